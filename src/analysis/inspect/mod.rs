@@ -1,0 +1,162 @@
+//! What fills a snapshot, and what restoring it costs.
+
+mod catalog_owners;
+mod groups;
+mod kv_owners;
+pub(crate) mod owners;
+pub(crate) mod pattern;
+mod verdict;
+
+use std::{cmp::Reverse, path::Path};
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use self::owners::{Owners, OwnersOptions, OwnersTally};
+use super::{
+    memory::{
+        footprint::Footprint,
+        load::Load,
+        model::{Model, Restore},
+    },
+    origin::Origin,
+};
+use crate::{
+    archive::{integrity::Integrity, meta::Meta, source::Source},
+    error::Result,
+    product::consul::{register::Part, types::RecordType, version::Release, walk::walk_views},
+    scan::pass::{Pass, Scanned},
+    text::Text,
+};
+
+pub(crate) struct Options {
+    pub target: Option<Release>,
+    pub owners: OwnersOptions,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Inspection {
+    pub file: Text,
+    /// The file is damaged, and the figures cover what could be read.
+    pub partial: bool,
+    pub verdict: Vec<String>,
+    pub next_command: Option<String>,
+    pub notes: Vec<String>,
+    pub snapshot: Summary,
+    pub integrity: Integrity,
+    pub restore: Restore,
+    pub types: Vec<TypeRow>,
+    pub owners: Owners,
+    /// The user chose the kinds of owner.
+    #[serde(skip)]
+    pub is_focused: bool,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Summary {
+    pub id: Option<String>,
+    pub time: Option<Timestamp>,
+    pub index: Option<u64>,
+    pub term: Option<u64>,
+    pub last_index: u64,
+    pub consul_version: Option<Release>,
+    pub datacenter: Option<Text>,
+    pub servers: Vec<ServerRow>,
+    pub file_bytes: Option<u64>,
+    pub state_bytes: u64,
+    pub records: u64,
+}
+
+#[derive(Serialize)]
+pub(crate) struct ServerRow {
+    pub id: String,
+    pub address: String,
+    pub voter: bool,
+}
+
+#[derive(Serialize)]
+pub(crate) struct TypeRow {
+    pub name: String,
+    pub count: u64,
+    pub bytes: u64,
+    pub memory_bytes: u64,
+    /// Register's nodes, services, sidecars and checks.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub parts: Vec<TypeRow>,
+}
+
+impl Summary {
+    fn new(source: &Source, scanned: &Scanned, origin: &Origin) -> Self {
+        let meta = scanned.meta.as_ref();
+        let servers = meta.map(Meta::servers).unwrap_or_default().iter();
+        Self {
+            id: meta.map(|meta| meta.id.clone()),
+            time: meta.and_then(Meta::time),
+            index: meta.map(|meta| meta.index),
+            term: meta.map(|meta| meta.term),
+            last_index: scanned.header.last_index,
+            consul_version: origin.writer(),
+            datacenter: origin.datacenter.clone(),
+            servers: servers
+                .map(|server| ServerRow {
+                    id: server.id.clone(),
+                    address: server.address.clone(),
+                    voter: server.suffrage == 0,
+                })
+                .collect(),
+            file_bytes: source.file_bytes(),
+            state_bytes: scanned.state_bytes,
+            records: scanned.records,
+        }
+    }
+}
+
+fn type_rows(footprint: &Footprint, model: &Model) -> Vec<TypeRow> {
+    let row = |name: String, load: Load, parts: Vec<TypeRow>| TypeRow {
+        name,
+        count: load.records,
+        bytes: load.bytes,
+        memory_bytes: model.peak(&load),
+        parts,
+    };
+    let rows = RecordType::all().map(|record_type| {
+        let parts = Part::ALL.into_iter().filter(|_| record_type == RecordType::REGISTER);
+        let parts = parts.map(|part| row(part.plural().into(), footprint.of_part(part), Vec::new()));
+        row(record_type.to_string(), footprint.of_type(record_type), parts.collect())
+    });
+    let mut rows: Vec<TypeRow> = rows.filter(|row| row.count > 0).collect();
+    rows.sort_by_key(|row| (Reverse(row.bytes), row.name.clone()));
+    rows
+}
+
+/// `named` is the path as the user gave it, for the command that the verdict suggests.
+pub(crate) fn inspect(source: &Source, named: &Path, options: &Options) -> Result<Inspection> {
+    let (mut origin, mut footprint) = (Origin::default(), Footprint::default());
+    let mut tally = OwnersTally::new(&options.owners);
+    let scanned = walk_views(Pass::open_consul(source)?, |entry| {
+        origin.visit(entry);
+        tally.visit(entry, &footprint.visit(entry));
+    })?;
+    let model = Model::new(origin.target(options.target));
+    let mut inspection = Inspection {
+        file: source.name(),
+        partial: scanned.integrity.is_damaged(),
+        verdict: Vec::new(),
+        next_command: None,
+        notes: source
+            .notes
+            .iter()
+            .cloned()
+            .chain(origin.warnings(&scanned).map(|finding| finding.message))
+            .collect(),
+        snapshot: Summary::new(source, &scanned, &origin),
+        integrity: scanned.integrity,
+        restore: model.restore(&footprint.total()),
+        types: type_rows(&footprint, &model),
+        owners: tally.finish(&footprint, &model),
+        is_focused: !options.owners.by.is_empty(),
+    };
+    (inspection.verdict, inspection.next_command) = verdict::judge(&inspection, &footprint, &model, named);
+    inspection.owners.keep(&options.owners);
+    Ok(inspection)
+}

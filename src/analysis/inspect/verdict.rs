@@ -1,0 +1,98 @@
+//! The few sentences that an operator reads first.
+
+use std::path::Path;
+
+use super::{
+    Inspection,
+    owners::{Dimension, OwnerRow},
+};
+use crate::{
+    analysis::memory::{
+        footprint::{Downstream, Footprint},
+        load::{Feature, Load},
+        model::{LINEAR_VERSIONS, Model},
+    },
+    units::{bytes, count, counted, percent, seconds, share, shell_path},
+};
+
+/// The share of a restore from which something is named as its cause.
+const NOTABLE: f64 = 0.1;
+
+/// The sentences, and the command to run next.
+pub(super) fn judge(
+    inspection: &Inspection,
+    footprint: &Footprint,
+    model: &Model,
+    named: &Path,
+) -> (Vec<String>, Option<String>) {
+    let file = shell_path(named);
+    let restore = &inspection.restore;
+    let (peak, state) = (restore.peak_rss_bytes, bytes(inspection.snapshot.state_bytes));
+    if inspection.partial {
+        let read = counted(inspection.snapshot.records, "record");
+        let sentence = format!(
+            "This snapshot is damaged, and this report is partial: it covers the {read} that could be read."
+        );
+        return (vec![sentence], Some(format!("snaptool verify {file}")));
+    }
+    let mut sentences = vec![format!(
+        "Restoring this {state} state takes an estimated {} of memory and {} on {}.",
+        bytes(peak),
+        seconds(restore.seconds),
+        restore.target.describe()
+    )];
+    let largest = largest_owner(inspection);
+    let copies = |downstream: &Downstream<'_>| {
+        model.peak(&Load::only(Feature::SetEntries, downstream.load[Feature::SetEntries]))
+    };
+    let worst = footprint.downstreams().max_by_key(|downstream| downstream.load[Feature::SetEntries]);
+    if let Some(worst) = worst.filter(|worst| share(copies(worst), peak) >= NOTABLE) {
+        let without = model.peak(&footprint.total().without(&Load::only(Feature::SetEntries, u64::MAX)));
+        sentences.push(format!(
+            "{} of {}, with {}{} each, cause {} of that: the restore copies the list of them once for each one.",
+            counted(worst.proxies, "sidecar"),
+            worst.scope.label(worst.name),
+            if worst.is_uniform { "" } else { "up to " },
+            counted(worst.most_upstreams, "upstream"),
+            percent(share(copies(&worst), peak)),
+        ));
+        sentences.push(format!(
+            "Versions {LINEAR_VERSIONS} don't have that cost, and need about {}.",
+            bytes(without)
+        ));
+    } else if let Some((dimension, owner)) = largest {
+        let what = match dimension {
+            Dimension::Service | Dimension::Node => format!("service {}", owner.name),
+            Dimension::Kv => format!("{} at {}", counted(owner.count, "key"), owner.name),
+            Dimension::Session => format!("{} named \"{}\"", counted(owner.count, "session"), owner.name),
+            Dimension::Token => format!("{} ({})", counted(owner.count, "token"), owner.name),
+        };
+        let (memory, file_share) =
+            (bytes(owner.memory_bytes), percent(share(owner.bytes, inspection.snapshot.state_bytes)));
+        sentences.push(format!(
+            "The largest part is {what}: {memory} of that memory, and {file_share} of the state."
+        ));
+    }
+    let Some((dimension, owner)) = largest else { return (sentences, None) };
+    let next = match owner.health.filter(|health| health.critical > 0) {
+        Some(health) => {
+            let instances = counted(health.healthy + health.critical, "instance");
+            let verb = if health.critical == 1 { "is" } else { "are" };
+            sentences.push(format!(
+                "{} of the {instances} of {} {verb} critical.",
+                count(health.critical),
+                owner.name
+            ));
+            format!("snaptool prune {file} --deregistered-before 24h --dry-run")
+        }
+        None => format!("snaptool inspect {file} --by {}", format!("{dimension:?}").to_lowercase()),
+    };
+    (sentences, Some(next))
+}
+
+fn largest_owner(inspection: &Inspection) -> Option<(Dimension, &OwnerRow)> {
+    let rankings = inspection.owners.0.iter().filter(|(dimension, _)| **dimension != Dimension::Node);
+    rankings
+        .filter_map(|(dimension, ranking)| Some((*dimension, ranking.top.first()?)))
+        .max_by_key(|(_, owner)| owner.memory_bytes)
+}

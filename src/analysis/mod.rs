@@ -1,0 +1,16 @@
+//! Records in, plain serialisable reports out. Nothing here prints or writes.
+//!
+//! Most analyses have a `visit` that takes each record in file order, so any set of them can share
+//! one pass.
+
+pub(crate) mod catalog;
+pub(crate) mod clock;
+pub(crate) mod compat;
+pub(crate) mod decode;
+pub(crate) mod inspect;
+pub(crate) mod memory;
+pub(crate) mod origin;
+pub(crate) mod stale;
+pub(crate) mod table;
+pub(crate) mod verify;
+pub(crate) mod virtual_ips;

@@ -1,0 +1,98 @@
+//! Will this restore? The rules by which a server refuses a file or dies on it.
+
+mod catalog_rules;
+mod findings;
+mod record_rules;
+mod template;
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use self::{catalog_rules::CatalogRules, findings::Findings, record_rules::RecordRules};
+use super::origin::{Origin, Target};
+use crate::{
+    archive::{
+        integrity::{Checksum, Container},
+        source::Source,
+    },
+    error::Result,
+    finding::{Code, Finding},
+    product::consul::{
+        row::Row,
+        version::Release,
+        walk::{Entry, Scrutiny, walk},
+    },
+    scan::pass::{Pass, Scanned},
+    text::Text,
+};
+
+#[derive(Serialize)]
+pub(crate) struct Verification {
+    pub file: Text,
+    /// No finding is an error.
+    pub ok: bool,
+    /// The file is damaged, and the rules saw only what could be read.
+    pub partial: bool,
+    #[serde(flatten)]
+    pub target: Target,
+    pub container: Container,
+    pub checksum: Checksum,
+    pub records: u64,
+    pub notes: Vec<String>,
+    pub findings: Vec<Finding>,
+    /// By code, the findings past the limit of those that are listed.
+    pub unlisted: BTreeMap<Code, u64>,
+}
+
+/// Takes entries that were read with [`Scrutiny::EveryField`].
+#[derive(Default)]
+pub(crate) struct Verifier {
+    origin: Origin,
+    catalog: CatalogRules,
+    records: RecordRules,
+    findings: Findings,
+}
+
+impl Verifier {
+    pub fn visit(&mut self, entry: &Entry<'_>) {
+        self.origin.visit(entry);
+        self.records.visit(entry, &mut self.findings);
+        if let Row::Register(register) = entry.row {
+            self.catalog.visit(register, &mut self.findings.about(entry));
+        }
+    }
+
+    /// What the records hold against `target`, in file order, and how many more there are.
+    pub fn findings(mut self, target: Release) -> (Vec<Finding>, BTreeMap<Code, u64>) {
+        self.records.finish(target, &mut self.findings);
+        self.findings.for_version(target.version)
+    }
+
+    pub fn finish(self, source: &Source, scanned: &Scanned, target: Option<Release>) -> Verification {
+        let target = self.origin.target(target);
+        let mut findings: Vec<Finding> =
+            scanned.integrity.faults.iter().cloned().chain(self.origin.warnings(scanned)).collect();
+        let (in_records, unlisted) = self.findings(target.release);
+        findings.extend(in_records);
+        findings.sort_by_key(|finding| finding.severity);
+        Verification {
+            file: source.name(),
+            ok: !findings.iter().any(Finding::is_error),
+            partial: scanned.integrity.is_damaged(),
+            target,
+            container: scanned.integrity.container,
+            checksum: scanned.integrity.checksum,
+            records: scanned.records,
+            notes: source.notes.clone(),
+            findings,
+            unlisted,
+        }
+    }
+}
+
+pub(crate) fn verify(source: &Source, target: Option<Release>) -> Result<Verification> {
+    let mut verifier = Verifier::default();
+    let scanned = walk(Pass::open_consul(source)?, Scrutiny::EveryField, |entry| verifier.visit(entry))?;
+    Ok(verifier.finish(source, &scanned, target))
+}

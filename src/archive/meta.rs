@@ -1,0 +1,76 @@
+//! `meta.json`: what raft records about a snapshot.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+/// The content of `meta.json`.
+///
+/// A restore uses only the index. The cluster keeps its own term and membership.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "PascalCase", default)]
+#[non_exhaustive]
+pub struct Meta {
+    pub(crate) version: i64,
+    /// `<term>-<index>-<Unix milliseconds>`.
+    #[serde(rename = "ID")]
+    pub id: String,
+    /// The last raft index that the snapshot covers. No index inside the state may be higher.
+    pub index: u64,
+    /// The raft term of that index.
+    pub term: u64,
+    pub(crate) peers: Option<String>,
+    pub(crate) configuration: Configuration,
+    pub(crate) configuration_index: u64,
+    pub(crate) size: i64,
+    /// Only in a raft directory: the CRC-64/XZ of the state, big-endian, in base64.
+    #[serde(rename = "CRC", skip_serializing_if = "Option::is_none")]
+    pub(crate) crc: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "PascalCase", default)]
+pub(crate) struct Configuration {
+    pub servers: Option<Vec<Server>>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "PascalCase", default)]
+pub(crate) struct Server {
+    /// 0 for a voter.
+    pub suffrage: i64,
+    /// The node's UUID, or its address under raft protocol 2.
+    #[serde(rename = "ID")]
+    pub id: String,
+    pub address: String,
+}
+
+/// The only version that a server restores from an archive.
+pub(crate) const VERSION: i64 = 1;
+
+impl Meta {
+    /// Metadata for a state that has none: it covers `index`, and its time is unknown.
+    pub fn new(index: u64) -> Self {
+        Self::default().moved_to(index, None)
+    }
+
+    /// The same snapshot, now ending at `index` and dated `time`.
+    pub(crate) fn moved_to(&self, index: u64, time: Option<Timestamp>) -> Self {
+        let term = self.term.max(1);
+        let id = format!("{term}-{index}-{}", time.map_or(0, Timestamp::as_millisecond));
+        Self { version: VERSION, id, index, term, ..self.clone() }
+    }
+
+    /// When the snapshot was taken, if its ID says.
+    pub(crate) fn time(&self) -> Option<Timestamp> {
+        let [_, _, millis] = self.id.split('-').collect::<Vec<_>>()[..] else { return None };
+        Timestamp::from_millisecond(millis.parse().ok().filter(|&millis| millis > 0)?).ok()
+    }
+
+    pub(crate) fn servers(&self) -> &[Server] {
+        self.configuration.servers.as_deref().unwrap_or_default()
+    }
+
+    pub(crate) fn is_vault(&self) -> bool {
+        self.id == "bolt-snapshot"
+    }
+}

@@ -1,0 +1,17 @@
+//! The wrappers around a state: gzip, zstd, tar and raft's directories. Knows no record types.
+
+mod directory;
+pub(crate) mod integrity;
+pub(crate) mod mapped;
+pub(crate) mod meta;
+pub(crate) mod source;
+pub(crate) mod stream;
+mod tarball;
+pub(crate) mod writer;
+
+const META: &str = "meta.json";
+const STATE: &str = "state.bin";
+const SUMS: &str = "SHA256SUMS";
+
+/// The most bytes that `meta.json`, `SHA256SUMS` or a tar extension header may have.
+const MAX_SMALL_FILE: u64 = 1 << 20;

@@ -1,0 +1,124 @@
+//! An opened input, before anything is known about its bytes.
+
+use std::{
+    fs::File,
+    io::{self, Read, Seek},
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex},
+};
+
+use super::{META, SUMS, directory, integrity::Claims};
+use crate::{
+    error::{Error, Result},
+    text::Text,
+};
+
+/// Is told how many bytes of the input have been read, and how many there are.
+pub(crate) type Progress = Arc<dyn Fn(u64, Option<u64>) + Send + Sync>;
+
+pub(crate) type Bytes = Box<dyn Read + Send>;
+
+enum Origin {
+    File(File),
+    /// Can be read once.
+    Pipe(Mutex<Option<Bytes>>),
+}
+
+pub(crate) struct Source {
+    /// The file that is read; `-` for a stream.
+    pub path: PathBuf,
+    /// How that file was chosen, where the user didn't name it.
+    pub notes: Vec<String>,
+    pub mmap: bool,
+    pub progress: Progress,
+    pub(super) beside: Claims,
+    origin: Origin,
+}
+
+impl Source {
+    /// Opens a file, a raft snapshot directory or a data directory.
+    pub fn open(path: &Path) -> Result<Self> {
+        let mut notes = Vec::new();
+        let path = if path.is_dir() { directory::find_state(path, &mut notes)? } else { path.to_owned() };
+        let file = File::open(&path).map_err(Error::on("open", &path))?;
+        let is_regular = file.metadata().map_err(Error::on("open", &path))?.is_file();
+        let source =
+            if is_regular { Self::new(Origin::File(file)) } else { Self::from_stream(Box::new(file)) };
+        Ok(Self { beside: directory::claims_beside(&path)?, path, notes, ..source })
+    }
+
+    pub fn from_stream(stream: Bytes) -> Self {
+        Self::new(Origin::Pipe(Mutex::new(Some(stream))))
+    }
+
+    fn new(origin: Origin) -> Self {
+        let progress = Arc::new(|_, _| {});
+        Self { path: "-".into(), notes: Vec::new(), mmap: false, progress, beside: Claims::default(), origin }
+    }
+
+    /// Lets a pipe be read again, by copying it as it comes (still compressed) to an unlinked file.
+    pub fn rereadable(self) -> Result<Self> {
+        if self.file().is_some() {
+            return Ok(self);
+        }
+        let mut stream = self.bytes()?;
+        let spool =
+            tempfile::tempfile().and_then(|mut spool| io::copy(&mut stream, &mut spool).map(|_| spool));
+        let spool = spool.map_err(|error| {
+            Error::io("keep a copy of the piped input", &error)
+                .hint("Set TMPDIR to a folder with room for it.")
+        })?;
+        Ok(Self { origin: Origin::File(spool), ..self })
+    }
+
+    pub(super) fn file(&self) -> Option<&File> {
+        match &self.origin {
+            Origin::File(file) => Some(file),
+            Origin::Pipe(_) => None,
+        }
+    }
+
+    pub fn name(&self) -> Text {
+        self.path.as_os_str().as_encoded_bytes().into()
+    }
+
+    /// The paths that the snapshot may consist of.
+    pub fn files(&self) -> [PathBuf; 3] {
+        [self.path.clone(), self.path.with_file_name(META), self.path.with_file_name(SUMS)]
+    }
+
+    pub fn file_bytes(&self) -> Option<u64> {
+        Some(self.file()?.metadata().ok()?.len())
+    }
+
+    /// The input from its first byte.
+    pub(super) fn bytes(&self) -> Result<Bytes> {
+        let inner: Bytes = match &self.origin {
+            Origin::File(file) => {
+                let rewound = file.try_clone().and_then(|mut file| file.rewind().map(|()| file));
+                Box::new(rewound.map_err(Error::on("read", &self.path))?)
+            }
+            Origin::Pipe(stream) => {
+                let stream = stream.lock().ok().and_then(|mut stream| stream.take());
+                stream.ok_or_else(|| Error::invalid("a pipe can be read only once"))?
+            }
+        };
+        Ok(Box::new(Counted { inner, read: 0, total: self.file_bytes(), progress: self.progress.clone() }))
+    }
+}
+
+struct Counted {
+    inner: Bytes,
+    read: u64,
+    total: Option<u64>,
+    progress: Progress,
+}
+
+impl Read for Counted {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.inner.read(buffer)?;
+        self.read += count as u64;
+        (self.progress)(self.read, self.total);
+        Ok(count)
+    }
+}

@@ -1,0 +1,97 @@
+//! Standard output, standard error and the exit status.
+
+use std::{
+    env,
+    io::{self, BufWriter, IsTerminal, StdoutLock, Write},
+};
+
+use crate::{
+    error::{Error, ErrorKind, Result},
+    render::{json, markdown, page::Report, terminal::Screen},
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Status {
+    Fine = 0,
+    /// The job was done, and the answer is "no".
+    No = 1,
+    /// The job could not be done.
+    Failed = 2,
+}
+
+impl Status {
+    pub fn no_if(is_no: bool) -> Self {
+        if is_no { Self::No } else { Self::Fine }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub(super) enum Format {
+    // Consul calls it so.
+    #[value(alias = "pretty")]
+    Table,
+    Json,
+    #[value(alias = "md")]
+    Markdown,
+}
+
+#[derive(clap::Args)]
+pub(super) struct FormatArg {
+    /// How to print the result
+    #[arg(long, value_enum, default_value = "table", ignore_case = true, display_order = 800)]
+    pub format: Format,
+}
+
+/// `COLUMNS` sets a width even for a pipe.
+fn screen(is_terminal: bool, measured: Option<(terminal_size::Width, terminal_size::Height)>) -> Screen {
+    let given = env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());
+    let is_plain = env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty())
+        || env::var_os("TERM").is_some_and(|term| term == "dumb");
+    let width =
+        measured.map(|(width, _)| width.0).or(given).filter(|&width| width > 0).or(is_terminal.then_some(80));
+    Screen { width: width.map(|width| width.max(20)), colour: is_terminal && !is_plain }
+}
+
+pub(super) type Out = BufWriter<StdoutLock<'static>>;
+
+pub(super) fn is_closed_pipe(error: &Error) -> bool {
+    error.io_cause() == Some(io::ErrorKind::BrokenPipe)
+}
+
+/// Writes to standard output. A reader that has left is no error.
+pub(super) fn write_out(write: impl FnOnce(&mut Out) -> io::Result<()>) -> Result<()> {
+    let mut out = BufWriter::new(io::stdout().lock());
+    match write(&mut out).and_then(|()| out.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Error::io("write the output", &error)),
+        _ => Ok(()),
+    }
+}
+
+impl FormatArg {
+    pub fn print(&self, report: &impl Report) -> Result<()> {
+        write_out(|out| match self.format {
+            Format::Table => {
+                screen(io::stdout().is_terminal(), terminal_size::terminal_size_of(io::stdout()))
+                    .write(&report.page(), out)
+            }
+            Format::Json => json::write(report, out),
+            Format::Markdown => markdown::write(&report.page(), out),
+        })
+    }
+}
+
+/// Writes to standard error. There is nowhere to report it if that fails.
+pub(super) fn tell(label: &str, message: &str) {
+    let screen = screen(io::stderr().is_terminal(), terminal_size::terminal_size_of(io::stderr()));
+    let mut lead = format!("{label}: ");
+    for line in message.lines() {
+        let _ = writeln!(io::stderr(), "{}", screen.wrap(&lead, line));
+        lead = " ".repeat(lead.len());
+    }
+}
+
+/// Prints an error, and returns the status that it calls for.
+pub(super) fn complain(error: &Error) -> Status {
+    tell("error", &error.to_string());
+    if error.kind() == ErrorKind::Damaged { Status::No } else { Status::Failed }
+}

@@ -1,0 +1,129 @@
+//! The arguments that name a snapshot, and the opening of files that users write.
+
+use std::{
+    ffi::OsString,
+    fs::File,
+    io::{self, BufReader, IsTerminal, Read},
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::console::{self, Status};
+use crate::{
+    archive::{integrity::Integrity, source::Source},
+    error::{Error, Result},
+    product::consul::version::Release,
+};
+
+pub(super) const DEFAULT_FILE: &str = "state.bin";
+
+/// Smaller inputs are read before a bar could be seen.
+const PROGRESS_FROM: u64 = 1 << 20;
+
+#[derive(clap::Args)]
+pub(super) struct FileArg {
+    /// A saved snapshot, a state.bin, a snapshot or data directory, or - for standard input
+    #[arg(default_value = DEFAULT_FILE, value_name = "FILE")]
+    pub path: PathBuf,
+
+    #[command(flatten)]
+    pub reading: Reading,
+}
+
+#[derive(clap::Args)]
+pub(super) struct Reading {
+    /// Read an uncompressed file instead of mapping it
+    #[arg(long, display_order = 901)]
+    no_mmap: bool,
+}
+
+#[derive(clap::Args)]
+pub(super) struct TargetArg {
+    /// The Consul that will restore it, such as 1.12.0 or 1.19.2+ent [default: the one that wrote it]
+    #[arg(long, value_name = "VERSION")]
+    pub target: Option<Release>,
+}
+
+pub(super) fn is_stdin(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+fn stdin() -> Result<io::Stdin> {
+    if io::stdin().is_terminal() {
+        Err(Error::invalid("- reads standard input, and nothing is piped to it"))
+    } else {
+        Ok(io::stdin())
+    }
+}
+
+impl Reading {
+    /// Shows a progress bar, on a terminal, until the source is dropped.
+    pub fn open(&self, path: &Path) -> Result<Source> {
+        let mut source = if is_stdin(path) {
+            Source::from_stream(Box::new(stdin()?))
+        } else {
+            Source::open(path).map_err(|error| match error.io_cause() {
+                Some(io::ErrorKind::NotFound) if path == Path::new(DEFAULT_FILE) => {
+                    error.hint("Name a snapshot. `consul snapshot save backup.snap` makes one.")
+                }
+                Some(io::ErrorKind::NotFound) => error.hint("Check the path."),
+                _ => error,
+            })?
+        };
+        source.mmap = !self.no_mmap;
+        if io::stderr().is_terminal() && source.file_bytes().is_none_or(|bytes| bytes >= PROGRESS_FROM) {
+            let template = if source.file_bytes().is_some() {
+                "Reading {wide_bar} {percent:>3}%"
+            } else {
+                "Reading {bytes}"
+            };
+            let bar = ProgressBar::no_length().with_style(
+                ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar()),
+            );
+            source.progress = Arc::new(move |read, total| {
+                bar.set_length(total.unwrap_or(read));
+                bar.set_position(read);
+            });
+        }
+        Ok(source)
+    }
+}
+
+impl FileArg {
+    pub fn open(&self) -> Result<Source> {
+        self.reading.open(&self.path)
+    }
+}
+
+/// A text file, or standard input, as UTF-8. A byte-order mark is honoured.
+pub(super) fn open_text(path: &Path) -> Result<BufReader<impl Read + use<>>> {
+    let bytes: Box<dyn Read> = if is_stdin(path) {
+        Box::new(stdin()?)
+    } else {
+        Box::new(File::open(path).map_err(Error::on("open", path))?)
+    };
+    Ok(BufReader::new(
+        encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes),
+    ))
+}
+
+/// Names from the command line, which need not be UTF-8 any more than a snapshot's do.
+pub(super) fn names(arguments: Vec<OsString>) -> Vec<Vec<u8>> {
+    arguments.into_iter().map(OsString::into_encoded_bytes).collect()
+}
+
+/// For commands whose standard output has no room for it: tells of a file's faults and notes.
+pub(super) fn report_faults(notes: &[String], integrity: &Integrity) -> Status {
+    notes.iter().for_each(|note| console::tell("note", note));
+    let label = if integrity.is_failure() { "error" } else { "warning" };
+    integrity.faults.iter().for_each(|fault| console::tell(label, &fault.to_string()));
+    if integrity.is_damaged() {
+        console::tell(
+            "error",
+            "the snapshot is damaged, and the output is partial: it covers what could be read",
+        );
+    }
+    Status::no_if(integrity.is_failure())
+}

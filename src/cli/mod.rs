@@ -1,0 +1,80 @@
+//! The `snaptool` command. Each file here is one command: its arguments, a library call, a renderer
+//! and an exit status.
+
+mod console;
+mod decode;
+mod input;
+mod inspect;
+mod manual;
+mod prune;
+mod verify;
+
+use std::{io, process::ExitCode};
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use self::console::Status;
+use crate::{
+    error::{Error, Result},
+    interrupt,
+};
+
+/// Forensic and repair toolkit for Consul snapshots
+#[derive(Parser)]
+#[command(name = "snaptool", version, max_term_width = 100, after_help = AFTER_HELP)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+
+    /// Worker threads [default: one for each core, up to 8]
+    #[arg(long, global = true, value_name = "N", display_order = 900, value_parser = clap::value_parser!(u16).range(1..=256))]
+    threads: Option<u16>,
+}
+
+const AFTER_HELP: &str = "\
+Examples:
+  snaptool inspect backup.snap
+  snaptool prune backup.snap --deregistered-before 24h
+
+Exit status: 0 fine, 1 the answer is \"no\", 2 the job could not be done.";
+
+/// A pass is bound by its one hashing thread well before this.
+const MAX_DEFAULT_THREADS: usize = 8;
+
+#[derive(Subcommand)]
+enum Command {
+    Inspect(inspect::Args),
+    Verify(verify::Args),
+    Decode(decode::Args),
+    Prune(prune::Args),
+    Completions(manual::CompletionsArgs),
+    Man(manual::ManArgs),
+}
+
+impl Cli {
+    fn run(self) -> Result<Status> {
+        let cores =
+            || std::thread::available_parallelism().map_or(1, |cores| cores.get().min(MAX_DEFAULT_THREADS));
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(self.threads.map_or_else(cores, usize::from))
+            .build_global();
+        pool.map_err(|error| {
+            Error::io("start the worker threads", &io::Error::other(error)).hint("Try --threads 1.")
+        })?;
+        match self.command {
+            Command::Inspect(args) => args.run(),
+            Command::Verify(args) => args.run(),
+            Command::Decode(args) => args.run(),
+            Command::Prune(args) => args.run(),
+            Command::Completions(args) => args.run(Self::command()),
+            Command::Man(args) => args.run(Self::command()),
+        }
+    }
+}
+
+/// Runs the command that the process's arguments name, and returns its exit status.
+pub fn main() -> ExitCode {
+    interrupt::install();
+    let outcome = Cli::parse_from(inspect::with_two_dashes(std::env::args_os())).run();
+    ExitCode::from(outcome.unwrap_or_else(|error| console::complain(&error)) as u8)
+}

@@ -1,0 +1,138 @@
+//! A file that appears whole or not at all.
+
+use std::{
+    fs::{self, File},
+    path::{Path, PathBuf},
+};
+
+use same_file::Handle;
+use tempfile::NamedTempFile;
+
+use crate::{
+    archive::source::Source,
+    error::{Error, Result},
+    interrupt::{self, Guard},
+};
+
+/// A path that has been found fit to write to.
+pub(crate) struct Destination {
+    pub path: PathBuf,
+    force: bool,
+}
+
+/// A temporary file beside its destination, readable by its owner alone.
+pub(crate) struct Draft<'a> {
+    destination: &'a Destination,
+    // Dropped in this order, so that the file is never there unguarded.
+    file: NamedTempFile,
+    _guard: Guard,
+}
+
+/// `<stem>.<ending>` in the current folder, for an input that the user named so.
+pub(crate) fn default_path(input: &Path, ending: &str) -> PathBuf {
+    let whole = std::path::absolute(input).unwrap_or_default();
+    let mut stem = Path::new(whole.file_name().filter(|name| *name != "-").unwrap_or("snapshot".as_ref()));
+    let is_container = |extension: &std::ffi::OsStr| {
+        ["snap", "bin", "tar", "gz", "tgz", "zst"].iter().any(|known| extension.eq_ignore_ascii_case(known))
+    };
+    while let Some(shorter) = stem.file_stem().filter(|_| stem.extension().is_some_and(is_container)) {
+        stem = Path::new(shorter);
+    }
+    let mut name = stem.as_os_str().to_owned();
+    name.push(format!(".{ending}"));
+    name.into()
+}
+
+impl Destination {
+    /// Checks, before any long work, that the path may be written and is no part of `input`.
+    pub fn new(path: PathBuf, force: bool, input: Option<&Source>) -> Result<Self> {
+        let refuse =
+            |why: &str, hint: &str| Err(Error::invalid(format!("{} {why}", path.display())).hint(hint));
+        let another = "Name another file with -o.";
+        if path == Path::new("-") {
+            return refuse(
+                "can't be the output: it is checked before it is handed over",
+                "Name a file with -o.",
+            );
+        }
+        if fs::metadata(&path).is_ok_and(|metadata| !metadata.is_file()) {
+            return refuse("is not a regular file", another);
+        }
+        if let (Ok(output), Some(input)) = (Handle::from_path(&path), input) {
+            let parts = input.files().into_iter().map(Handle::from_path).chain([Handle::stdin()]);
+            if parts.flatten().any(|part| part == output) {
+                return refuse("is the input, which snaptool never changes", another);
+            }
+        }
+        if !force && path.symlink_metadata().is_ok() {
+            return refuse("exists already", "Name another file with -o, or add --force to replace it.");
+        }
+        let destination = Self { path: path.clone(), force };
+        if destination.folder().is_dir() {
+            Ok(destination)
+        } else {
+            refuse("is in a folder that does not exist", another)
+        }
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+    }
+
+    /// For `map_err`.
+    pub fn failed(&self) -> impl Fn(std::io::Error) -> Error {
+        |error| {
+            Error::on("write", &self.path)(error)
+                .hint("Nothing was written. Check the folder's room and permissions.")
+        }
+    }
+
+    pub fn draft(&self) -> Result<Draft<'_>> {
+        let (file, guard) = interrupt::guarded(|| {
+            let file =
+                tempfile::Builder::new().prefix(".snaptool-").suffix(".tmp").tempfile_in(self.folder())?;
+            let path = file.path().to_owned();
+            Ok((file, move || drop(fs::remove_file(path))))
+        })
+        .map_err(self.failed())?;
+        Ok(Draft { destination: self, file, _guard: guard })
+    }
+}
+
+impl Draft<'_> {
+    pub fn file(&self) -> &File {
+        self.file.as_file()
+    }
+
+    pub fn path(&self) -> &Path {
+        self.file.path()
+    }
+
+    /// Syncs the file and gives it its name.
+    pub fn commit(self) -> Result<()> {
+        let Destination { path, force } = self.destination;
+        self.file().sync_all().map_err(self.destination.failed())?;
+        let renamed = if *force { self.file.persist(path) } else { self.file.persist_noclobber(path) };
+        renamed.map_err(|failure| self.destination.failed()(failure.error))?;
+        // Not every system can sync a folder, and the file is whole either way.
+        let _ = File::open(self.destination.folder()).and_then(|folder| folder.sync_all());
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_default_name_follows_the_input() {
+        let names = ["state.bin", "/a/backup.2026.SNAP", "x.tar.gz", "/var/lib/consul/", "-"];
+        let expected = ["state", "backup.2026", "x", "consul", "snapshot"];
+        for (input, stem) in names.into_iter().zip(expected) {
+            assert_eq!(
+                default_path(Path::new(input), "pruned.snap"),
+                PathBuf::from(format!("{stem}.pruned.snap"))
+            );
+        }
+    }
+}

@@ -1,0 +1,191 @@
+//! Moves the index rows that a live removal would, so that blocking queries see the change.
+//!
+//! The file's own rows show which era it is from. Enterprise's rules are not public, so there each
+//! row whose scope holds the removed thing is moved.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::survey::Survey;
+use crate::{
+    analysis::{
+        catalog::{Catalog, Instance, Node},
+        table::{Id, ScopeId},
+    },
+    edit::plan::Plan,
+    product::consul::{
+        index_row::{IndexKey, KIND_SERVICE_NAMES},
+        names::folded,
+        types::RecordType,
+    },
+    wire::encode::Fields,
+};
+
+/// Which of a name's rows a change is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Rows {
+    /// Those that exist.
+    Existing,
+    /// The same, and the plain one is made if it is missing.
+    Table,
+    /// From 1.13, only those that name a peer. Plain ones are left over from before an upgrade.
+    PerPeer,
+}
+
+struct Change {
+    spelling: Vec<u8>,
+    rows: Rows,
+    deletes: bool,
+}
+
+pub(super) struct IndexChanges<'a> {
+    survey: &'a Survey,
+    catalog: &'a Catalog,
+    /// By folded name. The last change to a row decides its fate and its spelling.
+    changes: BTreeMap<Vec<u8>, BTreeMap<ScopeId, Change>>,
+    /// From 1.13.
+    has_peers: bool,
+    is_enterprise: bool,
+}
+
+impl<'a> IndexChanges<'a> {
+    pub fn new(survey: &'a Survey) -> Self {
+        let keys = || survey.index_rows.iter().map(|(id, _)| IndexKey::parse(survey.index_rows.name(id)));
+        let has_peers = keys().any(|key| key.peer.is_some());
+        let is_enterprise = keys().any(|key| key.partition.is_some() || key.namespace.is_some());
+        Self { survey, catalog: &survey.catalog, changes: BTreeMap::new(), has_peers, is_enterprise }
+    }
+
+    fn change(&mut self, scope: ScopeId, name: &[&[u8]], rows: Rows, deletes: bool) {
+        let spelling = name.concat();
+        self.changes.entry(folded(&spelling)).or_default().insert(scope, Change { spelling, rows, deletes });
+    }
+
+    /// Notes that a table changed.
+    pub fn touch(&mut self, scope: ScopeId, table: &str) {
+        self.change(scope, &[table.as_bytes()], Rows::Table, false);
+    }
+
+    pub fn touch_existing(&mut self, scope: ScopeId, name: &str) {
+        self.change(scope, &[name.as_bytes()], Rows::Existing, false);
+    }
+
+    pub fn check_changed(&mut self, scope: ScopeId, is_node_check: bool) {
+        self.touch(scope, "checks");
+        if is_node_check {
+            self.touch(scope, "services");
+        }
+    }
+
+    fn kind(&self, id: Id<Instance>) -> &'a [u8] {
+        self.catalog.instances[id].kind.map_or(&[], |kind| self.catalog.kinds.name(kind))
+    }
+
+    pub fn instance_changed(&mut self, id: Id<Instance>) {
+        let scope = self.catalog.instances.within(id).1;
+        self.change(scope, &[b"service.", self.catalog.spelling(id)], Rows::PerPeer, false);
+        self.change(scope, &[b"service_kind.", self.kind(id)], Rows::Existing, false);
+    }
+
+    pub fn instance_removed(&mut self, id: Id<Instance>, was_last: bool, leaves_mesh: bool) {
+        let (node, scope) = self.catalog.instances.within(id);
+        self.instance_changed(id);
+        self.check_changed(scope, true);
+        // These two tables are rebuilt by a restore. Moving their rows when they didn't change is harmless.
+        self.touch_existing(scope, "gateway-services");
+        self.touch_existing(scope, "mesh-topology");
+        if self.has_peers {
+            let node_scope = self.catalog.nodes.within(node);
+            self.touch(node_scope, "nodes");
+            self.change(node_scope, &[b"node.", self.catalog.nodes.name(node)], Rows::PerPeer, false);
+        }
+        if was_last {
+            self.change(scope, &[b"service.", self.catalog.spelling(id)], Rows::PerPeer, true);
+            self.change(scope, &[b"service_last_extinction"], Rows::PerPeer, false);
+        }
+        for (applies, kind) in [(was_last, self.kind(id)), (leaves_mesh, b"connect-enabled")] {
+            if applies && !self.catalog.is_imported(node) {
+                self.change(scope, &[KIND_SERVICE_NAMES, kind], Rows::Existing, false);
+            }
+        }
+    }
+
+    pub fn node_removed(&mut self, id: Id<Node>) {
+        let scope = self.catalog.nodes.within(id);
+        self.touch(scope, "nodes");
+        if self.has_peers {
+            self.change(scope, &[b"node.", self.catalog.nodes.name(id)], Rows::PerPeer, true);
+            self.change(scope, &[b"node_last_extinction"], Rows::PerPeer, false);
+        }
+    }
+
+    /// The key under which a row is made if the file has none for this change.
+    fn new_key(&self, scope: ScopeId, change: &Change) -> Option<Vec<u8>> {
+        let (scope, name) = (self.catalog.scopes.get(scope), change.spelling.clone());
+        let is_scoped = self.is_enterprise && self.has_peers;
+        let key = match change.rows {
+            _ if change.deletes => return None,
+            Rows::Existing => return None,
+            Rows::Table => IndexKey { name, ..IndexKey::default() },
+            Rows::PerPeer => IndexKey {
+                partition: is_scoped.then_some(scope.partition),
+                peer: self.has_peers.then_some(scope.peer),
+                namespace: (is_scoped && name.starts_with(b"service")).then_some(scope.namespace),
+                name,
+            },
+        };
+        Some(key.join())
+    }
+
+    /// A file from before 1.4.0 has no index rows, and gets none.
+    pub fn apply(&self, plan: &mut Plan, index: u64) {
+        let table = &self.survey.index_rows;
+        let mut places = BTreeMap::new();
+        let mut served = BTreeSet::new();
+        for (id, row) in table.iter() {
+            let stored = table.name(id);
+            places.insert(folded(stored), row.ordinal);
+            let key = IndexKey::parse(stored);
+            let Some((name, changes)) = self.changes.get_key_value(&folded(&key.name)) else { continue };
+            let is_for_row = |(scope, change): &(&ScopeId, &Change)| {
+                key.covers(self.catalog.scopes.get(**scope))
+                    && !(change.rows == Rows::PerPeer && self.has_peers && key.peer.is_none())
+            };
+            let fitting: Vec<_> = changes.iter().filter(is_for_row).collect();
+            served.extend(fitting.iter().map(|(scope, _)| (name, **scope)));
+            match fitting.iter().find(|(_, change)| !change.deletes) {
+                Some((_, change)) => {
+                    plan.set(row.ordinal, &["Value"], &index);
+                    if change.spelling != key.name && !name.starts_with(KIND_SERVICE_NAMES) {
+                        plan.set(
+                            row.ordinal,
+                            &["Key"],
+                            &IndexKey { name: change.spelling.clone(), ..key.clone() }.join().as_slice(),
+                        );
+                    }
+                }
+                None if fitting.is_empty() => {}
+                None => drop(plan.drop_record(row.ordinal)),
+            }
+        }
+        let all = self
+            .changes
+            .iter()
+            .flat_map(|(name, changes)| changes.iter().map(move |(scope, change)| (name, *scope, change)));
+        let missing = all.filter(|(name, scope, _)| !places.is_empty() && !served.contains(&(*name, *scope)));
+        let new_keys: BTreeMap<Vec<u8>, Vec<u8>> = missing
+            .filter_map(|(_, scope, change)| self.new_key(scope, change))
+            .map(|key| (folded(&key), key))
+            .collect();
+        for (order, key) in new_keys {
+            let before = places
+                .range(order..)
+                .next()
+                .map_or_else(|| self.survey.end_of(RecordType::INDEX), |(_, &ordinal)| ordinal);
+            plan.insert_before(
+                before,
+                RecordType::INDEX,
+                &Fields(&[("Key", &key.as_slice()), ("Value", &index)]),
+            );
+        }
+    }
+}

@@ -1,0 +1,215 @@
+//! The first pass of a prune: everything that may go, and everything that hangs on it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::request::{self, Request};
+use crate::{
+    analysis::{
+        catalog::{Catalog, Check, Member, Node},
+        clock::{Clock, Pairs},
+        decode::stamp,
+        memory::footprint::Footprint,
+        origin::Origin,
+        table::{Id, ScopeId, Table},
+        virtual_ips::VirtualIps,
+    },
+    archive::source::Source,
+    edit::plan::Plan,
+    error::{Error, Result},
+    product::consul::{
+        names::{Scope, unless_default, uuid},
+        rare::Query,
+        row::{self, Kv, Row},
+        types::RecordType,
+        walk::{Entry, walk_views},
+    },
+    scan::pass::{Pass, Scanned},
+    units::shell_path,
+};
+
+pub(super) struct Session {
+    pub ordinal: u64,
+    pub id: Option<u128>,
+    pub name: Box<[u8]>,
+    pub node: Id<Node>,
+    pub scope: ScopeId,
+    pub deletes_locks: bool,
+    /// `--records` names it.
+    pub is_listed: bool,
+}
+
+/// A KV entry that is locked, or that `--records` names.
+pub(super) struct Key {
+    pub ordinal: u64,
+    pub key: Box<[u8]>,
+    pub scope: ScopeId,
+    pub session: Option<u128>,
+    pub is_listed: bool,
+}
+
+/// What a `--kv-prefix` matched. Those records are in the plan already.
+#[derive(Clone, Default)]
+pub(super) struct PrefixMatch {
+    pub keys: u64,
+    pub locked: u64,
+    pub scopes: BTreeSet<ScopeId>,
+}
+
+#[derive(Default)]
+pub(super) struct IndexRow {
+    pub ordinal: u64,
+}
+
+#[derive(Default)]
+pub(super) struct Survey {
+    pub origin: Origin,
+    pub footprint: Footprint,
+    pub catalog: Catalog,
+    pub virtual_ips: VirtualIps,
+    pub sessions: Vec<Session>,
+    /// Each check that a session depends on, with that session's place in `sessions`.
+    pub session_checks: Vec<(Id<Check>, usize)>,
+    pub keys: Vec<Key>,
+    /// Sorted by key.
+    pub tombstones: Vec<(Box<[u8]>, u64)>,
+    /// Each record of coordinates, and its nodes. A server writes one node to a record.
+    pub coordinates: Vec<(u64, Vec<Id<Node>>)>,
+    /// The queries that end with a session.
+    pub queries: Vec<(u64, u128)>,
+    pub index_rows: Table<(), IndexRow>,
+    /// By section, the last record in it.
+    section_ends: BTreeMap<usize, u64>,
+
+    /// Has the records that go with no more ado.
+    pub plan: Plan,
+    pub prefixes: Vec<PrefixMatch>,
+    pub listed_members: Vec<Member>,
+    /// How many records of each other type `--records` names, by scope.
+    pub listed_others: BTreeMap<(RecordType, ScopeId), u64>,
+}
+
+impl Survey {
+    pub fn take(source: &Source, request: &Request) -> Result<(Self, Scanned, Clock)> {
+        let mut survey =
+            Self { prefixes: vec![PrefixMatch::default(); request.kv_prefixes.len()], ..Self::default() };
+        let (mut pairs, mut foreign) = (Pairs::default(), None);
+        let pass = Pass::open_consul(source)?;
+        let last_index = pass.header.last_index;
+        let scanned = walk_views(pass, |entry| {
+            let ordinal = entry.record.ordinal();
+            let claimed = request.records.get(&ordinal);
+            if claimed.is_some_and(|claimed| *claimed != stamp(entry, last_index)) {
+                foreign.get_or_insert(ordinal);
+            }
+            if request.before.is_some() {
+                pairs.visit(entry);
+            }
+            survey.visit(entry, request, claimed.is_some());
+        })?;
+        scanned.require_intact().map_err(|error| {
+            error.hint(format!(
+                "A damaged snapshot is never pruned. `snaptool verify {}` lists its faults.",
+                shell_path(&source.path)
+            ))
+        })?;
+        let beyond = request.records.keys().copied().find(|ordinal| !(1..=scanned.records).contains(ordinal));
+        if let Some(ordinal) = foreign.or(beyond) {
+            return Err(request::foreign_line(ordinal));
+        }
+        if let Some(location) = survey.catalog.compound {
+            return Err(Error::invalid("this Register record holds several things, which no server writes")
+                .at(location)
+                .hint("Restore the file on a scratch server, save it again, and prune that."));
+        }
+        survey.catalog.mark_servers(scanned.meta.as_ref());
+        survey.tombstones.sort_unstable();
+        let clock = pairs.into_clock(scanned.meta.as_ref());
+        Ok((survey, scanned, clock))
+    }
+
+    fn visit(&mut self, entry: &Entry<'_>, request: &Request, is_listed: bool) {
+        self.origin.visit(entry);
+        self.footprint.visit(entry);
+        self.virtual_ips.visit(entry, &mut self.catalog);
+        let ordinal = entry.record.ordinal();
+        if let Some(section) = entry.record_type().section() {
+            self.section_ends.insert(section, ordinal);
+        }
+        let mut scope = Scope::default();
+        match entry.row {
+            Row::Register(register) => {
+                let member = self.catalog.add(entry, register);
+                return self.listed_members.extend(is_listed.then_some(member));
+            }
+            Row::Session(session) => return self.add_session(ordinal, session, is_listed),
+            Row::Kv(kv) => return self.add_key(ordinal, kv, request, is_listed),
+            Row::Tombstone(kv) => self.tombstones.push((kv.key.into(), ordinal)),
+            Row::Coordinates(coordinates) => {
+                let nodes =
+                    coordinates.iter().map(|coordinate| self.catalog.node(coordinate.scope, coordinate.node));
+                self.coordinates.push((ordinal, nodes.collect()));
+            }
+            Row::Index(row) if !is_listed => {
+                let id = self.index_rows.entry((), row.key);
+                self.index_rows[id].ordinal = ordinal;
+            }
+            Row::Token(token) => scope = token.scope,
+            Row::ConfigEntry(config) => scope = config.scope,
+            Row::Other if entry.record_type() == RecordType::QUERY => {
+                let session =
+                    entry.record.deserialize::<Query<'_>>().ok().and_then(|query| uuid(query.session.0));
+                self.queries.extend(session.map(|session| (ordinal, session)));
+            }
+            Row::Index(_) | Row::Other => {}
+        }
+        if is_listed {
+            self.plan.drop_record(ordinal);
+            *self.listed_others.entry((entry.record_type(), self.catalog.scopes.id(scope))).or_default() += 1;
+        }
+    }
+
+    fn add_session(&mut self, ordinal: u64, session: &row::Session<'_>, is_listed: bool) {
+        let node = self.catalog.node(session.scope, session.node);
+        for (namespace, check) in session.checks {
+            let scope =
+                self.catalog.scopes.id(Scope { namespace: unless_default(namespace), ..session.scope });
+            self.session_checks.push((self.catalog.checks.entry((node, scope), check), self.sessions.len()));
+        }
+        let (id, name, scope) =
+            (uuid(session.id), session.name.into(), self.catalog.scopes.id(session.scope));
+        self.sessions.push(Session {
+            ordinal,
+            id,
+            name,
+            node,
+            scope,
+            deletes_locks: session.deletes_locks,
+            is_listed,
+        });
+    }
+
+    fn add_key(&mut self, ordinal: u64, kv: &Kv<'_>, request: &Request, is_listed: bool) {
+        let (scope, session) = (self.catalog.scopes.id(kv.scope), uuid(kv.session));
+        for (_, found) in request
+            .kv_prefixes
+            .iter()
+            .zip(&mut self.prefixes)
+            .filter(|(prefix, _)| kv.key.starts_with(prefix))
+        {
+            found.scopes.insert(scope);
+            if self.plan.drop_record(ordinal) {
+                found.keys += 1;
+                found.locked += u64::from(session.is_some());
+            }
+        }
+        if (is_listed || session.is_some()) && !self.plan.drops(ordinal) {
+            self.keys.push(Key { ordinal, key: kv.key.into(), scope, session, is_listed });
+        }
+    }
+
+    /// The ordinal before which a record goes if it is to be the last of its type.
+    pub fn end_of(&self, record_type: RecordType) -> u64 {
+        let earlier = self.section_ends.range(..=record_type.section().unwrap_or(usize::MAX));
+        earlier.map(|(_, &last)| last).max().unwrap_or(0) + 1
+    }
+}

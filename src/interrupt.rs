@@ -1,0 +1,50 @@
+//! Undoes half-done work when the process is told to stop.
+
+use std::{
+    collections::BTreeMap,
+    sync::{Mutex, MutexGuard, PoisonError},
+};
+
+type Undo = Box<dyn FnOnce() + Send>;
+
+/// By the order in which they were added.
+static PENDING: Mutex<BTreeMap<u64, Undo>> = Mutex::new(BTreeMap::new());
+
+/// The status that shells give a process which Ctrl-C ended.
+const INTERRUPTED: i32 = 130;
+
+fn pending() -> MutexGuard<'static, BTreeMap<u64, Undo>> {
+    PENDING.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Makes Ctrl-C, SIGTERM and SIGHUP run what is pending, the latest first, and exit.
+pub(crate) fn install() {
+    // A program that calls us may have a handler of its own, and keeps it.
+    let _ = ctrlc::try_set_handler(|| {
+        // The lock is held to the end, so that nothing new can start.
+        let mut pending = pending();
+        std::mem::take(&mut *pending).into_values().rev().for_each(|undo| undo());
+        std::process::exit(INTERRUPTED);
+    });
+}
+
+/// While it lives, an interrupt runs its undo.
+pub(crate) struct Guard(u64);
+
+/// Makes something and registers its undo, with no moment between the two at which to be stopped.
+pub(crate) fn guarded<T, U, E>(make: impl FnOnce() -> Result<(T, U), E>) -> Result<(T, Guard), E>
+where
+    U: FnOnce() + Send + 'static,
+{
+    let mut pending = pending();
+    let (made, undo) = make()?;
+    let key = pending.last_key_value().map_or(0, |(last, _)| last + 1);
+    pending.insert(key, Box::new(undo));
+    Ok((made, Guard(key)))
+}
+
+impl Drop for Guard {
+    fn drop(&mut self) {
+        pending().remove(&self.0);
+    }
+}

@@ -1,0 +1,85 @@
+//! Reads and writes Consul snapshots as a stream of records.
+//!
+//! This is the library behind the `snaptool` command. Depend on it with `default-features = false`
+//! to leave the command out.
+//!
+//! A snapshot is a gzipped tar around `state.bin`, which is a short header and then records: each a
+//! type byte and one msgpack value. This program copies one, leaving out the keys under `app/`:
+//!
+//! ```
+//! use snaptool::{Reader, RecordType, Writer};
+//!
+//! #[derive(serde::Deserialize)]
+//! struct Kv<'a> {
+//!     // Keys need not be UTF-8.
+//!     #[serde(rename = "Key")]
+//!     key: &'a [u8],
+//! }
+//!
+//! let mut reader = Reader::open("testdata/v1.7.3/rich.snap")?;
+//! let mut writer = Writer::new(reader.last_index())?;
+//! let mut kept = 0;
+//! while let Some(record) = reader.next_record()? {
+//!     let is_kv = RecordType::from(record.type_byte()) == RecordType::KV;
+//!     if !(is_kv && record.deserialize::<Kv>()?.key.starts_with(b"app/")) {
+//!         writer.write_record(record.type_byte(), record.body())?;
+//!         kept += 1;
+//!     }
+//! }
+//! let mut archive = Vec::new();
+//! writer.finish(reader.meta().ok_or("no meta.json")?, &mut archive)?;
+//!
+//! let mut copy = Reader::new(std::io::Cursor::new(archive))?;
+//! let mut count = 0;
+//! while copy.next_record()?.is_some() {
+//!     count += 1;
+//! }
+//! assert!(count == kept && kept < 201);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+// The layers below serve the command too, which uses more of them than the public API does.
+#![cfg_attr(not(feature = "cli"), allow(dead_code))]
+
+// Each module uses only those above it. `docs/architecture.md` has the map.
+mod error;
+
+mod finding;
+mod text;
+
+mod wire;
+
+mod archive;
+
+mod scan;
+
+mod product;
+
+mod reader;
+mod writer;
+
+#[cfg(feature = "cli")]
+mod interrupt;
+#[cfg(feature = "cli")]
+mod units;
+
+#[cfg(feature = "cli")]
+mod analysis;
+
+#[cfg(feature = "cli")]
+mod edit;
+
+#[cfg(feature = "cli")]
+mod render;
+
+#[cfg(feature = "cli")]
+pub mod cli;
+
+pub use crate::{
+    archive::meta::Meta,
+    error::{Error, ErrorKind},
+    product::consul::types::RecordType,
+    reader::Reader,
+    scan::batch::Record,
+    writer::Writer,
+};

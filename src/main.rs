@@ -1,0 +1,5 @@
+//! The `snaptool` command.
+
+fn main() -> std::process::ExitCode {
+    snaptool::cli::main()
+}

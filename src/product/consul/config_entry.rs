@@ -1,0 +1,93 @@
+//! Config entries, which are msgpack inside a msgpack string.
+//!
+//! The string holds two values in a row: the kind, then a request whose `Entry` is the entry. For
+//! `proxy-defaults` that entry is wrapped in one more string. Some kinds have no `Kind` or `Name`.
+
+use super::{
+    names::{Scope, unless_default},
+    version::Version,
+};
+use crate::wire::{
+    Problem, WireError, WireResult,
+    cursor::{Cursor, Token},
+};
+
+#[derive(Default)]
+pub(crate) struct ConfigEntry<'a> {
+    pub kind: &'a [u8],
+    pub name: &'a [u8],
+    pub scope: Scope<'a>,
+    pub modify_index: u64,
+    /// The encoded map of the entry itself.
+    pub entry: &'a [u8],
+}
+
+/// The first version that restores a kind.
+pub(crate) fn kind_since(kind: &[u8]) -> Option<Version> {
+    let minor = match kind {
+        b"service-defaults" | b"proxy-defaults" => 5,
+        b"service-router" | b"service-splitter" | b"service-resolver" => 6,
+        b"ingress-gateway" | b"terminating-gateway" => 8,
+        b"service-intentions" => 9,
+        b"mesh" => 10,
+        b"exported-services" => 11,
+        b"api-gateway" | b"bound-api-gateway" | b"inline-certificate" | b"http-route" | b"tcp-route" => 15,
+        b"sameness-group" | b"jwt-provider" | b"control-plane-request-limit" => 16,
+        b"file-system-certificate" => 19,
+        _ => return None,
+    };
+    Some(Version(1, minor, 0))
+}
+
+impl<'a> ConfigEntry<'a> {
+    pub(super) fn read(outer: &mut Cursor<'a>) -> WireResult<Self> {
+        let nested = outer.text()?;
+        Self::read_nested(nested).map_err(|error| WireError { at: outer.position() - nested.len(), ..error })
+    }
+
+    fn read_nested(nested: &'a [u8]) -> WireResult<Self> {
+        let mut cursor = Cursor::new(nested);
+        let mut view = Self { kind: cursor.text()?, ..Self::default() };
+        cursor.fields(|cursor, key| match key {
+            b"Entry" => cursor.skip().map(|entry| view.entry = entry),
+            _ => cursor.pass(),
+        })?;
+        match Cursor::new(view.entry).token() {
+            Ok(Token::Raw(wrapped) | Token::Bin(wrapped)) if view.kind == b"proxy-defaults" => {
+                view.entry = wrapped
+            }
+            Ok(Token::Map(_) | Token::Raw(_)) if kind_since(view.kind).is_none() => return Ok(view),
+            Ok(Token::Map(_)) => {}
+            _ => return Err(WireError { problem: Problem::Expected("a config entry"), at: 0 }),
+        }
+        Cursor::new(view.entry).fields(|cursor, key| {
+            match key {
+                b"ModifyIndex" => view.modify_index = cursor.uint()?,
+                b"Name" => view.name = cursor.text()?,
+                b"Namespace" => view.scope.namespace = unless_default(cursor.text()?),
+                b"Partition" => view.scope.partition = unless_default(cursor.text()?),
+                _ => cursor.pass()?,
+            }
+            Ok(())
+        })?;
+        Ok(view)
+    }
+
+    /// The services that a terminating gateway links. `*` stands for all.
+    pub fn linked_services(&self) -> Vec<&'a [u8]> {
+        let mut names = Vec::new();
+        let name_of = |cursor: &mut Cursor<'a>, names: &mut Vec<&'a [u8]>| {
+            cursor.fields(|cursor, key| {
+                if key == b"Name" { cursor.text().map(|name| names.push(name)) } else { cursor.pass() }
+            })
+        };
+        if self.kind == b"terminating-gateway" {
+            // An entry that can't be read is reported by the check of its shape.
+            let _ = Cursor::new(self.entry).fields(|cursor, key| match key {
+                b"Services" => (0..cursor.list()?).try_for_each(|_| name_of(cursor, &mut names)),
+                _ => cursor.pass(),
+            });
+        }
+        names
+    }
+}

@@ -1,0 +1,16 @@
+//! Consul's records: their types, fields, secrets and identities.
+
+pub(crate) mod config_entry;
+pub(crate) mod index_row;
+pub(crate) mod marks;
+pub(crate) mod names;
+pub(crate) mod present;
+mod protos;
+pub(crate) mod rare;
+pub(crate) mod register;
+pub(crate) mod row;
+mod schema;
+pub(crate) mod shape;
+pub(crate) mod types;
+pub(crate) mod version;
+pub(crate) mod walk;

@@ -1,0 +1,87 @@
+//! How Consul compares names, and the names that mean something to it.
+
+use crate::text::Text;
+
+/// The check that every node with a running agent has.
+pub(crate) const SERF_HEALTH: &[u8] = b"serfHealth";
+
+/// The ID of the service that every server has.
+pub(crate) const SERVER_SERVICE: &[u8] = b"consul";
+
+/// A node, service or check name in the lower case in which Consul compares them.
+pub(crate) fn folded(name: &[u8]) -> Vec<u8> {
+    if name.is_ascii() {
+        return name.to_ascii_lowercase();
+    }
+    // Go maps one character to one character, and each invalid byte to the replacement character.
+    let chars = name.utf8_chunks().flat_map(|chunk| {
+        let lower = chunk.valid().chars().filter_map(|c| c.to_lowercase().next());
+        lower.chain(chunk.invalid().iter().map(|_| char::REPLACEMENT_CHARACTER))
+    });
+    chars.collect::<String>().into_bytes()
+}
+
+pub(crate) fn same_name(a: &[u8], b: &[u8]) -> bool {
+    a.eq_ignore_ascii_case(b) || !(a.is_ascii() && b.is_ascii()) && folded(a) == folded(b)
+}
+
+/// The 16 bytes of an ID in UUID form. Like Consul, it wants four hyphens but doesn't mind where.
+pub(crate) fn uuid(text: &[u8]) -> Option<u128> {
+    let mut digits = text.iter().filter(|&&byte| byte != b'-');
+    let value = digits.by_ref().take(32).try_fold((0, 0), |(sum, count): (u128, u8), &byte| {
+        Some((sum << 4 | u128::from(char::from(byte).to_digit(16)?), count + 1))
+    });
+    value.filter(|&(_, count)| count == 32 && text.len() == 36 && digits.next().is_none()).map(|(sum, _)| sum)
+}
+
+pub(crate) fn uuid_text(id: u128) -> String {
+    let digits = format!("{id:032x}");
+    [&digits[..8], &digits[8..12], &digits[12..16], &digits[16..20], &digits[20..]].join("-")
+}
+
+/// An Enterprise partition or namespace, with `default` as the empty name that it equals.
+pub(crate) fn unless_default(name: &[u8]) -> &[u8] {
+    if name.eq_ignore_ascii_case(b"default") { b"" } else { name }
+}
+
+/// Where a row lives. All three parts are empty for a local row of the community edition.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Scope<'a> {
+    pub partition: &'a [u8],
+    pub peer: &'a [u8],
+    pub namespace: &'a [u8],
+}
+
+impl Scope<'_> {
+    /// A name for people to read: `web`, or `web (namespace team-a)` outside the default scope.
+    pub fn label(self, name: &[u8]) -> Text {
+        let parts = [("partition ", self.partition), ("peer ", self.peer), ("namespace ", self.namespace)];
+        let set = parts.iter().filter(|(_, part)| !part.is_empty());
+        match bstr::join(", ", set.map(|(label, part)| [label.as_bytes(), part].concat())) {
+            scope if scope.is_empty() => name.into(),
+            scope => Text([name, b" (", &scope, b")"].concat()),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_are_compared_in_go_s_lower_case() {
+        assert!(same_name(b"External-DB", b"external-db"));
+        assert!(same_name("ÉCOLE-Σ".as_bytes(), "école-σ".as_bytes()));
+        assert!(!same_name(b"web", b"web "));
+    }
+
+    #[test]
+    fn a_uuid_has_32_digits_and_four_hyphens() {
+        assert_eq!(uuid(b"00000000-0000-4000-8000-00000000C0de"), Some(0x4000_8000_0000_0000_c0de));
+        for bad in
+            ["", "node-1", "00000000-0000-4000-8000-00000000c0dg", "000000000000000000000000000000000000"]
+        {
+            assert_eq!(uuid(bad.as_bytes()), None, "{bad}");
+        }
+    }
+}

@@ -1,0 +1,263 @@
+//! Views of a Register record, which holds a node and perhaps one of its services or checks.
+
+use bumpalo::{Bump, collections::Vec as ArenaVec};
+
+use super::names::{SERF_HEALTH, SERVER_SERVICE, Scope, unless_default};
+use crate::wire::{
+    WireResult,
+    cursor::{Cursor, TextList, TextMap},
+};
+
+#[derive(Default)]
+pub(crate) struct Register<'a> {
+    pub node: Node<'a>,
+    pub service: Option<&'a Service<'a>>,
+    /// A server writes one at most, and never together with a service.
+    pub checks: &'a [Check<'a>],
+}
+
+/// The node's fields, which every record of that node repeats.
+#[derive(Default)]
+pub(crate) struct Node<'a> {
+    pub name: &'a [u8],
+    pub id: &'a [u8],
+    pub address: &'a [u8],
+    pub datacenter: &'a [u8],
+    pub meta: TextMap<'a>,
+    pub scope: Scope<'a>,
+    pub skip_update: bool,
+    pub modify_index: u64,
+}
+
+#[derive(Default)]
+pub(crate) struct Service<'a> {
+    pub id: &'a [u8],
+    pub name: &'a [u8],
+    /// Empty for an ordinary service.
+    pub kind: &'a [u8],
+    pub namespace: &'a [u8],
+    pub peer: &'a [u8],
+    pub meta: TextMap<'a>,
+    pub tags: TextList<'a>,
+    pub is_native: bool,
+    pub destination_id: &'a [u8],
+    pub destination_name: &'a [u8],
+    pub upstreams: &'a [Upstream<'a>],
+    pub modify_index: u64,
+    /// How many of `Meta`, `TaggedAddresses` and `Proxy.Config` have entries.
+    pub maps: u8,
+    pub payload: u64,
+}
+
+#[derive(Default)]
+pub(crate) struct Upstream<'a> {
+    pub name: &'a [u8],
+    pub namespace: &'a [u8],
+    pub is_query: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Check<'a> {
+    pub id: &'a [u8],
+    pub node: &'a [u8],
+    /// Empty for a check of the node itself.
+    pub service_id: &'a [u8],
+    pub service_name: &'a [u8],
+    pub namespace: &'a [u8],
+    pub peer: &'a [u8],
+    pub status: &'a [u8],
+    pub kind: &'a [u8],
+    pub session_name: &'a [u8],
+    pub modify_index: u64,
+    pub payload: u64,
+}
+
+/// The part of the catalog that a record is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Part {
+    Node,
+    Service,
+    Sidecar,
+    Check,
+}
+
+impl Part {
+    pub const ALL: [Self; 4] = [Self::Node, Self::Service, Self::Sidecar, Self::Check];
+
+    pub fn plural(self) -> &'static str {
+        ["nodes", "services", "sidecars", "checks"][self as usize]
+    }
+}
+
+impl<'a> Register<'a> {
+    pub(super) fn read(cursor: &mut Cursor<'a>, arena: &'a Bump) -> WireResult<Self> {
+        let (mut node, mut service) = (Node::default(), None);
+        let mut checks = ArenaVec::new_in(arena);
+        cursor.fields(|cursor, key| {
+            match key {
+                b"Address" => node.address = cursor.text()?,
+                b"Check" | b"Service" if cursor.nil() => {}
+                b"Check" => {
+                    checks.reserve_exact(1);
+                    checks.push(Check::read(cursor)?);
+                }
+                b"Checks" => (0..cursor.list()?)
+                    .try_for_each(|_| Check::read(cursor).map(|check| checks.push(check)))?,
+                b"Datacenter" => node.datacenter = cursor.text()?,
+                b"ID" => node.id = cursor.text()?,
+                b"ModifyIndex" => node.modify_index = cursor.uint()?,
+                b"Node" => node.name = cursor.text()?,
+                b"NodeMeta" => node.meta = TextMap(cursor.skip()?),
+                b"Partition" => node.scope.partition = unless_default(cursor.text()?),
+                b"PeerName" => node.scope.peer = cursor.text()?,
+                b"Service" => service = Some(&*arena.alloc(Service::read(cursor, arena)?)),
+                b"SkipNodeUpdate" => node.skip_update = cursor.bool()?,
+                _ => cursor.pass()?,
+            }
+            Ok(())
+        })?;
+        Ok(Self { node, service, checks: checks.into_bump_slice() })
+    }
+
+    pub fn part(&self) -> Part {
+        match self.service {
+            Some(service) if service.is_sidecar() => Part::Sidecar,
+            Some(_) => Part::Service,
+            None if self.checks.is_empty() => Part::Node,
+            None => Part::Check,
+        }
+    }
+
+    /// The scope of a service or check of this node.
+    pub fn scope(&self, namespace: &'a [u8]) -> Scope<'a> {
+        Scope { namespace, ..self.node.scope }
+    }
+}
+
+impl<'a> Service<'a> {
+    fn read(cursor: &mut Cursor<'a>, arena: &'a Bump) -> WireResult<Self> {
+        let (mut service, payload_before) = (Self::default(), cursor.payload());
+        cursor.fields(|cursor, key| {
+            match key {
+                b"Connect" => cursor.fields(|cursor, key| match key {
+                    b"Native" => cursor.bool().map(|is_native| service.is_native = is_native),
+                    _ => cursor.pass(),
+                })?,
+                b"ID" => service.id = cursor.text()?,
+                b"Kind" => service.kind = cursor.text()?,
+                b"Meta" => service.meta = service.count_map(cursor)?,
+                b"ModifyIndex" => service.modify_index = cursor.uint()?,
+                b"Namespace" => service.namespace = unless_default(cursor.text()?),
+                b"PeerName" => service.peer = cursor.text()?,
+                b"Proxy" => service.read_proxy(cursor, arena)?,
+                b"Service" => service.name = cursor.text()?,
+                b"TaggedAddresses" => drop(service.count_map(cursor)?),
+                b"Tags" => service.tags = TextList(cursor.skip()?),
+                _ => cursor.pass()?,
+            }
+            Ok(())
+        })?;
+        Ok(Self { payload: cursor.payload() - payload_before, ..service })
+    }
+
+    fn count_map(&mut self, cursor: &mut Cursor<'a>) -> WireResult<TextMap<'a>> {
+        let map = TextMap(cursor.skip()?);
+        self.maps = self.maps.saturating_add(u8::from(map.len() > 0));
+        Ok(map)
+    }
+
+    fn read_proxy(&mut self, cursor: &mut Cursor<'a>, arena: &'a Bump) -> WireResult<()> {
+        cursor.fields(|cursor, key| {
+            match key {
+                b"Config" => drop(self.count_map(cursor)?),
+                b"DestinationServiceID" => self.destination_id = cursor.text()?,
+                b"DestinationServiceName" => self.destination_name = cursor.text()?,
+                b"Upstreams" => {
+                    let mut upstreams = ArenaVec::new_in(arena);
+                    for _ in 0..cursor.list()? {
+                        upstreams.push(Upstream::read(cursor)?);
+                    }
+                    self.upstreams = upstreams.into_bump_slice();
+                }
+                _ => cursor.pass()?,
+            }
+            Ok(())
+        })
+    }
+
+    pub fn is_sidecar(&self) -> bool {
+        self.kind == b"connect-proxy"
+    }
+
+    pub fn is_server(&self) -> bool {
+        self.id == SERVER_SERVICE
+    }
+
+    /// The service that it is charged to: its own, or the one that it is a sidecar of.
+    pub fn owner(&self) -> &'a [u8] {
+        if self.is_sidecar() && !self.destination_name.is_empty() { self.destination_name } else { self.name }
+    }
+}
+
+impl<'a> Upstream<'a> {
+    fn read(cursor: &mut Cursor<'a>) -> WireResult<Self> {
+        let mut upstream = Self::default();
+        cursor.fields(|cursor, key| {
+            match key {
+                b"DestinationName" => upstream.name = cursor.text()?,
+                b"DestinationNamespace" => upstream.namespace = cursor.text()?,
+                b"DestinationType" => upstream.is_query = cursor.text()? == b"prepared_query",
+                _ => cursor.pass()?,
+            }
+            Ok(())
+        })?;
+        Ok(upstream)
+    }
+}
+
+impl<'a> Check<'a> {
+    fn read(cursor: &mut Cursor<'a>) -> WireResult<Self> {
+        let (mut check, payload_before) = (Self::default(), cursor.payload());
+        let mut definition: &[u8] = &[];
+        cursor.fields(|cursor, key| {
+            match key {
+                b"CheckID" => check.id = cursor.text()?,
+                b"Definition" => definition = cursor.skip()?,
+                b"ModifyIndex" => check.modify_index = cursor.uint()?,
+                b"Namespace" => check.namespace = unless_default(cursor.text()?),
+                b"Node" => check.node = cursor.text()?,
+                b"PeerName" => check.peer = cursor.text()?,
+                b"ServiceID" => check.service_id = cursor.text()?,
+                b"ServiceName" => check.service_name = cursor.text()?,
+                b"Status" => check.status = cursor.text()?,
+                b"Type" => check.kind = cursor.text()?,
+                _ => cursor.pass()?,
+            }
+            Ok(())
+        })?;
+        if check.kind == b"session" && !definition.is_empty() {
+            Cursor::new(definition).fields(|cursor, key| match key {
+                b"SessionName" => cursor.text().map(|name| check.session_name = name),
+                _ => cursor.pass(),
+            })?;
+        }
+        Ok(Self { payload: cursor.payload() - payload_before, ..check })
+    }
+
+    /// A restore takes an empty status for critical.
+    pub fn is_critical(&self) -> bool {
+        matches!(self.status, b"critical" | b"")
+    }
+
+    pub fn is_serf_health(&self) -> bool {
+        self.id == SERF_HEALTH
+    }
+
+    /// Whether it is the critical check by which an operator took a node or service out of use.
+    pub fn is_maintenance(&self) -> bool {
+        self.id == b"_node_maintenance"
+            || self.id.starts_with(b"_service_maintenance:")
+            || self.kind == b"maintenance"
+    }
+}

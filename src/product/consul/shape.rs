@@ -1,0 +1,136 @@
+//! Checks a record's values against the schema, as strictly as Consul's decoder does.
+
+use super::{
+    protos,
+    schema::{self, Lookup, Shape},
+    types::RecordType,
+    version::{Version, Versions},
+};
+use crate::{
+    text::Safe,
+    wire::{
+        MAX_DEPTH, Problem, WireError,
+        cursor::{Cursor, Token},
+        go::{self, TimeForm},
+    },
+};
+
+/// A value that a server can't decode.
+#[derive(Clone, Debug)]
+pub(crate) struct Flaw {
+    /// Such as `Service.Port`. Keys that users chose are left out.
+    pub field: String,
+    /// Its position counts from the start of the body.
+    pub error: WireError,
+    pub fatal_on: Versions,
+}
+
+impl From<WireError> for Box<Flaw> {
+    fn from(error: WireError) -> Self {
+        Box::new(Flaw { field: String::new(), error, fatal_on: Version::ALL })
+    }
+}
+
+impl Flaw {
+    fn inside(mut self: Box<Self>, key: &[u8]) -> Box<Self> {
+        let dot = if self.field.is_empty() { "" } else { "." };
+        self.field = format!("{}{dot}{}", Safe(key), self.field);
+        self
+    }
+}
+
+struct Checker<'a> {
+    cursor: Cursor<'a>,
+    /// Where the first time in the long form is.
+    long_time: Option<usize>,
+}
+
+/// The first flaw in a body. Inside config entries only what their view reads is checked.
+pub(super) fn check(record_type: RecordType, body: &[u8]) -> Result<(), Box<Flaw>> {
+    let mut checker = Checker { cursor: Cursor::new(body), long_time: None };
+    if let Some(message) = protos::of(record_type) {
+        return Ok(protos::check(checker.cursor.text()?, message, MAX_DEPTH)?);
+    }
+    schema::of(record_type).map_or(Ok(()), |shape| checker.value(&shape, MAX_DEPTH))?;
+    checker.long_time.map_or(Ok(()), |at| {
+        let error = WireError { problem: Problem::Expected("a time of 15 bytes, not 16"), at };
+        // The first release that is built with Go 1.18.
+        Err(Box::new(Flaw { field: String::new(), error, fatal_on: Version(1, 12, 0).earlier() }))
+    })
+}
+
+impl<'a> Checker<'a> {
+    #[inline(always)]
+    fn value(&mut self, shape: &Shape, depth: u32) -> Result<(), Box<Flaw>> {
+        let at = self.cursor.position();
+        let token = self.cursor.token()?;
+        match (shape, token) {
+            (_, Token::Nil)
+            | (Shape::Text, Token::Raw(_))
+            | (Shape::Uint, Token::Uint(_))
+            | (Shape::Bool, Token::Bool(_)) => Ok(()),
+            (Shape::Int, Token::Uint(n)) if i64::try_from(n).is_ok() => Ok(()),
+            _ => self.rest_of(shape, token, at, depth),
+        }
+    }
+
+    fn rest_of(&mut self, shape: &Shape, token: Token<'_>, at: usize, depth: u32) -> Result<(), Box<Flaw>> {
+        use Shape::*;
+        let depth = depth.checked_sub(1).ok_or(WireError { problem: Problem::TooDeep, at })?;
+        let wrong = |what: &'static str| Err(WireError { problem: Problem::Expected(what), at }.into());
+        match (shape, token) {
+            (Struct(fields), Token::Map(count)) => {
+                let mut lookup = Lookup::new(fields);
+                for _ in 0..count {
+                    let key = self.key()?;
+                    self.value(lookup.find(key).unwrap_or(&Loose), depth).map_err(|flaw| flaw.inside(key))?;
+                }
+                Ok(())
+            }
+            (Secret(inner), _) => self.rest_of(inner, token, at, depth),
+            (List(item), Token::List(count)) => (0..count).try_for_each(|_| self.value(item, depth)),
+            (Free | Loose, Token::List(count)) => (0..count).try_for_each(|_| self.value(shape, depth)),
+            (Map(item), Token::Map(count)) => self.pairs(count, &Text, item, depth),
+            (IntMap(item), Token::Map(count)) => self.pairs(count, &Uint, item, depth),
+            (Labels, Token::Map(count)) => self.pairs(count, &Text, &Text, depth),
+            (Free | Loose, Token::Map(count)) => self.pairs(count, &Text, shape, depth),
+            (Free | Loose, Token::Ext(_)) => wrong("no msgpack extension"),
+            (Time, Token::Raw(bytes) | Token::Bin(bytes)) => match go::time_form(bytes) {
+                Some(TimeForm::Usual) => Ok(()),
+                Some(TimeForm::Long) => {
+                    self.long_time.get_or_insert(at);
+                    Ok(())
+                }
+                None => wrong("a time in Go's binary form"),
+            },
+            (Free | Loose, _)
+            | (Text | SessionId | Blob | Binary | Ip, Token::Raw(_))
+            | (Blob | Binary | Ip, Token::Bin(_))
+            | (Int | Float, Token::Int(_))
+            | (Bool, Token::Uint(0..=1))
+            | (Float, Token::Uint(_) | Token::F32(_) | Token::F64(_)) => Ok(()),
+            (Text | SessionId, _) => wrong("text"),
+            (Blob | Binary | Ip, _) => wrong("bytes"),
+            (Uint, _) => wrong("an unsigned integer"),
+            (Int, _) => wrong("a signed 64-bit integer"),
+            (Bool, _) => wrong("true or false"),
+            (Float, _) => wrong("a number"),
+            (Time, _) => wrong("a time in Go's binary form"),
+            (List(_), _) => wrong("a list"),
+            (Map(_) | IntMap(_) | Struct(_) | Labels, _) => wrong("a map"),
+        }
+    }
+
+    #[inline(always)]
+    fn key(&mut self) -> Result<&'a [u8], WireError> {
+        let at = self.cursor.position();
+        match self.cursor.token()? {
+            Token::Raw(name) => Ok(name),
+            _ => Err(WireError { problem: Problem::Expected("a field name"), at }),
+        }
+    }
+
+    fn pairs(&mut self, count: u32, key: &Shape, value: &Shape, depth: u32) -> Result<(), Box<Flaw>> {
+        (0..count).try_for_each(|_| self.value(key, depth).and_then(|()| self.value(value, depth)))
+    }
+}

@@ -1,0 +1,3 @@
+//! What the records mean, for each product.
+
+pub(crate) mod consul;

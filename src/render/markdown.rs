@@ -1,0 +1,51 @@
+//! Lays a page out as Markdown, for a comment or a summary in CI.
+
+use std::io::{self, Write};
+
+use super::page::{Align, Block, Page, Table};
+use crate::text::Safe;
+
+/// Text that can start no markup, link, mention or emoji.
+fn plain(text: &str) -> String {
+    let mut out = String::new();
+    for c in Safe(text.as_bytes()).to_string().chars() {
+        match c {
+            '<' => out.push_str("&lt;"),
+            '>' => out.push_str("&gt;"),
+            '&' => out.push_str("&amp;"),
+            // Mentions are found after escapes are undone, so only an invisible character stops them.
+            '@' => out.push_str("@&#8203;"),
+            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '#' | '~' | '$' | '!' => out.extend(['\\', c]),
+            _ => out.push(c),
+        }
+    }
+    out.replace("://", ":&#8203;//").replace("www.", "www&#8203;.")
+}
+
+fn table(table: &Table) -> Vec<String> {
+    let line = |cells: Vec<String>| format!("| {} |", cells.join(" | "));
+    let rule =
+        table.columns.iter().map(|(_, align)| if *align == Align::Right { "---:" } else { "---" }.to_owned());
+    let rows = table.rows.iter().map(|row| line(row.iter().map(|cell| plain(cell)).collect()));
+    [line(table.columns.iter().map(|(title, _)| plain(title)).collect()), line(rule.collect())]
+        .into_iter()
+        .chain(rows)
+        .collect()
+}
+
+pub(crate) fn write(page: &Page, out: &mut impl Write) -> io::Result<()> {
+    let blocks = page.0.iter().map(|block| match block {
+        Block::Heading(text) => vec![format!("### {}", plain(text))],
+        Block::Paragraph(_, text) => vec![plain(text)],
+        Block::List(items) => items.iter().map(|item| format!("- {}", plain(item))).collect(),
+        Block::Fields(fields) => {
+            fields.iter().map(|(label, value)| format!("- **{label}:** {}", plain(value))).collect()
+        }
+        Block::Table(rows) => table(rows),
+        // Unlike a fence, an indented block can't be closed by what is in it.
+        Block::Commands(label, commands) => std::iter::once(format!("{label}:\n"))
+            .chain(commands.iter().map(|command| format!("    {}", Safe(command.as_bytes()))))
+            .collect(),
+    });
+    writeln!(out, "{}", blocks.map(|lines| lines.join("\n")).collect::<Vec<_>>().join("\n\n"))
+}

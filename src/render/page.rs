@@ -1,0 +1,78 @@
+//! A report as sentences and tables, before any layout. Its strings are escaped when it is laid out.
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Tone {
+    Plain,
+    Good,
+    Warning,
+    Bad,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Align {
+    /// Text that may wrap.
+    Left,
+    /// A figure, which never wraps.
+    Right,
+    /// A picture of a figure, which is left out when there is no room.
+    Bar,
+}
+
+pub(crate) struct Table {
+    pub columns: Vec<(String, Align)>,
+    pub rows: Vec<Vec<String>>,
+}
+
+pub(crate) enum Block {
+    /// Sits right above the next block.
+    Heading(String),
+    Paragraph(Tone, String),
+    List(Vec<String>),
+    Fields(Vec<(&'static str, String)>),
+    Table(Table),
+    /// A label, and commands that are never wrapped, so that they can be copied.
+    Commands(&'static str, Vec<String>),
+}
+
+#[derive(Default)]
+pub(crate) struct Page(pub Vec<Block>);
+
+/// A report that people read too.
+pub(crate) trait Report: serde::Serialize {
+    fn page(&self) -> Page;
+}
+
+impl Page {
+    pub fn push(&mut self, block: Block) {
+        self.0.push(block);
+    }
+
+    pub fn say(&mut self, tone: Tone, text: impl Into<String>) {
+        self.push(Block::Paragraph(tone, text.into()));
+    }
+
+    /// A list under a heading, unless it is empty.
+    pub fn list(&mut self, heading: &str, items: impl IntoIterator<Item = String>) {
+        let items: Vec<String> = items.into_iter().collect();
+        if !items.is_empty() {
+            self.0.extend([Block::Heading(heading.into()), Block::List(items)]);
+        }
+    }
+
+    /// A table, unless it is empty.
+    pub fn table(&mut self, columns: &[(&str, Align)], rows: impl IntoIterator<Item = Vec<String>>) {
+        let rows: Vec<Vec<String>> = rows.into_iter().collect();
+        if !rows.is_empty() {
+            self.push(Block::Table(Table {
+                columns: columns.iter().map(|&(title, align)| (title.into(), align)).collect(),
+                rows,
+            }));
+        }
+    }
+}
+
+/// A share of ten cells, in eighths.
+pub(crate) fn bar(share: f64) -> String {
+    let eighths = (share.clamp(0.0, 1.0) * 80.0).round() as usize;
+    "█".repeat(eighths / 8) + ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8]
+}

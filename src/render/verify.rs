@@ -1,0 +1,86 @@
+//! The page of `verify`.
+
+use serde::Serialize;
+
+use super::{
+    inspect::describe_checksum,
+    page::{Block, Page, Report, Tone},
+};
+use crate::{
+    analysis::verify::Verification,
+    archive::integrity::Container,
+    finding::Finding,
+    text::Text,
+    units::{count, counted},
+};
+
+#[derive(Serialize)]
+pub(crate) struct Verifications {
+    pub ok: bool,
+    pub results: Vec<Checked>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+pub(crate) enum Checked {
+    Read(Verification),
+    Unread { file: Text, ok: bool, error: String },
+}
+
+fn describe(finding: &Finding) -> String {
+    let severity = if finding.is_error() { "error" } else { "warning" };
+    format!("{severity} [{}] {finding}", finding.code)
+}
+
+fn add_verification(page: &mut Page, result: &Verification) {
+    let Verification { file, target, .. } = result;
+    let read = format!("{}, {}", counted(result.records, "record"), describe_checksum(result.checksum));
+    if result.ok {
+        let packing = match result.container {
+            Container::Archive | Container::Tar => "",
+            Container::Zstd => " `consul snapshot restore` takes it once it is gzipped instead.",
+            Container::Directory | Container::Bare => {
+                " `consul snapshot restore` takes it once it is packed as an archive."
+            }
+        };
+        page.say(
+            Tone::Good,
+            format!(
+                "{file}: OK. Nothing found that stops a restore on {} ({read}).{packing}",
+                target.describe()
+            ),
+        );
+    } else {
+        let errors = result.findings.iter().filter(|finding| finding.is_error()).count() as u64
+            + result.unlisted.values().sum::<u64>();
+        let partial = if result.partial { " It is damaged, so this check is partial." } else { "" };
+        page.say(
+            Tone::Bad,
+            format!(
+                "{file}: FAILED. It will not restore on {}: {} ({read}).{partial}",
+                target.describe(),
+                counted(errors, "fault")
+            ),
+        );
+    }
+    let unlisted =
+        result.unlisted.iter().map(|(code, more)| format!("and {} more of [{code}]", count(*more)));
+    let items: Vec<String> =
+        result.findings.iter().map(describe).chain(unlisted).chain(result.notes.iter().cloned()).collect();
+    if !items.is_empty() {
+        page.push(Block::List(items));
+    }
+}
+
+impl Report for Verifications {
+    fn page(&self) -> Page {
+        let mut page = Page::default();
+        for result in &self.results {
+            match result {
+                Checked::Read(verification) => add_verification(&mut page, verification),
+                Checked::Unread { file, .. } => page.say(Tone::Bad, format!("{file}: NOT CHECKED.")),
+            }
+        }
+        page
+    }
+}

@@ -1,0 +1,107 @@
+//! Tells the products' states apart by their first bytes, and finds where each record ends.
+
+use std::fmt;
+
+use crate::wire::{
+    cursor::Cursor,
+    encode::{Encode, Fields},
+    protobuf::varint,
+    skip::{Unfinished, value_end},
+};
+
+/// The most bytes that one record may have. Consul's own limit for a write is 512 KiB by default.
+pub(crate) const MAX_RECORD: usize = 64 << 20;
+
+/// Consul and Nomad share their framing but not their type numbers, and all three share the archive.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Product {
+    Consul,
+    Nomad,
+    Vault,
+}
+
+impl fmt::Display for Product {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(self, f)
+    }
+}
+
+/// What comes before the first record.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Header {
+    pub length: usize,
+    /// The highest raft index at which any of Consul's tables changed.
+    pub last_index: u64,
+}
+
+pub(crate) const LAST_INDEX: &str = "LastIndex";
+
+pub(crate) fn encode_header(last_index: u64) -> Vec<u8> {
+    Fields(&[(LAST_INDEX, &last_index)]).encoded()
+}
+
+fn consul_header(state: &[u8]) -> Option<Header> {
+    let mut cursor = Cursor::new(state);
+    let mut last_index = None;
+    let read = cursor.fields(|cursor, key| match key == LAST_INDEX.as_bytes() {
+        true => cursor.uint().map(|index| last_index = Some(index)),
+        false => cursor.pass(),
+    });
+    read.ok().and(last_index).map(|last_index| Header { length: cursor.position(), last_index })
+}
+
+/// A length, then a protobuf message whose first field is a path.
+fn starts_vault(mut state: &[u8]) -> Option<()> {
+    let length = varint(&mut state)?;
+    state = state.strip_prefix(&[0x0a])?;
+    let key_length = varint(&mut state).filter(|key_length| (1..length).contains(key_length))?;
+    let (key, rest) = state.split_at_checked(usize::try_from(key_length).ok()?)?;
+    (str::from_utf8(key).is_ok() && key.contains(&b'/') && rest.first() == Some(&0x12)).then_some(())
+}
+
+pub(super) fn recognise(state: &[u8]) -> Option<(Product, Header)> {
+    match state {
+        // An empty header, then an index row or, before 1.9.2, the time table.
+        [0x80, 2, 0x82, ..] | [0x80, 5, 0x90..=0x9f | 0xdc, ..] => {
+            Some((Product::Nomad, Header { length: 1, last_index: 0 }))
+        }
+        _ if starts_vault(state).is_some() => Some((Product::Vault, Header::default())),
+        _ => consul_header(state).map(|header| (Product::Consul, header)),
+    }
+}
+
+/// What a file that is no snapshot looks like, if it is something that gets mistaken for one.
+pub(super) fn describe_other(bytes: &[u8]) -> Option<&'static str> {
+    match bytes {
+        _ if bytes.get(16..20) == Some(&[0xed, 0xda, 0x0c, 0xed]) => {
+            Some("a BoltDB file, such as the raft log raft.db")
+        }
+        [0x0d, 0x6b, 0xeb, 0x58, ..] => Some("a segment of a raft log"),
+        [0x1f, 0x8b, ..] => Some("compressed twice; run gunzip on it once"),
+        [b'P', b'K', 3, 4, ..] => Some("a zip file; unpack it first"),
+        [0xff, 0xfe, ..] => Some("UTF-16 text, which is what PowerShell's `>` makes of binary output"),
+        [b'{' | b'[', ..] => Some("JSON"),
+        _ if bytes.starts_with(b"H4sI") => Some("base64; decode it first"),
+        _ if str::from_utf8(bytes).is_ok_and(|text| !text.contains('\0')) => {
+            Some("text, perhaps an error that was saved in its place")
+        }
+        _ => None,
+    }
+}
+
+/// Why no record starts at some position.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum NoRecord {
+    Unfinished(Unfinished),
+    /// Type 0 with the number 0 for a body, which is how a zeroed or padded file reads.
+    Zeros,
+}
+
+/// The position just past the record at `start`: a type byte and one msgpack value.
+#[inline]
+pub(super) fn record_end(bytes: &[u8], start: usize) -> Result<usize, NoRecord> {
+    if bytes.get(start..start + 2) == Some(&[0, 0]) {
+        return Err(NoRecord::Zeros);
+    }
+    value_end(bytes, start + 1).map_err(NoRecord::Unfinished)
+}

@@ -1,0 +1,208 @@
+//! One reading of a snapshot from start to end, batch by batch.
+
+use super::{
+    batch::Batch,
+    framing::{self, Header, MAX_RECORD, NoRecord, Product},
+};
+use crate::{
+    archive::{
+        integrity::{Container, Digests, Integrity},
+        meta::Meta,
+        source::Source,
+        stream::StateStream,
+    },
+    error::{Error, Layer, Location, Result},
+    finding::{Code, Finding},
+    wire::skip::Unfinished,
+};
+
+const BATCH_BYTES: usize = 1 << 20;
+
+/// Bounds the memory that a batch of tiny records needs once it is parsed.
+const BATCH_RECORDS: usize = 1 << 14;
+
+/// Enough of a state to recognise it.
+const HEAD_BYTES: usize = 4096;
+
+pub(crate) struct Pass {
+    stream: StateStream,
+    pub product: Product,
+    pub header: Header,
+    pub(super) batch_bytes: usize,
+    with_sha256: bool,
+    records: u64,
+    /// Set once no more records can be found. The rest is then read only for its checksum.
+    damage: Option<Finding>,
+}
+
+/// What a finished pass knows about the file as a whole.
+#[derive(Clone, Debug)]
+pub(crate) struct Scanned {
+    pub meta: Option<Meta>,
+    pub header: Header,
+    pub records: u64,
+    pub state_bytes: u64,
+    pub crc: u64,
+    pub integrity: Integrity,
+}
+
+impl Pass {
+    pub fn open(source: &Source) -> Result<Self> {
+        let mut stream = StateStream::open(source)?;
+        let head = stream.window(HEAD_BYTES);
+        stream.advance(&head, 0);
+        let is_vault = stream.meta().is_some_and(|meta| meta.is_vault());
+        let known =
+            if is_vault { Some((Product::Vault, Header::default())) } else { framing::recognise(&head) };
+        if known.is_none()
+            && stream.container() == Container::Bare
+            && !head.is_empty()
+            && !stream.has_failed()
+        {
+            let looks =
+                framing::describe_other(&head).map(|what| format!(": it is {what}")).unwrap_or_default();
+            return Err(Error::unsupported(format!("{} is not a snapshot{looks}", source.path.display()))
+                .hint(
+                    "Give a file from `consul snapshot save`, a state.bin, or a server's data directory.",
+                ));
+        }
+        let damage = known.is_none().then(|| {
+            let message = if head.is_empty() {
+                "the state is empty"
+            } else {
+                "the state does not start with a Consul header"
+            };
+            Finding::new(Code::RecordDamaged, Location::at(Layer::State, 0), message)
+        });
+        let (product, header) = known.unwrap_or((Product::Consul, Header::default()));
+        let with_sha256 = stream.claims_sha256();
+        Ok(Self { stream, product, header, batch_bytes: BATCH_BYTES, with_sha256, records: 0, damage })
+    }
+
+    /// Opens a snapshot that must be Consul's.
+    pub fn open_consul(source: &Source) -> Result<Self> {
+        let pass = Self::open(source)?;
+        let own_tool = match pass.product {
+            Product::Consul => return Ok(pass),
+            Product::Nomad => "nomad operator snapshot inspect",
+            Product::Vault => "vault operator raft snapshot inspect",
+        };
+        Err(Error::unsupported(format!(
+            "{} is a {} snapshot, not a Consul one",
+            source.path.display(),
+            pass.product
+        ))
+        .hint(format!("`{own_tool}` reads it.")))
+    }
+
+    /// Leaves out the SHA-256, for a second pass whose CRC is compared with that of the first.
+    pub fn without_sha256(self) -> Self {
+        Self { with_sha256: false, ..self }
+    }
+
+    #[cfg(test)]
+    pub fn with_batch_bytes(self, batch_bytes: usize) -> Self {
+        Self { batch_bytes, ..self }
+    }
+
+    /// To be fed the bytes of each batch, in order, and handed to [`Self::finish`].
+    pub fn digests(&self) -> Digests {
+        Digests::new(self.with_sha256)
+    }
+
+    pub fn next_batch(&mut self) -> Option<Batch> {
+        let offset = self.stream.offset();
+        let start = if offset == 0 { self.header.length } else { 0 };
+        let mut wanted = start + self.batch_bytes;
+        loop {
+            let window = self.stream.window(wanted);
+            if window.is_empty() {
+                return None;
+            }
+            let mut bounds = vec![start as u32];
+            let mut used = start;
+            let mut stop = None;
+            while self.damage.is_none()
+                && stop.is_none()
+                && used < window.len()
+                && bounds.len() <= BATCH_RECORDS
+            {
+                match framing::record_end(&window, used) {
+                    Ok(end) => {
+                        used = end;
+                        bounds.push(end as u32);
+                    }
+                    Err(why) => stop = Some(why),
+                }
+            }
+            // A stop after some records is met again at the start of the next batch.
+            if let Some(why) = stop.filter(|_| used == 0) {
+                match self.explain(why, window.len() < wanted) {
+                    Ok(needed) => {
+                        wanted = needed.max(2 * wanted).min(MAX_RECORD);
+                        self.stream.advance(&window, 0);
+                        continue;
+                    }
+                    Err(message) => {
+                        let location = Location::record(self.records + 1, offset);
+                        self.damage = Some(Finding::new(Code::RecordDamaged, location, message));
+                    }
+                }
+            }
+            if self.damage.is_some() {
+                used = window.len();
+            }
+            self.stream.advance(&window, used);
+            let batch =
+                Batch { window, used, bounds, offset, first_ordinal: self.records + 1, header: self.header };
+            self.records += batch.len() as u64;
+            return Some(batch);
+        }
+    }
+
+    /// The window that the next record needs, or why there is no such record.
+    fn explain(&self, why: NoRecord, is_last_window: bool) -> Result<usize, String> {
+        let what = match why {
+            NoRecord::Zeros => "there are zero bytes where a record should start".into(),
+            NoRecord::Unfinished(Unfinished::Invalid(at)) => {
+                format!("the byte at offset {} is not msgpack", self.stream.offset() + at as u64)
+            }
+            NoRecord::Unfinished(Unfinished::Needs(needed)) if needed > MAX_RECORD as u64 => {
+                format!(
+                    "the record claims at least {needed} bytes, over the limit of {} MiB",
+                    MAX_RECORD >> 20
+                )
+            }
+            NoRecord::Unfinished(Unfinished::Needs(_)) if is_last_window => {
+                "the state ends inside this record".into()
+            }
+            NoRecord::Unfinished(Unfinished::Needs(needed)) => return Ok(needed as usize),
+        };
+        Err(format!("{what}; nothing from here on was read"))
+    }
+
+    pub fn recycle(&mut self, batch: Batch) {
+        self.stream.recycle(batch.window, self.batch_bytes);
+    }
+
+    /// Call it after the last batch.
+    pub fn finish(self, digests: &Digests) -> Scanned {
+        let (meta, mut integrity) = self.stream.finish().check(digests);
+        integrity.faults.extend(self.damage);
+        Scanned {
+            meta,
+            header: self.header,
+            records: self.records,
+            state_bytes: digests.length,
+            crc: digests.crc(),
+            integrity,
+        }
+    }
+}
+
+impl Scanned {
+    /// An error for the first sign of damage, if there is one.
+    pub fn require_intact(&self) -> Result<()> {
+        self.integrity.damage().next().map_or(Ok(()), |fault| Err(fault.to_error()))
+    }
+}

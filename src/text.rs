@@ -1,0 +1,97 @@
+//! Text from a snapshot. It is any bytes at all, and must stay text wherever it is shown.
+
+use std::fmt;
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use serde::{Serialize, Serializer, ser::SerializeMap};
+
+/// Borrowed snapshot text. It prints with control characters and invalid bytes escaped. In JSON it
+/// is a string, or `{"base64": …}` when it isn't UTF-8.
+#[derive(Clone, Copy)]
+pub(crate) struct Safe<'a>(pub &'a [u8]);
+
+/// Owned snapshot text, shown as [`Safe`] shows it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Text(pub Vec<u8>);
+
+/// Bytes that are `{"base64": …}` in JSON whatever they hold.
+pub(crate) struct Binary<'a>(pub &'a [u8]);
+
+/// Whether a terminal would act on the character, or reorder a line around it.
+pub(crate) fn is_unsafe(c: char) -> bool {
+    c.is_control()
+        || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+impl fmt::Display for Safe<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for chunk in self.0.utf8_chunks() {
+            for c in chunk.valid().chars() {
+                match c {
+                    c if !is_unsafe(c) => fmt::Write::write_char(f, c)?,
+                    c if c.is_ascii() => write!(f, "{}", (c as u8).escape_ascii())?,
+                    c => write!(f, "{}", c.escape_unicode())?,
+                }
+            }
+            write!(f, "{}", chunk.invalid().escape_ascii())?;
+        }
+        Ok(())
+    }
+}
+
+impl Serialize for Safe<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match str::from_utf8(self.0) {
+            Ok(text) => serializer.serialize_str(text),
+            Err(_) => Binary(self.0).serialize(serializer),
+        }
+    }
+}
+
+impl Serialize for Binary<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(Some(1))?;
+        map.serialize_entry("base64", &BASE64_STANDARD.encode(self.0))?;
+        map.end()
+    }
+}
+
+impl From<&[u8]> for Text {
+    fn from(bytes: &[u8]) -> Self {
+        Self(bytes.to_vec())
+    }
+}
+
+impl From<&str> for Text {
+    fn from(text: &str) -> Self {
+        Self(text.into())
+    }
+}
+
+impl fmt::Display for Text {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Safe(&self.0).fmt(f)
+    }
+}
+
+impl Serialize for Text {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        Safe(&self.0).serialize(serializer)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn escapes_what_a_terminal_would_act_on() {
+        let shown = Safe(b"a\x1b[2J\n\xff\xe2\x80\xae\xc2\x9b\xe6\x97\xa5").to_string();
+        assert_eq!(shown, r"a\x1b[2J\n\xff\u{202e}\u{9b}日");
+    }
+
+    #[test]
+    fn json_tags_bytes_that_are_not_utf8() {
+        assert_eq!(serde_json::to_string(&Safe(b"\xff\xfe")).unwrap(), r#"{"base64":"//4="}"#);
+    }
+}

@@ -1,0 +1,65 @@
+//! Walks the fields of a protobuf message without a schema.
+
+use super::{Problem, WireError, WireResult};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Field<'a> {
+    /// A varint, or a fixed-width number.
+    Number(u64),
+    Bytes(&'a [u8]),
+}
+
+/// Takes a varint off the front of `bytes`.
+pub(crate) fn varint(bytes: &mut &[u8]) -> Option<u64> {
+    let length = bytes.iter().take(10).position(|byte| byte & 0x80 == 0)? + 1;
+    let digits = bytes.split_off(..length)?;
+    Some(digits.iter().rev().fold(0, |sum, byte| sum << 7 | u64::from(byte & 0x7f)))
+}
+
+fn field<'a>(rest: &mut &'a [u8]) -> Option<(u64, Field<'a>)> {
+    let tag = varint(rest)?;
+    let fixed =
+        |bytes: &[u8]| Field::Number(bytes.iter().rev().fold(0, |sum, &byte| sum << 8 | u64::from(byte)));
+    let value = match tag & 7 {
+        0 => Field::Number(varint(rest)?),
+        1 => fixed(rest.split_off(..8)?),
+        2 => {
+            let length = usize::try_from(varint(rest)?).ok()?;
+            Field::Bytes(rest.split_off(..length)?)
+        }
+        5 => fixed(rest.split_off(..4)?),
+        _ => return None,
+    };
+    (tag >> 3 != 0).then_some((tag >> 3, value))
+}
+
+/// Each field's number and value. The iterator ends after an error.
+pub(crate) fn fields(message: &[u8]) -> impl Iterator<Item = WireResult<(u64, Field<'_>)>> {
+    let mut rest = message;
+    std::iter::from_fn(move || {
+        let at = message.len() - rest.len();
+        (!rest.is_empty()).then(|| {
+            field(&mut rest).ok_or_else(|| {
+                rest = &[];
+                WireError { problem: Problem::Expected("a protobuf message"), at }
+            })
+        })
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_the_examples_of_the_protobuf_manual() {
+        let read: Vec<_> = fields(b"\x08\x96\x01\x12\x07testing").flatten().collect();
+        assert_eq!(read, [(1, Field::Number(150)), (2, Field::Bytes(b"testing"))]);
+    }
+
+    #[test]
+    fn stops_at_a_lying_length() {
+        let read: Vec<_> = fields(b"\x12\xff\xff\xff\xff\x0fab").collect();
+        assert!(matches!(read[..], [Err(_)]));
+    }
+}

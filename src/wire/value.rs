@@ -1,0 +1,80 @@
+//! A whole msgpack value as a tree in an arena, for work that needs every field.
+
+use bumpalo::{Bump, collections::Vec as ArenaVec};
+
+use super::{
+    MAX_DEPTH, Problem, WireError, WireResult,
+    cursor::{Cursor, Token},
+};
+
+/// The most values that one tree holds. It bounds the memory that a record of tiny values can claim.
+const MAX_VALUES: u32 = 1 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Value<'a> {
+    /// Never `Token::List` or `Token::Map`.
+    Scalar(Token<'a>),
+    List(&'a [Value<'a>]),
+    Map(&'a [(Value<'a>, Value<'a>)]),
+}
+
+impl<'a> Value<'a> {
+    pub const NIL: Self = Self::Scalar(Token::Nil);
+
+    pub fn raw(bytes: &'a [u8]) -> Self {
+        Self::Scalar(Token::Raw(bytes))
+    }
+
+    pub fn read(cursor: &mut Cursor<'a>, arena: &'a Bump) -> WireResult<Self> {
+        Self::read_within(cursor, arena, MAX_DEPTH, &mut { MAX_VALUES })
+    }
+
+    fn read_within(
+        cursor: &mut Cursor<'a>,
+        arena: &'a Bump,
+        depth: u32,
+        budget: &mut u32,
+    ) -> WireResult<Self> {
+        let at = cursor.position();
+        let token = cursor.token()?;
+        let (Token::List(count) | Token::Map(count)) = token else { return Ok(Self::Scalar(token)) };
+        let depth = depth.checked_sub(1).ok_or(WireError { problem: Problem::TooDeep, at })?;
+        let too_many = WireError { problem: Problem::Expected("at most 1,048,576 values in a record"), at };
+        *budget = budget.checked_sub(count).ok_or(too_many)?;
+        let mut next = || Self::read_within(cursor, arena, depth, budget);
+        if matches!(token, Token::List(_)) {
+            let mut items = ArenaVec::with_capacity_in(count as usize, arena);
+            for _ in 0..count {
+                items.push(next()?);
+            }
+            return Ok(Self::List(items.into_bump_slice()));
+        }
+        let mut pairs = ArenaVec::with_capacity_in(count as usize, arena);
+        for _ in 0..count {
+            pairs.push((next()?, next()?));
+        }
+        Ok(Self::Map(pairs.into_bump_slice()))
+    }
+
+    pub fn bytes(self) -> Option<&'a [u8]> {
+        match self {
+            Self::Scalar(Token::Raw(bytes) | Token::Bin(bytes)) => Some(bytes),
+            _ => None,
+        }
+    }
+
+    /// A map's value for `key`, or nil.
+    pub fn get(self, key: &str) -> Self {
+        let Self::Map(pairs) = self else { return Self::NIL };
+        pairs.iter().rfind(|(name, _)| name.bytes() == Some(key.as_bytes())).map_or(Self::NIL, |pair| pair.1)
+    }
+
+    /// A copy of a map in which `key` has another value.
+    pub fn with(self, key: &str, value: Self, arena: &'a Bump) -> Self {
+        let Self::Map(pairs) = self else { return self };
+        let replace = |&(name, old): &(Self, Self)| {
+            (name, if name.bytes() == Some(key.as_bytes()) { value } else { old })
+        };
+        Self::Map(arena.alloc_slice_fill_iter(pairs.iter().map(replace)))
+    }
+}
