@@ -1,0 +1,249 @@
+//! `prune` by name.
+
+use serde_json::{Value as Json, json};
+
+use crate::support::{
+    Desk, column, outside_sample, sample,
+    state::{State, body, uuid},
+};
+
+/// The requests between each cascade pair, without the one for a node that doesn't exist.
+pub const CASCADE: &str = "--node node-02 --instance node-03/cache-1 --check node-04/node-alive --instance node-01/web-1 \
+                           --check node-05/service:web-5 --node external-db --instance NODE-06/batch-a";
+
+/// Each record in order, with the indexes above `last` made alike.
+pub fn but_for_new_indexes(state: &State, last: u64) -> Vec<(u8, Json)> {
+    let level = |record: &Vec<u8>| {
+        let mut body = if record[0] == 22 { json!(record.len()) } else { body(record) };
+        let field = if record[0] == 16 { "Value" } else { "ModifyIndex" };
+        if body.get(field).and_then(Json::as_u64).is_some_and(|index| index > last) {
+            body[field] = json!("new");
+        }
+        (record[0], body)
+    };
+    state.records.iter().map(level).collect()
+}
+
+fn pruned(state: &State, flags: &str) -> State {
+    let desk = Desk::new();
+    desk.put("a", state.archive()).run(&format!("prune a -o b {flags}")).exits(0);
+    State::read(desk.path("b"))
+}
+
+fn index_rows(state: &State) -> Vec<String> {
+    state.of_type(16).iter().map(|row| format!("{}={}", row["Key"].as_str().unwrap(), row["Value"])).collect()
+}
+
+fn with_index_rows(state: State, keys: &[&str]) -> State {
+    keys.iter().fold(state, |state, key| state.add(16, json!({"Key": key, "Value": 7})))
+}
+
+#[test]
+fn both_cascade_pairs_come_out_as_the_live_server_left_them() {
+    for version in ["v1.7.3", "v1.10.12"] {
+        let [before, after] =
+            ["before", "after"].map(|name| State::read(sample(&format!("{version}/cascade/{name}.snap"))));
+        let (ours, last) = (pruned(&before, CASCADE), before.meta["Index"].as_u64().unwrap());
+        assert_eq!((ours.last_index, &ours.meta["Index"]), (last + 1, &json!(last + 1)));
+        let (ours, theirs) = (but_for_new_indexes(&ours, last), but_for_new_indexes(&after, last));
+        ours.iter().zip(&theirs).for_each(|(ours, theirs)| assert_eq!(ours, theirs));
+        assert_eq!(ours.len(), theirs.len());
+    }
+}
+
+#[test]
+fn kept_records_keep_their_bytes() {
+    // Forms that we would never write ourselves: str8, a wide integer, unsorted keys and an unknown field.
+    let odd =
+        [&[2][..], b"\x83\xa1Z\xcd\x00\x01\xa3Key\xd9\x01k\xa7Session\xd9\x24", uuid(1).as_bytes()].concat();
+    let mut state = State::new()
+        .add(70, json!("hex:ff00"))
+        .node("a")
+        .node("b")
+        .add(3, json!({"ID": uuid(1), "Node": "b"}));
+    state.records.push(odd.clone());
+    assert_eq!(pruned(&state, "--node a").records, [&state.records[..1], &state.records[2..]].concat());
+    let released = pruned(&state, "--node b").records.pop().unwrap();
+    assert!(released[2..].starts_with(&odd[2..22]) && body(&released)["Session"] == "");
+}
+
+#[test]
+fn a_service_takes_its_sidecars_and_an_instance_warns_of_its_own() {
+    let state = State::new().node("a").service("a", "web-1", json!({})).sidecar("a", "web-1").service(
+        "a",
+        "db/x-1",
+        json!({}),
+    );
+    let state = state.check("a", "ns/c", "web-1-proxy", "passing", 1);
+    assert_eq!(pruned(&state, "--service 'W?b'").catalog(), ["a", "a/db/x-1"]);
+    assert_eq!(
+        pruned(&state, "--instance A/db/x-1 --check a/ns/c").catalog(),
+        ["a", "a/web-1", "a/web-1-proxy"]
+    );
+    let desk = Desk::new();
+    let ran = desk.put("a", state.archive()).run("prune a --instance a/web-1 --dry-run").exits(0);
+    ran.says("left behind without its service: a/web-1-proxy")
+        .says("last instance: web")
+        .says("rolls the whole cluster back")
+        .says("re-register");
+    assert_eq!(desk.files(), ["a"]);
+}
+
+#[test]
+fn a_name_that_matches_nothing_is_an_error() {
+    let desk = Desk::new();
+    for flags in [
+        "--node nope",
+        "--instance node-01/nope",
+        "--instance web-1",
+        "--check node-01/nope",
+        "--service 'nope*'",
+        "--session-name nope",
+        "--kv-prefix APP/",
+    ] {
+        desk.run(&format!("prune @v1.7.3/rich.snap --node node-02 {flags}")).exits(2).says("matches nothing");
+    }
+    desk.run("prune @v1.7.3/rich.snap --kv-prefix ''").exits(2).says("every key");
+    desk.run("prune @v1.7.3/rich.snap").exits(2).says("nothing says what to remove");
+    assert_eq!(desk.files(), [""; 0]);
+}
+
+#[test]
+fn records_takes_lines_from_decode_as_jq_leaves_them() {
+    let desk = Desk::new();
+    let lines = desk.run("decode @v1.7.3/rich.snap --node node-02 --type node").exits(0);
+    desk.run("prune @v1.7.3/rich.snap --node node-02 -o by-name").exits(0);
+    let pretty = serde_json::to_string_pretty(&lines.lines()).unwrap().replace('\n', "\r\n");
+    let utf16: Vec<u8> = format!("\u{feff}{}", lines.out).encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for text in [lines.bytes.clone(), format!("\u{feff}\n\n{pretty}").into(), utf16] {
+        desk.pipe(text, "prune @v1.7.3/rich.snap --records - -o by-line --force").exits(0);
+        assert!(desk.get("by-line") == desk.get("by-name"));
+    }
+    desk.pipe(&lines.bytes, "prune @v1.7.3 --records - --dry-run").exits(0);
+    for other in ["@v1.7.3/cascade/before.snap", "@v1.10.12/rich.snap", "by-name"] {
+        desk.pipe(&lines.bytes, &format!("prune {other} --records -")).exits(2).says("from another snapshot");
+    }
+    assert!(
+        !desk
+            .pipe("{}\n\"hunter2\"", "prune @v1.7.3/rich.snap --records -")
+            .exits(2)
+            .says("line 1")
+            .err
+            .contains("hunter2")
+    );
+    desk.pipe("", "prune @v1.7.3/rich.snap --records -").exits(2).says("names no new record");
+}
+
+#[test]
+fn a_result_that_would_not_restore_is_not_written() {
+    let desk = Desk::new();
+    for flags in ["", "--dry-run"] {
+        desk.run(&format!("prune @v1.7.3/unrestorable-node-case.snap --service consul {flags}"))
+            .exits(1)
+            .says("check-node-mismatch");
+        desk.run(&format!("prune @v1.10.12/rich.snap --node node-02 --target 1.7.3 {flags}"))
+            .exits(1)
+            .says("type-unsupported");
+    }
+    assert_eq!(desk.files(), [""; 0]);
+    desk.run("prune @v1.7.3/unrestorable-node-case.snap --check web-host/web-alive").exits(0);
+}
+
+#[test]
+fn a_dry_run_foretells_the_real_one() {
+    let desk = Desk::new();
+    let [mut dry, mut real] = ["--dry-run", "-o out"]
+        .map(|flags| desk.json(&format!("prune @v1.10.12/cascade/before.snap {CASCADE} {flags}")));
+    assert_eq!(real["after"]["peak_rss_bytes"], desk.json("inspect out")["restore"]["peak_rss_bytes"]);
+    assert_eq!(
+        real["removed"],
+        json!({"node": 2, "instance": 7, "sidecar": 1, "check": 12, "session": 4, "key": 3, "query": 1, "coordinate": 1})
+    );
+    assert_eq!(real["emptied_services"], json!(["cache", "db", "legacy-db"]));
+    for report in [&mut dry, &mut real] {
+        (report["dry_run"], report["output"], report["after"]["file_bytes"]) = Default::default();
+    }
+    assert_eq!(dry, real);
+}
+
+#[test]
+fn from_1_13_rows_are_per_peer_and_imported_rows_stay() {
+    let imported =
+        json!({"PeerName": "east", "Service": {"ID": "web-1", "Service": "web", "PeerName": "east"}});
+    let state =
+        State::new().written_by("1.14.0").node("a").service("a", "web-1", json!({})).register("a", imported);
+    let keys = [
+        "checks",
+        "nodes",
+        "peer.east:service.web",
+        "peer.~:node.a",
+        "peer.~:nodes",
+        "peer.~:service.web",
+        "service.web",
+        "services",
+    ];
+    let after = pruned(&with_index_rows(state, &keys), "--node a");
+    assert_eq!(column(&json!(after.of_type(0)[2..]), "PeerName"), ["east"]);
+    let expected = "checks=1001 nodes=1001 peer.east:service.web=7 peer.~:node_last_extinction=1001 peer.~:nodes=1001 \
+                    peer.~:service_last_extinction=1001 service.web=7 services=1001";
+    assert_eq!(index_rows(&after).join(" "), expected);
+}
+
+#[test]
+fn a_name_in_two_namespaces_is_ambiguous() {
+    let desk = Desk::new();
+    let state = State::new().service("a", "web-1", json!({"Namespace": "default"})).service(
+        "a",
+        "web-1",
+        json!({"Namespace": "team"}),
+    );
+    desk.put(
+        "a",
+        state.add(2, json!({"Key": "k", "Namespace": "team"})).add(2, json!({"Key": "k"})).archive(),
+    );
+    for flags in ["--service web", "--instance a/web-1", "--kv-prefix k"] {
+        desk.run(&format!("prune a {flags}")).exits(2).says("ambiguous");
+    }
+}
+
+#[test]
+fn an_enterprise_file_has_its_scoped_rows_moved() {
+    let Some(file) = outside_sample("consul/upstream/decode/all.snap") else { return };
+    let rows = index_rows(&pruned(&State::read(file), "--kv-prefix foo/"));
+    let moved: Vec<&str> =
+        rows.iter().filter_map(|row| row.strip_suffix("=63")).filter(|key| key.ends_with("kvs")).collect();
+    assert_eq!(moved, ["partition.default:kvs", "partition.default:namespace.default:kvs"]);
+}
+
+#[test]
+fn a_virtual_ip_goes_with_the_last_instance_unless_something_holds_it() {
+    let ip = |state: State, name: &str, n: u8| {
+        state.add(32, json!({"IP": format!("hex:000000{n:02x}"), "Service": {"ServiceName": {"Name": name}}}))
+    };
+    let state = ip(ip(State::new(), "db", 1), "web", 2)
+        .add(33, json!({"IP": "hex:00000002", "IsCounter": true}))
+        .written_by("1.16.0");
+    let state = state
+        .service("a", "db-1", json!({}))
+        .service("a", "web-1", json!({}))
+        .config_entry("service-defaults", json!({"Name": "db"}));
+    let after = pruned(&state.add(31, json!({"Key": "virtual-ips", "Value": "true"})), "--node a");
+    assert_eq!(
+        after.of_type(32).iter().map(|row| &row["Service"]["ServiceName"]["Name"]).collect::<Vec<_>>(),
+        ["db"]
+    );
+    assert_eq!(after.of_type(33)[0], json!({"IP": "\0\0\0\u{2}", "IsCounter": false}));
+}
+
+#[test]
+fn a_check_that_follows_a_session_fails_with_it() {
+    let check = json!({"Node": "a", "CheckID": "c", "Status": "passing", "Type": "session", "Definition": {"SessionName": "first"}});
+    let state = State::new()
+        .register("a", json!({"Check": check}))
+        .add(3, json!({"ID": uuid(1), "Name": "first", "Node": "a"}));
+    let after = pruned(
+        &state.add(3, json!({"ID": uuid(2), "Name": "second", "Node": "a", "NodeChecks": ["c"]})),
+        "--session-name first",
+    );
+    assert_eq!((after.of_type(3).len(), &after.of_type(0)[0]["Check"]["Status"]), (0, &json!("critical")));
+}

@@ -1,0 +1,77 @@
+//! Pruned files on a real Consul.
+
+use serde_json::json;
+
+use crate::{
+    prune::{CASCADE, but_for_new_indexes},
+    support::{
+        Desk, column,
+        consul::Consul,
+        sample,
+        state::{State, body},
+    },
+};
+
+#[test]
+fn a_pruned_file_restores_and_reads_back() {
+    let Some(server) = Consul::start() else { return };
+    let desk = Desk::new();
+    desk.run(&format!("prune @v1.7.3/cascade/before.snap {CASCADE} --kv-prefix bin/ -o out")).exits(0);
+    server.restore(&desk.get("out"));
+    let nodes = column(&server.get("catalog/nodes"), "Node");
+    assert!(nodes.contains(&"node-01".into()) && !nodes.contains(&"node-02".into()));
+    assert!(
+        server.get("catalog/services").get("web").is_some()
+            && server.get("catalog/service/cache") == json!([])
+    );
+    assert!(server.call("GET", "kv/bin/?keys", &[]).unwrap_err().starts_with("404"));
+    assert_eq!(server.get("kv/locks/cron")[0].get("Session"), None);
+    let session = server.put("session/create", json!({"Node": "node-01", "Checks": [], "NodeChecks": []}));
+    assert_eq!(
+        server.put(&format!("kv/locks/cron?acquire={}", session["ID"].as_str().unwrap()), json!(1)),
+        true
+    );
+
+    desk.run("prune @churn.snap --deregistered-before 24h -o churn").exits(0);
+    server.restore(&desk.get("churn"));
+    assert_eq!(server.get("catalog/service/workflow-worker").as_array().unwrap().len(), 20);
+
+    desk.run("prune @v0.9.3/rich.snap --node node-02 -o old").exits(0);
+    server.restore(&desk.get("old"));
+    assert_eq!(server.get("catalog/node/node-02"), json!(null));
+}
+
+#[test]
+fn keys_sessions_and_services_go_as_they_do_live() {
+    let Some(server) = Consul::start() else { return };
+    // A leader reaps other servers and registers itself when it likes, so it is given nothing to do.
+    let mut state = State::read(sample("v1.7.3/cascade/before.snap"));
+    state.records.retain(|record| record[0] != 0 || body(record)["Node"] != "server-1");
+    state.records.splice(..0, server.save().records.into_iter().filter(|record| record[0] == 0));
+    server.restore(&state.archive());
+    let (desk, before) = (Desk::new(), server.save());
+    desk.put("before", before.archive());
+    desk.run("prune before --kv-prefix app/ --session-name 'delete-on-*' --service web -o offline").exits(0);
+
+    server.call("DELETE", "kv/app/?recurse", &[]).unwrap();
+    for session in
+        before.of_type(3).iter().filter(|session| session["Name"].as_str().unwrap().starts_with("delete-on-"))
+    {
+        server.put(&format!("session/destroy/{}", session["ID"].as_str().unwrap()), json!({}));
+    }
+    for record in before
+        .of_type(0)
+        .iter()
+        .filter(|record| record["Service"]["Service"].as_str().is_some_and(|name| name.starts_with("web")))
+    {
+        server
+            .put("catalog/deregister", json!({"Node": record["Node"], "ServiceID": record["Service"]["ID"]}));
+    }
+    let last = before.meta["Index"].as_u64().unwrap();
+    let (ours, theirs) = (
+        but_for_new_indexes(&State::read(desk.path("offline")), last),
+        but_for_new_indexes(&server.save(), last),
+    );
+    ours.iter().zip(&theirs).for_each(|(ours, theirs)| assert_eq!(ours, theirs));
+    assert_eq!(ours.len(), theirs.len());
+}

@@ -1,0 +1,171 @@
+//! A real Consul server, on loopback, for as long as a test holds it.
+
+use std::{
+    env, fs,
+    net::TcpListener,
+    path::{Path, PathBuf},
+    process::{Child, Command, Stdio},
+    sync::{
+        OnceLock,
+        atomic::{AtomicU16, Ordering},
+    },
+    time::{Duration, Instant},
+};
+
+use serde_json::{Value as Json, json};
+
+use super::{
+    Desk, skip,
+    state::{State, with},
+};
+
+fn on_path(name: &str) -> Option<PathBuf> {
+    env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join(name)).find(|path| path.is_file())
+}
+
+fn install() -> Option<PathBuf> {
+    let binary = Path::new(env!("CARGO_TARGET_TMPDIR")).join("consul-1.7.3");
+    if !binary.exists() {
+        let scratch = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+        let prefix = scratch.path().join("env");
+        let mut create = Command::new(on_path("micromamba")?);
+        create
+            .args(["create", "-y", "-q", "-c", "conda-forge", "consul=1.7.3", "-p"])
+            .arg(&prefix)
+            .stdout(Stdio::null());
+        create.status().ok().filter(|status| status.success())?;
+        fs::rename(prefix.join("bin/consul"), &binary).unwrap();
+    }
+    Some(binary)
+}
+
+/// `None`, after saying that the test is skipped, if there is no Consul to be had.
+pub fn binary() -> Option<&'static Path> {
+    static FOUND: OnceLock<Option<PathBuf>> = OnceLock::new();
+    let found = FOUND.get_or_init(|| {
+        env::var_os("CONSUL_BIN").map(PathBuf::from).or_else(|| on_path("consul")).or_else(install)
+    });
+    if found.is_none() {
+        skip("no real Consul: set $CONSUL_BIN, or put consul or micromamba on PATH");
+    }
+    found.as_deref()
+}
+
+/// From below the range that the system hands out, so that no connection takes it in the meantime.
+pub fn free_port() -> u16 {
+    static TAKEN: AtomicU16 = AtomicU16::new(0);
+    let first = (std::process::id() % 200) as u16 * 100;
+    let candidates =
+        std::iter::repeat_with(|| 10_000 + (first + TAKEN.fetch_add(1, Ordering::Relaxed) % 20_000) % 20_000);
+    candidates.take(20_000).find(|&port| TcpListener::bind(("127.0.0.1", port)).is_ok()).unwrap()
+}
+
+#[track_caller]
+pub fn wait_for(what: &str, mut is_done: impl FnMut() -> bool) {
+    let start = Instant::now();
+    while !is_done() {
+        assert!(start.elapsed() < Duration::from_secs(90), "gave up waiting for {what}");
+        std::thread::sleep(Duration::from_millis(20));
+    }
+}
+
+/// The management token, where a test turns ACLs on.
+pub const MASTER_TOKEN: &str = "00000000-0000-4000-8000-00000000f00d";
+
+pub struct Consul {
+    child: Child,
+    pub desk: Desk,
+    pub address: String,
+    agent: ureq::Agent,
+}
+
+impl Consul {
+    pub fn start() -> Option<Self> {
+        Self::start_with(Desk::new(), json!({}))
+    }
+
+    /// Its data directory is `data` on the desk.
+    pub fn start_with(desk: Desk, extra: Json) -> Option<Self> {
+        let http = free_port();
+        let ports =
+            json!({"http": http, "server": free_port(), "serf_lan": free_port(), "serf_wan": -1, "dns": -1});
+        let ports = with(ports, extra.get("ports").cloned().unwrap_or(json!({})));
+        let config = json!({
+            "server": true, "bootstrap": true, "node_name": "scratch", "data_dir": desk.path("data"),
+            "bind_addr": "127.0.0.1", "client_addr": "127.0.0.1", "disable_update_check": true, "disable_coordinates": true,
+            "connect": {"enabled": false}, "performance": {"raft_multiplier": 1},
+        });
+        desk.put("config.json", with(with(config, extra), json!({"ports": ports})).to_string());
+        let log = fs::File::create(desk.path("log")).unwrap();
+        let mut command = Command::new(binary()?);
+        command
+            .arg("agent")
+            .arg("-config-file")
+            .arg(desk.path("config.json"))
+            .env_clear()
+            .stdout(log.try_clone().unwrap())
+            .stderr(log);
+        let agent = ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build().into();
+        let mut server =
+            Self { child: command.spawn().unwrap(), desk, address: format!("127.0.0.1:{http}"), agent };
+        wait_for("the server to lead", || {
+            assert!(server.is_running(), "{}", server.log());
+            server.call("GET", "catalog/service/consul", &[]).is_ok_and(|body| body.len() > 10)
+        });
+        Some(server)
+    }
+
+    pub fn log(&self) -> String {
+        String::from_utf8_lossy(&self.desk.get("log")).into_owned()
+    }
+
+    pub fn is_running(&mut self) -> bool {
+        self.child.try_wait().unwrap().is_none()
+    }
+
+    pub fn call(&self, method: &str, path: &str, body: &[u8]) -> Result<Vec<u8>, String> {
+        let request =
+            ureq::http::Request::builder().method(method).uri(format!("http://{}/v1/{path}", self.address));
+        let mut response = self
+            .agent
+            .run(request.header("X-Consul-Token", MASTER_TOKEN).body(body).unwrap())
+            .map_err(|error| error.to_string())?;
+        let bytes = response.body_mut().with_config().read_to_vec().map_err(|error| error.to_string())?;
+        if response.status() == 200 {
+            Ok(bytes)
+        } else {
+            Err(format!("{}: {}", response.status(), String::from_utf8_lossy(&bytes)))
+        }
+    }
+
+    #[track_caller]
+    pub fn get(&self, path: &str) -> Json {
+        serde_json::from_slice(&self.call("GET", path, &[]).unwrap()).unwrap()
+    }
+
+    #[track_caller]
+    pub fn put(&self, path: &str, body: Json) -> Json {
+        serde_json::from_slice(&self.call("PUT", path, body.to_string().as_bytes()).unwrap())
+            .unwrap_or_default()
+    }
+
+    pub fn version(&self) -> String {
+        self.get("agent/self")["Config"]["Version"].as_str().unwrap().into()
+    }
+
+    #[track_caller]
+    pub fn restore(&self, archive: &[u8]) {
+        self.call("PUT", "snapshot", archive).unwrap_or_else(|error| panic!("{error}\n{}", self.log()));
+    }
+
+    pub fn save(&self) -> State {
+        State::parse(&self.call("GET", "snapshot", &[]).unwrap())
+    }
+}
+
+impl Drop for Consul {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}

@@ -1,0 +1,171 @@
+//! Running the command, and finding samples.
+
+pub mod consul;
+pub mod state;
+
+use std::{
+    ffi::OsStr,
+    io::Write,
+    path::{Path, PathBuf},
+    process::{Command, Stdio},
+};
+
+use serde_json::Value as Json;
+use tempfile::TempDir;
+
+pub fn project(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+pub fn sample(path: &str) -> String {
+    project("testdata").join(path).to_str().unwrap().into()
+}
+
+/// Says so past the test harness's capture. Where `SNAPTOOL_NO_SKIP` is set, it fails instead.
+pub fn skip(why: &str) {
+    assert!(std::env::var_os("SNAPTOOL_NO_SKIP").is_none(), "a test may not be skipped here: {why}");
+    let test = std::thread::current().name().unwrap_or_default().to_owned();
+    writeln!(std::io::stderr(), "SKIPPED {test}: {why}").unwrap();
+}
+
+/// A sample that is too large for the repository, or not ours to ship.
+pub fn outside_sample(path: &str) -> Option<String> {
+    let folder =
+        std::env::var_os("SNAPTOOL_SAMPLES").map_or_else(|| project("../shared/samples"), PathBuf::from);
+    if !folder.is_dir() {
+        let test = std::thread::current().name().unwrap_or_default().to_owned();
+        writeln!(std::io::stderr(), "SKIPPED {test}: $SNAPTOOL_SAMPLES names no folder of further samples")
+            .unwrap();
+        return None;
+    }
+    Some(folder.join(path).to_str().unwrap().into())
+}
+
+pub struct Ran {
+    pub code: i32,
+    pub bytes: Vec<u8>,
+    pub out: String,
+    pub err: String,
+}
+
+impl Ran {
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Self {
+        assert_eq!(self.code, code, "stdout:\n{}\nstderr:\n{}", self.out, self.err);
+        self
+    }
+
+    /// On either stream.
+    #[track_caller]
+    pub fn says(self, text: &str) -> Self {
+        assert!(
+            self.out.contains(text) || self.err.contains(text),
+            "{text:?} is not in:\n{}\n{}",
+            self.out,
+            self.err
+        );
+        self
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> Json {
+        serde_json::from_str(&self.out).unwrap_or_else(|error| panic!("{error}:\n{}\n{}", self.out, self.err))
+    }
+
+    pub fn lines(&self) -> Vec<Json> {
+        self.out.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+}
+
+/// An empty folder to run the command in.
+pub struct Desk(TempDir);
+
+impl Desk {
+    pub fn new() -> Self {
+        Self(TempDir::new().unwrap())
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn put(&self, name: &str, bytes: impl AsRef<[u8]>) -> &Self {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        std::fs::write(self.path(name), bytes).unwrap();
+        self
+    }
+
+    pub fn get(&self, name: &str) -> Vec<u8> {
+        std::fs::read(self.path(name)).unwrap()
+    }
+
+    pub fn files(&self) -> Vec<String> {
+        let mut names: Vec<String> = self
+            .0
+            .path()
+            .read_dir()
+            .unwrap()
+            .map(|entry| entry.unwrap().file_name().into_string().unwrap())
+            .collect();
+        names.sort();
+        names
+    }
+
+    pub fn command<S: AsRef<OsStr>>(&self, arguments: impl IntoIterator<Item = S>) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_snaptool"));
+        command.args(arguments).current_dir(self.0.path()).env_remove("COLUMNS").stdin(Stdio::null());
+        command.stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+
+    /// `line` is split as a shell would, and `@name` is that file in `testdata`.
+    pub fn line(&self, line: &str) -> Command {
+        self.command(
+            shlex::split(line)
+                .unwrap()
+                .into_iter()
+                .map(|word| word.strip_prefix('@').map_or(word.clone(), sample)),
+        )
+    }
+
+    pub fn run(&self, line: &str) -> Ran {
+        finish(&mut self.line(line), None)
+    }
+
+    pub fn pipe(&self, input: impl AsRef<[u8]>, line: &str) -> Ran {
+        finish(&mut self.line(line), Some(input.as_ref()))
+    }
+
+    /// The JSON of a command that succeeds.
+    #[track_caller]
+    pub fn json(&self, line: &str) -> Json {
+        self.run(&format!("{line} --format json")).exits(0).json()
+    }
+}
+
+pub fn finish(command: &mut Command, input: Option<&[u8]>) -> Ran {
+    let mut child =
+        command.stdin(if input.is_some() { Stdio::piped() } else { Stdio::null() }).spawn().unwrap();
+    let stdin = child.stdin.take();
+    let output = std::thread::scope(|scope| {
+        // The command may stop reading early.
+        scope.spawn(|| stdin.zip(input).map(|(mut stdin, input)| stdin.write_all(input)));
+        child.wait_with_output().unwrap()
+    });
+    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+    Ran {
+        code: output.status.code().unwrap_or(-1),
+        out: text(&output.stdout),
+        err: text(&output.stderr),
+        bytes: output.stdout,
+    }
+}
+
+/// One field of each item of a JSON list, as text.
+pub fn column(list: &Json, field: &str) -> Vec<String> {
+    list.as_array()
+        .unwrap()
+        .iter()
+        .map(|item| item[field].as_str().map_or_else(|| item[field].to_string(), Into::into))
+        .collect()
+}
