@@ -61,6 +61,8 @@ mod writer;
 #[cfg(feature = "cli")]
 mod interrupt;
 #[cfg(feature = "cli")]
+mod stored;
+#[cfg(feature = "cli")]
 mod units;
 
 #[cfg(feature = "cli")]
@@ -68,6 +70,15 @@ mod analysis;
 
 #[cfg(feature = "cli")]
 mod edit;
+
+#[cfg(feature = "cli")]
+mod generate;
+
+#[cfg(feature = "cli")]
+mod server;
+
+#[cfg(feature = "cli")]
+mod bench;
 
 #[cfg(feature = "cli")]
 mod render;

@@ -3,7 +3,7 @@
 use std::{fmt, io::Read, path::Path};
 
 use crate::{
-    archive::{integrity::Digests, meta::Meta, source::Source},
+    archive::{digests::Digests, meta::Meta, source::Source},
     error::Error,
     scan::{
         batch::{Batch, Record},

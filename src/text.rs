@@ -3,7 +3,7 @@
 use std::fmt;
 
 use base64::{Engine, prelude::BASE64_STANDARD};
-use serde::{Serialize, Serializer, ser::SerializeMap};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, ser::SerializeMap};
 
 /// Borrowed snapshot text. It prints with control characters and invalid bytes escaped. In JSON it
 /// is a string, or `{"base64": …}` when it isn't UTF-8.
@@ -62,6 +62,12 @@ impl From<&[u8]> for Text {
     }
 }
 
+impl From<&std::path::Path> for Text {
+    fn from(path: &std::path::Path) -> Self {
+        path.as_os_str().as_encoded_bytes().into()
+    }
+}
+
 impl From<&str> for Text {
     fn from(text: &str) -> Self {
         Self(text.into())
@@ -77,6 +83,23 @@ impl fmt::Display for Text {
 impl Serialize for Text {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         Safe(&self.0).serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Text {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        #[derive(Deserialize)]
+        #[serde(untagged, expecting = "text, or an object with \"base64\"")]
+        enum Form {
+            Plain(String),
+            Tagged { base64: String },
+        }
+        match Form::deserialize(deserializer)? {
+            Form::Plain(text) => Ok(Self(text.into())),
+            Form::Tagged { base64 } => {
+                BASE64_STANDARD.decode(base64).map(Self).map_err(serde::de::Error::custom)
+            }
+        }
     }
 }
 

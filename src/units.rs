@@ -35,6 +35,11 @@ pub(crate) fn percent(share: f64) -> String {
     }
 }
 
+/// `+4.2%`
+pub(crate) fn change(share: f64) -> String {
+    format!("{:+.1}%", 100.0 * share)
+}
+
 /// `0.4 s`, `45 s`, `3 min`, `5 h`, `12 days`
 pub(crate) fn seconds(seconds: f64) -> String {
     match seconds {

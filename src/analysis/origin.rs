@@ -86,6 +86,16 @@ impl Origin {
         }
     }
 
+    /// The raft index that the state is known to have reached.
+    pub fn last_index(&self, scanned: &Scanned) -> u64 {
+        scanned
+            .meta
+            .as_ref()
+            .map_or(0, |meta| meta.index)
+            .max(scanned.header.last_index)
+            .max(self.highest_index)
+    }
+
     pub fn writer(&self) -> Option<Release> {
         self.version
             .map(|release| Release { enterprise: release.enterprise || self.has_enterprise_types, ..release })

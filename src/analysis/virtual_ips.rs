@@ -43,7 +43,9 @@ impl VirtualIps {
         match (entry.row, entry.record_type()) {
             (Row::ConfigEntry(config), _) => {
                 let mut service = |name: &[u8]| catalog.services.entry(catalog.scopes.id(config.scope), name);
-                for name in config.linked_services() {
+                for name in
+                    config.linked_services().into_iter().filter(|_| config.kind == b"terminating-gateway")
+                {
                     self.has_wildcard_gateway |= name == b"*";
                     self.linked.insert(service(name));
                 }

@@ -9,8 +9,11 @@ use std::{
 use super::{MAX_SMALL_FILE, META, STATE, SUMS, integrity::Claims, meta::Meta};
 use crate::error::{Error, Result};
 
+/// Where a server keeps its snapshots, below its data directory.
+pub(crate) const SNAPSHOTS: &str = "raft/snapshots";
+
 /// Where snapshot directories lie below a folder that a user may name. Nomad adds `server/`.
-const SNAPSHOT_FOLDERS: [&str; 4] = ["raft/snapshots", "server/raft/snapshots", "snapshots", ""];
+const SNAPSHOT_FOLDERS: [&str; 4] = [SNAPSHOTS, "server/raft/snapshots", "snapshots", ""];
 
 /// The `state.bin` in `folder`, or that of the snapshot which a server would try first. What was
 /// chosen or passed over goes to `notes`.
@@ -59,11 +62,16 @@ pub(super) fn claims_beside(state: &Path) -> Result<Claims> {
     }
     let folder = fs::canonicalize(state).ok().and_then(|path| {
         let folder = path.parent()?;
-        let is_raft = folder.parent()?.ends_with("raft/snapshots");
+        let is_raft = folder.parent()?.ends_with(SNAPSHOTS);
         is_raft.then(|| folder.file_name().map(|name| name.to_string_lossy().into_owned()))?
     });
     let beside = |name: &str| read_small(&state.with_file_name(name));
     Ok(Claims { meta: beside(META)?, sums: beside(SUMS)?, raft_folder: folder })
+}
+
+/// Writes a snapshot directory's `meta.json`, and returns where its state belongs.
+pub(crate) fn write_meta(folder: &Path, meta: &Meta) -> io::Result<PathBuf> {
+    fs::write(folder.join(META), meta.to_bytes()?).map(|()| folder.join(STATE))
 }
 
 fn read_small(path: &Path) -> Result<Option<Vec<u8>>> {

@@ -1,12 +1,12 @@
 //! Compares what a container claims about its state with what was read.
 
-use base64::{Engine, prelude::BASE64_STANDARD};
 use bstr::ByteSlice;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
 use super::{
     META, STATE, SUMS,
+    digests::Digests,
     meta::{self, Meta},
 };
 use crate::{
@@ -41,39 +41,6 @@ pub(crate) struct Wrapper {
     pub container: Container,
     pub claims: Claims,
     pub faults: Vec<Finding>,
-}
-
-/// The length and checksums of a state, fed in order.
-pub(crate) struct Digests {
-    pub length: u64,
-    crc: crc64fast::Digest,
-    sha256: Option<Sha256>,
-}
-
-impl Digests {
-    pub fn new(with_sha256: bool) -> Self {
-        Self { length: 0, crc: crc64fast::Digest::new(), sha256: with_sha256.then(Sha256::new) }
-    }
-
-    pub fn update(&mut self, bytes: &[u8]) {
-        self.length += bytes.len() as u64;
-        self.crc.write(bytes);
-        self.sha256.iter_mut().for_each(|sha256| sha256.update(bytes));
-    }
-
-    /// CRC-64/XZ, which Go calls ECMA.
-    pub fn crc(&self) -> u64 {
-        self.crc.sum64()
-    }
-
-    pub fn sha256(&self) -> Option<[u8; 32]> {
-        self.sha256.clone().map(|sha256| sha256.finalize().into())
-    }
-}
-
-/// A CRC as a raft directory's `meta.json` holds it.
-pub(crate) fn crc_text(crc: u64) -> String {
-    BASE64_STANDARD.encode(crc.to_be_bytes())
 }
 
 /// What vouches for the state's bytes.
@@ -165,7 +132,7 @@ impl Integrity {
     fn check_meta(&mut self, meta: &Meta, raft_folder: Option<&str>, digests: &Digests) {
         let is_directory = self.container == Container::Directory;
         match &meta.crc {
-            Some(claimed) if is_directory && *claimed != crc_text(digests.crc()) => {
+            Some(claimed) if is_directory && *claimed != digests.crc_text() => {
                 self.checksum = Checksum::Mismatch;
                 self.add(
                     Code::ChecksumMismatch,

@@ -3,6 +3,8 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::digests::Digests;
+
 /// The content of `meta.json`.
 ///
 /// A restore uses only the index. The cluster keeps its own term and membership.
@@ -36,12 +38,19 @@ pub(crate) struct Configuration {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "PascalCase", default)]
 pub(crate) struct Server {
-    /// 0 for a voter.
     pub suffrage: i64,
     /// The node's UUID, or its address under raft protocol 2.
     #[serde(rename = "ID")]
     pub id: String,
     pub address: String,
+}
+
+impl Server {
+    pub const NON_VOTER: i64 = 1;
+
+    pub fn is_voter(&self) -> bool {
+        self.suffrage == 0
+    }
 }
 
 /// The only version that a server restores from an archive.
@@ -58,6 +67,15 @@ impl Meta {
         let term = self.term.max(1);
         let id = format!("{term}-{index}-{}", time.map_or(0, Timestamp::as_millisecond));
         Self { version: VERSION, id, index, term, ..self.clone() }
+    }
+
+    /// As it stands beside a state with these digests in a raft directory.
+    pub(crate) fn for_directory(&self, digests: &Digests) -> Self {
+        Self { size: digests.length as i64, crc: Some(digests.crc_text()), ..self.clone() }
+    }
+
+    pub(super) fn to_bytes(&self) -> serde_json::Result<Vec<u8>> {
+        serde_json::to_vec(self).map(|json| [&json[..], b"\n"].concat())
     }
 
     /// When the snapshot was taken, if its ID says.

@@ -1,6 +1,7 @@
 //! The wrappers around a state: gzip, zstd, tar and raft's directories. Knows no record types.
 
-mod directory;
+pub(crate) mod digests;
+pub(crate) mod directory;
 pub(crate) mod integrity;
 pub(crate) mod mapped;
 pub(crate) mod meta;

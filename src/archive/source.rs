@@ -79,7 +79,7 @@ impl Source {
     }
 
     pub fn name(&self) -> Text {
-        self.path.as_os_str().as_encoded_bytes().into()
+        self.path.as_path().into()
     }
 
     /// The paths that the snapshot may consist of.

@@ -105,8 +105,7 @@ impl ArchiveWriter {
         self.deflate_pending()?;
         let mtime = meta.time().map_or(0, |time| time.as_second().unsigned_abs());
         let meta = Meta { version: meta::VERSION, size: self.length as i64, crc: None, ..meta.clone() };
-        let mut meta = serde_json::to_vec(&meta)?;
-        meta.push(b'\n');
+        let meta = meta.to_bytes()?;
         let (meta_sum, state_sum) = (hex::encode(Sha256::digest(&meta)), hex::encode(self.sha256.finalize()));
         let sums = format!("{meta_sum}  {META}\n{state_sum}  {STATE}\n");
 

@@ -3,7 +3,10 @@
 use std::{
     env,
     io::{self, BufWriter, IsTerminal, StdoutLock, Write},
+    time::Duration,
 };
+
+use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::{
     error::{Error, ErrorKind, Result},
@@ -94,4 +97,22 @@ pub(super) fn tell(label: &str, message: &str) {
 pub(super) fn complain(error: &Error) -> Status {
     tell("error", &error.to_string());
     if error.kind() == ErrorKind::Damaged { Status::No } else { Status::Failed }
+}
+
+/// Drawn on standard error if that is a terminal, and cleared when it is dropped.
+pub(super) fn progress_bar(template: &str) -> ProgressBar {
+    ProgressBar::no_length()
+        .with_style(ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar()))
+}
+
+/// A bar for a job of known steps, and the function that moves it.
+pub(super) fn steps(verb: &str) -> impl Fn(u64, u64) + use<> {
+    let bar = progress_bar(&format!("{verb} {{wide_bar}} {{percent:>3}}% {{elapsed}}"));
+    if !bar.is_hidden() {
+        bar.enable_steady_tick(Duration::from_millis(250));
+    }
+    move |done, total| {
+        bar.set_length(total);
+        bar.set_position(done);
+    }
 }

@@ -8,10 +8,9 @@ use std::{
     sync::Arc,
 };
 
-use indicatif::{ProgressBar, ProgressStyle};
-
 use super::console::{self, Status};
 use crate::{
+    analysis::memory::{model::Aim, profile::Profile},
     archive::{integrity::Integrity, source::Source},
     error::{Error, Result},
     product::consul::version::Release,
@@ -44,6 +43,28 @@ pub(super) struct TargetArg {
     /// The Consul that will restore it, such as 1.12.0 or 1.19.2+ent [default: the one that wrote it]
     #[arg(long, value_name = "VERSION")]
     pub target: Option<Release>,
+}
+
+#[derive(clap::Args)]
+pub(super) struct AimArgs {
+    #[command(flatten)]
+    pub target: TargetArg,
+    /// Predict with this file from `snaptool bench calibrate`
+    #[arg(long, value_name = "FILE")]
+    profile: Option<PathBuf>,
+}
+
+impl AimArgs {
+    pub fn read(&self) -> Result<Aim> {
+        Ok(Aim {
+            target: self.target.target,
+            profile: self.profile.as_deref().map(read_profile).transpose()?,
+        })
+    }
+}
+
+pub(super) fn read_profile(path: &Path) -> Result<Profile> {
+    Profile::read(&path.display().to_string(), open_text(path)?)
 }
 
 pub(super) fn is_stdin(path: &Path) -> bool {
@@ -79,9 +100,7 @@ impl Reading {
             } else {
                 "Reading {bytes}"
             };
-            let bar = ProgressBar::no_length().with_style(
-                ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar()),
-            );
+            let bar = console::progress_bar(template);
             source.progress = Arc::new(move |read, total| {
                 bar.set_length(total.unwrap_or(read));
                 bar.set_position(read);

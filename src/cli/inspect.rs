@@ -9,7 +9,8 @@ use clap::{ArgAction, builder::BoolishValueParser};
 
 use super::{
     console::{self, Format, FormatArg, Status},
-    input::{self, FileArg, TargetArg},
+    input::{self, AimArgs, FileArg},
+    values,
 };
 use crate::{
     analysis::{
@@ -26,7 +27,7 @@ use crate::{
 const EXAMPLES: &str = "\
 Examples:
   snaptool inspect backup.snap
-  snaptool inspect /opt/consul --target 1.16.0
+  snaptool inspect /opt/consul --target 1.16.0 --max-rss 2GiB
   snaptool inspect backup.snap --by service --top 50
   snaptool inspect backup.snap --by kv --prefix vault/ --depth 4
   snaptool inspect --compat -kvdetails -kvdepth 3 backup.snap";
@@ -41,7 +42,10 @@ pub(super) struct Args {
     file: FileArg,
 
     #[command(flatten)]
-    target: TargetArg,
+    aim: AimArgs,
+    /// Exit 1 if the predicted peak is above this, such as 2GiB
+    #[arg(long, value_name = "SIZE", value_parser = values::size)]
+    max_rss: Option<u64>,
 
     /// List the largest owners of this kind
     #[arg(long, value_enum, value_name = "KIND", value_delimiter = ',', ignore_case = true)]
@@ -63,7 +67,7 @@ pub(super) struct Args {
     format: FormatArg,
 
     /// Print what `consul snapshot inspect` prints. Its flags take one dash or two
-    #[arg(long, help_heading = COMPAT, conflicts_with_all = ["by", "top", "prefix", "depth"])]
+    #[arg(long, help_heading = COMPAT, conflicts_with_all = ["by", "top", "prefix", "depth", "max_rss", "profile"])]
     compat: bool,
 
     /// Add the table of key prefixes
@@ -107,10 +111,15 @@ impl Args {
             kv_prefix: self.prefix.unwrap_or_default().into_encoded_bytes(),
             kv_depth: self.depth.map(|depth| depth as usize),
         };
-        let inspection =
-            inspect(&self.file.open()?, &self.file.path, &Options { target: self.target.target, owners })?;
+        let inspection = inspect(
+            &self.file.open()?,
+            &self.file.path,
+            &Options { aim: self.aim.read()?, max_rss: self.max_rss, owners },
+        )?;
         self.format.print(&inspection)?;
-        Ok(Status::no_if(inspection.integrity.is_failure()))
+        Ok(Status::no_if(
+            inspection.integrity.is_failure() || inspection.budget.is_some_and(|budget| !budget.ok),
+        ))
     }
 
     fn run_compat(self) -> Result<Status> {
@@ -126,7 +135,7 @@ impl Args {
             Format::Json => render::compat::write_json(&report, is_terminal, out),
             _ => render::compat::write_text(
                 &report,
-                self.target.target.map(|target| target.version),
+                self.aim.target.target.map(|target| target.version),
                 is_terminal,
                 out,
             ),

@@ -1,12 +1,16 @@
 //! The `snaptool` command. Each file here is one command: its arguments, a library call, a renderer
 //! and an exit status.
 
+mod bench;
 mod console;
 mod decode;
+mod generate;
 mod input;
 mod inspect;
 mod manual;
+mod output;
 mod prune;
+mod values;
 mod verify;
 
 use std::{io, process::ExitCode};
@@ -47,6 +51,9 @@ enum Command {
     Verify(verify::Args),
     Decode(decode::Args),
     Prune(prune::Args),
+    #[command(subcommand)]
+    Bench(bench::Command),
+    Generate(generate::Args),
     Completions(manual::CompletionsArgs),
     Man(manual::ManArgs),
 }
@@ -66,6 +73,8 @@ impl Cli {
             Command::Verify(args) => args.run(),
             Command::Decode(args) => args.run(),
             Command::Prune(args) => args.run(),
+            Command::Bench(command) => command.run(),
+            Command::Generate(args) => args.run(),
             Command::Completions(args) => args.run(Self::command()),
             Command::Man(args) => args.run(Self::command()),
         }

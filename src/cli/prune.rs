@@ -4,16 +4,14 @@ use std::{ffi::OsString, path::PathBuf};
 
 use super::{
     console::{Format, FormatArg, Status},
-    input::{self, FileArg, TargetArg},
+    input::{self, AimArgs, FileArg},
+    output::OutputArgs,
 };
 use crate::{
     analysis::stale::Before,
-    edit::{
-        output::{Destination, default_path},
-        prune::{
-            prune,
-            request::{Glob, Request},
-        },
+    edit::prune::{
+        prune,
+        request::{Glob, Request},
     },
     error::{Error, Result},
 };
@@ -38,20 +36,14 @@ pub(super) struct Args {
     #[command(flatten)]
     file: FileArg,
 
-    /// The file to write [default: <stem>.pruned.snap in this folder]
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
-
-    /// Replace the output if it exists
-    #[arg(long)]
-    force: bool,
-
+    #[command(flatten)]
+    output: OutputArgs,
     /// Show what would go, and write nothing
     #[arg(long)]
     dry_run: bool,
 
     #[command(flatten)]
-    target: TargetArg,
+    aim: AimArgs,
 
     #[command(flatten)]
     format: FormatArg,
@@ -133,15 +125,12 @@ impl Args {
             return Err(Error::invalid("nothing says what to remove")
                 .hint("Give --deregistered-before 24h, or names. `snaptool prune --help` lists the ways."));
         }
-        let request = Request {
-            target: self.target.target,
-            lists_instances: self.format.format == Format::Json,
-            ..request
-        };
+        let request =
+            Request { aim: self.aim.read()?, lists_instances: self.format.format == Format::Json, ..request };
         let source = self.file.open()?;
-        let path = self.output.unwrap_or_else(|| default_path(&self.file.path, "pruned.snap"));
-        let destination =
-            (!self.dry_run).then(|| Destination::new(path, self.force, Some(&source))).transpose()?;
+        let destination = (!self.dry_run)
+            .then(|| self.output.beside(&self.file.path, &source, "pruned.snap"))
+            .transpose()?;
         let report = prune(&source.rereadable()?, &request, destination.as_ref())?;
         self.format.print(&report)?;
         Ok(Status::Fine)

@@ -46,11 +46,7 @@ impl Args {
                 }
                 Err(error) => {
                     status = status.max(console::complain(&error));
-                    Checked::Unread {
-                        file: path.as_os_str().as_encoded_bytes().into(),
-                        ok: false,
-                        error: error.to_string(),
-                    }
+                    Checked::Unread { file: path.as_path().into(), ok: false, error: error.to_string() }
                 }
             }
         });

@@ -2,6 +2,7 @@
 
 use std::{
     fs::{self, File},
+    io::{self, BufWriter, Write},
     path::{Path, PathBuf},
 };
 
@@ -12,6 +13,7 @@ use crate::{
     archive::source::Source,
     error::{Error, Result},
     interrupt::{self, Guard},
+    text::Text,
 };
 
 /// A path that has been found fit to write to.
@@ -44,8 +46,8 @@ pub(crate) fn default_path(input: &Path, ending: &str) -> PathBuf {
 }
 
 impl Destination {
-    /// Checks, before any long work, that the path may be written and is no part of `input`.
-    pub fn new(path: PathBuf, force: bool, input: Option<&Source>) -> Result<Self> {
+    /// Checks, before any long work, that the path may be written and is no part of an input.
+    pub fn new(path: PathBuf, force: bool, inputs: &[&Source]) -> Result<Self> {
         let refuse =
             |why: &str, hint: &str| Err(Error::invalid(format!("{} {why}", path.display())).hint(hint));
         let another = "Name another file with -o.";
@@ -58,8 +60,9 @@ impl Destination {
         if fs::metadata(&path).is_ok_and(|metadata| !metadata.is_file()) {
             return refuse("is not a regular file", another);
         }
-        if let (Ok(output), Some(input)) = (Handle::from_path(&path), input) {
-            let parts = input.files().into_iter().map(Handle::from_path).chain([Handle::stdin()]);
+        if let Ok(output) = Handle::from_path(&path) {
+            let parts =
+                inputs.iter().flat_map(|input| input.files()).map(Handle::from_path).chain([Handle::stdin()]);
             if parts.flatten().any(|part| part == output) {
                 return refuse("is the input, which snaptool never changes", another);
             }
@@ -85,6 +88,19 @@ impl Destination {
             Error::on("write", &self.path)(error)
                 .hint("Nothing was written. Check the folder's room and permissions.")
         }
+    }
+
+    /// For a small file that needs no check.
+    pub fn write(&self, content: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>) -> Result<()> {
+        let draft = self.draft()?;
+        let mut out = BufWriter::new(draft.file());
+        content(&mut out).and_then(|()| out.flush()).map_err(self.failed())?;
+        drop(out);
+        draft.commit()
+    }
+
+    pub fn name(&self) -> Text {
+        self.path.as_path().into()
     }
 
     pub fn draft(&self) -> Result<Draft<'_>> {

@@ -126,7 +126,7 @@ impl Rewrite<'_> {
     pub fn write(&self, destination: &Destination) -> Result<Outcome> {
         let mut writer = ArchiveWriter::new(destination.folder()).map_err(destination.failed())?;
         self.stream(|bytes| writer.write(bytes).map_err(destination.failed()))?;
-        deliver(writer, &self.meta, self.target, destination)
+        deliver(writer, &self.meta, Verifier::default(), self.target, destination)
     }
 }
 
@@ -134,13 +134,14 @@ impl Rewrite<'_> {
 pub(crate) fn deliver(
     writer: ArchiveWriter,
     meta: &Meta,
+    verifier: Verifier,
     target: Release,
     destination: &Destination,
 ) -> Result<Outcome> {
     let draft = destination.draft()?;
     writer.finish(meta, draft.file()).map_err(destination.failed())?;
     let written = Source::open(draft.path())?;
-    let mut examiner = Examiner::default();
+    let mut examiner = Examiner { verifier, footprint: Footprint::default() };
     let scanned = walk(Pass::open_consul(&written)?, Scrutiny::EveryField, |entry| examiner.visit(entry))?;
     let outcome = examiner.conclude(scanned.integrity.faults, target, written.file_bytes())?;
     draft.commit()?;

@@ -38,7 +38,7 @@ fn describe_integrity(integrity: &Integrity) -> String {
 
 impl Inspection {
     fn header(&self) -> Block {
-        let snapshot = &self.snapshot;
+        let Self { snapshot, restore, .. } = self;
         let taken = snapshot.time.map_or("at an unknown time".into(), units::time);
         let id = snapshot.id.as_deref().unwrap_or("no ID");
         let version =
@@ -59,6 +59,16 @@ impl Inspection {
             ),
             ("Consul", format!("{version}{datacenter}, {servers}")),
             ("Integrity", describe_integrity(&self.integrity)),
+            (
+                "Memory",
+                format!(
+                    "allow {}, and {} more to restore over the same state; {} stays live",
+                    bytes(restore.recommended_limit_bytes),
+                    bytes(restore.over_existing_state_bytes),
+                    bytes(restore.settled_bytes)
+                ),
+            ),
+            ("Model", restore.describe_basis()),
         ])
     }
 
@@ -187,6 +197,17 @@ impl Report for Inspection {
         page.say(if self.partial { Tone::Bad } else { Tone::Plain }, self.verdict.join(" "));
         if let Some(command) = self.next_command.clone().filter(|_| !self.is_focused) {
             page.push(Block::Commands("Next", vec![command]));
+        }
+        if let Some(budget) = &self.budget {
+            let (tone, verb) = if budget.ok { (Tone::Good, "is within") } else { (Tone::Bad, "EXCEEDS") };
+            page.say(
+                tone,
+                format!(
+                    "The predicted peak of {} {verb} --max-rss {}.",
+                    bytes(self.restore.peak_rss_bytes),
+                    bytes(budget.max_rss_bytes)
+                ),
+            );
         }
         page.list("Faults", self.integrity.faults.iter().map(ToString::to_string));
         page.list("Notes", self.notes.iter().cloned());

@@ -3,10 +3,13 @@
 //! A report becomes a [`Page`](page::Page), which is laid out for a terminal or as Markdown. JSON is
 //! the report itself.
 
+mod bench;
 pub(crate) mod compat;
 pub(crate) mod decode;
+mod generate;
 mod inspect;
 pub(crate) mod json;
+pub(crate) mod junit;
 pub(crate) mod markdown;
 pub(crate) mod page;
 mod prune;

@@ -76,3 +76,14 @@ pub(crate) fn bar(share: f64) -> String {
     let eighths = (share.clamp(0.0, 1.0) * 80.0).round() as usize;
     "█".repeat(eighths / 8) + ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8]
 }
+
+/// Values over time in at most `cells` cells, each as high as the largest value in it.
+pub(crate) fn sparkline(values: &[u64], cells: usize) -> String {
+    let top = values.iter().copied().max().unwrap_or(0).max(1);
+    let highest = values.chunks(values.len().div_ceil(cells).max(1)).filter_map(|values| values.iter().max());
+    highest
+        .map(|&value| {
+            ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'][(value as f64 / top as f64 * 7.0).round() as usize]
+        })
+        .collect()
+}

@@ -6,7 +6,8 @@ use super::{
 };
 use crate::{
     archive::{
-        integrity::{Container, Digests, Integrity},
+        digests::Digests,
+        integrity::{Container, Integrity},
         meta::Meta,
         source::Source,
         stream::StateStream,

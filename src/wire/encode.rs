@@ -1,6 +1,8 @@
 //! Writes msgpack as Consul does: the specification before 2013, with no str8, bin or ext, and each
 //! number in its shortest form.
 
+use std::collections::BTreeMap;
+
 use super::{Problem, WireError, WireResult, cursor::Cursor};
 
 /// A value that can be written in Consul's dialect.
@@ -15,6 +17,9 @@ pub(crate) trait Encode {
 }
 
 pub(crate) struct Nil;
+
+/// A value that is encoded already.
+pub(crate) struct Encoded<B>(pub B);
 
 /// A struct or map. Consul's own structs have their keys sorted bytewise.
 pub(crate) struct Fields<'a>(pub &'a [(&'a str, &'a dyn Encode)]);
@@ -60,6 +65,38 @@ impl Encode for u64 {
         };
         out.push(tag);
         out.extend(self.to_be_bytes().iter().skip(8 - width));
+    }
+}
+
+impl Encode for f64 {
+    fn encode(&self, out: &mut Vec<u8>) {
+        out.push(0xcb);
+        out.extend(self.to_be_bytes());
+    }
+}
+
+impl<B: AsRef<[u8]>> Encode for Encoded<B> {
+    fn encode(&self, out: &mut Vec<u8>) {
+        out.extend_from_slice(self.0.as_ref());
+    }
+}
+
+impl<T: Encode> Encode for Option<T> {
+    fn encode(&self, out: &mut Vec<u8>) {
+        match self {
+            Some(value) => value.encode(out),
+            None => Nil.encode(out),
+        }
+    }
+}
+
+impl<K: Encode, V: Encode> Encode for BTreeMap<K, V> {
+    fn encode(&self, out: &mut Vec<u8>) {
+        map_head(out, self.len());
+        for (key, value) in self {
+            key.encode(out);
+            value.encode(out);
+        }
     }
 }
 

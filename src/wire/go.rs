@@ -34,6 +34,12 @@ pub(crate) fn time(bytes: &[u8]) -> Option<Timestamp> {
     any_time(bytes).filter(|time| time.as_second() > 0)
 }
 
+/// A time in the usual form, in UTC.
+pub(crate) fn encode_time(time: Timestamp) -> Vec<u8> {
+    let seconds = time.as_second() + UNIX_EPOCH;
+    [&[1][..], &seconds.to_be_bytes(), &time.subsec_nanosecond().max(0).to_be_bytes(), &[0xff, 0xff]].concat()
+}
+
 /// Whether `time.ParseDuration` takes the text.
 pub(crate) fn is_duration(text: &[u8]) -> bool {
     let Ok(text) = str::from_utf8(text) else { return false };

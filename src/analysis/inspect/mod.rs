@@ -17,7 +17,7 @@ use super::{
     memory::{
         footprint::Footprint,
         load::Load,
-        model::{Model, Restore},
+        model::{Aim, Model, Restore},
     },
     origin::Origin,
 };
@@ -30,7 +30,8 @@ use crate::{
 };
 
 pub(crate) struct Options {
-    pub target: Option<Release>,
+    pub aim: Aim,
+    pub max_rss: Option<u64>,
     pub owners: OwnersOptions,
 }
 
@@ -45,11 +46,19 @@ pub(crate) struct Inspection {
     pub snapshot: Summary,
     pub integrity: Integrity,
     pub restore: Restore,
+    pub budget: Option<Budget>,
     pub types: Vec<TypeRow>,
     pub owners: Owners,
     /// The user chose the kinds of owner.
     #[serde(skip)]
     pub is_focused: bool,
+}
+
+/// Whether the predicted peak is within `--max-rss`.
+#[derive(Serialize)]
+pub(crate) struct Budget {
+    pub max_rss_bytes: u64,
+    pub ok: bool,
 }
 
 #[derive(Serialize)]
@@ -101,7 +110,7 @@ impl Summary {
                 .map(|server| ServerRow {
                     id: server.id.clone(),
                     address: server.address.clone(),
-                    voter: server.suffrage == 0,
+                    voter: server.is_voter(),
                 })
                 .collect(),
             file_bytes: source.file_bytes(),
@@ -137,7 +146,8 @@ pub(crate) fn inspect(source: &Source, named: &Path, options: &Options) -> Resul
         origin.visit(entry);
         tally.visit(entry, &footprint.visit(entry));
     })?;
-    let model = Model::new(origin.target(options.target));
+    let model = options.aim.model(&origin)?;
+    let restore = model.restore(&footprint.total());
     let mut inspection = Inspection {
         file: source.name(),
         partial: scanned.integrity.is_damaged(),
@@ -151,7 +161,10 @@ pub(crate) fn inspect(source: &Source, named: &Path, options: &Options) -> Resul
             .collect(),
         snapshot: Summary::new(source, &scanned, &origin),
         integrity: scanned.integrity,
-        restore: model.restore(&footprint.total()),
+        budget: options
+            .max_rss
+            .map(|max_rss_bytes| Budget { max_rss_bytes, ok: restore.peak_rss_bytes <= max_rss_bytes }),
+        restore,
         types: type_rows(&footprint, &model),
         owners: tally.finish(&footprint, &model),
         is_focused: !options.owners.by.is_empty(),

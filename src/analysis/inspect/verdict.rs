@@ -17,6 +17,8 @@ use crate::{
 
 /// The share of a restore from which something is named as its cause.
 const NOTABLE: f64 = 0.1;
+/// A state that adds less than this to an idle server is nobody's memory problem.
+const SMALL: u64 = 32 << 20;
 
 /// The sentences, and the command to run next.
 pub(super) fn judge(
@@ -41,13 +43,22 @@ pub(super) fn judge(
         seconds(restore.seconds),
         restore.target.describe()
     )];
+    let of_state = model.peak(&footprint.total().lacking(Feature::Base));
+    if of_state < SMALL {
+        sentences.push(format!(
+            "The state is small: this explains about {} MiB; look elsewhere if a server uses far more than that and its idle {}.",
+            of_state.div_ceil(1 << 20),
+            bytes(peak - of_state),
+        ));
+        return (sentences, None);
+    }
     let largest = largest_owner(inspection);
     let copies = |downstream: &Downstream<'_>| {
         model.peak(&Load::only(Feature::SetEntries, downstream.load[Feature::SetEntries]))
     };
     let worst = footprint.downstreams().max_by_key(|downstream| downstream.load[Feature::SetEntries]);
     if let Some(worst) = worst.filter(|worst| share(copies(worst), peak) >= NOTABLE) {
-        let without = model.peak(&footprint.total().without(&Load::only(Feature::SetEntries, u64::MAX)));
+        let without = model.peak(&footprint.total().lacking(Feature::SetEntries));
         sentences.push(format!(
             "{} of {}, with {}{} each, cause {} of that: the restore copies the list of them once for each one.",
             counted(worst.proxies, "sidecar"),

@@ -41,6 +41,10 @@ pub(crate) struct Footprint {
     by_type: Vec<Load>,
     by_part: [Load; Part::ALL.len()],
     nodes_with_id: u64,
+    /// A node's services come together, and before its checks.
+    services_on_node: u64,
+    /// The names that a gateway's wildcard stands for.
+    typical_names: u64,
     scopes: Scopes,
     names: Table<ScopeId, Name>,
     /// How many proxies declare each pair of a service and an upstream.
@@ -54,6 +58,8 @@ impl Default for Footprint {
             by_type: RecordType::all().map(|_| Load::default()).collect(),
             by_part,
             nodes_with_id: 0,
+            services_on_node: 0,
+            typical_names: 0,
             scopes,
             names,
             pairs,
@@ -71,14 +77,32 @@ impl Footprint {
                 load[Feature::NodesSquared] = 2 * self.nodes_with_id + 1;
                 self.nodes_with_id += 1;
             }
+            match part {
+                Part::Node => self.services_on_node = 0,
+                Part::Service | Part::Sidecar => self.services_on_node += 1,
+                Part::Check if register.checks.iter().any(|check| check.service_id.is_empty()) => {
+                    load[Feature::NodeCheckServices] = self.services_on_node
+                }
+                Part::Check => {}
+            }
             if let Some(service) = register.service {
                 let name = self.name(register.scope(service.namespace), service.name);
                 load[Feature::ServiceNames] =
                     (!std::mem::replace(&mut self.names[name].is_registered, true)).into();
+                if service.kind.is_empty() {
+                    self.typical_names += load[Feature::ServiceNames];
+                }
                 self.count_pairs(register, service, part);
             }
             self.by_part[part as usize] += &load;
         } else {
+            if let Row::ConfigEntry(config) = entry.row {
+                let links = config
+                    .linked_services()
+                    .into_iter()
+                    .map(|name| if name == b"*" { self.typical_names } else { 1 });
+                load[Feature::GatewayLinks] = links.sum();
+            }
             self.by_type[usize::from(entry.record.type_byte())] += &load;
         }
         load

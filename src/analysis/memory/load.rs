@@ -4,46 +4,73 @@ use std::ops::{AddAssign, Index, IndexMut};
 
 use serde::{Deserialize, Serialize};
 
-use crate::product::consul::{register::Register, row::Row, walk::Entry};
+use crate::product::consul::{register::Register, row::Row, types::RecordType, walk::Entry};
 
 macro_rules! features {
-    ($($(#[$doc:meta])* $feature:ident),+ $(,)?) => {
+    ($($(#[$doc:meta])* $feature:ident: $label:literal),+ $(,)?) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
         #[serde(rename_all = "snake_case")]
-        pub(crate) enum Feature { $($(#[$doc])* $feature),+ }
+        pub(crate) enum Feature {
+            $($(#[$doc])* $feature),+
+        }
 
         impl Feature {
             pub const ALL: &[Feature] = &[$(Feature::$feature),+];
+
+            pub fn label(self) -> &'static str {
+                match self {
+                    $(Feature::$feature => $label),+
+                }
+            }
         }
     };
 }
 
 features! {
-    /// The idle server: always one.
-    Base,
-    Nodes,
+    /// Always one.
+    Base: "the idle server",
+    Nodes: "nodes",
+    NodeMeta: "pairs of node metadata",
     /// The square of the number of nodes with an ID. Each one is compared with all before it.
-    NodesSquared,
+    NodesSquared: "comparisons of node IDs",
     /// Sidecars included.
-    Services,
-    Sidecars,
-    ServiceNames,
-    Upstreams,
-    /// `Meta`, `TaggedAddresses` and `Proxy.Config` maps of services that have entries.
-    ServiceMaps,
-    Checks,
-    KvEntries,
-    KvKeyBytes,
-    Sessions,
-    Tombstones,
-    Tokens,
-    IndexRows,
+    Services: "service instances",
+    /// The node's name and the service's ID, which every index of the table repeats.
+    ServiceKeyBytes: "bytes of service IDs in indexes",
+    Sidecars: "sidecars",
+    ServiceNames: "service names",
+    Upstreams: "upstreams",
+    /// `Meta`, `TaggedAddresses` and `Proxy.Config` maps that have entries.
+    ServiceMaps: "maps in services",
+    Checks: "checks",
+    /// The node's name and the check's ID, which every index of the table repeats.
+    CheckKeyBytes: "bytes of check IDs in indexes",
+    /// Each check of a node times the services on that node.
+    NodeCheckServices: "services under node checks",
+    Coordinates: "coordinates",
+    KvEntries: "keys",
+    KvKeyBytes: "bytes of key names in indexes",
+    Sessions: "sessions",
+    SessionChecks: "checks of sessions",
+    Tombstones: "tombstones",
+    Tokens: "tokens",
+    /// Policies, roles, an auth method and an expiry, each of which puts a token in an index.
+    TokenLinks: "links of tokens",
+    /// Policies, roles, binding rules and auth methods.
+    AclRules: "policies and roles",
+    Intentions: "intentions",
+    ConfigEntries: "config entries",
+    Queries: "prepared queries",
+    IndexRows: "index rows",
+    OtherRecords: "other records",
     /// The length of all string values. The node that a service or check repeats doesn't count.
-    PayloadBytes,
+    PayloadBytes: "bytes of text and values",
+    /// A gateway with a wildcard has one for every service name.
+    GatewayLinks: "links of gateways to services",
     /// Distinct pairs of a service and one of its upstreams.
-    Pairs,
+    Pairs: "service-upstream pairs",
     /// The sum over those pairs of n(n+1)/2, for the n proxies that declare the pair.
-    SetEntries,
+    SetEntries: "copies of sidecar list entries",
 }
 
 /// An amount of each feature, and the records and file bytes that brought them.
@@ -67,10 +94,32 @@ impl Load {
                 load[Feature::KvKeyBytes] = kv.key.len() as u64;
             }
             Row::Tombstone(_) => load[Feature::Tombstones] = 1,
-            Row::Session(_) => load[Feature::Sessions] = 1,
-            Row::Token(_) => load[Feature::Tokens] = 1,
+            Row::Session(session) => {
+                load[Feature::Sessions] = 1;
+                load[Feature::SessionChecks] = session.checks.len() as u64;
+            }
+            Row::Token(token) => {
+                load[Feature::Tokens] = 1;
+                load[Feature::TokenLinks] = token.policies.ids().chain(token.roles.ids()).count() as u64
+                    + u64::from(!token.auth_method.is_empty())
+                    + u64::from(token.expires.is_some());
+            }
             Row::Index(_) => load[Feature::IndexRows] = 1,
-            Row::Coordinates(_) | Row::ConfigEntry(_) | Row::Other => {}
+            Row::Coordinates(coordinates) => load[Feature::Coordinates] = coordinates.len() as u64,
+            Row::ConfigEntry(_) => load[Feature::ConfigEntries] = 1,
+            Row::Other => {
+                let feature = match entry.record_type() {
+                    RecordType::POLICY
+                    | RecordType::ROLE
+                    | RecordType::BINDING_RULE
+                    | RecordType::AUTH_METHOD => Feature::AclRules,
+                    RecordType::LEGACY_ACL => Feature::Tokens,
+                    RecordType::INTENTION => Feature::Intentions,
+                    RecordType::QUERY => Feature::Queries,
+                    _ => Feature::OtherRecords,
+                };
+                load[feature] = 1;
+            }
         }
         load
     }
@@ -78,12 +127,16 @@ impl Load {
     fn add_register(&mut self, register: &Register<'_>) {
         if register.service.is_none() && register.checks.is_empty() {
             self[Feature::Nodes] = 1;
+            self[Feature::NodeMeta] = register.node.meta.len().into();
             return;
         }
+        let key_bytes = |id: &[u8]| (register.node.name.len() + id.len()) as u64;
         self[Feature::Checks] = register.checks.len() as u64;
+        self[Feature::CheckKeyBytes] = register.checks.iter().map(|check| key_bytes(check.id)).sum();
         self[Feature::PayloadBytes] = register.checks.iter().map(|check| check.payload).sum();
         if let Some(service) = register.service {
             self[Feature::Services] = 1;
+            self[Feature::ServiceKeyBytes] = key_bytes(service.id);
             self[Feature::Sidecars] = service.is_sidecar().into();
             self[Feature::Upstreams] = service.upstreams.len() as u64;
             self[Feature::ServiceMaps] = service.maps.into();
@@ -95,6 +148,12 @@ impl Load {
         let mut load = Self::default();
         load[feature] = amount;
         load
+    }
+
+    /// The same records, if a feature cost nothing.
+    pub fn lacking(mut self, feature: Feature) -> Self {
+        self[feature] = 0;
+        self
     }
 
     /// What remains when a part of it is taken away.

@@ -3,3 +3,4 @@
 pub(crate) mod footprint;
 pub(crate) mod load;
 pub(crate) mod model;
+pub(crate) mod profile;

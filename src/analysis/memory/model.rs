@@ -1,48 +1,47 @@
 //! Turns a load into bytes and seconds. `docs/restore-memory.md` explains the coefficients.
 
+use std::cmp::Reverse;
+
 use serde::Serialize;
 
-use super::load::{Feature, Load};
+use super::{
+    load::{Feature, Load},
+    profile::{Basis, Profile, Term},
+};
 use crate::{
-    analysis::origin::Target,
-    product::consul::version::{Version, Versions},
+    analysis::origin::{Origin, Target},
+    error::Result,
+    product::consul::version::Release,
 };
 
-/// The versions whose restore keeps a copy of a pair's proxies for every proxy that joins it.
-const QUADRATIC: [Versions; 2] = [Version(1, 9, 0)..Version(1, 14, 8), Version(1, 15, 0)..Version(1, 15, 3)];
-
-/// The versions outside [`QUADRATIC`], for people.
+/// The versions for which the built-in profiles have no [`Feature::SetEntries`], for people.
 pub(crate) const LINEAR_VERSIONS: &str = "up to 1.8, 1.14.8 and later 1.14s, and from 1.15.3";
 
-const MIB: f64 = 1_048_576.0;
+/// Room for the model's error and for the collector's worst case.
+const HEADROOM: f64 = 1.3;
+/// The old state stays until the new one is whole, and adds up to this many times its live heap.
+const OLD_STATE: f64 = 1.6;
 
-/// Peak and live bytes on 1.10.12, the same on 1.7.3, and microseconds.
-fn coefficients(feature: Feature) -> [f64; 5] {
-    match feature {
-        Feature::Base => [69.0 * MIB, 6.5 * MIB, 53.0 * MIB, 3.3 * MIB, 200_000.0],
-        Feature::Nodes => [2400.0, 990.0, 1400.0, 970.0, 10.0],
-        Feature::NodesSquared => [0.0, 0.0, 0.0, 0.0, 0.15],
-        Feature::Services => [4600.0, 2200.0, 4000.0, 2200.0, 80.0],
-        Feature::Sidecars => [1100.0, 810.0, 1100.0, 570.0, 0.0],
-        Feature::ServiceNames => [1400.0, 81.0, 580.0, 0.0, 0.0],
-        Feature::Upstreams => [2600.0, 1200.0, 410.0, 150.0, 0.0],
-        Feature::ServiceMaps => [1100.0, 770.0, 770.0, 440.0, 0.0],
-        Feature::Checks => [6100.0, 2900.0, 5500.0, 3100.0, 80.0],
-        Feature::KvEntries => [1100.0, 490.0, 670.0, 500.0, 10.0],
-        Feature::KvKeyBytes => [5.2, 1.3, 2.3, 1.3, 0.0],
-        Feature::Sessions => [2000.0, 1000.0, 1400.0, 1000.0, 10.0],
-        Feature::Tombstones => [1100.0, 450.0, 630.0, 460.0, 10.0],
-        Feature::Tokens => [3900.0, 2600.0, 3500.0, 2500.0, 40.0],
-        Feature::IndexRows => [1100.0, 480.0, 610.0, 490.0, 10.0],
-        Feature::PayloadBytes => [1.0, 1.0, 1.1, 1.0, 0.0],
-        Feature::Pairs => [1700.0, 670.0, 0.0, 0.0, 0.0],
-        Feature::SetEntries => [68.0, 0.0, 0.0, 0.0, 1.5],
+/// What the user says of the Consul that will restore.
+#[derive(Clone, Default)]
+pub(crate) struct Aim {
+    pub target: Option<Release>,
+    pub profile: Option<Profile>,
+}
+
+impl Aim {
+    pub fn model(&self, origin: &Origin) -> Result<Model> {
+        let target = origin.target(self.target.or(self.profile.as_ref().map(|profile| profile.consul)));
+        let profile = self.profile.clone().map_or_else(|| Profile::built_in(target.release.version), Ok)?;
+        Ok(Model::new(target, &profile))
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Model {
     pub target: Target,
+    measured_on: Release,
+    terms: [Term; Feature::ALL.len()],
 }
 
 /// An estimate of one restore.
@@ -50,42 +49,77 @@ pub(crate) struct Model {
 pub(crate) struct Restore {
     #[serde(flatten)]
     pub target: Target,
+    pub basis: Basis,
+    /// The version that the coefficients are from.
+    pub measured_on: Release,
     pub peak_rss_bytes: u64,
     /// The live heap afterwards.
     pub settled_bytes: u64,
     pub seconds: f64,
+    /// For a server that starts empty.
+    pub recommended_limit_bytes: u64,
+    /// What the peak rises by on a server that holds a state like this one already.
+    pub over_existing_state_bytes: u64,
+    /// What makes up the peak, largest first.
+    pub terms: Vec<Share>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Share {
+    pub name: Feature,
+    pub amount: u64,
+    pub memory_bytes: u64,
+    pub basis: Basis,
 }
 
 impl Model {
-    pub fn new(target: Target) -> Self {
-        Self { target }
+    pub fn new(target: Target, profile: &Profile) -> Self {
+        Self {
+            target,
+            measured_on: profile.consul,
+            terms: std::array::from_fn(|at| profile.term(Feature::ALL[at])),
+        }
     }
 
-    pub fn is_quadratic(&self) -> bool {
-        QUADRATIC.iter().any(|versions| versions.contains(&self.target.release.version))
-    }
-
-    fn sum(&self, load: &Load, column: usize) -> f64 {
-        let features =
-            Feature::ALL.iter().filter(|&&feature| feature != Feature::SetEntries || self.is_quadratic());
-        features.map(|&feature| load[feature] as f64 * coefficients(feature)[column]).sum()
-    }
-
-    fn first_column(&self) -> usize {
-        if self.target.release.version < Version(1, 9, 0) { 2 } else { 0 }
+    fn sum(&self, load: &Load, cost: fn(&Term) -> f64) -> f64 {
+        Feature::ALL.iter().zip(&self.terms).map(|(&feature, term)| load[feature] as f64 * cost(term)).sum()
     }
 
     /// What a load adds to the peak resident memory.
     pub fn peak(&self, load: &Load) -> u64 {
-        self.sum(load, self.first_column()) as u64
+        self.sum(load, |term| term.peak) as u64
     }
 
     pub fn restore(&self, total: &Load) -> Restore {
+        let share = |(&name, term): (&Feature, &Term)| Share {
+            name,
+            amount: total[name],
+            memory_bytes: (total[name] as f64 * term.peak) as u64,
+            basis: term.basis,
+        };
+        let mut terms: Vec<Share> =
+            Feature::ALL.iter().zip(&self.terms).map(share).filter(|share| share.memory_bytes > 0).collect();
+        terms.sort_by_key(|share| Reverse(share.memory_bytes));
+        let (peak, live) = (self.peak(total), self.sum(total, |term| term.live));
         Restore {
             target: self.target,
-            peak_rss_bytes: self.peak(total),
-            settled_bytes: self.sum(total, self.first_column() + 1) as u64,
-            seconds: (self.sum(total, 4) / 1e4).round() / 100.0,
+            basis: if self.measured_on == self.target.release { Basis::Measured } else { Basis::Inferred },
+            measured_on: self.measured_on,
+            peak_rss_bytes: peak,
+            settled_bytes: live as u64,
+            seconds: (self.sum(total, |term| term.micros) / 1e4).round() / 100.0,
+            recommended_limit_bytes: (peak as f64 * HEADROOM) as u64,
+            over_existing_state_bytes: (live * OLD_STATE) as u64,
+            terms,
+        }
+    }
+}
+
+impl Restore {
+    pub fn describe_basis(&self) -> String {
+        match self.basis {
+            Basis::Measured => format!("measured on {}", self.measured_on),
+            Basis::Inferred => format!("inferred from source; measured only on {}", self.measured_on),
         }
     }
 }

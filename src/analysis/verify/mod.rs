@@ -19,6 +19,7 @@ use crate::{
     error::Result,
     finding::{Code, Finding},
     product::consul::{
+        register::Part,
         row::Row,
         version::Release,
         walk::{Entry, Scrutiny, walk},
@@ -52,13 +53,23 @@ pub(crate) struct Verifier {
     catalog: CatalogRules,
     records: RecordRules,
     findings: Findings,
+    /// Each node is judged alone. Memory then stays flat, but two nodes that clash go unnoticed.
+    forgets_nodes: bool,
 }
 
 impl Verifier {
+    /// For a state whose nodes are distinct by construction.
+    pub fn node_by_node() -> Self {
+        Self { forgets_nodes: true, ..Self::default() }
+    }
+
     pub fn visit(&mut self, entry: &Entry<'_>) {
         self.origin.visit(entry);
         self.records.visit(entry, &mut self.findings);
         if let Row::Register(register) = entry.row {
+            if self.forgets_nodes && register.part() == Part::Node {
+                self.catalog = CatalogRules::default();
+            }
             self.catalog.visit(register, &mut self.findings.about(entry));
         }
     }

@@ -16,8 +16,8 @@ use crate::{
         table::{Column, Id, ScopeId},
     },
     edit::plan::Plan,
-    product::consul::{index_row::table_of, names::uuid_text, types::RecordType},
-    wire::encode::{Encode, Fields, Nil},
+    product::consul::{index_row::table_of, names::uuid_text, row::encode_kv, types::RecordType},
+    wire::encode::Fields,
 };
 
 /// The selection with all that follows from it.
@@ -269,17 +269,8 @@ impl<'a> Cascade<'a> {
         if let Some(&(_, same)) = next.filter(|(other, _)| **other == *key) {
             self.plan.drop_record(same);
         }
-        let fields: [(&str, &dyn Encode); 7] = [
-            ("CreateIndex", &0),
-            ("Flags", &0),
-            ("Key", &key),
-            ("LockIndex", &0),
-            ("ModifyIndex", &self.index),
-            ("Session", &""),
-            ("Value", &Nil),
-        ];
         let before = next.map_or_else(|| self.survey.end_of(RecordType::TOMBSTONE), |&(_, ordinal)| ordinal);
-        self.plan.insert_before(before, RecordType::TOMBSTONE, &Fields(&fields));
+        self.plan.insert_before(before, RecordType::TOMBSTONE, &encode_kv(key, b"", "", 0, self.index));
         self.rows.touch(scope, "kvs");
         self.rows.touch(scope, "tombstones");
     }

@@ -19,7 +19,6 @@ use self::{
 };
 use super::{output::Destination, rewrite::Rewrite};
 use crate::{
-    analysis::memory::model::Model,
     archive::{meta::Meta, source::Source},
     error::{Error, Result},
 };
@@ -29,12 +28,7 @@ pub(crate) fn prune(source: &Source, request: &Request, destination: Option<&Des
     let (mut survey, scanned, clock) = Survey::take(source, request)?;
     let selection = Selection::new(&survey, request, &clock)?;
 
-    let last = [
-        scanned.meta.as_ref().map_or(0, |meta| meta.index),
-        scanned.header.last_index,
-        survey.origin.highest_index,
-    ];
-    let last = last.into_iter().max().unwrap_or_default();
+    let last = survey.origin.last_index(&scanned);
     let next = last
         .checked_add(1)
         .ok_or_else(|| Error::damaged("the snapshot's raft index is the highest there can be"))?;
@@ -44,7 +38,7 @@ pub(crate) fn prune(source: &Source, request: &Request, destination: Option<&Des
     let meta = scanned.meta.clone().unwrap_or_else(|| Meta::new(last));
     // The time stays, so that ages count from the same moment if the result is pruned again.
     let meta = meta.moved_to(plan.index.unwrap_or(last), meta.time());
-    let model = Model::new(survey.origin.target(request.target));
+    let model = request.aim.model(&survey.origin)?;
     let mut report = Pruned::new(source, &survey, &scanned, &removal, &model, request);
     drop((survey, removal));
 
@@ -52,7 +46,7 @@ pub(crate) fn prune(source: &Source, request: &Request, destination: Option<&Des
     let outcome = destination.map_or_else(|| rewrite.rehearse(), |destination| rewrite.write(destination))?;
     report.warnings.extend(outcome.warnings.into_iter().map(|finding| finding.message));
     report.after = Size::new(&outcome.load, outcome.file_bytes, &model);
-    report.output = destination.map(|destination| destination.path.as_os_str().as_encoded_bytes().into());
+    report.output = destination.map(Destination::name);
     report.dry_run = destination.is_none();
     Ok(report)
 }

@@ -6,9 +6,8 @@ use bstr::ByteSlice;
 use serde::Deserialize;
 
 use crate::{
-    analysis::{decode::LineRef, stale::Before},
+    analysis::{decode::LineRef, memory::model::Aim, stale::Before},
     error::{Error, Result},
-    product::consul::version::Release,
 };
 
 #[derive(Default)]
@@ -24,7 +23,7 @@ pub(crate) struct Request {
     /// The stamp that each named ordinal must have.
     pub records: BTreeMap<u64, String>,
     pub before: Option<Before>,
-    pub target: Option<Release>,
+    pub aim: Aim,
     /// Whether the report lists every instance that goes.
     pub lists_instances: bool,
 }

@@ -73,21 +73,25 @@ impl<'a> ConfigEntry<'a> {
         Ok(view)
     }
 
-    /// The services that a terminating gateway links. `*` stands for all.
+    /// The services that a terminating or ingress gateway links. `*` stands for all.
     pub fn linked_services(&self) -> Vec<&'a [u8]> {
-        let mut names = Vec::new();
-        let name_of = |cursor: &mut Cursor<'a>, names: &mut Vec<&'a [u8]>| {
-            cursor.fields(|cursor, key| {
-                if key == b"Name" { cursor.text().map(|name| names.push(name)) } else { cursor.pass() }
-            })
-        };
-        if self.kind == b"terminating-gateway" {
-            // An entry that can't be read is reported by the check of its shape.
-            let _ = Cursor::new(self.entry).fields(|cursor, key| match key {
-                b"Services" => (0..cursor.list()?).try_for_each(|_| name_of(cursor, &mut names)),
+        fn collect<'a>(cursor: &mut Cursor<'a>, path: &[&str], names: &mut Vec<&'a [u8]>) -> WireResult<()> {
+            cursor.fields(|cursor, key| match path {
+                [] if key == b"Name" => cursor.text().map(|name| names.push(name)),
+                [list, deeper @ ..] if key == list.as_bytes() => {
+                    (0..cursor.list()?).try_for_each(|_| collect(cursor, deeper, names))
+                }
                 _ => cursor.pass(),
-            });
+            })
         }
+        let path: &[&str] = match self.kind {
+            b"terminating-gateway" => &["Services"],
+            b"ingress-gateway" => &["Listeners", "Services"],
+            _ => return Vec::new(),
+        };
+        let mut names = Vec::new();
+        // An entry that can't be read is reported by the check of its shape.
+        let _ = collect(&mut Cursor::new(self.entry), path, &mut names);
         names
     }
 }

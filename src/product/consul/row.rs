@@ -12,7 +12,12 @@ use super::{
     register::Register,
     types::RecordType,
 };
-use crate::wire::{WireResult, cursor::Cursor, go};
+use crate::wire::{
+    WireResult,
+    cursor::{Cursor, TextMap},
+    encode::{Encode, Encoded, Fields},
+    go,
+};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Row<'a> {
@@ -58,10 +63,24 @@ pub(crate) struct Token<'a> {
     pub description: &'a [u8],
     pub auth_method: &'a [u8],
     pub is_local: bool,
+    pub policies: Links<'a>,
+    pub roles: Links<'a>,
+    pub expires: Option<Timestamp>,
     pub created: Option<Timestamp>,
     pub scope: Scope<'a>,
     pub create_index: u64,
     pub modify_index: u64,
+}
+
+/// An encoded list of policies or roles, read only when someone asks.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Links<'a>(&'a [u8]);
+
+impl<'a> Links<'a> {
+    pub fn ids(self) -> impl Iterator<Item = &'a [u8]> {
+        let mut cursor = Cursor::new(self.0);
+        (0..cursor.list().unwrap_or(0)).map_while(move |_| TextMap(cursor.skip().ok()?).get("ID"))
+    }
 }
 
 #[derive(Default)]
@@ -76,6 +95,26 @@ pub(crate) struct Coordinate<'a> {
 pub(crate) struct IndexRow<'a> {
     pub key: &'a [u8],
     pub value: u64,
+}
+
+/// The body of a KV entry or, with no value and no `created` index, of a tombstone.
+pub(crate) fn encode_kv(
+    key: &[u8],
+    value: &[u8],
+    session: &str,
+    created: u64,
+    modified: u64,
+) -> Encoded<Vec<u8>> {
+    let fields: [(&str, &dyn Encode); 7] = [
+        ("CreateIndex", &created),
+        ("Flags", &0),
+        ("Key", &key),
+        ("LockIndex", &u64::from(!session.is_empty())),
+        ("ModifyIndex", &modified),
+        ("Session", &session),
+        ("Value", &Some(value).filter(|value| !value.is_empty())),
+    ];
+    Encoded(Fields(&fields).encoded())
 }
 
 /// Reads a field that any Enterprise record may have, or passes an unknown one.
@@ -192,7 +231,10 @@ impl<'a> Token<'a> {
                 b"CreateIndex" => token.create_index = cursor.uint()?,
                 b"CreateTime" => token.created = go::time(cursor.text()?),
                 b"Description" => token.description = cursor.text()?,
+                b"ExpirationTime" => token.expires = go::time(cursor.text()?),
                 b"Local" => token.is_local = cursor.bool()?,
+                b"Policies" => token.policies = Links(cursor.skip()?),
+                b"Roles" => token.roles = Links(cursor.skip()?),
                 b"ModifyIndex" => token.modify_index = cursor.uint()?,
                 b"SecretID" => token.secret = cursor.text()?,
                 _ => scope_or_pass(cursor, key, &mut token.scope)?,

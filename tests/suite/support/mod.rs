@@ -21,21 +21,23 @@ pub fn sample(path: &str) -> String {
     project("testdata").join(path).to_str().unwrap().into()
 }
 
-/// Says so past the test harness's capture. Where `SNAPTOOL_NO_SKIP` is set, it fails instead.
+/// Unlike `eprintln!`, this gets past the harness's capture.
+fn announce_skip(why: &str) {
+    let line = format!("SKIPPED {}: {why}\n", std::thread::current().name().unwrap_or_default());
+    std::io::stderr().write_all(line.as_bytes()).unwrap();
+}
+
+/// Where `SNAPTOOL_NO_SKIP` is set, it fails instead.
 pub fn skip(why: &str) {
     assert!(std::env::var_os("SNAPTOOL_NO_SKIP").is_none(), "a test may not be skipped here: {why}");
-    let test = std::thread::current().name().unwrap_or_default().to_owned();
-    writeln!(std::io::stderr(), "SKIPPED {test}: {why}").unwrap();
+    announce_skip(why);
 }
 
 /// A sample that is too large for the repository, or not ours to ship.
 pub fn outside_sample(path: &str) -> Option<String> {
-    let folder =
-        std::env::var_os("SNAPTOOL_SAMPLES").map_or_else(|| project("../shared/samples"), PathBuf::from);
+    let folder = std::env::var_os("SNAPTOOL_SAMPLES").map_or_else(|| project("../shared/samples"), PathBuf::from);
     if !folder.is_dir() {
-        let test = std::thread::current().name().unwrap_or_default().to_owned();
-        writeln!(std::io::stderr(), "SKIPPED {test}: $SNAPTOOL_SAMPLES names no folder of further samples")
-            .unwrap();
+        announce_skip("$SNAPTOOL_SAMPLES names no folder of further samples");
         return None;
     }
     Some(folder.join(path).to_str().unwrap().into())

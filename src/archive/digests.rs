@@ -1,0 +1,37 @@
+//! The checksums that vouch for a state.
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use sha2::{Digest, Sha256};
+
+/// The length and checksums of a state, fed in order.
+pub(crate) struct Digests {
+    pub length: u64,
+    crc: crc64fast::Digest,
+    sha256: Option<Sha256>,
+}
+
+impl Digests {
+    pub fn new(with_sha256: bool) -> Self {
+        Self { length: 0, crc: crc64fast::Digest::new(), sha256: with_sha256.then(Sha256::new) }
+    }
+
+    pub fn update(&mut self, bytes: &[u8]) {
+        self.length += bytes.len() as u64;
+        self.crc.write(bytes);
+        self.sha256.iter_mut().for_each(|sha256| sha256.update(bytes));
+    }
+
+    /// CRC-64/XZ, which Go calls ECMA.
+    pub fn crc(&self) -> u64 {
+        self.crc.sum64()
+    }
+
+    /// The CRC as a raft directory's `meta.json` holds it.
+    pub fn crc_text(&self) -> String {
+        BASE64_STANDARD.encode(self.crc().to_be_bytes())
+    }
+
+    pub fn sha256(&self) -> Option<[u8; 32]> {
+        self.sha256.clone().map(|sha256| sha256.finalize().into())
+    }
+}

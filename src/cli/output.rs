@@ -1,0 +1,34 @@
+//! The arguments that name the file to write.
+
+use std::path::{Path, PathBuf};
+
+use crate::{
+    archive::source::Source,
+    edit::output::{Destination, default_path},
+    error::Result,
+};
+
+#[derive(clap::Args)]
+pub(super) struct OutputArgs {
+    /// The file to write [default: in this folder, named after the input or the command]
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// Replace the output if it exists
+    #[arg(long)]
+    pub force: bool,
+}
+
+impl OutputArgs {
+    /// By default `<stem>.<ending>`, for the input that the user `named` so.
+    pub fn beside(&self, named: &Path, source: &Source, ending: &str) -> Result<Destination> {
+        Destination::new(
+            self.output.clone().unwrap_or_else(|| default_path(named, ending)),
+            self.force,
+            &[source],
+        )
+    }
+
+    pub fn or_named(&self, default: &str) -> Result<Destination> {
+        Destination::new(self.output.clone().unwrap_or_else(|| default.into()), self.force, &[])
+    }
+}

@@ -1,0 +1,33 @@
+//! Real Consul servers: a throwaway one to measure.
+
+pub(crate) mod binary;
+pub(crate) mod run;
+pub(crate) mod stage;
+
+#[cfg(target_os = "linux")]
+#[path = "linux/mod.rs"]
+pub(crate) mod system;
+
+/// Measuring needs Linux's `/proc`.
+#[cfg(not(target_os = "linux"))]
+pub(crate) mod system {
+    use super::{
+        binary::Binary,
+        run::{Limits, Run},
+        stage::Staged,
+    };
+    use crate::error::{Error, Result};
+
+    fn unsupported() -> Error {
+        Error::invalid("a server's memory can be measured only on Linux")
+            .hint("Run this in a Linux container. `snaptool inspect --max-rss` predicts the peak anywhere.")
+    }
+
+    pub(crate) fn available_memory() -> Result<u64> {
+        Err(unsupported())
+    }
+
+    pub(crate) fn measure(_: &Binary, _: &Staged, _: &Limits) -> Result<Run> {
+        Err(unsupported())
+    }
+}
