@@ -62,8 +62,12 @@ mod writer;
 mod interrupt;
 #[cfg(feature = "cli")]
 mod stored;
+
 #[cfg(feature = "cli")]
 mod units;
+
+#[cfg(feature = "cli")]
+mod inventory;
 
 #[cfg(feature = "cli")]
 mod analysis;
@@ -77,6 +81,8 @@ mod generate;
 #[cfg(feature = "cli")]
 mod server;
 
+#[cfg(feature = "cli")]
+mod apply;
 #[cfg(feature = "cli")]
 mod bench;
 

@@ -1,12 +1,13 @@
 //! The catalog in outline: who is where, who belongs to whom, and since when a check has failed.
 
-use super::table::{Id, ScopeId, Scopes, Table};
 use crate::{
     archive::meta::Meta,
     error::Location,
     product::consul::{
         names::{self, Scope},
         register::{self, Register},
+        row::Row,
+        table::{Column, Id, ScopeId, Scopes, Table},
         walk::Entry,
     },
     text::Text,
@@ -16,7 +17,10 @@ use crate::{
 #[derive(Default)]
 pub(crate) struct Node {
     pub present: bool,
-    uuid: Option<u128>,
+    pub uuid: Option<u128>,
+    pub address: Box<[u8]>,
+    /// consul-k8s made it up to hold pods.
+    pub is_synthetic: bool,
     pub is_server: bool,
     pub in_maintenance: bool,
     /// Its `serfHealth` check, which only a node with an agent has.
@@ -81,10 +85,12 @@ impl Catalog {
         self.nodes.entry(self.scopes.id(Scope { namespace: b"", ..scope }), name)
     }
 
-    pub fn add(&mut self, entry: &Entry<'_>, register: &Register<'_>) -> Member {
+    fn add(&mut self, entry: &Entry<'_>, register: &Register<'_>) -> Member {
         let node = self.node(register.node.scope, register.node.name);
         if !std::mem::replace(&mut self.nodes[node].present, true) {
             self.nodes[node].uuid = names::uuid(register.node.id);
+            self.nodes[node].address = register.node.address.into();
+            self.nodes[node].is_synthetic = register.node.meta.get("synthetic-node") == Some(b"true");
         }
         if usize::from(register.service.is_some()) + register.checks.len() > 1 {
             self.compound.get_or_insert(entry.record.location());
@@ -148,6 +154,30 @@ impl Catalog {
             self.session_checks.push((id, view.session_name.into()));
         }
         id
+    }
+
+    pub fn visit(&mut self, entry: &Entry<'_>) -> Option<Member> {
+        if let Row::Register(register) = entry.row { Some(self.add(entry, register)) } else { None }
+    }
+
+    /// Whether a node has an agent that was in the gossip pool, and whether that is alive.
+    pub fn agent(&self, node: Id<Node>) -> Option<bool> {
+        self.nodes[node].serf.filter(|_| !self.is_imported(node)).map(|serf| !self.checks[serf].is_critical)
+    }
+
+    /// The nodes whose `serfHealth` is critical, and the instances that have a critical check or are on such a node.
+    pub fn failing(&self) -> (Column<Node, bool>, Column<Instance, bool>) {
+        let (mut nodes, mut instances) = (self.nodes.column(false), self.instances.column(false));
+        self.nodes
+            .iter()
+            .for_each(|(id, node)| nodes[id] = node.serf.is_some_and(|serf| self.checks[serf].is_critical));
+        self.instances.iter().for_each(|(id, _)| instances[id] = nodes[self.node_of(id)]);
+        self.checks
+            .iter()
+            .filter(|(_, check)| check.is_critical)
+            .filter_map(|(_, check)| check.instance)
+            .for_each(|id| instances[id] = true);
+        (nodes, instances)
     }
 
     /// Marks the nodes that raft counts as servers, whether or not they have the `consul` service.

@@ -1,7 +1,8 @@
 //! Dates raft indexes.
 //!
 //! Catalog records carry indexes and no times. Some other records carry both, and each such pair says
-//! that an index had been reached by some time. The clock never interpolates between them.
+//! that an index had been reached by some time. Only [`Clock::estimate_index`] and
+//! [`Clock::estimate_time`] interpolate between them.
 
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
@@ -29,9 +30,27 @@ pub(crate) enum Witness {
     FederationState,
     CaRoot,
     ReportingId,
+    /// The ID of an older snapshot.
+    History,
+    /// `--clock`.
+    Given,
 }
 
 impl Witness {
+    pub fn describe(self) -> &'static str {
+        match self {
+            Self::SnapshotId => "the snapshot's ID",
+            Self::LocalToken => "local tokens",
+            Self::GlobalToken => "global tokens",
+            Self::Intention => "intentions",
+            Self::FederationState => "federation states",
+            Self::CaRoot => "the CA's root",
+            Self::ReportingId => "the reporting ID",
+            Self::History => "older snapshots",
+            Self::Given => "--clock",
+        }
+    }
+
     /// A secondary datacenter stores these with the primary's time and its own, later, index.
     fn is_replicated(self) -> bool {
         matches!(self, Self::GlobalToken | Self::Intention | Self::FederationState | Self::CaRoot)
@@ -132,7 +151,8 @@ impl Pairs {
         Some(())
     }
 
-    pub fn into_clock(mut self, meta: Option<&Meta>) -> Clock {
+    /// `outside` are the points that come from elsewhere than this file.
+    pub fn into_clock(mut self, meta: Option<&Meta>, outside: Vec<Point>) -> Clock {
         let taken = meta.and_then(Meta::time);
         self.add(Witness::SnapshotId, meta.map_or(0, |meta| meta.index), taken);
         let Self { mut points, is_secondary, generates_roots } = self;
@@ -143,8 +163,16 @@ impl Pairs {
         points.sort_unstable();
         let is_secondary = is_secondary || shows_replication(&points);
         points.retain(|point| !(is_secondary && point.source.is_replicated()));
-        let mut inconsistent: Vec<Point> =
-            points.extract_if(.., |point| taken.is_some_and(|taken| is_after(point.time, taken))).collect();
+        if !outside.is_empty() {
+            points.extend(outside);
+            points.sort_unstable();
+        }
+        let is_beyond = |point: &mut Point| {
+            let is_later_index =
+                point.source >= Witness::History && meta.is_some_and(|meta| point.index > meta.index);
+            is_later_index || taken.is_some_and(|taken| is_after(point.time, taken))
+        };
+        let mut inconsistent: Vec<Point> = points.extract_if(.., is_beyond).collect();
         inconsistent.extend(remove_contradictions(&mut points));
         inconsistent.sort_unstable();
         // What is left is out of order by the tolerance at most. The later time is the safe one.
@@ -235,6 +263,22 @@ impl Clock {
         self.points.get(self.points.partition_point(|point| point.time <= time))
     }
 
+    /// The index at `time`, if writes came evenly between the points around it.
+    pub fn estimate_index(&self, time: Timestamp) -> Option<u64> {
+        let (before, after) = (self.reached_by(time)?, self.first_after(time)?);
+        let share = time.duration_since(before.time).div_duration_f64(after.time.duration_since(before.time));
+        Some(before.index.saturating_add(((after.index - before.index) as f64 * share) as u64))
+    }
+
+    /// The time of `index`, if writes came evenly between the points around it.
+    pub fn estimate_time(&self, index: u64) -> Option<Timestamp> {
+        let next = self.points.partition_point(|point| point.index < index);
+        let (before, after) = (self.points.get(next.checked_sub(1)?)?, self.points.get(next)?);
+        let share = (index - before.index) as f64 / (after.index - before.index) as f64;
+        let seconds = after.time.duration_since(before.time).as_secs() as f64 * share;
+        before.time.checked_add(SignedDuration::from_secs(seconds as i64)).ok()
+    }
+
     /// The earliest time by which `index` is known to have been reached.
     pub fn time_of(&self, index: u64) -> Option<Timestamp> {
         Some(self.points.get(self.points.partition_point(|point| point.index < index))?.time)
@@ -252,7 +296,8 @@ mod tests {
     fn clock(pairs: &[(u64, i64, Witness)]) -> Clock {
         let points =
             pairs.iter().map(|&(index, hours, source)| Point { index, time: hour(hours), source }).collect();
-        Pairs { points, ..Pairs::default() }.into_clock(Some(&Meta::new(0).moved_to(1000, Some(hour(100)))))
+        Pairs { points, ..Pairs::default() }
+            .into_clock(Some(&Meta::new(0).moved_to(1000, Some(hour(100)))), Vec::new())
     }
 
     fn reached(clock: &Clock, hours: i64) -> Option<u64> {

@@ -11,6 +11,5 @@ pub(crate) mod inspect;
 pub(crate) mod memory;
 pub(crate) mod origin;
 pub(crate) mod stale;
-pub(crate) mod table;
 pub(crate) mod verify;
 pub(crate) mod virtual_ips;

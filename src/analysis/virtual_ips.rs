@@ -2,13 +2,11 @@
 
 use foldhash::HashSet;
 
-use super::{
-    catalog::{Catalog, Service},
-    table::Id,
-};
+use super::catalog::{Catalog, Service};
 use crate::product::consul::{
     rare::{FreeVirtualIp, SystemMetadata, VirtualIp},
     row::Row,
+    table::Id,
     types::RecordType,
     version::Version,
     walk::Entry,

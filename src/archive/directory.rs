@@ -13,22 +13,39 @@ use crate::error::{Error, Result};
 pub(crate) const SNAPSHOTS: &str = "raft/snapshots";
 
 /// Where snapshot directories lie below a folder that a user may name. Nomad adds `server/`.
-const SNAPSHOT_FOLDERS: [&str; 4] = [SNAPSHOTS, "server/raft/snapshots", "snapshots", ""];
+const SNAPSHOT_FOLDERS: [&str; 3] = [SNAPSHOTS, "server/raft/snapshots", "snapshots"];
 
-/// The `state.bin` in `folder`, or that of the snapshot which a server would try first. What was
-/// chosen or passed over goes to `notes`.
-pub(super) fn find_state(folder: &Path, notes: &mut Vec<String>) -> Result<PathBuf> {
-    if folder.join(STATE).exists() {
-        return Ok(folder.join(STATE));
-    }
-    let parent = SNAPSHOT_FOLDERS.iter().map(|below| folder.join(below)).find(|parent| parent.is_dir());
-    let parent = parent.as_deref().unwrap_or(folder);
-    let mut entries: Vec<PathBuf> = fs::read_dir(parent)
-        .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect())
-        .map_err(Error::on("list", parent))?;
+pub(crate) fn holds_state(folder: &Path) -> bool {
+    folder.join(STATE).exists()
+}
+
+/// The folder of snapshot directories, if `folder` is a data directory or a part of one. Else itself.
+pub(crate) fn snapshots_below(folder: &Path) -> PathBuf {
+    SNAPSHOT_FOLDERS
+        .iter()
+        .map(|below| folder.join(below))
+        .find(|below| below.is_dir())
+        .unwrap_or_else(|| folder.into())
+}
+
+/// Sorted by name.
+pub(crate) fn list(folder: &Path) -> Result<Vec<PathBuf>> {
+    let entries: io::Result<Vec<PathBuf>> =
+        fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    let mut entries = entries.map_err(Error::on("list", folder))?;
     entries.sort();
+    Ok(entries)
+}
+
+/// The `state.bin` in `folder`, or that of the snapshot which a server would try first, and the other
+/// snapshot directories in the order in which it would. What was chosen or passed over goes to `notes`.
+pub(super) fn find_state(folder: &Path, notes: &mut Vec<String>) -> Result<(PathBuf, Vec<PathBuf>)> {
+    if holds_state(folder) {
+        return Ok((folder.join(STATE), Vec::new()));
+    }
+    let entries = list(&snapshots_below(folder))?;
     let mut found = Vec::new();
-    for path in entries.into_iter().filter(|path| path.join(STATE).exists()) {
+    for path in entries.into_iter().filter(|path| holds_state(path)) {
         if path.extension().is_some_and(|extension| extension == "tmp") {
             notes.push(format!("Passed over {}: the server had not finished writing it.", path.display()));
             continue;
@@ -42,7 +59,8 @@ pub(super) fn find_state(folder: &Path, notes: &mut Vec<String>) -> Result<PathB
         }
     }
     let count = found.len();
-    let Some((.., newest)) = found.into_iter().max() else {
+    found.sort();
+    let Some((.., newest)) = found.pop() else {
         let advice = "Name a snapshot file, a directory that holds state.bin, or a server's data directory. \
                       A young server has no snapshot on disk until `consul snapshot save` is run.";
         notes.push(advice.into());
@@ -52,7 +70,7 @@ pub(super) fn find_state(folder: &Path, notes: &mut Vec<String>) -> Result<PathB
         "Read {}, the newest of {count} there. Later writes are only in the raft log.",
         newest.display()
     ));
-    Ok(newest.join(STATE))
+    Ok((newest.join(STATE), found.into_iter().rev().map(|(.., path)| path).collect()))
 }
 
 /// The claims in the files beside `state`, if it is called `state.bin`.

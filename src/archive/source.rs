@@ -29,6 +29,8 @@ pub(crate) struct Source {
     pub path: PathBuf,
     /// How that file was chosen, where the user didn't name it.
     pub notes: Vec<String>,
+    /// The older snapshots of the data directory that it was chosen from, newest first.
+    pub siblings: Vec<PathBuf>,
     pub mmap: bool,
     pub progress: Progress,
     pub(super) beside: Claims,
@@ -39,12 +41,16 @@ impl Source {
     /// Opens a file, a raft snapshot directory or a data directory.
     pub fn open(path: &Path) -> Result<Self> {
         let mut notes = Vec::new();
-        let path = if path.is_dir() { directory::find_state(path, &mut notes)? } else { path.to_owned() };
+        let (path, siblings) = if path.is_dir() {
+            directory::find_state(path, &mut notes)?
+        } else {
+            (path.to_owned(), Vec::new())
+        };
         let file = File::open(&path).map_err(Error::on("open", &path))?;
         let is_regular = file.metadata().map_err(Error::on("open", &path))?.is_file();
         let source =
             if is_regular { Self::new(Origin::File(file)) } else { Self::from_stream(Box::new(file)) };
-        Ok(Self { beside: directory::claims_beside(&path)?, path, notes, ..source })
+        Ok(Self { beside: directory::claims_beside(&path)?, path, notes, siblings, ..source })
     }
 
     pub fn from_stream(stream: Bytes) -> Self {
@@ -53,7 +59,15 @@ impl Source {
 
     fn new(origin: Origin) -> Self {
         let progress = Arc::new(|_, _| {});
-        Self { path: "-".into(), notes: Vec::new(), mmap: false, progress, beside: Claims::default(), origin }
+        Self {
+            path: "-".into(),
+            notes: Vec::new(),
+            siblings: Vec::new(),
+            mmap: false,
+            progress,
+            beside: Claims::default(),
+            origin,
+        }
     }
 
     /// Lets a pipe be read again, by copying it as it comes (still compressed) to an unlinked file.

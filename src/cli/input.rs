@@ -71,6 +71,13 @@ pub(super) fn is_stdin(path: &Path) -> bool {
     path == Path::new("-")
 }
 
+pub(super) fn only_one_stdin<'a>(paths: impl Iterator<Item = &'a Path>) -> Result<()> {
+    match paths.filter(|path| is_stdin(path)).count() {
+        0 | 1 => Ok(()),
+        _ => Err(Error::invalid("- is given twice, and standard input can be read only once")),
+    }
+}
+
 fn stdin() -> Result<io::Stdin> {
     if io::stdin().is_terminal() {
         Err(Error::invalid("- reads standard input, and nothing is piped to it"))

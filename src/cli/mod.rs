@@ -1,15 +1,19 @@
 //! The `snaptool` command. Each file here is one command: its arguments, a library call, a renderer
 //! and an exit status.
 
+mod apply;
 mod bench;
 mod console;
 mod decode;
 mod generate;
 mod input;
 mod inspect;
+mod live;
 mod manual;
 mod output;
 mod prune;
+mod selectors;
+mod stale;
 mod values;
 mod verify;
 
@@ -50,7 +54,9 @@ enum Command {
     Inspect(inspect::Args),
     Verify(verify::Args),
     Decode(decode::Args),
+    Stale(stale::Args),
     Prune(prune::Args),
+    Apply(apply::Args),
     #[command(subcommand)]
     Bench(bench::Command),
     Generate(generate::Args),
@@ -72,7 +78,9 @@ impl Cli {
             Command::Inspect(args) => args.run(),
             Command::Verify(args) => args.run(),
             Command::Decode(args) => args.run(),
+            Command::Stale(args) => args.run(),
             Command::Prune(args) => args.run(),
+            Command::Apply(args) => args.run(),
             Command::Bench(command) => command.run(),
             Command::Generate(args) => args.run(),
             Command::Completions(args) => args.run(Self::command()),

@@ -106,6 +106,15 @@ impl Rewrite<'_> {
 
     /// Examines the result without storing any of it.
     pub fn rehearse(&self) -> Result<Outcome> {
+        self.examine()?.conclude(Vec::new(), self.target, None)
+    }
+
+    /// Like [`Self::rehearse`], but whether the result would restore is not asked.
+    pub fn weigh(&self) -> Result<Outcome> {
+        Ok(Outcome { load: self.examine()?.footprint.total(), file_bytes: None, warnings: Vec::new() })
+    }
+
+    fn examine(&self) -> Result<Examiner> {
         let (mut examiner, mut arena) = (Examiner::default(), Bump::new());
         let (mut ordinal, mut offset) = (0, 0);
         self.stream(|bytes| {
@@ -120,7 +129,7 @@ impl Rewrite<'_> {
             (ordinal, offset) = (ordinal + 1, offset + bytes.len() as u64);
             Ok(())
         })?;
-        examiner.conclude(Vec::new(), self.target, None)
+        Ok(examiner)
     }
 
     pub fn write(&self, destination: &Destination) -> Result<Outcome> {

@@ -6,14 +6,12 @@ use bumpalo::Bump;
 
 use super::json;
 use crate::{
-    analysis::{
-        decode::{Filter, Line, Passes},
-        table::Table,
-    },
+    analysis::decode::{Filter, Line, Passes},
     archive::source::Source,
     error::{Error, Result},
     product::consul::{
         present::Secrets,
+        table::Table,
         walk::{Entry, MAX_FLAWS, Scrutiny},
     },
     scan::{

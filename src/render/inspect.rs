@@ -196,7 +196,7 @@ impl Report for Inspection {
         let mut page = Page::default();
         page.say(if self.partial { Tone::Bad } else { Tone::Plain }, self.verdict.join(" "));
         if let Some(command) = self.next_command.clone().filter(|_| !self.is_focused) {
-            page.push(Block::Commands("Next", vec![command]));
+            page.push(Block::Commands("Next".into(), vec![command]));
         }
         if let Some(budget) = &self.budget {
             let (tone, verb) = if budget.ok { (Tone::Good, "is within") } else { (Tone::Bad, "EXCEEDS") };

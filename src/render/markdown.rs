@@ -43,7 +43,7 @@ pub(crate) fn write(page: &Page, out: &mut impl Write) -> io::Result<()> {
         }
         Block::Table(rows) => table(rows),
         // Unlike a fence, an indented block can't be closed by what is in it.
-        Block::Commands(label, commands) => std::iter::once(format!("{label}:\n"))
+        Block::Commands(label, commands) => std::iter::once(format!("{}:\n", plain(label)))
             .chain(commands.iter().map(|command| format!("    {}", Safe(command.as_bytes()))))
             .collect(),
     });

@@ -3,6 +3,7 @@
 //! A report becomes a [`Page`](page::Page), which is laid out for a terminal or as Markdown. JSON is
 //! the report itself.
 
+mod apply;
 mod bench;
 pub(crate) mod compat;
 pub(crate) mod decode;
@@ -13,5 +14,6 @@ pub(crate) mod junit;
 pub(crate) mod markdown;
 pub(crate) mod page;
 mod prune;
+mod stale;
 pub(crate) mod terminal;
 pub(crate) mod verify;

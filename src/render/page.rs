@@ -31,7 +31,7 @@ pub(crate) enum Block {
     Fields(Vec<(&'static str, String)>),
     Table(Table),
     /// A label, and commands that are never wrapped, so that they can be copied.
-    Commands(&'static str, Vec<String>),
+    Commands(String, Vec<String>),
 }
 
 #[derive(Default)]

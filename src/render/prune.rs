@@ -1,10 +1,15 @@
 //! The page of `prune`.
 
-use super::page::{Align, Block, Page, Report, Tone};
+use std::collections::BTreeMap;
+
+use super::{
+    page::{Align, Block, Page, Report, Tone},
+    stale::describe_cutoff,
+};
 use crate::{
-    analysis::stale::Evidence,
+    analysis::stale::evidence::Evidence,
     edit::prune::report::{Pruned, Reason, Size, Thing},
-    units::{self, bytes, count, counted, seconds, shell_word, some_of},
+    units::{bytes, count, counted, seconds, shell_word, some_of},
 };
 
 /// JSON has all groups and names.
@@ -27,34 +32,23 @@ fn noun(thing: Thing) -> &'static str {
     }
 }
 
-fn describe_evidence(evidence: Evidence) -> &'static str {
-    match evidence {
-        Evidence::CriticalCheck => "critical since before the cutoff",
-        Evidence::FailedNode => "node failed before the cutoff",
-        Evidence::DeadService => "its service is dead",
-        Evidence::Undated => "no proof of age",
-        Evidence::Recent => "changed after the cutoff",
-        Evidence::Maintenance => "in maintenance",
-        Evidence::RaftServer => "on a raft server",
-        Evidence::Imported => "imported from a peer",
-        Evidence::NotCritical => "not critical",
-    }
+pub(super) fn describe_things(things: &BTreeMap<Thing, u64>) -> String {
+    some_of(things.iter().map(|(thing, n)| counted(*n, noun(*thing))), usize::MAX)
 }
 
 fn describe_reason(reason: Reason) -> &'static str {
     match reason {
-        Reason::Named => "you named it",
         Reason::WithNode => "its node goes",
         Reason::WithService => "its service goes",
         Reason::WithCheck => "its check goes",
         Reason::WithSession => "its session ends",
-        Reason::Dead(evidence) => describe_evidence(evidence),
+        Reason::Dead(evidence) => evidence.describe(),
     }
 }
 
 impl Pruned {
     fn summary(&self) -> String {
-        let things = some_of(self.removed.iter().map(|(thing, n)| counted(*n, noun(*thing))), usize::MAX);
+        let things = describe_things(&self.removed);
         let released = if self.locks_released > 0 {
             format!(" That releases {}.", counted(self.locks_released, "lock"))
         } else {
@@ -62,6 +56,12 @@ impl Pruned {
         };
         let restores = format!("passes verify for Consul {}", self.target.release);
         match (&self.output, self.removed.is_empty()) {
+            (Some(plan), false) if self.is_plan => format!(
+                "Wrote the plan {plan}, which removes {things}.{released} Nothing has been changed yet."
+            ),
+            (Some(plan), true) if self.is_plan => {
+                format!("There is nothing to remove, so the plan {plan} is empty.")
+            }
             (None, true) => "Dry run: there is nothing to remove.".into(),
             (None, false) => format!(
                 "Dry run, nothing was written. This would remove {things}.{released} The result {restores}."
@@ -75,28 +75,15 @@ impl Pruned {
 
     fn facts(&self) -> Vec<(&'static str, String)> {
         let mut facts = Vec::new();
-        if let Some(cutoff) = self.cutoff {
-            facts.push((
-                "Cutoff",
-                match (cutoff.time, cutoff.index) {
-                    (Some(time), Some(index)) => {
-                        format!("{}, by when raft index {index} had been reached", units::time(time))
-                    }
-                    (Some(time), None) => {
-                        format!("{}, before anything that the file can date", units::time(time))
-                    }
-                    (None, Some(index)) => format!("raft index {index}"),
-                    (None, None) => "unknown: the file holds no time".into(),
-                },
-            ));
+        facts.extend(self.cutoff.map(|cutoff| ("Cutoff", describe_cutoff(cutoff))));
+        if self.cutoff.is_some() || !self.spared.is_empty() {
             let undated = self.spared.get(&Evidence::Undated).copied().unwrap_or(0);
             let others = self.spared.iter().filter(|(evidence, _)| **evidence != Evidence::Undated);
-            let others: String = others
-                .map(|(evidence, n)| format!("; {} {}", count(*n), describe_evidence(*evidence)))
-                .collect();
+            let others: String =
+                others.map(|(evidence, n)| format!("; {} {}", count(*n), evidence.describe())).collect();
             facts.push((
                 "Spared",
-                format!("{} for lack of proof of age{others}", counted(undated, "critical instance")),
+                format!("{} for lack of proof of age{others}", counted(undated, "instance")),
             ));
         }
         if !self.removed.is_empty() {
@@ -126,7 +113,11 @@ impl Report for Pruned {
             vec![
                 counted(group.count, noun(group.kind)),
                 group.name.to_string(),
-                describe_reason(group.reason).into(),
+                format!(
+                    "{}{}",
+                    describe_reason(group.reason),
+                    if group.estimate { " (an estimate)" } else { "" }
+                ),
             ]
         });
         let more = self.groups.len().checked_sub(GROUPS_SHOWN).filter(|&more| more > 0);
@@ -162,11 +153,18 @@ impl Report for Pruned {
             &[&[("", Align::Left)], &figures[..]].concat(),
             [row("Before", &self.before), row("After", &self.after)],
         );
-        page.list("Before you restore", self.warnings.iter().cloned());
+        page.list(
+            if self.is_plan { "Before you apply it" } else { "Before you restore" },
+            self.warnings.iter().cloned(),
+        );
         if let Some(output) = self.output.as_ref().filter(|_| !self.removed.is_empty()) {
             page.push(Block::Commands(
-                "Next",
-                vec![format!("consul snapshot restore {}", shell_word(&output.0))],
+                "Next".into(),
+                vec![format!(
+                    "{} {}",
+                    if self.is_plan { "snaptool apply" } else { "consul snapshot restore" },
+                    shell_word(&output.0)
+                )],
             ));
         }
         page

@@ -96,7 +96,7 @@ impl Screen {
             }
             Block::Table(table) => self.table(table),
             Block::Commands(label, commands) => lines(
-                &mut std::iter::once(format!("{label}:"))
+                &mut std::iter::once(format!("{}:", safe(label)))
                     .chain(commands.iter().map(|command| self.paint("36", &format!("  {}", safe(command))))),
             ),
         }

@@ -96,6 +96,11 @@ impl Pass {
         .hint(format!("`{own_tool}` reads it.")))
     }
 
+    /// The metadata if it comes before the state, as a server writes it. No checksum has vouched for it yet.
+    pub fn meta(&self) -> Option<Meta> {
+        self.stream.meta()
+    }
+
     /// Leaves out the SHA-256, for a second pass whose CRC is compared with that of the first.
     pub fn without_sha256(self) -> Self {
         Self { with_sha256: false, ..self }

@@ -1,7 +1,10 @@
-//! Real Consul servers: a throwaway one to measure.
+//! Real Consul servers: a client for their HTTP API, and a throwaway one to measure.
 
 pub(crate) mod binary;
+pub(crate) mod client;
 pub(crate) mod run;
+#[cfg(unix)]
+mod socket;
 pub(crate) mod stage;
 
 #[cfg(target_os = "linux")]

@@ -4,11 +4,11 @@ use foldhash::{HashMap, quality::FixedState};
 
 use super::owners::Health;
 use crate::{
-    analysis::{
-        memory::{footprint::Footprint, load::Load},
+    analysis::memory::{footprint::Footprint, load::Load},
+    product::consul::{
+        register::Register,
         table::{Id, ScopeId, Scopes, Table, hash_name},
     },
-    product::consul::register::Register,
     text::Text,
 };
 

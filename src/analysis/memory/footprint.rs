@@ -3,15 +3,13 @@
 use foldhash::HashMap;
 
 use super::load::{Feature, Load};
-use crate::{
-    analysis::table::{Id, ScopeId, Scopes, Table},
-    product::consul::{
-        names::{Scope, unless_default},
-        register::{Part, Register, Service},
-        row::Row,
-        types::RecordType,
-        walk::Entry,
-    },
+use crate::product::consul::{
+    names::{Scope, unless_default},
+    register::{Part, Register, Service},
+    row::Row,
+    table::{Id, ScopeId, Scopes, Table},
+    types::RecordType,
+    walk::Entry,
 };
 
 /// A service name, as something that is registered, declares upstreams, or is one.

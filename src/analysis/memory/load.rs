@@ -165,6 +165,43 @@ impl Load {
     }
 }
 
+/// The load of one instance with its checks, in an eighth of the room.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct InstanceLoad {
+    bytes: u32,
+    amounts: [u32; InstanceLoad::FEATURES.len()],
+}
+
+impl InstanceLoad {
+    const FEATURES: [Feature; 8] = [
+        Feature::Services,
+        Feature::ServiceKeyBytes,
+        Feature::Sidecars,
+        Feature::Upstreams,
+        Feature::ServiceMaps,
+        Feature::Checks,
+        Feature::CheckKeyBytes,
+        Feature::PayloadBytes,
+    ];
+
+    pub fn add(&mut self, load: &Load) {
+        self.bytes = self.bytes.saturating_add(load.bytes as u32);
+        self.amounts
+            .iter_mut()
+            .zip(Self::FEATURES)
+            .for_each(|(own, feature)| *own = own.saturating_add(load[feature] as u32));
+    }
+
+    pub fn expand(&self) -> Load {
+        let mut load = Load { bytes: self.bytes.into(), ..Load::default() };
+        Self::FEATURES
+            .into_iter()
+            .zip(self.amounts)
+            .for_each(|(feature, amount)| load[feature] = amount.into());
+        load
+    }
+}
+
 impl AddAssign<&Load> for Load {
     #[inline]
     fn add_assign(&mut self, other: &Self) {

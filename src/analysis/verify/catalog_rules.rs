@@ -4,11 +4,11 @@ use foldhash::{HashMap, quality::RandomState};
 
 use super::findings::About;
 use crate::{
-    analysis::table::{Id, ScopeId, Scopes, Table, hash_name},
     finding::Code,
     product::consul::{
         names::{same_name, uuid},
         register::{Check, Node, Register, Service},
+        table::{Id, ScopeId, Scopes, Table, hash_name},
         version::{Version, Versions},
     },
     text::Safe,

@@ -11,12 +11,15 @@ use super::{
     survey::Survey,
 };
 use crate::{
-    analysis::{
-        catalog::{Catalog, Check, Instance, Member, Node, Service},
-        table::{Column, Id, ScopeId},
-    },
+    analysis::catalog::{Catalog, Check, Instance, Member, Node, Service},
     edit::plan::Plan,
-    product::consul::{index_row::table_of, names::uuid_text, row::encode_kv, types::RecordType},
+    product::consul::{
+        index_row::table_of,
+        names::uuid_text,
+        row::encode_kv,
+        table::{Column, Id, ScopeId},
+        types::RecordType,
+    },
     wire::encode::Fields,
 };
 
@@ -34,7 +37,7 @@ pub(super) struct Removal {
 }
 
 pub(super) struct Cascade<'a> {
-    survey: &'a Survey,
+    survey: &'a Survey<'a>,
     catalog: &'a Catalog,
     removal: Removal,
     plan: Plan,
@@ -43,7 +46,7 @@ pub(super) struct Cascade<'a> {
 }
 
 impl<'a> Cascade<'a> {
-    pub fn new(survey: &'a Survey, selection: Selection, plan: Plan, index: u64) -> Self {
+    pub fn new(survey: &'a Survey<'a>, selection: Selection, plan: Plan, index: u64) -> Self {
         let catalog = &survey.catalog;
         let services = catalog.services.column((0, 0));
         let removal = Removal {
@@ -67,6 +70,17 @@ impl<'a> Cascade<'a> {
         self.settle_keys();
         for &(record_type, scope) in self.survey.listed_others.keys() {
             table_of(record_type).into_iter().for_each(|table| self.rows.touch(scope, table));
+        }
+        for (token, _) in self
+            .survey
+            .facts
+            .tokens
+            .iter()
+            .zip(&self.removal.selection.tokens)
+            .filter(|(_, reason)| reason.is_some())
+        {
+            self.plan.drop_record(token.ordinal);
+            table_of(RecordType::TOKEN).into_iter().for_each(|table| self.rows.touch(token.scope, table));
         }
         self.free_virtual_ips();
         if self.plan.drops_any() {

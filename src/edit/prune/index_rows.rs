@@ -7,14 +7,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::survey::Survey;
 use crate::{
-    analysis::{
-        catalog::{Catalog, Instance, Node},
-        table::{Id, ScopeId},
-    },
+    analysis::catalog::{Catalog, Instance, Node},
     edit::plan::Plan,
     product::consul::{
         index_row::{IndexKey, KIND_SERVICE_NAMES},
         names::folded,
+        table::{Id, ScopeId},
         types::RecordType,
     },
     wire::encode::Fields,
@@ -38,7 +36,7 @@ struct Change {
 }
 
 pub(super) struct IndexChanges<'a> {
-    survey: &'a Survey,
+    survey: &'a Survey<'a>,
     catalog: &'a Catalog,
     /// By folded name. The last change to a row decides its fate and its spelling.
     changes: BTreeMap<Vec<u8>, BTreeMap<ScopeId, Change>>,
@@ -48,7 +46,7 @@ pub(super) struct IndexChanges<'a> {
 }
 
 impl<'a> IndexChanges<'a> {
-    pub fn new(survey: &'a Survey) -> Self {
+    pub fn new(survey: &'a Survey<'a>) -> Self {
         let keys = || survey.index_rows.iter().map(|(id, _)| IndexKey::parse(survey.index_rows.name(id)));
         let has_peers = keys().any(|key| key.peer.is_some());
         let is_enterprise = keys().any(|key| key.partition.is_some() || key.namespace.is_some());

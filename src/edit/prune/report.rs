@@ -5,13 +5,17 @@ use std::{cmp::Reverse, collections::BTreeMap};
 use serde::Serialize;
 
 pub(crate) use super::select::Reason;
-use super::{cascade::Removal, request::Request, survey::Survey};
+use super::{cascade::Removal, survey::Survey};
 use crate::{
     analysis::{
         inspect::pattern::push_pattern,
         memory::{load::Load, model::Model},
         origin::Target,
-        stale::{Cutoff, Evidence},
+        stale::{
+            Judgement,
+            cutoff::Cutoff,
+            evidence::{Evidence, Ruling},
+        },
     },
     archive::{integrity::Checksum, source::Source},
     product::consul::types::RecordType,
@@ -28,6 +32,9 @@ pub(crate) struct Pruned {
     pub file: Text,
     pub output: Option<Text>,
     pub dry_run: bool,
+    /// The output is a plan for `apply`.
+    #[serde(rename = "plan")]
+    pub is_plan: bool,
     #[serde(flatten)]
     pub target: Target,
     pub cutoff: Option<Cutoff>,
@@ -37,7 +44,7 @@ pub(crate) struct Pruned {
     pub groups: Vec<Group>,
     /// Every instance and sidecar that goes.
     pub instances: Vec<RemovedInstance>,
-    /// The critical instances and sidecars that stay, by the reason.
+    /// The instances and sidecars that look dead and stay, by the reason.
     pub spared: BTreeMap<Evidence, u64>,
     /// The services that lose their last instance.
     pub emptied_services: Vec<Text>,
@@ -68,6 +75,8 @@ pub(crate) struct Group {
     pub name: Text,
     pub count: u64,
     pub reason: Reason,
+    /// Their age is interpolated, not proved.
+    pub estimate: bool,
 }
 
 #[derive(Serialize)]
@@ -76,6 +85,7 @@ pub(crate) struct RemovedInstance {
     pub id: Text,
     pub service: Text,
     pub reason: Reason,
+    pub estimate: bool,
 }
 
 #[derive(Default, Serialize)]
@@ -100,22 +110,39 @@ impl Size {
     }
 }
 
-fn groups(survey: &Survey, removal: &Removal) -> Vec<Group> {
+fn is_estimate(reason: Option<Reason>, ruling: Ruling) -> bool {
+    ruling.estimate && reason == Some(Reason::Dead(ruling.evidence))
+}
+
+fn groups(survey: &Survey<'_>, removal: &Removal, judgement: &Judgement) -> Vec<Group> {
     let (catalog, selection) = (&survey.catalog, &removal.selection);
-    let mut counts = BTreeMap::<(Thing, Text, Reason), u64>::new();
-    let mut add = |kind: Thing, name: Text, reason: Option<Reason>, count: u64| {
-        if let Some(reason) = reason.filter(|_| count > 0) {
-            *counts.entry((kind, name, reason)).or_default() += count;
-        }
+    let mut counts = BTreeMap::<(Thing, Text, Reason, bool), u64>::new();
+    let mut add_judged = |kind: Thing, name: &dyn Fn() -> Text, reason: Option<Reason>, ruling: Ruling| {
+        reason.into_iter().for_each(|why| {
+            *counts.entry((kind, name(), why, is_estimate(reason, ruling))).or_default() += 1
+        });
     };
     for (id, &reason) in selection.nodes.iter() {
-        add(Thing::Node, catalog.node_label(id), reason, 1);
+        add_judged(Thing::Node, &|| catalog.node_label(id), reason, judgement.nodes[id]);
     }
     for (id, instance, service) in catalog.present_instances() {
         let kind = if instance.is_sidecar { Thing::Sidecar } else { Thing::Instance };
-        add(kind, catalog.service_label(service), selection.instances[id], 1);
+        add_judged(
+            kind,
+            &|| catalog.service_label(service),
+            selection.instances[id],
+            judgement.instances[id],
+        );
     }
-    for (id, &reason) in selection.checks.iter().filter(|(_, reason)| **reason == Some(Reason::Named)) {
+    for (&reason, &ruling) in selection.tokens.iter().zip(&judgement.tokens) {
+        add_judged(Thing::Token, &|| "logins of pods".into(), reason, ruling);
+    }
+    let mut add = |kind: Thing, name: Text, reason: Option<Reason>, count: u64| {
+        if let Some(reason) = reason.filter(|_| count > 0) {
+            *counts.entry((kind, name, reason, false)).or_default() += count;
+        }
+    };
+    for (id, &reason) in selection.checks.iter().filter(|(_, reason)| **reason == Some(Reason::NAMED)) {
         add(Thing::Check, catalog.path(&catalog.checks, id), reason, 1);
     }
     for (session, &reason) in
@@ -126,14 +153,14 @@ fn groups(survey: &Survey, removal: &Removal) -> Vec<Group> {
         add(Thing::Session, Text(pattern), reason, 1);
     }
     for (prefix, scope, keys) in &selection.prefixes {
-        add(Thing::Key, catalog.scopes.get(*scope).label(prefix), Some(Reason::Named), *keys);
+        add(Thing::Key, catalog.scopes.get(*scope).label(prefix), Some(Reason::NAMED), *keys);
     }
     for (&(record_type, _), &count) in &survey.listed_others {
         let kind = if record_type == RecordType::TOKEN { Thing::Token } else { Thing::OtherRecord };
-        add(kind, record_type.to_string().as_str().into(), Some(Reason::Named), count);
+        add(kind, record_type.to_string().as_str().into(), Some(Reason::NAMED), count);
     }
     for (kind, reason, count) in [
-        (Thing::Key, Reason::Named, removal.keys_listed),
+        (Thing::Key, Reason::NAMED, removal.keys_listed),
         (Thing::Key, Reason::WithSession, removal.locks_deleted),
         (Thing::Query, Reason::WithSession, removal.queries),
         (Thing::Coordinate, Reason::WithNode, removal.coordinates),
@@ -141,16 +168,18 @@ fn groups(survey: &Survey, removal: &Removal) -> Vec<Group> {
     ] {
         add(kind, Text::default(), Some(reason), count);
     }
-    let mut groups: Vec<Group> =
-        counts.into_iter().map(|((kind, name, reason), count)| Group { kind, name, count, reason }).collect();
+    let mut groups: Vec<Group> = counts
+        .into_iter()
+        .map(|((kind, name, reason, estimate), count)| Group { kind, name, count, reason, estimate })
+        .collect();
     groups.sort_by_key(|group| Reverse(group.count));
     groups
 }
 
 /// What the user may not have meant.
-fn warnings(survey: &Survey, scanned: &Scanned, removal: &Removal) -> Vec<String> {
+fn warnings(survey: &Survey<'_>, scanned: &Scanned, removal: &Removal, judgement: &Judgement) -> Vec<String> {
     let (catalog, selection) = (&survey.catalog, &removal.selection);
-    let mut warnings = selection.warnings.clone();
+    let mut warnings = judgement.warnings.clone();
     let mut warn = |names: Vec<Text>, sentence: &dyn Fn(String) -> String| {
         warnings.extend((!names.is_empty()).then(|| sentence(some_of(names, NAMES_SHOWN))));
     };
@@ -171,6 +200,10 @@ fn warnings(survey: &Survey, scanned: &Scanned, removal: &Removal) -> Vec<String
     warn(servers.map(|(id, ..)| catalog.node_label(catalog.node_of(id))).collect(), &|names| {
         format!("This removes a Consul server from the catalog: {names}. It stays a member of raft.")
     });
+    let emptied = judgement.emptied_nodes.iter().filter(|&&id| selection.nodes[id].is_none());
+    warn(emptied.map(|&id| catalog.node_label(id)).collect(), &|names| {
+        format!("A node with no agent is left empty: {names}. --node removes it.")
+    });
     let no_cascade =
         [RecordType::POLICY, RecordType::ROLE, RecordType::AUTH_METHOD, RecordType::CONFIG_ENTRY];
     let dropped = no_cascade
@@ -184,7 +217,7 @@ fn warnings(survey: &Survey, scanned: &Scanned, removal: &Removal) -> Vec<String
         warnings
             .push(format!("--kv-prefix removes {} that a session holds as a lock.", counted(locked, "key")));
     }
-    if let Some(cutoff) = selection
+    if let Some(cutoff) = judgement
         .cutoff
         .and_then(|cutoff| cutoff.time)
         .filter(|_| scanned.meta.as_ref().and_then(|meta| meta.time()).is_none())
@@ -206,26 +239,37 @@ impl Pruned {
     /// Without what only the rewrite can tell.
     pub(super) fn new(
         source: &Source,
-        survey: &Survey,
+        survey: &Survey<'_>,
         scanned: &Scanned,
         removal: &Removal,
+        judgement: &Judgement,
         model: &Model,
-        request: &Request,
+        is_plan: bool,
     ) -> Self {
         let (catalog, selection) = (&survey.catalog, &removal.selection);
-        let groups = groups(survey, removal);
+        let groups = groups(survey, removal, judgement);
         let mut removed = BTreeMap::new();
         groups.iter().for_each(|group| *removed.entry(group.kind).or_default() += group.count);
         let checks = selection.checks.iter().filter(|(_, reason)| reason.is_some()).count() as u64;
         removed.extend((checks > 0).then_some((Thing::Check, checks)));
         let mut spared = BTreeMap::new();
-        for (_, evidence) in selection.spared.iter().filter(|(id, _)| selection.instances[*id].is_none()) {
-            *spared.entry(*evidence).or_default() += 1;
+        let (_, failing) = catalog.failing();
+        for (id, ..) in catalog
+            .present_instances()
+            .filter(|(id, ..)| survey.facts.criteria.any() && selection.instances[*id].is_none())
+        {
+            let evidence = judgement.instances[id].evidence;
+            if evidence.is_spared() || evidence == Evidence::Listed && failing[id] {
+                *spared.entry(evidence).or_default() += 1;
+            }
         }
-        let instances =
-            catalog.present_instances().filter(|_| request.lists_instances).filter_map(|(id, _, service)| {
+        let instances = catalog
+            .present_instances()
+            .filter(|_| survey.facts.criteria.keeps_owners)
+            .filter_map(|(id, _, service)| {
                 Some(RemovedInstance {
                     reason: selection.instances[id]?,
+                    estimate: is_estimate(selection.instances[id], judgement.instances[id]),
                     node: catalog.node_label(catalog.node_of(id)),
                     id: catalog.instances.name(id).into(),
                     service: catalog.service_label(service),
@@ -235,17 +279,18 @@ impl Pruned {
         let mut emptied_services: Vec<Text> = emptied.map(|(id, _)| catalog.service_label(id)).collect();
         emptied_services.sort();
         let mut warnings: Vec<String> =
-            source.notes.iter().cloned().chain(warnings(survey, scanned, removal)).collect();
-        warnings.push(
-            "A restore rolls the whole cluster back to this snapshot: every later write is lost.".into(),
-        );
+            source.notes.iter().cloned().chain(warnings(survey, scanned, removal, judgement)).collect();
+        warnings.extend((!is_plan).then(|| {
+            "A restore rolls the whole cluster back to this snapshot: every later write is lost.".into()
+        }));
         warnings.push("Live agents re-register what they own. A removal lasts only where the agent is gone or never knew the entry.".into());
         Self {
             file: source.name(),
             output: None,
             dry_run: true,
+            is_plan,
             target: model.target,
-            cutoff: selection.cutoff,
+            cutoff: judgement.cutoff,
             removed,
             locks_released: removal.locks_released,
             groups,

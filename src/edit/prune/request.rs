@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 use serde::Deserialize;
 
 use crate::{
-    analysis::{decode::LineRef, memory::model::Aim, stale::Before},
+    analysis::{decode::LineRef, memory::model::Aim, stale::Criteria},
     error::{Error, Result},
 };
 
@@ -22,10 +22,10 @@ pub(crate) struct Request {
     pub kv_prefixes: Vec<Vec<u8>>,
     /// The stamp that each named ordinal must have.
     pub records: BTreeMap<u64, String>,
-    pub before: Option<Before>,
+    pub criteria: Criteria,
+    /// Go on even if most agents have failed.
+    pub allows_outage: bool,
     pub aim: Aim,
-    /// Whether the report lists every instance that goes.
-    pub lists_instances: bool,
 }
 
 /// A name in which `*`, `?` and `[…]` are wildcards.
@@ -67,7 +67,7 @@ impl Request {
         names.iter().all(|names| names.is_empty())
             && no_patterns
             && self.records.is_empty()
-            && self.before.is_none()
+            && !self.criteria.any()
     }
 
     /// Adds the records that lines from `decode` name. They may be indented or in an array, as `jq`

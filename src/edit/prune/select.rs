@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use bstr::ByteSlice;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{
     request::{Glob, Request},
@@ -12,27 +12,33 @@ use super::{
 use crate::{
     analysis::{
         catalog::{Catalog, Check, Instance, Member, Node},
-        clock::Clock,
-        stale::{Cutoff, Evidence, judge},
-        table::{Column, Id, ScopeId, Table},
+        stale::{
+            Judgement,
+            evidence::{Evidence, Ruling},
+        },
     },
     error::{Error, Result},
-    product::consul::names::{folded, same_name},
+    product::consul::{
+        names::{folded, same_name},
+        table::{Column, Id, ScopeId, Table},
+    },
     text::Safe,
-    units::{self, counted},
 };
 
 /// Why something goes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Reason {
-    Named,
     WithNode,
     WithService,
     WithCheck,
     WithSession,
     #[serde(untagged)]
     Dead(Evidence),
+}
+
+impl Reason {
+    pub const NAMED: Self = Self::Dead(Evidence::Named);
 }
 
 /// A reason for each thing that goes.
@@ -44,10 +50,8 @@ pub(super) struct Selection {
     pub sessions: Vec<Option<Reason>>,
     /// Each `--kv-prefix`, its scope and its number of keys.
     pub prefixes: Vec<(Vec<u8>, ScopeId, u64)>,
-    pub cutoff: Option<Cutoff>,
-    /// The evidence for each critical instance that its health does not remove.
-    pub spared: Vec<(Id<Instance>, Evidence)>,
-    pub warnings: Vec<String>,
+    /// In the order of the facts' tokens.
+    pub tokens: Vec<Option<Reason>>,
 }
 
 fn no_match(flag: &str, name: impl std::fmt::Display, hint: &str) -> Error {
@@ -86,7 +90,7 @@ fn local_nodes<'a>(catalog: &'a Catalog, name: &'a [u8]) -> impl Iterator<Item =
 }
 
 impl Selection {
-    pub fn new(survey: &Survey, request: &Request, clock: &Clock) -> Result<Self> {
+    pub fn new(survey: &Survey<'_>, request: &Request, judgement: &Judgement) -> Result<Self> {
         let catalog = &survey.catalog;
         let mut selection = Self {
             nodes: catalog.nodes.column(None),
@@ -95,12 +99,10 @@ impl Selection {
             sessions: survey
                 .sessions
                 .iter()
-                .map(|session| session.is_listed.then_some(Reason::Named))
+                .map(|session| session.is_listed.then_some(Reason::NAMED))
                 .collect(),
             prefixes: Vec::new(),
-            cutoff: request.before.map(|before| Cutoff::new(before, clock)).transpose()?,
-            spared: Vec::new(),
-            warnings: Vec::new(),
+            tokens: Vec::new(),
         };
         selection.add_members(survey, request)?;
         request.services.iter().try_for_each(|glob| selection.add_service(catalog, glob))?;
@@ -110,7 +112,7 @@ impl Selection {
                 .iter()
                 .zip(&mut selection.sessions)
                 .filter(|(session, _)| glob.matches(&session.name, true));
-            if found.map(|(_, reason)| *reason = Some(Reason::Named)).count() == 0 {
+            if found.map(|(_, reason)| *reason = Some(Reason::NAMED)).count() == 0 {
                 return Err(no_match(
                     "--session-name",
                     glob,
@@ -126,13 +128,11 @@ impl Selection {
                 found.keys,
             ));
         }
-        if let Some(cutoff) = selection.cutoff {
-            selection.add_dead(catalog, &cutoff, clock)?;
-        }
+        selection.add_dead(survey, judgement);
         Ok(selection)
     }
 
-    fn add_members(&mut self, survey: &Survey, request: &Request) -> Result<()> {
+    fn add_members(&mut self, survey: &Survey<'_>, request: &Request) -> Result<()> {
         let catalog = &survey.catalog;
         let nodes = request.nodes.iter().map(|name| {
             only(local_nodes(catalog, name), "--node", name, "`snaptool inspect --by node` lists the nodes.")
@@ -166,7 +166,7 @@ impl Selection {
                 Member::Node(id) => &mut self.nodes[id],
                 Member::Instance(id) => &mut self.instances[id],
                 Member::Check(id) => &mut self.checks[id],
-            } = Some(Reason::Named);
+            } = Some(Reason::NAMED);
         }
         Ok(())
     }
@@ -184,7 +184,7 @@ impl Selection {
         let mut scopes = BTreeMap::new();
         for (id, instance, service) in catalog.present_instances() {
             if is_match(id) {
-                self.instances[id] = Some(Reason::Named);
+                self.instances[id] = Some(Reason::NAMED);
                 let name = catalog.services.name(service);
                 let first = *scopes.entry(folded(name)).or_insert(service);
                 only(
@@ -204,67 +204,13 @@ impl Selection {
         }
     }
 
-    fn add_dead(&mut self, catalog: &Catalog, cutoff: &Cutoff, clock: &Clock) -> Result<()> {
-        let judgement = judge(catalog, cutoff);
-        let mut seen = BTreeMap::<Evidence, u64>::new();
-        for (id, &evidence) in judgement.nodes.iter() {
-            *seen.entry(evidence).or_default() += 1;
-            self.nodes[id] = self.nodes[id].or(evidence.is_dead().then_some(Reason::Dead(evidence)));
-        }
-        for (id, ..) in catalog.present_instances() {
-            let evidence = judgement.instances[id];
-            *seen.entry(evidence).or_default() += 1;
-            if evidence.is_dead() {
-                self.instances[id].get_or_insert(Reason::Dead(evidence));
-            } else if evidence != Evidence::NotCritical {
-                self.spared.push((id, evidence));
-            }
-        }
-        let count = |evidence: Evidence| seen.get(&evidence).copied().unwrap_or(0);
-        let candidates = count(Evidence::Undated) + count(Evidence::Recent);
-        let can_date_any = seen.keys().any(|evidence| evidence.is_dead())
-            || cutoff.index.is_some() && count(Evidence::Recent) > 0;
-        if candidates > 0 && !can_date_any {
-            return Err(undatable(candidates, cutoff, clock));
-        }
-        if cutoff.time.zip(clock.points().last()).is_some_and(|(cutoff, last)| cutoff >= last.time) {
-            self.warnings.push("The cutoff is not before the snapshot's last known time, so even what failed a moment earlier counts as old.".into());
-        }
-        if !clock.inconsistent.is_empty() {
-            let times = counted(clock.inconsistent.len() as u64, "time");
-            self.warnings.push(format!(
-                "Not used for dating, because the others contradict them: {times} in the snapshot."
-            ));
-        }
-        Ok(())
+    fn add_dead(&mut self, survey: &Survey<'_>, judgement: &Judgement) {
+        let reason = |ruling: Ruling| ruling.is_dead().then_some(Reason::Dead(ruling.evidence));
+        judgement.nodes.iter().for_each(|(id, &ruling)| self.nodes[id] = self.nodes[id].or(reason(ruling)));
+        survey
+            .catalog
+            .present_instances()
+            .for_each(|(id, ..)| self.instances[id] = self.instances[id].or(reason(judgement.instances[id])));
+        self.tokens = judgement.tokens.iter().map(|&ruling| reason(ruling)).collect();
     }
-}
-
-fn undatable(candidates: u64, cutoff: &Cutoff, clock: &Clock) -> Error {
-    let known = match (cutoff.index, clock.points().first()) {
-        (Some(index), _) => {
-            format!("Only raft index {index} is known to have been reached by then, and they changed later.")
-        }
-        (None, Some(first)) => format!(
-            "The earliest that the file can date is raft index {}, at {}.",
-            first.index,
-            units::time(first.time)
-        ),
-        (None, None) => "The file holds no time at all.".into(),
-    };
-    let secondary = if clock.is_secondary {
-        " It is from a secondary datacenter, whose replicated times prove nothing."
-    } else {
-        ""
-    };
-    let when = cutoff.time.map_or("the cutoff".into(), units::time);
-    let critical = if candidates == 1 {
-        "1 instance or node is".into()
-    } else {
-        format!("{} instances or nodes are", units::count(candidates))
-    };
-    Error::invalid(format!("nothing was written: {critical} critical, but none can be proved to have been so since {when}. {known}{secondary}")).hint(
-        "Supply --before-index N, with a raft index that the cluster had reached by then: the ID of an older snapshot is \
-         <term>-<index>-<Unix ms>. Or choose a later cutoff.",
-    )
 }

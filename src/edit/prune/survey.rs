@@ -6,25 +6,24 @@ use super::request::{self, Request};
 use crate::{
     analysis::{
         catalog::{Catalog, Check, Member, Node},
-        clock::{Clock, Pairs},
         decode::stamp,
         memory::footprint::Footprint,
         origin::Origin,
-        table::{Id, ScopeId, Table},
+        stale::facts::Facts,
         virtual_ips::VirtualIps,
     },
     archive::source::Source,
     edit::plan::Plan,
-    error::{Error, Result},
+    error::Result,
     product::consul::{
         names::{Scope, unless_default, uuid},
         rare::Query,
         row::{self, Kv, Row},
+        table::{Id, ScopeId, Table},
         types::RecordType,
         walk::{Entry, walk_views},
     },
     scan::pass::{Pass, Scanned},
-    units::shell_path,
 };
 
 pub(super) struct Session {
@@ -34,6 +33,7 @@ pub(super) struct Session {
     pub node: Id<Node>,
     pub scope: ScopeId,
     pub deletes_locks: bool,
+    pub modify_index: u64,
     /// `--records` names it.
     pub is_listed: bool,
 }
@@ -60,8 +60,8 @@ pub(super) struct IndexRow {
     pub ordinal: u64,
 }
 
-#[derive(Default)]
-pub(super) struct Survey {
+pub(super) struct Survey<'a> {
+    pub facts: Facts<'a>,
     pub origin: Origin,
     pub footprint: Footprint,
     pub catalog: Catalog,
@@ -84,15 +84,52 @@ pub(super) struct Survey {
     pub plan: Plan,
     pub prefixes: Vec<PrefixMatch>,
     pub listed_members: Vec<Member>,
+    /// By their accessors.
+    pub listed_tokens: Vec<(Option<u128>, ScopeId)>,
     /// How many records of each other type `--records` names, by scope.
     pub listed_others: BTreeMap<(RecordType, ScopeId), u64>,
 }
 
-impl Survey {
-    pub fn take(source: &Source, request: &Request) -> Result<(Self, Scanned, Clock)> {
-        let mut survey =
-            Self { prefixes: vec![PrefixMatch::default(); request.kv_prefixes.len()], ..Self::default() };
-        let (mut pairs, mut foreign) = (Pairs::default(), None);
+impl<'a> Survey<'a> {
+    fn new(request: &'a Request) -> Self {
+        let (origin, footprint, catalog, virtual_ips, sessions, session_checks, keys, tombstones) =
+            Default::default();
+        let (
+            coordinates,
+            queries,
+            index_rows,
+            section_ends,
+            plan,
+            listed_members,
+            listed_others,
+            listed_tokens,
+        ) = Default::default();
+        let (facts, prefixes) =
+            (Facts::new(&request.criteria), vec![PrefixMatch::default(); request.kv_prefixes.len()]);
+        Self {
+            facts,
+            origin,
+            footprint,
+            catalog,
+            virtual_ips,
+            sessions,
+            session_checks,
+            keys,
+            tombstones,
+            coordinates,
+            queries,
+            index_rows,
+            section_ends,
+            plan,
+            prefixes,
+            listed_members,
+            listed_others,
+            listed_tokens,
+        }
+    }
+
+    pub fn take(source: &Source, request: &'a Request) -> Result<(Self, Scanned)> {
+        let (mut survey, mut foreign) = (Self::new(request), None);
         let pass = Pass::open_consul(source)?;
         let last_index = pass.header.last_index;
         let scanned = walk_views(pass, |entry| {
@@ -101,35 +138,21 @@ impl Survey {
             if claimed.is_some_and(|claimed| *claimed != stamp(entry, last_index)) {
                 foreign.get_or_insert(ordinal);
             }
-            if request.before.is_some() {
-                pairs.visit(entry);
-            }
+
             survey.visit(entry, request, claimed.is_some());
         })?;
-        scanned.require_intact().map_err(|error| {
-            error.hint(format!(
-                "A damaged snapshot is never pruned. `snaptool verify {}` lists its faults.",
-                shell_path(&source.path)
-            ))
-        })?;
         let beyond = request.records.keys().copied().find(|ordinal| !(1..=scanned.records).contains(ordinal));
-        if let Some(ordinal) = foreign.or(beyond) {
+        if let Some(ordinal) = foreign.or(beyond).filter(|_| !scanned.integrity.is_damaged()) {
             return Err(request::foreign_line(ordinal));
         }
-        if let Some(location) = survey.catalog.compound {
-            return Err(Error::invalid("this Register record holds several things, which no server writes")
-                .at(location)
-                .hint("Restore the file on a scratch server, save it again, and prune that."));
-        }
-        survey.catalog.mark_servers(scanned.meta.as_ref());
         survey.tombstones.sort_unstable();
-        let clock = pairs.into_clock(scanned.meta.as_ref());
-        Ok((survey, scanned, clock))
+        Ok((survey, scanned))
     }
 
     fn visit(&mut self, entry: &Entry<'_>, request: &Request, is_listed: bool) {
         self.origin.visit(entry);
-        self.footprint.visit(entry);
+        let member = self.catalog.visit(entry);
+        self.facts.visit(entry, &self.footprint.visit(entry), member, &mut self.catalog);
         self.virtual_ips.visit(entry, &mut self.catalog);
         let ordinal = entry.record.ordinal();
         if let Some(section) = entry.record_type().section() {
@@ -137,10 +160,7 @@ impl Survey {
         }
         let mut scope = Scope::default();
         match entry.row {
-            Row::Register(register) => {
-                let member = self.catalog.add(entry, register);
-                return self.listed_members.extend(is_listed.then_some(member));
-            }
+            Row::Register(_) => return self.listed_members.extend(member.filter(|_| is_listed)),
             Row::Session(session) => return self.add_session(ordinal, session, is_listed),
             Row::Kv(kv) => return self.add_key(ordinal, kv, request, is_listed),
             Row::Tombstone(kv) => self.tombstones.push((kv.key.into(), ordinal)),
@@ -153,7 +173,11 @@ impl Survey {
                 let id = self.index_rows.entry((), row.key);
                 self.index_rows[id].ordinal = ordinal;
             }
-            Row::Token(token) => scope = token.scope,
+            Row::Token(token) => {
+                scope = token.scope;
+                self.listed_tokens
+                    .extend(is_listed.then(|| (uuid(token.accessor), self.catalog.scopes.id(scope))));
+            }
             Row::ConfigEntry(config) => scope = config.scope,
             Row::Other if entry.record_type() == RecordType::QUERY => {
                 let session =
@@ -184,6 +208,7 @@ impl Survey {
             node,
             scope,
             deletes_locks: session.deletes_locks,
+            modify_index: session.modify_index,
             is_listed,
         });
     }

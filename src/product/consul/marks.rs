@@ -1,8 +1,100 @@
 //! The marks that other tools leave on what they register.
 
 use bstr::ByteSlice;
+use serde::{Deserialize, Serialize};
 
-use super::row::Token;
+use super::{names, register::Service, row::Token};
+use crate::text::Text;
+
+/// The tool that registered an instance, as far as its marks tell.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Registrar {
+    ConsulK8s,
+    KubernetesSync,
+    Nomad,
+    Marathon,
+    Mesos,
+    Registrator,
+    #[default]
+    Unknown,
+}
+
+/// The thing in a scheduler that an instance stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Owner<'a> {
+    Pod(Pod<'a>),
+    Alloc(&'a [u8]),
+    Task(&'a [u8]),
+}
+
+impl Owner<'_> {
+    pub fn label(self) -> Text {
+        Text(match self {
+            Self::Pod(pod) => [b"pod ", pod.namespace, b"/", pod.name].concat(),
+            Self::Alloc(id) => [b"allocation ", id].concat(),
+            Self::Task(id) => [b"task ", id].concat(),
+        })
+    }
+}
+
+/// `<host>:<container>:<port>`, perhaps with `:udp`. Registrator has no surer mark.
+fn is_registrator_id(id: &[u8]) -> bool {
+    let mut parts = id.strip_suffix(b":udp").unwrap_or(id).rsplit_str(":");
+    parts.next().is_some_and(|port| !port.is_empty() && port.iter().all(u8::is_ascii_digit))
+        && parts.count() == 2
+}
+
+pub(crate) fn registration<'a>(service: &Service<'a>) -> (Registrar, Option<Owner<'a>>) {
+    let [
+        mut name,
+        mut namespace,
+        mut uid,
+        mut source,
+        mut synced_name,
+        mut synced_namespace,
+        mut synced_kind,
+    ] = [&[][..]; 7];
+    for (key, value) in service.meta.iter() {
+        match key {
+            b"pod-name" => name = value,
+            b"k8s-namespace" => namespace = value,
+            b"pod-uid" => uid = value,
+            b"external-source" => source = value,
+            b"external-k8s-ref-name" => synced_name = value,
+            b"external-k8s-ns" => synced_namespace = value,
+            b"external-k8s-ref-kind" => synced_kind = value,
+            _ => {}
+        }
+    }
+    let pod = |namespace: &'a [u8], name: &'a [u8]| {
+        (!namespace.is_empty() && !name.is_empty()).then_some(Owner::Pod(Pod { namespace, name, uid }))
+    };
+    if !name.is_empty() {
+        return (Registrar::ConsulK8s, pod(namespace, name));
+    }
+    if source == b"kubernetes" {
+        return (
+            Registrar::KubernetesSync,
+            pod(synced_namespace, synced_name).filter(|_| synced_kind.eq_ignore_ascii_case(b"pod")),
+        );
+    }
+    if service.id.starts_with(b"_nomad-") || source == b"nomad" {
+        let rest = service.id.strip_prefix(b"_nomad-task-").or(service.id.strip_prefix(b"_nomad-executor-"));
+        return (
+            Registrar::Nomad,
+            rest.and_then(|rest| rest.get(..36)).filter(|id| names::uuid(id).is_some()).map(Owner::Alloc),
+        );
+    }
+    match service.tags.iter().find_map(|tag| tag.strip_prefix(b"marathon-task:")) {
+        Some(task) => (Registrar::Marathon, Some(Owner::Task(task)).filter(|_| !task.is_empty())),
+        None if service.id.starts_with(b"mesos-consul:") => (Registrar::Mesos, None),
+        None if is_registrator_id(service.id) && !service.id.starts_with(b"vault:") => {
+            (Registrar::Registrator, None)
+        }
+        None => (Registrar::Unknown, None),
+    }
+}
 
 /// A Kubernetes pod.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

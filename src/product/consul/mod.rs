@@ -11,6 +11,8 @@ pub(crate) mod register;
 pub(crate) mod row;
 mod schema;
 pub(crate) mod shape;
+#[cfg(feature = "cli")]
+pub(crate) mod table;
 pub(crate) mod types;
 pub(crate) mod version;
 pub(crate) mod walk;

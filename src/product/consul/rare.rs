@@ -39,7 +39,7 @@ views! {
     Intention { created_at: Raw<'a>, updated_at: Raw<'a>, create_index: u64, modify_index: u64 }
     CaRoot { active: bool, not_before: Raw<'a>, create_index: u64 }
     CaProvider { intermediate_cert: Raw<'a> }
-    CaConfig { provider: Raw<'a>, config: Option<CaSettings<'a>> }
+    CaConfig { #[serde(rename = "ClusterID")] cluster_id: Raw<'a>, provider: Raw<'a>, config: Option<CaSettings<'a>> }
     CaSettings { root_cert: Raw<'a> }
     Federation { state: Option<FederationState<'a>> }
     FederationState { updated_at: Raw<'a>, modify_index: u64, primary_modify_index: u64 }

@@ -6,9 +6,9 @@ mod process;
 
 use std::{
     fs::{self, File},
-    io::{self, Read, Write},
+    io,
     net::TcpListener,
-    os::{fd::AsRawFd, unix::net::UnixStream},
+    os::fd::AsRawFd,
     thread,
     time::{Duration, Instant},
 };
@@ -17,6 +17,7 @@ pub(crate) use self::host::available_memory;
 use self::process::Process;
 use super::{
     binary::{Binary, NODE_NAME, SOCKET},
+    client::Client,
     run::{Limits, Mode, Run},
     stage::{Scratch, Staged},
 };
@@ -31,34 +32,14 @@ const START_LIMIT: Duration = Duration::from_secs(120);
 /// A leader that is busy reaping answers so although the state is restored.
 const BUSY_LEADER: &str = "timed out waiting to re-run leader actions";
 
-/// The server's HTTP API.
-struct Api {
-    /// Naming the socket through its open folder keeps the path below the limit of 108 bytes.
-    folder: File,
+fn has_registered(api: &Client) -> bool {
+    api.call("GET", "/v1/catalog/nodes", ())
+        .is_ok_and(|nodes| nodes.status == 200 && nodes.text().contains(NODE_NAME))
 }
 
-impl Api {
-    /// Whether the status is 200, and the body. HTTP/1.0 has the server end its answer by closing.
-    fn call(&self, request: &str, body: Option<File>) -> io::Result<(bool, String)> {
-        let mut socket = UnixStream::connect(format!("/proc/self/fd/{}/{SOCKET}", self.folder.as_raw_fd()))?;
-        let length = body.as_ref().map_or(Ok(0), |file| file.metadata().map(|metadata| metadata.len()))?;
-        write!(socket, "{request} HTTP/1.0\r\nHost: localhost\r\nContent-Length: {length}\r\n\r\n")?;
-        body.map(|mut file| io::copy(&mut file, &mut socket)).transpose()?;
-        let mut answer = String::new();
-        socket.read_to_string(&mut answer)?;
-        let (head, body) = answer.split_once("\r\n\r\n").ok_or(io::ErrorKind::UnexpectedEof)?;
-        Ok((head.split(' ').nth(1) == Some("200"), body.into()))
-    }
-
-    fn has_registered(&self) -> bool {
-        self.call("GET /v1/catalog/nodes", None)
-            .is_ok_and(|(is_ok, nodes)| is_ok && nodes.contains(NODE_NAME))
-    }
-
-    fn live_heap(&self) -> Option<u64> {
-        let (_, profile) = self.call("GET /debug/pprof/heap?gc=1&debug=1", None).ok()?;
-        profile.lines().rev().find_map(|line| line.strip_prefix("# HeapAlloc = "))?.parse().ok()
-    }
+fn live_heap(api: &Client) -> Option<u64> {
+    let profile = api.call("GET", "/debug/pprof/heap?gc=1&debug=1", ()).ok()?;
+    profile.text().lines().rev().find_map(|line| line.strip_prefix("# HeapAlloc = "))?.parse().ok()
 }
 
 /// Why the watching ended before the awaited thing happened.
@@ -83,8 +64,8 @@ impl Watch<'_> {
             match self.process.sample() {
                 None => break Stop::Exited,
                 // A process that is starting or dying has no figure.
-Some(0) => {}
-Some(rss) => self.rss.push(rss),
+                Some(0) => {}
+                Some(rss) => self.rss.push(rss),
             }
             match () {
                 () if self.process.peak > self.limits.kill_above => break Stop::Memory,
@@ -139,7 +120,9 @@ pub(crate) fn measure(binary: &Binary, staged: &Staged, limits: &Limits) -> Resu
     if staged.mode == Mode::Boot {
         staged.install(&folder.join("data"), ports[0])?;
     }
-    let api = Api { folder: File::open(folder).map_err(&cannot_start)? };
+    // Naming the socket through its open folder keeps the path below the limit of 108 bytes.
+    let opened = File::open(folder).map_err(&cannot_start)?;
+    let api = Client::over_socket(format!("/proc/self/fd/{}/{SOCKET}", opened.as_raw_fd()).into());
     let command = || {
         let (mut command, log) = (binary.command(), File::create(folder.join("log"))?);
         command
@@ -159,16 +142,17 @@ pub(crate) fn measure(binary: &Binary, staged: &Staged, limits: &Limits) -> Resu
     let watched = match staged.mode {
         // The API opens only once the state is loaded.
         Mode::Boot => watch.until(limits.timeout, || folder.join(SOCKET).exists()),
-        Mode::Put => match watch.until(START_LIMIT, || api.has_registered()) {
+        Mode::Put => match watch.until(START_LIMIT, || has_registered(&api)) {
             Err(Stop::Exited | Stop::Time) => return Err(not_started(reason(&log()))),
             Err(stop) => Err(stop),
             Ok(()) => thread::scope(|scope| {
                 (start, watch.rss) = ((Instant::now(), watch.process.cpu_seconds), Vec::new());
-                let put = scope.spawn(|| api.call("PUT /v1/snapshot", Some(File::open(staged.file())?)));
+                let put = scope.spawn(|| api.call("PUT", "/v1/snapshot", File::open(staged.file())?));
                 watch.until(limits.timeout, || put.is_finished())?;
                 match put.join() {
-                    Ok(Ok((is_ok, answer))) => {
-                        refusal = (!is_ok && !answer.contains(BUSY_LEADER)).then_some(answer)
+                    Ok(Ok(answer)) => {
+                        refusal = (answer.status != 200 && !answer.text().contains(BUSY_LEADER))
+                            .then(|| answer.text().into_owned())
                     }
                     // The connection closes a moment before a dying server is gone.
                     _ => return watch.until(limits.timeout, || false),
@@ -193,7 +177,7 @@ pub(crate) fn measure(binary: &Binary, staged: &Staged, limits: &Limits) -> Resu
         (watch.process.peak, watch.process.cpu_seconds - start.1, std::mem::take(&mut watch.rss));
     // The peak is read first, because writing a heap profile takes memory too.
     let live_heap_bytes = thread::scope(|scope| {
-        let heap = scope.spawn(|| error.is_none().then(|| (0..3).find_map(|_| api.live_heap())).flatten());
+        let heap = scope.spawn(|| error.is_none().then(|| (0..3).find_map(|_| live_heap(&api))).flatten());
         let _ = watch.until(limits.timeout, || heap.is_finished());
         heap.join().ok().flatten()
     });

@@ -35,7 +35,8 @@ pub fn skip(why: &str) {
 
 /// A sample that is too large for the repository, or not ours to ship.
 pub fn outside_sample(path: &str) -> Option<String> {
-    let folder = std::env::var_os("SNAPTOOL_SAMPLES").map_or_else(|| project("../shared/samples"), PathBuf::from);
+    let folder =
+        std::env::var_os("SNAPTOOL_SAMPLES").map_or_else(|| project("../shared/samples"), PathBuf::from);
     if !folder.is_dir() {
         announce_skip("$SNAPTOOL_SAMPLES names no folder of further samples");
         return None;

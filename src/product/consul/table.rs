@@ -9,7 +9,7 @@ use std::{
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
-use crate::product::consul::names::{self, Scope};
+use super::names::{self, Scope};
 
 /// The place of a `T` in its table. Ids count up in the order in which names were first seen.
 pub(crate) struct Id<T>(u32, PhantomData<fn() -> T>);
@@ -156,10 +156,25 @@ impl<K, T> IndexMut<Id<T>> for Table<K, T> {
     }
 }
 
-/// What some later step has to say about each row of a finished table.
+/// What some later step has to say about each row of a table.
 pub(crate) struct Column<T, V>(Vec<V>, PhantomData<fn() -> T>);
 
+impl<T, V> Default for Column<T, V> {
+    fn default() -> Self {
+        Self(Vec::new(), PhantomData)
+    }
+}
+
 impl<T, V> Column<T, V> {
+    /// For a table that is still growing: adds default values up to this row.
+    pub fn reach(&mut self, id: Id<T>) -> &mut V
+    where
+        V: Default,
+    {
+        self.0.resize_with(self.0.len().max(id.index() + 1), V::default);
+        &mut self.0[id.index()]
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = (Id<T>, &V)> {
         self.0.iter().enumerate().map(|(index, value)| (Id::new(index), value))
     }
@@ -196,6 +211,11 @@ impl Scopes {
         let id = self.0.entry((), parts.map(|part| hex::encode(names::folded(part))).join("/").as_bytes());
         self.0[id] = parts.map(<[u8]>::to_vec);
         ScopeId(Some(id))
+    }
+
+    /// The same scope's number in another file's table.
+    pub fn find(&self, scope: Scope<'_>) -> Option<ScopeId> {
+        self.all().find(|&id| self.get(id) == scope)
     }
 
     pub fn all(&self) -> impl Iterator<Item = ScopeId> {

@@ -1,0 +1,101 @@
+//! Which nodes, instances and tokens should have been deregistered, and on what evidence.
+//!
+//! `prune` removes what this finds dead, and `stale` reports it.
+
+pub(crate) mod cutoff;
+pub(crate) mod evidence;
+pub(crate) mod facts;
+mod guards;
+mod history;
+mod judge;
+pub(crate) mod report;
+
+use std::path::PathBuf;
+
+use self::{
+    cutoff::{Before, Cutoff},
+    evidence::Ruling,
+    facts::Facts,
+    history::History,
+    judge::Judge,
+};
+use super::{
+    catalog::{Catalog, Instance, Node},
+    clock::{Clock, Point},
+};
+use crate::{
+    archive::source::Source,
+    error::{Error, Result},
+    inventory::Inventories,
+    product::consul::table::{Column, Id},
+    scan::pass::Scanned,
+};
+
+/// The evidence that the user brings, and the standard that it must meet.
+#[derive(Default)]
+pub(crate) struct Criteria {
+    pub before: Option<Before>,
+    pub live: Inventories,
+    /// Older snapshots, or folders of them.
+    pub history: Vec<PathBuf>,
+    pub points: Vec<Point>,
+    pub estimates: bool,
+    /// Below 2, one sighting is enough.
+    pub min_observations: u32,
+    /// Whether each instance's and token's owner is kept, for a listing or a plan.
+    pub keeps_owners: bool,
+}
+
+impl Criteria {
+    /// Whether anything can be found dead.
+    pub fn any(&self) -> bool {
+        self.trusts_health() || !self.live.all.is_empty()
+    }
+
+    /// A check that failed a moment ago proves nothing. It must be old, or be seen again and again.
+    fn trusts_health(&self) -> bool {
+        self.before.is_some() || self.min_observations > 1
+    }
+}
+
+pub(crate) struct Judgement {
+    pub nodes: Column<Node, Ruling>,
+    pub instances: Column<Instance, Ruling>,
+    /// In the order of [`Facts::tokens`].
+    pub tokens: Vec<Ruling>,
+    /// The nodes with no agent that lose their last instance, whether or not they go.
+    pub emptied_nodes: Vec<Id<Node>>,
+    pub cutoff: Option<Cutoff>,
+    pub clock: Clock,
+    /// Set if there are candidates and none can be dated.
+    pub undatable: Option<Error>,
+    /// Set if most agents have failed.
+    pub outage: Option<Error>,
+    pub warnings: Vec<String>,
+}
+
+/// Call it after the pass that fed `catalog` and `facts`. An inventory that doesn't fit is an error.
+pub(crate) fn judge(
+    catalog: &mut Catalog,
+    facts: &mut Facts<'_>,
+    source: &Source,
+    scanned: &Scanned,
+) -> Result<Judgement> {
+    catalog.mark_servers(scanned.meta.as_ref());
+    let pairs = facts.finish(catalog);
+    let (catalog, facts, criteria) = (&*catalog, &*facts, facts.criteria);
+    let mut warnings = guards::check_inventories(facts, catalog, scanned)?;
+    let history = History::read(source, scanned, catalog, facts, &mut warnings)?;
+    let clock = pairs.into_clock(scanned.meta.as_ref(), [&history.points[..], &criteria.points].concat());
+    let cutoff = criteria.before.map(|before| Cutoff::new(before, &clock, criteria.estimates)).transpose()?;
+    warnings.extend(guards::clock_warnings(&clock, cutoff));
+
+    let judge = Judge { catalog, facts, history: &history, clock: &clock, cutoff };
+    let (mut nodes, instances) = judge.catalog_rulings();
+    let emptied_nodes = judge.empty_nodes(&mut nodes, &instances);
+    let tokens = judge.token_rulings();
+    let undatable =
+        cutoff.and_then(|cutoff| guards::undatable(&nodes, &instances, &tokens, catalog, &cutoff, &clock));
+    let outage = criteria.any().then(|| guards::outage(catalog, facts)).flatten();
+    Ok(Judgement { nodes, instances, tokens, emptied_nodes, cutoff, clock, undatable, outage, warnings })
+}

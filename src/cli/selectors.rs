@@ -1,0 +1,139 @@
+//! The arguments that say what is dead, and what else to remove.
+
+use std::{
+    ffi::OsString,
+    path::{Path, PathBuf},
+};
+
+use super::{input, live::LiveArgs};
+use crate::{
+    analysis::{
+        clock::{Point, Witness},
+        memory::model::Aim,
+        stale::{Criteria, cutoff::Before},
+    },
+    edit::prune::request::{Glob, Request},
+    error::{Error, Result},
+};
+
+const BY_AGE: &str = "By age";
+const BY_NAME: &str = "By name (each can be repeated)";
+
+fn point(text: &str) -> Result<Point, String> {
+    let (index, time) =
+        text.split_once('=').ok_or("expected INDEX=TIME, such as 171995=2026-12-24T09:00:00Z")?;
+    match (index.trim().parse(), time.trim().parse()) {
+        (Ok(index), Ok(time)) => Ok(Point { index, time, source: Witness::Given }),
+        (Err(_), _) => Err("INDEX is a raft index, such as 171995".into()),
+        (_, Err(_)) => Err("TIME needs a time of day and a zone, such as 2026-12-24T09:00:00Z".into()),
+    }
+}
+
+#[derive(clap::Args)]
+pub(super) struct EvidenceArgs {
+    /// What has provably been dead since before this: 24h or 7d before the snapshot, a date
+    /// (00:00 UTC) or an RFC 3339 time
+    #[arg(long, value_name = "WHEN", help_heading = BY_AGE)]
+    deregistered_before: Option<Before>,
+    /// What has been dead and unchanged since this raft index or earlier
+    #[arg(long, value_name = "N", help_heading = BY_AGE, conflicts_with = "deregistered_before")]
+    before_index: Option<u64>,
+    /// Older snapshots of this cluster, or folders of them
+    #[arg(long, value_name = "PATH", num_args = 1.., help_heading = BY_AGE)]
+    history: Vec<PathBuf>,
+    /// A raft index that had been reached by a time
+    #[arg(long, value_name = "INDEX=TIME", value_parser = point, help_heading = BY_AGE)]
+    clock: Vec<Point>,
+    /// Interpolate ages that can't be proved, and label them as estimates
+    #[arg(long, help_heading = BY_AGE)]
+    estimate_age: bool,
+    /// It must be dead in this many snapshots in a row, this one included
+    #[arg(long, value_name = "N", default_value = "1", value_parser = clap::value_parser!(u32).range(1..), help_heading = BY_AGE)]
+    min_observations: u32,
+    #[command(flatten)]
+    live: LiveArgs,
+}
+
+impl EvidenceArgs {
+    /// `others` are the command's other inputs, of which one at most may be standard input.
+    pub fn read<'a>(
+        &'a self,
+        others: impl IntoIterator<Item = &'a Path>,
+        keeps_owners: bool,
+    ) -> Result<Criteria> {
+        input::only_one_stdin(others.into_iter().chain(self.live.paths().map(PathBuf::as_path)))?;
+        Ok(Criteria {
+            before: self.deregistered_before.or(self.before_index.map(Before::Index)),
+            live: self.live.read()?,
+            history: self.history.clone(),
+            points: self.clock.clone(),
+            estimates: self.estimate_age,
+            min_observations: self.min_observations,
+            keeps_owners,
+        })
+    }
+}
+
+#[derive(clap::Args)]
+pub(super) struct Selectors {
+    #[command(flatten)]
+    evidence: EvidenceArgs,
+    /// Go on although most agents have failed, which looks like an outage
+    #[arg(long, help_heading = BY_AGE)]
+    allow_outage: bool,
+    /// A node, with all that is on it
+    #[arg(long, value_name = "NAME", help_heading = BY_NAME)]
+    node: Vec<OsString>,
+
+    /// One service instance and its checks, but not its sidecar
+    #[arg(long, value_name = "NODE/ID", help_heading = BY_NAME)]
+    instance: Vec<OsString>,
+
+    /// One check
+    #[arg(long, value_name = "NODE/ID", help_heading = BY_NAME)]
+    check: Vec<OsString>,
+
+    /// All instances of the services that match, with their sidecars
+    #[arg(long, value_name = "GLOB", help_heading = BY_NAME)]
+    service: Vec<Glob>,
+
+    /// The sessions whose name matches
+    #[arg(long, value_name = "GLOB", help_heading = BY_NAME)]
+    session_name: Vec<Glob>,
+
+    /// The keys that start with this
+    #[arg(long, value_name = "PREFIX", help_heading = BY_NAME)]
+    kv_prefix: Vec<OsString>,
+
+    /// The records whose lines from `snaptool decode` are in this file, or - for standard input
+    #[arg(long, value_name = "FILE", help_heading = BY_NAME)]
+    records: Vec<PathBuf>,
+}
+
+impl Selectors {
+    /// `lists` says whether the report names each instance.
+    pub fn into_request(self, snapshot: &Path, aim: Aim, lists: bool) -> Result<Request> {
+        if self.kv_prefix.iter().any(|prefix| prefix.is_empty()) {
+            return Err(Error::invalid("--kv-prefix is empty, which would remove every key")
+                .hint("If you mean that, pipe `snaptool decode --type kv` to --records -."));
+        }
+        let mut request = Request {
+            criteria: self
+                .evidence
+                .read(self.records.iter().map(PathBuf::as_path).chain([snapshot]), lists)?,
+            nodes: input::names(self.node),
+            instances: input::names(self.instance),
+            checks: input::names(self.check),
+            services: self.service,
+            session_names: self.session_name,
+            kv_prefixes: input::names(self.kv_prefix),
+            allows_outage: self.allow_outage,
+            aim,
+            ..Request::default()
+        };
+        for path in &self.records {
+            request.add_records(&format!("--records {}", path.display()), input::open_text(path)?)?;
+        }
+        Ok(request)
+    }
+}

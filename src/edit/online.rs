@@ -1,0 +1,108 @@
+//! A prune as a file, to be reviewed and then carried out on a running cluster. It holds no secret.
+
+use std::io::Read;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    analysis::stale::evidence::Evidence,
+    error::Result,
+    stored::{self, Format, Label},
+    text::Text,
+};
+
+pub(super) const FORMAT: Format =
+    Format { name: "snaptool-plan", version: 1, maker: "snaptool prune --plan" };
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct OnlinePlan {
+    #[serde(flatten)]
+    pub(super) label: Label,
+    pub cluster: Cluster,
+    /// The snapshot's raft index. Whatever has been written since is left alone.
+    pub index: u64,
+    pub time: Option<Timestamp>,
+    pub actions: Vec<Action>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Cluster {
+    pub datacenter: Option<Text>,
+    /// The raft IDs of its servers.
+    pub servers: Vec<String>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Action {
+    #[serde(flatten)]
+    pub target: Removable,
+    pub reason: Evidence,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub estimate: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub since: Option<Timestamp>,
+    /// If one thing of an owner's turns out to be in use, its tokens stay.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub owner: Option<Text>,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub partition: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub namespace: String,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(tag = "remove", rename_all = "kebab-case")]
+pub(crate) enum Removable {
+    /// With its checks and these sidecars, all or nothing.
+    Instance {
+        node: String,
+        id: String,
+        service: String,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        sidecars: Vec<String>,
+    },
+    Check {
+        node: String,
+        id: String,
+    },
+    /// With all that is on it.
+    Node {
+        node: String,
+    },
+    /// Its ID would let a reader release its locks, so it is named by the write that made it.
+    Session {
+        node: String,
+        name: String,
+        index: u64,
+    },
+    Key {
+        key: String,
+    },
+    KeysUnder {
+        prefix: String,
+    },
+    Token {
+        accessor: String,
+    },
+}
+
+impl Removable {
+    pub fn describe(&self) -> String {
+        match self {
+            Self::Instance { node, id, .. } => format!("instance {node}/{id}"),
+            Self::Check { node, id } => format!("check {node}/{id}"),
+            Self::Node { node } => format!("node {node}"),
+            Self::Session { node, name, .. } => format!("session \"{name}\" on {node}"),
+            Self::Key { key } => format!("key {key}"),
+            Self::KeysUnder { prefix } => format!("keys under {prefix}"),
+            Self::Token { accessor } => format!("token {accessor}"),
+        }
+    }
+}
+
+impl OnlinePlan {
+    pub fn read(name: &str, text: impl Read) -> Result<Self> {
+        stored::read(&FORMAT, name, text)
+    }
+}

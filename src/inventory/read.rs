@@ -1,0 +1,135 @@
+//! Reads an inventory as a stream of lines, any of which may start a JSON document.
+
+use std::{
+    cell::Cell,
+    io::{self, BufRead, BufReader, Cursor, Read},
+};
+
+use super::{Inventory, Kind, json, lines::Lines};
+use crate::{
+    error::{Error, Result},
+    text::Text,
+};
+
+/// Of a line that is no JSON.
+const MAX_LINE: u64 = 1 << 20;
+/// Of one pod, allocation, app or member in JSON.
+pub(super) const MAX_ITEM: u64 = 64 << 20;
+const MAX_ENTRIES: usize = 5_000_000;
+
+/// Why an inventory can't be trusted, and what to do about it.
+pub(super) struct Refusal(pub String, pub &'static str);
+
+pub(super) const ONE_PAGE: &str =
+    "Fetch the whole list in one call: whatever is on the other pages would look dead.";
+pub(super) const NEEDS_NAMESPACE: &str = "List all namespaces with `kubectl get pods -A`, write namespace/name, or name the one namespace with --live-namespace.";
+
+/// An inventory that is being read.
+pub(super) struct Draft<'a> {
+    pub inventory: Inventory,
+    /// What the user said it lists.
+    pub given: Option<Kind>,
+    pub namespace: Option<&'a str>,
+}
+
+impl Draft<'_> {
+    /// Notes what the content turned out to list.
+    pub fn lists(&mut self, kind: Kind) -> Result<(), Refusal> {
+        match self.inventory.kind.replace(kind).or(self.given) {
+            Some(other) if other != kind => Err(Refusal(
+                format!("it lists {kind}, where {other} were expected"),
+                "Give each kind its own --live, and leave KIND= out for JSON and tables.",
+            )),
+            _ if self.inventory.len() >= MAX_ENTRIES => {
+                Err(Refusal("it has over 5,000,000 entries".into(), "List only what is still running."))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Fails once its allowance is spent, so that one endless value can't take all memory.
+struct Metered<'a, R>(R, &'a Cell<u64>);
+
+impl<R: Read> Read for Metered<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.0.read(buffer)?;
+        let left = self
+            .1
+            .get()
+            .checked_sub(count as u64)
+            .ok_or_else(|| io::Error::other("one item is over the limit of 64 MiB"))?;
+        self.1.set(left);
+        Ok(count)
+    }
+}
+
+/// Unlike a prompt such as `[me@host ~]$`, or a tag such as `[WARN]`.
+fn starts_json(line: &[u8]) -> bool {
+    let mut marks = line.iter().filter(|byte| !byte.is_ascii_whitespace());
+    matches!(
+        (marks.next(), marks.next()),
+        (Some(b'{'), None | Some(b'"' | b'}')) | (Some(b'['), None | Some(b'{' | b'"' | b']'))
+    )
+}
+
+/// `text` is UTF-8. `namespace` is that of the pods for which the inventory shows none.
+pub(crate) fn read(
+    name: Text,
+    mut text: impl BufRead,
+    given: Option<Kind>,
+    namespace: Option<&str>,
+) -> Result<Inventory> {
+    let refuse = |place: &str, Refusal(why, hint): Refusal| {
+        Error::invalid(format!("--live {name}{place}: {why}")).hint(hint)
+    };
+    let unreadable = |error: io::Error| Error::io(format_args!("read {name}"), &error);
+    let mut draft = Draft { inventory: Inventory::default(), given, namespace };
+    let (mut lines, mut carried, mut line, mut number) =
+        (Lines::default(), Cursor::new(Vec::new()), Vec::new(), 0);
+    loop {
+        line.clear();
+        if (&mut carried).chain(&mut text).take(MAX_LINE).read_until(b'\n', &mut line).map_err(unreadable)?
+            == 0
+        {
+            break;
+        }
+        number += 1;
+        if starts_json(&line) {
+            lines.found_structure(&mut draft);
+            let (mut head, allowance) = (&line[..], Cell::new(MAX_ITEM));
+            let mut document =
+                BufReader::new(Metered((&mut head).chain(&mut carried).chain(&mut text), &allowance));
+            json::read(&mut document, &mut draft, &allowance, number)
+                .map_err(|refusal| refuse("", refusal))?;
+            // What was read past the document's end is read again as lines.
+            let mut rest = document.buffer().to_vec();
+            head.chain(&mut carried).read_to_end(&mut rest).map_err(unreadable)?;
+            carried = Cursor::new(rest);
+        } else if line.len() as u64 == MAX_LINE {
+            return Err(refuse(
+                &format!(", line {number}"),
+                Refusal(
+                    "the line is over the limit of 1 MiB".into(),
+                    "An inventory is JSON, a table, or one name on each line.",
+                ),
+            ));
+        } else {
+            let taken = String::from_utf8_lossy(&line)
+                .split('\r')
+                .try_for_each(|line| lines.take(line, number, &mut draft));
+            taken.map_err(|refusal| refuse(&format!(", line {number}"), refusal))?;
+        }
+    }
+    lines.finish(&mut draft).map_err(|(number, refusal)| refuse(&format!(", line {number}"), refusal))?;
+    if draft.inventory.len() == 0 && draft.inventory.apps.is_empty() {
+        return Err(refuse(
+            "",
+            Refusal(
+                "it is empty, which would make everything look dead".into(),
+                "Check that the command which made it succeeded, and for the right cluster.",
+            ),
+        ));
+    }
+    Ok(Inventory { name, ..draft.inventory })
+}

@@ -1,0 +1,219 @@
+//! Consul's HTTP API, reached as Consul's own command reaches it.
+
+use std::{
+    env, fs,
+    net::{SocketAddr, ToSocketAddrs},
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use ureq::{
+    Agent, AsSendBody,
+    config::Config,
+    http::{HeaderValue, Request, Uri},
+    tls::{Certificate, ClientCert, PemItem, PrivateKey, RootCerts, TlsConfig, parse_pem},
+    unversioned::{
+        resolver::{ResolvedSocketAddrs, Resolver},
+        transport::{DefaultConnector, NextTimeout},
+    },
+};
+
+use crate::{
+    archive::directory,
+    error::{Error, Result},
+};
+
+/// Removing one node with thousands of sidecars takes a leader this long.
+const TIMEOUT: Duration = Duration::from_secs(300);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+const MAX_ANSWER: u64 = 1 << 30;
+
+pub(crate) struct Client {
+    agent: Agent,
+    /// What the request's path is appended to.
+    base: String,
+    /// For people.
+    pub address: String,
+    headers: Vec<(&'static str, HeaderValue)>,
+}
+
+pub(crate) struct Answer {
+    pub status: u16,
+    pub body: Vec<u8>,
+    /// The token may not read all of what was asked for. Consul says so from 1.11.
+    pub is_filtered: bool,
+}
+
+/// Sends every connection to the same addresses, whatever host the URL names.
+#[derive(Debug)]
+struct Fixed(Vec<SocketAddr>);
+
+impl Resolver for Fixed {
+    fn resolve(&self, _: &Uri, _: &Config, _: NextTimeout) -> Result<ResolvedSocketAddrs, ureq::Error> {
+        let mut addresses = self.empty();
+        self.0.iter().take(8).for_each(|address| addresses.push(*address));
+        Ok(addresses)
+    }
+}
+
+fn variable(name: &str) -> Option<String> {
+    env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+}
+
+fn flag(name: &str) -> Result<Option<bool>> {
+    let read = |value: String| match value.to_lowercase().as_str() {
+        "1" | "t" | "true" => Ok(true),
+        "0" | "f" | "false" => Ok(false),
+        _ => Err(Error::invalid(format!("{name} is neither true nor false"))),
+    };
+    variable(name).map(read).transpose()
+}
+
+fn read_file(name: &str, path: &Path) -> Result<Vec<u8>> {
+    fs::read(path).map_err(|error| Error::io(format_args!("read {name} {}", path.display()), &error))
+}
+
+fn certificates(name: &str, paths: &[PathBuf]) -> Result<Vec<Certificate<'static>>> {
+    let pem = paths.iter().map(|path| read_file(name, path)).collect::<Result<Vec<_>>>()?.join(&b'\n');
+    let found: Vec<_> = parse_pem(&pem)
+        .filter_map(|item| if let Ok(PemItem::Certificate(found)) = item { Some(found) } else { None })
+        .collect();
+    if found.is_empty() { Err(Error::invalid(format!("{name} holds no PEM certificate"))) } else { Ok(found) }
+}
+
+fn tls() -> Result<TlsConfig> {
+    let roots = match (variable("CONSUL_CACERT"), variable("CONSUL_CAPATH")) {
+        (Some(file), _) => RootCerts::new_with_certs(&certificates("CONSUL_CACERT", &[file.into()])?),
+        (_, Some(folder)) => {
+            let files: Vec<PathBuf> =
+                directory::list(Path::new(&folder))?.into_iter().filter(|path| path.is_file()).collect();
+            RootCerts::new_with_certs(&certificates("CONSUL_CAPATH", &files)?)
+        }
+        _ => RootCerts::PlatformVerifier,
+    };
+    let identity = match (variable("CONSUL_CLIENT_CERT"), variable("CONSUL_CLIENT_KEY")) {
+        (Some(certificate), Some(key)) => {
+            let key = PrivateKey::from_pem(&read_file("CONSUL_CLIENT_KEY", Path::new(&key))?)
+                .map_err(|_| Error::invalid("CONSUL_CLIENT_KEY holds no PEM key"))?;
+            Some(ClientCert::new_with_certs(&certificates("CONSUL_CLIENT_CERT", &[certificate.into()])?, key))
+        }
+        (None, None) => None,
+        _ => {
+            return Err(Error::invalid("only one of CONSUL_CLIENT_CERT and CONSUL_CLIENT_KEY is set")
+                .hint("Set both."));
+        }
+    };
+    let is_unverified = flag("CONSUL_HTTP_SSL_VERIFY")? == Some(false);
+    Ok(TlsConfig::builder()
+        .root_certs(roots)
+        .client_cert(identity)
+        .disable_verification(is_unverified)
+        .build())
+}
+
+fn credentials() -> Result<Vec<(&'static str, HeaderValue)>> {
+    // As in Consul's command, the file wins.
+    let from_file = variable("CONSUL_HTTP_TOKEN_FILE")
+        .map(|path| read_file("CONSUL_HTTP_TOKEN_FILE", Path::new(&path)))
+        .transpose()?;
+    let from_file = from_file
+        .map(|bytes| encoding_rs::UTF_8.decode(&bytes).0.trim().to_owned())
+        .filter(|token| !token.is_empty());
+    let login = variable("CONSUL_HTTP_AUTH").map(|login| {
+        format!("Basic {}", BASE64_STANDARD.encode(if login.contains(':') { login } else { login + ":" }))
+    });
+    let headers = [("X-Consul-Token", from_file.or(variable("CONSUL_HTTP_TOKEN"))), ("Authorization", login)];
+    let header = |(name, value): (&'static str, Option<String>)| {
+        Some(HeaderValue::try_from(value?).map(|value| (name, value)).map_err(|_| {
+            Error::invalid("the Consul token has line breaks or other characters that no token has")
+        }))
+    };
+    headers.into_iter().filter_map(header).collect()
+}
+
+/// A redirect is never followed, since the token would go along.
+fn config() -> ureq::config::ConfigBuilder<ureq::typestate::AgentScope> {
+    Agent::config_builder()
+        .http_status_as_error(false)
+        .max_redirects(0)
+        .proxy(None)
+        .timeout_connect(Some(CONNECT_TIMEOUT))
+}
+
+impl Client {
+    /// With no credentials, and no limit on the time of a call.
+    #[cfg(unix)]
+    pub fn over_socket(path: PathBuf) -> Self {
+        let (address, nowhere) =
+            (format!("unix://{}", path.display()), Fixed(vec![([127, 0, 0, 1], 0).into()]));
+        let agent = Agent::with_parts(config().build(), super::socket::Socket(path), nowhere);
+        Self { agent, base: "http://localhost".into(), address, headers: Vec::new() }
+    }
+
+    pub fn from_environment() -> Result<Self> {
+        let given = variable("CONSUL_HTTP_ADDR").unwrap_or("127.0.0.1:8500".into());
+        let (scheme, rest) = given.split_once("://").unwrap_or(("http", &given));
+        #[cfg(unix)]
+        if scheme == "unix" {
+            return Ok(Self { headers: credentials()?, ..Self::over_socket(rest.into()) });
+        }
+        let is_tls = scheme.eq_ignore_ascii_case("https") || flag("CONSUL_HTTP_SSL")? == Some(true);
+        let uri = format!("http://{rest}")
+            .parse::<Uri>()
+            .ok()
+            .filter(|_| is_tls || scheme.eq_ignore_ascii_case("http"));
+        let uri = uri.ok_or_else(|| {
+            Error::invalid("CONSUL_HTTP_ADDR is no address")
+                .hint("Write it like https://consul.example:8501.")
+        })?;
+        let (scheme, usual_port) = if is_tls { ("https", 443) } else { ("http", 80) };
+        let (host, port, prefix) = (
+            uri.host().unwrap_or_default(),
+            uri.port_u16().unwrap_or(usual_port),
+            uri.path().trim_end_matches('/'),
+        );
+        let config = config().timeout_global(Some(TIMEOUT)).tls_config(if is_tls {
+            tls()?
+        } else {
+            TlsConfig::default()
+        });
+        let (agent, named) = match variable("CONSUL_TLS_SERVER_NAME").filter(|_| is_tls) {
+            Some(name) => {
+                let addresses = format!("{host}:{port}")
+                    .to_socket_addrs()
+                    .map_err(|error| Error::io(format_args!("find {host}"), &error))?;
+                (Agent::with_parts(config.build(), DefaultConnector::new(), Fixed(addresses.collect())), name)
+            }
+            None => (config.build().into(), host.into()),
+        };
+        Ok(Self {
+            agent,
+            base: format!("{scheme}://{named}:{port}{prefix}"),
+            address: format!("{scheme}://{host}:{port}"),
+            headers: credentials()?,
+        })
+    }
+
+    /// `path` is encoded already.
+    pub fn call(&self, method: &str, path: &str, body: impl AsSendBody) -> Result<Answer, ureq::Error> {
+        let request = Request::builder().method(method).uri(format!("{}{path}", self.base));
+        let request =
+            self.headers.iter().fold(request, |request, (name, value)| request.header(*name, value));
+        let mut response = self.agent.run(request.body(body)?)?;
+        Ok(Answer {
+            status: response.status().as_u16(),
+            is_filtered: response
+                .headers()
+                .get("X-Consul-Results-Filtered-By-ACLs")
+                .is_some_and(|value| value == "true"),
+            body: response.body_mut().with_config().limit(MAX_ANSWER).read_to_vec()?,
+        })
+    }
+}
+
+impl Answer {
+    pub fn text(&self) -> std::borrow::Cow<'_, str> {
+        String::from_utf8_lossy(&self.body)
+    }
+}
