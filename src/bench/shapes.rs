@@ -30,6 +30,8 @@ pub(super) fn fitted(version: Version, size: f64) -> Vec<Spec> {
         Spec { vms: n(400), checks_per_service: 3, name_padding: 120, ..plain() },
         Spec { vms: n(400), checks_per_service: 2, output_bytes: 2000, ..plain() },
         Spec { vms: n(2000), services_per_vm: 6, ..none() },
+        Spec { vms: n(300), services_per_vm: 30, tags: 40, ..none() },
+        Spec { vms: n(300), services_per_vm: 30, meta_pairs: 30, ..none() },
         pods(),
         Spec { upstreams: 12, ..pods() },
         Spec { upstreams: 3, pod_services: 0, ..pods() },
@@ -39,7 +41,9 @@ pub(super) fn fitted(version: Version, size: f64) -> Vec<Spec> {
         Spec { keys: n(10_000), value_bytes: 16_000, ..none() },
         Spec { tombstones: n(150_000), ..none() },
         Spec { sessions: n(100_000), ..none() },
+        Spec { sessions: n(40_000), sessions_check: true, ..none() },
         Spec { sessions: n(40_000), sessions_lock: true, ..none() },
+        Spec { keys: n(150_000), value_bytes: 32, keys_per_folder: 2, ..none() },
         Spec { login_tokens: n(40_000), ..none() },
         Spec { plain_tokens: n(40_000), ..none() },
         Spec { plain_tokens: n(30_000), policies: 200, policies_per_token: 4, ..none() },
@@ -47,6 +51,7 @@ pub(super) fn fitted(version: Version, size: f64) -> Vec<Spec> {
         Spec { intentions: n(30_000), ..none() },
         Spec { config_entries: n(50_000), ..none() },
         Spec { queries: n(60_000), ..none() },
+        Spec { sessions: n(15_000), sessions_check: true, sessions_lock: true, plain_tokens: n(5000), keys: n(150_000), value_bytes: 10, ..none() },
         Spec { keys: n(60_000), value_bytes: 500, login_tokens: n(8000), upstreams: 2, ..pods() },
         Spec { vms: n(1200), keys: n(40_000), value_bytes: 2000, sessions: n(5000), ..none() },
     ];
@@ -61,11 +66,11 @@ pub(super) fn fitted(version: Version, size: f64) -> Vec<Spec> {
 pub(super) fn held_out() -> Vec<(&'static str, Spec)> {
     let none = || Spec { seed: 2, ..Spec::default() };
     vec![
-        ("small cluster", Spec { vms: 400, pods: 400, pod_services: 20, keys: 20_000, sessions: 500, sessions_lock: true, ..none() }),
+        ("small cluster", Spec { vms: 400, pods: 400, pod_services: 20, keys: 20_000, sessions: 500, sessions_check: true, sessions_lock: true, ..none() }),
         ("mesh with churn", Spec { pods: 5000, pod_services: 12, upstreams: 3, dead: 0.8, login_tokens: 6000, config_entries: 300, intentions: 900, ..none() }),
         ("VM fleet", Spec { vms: 3000, services_per_vm: 7, checks_per_service: 2, output_bytes: 300, name_padding: 20, keys: 15_000, ..none() }),
         ("mostly keys", Spec { keys: 350_000, value_bytes: 400, key_padding: 30, tombstones: 20_000, vms: 300, sessions: 3000, ..none() }),
-        ("locks and tokens", Spec { sessions: 30_000, sessions_lock: true, plain_tokens: 25_000, policies: 3000, policies_per_token: 2, vms: 500, ..none() }),
+        ("locks and tokens", Spec { sessions: 30_000, sessions_check: true, sessions_lock: true, plain_tokens: 25_000, policies: 3000, policies_per_token: 2, vms: 500, ..none() }),
         ("a name for each pod", Spec { pods: 9000, pod_services: 0, upstreams: 2, dead: 0.3, keys: 30_000, ..none() }),
         ("everything", Spec { pods: 7000, pod_services: 70, vms: 2500, keys: 180_000, value_bytes: 900, sessions: 20_000, login_tokens: 20_000, queries: 500, ..none() }),
     ]

@@ -94,6 +94,7 @@ impl Args {
             keys: self.kv.into(),
             value_bytes: self.value_size,
             sessions: self.sessions.into(),
+            sessions_check: self.locks,
             sessions_lock: self.locks,
             login_tokens: self.tokens.into(),
             ..Spec::default()

@@ -91,15 +91,17 @@ fn write_vm(spec: &Spec, node: &Node<'_>, n: u64, out: &mut Out<'_>) -> Result<(
         .chain("{\"status\":\"UP\"} ".chars().cycle())
         .take(spec.output_bytes)
         .collect();
+    let labels: Vec<String> = (0..spec.tags.max(spec.meta_pairs)).map(|n| format!("label-{n}")).collect();
     let each_service = |visit: &mut dyn FnMut(&Service<'_>) -> Result<()>| {
         (0..spec.services_per_vm).try_for_each(|slot| {
             let (name, port) = (
                 vm_service((n * spec.services_per_vm + slot) % spec.vm_services.max(1)),
                 8000 + slot % 50_000,
             );
-            let meta: Labels<'_> =
-                spec.is_detailed.then(|| [("team", "platform"), ("version", "2.14.1")].into());
-            let tags = if spec.is_detailed { vec!["production", "http"] } else { Vec::new() };
+            let meta: Labels<'_> = spec
+                .is_detailed
+                .then(|| labels[..spec.meta_pairs].iter().map(|label| (label.as_str(), "2.14.1")).collect());
+            let tags = labels[..spec.tags].iter().filter(|_| spec.is_detailed).map(String::as_str).collect();
             visit(&Service {
                 id: &format!("{name}-{slot}"),
                 name: &name,

@@ -17,7 +17,6 @@ use crate::{
 };
 
 const LOCK_DELAY_NANOS: u64 = 15_000_000_000;
-const KEYS_PER_FOLDER: u64 = 50;
 
 #[rustfmt::skip]
 pub(super) fn sessions(spec: &Spec, out: &mut Out<'_>) -> Result<()> {
@@ -27,7 +26,7 @@ pub(super) fn sessions(spec: &Spec, out: &mut Out<'_>) -> Result<()> {
             ("Behavior", &"release"), ("Checks", &Nil), ("CreateIndex", index),
             ("ID", &spec.uuid(Stream::Session, n, spec.sessions)), ("LockDelay", &LOCK_DELAY_NANOS),
             ("ModifyIndex", index), ("Name", &format!("job-{n:07}")), ("Node", &catalog::any_node(spec, n)),
-            ("NodeChecks", &spec.sessions_lock.then(|| vec!["serfHealth"])), ("ServiceChecks", &Nil), ("TTL", &""),
+            ("NodeChecks", &spec.sessions_check.then(|| vec!["serfHealth"])), ("ServiceChecks", &Nil), ("TTL", &""),
         ]))
     })
 }
@@ -37,8 +36,12 @@ pub(super) fn keys(spec: &Spec, out: &mut Out<'_>) -> Result<()> {
     let mut value = Vec::new();
     for n in 0..spec.keys {
         let mut rng = spec.rng(Stream::Key, n);
-        let key =
-            format!("app/{:08}/{:02}-{:08x}{padding}", n / KEYS_PER_FOLDER, n % KEYS_PER_FOLDER, rng.u32(..));
+        let key = format!(
+            "app/{:08}/{:02}-{:08x}{padding}",
+            n / spec.keys_per_folder,
+            n % spec.keys_per_folder,
+            rng.u32(..)
+        );
         // Sixteen letters compress about as well as JSON does.
         value.resize(spec.value_length(&mut rng), 0);
         rng.fill(&mut value);

@@ -41,16 +41,22 @@ pub(crate) struct Spec {
     /// Bytes added to each VM's name, and so to every index of its services and checks.
     pub name_padding: usize,
     pub output_bytes: usize,
+    /// Of each VM service, if it is detailed.
+    pub tags: usize,
+    pub meta_pairs: usize,
     /// Whether VMs have IDs, metadata and coordinates, and their services metadata.
     pub is_detailed: bool,
 
     pub keys: u64,
+    /// Up to 100.
+    pub keys_per_folder: u64,
     pub key_padding: usize,
     /// The mean. Values range from half of it to one and a half times.
     pub value_bytes: u64,
     pub tombstones: u64,
     pub sessions: u64,
-    /// Whether sessions depend on their node's `serfHealth` and hold a lock.
+    /// Whether each session depends on its node's `serfHealth`.
+    pub sessions_check: bool,
     pub sessions_lock: bool,
 
     /// Login tokens of pods that have left the catalog. Each registered pod has one besides.
@@ -82,12 +88,16 @@ impl Default for Spec {
             vm_services: 50,
             name_padding: 0,
             output_bytes: 60,
+            tags: 2,
+            meta_pairs: 2,
             is_detailed: true,
             keys: 0,
+            keys_per_folder: 50,
             key_padding: 0,
             value_bytes: 200,
             tombstones: 0,
             sessions: 0,
+            sessions_check: false,
             sessions_lock: false,
             login_tokens: 0,
             plain_tokens: 0,

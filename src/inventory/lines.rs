@@ -199,7 +199,11 @@ impl Lines {
             _ if self.has_structure => {
                 return Err(Refusal("text follows the JSON".into(), "Give the JSON alone."));
             }
-            (None, Some(columns)) => add_row(draft, columns, &words),
+            (None, Some(columns)) if draft.inventory.len() == 0 => {
+                self.found_structure(draft);
+                self.columns = Some(columns);
+                return add_row(draft, columns, &words);
+            }
             _ if words.len() == 1 || draft.given.is_none() => {
                 add_name(draft, first.trim_end_matches([',', ';']).trim_matches(['"', '\'']))
             }

@@ -62,7 +62,7 @@ impl Inspection {
             (
                 "Memory",
                 format!(
-                    "allow {}, and {} more to restore over the same state; {} stays live",
+                    "set a limit of {}, or {} more to restore over a running state like this; the live heap settles at {}",
                     bytes(restore.recommended_limit_bytes),
                     bytes(restore.over_existing_state_bytes),
                     bytes(restore.settled_bytes)

@@ -249,6 +249,10 @@ impl<'a> TextMap<'a> {
 pub(crate) struct TextList<'a>(pub &'a [u8]);
 
 impl<'a> TextList<'a> {
+    pub fn len(self) -> u32 {
+        Cursor::new(self.0).list().unwrap_or(0)
+    }
+
     /// The items, up to the first that isn't text.
     pub fn iter(self) -> impl Iterator<Item = &'a [u8]> {
         let mut cursor = Cursor::new(self.0);

@@ -2,13 +2,19 @@
 
 mod support;
 
+mod apply;
+mod bench;
 mod compat;
 mod containers;
 mod decode;
+mod generate;
 mod inspect;
+mod inventories;
 mod manual;
+mod prediction;
 mod prune;
 mod prune_by_age;
 mod prune_on_server;
+mod stale;
 mod verify;
 mod writing;

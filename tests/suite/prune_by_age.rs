@@ -20,9 +20,7 @@ fn failing(state: State, node: &str, id: &str, since: u64) -> State {
 fn survivors(state: &State, flags: &str) -> (String, Json) {
     let desk = Desk::new();
     let report = desk.put("a", state.archive()).json(&format!("prune a -o b {flags}"));
-    let names: Vec<String> =
-        State::read(desk.path("b")).catalog().into_iter().filter(|name| !name.contains('#')).collect();
-    (names.join(" "), report)
+    (State::read(desk.path("b")).members_of_catalog(), report)
 }
 
 #[test]
@@ -69,12 +67,12 @@ fn a_failed_node_goes_whole_and_other_node_checks_remove_nothing() {
     let node = |state: State, name: &str, check: &str| {
         state.node(name).service(name, "web-1", json!({})).check(name, check, "", "critical", 50)
     };
-    let state = node(node(State::new(), "failed", "serfHealth"), "full", "disk")
+    let state = node(node(State::new().agent("up", "passing", 1), "failed", "serfHealth"), "full", "disk")
         .add(3, json!({"ID": uuid(1), "Node": "failed"}));
     let (left, report) = survivors(&dated(state), "--deregistered-before 24h");
     assert_eq!(
         (&*left, &report["removed"]),
-        ("full full/web-1", &json!({"node": 1, "instance": 1, "check": 1, "session": 1}))
+        ("up full full/web-1", &json!({"node": 1, "instance": 1, "check": 1, "session": 1}))
     );
 }
 
@@ -105,7 +103,7 @@ fn maintenance_and_servers_are_spared() {
     let voter = json!({"ID": uuid(7), "Check": {"Node": "voter", "CheckID": "serfHealth", "Status": "critical", "ModifyIndex": 9}});
     let mut state = dated(state.register("voter", json!({"ID": uuid(7)})).register("voter", voter));
     state.meta["Configuration"] = json!({"Servers": [{"ID": uuid(7), "Address": "127.0.0.9:8300"}]});
-    let (left, report) = survivors(&state, "--deregistered-before 24h");
+    let (left, report) = survivors(&state, "--deregistered-before 24h --allow-outage");
     assert_eq!(left, "a/web-1 a/web-1-proxy b/web-2 server server/consul server/web-3 voter");
     assert_eq!(
         (&report["removed"], &report["spared"]),

@@ -50,7 +50,13 @@ impl KvTally {
         self.total += load;
         self.pattern.clear();
         for segment in below.split_inclusive(|&byte| byte == b'/').take(self.depth.unwrap_or(MAX_SEGMENTS)) {
-            push_pattern(&mut self.pattern, segment);
+            if self.pattern.is_empty() && self.prefix.last().is_some_and(|&last| last != b'/') {
+                // It is only the end of a segment, so its digits are no number of their own.
+                push_pattern(&mut self.pattern, &[b"-", segment].concat());
+                self.pattern.remove(0);
+            } else {
+                push_pattern(&mut self.pattern, segment);
+            }
             if self.depth.is_none() {
                 self.groups.add(&self.pattern, load);
             }

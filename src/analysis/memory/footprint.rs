@@ -35,7 +35,28 @@ pub(crate) struct Downstream<'a> {
     pub load: Load,
 }
 
+/// The path from the root of a radix tree to the last key, for keys that come in order.
+#[derive(Default)]
+struct KeyPath {
+    key: Vec<u8>,
+    depths: Vec<usize>,
+}
+
+impl KeyPath {
+    /// Whether the next key leaves the path where there is no node yet.
+    fn branches(&mut self, key: &[u8]) -> bool {
+        let shared = self.key.iter().zip(key).take_while(|(a, b)| a == b).count();
+        self.depths.truncate(self.depths.partition_point(|&depth| depth <= shared));
+        let is_new = self.depths.last() != Some(&shared);
+        self.depths
+            .extend(is_new.then_some(shared).into_iter().chain((key.len() > shared).then_some(key.len())));
+        key.clone_into(&mut self.key);
+        is_new
+    }
+}
+
 pub(crate) struct Footprint {
+    keys: KeyPath,
     by_type: Vec<Load>,
     by_part: [Load; Part::ALL.len()],
     nodes_with_id: u64,
@@ -55,6 +76,7 @@ impl Default for Footprint {
         Self {
             by_type: RecordType::all().map(|_| Load::default()).collect(),
             by_part,
+            keys: KeyPath::default(),
             nodes_with_id: 0,
             services_on_node: 0,
             typical_names: 0,
@@ -94,6 +116,9 @@ impl Footprint {
             }
             self.by_part[part as usize] += &load;
         } else {
+            if let Row::Kv(kv) = entry.row {
+                load[Feature::KvBranches] = self.keys.branches(kv.key).into();
+            }
             if let Row::ConfigEntry(config) = entry.row {
                 let links = config
                     .linked_services()

@@ -40,8 +40,11 @@ features! {
     Sidecars: "sidecars",
     ServiceNames: "service names",
     Upstreams: "upstreams",
-    /// `Meta`, `TaggedAddresses` and `Proxy.Config` maps that have entries.
-    ServiceMaps: "maps in services",
+    /// A service's `Meta`, `TaggedAddresses` and `Proxy.Config`, and a check's `Header`, if they have entries.
+    ServiceMaps: "maps in services and checks",
+    ServiceMeta: "pairs of service metadata",
+    /// Each check has its own copy of its service's.
+    Tags: "tags",
     Checks: "checks",
     /// The node's name and the check's ID, which every index of the table repeats.
     CheckKeyBytes: "bytes of check IDs in indexes",
@@ -50,7 +53,10 @@ features! {
     Coordinates: "coordinates",
     KvEntries: "keys",
     KvKeyBytes: "bytes of key names in indexes",
-    Sessions: "sessions",
+    /// The places where keys part ways, each of which is a node in the index's radix tree.
+ KvBranches: "branches between keys",
+ Locks: "locks",
+ Sessions: "sessions",
     SessionChecks: "checks of sessions",
     Tombstones: "tombstones",
     Tokens: "tokens",
@@ -63,7 +69,10 @@ features! {
     Queries: "prepared queries",
     IndexRows: "index rows",
     OtherRecords: "other records",
-    /// The length of all string values. The node that a service or check repeats doesn't count.
+    /// The length of the string values in services and checks, without the node that they repeat. They
+    /// are loaded amid much garbage, which the collector lets grow with them.
+    CatalogBytes: "bytes of text in the catalog",
+    /// The length of all other string values.
     PayloadBytes: "bytes of text and values",
     /// A gateway with a wildcard has one for every service name.
     GatewayLinks: "links of gateways to services",
@@ -74,11 +83,17 @@ features! {
 }
 
 /// An amount of each feature, and the records and file bytes that brought them.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Load {
     pub records: u64,
     pub bytes: u64,
     amounts: [u64; Feature::ALL.len()],
+}
+
+impl Default for Load {
+    fn default() -> Self {
+        Self { records: 0, bytes: 0, amounts: [0; Feature::ALL.len()] }
+    }
 }
 
 impl Load {
@@ -91,6 +106,7 @@ impl Load {
             Row::Register(register) => load.add_register(register),
             Row::Kv(kv) => {
                 load[Feature::KvEntries] = 1;
+                load[Feature::Locks] = (!kv.session.is_empty()).into();
                 load[Feature::KvKeyBytes] = kv.key.len() as u64;
             }
             Row::Tombstone(_) => load[Feature::Tombstones] = 1,
@@ -133,14 +149,21 @@ impl Load {
         let key_bytes = |id: &[u8]| (register.node.name.len() + id.len()) as u64;
         self[Feature::Checks] = register.checks.len() as u64;
         self[Feature::CheckKeyBytes] = register.checks.iter().map(|check| key_bytes(check.id)).sum();
-        self[Feature::PayloadBytes] = register.checks.iter().map(|check| check.payload).sum();
+        self[Feature::PayloadBytes] = 0;
+        for check in register.checks {
+            self[Feature::CatalogBytes] += check.payload;
+            self[Feature::Tags] += u64::from(check.tags.len());
+            self[Feature::ServiceMaps] += u64::from(check.has_headers);
+        }
         if let Some(service) = register.service {
             self[Feature::Services] = 1;
             self[Feature::ServiceKeyBytes] = key_bytes(service.id);
             self[Feature::Sidecars] = service.is_sidecar().into();
             self[Feature::Upstreams] = service.upstreams.len() as u64;
-            self[Feature::ServiceMaps] = service.maps.into();
-            self[Feature::PayloadBytes] += service.payload;
+            self[Feature::ServiceMaps] += u64::from(service.maps);
+            self[Feature::ServiceMeta] = service.meta.len().into();
+            self[Feature::Tags] += u64::from(service.tags.len());
+            self[Feature::CatalogBytes] += service.payload;
         }
     }
 
@@ -165,7 +188,7 @@ impl Load {
     }
 }
 
-/// The load of one instance with its checks, in an eighth of the room.
+/// The load of one instance with its checks, in a sixth of the room.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct InstanceLoad {
     bytes: u32,
@@ -173,7 +196,7 @@ pub(crate) struct InstanceLoad {
 }
 
 impl InstanceLoad {
-    const FEATURES: [Feature; 8] = [
+    const FEATURES: [Feature; 10] = [
         Feature::Services,
         Feature::ServiceKeyBytes,
         Feature::Sidecars,
@@ -181,7 +204,9 @@ impl InstanceLoad {
         Feature::ServiceMaps,
         Feature::Checks,
         Feature::CheckKeyBytes,
-        Feature::PayloadBytes,
+        Feature::CatalogBytes,
+        Feature::ServiceMeta,
+        Feature::Tags,
     ];
 
     pub fn add(&mut self, load: &Load) {

@@ -68,6 +68,8 @@ pub(crate) struct Check<'a> {
     pub status: &'a [u8],
     pub kind: &'a [u8],
     pub session_name: &'a [u8],
+    pub tags: TextList<'a>,
+    pub has_headers: bool,
     pub modify_index: u64,
     pub payload: u64,
 }
@@ -223,7 +225,12 @@ impl<'a> Check<'a> {
         cursor.fields(|cursor, key| {
             match key {
                 b"CheckID" => check.id = cursor.text()?,
-                b"Definition" => definition = cursor.skip()?,
+                b"Definition" => {
+                    // That of a check which an agent runs has no text at all, and is not worth a second look.
+                    let (before, encoded) = (cursor.payload(), cursor.skip()?);
+                    definition = if cursor.payload() > before { encoded } else { &[] };
+                }
+                b"ServiceTags" => check.tags = TextList(cursor.skip()?),
                 b"ModifyIndex" => check.modify_index = cursor.uint()?,
                 b"Namespace" => check.namespace = unless_default(cursor.text()?),
                 b"Node" => check.node = cursor.text()?,
@@ -236,9 +243,12 @@ impl<'a> Check<'a> {
             }
             Ok(())
         })?;
-        if check.kind == b"session" && !definition.is_empty() {
+        if !definition.is_empty() {
             Cursor::new(definition).fields(|cursor, key| match key {
-                b"SessionName" => cursor.text().map(|name| check.session_name = name),
+                b"Header" => cursor.skip().map(|headers| check.has_headers = TextMap(headers).len() > 0),
+                b"SessionName" if check.kind == b"session" => {
+                    cursor.text().map(|name| check.session_name = name)
+                }
                 _ => cursor.pass(),
             })?;
         }

@@ -128,6 +128,8 @@ pub(crate) fn measure(binary: &Binary, staged: &Staged, limits: &Limits) -> Resu
         command
             .args(["agent", "-config-file", "config.json"])
             .current_dir(folder)
+            // A server keeps a copy of a snapshot that is put to it there, and leaves it if it dies.
+            .env("TMPDIR", folder)
             .stdout(log.try_clone()?)
             .stderr(log);
         Ok(command)

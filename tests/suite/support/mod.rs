@@ -117,6 +117,12 @@ impl Desk {
     pub fn command<S: AsRef<OsStr>>(&self, arguments: impl IntoIterator<Item = S>) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_snaptool"));
         command.args(arguments).current_dir(self.0.path()).env_remove("COLUMNS").stdin(Stdio::null());
+        // No test may reach a cluster that the developer's shell is set up for.
+        for (name, _) in
+            std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"CONSUL_"))
+        {
+            command.env_remove(name);
+        }
         command.stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }

@@ -225,6 +225,42 @@ impl State {
         self.register(node, json!({"Check": {"Node": node, "CheckID": id, "ServiceID": service, "Status": status, "ModifyIndex": index}}))
     }
 
+    /// `<pod>-web`, as consul-k8s registers it, with one check.
+    pub fn pod(self, node: &str, namespace: &str, pod: &str, status: &str, index: u64) -> Self {
+        let (id, meta) = (
+            format!("{pod}-web"),
+            json!({"pod-name": pod, "k8s-namespace": namespace, "pod-uid": format!("uid-of-{pod}")}),
+        );
+        self.service(node, &id, json!({"Service": "web", "Meta": meta, "ModifyIndex": index})).check(
+            node,
+            &format!("{namespace}/{id}"),
+            &id,
+            status,
+            index,
+        )
+    }
+
+    pub fn login(self, pod: &str, index: u64, hours: i64) -> Self {
+        self.token(index, hours, json!({"AuthMethod": "k8s", "Description": format!("token created via login: {}", json!({"pod": pod}))}))
+    }
+
+    /// A node with an agent.
+    pub fn agent(self, node: &str, status: &str, index: u64) -> Self {
+        self.node(node).check(node, "serfHealth", "", status, index)
+    }
+
+    /// The same cluster's snapshot at another index, so many hours before [`NOW`].
+    pub fn taken(mut self, index: u64, hours: i64) -> Self {
+        self.meta =
+            with(self.meta, json!({"ID": format!("2-{index}-{}000", NOW - 3600 * hours), "Index": index}));
+        Self { last_index: index, ..self }
+    }
+
+    /// The nodes and instances.
+    pub fn members_of_catalog(&self) -> String {
+        self.catalog().into_iter().filter(|name| !name.contains('#')).collect::<Vec<_>>().join(" ")
+    }
+
     /// A local token, which dates its index.
     pub fn token(self, index: u64, hours: i64, extra: Json) -> Self {
         let token = json!({"AccessorID": uuid(index), "SecretID": uuid(index + (1 << 20)), "Local": true,
