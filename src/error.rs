@@ -54,6 +54,10 @@ impl Location {
         Self { layer, offset: Some(offset), record: None }
     }
 
+    pub fn ordinal(ordinal: u64) -> Self {
+        Self { layer: Layer::State, offset: None, record: Some(ordinal) }
+    }
+
     pub fn record(ordinal: u64, offset: u64) -> Self {
         Self { layer: Layer::State, offset: Some(offset), record: Some(ordinal) }
     }

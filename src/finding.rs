@@ -1,6 +1,6 @@
 //! Something wrong with a snapshot, under a stable code.
 
-use std::fmt;
+use std::{fmt, str::FromStr};
 
 use serde::Serialize;
 
@@ -9,44 +9,155 @@ use crate::error::{Error, Location};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Severity {
-    /// The restore fails.
+    /// The restore fails, or loses something.
     Error,
-    /// The restore may fail, or does something that its operator would not expect.
+    /// Something is wrong with the cluster, or may go wrong with the restore.
     Warning,
+    Info,
 }
 
-/// Declares [`Code`], so that the list of all codes can't fall behind it.
+/// What `repair` does about a code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Remedy {
+    /// It is fixed unless it is skipped.
+    Repair,
+    /// A restore doesn't need it, so it is fixed only when it is chosen.
+    CleanUp,
+    /// No change to the file helps.
+    Elsewhere,
+}
+
+/// Declares [`Code`], so that nothing that is said of all codes can fall behind it.
 macro_rules! codes {
-    ($($severity:ident: $($code:ident),+;)+) => {
-        /// `docs/verify.md` explains each code.
+    ($($severity:ident, $remedy:ident { $($code:ident: $explanation:literal,)+ })+) => {
+        /// Worst first.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
         #[serde(rename_all = "kebab-case")]
-        pub(crate) enum Code { $($($code),+),+ }
+        pub(crate) enum Code {
+            $($($code),+),+
+        }
 
         impl Code {
-            #[cfg(test)]
-            const ALL: &[Code] = &[$($(Code::$code),+),+];
+            pub const ALL: &[Code] = &[$($(Code::$code),+),+];
 
-            pub fn severity(self) -> Severity {
-                match self { $($(Code::$code)|+ => Severity::$severity),+ }
+            fn traits(self) -> (Severity, Remedy, &'static str) {
+                match self {
+                    $($(Code::$code => (Severity::$severity, Remedy::$remedy, $explanation)),+),+
+                }
             }
         }
     };
 }
 
 codes! {
-    // The content is damaged, or nothing vouches for it.
-    Error: StreamDamaged, RecordDamaged, ChecksumMismatch, MemberMissing, SumsInvalid, MetaInvalid;
-    // Consul refuses the wrapper.
-    Error: NotGzip, TarPadding, StreamEnd, MemberUnexpected, SizeMismatch, MetaVersion, DirectoryName;
-    // A record stops the restore.
-    Error: TypeUnsupported, ConfigKindUnsupported, FieldInvalid, CheckWithoutService, CheckNodeMismatch,
-        NodeNameReserved, ServiceMetaInvalid, UuidInvalid, IdentityEmpty, QueryTemplateInvalid,
-        CoordinateMissing, PeerMismatch, SessionTtlInvalid;
-    Warning: VersionUnknown, TypeUnknown, QueryTemplateUnchecked, CaIncomplete, EndMissing;
+    Error, Repair {
+        StreamDamaged: "The file is cut or altered, and a server refuses it.",
+        RecordDamaged: "A server panics when it reaches the damage.",
+        ChecksumMismatch: "The content is not what was saved, and a server refuses it.",
+        MemberMissing: "A server refuses an archive that lacks one of its three members.",
+        SumsInvalid: "A server refuses an archive whose list of checksums it can't use.",
+        MetaInvalid: "A server refuses a snapshot whose metadata it can't use.",
+        NotGzip: "A server takes only a gzipped tar.",
+        TarPadding: "A server refuses any byte after the tar's two end blocks.",
+        StreamEnd: "A server reads the archive to its very end, and refuses what it finds there.",
+        MemberUnexpected: "A server refuses an archive with any other member.",
+        SizeMismatch: "Consul's inspect doesn't notice this, but a restore does.",
+        MetaVersion: "A server restores only version 1 of raft's metadata.",
+        DirectoryName: "A server opens a snapshot directory by the ID in its metadata.",
+        TypeUnsupported: "A server panics on a record type that it doesn't know.",
+        ConfigKindUnsupported: "A server panics on a kind of config entry that it doesn't know.",
+        FieldInvalid: "A server panics on a value that it can't decode.",
+        CheckWithoutService: "A server panics on a check whose service it has not loaded yet.",
+        CheckNodeMismatch: "A server panics on this, although servers write such files when a node is registered again in another case.",
+        NodeNameReserved: "A server panics when a healthy node's name comes again with another ID.",
+        ServiceMetaInvalid: "A server validates service metadata while it restores, and panics if that fails.",
+        UuidInvalid: "A server panics on an ID that its index can't parse.",
+        IdentityEmpty: "A server panics on a row that it can't index.",
+        QueryTemplateInvalid: "A server compiles query templates while it restores, and panics if that fails.",
+        CoordinateMissing: "A server panics on a coordinate with no position.",
+        PeerMismatch: "A server panics when a row and its node belong to different peers.",
+        SessionTtlInvalid: "The state loads, but the leader fails when it starts the session timers.",
+        NodeIdShared: "The restore takes it for a rename, and silently deletes the earlier node with all its services.",
+    }
+    Error, Elsewhere {
+        ScopeCollision: "The target has no namespaces, partitions or peers, so it would silently keep only one of the two.",
+    }
+    Warning, Elsewhere {
+        EndMissing: "The file restores, silently without everything after the cut.",
+        QuorumLost: "Raft needs a majority of its voters, dead ones included, to elect a leader.",
+        VoterReplaced: "The old ID still counts towards the quorum, and will never vote again.",
+        VoterMissing: "It counts towards the quorum, and nothing shows that it still exists.",
+        VoterFailed: "It counts towards the quorum until it comes back or is removed.",
+        ToleranceReduced: "The cluster survives fewer failures than its number of servers suggests.",
+        AutopilotCleanupOff: "Replaced servers stay voters, until a rolling replacement costs the quorum.",
+        SnapshotUnusable: "A server tries only its two newest snapshots, and does not start if neither loads.",
+        LogGap: "A server can't replay the entries that lie between its snapshot and its log.",
+        QuadraticRestore: "This version copies the list of a service's sidecars once for each of them, and keeps all copies until the restore ends.",
+        ServiceDown: "Lookups of it return nothing.",
+        AppDown: "Marathon waits longer after each failed launch, so it may not be trying just now.",
+        StaleRegistrations: "They are served to nobody, and cost memory and time in every restore.",
+        LoginTokenOrphaned: "A pod that dies without logging out leaves a valid token behind.",
+        SessionsUnbounded: "Such a session ends only when its client destroys it, so each crashed client leaves one.",
+        DedupLarge: "Once it passes Consul's limit for a value, the template stops updating on every instance but one.",
+        VaultLeases: "Vault loads every lease when it unseals, and Consul holds them all in memory.",
+        Tombstones: "The leader drops them after about 15 minutes, so many mean heavy deleting or a stuck leader.",
+        VersionUnknown: "What is newer than snaptool's tables is kept, and not checked.",
+        TypeUnknown: "Whether the target restores them is not known.",
+        QueryTemplateUnchecked: "Whether it compiles is not known. A server panics if it doesn't.",
+    }
+    Warning, Repair {
+        IndexBehind: "After a restore, new writes get lower indexes than existing rows, and blocking queries miss them.",
+        Duplicate: "The restore silently keeps only the later one.",
+        ScopeLost: "The target has no namespaces, partitions or peers, and takes these rows for its own.",
+        CaConfigBlank: "Old servers wrote this with Connect off. Before 1.4.1, a server that restores it can't set up its CA.",
+    }
+    Warning, CleanUp {
+        CaIncomplete: "Without its key the CA can sign nothing. With no CA at all, a server makes a new one.",
+        PolicyMissing: "The link grants nothing. Consul leaves it in place when a policy or role is deleted.",
+        AuthMethodMissing: "Deleting an auth method deletes these too, so they should not exist.",
+        LockOrphaned: "The key stays locked for ever: nobody can acquire it, and no session can release it.",
+        SessionOrphaned: "Its locks are held for a client that is gone.",
+        DedupDeadLock: "The other consul-template instances wait for data that will not come.",
+        DedupNoData: "Until the lock's holder writes its data, no other consul-template instance renders the template.",
+        DedupOrphaned: "Each edit of a template leaves one behind. The next leader writes its own again.",
+        TokenExpired: "The leader should have deleted it.",
+    }
+    Info, Elsewhere {
+        SnapshotUnfinished: "A server was stopped while it wrote this. It is ignored, and only takes room.",
+    }
+}
+
+impl Code {
+    pub fn remedy(self) -> Remedy {
+        self.traits().1
+    }
+
+    /// Why it matters.
+    pub fn explanation(self) -> &'static str {
+        self.traits().2
+    }
 }
 
 impl fmt::Display for Code {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+impl FromStr for Code {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let wanted = text.trim().to_ascii_lowercase().replace('_', "-");
+        Self::ALL
+            .iter()
+            .copied()
+            .find(|code| code.to_string() == wanted)
+            .ok_or_else(|| "expected a code as `snaptool doctor` prints it".into())
+    }
+}
+
+impl fmt::Display for Severity {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(f)
     }
@@ -58,11 +169,34 @@ pub(crate) struct Finding {
     pub severity: Severity,
     pub message: String,
     pub location: Option<Location>,
+    /// The command that fixes it, if that depends on more than its code.
+    #[serde(skip)]
+    pub command: Option<String>,
 }
 
 impl Finding {
     pub fn new(code: Code, location: impl Into<Option<Location>>, message: impl Into<String>) -> Self {
-        Self { code, severity: code.severity(), message: message.into(), location: location.into() }
+        Self {
+            code,
+            severity: code.traits().0,
+            message: message.into(),
+            location: location.into(),
+            command: None,
+        }
+    }
+
+    /// For something that is worth a warning only in great numbers.
+    pub fn info_unless(self, is_serious: bool) -> Self {
+        if is_serious { self } else { Self { severity: Severity::Info, ..self } }
+    }
+
+    pub fn fixed_by(self, command: String) -> Self {
+        Self { command: Some(command), ..self }
+    }
+
+    /// That of its record, or 0.
+    pub fn ordinal(&self) -> u64 {
+        self.location.and_then(|location| location.record).unwrap_or(0)
     }
 
     pub fn is_error(&self) -> bool {
@@ -89,10 +223,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_manual_lists_every_code() {
-        let manual = include_str!("../docs/verify.md");
+    fn the_manual_lists_every_code_with_its_severity() {
+        let manual = include_str!("../docs/findings.md");
         for code in Code::ALL {
-            assert!(manual.contains(&format!("| `{code}` |")), "docs/verify.md lacks {code}");
+            let row = format!("| `{code}` | {} |", code.traits().0);
+            assert!(manual.contains(&row), "docs/findings.md lacks {row}");
         }
+        assert_eq!(manual.lines().filter(|line| line.starts_with("| `")).count(), Code::ALL.len());
     }
 }

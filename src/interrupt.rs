@@ -2,8 +2,12 @@
 
 use std::{
     collections::BTreeMap,
+    io,
+    path::Path,
     sync::{Mutex, MutexGuard, PoisonError},
 };
+
+use tempfile::TempDir;
 
 type Undo = Box<dyn FnOnce() + Send>;
 
@@ -47,4 +51,16 @@ impl Drop for Guard {
     fn drop(&mut self) {
         pending().remove(&self.0);
     }
+}
+
+/// A temporary folder that only its owner may enter, and that an interrupt removes.
+pub(crate) fn private_folder(parent: &Path, prefix: &str, suffix: &str) -> io::Result<(TempDir, Guard)> {
+    guarded(|| {
+        let mut builder = tempfile::Builder::new();
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+        let folder = builder.prefix(prefix).suffix(suffix).tempdir_in(parent)?;
+        let path = folder.path().to_owned();
+        Ok((folder, move || drop(std::fs::remove_dir_all(path))))
+    })
 }

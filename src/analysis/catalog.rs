@@ -200,6 +200,14 @@ impl Catalog {
         self.instances.within(instance).0
     }
 
+    pub fn node_of_member(&self, member: Member) -> Id<Node> {
+        match member {
+            Member::Node(id) => id,
+            Member::Instance(id) => self.node_of(id),
+            Member::Check(id) => self.checks.within(id).0,
+        }
+    }
+
     /// Whether a node's rows are copies of a peer's, which only that peer changes.
     pub fn is_imported(&self, node: Id<Node>) -> bool {
         !self.scopes.get(self.nodes.within(node)).peer.is_empty()

@@ -7,6 +7,8 @@ pub(crate) mod catalog;
 pub(crate) mod clock;
 pub(crate) mod compat;
 pub(crate) mod decode;
+pub(crate) mod doctor;
+pub(crate) mod findings;
 pub(crate) mod inspect;
 pub(crate) mod memory;
 pub(crate) mod origin;

@@ -25,6 +25,9 @@ pub(crate) struct Origin {
     version: Option<Release>,
     has_enterprise_types: bool,
     has_legacy_acls: bool,
+    /// It tells of the writer where the file was cut before a server's record.
+    has_fields_of_1_6: bool,
+    has_seen_service: bool,
     last_type: Option<RecordType>,
     pub datacenter: Option<Text>,
     pub highest_index: u64,
@@ -68,6 +71,10 @@ impl Origin {
         self.last_type = Some(entry.record_type());
         match entry.row {
             Row::Register(register) if register.node.scope.peer.is_empty() => {
+                if register.service.is_some() && !std::mem::replace(&mut self.has_seen_service, true) {
+                    self.has_fields_of_1_6 =
+                        bstr::ByteSlice::contains_str(entry.record.body(), b"\xabMeshGateway");
+                }
                 let Some(server) = register.service.filter(|service| service.is_server()) else { return };
                 let version =
                     server.meta.get("version").and_then(|text| str::from_utf8(text).ok()?.parse().ok());
@@ -103,26 +110,32 @@ impl Origin {
 
     /// What any reader of this file should know about how far we understand it.
     pub fn warnings(&self, scanned: &Scanned) -> impl Iterator<Item = Finding> {
-        let newer = self.writer().filter(|writer| writer.version.is_newer_than_known()).map(|writer| {
+        self.newer_version().into_iter().chain(
+            self.cut(scanned)
+                .filter(|_| scanned.meta.is_none() && scanned.integrity.checksum == Checksum::None),
+        )
+    }
+
+    pub fn newer_version(&self) -> Option<Finding> {
+        self.writer().filter(|writer| writer.version.is_newer_than_known()).map(|writer| {
             let Version(major, minor, _) = Version::NEWEST_KNOWN;
             let message = format!(
                 "Consul {writer} wrote this file, and snaptool's tables end at {major}.{minor}. Newer types and fields \
                  are kept as they are, but are not checked, and a prune does not follow references in them."
             );
             Finding::new(Code::VersionUnknown, None, message)
+        })
+    }
+
+    /// Only the missing last record shows a cut between two records.
+    pub fn cut(&self, scanned: &Scanned) -> Option<Finding> {
+        let writes_end = self.writer().map_or(self.has_fields_of_1_6, |writer| {
+            RecordType::CHUNKING.is_restored_by(writer) == Some(true)
         });
-        // Without a length or a checksum, only the missing last record shows a cut between records.
-        let writes_end =
-            self.writer().is_some_and(|writer| RecordType::CHUNKING.is_restored_by(writer) == Some(true));
-        let is_unchecked = scanned.meta.is_none()
-            && scanned.integrity.checksum == Checksum::None
-            && !scanned.integrity.is_damaged();
-        let cut = (is_unchecked && writes_end && self.last_type != Some(RecordType::CHUNKING)).then(|| {
-            let message = "The state does not end with the ChunkingState record that this Consul writes last, so it was \
-                           probably cut between two records. A restore would silently lack the rest.";
+        (writes_end && scanned.is_whole() && self.last_type != Some(RecordType::CHUNKING)).then(|| {
+            let message = "the state does not end with the ChunkingState record that this Consul writes last, so it was probably cut between two records";
             Finding::new(Code::EndMissing, Location::at(Layer::State, scanned.state_bytes), message)
-        });
-        newer.into_iter().chain(cut)
+        })
     }
 
     pub fn target(&self, given: Option<Release>) -> Target {

@@ -26,12 +26,12 @@ impl Digests {
         self.crc.sum64()
     }
 
-    /// The CRC as a raft directory's `meta.json` holds it.
-    pub fn crc_text(&self) -> String {
-        BASE64_STANDARD.encode(self.crc().to_be_bytes())
-    }
-
     pub fn sha256(&self) -> Option<[u8; 32]> {
         self.sha256.clone().map(|sha256| sha256.finalize().into())
     }
+}
+
+/// A CRC as a raft directory's `meta.json` holds it.
+pub(super) fn crc_text(crc: u64) -> String {
+    BASE64_STANDARD.encode(crc.to_be_bytes())
 }

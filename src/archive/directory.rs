@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{MAX_SMALL_FILE, META, STATE, SUMS, integrity::Claims, meta::Meta};
+use super::{MAX_SMALL_FILE, META, SEALED, STATE, SUMS, integrity::Claims, meta::Meta};
 use crate::error::{Error, Result};
 
 /// Where a server keeps its snapshots, below its data directory.
@@ -14,6 +14,10 @@ pub(crate) const SNAPSHOTS: &str = "raft/snapshots";
 
 /// Where snapshot directories lie below a folder that a user may name. Nomad adds `server/`.
 const SNAPSHOT_FOLDERS: [&str; 3] = [SNAPSHOTS, "server/raft/snapshots", "snapshots"];
+
+pub(crate) fn is_unfinished(folder: &Path) -> bool {
+    folder.extension().is_some_and(|extension| extension == "tmp")
+}
 
 pub(crate) fn holds_state(folder: &Path) -> bool {
     folder.join(STATE).exists()
@@ -46,7 +50,7 @@ pub(super) fn find_state(folder: &Path, notes: &mut Vec<String>) -> Result<(Path
     let entries = list(&snapshots_below(folder))?;
     let mut found = Vec::new();
     for path in entries.into_iter().filter(|path| holds_state(path)) {
-        if path.extension().is_some_and(|extension| extension == "tmp") {
+        if is_unfinished(&path) {
             notes.push(format!("Passed over {}: the server had not finished writing it.", path.display()));
             continue;
         }
@@ -84,7 +88,7 @@ pub(super) fn claims_beside(state: &Path) -> Result<Claims> {
         is_raft.then(|| folder.file_name().map(|name| name.to_string_lossy().into_owned()))?
     });
     let beside = |name: &str| read_small(&state.with_file_name(name));
-    Ok(Claims { meta: beside(META)?, sums: beside(SUMS)?, raft_folder: folder })
+    Ok(Claims { meta: beside(META)?, sums: beside(SUMS)?, sealed: beside(SEALED)?, raft_folder: folder })
 }
 
 /// Writes a snapshot directory's `meta.json`, and returns where its state belongs.

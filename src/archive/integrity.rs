@@ -5,8 +5,8 @@ use serde::Serialize;
 use sha2::{Digest, Sha256};
 
 use super::{
-    META, STATE, SUMS,
-    digests::Digests,
+    META, SEALED, STATE, SUMS,
+    digests::{Digests, crc_text},
     meta::{self, Meta},
 };
 use crate::{
@@ -28,10 +28,12 @@ pub(crate) enum Container {
 }
 
 /// The files that describe a state.
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Claims {
     pub meta: Option<Vec<u8>>,
     pub sums: Option<Vec<u8>>,
+    /// Vault's copy of `sums`, which only its seal can make.
+    pub sealed: Option<Vec<u8>>,
     /// The name of the folder, if it lies in a server's `raft/snapshots`.
     pub raft_folder: Option<String>,
 }
@@ -75,6 +77,19 @@ impl Integrity {
         })
     }
 
+    /// Whether wrapping the state anew would vouch for bytes that may not be what was saved. With no
+    /// checksum to check, a gzip or zstd stream that is sound to its end still shows that they are.
+    pub fn puts_content_in_doubt(&self) -> bool {
+        let has_stream_check =
+            matches!(self.container, Container::Archive | Container::Zstd | Container::Directory);
+        self.damage().any(|fault| match fault.code {
+            Code::MemberMissing | Code::SumsInvalid | Code::MetaInvalid => {
+                self.checksum == Checksum::None && !has_stream_check
+            }
+            code => code != Code::FieldInvalid,
+        })
+    }
+
     pub fn is_damaged(&self) -> bool {
         self.damage().next().is_some()
     }
@@ -104,6 +119,13 @@ impl Integrity {
                     continue;
                 }
             };
+            // `sha256sum -b` writes this. Consul refuses it, but the hash still says what was saved.
+            let name = name
+                .strip_prefix(b"*")
+                .inspect(|_| {
+                    self.add(Code::SumsInvalid, Layer::Sums, format!("line {number} has a * before the name"))
+                })
+                .unwrap_or(name);
             unlisted.retain(|member| member.as_bytes() != name);
             let mismatch =
                 |name: &str| format!("hash check failed: {name} is not what {SUMS} says was saved");
@@ -132,7 +154,7 @@ impl Integrity {
     fn check_meta(&mut self, meta: &Meta, raft_folder: Option<&str>, digests: &Digests) {
         let is_directory = self.container == Container::Directory;
         match &meta.crc {
-            Some(claimed) if is_directory && *claimed != digests.crc_text() => {
+            Some(claimed) if is_directory && *claimed != crc_text(digests.crc()) => {
                 self.checksum = Checksum::Mismatch;
                 self.add(
                     Code::ChecksumMismatch,
@@ -170,21 +192,34 @@ impl Integrity {
 }
 
 impl Wrapper {
-    pub fn check(self, digests: &Digests) -> (Option<Meta>, Integrity) {
-        let Self { container, claims, faults } = self;
+    pub fn check(&self, digests: &Digests) -> (Option<Meta>, Integrity) {
+        let (container, claims, faults) = (self.container, &self.claims, self.faults.clone());
         let mut integrity = Integrity { container, checksum: Checksum::None, faults };
         if let (Some(sums), Some(sha256)) = (&claims.sums, digests.sha256()) {
             integrity.check_sums(sums, claims.meta.as_deref(), sha256);
         }
-        let meta = claims.meta.and_then(|bytes| {
+        let meta = claims.meta.as_ref().and_then(|bytes| {
             let note = |error| {
                 integrity.add(Code::MetaInvalid, Layer::Meta, format!("it can't be decoded: {error}"))
             };
-            serde_json::from_slice::<Meta>(&bytes).map_err(note).ok()
+            serde_json::from_slice::<Meta>(bytes).map_err(note).ok()
         });
         let was_cut = integrity.faults.iter().any(|fault| fault.code == Code::StreamDamaged);
         if let Some(meta) = meta.as_ref().filter(|_| !was_cut) {
             integrity.check_meta(meta, claims.raft_folder.as_deref(), digests);
+        }
+        match (&claims.sealed, meta.as_ref().is_some_and(Meta::is_vault)) {
+            (Some(_), false) if meta.is_some() => integrity.add(
+                Code::MemberUnexpected,
+                Layer::Tar,
+                format!("unexpected file \"{SEALED}\", which only Vault has"),
+            ),
+            (None, true) if claims.sums.is_some() && !was_cut => integrity.add(
+                Code::MemberMissing,
+                Layer::Tar,
+                format!("there is no {SEALED}: Vault crashes on such a file, unless the restore is forced"),
+            ),
+            _ => {}
         }
         if container == Container::Tar {
             integrity.add(

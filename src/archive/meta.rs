@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::digests::Digests;
+use super::digests::crc_text;
 
 /// The content of `meta.json`.
 ///
@@ -69,9 +69,9 @@ impl Meta {
         Self { version: VERSION, id, index, term, ..self.clone() }
     }
 
-    /// As it stands beside a state with these digests in a raft directory.
-    pub(crate) fn for_directory(&self, digests: &Digests) -> Self {
-        Self { size: digests.length as i64, crc: Some(digests.crc_text()), ..self.clone() }
+    /// As it stands beside a state of this length and CRC in a raft directory.
+    pub(crate) fn for_directory(&self, length: u64, crc: u64) -> Self {
+        Self { version: VERSION, size: length as i64, crc: Some(crc_text(crc)), ..self.clone() }
     }
 
     pub(super) fn to_bytes(&self) -> serde_json::Result<Vec<u8>> {

@@ -7,7 +7,13 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use super::{META, SUMS, directory, integrity::Claims};
+use jiff::Timestamp;
+
+use super::{
+    META, SUMS, directory,
+    integrity::Claims,
+    meta::{Meta, Server},
+};
 use crate::{
     error::{Error, Result},
     text::Text,
@@ -24,13 +30,28 @@ enum Origin {
     Pipe(Mutex<Option<Bytes>>),
 }
 
+/// What a data directory's raft log adds to its snapshot.
+#[derive(Default)]
+pub(crate) struct LogFacts {
+    /// Its first and last index.
+    pub range: Option<(u64, u64)>,
+    /// When the leader appended some of the entries.
+    pub times: Vec<(u64, Timestamp)>,
+    /// The last change of membership, and its index.
+    pub membership: Option<(u64, Vec<Server>)>,
+}
+
 pub(crate) struct Source {
     /// The file that is read; `-` for a stream.
     pub path: PathBuf,
+    /// What the user called it, which may be a folder.
+    pub named: PathBuf,
     /// How that file was chosen, where the user didn't name it.
     pub notes: Vec<String>,
     /// The older snapshots of the data directory that it was chosen from, newest first.
     pub siblings: Vec<PathBuf>,
+    /// Set by a command that has read the raft log beside it.
+    pub log: Option<LogFacts>,
     pub mmap: bool,
     pub progress: Progress,
     pub(super) beside: Claims,
@@ -40,7 +61,7 @@ pub(crate) struct Source {
 impl Source {
     /// Opens a file, a raft snapshot directory or a data directory.
     pub fn open(path: &Path) -> Result<Self> {
-        let mut notes = Vec::new();
+        let (named, mut notes) = (path.to_owned(), Vec::new());
         let (path, siblings) = if path.is_dir() {
             directory::find_state(path, &mut notes)?
         } else {
@@ -50,19 +71,26 @@ impl Source {
         let is_regular = file.metadata().map_err(Error::on("open", &path))?.is_file();
         let source =
             if is_regular { Self::new(Origin::File(file)) } else { Self::from_stream(Box::new(file)) };
-        Ok(Self { beside: directory::claims_beside(&path)?, path, notes, siblings, ..source })
+        Ok(Self { beside: directory::claims_beside(&path)?, path, named, notes, siblings, ..source })
     }
 
     pub fn from_stream(stream: Bytes) -> Self {
         Self::new(Origin::Pipe(Mutex::new(Some(stream))))
     }
 
+    /// A file that has no name.
+    pub fn from_file(file: File) -> Self {
+        Self::new(Origin::File(file))
+    }
+
     fn new(origin: Origin) -> Self {
         let progress = Arc::new(|_, _| {});
         Self {
             path: "-".into(),
+            named: "-".into(),
             notes: Vec::new(),
             siblings: Vec::new(),
+            log: None,
             mmap: false,
             progress,
             beside: Claims::default(),
@@ -94,6 +122,16 @@ impl Source {
 
     pub fn name(&self) -> Text {
         self.path.as_path().into()
+    }
+
+    /// The newest membership that is known: the raft log's, or else that in the snapshot's `meta`.
+    pub fn servers<'a>(&'a self, meta: Option<&'a Meta>) -> &'a [Server] {
+        let logged = self
+            .log
+            .as_ref()
+            .and_then(|log| log.membership.as_ref())
+            .filter(|(index, _)| meta.is_none_or(|meta| *index > meta.configuration_index));
+        logged.map_or_else(|| meta.map(Meta::servers).unwrap_or_default(), |(_, servers)| servers)
     }
 
     /// The paths that the snapshot may consist of.

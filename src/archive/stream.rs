@@ -77,6 +77,15 @@ fn peek(mut bytes: Bytes) -> (Vec<u8>, Bytes) {
 
 impl StateStream {
     pub fn open(source: &Source) -> Result<Self> {
+        Self::start(source, source.mmap)
+    }
+
+    /// For a damaged file: a bad sector under a map would end the process.
+    pub fn open_unmapped(source: &Source) -> Result<Self> {
+        Self::start(source, false)
+    }
+
+    fn start(source: &Source, mmap: bool) -> Result<Self> {
         let (head, bytes) = peek(source.bytes()?);
         let buffered = |bytes: Bytes| BufReader::with_capacity(128 << 10, bytes);
         let (compression, (head, bytes)) = match head[..] {
@@ -89,7 +98,7 @@ impl StateStream {
             }
             _ => (None, (head, bytes)),
         };
-        let is_tar = tarball::starts_tar(&head);
+        let is_tar = tarball::starts_tar(&head, source.file_bytes());
         let container = match (is_tar, compression) {
             (true, Some(Layer::Gzip)) => Container::Archive,
             (true, Some(_)) => Container::Zstd,
@@ -101,7 +110,7 @@ impl StateStream {
         let supply = match source.file() {
             _ if is_tar => Supply::Tar(Box::new(Tarball::new(bytes, outer))),
             // Some file systems can't map, and those are read instead.
-            Some(file) if source.mmap && compression.is_none() && mapped::window(file, 0, 1).is_ok() => {
+            Some(file) if mmap && compression.is_none() && mapped::window(file, 0, 1).is_ok() => {
                 Supply::Mapped(
                     file.try_clone().map_err(Error::on("read", &source.path))?,
                     source.progress.clone(),

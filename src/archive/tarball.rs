@@ -7,7 +7,7 @@ use std::io::{self, Read};
 
 use tar::{EntryType, Header, PaxExtensions};
 
-use super::{MAX_SMALL_FILE, META, STATE, SUMS, integrity::Claims, source::Bytes};
+use super::{MAX_SMALL_FILE, META, SEALED, STATE, SUMS, integrity::Claims, source::Bytes};
 use crate::{
     error::{Layer, Location},
     finding::{Code, Finding},
@@ -22,9 +22,13 @@ const MAX_MEMBERS: usize = 1000;
 /// How much padding is counted before giving up.
 const MAX_PADDING: u64 = 64 << 20;
 
-/// Whether `head` is the first block of a tar, an empty one included.
-pub(super) fn starts_tar(head: &[u8]) -> bool {
-    head.get(257..262) == Some(b"ustar") || head == [0; BLOCK]
+/// What `tar` pads an archive to.
+const RECORD: u64 = 10_240;
+
+/// Whether `head` is the first block of a tar. Zeros are an empty one, unless the file is `length`
+/// bytes long and that is more than an empty tar has.
+pub(super) fn starts_tar(head: &[u8], length: Option<u64>) -> bool {
+    head.get(257..262) == Some(b"ustar") || head == [0; BLOCK] && length <= Some(RECORD)
 }
 
 /// Reads as the bytes of `state.bin`. The small members are kept on the way.
@@ -186,7 +190,7 @@ impl Tarball {
     fn member(&mut self, path: &[u8], size: u64) -> io::Result<()> {
         let (folder, name) =
             path.split_at(path.iter().rposition(|&byte| byte == b'/').map_or(0, |slash| slash + 1));
-        let known = [META, STATE, SUMS].into_iter().find(|known| known.as_bytes() == name);
+        let known = [META, STATE, SUMS, SEALED].into_iter().find(|known| known.as_bytes() == name);
         let known = known.filter(|_| self.folder.get_or_insert_with(|| folder.to_vec()) == folder);
         if known.is_none() || !folder.is_empty() {
             let message =
@@ -198,7 +202,11 @@ impl Tarball {
             Some(STATE) => (self.left, self.has_state) = (size, true),
             Some(name) => {
                 let content = self.small_member(size)?;
-                let kept = if name == META { &mut self.claims.meta } else { &mut self.claims.sums };
+                let kept = match name {
+                    META => &mut self.claims.meta,
+                    SUMS => &mut self.claims.sums,
+                    _ => &mut self.claims.sealed,
+                };
                 let kept = kept.get_or_insert_default();
                 kept.extend(content);
                 kept.truncate(MAX_SMALL_FILE as usize);

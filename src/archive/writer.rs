@@ -14,11 +14,7 @@ use flate2::{Compression, Crc, write::DeflateEncoder};
 use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
-use super::{
-    META, STATE, SUMS,
-    meta::{self, Meta},
-    tarball::BLOCK,
-};
+use super::{members::Members, meta::Meta};
 
 const CHUNK: usize = 1 << 20;
 
@@ -46,29 +42,6 @@ fn deflate(bytes: &[u8], is_last: bool) -> io::Result<(Vec<u8>, Crc)> {
     let mut encoder = DeflateEncoder::new(Vec::new(), LEVEL);
     encoder.write_all(bytes)?;
     Ok((if is_last { encoder.finish()? } else { encoder.flush_finish()? }, crc))
-}
-
-fn tar_header(name: &str, size: u64, mtime: u64) -> io::Result<[u8; BLOCK]> {
-    let mut header = tar::Header::new_ustar();
-    header.set_path(name)?;
-    header.set_entry_type(tar::EntryType::Regular);
-    header.set_mode(0o600);
-    header.set_uid(0);
-    header.set_gid(0);
-    header.set_mtime(mtime);
-    // From 8 GiB on this takes the base-256 form, which Go reads in any kind of tar.
-    header.set_size(size);
-    header.set_cksum();
-    Ok(*header.as_bytes())
-}
-
-fn padding(size: u64) -> impl Iterator<Item = u8> {
-    std::iter::repeat_n(0, (size.wrapping_neg() % BLOCK as u64) as usize)
-}
-
-fn small_member(name: &str, content: &[u8], mtime: u64) -> io::Result<Vec<u8>> {
-    let size = content.len() as u64;
-    Ok(tar_header(name, size, mtime)?.iter().chain(content).copied().chain(padding(size)).collect())
 }
 
 impl ArchiveWriter {
@@ -101,20 +74,14 @@ impl ArchiveWriter {
     }
 
     /// Writes the whole archive, with the version and size in `meta` put right.
-    pub fn finish(mut self, meta: &Meta, mut out: impl Write) -> io::Result<()> {
-        self.deflate_pending()?;
-        let mtime = meta.time().map_or(0, |time| time.as_second().unsigned_abs());
-        let meta = Meta { version: meta::VERSION, size: self.length as i64, crc: None, ..meta.clone() };
-        let meta = meta.to_bytes()?;
-        let (meta_sum, state_sum) = (hex::encode(Sha256::digest(&meta)), hex::encode(self.sha256.finalize()));
-        let sums = format!("{meta_sum}  {META}\n{state_sum}  {STATE}\n");
+    pub fn finish(self, meta: &Meta, out: impl Write) -> io::Result<()> {
+        let members = Members::new(meta, self.length + self.pending.len() as u64)?;
+        self.finish_with(&members, out)
+    }
 
-        let mut head = small_member(META, &meta, mtime)?;
-        head.extend(tar_header(STATE, self.length, mtime)?);
-        let mut tail: Vec<u8> = padding(self.length).collect();
-        tail.extend(small_member(SUMS, sums.as_bytes(), mtime)?);
-        // Consul refuses any byte after these two blocks.
-        tail.extend([0; 2 * BLOCK]);
+    pub fn finish_with(mut self, members: &Members, mut out: impl Write) -> io::Result<()> {
+        self.deflate_pending()?;
+        let (head, tail) = (members.head()?, members.tail(self.sha256.finalize().into())?);
         let tar_length = self.length + (head.len() + tail.len()) as u64;
 
         let (head, mut crc) = deflate(&head, false)?;

@@ -111,11 +111,8 @@ impl Args {
             kv_prefix: self.prefix.unwrap_or_default().into_encoded_bytes(),
             kv_depth: self.depth.map(|depth| depth as usize),
         };
-        let inspection = inspect(
-            &self.file.open()?,
-            &self.file.path,
-            &Options { aim: self.aim.read()?, max_rss: self.max_rss, owners },
-        )?;
+        let inspection =
+            inspect(&self.file.open()?, &Options { aim: self.aim.read()?, max_rss: self.max_rss, owners })?;
         self.format.print(&inspection)?;
         Ok(Status::no_if(
             inspection.integrity.is_failure() || inspection.budget.is_some_and(|budget| !budget.ok),

@@ -4,7 +4,9 @@
 mod apply;
 mod bench;
 mod console;
+mod convert;
 mod decode;
+mod doctor;
 mod generate;
 mod input;
 mod inspect;
@@ -12,6 +14,7 @@ mod live;
 mod manual;
 mod output;
 mod prune;
+mod repair;
 mod selectors;
 mod stale;
 mod values;
@@ -53,10 +56,13 @@ const MAX_DEFAULT_THREADS: usize = 8;
 enum Command {
     Inspect(inspect::Args),
     Verify(verify::Args),
-    Decode(decode::Args),
+    Doctor(doctor::Args),
     Stale(stale::Args),
     Prune(prune::Args),
     Apply(apply::Args),
+    Repair(repair::Args),
+    Convert(convert::Args),
+    Decode(decode::Args),
     #[command(subcommand)]
     Bench(bench::Command),
     Generate(generate::Args),
@@ -81,6 +87,9 @@ impl Cli {
             Command::Stale(args) => args.run(),
             Command::Prune(args) => args.run(),
             Command::Apply(args) => args.run(),
+            Command::Doctor(args) => args.run(),
+            Command::Repair(args) => args.run(),
+            Command::Convert(args) => args.run(),
             Command::Bench(command) => command.run(),
             Command::Generate(args) => args.run(),
             Command::Completions(args) => args.run(Self::command()),

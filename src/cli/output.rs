@@ -1,6 +1,6 @@
 //! The arguments that name the file to write.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use crate::{
     archive::source::Source,
@@ -19,10 +19,10 @@ pub(super) struct OutputArgs {
 }
 
 impl OutputArgs {
-    /// By default `<stem>.<ending>`, for the input that the user `named` so.
-    pub fn beside(&self, named: &Path, source: &Source, ending: &str) -> Result<Destination> {
+    /// By default `<stem>.<ending>`, after the input.
+    pub fn beside(&self, source: &Source, ending: &str) -> Result<Destination> {
         Destination::new(
-            self.output.clone().unwrap_or_else(|| default_path(named, ending)),
+            self.output.clone().unwrap_or_else(|| default_path(&source.named, ending)),
             self.force,
             &[source],
         )

@@ -63,7 +63,7 @@ impl Args {
         let destination = match &self.plan {
             _ if self.dry_run => None,
             Some(path) => Some(Destination::new(path.clone(), self.output.force, &[&source])?),
-            None => Some(self.output.beside(&self.file.path, &source, "pruned.snap")?),
+            None => Some(self.output.beside(&source, "pruned.snap")?),
         };
         let goal = destination
             .as_ref()

@@ -5,7 +5,7 @@ use super::{
     input::{AimArgs, FileArg},
     selectors::Selectors,
 };
-use crate::{analysis::stale::cutoff::Before, edit::prune::stale, error::Result, units::counted};
+use crate::{edit::prune::stale, error::Result, units::counted};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -40,7 +40,7 @@ impl Args {
         let lists = self.instances || self.format.format == Format::Json;
         let mut request = self.selectors.into_request(&self.file.path, self.aim.read()?, lists)?;
         if request.is_empty() {
-            request.criteria.before = Some(Before::usual());
+            request.criteria = request.criteria.or_usual();
         }
         let report = stale(&self.file.open()?, &request)?;
         self.format.print(&report)?;

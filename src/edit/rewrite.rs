@@ -1,8 +1,13 @@
 //! Carries a plan out in a second pass, and hands over the result only if it will restore.
 
+use std::cell::RefCell;
+
 use bumpalo::Bump;
 
-use super::{output::Destination, plan::Plan};
+use super::{
+    output::Destination,
+    plan::{Emit, Held, Plan},
+};
 use crate::{
     analysis::{
         memory::{footprint::Footprint, load::Load},
@@ -16,12 +21,12 @@ use crate::{
         walk::{Entry, Scrutiny, walk},
     },
     scan::{
-        batch::Record,
+        batch::Batch,
         framing::{LAST_INDEX, encode_header},
         pass::{Pass, Scanned},
         pipeline::Unmapped,
     },
-    units::{self, counted},
+    units::counted,
     wire::encode::{Encode, set_field},
 };
 
@@ -64,44 +69,67 @@ impl Examiner {
         target: Release,
         file_bytes: Option<u64>,
     ) -> Result<Outcome> {
-        findings.extend(self.verifier.findings(target).0);
+        findings.extend(self.verifier.conclude(target).0);
         let (errors, warnings): (Vec<_>, _) = findings.into_iter().partition(Finding::is_error);
         if errors.is_empty() {
             return Ok(Outcome { load: self.footprint.total(), file_bytes, warnings });
         }
-        let faults = errors
-            .iter()
-            .take(MAX_FAULTS_SHOWN)
-            .map(|fault| format!("\n  {}: {}", fault.code, fault.message));
-        let message = format!(
-            "nothing was written: the result would not restore on Consul {target}. It has {}:{}",
-            counted(errors.len() as u64, "fault"),
-            faults.collect::<String>()
-        );
-        Err(Error::damaged(message).hint("`snaptool verify` lists the input's faults. If another version will restore the file, name it with --target."))
+        Err(unrestorable(&errors, target))
+    }
+}
+
+pub(super) fn unrestorable(errors: &[Finding], target: Release) -> Error {
+    let faults: String = errors
+        .iter()
+        .take(MAX_FAULTS_SHOWN)
+        .map(|fault| format!("\n  {}: {}", fault.code, fault.message))
+        .collect();
+    let message = format!(
+        "nothing was written: the result would not restore on Consul {target}. It has {}:{faults}",
+        counted(errors.len() as u64, "fault")
+    );
+    Error::damaged(message).hint("`snaptool doctor` says how to repair the input. If another version will restore the file, name it with --target.")
+}
+
+/// Reads a file again, and fails if it is not as it was in the `first` pass.
+pub(super) fn reread(
+    source: &Source,
+    first: &Scanned,
+    mut visit: impl FnMut(&Batch) -> Result<()>,
+) -> Result<()> {
+    let second = Pass::open(source)?.without_sha256().run(&Unmapped, |batch, ()| visit(batch))?;
+    match (second.crc, second.records) == (first.crc, first.records) {
+        true => Ok(()),
+        false => Err(Error::invalid(format!("{} changed while it was being read", source.path.display()))
+            .hint("Nothing was written. Work on a copy.")),
     }
 }
 
 impl Rewrite<'_> {
-    /// Gives `emit` the new header, and then each whole record.
-    fn stream(&self, mut emit: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
-        let second_pass = Pass::open_consul(self.source)?.without_sha256().run(&Unmapped, |batch, ()| {
+    /// Gives `header` the new header's bytes, and then `emit` each record.
+    fn stream(&self, mut header: impl FnMut(&[u8]) -> Result<()>, emit: &mut Emit<'_>) -> Result<()> {
+        let mut held = Held::new();
+        reread(self.source, self.first_pass, |batch| {
             match (batch.header_bytes(), self.plan.index) {
-                (Some(header), Some(index)) => emit(
-                    &set_field(header, &[LAST_INDEX], &index.encoded())
-                        .unwrap_or_else(|_| encode_header(index)),
+                (Some(old), Some(index)) => header(
+                    &set_field(old, &[LAST_INDEX], &index.encoded()).unwrap_or_else(|_| encode_header(index)),
                 )?,
-                (Some(header), None) => emit(header)?,
+                (Some(old), None) => header(old)?,
                 (None, _) => {}
             }
-            batch.records().try_for_each(|record| self.plan.apply(record, &mut emit))
+            batch.records().try_for_each(|record| self.plan.apply(record, &mut held, emit))
         })?;
-        if (second_pass.crc, second_pass.records) != (self.first_pass.crc, self.first_pass.records) {
-            let file = units::shell_path(&self.source.path);
-            return Err(Error::invalid(format!("{file} changed while it was being read"))
-                .hint("Nothing was written. Work on a copy."));
-        }
-        self.plan.inserted(second_pass.records + 1, &mut emit)
+        self.plan.inserted(self.first_pass.records + 1, emit)
+    }
+
+    /// Shows `visit` each record of the result, under its ordinal and offset in the input.
+    pub fn preview(&self, mut visit: impl FnMut(&Entry<'_>)) -> Result<()> {
+        let mut arena = Bump::new();
+        self.stream(|_| Ok(()), &mut |record| {
+            visit(&Entry::read(record, Scrutiny::EveryField, &arena));
+            arena.reset();
+            Ok(())
+        })
     }
 
     /// Examines the result without storing any of it.
@@ -115,27 +143,19 @@ impl Rewrite<'_> {
     }
 
     fn examine(&self) -> Result<Examiner> {
-        let (mut examiner, mut arena) = (Examiner::default(), Bump::new());
-        let (mut ordinal, mut offset) = (0, 0);
-        self.stream(|bytes| {
-            if ordinal > 0 {
-                examiner.visit(&Entry::read(
-                    Record::new(ordinal, offset, bytes),
-                    Scrutiny::EveryField,
-                    &arena,
-                ));
-                arena.reset();
-            }
-            (ordinal, offset) = (ordinal + 1, offset + bytes.len() as u64);
-            Ok(())
-        })?;
-        Ok(examiner)
+        let mut examiner = Examiner::default();
+        self.preview(|entry| examiner.visit(entry)).map(|()| examiner)
     }
 
     pub fn write(&self, destination: &Destination) -> Result<Outcome> {
-        let mut writer = ArchiveWriter::new(destination.folder()).map_err(destination.failed())?;
-        self.stream(|bytes| writer.write(bytes).map_err(destination.failed()))?;
-        deliver(writer, &self.meta, Verifier::default(), self.target, destination)
+        deliver(self.pack(destination)?, &self.meta, Verifier::default(), self.target, destination)
+    }
+
+    fn pack(&self, destination: &Destination) -> Result<ArchiveWriter> {
+        let writer = RefCell::new(ArchiveWriter::new(destination.folder()).map_err(destination.failed())?);
+        let write = |bytes: &[u8]| writer.borrow_mut().write(bytes).map_err(destination.failed());
+        self.stream(write, &mut |record| write(record.bytes()))?;
+        Ok(writer.into_inner())
     }
 }
 

@@ -6,7 +6,9 @@
 mod apply;
 mod bench;
 pub(crate) mod compat;
+mod convert;
 pub(crate) mod decode;
+mod doctor;
 mod generate;
 mod inspect;
 pub(crate) mod json;
@@ -14,6 +16,7 @@ pub(crate) mod junit;
 pub(crate) mod markdown;
 pub(crate) mod page;
 mod prune;
+mod repair;
 mod stale;
 pub(crate) mod terminal;
 pub(crate) mod verify;

@@ -13,7 +13,8 @@ use crate::wire::{
 pub(crate) const MAX_RECORD: usize = 64 << 20;
 
 /// Consul and Nomad share their framing but not their type numbers, and all three share the archive.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
 pub(crate) enum Product {
     Consul,
     Nomad,
@@ -59,7 +60,7 @@ fn starts_vault(mut state: &[u8]) -> Option<()> {
     (str::from_utf8(key).is_ok() && key.contains(&b'/') && rest.first() == Some(&0x12)).then_some(())
 }
 
-pub(super) fn recognise(state: &[u8]) -> Option<(Product, Header)> {
+pub(crate) fn recognise(state: &[u8]) -> Option<(Product, Header)> {
     match state {
         // An empty header, then an index row or, before 1.9.2, the time table.
         [0x80, 2, 0x82, ..] | [0x80, 5, 0x90..=0x9f | 0xdc, ..] => {
@@ -68,6 +69,13 @@ pub(super) fn recognise(state: &[u8]) -> Option<(Product, Header)> {
         _ if starts_vault(state).is_some() => Some((Product::Vault, Header::default())),
         _ => consul_header(state).map(|header| (Product::Consul, header)),
     }
+}
+
+/// Whether the bytes hold a field name that only Consul's records have.
+pub(super) fn has_consul_fields(bytes: &[u8]) -> bool {
+    [&b"\xaeSkipNodeUpdate"[..], b"\xa9LockIndex"]
+        .iter()
+        .any(|name| bstr::ByteSlice::contains_str(bytes, name))
 }
 
 /// What a file that is no snapshot looks like, if it is something that gets mistaken for one.
@@ -91,17 +99,34 @@ pub(super) fn describe_other(bytes: &[u8]) -> Option<&'static str> {
 
 /// Why no record starts at some position.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum NoRecord {
+pub(crate) enum NoRecord {
     Unfinished(Unfinished),
     /// Type 0 with the number 0 for a body, which is how a zeroed or padded file reads.
     Zeros,
 }
 
-/// The position just past the record at `start`: a type byte and one msgpack value.
+/// A length, then a protobuf message that starts with the key.
+fn vault_entry_end(bytes: &[u8], start: usize) -> Result<usize, Unfinished> {
+    let mut rest = bytes.get(start..).unwrap_or_default();
+    let length = varint(&mut rest).ok_or(if rest.len() < 10 {
+        Unfinished::Needs(bytes.len() as u64 + 1)
+    } else {
+        Unfinished::Invalid(start)
+    })?;
+    let (body, end) = (bytes.len() - rest.len(), length.saturating_add((bytes.len() - rest.len()) as u64));
+    match rest.first() {
+        Some(&tag) if tag != 0x0a || length == 0 => Err(Unfinished::Invalid(body)),
+        _ if end > bytes.len() as u64 => Err(Unfinished::Needs(end)),
+        _ => Ok(end as usize),
+    }
+}
+
+/// The position just past the record at `start`: a type byte and one msgpack value, or an entry of Vault's.
 #[inline]
-pub(super) fn record_end(bytes: &[u8], start: usize) -> Result<usize, NoRecord> {
+pub(crate) fn record_end(product: Product, bytes: &[u8], start: usize) -> Result<usize, NoRecord> {
     if bytes.get(start..start + 2) == Some(&[0, 0]) {
         return Err(NoRecord::Zeros);
     }
-    value_end(bytes, start + 1).map_err(NoRecord::Unfinished)
+    if product == Product::Vault { vault_entry_end(bytes, start) } else { value_end(bytes, start + 1) }
+        .map_err(NoRecord::Unfinished)
 }

@@ -7,7 +7,7 @@ use super::{
 use crate::{
     archive::{
         digests::Digests,
-        integrity::{Container, Integrity},
+        integrity::{Claims, Container, Integrity},
         meta::Meta,
         source::Source,
         stream::StateStream,
@@ -39,6 +39,8 @@ pub(crate) struct Pass {
 /// What a finished pass knows about the file as a whole.
 #[derive(Clone, Debug)]
 pub(crate) struct Scanned {
+    pub product: Product,
+    pub claims: Claims,
     pub meta: Option<Meta>,
     pub header: Header,
     pub records: u64,
@@ -55,10 +57,17 @@ impl Pass {
         let is_vault = stream.meta().is_some_and(|meta| meta.is_vault());
         let known =
             if is_vault { Some((Product::Vault, Header::default())) } else { framing::recognise(&head) };
+        // A state whose start is lost still shows its field names.
+        let shows_consul = |stream: &mut StateStream| {
+            let window = stream.window(BATCH_BYTES);
+            stream.advance(&window, 0);
+            framing::has_consul_fields(&window)
+        };
         if known.is_none()
             && stream.container() == Container::Bare
             && !head.is_empty()
             && !stream.has_failed()
+            && (framing::describe_other(&head).is_some() || !shows_consul(&mut stream))
         {
             let looks =
                 framing::describe_other(&head).map(|what| format!(": it is {what}")).unwrap_or_default();
@@ -133,7 +142,7 @@ impl Pass {
                 && used < window.len()
                 && bounds.len() <= BATCH_RECORDS
             {
-                match framing::record_end(&window, used) {
+                match framing::record_end(self.product, &window, used) {
                     Ok(end) => {
                         used = end;
                         bounds.push(end as u32);
@@ -171,7 +180,7 @@ impl Pass {
         let what = match why {
             NoRecord::Zeros => "there are zero bytes where a record should start".into(),
             NoRecord::Unfinished(Unfinished::Invalid(at)) => {
-                format!("the byte at offset {} is not msgpack", self.stream.offset() + at as u64)
+                format!("the byte at offset {} starts no value", self.stream.offset() + at as u64)
             }
             NoRecord::Unfinished(Unfinished::Needs(needed)) if needed > MAX_RECORD as u64 => {
                 format!(
@@ -193,9 +202,12 @@ impl Pass {
 
     /// Call it after the last batch.
     pub fn finish(self, digests: &Digests) -> Scanned {
-        let (meta, mut integrity) = self.stream.finish().check(digests);
+        let wrapper = self.stream.finish();
+        let (meta, mut integrity) = wrapper.check(digests);
         integrity.faults.extend(self.damage);
         Scanned {
+            product: self.product,
+            claims: wrapper.claims,
             meta,
             header: self.header,
             records: self.records,
@@ -207,6 +219,15 @@ impl Pass {
 }
 
 impl Scanned {
+    /// Whether every record could be read, be they sound or not.
+    pub fn is_whole(&self) -> bool {
+        !self
+            .integrity
+            .faults
+            .iter()
+            .any(|fault| matches!(fault.code, Code::StreamDamaged | Code::RecordDamaged))
+    }
+
     /// An error for the first sign of damage, if there is one.
     pub fn require_intact(&self) -> Result<()> {
         self.integrity.damage().next().map_or(Ok(()), |fault| Err(fault.to_error()))

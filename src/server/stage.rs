@@ -38,15 +38,8 @@ fn failed(error: io::Error) -> Error {
 
 impl Scratch {
     pub fn new() -> Result<Self> {
-        let (folder, guard) = interrupt::guarded(|| {
-            let mut builder = tempfile::Builder::new();
-            #[cfg(unix)]
-            builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-            let folder = builder.prefix("snaptool-").tempdir()?;
-            let path = folder.path().to_owned();
-            Ok((folder, move || drop(fs::remove_dir_all(path))))
-        })
-        .map_err(failed)?;
+        let (folder, guard) =
+            interrupt::private_folder(&std::env::temp_dir(), "snaptool-", "").map_err(failed)?;
         let mut janitor = Command::new("/bin/sh");
         janitor
             .args(["-c", JANITOR, "sh"])
@@ -115,7 +108,7 @@ impl Stager {
         let meta = Meta::new(index.max(1));
         let (mode, meta) = match self.form {
             Form::Bare(mut file, digests) => {
-                file.flush().map(|()| (Mode::Boot, meta.for_directory(&digests)))
+                file.flush().map(|()| (Mode::Boot, meta.for_directory(digests.length, digests.crc())))
             }
             Form::Archive(writer) => File::create(self.scratch.path().join(FILE))
                 .and_then(|file| writer.finish(&meta, file))

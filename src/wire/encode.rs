@@ -3,7 +3,10 @@
 
 use std::collections::BTreeMap;
 
-use super::{Problem, WireError, WireResult, cursor::Cursor};
+use super::{
+    Problem, WireError, WireResult,
+    cursor::{Cursor, Token},
+};
 
 /// A value that can be written in Consul's dialect.
 pub(crate) trait Encode {
@@ -38,7 +41,7 @@ fn head(out: &mut Vec<u8>, length: usize, small: u8, limit: usize, wide: u8) {
     }
 }
 
-fn map_head(out: &mut Vec<u8>, length: usize) {
+pub(super) fn map_head(out: &mut Vec<u8>, length: usize) {
     head(out, length, 0x80, 16, 0xde);
 }
 
@@ -104,6 +107,28 @@ impl Encode for &[u8] {
     fn encode(&self, out: &mut Vec<u8>) {
         head(out, self.len(), 0xa0, 32, 0xda);
         out.extend_from_slice(self);
+    }
+}
+
+/// An extension has no form in this dialect, and becomes nil.
+impl Encode for Token<'_> {
+    fn encode(&self, out: &mut Vec<u8>) {
+        match *self {
+            Self::Nil | Self::Ext(_) => Nil.encode(out),
+            Self::Bool(flag) => flag.encode(out),
+            Self::Uint(n) => n.encode(out),
+            Self::Int(n @ -32..) => out.push(n as u8),
+            Self::Int(n) => {
+                let width = [1usize, 2, 4].into_iter().find(|width| n >> (8 * width - 1) == -1).unwrap_or(8);
+                out.push(0xd0 + width.ilog2() as u8);
+                out.extend(n.to_be_bytes().iter().skip(8 - width));
+            }
+            Self::F32(x) => out.extend([0xca].into_iter().chain(x.to_be_bytes())),
+            Self::F64(x) => x.encode(out),
+            Self::Raw(bytes) | Self::Bin(bytes) => bytes.encode(out),
+            Self::List(count) => head(out, count as usize, 0x90, 16, 0xdc),
+            Self::Map(count) => map_head(out, count as usize),
+        }
     }
 }
 
@@ -182,6 +207,9 @@ mod tests {
     fn numbers_match_rmp_serde() {
         for n in [0u64, 127, 128, 255, 256, 65_535, 65_536, 0xffff_ffff, 1 << 32, u64::MAX] {
             assert_eq!(n.encoded(), rmp_serde::to_vec(&n).unwrap());
+        }
+        for n in [-1i64, -32, -33, -128, -129, -32_769, i64::MIN] {
+            assert_eq!(Token::Int(n).encoded(), rmp_serde::to_vec(&n).unwrap());
         }
     }
 

@@ -34,6 +34,18 @@ pub(crate) fn time(bytes: &[u8]) -> Option<Timestamp> {
     any_time(bytes).filter(|time| time.as_second() > 0)
 }
 
+/// The payload of msgpack's timestamp extension. Nomad and Vault write it as a string.
+pub(crate) fn short_time(bytes: &[u8]) -> Option<Timestamp> {
+    let number = bytes.iter().take(12).fold(0u128, |sum, &byte| sum << 8 | u128::from(byte));
+    let (seconds, nanos) = match bytes.len() {
+        4 => (number as i64, 0),
+        8 => ((number & ((1 << 34) - 1)) as i64, (number >> 34) as i32),
+        12 => (number as i64, (number >> 64) as i32),
+        _ => return None,
+    };
+    Timestamp::new(seconds, nanos).ok()
+}
+
 /// A time in the usual form, in UTC.
 pub(crate) fn encode_time(time: Timestamp) -> Vec<u8> {
     let seconds = time.as_second() + UNIX_EPOCH;

@@ -5,6 +5,7 @@ use bumpalo::{Bump, collections::Vec as ArenaVec};
 use super::{
     MAX_DEPTH, Problem, WireError, WireResult,
     cursor::{Cursor, Token},
+    encode::{Encode, map_head},
 };
 
 /// The most values that one tree holds. It bounds the memory that a record of tiny values can claim.
@@ -18,7 +19,35 @@ pub(crate) enum Value<'a> {
     Map(&'a [(Value<'a>, Value<'a>)]),
 }
 
+impl Encode for Value<'_> {
+    fn encode(&self, out: &mut Vec<u8>) {
+        match *self {
+            Self::Scalar(token) => token.encode(out),
+            Self::List(items) => items.to_vec().encode(out),
+            Self::Map(pairs) => {
+                map_head(out, pairs.len());
+                pairs.iter().flat_map(|(key, value)| [key, value]).for_each(|part| part.encode(out));
+            }
+        }
+    }
+}
+
 impl<'a> Value<'a> {
+    /// A list's items, or none.
+    pub fn items(self) -> &'a [Self] {
+        if let Self::List(items) = self { items } else { &[] }
+    }
+
+    /// A map's pairs, or none.
+    pub fn pairs(self) -> &'a [(Self, Self)] {
+        if let Self::Map(pairs) = self { pairs } else { &[] }
+    }
+
+    /// A map's text for `key`, or none.
+    pub fn text(self, key: &str) -> &'a [u8] {
+        self.get(key).bytes().unwrap_or_default()
+    }
+
     pub const NIL: Self = Self::Scalar(Token::Nil);
 
     pub fn raw(bytes: &'a [u8]) -> Self {

@@ -4,7 +4,12 @@ mod support;
 
 mod apply;
 mod bench;
+mod campaign;
 mod compat;
+mod convert;
+mod doctor;
+mod repair;
+mod salvage;
 mod containers;
 mod decode;
 mod generate;

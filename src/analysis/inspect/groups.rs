@@ -13,7 +13,7 @@ const MAX_NAME: usize = 512;
 /// When there are too many names, the lighter half is forgotten. A heavy group therefore survives,
 /// but lacks whatever it had when it was last forgotten.
 #[derive(Default)]
-pub(super) struct Groups {
+pub(crate) struct Groups {
     loads: HashMap<Box<[u8]>, Load>,
     /// The most bytes that any one group can lack.
     pub shortfall: u64,

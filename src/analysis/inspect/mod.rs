@@ -1,13 +1,13 @@
 //! What fills a snapshot, and what restoring it costs.
 
 mod catalog_owners;
-mod groups;
+pub(crate) mod groups;
 mod kv_owners;
 pub(crate) mod owners;
 pub(crate) mod pattern;
 mod verdict;
 
-use std::{cmp::Reverse, path::Path};
+use std::cmp::Reverse;
 
 use jiff::Timestamp;
 use serde::Serialize;
@@ -138,8 +138,7 @@ fn type_rows(footprint: &Footprint, model: &Model) -> Vec<TypeRow> {
     rows
 }
 
-/// `named` is the path as the user gave it, for the command that the verdict suggests.
-pub(crate) fn inspect(source: &Source, named: &Path, options: &Options) -> Result<Inspection> {
+pub(crate) fn inspect(source: &Source, options: &Options) -> Result<Inspection> {
     let (mut origin, mut footprint) = (Origin::default(), Footprint::default());
     let mut tally = OwnersTally::new(&options.owners);
     let scanned = walk_views(Pass::open_consul(source)?, |entry| {
@@ -169,7 +168,8 @@ pub(crate) fn inspect(source: &Source, named: &Path, options: &Options) -> Resul
         owners: tally.finish(&footprint, &model),
         is_focused: !options.owners.by.is_empty(),
     };
-    (inspection.verdict, inspection.next_command) = verdict::judge(&inspection, &footprint, &model, named);
+    (inspection.verdict, inspection.next_command) =
+        verdict::judge(&inspection, &footprint, &model, &source.named);
     inspection.owners.keep(&options.owners);
     Ok(inspection)
 }

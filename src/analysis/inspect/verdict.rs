@@ -35,7 +35,7 @@ pub(super) fn judge(
         let sentence = format!(
             "This snapshot is damaged, and this report is partial: it covers the {read} that could be read."
         );
-        return (vec![sentence], Some(format!("snaptool verify {file}")));
+        return (vec![sentence], Some(format!("snaptool doctor {file}")));
     }
     let mut sentences = vec![format!(
         "Restoring this {state} state takes an estimated {} of memory and {} on {}.",
@@ -48,10 +48,7 @@ pub(super) fn judge(
         sentences.push(format!(
             "The state is small: this explains about {} MiB; look elsewhere if a server uses far more than that and its idle {}.",
             of_state.div_ceil(1 << 20),
-            bytes(peak - of_state),
-        ));
-        return (sentences, None);
-    }
+            bytes(peak - of_state), )); }
     let largest = largest_owner(inspection);
     let copies = |downstream: &Downstream<'_>| {
         model.peak(&Load::only(Feature::SetEntries, downstream.load[Feature::SetEntries]))
@@ -84,7 +81,7 @@ pub(super) fn judge(
             "The largest part is {what}: {memory} of that memory, and {file_share} of the state."
         ));
     }
-    let Some((dimension, owner)) = largest else { return (sentences, None) };
+    let Some((dimension, owner)) = largest.filter(|_| of_state >= SMALL) else { return (sentences, None) };
     let next = match owner.health.filter(|health| health.critical > 0) {
         Some(health) => {
             let instances = counted(health.healthy + health.critical, "instance");

@@ -17,13 +17,6 @@ pub(crate) enum Before {
     Index(u64),
 }
 
-impl Before {
-    /// For a report that was given no evidence at all.
-    pub fn usual() -> Self {
-        Self::Ago(Span::new().hours(24))
-    }
-}
-
 impl std::str::FromStr for Before {
     type Err = String;
 

@@ -47,6 +47,15 @@ pub(crate) struct Criteria {
 }
 
 impl Criteria {
+    /// For a report that was given no evidence at all: what has been dead for a day.
+    pub fn or_usual(self) -> Self {
+        if self.any() {
+            self
+        } else {
+            Self { before: Some(Before::Ago(jiff::Span::new().hours(24))), ..self }
+        }
+    }
+
     /// Whether anything can be found dead.
     pub fn any(&self) -> bool {
         self.trusts_health() || !self.live.all.is_empty()

@@ -2,8 +2,8 @@
 
 use foldhash::{HashMap, quality::RandomState};
 
-use super::findings::About;
 use crate::{
+    analysis::findings::About,
     finding::Code,
     product::consul::{
         names::{same_name, uuid},
@@ -43,24 +43,26 @@ pub(super) struct CatalogRules {
     hasher: RandomState,
 }
 
-/// Why Consul refuses a service's metadata. It never quotes a value.
+/// Why Consul refuses the pair at some place in a service's metadata. It never quotes a value.
+pub(crate) fn meta_pair_fault(kind: &[u8], place: usize, key: &[u8], value: &[u8]) -> Option<&'static str> {
+    let is_allowed = kind == b"mesh-gateway" && key == b"consul-wan-federation";
+    Some(match key {
+        [] => "is empty",
+        _ if key.len() > 128 => "is over 128 bytes long",
+        _ if !key.iter().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(byte)) => {
+            "has characters outside A-Z a-z 0-9 _ -"
+        }
+        _ if key.starts_with(b"consul-") && !is_allowed => "starts with the reserved \"consul-\"",
+        _ if value.len() > 512 => "has a value of over 512 bytes",
+        _ if place >= 64 => "is over the limit of 64 pairs",
+        _ => return None,
+    })
+}
+
 fn meta_fault(service: &Service<'_>) -> Option<String> {
-    if service.meta.len() > 64 {
-        return Some(format!("has {} pairs, over the limit of 64", service.meta.len()));
-    }
-    service.meta.iter().find_map(|(key, value)| {
-        let is_allowed = service.kind == b"mesh-gateway" && key == b"consul-wan-federation";
-        let problem = match key {
-            [] => "is empty",
-            _ if key.len() > 128 => "is over 128 bytes long",
-            _ if !key.iter().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(byte)) => {
-                "has characters outside A-Z a-z 0-9 _ -"
-            }
-            _ if key.starts_with(b"consul-") && !is_allowed => "starts with the reserved \"consul-\"",
-            _ if value.len() > 512 => "has a value of over 512 bytes",
-            _ => return None,
-        };
-        Some(format!("key \"{}\" {problem}", Safe(key.get(..140).unwrap_or(key))))
+    service.meta.iter().enumerate().find_map(|(place, (key, value))| {
+        meta_pair_fault(service.kind, place, key, value)
+            .map(|problem| format!("key \"{}\" {problem}", Safe(key.get(..140).unwrap_or(key))))
     })
 }
 

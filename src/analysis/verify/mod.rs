@@ -1,7 +1,7 @@
 //! Will this restore? The rules by which a server refuses a file or dies on it.
 
 mod catalog_rules;
-mod findings;
+
 mod record_rules;
 mod template;
 
@@ -9,8 +9,12 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use self::{catalog_rules::CatalogRules, findings::Findings, record_rules::RecordRules};
-use super::origin::{Origin, Target};
+pub(crate) use self::catalog_rules::meta_pair_fault;
+use self::{catalog_rules::CatalogRules, record_rules::RecordRules};
+use super::{
+    findings::Findings,
+    origin::{Origin, Target},
+};
 use crate::{
     archive::{
         integrity::{Checksum, Container},
@@ -49,10 +53,11 @@ pub(crate) struct Verification {
 /// Takes entries that were read with [`Scrutiny::EveryField`].
 #[derive(Default)]
 pub(crate) struct Verifier {
-    origin: Origin,
+    pub origin: Origin,
     catalog: CatalogRules,
     records: RecordRules,
-    findings: Findings,
+    /// `doctor` adds its own.
+    pub findings: Findings,
     /// Each node is judged alone. Memory then stays flat, but two nodes that clash go unnoticed.
     forgets_nodes: bool,
 }
@@ -75,7 +80,7 @@ impl Verifier {
     }
 
     /// What the records hold against `target`, in file order, and how many more there are.
-    pub fn findings(mut self, target: Release) -> (Vec<Finding>, BTreeMap<Code, u64>) {
+    pub fn conclude(mut self, target: Release) -> (Vec<Finding>, BTreeMap<Code, u64>) {
         self.records.finish(target, &mut self.findings);
         self.findings.for_version(target.version)
     }
@@ -84,7 +89,7 @@ impl Verifier {
         let target = self.origin.target(target);
         let mut findings: Vec<Finding> =
             scanned.integrity.faults.iter().cloned().chain(self.origin.warnings(scanned)).collect();
-        let (in_records, unlisted) = self.findings(target.release);
+        let (in_records, unlisted) = self.conclude(target.release);
         findings.extend(in_records);
         findings.sort_by_key(|finding| finding.severity);
         Verification {

@@ -2,18 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use super::{
-    findings::{About, Findings},
-    template,
-};
+use super::template;
 use crate::{
+    analysis::findings::{About, Findings},
     error::Location,
     finding::{Code, Finding},
     product::consul::{
         config_entry::kind_since,
         names::uuid,
         present::masked_key,
-        rare::{CaConfig, CaRoot, Identified, Query},
+        rare::{CaConfig, CaRoot, Identified, Query, VirtualIp},
         row::{Row, Session, Token},
         types::{RecordType, Support},
         version::{Release, Version, Versions},
@@ -27,6 +25,8 @@ use crate::{
 /// The versions without legacy tokens, which are the ones that have no accessor.
 const NEEDS_ACCESSOR: Versions = Version(1, 15, 0).onward();
 
+/// The versions that look for a virtual IP's service name where later ones no longer put it.
+const FLAT_VIRTUAL_IPS: Versions = Version(1, 11, 0)..Version(1, 13, 0);
 /// Bounds the memory that made-up kinds of config entry can take.
 const MAX_KINDS: usize = 1000;
 
@@ -69,6 +69,12 @@ fn check_session(session: &Session<'_>, about: &mut About<'_>) {
 
 fn check_token(token: &Token<'_>, about: &mut About<'_>) {
     require_text(token.secret, "a token has no SecretID", about);
+    if token.policies.ids().chain(token.roles.ids()).any(|id| uuid(id).is_none()) {
+        about.add(
+            Code::UuidInvalid,
+            format!("token {} names a policy or role by an ID that is not a UUID", Safe(token.accessor)),
+        );
+    }
     if token.accessor.is_empty() {
         about.add_for(NEEDS_ACCESSOR, Code::IdentityEmpty, "a token has no AccessorID".into());
     } else {
@@ -163,9 +169,25 @@ impl RecordRules {
                 self.active_root = Some(record.location());
             }
             RecordType::CA_CONFIG => {
-                self.has_builtin_ca =
-                    record.deserialize::<CaConfig<'_>>().is_ok_and(|config| config.provider.0 == b"consul");
+                let provider = record.deserialize::<CaConfig<'_>>().map(|config| config.provider.0).ok();
+                self.has_builtin_ca = provider == Some(b"consul");
+                if provider == Some(b"") {
+                    about.add(Code::CaConfigBlank, "the CA's configuration names no provider".into());
+                }
             }
+            RecordType::VIRTUAL_IP => match record.deserialize::<VirtualIp<'_>>() {
+                Ok(row) if row.owner().1.is_empty() => about.add_for(
+                    FLAT_VIRTUAL_IPS.start.onward(),
+                    Code::IdentityEmpty,
+                    "a virtual IP has no service name".into(),
+                ),
+                Ok(row) if row.service.name.0.is_empty() => about.add_for(
+                    FLAT_VIRTUAL_IPS,
+                    Code::IdentityEmpty,
+                    format!("the virtual IP of {} has its name in the form of 1.13", Safe(row.owner().1)),
+                ),
+                _ => {}
+            },
             _ => {}
         }
     }

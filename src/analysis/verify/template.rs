@@ -8,8 +8,8 @@ use bstr::ByteSlice;
 use bumpalo::Bump;
 use regex_syntax::ast::{ErrorKind, parse::Parser};
 
-use super::findings::About;
 use crate::{
+    analysis::findings::About,
     finding::Code,
     product::consul::rare::Query,
     text::Safe,

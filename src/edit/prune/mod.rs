@@ -18,7 +18,7 @@ use self::{
     select::{Reason, Selection},
     survey::Survey,
 };
-use super::{online::OnlinePlan, output::Destination, rewrite::Rewrite};
+use super::{online::OnlinePlan, output::Destination, plan::Plan, rewrite::Rewrite};
 use crate::{
     analysis::stale::{
         self,
@@ -27,6 +27,7 @@ use crate::{
     },
     archive::{meta::Meta, source::Source},
     error::{Error, Result},
+    product::consul::walk::Entry,
     units::shell_path,
 };
 
@@ -36,6 +37,22 @@ pub(crate) enum Goal<'a> {
     Snapshot(&'a Destination),
     /// For `apply`. The caller writes it there.
     Plan(&'a Destination),
+}
+
+/// Adds to a plan the removal of the records that `is_listed` picks from its result, with all that a
+/// server would remove with them at `index`.
+pub(super) fn remove(
+    rewrite: &Rewrite<'_>,
+    index: u64,
+    is_listed: impl Fn(&Entry<'_>) -> bool,
+) -> Result<Plan> {
+    let request = Request::default();
+    let mut survey = Survey::new(&request);
+    rewrite.preview(|entry| survey.visit(entry, &request, is_listed(entry)))?;
+    survey.tombstones.sort_unstable();
+    let selection = Selection::by_name(&survey, &request)?;
+    let plan = std::mem::take(&mut survey.plan);
+    Ok(Cascade::new(&survey, selection, plan, index).run().0)
 }
 
 /// The verdicts that [`prune`] would act on.
@@ -82,7 +99,7 @@ pub(crate) fn prune(
     scanned.require_intact().map_err(|error| {
         error.hint(format!(
             "A damaged snapshot is never pruned. `snaptool doctor {}` says what can be saved.",
-            shell_path(&source.path)
+            shell_path(&source.named)
         ))
     })?;
     if let Some(location) = survey.catalog.compound {

@@ -91,6 +91,12 @@ fn local_nodes<'a>(catalog: &'a Catalog, name: &'a [u8]) -> impl Iterator<Item =
 
 impl Selection {
     pub fn new(survey: &Survey<'_>, request: &Request, judgement: &Judgement) -> Result<Self> {
+        let mut selection = Self::by_name(survey, request)?;
+        selection.add_dead(survey, judgement);
+        Ok(selection)
+    }
+
+    pub fn by_name(survey: &Survey<'_>, request: &Request) -> Result<Self> {
         let catalog = &survey.catalog;
         let mut selection = Self {
             nodes: catalog.nodes.column(None),
@@ -128,7 +134,7 @@ impl Selection {
                 found.keys,
             ));
         }
-        selection.add_dead(survey, judgement);
+
         Ok(selection)
     }
 

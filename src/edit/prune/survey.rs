@@ -91,7 +91,7 @@ pub(super) struct Survey<'a> {
 }
 
 impl<'a> Survey<'a> {
-    fn new(request: &'a Request) -> Self {
+    pub fn new(request: &'a Request) -> Self {
         let (origin, footprint, catalog, virtual_ips, sessions, session_checks, keys, tombstones) =
             Default::default();
         let (
@@ -149,7 +149,7 @@ impl<'a> Survey<'a> {
         Ok((survey, scanned))
     }
 
-    fn visit(&mut self, entry: &Entry<'_>, request: &Request, is_listed: bool) {
+    pub fn visit(&mut self, entry: &Entry<'_>, request: &Request, is_listed: bool) {
         self.origin.visit(entry);
         let member = self.catalog.visit(entry);
         self.facts.visit(entry, &self.footprint.visit(entry), member, &mut self.catalog);

@@ -3,7 +3,11 @@
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
-use super::{names, register::Service, row::Token};
+use super::{
+    names,
+    register::Service,
+    row::{Kv, Token},
+};
 use crate::text::Text;
 
 /// The tool that registered an instance, as far as its marks tell.
@@ -120,4 +124,30 @@ pub(crate) fn login_pod<'a>(token: &Token<'a>) -> Option<Pod<'a>> {
     let login: Login<'a> = serde_json::from_slice(json).ok()?;
     let (namespace, name) = login.pod.as_bytes().split_once_str("/")?;
     Some(Pod { namespace, name, uid: login.uid.as_bytes() })
+}
+
+/// The `Flags` of a key that Consul's client library locks.
+const LOCK_FLAGS: u64 = 0x2ddc_cbc0_58a5_0c18;
+/// The `Flags` of de-duplication data up to consul-template 0.20.0.
+const DEDUP_DATA_FLAGS: u64 = 0x22b9_a127_a2c0_3520;
+
+/// One of the two keys that consul-template's de-duplication has for a template.
+pub(crate) struct DedupKey<'a> {
+    /// The prefix and the template's hash.
+    pub folder: &'a [u8],
+    /// It holds the rendered template's data.
+    pub has_data: bool,
+}
+
+/// The prefix is configurable, so the key is known by its end and its flags.
+pub(crate) fn dedup_key<'a>(kv: &Kv<'a>) -> Option<DedupKey<'a>> {
+    let (folder, is_data) = kv
+        .key
+        .strip_suffix(b"/data")
+        .map(|folder| (folder, true))
+        .or_else(|| Some((kv.key.strip_suffix(b"/lock")?, false)))?;
+    let is_unrendered = kv.value == b"__NO_DATA__";
+    let has_hash = folder.iter().rev().take_while(|byte| byte.is_ascii_hexdigit()).count() >= 32;
+    (has_hash && (is_unrendered || matches!(kv.flags, LOCK_FLAGS | DEDUP_DATA_FLAGS)))
+        .then_some(DedupKey { folder, has_data: is_data && !is_unrendered && !kv.value.is_empty() })
 }

@@ -1,6 +1,7 @@
 //! Consul's records: their types, fields, secrets and identities.
 
 pub(crate) mod config_entry;
+pub(crate) mod identity;
 pub(crate) mod index_row;
 pub(crate) mod marks;
 pub(crate) mod names;
@@ -9,7 +10,7 @@ mod protos;
 pub(crate) mod rare;
 pub(crate) mod register;
 pub(crate) mod row;
-mod schema;
+pub(crate) mod schema;
 pub(crate) mod shape;
 #[cfg(feature = "cli")]
 pub(crate) mod table;

@@ -1,5 +1,7 @@
 //! How Consul compares names, and the names that mean something to it.
 
+use std::borrow::Cow;
+
 use crate::text::Text;
 
 /// The check that every node with a running agent has.
@@ -19,6 +21,13 @@ pub(crate) fn folded(name: &[u8]) -> Vec<u8> {
         lower.chain(chunk.invalid().iter().map(|_| char::REPLACEMENT_CHARACTER))
     });
     chars.collect::<String>().into_bytes()
+}
+
+/// [`folded`], with no copy of a name that is so already.
+#[inline]
+pub(crate) fn fold(name: &[u8]) -> Cow<'_, [u8]> {
+    let is_folded = name.iter().fold(true, |all, byte| all & byte.is_ascii() & !byte.is_ascii_uppercase());
+    if is_folded { Cow::Borrowed(name) } else { Cow::Owned(folded(name)) }
 }
 
 pub(crate) fn same_name(a: &[u8], b: &[u8]) -> bool {
@@ -45,7 +54,7 @@ pub(crate) fn unless_default(name: &[u8]) -> &[u8] {
 }
 
 /// Where a row lives. All three parts are empty for a local row of the community edition.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Scope<'a> {
     pub partition: &'a [u8],
     pub peer: &'a [u8],

@@ -33,7 +33,7 @@ macro_rules! views {
 
 views! {
     /// Any record with an `ID` or a `Name`.
-    Identified { #[serde(rename = "ID")] id: Raw<'a>, name: Raw<'a> }
+    Identified { #[serde(rename = "ID")] id: Raw<'a>, name: Raw<'a>, auth_method: Raw<'a>, namespace: Raw<'a>, partition: Raw<'a> }
     Query { #[serde(rename = "ID")] id: Raw<'a>, name: Raw<'a>, session: Raw<'a>, template: Option<Template<'a>> }
     Template { r#type: Raw<'a>, regexp: Raw<'a> }
     Intention { created_at: Raw<'a>, updated_at: Raw<'a>, create_index: u64, modify_index: u64 }
@@ -42,7 +42,7 @@ views! {
     CaConfig { #[serde(rename = "ClusterID")] cluster_id: Raw<'a>, provider: Raw<'a>, config: Option<CaSettings<'a>> }
     CaSettings { root_cert: Raw<'a> }
     Federation { state: Option<FederationState<'a>> }
-    FederationState { updated_at: Raw<'a>, modify_index: u64, primary_modify_index: u64 }
+    FederationState { datacenter: Raw<'a>, updated_at: Raw<'a>, modify_index: u64, primary_modify_index: u64 }
     SystemMetadata { key: Raw<'a>, value: Raw<'a>, create_index: u64 }
     VirtualIp { #[serde(rename = "IP")] ip: Raw<'a>, service: VirtualIpOwner<'a> }
     /// 1.11 and 1.12 have the name here, and later versions inside `service_name`.
@@ -54,6 +54,13 @@ views! {
 #[serde(rename_all = "PascalCase", default)]
 pub(crate) struct FreeVirtualIp {
     pub is_counter: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "PascalCase", default)]
+pub(crate) struct Autopilot {
+    pub cleanup_dead_servers: bool,
+    pub min_quorum: u64,
 }
 
 impl<'a> VirtualIp<'a> {

@@ -38,6 +38,8 @@ pub(crate) struct Kv<'a> {
     pub key: &'a [u8],
     /// The ID of the session that holds its lock.
     pub session: &'a [u8],
+    pub value: &'a [u8],
+    pub flags: u64,
     pub scope: Scope<'a>,
     pub modify_index: u64,
 }
@@ -79,13 +81,15 @@ pub(crate) struct Links<'a>(&'a [u8]);
 impl<'a> Links<'a> {
     pub fn ids(self) -> impl Iterator<Item = &'a [u8]> {
         let mut cursor = Cursor::new(self.0);
-        (0..cursor.list().unwrap_or(0)).map_while(move |_| TextMap(cursor.skip().ok()?).get("ID"))
+        (0..cursor.list().unwrap_or(0))
+            .map_while(move |_| cursor.skip().ok().map(|link| TextMap(link).get("ID").unwrap_or_default()))
     }
 }
 
 #[derive(Default)]
 pub(crate) struct Coordinate<'a> {
     pub node: &'a [u8],
+    pub segment: &'a [u8],
     pub has_position: bool,
     pub scope: Scope<'a>,
 }
@@ -165,7 +169,8 @@ impl<'a> Row<'a> {
             Self::Session(session) => session.modify_index,
             Self::Token(token) => token.modify_index,
             Self::ConfigEntry(entry) => entry.modify_index,
-            // Some index rows hold a counter instead.
+            // That row holds a counter instead.
+            Self::Index(row) if row.key != b"connect-ca-builtin-serial" => row.value,
             Self::Index(_) | Self::Coordinates(_) | Self::Other => 0,
         }
     }
@@ -176,7 +181,9 @@ impl<'a> Kv<'a> {
         let mut kv = Self::default();
         cursor.fields(|cursor, key| {
             match key {
+                b"Flags" => kv.flags = cursor.uint()?,
                 b"Key" => kv.key = cursor.text()?,
+                b"Value" => kv.value = cursor.text()?,
                 b"ModifyIndex" => kv.modify_index = cursor.uint()?,
                 b"Session" => kv.session = cursor.text()?,
                 _ => scope_or_pass(cursor, key, &mut kv.scope)?,
@@ -252,6 +259,7 @@ impl<'a> Coordinate<'a> {
             b"Coord" if cursor.nil() => Ok(()),
             b"Coord" => cursor.pass().map(|()| coordinate.has_position = true),
             b"Node" => cursor.text().map(|node| coordinate.node = node),
+            b"Segment" => cursor.text().map(|segment| coordinate.segment = segment),
             _ => scope_or_pass(cursor, key, &mut coordinate.scope),
         })?;
         Ok(coordinate)

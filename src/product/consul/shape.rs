@@ -15,6 +15,14 @@ use crate::{
     },
 };
 
+// The expectations that `repair` can meet by converting a value.
+pub(crate) const FIELD_NAME: &str = "a field name";
+pub(crate) const TEXT: &str = "text";
+pub(crate) const UNSIGNED: &str = "an unsigned integer";
+pub(crate) const SIGNED: &str = "a signed 64-bit integer";
+pub(crate) const TIME: &str = "a time in Go's binary form";
+pub(crate) const SHORT_TIME: &str = "a time of 15 bytes, not 16";
+
 /// A value that a server can't decode.
 #[derive(Clone, Debug)]
 pub(crate) struct Flaw {
@@ -46,14 +54,14 @@ struct Checker<'a> {
 }
 
 /// The first flaw in a body. Inside config entries only what their view reads is checked.
-pub(super) fn check(record_type: RecordType, body: &[u8]) -> Result<(), Box<Flaw>> {
+pub(crate) fn check(record_type: RecordType, body: &[u8]) -> Result<(), Box<Flaw>> {
     let mut checker = Checker { cursor: Cursor::new(body), long_time: None };
     if let Some(message) = protos::of(record_type) {
         return Ok(protos::check(checker.cursor.text()?, message, MAX_DEPTH)?);
     }
     schema::of(record_type).map_or(Ok(()), |shape| checker.value(&shape, MAX_DEPTH))?;
     checker.long_time.map_or(Ok(()), |at| {
-        let error = WireError { problem: Problem::Expected("a time of 15 bytes, not 16"), at };
+        let error = WireError { problem: Problem::Expected(SHORT_TIME), at };
         // The first release that is built with Go 1.18.
         Err(Box::new(Flaw { field: String::new(), error, fatal_on: Version(1, 12, 0).earlier() }))
     })
@@ -101,7 +109,7 @@ impl<'a> Checker<'a> {
                     self.long_time.get_or_insert(at);
                     Ok(())
                 }
-                None => wrong("a time in Go's binary form"),
+                None => wrong(TIME),
             },
             (Free | Loose, _)
             | (Text | SessionId | Blob | Binary | Ip, Token::Raw(_))
@@ -109,13 +117,13 @@ impl<'a> Checker<'a> {
             | (Int | Float, Token::Int(_))
             | (Bool, Token::Uint(0..=1))
             | (Float, Token::Uint(_) | Token::F32(_) | Token::F64(_)) => Ok(()),
-            (Text | SessionId, _) => wrong("text"),
+            (Text | SessionId, _) => wrong(TEXT),
             (Blob | Binary | Ip, _) => wrong("bytes"),
-            (Uint, _) => wrong("an unsigned integer"),
-            (Int, _) => wrong("a signed 64-bit integer"),
+            (Uint, _) => wrong(UNSIGNED),
+            (Int, _) => wrong(SIGNED),
             (Bool, _) => wrong("true or false"),
             (Float, _) => wrong("a number"),
-            (Time, _) => wrong("a time in Go's binary form"),
+            (Time, _) => wrong(TIME),
             (List(_), _) => wrong("a list"),
             (Map(_) | IntMap(_) | Struct(_) | Labels, _) => wrong("a map"),
         }
@@ -126,11 +134,18 @@ impl<'a> Checker<'a> {
         let at = self.cursor.position();
         match self.cursor.token()? {
             Token::Raw(name) => Ok(name),
-            _ => Err(WireError { problem: Problem::Expected("a field name"), at }),
+            _ => Err(WireError { problem: Problem::Expected(FIELD_NAME), at }),
         }
     }
 
     fn pairs(&mut self, count: u32, key: &Shape, value: &Shape, depth: u32) -> Result<(), Box<Flaw>> {
-        (0..count).try_for_each(|_| self.value(key, depth).and_then(|()| self.value(value, depth)))
+        (0..count).try_for_each(|_| {
+            if matches!(key, Shape::Text) {
+                self.key().map(drop)?
+            } else {
+                self.value(key, depth)?
+            }
+            self.value(value, depth)
+        })
     }
 }

@@ -82,12 +82,7 @@ fn spread(hash: u32) -> u64 {
 
 /// Hashes a name within `within` alike for all its spellings.
 pub(crate) fn hash_name(hasher: &impl BuildHasher, within: impl Hash, name: &[u8]) -> u64 {
-    let is_folded = name.iter().fold(true, |all, byte| all & byte.is_ascii() & !byte.is_ascii_uppercase());
-    if is_folded {
-        hasher.hash_one((within, name))
-    } else {
-        hasher.hash_one((within, &names::folded(name)[..]))
-    }
+    hasher.hash_one((within, &*names::fold(name)))
 }
 
 impl<K: Copy + Eq + Hash, T> Table<K, T> {

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::version::{Release, Version, Versions};
+use crate::wire::cursor::Cursor;
 
 /// The type byte of a Consul record. It prints as Consul's own tools name it.
 ///
@@ -143,6 +144,62 @@ impl RecordType {
             Support::Unknown if release.version.is_newer_than_known() => None,
             Support::Unknown | Support::Never => Some(false),
         }
+    }
+
+    /// Whether its body is a string that holds msgpack or protobuf.
+    pub(crate) fn has_nested_body(self) -> bool {
+        matches!(
+            self,
+            Self::CONFIG_ENTRY
+                | Self::PEERING
+                | Self::TRUST_BUNDLE
+                | Self::PEERING_SECRET
+                | Self::RESOURCE
+                | Self::NAMESPACE
+                | Self::PARTITION
+        )
+    }
+
+    /// Whether the bytes begin as a server begins a record: it sorts the fields, so each type has a first one.
+    pub(crate) fn starts_record(bytes: &[u8]) -> bool {
+        let Some((&type_byte, body)) = bytes.split_first() else { return false };
+        let first_field = match type_byte {
+            0 => "Address",
+            2 | 4 | 5 | 7 | 14 | 19 | 23 | 31 | 32 => "CreateIndex",
+            3 => "Behavior",
+            6 => "Coord",
+            9 => "CleanupDeadServers",
+            11 => "AllowBootstrap",
+            12 => "Action",
+            13 => "Active",
+            15 => "ClusterID",
+            16 => "Key",
+            17 => "AccessorID",
+            25 => "AuthMethod",
+            27 => "Config",
+            29 => "ChunkMap",
+            30 => "Datacenter",
+            33 => "IP",
+            22 => {
+                return matches!(
+                    body,
+                    [0xa0..=0xbf, 0xa4..=0xbf, b'a'..=b'z', ..]
+                        | [0xda, _, _, 0xa4..=0xbf, b'a'..=b'z', ..]
+                        | [0xdb, _, _, _, _, 0xa4..=0xbf, ..]
+                );
+            }
+            // Each of these messages starts with a text in field 1.
+            35 | 38 | 40 | 42 => return matches!(body, [0xa0..=0xbf, 0x0a, ..] | [0xda, _, _, 0x0a, ..]),
+            _ => return false,
+        };
+        let mut cursor = Cursor::new(body.strip_prefix(&[0x91]).filter(|_| type_byte == 6).unwrap_or(body));
+        cursor.map().is_ok_and(|fields| fields > 0)
+            && cursor.key().is_ok_and(|key| key == first_field.as_bytes())
+    }
+
+    /// The types in the order of a file that a server wrote.
+    pub(crate) fn in_order() -> impl Iterator<Item = Self> {
+        ORDER.into_iter().map(Self)
     }
 
     /// Its table's place in a file that a server wrote.

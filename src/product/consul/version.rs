@@ -36,6 +36,10 @@ pub(crate) struct Release {
     pub enterprise: bool,
 }
 
+impl Release {
+    pub const NEWEST_KNOWN: Self = Self { version: Version::NEWEST_KNOWN, enterprise: false };
+}
+
 impl FromStr for Release {
     type Err = String;
 

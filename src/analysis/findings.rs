@@ -16,21 +16,36 @@ use crate::{
 const MAX_LISTED: usize = 1000;
 
 #[derive(Default)]
-pub(super) struct Findings {
+pub(crate) struct Findings {
     /// By code and by the versions that mind: the listed findings, and the number of others.
     groups: BTreeMap<(Code, Version, Version), (Vec<Finding>, u64)>,
+    /// The codes of which all findings are listed, because they are to be fixed.
+    unlimited: Vec<Code>,
 }
 
 /// Adds findings about one record.
-pub(super) struct About<'a> {
+pub(crate) struct About<'a> {
     findings: &'a mut Findings,
     location: Location,
 }
 
 impl Findings {
+    pub fn listing_all(unlimited: Vec<Code>) -> Self {
+        Self { unlimited, ..Self::default() }
+    }
+
+    /// For every version.
+    pub fn push(&mut self, finding: Finding) {
+        self.add(Version::ALL, finding);
+    }
+
     pub fn add(&mut self, versions: Versions, finding: Finding) {
         let (listed, unlisted) = self.groups.entry((finding.code, versions.start, versions.end)).or_default();
-        if listed.len() < MAX_LISTED { listed.push(finding) } else { *unlisted += 1 }
+        if listed.len() < MAX_LISTED || self.unlimited.contains(&finding.code) {
+            listed.push(finding)
+        } else {
+            *unlisted += 1
+        }
     }
 
     pub fn about(&mut self, entry: &Entry<'_>) -> About<'_> {
@@ -45,7 +60,7 @@ impl Findings {
                 *counts.entry(code).or_default() += unlisted;
             }
         }
-        findings.sort_by_key(|finding| finding.location.map(|location| location.offset));
+        findings.sort_by_key(|finding| finding.location.map(|location| location.record));
         counts.retain(|_, count| *count > 0);
         (findings, counts)
     }

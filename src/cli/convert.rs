@@ -1,0 +1,72 @@
+//! `snaptool convert`
+
+use std::path::Path;
+
+use super::{
+    console::{FormatArg, Status},
+    input::{FileArg, TargetArg},
+    output::OutputArgs,
+};
+use crate::{
+    edit::{
+        convert::{Conversion, Form},
+        output::default_path,
+    },
+    error::Result,
+};
+
+const EXAMPLES: &str = "\
+Examples:
+  snaptool convert /opt/consul -o backup.snap
+  snaptool convert backup.snap -o backup.snap.zst
+  snaptool convert backup.snap --to directory -o data/raft/snapshots";
+
+/// Move a state into another container, unchanged
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(super) struct Args {
+    #[command(flatten)]
+    file: FileArg,
+    #[command(flatten)]
+    output: OutputArgs,
+    /// The container [default: by the output's ending (.zst, .bin or /), else archive]
+    #[arg(long, value_enum, value_name = "FORM", ignore_case = true)]
+    to: Option<Form>,
+    #[command(flatten)]
+    target: TargetArg,
+    #[command(flatten)]
+    format: FormatArg,
+}
+
+fn form_of(output: &Path) -> Form {
+    let ends_in = |ending: &str| output.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending));
+    match () {
+        () if output.is_dir() || output.as_os_str().as_encoded_bytes().ends_with(b"/") => Form::Directory,
+        () if ends_in("zst") || ends_in("zstd") => Form::Zstd,
+        () if ends_in("bin") => Form::State,
+        () => Form::Archive,
+    }
+}
+
+impl Args {
+    pub fn run(self) -> Result<Status> {
+        let to = self.to.or(self.output.output.as_deref().map(form_of)).unwrap_or(Form::Archive);
+        let source = self.file.open()?;
+        let destination = match to {
+            Form::Archive => Some(self.output.beside(&source, "converted.snap")?),
+            Form::State => Some(self.output.beside(&source, "state.bin")?),
+            Form::Zstd => Some(self.output.beside(&source, "snap.zst")?),
+            Form::Directory => None,
+        };
+        let source = source.rereadable()?;
+        let conversion = Conversion::new(&source, to, self.target.target)?;
+        let converted = match destination {
+            Some(destination) => conversion.into_file(&destination)?,
+            None => conversion.into_directory(
+                &self.output.output.unwrap_or_else(|| default_path(&source.named, "snapshots")),
+                self.output.force,
+            )?,
+        };
+        self.format.print(&converted).map(|()| Status::Fine)
+    }
+}

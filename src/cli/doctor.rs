@@ -1,0 +1,50 @@
+//! `snaptool doctor`
+
+use super::{
+    console::{FormatArg, Status},
+    input::{AimArgs, FileArg},
+    selectors::EvidenceArgs,
+};
+use crate::{analysis::doctor::report::diagnose, error::Result, finding::Severity};
+
+const EXAMPLES: &str = "\
+Examples:
+  snaptool doctor backup.snap --target 1.7.3
+  snaptool doctor /opt/consul --fail-on warning
+  snaptool doctor backup.snap --live marathon-apps.json";
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum FailOn {
+    Error,
+    Warning,
+}
+
+/// List what is wrong with a snapshot or its cluster, and how to fix it
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(super) struct Args {
+    #[command(flatten)]
+    file: FileArg,
+    /// The mildest finding that exits 1
+    #[arg(long, value_enum, value_name = "LEVEL", default_value = "error", ignore_case = true)]
+    fail_on: FailOn,
+    #[command(flatten)]
+    aim: AimArgs,
+    #[command(flatten)]
+    format: FormatArg,
+    #[command(flatten)]
+    evidence: EvidenceArgs,
+}
+
+impl Args {
+    pub fn run(self) -> Result<Status> {
+        let criteria = self.evidence.read([self.file.path.as_path()], false)?.or_usual();
+        let diagnosis = diagnose(&self.file.open()?, &criteria, &self.aim.read()?)?;
+        self.format.print(&diagnosis)?;
+        let mildest = match self.fail_on {
+            FailOn::Error => Severity::Error,
+            FailOn::Warning => Severity::Warning,
+        };
+        Ok(Status::no_if(diagnosis.worst().is_some_and(|worst| worst <= mildest)))
+    }
+}

@@ -1,0 +1,268 @@
+//! Keeps every whole record of a damaged state.
+//!
+//! Records have no marker, length or checksum of their own. After damage, a place counts as a start
+//! only if it has a known type's first field, fits that type's schema, and is followed by more such
+//! records. A KV value can hold whole records that pass all of that, so two more things are asked: that
+//! the place is not inside a value whose length has survived, and that it fits the order of the file.
+
+use std::ops::Range;
+
+use bumpalo::Bump;
+
+use crate::{
+    archive::{source::Source, stream::StateStream},
+    error::Result,
+    product::consul::{
+        row::Row,
+        types::RecordType,
+        walk::{Entry, Scrutiny},
+    },
+    scan::{
+        batch::Record,
+        framing::{self, MAX_RECORD, NoRecord, Product},
+    },
+    wire::{cursor::Cursor, skip::Unfinished},
+};
+
+const READ_AHEAD: usize = 1 << 20;
+/// How many records in a row confirm a start.
+const CONFIRMING: usize = 3;
+/// Consul's default limit for a value, and so how far records inside one can reach.
+const MAX_VALUE: u64 = 512 << 10;
+/// The last field of a KV entry.
+const VALUE_FIELD: &[u8] = b"\xa5Value";
+
+pub(super) enum Piece<'a> {
+    Record(&'a [u8]),
+    /// Where it is in the damaged state, and its first bytes.
+    Gap(Range<u64>, &'a [u8]),
+}
+
+/// A record's place in the order in which a server writes.
+#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Place {
+    section: usize,
+    key: Vec<u8>,
+}
+
+struct Found {
+    start: u64,
+    end: u64,
+    /// `None` for a type that we don't know.
+    place: Option<Place>,
+    is_flawed: bool,
+    /// No field follows its last one, so it parses even if zeros have overwritten the end of that.
+    ends_in_zero: bool,
+}
+
+struct Salvager {
+    stream: StateStream,
+    bytes: Vec<u8>,
+    /// Where `bytes` starts in the state.
+    base: u64,
+    arena: Bump,
+    last: Place,
+    /// Every record so far was in a server's order.
+    is_ordered: bool,
+}
+
+impl Salvager {
+    /// Whether the state reaches `end`.
+    fn fill(&mut self, end: u64) -> bool {
+        while self.base + (self.bytes.len() as u64) < end {
+            let window = self.stream.window(READ_AHEAD);
+            if window.is_empty() {
+                return false;
+            }
+            self.bytes.extend_from_slice(&window);
+            self.stream.advance(&window, window.len());
+            self.stream.recycle(window, READ_AHEAD);
+        }
+        true
+    }
+
+    fn rest(&self, at: u64) -> &[u8] {
+        self.bytes.get((at - self.base) as usize..).unwrap_or_default()
+    }
+
+    fn forget_before(&mut self, at: u64) {
+        if at - self.base > 8 * READ_AHEAD as u64 {
+            self.bytes.drain(..(at - self.base) as usize);
+            self.base = at;
+        }
+    }
+
+    fn record_at(&mut self, start: u64) -> Option<Found> {
+        let length = loop {
+            match framing::record_end(Product::Consul, self.rest(start), 0) {
+                Ok(length) => break length,
+                Err(NoRecord::Unfinished(Unfinished::Needs(needed)))
+                    if needed <= MAX_RECORD as u64 && self.fill(start + needed) => {}
+                Err(_) => return None,
+            }
+        };
+        self.arena.reset();
+        let entry = Entry::read(
+            Record::new(0, start, &self.rest(start)[..length]),
+            Scrutiny::EveryField,
+            &self.arena,
+        );
+        let key = if let Row::Kv(kv) | Row::Tombstone(kv) = entry.row { kv.key } else { b"" };
+        Some(Found {
+            start,
+            end: start + length as u64,
+            place: entry.record_type().section().map(|section| Place { section, key: key.into() }),
+            is_flawed: entry.flaw.is_some(),
+            ends_in_zero: entry.record.body().ends_with(&[0]),
+        })
+    }
+
+    /// A record that begins as a server begins one of its type.
+    fn sure_record_at(&mut self, start: u64) -> Option<Found> {
+        self.fill(start + 64);
+        RecordType::starts_record(self.rest(start))
+            .then(|| self.record_at(start))
+            .flatten()
+            .filter(|found| !found.is_flawed)
+    }
+
+    /// Whether a sure record, or the end of the state, comes within a few records after this one.
+    fn is_followed(&mut self, record: &Found) -> bool {
+        let mut at = record.end;
+        let is_container = matches!(self.rest(record.start).get(1), Some(0x80..=0xbf | 0xda..=0xdf));
+        for _ in (0..64).take_while(|_| is_container) {
+            if !self.fill(at + 1) || self.sure_record_at(at).is_some() {
+                return true;
+            }
+            match self.record_at(at).filter(|next| next.place.is_none() && next.end - at > 2) {
+                Some(unknown) => at = unknown.end,
+                None => break,
+            }
+        }
+        false
+    }
+
+    /// The records in a row from `start`, over a longer way than a value can cover, and whether they end the state.
+    fn chain(&mut self, start: u64) -> (Vec<Found>, bool) {
+        let (mut chain, mut at) = (Vec::new(), start);
+        while chain.len() < CONFIRMING || at - start < 2 * MAX_VALUE {
+            let found = if chain.is_empty() {
+                self.sure_record_at(at)
+            } else {
+                self.record_at(at).filter(|found| !found.is_flawed && found.place.is_some())
+            };
+            let Some(found) = found else { break };
+            at = found.end;
+            chain.push(found);
+        }
+        (chain, !self.fill(at + 1))
+    }
+
+    /// Where real records begin, if a chain starts at `start`.
+    fn confirm(&mut self, start: u64) -> Option<u64> {
+        let (chain, ends_state) = self.chain(start);
+        let (first, last) = (chain.first()?, Some(self.last.clone()));
+        // A few records between two damaged places count if they go on with the same table.
+        let continues = first.place >= last
+            && first.place.as_ref().is_some_and(|place| place.section == self.last.section);
+        if chain.len() < CONFIRMING && !ends_state && !continues {
+            return None;
+        }
+        let ordered_from =
+            chain.windows(2).rposition(|pair| pair[0].place > pair[1].place).map_or(0, |before| before + 1);
+        let real = chain[ordered_from..]
+            .iter()
+            .find(|found| found.place >= last)
+            .filter(|found| self.is_ordered && found.start - start <= MAX_VALUE);
+        Some(real.map_or(start, |found| found.start))
+    }
+
+    /// If the end of a KV entry has survived at `at`, where that entry ends.
+    fn value_end(&mut self, at: u64) -> Option<u64> {
+        self.rest(at).starts_with(VALUE_FIELD).then(|| self.fill(at + MAX_VALUE + 64))?;
+        let mut cursor = Cursor::new(&self.rest(at)[VALUE_FIELD.len()..]);
+        cursor.text().ok().map(|_| at + (VALUE_FIELD.len() + cursor.position()) as u64)
+    }
+
+    /// The next real start at or after `from`, or the end of the state.
+    fn resume(&mut self, from: u64) -> u64 {
+        let mut at = from;
+        while self.fill(at + 64) || !self.rest(at).is_empty() {
+            let after_value =
+                self.value_end(at).filter(|&end| !self.fill(end + 1) || self.sure_record_at(end).is_some());
+            if let Some(start) = after_value.or_else(|| self.confirm(at)) {
+                return start;
+            }
+            at += 1;
+            self.forget_before(at.saturating_sub(1).max(self.base));
+        }
+        at
+    }
+
+    /// A length that was made too long swallows the records after it. Their chain then runs across
+    /// the record's supposed end, which records inside a value never do.
+    fn swallowed_by(&mut self, record: &Found) -> Option<u64> {
+        let mut at = record.start + 1;
+        while at < record.end {
+            let (chain, _) = self.chain(at);
+            match chain.last() {
+                Some(last) if last.end > record.end && chain.iter().all(|found| found.end != record.end) => {
+                    return Some(at);
+                }
+                Some(last) => at = last.end,
+                None => at += 1,
+            }
+        }
+        None
+    }
+}
+
+/// Gives `take` the whole records and the gaps between them, in order.
+pub(super) fn salvage(source: &Source, mut take: impl FnMut(Piece<'_>) -> Result<()>) -> Result<()> {
+    let mut salvager = Salvager {
+        stream: StateStream::open_unmapped(source)?,
+        bytes: Vec::new(),
+        base: 0,
+        arena: Bump::new(),
+        last: Place::default(),
+        is_ordered: true,
+    };
+    salvager.fill(4096);
+    let header = framing::recognise(&salvager.bytes)
+        .filter(|(product, _)| *product == Product::Consul)
+        .map(|(_, header)| header);
+    let mut at = header.map_or(0, |header| header.length as u64);
+    let mut current = header.and_then(|_| salvager.record_at(at));
+    while salvager.fill(at + 1) {
+        // A flawed or unknown record is kept, for its own fix, only if a sure one follows it.
+        let is_sound = |found: &Found| !found.is_flawed && found.place.is_some();
+        let record = current.take().filter(|found| is_sound(found) || salvager.is_followed(found));
+        let next = record.as_ref().and_then(|record| salvager.record_at(record.end));
+        let mut resumption = None;
+        let record = record.filter(|record| {
+            if next.as_ref().is_some_and(is_sound) || !salvager.fill(record.end + 1) {
+                return true;
+            }
+            resumption = salvager.swallowed_by(record);
+            resumption.is_none()
+                && !(record.ends_in_zero && salvager.rest(record.end).starts_with(&[0]))
+        });
+        if let Some(record) = record {
+            take(Piece::Record(&salvager.rest(at)[..(record.end - at) as usize]))?;
+            if let Some(place) = record.place {
+                salvager.is_ordered &= place >= salvager.last;
+                salvager.last = place;
+            }
+            (at, current) = (record.end, next);
+        } else {
+            salvager.fill(at + READ_AHEAD as u64);
+            let mut head = salvager.rest(at).iter().take(READ_AHEAD).copied().collect::<Vec<u8>>();
+            let end = resumption.unwrap_or_else(|| salvager.resume(at + 1));
+            head.truncate((end - at) as usize);
+            take(Piece::Gap(at..end, &head))?;
+            (at, current) = (end, salvager.record_at(end));
+        }
+        salvager.forget_before(at);
+    }
+    Ok(())
+}
