@@ -35,6 +35,11 @@ pub(crate) fn percent(share: f64) -> String {
     }
 }
 
+/// `+3.0 MiB`, `-512 B`, `0 B`
+pub(crate) fn signed_bytes(n: i64) -> String {
+    format!("{}{}", ["-", "", "+"][(n.signum() + 1) as usize], bytes(n.unsigned_abs()))
+}
+
 /// `+4.2%`
 pub(crate) fn change(share: f64) -> String {
     format!("{:+.1}%", 100.0 * share)

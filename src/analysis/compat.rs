@@ -1,17 +1,20 @@
-//! The figures of `consul snapshot inspect`, counted as it counts them.
+//! The figures of each product's own `snapshot inspect`, counted as it counts them.
 
 use std::cmp::Reverse;
 
 use foldhash::HashMap;
 
 use crate::{
-    archive::{integrity::Integrity, meta::Meta, source::Source},
+    archive::{integrity::Integrity, meta::Meta},
     error::Result,
-    product::consul::{row::Row, types::RecordType, walk::walk_views},
-    scan::pass::Pass,
+    product::{
+        any::{View, type_name, walk_any},
+        consul::{row::Row, walk::Entry},
+    },
+    scan::{framing::Product, pass::Pass},
 };
 
-/// `-kvdepth` and `-kvfilter`.
+/// How keys are grouped, and which.
 pub(crate) struct KvDetails {
     pub depth: usize,
     pub filter: Vec<u8>,
@@ -45,24 +48,36 @@ fn key_row(key: &[u8], depth: usize) -> &[u8] {
     &key[..depth.checked_sub(1).map_or(0, |last| slashes.nth(last).unwrap_or(key.len()))]
 }
 
-pub(crate) fn compat(source: &Source, details: Option<&KvDetails>) -> Result<Compat> {
-    let mut types = [(0, 0); 256];
-    let mut keys = HashMap::<Vec<u8>, (u64, u64)>::default();
-    let scanned = walk_views(Pass::open_consul(source)?, |entry| {
-        let add = |stat: &mut (u64, u64)| *stat = (stat.0 + 1, stat.1 + entry.record.size());
-        add(&mut types[usize::from(entry.record.type_byte())]);
-        if let (Row::Kv(kv), Some(details)) = (entry.row, details)
-            && kv.key.starts_with(&details.filter)
-        {
-            add(keys.entry(key_row(kv.key, details.depth).to_vec()).or_default());
+pub(crate) fn compat(pass: Pass, details: Option<&KvDetails>) -> Result<Compat> {
+    let (product, mut types, mut keys) =
+        (pass.product, [(0, 0); 256], HashMap::<Vec<u8>, (u64, u64)>::default());
+    let add = |stat: &mut (u64, u64), size: u64| *stat = (stat.0 + 1, stat.1 + size);
+    let scanned = walk_any(pass, |item| {
+        add(&mut types[usize::from(item.type_byte())], item.record.size());
+        let (key, size) = match &item.view {
+            View::Consul(Entry { row: Row::Kv(kv), .. }) => (kv.key, item.record.size()),
+            View::Vault(view) => (view.key, view.size),
+            _ => return,
+        };
+        if let Some(details) = details.filter(|details| key.starts_with(&details.filter)) {
+            let row = if product == Product::Vault && details.depth == 0 {
+                key
+            } else {
+                key_row(key, details.depth)
+            };
+            add(keys.entry(row.to_vec()).or_default(), size);
         }
     })?;
     let of_bare_state =
         || Meta { size: scanned.state_bytes as i64, index: scanned.header.last_index, ..Meta::default() };
+    let mut keys = ranked(keys.into_iter());
+    if product == Product::Vault {
+        keys.sort_by(|a, b| (Reverse(a.count), &a.name).cmp(&(Reverse(b.count), &b.name)));
+    }
     Ok(Compat {
         meta: scanned.meta.clone().unwrap_or_else(of_bare_state),
-        types: ranked(RecordType::all().map(|record_type| record_type.to_string().into_bytes()).zip(types)),
-        keys: ranked(keys.into_iter()),
+        types: ranked((0..=u8::MAX).map(|byte| type_name(product, byte).into_bytes()).zip(types)),
+        keys,
         integrity: scanned.integrity,
     })
 }

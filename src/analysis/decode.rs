@@ -4,29 +4,33 @@ use bumpalo::Bump;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    product::consul::{
-        names::same_name,
-        present::{Presented, Secrets},
-        register::Part,
-        row::Row,
-        types::RecordType,
-        walk::Entry,
+    error::{Error, Result},
+    product::{
+        any::{Content, Item, View, type_name},
+        consul::{
+            names::same_name,
+            present::Secrets,
+            register::Part,
+            row::Row,
+            table::{Id, Table},
+            types::RecordType,
+            walk::Entry,
+        },
     },
+    scan::framing::Product,
     text::Binary,
     wire::WireError,
 };
 
-/// A type, or a part of Register.
+/// A type, or a part of Consul's Register.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Kind {
-    Type(RecordType),
+    Type(u8),
     Part(Part),
 }
 
-impl std::str::FromStr for Kind {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
+impl Kind {
+    pub fn parse(text: &str, product: Product) -> Result<Self> {
         let plain = |name: &str| name.to_ascii_lowercase().replace(['-', '_', ' '], "");
         let wanted = plain(text);
         let is_named = |name: &str| {
@@ -38,13 +42,20 @@ impl std::str::FromStr for Kind {
             ("query", RecordType::QUERY),
             ("coordinate", RecordType::COORDINATES),
         ];
-        let by_number = text.parse().ok().map(RecordType);
-        let by_name = || RecordType::all().find(|record_type| is_named(&record_type.to_string()));
-        let by_short_name =
-            || short.into_iter().find(|(name, _)| is_named(name)).map(|(_, record_type)| record_type);
-        let part = Part::ALL.into_iter().find(|part| is_named(part.plural())).map(Self::Part);
-        by_number.or_else(by_name).or_else(by_short_name).map(Self::Type).or(part).ok_or_else(|| {
-            "expected a type as `inspect` names it (Register, KVS, ACLToken, ...), its number, or node, service, sidecar or check".into()
+        let by_name = || (0..=u8::MAX).find(|&byte| is_named(&type_name(product, byte)));
+        let of_consul = || {
+            let by_short_name = short
+                .into_iter()
+                .find(|(name, _)| is_named(name))
+                .map(|(_, record_type)| Self::Type(record_type.into()));
+            by_short_name
+                .or(Part::ALL.into_iter().find(|part| is_named(part.plural())).map(Self::Part))
+                .filter(|_| product == Product::Consul)
+        };
+        text.parse().ok().or_else(by_name).map(Self::Type).or_else(of_consul).ok_or_else(|| {
+            let parts = if product == Product::Consul { ", or node, service, sidecar or check" } else { "" };
+            Error::invalid(format!("--type {text}: {product} has no such type"))
+                .hint(format!("Give a type as `snaptool inspect` names it, or its number{parts}."))
         })
     }
 }
@@ -67,10 +78,57 @@ pub(crate) enum Passes {
     WithItsInstance,
 }
 
+fn allows<T>(list: &[T], test: impl Fn(&T) -> bool) -> bool {
+    list.is_empty() || list.iter().any(test)
+}
+
+/// Settles, in file order, what the records alone can't tell. A sidecar's checks name only the
+/// sidecar, so they are found through the instances that have passed.
+#[derive(Default)]
+pub(crate) struct Sieve {
+    nodes: Table<(), ()>,
+    instances: Table<Id<()>, ()>,
+}
+
+impl Sieve {
+    pub fn keeps(&mut self, filter: &Filter, item: &Item<'_>, passes: Passes) -> bool {
+        let View::Consul(entry @ Entry { row: Row::Register(register), .. }) = &item.view else {
+            return passes == Passes::Yes;
+        };
+        if !filter.services.is_empty() {
+            let node = self.nodes.entry((), register.node.name);
+            if let Some(service) = register.service.filter(|_| filter.names_service(entry)) {
+                self.instances.entry(node, service.id);
+            }
+            if passes == Passes::WithItsInstance {
+                return register
+                    .checks
+                    .iter()
+                    .any(|check| self.instances.find(node, check.service_id).is_some());
+            }
+        }
+        passes == Passes::Yes
+    }
+}
+
 impl Filter {
-    pub fn passes(&self, entry: &Entry<'_>) -> Passes {
+    pub fn passes(&self, item: &Item<'_>) -> Passes {
+        let (nodes, service, key) = match &item.view {
+            View::Consul(entry) => return self.passes_consul(entry),
+            View::Nomad(_, view) => ([view.node, view.id], view.service, view.job),
+            View::Vault(view) => (Default::default(), Default::default(), view.key),
+        };
+        let passes =
+            allows(&self.kinds, |kind| matches!(kind, Kind::Type(byte) if *byte == item.type_byte()))
+                && allows(&self.nodes, |wanted| nodes.contains(&&wanted[..]))
+                && allows(&self.services, |wanted| wanted == service)
+                && allows(&self.prefixes, |prefix| !key.is_empty() && key.starts_with(prefix));
+        if passes { Passes::Yes } else { Passes::No }
+    }
+
+    fn passes_consul(&self, entry: &Entry<'_>) -> Passes {
         let is_kind = |kind: &Kind| match (kind, entry.row) {
-            (Kind::Type(record_type), _) => *record_type == entry.record_type(),
+            (Kind::Type(byte), _) => *byte == entry.record.type_byte(),
             (Kind::Part(part), row) => matches!(row, Row::Register(register) if register.part() == *part),
         };
         let is_node = |node: &Vec<u8>| match entry.row {
@@ -82,9 +140,6 @@ impl Filter {
             _ => false,
         };
         let is_under = |prefix: &Vec<u8>| matches!(entry.row, Row::Kv(kv) | Row::Tombstone(kv) if kv.key.starts_with(prefix));
-        fn allows<T>(list: &[T], test: impl Fn(&T) -> bool) -> bool {
-            list.is_empty() || list.iter().any(test)
-        }
         match entry.row {
             _ if !(allows(&self.kinds, is_kind)
                 && allows(&self.nodes, is_node)
@@ -112,17 +167,6 @@ impl Filter {
             Row::ConfigEntry(config) => same_name(config.name, wanted),
             _ => false,
         })
-    }
-
-    /// The node and ID of the instance that a record belongs to, and whether it is a wanted instance
-    /// itself. A sidecar's checks name only the sidecar, so they are found through this.
-    pub fn instance<'a>(&self, entry: &Entry<'a>) -> Option<(&'a [u8], &'a [u8], bool)> {
-        let Row::Register(register) = entry.row else { return None };
-        match register.service {
-            _ if self.services.is_empty() => None,
-            Some(service) => Some((register.node.name, service.id, self.names_service(entry))),
-            None => Some((register.node.name, register.checks.first()?.service_id, false)),
-        }
     }
 }
 
@@ -165,14 +209,16 @@ pub(crate) fn stamp(entry: &Entry<'_>, last_index: u64) -> String {
 
 #[derive(Serialize)]
 pub(crate) struct Line<'a> {
-    r#type: RecordType,
+    r#type: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
     kind: Option<Part>,
     ordinal: u64,
     offset: u64,
     bytes: usize,
-    stamp: String,
-    data: Option<Presented<'a>>,
+    /// Only Consul's records can be pruned.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    stamp: Option<String>,
+    data: Option<Content<'a>>,
     /// Why there is no `data`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<WireError>,
@@ -189,19 +235,29 @@ pub(crate) struct LineRef {
 }
 
 impl<'a> Line<'a> {
-    pub fn new(entry: &Entry<'a>, last_index: u64, secrets: Secrets, arena: &'a Bump) -> Self {
-        let record = entry.record;
-        let data = Presented::new(entry.record_type(), record.body(), secrets, arena);
+    pub fn new(
+        item: &Item<'a>,
+        type_name: &'a str,
+        last_index: u64,
+        secrets: Secrets,
+        arena: &'a Bump,
+    ) -> Self {
+        let (record, data) = (item.record, item.content(secrets, arena));
+        let entry = if let View::Consul(entry) = &item.view { Some(entry) } else { None };
         Self {
-            r#type: entry.record_type(),
-            kind: if let Row::Register(register) = entry.row { Some(register.part()) } else { None },
+            r#type: type_name,
+            kind: if let Some(Entry { row: Row::Register(register), .. }) = entry {
+                Some(register.part())
+            } else {
+                None
+            },
             ordinal: record.ordinal(),
             offset: record.offset(),
             bytes: record.bytes().len(),
-            stamp: stamp(entry, last_index),
-            data: data.ok(),
-            error: data.err(),
+            stamp: entry.map(|entry| stamp(entry, last_index)),
+            error: data.as_ref().err().copied(),
             body: (data.is_err() && secrets == Secrets::Shown).then_some(Binary(record.body())),
+            data: data.ok(),
         }
     }
 }

@@ -71,7 +71,14 @@ impl Meta {
 
     /// As it stands beside a state of this length and CRC in a raft directory.
     pub(crate) fn for_directory(&self, length: u64, crc: u64) -> Self {
-        Self { version: VERSION, size: length as i64, crc: Some(crc_text(crc)), ..self.clone() }
+        Self {
+            version: VERSION,
+            size: length as i64,
+            crc: Some(crc_text(crc)),
+            // Raft takes a membership from index 0 for none at all.
+            configuration_index: self.configuration_index.max((!self.servers().is_empty()).into()),
+            ..self.clone()
+        }
     }
 
     pub(super) fn to_bytes(&self) -> serde_json::Result<Vec<u8>> {

@@ -57,17 +57,21 @@ fn screen(is_terminal: bool, measured: Option<(terminal_size::Width, terminal_si
 
 pub(super) type Out = BufWriter<StdoutLock<'static>>;
 
-pub(super) fn is_closed_pipe(error: &Error) -> bool {
-    error.io_cause() == Some(io::ErrorKind::BrokenPipe)
+/// Runs a job that writes to standard output as it goes. `None` if the reader has left, which is no error.
+pub(super) fn stream_out<T>(job: impl FnOnce(&mut Out) -> Result<T>) -> Result<Option<T>> {
+    let mut out = BufWriter::with_capacity(64 << 10, io::stdout().lock());
+    match job(&mut out).and_then(|result| out.flush().map(|()| result).map_err(unwritable)) {
+        Err(error) if error.io_cause() == Some(io::ErrorKind::BrokenPipe) => Ok(None),
+        outcome => outcome.map(Some),
+    }
 }
 
-/// Writes to standard output. A reader that has left is no error.
+pub(super) fn unwritable(error: io::Error) -> Error {
+    Error::io("write the output", &error)
+}
+
 pub(super) fn write_out(write: impl FnOnce(&mut Out) -> io::Result<()>) -> Result<()> {
-    let mut out = BufWriter::new(io::stdout().lock());
-    match write(&mut out).and_then(|()| out.flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Error::io("write the output", &error)),
-        _ => Ok(()),
-    }
+    stream_out(|out| write(out).map_err(unwritable)).map(drop)
 }
 
 impl FormatArg {

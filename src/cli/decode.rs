@@ -1,21 +1,11 @@
 //! `snaptool decode`
 
-use std::{
-    ffi::OsString,
-    io::{self, BufWriter, IsTerminal, Write},
-    sync::Arc,
-};
-
 use super::{
     console::{self, Status},
+    filter::FilterArgs,
     input::{self, FileArg},
 };
-use crate::{
-    analysis::decode::{Filter, Kind},
-    error::{Error, Result},
-    product::consul::present::Secrets,
-    render,
-};
+use crate::{error::Result, render, scan::pass::Pass};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -32,26 +22,8 @@ pub(super) struct Args {
     #[command(flatten)]
     file: FileArg,
 
-    /// Only this type: a name from `inspect`, a number, or node, service, sidecar, check
-    #[arg(long = "type", value_name = "TYPE", value_delimiter = ',')]
-    kinds: Vec<Kind>,
-
-    /// Only this node, with its services, checks, sessions and coordinates
-    #[arg(long, value_name = "NAME")]
-    node: Vec<OsString>,
-
-    /// Only this service, with its sidecars, checks and config entries
-    #[arg(long, value_name = "NAME")]
-    service: Vec<OsString>,
-
-    /// Only KV entries and tombstones whose key starts with this
-    #[arg(long, value_name = "PREFIX")]
-    prefix: Vec<OsString>,
-
-    /// Print tokens, keys, KV values, check output and the like instead of <masked>
-    #[arg(long)]
-    show_secrets: bool,
-
+    #[command(flatten)]
+    filter: FilterArgs,
     /// Accepted for the sake of scripts: the output is always JSON lines
     #[arg(long, hide = true, value_parser = ["json"])]
     format: Option<String>,
@@ -59,27 +31,11 @@ pub(super) struct Args {
 
 impl Args {
     pub fn run(self) -> Result<Status> {
-        let mut source = self.file.open()?;
-        if io::stdout().is_terminal() {
-            // A bar would be drawn through the lines.
-            source.progress = Arc::new(|_, _| {});
-        }
-        let filter = Filter {
-            kinds: self.kinds,
-            nodes: input::names(self.node),
-            services: input::names(self.service),
-            prefixes: input::names(self.prefix),
-        };
-        let secrets = if self.show_secrets { Secrets::Shown } else { Secrets::Masked };
-        let mut out = BufWriter::with_capacity(256 << 10, io::stdout().lock());
-        let outcome = render::decode::write(&source, &filter, secrets, &mut out).and_then(|scanned| {
-            out.flush().map(|()| scanned).map_err(|error| Error::io("write the output", &error))
-        });
-        let notes = std::mem::take(&mut source.notes);
-        drop(source);
-        match outcome {
-            Err(error) if console::is_closed_pipe(&error) => Ok(Status::Fine),
-            outcome => Ok(input::report_faults(&notes, &outcome?.integrity)),
-        }
+        let source = self.file.open_for_streaming()?;
+        let pass = Pass::open(&source)?;
+        let filter = self.filter.for_product(pass.product)?;
+        let scanned =
+            console::stream_out(|out| render::decode::write(pass, &filter, self.filter.secrets.get(), out))?;
+        Ok(scanned.map_or(Status::Fine, |scanned| input::report_faults(source, &scanned.integrity)))
     }
 }

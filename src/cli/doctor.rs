@@ -39,7 +39,7 @@ pub(super) struct Args {
 impl Args {
     pub fn run(self) -> Result<Status> {
         let criteria = self.evidence.read([self.file.path.as_path()], false)?.or_usual();
-        let diagnosis = diagnose(&self.file.open()?, &criteria, &self.aim.read()?)?;
+        let diagnosis = diagnose(&self.file.open_with_log()?, &criteria, &self.aim.read()?)?;
         self.format.print(&diagnosis)?;
         let mildest = match self.fail_on {
             FailOn::Error => Severity::Error,

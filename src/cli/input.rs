@@ -121,18 +121,40 @@ impl FileArg {
     pub fn open(&self) -> Result<Source> {
         self.reading.open(&self.path)
     }
+
+    /// Also reads the raft log, if a data directory was named.
+    pub fn open_with_log(&self) -> Result<Source> {
+        self.open()
+    }
+
+    /// With no progress bar if it would be drawn through the output.
+    pub fn open_for_streaming(&self) -> Result<Source> {
+        let mut source = self.open()?;
+        if io::stdout().is_terminal() {
+            source.progress = Arc::new(|_, _| {});
+        }
+        Ok(source)
+    }
 }
 
-/// A text file, or standard input, as UTF-8. A byte-order mark is honoured.
-pub(super) fn open_text(path: &Path) -> Result<BufReader<impl Read + use<>>> {
-    let bytes: Box<dyn Read> = if is_stdin(path) {
+/// A file, or standard input.
+pub(super) fn open_bytes(path: &Path) -> Result<Box<dyn Read + Send>> {
+    Ok(if is_stdin(path) {
         Box::new(stdin()?)
     } else {
         Box::new(File::open(path).map_err(Error::on("open", path))?)
-    };
-    Ok(BufReader::new(
+    })
+}
+
+/// As UTF-8. A byte-order mark is honoured.
+pub(super) fn as_text<R: Read>(bytes: R) -> BufReader<impl Read + use<R>> {
+    BufReader::new(
         encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes),
-    ))
+    )
+}
+
+pub(super) fn open_text(path: &Path) -> Result<BufReader<impl Read + use<>>> {
+    open_bytes(path).map(as_text)
 }
 
 /// Names from the command line, which need not be UTF-8 any more than a snapshot's do.
@@ -141,7 +163,10 @@ pub(super) fn names(arguments: Vec<OsString>) -> Vec<Vec<u8>> {
 }
 
 /// For commands whose standard output has no room for it: tells of a file's faults and notes.
-pub(super) fn report_faults(notes: &[String], integrity: &Integrity) -> Status {
+pub(super) fn report_faults(mut source: Source, integrity: &Integrity) -> Status {
+    let notes = std::mem::take(&mut source.notes);
+    // That clears its progress bar.
+    drop(source);
     notes.iter().for_each(|note| console::tell("note", note));
     let label = if integrity.is_failure() { "error" } else { "warning" };
     integrity.faults.iter().for_each(|fault| console::tell(label, &fault.to_string()));

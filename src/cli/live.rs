@@ -1,13 +1,18 @@
 //! The arguments that name inventories.
 
-use std::{fs, path::PathBuf};
+use std::{
+    fs,
+    io::{BufRead, BufReader},
+    path::PathBuf,
+};
 
 use clap::ValueEnum;
 
 use super::input;
 use crate::{
-    error::Result,
-    inventory::{self, Inventories, Kind},
+    archive::source::Source,
+    error::{Error, Result},
+    inventory::{self, Inventories, Kind, snapshot},
 };
 
 const HEADING: &str = "By what is really alive";
@@ -32,7 +37,7 @@ fn live(text: &str) -> Result<Live, String> {
 
 #[derive(clap::Args)]
 pub(super) struct LiveArgs {
-    /// An inventory, or - for standard input: kubectl's pods, Nomad's allocations, Marathon's tasks or
+    /// An inventory, or - for standard input: kubectl's pods, Nomad's allocations or snapshot, Marathon's tasks or
     /// `consul members`. A plain list needs its KIND: pods, allocs, tasks, nodes or services
     #[arg(long, value_name = "[KIND=]FILE", value_parser = live, allow_hyphen_values = true, help_heading = HEADING)]
     live: Vec<Live>,
@@ -51,9 +56,18 @@ impl LiveArgs {
 
     pub fn read(&self) -> Result<Inventories> {
         let read = |Live { kind, path }: &Live| {
+            if path.is_dir() {
+                return snapshot::read(&Source::open(path)?, *kind);
+            }
+            let mut bytes = BufReader::new(input::open_bytes(path)?);
+            if snapshot::starts_snapshot(bytes.fill_buf().map_err(Error::on("read", path))?) {
+                let mut source = Source::from_stream(Box::new(bytes));
+                source.path.clone_from(path);
+                return snapshot::read(&source, *kind);
+            }
             let mut inventory = inventory::read::read(
                 path.as_path().into(),
-                input::open_text(path)?,
+                input::as_text(bytes),
                 *kind,
                 self.live_namespace.as_deref(),
             )?;

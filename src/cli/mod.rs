@@ -3,10 +3,14 @@
 
 mod apply;
 mod bench;
+mod compat;
 mod console;
 mod convert;
 mod decode;
+mod diff;
 mod doctor;
+mod export;
+mod filter;
 mod generate;
 mod input;
 mod inspect;
@@ -14,7 +18,9 @@ mod live;
 mod manual;
 mod output;
 mod prune;
+mod redact;
 mod repair;
+mod report;
 mod selectors;
 mod stale;
 mod values;
@@ -63,6 +69,11 @@ enum Command {
     Repair(repair::Args),
     Convert(convert::Args),
     Decode(decode::Args),
+    Diff(diff::Args),
+    #[command(subcommand)]
+    Export(export::Command),
+    Redact(redact::Args),
+    Report(report::Args),
     #[command(subcommand)]
     Bench(bench::Command),
     Generate(generate::Args),
@@ -88,6 +99,10 @@ impl Cli {
             Command::Prune(args) => args.run(),
             Command::Apply(args) => args.run(),
             Command::Doctor(args) => args.run(),
+            Command::Diff(args) => args.run(),
+            Command::Export(command) => command.run(),
+            Command::Redact(args) => args.run(),
+            Command::Report(args) => args.run(),
             Command::Repair(args) => args.run(),
             Command::Convert(args) => args.run(),
             Command::Bench(command) => command.run(),
@@ -101,6 +116,6 @@ impl Cli {
 /// Runs the command that the process's arguments name, and returns its exit status.
 pub fn main() -> ExitCode {
     interrupt::install();
-    let outcome = Cli::parse_from(inspect::with_two_dashes(std::env::args_os())).run();
+    let outcome = Cli::parse_from(compat::with_two_dashes(std::env::args_os())).run();
     ExitCode::from(outcome.unwrap_or_else(|error| console::complain(&error)) as u8)
 }

@@ -59,7 +59,7 @@ impl Args {
                 "Give --deregistered-before 24h, --live, or names. `snaptool prune --help` lists the ways.",
             ));
         }
-        let source = self.file.open()?;
+        let source = self.file.open_with_log()?;
         let destination = match &self.plan {
             _ if self.dry_run => None,
             Some(path) => Some(Destination::new(path.clone(), self.output.force, &[&source])?),

@@ -5,7 +5,13 @@ use super::{
     input::{AimArgs, FileArg},
     selectors::Selectors,
 };
-use crate::{edit::prune::stale, error::Result, units::counted};
+use crate::{
+    analysis::stale::nomad,
+    edit::prune::stale,
+    error::{Error, Result},
+    scan::{framing::Product, pass::Pass},
+    units::counted,
+};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -39,18 +45,31 @@ impl Args {
     pub fn run(self) -> Result<Status> {
         let lists = self.instances || self.format.format == Format::Json;
         let mut request = self.selectors.into_request(&self.file.path, self.aim.read()?, lists)?;
-        if request.is_empty() {
-            request.criteria = request.criteria.or_usual();
-        }
-        let report = stale(&self.file.open()?, &request)?;
-        self.format.print(&report)?;
-        let exceeded = self.fail_above.filter(|&most| report.counts.dead > most);
+        let source = self.file.open_with_log()?;
+        let pass = Pass::open(&source)?;
+        let (dead, is_partial) = if pass.product == Product::Nomad {
+            if !request.is_empty() {
+                return Err(Error::invalid("this is a Nomad snapshot, which is its own evidence")
+                    .hint("Leave out the flags that say what is dead."));
+            }
+            let report = nomad::stale(&source, pass)?;
+            drop(source);
+            self.format.print(&report).map(|()| (report.dead, report.partial))?
+        } else {
+            if request.is_empty() {
+                request.criteria = request.criteria.or_usual();
+            }
+            let report = stale(&source, pass.of_consul(&source)?, &request)?;
+            drop(source);
+            self.format.print(&report).map(|()| (report.counts.dead, report.partial))?
+        };
+        let exceeded = self.fail_above.filter(|&most| dead > most);
         if let Some(most) = exceeded {
             console::tell(
                 "error",
-                &format!("{} is over --fail-above {most}", counted(report.counts.dead, "dead instance")),
+                &format!("{} is over --fail-above {most}", counted(dead, "dead instance")),
             );
         }
-        Ok(Status::no_if(report.partial || exceeded.is_some()))
+        Ok(Status::no_if(is_partial || exceeded.is_some()))
     }
 }

@@ -174,7 +174,7 @@ impl<'a> Conversion<'a> {
     fn check(&self, path: &Path) -> Result<()> {
         let written = Pass::open(&Source::open(path)?)?.run(&Unmapped, |_, ()| Ok(()))?;
         // A directory gets its name only after this.
- match written.integrity.faults.iter().find(|fault| fault.code != Code::DirectoryName) {
+        match written.integrity.faults.iter().find(|fault| fault.code != Code::DirectoryName) {
             None if written.crc == self.scanned.crc => Ok(()),
             fault => Err(Error::invalid(format!(
                 "nothing was written: the output did not read back: {}",

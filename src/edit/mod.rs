@@ -5,5 +5,6 @@ pub(crate) mod online;
 pub(crate) mod output;
 pub(crate) mod plan;
 pub(crate) mod prune;
+pub(crate) mod redact;
 pub(crate) mod repair;
 pub(crate) mod rewrite;

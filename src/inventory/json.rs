@@ -9,9 +9,10 @@ use serde::{
 };
 
 use super::{
-    App, Kind, ended_if, is_ended_pod, is_terminal_alloc, lines,
+    App, Kind, ended_if, is_ended_pod, lines,
     read::{Draft, MAX_ITEM, NEEDS_NAMESPACE, ONE_PAGE, Refusal},
 };
+use crate::product::nomad::is_terminal_alloc;
 
 const FORMS: &str = "Give `kubectl get pods -o json`, Nomad's /v1/allocations, Marathon's /v2/tasks or /v2/apps?embed=apps.tasks, or Consul's /v1/agent/members.";
 

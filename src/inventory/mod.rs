@@ -3,6 +3,7 @@
 mod json;
 mod lines;
 pub(crate) mod read;
+pub(crate) mod snapshot;
 
 use std::fmt;
 
@@ -188,14 +189,6 @@ impl<'a> Inquiry<'a> {
     pub fn service(&mut self, names: &[&[u8]]) -> Sighting {
         self.ask(Kind::Services, None, names, b"")
     }
-}
-
-/// Nomad's own rule. An allocation that is `unknown` is on a client that may come back.
-pub(crate) fn is_terminal_alloc(desired: &[u8], client: &[u8]) -> bool {
-    let is_any = |status: &[u8], known: &[&str]| {
-        known.iter().any(|known| status.eq_ignore_ascii_case(known.as_bytes()))
-    };
-    is_any(desired, &["stop", "evict"]) || is_any(client, &["complete", "failed", "lost"])
 }
 
 /// Whether a pod's phase or status says that it has ended for good. `Error` may be between restarts.

@@ -2,6 +2,42 @@
 
 use bstr::ByteSlice;
 
+use crate::{
+    scan::batch::Record,
+    wire::{
+        WireResult,
+        protobuf::{self, Field},
+    },
+};
+
+#[derive(Default)]
+pub(crate) struct View<'a> {
+    pub key: &'a [u8],
+    pub value: &'a [u8],
+    /// Without its length prefix, which is how Vault's `inspect` counts it.
+    pub size: u64,
+}
+
+impl<'a> View<'a> {
+    pub fn read(record: Record<'a>) -> WireResult<Self> {
+        let mut message = record.bytes();
+        let mut view = Self { size: protobuf::varint(&mut message).unwrap_or(0), ..Self::default() };
+        for field in protobuf::fields(message) {
+            match field? {
+                (1, Field::Bytes(key)) => view.key = key,
+                (2, Field::Bytes(value)) => view.value = value,
+                _ => {}
+            }
+        }
+        Ok(view)
+    }
+
+    /// A version of Vault that has run on this storage.
+    pub fn version(&self) -> Option<&'a [u8]> {
+        self.key.strip_prefix(b"core/versions/")
+    }
+}
+
 const LEASES: &[u8] = b"sys/expire/id/";
 
 /// For the key of a lease, the key up to the path that issued it. Consul's keys have a prefix before Vault's.

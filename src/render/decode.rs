@@ -6,22 +6,25 @@ use bumpalo::Bump;
 
 use super::json;
 use crate::{
-    analysis::decode::{Filter, Line, Passes},
-    archive::source::Source,
+    analysis::decode::{Filter, Line, Passes, Sieve},
     error::{Error, Result},
-    product::consul::{
-        present::Secrets,
-        table::Table,
-        walk::{Entry, MAX_FLAWS, Scrutiny},
+    finding::Finding,
+    product::{
+        any::{Item, type_name, undecodable},
+        consul::{present::Secrets, walk::MAX_FLAWS},
     },
     scan::{
         batch::Batch,
+        framing::Product,
         pass::{Pass, Scanned},
         pipeline::Mapper,
     },
 };
 
 struct Lines<'f> {
+    product: Product,
+    /// By type byte.
+    type_names: Vec<String>,
     filter: &'f Filter,
     secrets: Secrets,
 }
@@ -29,59 +32,63 @@ struct Lines<'f> {
 struct Part<'a> {
     text: Vec<u8>,
     /// Each record, and its line in `text` if it may pass.
-    entries: Vec<(Entry<'a>, Passes, Range<usize>)>,
+    items: Vec<(Item<'a>, Passes, Range<usize>)>,
+    flaws: Vec<Finding>,
 }
 
 impl Mapper for Lines<'_> {
     type Part<'a> = Part<'a>;
 
     fn map<'a>(&self, batch: &'a Batch, arena: &'a Bump) -> Part<'a> {
-        let (mut text, mut scratch, mut tree) =
-            (Vec::with_capacity(2 * batch.bytes().len()), Vec::new(), Bump::new());
-        let entries = batch.records().map(|record| {
-            let mut entry = Entry::read(record, Scrutiny::Views, arena);
-            let (passes, start) = (self.filter.passes(&entry), text.len());
+        let (mut text, mut tree, mut flaws) =
+            (Vec::with_capacity(2 * batch.bytes().len()), Bump::new(), Vec::new());
+        let items = batch.records().map(|record| {
+            let item = Item::read(self.product, record, arena);
+            let (passes, start, mut error) = (self.filter.passes(&item), text.len(), None);
             if passes != Passes::No {
-                let line = Line::new(&entry, batch.header.last_index, self.secrets, &tree);
-                let error = line.error;
+                let line = Line::new(
+                    &item,
+                    &self.type_names[usize::from(item.type_byte())],
+                    batch.header.last_index,
+                    self.secrets,
+                    &tree,
+                );
+                error = line.error;
                 // Writing to memory can't fail, and a line has no key that JSON refuses.
-                let _ = json::write_line(&line, &mut scratch, &mut text);
-                entry.flaw = entry.flaw.take().or(error.map(Into::into));
+                let _ = json::push_line(&line, &mut text);
                 tree.reset();
             }
-            (entry, passes, start..text.len())
+            if flaws.len() < MAX_FLAWS {
+                flaws.extend(item.flaw_finding().or_else(|| Some(undecodable(record, error?))));
+            }
+            (item, passes, start..text.len())
         });
-        Part { entries: entries.collect(), text }
+        Part { items: items.collect(), text, flaws }
     }
 }
 
 /// Returns what the pass found, with the records that could not be decoded among the faults.
-pub(crate) fn write(
-    source: &Source,
-    filter: &Filter,
-    secrets: Secrets,
-    out: &mut impl Write,
-) -> Result<Scanned> {
-    let (mut nodes, mut wanted_instances) = (Table::<(), ()>::default(), Table::<_, ()>::default());
-    let mut flaws = Vec::new();
-    let mut scanned = Pass::open_consul(source)?.run(&Lines { filter, secrets }, |_, part| {
-        for (entry, passes, line) in &part.entries {
-            let is_of_wanted_instance = filter.instance(entry).is_some_and(|(node, id, is_wanted)| {
-                let node = nodes.entry((), node);
-                if is_wanted {
-                    wanted_instances.entry(node, id);
-                }
-                wanted_instances.find(node, id).is_some()
-            });
-            if *passes == Passes::Yes || is_of_wanted_instance {
-                out.write_all(&part.text[line.clone()])
-                    .map_err(|error| Error::io("write the output", &error))?;
-            }
-            if flaws.len() < MAX_FLAWS {
-                flaws.extend(entry.flaw_finding());
+pub(crate) fn write(pass: Pass, filter: &Filter, secrets: Secrets, out: &mut impl Write) -> Result<Scanned> {
+    let (product, mut sieve, mut flaws) = (pass.product, Sieve::default(), Vec::new());
+    let lines = Lines {
+        product,
+        type_names: (0..=u8::MAX).map(|byte| type_name(product, byte)).collect(),
+        filter,
+        secrets,
+    };
+    let mut scanned = pass.run(&lines, |_, part| {
+        // Lines that follow each other go out in one write.
+        let mut runs: Vec<Range<usize>> = Vec::new();
+        for (_, _, line) in part.items.iter().filter(|(item, passes, _)| sieve.keeps(filter, item, *passes)) {
+            match runs.last_mut().filter(|run| run.end == line.start) {
+                Some(run) => run.end = line.end,
+                None => runs.push(line.clone()),
             }
         }
-        Ok(())
+        flaws.extend(part.flaws.into_iter().take(MAX_FLAWS - flaws.len()));
+        runs.into_iter()
+            .try_for_each(|run| out.write_all(&part.text[run]))
+            .map_err(|error| Error::io("write the output", &error))
     })?;
     scanned.integrity.faults.extend(flaws);
     Ok(scanned)

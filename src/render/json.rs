@@ -19,27 +19,30 @@ pub(super) fn escaped(json: &str, must_escape: impl Fn(char) -> bool) -> String 
     out
 }
 
-/// Writes JSON text that serde_json made, and a line end.
-fn write_safely(json: &[u8], out: &mut impl Write) -> io::Result<()> {
-    if json.iter().fold(true, |all, &byte| all & (byte < 0x7f)) {
-        out.write_all(json)?;
-    } else {
-        out.write_all(escaped(&String::from_utf8_lossy(json), |c| c != '\n' && is_unsafe(c)).as_bytes())?;
+/// Escapes what serde_json has written from `start` on, and adds a line end.
+fn finish_line(out: &mut Vec<u8>, start: usize) {
+    if !out[start..].iter().fold(true, |all, &byte| all & (byte < 0x7f)) {
+        let safe = escaped(&String::from_utf8_lossy(&out[start..]), |c| c != '\n' && is_unsafe(c));
+        out.splice(start.., safe.into_bytes());
     }
-    out.write_all(b"\n")
+    out.push(b'\n');
 }
 
 pub(crate) fn write(value: &impl Serialize, out: &mut impl Write) -> io::Result<()> {
-    write_safely(&serde_json::to_vec_pretty(value)?, out)
+    let mut json = serde_json::to_vec_pretty(value)?;
+    finish_line(&mut json, 0);
+    out.write_all(&json)
 }
 
-/// One line. `scratch` saves an allocation for each.
-pub(crate) fn write_line(
-    value: &impl Serialize,
-    scratch: &mut Vec<u8>,
-    out: &mut impl Write,
-) -> io::Result<()> {
-    scratch.clear();
-    serde_json::to_writer(&mut *scratch, value)?;
-    write_safely(scratch, out)
+/// Appends one line.
+pub(crate) fn push_line(value: &impl Serialize, out: &mut Vec<u8>) -> io::Result<()> {
+    let start = out.len();
+    serde_json::to_writer(&mut *out, value)?;
+    finish_line(out, start);
+    Ok(())
+}
+
+pub(crate) fn write_line(value: &impl Serialize, out: &mut impl Write) -> io::Result<()> {
+    let mut line = Vec::new();
+    push_line(value, &mut line).and_then(|()| out.write_all(&line))
 }

@@ -5,10 +5,11 @@ use crate::{
     analysis::stale::{
         cutoff::Cutoff,
         evidence::{Evidence, Ruling, Verdict},
+        nomad::{Gone, NomadStaleness, Registration},
         report::{ServiceRow, Staleness},
     },
     product::consul::marks::Registrar,
-    units::{self, bytes, count, counted, seconds, some_of},
+    units::{self, bytes, count, counted, seconds, shell_word, some_of},
 };
 
 /// JSON has them all.
@@ -236,6 +237,48 @@ impl Report for Staleness {
         self.add_instances(&mut page);
         self.add_clock(&mut page);
         page.list("Warnings", self.warnings.iter().cloned());
+        page
+    }
+}
+
+pub(super) fn describe_gone(row: &Registration) -> String {
+    match row.evidence {
+        Gone::AllocationMissing => format!("allocation {} is missing", row.allocation),
+        Gone::AllocationTerminal => format!("allocation {} is terminal", row.allocation),
+        Gone::NodeMissing => format!("node {} is missing", row.node),
+        Gone::NodeDown => format!("node {} is down", row.node),
+    }
+}
+
+impl Report for NomadStaleness {
+    fn page(&self) -> Page {
+        let mut page = Page::default();
+        let partial = if self.partial { "The snapshot is damaged, and this report is partial. " } else { "" };
+        page.say(
+            Tone::Plain,
+            format!(
+                "{partial}Of Nomad's {}, {} have lost their allocation or node.",
+                counted(self.dead + self.alive, "service registration"),
+                count(self.dead)
+            ),
+        );
+        page.list(
+            "Dead",
+            self.instances
+                .iter()
+                .map(|row| format!("{}/{}: {}", row.namespace, row.service, describe_gone(row))),
+        );
+        let delete = |row: &Registration| {
+            format!(
+                "nomad service delete -namespace {} -- {} {}",
+                shell_word(&row.namespace.0),
+                shell_word(&row.service.0),
+                shell_word(&row.id.0)
+            )
+        };
+        if self.dead > 0 {
+            page.push(Block::Commands("Next".into(), self.instances.iter().map(delete).collect()));
+        }
         page
     }
 }

@@ -33,22 +33,22 @@ fn describe(finding: &Finding) -> String {
 }
 
 fn add_verification(page: &mut Page, result: &Verification) {
-    let Verification { file, target, .. } = result;
+    let Verification { file, product, .. } = result;
+    let target = result.target.map_or_else(
+        || format!("{product}, as far as the container and the framing tell"),
+        |target| target.describe(),
+    );
     let read = format!("{}, {}", counted(result.records, "record"), describe_checksum(result.checksum));
     if result.ok {
         let packing = match result.container {
             Container::Archive | Container::Tar => "",
-            Container::Zstd => " `consul snapshot restore` takes it once it is gzipped instead.",
-            Container::Directory | Container::Bare => {
-                " `consul snapshot restore` takes it once it is packed as an archive."
+            Container::Zstd | Container::Directory | Container::Bare => {
+                " `snaptool convert` makes it an archive to restore."
             }
         };
         page.say(
             Tone::Good,
-            format!(
-                "{file}: OK. Nothing found that stops a restore on {} ({read}).{packing}",
-                target.describe()
-            ),
+            format!("{file}: OK. Nothing found that stops a restore on {} ({read}).{packing}", target),
         );
     } else {
         let errors = result.findings.iter().filter(|finding| finding.is_error()).count() as u64
@@ -58,7 +58,7 @@ fn add_verification(page: &mut Page, result: &Verification) {
             Tone::Bad,
             format!(
                 "{file}: FAILED. It will not restore on {}: {} ({read}).{partial}",
-                target.describe(),
+                target,
                 counted(errors, "fault")
             ),
         );

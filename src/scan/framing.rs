@@ -21,9 +21,19 @@ pub(crate) enum Product {
     Vault,
 }
 
+impl Product {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Consul => "Consul",
+            Self::Nomad => "Nomad",
+            Self::Vault => "Vault",
+        }
+    }
+}
+
 impl fmt::Display for Product {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Debug::fmt(self, f)
+        f.write_str(self.name())
     }
 }
 

@@ -91,18 +91,19 @@ impl Pass {
 
     /// Opens a snapshot that must be Consul's.
     pub fn open_consul(source: &Source) -> Result<Self> {
-        let pass = Self::open(source)?;
-        let own_tool = match pass.product {
-            Product::Consul => return Ok(pass),
-            Product::Nomad => "nomad operator snapshot inspect",
-            Product::Vault => "vault operator raft snapshot inspect",
-        };
+        Self::open(source)?.of_consul(source)
+    }
+
+    pub fn of_consul(self, source: &Source) -> Result<Self> {
+        if self.product == Product::Consul {
+            return Ok(self);
+        }
         Err(Error::unsupported(format!(
-            "{} is a {} snapshot, not a Consul one",
+            "{} is a {} snapshot, and this works only on Consul's",
             source.path.display(),
-            pass.product
+            self.product
         ))
-        .hint(format!("`{own_tool}` reads it.")))
+        .hint("snaptool's inspect, decode, verify, diff, convert and report read it."))
     }
 
     /// The metadata if it comes before the state, as a server writes it. No checksum has vouched for it yet.

@@ -199,6 +199,15 @@ impl<'a> Cursor<'a> {
         Ok(self.since(start))
     }
 
+    /// Like [`Self::skip`], but faster, since it counts no payload.
+    #[inline]
+    pub fn jump(&mut self) -> WireResult<&'a [u8]> {
+        let start = self.at;
+        self.at = super::skip::value_end(self.bytes, start)
+            .map_err(|_| WireError { problem: Problem::Cut, at: start })?;
+        Ok(self.since(start))
+    }
+
     #[inline(always)]
     fn pass_within(&mut self, depth: u32) -> WireResult<()> {
         match self.token()? {

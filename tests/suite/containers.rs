@@ -130,7 +130,8 @@ fn a_cut_file_gets_a_partial_report_that_says_where() {
 }
 
 #[test]
-fn each_fault_of_a_wrapper_has_its_code_and_its_repair() { let state = State::new().node("a");
+fn each_fault_of_a_wrapper_has_its_code_and_its_repair() {
+    let state = State::new().node("a");
     let good = tar(&state.members());
     let edited = |at: usize, edit: fn(&mut Vec<u8>)| {
         let mut parts = state.members();
@@ -166,11 +167,18 @@ fn each_fault_of_a_wrapper_has_its_code_and_its_repair() { let state = State::ne
         let report = desk.put("a", &file).run("verify a --format json").exits(1).json();
         assert_eq!(column(&report["results"][0]["findings"], "code").first().unwrap(), code);
         assert!(
-            server.as_ref().is_none_or(|server| server.call("PUT", "snapshot", &file).is_err()), "{code}" );
- let flag = if code == "checksum-mismatch" { desk.run("repair a").exits(1).says("--allow-loss"); "--allow-loss" } else { "" };
- desk.run(&format!("repair a -o b --force {flag}")).exits(0).says(code);
- assert_eq!(State::read(desk.path("b")).records, state.records, "{code}");
- server.iter().for_each(|server| server.restore(&desk.get("b")));
+            server.as_ref().is_none_or(|server| server.call("PUT", "snapshot", &file).is_err()),
+            "{code}"
+        );
+        let flag = if code == "checksum-mismatch" {
+            desk.run("repair a").exits(1).says("--allow-loss");
+            "--allow-loss"
+        } else {
+            ""
+        };
+        desk.run(&format!("repair a -o b --force {flag}")).exits(0).says(code);
+        assert_eq!(State::read(desk.path("b")).records, state.records, "{code}");
+        server.iter().for_each(|server| server.restore(&desk.get("b")));
     }
     let tolerated = edited(2, |sums| {
         *sums = String::from_utf8_lossy(sums).trim().replace("  ", " ").replace('\n', "\r\n").into()

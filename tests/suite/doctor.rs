@@ -2,7 +2,11 @@
 
 use serde_json::{Value as Json, json};
 
-use crate::support::{Desk, column, consul::Consul, state::{State, hours_ago, uuid, with}};
+use crate::support::{
+    Desk, column,
+    consul::Consul,
+    state::{State, hours_ago, uuid, with},
+};
 
 const LOCK: u64 = 3_304_740_253_564_472_344;
 const DEDUP_DATA: u64 = 2_502_208_259_587_323_168;
@@ -16,17 +20,28 @@ fn session(state: State, n: u64, node: &str) -> State {
 }
 
 fn dedup(state: State, end: &str, extra: Json) -> State {
-    state.add(2, with(json!({"Key": format!("any/prefix/{}/{end}", "ab12".repeat(8)), "Flags": LOCK, "Value": "x"}), extra))
+    state.add(
+        2,
+        with(
+            json!({"Key": format!("any/prefix/{}/{end}", "ab12".repeat(8)), "Flags": LOCK, "Value": "x"}),
+            extra,
+        ),
+    )
 }
 
 /// States that restore and have one thing wrong, by its code.
 pub fn ailing_states() -> Vec<(&'static str, State)> {
     let new = State::new;
     let held = |value: &str| json!({"Session": uuid(1), "Value": value});
-    let many = |kind: u8, count: u64, body: &dyn Fn(u64) -> Json| (0..count).fold(new().node("a"), |state, n| state.add(kind, body(n)));
+    let many = |kind: u8, count: u64, body: &dyn Fn(u64) -> Json| {
+        (0..count).fold(new().node("a"), |state, n| state.add(kind, body(n)))
+    };
     vec![
         ("node-id-shared", new().register("a", json!({"ID": uuid(1)})).register("b", json!({"ID": uuid(1)}))),
-        ("duplicate", new().add(2, json!({"Key": "k", "Value": "1"})).add(2, json!({"Key": "k", "Value": "2"}))),
+        (
+            "duplicate",
+            new().add(2, json!({"Key": "k", "Value": "1"})).add(2, json!({"Key": "k", "Value": "2"})),
+        ),
         ("index-behind", new().add(2, json!({"Key": "k", "ModifyIndex": 5000}))),
         ("end-missing", new().written_by("1.10.12")),
         ("policy-missing", new().token(1, 1, json!({"Policies": [{"ID": uuid(9)}]}))),
@@ -45,7 +60,10 @@ pub fn ailing_states() -> Vec<(&'static str, State)> {
         ("service-down", new().service("a", "web-1", json!({})).check("a", "c", "web-1", "critical", 999)),
         ("token-expired", new().token(1, 9, json!({"ExpirationTime": hours_ago(2)}))),
         ("login-token-orphaned", new().login("shop/gone", 1, 9).add(27, json!({"Name": "k8s"}))),
-        ("vault-leases", many(2, 5000, &|n| json!({"Key": format!("v/sys/expire/id/auth/approle/login/h{n:064x}")}))),
+        (
+            "vault-leases",
+            many(2, 5000, &|n| json!({"Key": format!("v/sys/expire/id/auth/approle/login/h{n:064x}")})),
+        ),
         ("tombstones", many(5, 5000, &|n| json!({"Key": format!("k{n}")}))),
     ]
 }
@@ -69,15 +87,21 @@ fn a_healthy_cluster_gives_no_warning() {
     server.put("agent/service/register", json!({"Name": "web", "Check": {"TTL": "1h", "Status": "passing"}}));
     let session = server.put("session/create", json!({}));
     server.put(&format!("kv/lock?acquire={}", session["ID"].as_str().unwrap()), json!(1));
-    assert_eq!(desk.put("a", server.save().archive()).json("doctor a --fail-on warning")["findings"], json!([]));
+    assert_eq!(
+        desk.put("a", server.save().archive()).json("doctor a --fail-on warning")["findings"],
+        json!([])
+    );
 }
 
 #[test]
 fn dead_voters_are_held_against_the_quorum() {
     let server = |state: State, n: u64, id: u64, status: &str| {
         let (name, node) = (format!("s{n}"), json!({"ID": uuid(id), "Address": format!("127.0.0.{n}")}));
-        let check = json!({"Check": {"Node": name, "CheckID": "serfHealth", "Status": status, "ModifyIndex": 999}});
-        state.register(&name, with(node.clone(), json!({"Service": {"ID": "consul", "Service": "consul"}}))).register(&name, with(node, check))
+        let check =
+            json!({"Check": {"Node": name, "CheckID": "serfHealth", "Status": status, "ModifyIndex": 999}});
+        state
+            .register(&name, with(node.clone(), json!({"Service": {"ID": "consul", "Service": "consul"}})))
+            .register(&name, with(node, check))
     };
     let voters = |count: u64| json!({"Servers": (1..=count).map(|n| json!({"ID": uuid(n), "Address": format!("127.0.0.{n}:8300")})).collect::<Json>()});
     let mut state = server(server(server(State::new(), 1, 1, "passing"), 2, 2, "passing"), 3, 3, "critical");
@@ -89,14 +113,22 @@ fn dead_voters_are_held_against_the_quorum() {
     let mut state = server(state, 4, 44, "passing");
     state.meta["Configuration"] = voters(5);
     let report = diagnose(&state);
-    assert_eq!(column(&report["findings"], "code"), ["quorum-lost", "voter-replaced", "voter-missing", "voter-failed"]);
+    assert_eq!(
+        column(&report["findings"], "code"),
+        ["quorum-lost", "voter-replaced", "voter-missing", "voter-failed"]
+    );
     assert_eq!(report["findings"][1]["fix"], format!("consul operator raft remove-peer -id {}", uuid(4)));
 }
 
 #[test]
 fn findings_are_grouped_and_set_the_status() {
     let desk = Desk::new();
-    desk.put("a", (0..1500).fold(State::new(), |state, n| state.add(2, json!({"Key": format!("k{n}"), "Session": uuid(1)}))).archive());
+    desk.put(
+        "a",
+        (0..1500)
+            .fold(State::new(), |state, n| state.add(2, json!({"Key": format!("k{n}"), "Session": uuid(1)})))
+            .archive(),
+    );
     assert_eq!(desk.json("doctor a")["findings"][0]["count"], 1500);
     desk.run("doctor a --fail-on warning").exits(1).says("snaptool repair a --fix lock-orphaned");
     desk.run("doctor @v1.7.3/unrestorable-node-case.snap").exits(1).says("check-node-mismatch");
@@ -110,6 +142,14 @@ fn marathon_s_apps_that_are_down_come_with_their_back_off() {
         {"id": "/down", "instances": 3, "tasks": [], "backoffSeconds": 1, "backoffFactor": 1.15, "maxLaunchDelaySeconds": 3600},
         {"id": "/parked", "instances": 0, "tasks": []},
     ]});
-    let report = Desk::new().put("a", State::new().node("a").archive()).put("apps", apps.to_string()).json("doctor a --live apps");
-    assert_eq!(column(&report["findings"], "message"), ["app /down wants 3 instances and has none; its back-off: backoffSeconds 1, backoffFactor 1.15, maxLaunchDelaySeconds 3600"]);
+    let report = Desk::new()
+        .put("a", State::new().node("a").archive())
+        .put("apps", apps.to_string())
+        .json("doctor a --live apps");
+    assert_eq!(
+        column(&report["findings"], "message"),
+        [
+            "app /down wants 3 instances and has none; its back-off: backoffSeconds 1, backoffFactor 1.15, maxLaunchDelaySeconds 3600"
+        ]
+    );
 }

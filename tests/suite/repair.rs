@@ -5,7 +5,12 @@ use serde_json::{Value as Json, json};
 
 use crate::{
     doctor::ailing_states,
-    support::{Desk, column, consul::Consul, outside_sample, sample, state::{State, uuid}},
+    support::{
+        Desk, column,
+        consul::Consul,
+        outside_sample, sample,
+        state::{State, uuid},
+    },
     verify::fatal_states,
 };
 
@@ -25,28 +30,51 @@ fn every_fatal_state_is_repaired_with_all_else_intact() {
         let state = state.add(2, json!({"Key": "kept", "Value": "v"}));
         let (result, report) = repaired(&state, "--target 1.7.3 --allow-loss");
         // A check loses its service when its node's ID comes again under another name.
- assert!([code, "node-id-shared"].contains(&report["changes"][0]["code"].as_str().unwrap()), "case {case}");
-        assert!(result.records.starts_with(&state.records[..2]) && result.records.last() == state.records.last(), "case {case}");
+        assert!(
+            [code, "node-id-shared"].contains(&report["changes"][0]["code"].as_str().unwrap()),
+            "case {case}"
+        );
+        assert!(
+            result.records.starts_with(&state.records[..2]) && result.records.last() == state.records.last(),
+            "case {case}"
+        );
 
         let loses = column(&report["changes"], "loses").contains(&"true".into());
         Desk::new().put("a", state.archive()).run("repair a --target 1.7.3 --dry-run").exits(loses.into());
         if let Some(server) = &server {
             server.restore(&result.archive());
-            assert_eq!((&server.get("kv/kept")[0]["Value"], server.get("catalog/service/db").as_array().unwrap().len()), (&json!("dg=="), 1), "case {case}");
+            assert_eq!(
+                (
+                    &server.get("kv/kept")[0]["Value"],
+                    server.get("catalog/service/db").as_array().unwrap().len()
+                ),
+                (&json!("dg=="), 1),
+                "case {case}"
+            );
         }
     }
 }
 
 #[test]
 fn the_fixes_that_lose_nothing_keep_the_references() {
-    let (result, _) = repaired(&State::new().check("a", "c", "web-1", "passing", 1).service("a", "web-1", json!({})), "");
+    let (result, _) =
+        repaired(&State::new().check("a", "c", "web-1", "passing", 1).service("a", "web-1", json!({})), "");
     assert_eq!(result.catalog(), ["a/web-1", "a#c"]);
 
-    let (result, _) = repaired(&State::new().add(3, json!({"ID": "s", "Node": "a"})).add(2, json!({"Key": "k", "Session": "s"})), "");
-    assert_eq!((result.of_type(2)[0]["Session"].as_str().unwrap().len(), &result.of_type(2)[0]["Session"]), (36, &result.of_type(3)[0]["ID"]));
+    let (result, _) = repaired(
+        &State::new().add(3, json!({"ID": "s", "Node": "a"})).add(2, json!({"Key": "k", "Session": "s"})),
+        "",
+    );
+    assert_eq!(
+        (result.of_type(2)[0]["Session"].as_str().unwrap().len(), &result.of_type(2)[0]["Session"]),
+        (36, &result.of_type(3)[0]["ID"])
+    );
 
     let (result, _) = repaired(&State::new().token(1, 1, json!({"AccessorID": ""})), "--target 1.16.0");
-    assert_eq!((result.of_type(17)[0]["AccessorID"].as_str().unwrap().len(), &result.of_type(17)[0]["SecretID"]), (36, &json!(uuid(1 + (1 << 20)))));
+    assert_eq!(
+        (result.of_type(17)[0]["AccessorID"].as_str().unwrap().len(), &result.of_type(17)[0]["SecretID"]),
+        (36, &json!(uuid(1 + (1 << 20))))
+    );
 
     let (result, _) = repaired(&State::new().service("a", "web-1", json!({"Port": "80"})), "");
     assert_eq!(result.of_type(0)[0]["Service"]["Port"], 80);
@@ -56,8 +84,11 @@ fn the_fixes_that_lose_nothing_keep_the_references() {
 fn each_ailment_that_a_file_can_be_cured_of_is() {
     let desk = Desk::new();
     for (code, state) in ailing_states() {
-        let fix = desk.put("a", state.archive()).run("doctor a --format json").json()["findings"][0]["fix"].clone();
-        let Some(command) = fix.as_str().and_then(|fix| fix.strip_prefix("snaptool repair")) else { continue };
+        let fix =
+            desk.put("a", state.archive()).run("doctor a --format json").json()["findings"][0]["fix"].clone();
+        let Some(command) = fix.as_str().and_then(|fix| fix.strip_prefix("snaptool repair")) else {
+            continue;
+        };
         desk.run(&format!("repair {command} -o b --force")).exits(0);
         assert_eq!(desk.json("doctor b")["findings"], json!([]), "{code}");
     }
@@ -65,7 +96,9 @@ fn each_ailment_that_a_file_can_be_cured_of_is() {
 
 #[test]
 fn clean_ups_run_only_when_chosen_and_losses_go_to_a_side_file() {
-    let state = State::new().add(32, json!({"Service": {"ServiceName": {"Name": ""}}, "IP": "hex:00000001"})).add(2, json!({"Key": "k", "Session": uuid(1)}));
+    let state = State::new()
+        .add(32, json!({"Service": {"ServiceName": {"Name": ""}}, "IP": "hex:00000001"}))
+        .add(2, json!({"Key": "k", "Session": uuid(1)}));
     let desk = Desk::new();
     desk.put("a", state.archive()).run("repair a").exits(1).says("--allow-loss");
     desk.run("repair a --allow-loss --dry-run").exits(0);
@@ -82,14 +115,20 @@ fn clean_ups_run_only_when_chosen_and_losses_go_to_a_side_file() {
 fn the_samples_that_1_7_3_dies_on_load_once_repaired() {
     let desk = Desk::new();
     let enterprise = outside_sample("consul/upstream/decode/all.snap").map(|file| (file, "--allow-loss"));
-    for (file, flags) in [(sample("v1.7.3/unrestorable-node-case.snap"), ""), (sample("v1.10.12/rich.snap"), "--allow-loss")].into_iter().chain(enterprise) {
+    for (file, flags) in
+        [(sample("v1.7.3/unrestorable-node-case.snap"), ""), (sample("v1.10.12/rich.snap"), "--allow-loss")]
+            .into_iter()
+            .chain(enterprise)
+    {
         desk.run(&format!("repair '{file}' --target 1.7.3 {flags} -o out --force")).exits(0);
         let (Some(victim), Some(server)) = (Consul::start(), Consul::start()) else { return };
         assert!(victim.call("PUT", "snapshot", &std::fs::read(&file).unwrap()).is_err());
         server.restore(&desk.get("out"));
         let (before, after) = (State::read(&file), server.save());
         assert!(before.catalog().iter().all(|name| after.catalog().contains(name)), "{file}");
-        let fields = |state: &State, kind: u8, field: &str| state.of_type(kind).iter().map(|row| row[field].clone()).collect::<Vec<_>>();
+        let fields = |state: &State, kind: u8, field: &str| {
+            state.of_type(kind).iter().map(|row| row[field].clone()).collect::<Vec<_>>()
+        };
         for (kind, field) in [(2, "Value"), (3, "ID"), (17, "SecretID")] {
             assert_eq!(fields(&before, kind, field), fields(&after, kind, field), "{file}");
         }
@@ -100,12 +139,22 @@ fn the_samples_that_1_7_3_dies_on_load_once_repaired() {
 fn a_downgrade_is_refused_where_scopes_would_collide() {
     let key = |name: &str, namespace: &str| json!({"Key": name, "Namespace": namespace});
     let desk = Desk::new();
-    let apart = State::new().register("theirs", json!({"PeerName": "east"})).node("ours").add(2, key("a", "default")).add(2, key("b", "team"));
-    desk.put("a", apart.archive()).run("repair a --target 1.12.0 --allow-loss -o b").exits(0).says("default namespace");
+    let apart = State::new()
+        .register("theirs", json!({"PeerName": "east"}))
+        .node("ours")
+        .add(2, key("a", "default"))
+        .add(2, key("b", "team"));
+    desk.put("a", apart.archive())
+        .run("repair a --target 1.12.0 --allow-loss -o b")
+        .exits(0)
+        .says("default namespace");
     assert_eq!(State::read(desk.path("b")).records, apart.records[1..]);
 
     for clash in [apart.clone().add(2, key("a", "team")), apart.node("theirs")] {
-        desk.put("a", clash.archive()).run("repair a --target 1.12.0 --allow-loss").exits(2).says("would collide");
+        desk.put("a", clash.archive())
+            .run("repair a --target 1.12.0 --allow-loss")
+            .exits(2)
+            .says("would collide");
         desk.run("doctor a --target 1.19.0+ent").exits(0);
     }
 }

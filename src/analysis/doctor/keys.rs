@@ -46,7 +46,6 @@ pub(super) struct Keys {
     locks: Vec<Lock>,
     templates: BTreeMap<Text, Template>,
     leases: Groups,
-    all_leases: Load,
 }
 
 impl Keys {
@@ -64,9 +63,7 @@ impl Keys {
             template.has_data |= key.has_data;
             template.largest = template.largest.max(kv.value.len());
         } else if let Some(issuer) = vault::lease_issuer(kv.key) {
-            let load = Load::of(entry);
-            self.leases.add(issuer, &load);
-            self.all_leases += &load;
+            self.leases.add(issuer, &Load::of(entry));
         }
     }
 
@@ -125,7 +122,7 @@ impl Keys {
                 findings.push(Finding::new(Code::DedupLarge, template.keys.first().copied(), message));
             }
         }
-        let Load { records: leases, bytes: size, .. } = self.all_leases;
+        let Load { records: leases, bytes: size, .. } = self.leases.total;
         if let Some((issuer, most)) =
             self.leases.iter().max_by_key(|(issuer, load)| (load.records, *issuer)).filter(|_| leases >= MANY)
         {

@@ -23,6 +23,7 @@ use super::{
         load::Load,
         model::{Aim, Model},
     },
+    origin::Origin,
     stale::{self, Criteria, Judgement, facts::Facts},
     verify::Verifier,
 };
@@ -59,6 +60,7 @@ pub(crate) struct Examined<'a> {
     pub catalog: Catalog,
     pub facts: Facts<'a>,
     pub judgement: Judgement,
+    pub origin: Origin,
     pub last_index: u64,
 }
 
@@ -101,10 +103,6 @@ impl<'a> Doctor<'a> {
         load
     }
 
-    pub fn verifier(&self) -> &Verifier {
-        &self.verifier
-    }
-
     pub fn finish(self, source: &Source, scanned: &Scanned, aim: &Aim) -> Result<Examined<'a>> {
         let Self { mut verifier, footprint, mut catalog, mut facts, .. } = self;
         let (model, judgement) =
@@ -145,7 +143,19 @@ impl<'a> Doctor<'a> {
             self.access.finish(&facts, &judgement, &file, findings);
             services::examine(&catalog, &facts, &judgement, &file, findings);
         }
+        let origin = std::mem::take(&mut verifier.origin);
         let (findings, unlisted) = verifier.conclude(release);
-        Ok(Examined { findings, unlisted, quorum, model, footprint, catalog, facts, judgement, last_index })
+        Ok(Examined {
+            findings,
+            unlisted,
+            quorum,
+            model,
+            footprint,
+            catalog,
+            facts,
+            judgement,
+            origin,
+            last_index,
+        })
     }
 }

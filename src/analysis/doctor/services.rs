@@ -6,7 +6,6 @@ use crate::{
         findings::Findings,
         memory::{
             footprint::Footprint,
-            load::{Feature, Load},
             model::{LINEAR_VERSIONS, Model},
         },
         stale::{Judgement, facts::Facts},
@@ -21,7 +20,7 @@ const COSTLY: u64 = 64 << 20;
 
 pub(super) fn quadratic(footprint: &Footprint, model: &Model, file: &str, findings: &mut Findings) {
     for downstream in footprint.downstreams() {
-        let cost = model.peak(&Load::only(Feature::SetEntries, downstream.load[Feature::SetEntries]));
+        let cost = model.copies(&downstream.load);
         if cost >= COSTLY {
             let message = format!(
                 "the {} of {} add an estimated {} to a restore on Consul {}; the quadratic cost is absent in versions {LINEAR_VERSIONS}",

@@ -2,14 +2,13 @@
 
 use foldhash::{HashMap, quality::FixedState};
 
-use super::owners::Health;
+use super::owners::{Health, OwnerRow, Ranking};
 use crate::{
-    analysis::memory::{footprint::Footprint, load::Load},
+    analysis::memory::{footprint::Footprint, load::Load, model::Model},
     product::consul::{
         register::Register,
         table::{Id, ScopeId, Scopes, Table, hash_name},
     },
-    text::Text,
 };
 
 #[derive(Default)]
@@ -35,8 +34,6 @@ pub(super) struct CatalogTally {
     /// By a hash of the node and the ID. The IDs themselves would be most of this analysis's memory.
     instances: HashMap<u64, Instance>,
 }
-
-pub(super) type Rows = Vec<(Text, Load, Option<Health>)>;
 
 impl CatalogTally {
     pub fn add(&mut self, register: &Register<'_>, load: &Load) {
@@ -71,7 +68,7 @@ impl CatalogTally {
     }
 
     /// The services and the nodes. Only the services are charged with their upstream pairs.
-    pub fn finish(mut self, footprint: &Footprint) -> (Rows, Rows) {
+    pub fn finish(mut self, footprint: &Footprint, most: usize, model: &Model) -> (Ranking, Ranking) {
         for instance in self.instances.into_values() {
             let is_critical = instance.is_critical || self.nodes[instance.node].is_critical;
             for health in [&mut self.services[instance.service].health, &mut self.nodes[instance.node].health]
@@ -89,7 +86,11 @@ impl CatalogTally {
         }
         let rows = |table: Table<ScopeId, Owner>| {
             let label = |id: Id<Owner>| self.scopes.get(table.within(id)).label(table.name(id));
-            table.iter().map(|(id, owner)| (label(id), owner.load, Some(owner.health))).collect()
+            let rows = table.iter().map(|(id, owner)| OwnerRow {
+                health: Some(owner.health),
+                ..OwnerRow::new(label(id), &owner.load, Some(model))
+            });
+            Ranking::new(rows, &table.iter().map(|(_, owner)| &owner.load).sum(), 0, most, Some(model))
         };
         (rows(self.services), rows(self.nodes))
     }

@@ -4,8 +4,8 @@ use foldhash::HashMap;
 
 use crate::analysis::memory::load::Load;
 
-/// At about 300 bytes each.
-const MAX_GROUPS: usize = 40_000;
+/// At about 400 bytes each.
+const MAX_GROUPS: usize = 25_000;
 
 /// Longer names are cut, so that the number of groups bounds their memory.
 const MAX_NAME: usize = 512;
@@ -17,10 +17,13 @@ pub(crate) struct Groups {
     loads: HashMap<Box<[u8]>, Load>,
     /// The most bytes that any one group can lack.
     pub shortfall: u64,
+    /// Of all that was added.
+    pub total: Load,
 }
 
 impl Groups {
     pub fn add(&mut self, name: &[u8], load: &Load) {
+        self.total += load;
         let name = name.get(..MAX_NAME).unwrap_or(name);
         if let Some(group) = self.loads.get_mut(name) {
             *group += load;

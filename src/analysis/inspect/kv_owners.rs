@@ -2,8 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use super::{groups::Groups, pattern::push_pattern};
-use crate::analysis::memory::load::Load;
+use super::{
+    groups::Groups,
+    owners::{OwnerRow, Ranking},
+    pattern::push_pattern,
+};
+use crate::{
+    analysis::memory::{load::Load, model::Model},
+    text::Text,
+};
 
 /// How many segments below the prefix are followed when no depth is given.
 const MAX_SEGMENTS: usize = 12;
@@ -18,8 +25,8 @@ pub(super) struct KvTally {
     prefix: Vec<u8>,
     depth: Option<usize>,
     /// By pattern below the prefix. A folder ends in `/` and counts all that is in it.
-    pub groups: Groups,
-    pub total: Load,
+    groups: Groups,
+    total: Load,
     pattern: Vec<u8>,
 }
 
@@ -66,8 +73,13 @@ impl KvTally {
         }
     }
 
+    pub fn ranking(&self, most: usize, model: Option<&Model>) -> Ranking {
+        let rows = self.rows().into_iter().map(|(name, load)| OwnerRow::new(Text(name), &load, model));
+        Ranking::new(rows, &self.total, self.groups.shortfall, most, model)
+    }
+
     /// Rows that share no key with each other.
-    pub fn rows(&self) -> Vec<(Vec<u8>, Load)> {
+    fn rows(&self) -> Vec<(Vec<u8>, Load)> {
         let mut rows = Vec::new();
         if self.depth.is_some() {
             rows.extend(self.groups.iter().map(|(path, load)| (path.to_vec(), *load)));

@@ -1,6 +1,7 @@
 //! What fills a snapshot, and what restoring it costs.
 
 mod catalog_owners;
+mod foreign;
 pub(crate) mod groups;
 mod kv_owners;
 pub(crate) mod owners;
@@ -24,8 +25,11 @@ use super::{
 use crate::{
     archive::{integrity::Integrity, meta::Meta, source::Source},
     error::Result,
-    product::consul::{register::Part, types::RecordType, version::Release, walk::walk_views},
-    scan::pass::{Pass, Scanned},
+    product::consul::{register::Part, types::RecordType, walk::walk_views},
+    scan::{
+        framing::Product,
+        pass::{Pass, Scanned},
+    },
     text::Text,
 };
 
@@ -38,6 +42,7 @@ pub(crate) struct Options {
 #[derive(Serialize)]
 pub(crate) struct Inspection {
     pub file: Text,
+    pub product: Product,
     /// The file is damaged, and the figures cover what could be read.
     pub partial: bool,
     pub verdict: Vec<String>,
@@ -45,7 +50,8 @@ pub(crate) struct Inspection {
     pub notes: Vec<String>,
     pub snapshot: Summary,
     pub integrity: Integrity,
-    pub restore: Restore,
+    /// `None` for Nomad and Vault, for which no model is calibrated.
+    pub restore: Option<Restore>,
     pub budget: Option<Budget>,
     pub types: Vec<TypeRow>,
     pub owners: Owners,
@@ -68,7 +74,8 @@ pub(crate) struct Summary {
     pub index: Option<u64>,
     pub term: Option<u64>,
     pub last_index: u64,
-    pub consul_version: Option<Release>,
+    /// Of the product that wrote it.
+    pub version: Option<String>,
     pub datacenter: Option<Text>,
     pub servers: Vec<ServerRow>,
     pub file_bytes: Option<u64>,
@@ -88,7 +95,7 @@ pub(crate) struct TypeRow {
     pub name: String,
     pub count: u64,
     pub bytes: u64,
-    pub memory_bytes: u64,
+    pub memory_bytes: Option<u64>,
     /// Register's nodes, services, sidecars and checks.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub parts: Vec<TypeRow>,
@@ -104,7 +111,7 @@ impl Summary {
             index: meta.map(|meta| meta.index),
             term: meta.map(|meta| meta.term),
             last_index: scanned.header.last_index,
-            consul_version: origin.writer(),
+            version: origin.writer().map(|release| release.to_string()),
             datacenter: origin.datacenter.clone(),
             servers: servers
                 .map(|server| ServerRow {
@@ -125,7 +132,7 @@ fn type_rows(footprint: &Footprint, model: &Model) -> Vec<TypeRow> {
         name,
         count: load.records,
         bytes: load.bytes,
-        memory_bytes: model.peak(&load),
+        memory_bytes: Some(model.peak(&load)),
         parts,
     };
     let rows = RecordType::all().map(|record_type| {
@@ -138,38 +145,78 @@ fn type_rows(footprint: &Footprint, model: &Model) -> Vec<TypeRow> {
     rows
 }
 
-pub(crate) fn inspect(source: &Source, options: &Options) -> Result<Inspection> {
-    let (mut origin, mut footprint) = (Origin::default(), Footprint::default());
-    let mut tally = OwnersTally::new(&options.owners);
-    let scanned = walk_views(Pass::open_consul(source)?, |entry| {
+impl Inspection {
+    /// With no verdict yet, and none of what only Consul has.
+    fn new(
+        source: &Source,
+        scanned: &Scanned,
+        origin: &Origin,
+        types: Vec<TypeRow>,
+        owners: Owners,
+        options: &Options,
+    ) -> Self {
+        Self {
+            file: source.name(),
+            product: scanned.product,
+            partial: scanned.integrity.is_damaged(),
+            verdict: Vec::new(),
+            next_command: None,
+            notes: source
+                .notes
+                .iter()
+                .cloned()
+                .chain(origin.warnings(scanned).map(|finding| finding.message))
+                .collect(),
+            snapshot: Summary::new(source, scanned, origin),
+            integrity: scanned.integrity.clone(),
+            restore: None,
+            budget: None,
+            types,
+            owners,
+            is_focused: !options.owners.by.is_empty(),
+        }
+    }
+
+    /// From what one pass over a Consul state has gathered.
+    pub fn of_consul(
+        source: &Source,
+        scanned: &Scanned,
+        origin: &Origin,
+        footprint: &Footprint,
+        tally: OwnersTally,
+        options: &Options,
+    ) -> Result<Self> {
+        let model = options.aim.model(origin)?;
+        let restore = model.restore(&footprint.total());
+        let mut inspection = Self::new(
+            source,
+            scanned,
+            origin,
+            type_rows(footprint, &model),
+            tally.finish(footprint, &model),
+            options,
+        );
+        inspection.budget = options
+            .max_rss
+            .map(|max_rss_bytes| Budget { max_rss_bytes, ok: restore.peak_rss_bytes <= max_rss_bytes });
+        (inspection.verdict, inspection.next_command) =
+            verdict::judge(&inspection, &restore, footprint, &model, &source.named);
+        inspection.restore = Some(restore);
+        inspection.owners.keep(&options.owners);
+        Ok(inspection)
+    }
+}
+
+pub(crate) fn inspect(source: &Source, pass: Pass, options: &Options) -> Result<Inspection> {
+    options.owners.check(pass.product)?;
+    if pass.product != Product::Consul {
+        return foreign::inspect(source, pass, options);
+    }
+    let (mut origin, mut footprint, mut tally) =
+        (Origin::default(), Footprint::default(), OwnersTally::new(&options.owners));
+    let scanned = walk_views(pass, |entry| {
         origin.visit(entry);
         tally.visit(entry, &footprint.visit(entry));
     })?;
-    let model = options.aim.model(&origin)?;
-    let restore = model.restore(&footprint.total());
-    let mut inspection = Inspection {
-        file: source.name(),
-        partial: scanned.integrity.is_damaged(),
-        verdict: Vec::new(),
-        next_command: None,
-        notes: source
-            .notes
-            .iter()
-            .cloned()
-            .chain(origin.warnings(&scanned).map(|finding| finding.message))
-            .collect(),
-        snapshot: Summary::new(source, &scanned, &origin),
-        integrity: scanned.integrity,
-        budget: options
-            .max_rss
-            .map(|max_rss_bytes| Budget { max_rss_bytes, ok: restore.peak_rss_bytes <= max_rss_bytes }),
-        restore,
-        types: type_rows(&footprint, &model),
-        owners: tally.finish(&footprint, &model),
-        is_focused: !options.owners.by.is_empty(),
-    };
-    (inspection.verdict, inspection.next_command) =
-        verdict::judge(&inspection, &footprint, &model, &source.named);
-    inspection.owners.keep(&options.owners);
-    Ok(inspection)
+    Inspection::of_consul(source, &scanned, &origin, &footprint, tally, options)
 }

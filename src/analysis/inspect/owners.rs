@@ -7,12 +7,15 @@ use serde::Serialize;
 use super::{catalog_owners::CatalogTally, groups::Groups, kv_owners::KvTally, pattern::push_pattern};
 use crate::{
     analysis::memory::{footprint::Footprint, load::Load, model::Model},
+    error::{Error, Result},
     product::consul::{
         marks,
         row::{Row, Token},
         walk::Entry,
     },
+    scan::framing::Product,
     text::Text,
+    units::some_of,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, clap::ValueEnum)]
@@ -23,6 +26,28 @@ pub(crate) enum Dimension {
     Kv,
     Session,
     Token,
+    /// Nomad's.
+    Job,
+    /// Nomad's.
+    Namespace,
+    /// Vault's.
+    Lease,
+}
+
+impl Dimension {
+    fn of(product: Product) -> &'static [Self] {
+        match product {
+            Product::Consul => &[Self::Service, Self::Node, Self::Kv, Self::Session, Self::Token],
+            Product::Nomad => &[Self::Job, Self::Namespace],
+            Product::Vault => &[Self::Kv, Self::Lease],
+        }
+    }
+}
+
+impl std::fmt::Display for Dimension {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.serialize(f)
+    }
 }
 
 pub(crate) struct OwnersOptions {
@@ -31,6 +56,28 @@ pub(crate) struct OwnersOptions {
     pub top: usize,
     pub kv_prefix: Vec<u8>,
     pub kv_depth: Option<usize>,
+}
+
+impl OwnersOptions {
+    pub(super) fn check(&self, product: Product) -> Result<()> {
+        match self.by.iter().find(|dimension| !Dimension::of(product).contains(dimension)) {
+            Some(dimension) => {
+                Err(Error::invalid(format!("--by {dimension}: a {product} snapshot has none"))
+                    .hint(format!("It has: {}.", some_of(Dimension::of(product), 5))))
+            }
+            None => Ok(()),
+        }
+    }
+}
+
+/// What a Nomad job or namespace holds.
+#[derive(Clone, Copy, Default, Serialize)]
+pub(crate) struct Work {
+    pub allocations: u64,
+    pub terminal_allocations: u64,
+    pub evaluations: u64,
+    pub terminal_evaluations: u64,
+    pub job_versions: u64,
 }
 
 /// Instances, of which the sidecars are counted apart. An instance is critical when one of its own
@@ -42,25 +89,90 @@ pub(crate) struct Health {
     pub sidecars: u64,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub(crate) struct OwnerRow {
     pub name: Text,
     /// Records.
     pub count: u64,
     pub bytes: u64,
-    pub memory_bytes: u64,
+    pub memory_bytes: Option<u64>,
     #[serde(flatten)]
     pub health: Option<Health>,
+    #[serde(flatten)]
+    pub work: Option<Work>,
+    /// The part of a service's memory that is copies of its list of sidecars.
+    #[serde(skip)]
+    pub copies_bytes: u64,
+}
+
+impl OwnerRow {
+    pub(super) fn new(name: Text, load: &Load, model: Option<&Model>) -> Self {
+        let copies_bytes = model.map_or(0, |model| model.copies(load));
+        Self {
+            name,
+            count: load.records,
+            bytes: load.bytes,
+            memory_bytes: model.map(|model| model.peak(load)),
+            copies_bytes,
+            ..Self::default()
+        }
+    }
+}
+
+impl Ranking {
+    /// `total` is that of all owners, of which `rows` may have lost some.
+    pub(super) fn new(
+        rows: impl Iterator<Item = OwnerRow>,
+        total: &Load,
+        shortfall_bytes: u64,
+        most: usize,
+        model: Option<&Model>,
+    ) -> Self {
+        let (mut top, mut owners) = (Vec::new(), 0);
+        let cut = |top: &mut Vec<OwnerRow>| {
+            top.sort_by(|a, b| {
+                (Reverse((a.memory_bytes, a.bytes)), &a.name)
+                    .cmp(&(Reverse((b.memory_bytes, b.bytes)), &b.name))
+            });
+            top.truncate(most);
+        };
+        for row in rows {
+            owners += 1;
+            top.push(row);
+            if top.len() >= most.saturating_mul(2).max(1024) {
+                cut(&mut top);
+            }
+        }
+        cut(&mut top);
+        Self {
+            top,
+            owners,
+            count: total.records,
+            bytes: total.bytes,
+            memory_bytes: model.map(|model| model.peak(total)),
+            shortfall_bytes,
+        }
+    }
+
+    pub(super) fn of_groups(groups: &Groups, most: usize, model: Option<&Model>) -> Self {
+        Self::new(
+            groups.iter().map(|(name, load)| OwnerRow::new(name.into(), load, model)),
+            &groups.total,
+            groups.shortfall,
+            most,
+            model,
+        )
+    }
 }
 
 #[derive(Serialize)]
 pub(crate) struct Ranking {
-    /// The largest by memory. `count`, `bytes` and `memory_bytes` cover all.
+    /// The largest by memory, or else by size. `count`, `bytes` and `memory_bytes` cover all.
     pub top: Vec<OwnerRow>,
     pub owners: u64,
     pub count: u64,
     pub bytes: u64,
-    pub memory_bytes: u64,
+    pub memory_bytes: Option<u64>,
     /// Zero, unless there were too many names to count them all. Then it is the most bytes that a
     /// row can lack, and `owners` is a lower bound.
     pub shortfall_bytes: u64,
@@ -76,12 +188,12 @@ impl Owners {
     }
 }
 
-pub(super) struct OwnersTally {
+pub(crate) struct OwnersTally {
     top: usize,
     catalog: CatalogTally,
     kv: KvTally,
-    sessions: (Groups, Load),
-    tokens: (Groups, Load),
+    sessions: Groups,
+    tokens: Groups,
     name: Vec<u8>,
 }
 
@@ -112,7 +224,7 @@ impl OwnersTally {
 
     pub fn visit(&mut self, entry: &Entry<'_>, load: &Load) {
         self.name.clear();
-        let (groups, total) = match entry.row {
+        let groups = match entry.row {
             Row::Register(register) => return self.catalog.add(register, load),
             Row::Kv(kv) => return self.kv.add(kv.key, load),
             Row::Session(session) => {
@@ -126,47 +238,16 @@ impl OwnersTally {
             _ => return,
         };
         groups.add(&self.name, load);
-        *total += load;
     }
 
     pub fn finish(self, footprint: &Footprint, model: &Model) -> Owners {
-        let rank = |rows: Vec<(Text, Load, Option<Health>)>, total: Option<Load>, shortfall_bytes: u64| {
-            let total = total.unwrap_or_else(|| rows.iter().map(|row| &row.1).sum());
-            let row = |(name, load, health): (Text, Load, _)| OwnerRow {
-                name,
-                count: load.records,
-                bytes: load.bytes,
-                memory_bytes: model.peak(&load),
-                health,
-            };
-            let mut top: Vec<OwnerRow> = rows.into_iter().map(row).collect();
-            top.sort_by(|a, b| (Reverse(a.memory_bytes), &a.name).cmp(&(Reverse(b.memory_bytes), &b.name)));
-            let owners = top.len() as u64;
-            top.truncate(self.top);
-            Ranking {
-                top,
-                owners,
-                count: total.records,
-                bytes: total.bytes,
-                memory_bytes: model.peak(&total),
-                shortfall_bytes,
-            }
-        };
-        let grouped = |(groups, total): &(Groups, Load)| {
-            rank(
-                groups.iter().map(|(name, load)| (name.into(), *load, None)).collect(),
-                Some(*total),
-                groups.shortfall,
-            )
-        };
-        let prefixes = self.kv.rows().into_iter().map(|(name, load)| (Text(name), load, None)).collect();
-        let (services, nodes) = self.catalog.finish(footprint);
+        let (services, nodes) = self.catalog.finish(footprint, self.top, model);
         Owners(BTreeMap::from([
-            (Dimension::Service, rank(services, None, 0)),
-            (Dimension::Node, rank(nodes, None, 0)),
-            (Dimension::Kv, rank(prefixes, Some(self.kv.total), self.kv.groups.shortfall)),
-            (Dimension::Session, grouped(&self.sessions)),
-            (Dimension::Token, grouped(&self.tokens)),
+            (Dimension::Service, services),
+            (Dimension::Node, nodes),
+            (Dimension::Kv, self.kv.ranking(self.top, Some(model))),
+            (Dimension::Session, Ranking::of_groups(&self.sessions, self.top, Some(model))),
+            (Dimension::Token, Ranking::of_groups(&self.tokens, self.top, Some(model))),
         ]))
     }
 }

@@ -9,8 +9,8 @@ use super::{
 use crate::{
     analysis::memory::{
         footprint::{Downstream, Footprint},
-        load::{Feature, Load},
-        model::{LINEAR_VERSIONS, Model},
+        load::Feature,
+        model::{LINEAR_VERSIONS, Model, Restore},
     },
     units::{bytes, count, counted, percent, seconds, share, shell_path},
 };
@@ -20,21 +20,26 @@ const NOTABLE: f64 = 0.1;
 /// A state that adds less than this to an idle server is nobody's memory problem.
 const SMALL: u64 = 32 << 20;
 
+pub(super) fn partial(inspection: &Inspection) -> String {
+    format!(
+        "This snapshot is damaged, and this report is partial: it covers the {} that could be read.",
+        counted(inspection.snapshot.records, "record")
+    )
+}
+
 /// The sentences, and the command to run next.
 pub(super) fn judge(
     inspection: &Inspection,
+    restore: &Restore,
     footprint: &Footprint,
     model: &Model,
     named: &Path,
 ) -> (Vec<String>, Option<String>) {
     let file = shell_path(named);
-    let restore = &inspection.restore;
+
     let (peak, state) = (restore.peak_rss_bytes, bytes(inspection.snapshot.state_bytes));
     if inspection.partial {
-        let read = counted(inspection.snapshot.records, "record");
-        let sentence = format!(
-            "This snapshot is damaged, and this report is partial: it covers the {read} that could be read."
-        );
+        let sentence = partial(inspection);
         return (vec![sentence], Some(format!("snaptool doctor {file}")));
     }
     let mut sentences = vec![format!(
@@ -48,11 +53,10 @@ pub(super) fn judge(
         sentences.push(format!(
             "The state is small: this explains about {} MiB; look elsewhere if a server uses far more than that and its idle {}.",
             of_state.div_ceil(1 << 20),
-            bytes(peak - of_state), )); }
+            bytes(peak - of_state), ));
+    }
     let largest = largest_owner(inspection);
-    let copies = |downstream: &Downstream<'_>| {
-        model.peak(&Load::only(Feature::SetEntries, downstream.load[Feature::SetEntries]))
-    };
+    let copies = |downstream: &Downstream<'_>| model.copies(&downstream.load);
     let worst = footprint.downstreams().max_by_key(|downstream| downstream.load[Feature::SetEntries]);
     if let Some(worst) = worst.filter(|worst| share(copies(worst), peak) >= NOTABLE) {
         let without = model.peak(&footprint.total().lacking(Feature::SetEntries));
@@ -70,13 +74,15 @@ pub(super) fn judge(
         ));
     } else if let Some((dimension, owner)) = largest {
         let what = match dimension {
-            Dimension::Service | Dimension::Node => format!("service {}", owner.name),
             Dimension::Kv => format!("{} at {}", counted(owner.count, "key"), owner.name),
             Dimension::Session => format!("{} named \"{}\"", counted(owner.count, "session"), owner.name),
             Dimension::Token => format!("{} ({})", counted(owner.count, "token"), owner.name),
+            _ => format!("{dimension} {}", owner.name),
         };
-        let (memory, file_share) =
-            (bytes(owner.memory_bytes), percent(share(owner.bytes, inspection.snapshot.state_bytes)));
+        let (memory, file_share) = (
+            bytes(owner.memory_bytes.unwrap_or(0)),
+            percent(share(owner.bytes, inspection.snapshot.state_bytes)),
+        );
         sentences.push(format!(
             "The largest part is {what}: {memory} of that memory, and {file_share} of the state."
         ));
@@ -93,7 +99,7 @@ pub(super) fn judge(
             ));
             format!("snaptool prune {file} --deregistered-before 24h --dry-run")
         }
-        None => format!("snaptool inspect {file} --by {}", format!("{dimension:?}").to_lowercase()),
+        None => format!("snaptool inspect {file} --by {dimension}"),
     };
     (sentences, Some(next))
 }

@@ -167,6 +167,11 @@ impl Load {
         }
     }
 
+    /// For the products that have no features.
+    pub fn sized(records: u64, bytes: u64) -> Self {
+        Self { records, bytes, ..Self::default() }
+    }
+
     pub fn only(feature: Feature, amount: u64) -> Self {
         let mut load = Self::default();
         load[feature] = amount;

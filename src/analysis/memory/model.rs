@@ -90,6 +90,11 @@ impl Model {
         self.sum(load, |term| term.peak) as u64
     }
 
+    /// The part of that which is quadratic.
+    pub fn copies(&self, load: &Load) -> u64 {
+        self.peak(&Load::only(Feature::SetEntries, load[Feature::SetEntries]))
+    }
+
     pub fn restore(&self, total: &Load) -> Restore {
         let share = |(&name, term): (&Feature, &Term)| Share {
             name,

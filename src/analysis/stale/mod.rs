@@ -8,6 +8,7 @@ pub(crate) mod facts;
 mod guards;
 mod history;
 mod judge;
+pub(crate) mod nomad;
 pub(crate) mod report;
 
 use std::path::PathBuf;

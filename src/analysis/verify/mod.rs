@@ -2,6 +2,7 @@
 
 mod catalog_rules;
 
+mod foreign;
 mod record_rules;
 mod template;
 
@@ -28,7 +29,10 @@ use crate::{
         version::Release,
         walk::{Entry, Scrutiny, walk},
     },
-    scan::pass::{Pass, Scanned},
+    scan::{
+        framing::Product,
+        pass::{Pass, Scanned},
+    },
     text::Text,
 };
 
@@ -39,8 +43,10 @@ pub(crate) struct Verification {
     pub ok: bool,
     /// The file is damaged, and the rules saw only what could be read.
     pub partial: bool,
+    pub product: Product,
+    /// `None` for Nomad and Vault.
     #[serde(flatten)]
-    pub target: Target,
+    pub target: Option<Target>,
     pub container: Container,
     pub checksum: Checksum,
     pub records: u64,
@@ -84,18 +90,40 @@ impl Verifier {
         self.records.finish(target, &mut self.findings);
         self.findings.for_version(target.version)
     }
+}
 
-    pub fn finish(self, source: &Source, scanned: &Scanned, target: Option<Release>) -> Verification {
-        let target = self.origin.target(target);
-        let mut findings: Vec<Finding> =
-            scanned.integrity.faults.iter().cloned().chain(self.origin.warnings(scanned)).collect();
-        let (in_records, unlisted) = self.conclude(target.release);
-        findings.extend(in_records);
+pub(crate) fn verify(source: &Source, target: Option<Release>) -> Result<Verification> {
+    let pass = Pass::open(source)?;
+    if pass.product != Product::Consul {
+        let (scanned, findings) = foreign::check(pass)?;
+        return Ok(Verification::new(
+            source,
+            &scanned,
+            None,
+            findings.for_version(Release::NEWEST_KNOWN.version),
+        ));
+    }
+    let mut verifier = Verifier::default();
+    let scanned = walk(pass, Scrutiny::EveryField, |entry| verifier.visit(entry))?;
+    let target = verifier.origin.target(target);
+    verifier.origin.warnings(&scanned).for_each(|finding| verifier.findings.push(finding));
+    Ok(Verification::new(source, &scanned, Some(target), verifier.conclude(target.release)))
+}
+
+impl Verification {
+    fn new(
+        source: &Source,
+        scanned: &Scanned,
+        target: Option<Target>,
+        (in_records, unlisted): (Vec<Finding>, BTreeMap<Code, u64>),
+    ) -> Self {
+        let mut findings = [scanned.integrity.faults.clone(), in_records].concat();
         findings.sort_by_key(|finding| finding.severity);
-        Verification {
+        Self {
             file: source.name(),
             ok: !findings.iter().any(Finding::is_error),
             partial: scanned.integrity.is_damaged(),
+            product: scanned.product,
             target,
             container: scanned.integrity.container,
             checksum: scanned.integrity.checksum,
@@ -105,10 +133,4 @@ impl Verifier {
             unlisted,
         }
     }
-}
-
-pub(crate) fn verify(source: &Source, target: Option<Release>) -> Result<Verification> {
-    let mut verifier = Verifier::default();
-    let scanned = walk(Pass::open_consul(source)?, Scrutiny::EveryField, |entry| verifier.visit(entry))?;
-    Ok(verifier.finish(source, &scanned, target))
 }

@@ -28,6 +28,7 @@ use crate::{
     archive::{meta::Meta, source::Source},
     error::{Error, Result},
     product::consul::walk::Entry,
+    scan::pass::Pass,
     units::shell_path,
 };
 
@@ -56,8 +57,8 @@ pub(super) fn remove(
 }
 
 /// The verdicts that [`prune`] would act on.
-pub(crate) fn stale(source: &Source, request: &Request) -> Result<Staleness> {
-    let (mut survey, scanned) = Survey::take(source, request)?;
+pub(crate) fn stale(source: &Source, pass: Pass, request: &Request) -> Result<Staleness> {
+    let (mut survey, scanned) = Survey::take(pass, request)?;
     let mut judgement = stale::judge(&mut survey.catalog, &mut survey.facts, source, &scanned)?;
     let selection = Selection::new(&survey, request, &judgement)?;
     for (id, _) in selection.nodes.iter().filter(|(_, reason)| **reason == Some(Reason::NAMED)) {
@@ -95,7 +96,7 @@ pub(crate) fn prune(
     request: &Request,
     goal: Goal<'_>,
 ) -> Result<(Pruned, Option<OnlinePlan>)> {
-    let (mut survey, scanned) = Survey::take(source, request)?;
+    let (mut survey, scanned) = Survey::take(Pass::open_consul(source)?, request)?;
     scanned.require_intact().map_err(|error| {
         error.hint(format!(
             "A damaged snapshot is never pruned. `snaptool doctor {}` says what can be saved.",

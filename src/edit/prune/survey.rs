@@ -12,7 +12,6 @@ use crate::{
         stale::facts::Facts,
         virtual_ips::VirtualIps,
     },
-    archive::source::Source,
     edit::plan::Plan,
     error::Result,
     product::consul::{
@@ -128,9 +127,9 @@ impl<'a> Survey<'a> {
         }
     }
 
-    pub fn take(source: &Source, request: &'a Request) -> Result<(Self, Scanned)> {
+    pub fn take(pass: Pass, request: &'a Request) -> Result<(Self, Scanned)> {
         let (mut survey, mut foreign) = (Self::new(request), None);
-        let pass = Pass::open_consul(source)?;
+
         let last_index = pass.header.last_index;
         let scanned = walk_views(pass, |entry| {
             let ordinal = entry.record.ordinal();

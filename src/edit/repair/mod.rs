@@ -114,7 +114,24 @@ impl Options {
 /// With no outputs, it is a dry run. `source` must be rereadable.
 pub(crate) fn repair(source: &Source, options: &Options, outputs: Option<&Outputs>) -> Result<Repaired> {
     let mut chosen = options.chosen()?;
-    let input = Pass::open_consul(source)?.run(&Unmapped, |_, ()| Ok(()))?;
+    let mut misframed = None;
+    let mut input = Pass::open_consul(source)?.run(&Unmapped, |batch, ()| {
+        misframed = misframed.or_else(|| {
+            batch
+                .records()
+                .find(|record| !salvage::is_plausible(record.bytes()))
+                .map(|record| record.location())
+        });
+        Ok(())
+    })?;
+    // Damage can leave bytes that parse as records until, by chance, they meet a real start again.
+    if let Some(location) = misframed.filter(|_| input.is_whole()) {
+        input.integrity.faults.push(Finding::new(
+            Code::RecordDamaged,
+            location,
+            "what stands here is no record of any type",
+        ));
+    }
     let (faults, is_in_doubt) = (&input.integrity.faults, input.integrity.puts_content_in_doubt());
     if let Some(fault) = faults.iter().find(|fault| options.skips.contains(&fault.code)) {
         return Err(Error::invalid(format!(

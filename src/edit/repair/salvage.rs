@@ -66,6 +66,11 @@ struct Salvager {
     is_ordered: bool,
 }
 
+/// Whether a record's body is a map, a list, a string or nil. Those of all types are.
+pub(super) fn is_plausible(record: &[u8]) -> bool {
+    matches!(record.get(1), Some(0x80..=0xc0 | 0xc4..=0xc6 | 0xd9..=0xdf))
+}
+
 impl Salvager {
     /// Whether the state reaches `end`.
     fn fill(&mut self, end: u64) -> bool {
@@ -129,7 +134,7 @@ impl Salvager {
     /// Whether a sure record, or the end of the state, comes within a few records after this one.
     fn is_followed(&mut self, record: &Found) -> bool {
         let mut at = record.end;
-        let is_container = matches!(self.rest(record.start).get(1), Some(0x80..=0xbf | 0xda..=0xdf));
+        let is_container = is_plausible(self.rest(record.start));
         for _ in (0..64).take_while(|_| is_container) {
             if !self.fill(at + 1) || self.sure_record_at(at).is_some() {
                 return true;
@@ -244,8 +249,7 @@ pub(super) fn salvage(source: &Source, mut take: impl FnMut(Piece<'_>) -> Result
                 return true;
             }
             resumption = salvager.swallowed_by(record);
-            resumption.is_none()
-                && !(record.ends_in_zero && salvager.rest(record.end).starts_with(&[0]))
+            resumption.is_none() && !(record.ends_in_zero && salvager.rest(record.end).starts_with(&[0]))
         });
         if let Some(record) = record {
             take(Piece::Record(&salvager.rest(at)[..(record.end - at) as usize]))?;

@@ -18,11 +18,11 @@ use crate::{
     },
     error::Result,
     finding::Code,
-    product::consul::{
-        present::Secrets,
-        walk::{Entry, Scrutiny},
+    product::{
+        any::{Item, type_name},
+        consul::present::Secrets,
     },
-    scan::pass::Scanned,
+    scan::{framing::Product, pass::Scanned},
     text::Binary,
 };
 
@@ -65,8 +65,10 @@ pub(super) fn draft<'d>(
         batch.records().filter_map(|record| Some((record, *lost.get(&record.ordinal())?))).try_for_each(
             |(record, code)| {
                 let arena = Bump::new();
+                let name = type_name(Product::Consul, record.type_byte());
                 let line = Line::new(
-                    &Entry::read(record, Scrutiny::Views, &arena),
+                    &Item::read(Product::Consul, record, &arena),
+                    &name,
                     batch.header.last_index,
                     Secrets::Masked,
                     &arena,

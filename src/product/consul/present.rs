@@ -12,10 +12,12 @@ use serde::{
 
 use super::{
     config_entry::ConfigEntry,
-    names,
+    marks, names,
     protos::{self, Converter},
+    row::Row,
     schema::{self, Lookup, Shape},
-    types::RecordType,
+    types::{RecordType, Support},
+    walk::Entry,
 };
 use crate::{
     text::{Binary, Safe},
@@ -27,7 +29,7 @@ use crate::{
     },
 };
 
-const MASK: &str = "<masked>";
+pub(crate) const MASK: &str = "<masked>";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Secrets {
@@ -38,7 +40,7 @@ pub(crate) enum Secrets {
 /// A value and what the schema says of it.
 #[derive(Clone, Copy)]
 pub(crate) struct Presented<'a> {
-    value: Value<'a>,
+    pub value: Value<'a>,
     shape: Shape,
     secrets: Secrets,
 }
@@ -51,6 +53,11 @@ pub(crate) fn masked_session(id: &[u8]) -> String {
 /// A key with the ID of the session that holds it masked. Semaphores name their keys so.
 pub(crate) fn masked_key(key: &[u8], session: &[u8]) -> Vec<u8> {
     if names::uuid(session).is_some() { key.replace(session, masked_session(session)) } else { key.to_vec() }
+}
+
+/// Whether a text that stands where the schema has this shape may be a secret.
+fn is_secret(shape: Shape) -> bool {
+    matches!(shape, Shape::Secret(_) | Shape::Free | Shape::List(Shape::Secret(_)) | Shape::Map(_))
 }
 
 impl<'a> Presented<'a> {
@@ -94,6 +101,34 @@ impl<'a> Presented<'a> {
         Ok(Self { value, shape, secrets })
     }
 
+    /// Shows `visit` each text in the value, with whether it is a secret. `is_public_label` spares
+    /// the values of those keys in maps that users fill.
+    pub fn texts(self, is_public_label: fn(&[u8]) -> bool, visit: &mut impl FnMut(&'a [u8], bool)) {
+        match self.value {
+            Value::Scalar(Token::Raw(bytes) | Token::Bin(bytes) | Token::Ext(bytes)) => {
+                visit(bytes, is_secret(self.shape) || matches!(self.shape, Shape::SessionId))
+            }
+            Value::Scalar(_) => {}
+            Value::List(items) => {
+                let shape = if let Shape::List(item) = self.shape { *item } else { self.shape };
+                items.iter().for_each(|&item| self.part(item, shape).texts(is_public_label, visit));
+            }
+            Value::Map(pairs) => {
+                let mut own_fields =
+                    Lookup::new(if let Shape::Struct(fields) = self.shape { fields } else { &[] });
+                for &(key, value) in pairs {
+                    let name = key.bytes().unwrap_or_default();
+                    let shape = match self.shape {
+                        Shape::Labels if !is_public_label(name) => Shape::Secret(&Shape::Text),
+                        _ => self.shape_under(name, &mut own_fields),
+                    };
+                    self.part(key, Shape::Loose).texts(is_public_label, visit);
+                    self.part(value, shape).texts(is_public_label, visit);
+                }
+            }
+        }
+    }
+
     fn part(self, value: Value<'a>, shape: Shape) -> Self {
         Self { value, shape, ..self }
     }
@@ -121,9 +156,7 @@ impl<'a> Presented<'a> {
     fn bytes<S: Serializer>(&self, bytes: &[u8], shape: Shape, serializer: S) -> Result<S::Ok, S::Error> {
         let masks = self.secrets == Secrets::Masked && !bytes.is_empty();
         match shape {
-            Shape::Secret(_) | Shape::Free | Shape::List(Shape::Secret(_)) | Shape::Map(_) if masks => {
-                serializer.serialize_str(MASK)
-            }
+            _ if masks && is_secret(shape) => serializer.serialize_str(MASK),
             Shape::SessionId if masks => serializer.serialize_str(&masked_session(bytes)),
             Shape::Secret(inner) => self.bytes(bytes, *inner, serializer),
             Shape::Binary => Binary(bytes).serialize(serializer),
@@ -192,4 +225,28 @@ impl Serialize for Presented<'_> {
             Value::Map(pairs) => self.map(pairs, serializer),
         }
     }
+}
+
+/// Shows `visit` each text in a record's body, as a part of that body, with whether it may be a secret.
+/// `None` for a type or a kind of config entry that we don't know, since anything in it may be.
+pub(crate) fn texts<'a>(
+    entry: &Entry<'a>,
+    arena: &'a Bump,
+    visit: &mut impl FnMut(&'a [u8], bool),
+) -> Option<()> {
+    let (record_type, body) = (entry.record_type(), entry.record.body());
+    let is_known = match entry.row {
+        Row::ConfigEntry(config) => super::config_entry::kind_since(config.kind).is_some(),
+        _ => matches!(record_type.support(), Support::Versions(_)),
+    };
+    if let Some(message) = protos::of(record_type).filter(|_| is_known) {
+        return Cursor::new(body).text().ok().map(|bytes| protos::texts(bytes, message, visit));
+    }
+    let is_of_server = matches!(entry.row, Row::Register(register) if register.service.is_some_and(|service| service.is_server()));
+    let is_public_label: fn(&[u8]) -> bool =
+        if is_of_server { marks::is_server_label } else { marks::is_mark };
+    Presented::new(record_type, body, Secrets::Shown, arena)
+        .ok()
+        .filter(|_| is_known)
+        .map(|presented| presented.texts(is_public_label, visit))
 }

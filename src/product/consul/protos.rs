@@ -91,6 +91,18 @@ pub(super) fn check(bytes: &[u8], message: Message, depth: u32) -> WireResult<()
     })
 }
 
+/// Shows `visit` each text in a message, with whether it may be a secret.
+pub(super) fn texts<'a>(bytes: &'a [u8], message: Message, visit: &mut impl FnMut(&'a [u8], bool)) {
+    for (number, field) in protobuf::fields(bytes).flatten() {
+        match (describe(message, number).map_or(Secret, |(_, kind)| kind), field) {
+            (_, Field::Number(_)) | (Time, _) => {}
+            (Message(inner) | Messages(inner), Field::Bytes(bytes)) => texts(bytes, inner, visit),
+            (Map(Text), Field::Bytes(entry)) => texts(entry, &[(1, "Key", Text)], visit),
+            (kind, Field::Bytes(bytes)) => visit(bytes, matches!(kind, Secret)),
+        }
+    }
+}
+
 /// Turns messages into the trees that msgpack bodies have.
 pub(super) struct Converter<'a> {
     pub arena: &'a Bump,

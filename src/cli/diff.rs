@@ -1,0 +1,77 @@
+//! `snaptool diff`
+
+use std::path::PathBuf;
+
+use super::{
+    console::{FormatArg, Status},
+    filter::FilterArgs,
+    input::{self, AimArgs, Reading},
+    values,
+};
+use crate::{
+    analysis::diff::{
+        DEFAULT_DEPTH, Options, common_product, diff,
+        growth::{DEFAULT_TRAILING_LOGS, Limits},
+    },
+    error::Result,
+};
+
+const EXAMPLES: &str = "\
+Examples:
+  snaptool diff monday.snap friday.snap --max-rss 4GiB
+  snaptool diff before.snap after.snap --service web --details --ignore-indexes
+
+It exits 1 if they differ.";
+
+/// Say what changed between two snapshots, and how fast the cluster grows
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(super) struct Args {
+    /// The earlier snapshot, in any form
+    old: PathBuf,
+    /// The later one
+    new: PathBuf,
+    /// List every record that differs, with its fields
+    #[arg(long)]
+    details: bool,
+    /// Take no notice of raft indexes
+    #[arg(long)]
+    ignore_indexes: bool,
+    /// Group keys by their first N folders
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_DEPTH)]
+    depth: usize,
+    /// Estimate the date when a restore stops fitting in this much memory
+    #[arg(long, value_name = "SIZE", value_parser = values::size)]
+    max_rss: Option<u64>,
+    /// Your servers' raft_trailing_logs
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_TRAILING_LOGS)]
+    trailing_logs: u64,
+    #[command(flatten)]
+    filter: FilterArgs,
+    #[command(flatten)]
+    aim: AimArgs,
+    #[command(flatten)]
+    format: FormatArg,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+impl Args {
+    pub fn run(self) -> Result<Status> {
+        input::only_one_stdin([self.old.as_path(), &self.new].into_iter())?;
+        let (old, new) =
+            (self.reading.open(&self.old)?.rereadable()?, self.reading.open(&self.new)?.rereadable()?);
+        let options = Options {
+            filter: self.filter.for_product(common_product(&old, &new)?)?,
+            ignores_indexes: self.ignore_indexes,
+            details: self.details.then(|| self.filter.secrets.get()),
+            depth: self.depth,
+            aim: self.aim.read()?,
+            limits: Limits { max_rss: self.max_rss, trailing_logs: self.trailing_logs },
+        };
+        let difference = diff(&old, &new, &options)?;
+        drop((old, new));
+        self.format.print(&difference)?;
+        Ok(Status::no_if(difference.partial || difference.total.records() > 0))
+    }
+}

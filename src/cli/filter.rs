@@ -1,0 +1,53 @@
+//! The arguments that pick records.
+
+use std::ffi::OsString;
+
+use super::input;
+use crate::{
+    analysis::decode::{Filter, Kind},
+    error::Result,
+    product::consul::present::Secrets,
+    scan::framing::Product,
+};
+
+#[derive(clap::Args)]
+pub(super) struct FilterArgs {
+    /// Only this type: a name from `inspect`, a number, or node, service, sidecar, check
+    #[arg(long = "type", value_name = "TYPE", value_delimiter = ',')]
+    kinds: Vec<String>,
+    /// Only this node, with its services, checks, sessions and coordinates
+    #[arg(long, value_name = "NAME")]
+    node: Vec<OsString>,
+    /// Only this service, with its sidecars, checks and config entries
+    #[arg(long, value_name = "NAME")]
+    service: Vec<OsString>,
+    /// Only keys, or Nomad's jobs, that start with this
+    #[arg(long, value_name = "PREFIX")]
+    prefix: Vec<OsString>,
+    #[command(flatten)]
+    pub secrets: SecretsArg,
+}
+
+#[derive(clap::Args)]
+pub(super) struct SecretsArg {
+    /// Print tokens, keys, KV values, check output and the like instead of <masked>
+    #[arg(long)]
+    show_secrets: bool,
+}
+
+impl SecretsArg {
+    pub fn get(&self) -> Secrets {
+        if self.show_secrets { Secrets::Shown } else { Secrets::Masked }
+    }
+}
+
+impl FilterArgs {
+    pub fn for_product(&self, product: Product) -> Result<Filter> {
+        Ok(Filter {
+            kinds: self.kinds.iter().map(|kind| Kind::parse(kind, product)).collect::<Result<_>>()?,
+            nodes: input::names(self.node.clone()),
+            services: input::names(self.service.clone()),
+            prefixes: input::names(self.prefix.clone()),
+        })
+    }
+}

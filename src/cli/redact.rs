@@ -1,0 +1,33 @@
+//! `snaptool redact`
+
+use super::{
+    console::{FormatArg, Status},
+    input::{FileArg, TargetArg},
+    output::OutputArgs,
+};
+use crate::{edit::redact::redact, error::Result};
+
+/// Write a copy with its secrets and KV values replaced, for a vendor or CI
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  snaptool redact backup.snap -o shareable.snap\n\nIt costs the same to restore. Names stay."
+)]
+pub(super) struct Args {
+    #[command(flatten)]
+    file: FileArg,
+    #[command(flatten)]
+    output: OutputArgs,
+    #[command(flatten)]
+    target: TargetArg,
+    #[command(flatten)]
+    format: FormatArg,
+}
+
+impl Args {
+    pub fn run(self) -> Result<Status> {
+        let source = self.file.open()?;
+        let destination = self.output.beside(&source, "redacted.snap")?;
+        let redacted = redact(&source.rereadable()?, self.target.target, &destination)?;
+        self.format.print(&redacted).map(|()| Status::Fine)
+    }
+}

@@ -1,0 +1,59 @@
+//! `snaptool report`
+
+use std::{io::Write, path::PathBuf};
+
+use super::{
+    console::{self, Status},
+    input::{AimArgs, FileArg},
+    output::OutputArgs,
+    selectors::EvidenceArgs,
+};
+use crate::{
+    analysis::dossier::dossier,
+    edit::output::{Destination, default_path},
+    error::Result,
+    render::html,
+};
+
+const EXAMPLES: &str = "\
+Examples:
+  snaptool report backup.snap -o report.html
+  snaptool report friday.snap --compare monday.snap --live pods.json
+
+The page makes no network request, and holds names but no secrets or KV values.";
+
+/// Write one HTML page with all the findings, for a post-mortem
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(super) struct Args {
+    #[command(flatten)]
+    file: FileArg,
+    #[command(flatten)]
+    output: OutputArgs,
+    /// Also show what has changed since this earlier snapshot
+    #[arg(long, value_name = "OLD")]
+    compare: Option<PathBuf>,
+    #[command(flatten)]
+    aim: AimArgs,
+    #[command(flatten)]
+    evidence: EvidenceArgs,
+}
+
+impl Args {
+    pub fn run(self) -> Result<Status> {
+        let criteria = self
+            .evidence
+            .read(self.compare.as_deref().into_iter().chain([self.file.path.as_path()]), false)?;
+        let source = self.file.open_with_log()?.rereadable()?;
+        let older =
+            self.compare.as_ref().map(|path| self.file.reading.open(path)?.rereadable()).transpose()?;
+        let path = self.output.output.unwrap_or_else(|| default_path(&source.named, "report.html"));
+        let destination =
+            Destination::new(path, self.output.force, &older.iter().chain([&source]).collect::<Vec<_>>())?;
+        let dossier = dossier(&source, older.as_ref(), criteria, self.aim.read()?)?;
+        drop((source, older));
+        destination.write(|out| out.write_all(html::page(&dossier).as_bytes()))?;
+        console::write_out(|out| writeln!(out, "Wrote {}.", destination.name()))?;
+        Ok(Status::no_if(dossier.inspection.partial))
+    }
+}

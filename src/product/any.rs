@@ -1,0 +1,157 @@
+//! A record of any product, for the commands that treat all alike.
+
+use bumpalo::Bump;
+use serde::Serialize;
+
+use super::{
+    consul::{
+        present::{MASK, Presented, Secrets},
+        walk::{self, MAX_FLAWS, Scrutiny},
+    },
+    keyed::Keyed,
+    nomad, vault,
+};
+use crate::{
+    error::Result,
+    finding::{Code, Finding},
+    scan::{
+        batch::{Batch, Record},
+        framing::Product,
+        pass::{Pass, Scanned},
+        pipeline::Mapper,
+    },
+    text::{Binary, Safe},
+    wire::{WireError, WireResult, cursor::Cursor, value::Value},
+};
+
+/// The one type that Vault's entries have.
+pub(crate) const VAULT_TYPE: &str = "Entry";
+
+pub(crate) enum View<'a> {
+    Consul(walk::Entry<'a>),
+    Nomad(nomad::Type, &'a nomad::View<'a>),
+    Vault(vault::View<'a>),
+}
+
+pub(crate) struct Item<'a> {
+    pub record: Record<'a>,
+    pub view: View<'a>,
+    /// Why the view is empty, unless it is Consul's, which keeps its own.
+    flaw: Option<WireError>,
+}
+
+/// A record's content, for serde.
+#[derive(Serialize)]
+#[serde(untagged)]
+pub(crate) enum Content<'a> {
+    Consul(Presented<'a>),
+    Nomad(Keyed<'a>),
+    #[serde(rename_all = "PascalCase")]
+    Vault {
+        key: Safe<'a>,
+        value: VaultValue<'a>,
+    },
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+pub(crate) enum VaultValue<'a> {
+    Masked(&'static str),
+    Shown(Binary<'a>),
+}
+
+impl<'a> Item<'a> {
+    pub fn read(product: Product, record: Record<'a>, arena: &'a Bump) -> Self {
+        let (view, flaw) = match product {
+            Product::Consul => (View::Consul(walk::Entry::read(record, Scrutiny::Views, arena)), None),
+            Product::Nomad => {
+                let view = nomad::View::read(record);
+                let flaw = view.as_ref().err().copied();
+                (View::Nomad(nomad::Type(record.type_byte()), arena.alloc(view.unwrap_or_default())), flaw)
+            }
+            Product::Vault => vault::View::read(record).map_or_else(
+                |flaw| (View::Vault(vault::View::default()), Some(flaw)),
+                |view| (View::Vault(view), None),
+            ),
+        };
+        Self { record, view, flaw }
+    }
+
+    /// Vault's entries count as type 0.
+    pub fn type_byte(&self) -> u8 {
+        if let View::Vault(_) = self.view { 0 } else { self.record.type_byte() }
+    }
+
+    pub fn content(&self, secrets: Secrets, arena: &'a Bump) -> WireResult<Content<'a>> {
+        self.flaw.map_or(Ok(()), Err)?;
+        Ok(match &self.view {
+            View::Consul(entry) => {
+                Content::Consul(Presented::new(entry.record_type(), self.record.body(), secrets, arena)?)
+            }
+            View::Nomad(kind, _) => {
+                let keyed = Keyed::new(
+                    Value::read(&mut Cursor::new(self.record.body()), arena)?,
+                    secrets,
+                    nomad::is_secret_key,
+                );
+                Content::Nomad(Keyed { is_masked: !kind.is_known() && secrets == Secrets::Masked, ..keyed })
+            }
+            View::Vault(view) => {
+                let value = if secrets == Secrets::Masked {
+                    VaultValue::Masked(MASK)
+                } else {
+                    VaultValue::Shown(Binary(view.value))
+                };
+                Content::Vault { key: Safe(view.key), value }
+            }
+        })
+    }
+
+    pub fn flaw_finding(&self) -> Option<Finding> {
+        match &self.view {
+            View::Consul(entry) => entry.flaw_finding(),
+            _ => self.flaw.map(|flaw| undecodable(self.record, flaw)),
+        }
+    }
+}
+
+pub(crate) fn undecodable(record: Record<'_>, flaw: WireError) -> Finding {
+    Finding::new(
+        Code::FieldInvalid,
+        record.location(),
+        format!("the record can't be decoded: {}", flaw.problem),
+    )
+}
+
+/// As the product's own tool names it.
+pub(crate) fn type_name(product: Product, type_byte: u8) -> String {
+    match product {
+        Product::Consul => super::consul::types::RecordType(type_byte).to_string(),
+        Product::Nomad => nomad::Type(type_byte).to_string(),
+        Product::Vault => VAULT_TYPE.into(),
+    }
+}
+
+impl Mapper for Product {
+    type Part<'a> = Vec<Item<'a>>;
+
+    fn map<'a>(&self, batch: &'a Batch, arena: &'a Bump) -> Vec<Item<'a>> {
+        batch.records().map(|record| Item::read(*self, record, arena)).collect()
+    }
+}
+
+/// Shows each record to `visit`, and counts one that its view can't read as damage.
+pub(crate) fn walk_any(pass: Pass, mut visit: impl FnMut(&Item<'_>)) -> Result<Scanned> {
+    let (product, mut flaws) = (pass.product, Vec::new());
+    let mut scanned = pass.run(&product, |_, items| {
+        for item in &items {
+            if flaws.len() < MAX_FLAWS {
+                flaws.extend(item.flaw_finding());
+            }
+            visit(item);
+        }
+        Ok(())
+    })?;
+    scanned.integrity.faults.extend(flaws);
+    Ok(scanned)
+}

@@ -1,0 +1,207 @@
+//! Nomad's records. They have Consul's framing and their own type numbers.
+
+use std::fmt;
+
+use bstr::ByteSlice;
+use jiff::Timestamp;
+
+use crate::{
+    scan::batch::Record,
+    wire::{
+        WireResult,
+        cursor::{Cursor, TextMap, Token},
+    },
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Type(pub u8);
+
+/// By type byte: the name that Nomad's `inspect` prints, and the fields that identify a row.
+#[rustfmt::skip]
+const TYPES: [(&str, &[&str]); 32] = [
+    ("Node", &["ID"]), ("Job", &["ID"]), ("Index", &["Key"]), ("Eval", &["ID"]), ("Alloc", &["ID"]),
+    ("TimeTable", &[]), ("PeriodicLaunch", &["ID"]), ("JobSummary", &["JobID"]), ("VaultAccessor", &["Accessor"]),
+    ("JobVersion", &["ID", "Version"]), ("Deployment", &["ID"]), ("ACLPolicy", &["Name"]),
+    ("ACLToken", &["AccessorID"]), ("SchedulerConfig", &[]), ("ClusterMetadata", &[]),
+    ("ServiceIdentityTokenAccessor", &["AccessorID"]), ("ScalingPolicy", &["ID"]), ("CSIPlugin", &["ID"]),
+    ("CSIVolume", &["ID"]), ("ScalingEvents", &["JobID"]), ("EventSink", &["ID"]), ("ServiceRegistration", &["ID"]),
+    ("Variables", &["Path"]), ("VariablesQuota", &[]), ("RootKeyMeta", &["KeyID"]), ("ACLRole", &["ID"]),
+    ("ACLAuthMethod", &["Name"]), ("ACLBindingRule", &["ID"]), ("NodePool", &["Name"]),
+    ("JobSubmission", &["JobID", "Version"]), ("WrappedRootKeys", &["KeyID"]), ("HostVolumeSnapshot", &["ID"]),
+];
+
+impl Type {
+    pub const NODE: Self = Self(0);
+    pub const JOB: Self = Self(1);
+    pub const INDEX: Self = Self(2);
+    pub const EVAL: Self = Self(3);
+    pub const ALLOC: Self = Self(4);
+    const TIME_TABLE: Self = Self(5);
+    const PERIODIC_LAUNCH: Self = Self(6);
+    pub const JOB_VERSION: Self = Self(9);
+    /// No final release restores it.
+    pub const EVENT_SINK: Self = Self(20);
+    pub const SERVICE: Self = Self(21);
+    const NAMESPACE: Self = Self(64);
+
+    fn row(self) -> Option<(&'static str, &'static [&'static str])> {
+        if self == Self::NAMESPACE {
+            Some(("Namespace", &["Name"]))
+        } else {
+            TYPES.get(usize::from(self.0)).copied()
+        }
+    }
+
+    pub fn is_known(self) -> bool {
+        self.row().is_some()
+    }
+}
+
+impl fmt::Display for Type {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.row() {
+            Some((name, _)) => f.write_str(name),
+            None => write!(f, "Unknown({})", self.0),
+        }
+    }
+}
+
+/// The fields that matter of any type. Those that a type lacks are empty.
+#[derive(Default)]
+pub(crate) struct View<'a> {
+    pub namespace: &'a [u8],
+    pub id: &'a [u8],
+    /// That of the job which it is, or belongs to.
+    pub job: &'a [u8],
+    pub alloc: &'a [u8],
+    pub node: &'a [u8],
+    pub service: &'a [u8],
+    pub status: &'a [u8],
+    desired_status: &'a [u8],
+    client_status: &'a [u8],
+    pub modified: Option<Timestamp>,
+    /// Of a node's agent.
+    pub version: &'a [u8],
+    /// The encoded values of its identifying fields.
+    identity: [&'a [u8]; 2],
+}
+
+/// An allocation that is `unknown` is on a client that may come back.
+pub(crate) fn is_terminal_alloc(desired: &[u8], client: &[u8]) -> bool {
+    let is_any = |status: &[u8], known: &[&str]| {
+        known.iter().any(|known| status.eq_ignore_ascii_case(known.as_bytes()))
+    };
+    is_any(desired, &["stop", "evict"]) || is_any(client, &["complete", "failed", "lost"])
+}
+
+/// Users put credentials in all of these, and a job is also inside each of its allocations.
+pub(crate) fn is_secret_key(key: &[u8]) -> bool {
+    const KEYS: [&str; 28] = [
+        "Args",
+        "AuthToken",
+        "Body",
+        "Config",
+        "ConsulToken",
+        "Data",
+        "EmbeddedTmpl",
+        "Env",
+        "GetterHeaders",
+        "GetterOptions",
+        "GetterSource",
+        "Header",
+        "KeyEncryptionKey",
+        "LeaderACL",
+        "Lock",
+        "Meta",
+        "MountFlags",
+        "Options",
+        "Parameters",
+        "Payload",
+        "SecretID",
+        "Secrets",
+        "SignedIdentities",
+        "Source",
+        "VariableFlags",
+        "Variables",
+        "VaultToken",
+        "WrappedKeys",
+    ];
+    KEYS.iter().any(|known| known.as_bytes() == key) || key.ends_with(b"Meta") || key.ends_with(b"Secret")
+}
+
+impl<'a> View<'a> {
+    pub fn read(record: Record<'a>) -> WireResult<Self> {
+        let (kind, mut view, mut cursor) =
+            (Type(record.type_byte()), Self::default(), Cursor::new(record.body()));
+        let Some((_, identifying)) = kind.row().filter(|_| kind != Type::TIME_TABLE) else { return Ok(view) };
+        cursor.fields(|cursor, key| {
+            // Nested values are most of a record, and this passes them fastest.
+            let value = cursor.jump()?;
+            let text = || Cursor::new(value).text().unwrap_or_default();
+            match key {
+                b"AllocID" => view.alloc = text(),
+                b"Attributes" if kind == Type::NODE => {
+                    view.version = TextMap(value).get("nomad.version").unwrap_or_default()
+                }
+                b"ClientStatus" => view.client_status = text(),
+                b"DesiredStatus" => view.desired_status = text(),
+                b"ID" => view.id = text(),
+                b"JobID" => view.job = text(),
+                b"ModifyTime" => {
+                    view.modified = Cursor::new(value)
+                        .uint()
+                        .ok()
+                        .filter(|&nanos| nanos > 0)
+                        .and_then(|nanos| Timestamp::from_nanosecond(nanos.into()).ok())
+                }
+                b"Namespace" => view.namespace = text(),
+                b"NodeID" => view.node = text(),
+                b"ServiceName" => view.service = text(),
+                b"Status" => view.status = text(),
+                _ => {}
+            }
+            identifying
+                .iter()
+                .zip(&mut view.identity)
+                .filter(|(field, _)| field.as_bytes() == key)
+                .for_each(|(_, slot)| *slot = value);
+            Ok(())
+        })?;
+        if matches!(kind, Type::JOB | Type::JOB_VERSION | Type::PERIODIC_LAUNCH) {
+            view.job = view.id;
+        }
+        Ok(view)
+    }
+
+    /// Of an allocation or an evaluation.
+    pub fn is_terminal(&self) -> bool {
+        is_terminal_alloc(self.desired_status, self.client_status)
+            || matches!(self.status, b"complete" | b"failed" | b"canceled")
+    }
+
+    /// `namespace/job`, with dispatched and periodic children folded into their parent.
+    pub fn parent_job(&self) -> Option<Vec<u8>> {
+        let end = ["/dispatch-", "/periodic-"]
+            .into_iter()
+            .filter_map(|mark| self.job.find(mark))
+            .min()
+            .unwrap_or(self.job.len());
+        (!self.job.is_empty()).then(|| {
+            [if self.namespace.is_empty() { b"default" } else { self.namespace }, b"/", &self.job[..end]]
+                .concat()
+        })
+    }
+
+    /// Its namespace and identifying fields, joined by slashes.
+    pub fn name(&self) -> Vec<u8> {
+        let fields = self.identity.iter().filter_map(|value| match Cursor::new(value).token().ok()? {
+            Token::Raw(text) => Some(text.to_vec()),
+            Token::Uint(version) => Some(format!("v{version}").into()),
+            _ => None,
+        });
+        bstr::join(
+            "/",
+            Some(self.namespace.to_vec()).filter(|namespace| !namespace.is_empty()).into_iter().chain(fields),
+        )
+    }
+}

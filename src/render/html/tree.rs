@@ -1,0 +1,113 @@
+//! The tree that the treemap draws: types, their owners, and below a key prefix its folders.
+
+use serde::Serialize;
+
+use super::clip;
+use crate::{
+    analysis::inspect::{
+        Inspection, TypeRow,
+        owners::{Dimension, OwnerRow, Ranking},
+    },
+    render::inspect::{owner_name, the_rest},
+    scan::framing::Product,
+};
+
+#[derive(Default, Serialize)]
+pub(super) struct Tile {
+    name: String,
+    bytes: u64,
+    memory: u64,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    children: Vec<Tile>,
+}
+
+impl Tile {
+    fn new(name: &str, bytes: u64, memory: Option<u64>) -> Self {
+        Self { name: clip(name), bytes, memory: memory.unwrap_or(0), children: Vec::new() }
+    }
+
+    /// Adds a child for what the others leave.
+    fn fill(mut self, name: &str) -> Self {
+        let left =
+            |all: u64, part: fn(&Self) -> u64| all.saturating_sub(self.children.iter().map(part).sum());
+        let rest =
+            Self::new(name, left(self.bytes, |tile| tile.bytes), Some(left(self.memory, |tile| tile.memory)));
+        // Rounding leaves a few bytes of memory over.
+        if !self.children.is_empty() && (rest.bytes > 0 || rest.memory > 4096) {
+            self.children.push(rest);
+        }
+        self
+    }
+
+    fn add_path(&mut self, path: &str, owner: &OwnerRow, depth: usize) {
+        let Some((folder, rest)) = path.split_once('/').filter(|(_, rest)| !rest.is_empty() && depth > 0)
+        else {
+            return self.children.push(Self::new(path.trim_start(), owner.bytes, owner.memory_bytes));
+        };
+        let name = clip(&format!("{folder}/"));
+        let at = self
+            .children
+            .iter()
+            .position(|child| child.name == name && !child.children.is_empty())
+            .unwrap_or_else(|| {
+                self.children.push(Self { name, ..Self::default() });
+                self.children.len() - 1
+            });
+        let folder = &mut self.children[at];
+        (folder.bytes, folder.memory) =
+            (folder.bytes + owner.bytes, folder.memory + owner.memory_bytes.unwrap_or(0));
+        folder.add_path(rest, owner, depth - 1);
+    }
+
+    fn with_owners(mut self, dimension: Dimension, ranking: &Ranking, most: usize) -> Self {
+        for owner in ranking
+            .top
+            .iter()
+            .take(most)
+            .chain(the_rest(ranking).iter().filter(|_| ranking.top.len() <= most))
+        {
+            let name = owner_name(owner);
+            if matches!(dimension, Dimension::Kv | Dimension::Job) {
+                self.add_path(&name, owner, 6);
+                continue;
+            }
+            let mut tile = Self::new(&name, owner.bytes, owner.memory_bytes);
+            tile.children.extend(
+                (owner.copies_bytes > 0)
+                    .then(|| Self::new("copies of its list of sidecars", 0, Some(owner.copies_bytes))),
+            );
+            self.children.push(tile.fill("its instances, sidecars and checks"));
+        }
+        self.fill(if dimension == Dimension::Service { "nodes and the rest" } else { "the rest" })
+    }
+}
+
+/// With at most `most` owners of each kind.
+pub(super) fn tree(inspection: &Inspection, most: usize) -> Tile {
+    let with_owners = |tile: Tile, dimension: Dimension| match inspection.owners.0.get(&dimension) {
+        Some(ranking) => tile.with_owners(dimension, ranking, most),
+        None => tile,
+    };
+    let of_type = |row: &TypeRow| {
+        let tile = Tile::new(&row.name, row.bytes, row.memory_bytes);
+        match row.name.as_str() {
+            "Register" => with_owners(tile, Dimension::Service),
+            "KVS" => with_owners(tile, Dimension::Kv),
+            "Session" => with_owners(tile, Dimension::Session),
+            "ACLToken" => with_owners(tile, Dimension::Token),
+            _ => tile,
+        }
+    };
+    let root = Tile::new(
+        "All",
+        inspection.snapshot.state_bytes,
+        inspection.restore.as_ref().map(|restore| restore.peak_rss_bytes),
+    );
+    match inspection.product {
+        Product::Consul => {
+            Tile { children: inspection.types.iter().map(of_type).collect(), ..root }.fill("the idle server")
+        }
+        Product::Nomad => with_owners(root, Dimension::Job),
+        Product::Vault => with_owners(root, Dimension::Kv),
+    }
+}
