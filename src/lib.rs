@@ -68,6 +68,8 @@ mod units;
 
 #[cfg(feature = "cli")]
 mod inventory;
+#[cfg(feature = "cli")]
+mod raftlog;
 
 #[cfg(feature = "cli")]
 mod analysis;

@@ -30,6 +30,8 @@ pub(crate) enum Witness {
     FederationState,
     CaRoot,
     ReportingId,
+    /// When the leader appended an entry.
+    Log,
     /// The ID of an older snapshot.
     History,
     /// `--clock`.
@@ -46,6 +48,7 @@ impl Witness {
             Self::FederationState => "federation states",
             Self::CaRoot => "the CA's root",
             Self::ReportingId => "the reporting ID",
+            Self::Log => "the raft log",
             Self::History => "older snapshots",
             Self::Given => "--clock",
         }

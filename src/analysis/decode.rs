@@ -29,13 +29,15 @@ pub(crate) enum Kind {
     Part(Part),
 }
 
+/// Whether a user means this type: case, hyphens and a plural make no difference.
+pub(crate) fn is_type_named(name: &str, typed: &str) -> bool {
+    let [name, typed] = [name, typed].map(|text| text.to_ascii_lowercase().replace(['-', '_', ' '], ""));
+    name == typed || name.strip_suffix('s') == Some(&typed) || typed.strip_suffix('s') == Some(&name)
+}
+
 impl Kind {
     pub fn parse(text: &str, product: Product) -> Result<Self> {
-        let plain = |name: &str| name.to_ascii_lowercase().replace(['-', '_', ' '], "");
-        let wanted = plain(text);
-        let is_named = |name: &str| {
-            wanted == plain(name) || wanted == plain(name) + "s" || wanted.clone() + "s" == plain(name)
-        };
+        let is_named = |name: &str| is_type_named(name, text);
         let short = [
             ("token", RecordType::TOKEN),
             ("policy", RecordType::POLICY),

@@ -13,6 +13,7 @@ pub(crate) mod dossier;
 pub(crate) mod export;
 pub(crate) mod findings;
 pub(crate) mod inspect;
+pub(crate) mod log;
 pub(crate) mod memory;
 pub(crate) mod origin;
 pub(crate) mod stale;

@@ -14,6 +14,7 @@ use crate::{
     archive::{integrity::Integrity, source::Source},
     error::{Error, Result},
     product::consul::version::Release,
+    raftlog,
 };
 
 pub(super) const DEFAULT_FILE: &str = "state.bin";
@@ -124,7 +125,13 @@ impl FileArg {
 
     /// Also reads the raft log, if a data directory was named.
     pub fn open_with_log(&self) -> Result<Source> {
-        self.open()
+        let mut source = self.open()?;
+        match self.path.is_dir().then(|| raftlog::facts(&self.path)).flatten() {
+            Some(Ok(facts)) => source.log = Some(facts),
+            Some(Err(error)) => source.notes.push(format!("The raft log was not used: {error}")),
+            None => {}
+        }
+        Ok(source)
     }
 
     /// With no progress bar if it would be drawn through the output.

@@ -15,6 +15,7 @@ mod generate;
 mod input;
 mod inspect;
 mod live;
+mod log;
 mod manual;
 mod output;
 mod prune;
@@ -70,6 +71,7 @@ enum Command {
     Convert(convert::Args),
     Decode(decode::Args),
     Diff(diff::Args),
+    Log(log::Args),
     #[command(subcommand)]
     Export(export::Command),
     Redact(redact::Args),
@@ -99,6 +101,7 @@ impl Cli {
             Command::Prune(args) => args.run(),
             Command::Apply(args) => args.run(),
             Command::Doctor(args) => args.run(),
+            Command::Log(args) => args.run(),
             Command::Diff(args) => args.run(),
             Command::Export(command) => command.run(),
             Command::Redact(args) => args.run(),

@@ -50,3 +50,18 @@ pub(crate) fn lease_issuer(key: &[u8]) -> Option<&[u8]> {
 pub(crate) fn issuing_path(issuer: &[u8]) -> &[u8] {
     issuer.split_once_str(LEASES).map_or(issuer, |(_, path)| path)
 }
+
+/// The kind and key of each operation in a log entry.
+pub(crate) fn operations(data: &[u8]) -> impl Iterator<Item = (&'static str, &[u8])> {
+    let operations = protobuf::fields(data)
+        .flatten()
+        .filter_map(|field| if let (1, Field::Bytes(operation)) = field { Some(operation) } else { None });
+    operations.map(|operation| {
+        protobuf::fields(operation).flatten().fold(("Other", &[][..]), |(kind, key), field| match field {
+            (1, Field::Number(1)) => ("Delete", key),
+            (1, Field::Number(2)) => ("Put", key),
+            (3, Field::Bytes(key)) => (kind, key),
+            _ => (kind, key),
+        })
+    })
+}

@@ -49,13 +49,9 @@ impl Inspection {
         let id = snapshot.id.as_deref().unwrap_or("no ID");
         let version = snapshot.version.as_deref().unwrap_or("version not recorded");
         let datacenter = snapshot.datacenter.as_ref().map(|name| format!(" in {name}")).unwrap_or_default();
-        let servers = snapshot
-            .servers
-            .iter()
-            .map(|server| format!("{}{}", server.address, if server.voter { "" } else { " (non-voter)" }));
         let servers = match snapshot.servers.len() {
             0 => "servers not recorded".into(),
-            n => format!("{}: {}", counted(n as u64, "server"), some_of(servers, 7)),
+            n => format!("{}: {}", counted(n as u64, "server"), some_of(&snapshot.servers, 7)),
         };
         let mut facts = vec![
             (

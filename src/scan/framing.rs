@@ -92,9 +92,9 @@ pub(super) fn has_consul_fields(bytes: &[u8]) -> bool {
 pub(super) fn describe_other(bytes: &[u8]) -> Option<&'static str> {
     match bytes {
         _ if bytes.get(16..20) == Some(&[0xed, 0xda, 0x0c, 0xed]) => {
-            Some("a BoltDB file, such as the raft log raft.db")
+            Some("a BoltDB file; `snaptool log` reads raft.db")
         }
-        [0x0d, 0x6b, 0xeb, 0x58, ..] => Some("a segment of a raft log"),
+        [0x0d, 0x6b, 0xeb, 0x58, ..] => Some("a segment of a raft log, which `snaptool log` reads"),
         [0x1f, 0x8b, ..] => Some("compressed twice; run gunzip on it once"),
         [b'P', b'K', 3, 4, ..] => Some("a zip file; unpack it first"),
         [0xff, 0xfe, ..] => Some("UTF-16 text, which is what PowerShell's `>` makes of binary output"),

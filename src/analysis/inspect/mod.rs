@@ -23,7 +23,11 @@ use super::{
     origin::Origin,
 };
 use crate::{
-    archive::{integrity::Integrity, meta::Meta, source::Source},
+    archive::{
+        integrity::Integrity,
+        meta::{Meta, Server},
+        source::Source,
+    },
     error::Result,
     product::consul::{register::Part, types::RecordType, walk::walk_views},
     scan::{
@@ -101,6 +105,18 @@ pub(crate) struct TypeRow {
     pub parts: Vec<TypeRow>,
 }
 
+impl From<&Server> for ServerRow {
+    fn from(server: &Server) -> Self {
+        Self { id: server.id.clone(), address: server.address.clone(), voter: server.is_voter() }
+    }
+}
+
+impl std::fmt::Display for ServerRow {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}{}", self.address, if self.voter { "" } else { " (non-voter)" })
+    }
+}
+
 impl Summary {
     fn new(source: &Source, scanned: &Scanned, origin: &Origin) -> Self {
         let meta = scanned.meta.as_ref();
@@ -113,13 +129,7 @@ impl Summary {
             last_index: scanned.header.last_index,
             version: origin.writer().map(|release| release.to_string()),
             datacenter: origin.datacenter.clone(),
-            servers: servers
-                .map(|server| ServerRow {
-                    id: server.id.clone(),
-                    address: server.address.clone(),
-                    voter: server.is_voter(),
-                })
-                .collect(),
+            servers: servers.map(ServerRow::from).collect(),
             file_bytes: source.file_bytes(),
             state_bytes: scanned.state_bytes,
             records: scanned.records,

@@ -22,7 +22,7 @@ use self::{
 };
 use super::{
     catalog::{Catalog, Instance, Node},
-    clock::{Clock, Point},
+    clock::{Clock, Point, Witness},
 };
 use crate::{
     archive::source::Source,
@@ -96,7 +96,15 @@ pub(crate) fn judge(
     let (catalog, facts, criteria) = (&*catalog, &*facts, facts.criteria);
     let mut warnings = guards::check_inventories(facts, catalog, scanned)?;
     let history = History::read(source, scanned, catalog, facts, &mut warnings)?;
-    let clock = pairs.into_clock(scanned.meta.as_ref(), [&history.points[..], &criteria.points].concat());
+    let logged = source
+        .log
+        .iter()
+        .flat_map(|log| &log.times)
+        .filter(|(index, _)| scanned.meta.as_ref().is_some_and(|meta| *index <= meta.index));
+    let logged: Vec<Point> =
+        logged.map(|&(index, time)| Point { index, time, source: Witness::Log }).collect();
+    let clock =
+        pairs.into_clock(scanned.meta.as_ref(), [&logged[..], &history.points, &criteria.points].concat());
     let cutoff = criteria.before.map(|before| Cutoff::new(before, &clock, criteria.estimates)).transpose()?;
     warnings.extend(guards::clock_warnings(&clock, cutoff));
 

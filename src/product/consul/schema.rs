@@ -91,7 +91,7 @@ pub(super) fn is_harmless_key(key: &[u8]) -> bool {
 }
 
 /// Whether a key that we don't know names a credential.
-pub(super) fn sounds_secret(key: &[u8]) -> bool {
+pub(crate) fn sounds_secret(key: &[u8]) -> bool {
     const WORDS: [&str; 10] =
         ["secret", "token", "passw", "pwd", "credential", "auth", "key", "bearer", "cookie", "dsn"];
     let starts_word = |rest: &[u8]| {

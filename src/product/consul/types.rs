@@ -23,6 +23,9 @@ impl RecordType {
     /// A configuration entry.
     pub const CONFIG_ENTRY: Self = Self(22);
 
+    pub(crate) const DEREGISTER: Self = Self(1);
+    pub(crate) const TXN: Self = Self(8);
+    pub(crate) const TOKEN_DELETE: Self = Self(18);
     pub(crate) const LEGACY_ACL: Self = Self(4);
     pub(crate) const TOMBSTONE: Self = Self(5);
     pub(crate) const COORDINATES: Self = Self(6);

@@ -1,54 +1,24 @@
 //! A real Consul server, on loopback, for as long as a test holds it.
 
 use std::{
-    env, fs,
+    fs,
     net::TcpListener,
-    path::{Path, PathBuf},
-    process::{Child, Command, Stdio},
-    sync::{
-        OnceLock,
-        atomic::{AtomicU16, Ordering},
-    },
+    path::PathBuf,
+    process::{Child, Command},
+    sync::atomic::{AtomicU16, Ordering},
     time::{Duration, Instant},
 };
 
 use serde_json::{Value as Json, json};
 
 use super::{
-    Desk, skip,
+    Desk,
+    programs::program,
     state::{State, with},
 };
 
-fn on_path(name: &str) -> Option<PathBuf> {
-    env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join(name)).find(|path| path.is_file())
-}
-
-fn install() -> Option<PathBuf> {
-    let binary = Path::new(env!("CARGO_TARGET_TMPDIR")).join("consul-1.7.3");
-    if !binary.exists() {
-        let scratch = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
-        let prefix = scratch.path().join("env");
-        let mut create = Command::new(on_path("micromamba")?);
-        create
-            .args(["create", "-y", "-q", "-c", "conda-forge", "consul=1.7.3", "-p"])
-            .arg(&prefix)
-            .stdout(Stdio::null());
-        create.status().ok().filter(|status| status.success())?;
-        fs::rename(prefix.join("bin/consul"), &binary).unwrap();
-    }
-    Some(binary)
-}
-
-/// `None`, after saying that the test is skipped, if there is no Consul to be had.
-pub fn binary() -> Option<&'static Path> {
-    static FOUND: OnceLock<Option<PathBuf>> = OnceLock::new();
-    let found = FOUND.get_or_init(|| {
-        env::var_os("CONSUL_BIN").map(PathBuf::from).or_else(|| on_path("consul")).or_else(install)
-    });
-    if found.is_none() {
-        skip("no real Consul: set $CONSUL_BIN, or put consul or micromamba on PATH");
-    }
-    found.as_deref()
+pub fn binary() -> Option<PathBuf> {
+    program("consul", "1.7.3")
 }
 
 /// From below the range that the system hands out, so that no connection takes it in the meantime.
@@ -156,6 +126,18 @@ impl Consul {
     #[track_caller]
     pub fn restore(&self, archive: &[u8]) {
         self.call("PUT", "snapshot", archive).unwrap_or_else(|error| panic!("{error}\n{}", self.log()));
+    }
+
+    /// Runs Consul's own command against this server.
+    pub fn command(&self, arguments: &[&str], input: &[u8]) -> super::Ran {
+        let mut command = Command::new(binary().unwrap());
+        command
+            .args(arguments)
+            .env_clear()
+            .env("CONSUL_HTTP_ADDR", &self.address)
+            .stdout(std::process::Stdio::piped())
+            .stderr(std::process::Stdio::piped());
+        super::finish(&mut command, Some(input))
     }
 
     pub fn save(&self) -> State {

@@ -1,6 +1,8 @@
 //! Running the command, and finding samples.
 
+pub mod browser;
 pub mod consul;
+pub mod programs;
 pub mod state;
 
 use std::{

@@ -1,0 +1,191 @@
+//! Nomad's and Vault's snapshots.
+
+use std::process::{Command, Stdio};
+
+use serde_json::{Value as Json, json};
+
+use crate::support::{
+    Desk, column, finish,
+    programs::program,
+    sample,
+    state::{State, body, gzip, tar, untar},
+};
+
+const NOMAD: &str = "nomad/nomad-1.11.3";
+const VAULT: &str = "vault/vault-1.21.4";
+
+fn nomad() -> State {
+    let members = untar(&std::fs::read(sample(&format!("{NOMAD}.snap"))).unwrap());
+    let (mut rest, mut records) = (&members["state.bin"][1..], Vec::new());
+    while let Some(mut after) = rest.get(1..) {
+        rmpv::decode::read_value_ref(&mut after).unwrap();
+        records.push(rest.split_off(..rest.len() - after.len()).unwrap().to_vec());
+    }
+    State { records, ..State::new() }
+}
+
+fn nomad_state(records: impl IntoIterator<Item = Vec<u8>>) -> Vec<u8> {
+    [vec![0x80]].into_iter().chain(records).flatten().collect()
+}
+
+#[test]
+fn compat_equals_each_product_s_own_output() {
+    let cases = [
+        (NOMAD, "", "txt"),
+        (NOMAD, "-json", "json"),
+        (VAULT, "", "txt"),
+        (VAULT, "-format=json", "json"),
+        (VAULT, "-format json -depth=0", "depth0.json"),
+        (VAULT, "-filter=sys/expire/id -depth 5", "leases.txt"),
+    ];
+    for (file, flags, ending) in cases {
+        let ran = finish(
+            Desk::new().line(&format!("inspect --compat {flags} @{file}.snap")).env("TZ", "UTC"),
+            None,
+        );
+        assert_eq!(
+            ran.exits(0).out,
+            std::fs::read_to_string(sample(&format!("{file}.inspect.{ending}"))).unwrap()
+        );
+    }
+    Desk::new().run(&format!("inspect --compat -kvdetails @{VAULT}.snap")).exits(2).says("-details, -depth");
+}
+
+#[test]
+fn each_product_s_own_inspect_takes_a_converted_archive_and_prints_the_same() {
+    let of_vault = [
+        "",
+        "-details=false",
+        "-filter=zz",
+        "-filter=core/lock",
+        "-depth=1 -format=yaml",
+        "-depth=0 -format=yaml",
+        "-details=false -format=json",
+    ];
+    for (name, version, file, command, flags) in [
+        ("nomad", "1.11.3", NOMAD, "operator snapshot inspect", &["", "-json"][..]),
+        ("vault", "1.21.4", VAULT, "operator raft snapshot inspect", &of_vault),
+    ] {
+        let (Some(binary), desk) = (program(name, version), Desk::new()) else { return };
+        for step in
+            [format!("@{file}.snap -o a.zst"), "a.zst --to directory -o dir".into(), "dir -o b.snap".into()]
+        {
+            desk.run(&format!("convert {step}")).exits(0);
+        }
+        for flags in flags {
+            let mut own = Command::new(&binary);
+            own.args(format!("{command} {flags} b.snap").split_whitespace())
+                .current_dir(desk.path(""))
+                .env_clear()
+                .env("HOME", desk.path(""));
+            let theirs =
+                finish(own.envs([("TZ", "UTC"), ("CHECKPOINT_DISABLE", "1")]).stdout(Stdio::piped()), None)
+                    .exits(0)
+                    .out;
+            assert_eq!(
+                finish(desk.line(&format!("inspect --compat {flags} b.snap")).env("TZ", "UTC"), None).out,
+                theirs,
+                "{name} {flags}"
+            );
+        }
+    }
+}
+
+#[test]
+fn vault_s_sealed_member_is_kept_and_never_left_out() {
+    let (desk, before) = (Desk::new(), untar(&std::fs::read(sample(&format!("{VAULT}.snap"))).unwrap()));
+    desk.run(&format!("convert @{VAULT}.snap -o a.zst")).exits(0);
+    desk.run("convert a.zst -o b.snap").exits(0);
+    assert!(untar(&desk.get("b.snap")) == before);
+    desk.run("convert b.snap -o c.bin").exits(0);
+    desk.run("convert c.bin -o d.snap").exits(2).says("SHA256SUMS.sealed");
+    desk.put(
+        "e",
+        gzip(&tar(&["meta.json", "state.bin", "SHA256SUMS"].map(|name| (name, before[name].clone())))),
+    )
+    .run("verify e")
+    .exits(1)
+    .says("Vault crashes");
+    desk.run(&format!("verify @{VAULT}.snap @{NOMAD}.snap")).exits(0);
+}
+
+#[test]
+fn jobs_and_leases_are_counted_as_the_live_servers_did() {
+    let desk = Desk::new();
+    let report = desk.json(&format!("inspect @{NOMAD}.snap"));
+    let jobs = &report["owners"]["job"]["top"];
+    let sum = |field: &str| column(jobs, field).iter().map(|n| n.parse::<u64>().unwrap()).sum::<u64>();
+    assert_eq!(
+        ["allocations", "terminal_allocations", "evaluations", "terminal_evaluations", "job_versions"]
+            .map(sum),
+        [17, 13, 27, 25, 16]
+    );
+    assert_eq!(
+        (column(jobs, "name").len(), &report["restore"], &report["snapshot"]["version"]),
+        (9, &Json::Null, &json!("1.11.3"))
+    );
+
+    let leases = &desk.json(&format!("inspect @{VAULT}.snap"))["owners"]["lease"]["top"];
+    assert_eq!(
+        column(leases, "name"),
+        ["auth/approle/login", "pki/issue/web", "auth/token/create", "auth/userpass/login/alice"]
+    );
+    assert_eq!(column(leases, "count"), ["40", "6", "5", "4"]);
+}
+
+#[test]
+fn decode_masks_nomad_s_secrets_and_diff_finds_what_changed() {
+    let desk = Desk::new();
+    let masked = desk.run(&format!("decode @{NOMAD}.snap")).exits(0);
+    assert!(
+        masked.lines().len() == 162
+            && !["canary-", "4000-8000-000000000001", "eyJ"].iter().any(|secret| masked.out.contains(secret))
+    );
+    desk.run(&format!("decode @{NOMAD}.snap --type job --show-secrets")).says("canary-env-secret");
+    assert_eq!(desk.run(&format!("decode @{VAULT}.snap --prefix sys/expire/id/")).lines().len(), 55);
+
+    desk.put("less", nomad_state(nomad().records.into_iter().filter(|record| record[0] != 3)));
+    let report = desk.run(&format!("diff @{NOMAD}.snap less --format json")).exits(1).json();
+    assert_eq!((column(&report["types"], "name"), &report["removed"]), (vec!["Eval".into()], &json!(27)));
+    desk.run(&format!("diff @{VAULT}.snap @{VAULT}.snap")).exits(0);
+}
+
+#[test]
+fn a_nomad_snapshot_knows_its_own_stale_services_and_judges_consul_s() {
+    let (desk, state) = (Desk::new(), nomad());
+    assert_eq!(desk.json(&format!("stale @{NOMAD}.snap"))["dead"], 0);
+    let gone = state.of_type(21)[0]["AllocID"].clone();
+    desk.put(
+        "less",
+        nomad_state(
+            state.records.iter().filter(|record| record[0] != 4 || body(record)["ID"] != gone).cloned(),
+        ),
+    );
+    assert_eq!(column(&desk.json("stale less")["instances"], "evidence"), ["allocation-missing"]);
+
+    let registered = state.of_type(4).iter().fold(State::new(), |state, alloc| {
+        state.service("a", &format!("_nomad-task-{}-web", alloc["ID"].as_str().unwrap()), json!({}))
+    });
+    let report = desk.put("consul", registered.archive()).json(&format!("stale consul --live @{NOMAD}.snap"));
+    assert_eq!([&report["dead"], &report["alive"]], [13, 4]);
+}
+
+#[test]
+fn every_other_command_refuses_them_by_name() {
+    for (file, product) in [(NOMAD, "Nomad"), (VAULT, "Vault")] {
+        for command in [
+            "prune --node a",
+            "doctor",
+            "repair",
+            "redact",
+            "export kv",
+            "export peers",
+            "inspect --max-rss 1GiB",
+        ] {
+            Desk::new()
+                .run(&format!("{command} @{file}.snap"))
+                .exits(2)
+                .says(&format!("a {product} snapshot"));
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! A headless Chromium, driven over WebDriver on loopback.
+
+use std::{
+    path::Path,
+    process::{Child, Command, Stdio},
+};
+
+use serde_json::{Value as Json, json};
+
+use super::{
+    consul::{free_port, wait_for},
+    programs::on_path,
+    skip,
+};
+
+pub struct Browser {
+    driver: Child,
+    agent: ureq::Agent,
+    url: String,
+}
+
+impl Browser {
+    pub fn open(page: &Path) -> Option<Self> {
+        let Some(chromedriver) = on_path("chromedriver") else {
+            skip("no browser: put chromedriver on PATH");
+            return None;
+        };
+        let port = free_port();
+        let driver = Command::new(chromedriver)
+            .arg(format!("--port={port}"))
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
+        let agent = ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build().into();
+        let mut browser = Self { driver, agent, url: format!("http://127.0.0.1:{port}") };
+        wait_for("the driver", || browser.agent.get(format!("{}/status", browser.url)).call().is_ok());
+        let mut arguments = vec![
+            "--headless",
+            "--disable-gpu",
+            "--disable-quic",
+            "--no-first-run",
+            "--disable-background-networking",
+            "--disable-component-update",
+            "--disable-sync",
+            "--disable-dev-shm-usage",
+            "--host-resolver-rules=MAP * ~NOTFOUND",
+            "--window-size=1200,900",
+        ];
+        // Chromium refuses to start as root with its sandbox on.
+        if Command::new("id").arg("-u").output().is_ok_and(|id| id.stdout == b"0\n") {
+            arguments.push("--no-sandbox");
+        }
+        let wanted =
+            json!({"goog:chromeOptions": {"args": arguments}, "goog:loggingPrefs": {"browser": "ALL"}});
+        let session = browser.post("session", json!({"capabilities": {"alwaysMatch": wanted}}));
+        browser.url = format!("{}/session/{}", browser.url, session["sessionId"].as_str().unwrap());
+        browser.post("url", json!({"url": format!("file://{}", page.display())}));
+        Some(browser)
+    }
+
+    #[track_caller]
+    pub fn post(&self, path: &str, body: Json) -> Json {
+        let mut response = self.agent.post(format!("{}/{path}", self.url)).send(body.to_string()).unwrap();
+        let mut answer: Json = serde_json::from_slice(&response.body_mut().read_to_vec().unwrap()).unwrap();
+        assert_eq!(response.status(), 200, "{answer}");
+        answer["value"].take()
+    }
+
+    #[track_caller]
+    fn element(&self, selector: &str) -> String {
+        let found = self.post("element", json!({"using": "css selector", "value": selector}));
+        format!("element/{}", found.as_object().unwrap().values().next().unwrap().as_str().unwrap())
+    }
+
+    #[track_caller]
+    pub fn click(&self, selector: &str) {
+        self.post(&format!("{}/click", self.element(selector)), json!({}));
+    }
+
+    #[track_caller]
+    pub fn type_in(&self, selector: &str, text: &str) {
+        self.post(&format!("{}/value", self.element(selector)), json!({"text": text}));
+    }
+
+    pub fn evaluate(&self, expression: &str) -> Json {
+        self.post("execute/sync", json!({"script": format!("return {expression}"), "args": []}))
+    }
+
+    /// The text of each element that is shown.
+    pub fn texts(&self, selector: &str) -> Vec<String> {
+        let texts = self.evaluate(&format!(
+            "[...document.querySelectorAll({})].filter(e => e.offsetParent).map(e => e.textContent)",
+            json!(selector)
+        ));
+        serde_json::from_value(texts).unwrap()
+    }
+}
+
+impl Drop for Browser {
+    fn drop(&mut self) {
+        let _ = self.agent.delete(&self.url).call();
+        let _ = self.driver.kill();
+        let _ = self.driver.wait();
+    }
+}

@@ -1,0 +1,46 @@
+//! The real programs that tests compare against.
+
+use std::{
+    collections::BTreeMap,
+    env, fs,
+    path::{Path, PathBuf},
+    process::{Command, Stdio},
+    sync::Mutex,
+};
+
+use super::skip;
+
+pub fn on_path(name: &str) -> Option<PathBuf> {
+    env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join(name)).find(|path| path.is_file())
+}
+
+fn install(name: &str, version: &str) -> Option<PathBuf> {
+    let binary = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{name}-{version}"));
+    if !binary.exists() {
+        let scratch = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+        let prefix = scratch.path().join("env");
+        let mut create = Command::new(on_path("micromamba")?);
+        create
+            .args(["create", "-y", "-q", "-c", "conda-forge", &format!("{name}={version}"), "-p"])
+            .arg(&prefix)
+            .stdout(Stdio::null());
+        create.status().ok().filter(|status| status.success())?;
+        fs::rename(prefix.join("bin").join(name), &binary).unwrap();
+    }
+    Some(binary)
+}
+
+/// `$<NAME>_BIN`, or the one on PATH, or that version from conda-forge. `None`, after saying that the
+/// test is skipped, if there is none to be had.
+pub fn program(name: &'static str, version: &str) -> Option<PathBuf> {
+    static FOUND: Mutex<BTreeMap<&str, Option<PathBuf>>> = Mutex::new(BTreeMap::new());
+    let variable = format!("{}_BIN", name.to_uppercase());
+    let find = || {
+        env::var_os(&variable).map(PathBuf::from).or_else(|| on_path(name)).or_else(|| install(name, version))
+    };
+    let found = FOUND.lock().unwrap().entry(name).or_insert_with(find).clone();
+    if found.is_none() {
+        skip(&format!("no real {name}: set ${variable}, or put {name} or micromamba on PATH"));
+    }
+    found
+}
