@@ -1,5 +1,7 @@
 //! The catalog in outline: who is where, who belongs to whom, and since when a check has failed.
 
+use foldhash::quality::RandomState;
+
 use crate::{
     archive::meta::Meta,
     error::Location,
@@ -7,7 +9,7 @@ use crate::{
         names::{self, Scope},
         register::{self, Register},
         row::Row,
-        table::{Column, Id, ScopeId, Scopes, Table},
+        table::{Column, Id, ScopeId, Scopes, Table, hash_name},
         walk::Entry,
     },
     text::Text,
@@ -69,6 +71,7 @@ pub(crate) struct Catalog {
     pub scopes: Scopes,
     pub nodes: Table<ScopeId, Node>,
     pub instances: Table<(Id<Node>, ScopeId), Instance>,
+    /// Named by a hash of the ID, unless it is [`Self::with_check_ids`].
     pub checks: Table<(Id<Node>, ScopeId), Check>,
     pub services: Table<ScopeId, Service>,
     pub kinds: Table<(), Kind>,
@@ -78,9 +81,16 @@ pub(crate) struct Catalog {
     pub session_checks: Vec<(Id<Check>, Vec<u8>)>,
     /// The first record that holds several things. No server writes one.
     pub compound: Option<Location>,
+    keeps_check_ids: bool,
+    hasher: RandomState,
 }
 
 impl Catalog {
+    /// For a caller that names checks. Their IDs are a third of a catalog's memory.
+    pub fn with_check_ids() -> Self {
+        Self { keeps_check_ids: true, ..Self::default() }
+    }
+
     pub fn node(&mut self, scope: Scope<'_>, name: &[u8]) -> Id<Node> {
         self.nodes.entry(self.scopes.id(Scope { namespace: b"", ..scope }), name)
     }
@@ -137,7 +147,14 @@ impl Catalog {
         view: &register::Check<'_>,
     ) -> Id<Check> {
         let within = (node, self.scopes.id(register.scope(view.namespace)));
-        let id = self.checks.entry(within, view.id);
+        let id = if self.keeps_check_ids {
+            self.checks.entry(within, view.id)
+        } else {
+            // Any byte from 0 to 63 is its own lower case.
+            let hash = hash_name(&self.hasher, (), view.id);
+            self.checks
+                .entry(within, &std::array::from_fn::<u8, 11, _>(|digit| (hash >> (6 * digit)) as u8 & 63))
+        };
         let instance = (!view.service_id.is_empty()).then(|| self.instances.entry(within, view.service_id));
         self.checks[id] = Check {
             present: true,

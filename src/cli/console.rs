@@ -2,7 +2,7 @@
 
 use std::{
     env,
-    io::{self, BufWriter, IsTerminal, StdoutLock, Write},
+    io::{self, BufWriter, IsTerminal, Stdout, Write},
     time::Duration,
 };
 
@@ -55,11 +55,11 @@ fn screen(is_terminal: bool, measured: Option<(terminal_size::Width, terminal_si
     Screen { width: width.map(|width| width.max(20)), colour: is_terminal && !is_plain }
 }
 
-pub(super) type Out = BufWriter<StdoutLock<'static>>;
+pub(super) type Out = BufWriter<Stdout>;
 
 /// Runs a job that writes to standard output as it goes. `None` if the reader has left, which is no error.
 pub(super) fn stream_out<T>(job: impl FnOnce(&mut Out) -> Result<T>) -> Result<Option<T>> {
-    let mut out = BufWriter::with_capacity(64 << 10, io::stdout().lock());
+    let mut out = BufWriter::with_capacity(64 << 10, io::stdout());
     match job(&mut out).and_then(|result| out.flush().map(|()| result).map_err(unwritable)) {
         Err(error) if error.io_cause() == Some(io::ErrorKind::BrokenPipe) => Ok(None),
         outcome => outcome.map(Some),

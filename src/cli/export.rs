@@ -119,7 +119,7 @@ impl To {
     fn run(
         self,
         source: Source,
-        export: impl FnOnce(&Source, &mut dyn Write) -> Result<Exported>,
+        export: impl FnOnce(&Source, &mut (dyn Write + Send)) -> Result<Exported>,
     ) -> Result<Status> {
         let exported = match self.output {
             None => console::stream_out(|out| export(&source, out))?,

@@ -159,8 +159,8 @@ impl<'a> Conversion<'a> {
     /// Gives `write` the state's bytes.
     fn copy(
         &self,
-        mut write: impl FnMut(&[u8]) -> io::Result<()>,
-        failed: impl Fn(io::Error) -> Error,
+        mut write: impl FnMut(&[u8]) -> io::Result<()> + Send,
+        failed: impl Fn(io::Error) -> Error + Sync,
     ) -> Result<()> {
         rewrite::reread(self.source, &self.scanned, |batch| write(batch.bytes()).map_err(&failed))
     }

@@ -30,7 +30,7 @@ pub(crate) struct Plan {
 }
 
 /// Is given each record of the result. One that the plan adds has the ordinal 0.
-pub(super) type Emit<'e> = dyn FnMut(Record<'_>) -> Result<()> + 'e;
+pub(super) type Emit<'e> = dyn FnMut(Record<'_>) -> Result<()> + Send + 'e;
 
 /// The records that are on their way to a later place, by the ordinal that they go after.
 pub(super) type Held = BTreeMap<u64, Vec<(u64, u64, Vec<u8>)>>;

@@ -1,12 +1,10 @@
 //! Carries a plan out in a second pass, and hands over the result only if it will restore.
 
-use std::cell::RefCell;
-
 use bumpalo::Bump;
 
 use super::{
     output::Destination,
-    plan::{Emit, Held, Plan},
+    plan::{Held, Plan},
 };
 use crate::{
     analysis::{
@@ -21,7 +19,7 @@ use crate::{
         walk::{Entry, Scrutiny, walk},
     },
     scan::{
-        batch::Batch,
+        batch::{Batch, Record},
         framing::{LAST_INDEX, encode_header},
         pass::{Pass, Scanned},
         pipeline::Unmapped,
@@ -40,6 +38,11 @@ pub(crate) struct Rewrite<'a> {
     pub plan: &'a Plan,
     pub meta: Meta,
     pub target: Release,
+}
+
+enum Piece<'a> {
+    Header(&'a [u8]),
+    Record(Record<'a>),
 }
 
 /// The new state, as read back.
@@ -95,7 +98,7 @@ pub(super) fn unrestorable(errors: &[Finding], target: Release) -> Error {
 pub(super) fn reread(
     source: &Source,
     first: &Scanned,
-    mut visit: impl FnMut(&Batch) -> Result<()>,
+    mut visit: impl FnMut(&Batch) -> Result<()> + Send,
 ) -> Result<()> {
     let second = Pass::open(source)?.without_sha256().run(&Unmapped, |batch, ()| visit(batch))?;
     match (second.crc, second.records) == (first.crc, first.records) {
@@ -106,28 +109,32 @@ pub(super) fn reread(
 }
 
 impl Rewrite<'_> {
-    /// Gives `header` the new header's bytes, and then `emit` each record.
-    fn stream(&self, mut header: impl FnMut(&[u8]) -> Result<()>, emit: &mut Emit<'_>) -> Result<()> {
+    /// Gives `emit` the new state, piece by piece.
+    fn stream(&self, mut emit: impl FnMut(Piece<'_>) -> Result<()> + Send) -> Result<()> {
         let mut held = Held::new();
         reread(self.source, self.first_pass, |batch| {
             match (batch.header_bytes(), self.plan.index) {
-                (Some(old), Some(index)) => header(
+                (Some(old), Some(index)) => emit(Piece::Header(
                     &set_field(old, &[LAST_INDEX], &index.encoded()).unwrap_or_else(|_| encode_header(index)),
-                )?,
-                (Some(old), None) => header(old)?,
+                ))?,
+                (Some(old), None) => emit(Piece::Header(old))?,
                 (None, _) => {}
             }
-            batch.records().try_for_each(|record| self.plan.apply(record, &mut held, emit))
+            batch.records().try_for_each(|record| {
+                self.plan.apply(record, &mut held, &mut |record| emit(Piece::Record(record)))
+            })
         })?;
-        self.plan.inserted(self.first_pass.records + 1, emit)
+        self.plan.inserted(self.first_pass.records + 1, &mut |record| emit(Piece::Record(record)))
     }
 
     /// Shows `visit` each record of the result, under its ordinal and offset in the input.
-    pub fn preview(&self, mut visit: impl FnMut(&Entry<'_>)) -> Result<()> {
+    pub fn preview(&self, mut visit: impl FnMut(&Entry<'_>) + Send) -> Result<()> {
         let mut arena = Bump::new();
-        self.stream(|_| Ok(()), &mut |record| {
-            visit(&Entry::read(record, Scrutiny::EveryField, &arena));
-            arena.reset();
+        self.stream(|piece| {
+            if let Piece::Record(record) = piece {
+                visit(&Entry::read(record, Scrutiny::EveryField, &arena));
+                arena.reset();
+            }
             Ok(())
         })
     }
@@ -152,10 +159,15 @@ impl Rewrite<'_> {
     }
 
     fn pack(&self, destination: &Destination) -> Result<ArchiveWriter> {
-        let writer = RefCell::new(ArchiveWriter::new(destination.folder()).map_err(destination.failed())?);
-        let write = |bytes: &[u8]| writer.borrow_mut().write(bytes).map_err(destination.failed());
-        self.stream(write, &mut |record| write(record.bytes()))?;
-        Ok(writer.into_inner())
+        let mut writer = ArchiveWriter::new(destination.folder()).map_err(destination.failed())?;
+        self.stream(|piece| {
+            let bytes = match piece {
+                Piece::Header(bytes) => bytes,
+                Piece::Record(record) => record.bytes(),
+            };
+            writer.write(bytes).map_err(destination.failed())
+        })?;
+        Ok(writer)
     }
 }
 

@@ -141,7 +141,7 @@ impl Mapper for Product {
 }
 
 /// Shows each record to `visit`, and counts one that its view can't read as damage.
-pub(crate) fn walk_any(pass: Pass, mut visit: impl FnMut(&Item<'_>)) -> Result<Scanned> {
+pub(crate) fn walk_any(pass: Pass, mut visit: impl FnMut(&Item<'_>) + Send) -> Result<Scanned> {
     let (product, mut flaws) = (pass.product, Vec::new());
     let mut scanned = pass.run(&product, |_, items| {
         for item in &items {

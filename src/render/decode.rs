@@ -68,7 +68,12 @@ impl Mapper for Lines<'_> {
 }
 
 /// Returns what the pass found, with the records that could not be decoded among the faults.
-pub(crate) fn write(pass: Pass, filter: &Filter, secrets: Secrets, out: &mut impl Write) -> Result<Scanned> {
+pub(crate) fn write(
+    pass: Pass,
+    filter: &Filter,
+    secrets: Secrets,
+    out: &mut (impl Write + Send),
+) -> Result<Scanned> {
     let (product, mut sieve, mut flaws) = (pass.product, Sieve::default(), Vec::new());
     let lines = Lines {
         product,

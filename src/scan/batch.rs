@@ -81,7 +81,7 @@ impl std::fmt::Debug for Record<'_> {
     }
 }
 
-/// About 1 MiB of a state. After damage there are batches with bytes but no records.
+/// Some hundred KiB of a state. After damage there are batches with bytes but no records.
 pub(crate) struct Batch {
     pub(super) window: Window,
     /// How much of the window is this batch's.

@@ -17,13 +17,17 @@ use crate::{
     wire::skip::Unfinished,
 };
 
-const BATCH_BYTES: usize = 1 << 20;
+/// Small enough to stay in a core's cache while it is hashed, parsed and merged.
+const BATCH_BYTES: usize = 1 << 18;
 
 /// Bounds the memory that a batch of tiny records needs once it is parsed.
-const BATCH_RECORDS: usize = 1 << 14;
+const BATCH_RECORDS: usize = 1 << 12;
 
 /// Enough of a state to recognise it.
 const HEAD_BYTES: usize = 4096;
+
+/// How far a file with no header is searched for signs of a state.
+const SEARCHED_BYTES: usize = 1 << 20;
 
 pub(crate) struct Pass {
     stream: StateStream,
@@ -59,7 +63,7 @@ impl Pass {
             if is_vault { Some((Product::Vault, Header::default())) } else { framing::recognise(&head) };
         // A state whose start is lost still shows its field names.
         let shows_consul = |stream: &mut StateStream| {
-            let window = stream.window(BATCH_BYTES);
+            let window = stream.window(SEARCHED_BYTES);
             stream.advance(&window, 0);
             framing::has_consul_fields(&window)
         };

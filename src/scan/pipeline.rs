@@ -1,29 +1,32 @@
 //! Runs a pass on several threads.
 //!
-//! One thread inflates and finds record bounds, one hashes, and rayon's workers map the batches. The
-//! caller merges their results in file order, so nothing depends on the number of threads. The first
-//! two threads block, and therefore stay outside rayon's pool.
+//! Each thread takes one batch through all four steps, so its bytes stay in that core's cache: read,
+//! hash, map, merge. Only mapping is done by several threads at once. For the other steps they take
+//! turns in file order, so nothing depends on the number of threads. Waiting for a turn blocks, and
+//! the threads are therefore not rayon's.
 
-use std::{sync::mpsc, thread};
+use std::{
+    sync::{Condvar, Mutex},
+    thread,
+};
 
 use bumpalo::Bump;
-use rayon::prelude::*;
 
 use super::{
     batch::Batch,
     pass::{Pass, Scanned},
 };
-use crate::error::{Error, Result};
+use crate::{
+    archive::digests::Digests,
+    error::{Error, Result},
+};
 
-/// How many batches' worth of bytes may be on their way at once, whatever the number of threads.
-const BATCHES_IN_FLIGHT: usize = 12;
-
-/// The most batches that are mapped together.
-const WAVE: usize = 4;
+/// Nothing more is read until a batch above this size is merged, so huge records come one at a time.
+const LARGE_BATCH: usize = 4 << 20;
 
 /// Work on one batch that any thread may do.
 pub(crate) trait Mapper: Sync {
-    type Part<'a>: Send;
+    type Part<'a>;
 
     /// The arena lives until the part has been merged.
     fn map<'a>(&self, batch: &'a Batch, arena: &'a Bump) -> Self::Part<'a>;
@@ -38,91 +41,103 @@ impl Mapper for Unmapped {
     fn map(&self, _: &Batch, _: &Bump) {}
 }
 
+/// A step that batches take one by one, in the order of their numbers.
+struct Step<T> {
+    /// Whose turn it is, or `None` once the pass is called off.
+    state: Mutex<(Option<u64>, T)>,
+    changed: Condvar,
+}
+
+impl<T> Step<T> {
+    fn new(work: T) -> Self {
+        Self { state: Mutex::new((Some(0), work)), changed: Condvar::new() }
+    }
+
+    /// `act` returns whether to go on. `None` if the pass is called off.
+    fn take(&self, turn: u64, act: impl FnOnce(&mut T) -> bool) -> Option<()> {
+        let is_early = |(next, _): &mut (Option<u64>, T)| next.is_some_and(|next| next != turn);
+        let mut state = self.changed.wait_while(self.state.lock().ok()?, is_early).ok()?;
+        let goes_on = state.0.is_some() && act(&mut state.1);
+        state.0 = goes_on.then_some(turn + 1);
+        drop(state);
+        self.changed.notify_all();
+        goes_on.then_some(())
+    }
+
+    fn call_off(&self) {
+        self.state.lock().into_iter().for_each(|mut state| state.0 = None);
+        self.changed.notify_all();
+    }
+}
+
+struct Pipeline<'p, F> {
+    /// With the number of batches so far.
+    reading: Mutex<(&'p mut Pass, u64)>,
+    hashing: Step<&'p mut Digests>,
+    merging: Step<(F, &'p mut Option<Error>)>,
+}
+
+/// Calls the pass off if its thread panics, so that no other waits for its turn for ever.
+struct Watch<'w, 'p, F>(&'w Pipeline<'p, F>);
+
+impl<F> Drop for Watch<'_, '_, F> {
+    fn drop(&mut self) {
+        if thread::panicking() {
+            self.0.hashing.call_off();
+            self.0.merging.call_off();
+        }
+    }
+}
+
+impl<F> Pipeline<'_, F> {
+    /// Takes batches until there are none, or the pass is called off.
+    fn work<M: Mapper>(&self, mapper: &M) -> Option<()>
+    where
+        F: FnMut(&Batch, M::Part<'_>) -> Result<()>,
+    {
+        let (_watch, mut arena, mut spent) = (Watch(self), Bump::new(), None);
+        loop {
+            let mut reading = self.reading.lock().ok()?;
+            spent.take().into_iter().for_each(|batch| reading.0.recycle(batch));
+            let (batch, turn) = (reading.0.next_batch()?, reading.1);
+            reading.1 += 1;
+            let alone = (batch.bytes().len() > LARGE_BATCH).then_some(reading);
+            self.hashing.take(turn, |digests| {
+                digests.update(batch.bytes());
+                true
+            })?;
+            let part = mapper.map(&batch, &arena);
+            self.merging.take(turn, |(merge, failure)| {
+                merge(&batch, part).map_err(|error| **failure = Some(error)).is_ok()
+            })?;
+            arena.reset();
+            spent = alone.is_none().then_some(batch);
+        }
+    }
+}
+
 impl Pass {
     /// Maps every batch, and gives it to `merge` with its part. An error from `merge` ends the pass.
     pub fn run<M: Mapper>(
-        self,
-        mapper: &M,
-        merge: impl FnMut(&Batch, M::Part<'_>) -> Result<()>,
-    ) -> Result<Scanned> {
-        if rayon::current_num_threads() == 1 {
-            self.run_inline(mapper, merge)
-        } else {
-            self.run_threaded(mapper, merge)
-        }
-    }
-
-    fn run_inline<M: Mapper>(
         mut self,
         mapper: &M,
-        mut merge: impl FnMut(&Batch, M::Part<'_>) -> Result<()>,
+        merge: impl FnMut(&Batch, M::Part<'_>) -> Result<()> + Send,
     ) -> Result<Scanned> {
-        let (mut digests, mut arena) = (self.digests(), Bump::new());
-        while let Some(batch) = self.next_batch() {
-            digests.update(batch.bytes());
-            merge(&batch, mapper.map(&batch, &arena))?;
-            arena.reset();
-            self.recycle(batch);
-        }
-        Ok(self.finish(&digests))
-    }
-
-    fn run_threaded<M: Mapper>(
-        mut self,
-        mapper: &M,
-        mut merge: impl FnMut(&Batch, M::Part<'_>) -> Result<()>,
-    ) -> Result<Scanned> {
-        let mut digests = self.digests();
-        // Leaving this closure drops its ends of the channels, which ends both threads.
+        let (mut digests, mut failure) = (self.digests(), None);
+        let pipeline = Pipeline {
+            reading: Mutex::new((&mut self, 0)),
+            hashing: Step::new(&mut digests),
+            merging: Step::new((merge, &mut failure)),
+        };
         thread::scope(|scope| {
-            let (to_hasher, framed) = mpsc::channel::<Batch>();
-            let (to_workers, hashed) = mpsc::channel();
-            let (give_back, spent) = mpsc::channel();
-            let no_thread = |error| Error::io("start a thread", &error).hint("Try --threads 1.");
-            let (pass, digests) = (&mut self, &mut digests);
-            thread::Builder::new()
-                .spawn_scoped(scope, move || pass.feed(&to_hasher, &spent))
-                .map_err(no_thread)?;
-            let hash = move || {
-                framed
-                    .iter()
-                    .inspect(|batch| digests.update(batch.bytes()))
-                    .all(|batch| to_workers.send(batch).is_ok())
-            };
-            thread::Builder::new().spawn_scoped(scope, hash).map_err(no_thread)?;
-
-            let mut arenas: [Bump; WAVE] = Default::default();
-            while let Ok(first) = hashed.recv() {
-                let wave: Vec<Batch> = std::iter::once(first).chain(hashed.try_iter()).take(WAVE).collect();
-                let parts: Vec<_> =
-                    arenas.par_iter_mut().zip(&wave).map(|(arena, batch)| mapper.map(batch, arena)).collect();
-                wave.iter().zip(parts).try_for_each(|(batch, part)| merge(batch, part))?;
-                arenas.iter_mut().for_each(Bump::reset);
-                // Nobody takes the last batches back.
-                wave.into_iter().for_each(|batch| drop(give_back.send(batch)));
+            for _ in 1..rayon::current_num_threads() {
+                // If the system has no thread to spare, the others do its share.
+                let _ = thread::Builder::new().spawn_scoped(scope, || pipeline.work(mapper));
             }
-            Ok(())
-        })?;
-        Ok(self.finish(&digests))
-    }
-
-    /// Sends batches until the state ends or nobody listens, waiting while too many bytes are out.
-    fn feed(&mut self, batches: &mpsc::Sender<Batch>, spent: &mpsc::Receiver<Batch>) -> Option<()> {
-        let mut in_flight = 0;
-        loop {
-            let batch = self.next_batch()?;
-            in_flight += batch.window.len();
-            batches.send(batch).ok()?;
-            loop {
-                let must_wait = in_flight >= BATCHES_IN_FLIGHT * self.batch_bytes;
-                let Some(batch) = (if must_wait { Some(spent.recv().ok()?) } else { spent.try_recv().ok() })
-                else {
-                    break;
-                };
-                in_flight -= batch.window.len();
-                self.recycle(batch);
-            }
-        }
+            pipeline.work(mapper);
+        });
+        drop(pipeline);
+        failure.map_or_else(|| Ok(self.finish(&digests)), Err)
     }
 }
 

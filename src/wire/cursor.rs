@@ -21,11 +21,19 @@ pub(crate) enum Token<'a> {
     Map(u32),
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(crate) struct Cursor<'a> {
     bytes: &'a [u8],
     at: usize,
     payload: u64,
+}
+
+/// The last value that was read in some place, and what came of it.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Last<'a, T> {
+    encoded: &'a [u8],
+    payload: u64,
+    result: T,
 }
 
 impl<'a> Cursor<'a> {
@@ -175,6 +183,14 @@ impl<'a> Cursor<'a> {
         is_nil
     }
 
+    /// Passes the next value if it is this one. It counts no payload.
+    #[inline]
+    pub fn pass_if(&mut self, encoded: &[u8]) -> bool {
+        let is_next = !encoded.is_empty() && self.rest().starts_with(encoded);
+        self.at += if is_next { encoded.len() } else { 0 };
+        is_next
+    }
+
     /// Calls `field` with each key of a map. It must read or skip that key's value.
     #[inline(always)]
     pub fn fields(&mut self, mut field: impl FnMut(&mut Self, &'a [u8]) -> WireResult<()>) -> WireResult<()> {
@@ -183,6 +199,24 @@ impl<'a> Cursor<'a> {
             field(self, key)?;
         }
         Ok(())
+    }
+
+    /// Reads the next value, unless it is the `last` one over again. The instances of a service repeat
+    /// most of each other's bytes, and comparing those is many times faster than parsing them.
+    #[inline(always)]
+    pub fn unless_repeated<T: Copy, E>(
+        &mut self,
+        last: &mut Last<'a, T>,
+        read: impl FnOnce(&mut Self) -> Result<T, E>,
+    ) -> Result<T, E> {
+        if self.pass_if(last.encoded) {
+            self.payload += last.payload;
+            return Ok(last.result);
+        }
+        let (start, payload) = (self.at, self.payload);
+        let result = read(self)?;
+        *last = Last { encoded: self.since(start), payload: self.payload - payload, result };
+        Ok(result)
     }
 
     /// Passes the next value.

@@ -58,6 +58,7 @@ impl<'a> Value<'a> {
         Self::read_within(cursor, arena, MAX_DEPTH, &mut { MAX_VALUES })
     }
 
+    #[inline(always)]
     fn read_within(
         cursor: &mut Cursor<'a>,
         arena: &'a Bump,
@@ -65,22 +66,34 @@ impl<'a> Value<'a> {
         budget: &mut u32,
     ) -> WireResult<Self> {
         let at = cursor.position();
-        let token = cursor.token()?;
-        let (Token::List(count) | Token::Map(count)) = token else { return Ok(Self::Scalar(token)) };
+        match cursor.token()? {
+            Token::List(count) => Self::read_items(cursor, (at, count, false), arena, depth, budget),
+            Token::Map(count) => Self::read_items(cursor, (at, count, true), arena, depth, budget),
+            token => Ok(Self::Scalar(token)),
+        }
+    }
+
+    fn read_items(
+        cursor: &mut Cursor<'a>,
+        (at, count, keyed): (usize, u32, bool),
+        arena: &'a Bump,
+        depth: u32,
+        budget: &mut u32,
+    ) -> WireResult<Self> {
         let depth = depth.checked_sub(1).ok_or(WireError { problem: Problem::TooDeep, at })?;
         let too_many = WireError { problem: Problem::Expected("at most 1,048,576 values in a record"), at };
         *budget = budget.checked_sub(count).ok_or(too_many)?;
-        let mut next = || Self::read_within(cursor, arena, depth, budget);
-        if matches!(token, Token::List(_)) {
+        if !keyed {
             let mut items = ArenaVec::with_capacity_in(count as usize, arena);
             for _ in 0..count {
-                items.push(next()?);
+                items.push(Self::read_within(cursor, arena, depth, budget)?);
             }
             return Ok(Self::List(items.into_bump_slice()));
         }
         let mut pairs = ArenaVec::with_capacity_in(count as usize, arena);
         for _ in 0..count {
-            pairs.push((next()?, next()?));
+            let key = Self::read_within(cursor, arena, depth, budget)?;
+            pairs.push((key, Self::read_within(cursor, arena, depth, budget)?));
         }
         Ok(Self::Map(pairs.into_bump_slice()))
     }

@@ -87,7 +87,7 @@ fn the_secrets_of_newer_versions_go_too() {
     };
     for secret in [
         found("/Entry/PrivateKey", ""),
-        found("/Establishment/SecretID", ""),
+        found("/Stream/ActiveSecretID", ""),
         found("/Value", "server-management-token"),
     ] {
         assert!(!after.contains_str(secret));

@@ -56,8 +56,16 @@ pub(super) fn own_field(item: &Item<'_>) -> Option<&'static str> {
 
 impl Digester<'_> {
     /// Nil and what is empty are alike, since servers write either for the same thing.
+    #[inline(always)]
     fn value(&self, cursor: &mut Cursor<'_>, depth: u32) -> Option<u64> {
-        Some(match cursor.token().ok()? {
+        match cursor.token().ok()? {
+            Token::Raw(bytes @ [_, ..]) => Some(self.hasher.hash_one(bytes)),
+            token => self.rest_of(token, cursor, depth),
+        }
+    }
+
+    fn rest_of(&self, token: Token<'_>, cursor: &mut Cursor<'_>, depth: u32) -> Option<u64> {
+        Some(match token {
             Token::Nil | Token::Raw([]) | Token::Bin([]) | Token::List(0) | Token::Map(0) => 0,
             Token::Raw(bytes) | Token::Bin(bytes) | Token::Ext(bytes) => self.hasher.hash_one(bytes),
             Token::Bool(flag) => 1 + u64::from(flag),

@@ -110,7 +110,7 @@ struct Reading {
 fn read(
     source: &Source,
     digester: &Digester<'_>,
-    mut visit: impl FnMut(&Digested<'_>, bool, &Load),
+    mut visit: impl FnMut(&Digested<'_>, bool, &Load) + Send,
 ) -> Result<Reading> {
     let (mut origin, mut footprint, mut sieve) = (Origin::default(), Footprint::default(), Sieve::default());
     let scanned = Pass::open(source)?.run(digester, |_, records| {

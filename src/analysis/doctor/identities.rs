@@ -38,14 +38,14 @@ struct Scoped {
 #[derive(Default)]
 pub(super) struct Identities {
     hasher: RandomState,
-    /// The last record of each row, by a 64-bit hash of its identity.
-    ordinals: HashMap<u64, u32>,
+    /// The last record of each row, by a 64-bit hash of its identity, as bytes that need no padding.
+    ordinals: HashMap<[u8; 8], u32>,
     scoped: Vec<Scoped>,
 }
 
 impl Identities {
-    fn hash(&self, key: u64, scope: Scope<'_>) -> u64 {
-        if scope == Scope::default() { key } else { self.hasher.hash_one((key, scope)) }
+    fn hash(&self, key: u64, scope: Scope<'_>) -> [u8; 8] {
+        (if scope == Scope::default() { key } else { self.hasher.hash_one((key, scope)) }).to_le_bytes()
     }
 
     pub fn visit(&mut self, entry: &Entry<'_>, findings: &mut Findings) {

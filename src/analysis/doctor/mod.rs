@@ -105,8 +105,7 @@ impl<'a> Doctor<'a> {
 
     pub fn finish(self, source: &Source, scanned: &Scanned, aim: &Aim) -> Result<Examined<'a>> {
         let Self { mut verifier, footprint, mut catalog, mut facts, .. } = self;
-        let (model, judgement) =
-            (aim.model(&verifier.origin)?, stale::judge(&mut catalog, &mut facts, source, scanned)?);
+        let model = aim.model(&verifier.origin)?;
         let (release, file) = (model.target.release, shell_path(&source.named));
         let (origin, findings) = (&verifier.origin, &mut verifier.findings);
         scanned
@@ -125,7 +124,9 @@ impl<'a> Doctor<'a> {
                 format!("Index is {}, but the state has index {last_index}", meta.index),
             ));
         }
+        // This frees the largest table, so it comes before the judging.
         self.identities.finish(&catalog, release, findings);
+        let judgement = stale::judge(&mut catalog, &mut facts, source, scanned)?;
         services::quadratic(&footprint, &model, &file, findings);
         // What is missing from a damaged file is not missing from the cluster.
         let is_whole = scanned.is_whole() && origin.cut(scanned).is_none();

@@ -67,7 +67,7 @@ fn body(entry: &Entry<'_>) -> Result<Json> {
 pub(crate) fn services(
     source: &Source,
     names: &[Vec<u8>],
-    mut emit: impl FnMut(&Json) -> Result<()>,
+    mut emit: impl FnMut(&Json) -> Result<()> + Send,
 ) -> Result<Exported> {
     let (mut wanted, mut left_out) = (foldhash::HashSet::default(), 0);
     let scanned = walk(source, |entry| {
@@ -109,7 +109,7 @@ pub(crate) fn config(
     source: &Source,
     kind: Option<&str>,
     name: Option<&str>,
-    mut emit: impl FnMut(&Json) -> Result<()>,
+    mut emit: impl FnMut(&Json) -> Result<()> + Send,
 ) -> Result<Exported> {
     let mut entries = Vec::new();
     let scanned = walk(source, |entry| {

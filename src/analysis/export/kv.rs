@@ -32,7 +32,7 @@ pub(crate) struct Pair<'a> {
 pub(crate) fn pairs(
     source: &Source,
     prefixes: &[Vec<u8>],
-    mut emit: impl FnMut(&Pair<'_>) -> Result<()>,
+    mut emit: impl FnMut(&Pair<'_>) -> Result<()> + Send,
 ) -> Result<Exported> {
     let (mut unwritable, mut exported, mut locked) = (Vec::new(), 0, 0);
     let scanned = walk(source, |entry| {

@@ -18,7 +18,7 @@ pub(crate) struct Exported {
 }
 
 /// Like `walk_views`, for a visitor that can fail.
-fn walk(source: &Source, mut visit: impl FnMut(&Entry<'_>) -> Result<()>) -> Result<Scanned> {
+fn walk(source: &Source, mut visit: impl FnMut(&Entry<'_>) -> Result<()> + Send) -> Result<Scanned> {
     let mut flaws = Vec::new();
     let mut scanned = Pass::open_consul(source)?.run(&Scrutiny::Views, |_, entries| {
         flaws.extend(entries.iter().filter_map(Entry::flaw_finding).take(MAX_FLAWS - flaws.len()));

@@ -45,7 +45,7 @@ pub(crate) enum Goal<'a> {
 pub(super) fn remove(
     rewrite: &Rewrite<'_>,
     index: u64,
-    is_listed: impl Fn(&Entry<'_>) -> bool,
+    is_listed: impl Fn(&Entry<'_>) -> bool + Sync,
 ) -> Result<Plan> {
     let request = Request::default();
     let mut survey = Survey::new(&request);

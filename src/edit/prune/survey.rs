@@ -91,8 +91,7 @@ pub(super) struct Survey<'a> {
 
 impl<'a> Survey<'a> {
     pub fn new(request: &'a Request) -> Self {
-        let (origin, footprint, catalog, virtual_ips, sessions, session_checks, keys, tombstones) =
-            Default::default();
+        let (origin, footprint, virtual_ips, sessions, session_checks, keys, tombstones) = Default::default();
         let (
             coordinates,
             queries,
@@ -109,7 +108,7 @@ impl<'a> Survey<'a> {
             facts,
             origin,
             footprint,
-            catalog,
+            catalog: Catalog::with_check_ids(),
             virtual_ips,
             sessions,
             session_checks,

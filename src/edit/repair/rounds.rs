@@ -83,7 +83,7 @@ impl Rounds<'_> {
         Rewrite { source: self.source, first_pass: self.scanned, plan: &self.plan, meta, target }
     }
 
-    fn preview(&self, visit: impl FnMut(&Entry<'_>)) -> Result<()> {
+    fn preview(&self, visit: impl FnMut(&Entry<'_>) + Send) -> Result<()> {
         self.rewrite(Release::NEWEST_KNOWN).preview(visit)
     }
 

@@ -36,11 +36,27 @@ pub(crate) fn same_name(a: &[u8], b: &[u8]) -> bool {
 
 /// The 16 bytes of an ID in UUID form. Like Consul, it wants four hyphens but doesn't mind where.
 pub(crate) fn uuid(text: &[u8]) -> Option<u128> {
-    let mut digits = text.iter().filter(|&&byte| byte != b'-');
-    let value = digits.by_ref().take(32).try_fold((0, 0), |(sum, count): (u128, u8), &byte| {
-        Some((sum << 4 | u128::from(char::from(byte).to_digit(16)?), count + 1))
-    });
-    value.filter(|&(_, count)| count == 32 && text.len() == 36 && digits.next().is_none()).map(|(sum, _)| sum)
+    // A table, since a branch on random digits is mispredicted half of the time.
+    const DIGITS: [u8; 256] = {
+        let (mut digits, mut byte) = ([0xff; 256], 0);
+        while byte < 128 {
+            if let Some(digit) = (byte as u8 as char).to_digit(16) {
+                digits[byte] = digit as u8;
+            }
+            byte += 1;
+        }
+        digits
+    };
+    let (mut value, mut count, mut all) = (0, 0, 0);
+    for digit in <&[u8; 36]>::try_from(text)
+        .ok()?
+        .iter()
+        .filter(|&&byte| byte != b'-')
+        .map(|&byte| DIGITS[usize::from(byte)])
+    {
+        (value, count, all) = (value << 4 | u128::from(digit), count + 1, all | digit);
+    }
+    (count == 32 && all < 16).then_some(value)
 }
 
 pub(crate) fn uuid_text(id: u128) -> String {

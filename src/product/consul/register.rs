@@ -5,7 +5,7 @@ use bumpalo::{Bump, collections::Vec as ArenaVec};
 use super::names::{SERF_HEALTH, SERVER_SERVICE, Scope, unless_default};
 use crate::wire::{
     WireResult,
-    cursor::{Cursor, TextList, TextMap},
+    cursor::{Cursor, Last, TextList, TextMap},
 };
 
 #[derive(Default)]
@@ -74,6 +74,13 @@ pub(crate) struct Check<'a> {
     pub payload: u64,
 }
 
+/// The long values that records in a row mostly share.
+#[derive(Default)]
+pub(super) struct Repeats<'a> {
+    upstreams: Last<'a, &'a [Upstream<'a>]>,
+    definition: Last<'a, &'a [u8]>,
+}
+
 /// The part of the catalog that a record is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -93,7 +100,11 @@ impl Part {
 }
 
 impl<'a> Register<'a> {
-    pub(super) fn read(cursor: &mut Cursor<'a>, arena: &'a Bump) -> WireResult<Self> {
+    pub(super) fn read(
+        cursor: &mut Cursor<'a>,
+        repeats: &mut Repeats<'a>,
+        arena: &'a Bump,
+    ) -> WireResult<Self> {
         let (mut node, mut service) = (Node::default(), None);
         let mut checks = ArenaVec::new_in(arena);
         cursor.fields(|cursor, key| {
@@ -102,10 +113,10 @@ impl<'a> Register<'a> {
                 b"Check" | b"Service" if cursor.nil() => {}
                 b"Check" => {
                     checks.reserve_exact(1);
-                    checks.push(Check::read(cursor)?);
+                    checks.push(Check::read(cursor, repeats)?);
                 }
                 b"Checks" => (0..cursor.list()?)
-                    .try_for_each(|_| Check::read(cursor).map(|check| checks.push(check)))?,
+                    .try_for_each(|_| Check::read(cursor, repeats).map(|check| checks.push(check)))?,
                 b"Datacenter" => node.datacenter = cursor.text()?,
                 b"ID" => node.id = cursor.text()?,
                 b"ModifyIndex" => node.modify_index = cursor.uint()?,
@@ -113,7 +124,7 @@ impl<'a> Register<'a> {
                 b"NodeMeta" => node.meta = TextMap(cursor.skip()?),
                 b"Partition" => node.scope.partition = unless_default(cursor.text()?),
                 b"PeerName" => node.scope.peer = cursor.text()?,
-                b"Service" => service = Some(&*arena.alloc(Service::read(cursor, arena)?)),
+                b"Service" => service = Some(&*arena.alloc(Service::read(cursor, repeats, arena)?)),
                 b"SkipNodeUpdate" => node.skip_update = cursor.bool()?,
                 _ => cursor.pass()?,
             }
@@ -138,7 +149,7 @@ impl<'a> Register<'a> {
 }
 
 impl<'a> Service<'a> {
-    fn read(cursor: &mut Cursor<'a>, arena: &'a Bump) -> WireResult<Self> {
+    fn read(cursor: &mut Cursor<'a>, repeats: &mut Repeats<'a>, arena: &'a Bump) -> WireResult<Self> {
         let (mut service, payload_before) = (Self::default(), cursor.payload());
         cursor.fields(|cursor, key| {
             match key {
@@ -152,7 +163,7 @@ impl<'a> Service<'a> {
                 b"ModifyIndex" => service.modify_index = cursor.uint()?,
                 b"Namespace" => service.namespace = unless_default(cursor.text()?),
                 b"PeerName" => service.peer = cursor.text()?,
-                b"Proxy" => service.read_proxy(cursor, arena)?,
+                b"Proxy" => service.read_proxy(cursor, repeats, arena)?,
                 b"Service" => service.name = cursor.text()?,
                 b"TaggedAddresses" => drop(service.count_map(cursor)?),
                 b"Tags" => service.tags = TextList(cursor.skip()?),
@@ -169,18 +180,26 @@ impl<'a> Service<'a> {
         Ok(map)
     }
 
-    fn read_proxy(&mut self, cursor: &mut Cursor<'a>, arena: &'a Bump) -> WireResult<()> {
+    fn read_proxy(
+        &mut self,
+        cursor: &mut Cursor<'a>,
+        repeats: &mut Repeats<'a>,
+        arena: &'a Bump,
+    ) -> WireResult<()> {
         cursor.fields(|cursor, key| {
             match key {
                 b"Config" => drop(self.count_map(cursor)?),
                 b"DestinationServiceID" => self.destination_id = cursor.text()?,
                 b"DestinationServiceName" => self.destination_name = cursor.text()?,
+                b"Upstreams" if cursor.nil() => {}
                 b"Upstreams" => {
-                    let mut upstreams = ArenaVec::new_in(arena);
-                    for _ in 0..cursor.list()? {
-                        upstreams.push(Upstream::read(cursor)?);
-                    }
-                    self.upstreams = upstreams.into_bump_slice();
+                    self.upstreams = cursor.unless_repeated(&mut repeats.upstreams, |cursor| {
+                        let mut upstreams = ArenaVec::new_in(arena);
+                        for _ in 0..cursor.list()? {
+                            upstreams.push(Upstream::read(cursor)?);
+                        }
+                        WireResult::Ok(upstreams.into_bump_slice())
+                    })?;
                 }
                 _ => cursor.pass()?,
             }
@@ -219,7 +238,7 @@ impl<'a> Upstream<'a> {
 }
 
 impl<'a> Check<'a> {
-    fn read(cursor: &mut Cursor<'a>) -> WireResult<Self> {
+    fn read(cursor: &mut Cursor<'a>, repeats: &mut Repeats<'a>) -> WireResult<Self> {
         let (mut check, payload_before) = (Self::default(), cursor.payload());
         let mut definition: &[u8] = &[];
         cursor.fields(|cursor, key| {
@@ -227,7 +246,8 @@ impl<'a> Check<'a> {
                 b"CheckID" => check.id = cursor.text()?,
                 b"Definition" => {
                     // That of a check which an agent runs has no text at all, and is not worth a second look.
-                    let (before, encoded) = (cursor.payload(), cursor.skip()?);
+                    let (before, encoded) =
+                        (cursor.payload(), cursor.unless_repeated(&mut repeats.definition, Cursor::skip)?);
                     definition = if cursor.payload() > before { encoded } else { &[] };
                 }
                 b"ServiceTags" => check.tags = TextList(cursor.skip()?),

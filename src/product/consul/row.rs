@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use super::{
     config_entry::ConfigEntry,
     names::{Scope, unless_default},
-    register::Register,
+    register::{Register, Repeats},
     types::RecordType,
 };
 use crate::wire::{
@@ -135,10 +135,11 @@ impl<'a> Row<'a> {
     pub(super) fn read(
         record_type: RecordType,
         cursor: &mut Cursor<'a>,
+        repeats: &mut Repeats<'a>,
         arena: &'a Bump,
     ) -> WireResult<Self> {
         Ok(match record_type {
-            RecordType::REGISTER => Self::Register(arena.alloc(Register::read(cursor, arena)?)),
+            RecordType::REGISTER => Self::Register(arena.alloc(Register::read(cursor, repeats, arena)?)),
             RecordType::KV => Self::Kv(arena.alloc(Kv::read(cursor)?)),
             RecordType::TOMBSTONE => Self::Tombstone(arena.alloc(Kv::read(cursor)?)),
             RecordType::SESSION => Self::Session(arena.alloc(Session::read(cursor, arena)?)),

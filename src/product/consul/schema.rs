@@ -94,10 +94,19 @@ pub(super) fn is_harmless_key(key: &[u8]) -> bool {
 pub(crate) fn sounds_secret(key: &[u8]) -> bool {
     const WORDS: [&str; 10] =
         ["secret", "token", "passw", "pwd", "credential", "auth", "key", "bearer", "cookie", "dsn"];
+    const INITIALS: u32 = {
+        let (mut initials, mut index) = (0, 0);
+        while index < WORDS.len() {
+            initials |= 1 << (WORDS[index].as_bytes()[0] % 32);
+            index += 1;
+        }
+        initials
+    };
     let starts_word = |rest: &[u8]| {
-        WORDS.iter().any(|word| {
-            rest.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word.as_bytes()))
-        })
+        INITIALS >> (rest[0] % 32) & 1 == 1
+            && WORDS.iter().any(|word| {
+                rest.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word.as_bytes()))
+            })
     };
     (0..key.len()).any(|start| starts_word(&key[start..]))
 }
@@ -384,11 +393,32 @@ impl Lookup {
         Self { fields, next: 0 }
     }
 
-    #[inline]
+    fn search(&self, key: &[u8]) -> Option<usize> {
+        let is_key = |&index: &usize| is_same(self.fields[index].0.as_bytes(), key);
+        (self.next..self.fields.len()).find(is_key).or_else(|| (0..self.next).find(is_key))
+    }
+
+    #[inline(always)]
     pub fn find(&mut self, key: &[u8]) -> Option<&'static Shape> {
-        let is_key = |&index: &usize| self.fields[index].0.as_bytes() == key;
-        let index = (self.next..self.fields.len()).find(is_key).or_else(|| (0..self.next).find(is_key))?;
+        let index = match self.fields.get(self.next) {
+            Some((name, _)) if is_same(name.as_bytes(), key) => self.next,
+            _ => self.search(key)?,
+        };
         self.next = index + 1;
         Some(&self.fields[index].1)
     }
+}
+
+/// `==`, which for a name of 4 to 16 bytes is two comparisons of words instead of a call.
+#[inline(always)]
+fn is_same(a: &[u8], b: &[u8]) -> bool {
+    fn ends<const N: usize>(name: &[u8]) -> (Option<&[u8; N]>, Option<&[u8; N]>) {
+        (name.first_chunk(), name.last_chunk())
+    }
+    a.len() == b.len()
+        && match a.len() {
+            4..8 => ends::<4>(a) == ends::<4>(b),
+            8..=16 => ends::<8>(a) == ends::<8>(b),
+            _ => a == b,
+        }
 }

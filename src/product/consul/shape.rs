@@ -23,6 +23,8 @@ pub(crate) const SIGNED: &str = "a signed 64-bit integer";
 pub(crate) const TIME: &str = "a time in Go's binary form";
 pub(crate) const SHORT_TIME: &str = "a time of 15 bytes, not 16";
 
+const REMEMBERED: usize = 31;
+
 /// A value that a server can't decode.
 #[derive(Clone, Debug)]
 pub(crate) struct Flaw {
@@ -47,27 +49,54 @@ impl Flaw {
     }
 }
 
-struct Checker<'a> {
+/// For the records of one batch.
+#[derive(Default)]
+pub(super) struct Checker<'a> {
     cursor: Cursor<'a>,
     /// Where the first time in the long form is.
     long_time: Option<usize>,
+    /// The last sound value of some fields, each under the address of its shape and its depth.
+    sound: [((usize, u32), &'a [u8]); REMEMBERED],
 }
 
 /// The first flaw in a body. Inside config entries only what their view reads is checked.
 pub(crate) fn check(record_type: RecordType, body: &[u8]) -> Result<(), Box<Flaw>> {
-    let mut checker = Checker { cursor: Cursor::new(body), long_time: None };
-    if let Some(message) = protos::of(record_type) {
-        return Ok(protos::check(checker.cursor.text()?, message, MAX_DEPTH)?);
-    }
-    schema::of(record_type).map_or(Ok(()), |shape| checker.value(&shape, MAX_DEPTH))?;
-    checker.long_time.map_or(Ok(()), |at| {
-        let error = WireError { problem: Problem::Expected(SHORT_TIME), at };
-        // The first release that is built with Go 1.18.
-        Err(Box::new(Flaw { field: String::new(), error, fatal_on: Version(1, 12, 0).earlier() }))
-    })
+    Checker::default().check(record_type, body)
 }
 
 impl<'a> Checker<'a> {
+    pub fn check(&mut self, record_type: RecordType, body: &'a [u8]) -> Result<(), Box<Flaw>> {
+        (self.cursor, self.long_time) = (Cursor::new(body), None);
+        if let Some(message) = protos::of(record_type) {
+            return Ok(protos::check(self.cursor.text()?, message, MAX_DEPTH)?);
+        }
+        schema::of(record_type).map_or(Ok(()), |shape| self.value(&shape, MAX_DEPTH))?;
+        self.long_time.map_or(Ok(()), |at| {
+            let error = WireError { problem: Problem::Expected(SHORT_TIME), at };
+            // The first release that is built with Go 1.18.
+            Err(Box::new(Flaw { field: String::new(), error, fatal_on: Version(1, 12, 0).earlier() }))
+        })
+    }
+
+    /// Like [`Self::value`], but a struct or list that repeats the field's last one is only compared.
+    #[inline(always)]
+    fn field(&mut self, shape: &'static Shape, depth: u32) -> Result<(), Box<Flaw>> {
+        if !matches!(shape, Shape::Struct(_) | Shape::List(_)) {
+            return self.value(shape, depth);
+        }
+        let place = (std::ptr::from_ref(shape).addr(), depth);
+        let slot = place.0 / size_of::<schema::Field>() % REMEMBERED;
+        let (start, (last_place, last)) = (self.cursor.position(), self.sound[slot]);
+        if self.cursor.nil() || last_place == place && self.cursor.pass_if(last) {
+            return Ok(());
+        }
+        self.value(shape, depth)?;
+        if self.long_time.is_none() {
+            self.sound[slot] = (place, self.cursor.since(start));
+        }
+        Ok(())
+    }
+
     #[inline(always)]
     fn value(&mut self, shape: &Shape, depth: u32) -> Result<(), Box<Flaw>> {
         let at = self.cursor.position();
@@ -91,7 +120,7 @@ impl<'a> Checker<'a> {
                 let mut lookup = Lookup::new(fields);
                 for _ in 0..count {
                     let key = self.key()?;
-                    self.value(lookup.find(key).unwrap_or(&Loose), depth).map_err(|flaw| flaw.inside(key))?;
+                    self.field(lookup.find(key).unwrap_or(&Loose), depth).map_err(|flaw| flaw.inside(key))?;
                 }
                 Ok(())
             }

@@ -3,6 +3,7 @@
 use std::{
     hash::{BuildHasher, Hash},
     marker::PhantomData,
+    num::NonZeroU32,
     ops::{Index, IndexMut},
 };
 
@@ -12,15 +13,16 @@ use hashbrown::HashTable;
 use super::names::{self, Scope};
 
 /// The place of a `T` in its table. Ids count up in the order in which names were first seen.
-pub(crate) struct Id<T>(u32, PhantomData<fn() -> T>);
+pub(crate) struct Id<T>(NonZeroU32, PhantomData<fn() -> T>);
 
 impl<T> Id<T> {
     fn new(index: usize) -> Self {
-        Self(index as u32, PhantomData)
+        // With no zero, an `Option` of it takes no more room.
+        Self(NonZeroU32::MIN.saturating_add(index as u32), PhantomData)
     }
 
     pub fn index(self) -> usize {
-        self.0 as usize
+        self.0.get() as usize - 1
     }
 }
 
@@ -109,7 +111,7 @@ impl<K: Copy + Eq + Hash, T> Table<K, T> {
             let id = Id::new(self.slots.len());
             self.names.extend_from_slice(name);
             self.slots.push(Slot { within, name_end: self.names.len(), row: T::default() });
-            self.index.insert_unique(spread(hash), (id.0, hash), |&(_, hash)| spread(hash));
+            self.index.insert_unique(spread(hash), (id.index() as u32, hash), |&(_, hash)| spread(hash));
             id
         })
     }

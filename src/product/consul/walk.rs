@@ -3,8 +3,9 @@
 use bumpalo::Bump;
 
 use super::{
+    register::Repeats,
     row::Row,
-    shape::{self, Flaw},
+    shape::{Checker, Flaw},
     types::RecordType,
 };
 use crate::{
@@ -37,12 +38,21 @@ pub(crate) enum Scrutiny {
 
 impl<'a> Entry<'a> {
     pub fn read(record: Record<'a>, scrutiny: Scrutiny, arena: &'a Bump) -> Self {
+        Self::read_next(record, scrutiny, &mut Default::default(), arena)
+    }
+
+    fn read_next(
+        record: Record<'a>,
+        scrutiny: Scrutiny,
+        (repeats, checker): &mut (Repeats<'a>, Checker<'a>),
+        arena: &'a Bump,
+    ) -> Self {
         let record_type = RecordType(record.type_byte());
         let mut cursor = Cursor::new(record.body());
-        let row = Row::read(record_type, &mut cursor, arena);
+        let row = Row::read(record_type, &mut cursor, repeats, arena);
         // The check also names the field at which a view gave up.
         let is_checked = scrutiny == Scrutiny::EveryField || row.is_err();
-        let flaw = is_checked.then(|| shape::check(record_type, record.body()).err()).flatten();
+        let flaw = is_checked.then(|| checker.check(record_type, record.body()).err()).flatten();
         Self {
             record,
             row: row.unwrap_or(Row::Other),
@@ -69,12 +79,17 @@ impl Mapper for Scrutiny {
     type Part<'a> = Vec<Entry<'a>>;
 
     fn map<'a>(&self, batch: &'a Batch, arena: &'a Bump) -> Vec<Entry<'a>> {
-        batch.records().map(|record| Entry::read(record, *self, arena)).collect()
+        let mut earlier = Default::default();
+        batch.records().map(|record| Entry::read_next(record, *self, &mut earlier, arena)).collect()
     }
 }
 
 /// Shows each record to `visit`.
-pub(crate) fn walk(pass: Pass, scrutiny: Scrutiny, mut visit: impl FnMut(&Entry<'_>)) -> Result<Scanned> {
+pub(crate) fn walk(
+    pass: Pass,
+    scrutiny: Scrutiny,
+    mut visit: impl FnMut(&Entry<'_>) + Send,
+) -> Result<Scanned> {
     pass.run(&scrutiny, |_, entries| {
         entries.iter().for_each(&mut visit);
         Ok(())
@@ -85,7 +100,7 @@ pub(crate) fn walk(pass: Pass, scrutiny: Scrutiny, mut visit: impl FnMut(&Entry<
 pub(crate) const MAX_FLAWS: usize = 5;
 
 /// Shows each record to `visit`, and counts one that its view can't read as damage.
-pub(crate) fn walk_views(pass: Pass, mut visit: impl FnMut(&Entry<'_>)) -> Result<Scanned> {
+pub(crate) fn walk_views(pass: Pass, mut visit: impl FnMut(&Entry<'_>) + Send) -> Result<Scanned> {
     let mut flaws = Vec::new();
     let mut scanned = walk(pass, Scrutiny::Views, |entry| {
         if flaws.len() < MAX_FLAWS {
