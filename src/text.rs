@@ -5,6 +5,9 @@ use std::fmt;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, ser::SerializeMap};
 
+/// A name may be as long as a record, and each message about it would hold a copy.
+const MAX_SHOWN: usize = 16 << 10;
+
 /// Borrowed snapshot text. It prints with control characters and invalid bytes escaped. In JSON it
 /// is a string, or `{"base64": …}` when it isn't UTF-8.
 #[derive(Clone, Copy)]
@@ -25,7 +28,8 @@ pub(crate) fn is_unsafe(c: char) -> bool {
 
 impl fmt::Display for Safe<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for chunk in self.0.utf8_chunks() {
+        let (shown, rest) = self.0.split_at(self.0.len().min(MAX_SHOWN));
+        for chunk in shown.utf8_chunks() {
             for c in chunk.valid().chars() {
                 match c {
                     c if !is_unsafe(c) => fmt::Write::write_char(f, c)?,
@@ -35,7 +39,7 @@ impl fmt::Display for Safe<'_> {
             }
             write!(f, "{}", chunk.invalid().escape_ascii())?;
         }
-        Ok(())
+        if rest.is_empty() { Ok(()) } else { write!(f, "… ({} more bytes)", rest.len()) }
     }
 }
 

@@ -43,6 +43,8 @@ pub(crate) struct Wrapper {
     pub container: Container,
     pub claims: Claims,
     pub faults: Vec<Finding>,
+    /// The state was not read to its end.
+    pub is_abandoned: bool,
 }
 
 /// What vouches for the state's bytes.
@@ -195,7 +197,7 @@ impl Wrapper {
     pub fn check(&self, digests: &Digests) -> (Option<Meta>, Integrity) {
         let (container, claims, faults) = (self.container, &self.claims, self.faults.clone());
         let mut integrity = Integrity { container, checksum: Checksum::None, faults };
-        if let (Some(sums), Some(sha256)) = (&claims.sums, digests.sha256()) {
+        if let (Some(sums), Some(sha256)) = (&claims.sums, digests.sha256().filter(|_| !self.is_abandoned)) {
             integrity.check_sums(sums, claims.meta.as_deref(), sha256);
         }
         let meta = claims.meta.as_ref().and_then(|bytes| {
@@ -204,7 +206,8 @@ impl Wrapper {
             };
             serde_json::from_slice::<Meta>(bytes).map_err(note).ok()
         });
-        let was_cut = integrity.faults.iter().any(|fault| fault.code == Code::StreamDamaged);
+        let was_cut =
+            self.is_abandoned || integrity.faults.iter().any(|fault| fault.code == Code::StreamDamaged);
         if let Some(meta) = meta.as_ref().filter(|_| !was_cut) {
             integrity.check_meta(meta, claims.raft_folder.as_deref(), digests);
         }

@@ -58,6 +58,7 @@ pub(crate) struct StateStream {
     spare: Vec<Vec<u8>>,
     ended: bool,
     failure: Option<Finding>,
+    is_abandoned: bool,
 }
 
 /// The first block of `bytes`, and all of `bytes` again. A read error comes back where it happened.
@@ -120,7 +121,18 @@ impl StateStream {
         };
         let beside = if is_tar { Claims::default() } else { source.beside.clone() };
         let (carried, spare) = (Vec::new(), Vec::new());
-        Ok(Self { supply, container, outer, beside, offset: 0, carried, spare, ended: false, failure: None })
+        Ok(Self {
+            supply,
+            container,
+            outer,
+            beside,
+            offset: 0,
+            carried,
+            spare,
+            ended: false,
+            failure: None,
+            is_abandoned: false,
+        })
     }
 
     pub fn container(&self) -> Container {
@@ -210,13 +222,18 @@ impl StateStream {
         }
     }
 
-    /// What surrounded the state. Call it after an empty window.
+    /// Leaves the rest unread, and so the checksums unchecked.
+    pub fn abandon(&mut self) {
+        self.is_abandoned = true;
+    }
+
+    /// What surrounded the state. Call it after an empty window, or [`Self::abandon`].
     pub fn finish(self) -> Wrapper {
         let (claims, mut faults) = match self.supply {
-            Supply::Tar(tar) => tar.finish(self.failure.is_none()),
+            Supply::Tar(tar) => tar.finish(self.failure.is_none() && !self.is_abandoned),
             _ => (self.beside, Vec::new()),
         };
         faults.splice(..0, self.failure);
-        Wrapper { container: self.container, claims, faults }
+        Wrapper { container: self.container, claims, faults, is_abandoned: self.is_abandoned }
     }
 }

@@ -19,6 +19,9 @@ pub(super) const BLOCK: usize = 512;
 /// A snapshot has three members. The limit keeps some other archive from being read to its end.
 const MAX_MEMBERS: usize = 1000;
 
+/// How much is passed over to find a snapshot among other members.
+const MAX_FOREIGN: u64 = 1 << 30;
+
 /// How much padding is counted before giving up.
 const MAX_PADDING: u64 = 64 << 20;
 
@@ -39,6 +42,8 @@ pub(super) struct Tarball {
     /// Bytes left in the current `state.bin` member.
     left: u64,
     members: usize,
+    /// The size of the members that are no part of a snapshot.
+    foreign: u64,
     /// The folder that the snapshot's members are in, which should be none.
     folder: Option<Vec<u8>>,
     has_state: bool,
@@ -60,6 +65,7 @@ impl Tarball {
             position: 0,
             left: 0,
             members: 0,
+            foreign: 0,
             folder: None,
             has_state: false,
             ended: false,
@@ -211,7 +217,13 @@ impl Tarball {
                 kept.extend(content);
                 kept.truncate(MAX_SMALL_FILE as usize);
             }
-            None => self.copy_exactly(size, &mut io::sink())?,
+            None if size > MAX_FOREIGN - self.foreign => {
+                return Err(invalid("the tar's other members are over the limit of 1 GiB; unpack it first"));
+            }
+            None => {
+                self.foreign += size;
+                self.copy_exactly(size, &mut io::sink())?;
+            }
         }
         Ok(())
     }

@@ -11,6 +11,8 @@ mod diff;
 mod doctor;
 mod export;
 mod filter;
+#[cfg(fuzzing)]
+pub mod fuzzing;
 mod generate;
 mod input;
 mod inspect;
@@ -56,7 +58,7 @@ Examples:
 
 Exit status: 0 fine, 1 the answer is \"no\", 2 the job could not be done.";
 
-/// A pass is bound by its one hashing thread well before this.
+/// A pass is bound by hashing, which is serial, well before this.
 const MAX_DEFAULT_THREADS: usize = 8;
 
 #[derive(Subcommand)]
@@ -93,25 +95,31 @@ impl Cli {
         pool.map_err(|error| {
             Error::io("start the worker threads", &io::Error::other(error)).hint("Try --threads 1.")
         })?;
-        match self.command {
-            Command::Inspect(args) => args.run(),
-            Command::Verify(args) => args.run(),
-            Command::Decode(args) => args.run(),
-            Command::Stale(args) => args.run(),
-            Command::Prune(args) => args.run(),
-            Command::Apply(args) => args.run(),
-            Command::Doctor(args) => args.run(),
-            Command::Log(args) => args.run(),
-            Command::Diff(args) => args.run(),
-            Command::Export(command) => command.run(),
-            Command::Redact(args) => args.run(),
-            Command::Report(args) => args.run(),
-            Command::Repair(args) => args.run(),
-            Command::Convert(args) => args.run(),
-            Command::Bench(command) => command.run(),
-            Command::Generate(args) => args.run(),
-            Command::Completions(args) => args.run(Self::command()),
-            Command::Man(args) => args.run(Self::command()),
+        self.command.run()
+    }
+}
+
+impl Command {
+    fn run(self) -> Result<Status> {
+        match self {
+            Self::Inspect(args) => args.run(),
+            Self::Verify(args) => args.run(),
+            Self::Decode(args) => args.run(),
+            Self::Stale(args) => args.run(),
+            Self::Prune(args) => args.run(),
+            Self::Apply(args) => args.run(),
+            Self::Doctor(args) => args.run(),
+            Self::Log(args) => args.run(),
+            Self::Diff(args) => args.run(),
+            Self::Export(command) => command.run(),
+            Self::Redact(args) => args.run(),
+            Self::Report(args) => args.run(),
+            Self::Repair(args) => args.run(),
+            Self::Convert(args) => args.run(),
+            Self::Bench(command) => command.run(),
+            Self::Generate(args) => args.run(),
+            Self::Completions(args) => args.run(Cli::command()),
+            Self::Man(args) => args.run(Cli::command()),
         }
     }
 }

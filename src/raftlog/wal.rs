@@ -98,7 +98,8 @@ pub(super) fn read(segment: impl Read, visit: &mut dyn FnMut(&[u8]) -> bool) -> 
             }
             ENTRY => entries.push(start + 8..start + 8 + field as usize),
             INDEX => {}
-            COMMIT if u64::from(crc32c::crc32c(&batch[..start])) != field => {
+            // A fuzzer would never get past the checksum.
+            COMMIT if !cfg!(fuzzing) && u64::from(crc32c::crc32c(&batch[..start])) != field => {
                 return fault("a commit fails its checksum");
             }
             COMMIT => {

@@ -23,6 +23,9 @@ const BATCH_BYTES: usize = 1 << 18;
 /// Bounds the memory that a batch of tiny records needs once it is parsed.
 const BATCH_RECORDS: usize = 1 << 12;
 
+/// How much is read after damage, for the checksum's sake. A compression bomb has no end.
+const MAX_AFTER_DAMAGE: u64 = 256 << 20;
+
 /// Enough of a state to recognise it.
 const HEAD_BYTES: usize = 4096;
 
@@ -132,6 +135,11 @@ impl Pass {
 
     pub fn next_batch(&mut self) -> Option<Batch> {
         let offset = self.stream.offset();
+        let damaged_from = self.damage.as_ref().and_then(|damage| damage.location?.offset);
+        if damaged_from.is_some_and(|from| offset - from > MAX_AFTER_DAMAGE) {
+            self.stream.abandon();
+            return None;
+        }
         let start = if offset == 0 { self.header.length } else { 0 };
         let mut wanted = start + self.batch_bytes;
         loop {

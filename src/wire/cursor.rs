@@ -1,6 +1,6 @@
 //! A borrowing msgpack reader. As in Consul's decoder, nil reads as the zero value of any type.
 
-use super::{MAX_DEPTH, Problem, WireError, WireResult};
+use super::{MAX_DEPTH, MAX_ITEMS, Problem, WireError, WireResult};
 
 /// A scalar, or the head of a list or map.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -26,6 +26,7 @@ pub(crate) struct Cursor<'a> {
     bytes: &'a [u8],
     at: usize,
     payload: u64,
+    items: u32,
 }
 
 /// The last value that was read in some place, and what came of it.
@@ -38,7 +39,7 @@ pub(crate) struct Last<'a, T> {
 
 impl<'a> Cursor<'a> {
     pub fn new(bytes: &'a [u8]) -> Self {
-        Self { bytes, at: 0, payload: 0 }
+        Self { bytes, at: 0, payload: 0, items: 0 }
     }
 
     pub fn position(&self) -> usize {
@@ -165,9 +166,22 @@ impl<'a> Cursor<'a> {
         })
     }
 
+    /// The head of a list whose items will be kept.
     #[inline]
     pub fn list(&mut self) -> WireResult<u32> {
-        self.expect("a list", |token| if let Token::List(n) = token { Some(n) } else { None })
+        let count = self.expect("a list", |token| if let Token::List(n) = token { Some(n) } else { None })?;
+        self.allow(count).map(|()| count)
+    }
+
+    /// Counts items that will be kept against the limit.
+    #[inline]
+    pub fn allow(&mut self, items: u32) -> WireResult<()> {
+        self.items = self.items.saturating_add(items);
+        if self.items <= MAX_ITEMS {
+            Ok(())
+        } else {
+            Err(WireError { problem: Problem::TooMany, at: self.at })
+        }
     }
 
     #[inline]

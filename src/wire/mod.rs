@@ -12,6 +12,9 @@ use std::fmt;
 /// How deep lists and maps may nest wherever they are walked by recursion.
 pub(crate) const MAX_DEPTH: u32 = 100;
 
+/// The most list items that are kept in memory from one record. Each may take 200 times its bytes.
+pub(crate) const MAX_ITEMS: u32 = 1 << 16;
+
 /// What is wrong with some encoded bytes, and at which of them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct WireError {
@@ -28,6 +31,7 @@ pub(crate) enum Problem {
     /// The value is of another type than the one named.
     Expected(&'static str),
     TooDeep,
+    TooMany,
 }
 
 pub(crate) type WireResult<T> = Result<T, WireError>;
@@ -39,6 +43,7 @@ impl fmt::Display for Problem {
             Self::Reserved => f.write_str("byte 0xc1 is not msgpack"),
             Self::Expected(what) => write!(f, "expected {what}"),
             Self::TooDeep => write!(f, "values nest deeper than the limit of {MAX_DEPTH}"),
+            Self::TooMany => write!(f, "its lists are over the limit of {MAX_ITEMS} items"),
         }
     }
 }

@@ -41,6 +41,14 @@ pub fn fatal_states() -> Vec<(&'static str, State)> {
         ("field-invalid", new().add(2, json!({"Key": "a", "Flags": -1}))),
         ("field-invalid", new().add(2, json!({"Key": "a", "New": "msgpack:81800a"}))),
         ("field-invalid", new().token(1, 1, json!({"CreateTime": "2026-12-25"}))),
+        ("field-invalid", new().add(27, json!({"Name": "m", "Config": 0}))),
+        ("field-invalid", new().service("a", "web-1", json!({"Connect": {"SidecarService": 0}}))),
+        (
+            "field-invalid",
+            new().config_entry("service-splitter", json!({"Name": "a", "Splits": [{"Service": 0}]})),
+        ),
+        ("identity-empty", new().config_entry("service-defaults", json!({"Name": ""}))),
+        ("identity-empty", new().add(25, json!({"ID": uuid(1)}))),
         ("field-invalid", new().token(1, 1, json!({"CreateTime": "hex:020000000ee2c0272000000000000000"}))),
         (
             "check-without-service",

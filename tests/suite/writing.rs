@@ -5,7 +5,7 @@ use std::{os::unix::fs::PermissionsExt, process::Command};
 
 use serde_json::json;
 
-use crate::support::{Desk, consul::wait_for, finish, state::State};
+use crate::support::{Desk, consul::wait_for, sample, state::State};
 
 #[test]
 fn the_output_is_private_and_replaces_nothing_unasked() {
@@ -27,17 +27,62 @@ fn the_output_is_private_and_replaces_nothing_unasked() {
     assert_eq!(desk.files(), ["backup.pruned.snap", "in", "link"]);
 }
 
+/// Each writes `out`, from `in` if it has an input.
+const WRITERS: [&str; 11] = [
+    "prune in --before-index 1 -o out",
+    "prune in --deregistered-before 24h --plan out",
+    "repair in --for-new-cluster -o out",
+    "redact in -o out",
+    "convert in --to archive -o out",
+    "convert in --to zstd -o out",
+    "convert in --to state -o out",
+    "convert in --to directory -o out/2-172300-1798189565480",
+    "report in -o out",
+    "export services in -o out",
+    "generate --pods 2000 -o out",
+];
+
+/// The names in the folder, and in `out` if that is one.
+fn left_behind(desk: &Desk) -> Vec<String> {
+    let inside = desk
+        .path("out")
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    desk.files()
+        .into_iter()
+        .filter(|name| name != "in" && !(name == "out" && desk.path(name).is_dir()))
+        .chain(inside)
+        .collect()
+}
+
 #[test]
-fn a_failed_write_leaves_nothing() {
-    let desk = Desk::new();
-    // A limit on the size of files stands in for a full disk.
-    let mut limited = Command::new("sh");
-    limited.args(["-c", "trap '' XFSZ; ulimit -f 8; exec \"$@\"", "sh", env!("CARGO_BIN_EXE_snaptool")]);
-    limited
-        .args(["prune", &crate::support::sample("churn.snap"), "--before-index", "1"])
-        .current_dir(desk.path(""));
-    finish(limited.stderr(std::process::Stdio::piped()), None).exits(2).says("cannot write");
-    assert_eq!(desk.files(), [""; 0]);
+fn a_full_disk_leaves_nothing() {
+    let input = std::fs::read(sample("churn.snap")).unwrap();
+    for line in WRITERS {
+        let desk = Desk::new();
+        // A limit on the size of files stands in for a full disk.
+        desk.put("in", &input).run_after("trap '' XFSZ; ulimit -f 8", line).exits(2).says("cannot write");
+        assert_eq!(left_behind(&desk), [""; 0], "{line}");
+        assert!(desk.get("in") == input);
+    }
+}
+
+#[test]
+fn a_writer_that_dies_in_a_write_leaves_nothing_that_looks_valid() {
+    let input = std::fs::read(sample("churn.snap")).unwrap();
+    for line in WRITERS {
+        let desk = Desk::new();
+        // Unless it is ignored, the signal for that limit ends a process as abruptly as SIGKILL.
+        desk.put("in", &input).run_after("ulimit -c 0; ulimit -f 8", line).exits(-1);
+        let left = left_behind(&desk);
+        assert!(
+            left.iter().all(|name| name.starts_with(".snaptool-") && name.ends_with(".tmp")),
+            "{line}: {left:?}"
+        );
+        assert!(desk.get("in") == input);
+    }
 }
 
 #[test]

@@ -119,10 +119,14 @@ impl RecordRules {
                     }
                 }
             }
-            Row::ConfigEntry(config) if self.kinds.len() < MAX_KINDS => {
-                self.kinds.entry(config.kind.into()).or_insert((0, location)).0 += 1;
+            Row::ConfigEntry(config) => {
+                if config.is_nameless() {
+                    about.add(Code::IdentityEmpty, format!("a {} entry has no Name", Safe(config.kind)));
+                }
+                if self.kinds.len() < MAX_KINDS {
+                    self.kinds.entry(config.kind.into()).or_insert((0, location)).0 += 1;
+                }
             }
-            Row::ConfigEntry(_) => {}
             Row::Other => self.check_rare(entry, about),
         }
     }
@@ -151,6 +155,11 @@ impl RecordRules {
             RecordType::POLICY | RecordType::ROLE | RecordType::AUTH_METHOD => {
                 identified().inspect(|row| {
                     require_text(row.name.0, &format!("this {record_type} has no Name"), about)
+                });
+            }
+            RecordType::BINDING_RULE => {
+                identified().inspect(|row| {
+                    require_text(row.auth_method.0, "a binding rule has no AuthMethod", about)
                 });
             }
             RecordType::QUERY => {

@@ -25,6 +25,8 @@ use crate::{
 };
 
 const READ_AHEAD: usize = 1 << 20;
+/// How far the next record is looked for. A compression bomb has no end.
+const MAX_GAP: u64 = 1 << 30;
 /// How many records in a row confirm a start.
 const CONFIRMING: usize = 3;
 /// Consul's default limit for a value, and so how far records inside one can reach.
@@ -189,19 +191,22 @@ impl Salvager {
         cursor.text().ok().map(|_| at + (VALUE_FIELD.len() + cursor.position()) as u64)
     }
 
-    /// The next real start at or after `from`, or the end of the state.
-    fn resume(&mut self, from: u64) -> u64 {
+    /// The next real start at or after `from`, or else where the search ended.
+    fn resume(&mut self, from: u64) -> Result<u64, u64> {
         let mut at = from;
-        while self.fill(at + 64) || !self.rest(at).is_empty() {
+        while at - from < MAX_GAP && (self.fill(at + 64) || !self.rest(at).is_empty()) {
             let after_value =
                 self.value_end(at).filter(|&end| !self.fill(end + 1) || self.sure_record_at(end).is_some());
             if let Some(start) = after_value.or_else(|| self.confirm(at)) {
-                return start;
+                return Ok(start);
             }
-            at += 1;
+            // No record starts with three equal bytes, and damage often is a run of them.
+            let rest = self.rest(at);
+            at += rest.iter().take_while(|&byte| Some(byte) == rest.first()).count().saturating_sub(2).max(1)
+                as u64;
             self.forget_before(at.saturating_sub(1).max(self.base));
         }
-        at
+        Err(at)
     }
 
     /// A length that was made too long swallows the records after it. Their chain then runs across
@@ -222,8 +227,8 @@ impl Salvager {
     }
 }
 
-/// Gives `take` the whole records and the gaps between them, in order.
-pub(super) fn salvage(source: &Source, mut take: impl FnMut(Piece<'_>) -> Result<()>) -> Result<()> {
+/// Gives `take` the whole records and the gaps between them, in order. Returns how far it got.
+pub(super) fn salvage(source: &Source, mut take: impl FnMut(Piece<'_>) -> Result<()>) -> Result<u64> {
     let mut salvager = Salvager {
         stream: StateStream::open_unmapped(source)?,
         bytes: Vec::new(),
@@ -261,12 +266,16 @@ pub(super) fn salvage(source: &Source, mut take: impl FnMut(Piece<'_>) -> Result
         } else {
             salvager.fill(at + READ_AHEAD as u64);
             let mut head = salvager.rest(at).iter().take(READ_AHEAD).copied().collect::<Vec<u8>>();
-            let end = resumption.unwrap_or_else(|| salvager.resume(at + 1));
+            let resumed = resumption.map_or_else(|| salvager.resume(at + 1), Ok);
+            let (Ok(end) | Err(end)) = resumed;
             head.truncate((end - at) as usize);
             take(Piece::Gap(at..end, &head))?;
+            if resumed.is_err() {
+                return Ok(end);
+            }
             (at, current) = (end, salvager.record_at(end));
         }
         salvager.forget_before(at);
     }
-    Ok(())
+    Ok(at)
 }

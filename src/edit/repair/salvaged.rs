@@ -78,7 +78,7 @@ impl Salvaged {
                 from_section,
             }
         };
-        salvage(damaged, |piece| match piece {
+        let end = salvage(damaged, |piece| match piece {
             Piece::Record(record) => {
                 section = RecordType::from(record[0]).section().or(section);
                 if let Some(gap) = gaps.last_mut().filter(|gap| gap.before.is_none()) {
@@ -108,16 +108,12 @@ impl Salvaged {
         }
         // A cut between two records leaves nothing to skip, and is a loss all the same.
         let claimed = scanned.meta.as_ref().map_or(0, |meta| meta.size.unsigned_abs());
-        let is_cut = section != RecordType::CHUNKING.section()
-            && (claimed > scanned.state_bytes || !scanned.is_whole());
+        let is_cut = section != RecordType::CHUNKING.section() && (claimed > end || !scanned.is_whole());
         match gaps.last_mut().filter(|gap| gap.before.is_none()) {
             Some(open) => open.bytes = open.bytes.max(claimed.saturating_sub(open.offset)),
-            None if is_cut && claimed != scanned.state_bytes => gaps.push(gap(
-                scanned.state_bytes,
-                claimed.saturating_sub(scanned.state_bytes),
-                &last,
-                section,
-            )),
+            None if is_cut && claimed != end => {
+                gaps.push(gap(end, claimed.saturating_sub(end), &last, section))
+            }
             None => {}
         }
         let file = tempfile::tempfile_in(folder).map_err(failed)?;

@@ -18,6 +18,8 @@ pub(crate) struct ConfigEntry<'a> {
     pub name: &'a [u8],
     pub scope: Scope<'a>,
     pub modify_index: u64,
+    /// The encoded map around the entry.
+    pub request: &'a [u8],
     /// The encoded map of the entry itself.
     pub entry: &'a [u8],
 }
@@ -47,7 +49,7 @@ impl<'a> ConfigEntry<'a> {
 
     fn read_nested(nested: &'a [u8]) -> WireResult<Self> {
         let mut cursor = Cursor::new(nested);
-        let mut view = Self { kind: cursor.text()?, ..Self::default() };
+        let mut view = Self { kind: cursor.text()?, request: cursor.rest(), ..Self::default() };
         cursor.fields(|cursor, key| match key {
             b"Entry" => cursor.skip().map(|entry| view.entry = entry),
             _ => cursor.pass(),
@@ -71,6 +73,11 @@ impl<'a> ConfigEntry<'a> {
             Ok(())
         })?;
         Ok(view)
+    }
+
+    /// Whether it lacks the name by which a server would index it. The mesh entry has a fixed one.
+    pub fn is_nameless(&self) -> bool {
+        self.name.is_empty() && self.kind != b"mesh" && kind_since(self.kind).is_some()
     }
 
     /// The services that a terminating or ingress gateway links. `*` stands for all.

@@ -1,6 +1,7 @@
 //! Consul's records: their types, fields, secrets and identities.
 
 pub(crate) mod config_entry;
+mod config_schema;
 pub(crate) mod identity;
 pub(crate) mod index_row;
 pub(crate) mod marks;

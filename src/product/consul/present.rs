@@ -130,7 +130,7 @@ impl<'a> Presented<'a> {
     }
 
     fn part(self, value: Value<'a>, shape: Shape) -> Self {
-        Self { value, shape, ..self }
+        Self { value, shape: if let Shape::Settings = shape { Shape::Free } else { shape }, ..self }
     }
 
     /// The shape of the value that a map of this shape has under `key`.

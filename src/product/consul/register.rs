@@ -112,7 +112,8 @@ impl<'a> Register<'a> {
                 b"Address" => node.address = cursor.text()?,
                 b"Check" | b"Service" if cursor.nil() => {}
                 b"Check" => {
-                    checks.reserve_exact(1);
+                    cursor.allow(1)?;
+                    checks.reserve_exact(checks.is_empty().into());
                     checks.push(Check::read(cursor, repeats)?);
                 }
                 b"Checks" => (0..cursor.list()?)

@@ -28,6 +28,8 @@ pub(super) enum Shape {
     Labels,
     /// Any value, chosen by users or unknown to us. All its text may be secret.
     Free,
+    /// A map of such values.
+    Settings,
     /// Any value, with Consul's own field names. [`LOOSE`] gives the special ones.
     Loose,
     Secret(&'static Shape),
@@ -37,11 +39,11 @@ pub(super) type Field = (&'static str, Shape);
 
 use Shape::*;
 
-const TEXTS: Shape = List(&Text);
+pub(super) const TEXTS: Shape = List(&Text);
 const SECRET: Shape = Secret(&Text);
-const CREATED: Field = ("CreateIndex", Uint);
-const MODIFIED: Field = ("ModifyIndex", Uint);
-const MESH_GATEWAY: Field = ("MeshGateway", Struct(&[("Mode", Text)]));
+pub(super) const CREATED: Field = ("CreateIndex", Uint);
+pub(super) const MODIFIED: Field = ("ModifyIndex", Uint);
+pub(super) const MESH_GATEWAY: Field = ("MeshGateway", Struct(&[("Mode", Text)]));
 const LINKS: Shape = List(&Struct(&[("ID", Text), ("Name", Text)]));
 const SERVICE_IDENTITIES: Field =
     ("ServiceIdentities", List(&Struct(&[("Datacenters", TEXTS), ("ServiceName", Text)])));
@@ -113,7 +115,7 @@ pub(crate) fn sounds_secret(key: &[u8]) -> bool {
 
 const UPSTREAM: Shape = Struct(&[
     ("CentrallyConfigured", Bool),
-    ("Config", Free),
+    ("Config", Settings),
     ("Datacenter", Text),
     ("DestinationName", Text),
     ("DestinationNamespace", Text),
@@ -136,11 +138,13 @@ const EXPOSED_PATH: Shape = Struct(&[
     ("Protocol", Text),
 ]);
 
+pub(super) const EXPOSE: Field = ("Expose", Struct(&[("Checks", Bool), ("Paths", List(&EXPOSED_PATH))]));
+
 const PROXY: Shape = Struct(&[
-    ("Config", Free),
+    ("Config", Settings),
     ("DestinationServiceID", Text),
     ("DestinationServiceName", Text),
-    ("Expose", Struct(&[("Checks", Bool), ("Paths", List(&EXPOSED_PATH))])),
+    EXPOSE,
     ("LocalServiceAddress", Text),
     ("LocalServicePort", Int),
     ("LocalServiceSocketPath", Text),
@@ -153,7 +157,7 @@ const PROXY: Shape = Struct(&[
 
 const SERVICE: Shape = Struct(&[
     ("Address", Text),
-    ("Connect", Struct(&[("Native", Bool), ("SidecarService", Free)])),
+    ("Connect", Struct(&[("Native", Bool), ("SidecarService", Settings)])),
     CREATED,
     ("EnableTagOverride", Bool),
     ("ID", Text),
@@ -354,7 +358,7 @@ pub(super) fn of(record_type: RecordType) -> Option<Shape> {
             CREATED, ("ID", Text), ("IntermediateCert", Text), MODIFIED, ("PrivateKey", SECRET), ("RootCert", Text),
         ]),
         RecordType::CA_CONFIG => Struct(&[
-            ("ClusterID", Text), ("Config", Free), CREATED, ("ForceWithoutCrossSigning", Bool), MODIFIED,
+            ("ClusterID", Text), ("Config", Settings), CREATED, ("ForceWithoutCrossSigning", Bool), MODIFIED,
             ("Provider", Text), ("State", Labels),
         ]),
         RecordType::POLICY => Struct(&[
@@ -370,7 +374,7 @@ pub(super) fn of(record_type: RecordType) -> Option<Shape> {
             ("ID", Text), MODIFIED, ("Selector", Text),
         ]),
         RecordType::AUTH_METHOD => Struct(&[
-            ("Config", Free), CREATED, ("Description", Text), ("DisplayName", Text), ("MaxTokenTTL", Int), MODIFIED,
+            ("Config", Settings), CREATED, ("Description", Text), ("DisplayName", Text), ("MaxTokenTTL", Int), MODIFIED,
             ("Name", Text), ("TokenLocality", Text), ("Type", Text),
         ]),
         RecordType::CHUNKING => Struct(&[("ChunkMap", IntMap(&List(&CHUNK)))]),

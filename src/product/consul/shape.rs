@@ -1,7 +1,8 @@
 //! Checks a record's values against the schema, as strictly as Consul's decoder does.
 
 use super::{
-    protos,
+    config_entry::ConfigEntry,
+    config_schema, protos,
     schema::{self, Lookup, Shape},
     types::RecordType,
     version::{Version, Versions},
@@ -9,7 +10,7 @@ use super::{
 use crate::{
     text::Safe,
     wire::{
-        MAX_DEPTH, Problem, WireError,
+        MAX_DEPTH, MAX_ITEMS, Problem, WireError,
         cursor::{Cursor, Token},
         go::{self, TimeForm},
     },
@@ -59,7 +60,7 @@ pub(super) struct Checker<'a> {
     sound: [((usize, u32), &'a [u8]); REMEMBERED],
 }
 
-/// The first flaw in a body. Inside config entries only what their view reads is checked.
+/// The first flaw in a body.
 pub(crate) fn check(record_type: RecordType, body: &[u8]) -> Result<(), Box<Flaw>> {
     Checker::default().check(record_type, body)
 }
@@ -70,12 +71,30 @@ impl<'a> Checker<'a> {
         if let Some(message) = protos::of(record_type) {
             return Ok(protos::check(self.cursor.text()?, message, MAX_DEPTH)?);
         }
+        if record_type == RecordType::CONFIG_ENTRY {
+            return self.config_entry();
+        }
         schema::of(record_type).map_or(Ok(()), |shape| self.value(&shape, MAX_DEPTH))?;
         self.long_time.map_or(Ok(()), |at| {
             let error = WireError { problem: Problem::Expected(SHORT_TIME), at };
             // The first release that is built with Go 1.18.
             Err(Box::new(Flaw { field: String::new(), error, fatal_on: Version(1, 12, 0).earlier() }))
         })
+    }
+
+    /// A flaw inside it is placed at the start of the body.
+    fn config_entry(&mut self) -> Result<(), Box<Flaw>> {
+        let view = ConfigEntry::read(&mut self.cursor)?;
+        let Some(entry) = config_schema::of(view.kind) else { return Ok(()) };
+        [(view.request, config_schema::REQUEST), (view.entry, entry)].iter().try_for_each(
+            |(encoded, shape)| {
+                self.cursor = Cursor::new(encoded);
+                self.value(shape, MAX_DEPTH).map_err(|mut flaw| {
+                    flaw.error.at = 0;
+                    flaw
+                })
+            },
+        )
     }
 
     /// Like [`Self::value`], but a struct or list that repeats the field's last one is only compared.
@@ -125,11 +144,15 @@ impl<'a> Checker<'a> {
                 Ok(())
             }
             (Secret(inner), _) => self.rest_of(inner, token, at, depth),
+            (List(_), Token::List(count)) if count > MAX_ITEMS => {
+                Err(WireError { problem: Problem::TooMany, at }.into())
+            }
             (List(item), Token::List(count)) => (0..count).try_for_each(|_| self.value(item, depth)),
             (Free | Loose, Token::List(count)) => (0..count).try_for_each(|_| self.value(shape, depth)),
             (Map(item), Token::Map(count)) => self.pairs(count, &Text, item, depth),
             (IntMap(item), Token::Map(count)) => self.pairs(count, &Uint, item, depth),
             (Labels, Token::Map(count)) => self.pairs(count, &Text, &Text, depth),
+            (Settings, Token::Map(count)) => self.pairs(count, &Text, &Free, depth),
             (Free | Loose, Token::Map(count)) => self.pairs(count, &Text, shape, depth),
             (Free | Loose, Token::Ext(_)) => wrong("no msgpack extension"),
             (Time, Token::Raw(bytes) | Token::Bin(bytes)) => match go::time_form(bytes) {
@@ -154,7 +177,7 @@ impl<'a> Checker<'a> {
             (Float, _) => wrong("a number"),
             (Time, _) => wrong(TIME),
             (List(_), _) => wrong("a list"),
-            (Map(_) | IntMap(_) | Struct(_) | Labels, _) => wrong("a map"),
+            (Map(_) | IntMap(_) | Struct(_) | Labels | Settings, _) => wrong("a map"),
         }
     }
 

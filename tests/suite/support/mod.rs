@@ -143,6 +143,16 @@ impl Desk {
         finish(&mut self.line(line), None)
     }
 
+    /// Runs it from a shell that has run `setup`, such as a `ulimit`.
+    pub fn run_after(&self, setup: &str, line: &str) -> Ran {
+        let (own, mut shell) = (self.line(line), Command::new("sh"));
+        shell
+            .args(["-c", &format!("{setup}; exec \"$@\""), "sh"])
+            .arg(own.get_program())
+            .args(own.get_args());
+        finish(shell.current_dir(self.0.path()).stdout(Stdio::piped()).stderr(Stdio::piped()), None)
+    }
+
     pub fn pipe(&self, input: impl AsRef<[u8]>, line: &str) -> Ran {
         finish(&mut self.line(line), Some(input.as_ref()))
     }
