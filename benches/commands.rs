@@ -1,15 +1,23 @@
 //! Times whole commands beside the products' own tools, in one run. `docs/performance.md` has the method.
 //!
-//! `cargo bench` prints the main table. `cargo bench -- scaling` and `cargo bench -- shapes` print the others.
+//! `cargo bench` prints the main table. `cargo bench -- NAME` prints `scaling`, `shapes` or `others`.
 
 use std::{
-    env, io,
+    collections::BTreeMap,
+    env,
+    fs::File,
+    io::{self, Read},
     path::{Path, PathBuf},
     process::{Command, Stdio},
     time::Instant,
 };
 
+use flate2::{Compression, read::GzDecoder, write::GzEncoder};
+use sha2::{Digest, Sha256};
 use wait4::Wait4;
+
+const SNAPTOOL: &str = env!("CARGO_BIN_EXE_snaptool");
+const SEALED: &str = "SHA256SUMS.sealed";
 
 /// The churn of the outage that snaptool was built for: 69 MiB of state at a scale of 1.
 fn churn(scale: u32) -> String {
@@ -27,6 +35,11 @@ const COMMANDS: [&str; 8] = [
     "diff a.snap b.snap",
 ];
 
+/// `$CONSUL_BIN` or the like, or else the program on PATH.
+fn program(name: &str) -> PathBuf {
+    env::var_os(format!("{}_BIN", name.to_uppercase())).map_or_else(|| name.into(), PathBuf::from)
+}
+
 struct Bench {
     folder: tempfile::TempDir,
 }
@@ -40,7 +53,8 @@ impl Bench {
             .current_dir(&self.folder)
             .env("CHECKPOINT_DISABLE", "1")
             .stdout(Stdio::piped())
-            .spawn()?;
+            .spawn()
+            .map_err(|error| io::Error::other(format!("{}: {error}", program.display())))?;
         child.stdout.take().map(|mut out| io::copy(&mut out, &mut io::sink())).transpose()?;
         let used = child.wait4()?;
         // 1 is an answer, such as "these differ".
@@ -50,33 +64,73 @@ impl Bench {
         }
     }
 
-    /// The median time and the highest peak.
-    fn time(&self, program: &Path, arguments: &str, runs: usize) -> io::Result<(f64, f64)> {
-        let mut results = (0..runs).map(|_| self.once(program, arguments)).collect::<io::Result<Vec<_>>>()?;
-        results.sort_by(|a, b| a.0.total_cmp(&b.0));
-        Ok((results[runs / 2].0, results.iter().map(|result| result.1).fold(0.0, f64::max)))
+    fn snaptool(&self, arguments: &str) -> io::Result<(f64, f64)> {
+        self.once(Path::new(SNAPTOOL), arguments)
     }
 
-    fn snaptool(&self, arguments: &str, runs: usize) -> io::Result<(f64, f64)> {
-        self.time(Path::new(env!("CARGO_BIN_EXE_snaptool")), arguments, runs)
+    /// Prints a row for each command, in units of the first. The rounds take turns, so that a busy
+    /// minute on the machine slows all alike.
+    fn compare(&self, commands: &[(PathBuf, &str)], rounds: usize) -> io::Result<()> {
+        let mut results = vec![Vec::new(); commands.len()];
+        for _ in 0..rounds {
+            for ((program, arguments), runs) in commands.iter().zip(&mut results) {
+                runs.push(self.once(program, arguments)?);
+            }
+        }
+        results.iter_mut().for_each(|runs| runs.sort_by(|a, b| a.0.total_cmp(&b.0)));
+        println!("| Command | Seconds | Units | Peak MiB |\n|---|---:|---:|---:|");
+        for ((program, arguments), runs) in commands.iter().zip(&results) {
+            let (name, seconds) = (program.file_name().unwrap_or_default().display(), runs[rounds / 2].0);
+            let (units, peak) =
+                (seconds / results[0][rounds / 2].0, runs.iter().map(|run| run.1).fold(0.0, f64::max));
+            println!("| `{name} {arguments}` | {seconds:.2} | {units:.3} | {peak:.0} |");
+        }
+        Ok(())
     }
 
     fn beside_consul(&self) -> io::Result<()> {
-        self.snaptool(&format!("generate {} -o a.snap --force", churn(10)), 1)?;
-        self.snaptool(&format!("generate {} --seed 2 -o b.snap --force", churn(10)), 1)?;
-        self.snaptool("convert a.snap --to state -o state.bin --force", 1)?;
-        let consul = env::var_os("CONSUL_BIN").map_or_else(|| PathBuf::from("consul"), PathBuf::from);
-        let (unit, peak) = self
-            .time(&consul, "snapshot inspect a.snap", 3)
-            .map_err(|error| io::Error::other(format!("Consul 1.7.3 ($CONSUL_BIN): {error}")))?;
-        println!(
-            "| Command | Seconds | Units | Peak MiB |\n|---|---:|---:|---:|\n| `consul snapshot inspect` | {unit:.2} | 1 | {peak:.0} |"
-        );
-        COMMANDS.iter().try_for_each(|command| {
-            self.snaptool(command, 3).map(|(seconds, peak)| {
-                println!("| `{command}` | {seconds:.2} | {:.2} | {peak:.0} |", seconds / unit)
-            })
-        })
+        self.snaptool(&format!("generate {} -o a.snap", churn(10)))?;
+        self.snaptool(&format!("generate {} --seed 2 -o b.snap", churn(10)))?;
+        self.snaptool("convert a.snap --to state -o state.bin")?;
+        let own = COMMANDS.map(|command| (SNAPTOOL.into(), command));
+        self.compare(&[&[(program("consul"), "snapshot inspect a.snap")], &own[..]].concat(), 7)
+    }
+
+    /// Writes `a.snap`: a sample whose records come again and again, to 100 MB.
+    fn enlarge(&self, sample: &str, header_bytes: usize) -> io::Result<()> {
+        let mut members = BTreeMap::new();
+        let sample = File::open(Path::new(env!("CARGO_MANIFEST_DIR")).join("testdata").join(sample))?;
+        for member in tar::Archive::new(GzDecoder::new(sample)).entries()? {
+            let (mut member, mut bytes) = (member?, Vec::new());
+            member.read_to_end(&mut bytes)?;
+            members.insert(member.path()?.display().to_string(), bytes);
+        }
+        let (header, records) = members["state.bin"].split_at(header_bytes);
+        let state = [header, &records.repeat(100_000_000 / records.len() + 1)].concat();
+        let mut meta: serde_json::Value = serde_json::from_slice(&members["meta.json"])?;
+        meta["Size"] = state.len().into();
+        let content = [("meta.json", meta.to_string().into_bytes()), ("state.bin", state)];
+        let sums =
+            content.iter().map(|(name, bytes)| format!("{}  {name}\n", hex::encode(Sha256::digest(bytes))));
+        let sums = ("SHA256SUMS", sums.collect::<String>().into_bytes());
+        let sealed = members.remove(SEALED).map(|sealed| (SEALED, sealed));
+        let file = File::create(self.folder.path().join("a.snap"))?;
+        let mut archive = tar::Builder::new(GzEncoder::new(file, Compression::default()));
+        for (name, bytes) in content.into_iter().chain([sums]).chain(sealed) {
+            let mut header = tar::Header::new_ustar();
+            header.set_size(bytes.len() as u64);
+            header.set_mode(0o600);
+            archive.append_data(&mut header, name, &bytes[..])?;
+        }
+        archive.into_inner()?.finish().map(drop)
+    }
+
+    fn others(&self) -> io::Result<()> {
+        let own = (PathBuf::from(SNAPTOOL), "inspect a.snap");
+        self.enlarge("nomad/nomad-1.11.3.snap", 1)?;
+        self.compare(&[(program("nomad"), "operator snapshot inspect a.snap"), own.clone()], 3)?;
+        self.enlarge("vault/vault-1.21.4.snap", 0)?;
+        self.compare(&[(program("vault"), "operator raft snapshot inspect a.snap"), own], 7)
     }
 
     fn scaling(&self) -> io::Result<()> {
@@ -84,7 +138,7 @@ impl Bench {
         for scale in [1, 10, 100] {
             let generate = format!("generate {} -o a.snap --force", churn(scale));
             for command in [&generate, COMMANDS[0], COMMANDS[2], COMMANDS[5]] {
-                let (seconds, peak) = self.snaptool(command, 1)?;
+                let (seconds, peak) = self.snaptool(command)?;
                 println!(
                     "| {scale} | `{}` | {seconds:.2} | {:.3} | {peak:.0} |",
                     command.split(' ').next().unwrap_or_default(),
@@ -100,8 +154,8 @@ impl Bench {
         for shape in
             ["--kv 5000000 --value-size 40", "--sessions 2000000", "--pods 77290 --upstreams 4 --services 0"]
         {
-            self.snaptool(&format!("generate {shape} -o a.snap --force"), 1)?;
-            self.snaptool("inspect a.snap", 3)
+            self.snaptool(&format!("generate {shape} -o a.snap --force"))?;
+            self.snaptool("inspect a.snap")
                 .map(|(seconds, peak)| println!("| `{shape}` | {seconds:.2} | {peak:.0} |"))?;
         }
         Ok(())
@@ -112,6 +166,7 @@ fn main() -> io::Result<()> {
     let bench = Bench { folder: tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))? };
     match env::args().skip(1).find(|argument| !argument.starts_with('-')).as_deref() {
         Some("scaling") => bench.scaling(),
+        Some("others") => bench.others(),
         Some("shapes") => bench.shapes(),
         _ => bench.beside_consul(),
     }

@@ -95,7 +95,7 @@ codes! {
         QuadraticRestore: "This version copies the list of a service's sidecars once for each of them, and keeps all copies until the restore ends.",
         ServiceDown: "Lookups of it return nothing.",
         AppDown: "Marathon waits longer after each failed launch, so it may not be trying just now.",
-        StaleRegistrations: "They are served to nobody, and cost memory and time in every restore.",
+        StaleRegistrations: "They cost memory and time in every restore, and one whose checks still pass is sent traffic.",
         LoginTokenOrphaned: "A pod that dies without logging out leaves a valid token behind.",
         SessionsUnbounded: "Such a session ends only when its client destroys it, so each crashed client leaves one.",
         DedupLarge: "Once it passes Consul's limit for a value, the template stops updating on every instance but one.",

@@ -92,7 +92,8 @@ pub(super) fn tell(label: &str, message: &str) {
     let screen = screen(io::stderr().is_terminal(), terminal_size::terminal_size_of(io::stderr()));
     let mut lead = format!("{label}: ");
     for line in message.lines() {
-        let _ = writeln!(io::stderr(), "{}", screen.wrap(&lead, line));
+        let text = line.trim_start();
+        let _ = writeln!(io::stderr(), "{}", screen.wrap(&format!("{lead}{}", &line[..line.len() - text.len()]), text));
         lead = " ".repeat(lead.len());
     }
 }

@@ -23,7 +23,7 @@ Examples:
 
 It exits 1 if they differ.";
 
-/// Say what changed between two snapshots, and how fast the cluster grows
+/// Say what changed between two snapshots, and how fast it grows
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Args {

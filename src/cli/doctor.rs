@@ -19,7 +19,7 @@ enum FailOn {
     Warning,
 }
 
-/// List what is wrong with a snapshot or its cluster, and how to fix it
+/// List what is wrong with a snapshot or its cluster, and the cures
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Args {

@@ -28,7 +28,7 @@ To recover with this file:
 The risks: every entry in a server's log is committed, even one that the cluster never agreed on. \
 A server that is left out must not start again with its old data. Health is as of the snapshot.";
 
-/// Get keys, services, config entries or the servers out of a snapshot
+/// Get keys, services, config entries or servers out of a snapshot
 #[derive(clap::Subcommand)]
 #[command(
     after_help = "Examples:\n  snaptool export kv backup.snap --prefix app/ | consul kv import -\n  snaptool export value backup.snap app/config"

@@ -38,7 +38,7 @@ pub(super) struct Args {
     #[arg(long, value_name = "SIZE", value_parser = values::size)]
     max_rss: Option<u64>,
 
-    /// List the largest owners of this kind
+    /// List the largest owners of this kind. job and namespace are Nomad's, and lease is Vault's
     #[arg(long, value_enum, value_name = "KIND", value_delimiter = ',', ignore_case = true)]
     by: Vec<Dimension>,
 

@@ -41,7 +41,7 @@ use crate::{
 
 /// Forensic and repair toolkit for Consul snapshots
 #[derive(Parser)]
-#[command(name = "snaptool", version, max_term_width = 100, after_help = AFTER_HELP)]
+#[command(name = "snaptool", version, max_term_width = 100, after_help = AFTER_HELP, help_template = HELP)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -51,12 +51,13 @@ struct Cli {
     threads: Option<u16>,
 }
 
-const AFTER_HELP: &str = "\
-Examples:
-  snaptool inspect backup.snap
-  snaptool prune backup.snap --deregistered-before 24h
+/// It fits 24 lines of 80 columns.
+const HELP: &str = "{about}\n{usage-heading} snaptool <COMMAND> [--help]\n\n{subcommands}{after-help}";
 
-Exit status: 0 fine, 1 the answer is \"no\", 2 the job could not be done.";
+const AFTER_HELP: &str = "\
+Examples:  snaptool inspect backup.snap
+           snaptool prune backup.snap --deregistered-before 24h
+Also: completions, man, --version. Exit status: 0 fine, 1 \"no\", 2 not done.";
 
 /// A pass is bound by hashing, which is serial, well before this.
 const MAX_DEFAULT_THREADS: usize = 8;
@@ -81,7 +82,9 @@ enum Command {
     #[command(subcommand)]
     Bench(bench::Command),
     Generate(generate::Args),
+    #[command(hide = true)]
     Completions(manual::CompletionsArgs),
+    #[command(hide = true)]
     Man(manual::ManArgs),
 }
 

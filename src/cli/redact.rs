@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{edit::redact::redact, error::Result};
 
-/// Write a copy with its secrets and KV values replaced, for a vendor or CI
+/// Write a copy to share, with its secrets and KV values replaced
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  snaptool redact backup.snap -o shareable.snap\n\nIt costs the same to restore. Names stay."

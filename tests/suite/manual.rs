@@ -28,9 +28,17 @@ fn completions_and_man_pages_are_current() {
 #[test]
 fn the_readme_shows_real_output() {
     let readme = fs::read_to_string(project("README.md")).unwrap();
-    let (_, example) = readme.split_once("$ cargo run --release -q -- ").unwrap();
-    let (line, shown) = example.split_once("```").unwrap().0.split_once('\n').unwrap();
-    let desk = Desk::new();
+    let (desk, examples) = (Desk::new(), readme.split("$ cargo run --release -q -- ").skip(1));
     desk.put("testdata/churn.snap", fs::read(project("testdata/churn.snap")).unwrap());
-    assert_eq!(finish(desk.line(line).env("COLUMNS", "80"), None).exits(0).out, shown);
+    let checked = examples.map(|example| {
+        let (line, shown) = example.split_once("```").unwrap().0.split_once('\n').unwrap();
+        assert_eq!(finish(desk.line(line).env("COLUMNS", "80"), None).exits(0).out, shown);
+    });
+    assert!(checked.count() > 0);
+}
+
+#[test]
+fn the_first_help_fits_one_screen() {
+    let help = finish(Desk::new().line("--help").env("COLUMNS", "80"), None).exits(0).says("prune").out;
+    assert!(help.lines().count() <= 24 && help.lines().all(|line| line.len() <= 80), "{help}");
 }

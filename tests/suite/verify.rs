@@ -48,6 +48,7 @@ pub fn fatal_states() -> Vec<(&'static str, State)> {
             new().config_entry("service-splitter", json!({"Name": "a", "Splits": [{"Service": 0}]})),
         ),
         ("identity-empty", new().config_entry("service-defaults", json!({"Name": ""}))),
+        ("identity-empty", new().config_entry("service-defaults", json!({"Name": "a", "Kind": ""}))),
         ("identity-empty", new().add(25, json!({"ID": uuid(1)}))),
         ("field-invalid", new().token(1, 1, json!({"CreateTime": "hex:020000000ee2c0272000000000000000"}))),
         (

@@ -26,11 +26,8 @@ pub(crate) enum Dimension {
     Kv,
     Session,
     Token,
-    /// Nomad's.
     Job,
-    /// Nomad's.
     Namespace,
-    /// Vault's.
     Lease,
 }
 

@@ -27,6 +27,10 @@ const NEEDS_ACCESSOR: Versions = Version(1, 15, 0).onward();
 
 /// The versions that look for a virtual IP's service name where later ones no longer put it.
 const FLAT_VIRTUAL_IPS: Versions = Version(1, 11, 0)..Version(1, 13, 0);
+
+/// The versions before the first kind of config entry that has no `Kind` field.
+const INDEXES_KIND_FIELD: Versions = Version(1, 10, 0).earlier();
+
 /// Bounds the memory that made-up kinds of config entry can take.
 const MAX_KINDS: usize = 1000;
 
@@ -122,6 +126,15 @@ impl RecordRules {
             Row::ConfigEntry(config) => {
                 if config.is_nameless() {
                     about.add(Code::IdentityEmpty, format!("a {} entry has no Name", Safe(config.kind)));
+                }
+                if !config.has_kind
+                    && kind_since(config.kind).is_some_and(|since| INDEXES_KIND_FIELD.contains(&since))
+                {
+                    about.add_for(
+                        INDEXES_KIND_FIELD,
+                        Code::IdentityEmpty,
+                        format!("a {} entry has no Kind", Safe(config.kind)),
+                    );
                 }
                 if self.kinds.len() < MAX_KINDS {
                     self.kinds.entry(config.kind.into()).or_insert((0, location)).0 += 1;

@@ -16,6 +16,8 @@ use crate::wire::{
 pub(crate) struct ConfigEntry<'a> {
     pub kind: &'a [u8],
     pub name: &'a [u8],
+    /// Whether the entry repeats its kind in a field of its own.
+    pub has_kind: bool,
     pub scope: Scope<'a>,
     pub modify_index: u64,
     /// The encoded map around the entry.
@@ -64,6 +66,7 @@ impl<'a> ConfigEntry<'a> {
         }
         Cursor::new(view.entry).fields(|cursor, key| {
             match key {
+                b"Kind" => view.has_kind = !cursor.text()?.is_empty(),
                 b"ModifyIndex" => view.modify_index = cursor.uint()?,
                 b"Name" => view.name = cursor.text()?,
                 b"Namespace" => view.scope.namespace = unless_default(cursor.text()?),

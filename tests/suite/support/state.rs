@@ -276,7 +276,7 @@ impl State {
     pub fn config_entry(self, kind: &str, entry: Json) -> Self {
         let mut nested = Vec::new();
         encode(&json!(kind), &mut nested);
-        encode(&json!({"Entry": entry}), &mut nested);
+        encode(&json!({"Entry": with(json!({"Kind": kind}), entry)}), &mut nested);
         self.add(22, json!(format!("hex:{}", hex::encode(nested))))
     }
 }
