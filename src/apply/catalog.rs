@@ -6,8 +6,8 @@ use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
 use super::{
-    Decision,
     api::{self, Api},
+    transaction::MAX_OPERATIONS,
 };
 use crate::{
     analysis::stale::evidence::Evidence,
@@ -135,7 +135,7 @@ impl LiveNode {
     /// come first, because a transaction may have no room for all.
     fn guarded(&self, mut checks: Vec<&Check>, last: Vec<Json>, action: &Action) -> Decision {
         checks.sort_by_key(|check| (check.id.as_bytes() != SERF_HEALTH, !check.is_critical()));
-        let guards = checks.into_iter().take(super::MAX_OPERATIONS.saturating_sub(last.len()));
+        let guards = checks.into_iter().take(MAX_OPERATIONS.saturating_sub(last.len()));
         Decision::Remove(guards.map(|check| self.delete_check(check, action)).chain(last).collect())
     }
 
@@ -222,4 +222,11 @@ impl LiveNode {
             _ => self.decide_node(action, index),
         }
     }
+}
+
+pub(super) enum Decision {
+    Gone,
+    Skip(&'static str),
+    /// The operations of a transaction.
+    Remove(Vec<Json>),
 }

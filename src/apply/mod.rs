@@ -15,11 +15,10 @@ use std::{
 };
 
 use serde::Deserialize;
-use serde_json::Value as Json;
 
 use self::{
     api::Api,
-    catalog::LiveNode,
+    catalog::{Decision, LiveNode},
     report::{Applied, Outcome},
 };
 use crate::{
@@ -30,21 +29,11 @@ use crate::{
     units::some_of,
 };
 
-/// The documented limit for one transaction. Newer versions take 128.
-const MAX_OPERATIONS: usize = 64;
-
 pub(crate) struct Options {
     pub is_confirmed: bool,
     /// Removals a second.
     pub rate: u32,
     pub allows_other_cluster: bool,
-}
-
-enum Decision {
-    Gone,
-    Skip(&'static str),
-    /// The operations of a transaction.
-    Remove(Vec<Json>),
 }
 
 /// Fails unless the cluster has the plan's datacenter, and one of its servers.

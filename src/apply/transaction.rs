@@ -3,11 +3,11 @@
 use serde::Deserialize;
 use serde_json::Value as Json;
 
-use super::{
-    MAX_OPERATIONS,
-    api::{self, Api},
-};
+use super::api::{self, Api};
 use crate::error::{Error, Result};
+
+/// The documented limit for one transaction. Newer versions take 128.
+pub(super) const MAX_OPERATIONS: usize = 64;
 
 /// Half of Consul's default limit for a request.
 const MAX_BYTES: usize = 256 << 10;

@@ -93,7 +93,11 @@ pub(super) fn tell(label: &str, message: &str) {
     let mut lead = format!("{label}: ");
     for line in message.lines() {
         let text = line.trim_start();
-        let _ = writeln!(io::stderr(), "{}", screen.wrap(&format!("{lead}{}", &line[..line.len() - text.len()]), text));
+        let _ = writeln!(
+            io::stderr(),
+            "{}",
+            screen.wrap(&format!("{lead}{}", &line[..line.len() - text.len()]), text)
+        );
         lead = " ".repeat(lead.len());
     }
 }

@@ -30,7 +30,7 @@ pub(super) struct FilterArgs {
 
 #[derive(clap::Args)]
 pub(super) struct SecretsArg {
-    /// Print tokens, keys, KV values, check output and the like instead of <masked>
+    /// Print tokens, keys, KV values, check output and the like instead of masking them
     #[arg(long)]
     show_secrets: bool,
 }

@@ -47,7 +47,7 @@ pub(crate) enum Form {
     /// What `consul snapshot restore` takes
     #[value(aliases = ["snap", "gzip"])]
     Archive,
-    /// <ID>/meta.json and <ID>/state.bin, as a server keeps them in raft/snapshots
+    /// ID/meta.json and ID/state.bin, as a server keeps them in raft/snapshots
     #[value(aliases = ["dir", "raft"])]
     Directory,
     /// A bare state.bin

@@ -2,17 +2,12 @@
 
 use super::{
     pods,
-    records::{Check, Labels, Node, Out, Service},
+    records::{Check, Labels, Node, Out, Service, address},
     spec::{FIRST_INDEX, Spec, Stream},
 };
 use crate::{error::Result, product::consul::types::RecordType, wire::encode::Fields};
 
 const SERVER: &str = "consul-server-0";
-
-/// All are on loopback, so a server that acts on a generated snapshot reaches nobody.
-pub(super) fn address(n: u64) -> String {
-    format!("127.{}.{}.{}", 1 + (n >> 16) % 254, (n >> 8) % 256, n % 256)
-}
 
 fn pod_node(n: u64) -> String {
     format!("ip-127-1-{:03}-{:03}.eu-west-1.compute.internal", n >> 8, n % 256)

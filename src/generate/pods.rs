@@ -1,8 +1,7 @@
 //! Pods as consul-k8s registers them: a service, its sidecar and three checks.
 
 use super::{
-    catalog::address,
-    records::{self, Check, Node, Out, Service, Sidecar},
+    records::{self, Check, Node, Out, Service, Sidecar, address},
     spec::{Spec, Stream},
 };
 use crate::{

@@ -153,3 +153,8 @@ impl<'a> Out<'a> {
         })
     }
 }
+
+/// All are on loopback, so a server that acts on a generated snapshot reaches nobody.
+pub(super) fn address(n: u64) -> String {
+    format!("127.{}.{}.{}", 1 + (n >> 16) % 254, (n >> 8) % 256, n % 256)
+}

@@ -9,8 +9,9 @@ use serde::{
 };
 
 use super::{
-    App, Kind, ended_if, is_ended_pod, lines,
-    read::{Draft, MAX_ITEM, NEEDS_NAMESPACE, ONE_PAGE, Refusal},
+    App, Kind,
+    draft::{Draft, MAX_ITEM, NEEDS_NAMESPACE, ONE_PAGE, Refusal},
+    ended_if, is_ended_pod, lines,
 };
 use crate::product::nomad::is_terminal_alloc;
 

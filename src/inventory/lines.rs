@@ -4,8 +4,9 @@
 //! passed over, and anything else that can't be read is an error.
 
 use super::{
-    Inventory, Kind, Sighting, ended_if, is_ended_pod,
-    read::{Draft, NEEDS_NAMESPACE, ONE_PAGE, Refusal},
+    Inventory, Kind, Sighting,
+    draft::{Draft, NEEDS_NAMESPACE, ONE_PAGE, Refusal},
+    ended_if, is_ended_pod,
 };
 use crate::product::consul::names;
 

@@ -1,5 +1,6 @@
 //! What is really alive, according to a scheduler or to the gossip pool.
 
+mod draft;
 mod json;
 mod lines;
 pub(crate) mod read;

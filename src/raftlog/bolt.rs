@@ -10,6 +10,9 @@ use std::{
 
 use crate::scan::framing::MAX_RECORD;
 
+/// How many faults of one store are listed.
+pub(super) const MAX_FAULTS: usize = 20;
+
 const MAGIC: u32 = 0xed0c_daed;
 const HEADER: usize = 16;
 const ELEMENT: usize = 16;
@@ -155,9 +158,9 @@ impl Bolt {
             {
                 Ok(true) => {}
                 Ok(false) => return,
-                Err(why) => self
-                    .faults
-                    .extend((self.faults.len() < super::MAX_FAULTS).then(|| format!("page {id} {why}"))),
+                Err(why) => {
+                    self.faults.extend((self.faults.len() < MAX_FAULTS).then(|| format!("page {id} {why}")))
+                }
             }
         }
     }

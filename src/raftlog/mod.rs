@@ -13,7 +13,7 @@ use std::{
 use serde::Serialize;
 
 use self::{
-    bolt::Bolt,
+    bolt::{Bolt, MAX_FAULTS},
     entry::{Entry, Joiner, Write},
     wal::Segment,
 };
@@ -22,8 +22,6 @@ use crate::{
     error::{Error, Result},
 };
 
-/// How many faults of one store are listed.
-const MAX_FAULTS: usize = 20;
 /// Where a store lies below a folder that a user may name. Nomad adds `server/`.
 const FOLDERS: [&str; 3] = ["raft", "server/raft", ""];
 const FORMS: &str = "Give a server's data directory, its raft.db, or its wal folder.";

@@ -6,7 +6,8 @@ use super::page::{Align, Block, Page, Report, Tone, bar};
 use crate::{
     analysis::inspect::{
         Inspection, TypeRow,
-        owners::{Dimension, OwnerRow, Ranking},
+        owners::Dimension,
+        ranking::{OwnerRow, Ranking},
     },
     archive::integrity::{Checksum, Container, Integrity},
     scan::framing::Product,

@@ -6,7 +6,7 @@ use crate::{
         findings::Findings,
         memory::{
             footprint::Footprint,
-            model::{LINEAR_VERSIONS, Model},
+            model::{COPIES_CAME_AND_WENT, Model},
         },
         stale::{Judgement, facts::Facts},
     },
@@ -23,7 +23,7 @@ pub(super) fn quadratic(footprint: &Footprint, model: &Model, file: &str, findin
         let cost = model.copies(&downstream.load);
         if cost >= COSTLY {
             let message = format!(
-                "the {} of {} add an estimated {} to a restore on Consul {}; the quadratic cost is absent in versions {LINEAR_VERSIONS}",
+                "the {} of {} add an estimated {} to a restore on Consul {}; this cost {COPIES_CAME_AND_WENT}",
                 counted(downstream.proxies, "sidecar"),
                 downstream.scope.label(downstream.name),
                 bytes(cost),

@@ -2,7 +2,7 @@
 
 use foldhash::{HashMap, quality::FixedState};
 
-use super::owners::{Health, OwnerRow, Ranking};
+use super::ranking::{Health, OwnerRow, Ranking};
 use crate::{
     analysis::memory::{footprint::Footprint, load::Load, model::Model},
     product::consul::{

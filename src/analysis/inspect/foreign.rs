@@ -5,10 +5,11 @@ use std::{cmp::Reverse, collections::BTreeMap};
 use foldhash::HashMap;
 
 use super::{
-    Inspection, Options, TypeRow,
     groups::Groups,
     kv_owners::KvTally,
-    owners::{Dimension, OwnerRow, Owners, Ranking, Work},
+    owners::{Dimension, Owners},
+    ranking::{OwnerRow, Ranking, Work},
+    report::{Inspection, Options, TypeRow},
     verdict,
 };
 use crate::{

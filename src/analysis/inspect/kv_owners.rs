@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::{
     groups::Groups,
-    owners::{OwnerRow, Ranking},
     pattern::push_pattern,
+    ranking::{OwnerRow, Ranking},
 };
 use crate::{
     analysis::memory::{load::Load, model::Model},

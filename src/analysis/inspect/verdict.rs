@@ -2,15 +2,12 @@
 
 use std::path::Path;
 
-use super::{
-    Inspection,
-    owners::{Dimension, OwnerRow},
-};
+use super::{owners::Dimension, ranking::OwnerRow, report::Inspection};
 use crate::{
     analysis::memory::{
         footprint::{Downstream, Footprint},
         load::Feature,
-        model::{LINEAR_VERSIONS, Model, Restore},
+        model::{COPIES_CAME_AND_WENT, Model, Restore},
     },
     units::{bytes, count, counted, percent, seconds, share, shell_path},
 };
@@ -69,7 +66,7 @@ pub(super) fn judge(
             percent(share(copies(&worst), peak)),
         ));
         sentences.push(format!(
-            "Versions {LINEAR_VERSIONS} don't have that cost, and need about {}.",
+            "That cost {COPIES_CAME_AND_WENT}; without it the peak is about {}.",
             bytes(without)
         ));
     } else if let Some((dimension, owner)) = largest {
@@ -93,9 +90,9 @@ pub(super) fn judge(
             let instances = counted(health.healthy + health.critical, "instance");
             let verb = if health.critical == 1 { "is" } else { "are" };
             sentences.push(format!(
-                "{} of the {instances} of {} {verb} critical.",
-                count(health.critical),
-                owner.name
+                "Of the {instances} of {}, {} {verb} critical.",
+                owner.name,
+                count(health.critical)
             ));
             format!("snaptool prune {file} --deregistered-before 24h --dry-run")
         }

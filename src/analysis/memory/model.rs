@@ -14,8 +14,8 @@ use crate::{
     product::consul::version::Release,
 };
 
-/// The versions for which the built-in profiles have no [`Feature::SetEntries`], for people.
-pub(crate) const LINEAR_VERSIONS: &str = "up to 1.8, 1.14.8 and later 1.14s, and from 1.15.3";
+/// When the built-in profiles have [`Feature::SetEntries`], for people.
+pub(crate) const COPIES_CAME_AND_WENT: &str = "came with 1.9, and went with 1.14.8 and 1.15.3";
 
 /// Room for the model's error and for the collector's worst case.
 const HEADROOM: f64 = 1.3;

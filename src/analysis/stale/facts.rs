@@ -1,6 +1,6 @@
 //! What one pass learns about each node, instance and login token, beyond the catalog's outline.
 
-use super::Criteria;
+use super::criteria::Criteria;
 use crate::{
     analysis::{
         catalog::{Catalog, Instance, Member, Node},

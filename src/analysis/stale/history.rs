@@ -9,7 +9,7 @@ use std::{
 
 use jiff::Timestamp;
 
-use super::{Criteria, facts::Facts};
+use super::{criteria::Criteria, facts::Facts};
 use crate::{
     analysis::{
         catalog::{Catalog, Instance, Node},

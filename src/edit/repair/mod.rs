@@ -1,5 +1,6 @@
 //! Applies the fixes of `doctor`'s findings.
 
+mod change;
 mod mend;
 mod rounds;
 mod salvage;
@@ -10,6 +11,7 @@ use std::{collections::BTreeMap, path::Path};
 
 use serde::Serialize;
 
+pub(crate) use self::change::{Change, Options};
 use self::{
     rounds::Rounds,
     salvaged::{Gap, Salvaged},
@@ -24,38 +26,6 @@ use crate::{
     text::Text,
     units::{counted, some_of},
 };
-
-pub(crate) struct Options {
-    pub target: Option<Release>,
-    pub allows_loss: bool,
-    /// Clean-ups that are wanted too.
-    pub fixes: Vec<Code>,
-    pub skips: Vec<Code>,
-    pub for_new_cluster: bool,
-}
-
-#[derive(Serialize)]
-pub(crate) struct Change {
-    /// `None` for what goes with another change, or for a new cluster.
-    pub code: Option<Code>,
-    /// Its ordinal. After a salvage, only the salvaged records are counted.
-    pub record: Option<u64>,
-    pub what: String,
-    pub action: &'static str,
-    pub loses: bool,
-}
-
-impl Change {
-    fn new(finding: &Finding, action: &'static str, loses: bool) -> Self {
-        Self {
-            code: Some(finding.code),
-            record: finding.location.and_then(|location| location.record),
-            what: finding.message.clone(),
-            action,
-            loses,
-        }
-    }
-}
 
 #[derive(Serialize)]
 pub(crate) struct Repaired {
@@ -96,19 +66,6 @@ fn needs_loss<'a>(changes: impl Iterator<Item = &'a Change>) -> Error {
         .unwrap_or_default();
     Error::damaged(format!("nothing was written: the file can't be repaired without loss:{}{more}", lines[..lines.len().min(8)].concat()))
         .hint("Add --allow-loss, and with it --dry-run to see every change first. What is dropped goes to a side file.")
-}
-
-impl Options {
-    fn chosen(&self) -> Result<Vec<Code>> {
-        if let Some(code) = self.fixes.iter().find(|code| code.remedy() == Remedy::Elsewhere) {
-            return Err(Error::invalid(format!("--fix {code}: no change to the file fixes that"))
-                .hint("`snaptool doctor` prints the command that does."));
-        }
-        let is_chosen = |code: &Code| {
-            (code.remedy() == Remedy::Repair || self.fixes.contains(code)) && !self.skips.contains(code)
-        };
-        Ok(Code::ALL.iter().copied().filter(is_chosen).collect())
-    }
 }
 
 /// With no outputs, it is a dry run. `source` must be rereadable.

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
-    Change, Options,
+    change::{Change, Options},
     mend::{Context, mend},
 };
 use crate::{

@@ -8,7 +8,7 @@ use std::{
 use bumpalo::Bump;
 use serde::Serialize;
 
-use super::{Change, salvaged::Gap};
+use super::{change::Change, salvaged::Gap};
 use crate::{
     analysis::decode::Line,
     archive::source::Source,

@@ -8,10 +8,10 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use sha2::{Digest, Sha256};
 
+use self::table::{clip, clip_to};
 use crate::{
     analysis::dossier::Dossier,
     finding::Severity,
-    text::Safe,
     units::{self, bytes, count, counted, seconds},
 };
 
@@ -20,16 +20,6 @@ const SCRIPT: &str = include_str!("report.js");
 const MAX_BYTES: usize = 1_900_000;
 /// The rows of a table. There are fewer if the names are such that the page would be too large.
 const ROW_LIMITS: [usize; 4] = [200, 50, 10, 1];
-const MAX_NAME: usize = 160;
-
-fn clip_to(text: &str, most: usize) -> String {
-    let clipped: String = text.chars().take(most).chain(text.chars().nth(most).map(|_| '…')).collect();
-    Safe(clipped.as_bytes()).to_string()
-}
-
-fn clip(name: &str) -> String {
-    clip_to(name, MAX_NAME)
-}
 
 /// The few figures that a reader remembers.
 fn headline(dossier: &Dossier) -> Vec<(String, String, bool)> {
@@ -111,7 +101,10 @@ fn markup(dossier: &Dossier, most: usize) -> Markup {
     let parts: Vec<_> =
         parts.into_iter().filter_map(|(id, title, content)| Some((id, title, content?))).collect();
     let [style, script] = [STYLE, SCRIPT].map(|text| BASE64_STANDARD.encode(Sha256::digest(text)));
-    let file = clip(&inspection.file.to_string());
+    let path = inspection.file.to_string();
+    let file = clip(
+        &std::path::Path::new(&path).file_name().map_or(path.as_str().into(), |name| name.to_string_lossy()),
+    );
     html! {
         (DOCTYPE)
         html lang="en" {

@@ -76,11 +76,19 @@ function startTreemap(map) {
     button.style.setProperty("--hue", HUES[place % HUES.length]);
     if (!tile.children) return button;
     button.onclick = () => go([...path, tile]);
-    if (box.width > 90 && box.height > HEADER + 34) {
-      const inside = { x: 4, y: HEADER, width: box.width - 10, height: box.height - HEADER - 6 };
-      button.append(...layOut(tile.children, measure, inside).map((child) => draw("span", "inner", child)));
-    }
+    button.append(...preview(box, 2));
     return button;
+  }
+
+  // What a tile holds, some levels down, as far as there is room.
+  function preview(box, levels) {
+    if (!levels || !box.tile.children || box.width <= 90 || box.height <= HEADER + 34) return [];
+    const inside = { x: 4, y: HEADER, width: box.width - 10, height: box.height - HEADER - 6 };
+    return layOut(box.tile.children, measure, inside).map((child) => {
+      const drawn = draw("span", "inner", child);
+      drawn.append(...preview(child, levels - 1));
+      return drawn;
+    });
   }
 
   function render() {

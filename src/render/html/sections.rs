@@ -2,15 +2,12 @@
 
 use maud::{Markup, html};
 
-use super::{
-    clip_to,
-    table::{Cell, table},
-};
+use super::table::{Cell, clip, clip_to, table};
 use crate::{
     analysis::{
         diff::{Difference, tally::DeltaRow},
         doctor::report::Diagnosis,
-        inspect::{Inspection, owners::OwnerRow},
+        inspect::{Inspection, ranking::OwnerRow},
         memory::{model::Restore, profile::Basis},
         stale::{
             nomad::NomadStaleness,
@@ -34,7 +31,7 @@ pub(super) fn notes(notes: &[String], most: usize) -> Markup {
 
 /// A command that was cut would be wrong, so one that is too long is left out.
 pub(super) fn command(command: Option<&String>) -> Markup {
-    html! { @if let Some(command) = command.filter(|command| command.len() <= MAX_MESSAGE) { pre tabindex="0" { code { (clip_to(command, usize::MAX)) } } } }
+    html! { @if let Some(command) = command.filter(|command| command.len() <= MAX_MESSAGE) { pre { code { (clip_to(command, usize::MAX)) } } } }
 }
 
 pub(super) fn peak(restore: &Restore) -> Markup {
@@ -161,7 +158,7 @@ pub(super) fn changes(difference: &Difference, most: usize) -> Markup {
     };
     html! {
         p {
-            "Since " (super::clip(&difference.old.file.to_string())) @if let Some(time) = difference.old.time { ", taken " (units::time(time)) } ". "
+            "Since " (clip(&difference.old.file.to_string())) @if let Some(time) = difference.old.time { ", taken " (units::time(time)) } ". "
             (difference.summary())
         }
         @if let Some(growth) = &difference.growth { (facts(&describe_growth(growth))) }

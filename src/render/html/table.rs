@@ -2,8 +2,12 @@
 
 use maud::{Markup, html};
 
-use super::clip;
-use crate::units::{bytes, count, percent, share, signed_bytes};
+use crate::{
+    text::Safe,
+    units::{bytes, count, percent, share, signed_bytes},
+};
+
+const MAX_NAME: usize = 160;
 
 /// From this many rows on, a table has a search box.
 const SEARCHABLE: usize = 2;
@@ -35,7 +39,7 @@ impl Cell {
         html! {
             @match self {
                 Self::Name(name) => th.name scope="row" { (clip(name)) },
-                Self::Words(words) => td.words { (super::clip_to(words, 300)) },
+                Self::Words(words) => td.words { (clip_to(words, 300)) },
                 Self::Figure(shown, value) => td.number data-value=(value) { (shown) },
                 Self::Share(part, whole) => td.number data-value=(part) {
                     (bytes(*part))
@@ -66,4 +70,13 @@ pub(super) fn table(caption: &str, titles: &[&str], rows: Vec<Vec<Cell>>, total:
             }
         }
     }
+}
+
+pub(super) fn clip_to(text: &str, most: usize) -> String {
+    let clipped: String = text.chars().take(most).chain(text.chars().nth(most).map(|_| '…')).collect();
+    Safe(clipped.as_bytes()).to_string()
+}
+
+pub(super) fn clip(name: &str) -> String {
+    clip_to(name, MAX_NAME)
 }

@@ -2,11 +2,12 @@
 
 use serde::Serialize;
 
-use super::clip;
+use super::table::clip;
 use crate::{
     analysis::inspect::{
         Inspection, TypeRow,
-        owners::{Dimension, OwnerRow, Ranking},
+        owners::Dimension,
+        ranking::{OwnerRow, Ranking},
     },
     render::inspect::{owner_name, the_rest},
     scan::framing::Product,
@@ -98,15 +99,11 @@ pub(super) fn tree(inspection: &Inspection, most: usize) -> Tile {
             _ => tile,
         }
     };
-    let root = Tile::new(
-        "All",
-        inspection.snapshot.state_bytes,
-        inspection.restore.as_ref().map(|restore| restore.peak_rss_bytes),
-    );
+    // The idle server is left out. It would cover the map of a small state.
+    let memory = inspection.types.iter().map(|row| row.memory_bytes).sum();
+    let root = Tile::new("All", inspection.snapshot.state_bytes, memory);
     match inspection.product {
-        Product::Consul => {
-            Tile { children: inspection.types.iter().map(of_type).collect(), ..root }.fill("the idle server")
-        }
+        Product::Consul => Tile { children: inspection.types.iter().map(of_type).collect(), ..root },
         Product::Nomad => with_owners(root, Dimension::Job),
         Product::Vault => with_owners(root, Dimension::Kv),
     }
