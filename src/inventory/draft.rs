@@ -1,7 +1,8 @@
 //! An inventory while it is read, and why one is refused.
 
-use super::{Inventory, Kind};
+use super::{Inventory, Kind, Sighting};
 use crate::error::Result;
+use crate::product::consul::names;
 
 /// Of one pod, allocation, app or member in JSON.
 pub(super) const MAX_ITEM: u64 = 64 << 20;
@@ -25,6 +26,36 @@ pub(super) struct Draft<'a> {
 }
 
 impl Draft<'_> {
+    /// Adds an entry of the kind that it [`Self::lists`]. A mangled name is refused, since the real
+    /// one would look dead.
+    pub fn add(
+        &mut self,
+        namespace: Option<&str>,
+        name: &str,
+        uid: &str,
+        sighting: Sighting,
+    ) -> Result<(), Refusal> {
+        let (namespace, name) = (namespace.map(str::trim), name.trim());
+        match self.inventory.kind() {
+            Kind::Pods if !namespace.into_iter().chain([name]).all(is_kubernetes_name) => Err(Refusal(
+                "that is no pod's namespace and name".into(),
+                "Write one namespace/name on each line, or give kubectl's own output.",
+            )),
+            Kind::Allocs if names::uuid(name.as_bytes()).is_none() => Err(Refusal(
+                "that is no whole allocation ID".into(),
+                "Nomad shortens IDs unless it is given -verbose. Its /v1/allocations has them whole.",
+            )),
+            _ if name.is_empty() || name.contains(char::is_control) => Err(Refusal(
+                "a name is empty, or has control characters".into(),
+                "Give the list as it was fetched.",
+            )),
+            _ => {
+                self.inventory.add(namespace, name, uid.trim(), sighting);
+                Ok(())
+            }
+        }
+    }
+
     /// Notes what the content turned out to list.
     pub fn lists(&mut self, kind: Kind) -> Result<(), Refusal> {
         match self.inventory.kind.replace(kind).or(self.given) {
@@ -38,4 +69,8 @@ impl Draft<'_> {
             _ => Ok(()),
         }
     }
+}
+
+pub(super) fn is_kubernetes_name(name: &str) -> bool {
+    !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte))
 }

@@ -139,13 +139,12 @@ impl Item {
         let has_ended =
             self.status.as_ref().and_then(|status| status.phase.as_deref()).is_some_and(is_ended_pod);
         draft.inventory.saw_time(finished.max(metadata.creation_timestamp.0));
-        draft.inventory.add(
+        draft.add(
             Some(namespace),
             name,
             metadata.uid.as_deref().unwrap_or_default(),
             ended_if(has_ended, finished),
-        );
-        Ok(())
+        )
     }
 
     fn add_alloc(&self, id: &str, client_status: &str, draft: &mut Draft<'_>) -> Result<(), Refusal> {
@@ -160,8 +159,7 @@ impl Item {
             client_status.as_bytes(),
         );
         draft.inventory.saw_time(modified);
-        draft.inventory.add(self.alloc_namespace.as_deref(), id, "", ended_if(has_ended, finished));
-        Ok(())
+        draft.add(self.alloc_namespace.as_deref(), id, "", ended_if(has_ended, finished))
     }
 
     fn has_ended_as_task(&self) -> bool {
@@ -174,8 +172,7 @@ impl Item {
         draft.lists(Kind::Tasks)?;
         let id = self.id.as_deref().ok_or(Refusal("a task has no id".into(), FORMS))?;
         draft.inventory.saw_time(self.staged_at.0);
-        draft.inventory.add(None, id, "", ended_if(self.has_ended_as_task(), None));
-        Ok(())
+        draft.add(None, id, "", ended_if(self.has_ended_as_task(), None))
     }
 
     fn add_app(&self, id: &str, draft: &mut Draft<'_>) -> Result<(), Refusal> {
@@ -206,7 +203,12 @@ impl Item {
     fn add(&self, list: &str, draft: &mut Draft<'_>) -> Result<(), Refusal> {
         match self {
             // `kubectl get all` has other things among the pods.
-            Self { kind: Some(kind), metadata: Some(_), .. } if kind != "Pod" => Ok(()),
+            Self { kind: Some(kind), metadata: Some(_), .. } if !kind.trim().eq_ignore_ascii_case("pod") => {
+                match kind.bytes().all(|byte| byte.is_ascii_alphanumeric()) && !kind.is_empty() {
+                    true => Ok(()),
+                    false => Err(Refusal("an item's kind is none that Kubernetes has".into(), FORMS)),
+                }
+            }
             Self { metadata: Some(metadata), .. } => self.add_pod(metadata, draft),
             Self { alloc: Some(id), client_status: Some(status), .. } => self.add_alloc(id, status, draft),
             Self { id: Some(id), .. } if list == "apps" => self.add_app(id, draft),
@@ -215,9 +217,7 @@ impl Item {
                 let has_ended = status.as_u64().is_some_and(|status| ENDED_MEMBERS.contains(&status))
                     || status == "left"
                     || status == "failed";
-                draft
-                    .lists(Kind::Nodes)
-                    .map(|()| draft.inventory.add(None, name, "", ended_if(has_ended, None)))
+                draft.lists(Kind::Nodes).and_then(|()| draft.add(None, name, "", ended_if(has_ended, None)))
             }
             _ => Err(Refusal("its items are no pods, allocations, tasks or members".into(), FORMS)),
         }

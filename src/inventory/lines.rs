@@ -8,7 +8,6 @@ use super::{
     draft::{Draft, NEEDS_NAMESPACE, ONE_PAGE, Refusal},
     ended_if, is_ended_pod,
 };
-use crate::product::consul::names;
 
 /// Where the cells are, counted in words. None before `RESTARTS` has a space in it.
 #[derive(Clone, Copy)]
@@ -99,10 +98,6 @@ fn headless(words: &[&str]) -> Option<Columns> {
     })
 }
 
-fn is_kubernetes_name(name: &str) -> bool {
-    !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte))
-}
-
 fn add_pod(
     draft: &mut Draft<'_>,
     namespace: Option<&str>,
@@ -113,14 +108,7 @@ fn add_pod(
     let namespace = namespace
         .or(draft.namespace)
         .ok_or_else(|| Refusal("a pod has no namespace, so it can't be matched".into(), NEEDS_NAMESPACE))?;
-    if !is_kubernetes_name(namespace) || !is_kubernetes_name(name) {
-        return Err(Refusal(
-            "that is no pod's namespace and name".into(),
-            "Write one namespace/name on each line, or give kubectl's own output.",
-        ));
-    }
-    draft.inventory.add(Some(namespace), name, "", sighting);
-    Ok(())
+    draft.add(Some(namespace), name, "", sighting)
 }
 
 /// One name of a plain list.
@@ -138,16 +126,12 @@ pub(super) fn add_name(draft: &mut Draft<'_>, name: &str) -> Result<(), Refusal>
         (Kind::Pods, Some(("pod" | "pods", name))) => add_pod(draft, None, name, Sighting::Alive),
         (Kind::Pods, Some((namespace, name))) => add_pod(draft, Some(namespace), name, Sighting::Alive),
         (Kind::Pods, None) => add_pod(draft, None, name, Sighting::Alive),
-        (Kind::Allocs, _) if names::uuid(name.as_bytes()).is_none() => Err(Refusal(
-            "that is no whole allocation ID".into(),
-            "Nomad shortens IDs unless it is given -verbose. Its /v1/allocations has them whole.",
-        )),
         _ if name
             .contains(|c: char| !(c.is_alphanumeric() || c.is_ascii_graphic()) || ",;\"".contains(c)) =>
         {
             Err(Refusal("that is not one name".into(), "Write one name on each line, in UTF-8."))
         }
-        _ => draft.lists(kind).map(|()| draft.inventory.add(None, name, "", Sighting::Alive)),
+        _ => draft.lists(kind).and_then(|()| draft.add(None, name, "", Sighting::Alive)),
     }
 }
 
@@ -162,7 +146,7 @@ fn add_row(draft: &mut Draft<'_>, columns: Columns, words: &[&str]) -> Result<()
     match (columns, words) {
         (Columns::Members, [name, address, status, ..]) if address.contains(':') => {
             let has_ended = ["left", "failed"].iter().any(|ended| status.eq_ignore_ascii_case(ended));
-            draft.lists(Kind::Nodes).map(|()| draft.inventory.add(None, name, "", ended_if(has_ended, None)))
+            draft.lists(Kind::Nodes).and_then(|()| draft.add(None, name, "", ended_if(has_ended, None)))
         }
         (Columns::Members, _) => Err(unreadable()),
         (Columns::Pods { namespace, name, ready: ready_at, status }, _) => {
@@ -185,6 +169,8 @@ impl Lines {
     }
 
     pub fn take(&mut self, line: &str, number: u64, draft: &mut Draft<'_>) -> Result<(), Refusal> {
+        // kubecolor and the like colour their tables.
+        let line = anstream::adapter::strip_str(line).to_string();
         let line =
             line.trim_matches(|c: char| c.is_whitespace() || ['\u{feff}', '\u{200b}', '\u{1a}'].contains(&c));
         shows_gap(line).map_or(Ok(()), Err)?;
