@@ -81,6 +81,7 @@ impl fmt::Display for Location {
 /// Its text names the layer, offset and record where they are known, and says what to do next. It
 /// never holds a secret from the snapshot.
 #[derive(Debug)]
+#[non_exhaustive]
 pub struct Error(Box<Details>);
 
 #[derive(Debug)]

@@ -15,6 +15,7 @@ use crate::{
 ///
 /// A snapshot's checksums come after its records, so **trust what you read only once
 /// [`next_record`](Self::next_record) has returned `Ok(None)`**. See the [crate's example](crate).
+#[non_exhaustive]
 pub struct Reader {
     last_index: u64,
     reading: Option<(Pass, Digests)>,

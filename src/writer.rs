@@ -18,6 +18,7 @@ use crate::{
 ///
 /// Until [`finish`](Self::finish), the compressed state waits in an unlinked file in the system's
 /// temporary folder.
+#[non_exhaustive]
 pub struct Writer {
     archive: ArchiveWriter,
     last_index: u64,

@@ -19,8 +19,8 @@ Examples:
   snaptool apply plan.json
   snaptool apply plan.json --yes --rate 50
 
-It reaches Consul as the consul command does: by CONSUL_HTTP_ADDR, CONSUL_HTTP_TOKEN,
-CONSUL_HTTP_TOKEN_FILE, CONSUL_CACERT and the other TLS variables. Whatever has changed
+It reaches Consul as the consul command does: by CONSUL_HTTP_ADDR, CONSUL_HTTP_TOKEN, \
+CONSUL_HTTP_TOKEN_FILE, CONSUL_CACERT and the other TLS variables. Whatever has changed \
 since the snapshot is skipped, so running it again is safe.";
 
 /// Carry out a plan from `prune --plan` on a running cluster

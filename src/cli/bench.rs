@@ -29,7 +29,7 @@ use crate::{
 const RESTORE_EXAMPLES: &str = "\
 Examples:
   snaptool bench restore backup.snap backup.pruned.snap --runs 3
-  snaptool bench restore backup.snap --max-rss 2GiB --max-time 30s --junit out.xml
+  snaptool bench restore backup.snap --max-rss 2GiB --junit out.xml
   snaptool bench restore backup.snap --baseline old.json --max-regression 10%";
 
 const CALIBRATE_EXAMPLES: &str = "\

@@ -11,7 +11,7 @@ const EXAMPLES: &str = "\
 Examples:
   snaptool decode backup.snap --service web | jq .data.Node
   snaptool decode backup.snap --prefix app/ --show-secrets
-  snaptool decode backup.snap --type token | jq -c 'select(.data.Local)' > old.jsonl
+  snaptool decode backup.snap --type token | jq -c 'select(.data.Local)'
 
 Each filter can be given several times. A record must pass every kind of filter given.";
 

@@ -22,7 +22,7 @@ use crate::{
 const EXAMPLES: &str = "\
 Examples:
   snaptool log /opt/consul
-  snaptool log raft.db --entries --from 1667 --to 2098 --type KVS | jq .data.DirEnt.Key
+  snaptool log raft.db --entries --from 1667 --type KVS | jq .data.DirEnt.Key
 
 The store is only read, with no lock. Callers' tokens are never shown.";
 

@@ -20,12 +20,12 @@ use crate::{
 const EXAMPLES: &str = "\
 Examples:
   snaptool prune backup.snap --deregistered-before 24h --dry-run
-  kubectl get pods -A -o json | snaptool prune backup.snap --live - --plan plan.json
+  kubectl get pods -A | snaptool prune backup.snap --live - --plan plan.json
   snaptool prune backup.snap --service 'ci-runner-*' --node old-db -o small.snap
-  snaptool decode backup.snap --type token | jq 'select(.data.AuthMethod == \"old\")' |
+  snaptool decode backup.snap --type token | jq 'select(.data.Local)' |
     snaptool prune backup.snap --records -
 
-The input is never changed. The result is what deregistering on a live server gives:
+The input is never changed. The result is what deregistering on a live server gives: \
 checks, sessions, locks and coordinates go with their owner.";
 
 /// Write a smaller snapshot, without what is dead or what you name

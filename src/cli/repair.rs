@@ -18,7 +18,7 @@ const EXAMPLES: &str = "\
 Examples:
   snaptool repair backup.snap -o fixed.snap
   snaptool repair backup.snap --target 1.7.3 --allow-loss --dry-run
-  snaptool repair backup.snap --fix lock-orphaned --fix token-expired --allow-loss
+  snaptool repair backup.snap --fix token-expired --allow-loss
 
 The input is never changed. What is dropped goes to <output>.dropped.jsonl.";
 

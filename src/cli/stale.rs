@@ -17,7 +17,7 @@ const EXAMPLES: &str = "\
 Examples:
   snaptool stale backup.snap
   kubectl get pods -A -o json | snaptool stale backup.snap --live - --instances
-  snaptool stale backup.snap --history backups/ --min-observations 3 --fail-above 100
+  snaptool stale backup.snap --history backups/ --min-observations 3
 
 The flags and verdicts are prune's. With none, it is --deregistered-before 24h.";
 

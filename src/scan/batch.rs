@@ -10,6 +10,7 @@ use crate::{
 
 /// One record of a Consul state: a type byte and one msgpack value, borrowed from the reader.
 #[derive(Clone, Copy)]
+#[non_exhaustive]
 pub struct Record<'a> {
     ordinal: u64,
     offset: u64,

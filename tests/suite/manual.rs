@@ -21,7 +21,12 @@ fn completions_and_man_pages_are_current() {
     for page in desk.files() {
         assert!(desk.get(&page) == fs::read(project("man").join(&page)).unwrap(), "{page} is {REFRESH}");
         let command = page.trim_end_matches(".1").split('-').skip(1).collect::<Vec<_>>().join(" ");
-        desk.run(&format!("{command} --help")).exits(0).says("Examples:");
+        let help = desk.run(&format!("{command} --help")).exits(0).says("Examples:").out;
+        let mut examples = help
+            .lines()
+            .skip_while(|line| !line.starts_with("Examples:"))
+            .take_while(|line| !line.is_empty());
+        assert!(examples.all(|line| line.len() <= 80), "an example of {page} is too long");
     }
 }
 

@@ -9,6 +9,7 @@ use crate::wire::cursor::Cursor;
 ///
 /// Any byte is a valid value, so a program keeps working on files from a newer Consul.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
 pub struct RecordType(pub(crate) u8);
 
 impl RecordType {
