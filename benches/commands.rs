@@ -6,7 +6,8 @@ use std::{
     collections::BTreeMap,
     env,
     fs::File,
-    io::{self, Read},
+    io::{self, Read, Write},
+    iter,
     path::{Path, PathBuf},
     process::{Command, Stdio},
     time::Instant,
@@ -19,7 +20,7 @@ use wait4::Wait4;
 const SNAPTOOL: &str = env!("CARGO_BIN_EXE_snaptool");
 const SEALED: &str = "SHA256SUMS.sealed";
 
-/// The churn of the outage that snaptool was built for: 69 MiB of state at a scale of 1.
+/// The churn of the outage that snaptool was built for: at a scale of 1, as many records in 67 MB.
 fn churn(scale: u32) -> String {
     format!("--pods {} --tokens {} --upstreams 4 --dead 99% --target 1.10.12", 7729 * scale, 22_500 * scale)
 }
@@ -106,23 +107,39 @@ impl Bench {
             members.insert(member.path()?.display().to_string(), bytes);
         }
         let (header, records) = members["state.bin"].split_at(header_bytes);
-        let state = [header, &records.repeat(100_000_000 / records.len() + 1)].concat();
+        // Nothing large is held in memory, since a child's peak starts at its parent's.
+        let pieces = || iter::once(header).chain(iter::repeat_n(records, 100_000_000 / records.len() + 1));
         let mut meta: serde_json::Value = serde_json::from_slice(&members["meta.json"])?;
-        meta["Size"] = state.len().into();
-        let content = [("meta.json", meta.to_string().into_bytes()), ("state.bin", state)];
-        let sums =
-            content.iter().map(|(name, bytes)| format!("{}  {name}\n", hex::encode(Sha256::digest(bytes))));
-        let sums = ("SHA256SUMS", sums.collect::<String>().into_bytes());
-        let sealed = members.remove(SEALED).map(|sealed| (SEALED, sealed));
+        meta["Size"] = pieces().map(<[u8]>::len).sum::<usize>().into();
+        let (meta, digest) =
+            (meta.to_string(), pieces().fold(Sha256::new(), Sha256::chain_update).finalize());
+        let sums = format!(
+            "{}  meta.json\n{}  state.bin\n",
+            hex::encode(Sha256::digest(&meta)),
+            hex::encode(digest)
+        );
         let file = File::create(self.folder.path().join("a.snap"))?;
-        let mut archive = tar::Builder::new(GzEncoder::new(file, Compression::default()));
-        for (name, bytes) in content.into_iter().chain([sums]).chain(sealed) {
-            let mut header = tar::Header::new_ustar();
-            header.set_size(bytes.len() as u64);
-            header.set_mode(0o600);
-            archive.append_data(&mut header, name, &bytes[..])?;
+        let mut archive = GzEncoder::new(file, Compression::default());
+        let content = [
+            ("meta.json", vec![meta.as_bytes()]),
+            ("state.bin", pieces().collect()),
+            ("SHA256SUMS", vec![sums.as_bytes()]),
+        ];
+        for (name, pieces) in
+            content.into_iter().chain(members.get(SEALED).map(|sealed| (SEALED, vec![&sealed[..]])))
+        {
+            let (mut header, size) =
+                (tar::Header::new_ustar(), pieces.iter().map(|piece| piece.len()).sum::<usize>());
+            header.set_path(name)?;
+            header.set_size(size as u64);
+            header.set_cksum();
+            let padding = vec![0; size.next_multiple_of(512) - size];
+            [&[&header.as_bytes()[..]], &pieces[..], &[&padding]]
+                .concat()
+                .into_iter()
+                .try_for_each(|piece| archive.write_all(piece))?;
         }
-        archive.into_inner()?.finish().map(drop)
+        archive.write_all(&[0; 1024]).and_then(|()| archive.try_finish())
     }
 
     fn others(&self) -> io::Result<()> {

@@ -29,30 +29,52 @@ complete -c snaptool -n "__fish_snaptool_needs_command" -s h -l help -d 'Print h
 complete -c snaptool -n "__fish_snaptool_needs_command" -s V -l version -d 'Print version'
 complete -c snaptool -n "__fish_snaptool_needs_command" -f -a "inspect" -d 'Say what fills a snapshot, what a restore costs, and why'
 complete -c snaptool -n "__fish_snaptool_needs_command" -f -a "verify" -d 'Check that snapshots will restore, and list every fault'
-complete -c snaptool -n "__fish_snaptool_needs_command" -f -a "decode" -d 'Print each record as a line of JSON'
+complete -c snaptool -n "__fish_snaptool_needs_command" -f -a "doctor" -d 'List what is wrong with a snapshot or its cluster, and the cures'
+complete -c snaptool -n "__fish_snaptool_needs_command" -f -a "stale" -d 'Say which registrations are dead, since when, and on what evidence'
 complete -c snaptool -n "__fish_snaptool_needs_command" -f -a "prune" -d 'Write a smaller snapshot, without what is dead or what you name'
+complete -c snaptool -n "__fish_snaptool_needs_command" -f -a "apply" -d 'Carry out a plan from `prune --plan` on a running cluster'
+complete -c snaptool -n "__fish_snaptool_needs_command" -f -a "repair" -d 'Write a snapshot that restores, from one that does not'
+complete -c snaptool -n "__fish_snaptool_needs_command" -f -a "convert" -d 'Move a state into another container, unchanged'
+complete -c snaptool -n "__fish_snaptool_needs_command" -f -a "decode" -d 'Print each record as a line of JSON'
+complete -c snaptool -n "__fish_snaptool_needs_command" -f -a "diff" -d 'Say what changed between two snapshots, and how fast it grows'
+complete -c snaptool -n "__fish_snaptool_needs_command" -f -a "log" -d 'Say who keeps writing, from a server\'s raft log'
+complete -c snaptool -n "__fish_snaptool_needs_command" -f -a "export" -d 'Get keys, services, config entries or servers out of a snapshot'
+complete -c snaptool -n "__fish_snaptool_needs_command" -f -a "redact" -d 'Write a copy to share, with its secrets and KV values replaced'
+complete -c snaptool -n "__fish_snaptool_needs_command" -f -a "report" -d 'Write one HTML page with all the findings, for a post-mortem'
+complete -c snaptool -n "__fish_snaptool_needs_command" -f -a "bench" -d 'Measure restores on a real, isolated Consul server'
+complete -c snaptool -n "__fish_snaptool_needs_command" -f -a "generate" -d 'Make up a snapshot, for capacity planning and benchmarks'
 complete -c snaptool -n "__fish_snaptool_needs_command" -f -a "completions" -d 'Print a shell\'s completion script'
 complete -c snaptool -n "__fish_snaptool_needs_command" -f -a "man" -d 'Write the man pages into a folder'
 complete -c snaptool -n "__fish_snaptool_needs_command" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
 complete -c snaptool -n "__fish_snaptool_using_subcommand inspect" -l target -d 'The Consul that will restore it, such as 1.12.0 or 1.19.2+ent [default: the one that wrote it]' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand inspect" -l by -d 'List the largest owners of this kind' -r -f -a "service\t''
+complete -c snaptool -n "__fish_snaptool_using_subcommand inspect" -l profile -d 'Predict with this file from `snaptool bench calibrate`' -r -F
+complete -c snaptool -n "__fish_snaptool_using_subcommand inspect" -l max-rss -d 'Exit 1 if the predicted peak is above this, such as 2GiB' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand inspect" -l by -d 'List the largest owners of this kind. job and namespace are Nomad\'s, and lease is Vault\'s' -r -f -a "service\t''
 node\t''
 kv\t''
 session\t''
-token\t''"
+token\t''
+job\t''
+namespace\t''
+lease\t''"
 complete -c snaptool -n "__fish_snaptool_using_subcommand inspect" -l top -d 'How many owners to list [default: 3, or 20 with --by]' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand inspect" -l prefix -d 'List only keys that start with this' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand inspect" -l depth -d 'Group keys by their first N segments [default: as deep as the weight lies]' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand inspect" -l format -d 'How to print the result' -r -f -a "table\t''
 json\t''
 markdown\t''"
-complete -c snaptool -n "__fish_snaptool_using_subcommand inspect" -l kvdetails -d 'Add the table of key prefixes' -r -f -a "true\t''
+complete -c snaptool -n "__fish_snaptool_using_subcommand inspect" -l kvdetails -d 'Consul: add the table of key prefixes' -r -f -a "true\t''
 false\t''"
-complete -c snaptool -n "__fish_snaptool_using_subcommand inspect" -l kvdepth -d 'How many segments of a key name its row' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand inspect" -l kvfilter -d 'Count only keys that start with this' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand inspect" -l kvdepth -d 'Consul: how many segments of a key name its row [default: 2]' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand inspect" -l kvfilter -d 'Consul: count only keys that start with this' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand inspect" -l details -d 'Vault: false leaves out the table of key prefixes' -r -f -a "true\t''
+false\t''"
+complete -c snaptool -n "__fish_snaptool_using_subcommand inspect" -l filter -d 'Vault: count only keys that start with this' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand inspect" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand inspect" -l no-mmap -d 'Read an uncompressed file instead of mapping it'
-complete -c snaptool -n "__fish_snaptool_using_subcommand inspect" -l compat -d 'Print what `consul snapshot inspect` prints. Its flags take one dash or two'
+complete -c snaptool -n "__fish_snaptool_using_subcommand inspect" -l compat -d 'Print what Consul\'s, Nomad\'s or Vault\'s `snapshot inspect` prints. Their flags take one dash or two'
+complete -c snaptool -n "__fish_snaptool_using_subcommand inspect" -l json -d 'Nomad: print JSON'
+complete -c snaptool -n "__fish_snaptool_using_subcommand inspect" -l yaml -d 'Vault: what `--format yaml` stands for'
 complete -c snaptool -n "__fish_snaptool_using_subcommand inspect" -s h -l help -d 'Print help'
 complete -c snaptool -n "__fish_snaptool_using_subcommand verify" -l target -d 'The Consul that will restore it, such as 1.12.0 or 1.19.2+ent [default: the one that wrote it]' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand verify" -l format -d 'How to print the result' -r -f -a "table\t''
@@ -61,22 +83,66 @@ markdown\t''"
 complete -c snaptool -n "__fish_snaptool_using_subcommand verify" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand verify" -l no-mmap -d 'Read an uncompressed file instead of mapping it'
 complete -c snaptool -n "__fish_snaptool_using_subcommand verify" -s h -l help -d 'Print help'
-complete -c snaptool -n "__fish_snaptool_using_subcommand decode" -l type -d 'Only this type: a name from `inspect`, a number, or node, service, sidecar, check' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand decode" -l node -d 'Only this node, with its services, checks, sessions and coordinates' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand decode" -l service -d 'Only this service, with its sidecars, checks and config entries' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand decode" -l prefix -d 'Only KV entries and tombstones whose key starts with this' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand decode" -l format -d 'Accepted for the sake of scripts: the output is always JSON lines' -r -f -a "json\t''"
-complete -c snaptool -n "__fish_snaptool_using_subcommand decode" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand decode" -l no-mmap -d 'Read an uncompressed file instead of mapping it'
-complete -c snaptool -n "__fish_snaptool_using_subcommand decode" -l show-secrets -d 'Print tokens, keys, KV values, check output and the like instead of <masked>'
-complete -c snaptool -n "__fish_snaptool_using_subcommand decode" -s h -l help -d 'Print help'
-complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -s o -l output -d 'The file to write [default: <stem>.pruned.snap in this folder]' -r -F
+complete -c snaptool -n "__fish_snaptool_using_subcommand doctor" -l fail-on -d 'The mildest finding that exits 1' -r -f -a "error\t''
+warning\t''"
+complete -c snaptool -n "__fish_snaptool_using_subcommand doctor" -l target -d 'The Consul that will restore it, such as 1.12.0 or 1.19.2+ent [default: the one that wrote it]' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand doctor" -l profile -d 'Predict with this file from `snaptool bench calibrate`' -r -F
+complete -c snaptool -n "__fish_snaptool_using_subcommand doctor" -l format -d 'How to print the result' -r -f -a "table\t''
+json\t''
+markdown\t''"
+complete -c snaptool -n "__fish_snaptool_using_subcommand doctor" -l deregistered-before -d 'What has provably been dead since before this: 24h or 7d before the snapshot, a date (00:00 UTC) or an RFC 3339 time' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand doctor" -l before-index -d 'What has been dead and unchanged since this raft index or earlier' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand doctor" -l history -d 'Older snapshots of this cluster, or folders of them' -r -F
+complete -c snaptool -n "__fish_snaptool_using_subcommand doctor" -l clock -d 'A raft index that had been reached by a time' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand doctor" -l min-observations -d 'It must be dead in this many snapshots in a row, this one included' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand doctor" -l live -d 'An inventory, or - for standard input: kubectl\'s pods, Nomad\'s allocations or snapshot, Marathon\'s tasks or `consul members`. A plain list needs its KIND: pods, allocs, tasks, nodes or services' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand doctor" -l live-namespace -d 'The namespace of pods that are listed without one' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand doctor" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand doctor" -l no-mmap -d 'Read an uncompressed file instead of mapping it'
+complete -c snaptool -n "__fish_snaptool_using_subcommand doctor" -l estimate-age -d 'Interpolate ages that can\'t be proved, and label them as estimates'
+complete -c snaptool -n "__fish_snaptool_using_subcommand doctor" -l live-complete -d 'The inventories cover every namespace, so one that they don\'t show has nothing alive'
+complete -c snaptool -n "__fish_snaptool_using_subcommand doctor" -s h -l help -d 'Print help'
+complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l fail-above -d 'Exit 1 if more instances than this are dead' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l target -d 'The Consul that will restore it, such as 1.12.0 or 1.19.2+ent [default: the one that wrote it]' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l profile -d 'Predict with this file from `snaptool bench calibrate`' -r -F
+complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l format -d 'How to print the result' -r -f -a "table\t''
+json\t''
+markdown\t''"
+complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l deregistered-before -d 'What has provably been dead since before this: 24h or 7d before the snapshot, a date (00:00 UTC) or an RFC 3339 time' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l before-index -d 'What has been dead and unchanged since this raft index or earlier' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l history -d 'Older snapshots of this cluster, or folders of them' -r -F
+complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l clock -d 'A raft index that had been reached by a time' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l min-observations -d 'It must be dead in this many snapshots in a row, this one included' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l live -d 'An inventory, or - for standard input: kubectl\'s pods, Nomad\'s allocations or snapshot, Marathon\'s tasks or `consul members`. A plain list needs its KIND: pods, allocs, tasks, nodes or services' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l live-namespace -d 'The namespace of pods that are listed without one' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l node -d 'A node, with all that is on it' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l instance -d 'One service instance and its checks, but not its sidecar' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l check -d 'One check' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l service -d 'All instances of the services that match, with their sidecars' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l session-name -d 'The sessions whose name matches' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l kv-prefix -d 'The keys that start with this' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l records -d 'The records whose lines from `snaptool decode` are in this file, or - for standard input' -r -F
+complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l no-mmap -d 'Read an uncompressed file instead of mapping it'
+complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l instances -d 'List each instance'
+complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l estimate-age -d 'Interpolate ages that can\'t be proved, and label them as estimates'
+complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l live-complete -d 'The inventories cover every namespace, so one that they don\'t show has nothing alive'
+complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l allow-outage -d 'Go on although most agents have failed, which looks like an outage'
+complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -s h -l help -d 'Print help'
+complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -s o -l output -d 'The file to write [default: in this folder, named after the input or the command]' -r -F
+complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l plan -d 'Write a plan for `snaptool apply` instead of a snapshot' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l target -d 'The Consul that will restore it, such as 1.12.0 or 1.19.2+ent [default: the one that wrote it]' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l profile -d 'Predict with this file from `snaptool bench calibrate`' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l format -d 'How to print the result' -r -f -a "table\t''
 json\t''
 markdown\t''"
-complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l deregistered-before -d 'What has provably been critical since before this: 24h or 7d before the snapshot, a date (00:00 UTC) or an RFC 3339 time' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l before-index -d 'What has been critical and unchanged since this raft index or earlier' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l deregistered-before -d 'What has provably been dead since before this: 24h or 7d before the snapshot, a date (00:00 UTC) or an RFC 3339 time' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l before-index -d 'What has been dead and unchanged since this raft index or earlier' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l history -d 'Older snapshots of this cluster, or folders of them' -r -F
+complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l clock -d 'A raft index that had been reached by a time' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l min-observations -d 'It must be dead in this many snapshots in a row, this one included' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l live -d 'An inventory, or - for standard input: kubectl\'s pods, Nomad\'s allocations or snapshot, Marathon\'s tasks or `consul members`. A plain list needs its KIND: pods, allocs, tasks, nodes or services' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l live-namespace -d 'The namespace of pods that are listed without one' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l node -d 'A node, with all that is on it' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l instance -d 'One service instance and its checks, but not its sidecar' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l check -d 'One check' -r
@@ -88,15 +154,241 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l threads -d '
 complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l no-mmap -d 'Read an uncompressed file instead of mapping it'
 complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l force -d 'Replace the output if it exists'
 complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l dry-run -d 'Show what would go, and write nothing'
+complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l estimate-age -d 'Interpolate ages that can\'t be proved, and label them as estimates'
+complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l live-complete -d 'The inventories cover every namespace, so one that they don\'t show has nothing alive'
+complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l allow-outage -d 'Go on although most agents have failed, which looks like an outage'
 complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -s h -l help -d 'Print help'
+complete -c snaptool -n "__fish_snaptool_using_subcommand apply" -l rate -d 'The most removals a second' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand apply" -l format -d 'How to print the result' -r -f -a "table\t''
+json\t''
+markdown\t''"
+complete -c snaptool -n "__fish_snaptool_using_subcommand apply" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand apply" -l yes -d 'Really remove. Without it, the cluster is only read'
+complete -c snaptool -n "__fish_snaptool_using_subcommand apply" -l allow-other-cluster -d 'Go on although the cluster has other servers than the plan\'s, as after a restore'
+complete -c snaptool -n "__fish_snaptool_using_subcommand apply" -s h -l help -d 'Print help'
+complete -c snaptool -n "__fish_snaptool_using_subcommand repair" -s o -l output -d 'The file to write [default: in this folder, named after the input or the command]' -r -F
+complete -c snaptool -n "__fish_snaptool_using_subcommand repair" -l fix -d 'Also make this clean-up, named by its code in `snaptool doctor`' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand repair" -l skip -d 'Leave this code unfixed' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand repair" -l target -d 'The Consul that will restore it, such as 1.12.0 or 1.19.2+ent [default: the one that wrote it]' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand repair" -l format -d 'How to print the result' -r -f -a "table\t''
+json\t''
+markdown\t''"
+complete -c snaptool -n "__fish_snaptool_using_subcommand repair" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand repair" -l no-mmap -d 'Read an uncompressed file instead of mapping it'
+complete -c snaptool -n "__fish_snaptool_using_subcommand repair" -l force -d 'Replace the output if it exists'
+complete -c snaptool -n "__fish_snaptool_using_subcommand repair" -l dry-run -d 'Show every change, and write nothing'
+complete -c snaptool -n "__fish_snaptool_using_subcommand repair" -l allow-loss -d 'Allow fixes that drop data, as a downgrade or a salvage does'
+complete -c snaptool -n "__fish_snaptool_using_subcommand repair" -l for-new-cluster -d 'Drop the old servers\' nodes, and all sessions with their locks'
+complete -c snaptool -n "__fish_snaptool_using_subcommand repair" -s h -l help -d 'Print help'
+complete -c snaptool -n "__fish_snaptool_using_subcommand convert" -s o -l output -d 'The file to write [default: in this folder, named after the input or the command]' -r -F
+complete -c snaptool -n "__fish_snaptool_using_subcommand convert" -l to -d 'The container [default: by the output\'s ending (.zst, .bin or /), else archive]' -r -f -a "archive\t'What `consul snapshot restore` takes'
+directory\t'ID/meta.json and ID/state.bin, as a server keeps them in raft/snapshots'
+state\t'A bare state.bin'
+zstd\t'The archive with zstd for gzip: smaller, and only for storage'"
+complete -c snaptool -n "__fish_snaptool_using_subcommand convert" -l target -d 'The Consul that will restore it, such as 1.12.0 or 1.19.2+ent [default: the one that wrote it]' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand convert" -l format -d 'How to print the result' -r -f -a "table\t''
+json\t''
+markdown\t''"
+complete -c snaptool -n "__fish_snaptool_using_subcommand convert" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand convert" -l no-mmap -d 'Read an uncompressed file instead of mapping it'
+complete -c snaptool -n "__fish_snaptool_using_subcommand convert" -l force -d 'Replace the output if it exists'
+complete -c snaptool -n "__fish_snaptool_using_subcommand convert" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c snaptool -n "__fish_snaptool_using_subcommand decode" -l type -d 'Only this type: a name from `inspect`, a number, or node, service, sidecar, check' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand decode" -l node -d 'Only this node, with its services, checks, sessions and coordinates' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand decode" -l service -d 'Only this service, with its sidecars, checks and config entries' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand decode" -l prefix -d 'Only keys, or Nomad\'s jobs, that start with this' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand decode" -l format -d 'Accepted for the sake of scripts: the output is always JSON lines' -r -f -a "json\t''"
+complete -c snaptool -n "__fish_snaptool_using_subcommand decode" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand decode" -l no-mmap -d 'Read an uncompressed file instead of mapping it'
+complete -c snaptool -n "__fish_snaptool_using_subcommand decode" -l show-secrets -d 'Print tokens, keys, KV values, check output and the like instead of masking them'
+complete -c snaptool -n "__fish_snaptool_using_subcommand decode" -s h -l help -d 'Print help'
+complete -c snaptool -n "__fish_snaptool_using_subcommand diff" -l depth -d 'Group keys by their first N folders' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand diff" -l max-rss -d 'Estimate the date when a restore stops fitting in this much memory' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand diff" -l trailing-logs -d 'Your servers\' raft_trailing_logs' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand diff" -l type -d 'Only this type: a name from `inspect`, a number, or node, service, sidecar, check' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand diff" -l node -d 'Only this node, with its services, checks, sessions and coordinates' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand diff" -l service -d 'Only this service, with its sidecars, checks and config entries' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand diff" -l prefix -d 'Only keys, or Nomad\'s jobs, that start with this' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand diff" -l target -d 'The Consul that will restore it, such as 1.12.0 or 1.19.2+ent [default: the one that wrote it]' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand diff" -l profile -d 'Predict with this file from `snaptool bench calibrate`' -r -F
+complete -c snaptool -n "__fish_snaptool_using_subcommand diff" -l format -d 'How to print the result' -r -f -a "table\t''
+json\t''
+markdown\t''"
+complete -c snaptool -n "__fish_snaptool_using_subcommand diff" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand diff" -l details -d 'List every record that differs, with its fields'
+complete -c snaptool -n "__fish_snaptool_using_subcommand diff" -l ignore-indexes -d 'Take no notice of raft indexes'
+complete -c snaptool -n "__fish_snaptool_using_subcommand diff" -l show-secrets -d 'Print tokens, keys, KV values, check output and the like instead of masking them'
+complete -c snaptool -n "__fish_snaptool_using_subcommand diff" -l no-mmap -d 'Read an uncompressed file instead of mapping it'
+complete -c snaptool -n "__fish_snaptool_using_subcommand diff" -s h -l help -d 'Print help'
+complete -c snaptool -n "__fish_snaptool_using_subcommand log" -l top -d 'How many writers to list [default: 15, or 1000 in JSON]' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand log" -l format -d 'How to print the result' -r -f -a "table\t''
+json\t''
+markdown\t''"
+complete -c snaptool -n "__fish_snaptool_using_subcommand log" -l from -d 'Only from this index on' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand log" -l to -d 'Only up to this index' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand log" -l type -d 'Only this type, as the report names it' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand log" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand log" -l entries -d 'Print each entry as a line of JSON, with chunked writes joined'
+complete -c snaptool -n "__fish_snaptool_using_subcommand log" -l show-secrets -d 'Print tokens, keys, KV values, check output and the like instead of masking them'
+complete -c snaptool -n "__fish_snaptool_using_subcommand log" -s h -l help -d 'Print help'
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and not __fish_seen_subcommand_from kv value services config peers help" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and not __fish_seen_subcommand_from kv value services config peers help" -s h -l help -d 'Print help'
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and not __fish_seen_subcommand_from kv value services config peers help" -f -a "kv" -d 'Keys and values, as the JSON that `consul kv import` reads'
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and not __fish_seen_subcommand_from kv value services config peers help" -f -a "value" -d 'The bytes of one value'
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and not __fish_seen_subcommand_from kv value services config peers help" -f -a "services" -d 'Nodes, instances and checks, one body for /v1/catalog/register on each line'
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and not __fish_seen_subcommand_from kv value services config peers help" -f -a "config" -d 'Config entries, one for `consul config write` on each line'
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and not __fish_seen_subcommand_from kv value services config peers help" -f -a "peers" -d 'A peers.json, for a cluster that has lost its quorum'
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and not __fish_seen_subcommand_from kv value services config peers help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from kv" -l prefix -d 'Only keys that start with this' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from kv" -s o -l output -d 'Write to this file, which only you can read, instead of standard output' -r -F
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from kv" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from kv" -l no-mmap -d 'Read an uncompressed file instead of mapping it'
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from kv" -l force -d 'Replace that file if it exists'
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from kv" -s h -l help -d 'Print help'
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from value" -l namespace -d 'The Enterprise namespace, if several have the key' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from value" -s o -l output -d 'Write to this file, which only you can read, instead of standard output' -r -F
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from value" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from value" -l no-mmap -d 'Read an uncompressed file instead of mapping it'
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from value" -l force -d 'Replace that file if it exists'
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from value" -s h -l help -d 'Print help'
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from services" -l service -d 'Only this service, with its sidecars and checks' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from services" -s o -l output -d 'Write to this file, which only you can read, instead of standard output' -r -F
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from services" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from services" -l no-mmap -d 'Read an uncompressed file instead of mapping it'
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from services" -l force -d 'Replace that file if it exists'
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from services" -s h -l help -d 'Print help'
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from config" -l kind -d 'Only this kind, such as service-defaults' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from config" -l name -d 'Only entries of this name' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from config" -s o -l output -d 'Write to this file, which only you can read, instead of standard output' -r -F
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from config" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from config" -l no-mmap -d 'Read an uncompressed file instead of mapping it'
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from config" -l force -d 'Replace that file if it exists'
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from config" -s h -l help -d 'Print help'
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from peers" -l without -d 'Leave out this server' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from peers" -s o -l output -d 'Write to this file, which only you can read, instead of standard output' -r -F
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from peers" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from peers" -l no-mmap -d 'Read an uncompressed file instead of mapping it'
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from peers" -l healthy-only -d 'Leave out the servers that had failed, or that the catalog lacks'
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from peers" -l force -d 'Replace that file if it exists'
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from peers" -s h -l help -d 'Print help'
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from help" -f -a "kv" -d 'Keys and values, as the JSON that `consul kv import` reads'
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from help" -f -a "value" -d 'The bytes of one value'
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from help" -f -a "services" -d 'Nodes, instances and checks, one body for /v1/catalog/register on each line'
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from help" -f -a "config" -d 'Config entries, one for `consul config write` on each line'
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from help" -f -a "peers" -d 'A peers.json, for a cluster that has lost its quorum'
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c snaptool -n "__fish_snaptool_using_subcommand redact" -s o -l output -d 'The file to write [default: in this folder, named after the input or the command]' -r -F
+complete -c snaptool -n "__fish_snaptool_using_subcommand redact" -l target -d 'The Consul that will restore it, such as 1.12.0 or 1.19.2+ent [default: the one that wrote it]' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand redact" -l format -d 'How to print the result' -r -f -a "table\t''
+json\t''
+markdown\t''"
+complete -c snaptool -n "__fish_snaptool_using_subcommand redact" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand redact" -l no-mmap -d 'Read an uncompressed file instead of mapping it'
+complete -c snaptool -n "__fish_snaptool_using_subcommand redact" -l force -d 'Replace the output if it exists'
+complete -c snaptool -n "__fish_snaptool_using_subcommand redact" -s h -l help -d 'Print help'
+complete -c snaptool -n "__fish_snaptool_using_subcommand report" -s o -l output -d 'The file to write [default: in this folder, named after the input or the command]' -r -F
+complete -c snaptool -n "__fish_snaptool_using_subcommand report" -l compare -d 'Also show what has changed since this earlier snapshot' -r -F
+complete -c snaptool -n "__fish_snaptool_using_subcommand report" -l target -d 'The Consul that will restore it, such as 1.12.0 or 1.19.2+ent [default: the one that wrote it]' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand report" -l profile -d 'Predict with this file from `snaptool bench calibrate`' -r -F
+complete -c snaptool -n "__fish_snaptool_using_subcommand report" -l deregistered-before -d 'What has provably been dead since before this: 24h or 7d before the snapshot, a date (00:00 UTC) or an RFC 3339 time' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand report" -l before-index -d 'What has been dead and unchanged since this raft index or earlier' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand report" -l history -d 'Older snapshots of this cluster, or folders of them' -r -F
+complete -c snaptool -n "__fish_snaptool_using_subcommand report" -l clock -d 'A raft index that had been reached by a time' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand report" -l min-observations -d 'It must be dead in this many snapshots in a row, this one included' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand report" -l live -d 'An inventory, or - for standard input: kubectl\'s pods, Nomad\'s allocations or snapshot, Marathon\'s tasks or `consul members`. A plain list needs its KIND: pods, allocs, tasks, nodes or services' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand report" -l live-namespace -d 'The namespace of pods that are listed without one' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand report" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand report" -l no-mmap -d 'Read an uncompressed file instead of mapping it'
+complete -c snaptool -n "__fish_snaptool_using_subcommand report" -l force -d 'Replace the output if it exists'
+complete -c snaptool -n "__fish_snaptool_using_subcommand report" -l estimate-age -d 'Interpolate ages that can\'t be proved, and label them as estimates'
+complete -c snaptool -n "__fish_snaptool_using_subcommand report" -l live-complete -d 'The inventories cover every namespace, so one that they don\'t show has nothing alive'
+complete -c snaptool -n "__fish_snaptool_using_subcommand report" -s h -l help -d 'Print help'
+complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and not __fish_seen_subcommand_from restore calibrate help" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and not __fish_seen_subcommand_from restore calibrate help" -s h -l help -d 'Print help'
+complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and not __fish_seen_subcommand_from restore calibrate help" -f -a "restore" -d 'Restore snapshots on a throwaway server, and report its memory and time'
+complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and not __fish_seen_subcommand_from restore calibrate help" -f -a "calibrate" -d 'Fit the memory model to a Consul program, in a few minutes'
+complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and not __fish_seen_subcommand_from restore calibrate help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and __fish_seen_subcommand_from restore" -l mode -d 'How the server gets the snapshot' -r -f -a "boot\t'A non-voter starts from the snapshot, as a restarted follower does'
+put\t'A running leader is sent the snapshot, as by `consul snapshot restore`'"
+complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and __fish_seen_subcommand_from restore" -l runs -d 'Restore each file this often, each time on a fresh server' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and __fish_seen_subcommand_from restore" -l consul -d 'The Consul program [default: the one on PATH]' -r -F
+complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and __fish_seen_subcommand_from restore" -l kill-above -d 'Stop a server that takes more memory than this [default: 80% of what is available]' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and __fish_seen_subcommand_from restore" -l timeout -d 'Stop a restore that takes longer than this' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and __fish_seen_subcommand_from restore" -l profile -d 'Predict with this file from `snaptool bench calibrate`' -r -F
+complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and __fish_seen_subcommand_from restore" -l junit -d 'Also write the results as JUnit XML' -r -F
+complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and __fish_seen_subcommand_from restore" -l format -d 'How to print the result' -r -f -a "table\t''
+json\t''
+markdown\t''"
+complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and __fish_seen_subcommand_from restore" -l max-rss -d 'The highest peak that passes, such as 2GiB' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and __fish_seen_subcommand_from restore" -l max-time -d 'The longest time that passes, such as 30s' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and __fish_seen_subcommand_from restore" -l baseline -d 'Compare the peak with this earlier output of --format json' -r -F
+complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and __fish_seen_subcommand_from restore" -l max-regression -d 'How far the peak may rise above the baseline\'s' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and __fish_seen_subcommand_from restore" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and __fish_seen_subcommand_from restore" -l force -d 'Replace the JUnit file if it exists'
+complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and __fish_seen_subcommand_from restore" -l no-mmap -d 'Read an uncompressed file instead of mapping it'
+complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and __fish_seen_subcommand_from restore" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and __fish_seen_subcommand_from calibrate" -s o -l output -d 'The file to write [default: in this folder, named after the input or the command]' -r -F
+complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and __fish_seen_subcommand_from calibrate" -l runs -d 'Measure each of some 30 shapes at this many sizes' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and __fish_seen_subcommand_from calibrate" -l consul -d 'The Consul program [default: the one on PATH]' -r -F
+complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and __fish_seen_subcommand_from calibrate" -l kill-above -d 'Stop a server that takes more memory than this [default: 80% of what is available]' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and __fish_seen_subcommand_from calibrate" -l timeout -d 'Stop a restore that takes longer than this' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and __fish_seen_subcommand_from calibrate" -l format -d 'How to print the result' -r -f -a "table\t''
+json\t''
+markdown\t''"
+complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and __fish_seen_subcommand_from calibrate" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and __fish_seen_subcommand_from calibrate" -l force -d 'Replace the output if it exists'
+complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and __fish_seen_subcommand_from calibrate" -s h -l help -d 'Print help'
+complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and __fish_seen_subcommand_from help" -f -a "restore" -d 'Restore snapshots on a throwaway server, and report its memory and time'
+complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and __fish_seen_subcommand_from help" -f -a "calibrate" -d 'Fit the memory model to a Consul program, in a few minutes'
+complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and __fish_seen_subcommand_from help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c snaptool -n "__fish_snaptool_using_subcommand generate" -s o -l output -d 'The file to write [default: in this folder, named after the input or the command]' -r -F
+complete -c snaptool -n "__fish_snaptool_using_subcommand generate" -l seed -d 'Another number gives other names, IDs and values' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand generate" -l target -d 'The Consul version that the snapshot names as its writer' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand generate" -l format -d 'How to print the result' -r -f -a "table\t''
+json\t''
+markdown\t''"
+complete -c snaptool -n "__fish_snaptool_using_subcommand generate" -l pods -d 'Kubernetes pods, each with a service, a sidecar, three checks and a login token' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand generate" -l upstreams -d 'Upstreams of each sidecar' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand generate" -l dead -d 'The share of pods that died days ago and are still registered' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand generate" -l services -d 'Service names that the pods share; 0 gives each pod its own' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand generate" -l nodes -d 'Nodes that the pods run on [default: one for each 300 pods]' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand generate" -l vms -d 'Machines with an agent, metadata and a coordinate' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand generate" -l services-per-vm -d 'Services on each, with one check apiece' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand generate" -l kv -d 'Keys' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand generate" -l value-size -d 'The mean size of a value' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand generate" -l sessions -d 'Sessions with no TTL' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand generate" -l tokens -d 'Login tokens of pods that have left the catalog' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand generate" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand generate" -l force -d 'Replace the output if it exists'
+complete -c snaptool -n "__fish_snaptool_using_subcommand generate" -l locks -d 'Tie each session to its node\'s health, and give it a lock'
+complete -c snaptool -n "__fish_snaptool_using_subcommand generate" -s h -l help -d 'Print help'
 complete -c snaptool -n "__fish_snaptool_using_subcommand completions" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand completions" -s h -l help -d 'Print help'
 complete -c snaptool -n "__fish_snaptool_using_subcommand man" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand man" -s h -l help -d 'Print help'
-complete -c snaptool -n "__fish_snaptool_using_subcommand help; and not __fish_seen_subcommand_from inspect verify decode prune completions man help" -f -a "inspect" -d 'Say what fills a snapshot, what a restore costs, and why'
-complete -c snaptool -n "__fish_snaptool_using_subcommand help; and not __fish_seen_subcommand_from inspect verify decode prune completions man help" -f -a "verify" -d 'Check that snapshots will restore, and list every fault'
-complete -c snaptool -n "__fish_snaptool_using_subcommand help; and not __fish_seen_subcommand_from inspect verify decode prune completions man help" -f -a "decode" -d 'Print each record as a line of JSON'
-complete -c snaptool -n "__fish_snaptool_using_subcommand help; and not __fish_seen_subcommand_from inspect verify decode prune completions man help" -f -a "prune" -d 'Write a smaller snapshot, without what is dead or what you name'
-complete -c snaptool -n "__fish_snaptool_using_subcommand help; and not __fish_seen_subcommand_from inspect verify decode prune completions man help" -f -a "completions" -d 'Print a shell\'s completion script'
-complete -c snaptool -n "__fish_snaptool_using_subcommand help; and not __fish_seen_subcommand_from inspect verify decode prune completions man help" -f -a "man" -d 'Write the man pages into a folder'
-complete -c snaptool -n "__fish_snaptool_using_subcommand help; and not __fish_seen_subcommand_from inspect verify decode prune completions man help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c snaptool -n "__fish_snaptool_using_subcommand help; and not __fish_seen_subcommand_from inspect verify doctor stale prune apply repair convert decode diff log export redact report bench generate completions man help" -f -a "inspect" -d 'Say what fills a snapshot, what a restore costs, and why'
+complete -c snaptool -n "__fish_snaptool_using_subcommand help; and not __fish_seen_subcommand_from inspect verify doctor stale prune apply repair convert decode diff log export redact report bench generate completions man help" -f -a "verify" -d 'Check that snapshots will restore, and list every fault'
+complete -c snaptool -n "__fish_snaptool_using_subcommand help; and not __fish_seen_subcommand_from inspect verify doctor stale prune apply repair convert decode diff log export redact report bench generate completions man help" -f -a "doctor" -d 'List what is wrong with a snapshot or its cluster, and the cures'
+complete -c snaptool -n "__fish_snaptool_using_subcommand help; and not __fish_seen_subcommand_from inspect verify doctor stale prune apply repair convert decode diff log export redact report bench generate completions man help" -f -a "stale" -d 'Say which registrations are dead, since when, and on what evidence'
+complete -c snaptool -n "__fish_snaptool_using_subcommand help; and not __fish_seen_subcommand_from inspect verify doctor stale prune apply repair convert decode diff log export redact report bench generate completions man help" -f -a "prune" -d 'Write a smaller snapshot, without what is dead or what you name'
+complete -c snaptool -n "__fish_snaptool_using_subcommand help; and not __fish_seen_subcommand_from inspect verify doctor stale prune apply repair convert decode diff log export redact report bench generate completions man help" -f -a "apply" -d 'Carry out a plan from `prune --plan` on a running cluster'
+complete -c snaptool -n "__fish_snaptool_using_subcommand help; and not __fish_seen_subcommand_from inspect verify doctor stale prune apply repair convert decode diff log export redact report bench generate completions man help" -f -a "repair" -d 'Write a snapshot that restores, from one that does not'
+complete -c snaptool -n "__fish_snaptool_using_subcommand help; and not __fish_seen_subcommand_from inspect verify doctor stale prune apply repair convert decode diff log export redact report bench generate completions man help" -f -a "convert" -d 'Move a state into another container, unchanged'
+complete -c snaptool -n "__fish_snaptool_using_subcommand help; and not __fish_seen_subcommand_from inspect verify doctor stale prune apply repair convert decode diff log export redact report bench generate completions man help" -f -a "decode" -d 'Print each record as a line of JSON'
+complete -c snaptool -n "__fish_snaptool_using_subcommand help; and not __fish_seen_subcommand_from inspect verify doctor stale prune apply repair convert decode diff log export redact report bench generate completions man help" -f -a "diff" -d 'Say what changed between two snapshots, and how fast it grows'
+complete -c snaptool -n "__fish_snaptool_using_subcommand help; and not __fish_seen_subcommand_from inspect verify doctor stale prune apply repair convert decode diff log export redact report bench generate completions man help" -f -a "log" -d 'Say who keeps writing, from a server\'s raft log'
+complete -c snaptool -n "__fish_snaptool_using_subcommand help; and not __fish_seen_subcommand_from inspect verify doctor stale prune apply repair convert decode diff log export redact report bench generate completions man help" -f -a "export" -d 'Get keys, services, config entries or servers out of a snapshot'
+complete -c snaptool -n "__fish_snaptool_using_subcommand help; and not __fish_seen_subcommand_from inspect verify doctor stale prune apply repair convert decode diff log export redact report bench generate completions man help" -f -a "redact" -d 'Write a copy to share, with its secrets and KV values replaced'
+complete -c snaptool -n "__fish_snaptool_using_subcommand help; and not __fish_seen_subcommand_from inspect verify doctor stale prune apply repair convert decode diff log export redact report bench generate completions man help" -f -a "report" -d 'Write one HTML page with all the findings, for a post-mortem'
+complete -c snaptool -n "__fish_snaptool_using_subcommand help; and not __fish_seen_subcommand_from inspect verify doctor stale prune apply repair convert decode diff log export redact report bench generate completions man help" -f -a "bench" -d 'Measure restores on a real, isolated Consul server'
+complete -c snaptool -n "__fish_snaptool_using_subcommand help; and not __fish_seen_subcommand_from inspect verify doctor stale prune apply repair convert decode diff log export redact report bench generate completions man help" -f -a "generate" -d 'Make up a snapshot, for capacity planning and benchmarks'
+complete -c snaptool -n "__fish_snaptool_using_subcommand help; and not __fish_seen_subcommand_from inspect verify doctor stale prune apply repair convert decode diff log export redact report bench generate completions man help" -f -a "completions" -d 'Print a shell\'s completion script'
+complete -c snaptool -n "__fish_snaptool_using_subcommand help; and not __fish_seen_subcommand_from inspect verify doctor stale prune apply repair convert decode diff log export redact report bench generate completions man help" -f -a "man" -d 'Write the man pages into a folder'
+complete -c snaptool -n "__fish_snaptool_using_subcommand help; and not __fish_seen_subcommand_from inspect verify doctor stale prune apply repair convert decode diff log export redact report bench generate completions man help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c snaptool -n "__fish_snaptool_using_subcommand help; and __fish_seen_subcommand_from export" -f -a "kv" -d 'Keys and values, as the JSON that `consul kv import` reads'
+complete -c snaptool -n "__fish_snaptool_using_subcommand help; and __fish_seen_subcommand_from export" -f -a "value" -d 'The bytes of one value'
+complete -c snaptool -n "__fish_snaptool_using_subcommand help; and __fish_seen_subcommand_from export" -f -a "services" -d 'Nodes, instances and checks, one body for /v1/catalog/register on each line'
+complete -c snaptool -n "__fish_snaptool_using_subcommand help; and __fish_seen_subcommand_from export" -f -a "config" -d 'Config entries, one for `consul config write` on each line'
+complete -c snaptool -n "__fish_snaptool_using_subcommand help; and __fish_seen_subcommand_from export" -f -a "peers" -d 'A peers.json, for a cluster that has lost its quorum'
+complete -c snaptool -n "__fish_snaptool_using_subcommand help; and __fish_seen_subcommand_from bench" -f -a "restore" -d 'Restore snapshots on a throwaway server, and report its memory and time'
+complete -c snaptool -n "__fish_snaptool_using_subcommand help; and __fish_seen_subcommand_from bench" -f -a "calibrate" -d 'Fit the memory model to a Consul program, in a few minutes'

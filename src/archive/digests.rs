@@ -3,27 +3,38 @@
 use base64::{Engine, prelude::BASE64_STANDARD};
 use sha2::{Digest, Sha256};
 
+/// Which checksums are worth their time.
+#[derive(Clone, Copy)]
+pub(crate) struct Sums {
+    pub sha256: bool,
+    pub crc: bool,
+}
+
+impl Sums {
+    pub const CRC: Self = Self { sha256: false, crc: true };
+}
+
 /// The length and checksums of a state, fed in order.
 pub(crate) struct Digests {
     pub length: u64,
-    crc: crc64fast::Digest,
+    crc: Option<crc64fast::Digest>,
     sha256: Option<Sha256>,
 }
 
 impl Digests {
-    pub fn new(with_sha256: bool) -> Self {
-        Self { length: 0, crc: crc64fast::Digest::new(), sha256: with_sha256.then(Sha256::new) }
+    pub fn new(sums: Sums) -> Self {
+        Self { length: 0, crc: sums.crc.then(crc64fast::Digest::new), sha256: sums.sha256.then(Sha256::new) }
     }
 
     pub fn update(&mut self, bytes: &[u8]) {
         self.length += bytes.len() as u64;
-        self.crc.write(bytes);
+        self.crc.iter_mut().for_each(|crc| crc.write(bytes));
         self.sha256.iter_mut().for_each(|sha256| sha256.update(bytes));
     }
 
-    /// CRC-64/XZ, which Go calls ECMA.
+    /// CRC-64/XZ, which Go calls ECMA. It is 0 unless it was asked for.
     pub fn crc(&self) -> u64 {
-        self.crc.sum64()
+        self.crc.as_ref().map_or(0, crc64fast::Digest::sum64)
     }
 
     pub fn sha256(&self) -> Option<[u8; 32]> {

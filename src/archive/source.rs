@@ -53,6 +53,8 @@ pub(crate) struct Source {
     /// Set by a command that has read the raft log beside it.
     pub log: Option<LogFacts>,
     pub mmap: bool,
+    /// A pass then takes a CRC, by which the next one notices a change.
+    pub is_reread: bool,
     pub progress: Progress,
     pub(super) beside: Claims,
     origin: Origin,
@@ -78,9 +80,9 @@ impl Source {
         Self::new(Origin::Pipe(Mutex::new(Some(stream))))
     }
 
-    /// A file that has no name.
+    /// A file that has no name. It is rereadable.
     pub fn from_file(file: File) -> Self {
-        Self::new(Origin::File(file))
+        Self { is_reread: true, ..Self::new(Origin::File(file)) }
     }
 
     fn new(origin: Origin) -> Self {
@@ -92,6 +94,7 @@ impl Source {
             siblings: Vec::new(),
             log: None,
             mmap: false,
+            is_reread: false,
             progress,
             beside: Claims::default(),
             origin,
@@ -101,7 +104,7 @@ impl Source {
     /// Lets a pipe be read again, by copying it as it comes (still compressed) to an unlinked file.
     pub fn rereadable(self) -> Result<Self> {
         if self.file().is_some() {
-            return Ok(self);
+            return Ok(Self { is_reread: true, ..self });
         }
         let mut stream = self.bytes()?;
         let spool =
@@ -110,7 +113,7 @@ impl Source {
             Error::io("keep a copy of the piped input", &error)
                 .hint("Set TMPDIR to a folder with room for it.")
         })?;
-        Ok(Self { origin: Origin::File(spool), ..self })
+        Ok(Self { origin: Origin::File(spool), is_reread: true, ..self })
     }
 
     pub(super) fn file(&self) -> Option<&File> {

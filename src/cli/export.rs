@@ -62,7 +62,7 @@ pub(super) enum Command {
     },
     /// Nodes, instances and checks, one body for /v1/catalog/register on each line
     #[command(
-        after_help = "Examples:\n  snaptool export services backup.snap --service web |\n    while read -r body; do curl -X PUT -d \"$body\" localhost:8500/v1/catalog/register; done"
+        after_help = "Examples:\n  snaptool export services backup.snap --service web |\n    while read -r body; do\n      curl -X PUT -d \"$body\" localhost:8500/v1/catalog/register\n    done"
     )]
     Services {
         #[command(flatten)]

@@ -172,7 +172,7 @@ impl<'a> Conversion<'a> {
 
     /// Reads the output back.
     fn check(&self, path: &Path) -> Result<()> {
-        let written = Pass::open(&Source::open(path)?)?.run(&Unmapped, |_, ()| Ok(()))?;
+        let written = Pass::open(&Source::open(path)?.rereadable()?)?.run(&Unmapped, |_, ()| Ok(()))?;
         // A directory gets its name only after this.
         match written.integrity.faults.iter().find(|fault| fault.code != Code::DirectoryName) {
             None if written.crc == self.scanned.crc => Ok(()),

@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     archive::{
-        digests::Digests,
+        digests::{Digests, Sums},
         integrity::{Claims, Container, Integrity},
         meta::Meta,
         source::Source,
@@ -37,7 +37,7 @@ pub(crate) struct Pass {
     pub product: Product,
     pub header: Header,
     pub(super) batch_bytes: usize,
-    with_sha256: bool,
+    sums: Sums,
     records: u64,
     /// Set once no more records can be found. The rest is then read only for its checksum.
     damage: Option<Finding>,
@@ -52,6 +52,7 @@ pub(crate) struct Scanned {
     pub header: Header,
     pub records: u64,
     pub state_bytes: u64,
+    /// Only of a source that is rereadable, or a directory.
     pub crc: u64,
     pub integrity: Integrity,
 }
@@ -92,8 +93,11 @@ impl Pass {
             Finding::new(Code::RecordDamaged, Location::at(Layer::State, 0), message)
         });
         let (product, header) = known.unwrap_or((Product::Consul, Header::default()));
-        let with_sha256 = stream.claims_sha256();
-        Ok(Self { stream, product, header, batch_bytes: BATCH_BYTES, with_sha256, records: 0, damage })
+        let sums = Sums {
+            sha256: stream.claims_sha256(),
+            crc: source.is_reread || stream.container() == Container::Directory,
+        };
+        Ok(Self { stream, product, header, batch_bytes: BATCH_BYTES, sums, records: 0, damage })
     }
 
     /// Opens a snapshot that must be Consul's.
@@ -120,7 +124,7 @@ impl Pass {
 
     /// Leaves out the SHA-256, for a second pass whose CRC is compared with that of the first.
     pub fn without_sha256(self) -> Self {
-        Self { with_sha256: false, ..self }
+        Self { sums: Sums::CRC, ..self }
     }
 
     #[cfg(test)]
@@ -130,7 +134,7 @@ impl Pass {
 
     /// To be fed the bytes of each batch, in order, and handed to [`Self::finish`].
     pub fn digests(&self) -> Digests {
-        Digests::new(self.with_sha256)
+        Digests::new(self.sums)
     }
 
     pub fn next_batch(&mut self) -> Option<Batch> {

@@ -12,7 +12,7 @@ use tempfile::TempDir;
 use super::{binary::NODE_ID, run::Mode};
 use crate::{
     archive::{
-        digests::Digests,
+        digests::{Digests, Sums},
         directory,
         meta::{Configuration, Meta, Server},
         writer::ArchiveWriter,
@@ -88,7 +88,7 @@ impl Stager {
         let scratch = Scratch::new()?;
         let form = match mode {
             Mode::Boot => File::create(scratch.path().join(FILE))
-                .map(|file| Form::Bare(io::BufWriter::new(file), Box::new(Digests::new(false)))),
+                .map(|file| Form::Bare(io::BufWriter::new(file), Box::new(Digests::new(Sums::CRC)))),
             Mode::Put => ArchiveWriter::new(scratch.path()).map(|writer| Form::Archive(Box::new(writer))),
         };
         Ok(Self { scratch, form: form.map_err(failed)? })

@@ -139,6 +139,9 @@ impl<'a> Cursor<'a> {
     /// A string that doesn't count as payload.
     #[inline(always)]
     pub fn key(&mut self) -> WireResult<&'a [u8]> {
+        if let Some(text) = self.short_text() {
+            return Ok(text);
+        }
         self.expect("text", |token| match token {
             Token::Raw(bytes) | Token::Bin(bytes) => Some(bytes),
             _ => None,
@@ -187,6 +190,13 @@ impl<'a> Cursor<'a> {
     #[inline]
     pub fn map(&mut self) -> WireResult<u32> {
         self.expect("a map", |token| if let Token::Map(n) = token { Some(n) } else { None })
+    }
+
+    /// Passes the next value if it is a string of up to 31 bytes, as most values are. It counts no payload.
+    #[inline(always)]
+    pub fn short_text(&mut self) -> Option<&'a [u8]> {
+        let (tag, rest) = self.rest().split_first().filter(|(tag, _)| *tag & 0xe0 == 0xa0)?;
+        rest.get(..usize::from(tag & 0x1f)).inspect(|text| self.at += 1 + text.len())
     }
 
     /// Passes the next value if it is nil.

@@ -1,6 +1,6 @@
 //! A whole msgpack value as a tree in an arena, for work that needs every field.
 
-use bumpalo::{Bump, collections::Vec as ArenaVec};
+use bumpalo::Bump;
 
 use super::{
     MAX_DEPTH, Problem, WireError, WireResult,
@@ -32,6 +32,63 @@ impl Encode for Value<'_> {
     }
 }
 
+/// Reads each value straight into its place.  Returning them through memory stalls the processor.
+struct Builder<'c, 'a> {
+    cursor: &'c mut Cursor<'a>,
+    arena: &'a Bump,
+    budget: u32,
+}
+
+impl<'a> Builder<'_, 'a> {
+    #[inline(always)]
+    fn fill(&mut self, place: &mut Value<'a>, depth: u32) -> WireResult<()> {
+        match self.cursor.short_text() {
+            Some(text) => *place = Value::raw(text),
+            None => self.fill_other(place, depth)?,
+        }
+        Ok(())
+    }
+
+    fn fill_other(&mut self, place: &mut Value<'a>, depth: u32) -> WireResult<()> {
+        let at = self.cursor.position();
+        match self.cursor.token()? {
+            Token::Nil => {}
+            Token::Bool(flag) => *place = Value::Scalar(Token::Bool(flag)),
+            Token::Uint(n) => *place = Value::Scalar(Token::Uint(n)),
+            Token::Raw(text) => *place = Value::raw(text),
+            Token::List(count) => {
+                let depth = self.descend(count, depth, at)?;
+                let items = self.arena.alloc_slice_fill_copy(count as usize, Value::NIL);
+                items.iter_mut().try_for_each(|item| self.fill(item, depth))?;
+                *place = Value::List(items);
+            }
+            Token::Map(count) => {
+                let depth = self.descend(count, depth, at)?;
+                let pairs = self.arena.alloc_slice_fill_copy(count as usize, (Value::NIL, Value::NIL));
+                for (key, value) in pairs.iter_mut() {
+                    self.fill(key, depth)?;
+                    self.fill(value, depth)?;
+                }
+                *place = Value::Map(pairs);
+            }
+            token => *place = Value::Scalar(token),
+        }
+        Ok(())
+    }
+
+    /// The depth that is left inside a list or map of `count` items.
+    fn descend(&mut self, count: u32, depth: u32, at: usize) -> WireResult<u32> {
+        let depth = depth.checked_sub(1).ok_or(WireError { problem: Problem::TooDeep, at })?;
+        // Each item takes a byte at least, so a lying count claims no memory.
+        if count as usize > self.cursor.rest().len() {
+            return Err(WireError { problem: Problem::Cut, at });
+        }
+        let too_many = WireError { problem: Problem::Expected("at most 1,048,576 values in a record"), at };
+        self.budget = self.budget.checked_sub(count).ok_or(too_many)?;
+        Ok(depth)
+    }
+}
+
 impl<'a> Value<'a> {
     /// A list's items, or none.
     pub fn items(self) -> &'a [Self] {
@@ -55,47 +112,8 @@ impl<'a> Value<'a> {
     }
 
     pub fn read(cursor: &mut Cursor<'a>, arena: &'a Bump) -> WireResult<Self> {
-        Self::read_within(cursor, arena, MAX_DEPTH, &mut { MAX_VALUES })
-    }
-
-    #[inline(always)]
-    fn read_within(
-        cursor: &mut Cursor<'a>,
-        arena: &'a Bump,
-        depth: u32,
-        budget: &mut u32,
-    ) -> WireResult<Self> {
-        let at = cursor.position();
-        match cursor.token()? {
-            Token::List(count) => Self::read_items(cursor, (at, count, false), arena, depth, budget),
-            Token::Map(count) => Self::read_items(cursor, (at, count, true), arena, depth, budget),
-            token => Ok(Self::Scalar(token)),
-        }
-    }
-
-    fn read_items(
-        cursor: &mut Cursor<'a>,
-        (at, count, keyed): (usize, u32, bool),
-        arena: &'a Bump,
-        depth: u32,
-        budget: &mut u32,
-    ) -> WireResult<Self> {
-        let depth = depth.checked_sub(1).ok_or(WireError { problem: Problem::TooDeep, at })?;
-        let too_many = WireError { problem: Problem::Expected("at most 1,048,576 values in a record"), at };
-        *budget = budget.checked_sub(count).ok_or(too_many)?;
-        if !keyed {
-            let mut items = ArenaVec::with_capacity_in(count as usize, arena);
-            for _ in 0..count {
-                items.push(Self::read_within(cursor, arena, depth, budget)?);
-            }
-            return Ok(Self::List(items.into_bump_slice()));
-        }
-        let mut pairs = ArenaVec::with_capacity_in(count as usize, arena);
-        for _ in 0..count {
-            let key = Self::read_within(cursor, arena, depth, budget)?;
-            pairs.push((key, Self::read_within(cursor, arena, depth, budget)?));
-        }
-        Ok(Self::Map(pairs.into_bump_slice()))
+        let mut value = Self::NIL;
+        Builder { cursor, arena, budget: MAX_VALUES }.fill(&mut value, MAX_DEPTH).map(|()| value)
     }
 
     pub fn bytes(self) -> Option<&'a [u8]> {

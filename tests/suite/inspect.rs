@@ -17,7 +17,9 @@ fn the_outage_is_explained() {
         .run(&format!("inspect '{file}'"))
         .exits(0)
         .says("7,669 sidecars of workflow-worker, with 4 upstreams each, cause 9");
-    assert!(ran.says("from 1.15.3").says("--deregistered-before 24h").out.lines().count() < 45);
+    assert!(
+        ran.says("went with 1.14.8 and 1.15.3").says("--deregistered-before 24h").out.lines().count() < 45
+    );
     let report = desk.json(&format!("inspect '{file}'"));
     assert_eq!(column(&report["types"][0]["parts"], "count"), ["26", "7730", "7729", "23213"]);
     let worker = &report["owners"]["service"]["top"][0];

@@ -58,14 +58,15 @@ impl Digester<'_> {
     /// Nil and what is empty are alike, since servers write either for the same thing.
     #[inline(always)]
     fn value(&self, cursor: &mut Cursor<'_>, depth: u32) -> Option<u64> {
-        match cursor.token().ok()? {
-            Token::Raw(bytes @ [_, ..]) => Some(self.hasher.hash_one(bytes)),
-            token => self.rest_of(token, cursor, depth),
+        match cursor.short_text() {
+            Some([]) => Some(0),
+            Some(text) => Some(self.hasher.hash_one(text)),
+            None => self.other_value(cursor, depth),
         }
     }
 
-    fn rest_of(&self, token: Token<'_>, cursor: &mut Cursor<'_>, depth: u32) -> Option<u64> {
-        Some(match token {
+    fn other_value(&self, cursor: &mut Cursor<'_>, depth: u32) -> Option<u64> {
+        Some(match cursor.token().ok()? {
             Token::Nil | Token::Raw([]) | Token::Bin([]) | Token::List(0) | Token::Map(0) => 0,
             Token::Raw(bytes) | Token::Bin(bytes) | Token::Ext(bytes) => self.hasher.hash_one(bytes),
             Token::Bool(flag) => 1 + u64::from(flag),

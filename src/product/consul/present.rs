@@ -5,10 +5,7 @@ use std::net::{IpAddr, Ipv6Addr};
 
 use bstr::ByteSlice;
 use bumpalo::Bump;
-use serde::{
-    Serialize, Serializer,
-    ser::{SerializeMap, SerializeSeq},
-};
+use serde::{Serialize, Serializer, ser::SerializeMap};
 
 use super::{
     config_entry::ConfigEntry,
@@ -134,6 +131,7 @@ impl<'a> Presented<'a> {
     }
 
     /// The shape of the value that a map of this shape has under `key`.
+    #[inline(always)]
     fn shape_under(&self, key: &[u8], own_fields: &mut Lookup) -> Shape {
         let by_sound = |otherwise: Shape| {
             if schema::sounds_secret(key) { Shape::Secret(&Shape::Free) } else { otherwise }
@@ -180,10 +178,6 @@ impl<'a> Presented<'a> {
             value: Presented<'a>,
         }
         let mut own_fields = Lookup::new(if let Shape::Struct(fields) = self.shape { fields } else { &[] });
-        let pairs_shown = pairs.iter().map(|&(key, value)| {
-            let shape = self.shape_under(key.bytes().unwrap_or_default(), &mut own_fields);
-            Pair { key: self.part(key, Shape::Loose), value: self.part(value, shape) }
-        });
         let is_json_key = |key: &Value<'_>| {
             key.bytes().map_or(matches!(key, Value::Scalar(Token::Uint(_) | Token::Int(_))), |key| {
                 key.is_ascii() || key.is_utf8()
@@ -191,12 +185,25 @@ impl<'a> Presented<'a> {
         };
         if pairs.iter().all(|(key, _)| is_json_key(key)) {
             let mut map = serializer.serialize_map(Some(pairs.len()))?;
-            pairs_shown.into_iter().try_for_each(|pair| map.serialize_entry(&pair.key, &pair.value))?;
+            for (key, value) in pairs {
+                // The usual pairs skip the general dispatch.
+                match key.bytes() {
+                    Some(name) => map.serialize_key(&Safe(name))?,
+                    None => map.serialize_key(&self.part(*key, Shape::Loose))?,
+                }
+                match (self.shape_under(key.bytes().unwrap_or_default(), &mut own_fields), value) {
+                    (Shape::Text, Value::Scalar(Token::Raw(text))) => map.serialize_value(&Safe(text))?,
+                    (_, Value::Scalar(Token::Uint(n))) => map.serialize_value(n)?,
+                    (_, Value::Scalar(Token::Bool(flag))) => map.serialize_value(flag)?,
+                    (shape, _) => map.serialize_value(&self.part(*value, shape))?,
+                }
+            }
             map.end()
         } else {
-            let mut list = serializer.serialize_seq(Some(pairs.len()))?;
-            pairs_shown.into_iter().try_for_each(|pair| list.serialize_element(&pair))?;
-            list.end()
+            serializer.collect_seq(pairs.iter().map(|&(key, value)| {
+                let shape = self.shape_under(key.bytes().unwrap_or_default(), &mut own_fields);
+                Pair { key: self.part(key, Shape::Loose), value: self.part(value, shape) }
+            }))
         }
     }
 }

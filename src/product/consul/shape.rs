@@ -118,6 +118,9 @@ impl<'a> Checker<'a> {
 
     #[inline(always)]
     fn value(&mut self, shape: &Shape, depth: u32) -> Result<(), Box<Flaw>> {
+        if matches!(shape, Shape::Text) && self.cursor.short_text().is_some() {
+            return Ok(());
+        }
         let at = self.cursor.position();
         let token = self.cursor.token()?;
         match (shape, token) {
@@ -183,6 +186,9 @@ impl<'a> Checker<'a> {
 
     #[inline(always)]
     fn key(&mut self) -> Result<&'a [u8], WireError> {
+        if let Some(name) = self.cursor.short_text() {
+            return Ok(name);
+        }
         let at = self.cursor.position();
         match self.cursor.token()? {
             Token::Raw(name) => Ok(name),
