@@ -45,6 +45,7 @@ fn a_pruned_file_restores_and_reads_back() {
 fn keys_sessions_and_services_go_as_they_do_live() {
     let Some(server) = Consul::start() else { return };
     // A leader reaps other servers and registers itself when it likes, so it is given nothing to do.
+    server.wait_for_own_node();
     let mut state = State::read(sample("v1.7.3/cascade/before.snap"));
     state.records.retain(|record| record[0] != 0 || body(record)["Node"] != "server-1");
     state.records.splice(..0, server.save().records.into_iter().filter(|record| record[0] == 0));

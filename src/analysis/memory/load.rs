@@ -54,9 +54,9 @@ features! {
     KvEntries: "keys",
     KvKeyBytes: "bytes of key names in indexes",
     /// The places where keys part ways, each of which is a node in the index's radix tree.
- KvBranches: "branches between keys",
- Locks: "locks",
- Sessions: "sessions",
+    KvBranches: "branches between keys",
+    Locks: "locks",
+    Sessions: "sessions",
     SessionChecks: "checks of sessions",
     Tombstones: "tombstones",
     Tokens: "tokens",

@@ -73,6 +73,7 @@ impl Consul {
             .arg("-config-file")
             .arg(desk.path("config.json"))
             .env_clear()
+            .env("TMPDIR", desk.path(""))
             .stdout(log.try_clone().unwrap())
             .stderr(log);
         let agent = ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build().into();
@@ -83,6 +84,14 @@ impl Consul {
             server.call("GET", "catalog/service/consul", &[]).is_ok_and(|body| body.len() > 10)
         });
         Some(server)
+    }
+
+    /// The leader registers its node bare, and its agent fills that in up to a few seconds later. A test
+    /// that compares whole saves must wait for this write.
+    pub fn wait_for_own_node(&self) {
+        wait_for("the agent to sync its node", || {
+            self.get("catalog/service/consul")[0]["TaggedAddresses"].get("lan").is_some()
+        });
     }
 
     pub fn log(&self) -> String {
