@@ -210,7 +210,11 @@ fn shows_replication(sorted: &[Point]) -> bool {
 fn rising_run_lengths<T: Ord + Copy>(values: impl Iterator<Item = T>) -> Vec<u32> {
     let mut lowest_ends: Vec<T> = Vec::new();
     let lengths = values.map(|value| {
-        let shorter = lowest_ends.partition_point(|end| *end <= value);
+        // Nearly all values are in order, and need no search.
+        let shorter = match lowest_ends.last() {
+            Some(last) if *last > value => lowest_ends.partition_point(|end| *end <= value),
+            _ => lowest_ends.len(),
+        };
         match lowest_ends.get_mut(shorter) {
             Some(end) => *end = value,
             None => lowest_ends.push(value),

@@ -20,7 +20,7 @@ use super::{
 use crate::{
     archive::source::Source,
     error::{Error, Result},
-    product::consul::walk::{Scrutiny, walk},
+    product::consul::walk::{Scrutiny, walk_batches},
     scan::{framing::Product, pass::Pass},
 };
 
@@ -70,7 +70,9 @@ pub(crate) fn dossier(
     }
     let criteria = criteria.or_usual();
     let (mut doctor, mut tally) = (Doctor::new(&criteria, Vec::new()), OwnersTally::new(&options.owners));
-    let scanned = walk(pass, Scrutiny::EveryField, |entry| tally.visit(entry, &doctor.visit(entry)))?;
+    let scanned = walk_batches(pass, Scrutiny::EveryField, |entries| {
+        doctor.visit(entries, |entry, load| tally.visit(entry, load))
+    })?;
     let examined = doctor.finish(source, &scanned, &options.aim)?;
     let case = Case {
         catalog: &examined.catalog,

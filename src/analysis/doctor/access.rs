@@ -45,10 +45,10 @@ pub(super) struct Access {
     binding_rules: HashSet<u32>,
     expiring: Vec<(Location, Timestamp)>,
     /// Hashes of the pods that the catalog has.
-    pods: HashSet<u64>,
+    pods: Vec<u64>,
     hasher: RandomState,
-    /// When the login tokens of other pods were made, in seconds.
-    unregistered: Vec<i64>,
+    /// Each login token's pod, and when it was made, in seconds.
+    logins: Vec<(u64, i64)>,
 }
 
 impl Access {
@@ -67,8 +67,8 @@ impl Access {
         token.roles.ids().for_each(|id| self.link(entry, RecordType::ROLE, id));
         self.link(entry, RecordType::AUTH_METHOD, token.auth_method);
         self.expiring.extend(token.expires.map(|time| (entry.record.location(), time)));
-        if marks::login_pod(token).is_some_and(|pod| !self.pods.contains(&self.pod_hash(pod))) {
-            self.unregistered.extend(token.created.map(Timestamp::as_second));
+        if let (Some(pod), Some(made)) = (marks::login_pod(token), token.created) {
+            self.logins.push((self.pod_hash(pod), made.as_second()));
         }
     }
 
@@ -77,7 +77,7 @@ impl Access {
         match (entry.row, entry.record_type()) {
             (Row::Register(register), _) => {
                 if let Some((_, Some(Owner::Pod(pod)))) = register.service.map(marks::registration) {
-                    self.pods.insert(self.pod_hash(pod));
+                    self.pods.push(self.pod_hash(pod));
                 }
             }
             (Row::Token(token), _) => self.add_token(token, entry),
@@ -125,10 +125,10 @@ impl Access {
             match facts.criteria.live.all.iter().any(|inventory| inventory.kind() == Kind::Pods) {
                 true => (facts.tokens.len(), "that the inventory shows to be dead"),
                 false => {
-                    let old = self
-                        .unregistered
-                        .iter()
-                        .filter(|&&made| now.as_second() - made > BETWEEN_LOGIN_AND_CATALOG.as_secs());
+                    let pods: HashSet<u64> = self.pods.iter().copied().collect();
+                    let old = self.logins.iter().filter(|(pod, made)| {
+                        now.as_second() - made > BETWEEN_LOGIN_AND_CATALOG.as_secs() && !pods.contains(pod)
+                    });
                     (old.count(), "that is not in the catalog")
                 }
             };

@@ -48,18 +48,29 @@ impl Identities {
         (if scope == Scope::default() { key } else { self.hasher.hash_one((key, scope)) }).to_le_bytes()
     }
 
-    pub fn visit(&mut self, entry: &Entry<'_>, findings: &mut Findings) {
-        let (identity, ordinal) = (Identity::of(entry), entry.record.ordinal());
+    pub fn visit(&mut self, entries: &[Entry<'_>], findings: &mut Findings) {
+        // Nearly every insertion misses the cache. With nothing else between them, the misses overlap.
+        let hashes: Vec<_> =
+            entries.iter().filter_map(|entry| Some((self.identify(entry)?, entry))).collect();
+        for (hash, entry) in hashes {
+            let ordinal = entry.record.ordinal();
+            if let Some(earlier) = self.ordinals.insert(hash, ordinal as u32) {
+                let message =
+                    format!("{} comes again in record {ordinal}", Identity::of(entry).describe(entry));
+                findings.push(Finding::new(Code::Duplicate, Location::ordinal(earlier.into()), message));
+            }
+        }
+    }
+
+    /// `None` unless the record is one row of a known table.
+    fn identify(&mut self, entry: &Entry<'_>) -> Option<[u8; 8]> {
+        let identity = Identity::of(entry);
         if identity.kind == "other"
             || matches!(entry.row, Row::Register(register) if register.checks.len() > 1)
         {
-            return;
+            return None;
         }
         let key = self.hasher.hash_one(identity.key());
-        if let Some(earlier) = self.ordinals.insert(self.hash(key, identity.scope), ordinal as u32) {
-            let message = format!("{} comes again in record {ordinal}", identity.describe(entry));
-            findings.push(Finding::new(Code::Duplicate, Location::ordinal(earlier.into()), message));
-        }
         if identity.scope != Scope::default() {
             let Scope { partition, peer, namespace } = identity.scope;
             self.scoped.push(Scoped {
@@ -69,6 +80,7 @@ impl Identities {
                 location: entry.record.location(),
             });
         }
+        Some(self.hash(key, identity.scope))
     }
 
     pub fn finish(mut self, catalog: &Catalog, target: Release, findings: &mut Findings) {

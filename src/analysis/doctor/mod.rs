@@ -83,13 +83,20 @@ impl<'a> Doctor<'a> {
         }
     }
 
-    /// Returns the record's load.
-    pub fn visit(&mut self, entry: &Entry<'_>) -> Load {
-        self.verifier.visit(entry);
-        let (load, member) = (self.footprint.visit(entry), self.catalog.visit(entry));
-        self.facts.visit(entry, &load, member, &mut self.catalog);
-        let findings = &mut self.verifier.findings;
-        self.identities.visit(entry, findings);
+    /// Also shows each record to `also`, with its load. One table after another takes them all, which
+    /// keeps more of that table in the cache.
+    pub fn visit(&mut self, entries: &[Entry<'_>], mut also: impl FnMut(&Entry<'_>, &Load)) {
+        entries.iter().for_each(|entry| self.verifier.visit(entry));
+        self.identities.visit(entries, &mut self.verifier.findings);
+        for entry in entries {
+            let (load, member) = (self.footprint.visit(entry), self.catalog.visit(entry));
+            self.facts.visit(entry, &load, member, &mut self.catalog);
+            self.visit_others(entry);
+            also(entry, &load);
+        }
+    }
+
+    fn visit_others(&mut self, entry: &Entry<'_>) {
         self.access.visit(entry);
         match entry.row {
             Row::Session(session) => self.sessions.add(session, entry, &mut self.catalog),
@@ -100,7 +107,6 @@ impl<'a> Doctor<'a> {
             }
             _ => {}
         }
-        load
     }
 
     pub fn finish(self, source: &Source, scanned: &Scanned, aim: &Aim) -> Result<Examined<'a>> {

@@ -14,7 +14,7 @@ use crate::{
     archive::source::Source,
     error::{Location, Result},
     finding::{Code, Finding, Remedy, Severity},
-    product::consul::walk::{Scrutiny, walk},
+    product::consul::walk::{Scrutiny, walk_batches},
     scan::pass::{Pass, Scanned},
     text::Text,
     units::shell_path,
@@ -147,6 +147,8 @@ impl Diagnosis {
 
 pub(crate) fn diagnose(source: &Source, criteria: &Criteria, aim: &Aim) -> Result<Diagnosis> {
     let mut doctor = Doctor::new(criteria, Vec::new());
-    let scanned = walk(Pass::open_consul(source)?, Scrutiny::EveryField, |entry| _ = doctor.visit(entry))?;
+    let scanned = walk_batches(Pass::open_consul(source)?, Scrutiny::EveryField, |entries| {
+        doctor.visit(entries, |_, _| ())
+    })?;
     Ok(Diagnosis::new(&doctor.finish(source, &scanned, aim)?, source, &scanned))
 }

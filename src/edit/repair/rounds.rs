@@ -89,10 +89,7 @@ impl Rounds<'_> {
 
     fn examine<'c>(&mut self, criteria: &'c Criteria) -> Result<(Examined<'c>, Context)> {
         let (mut doctor, mut context) = (Doctor::new(criteria, self.chosen.clone()), Context::default());
-        self.preview(|entry| {
-            doctor.visit(entry);
-            context.visit(entry);
-        })?;
+        self.preview(|entry| doctor.visit(std::slice::from_ref(entry), |entry, _| context.visit(entry)))?;
         // The target is settled by the input, before a fix can take away what tells of its writer.
         let examined =
             doctor.finish(self.source, self.scanned, &Aim { target: self.target, profile: None })?;

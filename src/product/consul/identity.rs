@@ -157,11 +157,9 @@ impl<'a> Identity<'a> {
 
     /// Equal for two records of one row, in whatever scope.
     pub fn key(&self) -> (&'static str, [Cow<'a, [u8]>; 2]) {
-        (
-            self.kind,
-            self.parts
-                .map(|part| if self.is_case_sensitive { Cow::Borrowed(part) } else { names::fold(part) }),
-        )
+        let fold =
+            |part: &'a [u8]| if self.is_case_sensitive { Cow::Borrowed(part) } else { names::fold(part) };
+        (self.kind, [fold(self.parts[0]), fold(self.parts[1])])
     }
 
     /// For people. It holds no secret.

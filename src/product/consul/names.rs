@@ -47,16 +47,14 @@ pub(crate) fn uuid(text: &[u8]) -> Option<u128> {
         }
         digits
     };
-    let (mut value, mut count, mut all) = (0, 0, 0);
-    for digit in <&[u8; 36]>::try_from(text)
-        .ok()?
-        .iter()
-        .filter(|&&byte| byte != b'-')
-        .map(|&byte| DIGITS[usize::from(byte)])
-    {
-        (value, count, all) = (value << 4 | u128::from(digit), count + 1, all | digit);
+    let (mut digits, mut count) = ([0; 36], 0);
+    for &byte in <&[u8; 36]>::try_from(text).ok()? {
+        digits[count] = DIGITS[usize::from(byte)];
+        count += usize::from(byte != b'-');
     }
-    (count == 32 && all < 16).then_some(value)
+    let bytes = std::array::from_fn(|at| digits[2 * at] << 4 | digits[2 * at + 1]);
+    (count == 32 && digits[..32].iter().fold(0, |all, digit| all | digit) < 16)
+        .then(|| u128::from_be_bytes(bytes))
 }
 
 pub(crate) fn uuid_text(id: u128) -> String {

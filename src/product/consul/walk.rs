@@ -84,16 +84,25 @@ impl Mapper for Scrutiny {
     }
 }
 
+/// Shows the records to `visit`, some hundreds at a time.
+pub(crate) fn walk_batches(
+    pass: Pass,
+    scrutiny: Scrutiny,
+    mut visit: impl FnMut(&[Entry<'_>]) + Send,
+) -> Result<Scanned> {
+    pass.run(&scrutiny, |_, entries| {
+        visit(&entries);
+        Ok(())
+    })
+}
+
 /// Shows each record to `visit`.
 pub(crate) fn walk(
     pass: Pass,
     scrutiny: Scrutiny,
     mut visit: impl FnMut(&Entry<'_>) + Send,
 ) -> Result<Scanned> {
-    pass.run(&scrutiny, |_, entries| {
-        entries.iter().for_each(&mut visit);
-        Ok(())
-    })
+    walk_batches(pass, scrutiny, |entries| entries.iter().for_each(&mut visit))
 }
 
 /// How many flawed records a reader lists among the faults. `verify` lists more.
