@@ -38,8 +38,9 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-// The layers below serve the command too, which uses more of them than the public API does.
-#![cfg_attr(not(feature = "cli"), allow(dead_code))]
+// The layers below serve the command too, which uses more of them than the public API does. Only on
+// Linux does it use them all.
+#![cfg_attr(not(all(feature = "cli", target_os = "linux")), allow(dead_code))]
 
 // Each module uses only those above it. `docs/architecture.md` has the map.
 mod error;

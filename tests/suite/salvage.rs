@@ -84,7 +84,7 @@ fn zeroing_4_kib_anywhere_loses_only_the_records_that_it_touches() {
 #[ignore = "takes a minute"]
 fn the_same_holds_in_the_middle_of_100_mb() {
     let desk = Desk::new();
-    desk.run("generate --pods 11000 --tokens 30000 --kv 30000 -o a").exits(0);
+    desk.run("generate --pods 13000 --tokens 30000 --kv 30000 -o a").exits(0);
     let state = State::read(desk.path("a"));
     assert!(state.bare().len() > 100_000_000);
     assert_only_touched_are_lost(&state, state.bare().len() / 2);

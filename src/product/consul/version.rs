@@ -50,7 +50,7 @@ impl FromStr for Release {
         let (numbers, suffix) =
             bare.split_at(bare.find(|c: char| c != '.' && !c.is_ascii_digit()).unwrap_or(bare.len()));
         let numbers: Option<Vec<u16>> =
-            numbers.split('.').map(|part| part.parse().ok().filter(|&n| n < 1000)).collect();
+            numbers.split('.').map(|part| part.parse::<u16>().ok().filter(|&n| n < 1000)).collect();
         let version = match numbers.as_deref() {
             Some(&[major, minor]) => Version(major, minor, 0),
             Some(&[major, minor, patch]) => Version(major, minor, patch),
