@@ -21,8 +21,8 @@ const CHUNK: usize = 1 << 20;
 /// The most chunks that wait to be deflated together.
 const MAX_CHUNKS: usize = 8;
 
-/// Twice as fast as gzip's default, for about an eighth more bytes.
-const LEVEL: Compression = Compression::new(3);
+/// Over twice as fast as gzip's default, for about a sixth more bytes.
+const LEVEL: Compression = Compression::new(2);
 
 /// No name, no time and an unknown system, as Consul writes it.
 const GZIP_HEADER: [u8; 10] = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff];
