@@ -4,6 +4,8 @@ use std::{fmt, io, path::Path};
 
 use serde::Serialize;
 
+use crate::hint::{Hint, Setting};
+
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// The broad cause of an [`Error`].
@@ -88,14 +90,25 @@ pub struct Error(Box<Details>);
 struct Details {
     kind: ErrorKind,
     location: Option<Location>,
+    /// The message follows its name.
+    setting: Option<Setting>,
     message: String,
     hint: Option<String>,
+    suggestion: Option<Hint>,
     cause: Option<io::ErrorKind>,
 }
 
 impl Error {
     fn new(kind: ErrorKind, message: String) -> Self {
-        Self(Box::new(Details { kind, location: None, message, hint: None, cause: None }))
+        Self(Box::new(Details {
+            kind,
+            location: None,
+            setting: None,
+            message,
+            hint: None,
+            suggestion: None,
+            cause: None,
+        }))
     }
 
     pub(crate) fn damaged(message: impl Into<String>) -> Self {
@@ -132,7 +145,39 @@ impl Error {
         self
     }
 
-    /// Adds what to do next.
+    /// Puts the name of a setting before the message.
+    pub(crate) fn about(mut self, setting: Setting) -> Self {
+        self.0.setting = Some(setting);
+        self
+    }
+
+    /// Adds what to do next, for the command line to put into words.
+    pub(crate) fn suggest(mut self, hint: impl Into<Hint>) -> Self {
+        self.0.suggestion = Some(hint.into());
+        self
+    }
+
+    pub(crate) fn suggestion(&self) -> Option<&Hint> {
+        self.0.suggestion.as_ref()
+    }
+
+    /// All but the suggestion. `name_of` says what the reader calls a setting.
+    pub(crate) fn text(&self, name_of: fn(Setting) -> &'static str) -> String {
+        let mut text = String::new();
+        if let Some(location) = self.0.location {
+            text += &format!("{location}: ");
+        }
+        if let Some(setting) = self.0.setting {
+            text += &format!("{} ", name_of(setting));
+        }
+        text += &self.0.message;
+        if let Some(hint) = &self.0.hint {
+            text += &format!("\n{hint}");
+        }
+        text
+    }
+
+    /// Adds what to do next, in words that hold for any caller.
     pub(crate) fn hint(mut self, hint: impl Into<String>) -> Self {
         self.0.hint = Some(hint.into());
         self
@@ -150,11 +195,7 @@ impl Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(location) = self.0.location {
-            write!(f, "{location}: ")?;
-        }
-        f.write_str(&self.0.message)?;
-        self.0.hint.iter().try_for_each(|hint| write!(f, "\n{hint}"))
+        f.write_str(&self.text(Setting::noun))
     }
 }
 

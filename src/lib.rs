@@ -43,16 +43,26 @@
 #![cfg_attr(not(all(feature = "cli", target_os = "linux")), allow(dead_code))]
 
 // Each module uses only those above it. `docs/architecture.md` has the map.
+mod text;
+
+mod hint;
+
 mod error;
 
 mod finding;
-mod text;
 
 mod wire;
 
 mod archive;
 
 mod scan;
+
+mod patch;
+
+mod nomad;
+mod vault;
+
+mod consul;
 
 mod product;
 
@@ -62,7 +72,7 @@ mod writer;
 #[cfg(feature = "cli")]
 mod interrupt;
 #[cfg(feature = "cli")]
-mod stored;
+mod versioned_json;
 
 #[cfg(feature = "cli")]
 mod units;
@@ -97,8 +107,8 @@ pub mod cli;
 
 pub use crate::{
     archive::meta::Meta,
+    consul::tables::RecordType,
     error::{Error, ErrorKind},
-    product::consul::types::RecordType,
     reader::Reader,
     scan::batch::Record,
     writer::Writer,

@@ -4,8 +4,8 @@ use std::{fmt, io::Write};
 
 use crate::{
     archive::{meta::Meta, writer::ArchiveWriter},
+    consul::tables::RecordType,
     error::Error,
-    product::consul::types::RecordType,
     scan::framing::encode_header,
     wire::skip::value_end,
 };

@@ -9,11 +9,13 @@ use serde::Serialize;
 
 use crate::{
     archive::meta::Meta,
-    product::consul::{
-        rare::{CaConfig, CaProvider, CaRoot, Federation, Intention, SystemMetadata},
-        row::Row,
-        types::RecordType,
-        walk::Entry,
+    consul::{
+        entry::Entry,
+        tables::RecordType,
+        views::{
+            on_demand::{CaConfig, CaProvider, CaRoot, Federation, Intention, SystemMetadata},
+            row::Row,
+        },
     },
 };
 

@@ -6,11 +6,9 @@ use foldhash::HashMap;
 
 use crate::{
     archive::{integrity::Integrity, meta::Meta},
+    consul::{entry::Entry, key_prefix, views::row::Row},
     error::Result,
-    product::{
-        any::{View, type_name, walk_any},
-        consul::{row::Row, walk::Entry},
-    },
+    product::any::{View, type_name, walk_any},
     scan::{framing::Product, pass::Pass},
 };
 
@@ -44,8 +42,8 @@ fn ranked(stats: impl Iterator<Item = (Vec<u8>, (u64, u64))>) -> Vec<Stat> {
 
 /// The first `depth` parts of a key, without the slash after them.
 fn key_row(key: &[u8], depth: usize) -> &[u8] {
-    let mut slashes = key.iter().enumerate().filter(|(_, byte)| **byte == b'/').map(|(at, _)| at);
-    &key[..depth.checked_sub(1).map_or(0, |last| slashes.nth(last).unwrap_or(key.len()))]
+    let row = key_prefix::first_segments(key, depth);
+    if key_prefix::depth(row) == depth { row.strip_suffix(b"/").unwrap_or(row) } else { row }
 }
 
 pub(crate) fn compat(pass: Pass, details: Option<&KvDetails>) -> Result<Compat> {

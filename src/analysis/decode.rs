@@ -4,19 +4,16 @@ use bumpalo::Bump;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    error::{Error, Result},
-    product::{
-        any::{Content, Item, View, type_name},
-        consul::{
-            names::same_name,
-            present::Secrets,
-            register::Part,
-            row::Row,
-            table::{Id, Table},
-            types::RecordType,
-            walk::Entry,
-        },
+    consul::{
+        entry::Entry,
+        name_table::{Id, Table},
+        names::same_name,
+        present::Secrets,
+        tables::RecordType,
+        views::{register::Part, row::Row},
     },
+    error::{Error, Result},
+    product::any::{Content, Item, View, type_name},
     scan::framing::Product,
     text::Binary,
     wire::WireError,

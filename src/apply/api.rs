@@ -9,7 +9,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::de::DeserializeOwned;
 
 use crate::{
-    edit::online::Action,
+    edit::plan::Action,
     error::{Error, Result},
     server::client::{Answer, Client},
 };

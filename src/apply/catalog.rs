@@ -11,9 +11,9 @@ use super::{
 };
 use crate::{
     analysis::stale::evidence::Evidence,
-    edit::online::{Action, Removable},
+    consul::names::{SERF_HEALTH, same_name},
+    edit::plan::{Action, Removable},
     error::Result,
-    product::consul::names::{SERF_HEALTH, same_name},
     units::shell_word,
 };
 

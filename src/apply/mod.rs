@@ -22,8 +22,9 @@ use self::{
     report::{Applied, Outcome},
 };
 use crate::{
-    edit::online::{Action, Cluster, OnlinePlan, Removable},
+    edit::plan::{Action, Cluster, OnlinePlan, Removable},
     error::{Error, Result},
+    hint::LiveHint,
     server::client::Client,
     text::Text,
     units::some_of,
@@ -78,9 +79,8 @@ fn check_cluster(api: &Api<'_>, planned: &Cluster) -> Result<()> {
             some_of(&planned.servers, 3)
         ),
     };
-    Err(Error::invalid(format!("{} is not the plan's cluster: {difference}", api.client.address)).hint(
-        "Nothing was changed. Check CONSUL_HTTP_ADDR, or plan from a new snapshot. If this cluster was restored from the plan's snapshot, add --allow-other-cluster.",
-    ))
+    Err(Error::invalid(format!("{} is not the plan's cluster: {difference}", api.client.address))
+        .suggest(LiveHint::AllowOtherCluster))
 }
 
 struct Run<'a> {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::edit::{online::Removable, prune::report::Thing};
+use crate::edit::{plan::Removable, prune::report::Thing};
 
 pub(super) enum Outcome {
     /// In a dry run, it would be.

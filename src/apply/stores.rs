@@ -13,9 +13,9 @@ use super::{
     transaction,
 };
 use crate::{
-    edit::online::{Action, Removable},
+    consul::present::masked_key,
+    edit::plan::{Action, Removable},
     error::{Error, Result},
-    product::consul::present::masked_key,
     text::Safe,
 };
 

@@ -7,7 +7,10 @@ use std::{
 };
 
 use super::{MAX_SMALL_FILE, META, SEALED, STATE, SUMS, integrity::Claims, meta::Meta};
-use crate::error::{Error, Result};
+use crate::{
+    error::{Error, Result},
+    hint::InputHint,
+};
 
 /// Where a server keeps its snapshots, below its data directory.
 pub(crate) const SNAPSHOTS: &str = "raft/snapshots";
@@ -65,10 +68,11 @@ pub(super) fn find_state(folder: &Path, notes: &mut Vec<String>) -> Result<(Path
     let count = found.len();
     found.sort();
     let Some((.., newest)) = found.pop() else {
-        let advice = "Name a snapshot file, a directory that holds state.bin, or a server's data directory. \
-                      A young server has no snapshot on disk until `consul snapshot save` is run.";
-        notes.push(advice.into());
-        return Err(Error::invalid(format!("no snapshot in {}", folder.display())).hint(notes.join("\n")));
+        let mut error = Error::invalid(format!("no snapshot in {}", folder.display()));
+        if !notes.is_empty() {
+            error = error.hint(notes.join("\n"));
+        }
+        return Err(error.suggest(InputHint::SaveSnapshot));
     };
     notes.push(format!(
         "Read {}, the newest of {count} there. Later writes are only in the raft log.",

@@ -5,21 +5,21 @@ use serde::Serialize;
 
 use super::{fit::fit, shapes};
 use crate::{
-    analysis::{
-        memory::{
+    analysis::memory::{
+        model::Model,
+        profile::{self, Basis, Profile, Term},
+    },
+    consul::{
+        entry::{Entry, FieldCheck},
+        state::{
             footprint::Footprint,
             load::{Feature, Load},
-            model::Model,
-            profile::{self, Basis, Profile, Term},
+            origin::Origin,
         },
-        origin::Origin,
+        versions::Version,
     },
     error::{Error, Result},
     generate::{self, spec::Spec},
-    product::consul::{
-        version::Version,
-        walk::{Entry, Scrutiny},
-    },
     scan::batch::Record,
     server::{
         binary::Binary,
@@ -27,7 +27,7 @@ use crate::{
         stage::Stager,
         system,
     },
-    stored::Label,
+    versioned_json::Label,
 };
 
 /// A quadratic restore takes 55 to 70 bytes for each copied entry, and a linear one none.
@@ -69,7 +69,7 @@ fn measure(spec: &Spec, binary: &Binary, limits: &Limits) -> Result<(Load, Run)>
     let mut ordinal = 0;
     generate::state(spec, &mut |bytes| {
         if ordinal > 0 {
-            footprint.visit(&Entry::read(Record::new(ordinal, 0, bytes), Scrutiny::Views, &arena));
+            footprint.visit(&Entry::read(Record::new(ordinal, 0, bytes), FieldCheck::Viewed, &arena));
             arena.reset();
         }
         ordinal += 1;

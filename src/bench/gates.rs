@@ -5,12 +5,12 @@ use std::{io::Read, path::Path, time::Duration};
 use serde::{Deserialize, Serialize};
 
 use crate::{
+    consul::versions::Release,
     error::{Error, Result},
-    product::consul::version::Release,
     server::run::Mode,
-    stored::{self, Format},
     text::Text,
     units::{bytes, seconds, some_of},
+    versioned_json::{self, Format},
 };
 
 pub(super) const FORMAT: Format =
@@ -50,7 +50,7 @@ pub(crate) struct Gate {
 
 impl Baseline {
     pub fn read(name: &str, text: impl Read) -> Result<Self> {
-        stored::read(&FORMAT, name, text)
+        versioned_json::read(&FORMAT, name, text)
     }
 
     /// The result for the same path, or else the only one with that file name, or else the only one.

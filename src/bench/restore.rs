@@ -4,13 +4,14 @@ use serde::Serialize;
 
 use super::gates::{self, Gate, Gates};
 use crate::{
-    analysis::{
-        memory::{footprint::Footprint, model::Aim, profile::Basis},
-        origin::Origin,
-    },
+    analysis::memory::{model::ModelChoice, profile::Basis},
     archive::source::Source,
+    consul::{
+        entry::FieldCheck,
+        state::{footprint::Footprint, origin::Origin},
+        versions::Release,
+    },
     error::Result,
-    product::consul::{version::Release, walk::Scrutiny},
     scan::pass::Pass,
     server::{
         binary::Binary,
@@ -18,8 +19,8 @@ use crate::{
         stage::Stager,
         system,
     },
-    stored::Label,
     text::Text,
+    versioned_json::Label,
 };
 
 /// How many points of a run's memory are kept.
@@ -30,7 +31,7 @@ pub(crate) struct Options {
     pub mode: Mode,
     pub runs: u32,
     pub limits: Limits,
-    pub aim: Aim,
+    pub model_choice: ModelChoice,
     pub gates: Gates,
 }
 
@@ -87,7 +88,7 @@ fn measure(
 ) -> Result<Measured> {
     let (mut origin, mut footprint, mut stager) =
         (Origin::default(), Footprint::default(), Stager::new(options.mode)?);
-    let scanned = Pass::open_consul(source)?.run(&Scrutiny::Views, |batch, entries| {
+    let scanned = Pass::open_consul(source)?.run(&FieldCheck::Viewed, |batch, entries| {
         for entry in &entries {
             origin.visit(entry);
             footprint.visit(entry);
@@ -95,7 +96,7 @@ fn measure(
         stager.write(batch.bytes())
     })?;
     let staged = stager.finish(origin.last_index(&scanned))?;
-    let prediction = options.aim.model(&origin)?.restore(&footprint.total());
+    let prediction = options.model_choice.model(&origin)?.restore(&footprint.total());
     notes.extend(source.notes.iter().cloned());
 
     // The staged copy has a sound wrapper, which must not hide that the file's is not.

@@ -1,6 +1,6 @@
 //! The snapshots that a calibration measures. Each takes a linear Consul less than 1 GiB.
 
-use crate::{generate::spec::Spec, product::consul::version::Version};
+use crate::{consul::versions::Version, generate::spec::Spec};
 
 /// The first version with terminating gateways.
 const GATEWAYS: Version = Version(1, 8, 0);

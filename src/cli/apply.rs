@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     apply::{Options, apply},
-    edit::online::OnlinePlan,
+    edit::plan::OnlinePlan,
     error::Result,
     server::client::Client,
 };

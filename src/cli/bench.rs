@@ -9,7 +9,7 @@ use super::{
     values,
 };
 use crate::{
-    analysis::memory::model::Aim,
+    analysis::memory::model::ModelChoice,
     archive::source::Source,
     bench::{
         calibrate::calibrate,
@@ -157,7 +157,7 @@ impl RestoreArgs {
             .map(|path| Baseline::read(&path.display().to_string(), input::open_text(&path)?))
             .transpose()?;
         let options = Options {
-            aim: Aim {
+            model_choice: ModelChoice {
                 target: Some(binary.release),
                 profile: self.profile.as_deref().map(input::read_profile).transpose()?,
             },

@@ -14,8 +14,8 @@ use super::{
 use crate::{
     analysis::compat::{KvDetails, compat},
     archive::source::Source,
+    consul::versions::Release,
     error::{Error, Result},
-    product::consul::version::Release,
     render::compat::{consul, nomad, vault},
     scan::{framing::Product, pass::Pass},
 };

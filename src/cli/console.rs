@@ -10,7 +10,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::{
     error::{Error, ErrorKind, Result},
-    render::{json, markdown, page::Report, terminal::Screen},
+    render::{self, json, markdown, page::Report, terminal::Screen},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -104,7 +104,7 @@ pub(super) fn tell(label: &str, message: &str) {
 
 /// Prints an error, and returns the status that it calls for.
 pub(super) fn complain(error: &Error) -> Status {
-    tell("error", &error.to_string());
+    tell("error", &render::error::describe(error));
     if error.kind() == ErrorKind::Damaged { Status::No } else { Status::Failed }
 }
 

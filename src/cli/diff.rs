@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::{
     console::{FormatArg, Status},
     filter::FilterArgs,
-    input::{self, AimArgs, Reading},
+    input::{self, ModelArgs, Reading},
     values,
 };
 use crate::{
@@ -49,7 +49,7 @@ pub(super) struct Args {
     #[command(flatten)]
     filter: FilterArgs,
     #[command(flatten)]
-    aim: AimArgs,
+    model_choice: ModelArgs,
     #[command(flatten)]
     format: FormatArg,
     #[command(flatten)]
@@ -66,7 +66,7 @@ impl Args {
             ignores_indexes: self.ignore_indexes,
             details: self.details.then(|| self.filter.secrets.get()),
             depth: self.depth,
-            aim: self.aim.read()?,
+            model_choice: self.model_choice.read()?,
             limits: Limits { max_rss: self.max_rss, trailing_logs: self.trailing_logs },
         };
         let difference = diff(&old, &new, &options)?;

@@ -2,7 +2,7 @@
 
 use super::{
     console::{FormatArg, Status},
-    input::{AimArgs, FileArg},
+    input::{FileArg, ModelArgs},
     selectors::EvidenceArgs,
 };
 use crate::{analysis::doctor::report::diagnose, error::Result, finding::Severity};
@@ -29,7 +29,7 @@ pub(super) struct Args {
     #[arg(long, value_enum, value_name = "LEVEL", default_value = "error", ignore_case = true)]
     fail_on: FailOn,
     #[command(flatten)]
-    aim: AimArgs,
+    model_choice: ModelArgs,
     #[command(flatten)]
     format: FormatArg,
     #[command(flatten)]
@@ -39,7 +39,7 @@ pub(super) struct Args {
 impl Args {
     pub fn run(self) -> Result<Status> {
         let criteria = self.evidence.read([self.file.path.as_path()], false)?.or_usual();
-        let diagnosis = diagnose(&self.file.open_with_log()?, &criteria, &self.aim.read()?)?;
+        let diagnosis = diagnose(&self.file.open_with_log()?, &criteria, &self.model_choice.read()?)?;
         self.format.print(&diagnosis)?;
         let mildest = match self.fail_on {
             FailOn::Error => Severity::Error,

@@ -5,8 +5,8 @@ use std::ffi::OsString;
 use super::input;
 use crate::{
     analysis::decode::{Filter, Kind},
+    consul::present::Secrets,
     error::Result,
-    product::consul::present::Secrets,
     scan::framing::Product,
 };
 

@@ -6,9 +6,9 @@ use super::{
     values::{self, count},
 };
 use crate::{
+    consul::versions::Release,
     error::{Error, Result},
     generate::{generate, spec::Spec},
-    product::consul::version::Release,
 };
 
 const EXAMPLES: &str = "\

@@ -10,10 +10,10 @@ use std::{
 
 use super::console::{self, Status};
 use crate::{
-    analysis::memory::{model::Aim, profile::Profile},
+    analysis::memory::{model::ModelChoice, profile::Profile},
     archive::{integrity::Integrity, source::Source},
+    consul::versions::Release,
     error::{Error, Result},
-    product::consul::version::Release,
     raftlog,
 };
 
@@ -47,7 +47,7 @@ pub(super) struct TargetArg {
 }
 
 #[derive(clap::Args)]
-pub(super) struct AimArgs {
+pub(super) struct ModelArgs {
     #[command(flatten)]
     pub target: TargetArg,
     /// Predict with this file from `snaptool bench calibrate`
@@ -55,9 +55,9 @@ pub(super) struct AimArgs {
     profile: Option<PathBuf>,
 }
 
-impl AimArgs {
-    pub fn read(&self) -> Result<Aim> {
-        Ok(Aim {
+impl ModelArgs {
+    pub fn read(&self) -> Result<ModelChoice> {
+        Ok(ModelChoice {
             target: self.target.target,
             profile: self.profile.as_deref().map(read_profile).transpose()?,
         })

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use super::{
     compat::CompatArgs,
     console::{Format, FormatArg, Status},
-    input::{AimArgs, FileArg},
+    input::{FileArg, ModelArgs},
     values,
 };
 use crate::{
@@ -33,7 +33,7 @@ pub(super) struct Args {
     file: FileArg,
 
     #[command(flatten)]
-    aim: AimArgs,
+    model_choice: ModelArgs,
     /// Exit 1 if the predicted peak is above this, such as 2GiB
     #[arg(long, value_name = "SIZE", value_parser = values::size)]
     max_rss: Option<u64>,
@@ -68,7 +68,7 @@ impl Args {
                 self.file.open()?,
                 self.format.format,
                 self.depth,
-                self.aim.target.target,
+                self.model_choice.target.target,
             );
         }
         if self.depth == Some(0) {
@@ -84,7 +84,7 @@ impl Args {
             kv_prefix: self.prefix.unwrap_or_default().into_encoded_bytes(),
             kv_depth: self.depth,
         };
-        let options = Options { aim: self.aim.read()?, max_rss: self.max_rss, owners };
+        let options = Options { model_choice: self.model_choice.read()?, max_rss: self.max_rss, owners };
         let inspection =
             self.file.open().and_then(|source| inspect(&source, Pass::open(&source)?, &options))?;
         self.format.print(&inspection)?;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::{
     console::{Format, FormatArg, Status},
-    input::{AimArgs, FileArg},
+    input::{FileArg, ModelArgs},
     output::OutputArgs,
     selectors::Selectors,
 };
@@ -43,7 +43,7 @@ pub(super) struct Args {
     #[arg(long)]
     dry_run: bool,
     #[command(flatten)]
-    aim: AimArgs,
+    model_choice: ModelArgs,
     #[command(flatten)]
     format: FormatArg,
     #[command(flatten)]
@@ -53,7 +53,7 @@ pub(super) struct Args {
 impl Args {
     pub fn run(self) -> Result<Status> {
         let lists = self.format.format == Format::Json || self.plan.is_some();
-        let request = self.selectors.into_request(&self.file.path, self.aim.read()?, lists)?;
+        let request = self.selectors.into_request(&self.file.path, self.model_choice.read()?, lists)?;
         if request.is_empty() {
             return Err(Error::invalid("nothing says what to remove").hint(
                 "Give --deregistered-before 24h, --live, or names. `snaptool prune --help` lists the ways.",

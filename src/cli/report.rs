@@ -4,12 +4,12 @@ use std::{io::Write, path::PathBuf};
 
 use super::{
     console::{self, Status},
-    input::{AimArgs, FileArg},
+    input::{FileArg, ModelArgs},
     output::OutputArgs,
     selectors::EvidenceArgs,
 };
 use crate::{
-    analysis::dossier::dossier,
+    analysis::report::full_report,
     edit::output::{Destination, default_path},
     error::Result,
     render::html,
@@ -34,7 +34,7 @@ pub(super) struct Args {
     #[arg(long, value_name = "OLD")]
     compare: Option<PathBuf>,
     #[command(flatten)]
-    aim: AimArgs,
+    model_choice: ModelArgs,
     #[command(flatten)]
     evidence: EvidenceArgs,
 }
@@ -50,10 +50,10 @@ impl Args {
         let path = self.output.output.unwrap_or_else(|| default_path(&source.named, "report.html"));
         let destination =
             Destination::new(path, self.output.force, &older.iter().chain([&source]).collect::<Vec<_>>())?;
-        let dossier = dossier(&source, older.as_ref(), criteria, self.aim.read()?)?;
+        let report = full_report(&source, older.as_ref(), criteria, self.model_choice.read()?)?;
         drop((source, older));
-        destination.write(|out| out.write_all(html::page(&dossier).as_bytes()))?;
+        destination.write(|out| out.write_all(html::page(&report).as_bytes()))?;
         console::write_out(|out| writeln!(out, "Wrote {}.", destination.name()))?;
-        Ok(Status::no_if(dossier.inspection.partial))
+        Ok(Status::no_if(report.inspection.partial))
     }
 }

@@ -9,7 +9,7 @@ use super::{input, live::LiveArgs};
 use crate::{
     analysis::{
         clock::{Point, Witness},
-        memory::model::Aim,
+        memory::model::ModelChoice,
         stale::{Criteria, cutoff::Before},
     },
     edit::prune::request::{Glob, Request},
@@ -112,7 +112,7 @@ pub(super) struct Selectors {
 
 impl Selectors {
     /// `lists` says whether the report names each instance.
-    pub fn into_request(self, snapshot: &Path, aim: Aim, lists: bool) -> Result<Request> {
+    pub fn into_request(self, snapshot: &Path, model_choice: ModelChoice, lists: bool) -> Result<Request> {
         if self.kv_prefix.iter().any(|prefix| prefix.is_empty()) {
             return Err(Error::invalid("--kv-prefix is empty, which would remove every key")
                 .hint("If you mean that, pipe `snaptool decode --type kv` to --records -."));
@@ -128,7 +128,7 @@ impl Selectors {
             session_names: self.session_name,
             kv_prefixes: input::names(self.kv_prefix),
             allows_outage: self.allow_outage,
-            aim,
+            model_choice,
             ..Request::default()
         };
         for path in &self.records {

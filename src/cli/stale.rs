@@ -2,7 +2,7 @@
 
 use super::{
     console::{self, Format, FormatArg, Status},
-    input::{AimArgs, FileArg},
+    input::{FileArg, ModelArgs},
     selectors::Selectors,
 };
 use crate::{
@@ -34,7 +34,7 @@ pub(super) struct Args {
     #[arg(long, value_name = "N")]
     fail_above: Option<u64>,
     #[command(flatten)]
-    aim: AimArgs,
+    model_choice: ModelArgs,
     #[command(flatten)]
     format: FormatArg,
     #[command(flatten)]
@@ -44,7 +44,7 @@ pub(super) struct Args {
 impl Args {
     pub fn run(self) -> Result<Status> {
         let lists = self.instances || self.format.format == Format::Json;
-        let mut request = self.selectors.into_request(&self.file.path, self.aim.read()?, lists)?;
+        let mut request = self.selectors.into_request(&self.file.path, self.model_choice.read()?, lists)?;
         let source = self.file.open_with_log()?;
         let pass = Pass::open(&source)?;
         let (dead, is_partial) = if pass.product == Product::Nomad {

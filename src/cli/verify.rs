@@ -9,7 +9,10 @@ use super::{
 use crate::{
     analysis::verify::verify,
     error::Result,
-    render::verify::{Checked, Verifications},
+    render::{
+        self,
+        verify::{Checked, Verifications},
+    },
 };
 
 const EXAMPLES: &str = "\
@@ -46,7 +49,11 @@ impl Args {
                 }
                 Err(error) => {
                     status = status.max(console::complain(&error));
-                    Checked::Unread { file: path.as_path().into(), ok: false, error: error.to_string() }
+                    Checked::Unread {
+                        file: path.as_path().into(),
+                        ok: false,
+                        error: render::error::describe(&error),
+                    }
                 }
             }
         });

@@ -20,13 +20,13 @@ use crate::{
         source::Source,
         writer::ArchiveWriter,
     },
+    consul::{
+        entry::{FieldCheck, walk},
+        versions::Release,
+    },
     error::{Error, Result},
     finding::{Code, Finding},
     interrupt,
-    product::consul::{
-        version::Release,
-        walk::{Scrutiny, walk},
-    },
     scan::{
         framing::Product,
         pass::{Pass, Scanned},
@@ -83,7 +83,7 @@ impl<'a> Conversion<'a> {
     pub fn new(source: &'a Source, to: Form, target: Option<Release>) -> Result<Self> {
         let (pass, mut verifier) = (Pass::open(source)?, Verifier::default());
         let scanned = match pass.product {
-            Product::Consul => walk(pass, Scrutiny::EveryField, |entry| verifier.visit(entry))?,
+            Product::Consul => walk(pass, FieldCheck::Every, |entry| verifier.visit(entry))?,
             Product::Nomad | Product::Vault => pass.run(&Unmapped, |_, ()| Ok(()))?,
         };
         let (is_consul, file) = (scanned.product == Product::Consul, shell_path(&source.named));

@@ -1,7 +1,6 @@
 //! Plans for changing a snapshot, and the one rewrite that carries a plan out.
 
 pub(crate) mod convert;
-pub(crate) mod online;
 pub(crate) mod output;
 pub(crate) mod plan;
 pub(crate) mod prune;

@@ -2,22 +2,18 @@
 
 use bumpalo::Bump;
 
-use super::{
-    output::Destination,
-    plan::{Held, Plan},
-};
+use super::output::Destination;
 use crate::{
-    analysis::{
-        memory::{footprint::Footprint, load::Load},
-        verify::Verifier,
-    },
+    analysis::verify::Verifier,
     archive::{meta::Meta, source::Source, writer::ArchiveWriter},
+    consul::{
+        entry::{Entry, FieldCheck, walk},
+        state::{footprint::Footprint, load::Load},
+        versions::Release,
+    },
     error::{Error, Result},
     finding::Finding,
-    product::consul::{
-        version::Release,
-        walk::{Entry, Scrutiny, walk},
-    },
+    patch::{Held, Patch},
     scan::{
         batch::{Batch, Record},
         framing::{LAST_INDEX, encode_header},
@@ -35,7 +31,7 @@ const MAX_FAULTS_SHOWN: usize = 5;
 pub(crate) struct Rewrite<'a> {
     pub source: &'a Source,
     pub first_pass: &'a Scanned,
-    pub plan: &'a Plan,
+    pub plan: &'a Patch,
     pub meta: Meta,
     pub target: Release,
 }
@@ -132,7 +128,7 @@ impl Rewrite<'_> {
         let mut arena = Bump::new();
         self.stream(|piece| {
             if let Piece::Record(record) = piece {
-                visit(&Entry::read(record, Scrutiny::EveryField, &arena));
+                visit(&Entry::read(record, FieldCheck::Every, &arena));
                 arena.reset();
             }
             Ok(())
@@ -155,7 +151,7 @@ impl Rewrite<'_> {
     }
 
     pub fn write(&self, destination: &Destination) -> Result<Outcome> {
-        deliver(self.pack(destination)?, &self.meta, Verifier::default(), self.target, destination)
+        deliver(self.pack(destination)?, &self.meta, self.target, destination)
     }
 
     fn pack(&self, destination: &Destination) -> Result<ArchiveWriter> {
@@ -175,6 +171,25 @@ impl Rewrite<'_> {
 pub(crate) fn deliver(
     writer: ArchiveWriter,
     meta: &Meta,
+    target: Release,
+    destination: &Destination,
+) -> Result<Outcome> {
+    deliver_checked_by(writer, meta, Verifier::default(), target, destination)
+}
+
+/// Like [`deliver`], in flat memory, for a state whose nodes are distinct by construction.
+pub(crate) fn deliver_node_by_node(
+    writer: ArchiveWriter,
+    meta: &Meta,
+    target: Release,
+    destination: &Destination,
+) -> Result<Outcome> {
+    deliver_checked_by(writer, meta, Verifier::node_by_node(), target, destination)
+}
+
+fn deliver_checked_by(
+    writer: ArchiveWriter,
+    meta: &Meta,
     verifier: Verifier,
     target: Release,
     destination: &Destination,
@@ -183,7 +198,7 @@ pub(crate) fn deliver(
     writer.finish(meta, draft.file()).map_err(destination.failed())?;
     let written = Source::open(draft.path())?;
     let mut examiner = Examiner { verifier, footprint: Footprint::default() };
-    let scanned = walk(Pass::open_consul(&written)?, Scrutiny::EveryField, |entry| examiner.visit(entry))?;
+    let scanned = walk(Pass::open_consul(&written)?, FieldCheck::Every, |entry| examiner.visit(entry))?;
     let outcome = examiner.conclude(scanned.integrity.faults, target, written.file_bytes())?;
     draft.commit()?;
     Ok(outcome)

@@ -6,8 +6,8 @@ use super::{
     spec::{FIRST_INDEX, Spec, Stream},
 };
 use crate::{
+    consul::{names::uuid_text, tables::RecordType},
     error::Result,
-    product::consul::{names::uuid_text, types::RecordType},
     wire::{
         encode::{Encode, Encoded, Fields, Nil},
         go,

@@ -5,7 +5,7 @@ use super::{
     records::{Check, Labels, Node, Out, Service, address},
     spec::{FIRST_INDEX, Spec, Stream},
 };
-use crate::{error::Result, product::consul::types::RecordType, wire::encode::Fields};
+use crate::{consul::tables::RecordType, error::Result, wire::encode::Fields};
 
 const SERVER: &str = "consul-server-0";
 

@@ -13,16 +13,13 @@ use serde::Serialize;
 
 use self::{records::Out, spec::Spec};
 use crate::{
-    analysis::{
-        memory::{
-            model::{Model, Restore},
-            profile::Profile,
-        },
-        origin::Origin,
-        verify::Verifier,
+    analysis::memory::{
+        model::{Model, Restore},
+        profile::Profile,
     },
     archive::{meta::Meta, writer::ArchiveWriter},
-    edit::{output::Destination, rewrite::deliver},
+    consul::state::origin::Origin,
+    edit::{output::Destination, rewrite::deliver_node_by_node},
     error::Result,
     scan::framing::encode_header,
     text::Text,
@@ -66,7 +63,7 @@ pub(crate) fn generate(
     })?;
     let target = Origin::default().target(spec.version);
     let meta = Meta::new(0).moved_to(spec.last_index(), Some(spec::TAKEN));
-    let outcome = deliver(writer, &meta, Verifier::node_by_node(), target.release, destination)?;
+    let outcome = deliver_node_by_node(writer, &meta, target.release, destination)?;
     Ok(Generated {
         output: destination.name(),
         seed: spec.seed,

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use crate::{
+    consul::tables::RecordType,
     error::Result,
-    product::consul::types::RecordType,
     wire::encode::{Encode, Encoded, Fields, Nil},
 };
 

@@ -8,8 +8,8 @@ use super::{
     spec::{FIRST_INDEX, Spec, Stream, TAKEN},
 };
 use crate::{
+    consul::{tables::RecordType, views::row::encode_kv},
     error::Result,
-    product::consul::{row::encode_kv, types::RecordType},
     wire::{
         encode::{Encode, Fields, Nil},
         go,

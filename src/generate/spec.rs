@@ -4,8 +4,8 @@ use fastrand::Rng;
 use jiff::{SignedDuration, Timestamp};
 
 use crate::{
+    consul::{names::uuid_text, versions::Release},
     error::{Error, Result},
-    product::consul::{names::uuid_text, version::Release},
 };
 
 /// Fixed, so that a seed always gives the same bytes: 2026-01-01T00:00:00Z.

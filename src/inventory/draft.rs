@@ -1,8 +1,7 @@
 //! An inventory while it is read, and why one is refused.
 
 use super::{Inventory, Kind, Sighting};
-use crate::error::Result;
-use crate::product::consul::names;
+use crate::{consul::names, error::Result};
 
 /// Of one pod, allocation, app or member in JSON.
 pub(super) const MAX_ITEM: u64 = 64 << 20;

@@ -13,7 +13,7 @@ use super::{
     draft::{Draft, MAX_ITEM, NEEDS_NAMESPACE, ONE_PAGE, Refusal},
     ended_if, is_ended_pod, lines,
 };
-use crate::product::nomad::is_terminal_alloc;
+use crate::nomad::is_terminal_alloc;
 
 const FORMS: &str = "Give `kubectl get pods -o json`, Nomad's /v1/allocations, Marathon's /v2/tasks or /v2/apps?embed=apps.tasks, or Consul's /v1/agent/members.";
 

@@ -12,9 +12,9 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::{
-    product::consul::{
-        marks::Owner,
-        table::{Id, Table},
+    consul::{
+        name_table::{Id, Table},
+        registrars::Owner,
     },
     text::Text,
 };

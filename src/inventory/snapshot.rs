@@ -6,10 +6,8 @@ use super::{Inventory, Kind, ended_if};
 use crate::{
     archive::{meta::Meta, source::Source},
     error::{Error, Result},
-    product::{
-        any::{View, walk_any},
-        nomad::Type,
-    },
+    nomad::Type,
+    product::any::{View, walk_any},
     scan::{framing::Product, pass::Pass},
 };
 

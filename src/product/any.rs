@@ -3,17 +3,15 @@
 use bumpalo::Bump;
 use serde::Serialize;
 
-use super::{
-    consul::{
-        present::{MASK, Presented, Secrets},
-        walk::{self, MAX_FLAWS, Scrutiny},
-    },
-    keyed::Keyed,
-    nomad, vault,
-};
+use super::schemaless::Schemaless;
 use crate::{
+    consul::{
+        entry::{self, FieldCheck, MAX_FLAWS},
+        present::{MASK, Presented, Secrets},
+    },
     error::Result,
     finding::{Code, Finding},
+    nomad,
     scan::{
         batch::{Batch, Record},
         framing::Product,
@@ -21,6 +19,7 @@ use crate::{
         pipeline::Mapper,
     },
     text::{Binary, Safe},
+    vault,
     wire::{WireError, WireResult, cursor::Cursor, value::Value},
 };
 
@@ -28,7 +27,7 @@ use crate::{
 pub(crate) const VAULT_TYPE: &str = "Entry";
 
 pub(crate) enum View<'a> {
-    Consul(walk::Entry<'a>),
+    Consul(entry::Entry<'a>),
     Nomad(nomad::Type, &'a nomad::View<'a>),
     Vault(vault::View<'a>),
 }
@@ -45,7 +44,7 @@ pub(crate) struct Item<'a> {
 #[serde(untagged)]
 pub(crate) enum Content<'a> {
     Consul(Presented<'a>),
-    Nomad(Keyed<'a>),
+    Nomad(Schemaless<'a>),
     #[serde(rename_all = "PascalCase")]
     Vault {
         key: Safe<'a>,
@@ -63,7 +62,7 @@ pub(crate) enum VaultValue<'a> {
 impl<'a> Item<'a> {
     pub fn read(product: Product, record: Record<'a>, arena: &'a Bump) -> Self {
         let (view, flaw) = match product {
-            Product::Consul => (View::Consul(walk::Entry::read(record, Scrutiny::Views, arena)), None),
+            Product::Consul => (View::Consul(entry::Entry::read(record, FieldCheck::Viewed, arena)), None),
             Product::Nomad => {
                 let view = nomad::View::read(record);
                 let flaw = view.as_ref().err().copied();
@@ -89,12 +88,15 @@ impl<'a> Item<'a> {
                 Content::Consul(Presented::new(entry.record_type(), self.record.body(), secrets, arena)?)
             }
             View::Nomad(kind, _) => {
-                let keyed = Keyed::new(
+                let keyed = Schemaless::new(
                     Value::read(&mut Cursor::new(self.record.body()), arena)?,
                     secrets,
                     nomad::is_secret_key,
                 );
-                Content::Nomad(Keyed { is_masked: !kind.is_known() && secrets == Secrets::Masked, ..keyed })
+                Content::Nomad(Schemaless {
+                    is_masked: !kind.is_known() && secrets == Secrets::Masked,
+                    ..keyed
+                })
             }
             View::Vault(view) => {
                 let value = if secrets == Secrets::Masked {
@@ -126,7 +128,7 @@ pub(crate) fn undecodable(record: Record<'_>, flaw: WireError) -> Finding {
 /// As the product's own tool names it.
 pub(crate) fn type_name(product: Product, type_byte: u8) -> String {
     match product {
-        Product::Consul => super::consul::types::RecordType(type_byte).to_string(),
+        Product::Consul => crate::consul::tables::RecordType(type_byte).to_string(),
         Product::Nomad => nomad::Type(type_byte).to_string(),
         Product::Vault => VAULT_TYPE.into(),
     }

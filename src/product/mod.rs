@@ -1,7 +1,4 @@
-//! What the records mean, for each product.
+//! Records of any product, for the commands that treat all alike.
 
 pub(crate) mod any;
-pub(crate) mod consul;
-pub(crate) mod keyed;
-pub(crate) mod nomad;
-pub(crate) mod vault;
+pub(crate) mod schemaless;

@@ -7,12 +7,10 @@ use bumpalo::Bump;
 use super::json;
 use crate::{
     analysis::decode::{Filter, Line, Passes, Sieve},
+    consul::{entry::MAX_FLAWS, present::Secrets},
     error::{Error, Result},
     finding::Finding,
-    product::{
-        any::{Item, type_name, undecodable},
-        consul::{present::Secrets, walk::MAX_FLAWS},
-    },
+    product::any::{Item, type_name, undecodable},
     scan::{
         batch::Batch,
         framing::Product,

@@ -10,6 +10,7 @@ mod convert;
 pub(crate) mod decode;
 mod diff;
 mod doctor;
+pub(crate) mod error;
 mod generate;
 pub(crate) mod html;
 mod inspect;

@@ -8,7 +8,7 @@ use crate::{
         nomad::{Gone, NomadStaleness, Registration},
         report::{ServiceRow, Staleness},
     },
-    product::consul::marks::Registrar,
+    consul::registrars::Registrar,
     units::{self, bytes, count, counted, seconds, shell_word, some_of},
 };
 

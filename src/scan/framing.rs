@@ -88,13 +88,23 @@ pub(super) fn has_consul_fields(bytes: &[u8]) -> bool {
         .any(|name| bstr::ByteSlice::contains_str(bytes, name))
 }
 
+fn is_bolt_file(bytes: &[u8]) -> bool {
+    bytes.get(16..20) == Some(&[0xed, 0xda, 0x0c, 0xed])
+}
+
+fn is_wal_segment(bytes: &[u8]) -> bool {
+    bytes.starts_with(&[0x0d, 0x6b, 0xeb, 0x58])
+}
+
+pub(super) fn is_raft_log(bytes: &[u8]) -> bool {
+    is_bolt_file(bytes) || is_wal_segment(bytes)
+}
+
 /// What a file that is no snapshot looks like, if it is something that gets mistaken for one.
 pub(super) fn describe_other(bytes: &[u8]) -> Option<&'static str> {
     match bytes {
-        _ if bytes.get(16..20) == Some(&[0xed, 0xda, 0x0c, 0xed]) => {
-            Some("a BoltDB file; `snaptool log` reads raft.db")
-        }
-        [0x0d, 0x6b, 0xeb, 0x58, ..] => Some("a segment of a raft log, which `snaptool log` reads"),
+        _ if is_bolt_file(bytes) => Some("a BoltDB file"),
+        _ if is_wal_segment(bytes) => Some("a segment of a raft log"),
         [0x1f, 0x8b, ..] => Some("compressed twice; run gunzip on it once"),
         [b'P', b'K', 3, 4, ..] => Some("a zip file; unpack it first"),
         [0xff, 0xfe, ..] => Some("UTF-16 text, which is what PowerShell's `>` makes of binary output"),

@@ -14,6 +14,7 @@ use crate::{
     },
     error::{Error, Layer, Location, Result},
     finding::{Code, Finding},
+    hint::InputHint,
     wire::skip::Unfinished,
 };
 
@@ -57,6 +58,12 @@ pub(crate) struct Scanned {
     pub integrity: Integrity,
 }
 
+fn not_a_snapshot(source: &Source, head: &[u8]) -> Error {
+    let looks = framing::describe_other(head).map(|what| format!(": it is {what}")).unwrap_or_default();
+    let hint = if framing::is_raft_log(head) { InputHint::ReadAsLog } else { InputHint::GiveSnapshot };
+    Error::unsupported(format!("{} is not a snapshot{looks}", source.path.display())).suggest(hint)
+}
+
 impl Pass {
     pub fn open(source: &Source) -> Result<Self> {
         let mut stream = StateStream::open(source)?;
@@ -77,12 +84,7 @@ impl Pass {
             && !stream.has_failed()
             && (framing::describe_other(&head).is_some() || !shows_consul(&mut stream))
         {
-            let looks =
-                framing::describe_other(&head).map(|what| format!(": it is {what}")).unwrap_or_default();
-            return Err(Error::unsupported(format!("{} is not a snapshot{looks}", source.path.display()))
-                .hint(
-                    "Give a file from `consul snapshot save`, a state.bin, or a server's data directory.",
-                ));
+            return Err(not_a_snapshot(source, &head));
         }
         let damage = known.is_none().then(|| {
             let message = if head.is_empty() {
@@ -114,7 +116,7 @@ impl Pass {
             source.path.display(),
             self.product
         ))
-        .hint("snaptool's inspect, decode, verify, diff, convert and report read it."))
+        .suggest(InputHint::UseCommandForAnyProduct))
     }
 
     /// The metadata if it comes before the state, as a server writes it. No checksum has vouched for it yet.

@@ -11,8 +11,8 @@ use serde_json::{Value as Json, json};
 
 use super::run::Mode;
 use crate::{
+    consul::versions::{Release, Version},
     error::{Error, Result},
-    product::consul::version::{Release, Version},
 };
 
 pub(super) const NODE_NAME: &str = "snaptool-bench";

@@ -23,7 +23,7 @@ pub(crate) mod system {
 
     fn unsupported() -> Error {
         Error::invalid("a server's memory can be measured only on Linux")
-            .hint("Run this in a Linux container. `snaptool inspect --max-rss` predicts the peak anywhere.")
+            .suggest(crate::hint::ServerHint::PredictInstead)
     }
 
     pub(crate) fn available_memory() -> Result<u64> {

@@ -7,10 +7,8 @@ use foldhash::quality::RandomState;
 
 use crate::{
     analysis::decode::{Filter, Passes},
-    product::{
-        any::{Content, Item, View},
-        consul::{identity::Identity, present::Secrets, row::Row},
-    },
+    consul::{identity::Identity, present::Secrets, views::row::Row},
+    product::any::{Content, Item, View},
     scan::{batch::Batch, framing::Product, pipeline::Mapper},
     wire::{
         MAX_DEPTH,
@@ -128,7 +126,7 @@ impl Digester<'_> {
             }
             View::Nomad(kind, view) => (
                 if kind.is_known() { self.hasher.hash_one((kind, view.name())) } else { content },
-                *kind == crate::product::nomad::Type::INDEX,
+                *kind == crate::nomad::Type::INDEX,
             ),
             View::Vault(view) => (self.hasher.hash_one(view.key), false),
         };

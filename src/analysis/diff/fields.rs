@@ -8,7 +8,7 @@ use serde_json::Value as Json;
 use sha2::{Digest, Sha256};
 
 use super::digest::{is_index_field, own_field};
-use crate::product::{any::Item, consul::present::Secrets};
+use crate::{consul::present::Secrets, product::any::Item};
 
 /// A longer value is cut, so that memory doesn't follow the size of values.
 const MAX_SHOWN: usize = 120;

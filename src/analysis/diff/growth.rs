@@ -3,10 +3,7 @@
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 
-use crate::{
-    analysis::memory::{load::Load, model::Model},
-    scan::pass::Scanned,
-};
+use crate::{analysis::memory::model::Model, consul::state::load::Load, scan::pass::Scanned};
 
 /// Consul's.
 pub(crate) const DEFAULT_TRAILING_LOGS: u64 = 10_240;

@@ -21,20 +21,22 @@ use self::{
 };
 use super::{
     decode::{Filter, Sieve},
-    memory::{
-        footprint::Footprint,
-        load::Load,
-        model::{Aim, Model},
-    },
-    origin::{Origin, Target},
+    memory::model::{Model, ModelChoice},
 };
 use crate::{
     archive::{meta::Meta, source::Source},
-    error::{Error, Result},
-    product::{
-        any::{Item, View, type_name},
-        consul::{identity::Identity, present::Secrets, types::RecordType},
+    consul::{
+        identity::Identity,
+        present::Secrets,
+        state::{
+            footprint::Footprint,
+            load::Load,
+            origin::{Origin, Target},
+        },
+        tables::RecordType,
     },
+    error::{Error, Result},
+    product::any::{Item, View, type_name},
     scan::{
         framing::Product,
         pass::{Pass, Scanned},
@@ -54,7 +56,7 @@ pub(crate) struct Options {
     pub details: Option<Secrets>,
     /// Of the key prefixes.
     pub depth: usize,
-    pub aim: Aim,
+    pub model_choice: ModelChoice,
     pub limits: Limits,
 }
 
@@ -270,7 +272,8 @@ pub(crate) fn diff(old: &Source, new: &Source, options: &Options) -> Result<Diff
         }
         fates.push(is_kept.then_some(How::Added));
     })?;
-    let model = (product == Product::Consul).then(|| options.aim.model(&first.origin)).transpose()?;
+    let model =
+        (product == Product::Consul).then(|| options.model_choice.model(&first.origin)).transpose()?;
     let mut comparison = Comparison { options, product, model, tally: Tally::default(), changes: Vec::new() };
 
     let (mut old_fields, mut repeats) = (HashMap::default(), HashMap::default());

@@ -6,11 +6,8 @@ use foldhash::HashMap;
 use serde::Serialize;
 
 use crate::{
-    analysis::inspect::pattern::push_pattern,
-    product::{
-        any::{Item, View},
-        consul::row::Row,
-    },
+    consul::{key_prefix::folded_folder, views::row::Row},
+    product::any::{Item, View},
     text::Text,
 };
 
@@ -102,17 +99,6 @@ pub(super) struct Tally {
     served: HashMap<Vec<u8>, Vec<u8>>,
 }
 
-/// A key's folder, down to `depth` segments, with generated parts folded.
-fn prefix(key: &[u8], depth: usize) -> Vec<u8> {
-    let mut pattern = Vec::new();
-    let folders = key
-        .split_inclusive(|&byte| byte == b'/')
-        .enumerate()
-        .filter(|(at, segment)| *at == 0 || segment.ends_with(b"/"));
-    folders.take(depth).for_each(|(_, segment)| push_pattern(&mut pattern, segment));
-    pattern
-}
-
 impl Tally {
     /// Call it for every record, whether or not it differs.
     pub fn learn(&mut self, item: &Item<'_>) {
@@ -144,13 +130,13 @@ impl Tally {
                         self.services.add(register.scope(namespace).label(name), delta);
                     }
                 }
-                Row::Kv(kv) => self.prefixes.add(kv.scope.label(&prefix(kv.key, depth)), delta),
+                Row::Kv(kv) => self.prefixes.add(kv.scope.label(&folded_folder(kv.key, depth)), delta),
                 _ => {}
             },
             View::Nomad(_, view) => {
                 view.parent_job().into_iter().for_each(|job| self.jobs.add(Text(job), delta))
             }
-            View::Vault(view) => self.prefixes.add(Text(prefix(view.key, depth)), delta),
+            View::Vault(view) => self.prefixes.add(Text(folded_folder(view.key, depth)), delta),
         }
     }
 }

@@ -5,8 +5,8 @@ use std::path::Path;
 use crate::{
     analysis::verify::verify,
     archive::{directory, meta::Meta, source::Source},
+    consul::versions::Release,
     finding::{Code, Finding},
-    product::consul::version::Release,
     scan::pass::{Pass, Scanned},
     units::shell_path,
 };

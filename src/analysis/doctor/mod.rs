@@ -2,36 +2,32 @@
 //!
 //! It has `verify`'s rules and its own. `repair` fixes the same findings.
 
-mod access;
 mod data_dir;
-mod identities;
-mod keys;
-mod quorum;
 pub(crate) mod report;
 mod services;
-mod sessions;
 
 use std::collections::BTreeMap;
 
-pub(crate) use self::quorum::{Quorum, Standing, standing};
-use self::{access::Access, identities::Identities, keys::Keys, sessions::Sessions};
 use super::{
-    catalog::Catalog,
-    findings::Findings,
-    memory::{
-        footprint::Footprint,
-        load::Load,
-        model::{Aim, Model},
-    },
-    origin::Origin,
+    memory::model::{Model, ModelChoice},
     stale::{self, Criteria, Judgement, facts::Facts},
     verify::Verifier,
 };
+pub(crate) use crate::consul::rules::quorum::{Quorum, Standing, standing};
 use crate::{
     archive::source::Source,
+    consul::{
+        entry::Entry,
+        rules::{
+            access::Access, collector::Findings, identities::Identities, keys::Keys, quorum,
+            sessions::Sessions,
+        },
+        state::{catalog::Catalog, footprint::Footprint, load::Load, origin::Origin},
+        tables::RecordType,
+        views::{on_demand::Autopilot, row::Row},
+    },
     error::{Layer, Location, Result},
     finding::{Code, Finding},
-    product::consul::{rare::Autopilot, row::Row, types::RecordType, walk::Entry},
     scan::pass::Scanned,
     units::shell_path,
 };
@@ -109,9 +105,14 @@ impl<'a> Doctor<'a> {
         }
     }
 
-    pub fn finish(self, source: &Source, scanned: &Scanned, aim: &Aim) -> Result<Examined<'a>> {
+    pub fn finish(
+        self,
+        source: &Source,
+        scanned: &Scanned,
+        model_choice: &ModelChoice,
+    ) -> Result<Examined<'a>> {
         let Self { mut verifier, footprint, mut catalog, mut facts, .. } = self;
-        let model = aim.model(&verifier.origin)?;
+        let model = model_choice.model(&verifier.origin)?;
         let (release, file) = (model.target.release, shell_path(&source.named));
         let (origin, findings) = (&verifier.origin, &mut verifier.findings);
         scanned

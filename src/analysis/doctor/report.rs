@@ -6,15 +6,14 @@ use serde::Serialize;
 
 use super::{Doctor, Examined, Quorum, data_dir};
 use crate::{
-    analysis::{
-        memory::model::Aim,
-        origin::{Target, TargetSource},
-        stale::Criteria,
-    },
+    analysis::{memory::model::ModelChoice, stale::Criteria},
     archive::source::Source,
+    consul::{
+        entry::{FieldCheck, walk_batches},
+        state::origin::{Target, TargetSource},
+    },
     error::{Location, Result},
     finding::{Code, Finding, Remedy, Severity},
-    product::consul::walk::{Scrutiny, walk_batches},
     scan::pass::{Pass, Scanned},
     text::Text,
     units::shell_path,
@@ -145,10 +144,14 @@ impl Diagnosis {
     }
 }
 
-pub(crate) fn diagnose(source: &Source, criteria: &Criteria, aim: &Aim) -> Result<Diagnosis> {
+pub(crate) fn diagnose(
+    source: &Source,
+    criteria: &Criteria,
+    model_choice: &ModelChoice,
+) -> Result<Diagnosis> {
     let mut doctor = Doctor::new(criteria, Vec::new());
-    let scanned = walk_batches(Pass::open_consul(source)?, Scrutiny::EveryField, |entries| {
+    let scanned = walk_batches(Pass::open_consul(source)?, FieldCheck::Every, |entries| {
         doctor.visit(entries, |_, _| ())
     })?;
-    Ok(Diagnosis::new(&doctor.finish(source, &scanned, aim)?, source, &scanned))
+    Ok(Diagnosis::new(&doctor.finish(source, &scanned, model_choice)?, source, &scanned))
 }

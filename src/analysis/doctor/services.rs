@@ -2,13 +2,12 @@
 
 use crate::{
     analysis::{
-        catalog::Catalog,
-        findings::Findings,
-        memory::{
-            footprint::Footprint,
-            model::{COPIES_CAME_AND_WENT, Model},
-        },
+        memory::model::{COPIES_CAME_AND_WENT, Model},
         stale::{Judgement, facts::Facts},
+    },
+    consul::{
+        rules::collector::Findings,
+        state::{catalog::Catalog, footprint::Footprint},
     },
     finding::{Code, Finding},
     text::Safe,

@@ -6,13 +6,14 @@ use serde_json::Value as Json;
 use super::{Exported, walk};
 use crate::{
     archive::source::Source,
-    error::{Error, Result},
-    product::consul::{
+    consul::{
+        entry::Entry,
         names::{folded, same_name},
         present::{Presented, Secrets},
-        row::Row,
-        walk::Entry,
+        views::row::Row,
     },
+    error::{Error, Result},
+    hint::{LookupHint, Setting},
     units::counted,
 };
 
@@ -95,10 +96,9 @@ pub(crate) fn services(
         emit(&body)
     })?;
     if !names.is_empty() && wanted.is_empty() {
-        return scanned
-            .require_intact()
-            .and(Err(Error::invalid("--service matches nothing in this snapshot")
-                .hint("`snaptool inspect --by service` lists the services.")));
+        return scanned.require_intact().and(Err(Error::invalid("matches nothing in this snapshot")
+            .about(Setting::Service)
+            .suggest(LookupHint::ListServices)));
     }
     let warnings = (left_out > 0).then(|| format!("Left out {}: servers' own services, serfHealth checks and peers' rows, which Consul makes itself.", counted(left_out, "record")));
     Ok(Exported { scanned, warnings: warnings.into_iter().collect() })

@@ -6,12 +6,13 @@ use serde::Serialize;
 use super::{Exported, walk};
 use crate::{
     archive::source::Source,
-    error::{Error, Result},
-    product::consul::{
+    consul::{
         names::{same_name, unless_default},
         present::masked_key,
-        row::Row,
+        views::row::Row,
     },
+    error::{Error, Result},
+    hint::LookupHint,
     text::{Safe, Text},
     units::{counted, some_of},
 };
@@ -86,7 +87,11 @@ pub(crate) fn value(source: &Source, key: &[u8], namespace: Option<&str>) -> Res
     }
     match found.pop() {
         Some((_, value)) => Ok((value, Exported { scanned, warnings: Vec::new() })),
-        None => scanned.require_intact().and(Err(Error::invalid(format!("there is no key {}", Safe(key)))
-            .hint("Case matters. `snaptool inspect --by kv` lists the prefixes."))),
+        None => {
+            scanned
+                .require_intact()
+                .and(Err(Error::invalid(format!("there is no key {}", Safe(key)))
+                    .suggest(LookupHint::ListKeyPrefixes)))
+        }
     }
 }

@@ -6,8 +6,8 @@ pub(crate) mod peers;
 
 use crate::{
     archive::source::Source,
+    consul::entry::{Entry, FieldCheck, MAX_FLAWS},
     error::Result,
-    product::consul::walk::{Entry, MAX_FLAWS, Scrutiny},
     scan::pass::{Pass, Scanned},
 };
 
@@ -20,7 +20,7 @@ pub(crate) struct Exported {
 /// Like `walk_views`, for a visitor that can fail.
 fn walk(source: &Source, mut visit: impl FnMut(&Entry<'_>) -> Result<()> + Send) -> Result<Scanned> {
     let mut flaws = Vec::new();
-    let mut scanned = Pass::open_consul(source)?.run(&Scrutiny::Views, |_, entries| {
+    let mut scanned = Pass::open_consul(source)?.run(&FieldCheck::Viewed, |_, entries| {
         flaws.extend(entries.iter().filter_map(Entry::flaw_finding).take(MAX_FLAWS - flaws.len()));
         entries.iter().try_for_each(&mut visit)
     })?;

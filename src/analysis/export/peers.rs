@@ -4,11 +4,9 @@ use serde::Serialize;
 
 use super::{Exported, walk};
 use crate::{
-    analysis::{
-        catalog::Catalog,
-        doctor::{Standing, standing},
-    },
+    analysis::doctor::{Standing, standing},
     archive::{meta::Server, source::Source},
+    consul::state::catalog::Catalog,
     error::{Error, Result},
     units::some_of,
 };

@@ -4,10 +4,11 @@ use foldhash::{HashMap, quality::FixedState};
 
 use super::ranking::{Health, OwnerRow, Ranking};
 use crate::{
-    analysis::memory::{footprint::Footprint, load::Load, model::Model},
-    product::consul::{
-        register::Register,
-        table::{Id, ScopeId, Scopes, Table, hash_name},
+    analysis::memory::model::Model,
+    consul::{
+        name_table::{Id, ScopeId, Scopes, Table, hash_name},
+        state::{footprint::Footprint, load::Load},
+        views::register::Register,
     },
 };
 

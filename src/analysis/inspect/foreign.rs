@@ -5,7 +5,6 @@ use std::{cmp::Reverse, collections::BTreeMap};
 use foldhash::HashMap;
 
 use super::{
-    groups::Groups,
     kv_owners::KvTally,
     owners::{Dimension, Owners},
     ranking::{OwnerRow, Ranking, Work},
@@ -13,17 +12,18 @@ use super::{
     verdict,
 };
 use crate::{
-    analysis::{memory::load::Load, origin::Origin},
     archive::source::Source,
-    error::{Error, Result},
-    product::{
-        any::{Item, View, type_name, walk_any},
-        consul::version::Release,
-        nomad, vault,
+    consul::{
+        state::{load::Load, load_groups::LoadGroups, origin::Origin},
+        versions::Release,
     },
+    error::{Error, Result},
+    nomad,
+    product::any::{Item, View, type_name, walk_any},
     scan::{framing::Product, pass::Pass},
     text::Text,
     units::{bytes, counted, percent, share},
+    vault,
 };
 
 /// Records, bytes and what they are.
@@ -70,7 +70,7 @@ struct Tally {
     /// Terminal allocations and evaluations.
     terminal: Holding,
     keys: KvTally,
-    leases: Groups,
+    leases: LoadGroups,
 }
 
 impl Tally {
@@ -146,7 +146,10 @@ fn judge(inspection: &Inspection, terminal: Holding) -> Vec<String> {
 
 pub(super) fn inspect(source: &Source, pass: Pass, options: &Options) -> Result<Inspection> {
     let (product, owners) = (pass.product, &options.owners);
-    if options.max_rss.is_some() || options.aim.target.is_some() || options.aim.profile.is_some() {
+    if options.max_rss.is_some()
+        || options.model_choice.target.is_some()
+        || options.model_choice.profile.is_some()
+    {
         return Err(Error::invalid(format!(
             "this is a {product} snapshot, for which no memory is predicted"
         ))

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use super::{
-    groups::Groups,
-    pattern::push_pattern,
-    ranking::{OwnerRow, Ranking},
-};
+use super::ranking::{OwnerRow, Ranking};
 use crate::{
-    analysis::memory::{load::Load, model::Model},
+    analysis::memory::model::Model,
+    consul::{
+        key_prefix,
+        name_pattern::push_pattern,
+        state::{load::Load, load_groups::LoadGroups},
+    },
     text::Text,
 };
 
@@ -25,28 +26,21 @@ pub(super) struct KvTally {
     prefix: Vec<u8>,
     depth: Option<usize>,
     /// By pattern below the prefix. A folder ends in `/` and counts all that is in it.
-    groups: Groups,
+    groups: LoadGroups,
     total: Load,
     pattern: Vec<u8>,
 }
 
 type Children<'a> = BTreeMap<&'a [u8], Vec<(&'a [u8], &'a Load)>>;
 
-/// The folder that holds a key or folder.
-fn parent(path: &[u8]) -> &[u8] {
-    let inner = path.split_last().map_or(path, |(_, inner)| inner);
-    &path[..inner.iter().rposition(|&byte| byte == b'/').map_or(0, |slash| slash + 1)]
-}
-
 impl KvTally {
     /// `depth` counts segments from the start of a key, the prefix's included.
     pub fn new(prefix: &[u8], depth: Option<usize>) -> Self {
-        let depth =
-            depth.map(|depth| depth.saturating_sub(prefix.iter().filter(|&&byte| byte == b'/').count()));
+        let depth = depth.map(|depth| depth.saturating_sub(key_prefix::depth(prefix)));
         Self {
             prefix: prefix.into(),
             depth,
-            groups: Groups::default(),
+            groups: LoadGroups::default(),
             total: Load::default(),
             pattern: Vec::new(),
         }
@@ -56,7 +50,7 @@ impl KvTally {
         let Some(below) = key.strip_prefix(&self.prefix[..]) else { return };
         self.total += load;
         self.pattern.clear();
-        for segment in below.split_inclusive(|&byte| byte == b'/').take(self.depth.unwrap_or(MAX_SEGMENTS)) {
+        for segment in key_prefix::segments(below).take(self.depth.unwrap_or(MAX_SEGMENTS)) {
             if self.pattern.is_empty() && self.prefix.last().is_some_and(|&last| last != b'/') {
                 // It is only the end of a segment, so its digits are no number of their own.
                 push_pattern(&mut self.pattern, &[b"-", segment].concat());
@@ -85,9 +79,9 @@ impl KvTally {
             rows.extend(self.groups.iter().map(|(path, load)| (path.to_vec(), *load)));
         } else {
             let mut children = Children::new();
-            self.groups
-                .iter()
-                .for_each(|(path, load)| children.entry(parent(path)).or_default().push((path, load)));
+            for (path, load) in self.groups.iter() {
+                children.entry(key_prefix::parent(path)).or_default().push((path, load));
+            }
             for (path, load) in children.remove(&b""[..]).unwrap_or_default() {
                 self.descend(path, load, &children, &mut rows);
             }

@@ -2,10 +2,8 @@
 
 mod catalog_owners;
 mod foreign;
-pub(crate) mod groups;
 mod kv_owners;
 pub(crate) mod owners;
-pub(crate) mod pattern;
 pub(crate) mod ranking;
 mod report;
 mod verdict;
@@ -14,14 +12,16 @@ use std::cmp::Reverse;
 
 pub(crate) use self::report::{Inspection, Options, ServerRow, TypeRow};
 use self::{owners::OwnersTally, report::Budget};
-use super::{
-    memory::{footprint::Footprint, load::Load, model::Model},
-    origin::Origin,
-};
+use super::memory::model::Model;
 use crate::{
     archive::source::Source,
+    consul::{
+        entry::walk_views,
+        state::{footprint::Footprint, load::Load, origin::Origin},
+        tables::RecordType,
+        views::register::Part,
+    },
     error::Result,
-    product::consul::{register::Part, types::RecordType, walk::walk_views},
     scan::{
         framing::Product,
         pass::{Pass, Scanned},
@@ -56,7 +56,7 @@ impl Inspection {
         tally: OwnersTally,
         options: &Options,
     ) -> Result<Self> {
-        let model = options.aim.model(origin)?;
+        let model = options.model_choice.model(origin)?;
         let restore = model.restore(&footprint.total());
         let mut inspection = Self::new(
             source,

@@ -4,17 +4,17 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::{
-    catalog_owners::CatalogTally, groups::Groups, kv_owners::KvTally, pattern::push_pattern, ranking::Ranking,
-};
+use super::{catalog_owners::CatalogTally, kv_owners::KvTally, ranking::Ranking};
 use crate::{
-    analysis::memory::{footprint::Footprint, load::Load, model::Model},
-    error::{Error, Result},
-    product::consul::{
-        marks,
-        row::{Row, Token},
-        walk::Entry,
+    analysis::memory::model::Model,
+    consul::{
+        entry::Entry,
+        name_pattern::push_pattern,
+        registrars,
+        state::{footprint::Footprint, load::Load, load_groups::LoadGroups},
+        views::row::{Row, Token},
     },
+    error::{Error, Result},
     scan::framing::Product,
     units::some_of,
 };
@@ -82,8 +82,8 @@ pub(crate) struct OwnersTally {
     top: usize,
     catalog: CatalogTally,
     kv: KvTally,
-    sessions: Groups,
-    tokens: Groups,
+    sessions: LoadGroups,
+    tokens: LoadGroups,
     name: Vec<u8>,
 }
 
@@ -94,7 +94,7 @@ fn push_token_source(out: &mut Vec<u8>, token: &Token<'_>) {
     }
     out.extend(b"login: ");
     out.extend(token.auth_method);
-    if let Some(pod) = marks::login_pod(token) {
+    if let Some(pod) = registrars::login_pod(token) {
         out.extend([b", pods in ", pod.namespace].into_iter().flatten());
     }
 }

@@ -4,9 +4,9 @@ use std::cmp::Reverse;
 
 use serde::Serialize;
 
-use super::groups::Groups;
 use crate::{
-    analysis::memory::{load::Load, model::Model},
+    analysis::memory::model::Model,
+    consul::state::{load::Load, load_groups::LoadGroups},
     text::Text,
 };
 
@@ -94,7 +94,7 @@ impl Ranking {
         }
     }
 
-    pub(super) fn of_groups(groups: &Groups, most: usize, model: Option<&Model>) -> Self {
+    pub(super) fn of_groups(groups: &LoadGroups, most: usize, model: Option<&Model>) -> Self {
         Self::new(
             groups.iter().map(|(name, load)| OwnerRow::new(name.into(), load, model)),
             &groups.total,

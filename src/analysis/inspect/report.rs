@@ -5,21 +5,19 @@ use serde::Serialize;
 
 use super::owners::{Owners, OwnersOptions};
 use crate::{
-    analysis::{
-        memory::model::{Aim, Restore},
-        origin::Origin,
-    },
+    analysis::memory::model::{ModelChoice, Restore},
     archive::{
         integrity::Integrity,
         meta::{Meta, Server},
         source::Source,
     },
+    consul::state::origin::Origin,
     scan::{framing::Product, pass::Scanned},
     text::Text,
 };
 
 pub(crate) struct Options {
-    pub aim: Aim,
+    pub model_choice: ModelChoice,
     pub max_rss: Option<u64>,
     pub owners: OwnersOptions,
 }

@@ -4,10 +4,10 @@ use std::path::Path;
 
 use super::{owners::Dimension, ranking::OwnerRow, report::Inspection};
 use crate::{
-    analysis::memory::{
+    analysis::memory::model::{COPIES_CAME_AND_WENT, Model, Restore},
+    consul::state::{
         footprint::{Downstream, Footprint},
         load::Feature,
-        model::{COPIES_CAME_AND_WENT, Model, Restore},
     },
     units::{bytes, count, counted, percent, seconds, share, shell_path},
 };

@@ -3,10 +3,12 @@
 use bumpalo::Bump;
 
 use crate::{
+    consul::tables::RecordType,
     error::Result,
-    product::{consul::types::RecordType, nomad, vault},
+    nomad,
     raftlog::{Store, entry::Write},
     scan::framing::Product,
+    vault,
     wire::{cursor::Cursor, protobuf::varint, value::Value},
 };
 

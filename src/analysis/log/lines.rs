@@ -7,18 +7,16 @@ use serde::Serialize;
 use super::command;
 use crate::{
     archive::meta::Server,
-    product::{
-        consul::{
-            present::{MASK, Secrets, masked_key, masked_session},
-            schema::sounds_secret,
-            types::RecordType,
-        },
-        keyed::Keyed,
-        nomad, vault,
+    consul::{
+        present::{MASK, Secrets, masked_key, masked_session},
+        tables::{RecordType, shape::sounds_secret},
     },
+    nomad,
+    product::schemaless::Schemaless,
     raftlog::entry::Write,
     scan::framing::Product,
     text::Safe,
+    vault,
     wire::value::Value,
 };
 
@@ -38,7 +36,7 @@ pub(crate) struct Line<'a> {
 #[derive(Serialize)]
 #[serde(untagged)]
 enum Data<'a> {
-    Request(Keyed<'a>),
+    Request(Schemaless<'a>),
     #[serde(rename_all = "PascalCase")]
     Membership {
         servers: Vec<Server>,
@@ -93,7 +91,7 @@ fn hide<'a>(value: Value<'a>, arena: &'a Bump) -> Value<'a> {
     }
 }
 
-fn request<'a>(write: &'a Write<'_>, product: Product, secrets: Secrets, arena: &'a Bump) -> Keyed<'a> {
+fn request<'a>(write: &'a Write<'_>, product: Product, secrets: Secrets, arena: &'a Bump) -> Schemaless<'a> {
     let mut request = command::request(write, arena);
     // The caller's token is no part of what was written, so it is masked whatever was asked for.
     for field in ["Token", "AuthToken"] {
@@ -103,14 +101,14 @@ fn request<'a>(write: &'a Write<'_>, product: Product, secrets: Secrets, arena: 
     }
     let masks = secrets == Secrets::Masked;
     match (product, command::type_byte(write).map(RecordType::from)) {
-        (Product::Nomad, _) => Keyed::new(request, secrets, |key| {
+        (Product::Nomad, _) => Schemaless::new(request, secrets, |key| {
             nomad::is_secret_key(key) || key.ends_with(b"Token") && key != b"Token" || key == b"RootKey"
         }),
         // A legacy token's ID is its secret.
         (_, Some(RecordType::LEGACY_ACL)) => {
-            Keyed { is_masked: masks, ..Keyed::new(request, secrets, is_consul_secret) }
+            Schemaless { is_masked: masks, ..Schemaless::new(request, secrets, is_consul_secret) }
         }
-        _ => Keyed::new(if masks { hide(request, arena) } else { request }, secrets, is_consul_secret),
+        _ => Schemaless::new(if masks { hide(request, arena) } else { request }, secrets, is_consul_secret),
     }
 }
 

@@ -22,8 +22,8 @@ use self::{
 use super::inspect::ServerRow;
 use crate::{
     archive::source::Source,
+    consul::{entry::walk_views, views::row::Row},
     error::Result,
-    product::consul::{row::Row, walk::walk_views},
     raftlog::{Backend, Store, entry::Write},
     scan::{framing::Product, pass::Pass},
     text::Text,

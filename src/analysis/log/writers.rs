@@ -6,8 +6,9 @@ use foldhash::HashMap;
 use serde::Serialize;
 
 use crate::{
-    analysis::inspect::pattern::push_pattern,
-    product::consul::{marks, names::folded, row::Kv, types::RecordType},
+    consul::{
+        key_prefix, name_pattern::push_pattern, names::folded, registrars, tables::RecordType, views::row::Kv,
+    },
     text::{Safe, Text},
     units::{count, counted},
     wire::{cursor::Token, value::Value},
@@ -132,7 +133,7 @@ impl Writers {
     fn key(&mut self, entry: Value<'_>, operation: &[u8], cost: Cost) {
         let flags = if let Value::Scalar(Token::Uint(flags)) = entry.get("Flags") { flags } else { 0 };
         let kv = Kv { key: entry.text("Key"), value: entry.text("Value"), flags, ..Kv::default() };
-        if marks::dedup_key(&kv).is_some() {
+        if registrars::dedup_key(&kv).is_some() {
             self.dedup = (self.dedup.0 + cost.entries, self.dedup.1 + cost.bytes);
         }
         // Folding also hides the ID of a session that names a key.
@@ -143,15 +144,10 @@ impl Writers {
             operation,
             cost,
         );
-        let ends = name
-            .iter()
-            .enumerate()
-            .filter(|(at, byte)| **byte == b'/' && at + 1 < name.len())
-            .map(|(at, _)| at + 1);
-        for end in ends.take(MAX_FOLDERS) {
-            let child = name[end..].split_inclusive(|&byte| byte == b'/').next().unwrap_or_default();
-            let is_new = !self.places.contains_key(&(Kind::Prefix, name[..end].into()));
-            let folder = self.charge(Kind::Prefix, &name[..end], operation, cost);
+        for path in key_prefix::ancestors(&name).take(MAX_FOLDERS) {
+            let child = key_prefix::first_segments(&name[path.len()..], 1);
+            let is_new = !self.places.contains_key(&(Kind::Prefix, path.into()));
+            let folder = self.charge(Kind::Prefix, path, operation, cost);
             folder.only_child =
                 Some(child.to_vec()).filter(|child| is_new || folder.only_child.as_ref() == Some(child));
         }

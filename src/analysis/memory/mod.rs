@@ -1,6 +1,4 @@
 //! What a restore costs: features counted from the records, times a version's coefficients.
 
-pub(crate) mod footprint;
-pub(crate) mod load;
 pub(crate) mod model;
 pub(crate) mod profile;

@@ -4,14 +4,16 @@ use std::cmp::Reverse;
 
 use serde::Serialize;
 
-use super::{
-    load::{Feature, Load},
-    profile::{Basis, Profile, Term},
-};
+use super::profile::{Basis, Profile, Term};
 use crate::{
-    analysis::origin::{Origin, Target},
+    consul::{
+        state::{
+            load::{Feature, Load},
+            origin::{Origin, Target},
+        },
+        versions::Release,
+    },
     error::Result,
-    product::consul::version::Release,
 };
 
 /// When the built-in profiles have [`Feature::SetEntries`], for people.
@@ -24,12 +26,12 @@ const OLD_STATE: f64 = 1.6;
 
 /// What the user says of the Consul that will restore.
 #[derive(Clone, Default)]
-pub(crate) struct Aim {
+pub(crate) struct ModelChoice {
     pub target: Option<Release>,
     pub profile: Option<Profile>,
 }
 
-impl Aim {
+impl ModelChoice {
     pub fn model(&self, origin: &Origin) -> Result<Model> {
         let target = origin.target(self.target.or(self.profile.as_ref().map(|profile| profile.consul)));
         let profile = self.profile.clone().map_or_else(|| Profile::built_in(target.release.version), Ok)?;

@@ -4,11 +4,13 @@ use std::{collections::BTreeMap, io::Read};
 
 use serde::{Deserialize, Serialize};
 
-use super::load::Feature;
 use crate::{
+    consul::{
+        state::load::Feature,
+        versions::{Release, Version},
+    },
     error::{Error, Result},
-    product::consul::version::{Release, Version},
-    stored::{self, Format},
+    versioned_json::{self, Format},
 };
 
 pub(crate) const FORMAT: Format =
@@ -60,7 +62,7 @@ struct BuiltIn {
 
 impl Profile {
     pub fn read(name: &str, text: impl Read) -> Result<Self> {
-        let profile: Self = stored::read(&FORMAT, name, text)?;
+        let profile: Self = versioned_json::read(&FORMAT, name, text)?;
         let is_cost =
             |term: &Term| [term.peak, term.live, term.micros].iter().all(|cost| (0.0..1e12).contains(cost));
         if profile.terms.contains_key(&Feature::Base) && profile.terms.values().all(is_cost) {

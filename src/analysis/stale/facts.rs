@@ -2,22 +2,24 @@
 
 use super::criteria::Criteria;
 use crate::{
-    analysis::{
-        catalog::{Catalog, Instance, Member, Node},
-        clock::Pairs,
-        memory::load::{Feature, InstanceLoad, Load},
+    analysis::clock::Pairs,
+    consul::{
+        entry::Entry,
+        name_table::{Column, Id, ScopeId, Table},
+        names,
+        registrars::{self, Owner, Registrar},
+        state::{
+            catalog::{Catalog, Instance, Member, Node},
+            load::{Feature, InstanceLoad, Load},
+        },
+        tables::RecordType,
+        views::{
+            on_demand::CaConfig,
+            register::Register,
+            row::{Row, Token},
+        },
     },
     inventory::{Inquiry, Sighting},
-    product::consul::{
-        marks::{self, Owner, Registrar},
-        names,
-        rare::CaConfig,
-        register::Register,
-        row::{Row, Token},
-        table::{Column, Id, ScopeId, Table},
-        types::RecordType,
-        walk::Entry,
-    },
     text::Text,
 };
 
@@ -146,7 +148,7 @@ impl<'a> Facts<'a> {
         facts.last_change = own_indexes.fold(facts.last_change, u64::max);
         facts.load.add(load);
         if let Some(service) = register.service {
-            let (registrar, owner) = marks::registration(service);
+            let (registrar, owner) = registrars::registration(service);
             (facts.registrar, facts.owner) = (registrar, self.keep(owner));
             // A peer's pods are in another cluster, whatever they are called.
             if !catalog.is_imported(node) {
@@ -161,7 +163,7 @@ impl<'a> Facts<'a> {
     }
 
     fn add_token(&mut self, token: &Token<'_>, ordinal: u64, load: &Load, catalog: &mut Catalog) {
-        let Some(owner) = marks::login_pod(token).map(Owner::Pod) else { return };
+        let Some(owner) = registrars::login_pod(token).map(Owner::Pod) else { return };
         let sighting = self.inquiry.owner(owner);
         if !matches!(sighting, Sighting::NotCovered | Sighting::Alive) {
             let (accessor, scope, owner) =

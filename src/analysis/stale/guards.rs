@@ -8,13 +8,13 @@ use super::{
     facts::Facts,
 };
 use crate::{
-    analysis::{
-        catalog::{Catalog, Instance, Node},
-        clock::{Clock, Witness},
+    analysis::clock::{Clock, Witness},
+    consul::{
+        name_table::Column,
+        state::catalog::{Catalog, Instance, Node},
     },
     error::{Error, Result},
     inventory::{Inventory, Kind, Sighting},
-    product::consul::table::Column,
     scan::pass::Scanned,
     text::Safe,
     units::{self, count, counted, some_of},

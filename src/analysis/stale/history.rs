@@ -11,18 +11,18 @@ use jiff::Timestamp;
 
 use super::{criteria::Criteria, facts::Facts};
 use crate::{
-    analysis::{
-        catalog::{Catalog, Instance, Node},
-        clock::{Point, Witness},
-        memory::load::Load,
-    },
+    analysis::clock::{Point, Witness},
     archive::{directory, meta::Meta, source::Source},
+    consul::{
+        entry::walk_views,
+        name_table::{Column, Id},
+        state::{
+            catalog::{Catalog, Instance, Node},
+            load::Load,
+        },
+    },
     error::{Error, Result},
     inventory::Sighting,
-    product::consul::{
-        table::{Column, Id},
-        walk::walk_views,
-    },
     scan::pass::{Pass, Scanned},
     units::some_of,
 };

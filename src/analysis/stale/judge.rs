@@ -9,12 +9,12 @@ use super::{
     history::History,
 };
 use crate::{
-    analysis::{
-        catalog::{Catalog, Instance, Node},
-        clock::Clock,
+    analysis::clock::Clock,
+    consul::{
+        name_table::{Column, Id},
+        state::catalog::{Catalog, Instance, Node},
     },
     inventory::Sighting,
-    product::consul::table::{Column, Id},
 };
 
 pub(super) struct Judge<'a> {

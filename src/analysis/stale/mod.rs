@@ -14,14 +14,14 @@ pub(crate) mod report;
 
 pub(crate) use self::criteria::Criteria;
 use self::{cutoff::Cutoff, evidence::Ruling, facts::Facts, history::History, judge::Judge};
-use super::{
-    catalog::{Catalog, Instance, Node},
-    clock::{Clock, Point, Witness},
-};
+use super::clock::{Clock, Point, Witness};
 use crate::{
     archive::source::Source,
+    consul::{
+        name_table::{Column, Id},
+        state::catalog::{Catalog, Instance, Node},
+    },
     error::{Error, Result},
-    product::consul::table::{Column, Id},
     scan::pass::Scanned,
 };
 

@@ -6,10 +6,8 @@ use serde::Serialize;
 use crate::{
     archive::source::Source,
     error::Result,
-    product::{
-        any::{View, walk_any},
-        nomad::Type,
-    },
+    nomad::Type,
+    product::any::{View, walk_any},
     scan::{framing::Product, pass::Pass},
     text::Text,
 };

@@ -17,20 +17,20 @@ use super::{
 };
 use crate::{
     analysis::{
-        catalog::{Catalog, Instance, Service},
         clock::{Clock, Point, Witness},
-        memory::{
+        memory::model::Model,
+    },
+    consul::{
+        name_table::{Column, Id},
+        registrars::Registrar,
+        state::{
+            catalog::{Catalog, Instance, Service},
             footprint::Footprint,
             load::{Feature, Load},
-            model::Model,
+            origin::Target,
         },
-        origin::Target,
     },
     inventory::Kind,
-    product::consul::{
-        marks::Registrar,
-        table::{Column, Id},
-    },
     text::Text,
 };
 

@@ -3,13 +3,11 @@
 use std::collections::BTreeSet;
 
 use crate::{
-    analysis::findings::Findings,
+    consul::rules::collector::Findings,
     error::Result,
     finding::{Code, Finding},
-    product::{
-        any::{View, walk_any},
-        nomad,
-    },
+    nomad,
+    product::any::{View, walk_any},
     scan::pass::{Pass, Scanned},
     text::Safe,
 };

@@ -1,34 +1,26 @@
 //! Will this restore? The rules by which a server refuses a file or dies on it.
 
-mod catalog_rules;
-
 mod foreign;
-mod record_rules;
-mod template;
 
 use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-pub(crate) use self::catalog_rules::meta_pair_fault;
-use self::{catalog_rules::CatalogRules, record_rules::RecordRules};
-use super::{
-    findings::Findings,
-    origin::{Origin, Target},
-};
+pub(crate) use crate::consul::rules::registrations::meta_pair_fault;
 use crate::{
     archive::{
         integrity::{Checksum, Container},
         source::Source,
     },
+    consul::{
+        entry::{Entry, FieldCheck, walk},
+        rules::{collector::Findings, records::RecordRules, registrations::CatalogRules},
+        state::origin::{Origin, Target},
+        versions::Release,
+        views::{register::Part, row::Row},
+    },
     error::Result,
     finding::{Code, Finding},
-    product::consul::{
-        register::Part,
-        row::Row,
-        version::Release,
-        walk::{Entry, Scrutiny, walk},
-    },
     scan::{
         framing::Product,
         pass::{Pass, Scanned},
@@ -56,7 +48,7 @@ pub(crate) struct Verification {
     pub unlisted: BTreeMap<Code, u64>,
 }
 
-/// Takes entries that were read with [`Scrutiny::EveryField`].
+/// Takes entries that were read with [`FieldCheck::Every`].
 #[derive(Default)]
 pub(crate) struct Verifier {
     pub origin: Origin,
@@ -104,7 +96,7 @@ pub(crate) fn verify(source: &Source, target: Option<Release>) -> Result<Verific
         ));
     }
     let mut verifier = Verifier::default();
-    let scanned = walk(pass, Scrutiny::EveryField, |entry| verifier.visit(entry))?;
+    let scanned = walk(pass, FieldCheck::Every, |entry| verifier.visit(entry))?;
     let target = verifier.origin.target(target);
     verifier.origin.warnings(&scanned).for_each(|finding| verifier.findings.push(finding));
     Ok(Verification::new(source, &scanned, Some(target), verifier.conclude(target.release)))

@@ -13,9 +13,9 @@ use crate::{
         evidence::{Evidence, Ruling},
     },
     archive::meta::Meta,
-    edit::online::{self, Action, Cluster, OnlinePlan, Removable},
+    consul::{name_table::ScopeId, names::uuid_text, present::masked_key, tables::RecordType},
+    edit::plan::{self, Action, Cluster, OnlinePlan, Removable},
     error::{Error, Result},
-    product::consul::{names::uuid_text, present::masked_key, table::ScopeId, types::RecordType},
     scan::pass::Scanned,
     text::{Safe, Text},
 };
@@ -173,7 +173,7 @@ pub(super) fn plan(
         );
     }
     Ok(OnlinePlan {
-        label: online::FORMAT.label(),
+        label: plan::FORMAT.label(),
         cluster: Cluster { datacenter: survey.origin.datacenter.clone(), servers },
         index: survey.origin.last_index(scanned),
         time: meta.and_then(Meta::time),

@@ -11,15 +11,15 @@ use super::{
     survey::Survey,
 };
 use crate::{
-    analysis::catalog::{Catalog, Check, Instance, Member, Node, Service},
-    edit::plan::Plan,
-    product::consul::{
+    consul::{
         index_row::table_of,
+        name_table::{Column, Id, ScopeId},
         names::uuid_text,
-        row::encode_kv,
-        table::{Column, Id, ScopeId},
-        types::RecordType,
+        state::catalog::{Catalog, Check, Instance, Member, Node, Service},
+        tables::RecordType,
+        views::row::encode_kv,
     },
+    patch::Patch,
     wire::encode::Fields,
 };
 
@@ -40,13 +40,13 @@ pub(super) struct Cascade<'a> {
     survey: &'a Survey<'a>,
     catalog: &'a Catalog,
     removal: Removal,
-    plan: Plan,
+    plan: Patch,
     rows: IndexChanges<'a>,
     index: u64,
 }
 
 impl<'a> Cascade<'a> {
-    pub fn new(survey: &'a Survey<'a>, selection: Selection, plan: Plan, index: u64) -> Self {
+    pub fn new(survey: &'a Survey<'a>, selection: Selection, plan: Patch, index: u64) -> Self {
         let catalog = &survey.catalog;
         let services = catalog.services.column((0, 0));
         let removal = Removal {
@@ -62,7 +62,7 @@ impl<'a> Cascade<'a> {
         Self { survey, catalog, removal, plan, rows: IndexChanges::new(survey), index }
     }
 
-    pub fn run(mut self) -> (Plan, Removal) {
+    pub fn run(mut self) -> (Patch, Removal) {
         self.spread_through_catalog();
         let failing = self.end_sessions();
         self.touch_catalog_rows(&failing);

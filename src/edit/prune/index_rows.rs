@@ -7,14 +7,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::survey::Survey;
 use crate::{
-    analysis::catalog::{Catalog, Instance, Node},
-    edit::plan::Plan,
-    product::consul::{
+    consul::{
         index_row::{IndexKey, KIND_SERVICE_NAMES},
+        name_table::{Id, ScopeId},
         names::folded,
-        table::{Id, ScopeId},
-        types::RecordType,
+        state::catalog::{Catalog, Instance, Node},
+        tables::RecordType,
     },
+    patch::Patch,
     wire::encode::Fields,
 };
 
@@ -135,7 +135,7 @@ impl<'a> IndexChanges<'a> {
     }
 
     /// A file from before 1.4.0 has no index rows, and gets none.
-    pub fn apply(&self, plan: &mut Plan, index: u64) {
+    pub fn apply(&self, plan: &mut Patch, index: u64) {
         let table = &self.survey.index_rows;
         let mut places = BTreeMap::new();
         let mut served = BTreeSet::new();

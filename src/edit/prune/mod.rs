@@ -18,7 +18,7 @@ use self::{
     select::{Reason, Selection},
     survey::Survey,
 };
-use super::{online::OnlinePlan, output::Destination, plan::Plan, rewrite::Rewrite};
+use super::{output::Destination, plan::OnlinePlan, rewrite::Rewrite};
 use crate::{
     analysis::stale::{
         self,
@@ -26,8 +26,9 @@ use crate::{
         report::{Case, Staleness},
     },
     archive::{meta::Meta, source::Source},
+    consul::entry::Entry,
     error::{Error, Result},
-    product::consul::walk::Entry,
+    patch::Patch,
     scan::pass::Pass,
     units::shell_path,
 };
@@ -46,7 +47,7 @@ pub(super) fn remove(
     rewrite: &Rewrite<'_>,
     index: u64,
     is_listed: impl Fn(&Entry<'_>) -> bool + Sync,
-) -> Result<Plan> {
+) -> Result<Patch> {
     let request = Request::default();
     let mut survey = Survey::new(&request);
     rewrite.preview(|entry| survey.visit(entry, &request, is_listed(entry)))?;
@@ -79,7 +80,7 @@ pub(crate) fn stale(source: &Source, pass: Pass, request: &Request) -> Result<St
         .chain(faults)
         .chain(survey.origin.warnings(&scanned).map(|finding| finding.message))
         .collect();
-    let model = &request.aim.model(&survey.origin)?;
+    let model = &request.model_choice.model(&survey.origin)?;
     let case = Case {
         catalog: &survey.catalog,
         facts: &survey.facts,
@@ -128,7 +129,7 @@ pub(crate) fn prune(
     let meta = scanned.meta.clone().unwrap_or_else(|| Meta::new(last));
     // The time stays, so that ages count from the same moment if the result is pruned again.
     let meta = meta.moved_to(plan.index.unwrap_or(last), meta.time());
-    let model = request.aim.model(&survey.origin)?;
+    let model = request.model_choice.model(&survey.origin)?;
     let mut report = Pruned::new(source, &survey, &scanned, &removal, &judgement, &model, online.is_some());
     drop((survey, removal, judgement));
 

@@ -8,9 +8,7 @@ pub(crate) use super::select::Reason;
 use super::{cascade::Removal, survey::Survey};
 use crate::{
     analysis::{
-        inspect::pattern::push_pattern,
-        memory::{load::Load, model::Model},
-        origin::Target,
+        memory::model::Model,
         stale::{
             Judgement,
             cutoff::Cutoff,
@@ -18,7 +16,11 @@ use crate::{
         },
     },
     archive::{integrity::Checksum, source::Source},
-    product::consul::types::RecordType,
+    consul::{
+        name_pattern::push_pattern,
+        state::{load::Load, origin::Target},
+        tables::RecordType,
+    },
     scan::pass::Scanned,
     text::Text,
     units::{self, counted, some_of},

@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 use serde::Deserialize;
 
 use crate::{
-    analysis::{decode::LineRef, memory::model::Aim, stale::Criteria},
+    analysis::{decode::LineRef, memory::model::ModelChoice, stale::Criteria},
     error::{Error, Result},
 };
 
@@ -25,7 +25,7 @@ pub(crate) struct Request {
     pub criteria: Criteria,
     /// Go on even if most agents have failed.
     pub allows_outage: bool,
-    pub aim: Aim,
+    pub model_choice: ModelChoice,
 }
 
 /// A name in which `*`, `?` and `[…]` are wildcards.

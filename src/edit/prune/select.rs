@@ -10,18 +10,16 @@ use super::{
     survey::Survey,
 };
 use crate::{
-    analysis::{
-        catalog::{Catalog, Check, Instance, Member, Node},
-        stale::{
-            Judgement,
-            evidence::{Evidence, Ruling},
-        },
+    analysis::stale::{
+        Judgement,
+        evidence::{Evidence, Ruling},
+    },
+    consul::{
+        name_table::{Column, Id, ScopeId, Table},
+        names::{folded, same_name},
+        state::catalog::{Catalog, Check, Instance, Member, Node},
     },
     error::{Error, Result},
-    product::consul::{
-        names::{folded, same_name},
-        table::{Column, Id, ScopeId, Table},
-    },
     text::Safe,
 };
 

@@ -4,24 +4,25 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::request::{self, Request};
 use crate::{
-    analysis::{
-        catalog::{Catalog, Check, Member, Node},
-        decode::stamp,
-        memory::footprint::Footprint,
-        origin::Origin,
-        stale::facts::Facts,
-        virtual_ips::VirtualIps,
-    },
-    edit::plan::Plan,
-    error::Result,
-    product::consul::{
+    analysis::{decode::stamp, stale::facts::Facts},
+    consul::{
+        entry::{Entry, walk_views},
+        name_table::{Id, ScopeId, Table},
         names::{Scope, unless_default, uuid},
-        rare::Query,
-        row::{self, Kv, Row},
-        table::{Id, ScopeId, Table},
-        types::RecordType,
-        walk::{Entry, walk_views},
+        state::{
+            catalog::{Catalog, Check, Member, Node},
+            footprint::Footprint,
+            origin::Origin,
+            virtual_ips::VirtualIps,
+        },
+        tables::RecordType,
+        views::{
+            on_demand::Query,
+            row::{self, Kv, Row},
+        },
     },
+    error::Result,
+    patch::Patch,
     scan::pass::{Pass, Scanned},
 };
 
@@ -80,7 +81,7 @@ pub(super) struct Survey<'a> {
     section_ends: BTreeMap<usize, u64>,
 
     /// Has the records that go with no more ado.
-    pub plan: Plan,
+    pub plan: Patch,
     pub prefixes: Vec<PrefixMatch>,
     pub listed_members: Vec<Member>,
     /// By their accessors.

@@ -6,8 +6,8 @@ use foldhash::{HashMap, HashSet};
 use sha2::{Digest, Sha256};
 
 use crate::{
+    consul::names::{uuid, uuid_text},
     error::{Error, Result},
-    product::consul::names::{uuid, uuid_text},
 };
 
 const ALPHABET: &[u8; 64] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";

@@ -16,17 +16,17 @@ use super::{
     rewrite::{deliver, reread},
 };
 use crate::{
-    analysis::{origin::Origin, verify::Verifier},
     archive::{meta::Meta, source::Source, writer::ArchiveWriter},
-    error::{Error, Result},
-    product::consul::{
+    consul::{
+        entry::{Entry, FieldCheck, walk_views},
         names::uuid,
         present,
-        row::Row,
-        types::RecordType,
-        version::Release,
-        walk::{Entry, Scrutiny, walk_views},
+        state::origin::Origin,
+        tables::RecordType,
+        versions::Release,
+        views::row::Row,
     },
+    error::{Error, Result},
     scan::pass::Pass,
     text::Text,
 };
@@ -188,11 +188,11 @@ pub(crate) fn redact(
     reread(source, &scanned, |batch| {
         writer.write(batch.header_bytes().unwrap_or_default()).map_err(destination.failed())?;
         batch.records().try_for_each(|record| {
-            let redacted = redactor.redact(&Entry::read(record, Scrutiny::Views, &arena), &arena);
+            let redacted = redactor.redact(&Entry::read(record, FieldCheck::Viewed, &arena), &arena);
             arena.reset();
             writer.write(&redacted.unwrap_or_default()).map_err(destination.failed())
         })
     })?;
     let meta = scanned.meta.clone().unwrap_or_else(|| Meta::new(origin.last_index(&scanned)));
-    deliver(writer, &meta, Verifier::default(), target, destination).map(|_| redactor.report)
+    deliver(writer, &meta, target, destination).map(|_| redactor.report)
 }

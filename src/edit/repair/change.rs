@@ -3,9 +3,9 @@
 use serde::Serialize;
 
 use crate::{
+    consul::versions::Release,
     error::{Error, Result},
     finding::{Code, Finding, Remedy},
-    product::consul::version::Release,
 };
 
 pub(crate) struct Options {

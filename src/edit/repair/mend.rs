@@ -5,17 +5,16 @@ use foldhash::HashSet;
 
 use crate::{
     analysis::verify::meta_pair_fault,
-    finding::Code,
-    product::consul::{
+    consul::{
+        entry::Entry,
+        field_check,
         identity::derived_uuid,
         names::{folded, uuid},
-        rare::Identified,
-        row::Row,
-        shape,
-        types::RecordType,
-        version::Release,
-        walk::Entry,
+        tables::RecordType,
+        versions::Release,
+        views::{on_demand::Identified, row::Row},
     },
+    finding::Code,
     wire::{
         Problem,
         cursor::{Cursor, Token},
@@ -66,15 +65,15 @@ fn converted(found: Token<'_>, expected: &str) -> Option<Vec<u8>> {
     let time = |time: jiff::Timestamp| go::encode_time(time).as_slice().encoded();
     let text = |bytes: &[u8]| String::from_utf8(bytes.into()).ok();
     match (expected, found) {
-        (shape::TEXT | shape::FIELD_NAME, Token::Bin(bytes)) => Some(bytes.encoded()),
-        (shape::TEXT | shape::FIELD_NAME, Token::Uint(n)) => Some(n.to_string().encoded()),
-        (shape::UNSIGNED, Token::Raw(digits)) => Some(text(digits)?.parse::<u64>().ok()?.encoded()),
-        (shape::SIGNED, Token::Raw(digits)) => {
+        (field_check::TEXT | field_check::FIELD_NAME, Token::Bin(bytes)) => Some(bytes.encoded()),
+        (field_check::TEXT | field_check::FIELD_NAME, Token::Uint(n)) => Some(n.to_string().encoded()),
+        (field_check::UNSIGNED, Token::Raw(digits)) => Some(text(digits)?.parse::<u64>().ok()?.encoded()),
+        (field_check::SIGNED, Token::Raw(digits)) => {
             Some(u64::try_from(text(digits)?.parse::<i64>().ok()?).ok()?.encoded())
         }
-        (shape::SHORT_TIME, Token::Raw(bytes) | Token::Bin(bytes)) => go::any_time(bytes).map(time),
-        (shape::TIME, Token::Ext([0xff, payload @ ..])) => go::short_time(payload).map(time),
-        (shape::TIME, Token::Raw(bytes)) => text(bytes)?.parse().ok().map(time),
+        (field_check::SHORT_TIME, Token::Raw(bytes) | Token::Bin(bytes)) => go::any_time(bytes).map(time),
+        (field_check::TIME, Token::Ext([0xff, payload @ ..])) => go::short_time(payload).map(time),
+        (field_check::TIME, Token::Raw(bytes)) => text(bytes)?.parse().ok().map(time),
         _ => None,
     }
 }
@@ -83,8 +82,9 @@ fn converted(found: Token<'_>, expected: &str) -> Option<Vec<u8>> {
 fn mend_fields(record_type: RecordType, body: &[u8], target: Release) -> Option<Fix> {
     let (mut body, mut loses) = (body.to_vec(), false);
     for _ in (0..MAX_FLAWS).take_while(|_| !record_type.has_nested_body()) {
-        let Some(flaw) =
-            shape::check(record_type, &body).err().filter(|flaw| flaw.fatal_on.contains(&target.version))
+        let Some(flaw) = field_check::check(record_type, &body)
+            .err()
+            .filter(|flaw| flaw.fatal_on.contains(&target.version))
         else {
             let action =
                 if loses { "emptied the field" } else { "wrote the value in the form that Consul reads" };
@@ -93,7 +93,7 @@ fn mend_fields(record_type: RecordType, body: &[u8], target: Release) -> Option<
         let (Problem::Expected(expected), at @ 1..) = (flaw.error.problem, flaw.error.at) else { break };
         let mut cursor = Cursor::new(body.get(at..)?);
         let value = converted(cursor.clone().token().ok()?, expected);
-        if value.is_none() && expected == shape::FIELD_NAME {
+        if value.is_none() && expected == field_check::FIELD_NAME {
             break;
         }
         let end = at + cursor.skip().ok()?.len();

@@ -16,12 +16,13 @@ use self::{
     rounds::Rounds,
     salvaged::{Gap, Salvaged},
 };
-use super::{output::Destination, plan::Plan};
+use super::output::Destination;
 use crate::{
     archive::{integrity::Checksum, source::Source},
+    consul::versions::Release,
     error::{Error, Result},
     finding::{Code, Finding, Remedy},
-    product::consul::version::Release,
+    patch::Patch,
     scan::{pass::Pass, pipeline::Unmapped},
     text::Text,
     units::{counted, some_of},
@@ -132,7 +133,7 @@ pub(crate) fn repair(source: &Source, options: &Options, outputs: Option<&Output
         rescanned.unwrap_or_else(|| input.clone()),
     );
     scanned.integrity.faults.clear();
-    let (plan, withheld) = (Plan::default(), BTreeMap::new());
+    let (plan, withheld) = (Patch::default(), BTreeMap::new());
     let mut rounds = Rounds {
         source: state,
         scanned: &scanned,

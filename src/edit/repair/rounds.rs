@@ -8,19 +8,24 @@ use super::{
 };
 use crate::{
     analysis::{
-        catalog::{Catalog, Member},
         doctor::{Doctor, Examined},
-        memory::model::Aim,
+        memory::model::ModelChoice,
         stale::Criteria,
     },
     archive::{meta::Meta, source::Source},
-    edit::{plan::Plan, prune, rewrite::Rewrite},
+    consul::{
+        entry::Entry,
+        identity::Identity,
+        names::uuid_text,
+        state::catalog::{Catalog, Member},
+        tables::RecordType,
+        versions::Release,
+        views::{config_entry::kind_since, row::Row},
+    },
+    edit::{prune, rewrite::Rewrite},
     error::{Error, Result},
     finding::{Code, Finding},
-    product::consul::{
-        config_entry::kind_since, identity::Identity, names::uuid_text, row::Row, types::RecordType,
-        version::Release, walk::Entry,
-    },
+    patch::Patch,
     scan::pass::Scanned,
 };
 
@@ -42,7 +47,7 @@ pub(super) struct Rounds<'a> {
     pub options: &'a Options,
     /// The codes that are fixed.
     pub chosen: Vec<Code>,
-    pub plan: Plan,
+    pub plan: Patch,
     pub changes: Vec<Change>,
     /// The fixes that were held back for want of `--allow-loss`.
     pub withheld: BTreeMap<(Code, u64), Change>,
@@ -92,7 +97,7 @@ impl Rounds<'_> {
         self.preview(|entry| doctor.visit(std::slice::from_ref(entry), |entry, _| context.visit(entry)))?;
         // The target is settled by the input, before a fix can take away what tells of its writer.
         let examined =
-            doctor.finish(self.source, self.scanned, &Aim { target: self.target, profile: None })?;
+            doctor.finish(self.source, self.scanned, &ModelChoice { target: self.target, profile: None })?;
         (self.target, self.last_index) =
             (Some(examined.model.target.release), self.last_index.max(examined.last_index));
         Ok((examined, context))
@@ -109,7 +114,7 @@ impl Rounds<'_> {
     }
 
     /// The fixes that need the whole catalog. Returns the records that they have dealt with.
-    fn mend_catalog(&mut self, findings: &[&Finding], catalog: &Catalog, round: &mut Plan) -> BTreeSet<u64> {
+    fn mend_catalog(&mut self, findings: &[&Finding], catalog: &Catalog, round: &mut Patch) -> BTreeSet<u64> {
         let members: BTreeMap<u64, Member> = catalog.records.iter().copied().collect();
         let (mut instances, mut of_node) = (catalog.instances.column(0), catalog.nodes.column(Vec::new()));
         for &(ordinal, member) in &catalog.records {
@@ -189,7 +194,7 @@ impl Rounds<'_> {
             findings.retain(|finding| finding.code == Code::FieldInvalid);
         }
         findings.sort_by_key(|finding| (finding.code != Code::NodeIdShared, finding.code));
-        let (before, mut round) = (self.changes.len(), Plan::default());
+        let (before, mut round) = (self.changes.len(), Patch::default());
         let done = self.mend_catalog(&findings, &examined.catalog, &mut round);
         let mut by_record = BTreeMap::new();
         for finding in findings

@@ -11,12 +11,12 @@ use bumpalo::Bump;
 
 use crate::{
     archive::{source::Source, stream::StateStream},
-    error::Result,
-    product::consul::{
-        row::Row,
-        types::RecordType,
-        walk::{Entry, Scrutiny},
+    consul::{
+        entry::{Entry, FieldCheck},
+        tables::RecordType,
+        views::row::Row,
     },
+    error::Result,
     scan::{
         batch::Record,
         framing::{self, MAX_RECORD, NoRecord, Product},
@@ -109,11 +109,8 @@ impl Salvager {
             }
         };
         self.arena.reset();
-        let entry = Entry::read(
-            Record::new(0, start, &self.rest(start)[..length]),
-            Scrutiny::EveryField,
-            &self.arena,
-        );
+        let entry =
+            Entry::read(Record::new(0, start, &self.rest(start)[..length]), FieldCheck::Every, &self.arena);
         let key = if let Row::Kv(kv) | Row::Tombstone(kv) = entry.row { kv.key } else { b"" };
         Some(Found {
             start,

@@ -8,12 +8,12 @@ use serde::Serialize;
 use super::salvage::{Piece, salvage};
 use crate::{
     archive::{meta::Meta, source::Source, writer::ArchiveWriter},
-    error::{Error, Result},
-    product::consul::{
+    consul::{
+        entry::{Entry, FieldCheck},
         identity::Identity,
-        types::RecordType,
-        walk::{Entry, Scrutiny},
+        tables::RecordType,
     },
+    error::{Error, Result},
     scan::{batch::Record, framing::encode_header, pass::Scanned},
 };
 
@@ -45,7 +45,7 @@ pub(super) struct Salvaged {
 
 fn describe(record: &[u8]) -> String {
     let arena = Bump::new();
-    let entry = Entry::read(Record::new(0, 0, record), Scrutiny::Views, &arena);
+    let entry = Entry::read(Record::new(0, 0, record), FieldCheck::Viewed, &arena);
     Identity::of(&entry).describe(&entry)
 }
 

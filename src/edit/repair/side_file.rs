@@ -12,16 +12,14 @@ use super::{change::Change, salvaged::Gap};
 use crate::{
     analysis::decode::Line,
     archive::source::Source,
+    consul::present::Secrets,
     edit::{
         output::{Destination, Draft},
         rewrite::reread,
     },
     error::Result,
     finding::Code,
-    product::{
-        any::{Item, type_name},
-        consul::present::Secrets,
-    },
+    product::any::{Item, type_name},
     scan::{framing::Product, pass::Scanned},
     text::Binary,
 };

@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 use super::{Head, block, go_string, head, size, table, total, write_indented};
 use crate::{
     analysis::compat::{Compat, Stat},
-    product::consul::version::Version,
+    consul::versions::Version,
 };
 
 /// Consul prints only the metadata before this version.

@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 
 use self::table::{clip, clip_to};
 use crate::{
-    analysis::dossier::Dossier,
+    analysis::report::FullReport,
     finding::Severity,
     units::{self, bytes, count, counted, seconds},
 };
@@ -22,8 +22,8 @@ const MAX_BYTES: usize = 1_900_000;
 const ROW_LIMITS: [usize; 4] = [200, 50, 10, 1];
 
 /// The few figures that a reader remembers.
-fn headline(dossier: &Dossier) -> Vec<(String, String, bool)> {
-    let inspection = &dossier.inspection;
+fn headline(report: &FullReport) -> Vec<(String, String, bool)> {
+    let inspection = &report.inspection;
     let mut figures = vec![(
         bytes(inspection.snapshot.state_bytes),
         format!("of state, in {}", counted(inspection.snapshot.records, "record")),
@@ -33,15 +33,15 @@ fn headline(dossier: &Dossier) -> Vec<(String, String, bool)> {
         figures.push((bytes(restore.peak_rss_bytes), "estimated peak of a restore".into(), false));
         figures.push((seconds(restore.seconds), "estimated time of a restore".into(), false));
     }
-    let dead = dossier
+    let dead = report
         .staleness
         .as_ref()
         .map(|staleness| staleness.counts.dead)
-        .or(dossier.nomad_staleness.as_ref().map(|staleness| staleness.dead));
+        .or(report.nomad_staleness.as_ref().map(|staleness| staleness.dead));
     figures.extend(dead.map(|dead| {
         (count(dead), if dead == 1 { "dead instance" } else { "dead instances" }.into(), dead > 0)
     }));
-    if let Some(diagnosis) = &dossier.diagnosis {
+    if let Some(diagnosis) = &report.diagnosis {
         let of = |severity: Severity| {
             diagnosis.findings.iter().filter(|group| group.severity == severity).count() as u64
         };
@@ -55,12 +55,12 @@ fn headline(dossier: &Dossier) -> Vec<(String, String, bool)> {
     figures
 }
 
-fn treemap(dossier: &Dossier, most: usize) -> Markup {
-    let tree = serde_json::to_string(&tree::tree(&dossier.inspection, most)).unwrap_or_default();
+fn treemap(report: &FullReport, most: usize) -> Markup {
+    let tree = serde_json::to_string(&tree::tree(&report.inspection, most)).unwrap_or_default();
     html! {
         div.map-head {
             nav #trail aria-label="Place in the treemap" {}
-            @if dossier.inspection.restore.is_some() {
+            @if report.inspection.restore.is_some() {
                 div.switch role="group" aria-label="Size tiles by" {
                     button type="button" data-measure="memory" aria-pressed="true" { "Restore memory" }
                     button type="button" data-measure="bytes" aria-pressed="false" { "Bytes" }
@@ -72,20 +72,20 @@ fn treemap(dossier: &Dossier, most: usize) -> Markup {
     }
 }
 
-fn markup(dossier: &Dossier, most: usize) -> Markup {
-    let inspection = &dossier.inspection;
-    let stale = dossier.staleness.as_ref().map(|staleness| sections::staleness(staleness, most));
+fn markup(report: &FullReport, most: usize) -> Markup {
+    let inspection = &report.inspection;
+    let stale = report.staleness.as_ref().map(|staleness| sections::staleness(staleness, most));
     let parts = [
-        ("map", "What fills it", Some(treemap(dossier, most))),
+        ("map", "What fills it", Some(treemap(report, most))),
         (
             "findings",
             "Findings",
-            dossier.diagnosis.as_ref().map(|diagnosis| sections::findings(diagnosis, most)),
+            report.diagnosis.as_ref().map(|diagnosis| sections::findings(diagnosis, most)),
         ),
         (
             "stale",
             "Stale registrations",
-            stale.or(dossier
+            stale.or(report
                 .nomad_staleness
                 .as_ref()
                 .map(|staleness| sections::nomad_staleness(staleness, most))),
@@ -93,7 +93,7 @@ fn markup(dossier: &Dossier, most: usize) -> Markup {
         (
             "changes",
             "Changes",
-            dossier.difference.as_ref().map(|difference| sections::changes(difference, most)),
+            report.difference.as_ref().map(|difference| sections::changes(difference, most)),
         ),
         ("peak", "Restore memory", inspection.restore.as_ref().map(sections::peak)),
         ("owners", "Owners", Some(sections::owners(inspection, most))),
@@ -122,7 +122,7 @@ fn markup(dossier: &Dossier, most: usize) -> Markup {
                     h1 { (file) }
                     p.verdict.partial[inspection.partial] { (clip_to(&inspection.verdict.join(" "), 2000)) }
                     (sections::command(inspection.next_command.as_ref()))
-                    ul.figures { @for (figure, label, is_alarming) in headline(dossier) { li.alarm[is_alarming] { b { (figure) } " " (label) } } }
+                    ul.figures { @for (figure, label, is_alarming) in headline(report) { li.alarm[is_alarming] { b { (figure) } " " (label) } } }
                     nav.contents aria-label="Sections" { @for (id, title, _) in &parts { a href={ "#" (id) } { (title) } } }
                 }
                 main { @for (id, title, content) in &parts { section id=(id) { h2 { (title) } (content) } } }
@@ -137,10 +137,10 @@ fn markup(dossier: &Dossier, most: usize) -> Markup {
     }
 }
 
-pub(crate) fn page(dossier: &Dossier) -> String {
+pub(crate) fn page(report: &FullReport) -> String {
     ROW_LIMITS
         .into_iter()
-        .map(|most| markup(dossier, most).into_string())
+        .map(|most| markup(report, most).into_string())
         .find(|page| page.len() <= MAX_BYTES)
-        .unwrap_or_else(|| markup(dossier, 0).into_string())
+        .unwrap_or_else(|| markup(report, 0).into_string())
 }

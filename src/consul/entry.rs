@@ -1,0 +1,121 @@
+//! Reads every record's view on the workers, and shows them to analyses in file order.
+
+use bumpalo::Bump;
+
+use super::{
+    field_check::{Checker, Flaw},
+    tables::RecordType,
+    views::{register::Repeats, row::Row},
+};
+use crate::{
+    error::Result,
+    finding::{Code, Finding},
+    scan::{
+        batch::{Batch, Record},
+        pass::{Pass, Scanned},
+        pipeline::Mapper,
+    },
+    wire::cursor::Cursor,
+};
+
+/// A record with its view.
+pub(crate) struct Entry<'a> {
+    pub record: Record<'a>,
+    pub row: Row<'a>,
+    /// The total length of its string values.
+    pub payload: u64,
+    pub flaw: Option<Box<Flaw>>,
+}
+
+/// How much of each record is looked at for flaws.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum FieldCheck {
+    /// The fields that its view reads.
+    Viewed,
+    Every,
+}
+
+impl<'a> Entry<'a> {
+    pub fn read(record: Record<'a>, field_check: FieldCheck, arena: &'a Bump) -> Self {
+        Self::read_next(record, field_check, &mut Default::default(), arena)
+    }
+
+    fn read_next(
+        record: Record<'a>,
+        field_check: FieldCheck,
+        (repeats, checker): &mut (Repeats<'a>, Checker<'a>),
+        arena: &'a Bump,
+    ) -> Self {
+        let record_type = RecordType(record.type_byte());
+        let mut cursor = Cursor::new(record.body());
+        let row = Row::read(record_type, &mut cursor, repeats, arena);
+        // The check also names the field at which a view gave up.
+        let is_checked = field_check == FieldCheck::Every || row.is_err();
+        let flaw = is_checked.then(|| checker.check(record_type, record.body()).err()).flatten();
+        Self {
+            record,
+            row: row.unwrap_or(Row::Other),
+            payload: cursor.payload(),
+            flaw: flaw.or(row.err().map(Into::into)),
+        }
+    }
+
+    pub fn record_type(&self) -> RecordType {
+        RecordType(self.record.type_byte())
+    }
+
+    /// Its flaw, if it has one, as a finding.
+    pub fn flaw_finding(&self) -> Option<Finding> {
+        let Flaw { field, error, .. } = self.flaw.as_deref()?;
+        let place = if field.is_empty() { String::new() } else { format!(", field {field}") };
+        let offset = self.record.offset() + 1 + error.at as u64;
+        let message = format!("{} record{place}: {} at offset {offset}", self.record_type(), error.problem);
+        Some(Finding::new(Code::FieldInvalid, self.record.location(), message))
+    }
+}
+
+impl Mapper for FieldCheck {
+    type Part<'a> = Vec<Entry<'a>>;
+
+    fn map<'a>(&self, batch: &'a Batch, arena: &'a Bump) -> Vec<Entry<'a>> {
+        let mut earlier = Default::default();
+        batch.records().map(|record| Entry::read_next(record, *self, &mut earlier, arena)).collect()
+    }
+}
+
+/// Shows the records to `visit`, some hundreds at a time.
+pub(crate) fn walk_batches(
+    pass: Pass,
+    field_check: FieldCheck,
+    mut visit: impl FnMut(&[Entry<'_>]) + Send,
+) -> Result<Scanned> {
+    pass.run(&field_check, |_, entries| {
+        visit(&entries);
+        Ok(())
+    })
+}
+
+/// Shows each record to `visit`.
+pub(crate) fn walk(
+    pass: Pass,
+    field_check: FieldCheck,
+    mut visit: impl FnMut(&Entry<'_>) + Send,
+) -> Result<Scanned> {
+    walk_batches(pass, field_check, |entries| entries.iter().for_each(&mut visit))
+}
+
+/// How many flawed records a reader lists among the faults. `verify` lists more.
+pub(crate) const MAX_FLAWS: usize = 5;
+
+/// Shows each record to `visit`, and counts one that its view can't read as damage.
+pub(crate) fn walk_views(pass: Pass, mut visit: impl FnMut(&Entry<'_>) + Send) -> Result<Scanned> {
+    let mut flaws = Vec::new();
+    let mut scanned = walk(pass, FieldCheck::Viewed, |entry| {
+        if flaws.len() < MAX_FLAWS {
+            flaws.extend(entry.flaw_finding());
+        }
+        visit(entry);
+    })?;
+    scanned.integrity.faults.extend(flaws);
+    Ok(scanned)
+}

@@ -1,0 +1,268 @@
+//! The things that a restore's cost is linear in, and how many of each some records bring.
+
+use std::ops::{AddAssign, Index, IndexMut};
+
+use serde::{Deserialize, Serialize};
+
+use crate::consul::{
+    entry::Entry,
+    tables::RecordType,
+    views::{register::Register, row::Row},
+};
+
+macro_rules! features {
+    ($($(#[$doc:meta])* $feature:ident: $label:literal),+ $(,)?) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+        #[serde(rename_all = "snake_case")]
+        pub(crate) enum Feature {
+            $($(#[$doc])* $feature),+
+        }
+
+        impl Feature {
+            pub const ALL: &[Feature] = &[$(Feature::$feature),+];
+
+            pub fn label(self) -> &'static str {
+                match self {
+                    $(Feature::$feature => $label),+
+                }
+            }
+        }
+    };
+}
+
+features! {
+    /// Always one.
+    Base: "the idle server",
+    Nodes: "nodes",
+    NodeMeta: "pairs of node metadata",
+    /// The square of the number of nodes with an ID. Each one is compared with all before it.
+    NodesSquared: "comparisons of node IDs",
+    /// Sidecars included.
+    Services: "service instances",
+    /// The node's name and the service's ID, which every index of the table repeats.
+    ServiceKeyBytes: "bytes of service IDs in indexes",
+    Sidecars: "sidecars",
+    ServiceNames: "service names",
+    Upstreams: "upstreams",
+    /// A service's `Meta`, `TaggedAddresses` and `Proxy.Config`, and a check's `Header`, if they have entries.
+    ServiceMaps: "maps in services and checks",
+    ServiceMeta: "pairs of service metadata",
+    /// Each check has its own copy of its service's.
+    Tags: "tags",
+    Checks: "checks",
+    /// The node's name and the check's ID, which every index of the table repeats.
+    CheckKeyBytes: "bytes of check IDs in indexes",
+    /// Each check of a node times the services on that node.
+    NodeCheckServices: "services under node checks",
+    Coordinates: "coordinates",
+    KvEntries: "keys",
+    KvKeyBytes: "bytes of key names in indexes",
+    /// The places where keys part ways, each of which is a node in the index's radix tree.
+    KvBranches: "branches between keys",
+    Locks: "locks",
+    Sessions: "sessions",
+    SessionChecks: "checks of sessions",
+    Tombstones: "tombstones",
+    Tokens: "tokens",
+    /// Policies, roles, an auth method and an expiry, each of which puts a token in an index.
+    TokenLinks: "links of tokens",
+    /// Policies, roles, binding rules and auth methods.
+    AclRules: "policies and roles",
+    Intentions: "intentions",
+    ConfigEntries: "config entries",
+    Queries: "prepared queries",
+    IndexRows: "index rows",
+    OtherRecords: "other records",
+    /// The length of the string values in services and checks, without the node that they repeat. They
+    /// are loaded amid much garbage, which the collector lets grow with them.
+    CatalogBytes: "bytes of text in the catalog",
+    /// The length of all other string values.
+    PayloadBytes: "bytes of text and values",
+    /// A gateway with a wildcard has one for every service name.
+    GatewayLinks: "links of gateways to services",
+    /// Distinct pairs of a service and one of its upstreams.
+    Pairs: "service-upstream pairs",
+    /// The sum over those pairs of n(n+1)/2, for the n proxies that declare the pair.
+    SetEntries: "copies of sidecar list entries",
+}
+
+/// An amount of each feature, and the records and file bytes that brought them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Load {
+    pub records: u64,
+    pub bytes: u64,
+    amounts: [u64; Feature::ALL.len()],
+}
+
+impl Default for Load {
+    fn default() -> Self {
+        Self { records: 0, bytes: 0, amounts: [0; Feature::ALL.len()] }
+    }
+}
+
+impl Load {
+    /// What a record brings by itself. [`Footprint`](super::footprint::Footprint) adds what depends
+    /// on other records.
+    pub fn of(entry: &Entry<'_>) -> Self {
+        let mut load = Self { records: 1, bytes: entry.record.size(), ..Self::default() };
+        load[Feature::PayloadBytes] = entry.payload;
+        match entry.row {
+            Row::Register(register) => load.add_register(register),
+            Row::Kv(kv) => {
+                load[Feature::KvEntries] = 1;
+                load[Feature::Locks] = (!kv.session.is_empty()).into();
+                load[Feature::KvKeyBytes] = kv.key.len() as u64;
+            }
+            Row::Tombstone(_) => load[Feature::Tombstones] = 1,
+            Row::Session(session) => {
+                load[Feature::Sessions] = 1;
+                load[Feature::SessionChecks] = session.checks.len() as u64;
+            }
+            Row::Token(token) => {
+                load[Feature::Tokens] = 1;
+                load[Feature::TokenLinks] = token.policies.ids().chain(token.roles.ids()).count() as u64
+                    + u64::from(!token.auth_method.is_empty())
+                    + u64::from(token.expires.is_some());
+            }
+            Row::Index(_) => load[Feature::IndexRows] = 1,
+            Row::Coordinates(coordinates) => load[Feature::Coordinates] = coordinates.len() as u64,
+            Row::ConfigEntry(_) => load[Feature::ConfigEntries] = 1,
+            Row::Other => {
+                let feature = match entry.record_type() {
+                    RecordType::POLICY
+                    | RecordType::ROLE
+                    | RecordType::BINDING_RULE
+                    | RecordType::AUTH_METHOD => Feature::AclRules,
+                    RecordType::LEGACY_ACL => Feature::Tokens,
+                    RecordType::INTENTION => Feature::Intentions,
+                    RecordType::QUERY => Feature::Queries,
+                    _ => Feature::OtherRecords,
+                };
+                load[feature] = 1;
+            }
+        }
+        load
+    }
+
+    fn add_register(&mut self, register: &Register<'_>) {
+        if register.service.is_none() && register.checks.is_empty() {
+            self[Feature::Nodes] = 1;
+            self[Feature::NodeMeta] = register.node.meta.len().into();
+            return;
+        }
+        let key_bytes = |id: &[u8]| (register.node.name.len() + id.len()) as u64;
+        self[Feature::Checks] = register.checks.len() as u64;
+        self[Feature::CheckKeyBytes] = register.checks.iter().map(|check| key_bytes(check.id)).sum();
+        self[Feature::PayloadBytes] = 0;
+        for check in register.checks {
+            self[Feature::CatalogBytes] += check.payload;
+            self[Feature::Tags] += u64::from(check.tags.len());
+            self[Feature::ServiceMaps] += u64::from(check.has_headers);
+        }
+        if let Some(service) = register.service {
+            self[Feature::Services] = 1;
+            self[Feature::ServiceKeyBytes] = key_bytes(service.id);
+            self[Feature::Sidecars] = service.is_sidecar().into();
+            self[Feature::Upstreams] = service.upstreams.len() as u64;
+            self[Feature::ServiceMaps] += u64::from(service.maps);
+            self[Feature::ServiceMeta] = service.meta.len().into();
+            self[Feature::Tags] += u64::from(service.tags.len());
+            self[Feature::CatalogBytes] += service.payload;
+        }
+    }
+
+    /// For the products that have no features.
+    pub fn sized(records: u64, bytes: u64) -> Self {
+        Self { records, bytes, ..Self::default() }
+    }
+
+    pub fn only(feature: Feature, amount: u64) -> Self {
+        let mut load = Self::default();
+        load[feature] = amount;
+        load
+    }
+
+    /// The same records, if a feature cost nothing.
+    pub fn lacking(mut self, feature: Feature) -> Self {
+        self[feature] = 0;
+        self
+    }
+
+    /// What remains when a part of it is taken away.
+    pub fn without(mut self, part: &Self) -> Self {
+        self.records = self.records.saturating_sub(part.records);
+        self.bytes = self.bytes.saturating_sub(part.bytes);
+        self.amounts.iter_mut().zip(part.amounts).for_each(|(own, other)| *own = own.saturating_sub(other));
+        self
+    }
+}
+
+/// The load of one instance with its checks, in a sixth of the room.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct InstanceLoad {
+    bytes: u32,
+    amounts: [u32; InstanceLoad::FEATURES.len()],
+}
+
+impl InstanceLoad {
+    const FEATURES: [Feature; 10] = [
+        Feature::Services,
+        Feature::ServiceKeyBytes,
+        Feature::Sidecars,
+        Feature::Upstreams,
+        Feature::ServiceMaps,
+        Feature::Checks,
+        Feature::CheckKeyBytes,
+        Feature::CatalogBytes,
+        Feature::ServiceMeta,
+        Feature::Tags,
+    ];
+
+    pub fn add(&mut self, load: &Load) {
+        self.bytes = self.bytes.saturating_add(load.bytes as u32);
+        self.amounts
+            .iter_mut()
+            .zip(Self::FEATURES)
+            .for_each(|(own, feature)| *own = own.saturating_add(load[feature] as u32));
+    }
+
+    pub fn expand(&self) -> Load {
+        let mut load = Load { bytes: self.bytes.into(), ..Load::default() };
+        Self::FEATURES
+            .into_iter()
+            .zip(self.amounts)
+            .for_each(|(feature, amount)| load[feature] = amount.into());
+        load
+    }
+}
+
+impl AddAssign<&Load> for Load {
+    #[inline]
+    fn add_assign(&mut self, other: &Self) {
+        self.records += other.records;
+        self.bytes += other.bytes;
+        self.amounts.iter_mut().zip(other.amounts).for_each(|(own, other)| *own = own.wrapping_add(other));
+    }
+}
+
+impl<'a> std::iter::Sum<&'a Load> for Load {
+    fn sum<I: Iterator<Item = &'a Load>>(loads: I) -> Self {
+        let mut total = Self::default();
+        loads.for_each(|load| total += load);
+        total
+    }
+}
+
+impl Index<Feature> for Load {
+    type Output = u64;
+
+    fn index(&self, feature: Feature) -> &u64 {
+        &self.amounts[feature as usize]
+    }
+}
+
+impl IndexMut<Feature> for Load {
+    fn index_mut(&mut self, feature: Feature) -> &mut u64 {
+        &mut self.amounts[feature as usize]
+    }
+}

@@ -1,0 +1,155 @@
+//! Which Consul wrote a file, and so which one to judge it for.
+
+use serde::Serialize;
+
+use crate::{
+    archive::integrity::Checksum,
+    consul::{
+        entry::Entry,
+        tables::{RecordType, Support},
+        versions::{Release, Version},
+        views::row::Row,
+    },
+    error::{Layer, Location},
+    finding::{Code, Finding},
+    scan::pass::Scanned,
+    text::Text,
+};
+
+/// The last community release that reads the records of the legacy ACL system.
+const LAST_WITH_LEGACY_ACLS: Version = Version(1, 14, 11);
+
+#[derive(Default)]
+pub(crate) struct Origin {
+    /// The newest among the servers in the catalog. The leader was no newer.
+    version: Option<Release>,
+    has_enterprise_types: bool,
+    has_legacy_acls: bool,
+    /// It tells of the writer where the file was cut before a server's record.
+    has_fields_of_1_6: bool,
+    has_seen_service: bool,
+    last_type: Option<RecordType>,
+    pub datacenter: Option<Text>,
+    pub highest_index: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum TargetSource {
+    /// The user named it.
+    Given,
+    /// It wrote the file.
+    Writer,
+    /// The file doesn't say. It is the newest that we know to read the file's types.
+    Assumed,
+}
+
+/// The Consul that will restore a file.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub(crate) struct Target {
+    #[serde(rename = "target")]
+    pub release: Release,
+    #[serde(rename = "target_source")]
+    pub source: TargetSource,
+}
+
+impl Target {
+    /// `Consul 1.7.3`, and how that was chosen.
+    pub fn describe(&self) -> String {
+        let how = match self.source {
+            TargetSource::Given => "",
+            TargetSource::Writer => ", which wrote the file",
+            TargetSource::Assumed => ", assumed because the file names no version",
+        };
+        format!("Consul {}{how}", self.release)
+    }
+}
+
+impl Origin {
+    pub fn visit(&mut self, entry: &Entry<'_>) {
+        self.highest_index = self.highest_index.max(entry.row.highest_index());
+        self.last_type = Some(entry.record_type());
+        match entry.row {
+            Row::Register(register) if register.node.scope.peer.is_empty() => {
+                if register.service.is_some() && !std::mem::replace(&mut self.has_seen_service, true) {
+                    self.has_fields_of_1_6 =
+                        bstr::ByteSlice::contains_str(entry.record.body(), b"\xabMeshGateway");
+                }
+                let Some(server) = register.service.filter(|service| service.is_server()) else { return };
+                let version =
+                    server.meta.get("version").and_then(|text| str::from_utf8(text).ok()?.parse().ok());
+                self.version = self.version.max(version);
+                if !register.node.datacenter.is_empty() {
+                    self.datacenter = Some(register.node.datacenter.into());
+                }
+            }
+            Row::Other => {
+                let record_type = entry.record_type();
+                self.has_enterprise_types |= record_type.support() == Support::Enterprise;
+                self.has_legacy_acls |=
+                    matches!(record_type, RecordType::LEGACY_ACL | RecordType::ACL_BOOTSTRAP);
+            }
+            _ => {}
+        }
+    }
+
+    /// The raft index that the state is known to have reached.
+    pub fn last_index(&self, scanned: &Scanned) -> u64 {
+        scanned
+            .meta
+            .as_ref()
+            .map_or(0, |meta| meta.index)
+            .max(scanned.header.last_index)
+            .max(self.highest_index)
+    }
+
+    pub fn writer(&self) -> Option<Release> {
+        self.version
+            .map(|release| Release { enterprise: release.enterprise || self.has_enterprise_types, ..release })
+    }
+
+    /// What any reader of this file should know about how far we understand it.
+    pub fn warnings(&self, scanned: &Scanned) -> impl Iterator<Item = Finding> {
+        self.newer_version().into_iter().chain(
+            self.cut(scanned)
+                .filter(|_| scanned.meta.is_none() && scanned.integrity.checksum == Checksum::None),
+        )
+    }
+
+    pub fn newer_version(&self) -> Option<Finding> {
+        self.writer().filter(|writer| writer.version.is_newer_than_known()).map(|writer| {
+            let Version(major, minor, _) = Version::NEWEST_KNOWN;
+            let message = format!(
+                "Consul {writer} wrote this file, and snaptool's tables end at {major}.{minor}. Newer types and fields \
+                 are kept as they are, but are not checked, and a prune does not follow references in them."
+            );
+            Finding::new(Code::VersionUnknown, None, message)
+        })
+    }
+
+    /// Only the missing last record shows a cut between two records.
+    pub fn cut(&self, scanned: &Scanned) -> Option<Finding> {
+        let writes_end = self.writer().map_or(self.has_fields_of_1_6, |writer| {
+            RecordType::CHUNKING.is_restored_by(writer) == Some(true)
+        });
+        (writes_end && scanned.is_whole() && self.last_type != Some(RecordType::CHUNKING)).then(|| {
+            let message = "the state does not end with the ChunkingState record that this Consul writes last, so it was probably cut between two records";
+            Finding::new(Code::EndMissing, Location::at(Layer::State, scanned.state_bytes), message)
+        })
+    }
+
+    pub fn target(&self, given: Option<Release>) -> Target {
+        match (given, self.writer()) {
+            (Some(release), _) => Target { release, source: TargetSource::Given },
+            (None, Some(release)) => Target { release, source: TargetSource::Writer },
+            (None, None) => {
+                let version =
+                    if self.has_legacy_acls { LAST_WITH_LEGACY_ACLS } else { Version::NEWEST_KNOWN };
+                Target {
+                    release: Release { version, enterprise: self.has_enterprise_types },
+                    source: TargetSource::Assumed,
+                }
+            }
+        }
+    }
+}

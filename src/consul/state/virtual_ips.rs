@@ -1,0 +1,83 @@
+//! The virtual IPs that Consul gives services from 1.11, and what holds on to them.
+
+use foldhash::HashSet;
+
+use super::catalog::{Catalog, Service};
+use crate::consul::{
+    entry::Entry,
+    name_table::Id,
+    tables::RecordType,
+    versions::Version,
+    views::{
+        on_demand::{FreeVirtualIp, SystemMetadata, VirtualIp},
+        row::Row,
+    },
+};
+
+/// From this version, a config entry that names a service holds its address.
+const ENTRIES_HOLD: Version = Version(1, 16, 0);
+
+pub(crate) struct Assigned {
+    pub ordinal: u64,
+    pub service: Id<Service>,
+    pub ip: Vec<u8>,
+}
+
+#[derive(Default)]
+pub(crate) struct VirtualIps {
+    is_enabled: bool,
+    gateways_hold: bool,
+    assigned: Vec<Assigned>,
+    /// The record of the address that is handed out next. There is room for one only.
+    pub freed: Option<u64>,
+    /// The record that counts the addresses handed out so far.
+    pub counter: Option<u64>,
+    linked: HashSet<Id<Service>>,
+    has_wildcard_gateway: bool,
+    configured: HashSet<Id<Service>>,
+}
+
+impl VirtualIps {
+    pub fn visit(&mut self, entry: &Entry<'_>, catalog: &mut Catalog) {
+        let (record, ordinal) = (entry.record, entry.record.ordinal());
+        match (entry.row, entry.record_type()) {
+            (Row::ConfigEntry(config), _) => {
+                let mut service = |name: &[u8]| catalog.services.entry(catalog.scopes.id(config.scope), name);
+                for name in
+                    config.linked_services().into_iter().filter(|_| config.kind == b"terminating-gateway")
+                {
+                    self.has_wildcard_gateway |= name == b"*";
+                    self.linked.insert(service(name));
+                }
+                self.configured.extend(config.kind.starts_with(b"service-").then(|| service(config.name)));
+            }
+            (_, RecordType::VIRTUAL_IP) => {
+                let Ok(row) = record.deserialize::<VirtualIp<'_>>() else { return };
+                let (scope, name) = row.owner();
+                let service = catalog.services.entry(catalog.scopes.id(scope), name);
+                self.assigned.push(Assigned { ordinal, service, ip: row.ip.0.into() });
+            }
+            (_, RecordType::FREE_VIRTUAL_IP) => match record.deserialize::<FreeVirtualIp>() {
+                Ok(row) if row.is_counter => self.counter = Some(ordinal),
+                Ok(_) => self.freed = Some(ordinal),
+                Err(_) => {}
+            },
+            (_, RecordType::SYSTEM_METADATA) => {
+                let key = record.deserialize::<SystemMetadata<'_>>().map_or(&[][..], |row| row.key.0);
+                self.is_enabled |= key == b"virtual-ips";
+                self.gateways_hold |= key == b"virtual-ips-term-gateway";
+            }
+            _ => {}
+        }
+    }
+
+    /// The addresses that a server frees when their service loses its last instance.
+    pub fn unheld(&self, version: Version) -> impl Iterator<Item = &Assigned> {
+        self.assigned.iter().filter(move |assigned| {
+            let by_gateway =
+                self.gateways_hold && (self.has_wildcard_gateway || self.linked.contains(&assigned.service));
+            let by_entry = version >= ENTRIES_HOLD && self.configured.contains(&assigned.service);
+            self.is_enabled && !by_gateway && !by_entry
+        })
+    }
+}

@@ -1,0 +1,20 @@
+//! Hints about an input that can't be read.
+
+use super::Hint;
+
+#[derive(Clone, Debug)]
+pub(crate) enum InputHint {
+    GiveSnapshot,
+    /// The folder has no snapshot in it.
+    SaveSnapshot,
+    /// The file is a raft log, or a part of one.
+    ReadAsLog,
+    /// The file is Nomad's or Vault's.
+    UseCommandForAnyProduct,
+}
+
+impl From<InputHint> for Hint {
+    fn from(hint: InputHint) -> Self {
+        Self::Input(hint)
+    }
+}

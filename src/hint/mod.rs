@@ -1,0 +1,66 @@
+//! What a user can do about an error, where that depends on how they called us.
+//!
+//! The command line words a hint with its flags and commands, and the library leaves it out. What
+//! holds for any caller is given to [`Error::hint`](crate::error::Error::hint) as a sentence instead.
+
+mod input;
+mod live;
+mod lookup;
+mod server;
+
+pub(crate) use self::{input::InputHint, live::LiveHint, lookup::LookupHint, server::ServerHint};
+
+#[derive(Clone, Debug)]
+pub(crate) enum Hint {
+    Input(InputHint),
+    Lookup(LookupHint),
+    Server(ServerHint),
+    Live(LiveHint),
+}
+
+/// The part of a request that an error's message is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Setting {
+    Check,
+    DeadShare,
+    Fix,
+    Instance,
+    Inventory,
+    KeyPrefix,
+    Node,
+    OwnerKind,
+    Records,
+    RecordType,
+    Service,
+    ServicesPerVm,
+    SessionName,
+    Skip,
+    Upstreams,
+    ValueSize,
+    WithoutServer,
+}
+
+impl Setting {
+    /// For a caller that has no flags.
+    pub fn noun(self) -> &'static str {
+        match self {
+            Self::Check => "check",
+            Self::DeadShare => "the share of dead pods",
+            Self::Fix => "the clean-up",
+            Self::Instance => "instance",
+            Self::Inventory => "inventory",
+            Self::KeyPrefix => "key prefix",
+            Self::Node => "node",
+            Self::OwnerKind => "the kind of owner",
+            Self::Records => "the list of records",
+            Self::RecordType => "type",
+            Self::Service => "service",
+            Self::ServicesPerVm => "the number of services on a VM",
+            Self::SessionName => "session name",
+            Self::Skip => "the skipped code",
+            Self::Upstreams => "the number of upstreams",
+            Self::ValueSize => "the size of a value",
+            Self::WithoutServer => "server",
+        }
+    }
+}

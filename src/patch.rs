@@ -1,0 +1,132 @@
+//! A change to one snapshot, as data. Records are named by their ordinals.
+
+use std::collections::BTreeMap;
+
+use crate::{
+    consul::tables::RecordType,
+    error::{Error, Result},
+    scan::batch::Record,
+    wire::encode::{Encode, set_field},
+};
+
+enum Edit {
+    /// A field's path, and its new encoded value.
+    Set(&'static [&'static str], Vec<u8>),
+    /// The whole record.
+    Replace(Vec<u8>),
+}
+
+#[derive(Default)]
+pub(crate) struct Patch {
+    /// One bit a record.
+    drops: Vec<u64>,
+    edits: BTreeMap<u64, Vec<Edit>>,
+    /// Whole records, by the ordinal that they go before.
+    insertions: BTreeMap<u64, Vec<Vec<u8>>>,
+    /// Records that come later than they did, each with the ordinal that it goes after.
+    moves: BTreeMap<u64, u64>,
+    /// The raft index at which the change happens, if it is to be the state's new last one.
+    pub index: Option<u64>,
+}
+
+/// Is given each record of the result. One that the plan adds has the ordinal 0.
+pub(crate) type Emit<'e> = dyn FnMut(Record<'_>) -> Result<()> + Send + 'e;
+
+/// The records that are on their way to a later place, by the ordinal that they go after.
+pub(crate) type Held = BTreeMap<u64, Vec<(u64, u64, Vec<u8>)>>;
+
+impl Patch {
+    /// Returns whether the record was still to be kept.
+    pub fn drop_record(&mut self, ordinal: u64) -> bool {
+        let was_kept = !self.drops(ordinal);
+        let word = (ordinal / 64) as usize;
+        self.drops.resize(self.drops.len().max(word + 1), 0);
+        self.drops[word] |= 1 << (ordinal % 64);
+        was_kept
+    }
+
+    pub fn drops(&self, ordinal: u64) -> bool {
+        self.drops.get((ordinal / 64) as usize).is_some_and(|word| word >> (ordinal % 64) & 1 == 1)
+    }
+
+    pub fn drops_any(&self) -> bool {
+        !self.drops.is_empty()
+    }
+
+    pub fn set(&mut self, ordinal: u64, path: &'static [&'static str], value: &dyn Encode) {
+        self.edits.entry(ordinal).or_default().push(Edit::Set(path, value.encoded()));
+    }
+
+    /// `record` is the type byte and the body.
+    pub fn replace(&mut self, ordinal: u64, record: Vec<u8>) {
+        self.edits.insert(ordinal, vec![Edit::Replace(record)]);
+    }
+
+    pub fn move_after(&mut self, ordinal: u64, later: u64) {
+        self.moves.insert(ordinal, later);
+    }
+
+    /// Records that go to one place keep the order in which they were added.
+    pub fn insert_before(&mut self, ordinal: u64, record_type: RecordType, body: &dyn Encode) {
+        self.insertions.entry(ordinal).or_default().push([vec![record_type.0], body.encoded()].concat());
+    }
+
+    /// Adds a plan that was made for this one's result.
+    pub fn extend(&mut self, later: Self) {
+        self.drops.resize(self.drops.len().max(later.drops.len()), 0);
+        self.drops.iter_mut().zip(later.drops).for_each(|(own, other)| *own |= other);
+        later
+            .edits
+            .into_iter()
+            .for_each(|(ordinal, edits)| self.edits.entry(ordinal).or_default().extend(edits));
+        later
+            .insertions
+            .into_iter()
+            .for_each(|(ordinal, records)| self.insertions.entry(ordinal).or_default().extend(records));
+        self.moves.extend(later.moves);
+        self.index = later.index.or(self.index);
+    }
+
+    pub fn changes(&self, ordinal: u64) -> bool {
+        self.drops(ordinal) || self.edits.contains_key(&ordinal)
+    }
+
+    /// Emits the records that go before this ordinal.
+    pub(crate) fn inserted(&self, ordinal: u64, emit: &mut Emit<'_>) -> Result<()> {
+        self.insertions
+            .get(&ordinal)
+            .into_iter()
+            .flatten()
+            .try_for_each(|record| emit(Record::new(0, 0, record)))
+    }
+
+    fn edited(record: Record<'_>, edits: &[Edit]) -> Result<Vec<u8>> {
+        let edited = edits.iter().try_fold(record.bytes().to_vec(), |bytes, edit| match edit {
+            Edit::Set(path, value) => {
+                set_field(&bytes[1..], path, value).map(|body| [&bytes[..1], &body].concat())
+            }
+            Edit::Replace(bytes) => Ok(bytes.clone()),
+        });
+        edited.map_err(|error| {
+            Error::damaged(format!("can't edit the record: {}", error.problem)).at(record.location())
+        })
+    }
+
+    /// Emits the records that take this one's place.
+    pub(crate) fn apply(&self, record: Record<'_>, held: &mut Held, emit: &mut Emit<'_>) -> Result<()> {
+        let (ordinal, offset) = (record.ordinal(), record.offset());
+        self.inserted(ordinal, emit)?;
+        if !self.drops(ordinal) {
+            let edited = self.edits.get(&ordinal).map(|edits| Self::edited(record, edits)).transpose()?;
+            let bytes = edited.as_deref().unwrap_or(record.bytes());
+            match self.moves.get(&ordinal).filter(|&&later| later > ordinal) {
+                Some(&later) => held.entry(later).or_default().push((ordinal, offset, bytes.into())),
+                None => emit(Record::new(ordinal, offset, bytes))?,
+            }
+        }
+        held.remove(&ordinal)
+            .into_iter()
+            .flatten()
+            .try_for_each(|(ordinal, offset, bytes)| emit(Record::new(ordinal, offset, &bytes)))
+    }
+}

@@ -1,0 +1,51 @@
+//! Errors in the words of the command line: with its flags, and with the commands that help.
+
+mod input;
+mod live;
+mod lookup;
+mod server;
+
+use crate::{
+    error::Error,
+    hint::{Hint, Setting},
+};
+
+fn flag(setting: Setting) -> &'static str {
+    match setting {
+        Setting::Check => "--check",
+        Setting::DeadShare => "--dead",
+        Setting::Fix => "--fix",
+        Setting::Instance => "--instance",
+        Setting::Inventory => "--live",
+        Setting::KeyPrefix => "--kv-prefix",
+        Setting::Node => "--node",
+        Setting::OwnerKind => "--by",
+        Setting::Records => "--records",
+        Setting::RecordType => "--type",
+        Setting::Service => "--service",
+        Setting::ServicesPerVm => "--services-per-vm",
+        Setting::SessionName => "--session-name",
+        Setting::Skip => "--skip",
+        Setting::Upstreams => "--upstreams",
+        Setting::ValueSize => "--value-size",
+        Setting::WithoutServer => "--without",
+    }
+}
+
+fn describe_hint(hint: &Hint) -> String {
+    match hint {
+        Hint::Input(hint) => input::describe(hint),
+        Hint::Lookup(hint) => lookup::describe(hint),
+        Hint::Server(hint) => server::describe(hint),
+        Hint::Live(hint) => live::describe(hint),
+    }
+}
+
+/// Its first line says what is wrong, and the others what to do.
+pub(crate) fn describe(error: &Error) -> String {
+    let text = error.text(flag);
+    match error.suggestion() {
+        Some(hint) => format!("{text}\n{}", describe_hint(hint)),
+        None => text,
+    }
+}
