@@ -4,7 +4,10 @@ use std::io::Read;
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use crate::error::{Error, Result};
+use crate::{
+    error::{Error, Result},
+    hint::OwnFile,
+};
 
 /// The most bytes that such a file may have. A plan takes some 400 for each instance.
 const MAX_BYTES: u64 = 512 << 20;
@@ -25,6 +28,15 @@ pub(crate) struct Label {
 }
 
 impl Format {
+    pub const fn new(file: OwnFile, version: u32) -> Self {
+        let name = match file {
+            OwnFile::Plan => "snaptool-plan",
+            OwnFile::Profile => "snaptool-profile",
+            OwnFile::Baseline => "snaptool-bench",
+        };
+        Self { name, version, maker: "snaptool" }
+    }
+
     pub fn label(&self) -> Label {
         Label { format: self.name.into(), format_version: self.version }
     }

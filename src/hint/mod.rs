@@ -13,9 +13,19 @@ pub(crate) use self::{input::InputHint, live::LiveHint, lookup::LookupHint, serv
 #[derive(Clone, Debug)]
 pub(crate) enum Hint {
     Input(InputHint),
+    /// Make such a file anew.
+    Remake(OwnFile),
     Lookup(LookupHint),
     Server(ServerHint),
     Live(LiveHint),
+}
+
+/// The kinds of JSON file that snaptool writes and reads again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum OwnFile {
+    Plan,
+    Profile,
+    Baseline,
 }
 
 /// The part of a request that an error's message is about.

@@ -40,6 +40,11 @@ pub(crate) struct Page(pub Vec<Block>);
 /// A report that people read too.
 pub(crate) trait Report: serde::Serialize {
     fn page(&self) -> Page;
+
+    /// The report itself, unless it holds warnings or advice that must be put into words first.
+    fn json(&self) -> impl serde::Serialize {
+        self
+    }
 }
 
 impl Page {

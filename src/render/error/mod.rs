@@ -7,7 +7,7 @@ mod server;
 
 use crate::{
     error::Error,
-    hint::{Hint, Setting},
+    hint::{Hint, OwnFile, Setting},
 };
 
 fn flag(setting: Setting) -> &'static str {
@@ -32,8 +32,17 @@ fn flag(setting: Setting) -> &'static str {
     }
 }
 
+fn maker(file: OwnFile) -> &'static str {
+    match file {
+        OwnFile::Plan => "snaptool prune --plan",
+        OwnFile::Profile => "snaptool bench calibrate",
+        OwnFile::Baseline => "snaptool bench restore --format json",
+    }
+}
+
 fn describe_hint(hint: &Hint) -> String {
     match hint {
+        Hint::Remake(file) => format!("`{}` writes one.", maker(*file)),
         Hint::Input(hint) => input::describe(hint),
         Hint::Lookup(hint) => lookup::describe(hint),
         Hint::Server(hint) => server::describe(hint),
