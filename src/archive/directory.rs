@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{MAX_SMALL_FILE, META, SEALED, STATE, SUMS, integrity::Claims, meta::Meta};
+use super::{MAX_SMALL_FILE, META, SEALED, STATE, SUMS, integrity::Claims, meta::Meta, source::SourceNote};
 use crate::{
     error::{Error, Result},
     hint::InputHint,
@@ -46,7 +46,7 @@ pub(crate) fn list(folder: &Path) -> Result<Vec<PathBuf>> {
 
 /// The `state.bin` in `folder`, or that of the snapshot which a server would try first, and the other
 /// snapshot directories in the order in which it would. What was chosen or passed over goes to `notes`.
-pub(super) fn find_state(folder: &Path, notes: &mut Vec<String>) -> Result<(PathBuf, Vec<PathBuf>)> {
+pub(super) fn find_state(folder: &Path, notes: &mut Vec<SourceNote>) -> Result<(PathBuf, Vec<PathBuf>)> {
     if holds_state(folder) {
         return Ok((folder.join(STATE), Vec::new()));
     }
@@ -54,15 +54,12 @@ pub(super) fn find_state(folder: &Path, notes: &mut Vec<String>) -> Result<(Path
     let mut found = Vec::new();
     for path in entries.into_iter().filter(|path| holds_state(path)) {
         if is_unfinished(&path) {
-            notes.push(format!("Passed over {}: the server had not finished writing it.", path.display()));
+            notes.push(SourceNote::Unfinished(path));
             continue;
         }
         match read_small(&path.join(META))?.and_then(|bytes| serde_json::from_slice::<Meta>(&bytes).ok()) {
             Some(meta) => found.push((meta.term, meta.index, meta.id, path)),
-            None => notes.push(format!(
-                "Passed over {}, as a server would: its {META} is unreadable.",
-                path.display()
-            )),
+            None => notes.push(SourceNote::UnreadableMeta(path)),
         }
     }
     let count = found.len();
@@ -70,14 +67,12 @@ pub(super) fn find_state(folder: &Path, notes: &mut Vec<String>) -> Result<(Path
     let Some((.., newest)) = found.pop() else {
         let mut error = Error::invalid(format!("no snapshot in {}", folder.display()));
         if !notes.is_empty() {
-            error = error.hint(notes.join("\n"));
+            let lines: Vec<String> = notes.iter().map(ToString::to_string).collect();
+            error = error.hint(lines.join("\n"));
         }
         return Err(error.suggest(InputHint::SaveSnapshot));
     };
-    notes.push(format!(
-        "Read {}, the newest of {count} there. Later writes are only in the raft log.",
-        newest.display()
-    ));
+    notes.push(SourceNote::Newest { folder: newest.clone(), count });
     Ok((newest.join(STATE), found.into_iter().rev().map(|(.., path)| path).collect()))
 }
 

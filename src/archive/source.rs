@@ -1,6 +1,7 @@
 //! An opened input, before anything is known about its bytes.
 
 use std::{
+    fmt,
     fs::File,
     io::{self, Read, Seek},
     path::{Path, PathBuf},
@@ -41,12 +42,46 @@ pub(crate) struct LogFacts {
     pub membership: Option<(u64, Vec<Server>)>,
 }
 
+/// How the file was chosen from a folder, and what that leaves out.
+#[derive(Clone, Debug)]
+pub(crate) enum SourceNote {
+    /// The server had not finished writing this snapshot directory.
+    Unfinished(PathBuf),
+    /// This snapshot directory has no readable `meta.json`.
+    UnreadableMeta(PathBuf),
+    /// This snapshot directory was read, and it is the newest of so many.
+    Newest { folder: PathBuf, count: usize },
+    /// Why the raft log beside the snapshot says nothing about it.
+    LogNotUsed(String),
+}
+
+impl fmt::Display for SourceNote {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Unfinished(folder) => {
+                write!(f, "Passed over {}: the server had not finished writing it.", folder.display())
+            }
+            Self::UnreadableMeta(folder) => {
+                write!(f, "Passed over {}, as a server would: its {META} is unreadable.", folder.display())
+            }
+            Self::Newest { folder, count } => write!(
+                f,
+                "Read {}, the newest of {count} there. Later writes are only in the raft log.",
+                folder.display()
+            ),
+            Self::LogNotUsed(why) => write!(f, "The raft log was not used: {why}"),
+        }
+    }
+}
+
 pub(crate) struct Source {
     /// The file that is read; `-` for a stream.
     pub path: PathBuf,
     /// What the user called it, which may be a folder.
     pub named: PathBuf,
     /// How that file was chosen, where the user didn't name it.
+    pub source_notes: Vec<SourceNote>,
+    /// The same as sentences.
     pub notes: Vec<String>,
     /// The older snapshots of the data directory that it was chosen from, newest first.
     pub siblings: Vec<PathBuf>,
@@ -73,7 +108,16 @@ impl Source {
         let is_regular = file.metadata().map_err(Error::on("open", &path))?.is_file();
         let source =
             if is_regular { Self::new(Origin::File(file)) } else { Self::from_stream(Box::new(file)) };
-        Ok(Self { beside: directory::claims_beside(&path)?, path, named, notes, siblings, ..source })
+        let mut source = Self { beside: directory::claims_beside(&path)?, path, named, siblings, ..source };
+        for note in notes {
+            source.note(note);
+        }
+        Ok(source)
+    }
+
+    pub fn note(&mut self, note: SourceNote) {
+        self.notes.push(note.to_string());
+        self.source_notes.push(note);
     }
 
     pub fn from_stream(stream: Bytes) -> Self {
@@ -90,6 +134,7 @@ impl Source {
         Self {
             path: "-".into(),
             named: "-".into(),
+            source_notes: Vec::new(),
             notes: Vec::new(),
             siblings: Vec::new(),
             log: None,

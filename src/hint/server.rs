@@ -5,7 +5,10 @@ use super::Hint;
 #[derive(Clone, Debug)]
 pub(crate) enum ServerHint {
     /// This system can not isolate a server.
+    #[cfg(not(target_os = "linux"))]
     PredictInstead,
+    /// No program of the product was found.
+    NameProgram,
 }
 
 impl From<ServerHint> for Hint {

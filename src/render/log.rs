@@ -157,3 +157,8 @@ impl Report for LogReport {
         page
     }
 }
+
+/// A note about an input, in the words of the command line.
+pub(crate) fn describe_source_note(note: &crate::archive::source::SourceNote) -> String {
+    note.to_string()
+}

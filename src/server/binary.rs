@@ -13,15 +13,13 @@ use super::run::Mode;
 use crate::{
     consul::versions::{Release, Version},
     error::{Error, Result},
+    hint::ServerHint,
 };
 
 pub(super) const NODE_NAME: &str = "snaptool-bench";
 pub(super) const NODE_ID: &str = "736e6170-746f-4f6c-8000-62656e636800";
 /// In the server's folder. Unlike a port, it reaches into a network namespace and shuts other users out.
 pub(super) const SOCKET: &str = "http.sock";
-
-const HOW_TO_GET: &str = "Name one with --consul PATH, or put `consul` on PATH. Use the version that your servers run: \
-    releases.hashicorp.com/consul has them all, and `micromamba create -n consul -c conda-forge consul` installs 1.7.3.";
 
 pub(crate) struct Binary {
     pub path: PathBuf,
@@ -48,14 +46,16 @@ impl Binary {
         let name = given.unwrap_or(Path::new("consul"));
         let path = which::which(name).ok().and_then(|path| std::path::absolute(path).ok());
         let path = path.ok_or_else(|| {
-            Error::invalid(format!("there is no Consul program at {}", name.display())).hint(HOW_TO_GET)
+            Error::invalid(format!("there is no Consul program at {}", name.display()))
+                .suggest(ServerHint::NameProgram)
         })?;
         let output = command(&path).arg("version").output().map_err(Error::on("run", &path))?;
         let text = String::from_utf8_lossy(&output.stdout);
         let release =
             text.lines().find(|line| line.starts_with("Consul ")).and_then(|line| line.parse().ok());
         let release = release.ok_or_else(|| {
-            Error::invalid(format!("`{} version` names no Consul version", path.display())).hint(HOW_TO_GET)
+            Error::invalid(format!("`{} version` names no Consul version", path.display()))
+                .suggest(ServerHint::NameProgram)
         })?;
         Ok(Self { path, release })
     }

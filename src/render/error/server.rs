@@ -4,6 +4,12 @@ use crate::hint::ServerHint;
 
 pub(super) fn describe(hint: &ServerHint) -> String {
     let words = match hint {
+        ServerHint::NameProgram => {
+            "Name one with --consul PATH, or put `consul` on PATH. Use the version that your servers run: \
+             releases.hashicorp.com/consul has them all, and \
+             `micromamba create -n consul -c conda-forge consul` installs 1.7.3."
+        }
+        #[cfg(not(target_os = "linux"))]
         ServerHint::PredictInstead => {
             "Run this in a Linux container. `snaptool inspect --max-rss` predicts the peak anywhere."
         }
