@@ -5,6 +5,26 @@ use super::Hint;
 #[derive(Clone, Debug)]
 pub(crate) enum LiveHint {
     AllowOtherCluster,
+
+    FetchAllPages,
+    NameNamespace,
+    GiveKnownJson,
+    WritePodNames,
+    GiveWholeAllocationIds,
+    GiveAsFetched,
+    GiveEachKindApart,
+    ListOnlyRunning,
+    GiveKnownForm,
+    CheckItsCommand,
+    RunItsCommandAgain,
+    WriteNamesInUtf8,
+    GiveTableAsPrinted,
+    GiveJsonAlone,
+    WriteOneNamePerLine,
+    EmbedTasks,
+    FetchAgain,
+    FetchWithoutWarnings,
+    NameKind,
 }
 
 impl From<LiveHint> for Hint {

@@ -1,7 +1,7 @@
 //! An inventory while it is read, and why one is refused.
 
 use super::{Inventory, Kind, Sighting};
-use crate::{consul::names, error::Result};
+use crate::{consul::names, error::Result, hint::LiveHint};
 
 /// Of one pod, allocation, app or member in JSON.
 pub(super) const MAX_ITEM: u64 = 64 << 20;
@@ -9,12 +9,7 @@ pub(super) const MAX_ITEM: u64 = 64 << 20;
 pub(super) const MAX_ENTRIES: usize = 5_000_000;
 
 /// Why an inventory can't be trusted, and what to do about it.
-pub(super) struct Refusal(pub String, pub &'static str);
-
-pub(super) const ONE_PAGE: &str =
-    "Fetch the whole list in one call: whatever is on the other pages would look dead.";
-
-pub(super) const NEEDS_NAMESPACE: &str = "List all namespaces with `kubectl get pods -A`, write namespace/name, or name the one namespace with --live-namespace.";
+pub(super) struct Refusal(pub String, pub LiveHint);
 
 /// An inventory that is being read.
 pub(super) struct Draft<'a> {
@@ -36,18 +31,15 @@ impl Draft<'_> {
     ) -> Result<(), Refusal> {
         let (namespace, name) = (namespace.map(str::trim), name.trim());
         match self.inventory.kind() {
-            Kind::Pods if !namespace.into_iter().chain([name]).all(is_kubernetes_name) => Err(Refusal(
-                "that is no pod's namespace and name".into(),
-                "Write one namespace/name on each line, or give kubectl's own output.",
-            )),
-            Kind::Allocs if names::uuid(name.as_bytes()).is_none() => Err(Refusal(
-                "that is no whole allocation ID".into(),
-                "Nomad shortens IDs unless it is given -verbose. Its /v1/allocations has them whole.",
-            )),
-            _ if name.is_empty() || name.contains(char::is_control) => Err(Refusal(
-                "a name is empty, or has control characters".into(),
-                "Give the list as it was fetched.",
-            )),
+            Kind::Pods if !namespace.into_iter().chain([name]).all(is_kubernetes_name) => {
+                Err(Refusal("that is no pod's namespace and name".into(), LiveHint::WritePodNames))
+            }
+            Kind::Allocs if names::uuid(name.as_bytes()).is_none() => {
+                Err(Refusal("that is no whole allocation ID".into(), LiveHint::GiveWholeAllocationIds))
+            }
+            _ if name.is_empty() || name.contains(char::is_control) => {
+                Err(Refusal("a name is empty, or has control characters".into(), LiveHint::GiveAsFetched))
+            }
             _ => {
                 self.inventory.add(namespace, name, uid.trim(), sighting);
                 Ok(())
@@ -60,10 +52,10 @@ impl Draft<'_> {
         match self.inventory.kind.replace(kind).or(self.given) {
             Some(other) if other != kind => Err(Refusal(
                 format!("it lists {kind}, where {other} were expected"),
-                "Give each kind its own --live, and leave KIND= out for JSON and tables.",
+                LiveHint::GiveEachKindApart,
             )),
             _ if self.inventory.len() >= MAX_ENTRIES => {
-                Err(Refusal("it has over 5,000,000 entries".into(), "List only what is still running."))
+                Err(Refusal("it has over 5,000,000 entries".into(), LiveHint::ListOnlyRunning))
             }
             _ => Ok(()),
         }

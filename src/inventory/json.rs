@@ -10,12 +10,10 @@ use serde::{
 
 use super::{
     App, Kind,
-    draft::{Draft, MAX_ITEM, NEEDS_NAMESPACE, ONE_PAGE, Refusal},
+    draft::{Draft, MAX_ITEM, Refusal},
     ended_if, is_ended_pod, lines,
 };
-use crate::nomad::is_terminal_alloc;
-
-const FORMS: &str = "Give `kubectl get pods -o json`, Nomad's /v1/allocations, Marathon's /v2/tasks or /v2/apps?embed=apps.tasks, or Consul's /v1/agent/members.";
+use crate::{hint::LiveHint, nomad::is_terminal_alloc};
 
 /// Mesos tasks that are surely over. One that is lost or unreachable may still be running.
 const ENDED_TASKS: [&str; 6] =
@@ -126,7 +124,7 @@ impl Item {
         let (Some(namespace), Some(name)) = (namespace, &metadata.name) else {
             return Err(Refusal(
                 "a pod has no namespace or no name, so it can't be matched".into(),
-                NEEDS_NAMESPACE,
+                LiveHint::NameNamespace,
             ));
         };
         let containers = self
@@ -170,7 +168,7 @@ impl Item {
 
     fn add_task(&self, draft: &mut Draft<'_>) -> Result<(), Refusal> {
         draft.lists(Kind::Tasks)?;
-        let id = self.id.as_deref().ok_or(Refusal("a task has no id".into(), FORMS))?;
+        let id = self.id.as_deref().ok_or(Refusal("a task has no id".into(), LiveHint::GiveKnownJson))?;
         draft.inventory.saw_time(self.staged_at.0);
         draft.add(None, id, "", ended_if(self.has_ended_as_task(), None))
     }
@@ -179,10 +177,7 @@ impl Item {
         draft.lists(Kind::Tasks)?;
         // Marathon leaves the key out for an app that has no task.
         if self.tasks.is_none() && self.tasks_running != Some(0) && self.instances != Some(0) {
-            return Err(Refusal(
-                "it lists apps without their tasks".into(),
-                "Fetch /v2/apps?embed=apps.tasks.",
-            ));
+            return Err(Refusal("it lists apps without their tasks".into(), LiveHint::EmbedTasks));
         }
         let tasks = self.tasks.as_deref().unwrap_or_default();
         let settings = [
@@ -206,7 +201,10 @@ impl Item {
             Self { kind: Some(kind), metadata: Some(_), .. } if !kind.trim().eq_ignore_ascii_case("pod") => {
                 match kind.bytes().all(|byte| byte.is_ascii_alphanumeric()) && !kind.is_empty() {
                     true => Ok(()),
-                    false => Err(Refusal("an item's kind is none that Kubernetes has".into(), FORMS)),
+                    false => Err(Refusal(
+                        "an item's kind is none that Kubernetes has".into(),
+                        LiveHint::GiveKnownJson,
+                    )),
                 }
             }
             Self { metadata: Some(metadata), .. } => self.add_pod(metadata, draft),
@@ -219,7 +217,10 @@ impl Item {
                     || status == "failed";
                 draft.lists(Kind::Nodes).and_then(|()| draft.add(None, name, "", ended_if(has_ended, None)))
             }
-            _ => Err(Refusal("its items are no pods, allocations, tasks or members".into(), FORMS)),
+            _ => Err(Refusal(
+                "its items are no pods, allocations, tasks or members".into(),
+                LiveHint::GiveKnownJson,
+            )),
         }
     }
 }
@@ -297,10 +298,11 @@ impl<'de> Visitor<'de> for At<'_, '_, '_> {
             }
         }
         self.settle(match () {
-            () if is_paged => Err(Refusal("it is one page of several".into(), ONE_PAGE)),
-            () if !has_list || kind.is_some_and(|kind| kind != "List" && kind != "PodList") => {
-                Err(Refusal("it is JSON, but no list of pods, allocations, tasks or members".into(), FORMS))
-            }
+            () if is_paged => Err(Refusal("it is one page of several".into(), LiveHint::FetchAllPages)),
+            () if !has_list || kind.is_some_and(|kind| kind != "List" && kind != "PodList") => Err(Refusal(
+                "it is JSON, but no list of pods, allocations, tasks or members".into(),
+                LiveHint::GiveKnownJson,
+            )),
             () => Ok(()),
         })
     }
@@ -324,16 +326,15 @@ pub(super) fn read(
             error.column()
         );
         reading.refusal.take().unwrap_or_else(|| match error.classify() {
-            serde_json::error::Category::Io => Refusal(error.to_string(), FORMS),
+            serde_json::error::Category::Io => Refusal(error.to_string(), LiveHint::GiveKnownJson),
             serde_json::error::Category::Eof => {
-                Refusal(format!("the JSON is cut short at {place}"), "Fetch it again.")
+                Refusal(format!("the JSON is cut short at {place}"), LiveHint::FetchAgain)
             }
-            serde_json::error::Category::Syntax => Refusal(
-                format!("the JSON is broken at {place}"),
-                "Fetch it again, and keep warnings out of the file.",
-            ),
+            serde_json::error::Category::Syntax => {
+                Refusal(format!("the JSON is broken at {place}"), LiveHint::FetchWithoutWarnings)
+            }
             serde_json::error::Category::Data => {
-                Refusal(format!("the value at {place} has an unexpected type"), FORMS)
+                Refusal(format!("the value at {place} has an unexpected type"), LiveHint::GiveKnownJson)
             }
         })
     })

@@ -4,10 +4,11 @@
 //! passed over, and anything else that can't be read is an error.
 
 use super::{
-    Inventory, Kind, Sighting,
-    draft::{Draft, NEEDS_NAMESPACE, ONE_PAGE, Refusal},
+    Inventory, Kind, Note, Sighting,
+    draft::{Draft, Refusal},
     ended_if, is_ended_pod,
 };
+use crate::hint::LiveHint;
 
 /// Where the cells are, counted in words. None before `RESTARTS` has a space in it.
 #[derive(Clone, Copy)]
@@ -52,7 +53,7 @@ fn shows_gap(line: &str) -> Option<Refusal> {
     let lower = line.to_lowercase();
     let has_token = lower.strip_prefix("x-nomad-nexttoken:").is_some_and(|token| !token.trim().is_empty());
     if has_token || lower.starts_with("results have been paginated") {
-        return Some(Refusal("it is one page of several".into(), ONE_PAGE));
+        return Some(Refusal("it is one page of several".into(), LiveHint::FetchAllPages));
     }
     let has_failed = [
         "error from server",
@@ -66,7 +67,7 @@ fn shows_gap(line: &str) -> Option<Refusal> {
     has_failed.then(|| {
         Refusal(
             "the command that made it reported an error, so it may be incomplete".into(),
-            "Run that command again.",
+            LiveHint::RunItsCommandAgain,
         )
     })
 }
@@ -105,17 +106,16 @@ fn add_pod(
     sighting: Sighting,
 ) -> Result<(), Refusal> {
     draft.lists(Kind::Pods)?;
-    let namespace = namespace
-        .or(draft.namespace)
-        .ok_or_else(|| Refusal("a pod has no namespace, so it can't be matched".into(), NEEDS_NAMESPACE))?;
+    let namespace = namespace.or(draft.namespace).ok_or_else(|| {
+        Refusal("a pod has no namespace, so it can't be matched".into(), LiveHint::NameNamespace)
+    })?;
     draft.add(Some(namespace), name, "", sighting)
 }
 
 /// One name of a plain list.
 pub(super) fn add_name(draft: &mut Draft<'_>, name: &str) -> Result<(), Refusal> {
     let Some(kind) = draft.given else {
-        let hint = "Give the output of `kubectl get pods`, `consul members`, Nomad or Marathon as it is. For a plain list, \
-            write --live KIND=FILE, where KIND is pods, allocs, tasks, nodes or services.";
+        let hint = LiveHint::NameKind;
         return Err(Refusal(
             "it is no known table or JSON, and nothing says what kind of list it is".into(),
             hint,
@@ -129,19 +129,15 @@ pub(super) fn add_name(draft: &mut Draft<'_>, name: &str) -> Result<(), Refusal>
         _ if name
             .contains(|c: char| !(c.is_alphanumeric() || c.is_ascii_graphic()) || ",;\"".contains(c)) =>
         {
-            Err(Refusal("that is not one name".into(), "Write one name on each line, in UTF-8."))
+            Err(Refusal("that is not one name".into(), LiveHint::WriteNamesInUtf8))
         }
         _ => draft.lists(kind).and_then(|()| draft.add(None, name, "", Sighting::Alive)),
     }
 }
 
 fn add_row(draft: &mut Draft<'_>, columns: Columns, words: &[&str]) -> Result<(), Refusal> {
-    let unreadable = || {
-        Refusal(
-            "the row does not fit the table's header".into(),
-            "Give the table as the command prints it, whole and with no wrapped lines.",
-        )
-    };
+    let unreadable =
+        || Refusal("the row does not fit the table's header".into(), LiveHint::GiveTableAsPrinted);
     let cell = |at: Option<usize>| at.map(|at| words.get(at).copied().ok_or_else(unreadable)).transpose();
     match (columns, words) {
         (Columns::Members, [name, address, status, ..]) if address.contains(':') => {
@@ -184,7 +180,7 @@ impl Lines {
         let listed = match (self.columns, headless(&words)) {
             (Some(columns), _) => return add_row(draft, columns, &words),
             _ if self.has_structure => {
-                return Err(Refusal("text follows the JSON".into(), "Give the JSON alone."));
+                return Err(Refusal("text follows the JSON".into(), LiveHint::GiveJsonAlone));
             }
             (None, Some(columns)) if draft.inventory.len() == 0 => {
                 self.found_structure(draft);
@@ -204,10 +200,7 @@ impl Lines {
                 self.titles.truncate(3);
                 Ok(())
             }
-            _ => Err(Refusal(
-                "the line has several words".into(),
-                "Write one name on each line, and start a comment with #.",
-            )),
+            _ => Err(Refusal("the line has several words".into(), LiveHint::WriteOneNamePerLine)),
         };
         if let Err(refusal) = listed {
             self.stray.get_or_insert((number, refusal));
@@ -216,10 +209,7 @@ impl Lines {
     }
 
     pub fn finish(self, draft: &mut Draft<'_>) -> Result<(), (u64, Refusal)> {
-        draft
-            .inventory
-            .notes
-            .extend(self.titles.iter().map(|number| format!("line {number} was taken for a title")));
+        draft.inventory.notes.extend(self.titles.iter().map(|&line| Note::TakenForTitle { line }));
         self.stray.map_or(Ok(()), Err)
     }
 }

@@ -3,14 +3,16 @@
 mod draft;
 mod json;
 mod lines;
-pub(crate) mod read;
-pub(crate) mod snapshot;
+mod read;
+mod request;
+mod snapshot;
 
 use std::fmt;
 
 use jiff::Timestamp;
 use serde::Serialize;
 
+pub(crate) use self::request::{InventoryFile, InventoryRequest};
 use crate::{
     consul::{
         name_table::{Id, Table},
@@ -19,18 +21,13 @@ use crate::{
     text::Text,
 };
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Kind {
-    #[value(alias = "pod")]
     Pods,
-    #[value(aliases = ["alloc", "allocations"])]
     Allocs,
-    #[value(alias = "task")]
     Tasks,
-    #[value(aliases = ["node", "members"])]
     Nodes,
-    #[value(alias = "service")]
     Services,
 }
 
@@ -72,6 +69,19 @@ pub(crate) struct App {
     pub backoff: Vec<(&'static str, f64)>,
 }
 
+/// A choice that was made in reading an inventory, and that its user should check.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Note {
+    TakenForTitle { line: u64 },
+}
+
+impl fmt::Display for Note {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self::TakenForTitle { line } = self;
+        write!(f, "line {line} was taken for a title")
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Inventory {
     /// The file, for people.
@@ -86,7 +96,7 @@ pub(crate) struct Inventory {
     /// When its file was last written.
     pub saved: Option<Timestamp>,
     pub apps: Vec<App>,
-    pub notes: Vec<String>,
+    pub notes: Vec<Note>,
 }
 
 impl Inventory {
@@ -142,6 +152,8 @@ pub(crate) struct Inventories {
     pub all: Vec<Inventory>,
     /// The pod lists cover every namespace, also those in which they show no pod.
     pub is_complete: bool,
+    /// What they were read from.
+    pub request: InventoryRequest,
 }
 
 /// Asks the inventories about a snapshot's records, and counts what each one shares with it.

@@ -13,6 +13,7 @@ use super::{
 };
 use crate::{
     error::{Error, Result},
+    hint::{LiveHint, Setting},
     text::Text,
 };
 
@@ -45,14 +46,14 @@ fn starts_json(line: &[u8]) -> bool {
 }
 
 /// `text` is UTF-8. `namespace` is that of the pods for which the inventory shows none.
-pub(crate) fn read(
+pub(super) fn read(
     name: Text,
     mut text: impl BufRead,
     given: Option<Kind>,
     namespace: Option<&str>,
 ) -> Result<Inventory> {
     let refuse = |place: &str, Refusal(why, hint): Refusal| {
-        Error::invalid(format!("--live {name}{place}: {why}")).hint(hint)
+        Error::invalid(format!("{name}{place}: {why}")).about(Setting::Inventory).suggest(hint)
     };
     let unreadable = |error: io::Error| Error::io(format_args!("read {name}"), &error);
     let mut draft = Draft { inventory: Inventory::default(), given, namespace };
@@ -80,10 +81,7 @@ pub(crate) fn read(
         } else if line.len() as u64 == MAX_LINE {
             return Err(refuse(
                 &format!(", line {number}"),
-                Refusal(
-                    "the line is over the limit of 1 MiB".into(),
-                    "An inventory is JSON, a table, or one name on each line.",
-                ),
+                Refusal("the line is over the limit of 1 MiB".into(), LiveHint::GiveKnownForm),
             ));
         } else {
             let taken = String::from_utf8_lossy(&line)
@@ -96,10 +94,7 @@ pub(crate) fn read(
     if draft.inventory.len() == 0 && draft.inventory.apps.is_empty() {
         return Err(refuse(
             "",
-            Refusal(
-                "it is empty, which would make everything look dead".into(),
-                "Check that the command which made it succeeded, and for the right cluster.",
-            ),
+            Refusal("it is empty, which would make everything look dead".into(), LiveHint::CheckItsCommand),
         ));
     }
     Ok(Inventory { name, ..draft.inventory })

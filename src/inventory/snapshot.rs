@@ -6,21 +6,23 @@ use super::{Inventory, Kind, ended_if};
 use crate::{
     archive::{meta::Meta, source::Source},
     error::{Error, Result},
+    hint::Setting,
     nomad::Type,
     product::any::{View, walk_any},
     scan::{framing::Product, pass::Pass},
 };
 
 /// Whether a file that starts so is a snapshot in some container. No text does.
-pub(crate) fn starts_snapshot(head: &[u8]) -> bool {
+pub(super) fn starts_snapshot(head: &[u8]) -> bool {
     matches!(head, [0x1f, 0x8b, ..] | [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x80 | 0x81, ..])
         || head.starts_with(b"meta.json\0")
 }
 
-pub(crate) fn read(source: &Source, given: Option<Kind>) -> Result<Inventory> {
+pub(super) fn read(source: &Source, given: Option<Kind>) -> Result<Inventory> {
     let (pass, name) = (Pass::open(source)?, source.name());
     let refuse = |why: String| {
-        Error::invalid(format!("--live {name}: {why}"))
+        Error::invalid(format!("{name}: {why}"))
+            .about(Setting::Inventory)
             .hint("Of snapshots, only a whole one of Nomad's is an inventory, and it lists allocs.")
     };
     if pass.product != Product::Nomad || given.is_some_and(|kind| kind != Kind::Allocs) {
