@@ -8,12 +8,12 @@ use serde::{Deserialize, Serialize};
 use crate::{
     analysis::stale::evidence::Evidence,
     error::Result,
+    hint::OwnFile,
     text::Text,
     versioned_json::{self, Format, Label},
 };
 
-pub(super) const FORMAT: Format =
-    Format { name: "snaptool-plan", version: 1, maker: "snaptool prune --plan" };
+pub(super) const FORMAT: Format = Format::new(OwnFile::Plan, 1);
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct OnlinePlan {
