@@ -5,7 +5,7 @@ use super::{
         RecordType, config_kinds, messages,
         shape::{self, Lookup, Shape},
     },
-    versions::{Version, Versions},
+    versions::{REFUSES_LONG_TIMES, Version, Versions},
     views::config_entry::ConfigEntry,
 };
 use crate::{
@@ -78,8 +78,7 @@ impl<'a> Checker<'a> {
         shape::of(record_type).map_or(Ok(()), |shape| self.value(&shape, MAX_DEPTH))?;
         self.long_time.map_or(Ok(()), |at| {
             let error = WireError { problem: Problem::Expected(SHORT_TIME), at };
-            // The first release that is built with Go 1.18.
-            Err(Box::new(Flaw { field: String::new(), error, fatal_on: Version(1, 12, 0).earlier() }))
+            Err(Box::new(Flaw { field: String::new(), error, fatal_on: REFUSES_LONG_TIMES }))
         })
     }
 

@@ -8,9 +8,9 @@ use super::{
     entry::Entry,
     names::{self, Scope, unless_default},
     present::{masked_key, masked_session},
-    tables::{RecordType, messages},
+    tables::{Key, RowIdentity},
     views::{
-        on_demand::{Federation, FreeVirtualIp, Identified, SystemMetadata, VirtualIp},
+        on_demand::{FreeVirtualIp, Identified, VirtualIp},
         row::Row,
     },
 };
@@ -74,86 +74,45 @@ impl<'a> Identity<'a> {
         }
     }
 
+    /// For the types without a view, by the key that their descriptor names.
     fn of_rare(entry: &Entry<'a>) -> Option<Self> {
-        let (record, record_type) = (entry.record, entry.record_type());
-        let plain = |kind: &'static str, first: &'a [u8]| Self {
-            kind,
-            scope: Scope::default(),
-            parts: [first, b""],
-            name: None,
-            is_case_sensitive: false,
+        let RowIdentity::Keyed { kind, key } = entry.record_type().descriptor()?.identity else {
+            return None;
         };
-        let by_id = |kind: &'static str| {
-            let row: Identified<'a> = record.deserialize().ok()?;
-            let scope = Scope {
-                partition: unless_default(row.partition.0),
-                peer: b"",
-                namespace: unless_default(row.namespace.0),
-            };
-            let (id, name) = if record_type == RecordType::AUTH_METHOD {
-                (row.name.0, row.name.0)
-            } else {
-                (row.id.0, row.name.0)
-            };
-            // A legacy token's ID is its secret.
-            Some(Self {
-                scope,
-                name: Some(name).filter(|name| !name.is_empty() || record_type == RecordType::LEGACY_ACL),
-                ..plain(kind, id)
-            })
-        };
-        let field = |number: u64| {
-            let message =
-                Cursor::new(record.body()).text().ok().filter(|_| messages::of(record_type).is_some())?;
-            protobuf::fields(message).flatten().find_map(|field| {
-                if let (true, Field::Bytes(bytes)) = (field.0 == number, field.1) {
-                    Some(bytes)
-                } else {
-                    None
+        let record = entry.record;
+        let mut identity =
+            Self { kind, scope: Scope::default(), parts: [b"", b""], name: None, is_case_sensitive: false };
+        match key {
+            Key::Singleton => {}
+            Key::Id | Key::SecretId | Key::Name => {
+                let row: Identified<'a> = record.deserialize().ok()?;
+                identity.scope.partition = unless_default(row.partition.0);
+                identity.scope.namespace = unless_default(row.namespace.0);
+                identity.parts[0] = if key == Key::Name { row.name.0 } else { row.id.0 };
+                if key == Key::SecretId || !row.name.0.is_empty() {
+                    identity.name = Some(row.name.0);
                 }
-            })
-        };
-        match record_type {
-            RecordType::LEGACY_ACL => by_id("legacy-acl"),
-            RecordType::QUERY => by_id("query"),
-            RecordType::INTENTION => by_id("intention"),
-            RecordType::CA_ROOT => by_id("ca-root"),
-            RecordType::CA_PROVIDER => by_id("ca-provider"),
-            RecordType::POLICY => by_id("policy"),
-            RecordType::ROLE => by_id("role"),
-            RecordType::BINDING_RULE => by_id("binding-rule"),
-            RecordType::AUTH_METHOD => by_id("auth-method"),
-            RecordType::AUTOPILOT => Some(plain("autopilot", b"")),
-            RecordType::ACL_BOOTSTRAP => Some(plain("acl-bootstrap", b"")),
-            RecordType::CA_CONFIG => Some(plain("ca-config", b"")),
-            RecordType::CHUNKING => Some(plain("chunking", b"")),
-            RecordType::FEDERATION => Some(plain(
-                "federation-state",
-                record.deserialize::<Federation<'a>>().ok()?.state?.datacenter.0,
-            )),
-            RecordType::SYSTEM_METADATA => {
-                Some(plain("system-metadata", record.deserialize::<SystemMetadata<'a>>().ok()?.key.0))
             }
-            RecordType::VIRTUAL_IP => record
-                .deserialize::<VirtualIp<'a>>()
-                .ok()
-                .map(|row| row.owner())
-                .map(|(scope, name)| Self { scope, ..plain("virtual-ip", name) }),
-            RecordType::FREE_VIRTUAL_IP => Some(plain(
-                "free-virtual-ip",
-                if record.deserialize::<FreeVirtualIp>().ok()?.is_counter { b"counter" } else { b"freed" },
-            )),
-            RecordType::PEERING => Some(Self { name: field(2), ..plain("peering", field(1)?) }),
-            RecordType::TRUST_BUNDLE => {
-                Some(Self { parts: [field(2)?, field(3).unwrap_or_default()], ..plain("trust-bundle", b"") })
+            Key::Path(path) => identity.parts[0] = text_at(record.body(), path)?,
+            Key::VirtualIpOwner => {
+                (identity.scope, identity.parts[0]) = record.deserialize::<VirtualIp<'a>>().ok()?.owner();
             }
-            RecordType::PEERING_SECRET => Some(plain("peering-secret", field(1)?)),
-            RecordType::RESOURCE => {
-                Some(Self { name: Some(b""), is_case_sensitive: true, ..plain("resource", field(1)?) })
+            Key::IsCounter => {
+                let row: FreeVirtualIp = record.deserialize().ok()?;
+                identity.parts[0] = if row.is_counter { b"counter" } else { b"freed" };
             }
-            RecordType::PARTITION => Some(plain("partition", field(1)?)),
-            _ => None,
+            Key::Numbered { first, second, name } => {
+                let field = |number: u64| message_field(record.body(), number);
+                identity.parts = [field(first)?, second.and_then(field).unwrap_or_default()];
+                identity.name = name.and_then(field);
+            }
+            Key::EncodedMessage(number) => {
+                identity.parts[0] = message_field(record.body(), number)?;
+                identity.name = Some(b"");
+                identity.is_case_sensitive = true;
+            }
         }
+        Some(identity)
     }
 
     /// Equal for two records of one row, in whatever scope.
@@ -179,6 +138,32 @@ impl<'a> Identity<'a> {
     pub fn describe(&self, entry: &Entry<'_>) -> String {
         format!("{} {}", self.kind, self.label(entry)).trim_end().into()
     }
+}
+
+/// The text under some nested keys of a msgpack body. It is empty if one of them is missing.
+fn text_at<'a>(body: &'a [u8], path: &[&str]) -> Option<&'a [u8]> {
+    const NIL: &[u8] = &[0xc0];
+    let mut encoded = body;
+    for name in path {
+        let mut cursor = Cursor::new(encoded);
+        encoded = NIL;
+        for _ in 0..cursor.map().ok()? {
+            let (key, value) = (cursor.key().ok()?, cursor.jump().ok()?);
+            if key == name.as_bytes() {
+                encoded = value;
+            }
+        }
+    }
+    Cursor::new(encoded).text().ok()
+}
+
+/// The bytes of a field of a protobuf body.
+fn message_field(body: &[u8], wanted: u64) -> Option<&[u8]> {
+    let message = Cursor::new(body).text().ok()?;
+    protobuf::fields(message).flatten().find_map(|field| match field {
+        (number, Field::Bytes(bytes)) if number == wanted => Some(bytes),
+        _ => None,
+    })
 }
 
 /// A UUID that stands for some text, and gives nothing of it away.

@@ -65,20 +65,7 @@ impl<'a> IndexKey<'a> {
 
 /// The row that says when a type's table last changed, for the types with no cascade of their own.
 pub(crate) fn table_of(record_type: RecordType) -> Option<&'static str> {
-    Some(match record_type {
-        RecordType::COORDINATES => "coordinates",
-        RecordType::QUERY => "prepared-queries",
-        RecordType::INTENTION => "connect-intentions",
-        RecordType::TOKEN => "acl-tokens",
-        RecordType::POLICY => "acl-policies",
-        RecordType::ROLE => "acl-roles",
-        RecordType::BINDING_RULE => "acl-binding-rules",
-        RecordType::AUTH_METHOD => "acl-auth-methods",
-        RecordType::CONFIG_ENTRY => "config-entries",
-        RecordType::FEDERATION => "federation-states",
-        RecordType::VIRTUAL_IP => "service-virtual-ips",
-        _ => return None,
-    })
+    record_type.descriptor()?.index_row
 }
 
 #[cfg(test)]

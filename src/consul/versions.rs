@@ -1,4 +1,4 @@
-//! Consul's versions and editions.
+//! Consul's versions and editions, and the name of every boundary between versions.
 
 use std::{fmt, ops::Range, str::FromStr};
 
@@ -27,6 +27,89 @@ impl Version {
     pub fn is_newer_than_known(self) -> bool {
         Self(self.0, self.1, 0) > Self::NEWEST_KNOWN
     }
+}
+
+// The versions that restore each record type.
+pub(crate) const RESTORES_REGISTER: Versions = since(0, 1, 0);
+pub(crate) const RESTORES_KV: Versions = since(0, 1, 0);
+pub(crate) const RESTORES_SESSION: Versions = since(0, 3, 0);
+pub(crate) const RESTORES_TOMBSTONE: Versions = since(0, 5, 0);
+pub(crate) const RESTORES_COORDINATES: Versions = since(0, 6, 0);
+pub(crate) const RESTORES_QUERY: Versions = since(0, 6, 0);
+pub(crate) const RESTORES_AUTOPILOT: Versions = since(0, 8, 0);
+pub(crate) const RESTORES_INTENTION: Versions = since(1, 2, 0);
+pub(crate) const RESTORES_CA_ROOT: Versions = since(1, 2, 0);
+pub(crate) const RESTORES_CA_PROVIDER: Versions = since(1, 2, 1);
+pub(crate) const RESTORES_CA_CONFIG: Versions = since(1, 2, 3);
+pub(crate) const RESTORES_TOKEN: Versions = since(1, 4, 0);
+pub(crate) const RESTORES_POLICY: Versions = since(1, 4, 0);
+pub(crate) const RESTORES_INDEX: Versions = since(1, 4, 0);
+pub(crate) const RESTORES_ROLE: Versions = since(1, 5, 0);
+pub(crate) const RESTORES_BINDING_RULE: Versions = since(1, 5, 0);
+pub(crate) const RESTORES_AUTH_METHOD: Versions = since(1, 5, 0);
+pub(crate) const RESTORES_CONFIG_ENTRY: Versions = since(1, 5, 0);
+pub(crate) const RESTORES_CHUNKING: Versions = since(1, 5, 3);
+pub(crate) const RESTORES_FEDERATION: Versions = since(1, 8, 0);
+pub(crate) const RESTORES_SYSTEM_METADATA: Versions = since(1, 9, 0);
+pub(crate) const RESTORES_VIRTUAL_IP: Versions = since(1, 11, 0);
+pub(crate) const RESTORES_FREE_VIRTUAL_IP: Versions = since(1, 11, 0);
+pub(crate) const RESTORES_PEERING: Versions = since(1, 13, 0);
+pub(crate) const RESTORES_TRUST_BUNDLE: Versions = since(1, 13, 0);
+pub(crate) const RESTORES_PEERING_SECRET: Versions = since(1, 13, 0);
+pub(crate) const RESTORES_RESOURCE: Versions = since(1, 16, 0);
+pub(crate) const RESTORES_LEGACY_ACLS: Versions = Version(0, 4, 0)..NEEDS_ACCESSOR.start;
+pub(crate) const RESTORES_ACL_BOOTSTRAP: Versions = Version(0, 9, 1)..NEEDS_ACCESSOR.start;
+
+// The versions that restore each family of config entries.
+pub(crate) const HAS_DEFAULTS_ENTRIES: Versions = since(1, 5, 0);
+pub(crate) const HAS_DISCOVERY_CHAINS: Versions = since(1, 6, 0);
+pub(crate) const HAS_GATEWAYS: Versions = since(1, 8, 0);
+pub(crate) const HAS_INTENTION_ENTRIES: Versions = since(1, 9, 0);
+pub(crate) const HAS_MESH_ENTRY: Versions = since(1, 10, 0);
+pub(crate) const HAS_EXPORTED_SERVICES: Versions = since(1, 11, 0);
+pub(crate) const HAS_API_GATEWAYS: Versions = since(1, 15, 0);
+pub(crate) const HAS_SAMENESS_GROUPS: Versions = since(1, 16, 0);
+pub(crate) const HAS_JWT_PROVIDERS: Versions = since(1, 16, 0);
+pub(crate) const HAS_REQUEST_LIMITS: Versions = since(1, 16, 0);
+pub(crate) const HAS_FILE_CERTIFICATES: Versions = since(1, 19, 0);
+
+/// The versions of Consul Enterprise that keep namespaces apart.
+pub(crate) const HAS_NAMESPACES: Versions = since(1, 7, 0);
+/// The versions of Consul Enterprise that keep partitions apart.
+pub(crate) const HAS_PARTITIONS: Versions = since(1, 11, 0);
+/// The versions that keep the rows of peers apart from their own.
+pub(crate) const HAS_PEERS: Versions = since(1, 13, 0);
+
+/// The versions that tell two spellings of a node's name apart while restoring.
+pub(crate) const NODE_CASE_MATTERS: Versions = Version(1, 11, 4).earlier();
+/// The versions that may index a service by its ID alone. 1.7.3 does, and 1.10.12 doesn't.
+pub(crate) const NEEDS_SERVICE_ID: Versions = Version(1, 10, 0).earlier();
+/// The versions without legacy tokens, which are the ones that have no accessor.
+pub(crate) const NEEDS_ACCESSOR: Versions = since(1, 15, 0);
+/// The last community release that reads the records of the legacy ACL system.
+pub(crate) const LAST_WITH_LEGACY_ACLS: Version = Version(1, 14, 11);
+/// The versions that look for a virtual IP's service name where later ones no longer put it.
+pub(crate) const FLAT_VIRTUAL_IPS: Versions = RESTORES_VIRTUAL_IP.start..HAS_PEERS.start;
+/// The versions in which a config entry that names a service holds its virtual IP.
+pub(crate) const ENTRIES_HOLD_VIRTUAL_IPS: Versions = since(1, 16, 0);
+/// The versions before the first kind of config entry that has no `Kind` field.
+pub(crate) const INDEXES_KIND_FIELD: Versions = HAS_MESH_ENTRY.start.earlier();
+/// The versions built with a Go older than 1.18, which can't read a time of 16 bytes.
+pub(crate) const REFUSES_LONG_TIMES: Versions = Version(1, 12, 0).earlier();
+
+/// The versions whose configuration has `connect`.
+pub(crate) const HAS_CONNECT: Versions = since(1, 2, 0);
+/// The versions whose configuration has `ports.grpc_tls`.
+pub(crate) const HAS_GRPC_TLS_PORT: Versions = since(1, 14, 0);
+/// The versions of Consul Enterprise whose configuration has `reporting`.
+pub(crate) const HAS_LICENSE_REPORTING: Versions = since(1, 16, 0);
+/// The versions whose `snapshot inspect` prints a table of types after the metadata.
+pub(crate) const INSPECT_LISTS_TYPES: Versions = since(1, 9, 0);
+/// A version whose built-in memory profile has every term.
+pub(crate) const PROFILE_WITH_ALL_TERMS: Version = Version(1, 10, 12);
+
+const fn since(major: u16, minor: u16, patch: u16) -> Versions {
+    Version(major, minor, patch).onward()
 }
 
 /// A version in one of the two editions.

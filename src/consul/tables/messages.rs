@@ -2,7 +2,7 @@
 
 use bumpalo::{Bump, collections::Vec as ArenaVec};
 
-use super::RecordType;
+use super::{Body, RecordType};
 use crate::wire::{
     Problem, WireError, WireResult,
     cursor::Token,
@@ -29,51 +29,11 @@ pub(crate) type Message = &'static [(u64, &'static str, Kind)];
 
 use Kind::*;
 
-const PEERING_STATES: &[&str] =
-    &["UNDEFINED", "PENDING", "ESTABLISHING", "ACTIVE", "FAILING", "DELETING", "TERMINATED"];
-
-const LOCALITY: Kind = Message(&[(1, "Region", Text), (2, "Zone", Text)]);
-
-const RESOURCE_ID: Kind = Message(&[
-    (1, "Uid", Text),
-    (2, "Name", Text),
-    (3, "Type", Message(&[(1, "Group", Text), (2, "GroupVersion", Text), (3, "Kind", Text)])),
-    (4, "Tenancy", Message(&[(1, "Partition", Text), (2, "Namespace", Text)])),
-]);
-
-const CONDITIONS: Kind =
-    Messages(&[(1, "Type", Text), (2, "State", Number), (3, "Reason", Text), (4, "Message", Text)]);
-
-/// The two Enterprise types have no public definition: their fields are read off a sample.
-#[rustfmt::skip]
 pub(crate) fn of(record_type: RecordType) -> Option<Message> {
-    Some(match record_type {
-        RecordType::PEERING => &[
-            (1, "ID", Text), (2, "Name", Text), (3, "Partition", Text), (4, "DeletedAt", Time), (5, "Meta", Map(&Text)),
-            (6, "State", Enum(PEERING_STATES)), (7, "PeerID", Text), (8, "PeerCAPems", Texts), (9, "PeerServerName", Text),
-            (10, "PeerServerAddresses", Texts), (11, "CreateIndex", Number), (12, "ModifyIndex", Number),
-            (13, "StreamStatus", Message(&[])), (18, "ManualServerAddresses", Texts),
-            (17, "Remote", Message(&[(1, "Partition", Text), (2, "Datacenter", Text), (3, "Locality", LOCALITY)])),
-        ],
-        RecordType::TRUST_BUNDLE => &[
-            (1, "TrustDomain", Text), (2, "PeerName", Text), (3, "Partition", Text), (4, "RootPEMs", Texts),
-            (5, "ExportedPartition", Text), (6, "CreateIndex", Number), (7, "ModifyIndex", Number),
-        ],
-        RecordType::PEERING_SECRET => &[
-            (1, "PeerID", Text),
-            (2, "Establishment", Message(&[(1, "SecretID", Secret)])),
-            (3, "Stream", Message(&[(1, "ActiveSecretID", Secret), (2, "PendingSecretID", Secret)])),
-        ],
-        RecordType::RESOURCE => &[
-            (1, "ID", RESOURCE_ID), (2, "Owner", RESOURCE_ID), (3, "Version", Text), (4, "Generation", Text),
-            (5, "Meta", Map(&Text)),
-            (6, "Status", Map(&Message(&[(1, "ObservedGeneration", Text), (2, "Conditions", CONDITIONS), (3, "UpdatedAt", Time)]))),
-            (7, "Data", Message(&[(1, "TypeURL", Text), (2, "Value", Secret)])),
-        ],
-        RecordType::NAMESPACE => &[(1, "Name", Text), (2, "Description", Text), (6, "CreateIndex", Number), (7, "ModifyIndex", Number)],
-        RecordType::PARTITION => &[(1, "Name", Text), (2, "Description", Text), (4, "CreateIndex", Number), (5, "ModifyIndex", Number)],
-        _ => return None,
-    })
+    match record_type.descriptor()?.body {
+        Body::Protobuf(message) => Some(message),
+        _ => None,
+    }
 }
 
 fn describe(message: Message, number: u64) -> Option<(&'static str, Kind)> {

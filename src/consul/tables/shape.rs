@@ -3,7 +3,7 @@
 //! Checking and decoding both read this table. It is the union over all versions, and a field that
 //! it lacks is [`Shape::Loose`]. Hot structs list their fields in Consul's order, which is bytewise.
 
-use super::RecordType;
+use super::{Body, RecordType};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Shape {
@@ -40,14 +40,10 @@ pub(crate) type Field = (&'static str, Shape);
 use Shape::*;
 
 pub(crate) const TEXTS: Shape = List(&Text);
-const SECRET: Shape = Secret(&Text);
+pub(crate) const SECRET: Shape = Secret(&Text);
 pub(crate) const CREATED: Field = ("CreateIndex", Uint);
 pub(crate) const MODIFIED: Field = ("ModifyIndex", Uint);
 pub(crate) const MESH_GATEWAY: Field = ("MeshGateway", Struct(&[("Mode", Text)]));
-const LINKS: Shape = List(&Struct(&[("ID", Text), ("Name", Text)]));
-const SERVICE_IDENTITIES: Field =
-    ("ServiceIdentities", List(&Struct(&[("Datacenters", TEXTS), ("ServiceName", Text)])));
-const NODE_IDENTITIES: Field = ("NodeIdentities", List(&Struct(&[("Datacenter", Text), ("NodeName", Text)])));
 
 /// Fields that mean the same wherever they turn up outside the tables: in config entries, and in
 /// what newer versions add.
@@ -113,23 +109,6 @@ pub(crate) fn sounds_secret(key: &[u8]) -> bool {
     (0..key.len()).any(|start| starts_word(&key[start..]))
 }
 
-const UPSTREAM: Shape = Struct(&[
-    ("CentrallyConfigured", Bool),
-    ("Config", Settings),
-    ("Datacenter", Text),
-    ("DestinationName", Text),
-    ("DestinationNamespace", Text),
-    ("DestinationPartition", Text),
-    ("DestinationPeer", Text),
-    ("DestinationType", Text),
-    ("IngressHosts", TEXTS),
-    ("LocalBindAddress", Text),
-    ("LocalBindPort", Int),
-    ("LocalBindSocketMode", Text),
-    ("LocalBindSocketPath", Text),
-    MESH_GATEWAY,
-]);
-
 const EXPOSED_PATH: Shape = Struct(&[
     ("ListenerPort", Int),
     ("LocalPathPort", Int),
@@ -140,250 +119,12 @@ const EXPOSED_PATH: Shape = Struct(&[
 
 pub(crate) const EXPOSE: Field = ("Expose", Struct(&[("Checks", Bool), ("Paths", List(&EXPOSED_PATH))]));
 
-const PROXY: Shape = Struct(&[
-    ("Config", Settings),
-    ("DestinationServiceID", Text),
-    ("DestinationServiceName", Text),
-    EXPOSE,
-    ("LocalServiceAddress", Text),
-    ("LocalServicePort", Int),
-    ("LocalServiceSocketPath", Text),
-    MESH_GATEWAY,
-    ("Mode", Text),
-    ("MutualTLSMode", Text),
-    ("TransparentProxy", Struct(&[("DialedDirectly", Bool), ("OutboundListenerPort", Int)])),
-    ("Upstreams", List(&UPSTREAM)),
-]);
-
-const SERVICE: Shape = Struct(&[
-    ("Address", Text),
-    ("Connect", Struct(&[("Native", Bool), ("SidecarService", Settings)])),
-    CREATED,
-    ("EnableTagOverride", Bool),
-    ("ID", Text),
-    ("Kind", Text),
-    ("LocallyRegisteredAsSidecar", Bool),
-    ("Meta", Labels),
-    MODIFIED,
-    ("PeerName", Text),
-    ("Port", Int),
-    ("Proxy", PROXY),
-    ("Service", Text),
-    ("SocketPath", Text),
-    ("TaggedAddresses", Map(&Struct(&[("Address", Text), ("Port", Int)]))),
-    ("Tags", TEXTS),
-    ("Weights", Struct(&[("Passing", Int), ("Warning", Int)])),
-]);
-
-const DEFINITION: Shape = Struct(&[
-    ("AliasNode", Text),
-    ("AliasService", Text),
-    ("Body", SECRET),
-    ("DeregisterCriticalServiceAfter", Int),
-    ("DisableRedirects", Bool),
-    ("DockerContainerID", Text),
-    ("GRPC", Text),
-    ("GRPCUseTLS", Bool),
-    ("H2PING", Text),
-    ("H2PingUseTLS", Bool),
-    ("HTTP", SECRET),
-    ("Header", Map(&List(&SECRET))),
-    ("Interval", Int),
-    ("Method", Text),
-    ("OSService", Text),
-    ("OutputMaxSize", Uint),
-    ("ScriptArgs", List(&SECRET)),
-    ("SessionName", Text),
-    ("Shell", Text),
-    ("TCP", Text),
-    ("TCPUseTLS", Bool),
-    ("TLSServerName", Text),
-    ("TLSSkipVerify", Bool),
-    ("TTL", Int),
-    ("Timeout", Int),
-    ("UDP", Text),
-]);
-
-const CHECK: Shape = Struct(&[
-    ("CheckID", Text),
-    CREATED,
-    ("Definition", DEFINITION),
-    ("ExposedPort", Int),
-    ("Interval", Text),
-    MODIFIED,
-    ("Name", Text),
-    ("Node", Text),
-    ("Notes", SECRET),
-    ("Output", SECRET),
-    ("PeerName", Text),
-    ("ServiceID", Text),
-    ("ServiceName", Text),
-    ("ServiceTags", TEXTS),
-    ("Status", Text),
-    ("Timeout", Text),
-    ("Type", Text),
-]);
-
-const REGISTER: Shape = Struct(&[
-    ("Address", Text),
-    ("Check", CHECK),
-    ("Checks", List(&CHECK)),
-    CREATED,
-    ("Datacenter", Text),
-    ("ID", Text),
-    MODIFIED,
-    ("Node", Text),
-    ("NodeMeta", Labels),
-    ("PeerName", Text),
-    ("Service", SERVICE),
-    ("SkipNodeUpdate", Bool),
-    ("TaggedAddresses", Map(&Text)),
-    ("Token", SECRET),
-]);
-
-const KV: Shape = Struct(&[
-    CREATED,
-    ("Flags", Uint),
-    ("Key", Text),
-    ("LockIndex", Uint),
-    MODIFIED,
-    ("Session", SessionId),
-    ("Value", Secret(&Blob)),
-]);
-
-const SESSION: Shape = Struct(&[
-    ("Behavior", Text),
-    ("Checks", TEXTS),
-    CREATED,
-    ("ID", SessionId),
-    ("LockDelay", Int),
-    MODIFIED,
-    ("Name", Text),
-    ("Node", Text),
-    ("NodeChecks", TEXTS),
-    ("ServiceChecks", List(&Struct(&[("ID", Text), ("Namespace", Text)]))),
-    ("TTL", Text),
-]);
-
-const TOKEN: Shape = Struct(&[
-    ("AccessorID", Text),
-    ("AuthMethod", Text),
-    CREATED,
-    ("CreateTime", Time),
-    ("Description", Text),
-    ("ExpirationTTL", Int),
-    ("ExpirationTime", Time),
-    ("Hash", Binary),
-    ("Local", Bool),
-    MODIFIED,
-    NODE_IDENTITIES,
-    ("Policies", LINKS),
-    ("Roles", LINKS),
-    ("Rules", Text),
-    ("SecretID", SECRET),
-    SERVICE_IDENTITIES,
-    ("Type", Text),
-]);
-
-const COORD: Shape =
-    Struct(&[("Adjustment", Float), ("Error", Float), ("Height", Float), ("Vec", List(&Float))]);
-
-const QUERY_SERVICE: Shape = Struct(&[
-    ("Connect", Bool),
-    ("Failover", Struct(&[("Datacenters", TEXTS), ("NearestN", Int)])),
-    ("IgnoreCheckIDs", TEXTS),
-    ("Near", Text),
-    ("NodeMeta", Labels),
-    ("OnlyPassing", Bool),
-    ("Service", Text),
-    ("ServiceMeta", Labels),
-    ("Tags", TEXTS),
-]);
-
-const CHUNK: Shape = Struct(&[
-    ("Data", Secret(&Binary)),
-    ("NumChunks", Uint),
-    ("OpNum", Uint),
-    ("SequenceNum", Uint),
-    ("Term", Uint),
-]);
-
-const FEDERATION_STATE: Shape = Struct(&[
-    CREATED,
-    ("Datacenter", Text),
-    ("MeshGateways", List(&Struct(&[("Checks", List(&CHECK)), ("Service", SERVICE)]))),
-    MODIFIED,
-    ("PrimaryModifyIndex", Uint),
-    ("UpdatedAt", Time),
-]);
-
-/// System metadata whose key isn't in [`PUBLIC_SYSTEM_METADATA`].
-const SECRET_SYSTEM_METADATA: Shape = Struct(&[CREATED, ("Key", Text), MODIFIED, ("Value", SECRET)]);
-
 /// The shape of a body that is plain msgpack.
-#[rustfmt::skip]
 pub(crate) fn of(record_type: RecordType) -> Option<Shape> {
-    Some(match record_type {
-        RecordType::REGISTER => REGISTER,
-        RecordType::KV | RecordType::TOMBSTONE => KV,
-        RecordType::SESSION => SESSION,
-        RecordType::TOKEN => TOKEN,
-        RecordType::INDEX => Struct(&[("Key", Text), ("Value", Uint)]),
-        RecordType::LEGACY_ACL => Struct(&[CREATED, ("ID", SECRET), MODIFIED, ("Name", Text), ("Rules", Text), ("Type", Text)]),
-        RecordType::ACL_BOOTSTRAP => Struct(&[("AllowBootstrap", Bool), CREATED, MODIFIED]),
-        RecordType::COORDINATES => List(&Struct(&[("Coord", COORD), ("Node", Text), ("Segment", Text)])),
-        RecordType::QUERY => Struct(&[
-            CREATED, ("DNS", Struct(&[("TTL", Text)])), ("ID", Text), MODIFIED, ("Name", Text),
-            ("Service", QUERY_SERVICE), ("Session", SessionId), ("Token", SECRET),
-            ("Template", Struct(&[("Regexp", Text), ("RemoveEmptyTags", Bool), ("Type", Text)])),
-        ]),
-        RecordType::AUTOPILOT => Struct(&[
-            ("CleanupDeadServers", Bool), CREATED, ("DisableUpgradeMigration", Bool), ("LastContactThreshold", Int),
-            ("MaxTrailingLogs", Uint), ("MinQuorum", Uint), MODIFIED, ("RedundancyZoneTag", Text),
-            ("ServerStabilizationTime", Int), ("UpgradeVersionTag", Text),
-        ]),
-        RecordType::INTENTION => Struct(&[
-            ("Action", Text), CREATED, ("CreatedAt", Time), ("DefaultAddr", Text), ("DefaultPort", Int),
-            ("Description", Text), ("DestinationNS", Text), ("DestinationName", Text), ("Hash", Binary), ("ID", Text),
-            ("Meta", Labels), MODIFIED, ("Precedence", Int), ("SourceNS", Text), ("SourceName", Text),
-            ("SourceType", Text), ("UpdatedAt", Time),
-        ]),
-        RecordType::CA_ROOT => Struct(&[
-            ("Active", Bool), CREATED, ("ExternalTrustDomain", Text), ("ID", Text), ("IntermediateCerts", TEXTS),
-            MODIFIED, ("Name", Text), ("NotAfter", Time), ("NotBefore", Time), ("PrivateKeyBits", Int),
-            ("PrivateKeyType", Text), ("RootCert", Text), ("RotatedOutAt", Time), ("SerialNumber", Uint),
-            ("SigningCert", Text), ("SigningKey", SECRET), ("SigningKeyID", Text),
-        ]),
-        RecordType::CA_PROVIDER => Struct(&[
-            CREATED, ("ID", Text), ("IntermediateCert", Text), MODIFIED, ("PrivateKey", SECRET), ("RootCert", Text),
-        ]),
-        RecordType::CA_CONFIG => Struct(&[
-            ("ClusterID", Text), ("Config", Settings), CREATED, ("ForceWithoutCrossSigning", Bool), MODIFIED,
-            ("Provider", Text), ("State", Labels),
-        ]),
-        RecordType::POLICY => Struct(&[
-            CREATED, ("Datacenters", TEXTS), ("Description", Text), ("Hash", Binary), ("ID", Text), MODIFIED,
-            ("Name", Text), ("Rules", Text), ("Syntax", Int),
-        ]),
-        RecordType::ROLE => Struct(&[
-            CREATED, ("Description", Text), ("Hash", Binary), ("ID", Text), MODIFIED, ("Name", Text),
-            NODE_IDENTITIES, ("Policies", LINKS), SERVICE_IDENTITIES,
-        ]),
-        RecordType::BINDING_RULE => Struct(&[
-            ("AuthMethod", Text), ("BindName", Text), ("BindType", Text), CREATED, ("Description", Text),
-            ("ID", Text), MODIFIED, ("Selector", Text),
-        ]),
-        RecordType::AUTH_METHOD => Struct(&[
-            ("Config", Settings), CREATED, ("Description", Text), ("DisplayName", Text), ("MaxTokenTTL", Int), MODIFIED,
-            ("Name", Text), ("TokenLocality", Text), ("Type", Text),
-        ]),
-        RecordType::CHUNKING => Struct(&[("ChunkMap", IntMap(&List(&CHUNK)))]),
-        RecordType::FEDERATION => Struct(&[("Datacenter", Text), ("Op", Text), ("State", FEDERATION_STATE), ("Token", SECRET)]),
-        RecordType::SYSTEM_METADATA => SECRET_SYSTEM_METADATA,
-        RecordType::VIRTUAL_IP => Struct(&[CREATED, ("IP", Ip), ("ManualIPs", TEXTS), MODIFIED]),
-        RecordType::FREE_VIRTUAL_IP => Struct(&[("IP", Ip), ("IsCounter", Bool)]),
-        _ => return None,
-    })
+    match record_type.descriptor()?.body {
+        Body::Msgpack { shape, .. } => Some(shape),
+        _ => None,
+    }
 }
 
 /// Finds fields by name. It resumes after the last one found, so sorted keys take one step each.

@@ -6,7 +6,7 @@
 use crate::{
     consul::{
         names::{Scope, unless_default},
-        versions::Version,
+        versions::{self, Version},
     },
     wire::{
         Problem, WireError, WireResult,
@@ -30,19 +30,23 @@ pub(crate) struct ConfigEntry<'a> {
 
 /// The first version that restores a kind.
 pub(crate) fn kind_since(kind: &[u8]) -> Option<Version> {
-    let minor = match kind {
-        b"service-defaults" | b"proxy-defaults" => 5,
-        b"service-router" | b"service-splitter" | b"service-resolver" => 6,
-        b"ingress-gateway" | b"terminating-gateway" => 8,
-        b"service-intentions" => 9,
-        b"mesh" => 10,
-        b"exported-services" => 11,
-        b"api-gateway" | b"bound-api-gateway" | b"inline-certificate" | b"http-route" | b"tcp-route" => 15,
-        b"sameness-group" | b"jwt-provider" | b"control-plane-request-limit" => 16,
-        b"file-system-certificate" => 19,
+    let versions = match kind {
+        b"service-defaults" | b"proxy-defaults" => versions::HAS_DEFAULTS_ENTRIES,
+        b"service-router" | b"service-splitter" | b"service-resolver" => versions::HAS_DISCOVERY_CHAINS,
+        b"ingress-gateway" | b"terminating-gateway" => versions::HAS_GATEWAYS,
+        b"service-intentions" => versions::HAS_INTENTION_ENTRIES,
+        b"mesh" => versions::HAS_MESH_ENTRY,
+        b"exported-services" => versions::HAS_EXPORTED_SERVICES,
+        b"api-gateway" | b"bound-api-gateway" | b"inline-certificate" | b"http-route" | b"tcp-route" => {
+            versions::HAS_API_GATEWAYS
+        }
+        b"sameness-group" => versions::HAS_SAMENESS_GROUPS,
+        b"jwt-provider" => versions::HAS_JWT_PROVIDERS,
+        b"control-plane-request-limit" => versions::HAS_REQUEST_LIMITS,
+        b"file-system-certificate" => versions::HAS_FILE_CERTIFICATES,
         _ => return None,
     };
-    Some(Version(1, minor, 0))
+    Some(versions.start)
 }
 
 impl<'a> ConfigEntry<'a> {

@@ -1,0 +1,101 @@
+//! The servers' own bookkeeping.
+
+use super::{
+    Body, Descriptor, Key, RecordType, RowIdentity, Support,
+    feature::Feature,
+    shape::{
+        CREATED, MODIFIED, SECRET,
+        Shape::{self, *},
+    },
+};
+use crate::consul::versions;
+
+impl RecordType {
+    pub(crate) const AUTOPILOT: Self = Self(9);
+    pub(crate) const INDEX: Self = Self(16);
+    pub(crate) const CHUNKING: Self = Self(29);
+    pub(crate) const SYSTEM_METADATA: Self = Self(31);
+}
+
+pub(super) const DESCRIPTORS: &[Descriptor] = &[
+    Descriptor {
+        record_type: RecordType::AUTOPILOT,
+        name: "Autopilot",
+        support: Support::Versions(versions::RESTORES_AUTOPILOT),
+        order: Some(160),
+        body: Body::Msgpack { shape: AUTOPILOT, first_field: "CleanupDeadServers" },
+        identity: RowIdentity::Keyed { kind: "autopilot", key: Key::Singleton },
+        index_row: None,
+        counted_as: Feature::OtherRecords,
+        loss: "dropped",
+        required: &[],
+        references: &[],
+    },
+    Descriptor {
+        record_type: RecordType::INDEX,
+        name: "Index",
+        support: Support::Versions(versions::RESTORES_INDEX),
+        order: Some(240),
+        body: Body::Msgpack { shape: INDEX, first_field: "Key" },
+        identity: RowIdentity::FromView,
+        index_row: None,
+        counted_as: Feature::IndexRows,
+        loss: "dropped",
+        required: &[],
+        references: &[],
+    },
+    Descriptor {
+        record_type: RecordType::CHUNKING,
+        name: "ChunkingState",
+        support: Support::Versions(versions::RESTORES_CHUNKING),
+        order: Some(290),
+        body: Body::Msgpack { shape: CHUNKING, first_field: "ChunkMap" },
+        identity: RowIdentity::Keyed { kind: "chunking", key: Key::Singleton },
+        index_row: None,
+        counted_as: Feature::OtherRecords,
+        loss: "dropped",
+        required: &[],
+        references: &[],
+    },
+    Descriptor {
+        record_type: RecordType::SYSTEM_METADATA,
+        name: "SystemMetadata",
+        support: Support::Versions(versions::RESTORES_SYSTEM_METADATA),
+        order: Some(230),
+        body: Body::Msgpack { shape: SECRET_SYSTEM_METADATA, first_field: "CreateIndex" },
+        identity: RowIdentity::Keyed { kind: "system-metadata", key: Key::Path(&["Key"]) },
+        index_row: None,
+        counted_as: Feature::OtherRecords,
+        loss: "dropped; a version that needs it writes it again",
+        required: &[],
+        references: &[],
+    },
+];
+
+const CHUNK: Shape = Struct(&[
+    ("Data", Secret(&Binary)),
+    ("NumChunks", Uint),
+    ("OpNum", Uint),
+    ("SequenceNum", Uint),
+    ("Term", Uint),
+]);
+
+/// System metadata whose key isn't in [`PUBLIC_SYSTEM_METADATA`].
+const SECRET_SYSTEM_METADATA: Shape = Struct(&[CREATED, ("Key", Text), MODIFIED, ("Value", SECRET)]);
+
+const AUTOPILOT: Shape = Struct(&[
+    ("CleanupDeadServers", Bool),
+    CREATED,
+    ("DisableUpgradeMigration", Bool),
+    ("LastContactThreshold", Int),
+    ("MaxTrailingLogs", Uint),
+    ("MinQuorum", Uint),
+    MODIFIED,
+    ("RedundancyZoneTag", Text),
+    ("ServerStabilizationTime", Int),
+    ("UpgradeVersionTag", Text),
+]);
+
+const INDEX: Shape = Struct(&[("Key", Text), ("Value", Uint)]);
+
+const CHUNKING: Shape = Struct(&[("ChunkMap", IntMap(&List(&CHUNK)))]);
