@@ -16,7 +16,7 @@ pub(crate) mod html;
 mod inspect;
 pub(crate) mod json;
 pub(crate) mod junit;
-mod log;
+pub(crate) mod log;
 pub(crate) mod markdown;
 pub(crate) mod page;
 mod prune;
