@@ -81,7 +81,7 @@ impl FormatArg {
                 screen(io::stdout().is_terminal(), terminal_size::terminal_size_of(io::stdout()))
                     .write(&report.page(), out)
             }
-            Format::Json => json::write(report, out),
+            Format::Json => json::write(&report.json(), out),
             Format::Markdown => markdown::write(&report.page(), out),
         })
     }
