@@ -39,6 +39,9 @@ pub(crate) struct Service<'a> {
     pub kind: &'a [u8],
     pub namespace: &'a [u8],
     pub peer: &'a [u8],
+    pub address: &'a [u8],
+    /// Zero unless it is an unsigned integer.
+    pub port: u64,
     pub meta: TextMap<'a>,
     pub tags: TextList<'a>,
     pub is_native: bool,
@@ -156,6 +159,7 @@ impl<'a> Service<'a> {
         let (mut service, payload_before) = (Self::default(), cursor.payload());
         cursor.fields(|cursor, key| {
             match key {
+                b"Address" => service.address = Cursor::new(cursor.skip()?).text().unwrap_or_default(),
                 b"Connect" => cursor.fields(|cursor, key| match key {
                     b"Native" => cursor.bool().map(|is_native| service.is_native = is_native),
                     _ => cursor.pass(),
@@ -166,6 +170,7 @@ impl<'a> Service<'a> {
                 b"ModifyIndex" => service.modify_index = cursor.uint()?,
                 b"Namespace" => service.namespace = unless_default(cursor.text()?),
                 b"PeerName" => service.peer = cursor.text()?,
+                b"Port" => service.port = Cursor::new(cursor.skip()?).uint().unwrap_or_default(),
                 b"Proxy" => service.read_proxy(cursor, repeats, arena)?,
                 b"Service" => service.name = cursor.text()?,
                 b"TaggedAddresses" => drop(service.count_map(cursor)?),
