@@ -16,24 +16,22 @@ use crate::{
             load::{Feature, Load},
             origin::Origin,
         },
-        versions::Version,
+        versions::PROFILE_WITH_ALL_TERMS,
     },
     error::{Error, Result},
     generate::{self, spec::Spec},
     scan::batch::Record,
     server::{
         binary::Binary,
+        measure::measure,
         run::{Isolation, Limits, Mode, Run},
         stage::Stager,
-        system,
     },
     versioned_json::Label,
 };
 
 /// A quadratic restore takes 55 to 70 bytes for each copied entry, and a linear one none.
 const QUADRATIC_FROM: f64 = 15.0;
-/// A version whose built-in profile has every term.
-const WITH_ALL_TERMS: Version = Version(1, 10, 12);
 /// A feature that makes up less than this of every run was not measured, and keeps its prior.
 const NOTICEABLE: f64 = 0.02;
 
@@ -63,9 +61,10 @@ pub(crate) struct Trial {
     pub built_in_error: f64,
 }
 
-fn measure(spec: &Spec, binary: &Binary, limits: &Limits) -> Result<(Load, Run)> {
-    let (mut stager, mut footprint, mut arena) =
-        (Stager::new(Mode::Boot)?, Footprint::default(), Bump::new());
+fn measure_shape(spec: &Spec, binary: &Binary, limits: &Limits) -> Result<(Load, Run)> {
+    let mut stager = Stager::new(Mode::Boot)?;
+    let mut footprint = Footprint::default();
+    let mut arena = Bump::new();
     let mut ordinal = 0;
     generate::state(spec, &mut |bytes| {
         if ordinal > 0 {
@@ -75,15 +74,38 @@ fn measure(spec: &Spec, binary: &Binary, limits: &Limits) -> Result<(Load, Run)>
         ordinal += 1;
         stager.write(bytes)
     })?;
-    let run = system::measure(binary, &stager.finish(spec.last_index())?, limits)?;
-    match (&run.error, run.live_heap_bytes) {
-        (None, Some(_)) => Ok((footprint.total(), run)),
-        (error, _) => {
-            let why = error.as_deref().unwrap_or("the server gave no heap profile");
-            Err(Error::invalid(format!("a calibration run failed: {why}"))
-                .hint("Nothing was written. Calibrating takes about 2 GiB of memory."))
+    let run = measure(binary, &stager.finish(spec.last_index())?, limits)?;
+    let why = match &run.failure {
+        Some(failure) => failure.to_string(),
+        None if run.live_heap_bytes.is_none() => "the server gave no heap profile".into(),
+        None => return Ok((footprint.total(), run)),
+    };
+    Err(Error::invalid(format!("a calibration run failed: {why}"))
+        .hint("Nothing was written. Calibrating takes about 2 GiB of memory."))
+}
+
+/// `shared` and `spread` are the same pods, under one service name and under many.
+fn is_quadratic(shared: &(Load, Run), spread: &(Load, Run)) -> bool {
+    let extra_bytes = shared.1.peak_rss_bytes as f64 - spread.1.peak_rss_bytes as f64;
+    let extra_entries = shared.0[Feature::SetEntries] - spread.0[Feature::SetEntries];
+    extra_bytes / extra_entries as f64 >= QUADRATIC_FROM
+}
+
+/// The coefficients that the fit starts from.
+fn prior(binary: &Binary, built_in: &Profile, is_quadratic: bool) -> Result<Profile> {
+    let mut prior = Profile { consul: binary.release, ..built_in.clone() };
+    prior.terms.remove(&Feature::SetEntries);
+    if is_quadratic {
+        let all = Profile::built_in(PROFILE_WITH_ALL_TERMS)?;
+        for feature in [Feature::Pairs, Feature::SetEntries] {
+            prior.terms.insert(feature, all.term(feature));
         }
     }
+    Ok(prior)
+}
+
+fn relative_error(predicted: u64, measured: u64) -> f64 {
+    (1000.0 * (predicted as f64 / measured as f64 - 1.0)).round() / 1000.0
 }
 
 fn fit_profile(runs: &[(Load, Run)], prior: &Profile) -> Profile {
@@ -130,47 +152,35 @@ pub(crate) fn calibrate(
         shapes::probe().into_iter().chain(sizes.flat_map(|size| shapes::fitted(version, size))).collect();
     let held_out = shapes::held_out();
     let mut done = 0;
-    let mut measure = |spec: &Spec| {
+    let mut measure_next = |spec: &Spec| {
         progress(done, (fitted.len() + held_out.len()) as u64);
         done += 1;
-        measure(spec, binary, limits)
+        measure_shape(spec, binary, limits)
     };
-    let runs: Vec<(Load, Run)> = fitted.iter().map(&mut measure).collect::<Result<_>>()?;
-
-    let ((shared, shared_run), (spread, spread_run)) = (&runs[0], &runs[1]);
-    let excess = shared_run.peak_rss_bytes as f64 - spread_run.peak_rss_bytes as f64;
-    let quadratic =
-        excess / (shared[Feature::SetEntries] - spread[Feature::SetEntries]) as f64 >= QUADRATIC_FROM;
+    let runs: Vec<(Load, Run)> = fitted.iter().map(&mut measure_next).collect::<Result<_>>()?;
+    let quadratic = is_quadratic(&runs[0], &runs[1]);
     let built_in = Profile::built_in(version)?;
-    let mut prior = Profile { consul: binary.release, ..built_in.clone() };
-    prior.terms.remove(&Feature::SetEntries);
-    if quadratic {
-        let all = Profile::built_in(WITH_ALL_TERMS)?;
-        prior.terms.extend([Feature::Pairs, Feature::SetEntries].map(|feature| (feature, all.term(feature))));
-    }
-    let profile = fit_profile(&runs, &prior);
+    let profile = fit_profile(&runs, &prior(binary, &built_in, quadratic)?);
 
     let target = Origin::default().target(Some(binary.release));
-    let trial = |(shape, spec): &(&'static str, Spec)| {
-        let (load, Run { peak_rss_bytes, .. }) = measure(spec)?;
-        let [ours, theirs] = [&profile, &built_in].map(|profile| Model::new(target, profile).peak(&load));
-        let error =
-            |predicted: u64| (1000.0 * (predicted as f64 / peak_rss_bytes as f64 - 1.0)).round() / 1000.0;
-        Ok(Trial {
+    let mut validation = Vec::new();
+    for (shape, spec) in &held_out {
+        let (load, Run { peak_rss_bytes, .. }) = measure_next(spec)?;
+        let predicted = Model::new(target, &profile).peak(&load);
+        validation.push(Trial {
             shape,
             peak_rss_bytes,
-            predicted_peak_rss_bytes: ours,
-            error: error(ours),
-            built_in_error: error(theirs),
-        })
-    };
-    let validation = held_out.iter().map(trial).collect::<Result<_>>()?;
+            predicted_peak_rss_bytes: predicted,
+            error: relative_error(predicted, peak_rss_bytes),
+            built_in_error: relative_error(Model::new(target, &built_in).peak(&load), peak_rss_bytes),
+        });
+    }
     Ok(Calibration {
         label: profile::FORMAT.label(),
         profile,
         quadratic,
         fitted_runs: runs.len(),
-        isolation: shared_run.isolation,
+        isolation: runs[0].1.isolation,
         validation,
     })
 }

@@ -22,7 +22,9 @@ pub(super) fn fit(runs: &[(Vec<f64>, f64)], prior: &[f64]) -> Vec<f64> {
                 + hold * (1.0 - *scale);
             let step = (slope / (column.iter().map(|x| x * x).sum::<f64>() + hold)).max(-*scale);
             *scale += step;
-            residuals.iter_mut().zip(column).for_each(|(residual, x)| *residual -= step * x);
+            for (residual, x) in residuals.iter_mut().zip(column) {
+                *residual -= step * x;
+            }
         }
     }
     scales.iter().zip(prior).map(|(scale, prior)| scale * prior).collect()

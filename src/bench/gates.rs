@@ -2,19 +2,19 @@
 
 use std::{io::Read, path::Path, time::Duration};
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use crate::{
     consul::versions::Release,
     error::{Error, Result},
+    hint::{Hint, OwnFile},
     server::run::Mode,
     text::Text,
-    units::{bytes, seconds, some_of},
+    units::some_of,
     versioned_json::{self, Format},
 };
 
-pub(super) const FORMAT: Format =
-    Format { name: "snaptool-bench", version: 1, maker: "snaptool bench restore --format json" };
+pub(super) const FORMAT: Format = Format::new(OwnFile::Baseline, 1);
 
 pub(crate) struct Gates {
     pub max_rss: Option<u64>,
@@ -27,25 +27,52 @@ pub(crate) struct Gates {
 /// What is read of an earlier benchmark.
 #[derive(Deserialize)]
 pub(crate) struct Baseline {
-    consul: Release,
-    mode: Mode,
+    pub consul: Release,
+    pub mode: Mode,
     results: Vec<Earlier>,
 }
 
 #[derive(Deserialize)]
-pub(super) struct Earlier {
+struct Earlier {
     file: Text,
     peak_rss_bytes: u64,
     seconds: f64,
     error: Option<String>,
 }
 
-#[derive(Serialize)]
-pub(crate) struct Gate {
-    /// The flag, without its dashes.
-    pub name: &'static str,
-    pub ok: bool,
-    pub message: String,
+/// A limit, and what was measured against it.
+pub(crate) enum Gate {
+    Peak {
+        bytes: u64,
+        most: u64,
+    },
+    Time {
+        seconds: f64,
+        most: f64,
+    },
+    /// `growth` and `most` are shares of the baseline's peak.
+    Regression {
+        before: Figures,
+        now: Figures,
+        growth: f64,
+        most: f64,
+    },
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Figures {
+    pub peak_rss_bytes: u64,
+    pub seconds: f64,
+}
+
+impl Gate {
+    pub fn is_passed(&self) -> bool {
+        match self {
+            Self::Peak { bytes, most } => bytes <= most,
+            Self::Time { seconds, most } => seconds <= most,
+            Self::Regression { growth, most, .. } => growth <= most,
+        }
+    }
 }
 
 impl Baseline {
@@ -54,86 +81,55 @@ impl Baseline {
     }
 
     /// The result for the same path, or else the only one with that file name, or else the only one.
-    fn result_for(&self, file: &Text, is_only_file: bool) -> Result<&Earlier> {
+    fn find(&self, file: &Text, is_only_file: bool) -> Option<&Earlier> {
+        if let Some(same) = self.results.iter().find(|earlier| earlier.file == *file) {
+            return Some(same);
+        }
         let base_name = |file: &Text| Path::new(&file.to_string()).file_name().map(ToOwned::to_owned);
         let namesakes: Vec<&Earlier> =
             self.results.iter().filter(|earlier| base_name(&earlier.file) == base_name(file)).collect();
-        let found =
-            match (namesakes.iter().find(|earlier| earlier.file == *file), &namesakes[..], &self.results[..])
-            {
-                (Some(&found), ..) | (_, &[found], _) => found,
-                (_, _, [only]) if is_only_file => only,
-                _ => {
-                    let known = some_of(self.results.iter().map(|earlier| &earlier.file), 5);
-                    return Err(Error::invalid(format!(
-                        "the baseline has no single result for {file}; it has: {known}"
-                    ))
-                    .hint("Keep the file names, or compare one file with a baseline of one."));
-                }
-            };
-        match found.error.is_some() || found.peak_rss_bytes == 0 {
-            true => Err(Error::invalid(format!(
-                "the baseline's restore of {} failed, so it is no measure",
-                found.file
-            ))
-            .hint(FORMAT.remake())),
-            false => Ok(found),
+        if let [namesake] = namesakes[..] {
+            return Some(namesake);
         }
+        match &self.results[..] {
+            [only] if is_only_file => Some(only),
+            _ => None,
+        }
+    }
+
+    fn figures_for(&self, file: &Text, is_only_file: bool) -> Result<Figures> {
+        let Some(found) = self.find(file, is_only_file) else {
+            let known = some_of(self.results.iter().map(|earlier| &earlier.file), 5);
+            let message = format!("the baseline has no single result for {file}; it has: {known}");
+            return Err(Error::invalid(message)
+                .hint("Keep the file names, or compare one file with a baseline of one."));
+        };
+        if found.error.is_some() || found.peak_rss_bytes == 0 {
+            let message = format!("the baseline's restore of {} failed, so it is no measure", found.file);
+            return Err(Error::invalid(message).suggest(Hint::Remake(OwnFile::Baseline)));
+        }
+        Ok(Figures { peak_rss_bytes: found.peak_rss_bytes, seconds: found.seconds })
     }
 }
 
 impl Gates {
-    pub(super) fn baselines_for(&self, files: &[Text]) -> Result<Vec<Option<&Earlier>>> {
-        files
-            .iter()
-            .map(|file| {
-                self.baseline.as_ref().map(|baseline| baseline.result_for(file, files.len() == 1)).transpose()
-            })
-            .collect()
+    pub(super) fn baselines_for(&self, files: &[Text]) -> Result<Vec<Option<Figures>>> {
+        let Some(baseline) = &self.baseline else { return Ok(vec![None; files.len()]) };
+        files.iter().map(|file| baseline.figures_for(file, files.len() == 1).map(Some)).collect()
     }
 
-    pub(super) fn notes(&self, consul: Release, mode: Mode) -> Vec<String> {
-        let other =
-            self.baseline.iter().filter(|baseline| (baseline.consul, baseline.mode) != (consul, mode));
-        other
-            .map(|baseline| {
-                format!(
-                    "The baseline is from another set-up: Consul {} in {} mode.",
-                    baseline.consul, baseline.mode
-                )
-            })
-            .collect()
-    }
-
-    pub(super) fn judge(&self, peak: u64, time: f64, baseline: Option<&Earlier>) -> Vec<Gate> {
-        let gate = |name: &'static str, ok: bool, measured: String, limit: String| Gate {
-            name,
-            ok,
-            message: format!("{measured} {} --{name} {limit}", if ok { "is within" } else { "exceeds" }),
-        };
-        let of_memory = self
-            .max_rss
-            .map(|most| gate("max-rss", peak <= most, format!("the peak of {}", bytes(peak)), bytes(most)));
-        let of_time = self.max_time.map(|most| most.as_secs_f64()).map(|most| {
-            gate("max-time", time <= most, format!("the time of {}", seconds(time)), seconds(most))
-        });
-        let of_growth = baseline.map(|earlier| {
-            let growth = peak as f64 / earlier.peak_rss_bytes as f64 - 1.0;
-            let measured = format!(
-                "the peak's change of {:+.1}%, from {} in {} to {} in {},",
-                100.0 * growth,
-                bytes(earlier.peak_rss_bytes),
-                seconds(earlier.seconds),
-                bytes(peak),
-                seconds(time),
-            );
-            gate(
-                "max-regression",
-                growth <= self.max_regression,
-                measured,
-                format!("{}%", (1000.0 * self.max_regression).round() / 10.0),
-            )
-        });
-        [of_memory, of_time, of_growth].into_iter().flatten().collect()
+    pub(super) fn judge(&self, now: Figures, baseline: Option<Figures>) -> Vec<Gate> {
+        let mut gates = Vec::new();
+        if let Some(most) = self.max_rss {
+            gates.push(Gate::Peak { bytes: now.peak_rss_bytes, most });
+        }
+        if let Some(most) = self.max_time {
+            gates.push(Gate::Time { seconds: now.seconds, most: most.as_secs_f64() });
+        }
+        if let Some(before) = baseline {
+            let growth = now.peak_rss_bytes as f64 / before.peak_rss_bytes as f64 - 1.0;
+            gates.push(Gate::Regression { before, now, growth, most: self.max_regression });
+        }
+        gates
     }
 }

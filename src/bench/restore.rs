@@ -2,10 +2,10 @@
 
 use serde::Serialize;
 
-use super::gates::{self, Gate, Gates};
+use super::gates::{self, Figures, Gate, Gates};
 use crate::{
     analysis::memory::{model::ModelChoice, profile::Basis},
-    archive::source::Source,
+    archive::source::{Source, SourceNote},
     consul::{
         entry::FieldCheck,
         state::{footprint::Footprint, origin::Origin},
@@ -15,9 +15,9 @@ use crate::{
     scan::pass::Pass,
     server::{
         binary::Binary,
-        run::{Isolation, Limits, Mode, Run},
+        measure::measure,
+        run::{Failure, Isolation, Limits, Mode, Run},
         stage::Stager,
-        system,
     },
     text::Text,
     versioned_json::Label,
@@ -45,8 +45,24 @@ pub(crate) struct Benchmark {
     /// `None` if no server was started.
     pub isolation: Option<Isolation>,
     pub kill_above_bytes: u64,
-    pub notes: Vec<String>,
+    #[serde(skip)]
+    pub notes: Vec<Note>,
+    #[serde(skip)]
     pub results: Vec<Measured>,
+}
+
+pub(crate) enum Note {
+    /// The baseline was measured with this other version or mode.
+    OtherBaseline {
+        consul: Release,
+        mode: Mode,
+    },
+    /// The server inherited this variable, which tunes Go's runtime.
+    GoTuning {
+        name: &'static str,
+        value: String,
+    },
+    Source(SourceNote),
 }
 
 /// The figures are medians of the runs or, if one failed, what that one had reached.
@@ -54,7 +70,8 @@ pub(crate) struct Benchmark {
 pub(crate) struct Measured {
     pub file: Text,
     pub ok: bool,
-    pub error: Option<String>,
+    #[serde(skip)]
+    pub failure: Option<Failure>,
     pub state_bytes: u64,
     pub peak_rss_bytes: u64,
     pub live_heap_bytes: Option<u64>,
@@ -67,7 +84,9 @@ pub(crate) struct Measured {
     pub prediction_basis: Basis,
     /// Resident bytes at even steps through the run with the median peak.
     pub rss_over_time: Vec<u64>,
+    #[serde(skip)]
     pub gates: Vec<Gate>,
+    #[serde(skip)]
     pub runs: Vec<Run>,
 }
 
@@ -80,14 +99,20 @@ pub(super) fn middle(runs: &[Run], figure: fn(&Run) -> f64) -> (f64, f64) {
     (median, if median > 0.0 { (most - least) / median } else { 0.0 })
 }
 
-fn measure(
-    source: &Source,
-    options: &Options,
-    notes: &mut Vec<String>,
-    step: &dyn Fn(u64),
-) -> Result<Measured> {
-    let (mut origin, mut footprint, mut stager) =
-        (Origin::default(), Footprint::default(), Stager::new(options.mode)?);
+/// The memory over time of the run whose peak is nearest to `peak`.
+fn curve(runs: &[Run], peak: u64) -> Vec<u64> {
+    let Some(run) = runs.iter().min_by_key(|run| run.peak_rss_bytes.abs_diff(peak)) else {
+        return Vec::new();
+    };
+    let samples_per_point = run.rss.len().div_ceil(CURVE_POINTS).max(1);
+    run.rss.chunks(samples_per_point).filter_map(|samples| samples.iter().max().copied()).collect()
+}
+
+/// `step` is told how many runs are done.
+fn measure_file(source: &Source, options: &Options, step: &dyn Fn(u64)) -> Result<Measured> {
+    let mut origin = Origin::default();
+    let mut footprint = Footprint::default();
+    let mut stager = Stager::new(options.mode)?;
     let scanned = Pass::open_consul(source)?.run(&FieldCheck::Viewed, |batch, entries| {
         for entry in &entries {
             origin.visit(entry);
@@ -97,34 +122,25 @@ fn measure(
     })?;
     let staged = stager.finish(origin.last_index(&scanned))?;
     let prediction = options.model_choice.model(&origin)?.restore(&footprint.total());
-    notes.extend(source.notes.iter().cloned());
 
     // The staged copy has a sound wrapper, which must not hide that the file's is not.
     let fault = scanned.integrity.faults.first().filter(|_| scanned.integrity.is_failure());
-    let mut error = fault.map(|fault| format!("not run, because a server refuses the file: {fault}"));
+    let mut failure = fault.map(|fault| Failure::BadFile(fault.to_string()));
     let mut runs: Vec<Run> = Vec::new();
-    while error.is_none() && runs.len() < options.runs as usize {
+    while failure.is_none() && runs.len() < options.runs as usize {
         step(runs.len() as u64);
-        let run = system::measure(&options.binary, &staged, &options.limits)?;
-        error.clone_from(&run.error);
+        let run = measure(&options.binary, &staged, &options.limits)?;
+        failure.clone_from(&run.failure);
         runs.push(run);
     }
-    let counted = &runs[if error.is_some() { runs.len().saturating_sub(1) } else { 0 }..];
+    let counted = if failure.is_some() { &runs[runs.len().saturating_sub(1)..] } else { &runs[..] };
     let (peak, peak_rss_spread) = middle(counted, |run| run.peak_rss_bytes as f64);
     let (seconds, seconds_spread) = middle(counted, |run| run.seconds);
     let live = middle(counted, |run| run.live_heap_bytes.unwrap_or(0) as f64).0 as u64;
-    let curve = counted
-        .iter()
-        .min_by_key(|run| run.peak_rss_bytes.abs_diff(peak as u64))
-        .map_or(&[][..], |run| &run.rss);
-    let rss_over_time = curve
-        .chunks(curve.len().div_ceil(CURVE_POINTS).max(1))
-        .filter_map(|samples| samples.iter().max().copied())
-        .collect();
     Ok(Measured {
         file: source.name(),
-        ok: error.is_none(),
-        error,
+        ok: failure.is_none(),
+        failure,
         state_bytes: scanned.state_bytes,
         peak_rss_bytes: peak as u64,
         live_heap_bytes: Some(live).filter(|&live| live > 0),
@@ -134,10 +150,28 @@ fn measure(
         seconds_spread,
         predicted_peak_rss_bytes: prediction.peak_rss_bytes,
         prediction_basis: prediction.basis,
-        rss_over_time,
+        rss_over_time: curve(counted, peak as u64),
         gates: Vec::new(),
         runs,
     })
+}
+
+fn notes(sources: &[Source], options: &Options) -> Vec<Note> {
+    let mut notes = Vec::new();
+    if let Some(baseline) = &options.gates.baseline
+        && (baseline.consul != options.binary.release || baseline.mode != options.mode)
+    {
+        notes.push(Note::OtherBaseline { consul: baseline.consul, mode: baseline.mode });
+    }
+    for name in ["GOGC", "GOMEMLIMIT", "GOMAXPROCS"] {
+        if let Ok(value) = std::env::var(name) {
+            notes.push(Note::GoTuning { name, value });
+        }
+    }
+    for source in sources {
+        notes.extend(source.source_notes.iter().cloned().map(Note::Source));
+    }
+    notes
 }
 
 /// `progress` is told the runs that are done, and how many there will be.
@@ -148,37 +182,29 @@ pub(crate) fn benchmark(
 ) -> Result<Benchmark> {
     let names: Vec<Text> = sources.iter().map(Source::name).collect();
     let baselines = options.gates.baselines_for(&names)?;
-    let mut notes = options.gates.notes(options.binary.release, options.mode);
-    let tuning = ["GOGC", "GOMEMLIMIT", "GOMAXPROCS"]
-        .into_iter()
-        .filter_map(|name| Some((name, std::env::var(name).ok()?)));
-    notes.extend(tuning.map(|(name, value)| {
-        format!("The server ran with {name}={value} from your environment. The prediction ignores it.")
-    }));
-
-    let (mut results, runs) = (Vec::new(), u64::from(options.runs));
-    for ((at, source), baseline) in (0..).zip(sources).zip(baselines) {
-        let mut result = measure(source, options, &mut notes, &|run| {
-            progress(at * runs + run, sources.len() as u64 * runs)
-        })?;
+    let runs = u64::from(options.runs);
+    let mut results = Vec::new();
+    for (source, baseline) in sources.iter().zip(baselines) {
+        let done = results.len() as u64 * runs;
+        let mut result =
+            measure_file(source, options, &|run| progress(done + run, sources.len() as u64 * runs))?;
         if result.ok {
-            result.gates = options.gates.judge(result.peak_rss_bytes, result.seconds, baseline);
-            result.ok = result.gates.iter().all(|gate| gate.ok);
+            let figures = Figures { peak_rss_bytes: result.peak_rss_bytes, seconds: result.seconds };
+            result.gates = options.gates.judge(figures, baseline);
+            result.ok = result.gates.iter().all(Gate::is_passed);
         }
         results.push(result);
     }
+    let isolations = results.iter().flat_map(|result| &result.runs).map(|run| run.isolation);
     Ok(Benchmark {
         label: gates::FORMAT.label(),
         ok: results.iter().all(|result| result.ok),
         consul: options.binary.release,
         mode: options.mode,
-        isolation: results
-            .iter()
-            .flat_map(|result| &result.runs)
-            .map(|run| run.isolation)
-            .max_by_key(|isolation| *isolation == Isolation::Loopback),
+        // The weakest that any run had.
+        isolation: isolations.max_by_key(|isolation| *isolation == Isolation::Loopback),
         kill_above_bytes: options.limits.kill_above,
-        notes,
+        notes: notes(sources, options),
         results,
     })
 }

@@ -2,10 +2,13 @@
 
 use std::{path::PathBuf, sync::Arc, time::Duration};
 
+use clap::{ValueEnum, builder::PossibleValue};
+
 use super::{
     console::{self, FormatArg, Status},
     input::{self, DEFAULT_FILE, Reading},
     output::OutputArgs,
+    server::ServerArgs,
     values,
 };
 use crate::{
@@ -19,11 +22,7 @@ use crate::{
     edit::output::Destination,
     error::Result,
     render::{json, junit},
-    server::{
-        binary::Binary,
-        run::{Limits, Mode},
-        system,
-    },
+    server::run::Mode,
 };
 
 const RESTORE_EXAMPLES: &str = "\
@@ -49,17 +48,19 @@ pub(super) enum Command {
     Calibrate(CalibrateArgs),
 }
 
-#[derive(clap::Args)]
-struct ServerArgs {
-    /// The Consul program [default: the one on PATH]
-    #[arg(long, value_name = "PATH")]
-    consul: Option<PathBuf>,
-    /// Stop a server that takes more memory than this [default: 80% of what is available]
-    #[arg(long, value_name = "SIZE", value_parser = values::size)]
-    kill_above: Option<u64>,
-    /// Stop a restore that takes longer than this
-    #[arg(long, value_name = "TIME", default_value = "30m", value_parser = values::duration)]
-    timeout: Duration,
+impl ValueEnum for Mode {
+    fn value_variants<'a>() -> &'a [Self] {
+        &[Self::Boot, Self::Put]
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        Some(match self {
+            Self::Boot => PossibleValue::new("boot")
+                .help("A non-voter starts from the snapshot, as a restarted follower does"),
+            Self::Put => PossibleValue::new("put")
+                .help("A running leader is sent the snapshot, as by `consul snapshot restore`"),
+        })
+    }
 }
 
 /// Restore snapshots on a throwaway server, and report its memory and time
@@ -73,7 +74,8 @@ pub(super) struct RestoreArgs {
     #[arg(long, value_enum, default_value = "boot", ignore_case = true)]
     mode: Mode,
     /// Restore each file this often, each time on a fresh server
-    #[arg(long, value_name = "N", default_value = "1", value_parser = clap::value_parser!(u32).range(1..=1000))]
+    #[arg(long, value_name = "N", default_value = "1")]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..=1000))]
     runs: u32,
     #[command(flatten)]
     server: ServerArgs,
@@ -101,7 +103,8 @@ pub(super) struct RestoreArgs {
     #[arg(long, value_name = "FILE", help_heading = GATES)]
     baseline: Option<PathBuf>,
     /// How far the peak may rise above the baseline's
-    #[arg(long, value_name = "SHARE", default_value = "10%", value_parser = values::share, requires = "baseline", help_heading = GATES)]
+    #[arg(long, value_name = "SHARE", default_value = "10%", value_parser = values::share)]
+    #[arg(requires = "baseline", help_heading = GATES)]
     max_regression: f64,
 }
 
@@ -112,7 +115,8 @@ pub(super) struct CalibrateArgs {
     #[command(flatten)]
     output: OutputArgs,
     /// Measure each of some 30 shapes at this many sizes
-    #[arg(long, value_name = "N", default_value = "2", value_parser = clap::value_parser!(u32).range(1..=20))]
+    #[arg(long, value_name = "N", default_value = "2")]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..=20))]
     runs: u32,
     #[command(flatten)]
     server: ServerArgs,
@@ -120,43 +124,38 @@ pub(super) struct CalibrateArgs {
     format: FormatArg,
 }
 
-impl ServerArgs {
-    fn find(&self) -> Result<(Binary, Limits)> {
-        let safe = system::available_memory()? / 5 * 4;
-        Ok((
-            Binary::find(self.consul.as_deref())?,
-            Limits { kill_above: self.kill_above.unwrap_or(safe), timeout: self.timeout },
-        ))
-    }
-}
-
 impl Command {
     pub fn run(self) -> Result<Status> {
         match self {
             Self::Restore(args) => args.run(),
-            Self::Calibrate(args) => {
-                let ((binary, limits), destination) =
-                    (args.server.find()?, args.output.or_named("profile.json")?);
-                let calibration = calibrate(&binary, &limits, args.runs, &console::steps("Measuring"))?;
-                destination.write(|out| json::write(&calibration, out))?;
-                console::tell(
-                    "note",
-                    &format!("Wrote {}. `snaptool inspect --profile` uses it.", destination.name()),
-                );
-                args.format.print(&calibration).map(|()| Status::Fine)
-            }
+            Self::Calibrate(args) => args.run(),
         }
     }
 }
 
-impl RestoreArgs {
+impl CalibrateArgs {
     fn run(self) -> Result<Status> {
-        let (binary, limits) = self.server.find()?;
-        let baseline = self
-            .baseline
-            .map(|path| Baseline::read(&path.display().to_string(), input::open_text(&path)?))
-            .transpose()?;
-        let options = Options {
+        let limits = self.server.limits()?;
+        let binary = self.server.find_consul()?;
+        let destination = self.output.or_named("profile.json")?;
+        let calibration = calibrate(&binary, &limits, self.runs, &console::steps("Measuring"))?;
+        destination.write(|out| json::write(&calibration, out))?;
+        let note = format!("Wrote {}. `snaptool inspect --profile` uses it.", destination.name());
+        console::tell("note", &note);
+        self.format.print(&calibration)?;
+        Ok(Status::Fine)
+    }
+}
+
+impl RestoreArgs {
+    fn options(&self) -> Result<Options> {
+        let limits = self.server.limits()?;
+        let binary = self.server.find_consul()?;
+        let baseline = match &self.baseline {
+            Some(path) => Some(Baseline::read(&path.display().to_string(), input::open_text(path)?)?),
+            None => None,
+        };
+        Ok(Options {
             model_choice: ModelChoice {
                 target: Some(binary.release),
                 profile: self.profile.as_deref().map(input::read_profile).transpose()?,
@@ -171,17 +170,25 @@ impl RestoreArgs {
             mode: self.mode,
             runs: self.runs,
             limits,
-        };
-        let mut sources: Vec<Source> =
-            self.files.iter().map(|path| self.reading.open(path)).collect::<Result<_>>()?;
-        sources.iter_mut().for_each(|source| source.progress = Arc::new(|_, _| {}));
-        let junit = self
-            .junit
-            .map(|path| Destination::new(path, self.force, &sources.iter().collect::<Vec<_>>()))
-            .transpose()?;
+        })
+    }
+
+    fn run(self) -> Result<Status> {
+        let options = self.options()?;
+        let mut sources: Vec<Source> = Vec::new();
+        for path in &self.files {
+            let mut source = self.reading.open(path)?;
+            // One bar covers all the restores.
+            source.progress = Arc::new(|_, _| {});
+            sources.push(source);
+        }
+        let inputs: Vec<&Source> = sources.iter().collect();
+        let junit = self.junit.map(|path| Destination::new(path, self.force, &inputs)).transpose()?;
         let benchmark = benchmark(&sources, &options, &console::steps("Restoring"))?;
         self.format.print(&benchmark)?;
-        junit.map_or(Ok(()), |junit| junit.write(|out| junit::write(&benchmark, out)))?;
+        if let Some(junit) = junit {
+            junit.write(|out| junit::write(&benchmark, out))?;
+        }
         Ok(Status::no_if(!benchmark.ok))
     }
 }

@@ -11,10 +11,14 @@ use std::{
 use super::console::{self, Status};
 use crate::{
     analysis::memory::{model::ModelChoice, profile::Profile},
-    archive::{integrity::Integrity, source::Source},
+    archive::{
+        integrity::Integrity,
+        source::{Source, SourceNote},
+    },
     consul::versions::Release,
     error::{Error, Result},
     raftlog,
+    render::log::describe_source_note,
 };
 
 pub(super) const DEFAULT_FILE: &str = "state.bin";
@@ -52,7 +56,7 @@ pub(super) struct ModelArgs {
     pub target: TargetArg,
     /// Predict with this file from `snaptool bench calibrate`
     #[arg(long, value_name = "FILE")]
-    profile: Option<PathBuf>,
+    pub profile: Option<PathBuf>,
 }
 
 impl ModelArgs {
@@ -128,7 +132,7 @@ impl FileArg {
         let mut source = self.open()?;
         match self.path.is_dir().then(|| raftlog::facts(&self.path)).flatten() {
             Some(Ok(facts)) => source.log = Some(facts),
-            Some(Err(error)) => source.notes.push(format!("The raft log was not used: {error}")),
+            Some(Err(error)) => source.note(SourceNote::LogNotUsed(error.to_string())),
             None => {}
         }
         Ok(source)
@@ -171,12 +175,16 @@ pub(super) fn names(arguments: Vec<OsString>) -> Vec<Vec<u8>> {
 
 /// For commands whose standard output has no room for it: tells of a file's faults and notes.
 pub(super) fn report_faults(mut source: Source, integrity: &Integrity) -> Status {
-    let notes = std::mem::take(&mut source.notes);
+    let notes = std::mem::take(&mut source.source_notes);
     // That clears its progress bar.
     drop(source);
-    notes.iter().for_each(|note| console::tell("note", note));
+    for note in &notes {
+        console::tell("note", &describe_source_note(note));
+    }
     let label = if integrity.is_failure() { "error" } else { "warning" };
-    integrity.faults.iter().for_each(|fault| console::tell(label, &fault.to_string()));
+    for fault in &integrity.faults {
+        console::tell(label, &fault.to_string());
+    }
     if integrity.is_damaged() {
         console::tell(
             "error",

@@ -25,6 +25,7 @@ mod redact;
 mod repair;
 mod report;
 mod selectors;
+mod server;
 mod stale;
 mod values;
 mod verify;
@@ -47,7 +48,8 @@ struct Cli {
     command: Command,
 
     /// Worker threads [default: one for each core, up to 8]
-    #[arg(long, global = true, value_name = "N", display_order = 900, value_parser = clap::value_parser!(u16).range(1..=256))]
+    #[arg(long, global = true, value_name = "N", display_order = 900)]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..=256))]
     threads: Option<u16>,
 }
 

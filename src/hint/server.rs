@@ -7,8 +7,9 @@ pub(crate) enum ServerHint {
     /// This system can not isolate a server.
     #[cfg(not(target_os = "linux"))]
     PredictInstead,
-    /// No program of the product was found.
-    NameProgram,
+    /// No Consul program was found.
+    NameConsul,
+    NameNomad,
 }
 
 impl From<ServerHint> for Hint {

@@ -1,73 +1,191 @@
 //! The pages of `bench restore` and `bench calibrate`.
 
-use super::page::{Align, Block, Page, Report, Tone, sparkline};
+use serde::Serialize;
+
+use super::{
+    log::describe_source_note,
+    page::{Align, Block, Page, Report, Tone, sparkline},
+};
 use crate::{
     analysis::memory::profile::Basis,
     bench::{
         calibrate::Calibration,
-        restore::{Benchmark, Measured},
+        gates::Gate,
+        restore::{Benchmark, Measured, Note},
     },
-    server::run::Isolation,
+    server::run::{Failure, Isolation, Run},
     units::{bytes, change, counted, percent, seconds},
 };
 
 /// The width of a run's memory curve.
 const CURVE_CELLS: usize = 16;
+/// So many files fit a terminal side by side.
+const FILES_PER_TABLE: usize = 3;
 
-fn describe_isolation(isolation: Isolation) -> &'static str {
+pub(super) fn describe_isolation(isolation: Isolation) -> &'static str {
     match isolation {
         Isolation::NetworkNamespace => "a private network namespace with only loopback",
         Isolation::Loopback => "loopback only, by configuration: this system allows no network namespace",
     }
 }
 
-/// A figure of one file, for a row of the comparison.
-type Cell<'a> = &'a dyn Fn(&Measured) -> String;
+pub(super) fn describe_failure(failure: &Failure) -> String {
+    match failure {
+        Failure::OverMemory(most) => format!("stopped when the server passed --kill-above {}", bytes(*most)),
+        other => other.to_string(),
+    }
+}
 
-impl Benchmark {
-    fn add_comparison(&self, page: &mut Page) {
-        let measured: Vec<&Measured> = self.results.iter().filter(|result| !result.runs.is_empty()).collect();
-        let Some(first) = measured.first() else { return };
-        let at_least = |result: &Measured, figure: String| {
-            if result.error.is_some() { format!("> {figure}") } else { figure }
-        };
-        let if_restored =
-            |result: &Measured, figure: String| if result.error.is_some() { "-".into() } else { figure };
-        let against = |figure: u64, base: u64| change(figure as f64 / base as f64 - 1.0);
-        let has_repeats = measured.iter().any(|result| result.runs.len() > 1);
-        let rows: [(&str, bool, Cell<'_>); 10] = [
-            ("State", true, &|result| bytes(result.state_bytes)),
-            ("Peak RSS", true, &|result| at_least(result, bytes(result.peak_rss_bytes))),
-            ("  against the first", measured.len() > 1 && first.error.is_none(), &|result| {
-                if_restored(result, against(result.peak_rss_bytes, first.peak_rss_bytes))
-            }),
-            ("  predicted", true, &|result| bytes(result.predicted_peak_rss_bytes)),
-            ("  error of that", true, &|result| {
-                if_restored(result, against(result.predicted_peak_rss_bytes, result.peak_rss_bytes))
-            }),
-            ("Live heap", true, &|result| result.live_heap_bytes.map_or("-".into(), bytes)),
-            ("Wall time", true, &|result| at_least(result, seconds(result.seconds))),
-            ("CPU time", true, &|result| at_least(result, seconds(result.cpu_seconds))),
-            ("Spread: peak, time", has_repeats, &|result| {
-                format!("{}, {}", percent(result.peak_rss_spread), percent(result.seconds_spread))
-            }),
-            ("RSS over time", true, &|result| sparkline(&result.rss_over_time, CURVE_CELLS)),
-        ];
-        // Three files fit a terminal side by side.
-        for group in measured.chunks(3) {
-            let names: Vec<String> = group.iter().map(|result| result.file.to_string()).collect();
-            let columns: Vec<_> = [""]
-                .into_iter()
-                .chain(names.iter().map(String::as_str))
-                .map(|name| (name, Align::Left))
-                .collect();
-            let shown = rows.iter().filter(|(_, is_shown, _)| *is_shown);
-            page.table(
-                &columns,
-                shown.map(|(label, _, cell)| {
-                    [label.to_string()].into_iter().chain(group.iter().map(|result| cell(result))).collect()
-                }),
+fn describe_note(note: &Note) -> String {
+    match note {
+        Note::OtherBaseline { consul, mode } => {
+            format!("The baseline is from another set-up: Consul {consul} in {mode} mode.")
+        }
+        Note::GoTuning { name, value } => {
+            format!("The server ran with {name}={value} from your environment. The prediction ignores it.")
+        }
+        Note::Source(note) => describe_source_note(note),
+    }
+}
+
+/// Without its dashes.
+fn flag_of(gate: &Gate) -> &'static str {
+    match gate {
+        Gate::Peak { .. } => "max-rss",
+        Gate::Time { .. } => "max-time",
+        Gate::Regression { .. } => "max-regression",
+    }
+}
+
+pub(super) fn describe_gate(gate: &Gate) -> String {
+    let (measured, limit) = match *gate {
+        Gate::Peak { bytes: peak, most } => (format!("the peak of {}", bytes(peak)), bytes(most)),
+        Gate::Time { seconds: time, most } => (format!("the time of {}", seconds(time)), seconds(most)),
+        Gate::Regression { before, now, growth, most } => {
+            let measured = format!(
+                "the peak's change of {}, from {} in {} to {} in {},",
+                change(growth),
+                bytes(before.peak_rss_bytes),
+                seconds(before.seconds),
+                bytes(now.peak_rss_bytes),
+                seconds(now.seconds),
             );
+            (measured, format!("{}%", (1000.0 * most).round() / 10.0))
+        }
+    };
+    let verb = if gate.is_passed() { "is within" } else { "exceeds" };
+    format!("{measured} {verb} --{} {limit}", flag_of(gate))
+}
+
+fn verdict(result: &Measured) -> (Tone, String) {
+    if let Some(failure) = &result.failure {
+        return (Tone::Bad, format!("FAILED: {}", describe_failure(failure)));
+    }
+    if result.gates.is_empty() {
+        let (time, peak) = (seconds(result.seconds), bytes(result.peak_rss_bytes));
+        return (Tone::Good, format!("restored in {time} with a peak of {peak}."));
+    }
+    let deciding: Vec<String> =
+        result.gates.iter().filter(|gate| gate.is_passed() == result.ok).map(describe_gate).collect();
+    if result.ok {
+        (Tone::Good, format!("passed: {}.", deciding.join("; ")))
+    } else {
+        (Tone::Bad, format!("FAILED: {}.", deciding.join("; ")))
+    }
+}
+
+/// One file's column of the comparison. `first` is the file that it is held against.
+fn figures(result: &Measured, first: Option<&Measured>, has_repeats: bool) -> Vec<(&'static str, String)> {
+    let has_failed = result.failure.is_some();
+    let at_least = |figure: String| if has_failed { format!("> {figure}") } else { figure };
+    let against = |figure: u64, base: u64| {
+        if has_failed { "-".into() } else { change(figure as f64 / base as f64 - 1.0) }
+    };
+    let mut cells =
+        vec![("State", bytes(result.state_bytes)), ("Peak RSS", at_least(bytes(result.peak_rss_bytes)))];
+    if let Some(first) = first {
+        cells.push(("  against the first", against(result.peak_rss_bytes, first.peak_rss_bytes)));
+    }
+    cells.extend([
+        ("  predicted", bytes(result.predicted_peak_rss_bytes)),
+        ("  error of that", against(result.predicted_peak_rss_bytes, result.peak_rss_bytes)),
+        ("Live heap", result.live_heap_bytes.map_or("-".into(), bytes)),
+        ("Wall time", at_least(seconds(result.seconds))),
+        ("CPU time", at_least(seconds(result.cpu_seconds))),
+    ]);
+    if has_repeats {
+        let spread = format!("{}, {}", percent(result.peak_rss_spread), percent(result.seconds_spread));
+        cells.push(("Spread: peak, time", spread));
+    }
+    cells.push(("RSS over time", sparkline(&result.rss_over_time, CURVE_CELLS)));
+    cells
+}
+
+fn add_comparison(page: &mut Page, results: &[Measured]) {
+    let measured: Vec<&Measured> = results.iter().filter(|result| !result.runs.is_empty()).collect();
+    let first = measured.first().copied().filter(|first| measured.len() > 1 && first.failure.is_none());
+    let has_repeats = measured.iter().any(|result| result.runs.len() > 1);
+    for group in measured.chunks(FILES_PER_TABLE) {
+        let names: Vec<String> = group.iter().map(|result| result.file.to_string()).collect();
+        let mut columns = vec![("", Align::Left)];
+        columns.extend(names.iter().map(|name| (name.as_str(), Align::Left)));
+        let mut rows: Vec<Vec<String>> = Vec::new();
+        for result in group {
+            for (row, (label, cell)) in figures(result, first, has_repeats).into_iter().enumerate() {
+                if row == rows.len() {
+                    rows.push(vec![label.into()]);
+                }
+                rows[row].push(cell);
+            }
+        }
+        page.table(&columns, rows);
+    }
+}
+
+#[derive(Serialize)]
+struct BenchmarkJson<'a> {
+    #[serde(flatten)]
+    benchmark: &'a Benchmark,
+    notes: Vec<String>,
+    results: Vec<MeasuredJson<'a>>,
+}
+
+#[derive(Serialize)]
+struct MeasuredJson<'a> {
+    #[serde(flatten)]
+    measured: &'a Measured,
+    error: Option<String>,
+    gates: Vec<GateJson>,
+    runs: Vec<RunJson<'a>>,
+}
+
+#[derive(Serialize)]
+struct GateJson {
+    name: &'static str,
+    ok: bool,
+    message: String,
+}
+
+#[derive(Serialize)]
+struct RunJson<'a> {
+    #[serde(flatten)]
+    run: &'a Run,
+    error: Option<String>,
+}
+
+impl<'a> MeasuredJson<'a> {
+    fn new(measured: &'a Measured) -> Self {
+        let gate = |gate: &Gate| GateJson {
+            name: flag_of(gate),
+            ok: gate.is_passed(),
+            message: describe_gate(gate),
+        };
+        let run = |run: &'a Run| RunJson { run, error: run.failure.as_ref().map(describe_failure) };
+        Self {
+            measured,
+            error: measured.failure.as_ref().map(describe_failure),
+            gates: measured.gates.iter().map(gate).collect(),
+            runs: measured.runs.iter().map(run).collect(),
         }
     }
 }
@@ -76,29 +194,10 @@ impl Report for Benchmark {
     fn page(&self) -> Page {
         let mut page = Page::default();
         for result in &self.results {
-            let gates = |ok: bool| {
-                result
-                    .gates
-                    .iter()
-                    .filter(|gate| gate.ok == ok)
-                    .map(|gate| gate.message.as_str())
-                    .collect::<Vec<_>>()
-                    .join("; ")
-            };
-            let restored = format!(
-                "restored in {} with a peak of {}",
-                seconds(result.seconds),
-                bytes(result.peak_rss_bytes)
-            );
-            let (tone, outcome) = match &result.error {
-                Some(error) => (Tone::Bad, format!("FAILED: {error}")),
-                None if !result.ok => (Tone::Bad, format!("FAILED: {}.", gates(false))),
-                None if result.gates.is_empty() => (Tone::Good, format!("{restored}.")),
-                None => (Tone::Good, format!("passed: {}.", gates(true))),
-            };
+            let (tone, outcome) = verdict(result);
             page.say(tone, format!("{}: {outcome}", result.file));
         }
-        self.add_comparison(&mut page);
+        add_comparison(&mut page, &self.results);
         let runs = match self.results.iter().map(|result| result.runs.len()).max() {
             Some(runs @ 2..) => format!("medians of {runs} runs"),
             _ => "one run; --runs shows the spread".into(),
@@ -109,10 +208,20 @@ impl Report for Benchmark {
         };
         let mut fields =
             vec![("Consul", format!("{}, {} mode, {runs}", self.consul, self.mode)), ("Model", basis.into())];
-        fields.extend(self.isolation.map(|isolation| ("Isolation", describe_isolation(isolation).into())));
+        if let Some(isolation) = self.isolation {
+            fields.push(("Isolation", describe_isolation(isolation).into()));
+        }
         page.push(Block::Fields(fields));
-        page.list("Notes", self.notes.iter().cloned());
+        page.list("Notes", self.notes.iter().map(describe_note));
         page
+    }
+
+    fn json(&self) -> impl Serialize {
+        BenchmarkJson {
+            benchmark: self,
+            notes: self.notes.iter().map(describe_note).collect(),
+            results: self.results.iter().map(MeasuredJson::new).collect(),
+        }
     }
 }
 
@@ -120,11 +229,16 @@ impl Report for Calibration {
     fn page(&self) -> Page {
         let mut page = Page::default();
         let worst = self.validation.iter().map(|trial| trial.error.abs()).fold(0.0, f64::max);
-        page.say(Tone::Plain, format!(
-            "Fitted Consul {} to {}. Its restore is {} in the sidecars of one service. On {} outside the fit, the predicted peak is within {}.",
-            self.profile.consul, counted(self.fitted_runs as u64, "restore"), if self.quadratic { "quadratic" } else { "linear" },
-            counted(self.validation.len() as u64, "snapshot"), percent(worst),
-        ));
+        let summary = format!(
+            "Fitted Consul {} to {}. Its restore is {} in the sidecars of one service. \
+             On {} outside the fit, the predicted peak is within {}.",
+            self.profile.consul,
+            counted(self.fitted_runs as u64, "restore"),
+            if self.quadratic { "quadratic" } else { "linear" },
+            counted(self.validation.len() as u64, "snapshot"),
+            percent(worst),
+        );
+        page.say(Tone::Plain, summary);
         let figures = ["Measured", "Predicted", "Error", "Built-in error"].map(|title| (title, Align::Right));
         let rows = self.validation.iter().map(|trial| {
             vec![

@@ -7,6 +7,7 @@ use quick_xml::{
     events::{BytesDecl, BytesText, Event},
 };
 
+use super::bench::{describe_failure, describe_gate};
 use crate::{
     bench::restore::{Benchmark, Measured},
     text::Safe,
@@ -24,12 +25,8 @@ fn case<W: Write>(xml: &mut Writer<W>, result: &Measured) -> io::Result<()> {
         ("time", &format!("{:.3}", result.seconds)),
     ];
     xml.create_element("testcase").with_attributes(attributes).write_inner_content(|xml| {
-        let failures: Vec<&str> = result
-            .error
-            .iter()
-            .chain(result.gates.iter().filter(|gate| !gate.ok).map(|gate| &gate.message))
-            .map(String::as_str)
-            .collect();
+        let mut failures: Vec<String> = result.failure.iter().map(describe_failure).collect();
+        failures.extend(result.gates.iter().filter(|gate| !gate.is_passed()).map(describe_gate));
         if !failures.is_empty() {
             let message = text(&failures.join("; "));
             xml.create_element("failure")

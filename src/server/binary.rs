@@ -1,19 +1,22 @@
 //! The Consul program, and the configuration that keeps it to itself.
 
 use std::{
-    env,
-    ffi::OsStr,
-    path::{Path, PathBuf},
+    env, fmt,
+    path::{self, Path, PathBuf},
     process::{Command, Stdio},
 };
 
 use serde_json::{Value as Json, json};
 
-use super::run::Mode;
+use super::{
+    run::{Limits, Mode},
+    throwaway::{Home, Ports, Throwaway},
+};
 use crate::{
-    consul::versions::{Release, Version},
+    consul::versions::{HAS_CONNECT, HAS_GRPC_TLS_PORT, HAS_LICENSE_REPORTING, HAS_PEERS, Release},
     error::{Error, Result},
     hint::ServerHint,
+    scan::framing::Product,
 };
 
 pub(super) const NODE_NAME: &str = "snaptool-bench";
@@ -21,51 +24,71 @@ pub(super) const NODE_ID: &str = "736e6170-746f-4f6c-8000-62656e636800";
 /// In the server's folder. Unlike a port, it reaches into a network namespace and shuts other users out.
 pub(super) const SOCKET: &str = "http.sock";
 
+/// The variables that start so configure a server, or hand it credentials.
+const WITHHELD: [&str; 5] = ["CONSUL_", "NOMAD_", "VAULT_", "HCP_", "AWS_"];
+/// An Enterprise server does not start without one of these.
+const LICENSES: [&str; 2] = ["CONSUL_LICENSE", "NOMAD_LICENSE"];
+const LICENSE_PATHS: [&str; 2] = ["CONSUL_LICENSE_PATH", "NOMAD_LICENSE_PATH"];
+
 pub(crate) struct Binary {
     pub path: PathBuf,
     pub release: Release,
 }
 
-/// Without the variables that configure Consul or hand it credentials.
-fn command(path: &Path) -> Command {
-    let mut command = Command::new(path);
-    let is_ours = |name: &OsStr| {
-        ["CONSUL_", "VAULT_", "HCP_", "AWS_"]
-            .iter()
-            .any(|prefix| name.as_encoded_bytes().starts_with(prefix.as_bytes()))
-    };
-    for (name, _) in env::vars_os().filter(|(name, _)| is_ours(name)) {
-        command.env_remove(name);
+/// With no settings or credentials from our environment, except for a licence.
+pub(super) fn command(program: &Path) -> Command {
+    let mut command = Command::new(program);
+    for (name, value) in env::vars_os() {
+        let text = name.to_string_lossy();
+        if LICENSE_PATHS.contains(&&*text) {
+            // The server runs in another folder.
+            if let Ok(path) = path::absolute(value) {
+                command.env(&name, path);
+            }
+        } else if WITHHELD.iter().any(|prefix| text.starts_with(prefix)) && !LICENSES.contains(&&*text) {
+            command.env_remove(&name);
+        }
     }
     command.env("CHECKPOINT_DISABLE", "1").stdin(Stdio::null());
     command
 }
 
+/// The product's program at `given` or else on PATH, and the version that it says it is.
+pub(super) fn locate(product: Product, given: Option<&Path>) -> Result<(PathBuf, Release)> {
+    let hint = if product == Product::Nomad { ServerHint::NameNomad } else { ServerHint::NameConsul };
+    let refuse = |message: String| Error::invalid(message).suggest(hint.clone());
+    let usual_name = product.to_string().to_lowercase();
+    let name = given.unwrap_or(Path::new(&usual_name));
+    let Some(path) = which::which(name).ok().and_then(|path| path::absolute(path).ok()) else {
+        return Err(refuse(format!("there is no {product} program at {}", name.display())));
+    };
+    let output = command(&path).arg("version").output().map_err(Error::on("run", &path))?;
+    let text = String::from_utf8_lossy(&output.stdout);
+    let version = text.lines().find_map(|line| line.strip_prefix(&format!("{product} ")));
+    match version.and_then(|version| version.parse().ok()) {
+        Some(release) => Ok((path, release)),
+        None => Err(refuse(format!("{} names no {product} version when it is asked", path.display()))),
+    }
+}
+
 impl Binary {
     pub fn find(given: Option<&Path>) -> Result<Self> {
-        let name = given.unwrap_or(Path::new("consul"));
-        let path = which::which(name).ok().and_then(|path| std::path::absolute(path).ok());
-        let path = path.ok_or_else(|| {
-            Error::invalid(format!("there is no Consul program at {}", name.display()))
-                .suggest(ServerHint::NameProgram)
-        })?;
-        let output = command(&path).arg("version").output().map_err(Error::on("run", &path))?;
-        let text = String::from_utf8_lossy(&output.stdout);
-        let release =
-            text.lines().find(|line| line.starts_with("Consul ")).and_then(|line| line.parse().ok());
-        let release = release.ok_or_else(|| {
-            Error::invalid(format!("`{} version` names no Consul version", path.display()))
-                .suggest(ServerHint::NameProgram)
-        })?;
+        let (path, release) = locate(Product::Consul, given)?;
         Ok(Self { path, release })
     }
 
-    pub(super) fn command(&self) -> Command {
-        command(&self.path)
+    pub(super) fn start(&self, home: Home, mode: Mode, limits: Limits) -> Result<Throwaway> {
+        let agent = || {
+            let mut command = command(&self.path);
+            command.args(["agent", "-config-file"]);
+            command
+        };
+        let config = self.config(mode, home.ports);
+        home.start(agent, &config, limits)
     }
 
     /// Paths are relative to the server's folder. Consul refuses settings that are newer than itself.
-    pub(super) fn config(&self, mode: Mode, [raft, gossip, http]: [u16; 3]) -> Json {
+    fn config(&self, mode: Mode, Ports { raft, gossip, http }: Ports) -> Json {
         let mut config = json!({
             "server": true,
             "bootstrap": mode == Mode::Put,
@@ -80,19 +103,25 @@ impl Binary {
             "enable_debug": true,
             "performance": {"raft_multiplier": 1},
         });
-        let since = |minor: u16| self.release.version >= Version(1, minor, 0);
-        if since(2) {
+        let version = self.release.version;
+        if HAS_CONNECT.contains(&version) {
             config["connect"] = json!({"enabled": false});
         }
-        if since(13) {
+        if HAS_PEERS.contains(&version) {
             config["peering"] = json!({"enabled": false});
         }
-        if since(14) {
+        if HAS_GRPC_TLS_PORT.contains(&version) {
             config["ports"]["grpc_tls"] = json!(-1);
         }
-        if since(16) && self.release.enterprise {
+        if HAS_LICENSE_REPORTING.contains(&version) && self.release.enterprise {
             config["reporting"] = json!({"license": {"enabled": false}});
         }
         config
+    }
+}
+
+impl fmt::Display for Binary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Consul {}", self.release)
     }
 }

@@ -1,20 +1,23 @@
 //! One restore on a throwaway server: how it is done, when it is stopped, and what it took.
 
-use std::time::Duration;
+use std::{fmt, time::Duration};
 
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+use super::system;
+use crate::{error::Result, units};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Mode {
-    /// A non-voter starts from the snapshot, as a restarted follower does
+    /// A non-voter starts from the snapshot, as a restarted follower does.
     Boot,
-    /// A running leader is sent the snapshot, as by `consul snapshot restore`
+    /// A running leader is sent the snapshot.
     Put,
 }
 
-impl std::fmt::Display for Mode {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+impl fmt::Display for Mode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(f)
     }
 }
@@ -23,6 +26,54 @@ impl std::fmt::Display for Mode {
 pub(crate) struct Limits {
     pub kill_above: u64,
     pub timeout: Duration,
+}
+
+impl Limits {
+    /// Four fifths of the memory that is available, and half an hour.
+    pub fn usual() -> Result<Self> {
+        Ok(Self { kill_above: system::available_memory()? / 5 * 4, timeout: Duration::from_secs(30 * 60) })
+    }
+}
+
+/// What a process has taken so far.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Usage {
+    /// The kernel's own high-water mark.
+    pub peak_rss: u64,
+    pub cpu_seconds: f64,
+}
+
+/// Why a server did not do its job. It holds no secret.
+#[derive(Clone, Debug)]
+pub(crate) enum Failure {
+    /// We stopped it when it passed this many bytes.
+    OverMemory(u64),
+    OverTime(Duration),
+    Died {
+        /// Its exit status or signal.
+        ending: String,
+        last_words: String,
+    },
+    /// Its answer to the snapshot.
+    Refused(String),
+    /// No server was started, because the file has this fault.
+    BadFile(String),
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::OverMemory(most) => {
+                write!(f, "stopped when the server passed the memory limit of {}", units::bytes(*most))
+            }
+            Self::OverTime(most) => {
+                write!(f, "stopped at the time limit of {}", units::seconds(most.as_secs_f64()))
+            }
+            Self::Died { ending, last_words } => write!(f, "the server died ({ending}): {last_words}"),
+            Self::Refused(answer) => write!(f, "the server refused it: {answer}"),
+            Self::BadFile(fault) => write!(f, "not run, because a server refuses the file: {fault}"),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -40,7 +91,8 @@ pub(crate) struct Run {
     pub live_heap_bytes: Option<u64>,
     pub seconds: f64,
     pub cpu_seconds: f64,
-    pub error: Option<String>,
+    #[serde(skip)]
+    pub failure: Option<Failure>,
     #[serde(skip)]
     pub isolation: Isolation,
     /// Resident bytes at even steps of time.

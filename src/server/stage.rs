@@ -31,7 +31,7 @@ pub(crate) struct Scratch {
     _guard: Guard,
 }
 
-fn failed(error: io::Error) -> Error {
+pub(super) fn failed(error: io::Error) -> Error {
     Error::io("write a copy of the state", &error)
         .hint("Set TMPDIR to a folder with room for twice the state.")
 }
@@ -61,7 +61,9 @@ impl Scratch {
 impl Drop for Scratch {
     fn drop(&mut self) {
         // Waiting closes its input.
-        self.janitor.iter_mut().for_each(|janitor| drop(janitor.wait()));
+        if let Some(janitor) = &mut self.janitor {
+            let _ = janitor.wait();
+        }
     }
 }
 
@@ -87,11 +89,13 @@ impl Stager {
     pub fn new(mode: Mode) -> Result<Self> {
         let scratch = Scratch::new()?;
         let form = match mode {
-            Mode::Boot => File::create(scratch.path().join(FILE))
-                .map(|file| Form::Bare(io::BufWriter::new(file), Box::new(Digests::new(Sums::CRC)))),
-            Mode::Put => ArchiveWriter::new(scratch.path()).map(|writer| Form::Archive(Box::new(writer))),
+            Mode::Boot => {
+                let file = File::create(scratch.path().join(FILE)).map_err(failed)?;
+                Form::Bare(io::BufWriter::new(file), Box::new(Digests::new(Sums::CRC)))
+            }
+            Mode::Put => Form::Archive(Box::new(ArchiveWriter::new(scratch.path()).map_err(failed)?)),
         };
-        Ok(Self { scratch, form: form.map_err(failed)? })
+        Ok(Self { scratch, form })
     }
 
     /// Appends to the state.
@@ -106,16 +110,22 @@ impl Stager {
     /// Nothing of the snapshot's own metadata is kept but its index: it names real servers.
     pub fn finish(self, index: u64) -> Result<Staged> {
         let meta = Meta::new(index.max(1));
-        let (mode, meta) = match self.form {
+        let scratch = self.scratch;
+        match self.form {
             Form::Bare(mut file, digests) => {
-                file.flush().map(|()| (Mode::Boot, meta.for_directory(digests.length, digests.crc())))
+                file.flush().map_err(failed)?;
+                Ok(Staged {
+                    mode: Mode::Boot,
+                    scratch,
+                    meta: meta.for_directory(digests.length, digests.crc()),
+                })
             }
-            Form::Archive(writer) => File::create(self.scratch.path().join(FILE))
-                .and_then(|file| writer.finish(&meta, file))
-                .map(|()| (Mode::Put, meta)),
+            Form::Archive(writer) => {
+                let file = File::create(scratch.path().join(FILE)).map_err(failed)?;
+                writer.finish(&meta, file).map_err(failed)?;
+                Ok(Staged { mode: Mode::Put, scratch, meta })
+            }
         }
-        .map_err(failed)?;
-        Ok(Staged { mode, scratch: self.scratch, meta })
     }
 }
 
@@ -124,24 +134,22 @@ impl Staged {
         self.scratch.path().join(FILE)
     }
 
-    /// Puts the state in a data directory, with the server as a non-voter: it loads it and changes nothing.
-    pub(super) fn install(&self, data_dir: &Path, raft_port: u16) -> Result<()> {
-        let server = Server {
-            suffrage: Server::NON_VOTER,
-            id: NODE_ID.into(),
-            address: format!("127.0.0.1:{raft_port}"),
-        };
+    /// Puts the state in a server's raft folder, and returns the snapshot's own folder. The server is a
+    /// non-voter in it, so it loads the state and changes nothing.
+    pub(super) fn install(&self, raft_folder: &Path, raft_address: &str) -> Result<PathBuf> {
+        let server = Server { suffrage: Server::NON_VOTER, id: NODE_ID.into(), address: raft_address.into() };
         let meta = Meta {
             configuration: Configuration { servers: Some(vec![server]) },
             configuration_index: 1,
             ..self.meta.clone()
         };
-        let folder = data_dir.join(directory::SNAPSHOTS).join(&meta.id);
+        let folder = raft_folder.join("snapshots").join(&meta.id);
         let state = fs::create_dir_all(&folder)
             .and_then(|()| directory::write_meta(&folder, &meta))
             .map_err(failed)?;
-        fs::hard_link(self.file(), &state)
-            .or_else(|_| fs::copy(self.file(), &state).map(drop))
-            .map_err(failed)
+        if fs::hard_link(self.file(), &state).is_err() {
+            fs::copy(self.file(), &state).map_err(failed)?;
+        }
+        Ok(folder)
     }
 }

@@ -24,10 +24,7 @@ fn is_clean(desk: &Desk) -> bool {
 }
 
 fn bench(desk: &Desk, flags: &str) -> Option<Ran> {
-    let ran = finish(
-        command(desk, flags)?.env("CONSUL_HTTP_ADDR", "127.0.0.1:1").env("CONSUL_LICENSE_PATH", "missing"),
-        None,
-    );
+    let ran = finish(command(desk, flags)?.env("CONSUL_HTTP_ADDR", "127.0.0.1:1"), None);
     assert!(is_clean(desk));
     Some(ran)
 }
@@ -116,7 +113,8 @@ fn nothing_is_left_however_it_is_stopped() {
         let desk = Desk::new();
         // A stand-in that never finishes restoring, so that the signal always comes in time.
         let script = format!(
-            "#!/bin/sh\n[ \"$1\" = version ] && exec echo Consul v1.7.3\nenv > {0}.env\necho $$ > {0}\nexec sleep 600\n",
+            "#!/bin/sh\n[ \"$1\" = version ] && exec echo Consul v1.7.3\n\
+             env > {0}.env\necho $$ > {0}\nexec sleep 600\n",
             desk.path("pid").display()
         );
         desk.put("consul", script).put("tmp/.keep", "");
@@ -128,11 +126,18 @@ fn nothing_is_left_however_it_is_stopped() {
             .line("bench restore @churn.snap --consul ./consul")
             .env("TMPDIR", desk.path("tmp"))
             .env("CONSUL_HTTP_TOKEN", "x")
+            .env("CONSUL_LICENSE", "text")
+            .env("CONSUL_LICENSE_PATH", "consul.hclic")
             .spawn()
             .unwrap();
         wait_for("the server", || fs::read(desk.path("pid")).is_ok_and(|pid| pid.ends_with(b"\n")));
         let stat = format!("/proc/{}/stat", String::from_utf8(desk.get("pid")).unwrap().trim());
-        assert!(!is_clean(&desk) && !String::from_utf8_lossy(&desk.get("pid.env")).contains("CONSUL_"));
+        assert!(!is_clean(&desk));
+        let environment = String::from_utf8(desk.get("pid.env")).unwrap();
+        let mut passed_on: Vec<&str> = environment.lines().filter(|line| line.contains("CONSUL_")).collect();
+        passed_on.sort();
+        let license_path = format!("CONSUL_LICENSE_PATH={}", desk.path("consul.hclic").display());
+        assert_eq!(passed_on, ["CONSUL_LICENSE=text", &license_path]);
 
         Command::new("kill").args([signal, &child.id().to_string()]).status().unwrap();
         child.wait().unwrap();

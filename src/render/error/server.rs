@@ -4,7 +4,11 @@ use crate::hint::ServerHint;
 
 pub(super) fn describe(hint: &ServerHint) -> String {
     let words = match hint {
-        ServerHint::NameProgram => {
+        ServerHint::NameNomad => {
+            "Name one with --nomad PATH, or put `nomad` on PATH. Use the version that your servers run: \
+             releases.hashicorp.com/nomad has them all."
+        }
+        ServerHint::NameConsul => {
             "Name one with --consul PATH, or put `consul` on PATH. Use the version that your servers run: \
              releases.hashicorp.com/consul has them all, and \
              `micromamba create -n consul -c conda-forge consul` installs 1.7.3."

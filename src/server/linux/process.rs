@@ -11,18 +11,16 @@ use procfs::process::Process as Proc;
 use super::isolate;
 use crate::{
     interrupt::{self, Guard},
-    server::run::Isolation,
+    server::run::{Isolation, Usage},
 };
 
-pub(super) struct Process {
+pub(in crate::server) struct Process {
     child: Child,
     status: Option<ExitStatus>,
     /// Dropped before the child is reaped, so that an interrupt never signals a reused ID.
     guard: Option<Guard>,
-    pub isolation: Isolation,
-    /// The kernel's own high-water mark, as last read.
-    pub peak: u64,
-    pub cpu_seconds: f64,
+    isolation: Isolation,
+    usage: Usage,
 }
 
 impl Process {
@@ -33,7 +31,16 @@ impl Process {
             let id = child.id();
             io::Result::Ok(((child, isolation), move || isolate::kill_group(id)))
         })?;
-        Ok(Self { child, status: None, guard: Some(guard), isolation, peak: 0, cpu_seconds: 0.0 })
+        Ok(Self { child, status: None, guard: Some(guard), isolation, usage: Usage::default() })
+    }
+
+    pub fn isolation(&self) -> Isolation {
+        self.isolation
+    }
+
+    /// As of the last sample.
+    pub fn usage(&self) -> Usage {
+        self.usage
     }
 
     /// The server itself, which is further down if we were given a script that starts it.
@@ -54,8 +61,8 @@ impl Process {
             return Some(0);
         };
         let rss = status.vmrss.unwrap_or(0) << 10;
-        self.peak = self.peak.max(status.vmhwm.unwrap_or(0) << 10).max(rss);
-        self.cpu_seconds = (stat.utime + stat.stime) as f64 / procfs::ticks_per_second() as f64;
+        self.usage.peak_rss = self.usage.peak_rss.max(status.vmhwm.unwrap_or(0) << 10).max(rss);
+        self.usage.cpu_seconds = (stat.utime + stat.stime) as f64 / procfs::ticks_per_second() as f64;
         Some(rss)
     }
 
@@ -72,10 +79,10 @@ impl Process {
     }
 
     pub fn ending(&self) -> String {
-        match self.status {
-            _ if self.was_killed() => "killed, perhaps by the kernel for lack of memory".into(),
-            status => status.map_or_else(String::new, |status| status.to_string()),
+        if self.was_killed() {
+            return "killed, perhaps by the kernel for lack of memory".into();
         }
+        self.status.map_or_else(String::new, |status| status.to_string())
     }
 }
 

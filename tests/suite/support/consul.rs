@@ -46,7 +46,23 @@ pub struct Consul {
     child: Child,
     pub desk: Desk,
     pub address: String,
+    /// Where other agents join it.
+    pub gossip_address: String,
     agent: ureq::Agent,
+}
+
+fn run_agent(desk: &Desk) -> Option<Child> {
+    let log = fs::File::create(desk.path("log")).unwrap();
+    let mut command = Command::new(binary()?);
+    command
+        .arg("agent")
+        .arg("-config-file")
+        .arg(desk.path("config.json"))
+        .env_clear()
+        .env("TMPDIR", desk.path(""))
+        .stdout(log.try_clone().unwrap())
+        .stderr(log);
+    Some(command.spawn().unwrap())
 }
 
 impl Consul {
@@ -56,34 +72,64 @@ impl Consul {
 
     /// Its data directory is `data` on the desk.
     pub fn start_with(desk: Desk, extra: Json) -> Option<Self> {
-        let http = free_port();
+        let mut server = Self::spawn(desk, extra)?;
+        server.wait_for_leader();
+        Some(server)
+    }
+
+    /// A client agent that has joined `server`. `extra` is added to its configuration.
+    pub fn start_client(server: &Self, name: &str, extra: Json) -> Option<Self> {
+        let role = json!({
+            "server": false, "bootstrap": false, "node_name": name,
+            "retry_join": [server.gossip_address], "retry_interval": "1s",
+        });
+        let mut client = Self::spawn(Desk::new(), with(role, extra))?;
+        wait_for("the client to join", || {
+            assert!(client.is_running(), "{}", client.log());
+            client.call("GET", &format!("health/node/{name}"), &[]).is_ok_and(|body| body.len() > 10)
+        });
+        Some(client)
+    }
+
+    /// Starts an agent, and does not wait for it.
+    pub fn spawn(desk: Desk, extra: Json) -> Option<Self> {
+        let (http, gossip) = (free_port(), free_port());
         let ports =
-            json!({"http": http, "server": free_port(), "serf_lan": free_port(), "serf_wan": -1, "dns": -1});
+            json!({"http": http, "server": free_port(), "serf_lan": gossip, "serf_wan": -1, "dns": -1});
         let ports = with(ports, extra.get("ports").cloned().unwrap_or(json!({})));
         let config = json!({
             "server": true, "bootstrap": true, "node_name": "scratch", "data_dir": desk.path("data"),
-            "bind_addr": "127.0.0.1", "client_addr": "127.0.0.1", "disable_update_check": true, "disable_coordinates": true,
+            "bind_addr": "127.0.0.1", "client_addr": "127.0.0.1",
+            "disable_update_check": true, "disable_coordinates": true,
             "connect": {"enabled": false}, "performance": {"raft_multiplier": 1},
         });
         desk.put("config.json", with(with(config, extra), json!({"ports": ports})).to_string());
-        let log = fs::File::create(desk.path("log")).unwrap();
-        let mut command = Command::new(binary()?);
-        command
-            .arg("agent")
-            .arg("-config-file")
-            .arg(desk.path("config.json"))
-            .env_clear()
-            .env("TMPDIR", desk.path(""))
-            .stdout(log.try_clone().unwrap())
-            .stderr(log);
-        let agent = ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build().into();
-        let mut server =
-            Self { child: command.spawn().unwrap(), desk, address: format!("127.0.0.1:{http}"), agent };
+        Some(Self {
+            child: run_agent(&desk)?,
+            desk,
+            address: format!("127.0.0.1:{http}"),
+            gossip_address: format!("127.0.0.1:{gossip}"),
+            agent: ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build().into(),
+        })
+    }
+
+    pub fn wait_for_leader(&mut self) {
         wait_for("the server to lead", || {
-            assert!(server.is_running(), "{}", server.log());
-            server.call("GET", "catalog/service/consul", &[]).is_ok_and(|body| body.len() > 10)
+            assert!(self.is_running(), "{}", self.log());
+            self.call("GET", "catalog/service/consul", &[]).is_ok_and(|body| body.len() > 10)
         });
-        Some(server)
+    }
+
+    /// As a power cut would.
+    pub fn kill(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+
+    /// With the same configuration and data directory, and a new log. It does not wait.
+    pub fn restart(&mut self) {
+        self.kill();
+        self.child = run_agent(&self.desk).unwrap();
     }
 
     /// The leader registers its node bare, and its agent fills that in up to a few seconds later. A test
@@ -156,7 +202,6 @@ impl Consul {
 
 impl Drop for Consul {
     fn drop(&mut self) {
-        let _ = self.child.kill();
-        let _ = self.child.wait();
+        self.kill();
     }
 }

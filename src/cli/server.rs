@@ -1,0 +1,47 @@
+//! The arguments for a throwaway server.
+
+use std::{path::PathBuf, time::Duration};
+
+use super::values;
+use crate::{
+    error::Result,
+    server::{binary::Binary, run::Limits},
+};
+
+/// For a command that runs a server only if it is asked to.
+#[derive(clap::Args)]
+pub(super) struct ProbeArg {
+    /// Also restore it on a throwaway server of this Consul program, which must lead with it
+    #[arg(long, value_name = "PATH")]
+    pub consul: Option<PathBuf>,
+}
+
+impl ProbeArg {
+    pub fn find(&self) -> Result<Option<Binary>> {
+        self.consul.as_deref().map(|path| Binary::find(Some(path))).transpose()
+    }
+}
+
+#[derive(clap::Args)]
+pub(super) struct ServerArgs {
+    /// The Consul program [default: the one on PATH]
+    #[arg(long, value_name = "PATH")]
+    pub consul: Option<PathBuf>,
+    /// Stop a server that takes more memory than this [default: 80% of what is available]
+    #[arg(long, value_name = "SIZE", value_parser = values::size)]
+    kill_above: Option<u64>,
+    /// Stop a server that takes longer than this
+    #[arg(long, value_name = "TIME", default_value = "30m", value_parser = values::duration)]
+    timeout: Duration,
+}
+
+impl ServerArgs {
+    pub fn limits(&self) -> Result<Limits> {
+        let usual = Limits::usual()?;
+        Ok(Limits { kill_above: self.kill_above.unwrap_or(usual.kill_above), timeout: self.timeout })
+    }
+
+    pub fn find_consul(&self) -> Result<Binary> {
+        Binary::find(self.consul.as_deref())
+    }
+}

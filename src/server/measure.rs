@@ -1,0 +1,89 @@
+//! Restores a staged state on a throwaway Consul, and measures that.
+
+use std::{fs::File, thread, time::Instant};
+
+use super::{
+    binary::{Binary, SOCKET},
+    run::{Failure, Limits, Mode, Run},
+    stage::Staged,
+    throwaway::{Api, Home, Throwaway},
+};
+use crate::error::{Error, Result};
+
+/// A server whose log has none of these ended before it came to the snapshot.
+const SIGNS_OF_RESTORE: [&str; 3] = ["panic: ", "fatal error: ", "snapshot"];
+const HEAP_ATTEMPTS: usize = 3;
+
+/// An error means that nothing was measured. A restore that fails is a [`Run`] that says why.
+pub(crate) fn measure(binary: &Binary, staged: &Staged, limits: &Limits) -> Result<Run> {
+    let home = Home::new()?;
+    if staged.mode == Mode::Boot {
+        staged.install(&home.data_dir().join("raft"), &home.raft_address())?;
+    }
+    let start = Instant::now();
+    let mut server = binary.start(home, staged.mode, *limits)?;
+    let api = server.api()?;
+    let mut run = match staged.mode {
+        Mode::Boot => boot(binary, &mut server, start)?,
+        Mode::Put => put(binary, &mut server, &api, staged)?,
+    };
+    // The peak was read first, because writing a heap profile takes memory too.
+    if run.failure.is_none() {
+        run.live_heap_bytes = live_heap(&mut server, &api);
+    }
+    Ok(run)
+}
+
+fn boot(binary: &Binary, server: &mut Throwaway, start: Instant) -> Result<Run> {
+    // The API opens only once the state is loaded.
+    let socket = server.home.path().join(SOCKET);
+    let outcome = server.wait_until(|| socket.exists());
+    if matches!(outcome, Err(Failure::Died { .. })) && !server.process.was_killed() {
+        let log = server.log();
+        if !SIGNS_OF_RESTORE.iter().any(|sign| log.contains(sign)) {
+            return Err(server.did_not_start(binary));
+        }
+    }
+    Ok(figures(server, outcome, start, 0.0))
+}
+
+fn put(binary: &Binary, server: &mut Throwaway, api: &Api, staged: &Staged) -> Result<Run> {
+    let start = Instant::now();
+    match server.wait_for_leader(api) {
+        Ok(()) => {}
+        Err(failure @ Failure::OverMemory(_)) => return Ok(figures(server, Err(failure), start, 0.0)),
+        Err(_) => return Err(server.did_not_start(binary)),
+    }
+    let archive = File::open(staged.file()).map_err(Error::on("open", &staged.file()))?;
+    let (start, cpu_before) = (Instant::now(), server.process.usage().cpu_seconds);
+    server.rss.clear();
+    let outcome = server.restore(api, archive);
+    Ok(figures(server, outcome, start, cpu_before))
+}
+
+fn figures(server: &mut Throwaway, outcome: Result<(), Failure>, start: Instant, cpu_before: f64) -> Run {
+    let usage = server.process.usage();
+    Run {
+        peak_rss_bytes: usage.peak_rss,
+        live_heap_bytes: None,
+        seconds: start.elapsed().as_secs_f64(),
+        cpu_seconds: usage.cpu_seconds - cpu_before,
+        failure: outcome.err(),
+        isolation: server.process.isolation(),
+        rss: std::mem::take(&mut server.rss),
+    }
+}
+
+/// After a forced collection.
+fn live_heap(server: &mut Throwaway, api: &Api) -> Option<u64> {
+    let ask = || {
+        let profile = api.client.call("GET", "/debug/pprof/heap?gc=1&debug=1", ()).ok()?;
+        profile.text().lines().rev().find_map(|line| line.strip_prefix("# HeapAlloc = "))?.parse().ok()
+    };
+    thread::scope(|scope| {
+        let heap = scope.spawn(|| (0..HEAP_ATTEMPTS).find_map(|_| ask()));
+        // A server that passes a limit now is ended, and then gives no figure.
+        let _ = server.wait_until(|| heap.is_finished());
+        heap.join().ok().flatten()
+    })
+}

@@ -1,0 +1,53 @@
+//! Asks a real Consul whether an archive restores.
+//!
+//! The server runs with ACLs, Connect and peering off, so that it calls nobody. What a leader does
+//! only with one of them on is not tried.
+
+use std::{fs::File, path::Path, time::Duration};
+
+use super::{
+    binary::Binary,
+    run::{Failure, Isolation, Limits, Mode},
+    throwaway::{Api, Home, Throwaway},
+};
+use crate::{
+    consul::versions::Release,
+    error::{Error, Result},
+};
+
+/// How long a server that has loaded a state may take to commit a write.
+const LEAD_LIMIT: Duration = Duration::from_secs(120);
+
+#[derive(Clone, Debug)]
+pub(crate) struct Probed {
+    pub consul: Release,
+    pub isolation: Isolation,
+    /// `None` if the server loaded the archive, and then committed a write as the leader.
+    pub failure: Option<Failure>,
+}
+
+/// `archive` is sent as it is. An error means that the server never got it.
+pub(crate) fn probe(binary: &Binary, archive: &Path) -> Result<Probed> {
+    let limits = Limits::usual()?;
+    let archive = File::open(archive).map_err(Error::on("open", archive))?;
+    let mut server = binary.start(Home::new()?, Mode::Put, limits)?;
+    let api = server.api()?;
+    if server.wait_for_leader(&api).is_err() {
+        return Err(server.did_not_start(binary));
+    }
+    let outcome = server.restore(&api, archive).and_then(|()| commit_a_write(&mut server, &api));
+    Ok(Probed { consul: binary.release, isolation: server.process.isolation(), failure: outcome.err() })
+}
+
+fn commit_a_write(server: &mut Throwaway, api: &Api) -> Result<(), Failure> {
+    let succeeds =
+        |method: &str, path: &str| api.client.call(method, path, ()).is_ok_and(|answer| answer.status == 200);
+    // A consistent read is answered only by a leader that has finished taking over.
+    let outcome = server.wait_at_most(LEAD_LIMIT, || {
+        succeeds("PUT", "/v1/kv/snaptool-probe") && succeeds("GET", "/v1/kv/snaptool-probe?consistent")
+    });
+    match outcome {
+        Err(Failure::OverTime(_)) => Err(Failure::Refused("it loaded the state, but does not lead".into())),
+        outcome => outcome,
+    }
+}
