@@ -27,6 +27,12 @@ pub(crate) struct Label {
     format_version: u32,
 }
 
+impl Label {
+    pub fn version(&self) -> u32 {
+        self.format_version
+    }
+}
+
 impl Format {
     pub const fn new(file: OwnFile, version: u32) -> Self {
         let name = match file {
