@@ -19,6 +19,26 @@ pub struct Browser {
     url: String,
 }
 
+fn chromium_arguments() -> Vec<&'static str> {
+    let mut arguments = vec![
+        "--headless",
+        "--disable-gpu",
+        "--disable-quic",
+        "--no-first-run",
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--disable-sync",
+        "--disable-dev-shm-usage",
+        "--host-resolver-rules=MAP * ~NOTFOUND",
+        "--window-size=1200,900",
+    ];
+    // Chromium refuses to start as root with its sandbox on.
+    if Command::new("id").arg("-u").output().is_ok_and(|id| id.stdout == b"0\n") {
+        arguments.push("--no-sandbox");
+    }
+    arguments
+}
+
 impl Browser {
     pub fn open(page: &Path) -> Option<Self> {
         let Some(chromedriver) = on_path("chromedriver") else {
@@ -35,24 +55,10 @@ impl Browser {
         let agent = ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build().into();
         let mut browser = Self { driver, agent, url: format!("http://127.0.0.1:{port}") };
         wait_for("the driver", || browser.agent.get(format!("{}/status", browser.url)).call().is_ok());
-        let mut arguments = vec![
-            "--headless",
-            "--disable-gpu",
-            "--disable-quic",
-            "--no-first-run",
-            "--disable-background-networking",
-            "--disable-component-update",
-            "--disable-sync",
-            "--disable-dev-shm-usage",
-            "--host-resolver-rules=MAP * ~NOTFOUND",
-            "--window-size=1200,900",
-        ];
-        // Chromium refuses to start as root with its sandbox on.
-        if Command::new("id").arg("-u").output().is_ok_and(|id| id.stdout == b"0\n") {
-            arguments.push("--no-sandbox");
-        }
-        let wanted =
-            json!({"goog:chromeOptions": {"args": arguments}, "goog:loggingPrefs": {"browser": "ALL"}});
+        let wanted = json!({
+            "goog:chromeOptions": {"args": chromium_arguments()},
+            "goog:loggingPrefs": {"browser": "ALL"},
+        });
         let session = browser.post("session", json!({"capabilities": {"alwaysMatch": wanted}}));
         browser.url = format!("{}/session/{}", browser.url, session["sessionId"].as_str().unwrap());
         browser.post("url", json!({"url": format!("file://{}", page.display())}));

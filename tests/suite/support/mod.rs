@@ -36,14 +36,28 @@ pub fn skip(why: &str) {
 }
 
 /// A sample that is too large for the repository, or not ours to ship.
+///
+/// Its folder is `$SNAPTOOL_SAMPLES`, which must then have it, or else `../shared/samples`. Only an empty
+/// `$SNAPTOOL_SAMPLES` lets its test be skipped in spite of `SNAPTOOL_NO_SKIP`.
+#[track_caller]
 pub fn outside_sample(path: &str) -> Option<String> {
-    let folder =
-        std::env::var_os("SNAPTOOL_SAMPLES").map_or_else(|| project("../shared/samples"), PathBuf::from);
-    if !folder.is_dir() {
-        announce_skip("$SNAPTOOL_SAMPLES names no folder of further samples");
-        return None;
-    }
-    Some(folder.join(path).to_str().unwrap().into())
+    let beside_checkout = project("../shared/samples");
+    let folder = match std::env::var_os("SNAPTOOL_SAMPLES") {
+        Some(folder) if folder.is_empty() => {
+            announce_skip("$SNAPTOOL_SAMPLES is empty");
+            return None;
+        }
+        // Commands run in a folder of their own, where a relative path would mean something else.
+        Some(folder) => std::path::absolute(folder).unwrap(),
+        None if beside_checkout.is_dir() => beside_checkout,
+        None => {
+            skip("no further samples: name their folder in $SNAPTOOL_SAMPLES, or set that to nothing");
+            return None;
+        }
+    };
+    let sample = folder.join(path);
+    assert!(sample.exists(), "the sample {} is missing", sample.display());
+    Some(sample.to_str().unwrap().into())
 }
 
 pub struct Ran {
@@ -105,25 +119,17 @@ impl Desk {
     }
 
     pub fn files(&self) -> Vec<String> {
-        let mut names: Vec<String> = self
-            .0
-            .path()
-            .read_dir()
-            .unwrap()
-            .map(|entry| entry.unwrap().file_name().into_string().unwrap())
-            .collect();
-        names.sort();
-        names
+        names_in(self.0.path())
     }
 
     pub fn command<S: AsRef<OsStr>>(&self, arguments: impl IntoIterator<Item = S>) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_snaptool"));
         command.args(arguments).current_dir(self.0.path()).env_remove("COLUMNS").stdin(Stdio::null());
         // No test may reach a cluster that the developer's shell is set up for.
-        for (name, _) in
-            std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"CONSUL_"))
-        {
-            command.env_remove(name);
+        for (name, _) in std::env::vars_os() {
+            if name.as_encoded_bytes().starts_with(b"CONSUL_") {
+                command.env_remove(name);
+            }
         }
         command.stdout(Stdio::piped()).stderr(Stdio::piped());
         command
@@ -131,12 +137,11 @@ impl Desk {
 
     /// `line` is split as a shell would, and `@name` is that file in `testdata`.
     pub fn line(&self, line: &str) -> Command {
-        self.command(
-            shlex::split(line)
-                .unwrap()
-                .into_iter()
-                .map(|word| word.strip_prefix('@').map_or(word.clone(), sample)),
-        )
+        let words = shlex::split(line).unwrap();
+        self.command(words.into_iter().map(|word| match word.strip_prefix('@') {
+            Some(name) => sample(name),
+            None => word,
+        }))
     }
 
     pub fn run(&self, line: &str) -> Ran {
@@ -145,7 +150,8 @@ impl Desk {
 
     /// Runs it from a shell that has run `setup`, such as a `ulimit`.
     pub fn run_after(&self, setup: &str, line: &str) -> Ran {
-        let (own, mut shell) = (self.line(line), Command::new("sh"));
+        let own = self.line(line);
+        let mut shell = Command::new("sh");
         shell
             .args(["-c", &format!("{setup}; exec \"$@\""), "sh"])
             .arg(own.get_program())
@@ -169,8 +175,10 @@ pub fn finish(command: &mut Command, input: Option<&[u8]>) -> Ran {
         command.stdin(if input.is_some() { Stdio::piped() } else { Stdio::null() }).spawn().unwrap();
     let stdin = child.stdin.take();
     let output = std::thread::scope(|scope| {
-        // The command may stop reading early.
-        scope.spawn(|| stdin.zip(input).map(|(mut stdin, input)| stdin.write_all(input)));
+        if let (Some(mut stdin), Some(input)) = (stdin, input) {
+            // The command may stop reading early, so a failed write is no fault.
+            scope.spawn(move || stdin.write_all(input).ok());
+        }
         child.wait_with_output().unwrap()
     });
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
@@ -189,4 +197,19 @@ pub fn column(list: &Json, field: &str) -> Vec<String> {
         .iter()
         .map(|item| item[field].as_str().map_or_else(|| item[field].to_string(), Into::into))
         .collect()
+}
+
+/// The names in a folder, sorted.
+pub fn names_in(folder: &Path) -> Vec<String> {
+    let entries = folder.read_dir().unwrap();
+    let mut names: Vec<String> =
+        entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+    names.sort();
+    names
+}
+
+/// The length of a JSON list.
+#[track_caller]
+pub fn length(list: &Json) -> usize {
+    list.as_array().unwrap().len()
 }

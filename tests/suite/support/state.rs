@@ -49,7 +49,8 @@ pub fn untar(archive: &[u8]) -> BTreeMap<String, Vec<u8>> {
     let plain = gunzip(archive);
     let mut tar = tar::Archive::new(&plain[..]);
     let members = tar.entries().unwrap().map(|entry| {
-        let (mut entry, mut content) = (entry.unwrap(), Vec::new());
+        let mut entry = entry.unwrap();
+        let mut content = Vec::new();
         entry.read_to_end(&mut content).unwrap();
         (entry.path().unwrap().to_str().unwrap().to_owned(), content)
     });
@@ -90,25 +91,39 @@ pub fn encode(value: &Json, out: &mut Vec<u8>) {
     match value {
         Json::String(text) if text.starts_with("msgpack:") => out.extend(hex::decode(&text[8..]).unwrap()),
         Json::String(text) => {
-            let bytes = text
-                .strip_prefix("hex:")
-                .map_or_else(|| text.clone().into_bytes(), |digits| hex::decode(digits).unwrap());
+            let bytes = match text.strip_prefix("hex:") {
+                Some(digits) => hex::decode(digits).unwrap(),
+                None => text.clone().into_bytes(),
+            };
             rmp::encode::write_str_len(out, bytes.len() as u32).unwrap();
             out.extend(bytes);
         }
         Json::Array(items) => {
             rmp::encode::write_array_len(out, items.len() as u32).unwrap();
-            items.iter().for_each(|item| encode(item, out));
+            for item in items {
+                encode(item, out);
+            }
         }
         Json::Object(pairs) => {
             rmp::encode::write_map_len(out, pairs.len() as u32).unwrap();
-            pairs
-                .iter()
-                .flat_map(|(key, value)| [json!(key), value.clone()])
-                .for_each(|part| encode(&part, out));
+            for (key, value) in pairs {
+                encode(&json!(key), out);
+                encode(value, out);
+            }
         }
         scalar => out.extend(rmp_serde::to_vec(scalar).unwrap()),
     }
+}
+
+/// Cuts what follows a state's header into records.
+pub fn split_records(mut rest: &[u8]) -> Vec<Vec<u8>> {
+    let mut records = Vec::new();
+    while let Some(mut after) = rest.get(1..) {
+        rmpv::decode::read_value_ref(&mut after).unwrap();
+        records.push(rest[..rest.len() - after.len()].to_vec());
+        rest = after;
+    }
+    records
 }
 
 pub fn body(record: &[u8]) -> Json {
@@ -145,11 +160,7 @@ impl State {
         let members = untar(archive);
         let mut rest = &members["state.bin"][..];
         let last_index = rmpv::decode::read_value(&mut rest).unwrap()["LastIndex"].as_u64().unwrap();
-        let mut records = Vec::new();
-        while let Some(mut after) = rest.get(1..) {
-            rmpv::decode::read_value_ref(&mut after).unwrap();
-            records.push(rest.split_off(..rest.len() - after.len()).unwrap().to_vec());
-        }
+        let records = split_records(rest);
         Self { meta: serde_json::from_slice(&members["meta.json"]).unwrap(), last_index, records }
     }
 
@@ -174,14 +185,15 @@ impl State {
 
     /// `node`, `node/service` and `node#check`, in file order.
     pub fn catalog(&self) -> Vec<String> {
-        let name = |record: &Json| match (
-            record["Node"].as_str().unwrap(),
-            record["Service"]["ID"].as_str(),
-            record["Check"]["CheckID"].as_str(),
-        ) {
-            (node, Some(service), _) => format!("{node}/{service}"),
-            (node, _, Some(check)) => format!("{node}#{check}"),
-            (node, ..) => node.into(),
+        let name = |record: &Json| {
+            let node = record["Node"].as_str().unwrap();
+            if let Some(service) = record["Service"]["ID"].as_str() {
+                format!("{node}/{service}")
+            } else if let Some(check) = record["Check"]["CheckID"].as_str() {
+                format!("{node}#{check}")
+            } else {
+                node.into()
+            }
         };
         self.of_type(0).iter().map(name).collect()
     }
@@ -222,26 +234,24 @@ impl State {
     }
 
     pub fn check(self, node: &str, id: &str, service: &str, status: &str, index: u64) -> Self {
-        self.register(node, json!({"Check": {"Node": node, "CheckID": id, "ServiceID": service, "Status": status, "ModifyIndex": index}}))
+        let check = json!({
+            "Node": node, "CheckID": id, "ServiceID": service, "Status": status, "ModifyIndex": index,
+        });
+        self.register(node, json!({"Check": check}))
     }
 
     /// `<pod>-web`, as consul-k8s registers it, with one check.
     pub fn pod(self, node: &str, namespace: &str, pod: &str, status: &str, index: u64) -> Self {
-        let (id, meta) = (
-            format!("{pod}-web"),
-            json!({"pod-name": pod, "k8s-namespace": namespace, "pod-uid": format!("uid-of-{pod}")}),
-        );
-        self.service(node, &id, json!({"Service": "web", "Meta": meta, "ModifyIndex": index})).check(
-            node,
-            &format!("{namespace}/{id}"),
-            &id,
-            status,
-            index,
-        )
+        let id = format!("{pod}-web");
+        let check_id = format!("{namespace}/{id}");
+        let meta = json!({"pod-name": pod, "k8s-namespace": namespace, "pod-uid": format!("uid-of-{pod}")});
+        let service = json!({"Service": "web", "Meta": meta, "ModifyIndex": index});
+        self.service(node, &id, service).check(node, &check_id, &id, status, index)
     }
 
     pub fn login(self, pod: &str, index: u64, hours: i64) -> Self {
-        self.token(index, hours, json!({"AuthMethod": "k8s", "Description": format!("token created via login: {}", json!({"pod": pod}))}))
+        let description = format!("token created via login: {}", json!({"pod": pod}));
+        self.token(index, hours, json!({"AuthMethod": "k8s", "Description": description}))
     }
 
     /// A node with an agent.
