@@ -1,5 +1,7 @@
 //! The committed completions, man pages and README say what the command does now.
 
+mod layering;
+
 use std::fs;
 
 use crate::support::{Desk, finish, project};
@@ -10,36 +12,43 @@ const REFRESH: &str = "out of date: run .ci/refresh-manual";
 fn completions_and_man_pages_are_current() {
     let desk = Desk::new();
     for (shell, file) in [("bash", "snaptool.bash"), ("zsh", "_snaptool"), ("fish", "snaptool.fish")] {
-        assert!(
-            desk.run(&format!("completions {shell}")).exits(0).bytes
-                == fs::read(project("completions").join(file)).unwrap(),
-            "{file} is {REFRESH}"
-        );
+        let script = desk.run(&format!("completions {shell}")).exits(0).bytes;
+        assert!(script == fs::read(project("completions").join(file)).unwrap(), "{file} is {REFRESH}");
     }
     desk.run("man .").exits(0);
     assert_eq!(desk.files().len(), project("man").read_dir().unwrap().count(), "man/ is {REFRESH}");
     for page in desk.files() {
         assert!(desk.get(&page) == fs::read(project("man").join(&page)).unwrap(), "{page} is {REFRESH}");
-        let command = page.trim_end_matches(".1").split('-').skip(1).collect::<Vec<_>>().join(" ");
-        let help = desk.run(&format!("{command} --help")).exits(0).says("Examples:").out;
-        let mut examples = help
-            .lines()
-            .skip_while(|line| !line.starts_with("Examples:"))
-            .take_while(|line| !line.is_empty());
-        assert!(examples.all(|line| line.len() <= 80), "an example of {page} is too long");
+    }
+}
+
+#[test]
+fn every_command_s_help_has_examples_that_fit() {
+    let desk = Desk::new();
+    desk.run("man .").exits(0);
+    assert!(desk.files().contains(&"snaptool-bench-restore.1".into()));
+    for page in desk.files() {
+        let words: Vec<&str> = page.trim_end_matches(".1").split('-').skip(1).collect();
+        let help = desk.run(&format!("{} --help", words.join(" "))).exits(0).out;
+        let (_, examples) = help.split_once("Examples:").unwrap_or_else(|| panic!("{page} has no example"));
+        for line in examples.lines().skip(1).take_while(|line| !line.is_empty()) {
+            assert!(line.len() <= 80, "an example of {page} is too long: {line}");
+        }
     }
 }
 
 #[test]
 fn the_readme_shows_real_output() {
     let readme = fs::read_to_string(project("README.md")).unwrap();
-    let (desk, examples) = (Desk::new(), readme.split("$ cargo run --release -q -- ").skip(1));
+    let examples: Vec<&str> = readme.split("$ cargo run --release -q -- ").skip(1).collect();
+    assert!(!examples.is_empty());
+    let desk = Desk::new();
     desk.put("testdata/churn.snap", fs::read(project("testdata/churn.snap")).unwrap());
-    let checked = examples.map(|example| {
-        let (line, shown) = example.split_once("```").unwrap().0.split_once('\n').unwrap();
+    for example in examples {
+        let (block, _) = example.split_once("```").unwrap();
+        let (line, shown) = block.split_once('\n').unwrap();
         assert_eq!(finish(desk.line(line).env("COLUMNS", "80"), None).exits(0).out, shown);
-    });
-    assert!(checked.count() > 0);
+    }
 }
 
 #[test]
