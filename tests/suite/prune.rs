@@ -8,8 +8,9 @@ use crate::support::{
 };
 
 /// The requests between each cascade pair, without the one for a node that doesn't exist.
-pub const CASCADE: &str = "--node node-02 --instance node-03/cache-1 --check node-04/node-alive --instance node-01/web-1 \
-                           --check node-05/service:web-5 --node external-db --instance NODE-06/batch-a";
+pub const CASCADE: &str = "--node node-02 --instance node-03/cache-1 --check node-04/node-alive \
+                           --instance node-01/web-1 --check node-05/service:web-5 --node external-db \
+                           --instance NODE-06/batch-a";
 
 /// Each record in order, with the indexes above `last` made alike.
 pub fn but_for_new_indexes(state: &State, last: u64) -> Vec<(u8, Json)> {
@@ -22,6 +23,17 @@ pub fn but_for_new_indexes(state: &State, last: u64) -> Vec<(u8, Json)> {
         (record[0], body)
     };
     state.records.iter().map(level).collect()
+}
+
+/// Compares record by record, so that a failure shows the first that differs.
+#[track_caller]
+pub fn assert_same_but_for_new_indexes(ours: &State, theirs: &State, last: u64) {
+    let ours = but_for_new_indexes(ours, last);
+    let theirs = but_for_new_indexes(theirs, last);
+    for (ours, theirs) in ours.iter().zip(&theirs) {
+        assert_eq!(ours, theirs);
+    }
+    assert_eq!(ours.len(), theirs.len());
 }
 
 fn pruned(state: &State, flags: &str) -> State {
@@ -41,13 +53,13 @@ fn with_index_rows(state: State, keys: &[&str]) -> State {
 #[test]
 fn both_cascade_pairs_come_out_as_the_live_server_left_them() {
     for version in ["v1.7.3", "v1.10.12"] {
-        let [before, after] =
-            ["before", "after"].map(|name| State::read(sample(&format!("{version}/cascade/{name}.snap"))));
-        let (ours, last) = (pruned(&before, CASCADE), before.meta["Index"].as_u64().unwrap());
-        assert_eq!((ours.last_index, &ours.meta["Index"]), (last + 1, &json!(last + 1)));
-        let (ours, theirs) = (but_for_new_indexes(&ours, last), but_for_new_indexes(&after, last));
-        ours.iter().zip(&theirs).for_each(|(ours, theirs)| assert_eq!(ours, theirs));
-        assert_eq!(ours.len(), theirs.len());
+        let before = State::read(sample(&format!("{version}/cascade/before.snap")));
+        let after = State::read(sample(&format!("{version}/cascade/after.snap")));
+        let last = before.meta["Index"].as_u64().unwrap();
+        let ours = pruned(&before, CASCADE);
+        assert_eq!(ours.last_index, last + 1);
+        assert_eq!(ours.meta["Index"], last + 1);
+        assert_same_but_for_new_indexes(&ours, &after, last);
     }
 }
 
@@ -64,17 +76,18 @@ fn kept_records_keep_their_bytes() {
     state.records.push(odd.clone());
     assert_eq!(pruned(&state, "--node a").records, [&state.records[..1], &state.records[2..]].concat());
     let released = pruned(&state, "--node b").records.pop().unwrap();
-    assert!(released[2..].starts_with(&odd[2..22]) && body(&released)["Session"] == "");
+    assert!(released[2..].starts_with(&odd[2..22]));
+    assert_eq!(body(&released)["Session"], "");
 }
 
 #[test]
 fn a_service_takes_its_sidecars_and_an_instance_warns_of_its_own() {
-    let state = State::new().node("a").service("a", "web-1", json!({})).sidecar("a", "web-1").service(
-        "a",
-        "db/x-1",
-        json!({}),
-    );
-    let state = state.check("a", "ns/c", "web-1-proxy", "passing", 1);
+    let state = State::new()
+        .node("a")
+        .service("a", "web-1", json!({}))
+        .sidecar("a", "web-1")
+        .service("a", "db/x-1", json!({}))
+        .check("a", "ns/c", "web-1-proxy", "passing", 1);
     assert_eq!(pruned(&state, "--service 'W?b'").catalog(), ["a", "a/db/x-1"]);
     assert_eq!(
         pruned(&state, "--instance A/db/x-1 --check a/ns/c").catalog(),
@@ -123,14 +136,11 @@ fn records_takes_lines_from_decode_as_jq_leaves_them() {
     for other in ["@v1.7.3/cascade/before.snap", "@v1.10.12/rich.snap", "by-name"] {
         desk.pipe(&lines.bytes, &format!("prune {other} --records -")).exits(2).says("from another snapshot");
     }
-    assert!(
-        !desk
-            .pipe("{}\n\"hunter2\"", "prune @v1.7.3/rich.snap --records -")
-            .exits(2)
-            .says("line 1")
-            .err
-            .contains("hunter2")
-    );
+    let refusal = desk.pipe("{}\n\"hunter2\"", "prune @v1.7.3/rich.snap --records -").exits(2).says("line 1");
+    assert!(!refusal.err.contains("hunter2"));
+    // The refusal must also keep quiet about the line that it stops at.
+    let refusal = desk.pipe("\"hunter2\"", "prune @v1.7.3/rich.snap --records -").exits(2).says("line 1");
+    assert!(!refusal.err.contains("hunter2"), "{}", refusal.err);
     desk.pipe("", "prune @v1.7.3/rich.snap --records -").exits(2).says("names no new record");
 }
 
@@ -155,13 +165,16 @@ fn a_dry_run_foretells_the_real_one() {
     let [mut dry, mut real] = ["--dry-run", "-o out"]
         .map(|flags| desk.json(&format!("prune @v1.10.12/cascade/before.snap {CASCADE} {flags}")));
     assert_eq!(real["after"]["peak_rss_bytes"], desk.json("inspect out")["restore"]["peak_rss_bytes"]);
-    assert_eq!(
-        real["removed"],
-        json!({"node": 2, "instance": 7, "sidecar": 1, "check": 12, "session": 4, "key": 3, "query": 1, "coordinate": 1})
-    );
+    let removed = json!({
+        "node": 2, "instance": 7, "sidecar": 1, "check": 12,
+        "session": 4, "key": 3, "query": 1, "coordinate": 1,
+    });
+    assert_eq!(real["removed"], removed);
     assert_eq!(real["emptied_services"], json!(["cache", "db", "legacy-db"]));
     for report in [&mut dry, &mut real] {
-        (report["dry_run"], report["output"], report["after"]["file_bytes"]) = Default::default();
+        report["dry_run"] = Json::Null;
+        report["output"] = Json::Null;
+        report["after"]["file_bytes"] = Json::Null;
     }
     assert_eq!(dry, real);
 }
@@ -184,23 +197,28 @@ fn from_1_13_rows_are_per_peer_and_imported_rows_stay() {
     ];
     let after = pruned(&with_index_rows(state, &keys), "--node a");
     assert_eq!(column(&json!(after.of_type(0)[2..]), "PeerName"), ["east"]);
-    let expected = "checks=1001 nodes=1001 peer.east:service.web=7 peer.~:node_last_extinction=1001 peer.~:nodes=1001 \
-                    peer.~:service_last_extinction=1001 service.web=7 services=1001";
-    assert_eq!(index_rows(&after).join(" "), expected);
+    let expected = [
+        "checks=1001",
+        "nodes=1001",
+        "peer.east:service.web=7",
+        "peer.~:node_last_extinction=1001",
+        "peer.~:nodes=1001",
+        "peer.~:service_last_extinction=1001",
+        "service.web=7",
+        "services=1001",
+    ];
+    assert_eq!(index_rows(&after), expected);
 }
 
 #[test]
 fn a_name_in_two_namespaces_is_ambiguous() {
     let desk = Desk::new();
-    let state = State::new().service("a", "web-1", json!({"Namespace": "default"})).service(
-        "a",
-        "web-1",
-        json!({"Namespace": "team"}),
-    );
-    desk.put(
-        "a",
-        state.add(2, json!({"Key": "k", "Namespace": "team"})).add(2, json!({"Key": "k"})).archive(),
-    );
+    let state = State::new()
+        .service("a", "web-1", json!({"Namespace": "default"}))
+        .service("a", "web-1", json!({"Namespace": "team"}))
+        .add(2, json!({"Key": "k", "Namespace": "team"}))
+        .add(2, json!({"Key": "k"}));
+    desk.put("a", state.archive());
     for flags in ["--service web", "--instance a/web-1", "--kv-prefix k"] {
         desk.run(&format!("prune a {flags}")).exits(2).says("ambiguous");
     }
@@ -217,33 +235,33 @@ fn an_enterprise_file_has_its_scoped_rows_moved() {
 
 #[test]
 fn a_virtual_ip_goes_with_the_last_instance_unless_something_holds_it() {
-    let ip = |state: State, name: &str, n: u8| {
-        state.add(32, json!({"IP": format!("hex:000000{n:02x}"), "Service": {"ServiceName": {"Name": name}}}))
-    };
-    let state = ip(ip(State::new(), "db", 1), "web", 2)
+    let state = State::new()
+        .add(32, json!({"IP": "hex:00000001", "Service": {"ServiceName": {"Name": "db"}}}))
+        .add(32, json!({"IP": "hex:00000002", "Service": {"ServiceName": {"Name": "web"}}}))
         .add(33, json!({"IP": "hex:00000002", "IsCounter": true}))
-        .written_by("1.16.0");
-    let state = state
+        .written_by("1.16.0")
         .service("a", "db-1", json!({}))
         .service("a", "web-1", json!({}))
-        .config_entry("service-defaults", json!({"Name": "db"}));
-    let after = pruned(&state.add(31, json!({"Key": "virtual-ips", "Value": "true"})), "--node a");
-    assert_eq!(
-        after.of_type(32).iter().map(|row| &row["Service"]["ServiceName"]["Name"]).collect::<Vec<_>>(),
-        ["db"]
-    );
+        .config_entry("service-defaults", json!({"Name": "db"}))
+        .add(31, json!({"Key": "virtual-ips", "Value": "true"}));
+    let after = pruned(&state, "--node a");
+    let assigned = after.of_type(32);
+    assert_eq!(assigned.len(), 1);
+    assert_eq!(assigned[0]["Service"]["ServiceName"]["Name"], "db");
     assert_eq!(after.of_type(33)[0], json!({"IP": "\0\0\0\u{2}", "IsCounter": false}));
 }
 
 #[test]
 fn a_check_that_follows_a_session_fails_with_it() {
-    let check = json!({"Node": "a", "CheckID": "c", "Status": "passing", "Type": "session", "Definition": {"SessionName": "first"}});
+    let check = json!({
+        "Node": "a", "CheckID": "c", "Status": "passing",
+        "Type": "session", "Definition": {"SessionName": "first"},
+    });
     let state = State::new()
         .register("a", json!({"Check": check}))
-        .add(3, json!({"ID": uuid(1), "Name": "first", "Node": "a"}));
-    let after = pruned(
-        &state.add(3, json!({"ID": uuid(2), "Name": "second", "Node": "a", "NodeChecks": ["c"]})),
-        "--session-name first",
-    );
-    assert_eq!((after.of_type(3).len(), &after.of_type(0)[0]["Check"]["Status"]), (0, &json!("critical")));
+        .add(3, json!({"ID": uuid(1), "Name": "first", "Node": "a"}))
+        .add(3, json!({"ID": uuid(2), "Name": "second", "Node": "a", "NodeChecks": ["c"]}));
+    let after = pruned(&state, "--session-name first");
+    assert_eq!(after.of_type(3).len(), 0);
+    assert_eq!(after.of_type(0)[0]["Check"]["Status"], "critical");
 }

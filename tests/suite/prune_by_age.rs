@@ -3,7 +3,9 @@
 use serde_json::{Value as Json, json};
 
 use crate::support::{
-    Desk, outside_sample,
+    Desk,
+    consul::Consul,
+    length, outside_sample,
     state::{State, uuid},
 };
 
@@ -30,24 +32,21 @@ fn the_large_sample_prunes_to_its_live_pods() {
     desk.run(&format!("prune '{file}' --deregistered-before 24h")).exits(0);
     let after = State::read(desk.path("seed-scale.pruned.snap"));
     assert_eq!((after.of_type(0).len(), after.of_type(17).len()), (453, 30_231));
-    let Some(server) = crate::support::consul::Consul::start() else { return };
+    let Some(server) = Consul::start() else { return };
     server.restore(&desk.get("seed-scale.pruned.snap"));
-    assert_eq!(server.get("health/service/workflow-worker?passing").as_array().unwrap().len(), 20);
+    assert_eq!(length(&server.get("health/service/workflow-worker?passing")), 20);
     assert_eq!(server.save().of_type(17).len(), 30_231);
 }
 
 #[test]
 fn only_what_is_proved_old_goes() {
-    let state = [("old-1", 100), ("undated-1", 101), ("recent-1", 501)]
-        .into_iter()
-        .fold(State::new(), |state, (id, since)| failing(state, "a", id, since));
-    let state = dated(state.sidecar("a", "old-1").service("a", "warning-1", json!({})).check(
-        "a",
-        "w",
-        "warning-1",
-        "warning",
-        1,
-    ));
+    let mut state = State::new();
+    for (id, since) in [("old-1", 100), ("undated-1", 101), ("recent-1", 501)] {
+        state = failing(state, "a", id, since);
+    }
+    state = state.sidecar("a", "old-1");
+    state = state.service("a", "warning-1", json!({})).check("a", "w", "warning-1", "warning", 1);
+    let state = dated(state);
     let (left, report) = survivors(&state, "--deregistered-before 24h");
     assert_eq!(left, "a/undated-1 a/recent-1 a/warning-1");
     assert_eq!(report["spared"], json!({"undated": 1, "recent": 1}));
@@ -64,56 +63,46 @@ fn only_what_is_proved_old_goes() {
 
 #[test]
 fn a_failed_node_goes_whole_and_other_node_checks_remove_nothing() {
-    let node = |state: State, name: &str, check: &str| {
-        state.node(name).service(name, "web-1", json!({})).check(name, check, "", "critical", 50)
-    };
-    let state = node(node(State::new().agent("up", "passing", 1), "failed", "serfHealth"), "full", "disk")
-        .add(3, json!({"ID": uuid(1), "Node": "failed"}));
+    let mut state = State::new().agent("up", "passing", 1);
+    for (node, check) in [("failed", "serfHealth"), ("full", "disk")] {
+        state = state.node(node).service(node, "web-1", json!({})).check(node, check, "", "critical", 50);
+    }
+    state = state.add(3, json!({"ID": uuid(1), "Node": "failed"}));
     let (left, report) = survivors(&dated(state), "--deregistered-before 24h");
-    assert_eq!(
-        (&*left, &report["removed"]),
-        ("up full full/web-1", &json!({"node": 1, "instance": 1, "check": 1, "session": 1}))
-    );
+    assert_eq!(left, "up full full/web-1");
+    assert_eq!(report["removed"], json!({"node": 1, "instance": 1, "check": 1, "session": 1}));
 }
 
 #[test]
 fn maintenance_and_servers_are_spared() {
-    let state = failing(State::new(), "a", "web-1", 9).check(
-        "a",
-        "_service_maintenance:web-1",
-        "web-1",
-        "critical",
-        900,
-    );
-    let state = state.sidecar("a", "web-1").check("a", "alias", "web-1-proxy", "critical", 9);
-    let state = failing(state, "b", "web-2", 9).check("b", "_node_maintenance", "", "critical", 9).check(
-        "b",
-        "serfHealth",
-        "",
-        "critical",
-        9,
-    );
-    let state = state.written_by("1.10.12").service("server", "web-3", json!({})).check(
-        "server",
-        "serfHealth",
-        "",
-        "critical",
-        9,
-    );
-    let voter = json!({"ID": uuid(7), "Check": {"Node": "voter", "CheckID": "serfHealth", "Status": "critical", "ModifyIndex": 9}});
-    let mut state = dated(state.register("voter", json!({"ID": uuid(7)})).register("voter", voter));
+    // A service in maintenance, with its sidecar.
+    let state = failing(State::new(), "a", "web-1", 9)
+        .check("a", "_service_maintenance:web-1", "web-1", "critical", 900)
+        .sidecar("a", "web-1")
+        .check("a", "alias", "web-1-proxy", "critical", 9);
+    // A node in maintenance.
+    let state = failing(state, "b", "web-2", 9).check("b", "_node_maintenance", "", "critical", 9);
+    let state = state.check("b", "serfHealth", "", "critical", 9);
+    // A server that the catalog names as one.
+    let state = state.written_by("1.10.12").service("server", "web-3", json!({}));
+    let state = state.check("server", "serfHealth", "", "critical", 9);
+    // A server that only the raft configuration names.
+    let check = json!({"Node": "voter", "CheckID": "serfHealth", "Status": "critical", "ModifyIndex": 9});
+    let mut state = state
+        .register("voter", json!({"ID": uuid(7)}))
+        .register("voter", json!({"ID": uuid(7), "Check": check}));
     state.meta["Configuration"] = json!({"Servers": [{"ID": uuid(7), "Address": "127.0.0.9:8300"}]});
-    let (left, report) = survivors(&state, "--deregistered-before 24h --allow-outage");
+
+    let (left, report) = survivors(&dated(state), "--deregistered-before 24h --allow-outage");
     assert_eq!(left, "a/web-1 a/web-1-proxy b/web-2 server server/consul server/web-3 voter");
-    assert_eq!(
-        (&report["removed"], &report["spared"]),
-        (&json!({}), &json!({"maintenance": 3, "raft-server": 2}))
-    );
+    assert_eq!(report["removed"], json!({}));
+    assert_eq!(report["spared"], json!({"maintenance": 3, "raft-server": 2}));
 }
 
 #[test]
 fn with_nothing_to_date_by_nothing_is_written() {
-    let (desk, state) = (Desk::new(), failing(State::new(), "a", "web-1", 50));
+    let desk = Desk::new();
+    let state = failing(State::new(), "a", "web-1", 50);
     let replicated = json!({"Local": false});
     let secondary =
         state.clone().token(100, 90, replicated).add(14, json!({"ID": "x", "IntermediateCert": "pem"}));

@@ -3,11 +3,11 @@
 use serde_json::json;
 
 use crate::{
-    prune::{CASCADE, but_for_new_indexes},
+    prune::{CASCADE, assert_same_but_for_new_indexes},
     support::{
         Desk, column,
         consul::Consul,
-        sample,
+        length, sample,
         state::{State, body},
     },
 };
@@ -20,21 +20,17 @@ fn a_pruned_file_restores_and_reads_back() {
     server.restore(&desk.get("out"));
     let nodes = column(&server.get("catalog/nodes"), "Node");
     assert!(nodes.contains(&"node-01".into()) && !nodes.contains(&"node-02".into()));
-    assert!(
-        server.get("catalog/services").get("web").is_some()
-            && server.get("catalog/service/cache") == json!([])
-    );
+    assert!(server.get("catalog/services").get("web").is_some());
+    assert_eq!(server.get("catalog/service/cache"), json!([]));
     assert!(server.call("GET", "kv/bin/?keys", &[]).unwrap_err().starts_with("404"));
     assert_eq!(server.get("kv/locks/cron")[0].get("Session"), None);
     let session = server.put("session/create", json!({"Node": "node-01", "Checks": [], "NodeChecks": []}));
-    assert_eq!(
-        server.put(&format!("kv/locks/cron?acquire={}", session["ID"].as_str().unwrap()), json!(1)),
-        true
-    );
+    let acquire = format!("kv/locks/cron?acquire={}", session["ID"].as_str().unwrap());
+    assert_eq!(server.put(&acquire, json!(1)), true);
 
     desk.run("prune @churn.snap --deregistered-before 24h -o churn").exits(0);
     server.restore(&desk.get("churn"));
-    assert_eq!(server.get("catalog/service/workflow-worker").as_array().unwrap().len(), 20);
+    assert_eq!(length(&server.get("catalog/service/workflow-worker")), 20);
 
     desk.run("prune @v0.9.3/rich.snap --node node-02 -o old").exits(0);
     server.restore(&desk.get("old"));
@@ -48,31 +44,26 @@ fn keys_sessions_and_services_go_as_they_do_live() {
     server.wait_for_own_node();
     let mut state = State::read(sample("v1.7.3/cascade/before.snap"));
     state.records.retain(|record| record[0] != 0 || body(record)["Node"] != "server-1");
-    state.records.splice(..0, server.save().records.into_iter().filter(|record| record[0] == 0));
+    let own_records = server.save().records.into_iter().filter(|record| record[0] == 0);
+    state.records.splice(..0, own_records);
     server.restore(&state.archive());
-    let (desk, before) = (Desk::new(), server.save());
+    let before = server.save();
+    let desk = Desk::new();
     desk.put("before", before.archive());
     desk.run("prune before --kv-prefix app/ --session-name 'delete-on-*' --service web -o offline").exits(0);
 
     server.call("DELETE", "kv/app/?recurse", &[]).unwrap();
-    for session in
-        before.of_type(3).iter().filter(|session| session["Name"].as_str().unwrap().starts_with("delete-on-"))
-    {
-        server.put(&format!("session/destroy/{}", session["ID"].as_str().unwrap()), json!({}));
+    for session in before.of_type(3) {
+        if session["Name"].as_str().unwrap().starts_with("delete-on-") {
+            server.put(&format!("session/destroy/{}", session["ID"].as_str().unwrap()), json!({}));
+        }
     }
-    for record in before
-        .of_type(0)
-        .iter()
-        .filter(|record| record["Service"]["Service"].as_str().is_some_and(|name| name.starts_with("web")))
-    {
-        server
-            .put("catalog/deregister", json!({"Node": record["Node"], "ServiceID": record["Service"]["ID"]}));
+    for record in before.of_type(0) {
+        let service = &record["Service"];
+        if service["Service"].as_str().is_some_and(|name| name.starts_with("web")) {
+            server.put("catalog/deregister", json!({"Node": record["Node"], "ServiceID": service["ID"]}));
+        }
     }
     let last = before.meta["Index"].as_u64().unwrap();
-    let (ours, theirs) = (
-        but_for_new_indexes(&State::read(desk.path("offline")), last),
-        but_for_new_indexes(&server.save(), last),
-    );
-    ours.iter().zip(&theirs).for_each(|(ours, theirs)| assert_eq!(ours, theirs));
-    assert_eq!(ours.len(), theirs.len());
+    assert_same_but_for_new_indexes(&State::read(desk.path("offline")), &server.save(), last);
 }

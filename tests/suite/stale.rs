@@ -1,10 +1,11 @@
 //! `stale`, the clock's outside points, and observations.
 
+use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Value as Json, json};
 
 use crate::support::{
     Desk, column,
-    state::{State, uuid},
+    state::{State, uuid, with},
 };
 
 fn cluster(state: State) -> State {
@@ -17,32 +18,38 @@ fn failing(since: u64) -> State {
     cluster(State::new().pod("a", "shop", "p", "critical", since))
 }
 
+/// The evidence on the first instance, and the whole report.
 fn verdict(desk: &Desk, flags: &str) -> (Json, Json) {
     let report = desk.json(&format!("stale {flags}"));
     (report["instances"][0]["evidence"].clone(), report)
 }
 
+/// Stores the state as a server does, in the data directory `data`.
+fn put_in_data_directory(desk: &Desk, state: State) {
+    let folder = format!("data/raft/snapshots/{}", state.meta["ID"].as_str().unwrap());
+    let mut digest = crc64fast::Digest::new();
+    digest.write(&state.bare());
+    let crc = BASE64_STANDARD.encode(digest.sum64().to_be_bytes());
+    desk.put(&format!("{folder}/state.bin"), state.bare());
+    desk.put(&format!("{folder}/meta.json"), with(state.meta, json!({"CRC": crc})).to_string());
+}
+
 #[test]
 fn it_reports_what_prune_removes_and_what_that_frees() {
     let desk = Desk::new();
-    let (report, pruned) =
-        (desk.json("stale @churn.snap"), desk.json("prune @churn.snap --deregistered-before 24h --dry-run"));
-    let dead: Json = report["instances"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .filter(|instance| instance["verdict"] == "dead")
-        .cloned()
-        .collect();
-    assert_eq!((column(&dead, "id"), &report["dead"]), (column(&pruned["instances"], "id"), &json!(1500)));
+    let report = desk.json("stale @churn.snap");
+    let pruned = desk.json("prune @churn.snap --deregistered-before 24h --dry-run");
+    let instances = report["instances"].as_array().unwrap();
+    let dead: Json = instances.iter().filter(|instance| instance["verdict"] == "dead").cloned().collect();
+    assert_eq!(column(&dead, "id"), column(&pruned["instances"], "id"));
+    assert_eq!(report["dead"], 1500);
     let freed =
         |field: &str| pruned["before"][field].as_f64().unwrap() - pruned["after"][field].as_f64().unwrap();
     assert!((report["frees"]["bytes"].as_f64().unwrap() - freed("state_bytes")).abs() < 100.0);
     assert!((report["frees"]["memory_bytes"].as_f64().unwrap() / freed("peak_rss_bytes") - 1.0).abs() < 0.01);
-    assert_eq!(
-        [&dead[0]["registrar"], &dead[0]["agent_owned"], &dead[0]["evidence"]],
-        [&json!("consul-k8s"), &json!(true), &json!("critical-check")]
-    );
+    assert_eq!(dead[0]["registrar"], "consul-k8s");
+    assert_eq!(dead[0]["agent_owned"], true);
+    assert_eq!(dead[0]["evidence"], "critical-check");
 
     desk.run("stale @churn.snap --fail-above 1500").exits(0);
     desk.run("stale @churn.snap --fail-above 1499").exits(1);
@@ -51,21 +58,17 @@ fn it_reports_what_prune_removes_and_what_that_frees() {
 
 #[test]
 fn orphaned_sidecars_and_emptied_nodes_are_found() {
-    let state = State::new().register("k-virtual", json!({"NodeMeta": {"synthetic-node": "true"}})).pod(
-        "k-virtual",
-        "shop",
-        "p",
-        "critical",
-        5,
-    );
-    let state =
-        state.node("external").pod("external", "shop", "q", "critical", 5).node("a").sidecar("a", "web-1");
+    let state = State::new()
+        .register("k-virtual", json!({"NodeMeta": {"synthetic-node": "true"}}))
+        .pod("k-virtual", "shop", "p", "critical", 5)
+        .node("external")
+        .pod("external", "shop", "q", "critical", 5)
+        .node("a")
+        .sidecar("a", "web-1");
     let desk = Desk::new();
     let report = desk.put("a", state.archive()).json("stale a --before-index 10");
-    assert_eq!(
-        (&report["orphaned_sidecars"], &report["emptied_nodes"]),
-        (&json!(["a/web-1-proxy"]), &json!(["k-virtual", "external", "a"]))
-    );
+    assert_eq!(report["orphaned_sidecars"], json!(["a/web-1-proxy"]));
+    assert_eq!(report["emptied_nodes"], json!(["k-virtual", "external", "a"]));
     desk.run("prune a --before-index 10 -o b").exits(0).says("left empty: external");
     assert_eq!(State::read(desk.path("b")).members_of_catalog(), "external a");
 }
@@ -78,30 +81,21 @@ fn older_snapshots_and_known_points_date_indexes() {
         .put("backups/notes.txt", "x");
     assert_eq!(verdict(&desk, "now").0, "undated");
     let (evidence, report) = verdict(&desk, "now --history backups");
-    assert_eq!(
-        (evidence, &report["instances"][0]["since"]),
-        (json!("critical-check"), &json!("2026-12-23T00:00:00Z"))
-    );
+    assert_eq!(evidence, "critical-check");
+    assert_eq!(report["instances"][0]["since"], "2026-12-23T00:00:00Z");
     assert_eq!(verdict(&desk, "now --clock 400=2026-12-23T00:00:00Z").0, "critical-check");
 
     let (evidence, report) = verdict(&desk, "now --clock 4000=2026-12-01T00:00:00Z");
-    assert_eq!((evidence, &report["clock"]["inconsistent"][0]["index"]), (json!("undated"), &json!(4000)));
+    assert_eq!(evidence, "undated");
+    assert_eq!(report["clock"]["inconsistent"][0]["index"], 4000);
     desk.put("foreign", State::new().node("elsewhere").taken(400, 48).archive());
     desk.run("stale now --history foreign")
         .exits(0)
         .says("from another cluster")
         .says("Nothing is proved dead");
 
-    for state in [failing(300), failing(300).taken(400, 48)] {
-        let folder = format!("data/raft/snapshots/{}", state.meta["ID"].as_str().unwrap());
-        let mut crc = crc64fast::Digest::new();
-        crc.write(&state.bare());
-        let crc = base64::Engine::encode(&base64::prelude::BASE64_STANDARD, crc.sum64().to_be_bytes());
-        desk.put(&format!("{folder}/state.bin"), state.bare()).put(
-            &format!("{folder}/meta.json"),
-            crate::support::state::with(state.meta, json!({"CRC": crc})).to_string(),
-        );
-    }
+    put_in_data_directory(&desk, failing(300));
+    put_in_data_directory(&desk, failing(300).taken(400, 48));
     assert_eq!(verdict(&desk, "data").0, "critical-check");
 }
 
@@ -112,10 +106,9 @@ fn an_interpolated_age_needs_the_flag_and_is_labelled() {
     desk.put("now", failing(300).token(100, 240, json!({})).archive());
     assert_eq!(verdict(&desk, "now").0, "undated");
     let instance = &verdict(&desk, "now --estimate-age").1["instances"][0];
-    assert_eq!(
-        [&instance["verdict"], &instance["estimate"], &instance["since"]],
-        [&json!("dead"), &json!(true), &json!("2026-12-17T05:20:00Z")]
-    );
+    assert_eq!(instance["verdict"], "dead");
+    assert_eq!(instance["estimate"], true);
+    assert_eq!(instance["since"], "2026-12-17T05:20:00Z");
     assert_eq!(verdict(&desk, "now --estimate-age --deregistered-before 8d").0, "undated");
     desk.run("prune now --estimate-age --deregistered-before 24h --dry-run").exits(0).says("(an estimate)");
 }
@@ -123,9 +116,11 @@ fn an_interpolated_age_needs_the_flag_and_is_labelled() {
 #[test]
 fn an_observation_is_one_owner_in_one_snapshot() {
     let node = |status: &str| {
-        cluster((1..=4).fold(State::new().agent("down", status, 5), |state, n| {
-            state.service("down", &format!("s{n}-1"), json!({}))
-        }))
+        let mut state = State::new().agent("down", status, 5);
+        for n in 1..=4 {
+            state = state.service("down", &format!("s{n}-1"), json!({}));
+        }
+        cluster(state)
     };
     let desk = Desk::new();
     desk.put("now", node("critical").archive());
@@ -140,23 +135,22 @@ fn an_observation_is_one_owner_in_one_snapshot() {
     let dead = |history: &str, times: u32| {
         desk.json(&format!("stale now --min-observations {times} --history now {history}"))["dead"].clone()
     };
-    assert_eq!([dead("", 2), dead("dead-1", 2), dead("dead-1 dead-1 copy", 3)], [0, 4, 0]);
-    assert_eq!(
-        [dead("dead-1 dead-2", 3), dead("dead-1 alive dead-2", 3), dead("dead-1 alive dead-2", 2)],
-        [4, 0, 4]
-    );
+    assert_eq!(dead("", 2), 0);
+    assert_eq!(dead("dead-1", 2), 4);
+    assert_eq!(dead("dead-1 dead-1 copy", 3), 0);
+    assert_eq!(dead("dead-1 dead-2", 3), 4);
+    assert_eq!(dead("dead-1 alive dead-2", 3), 0);
+    assert_eq!(dead("dead-1 alive dead-2", 2), 4);
 }
 
 #[test]
 fn an_outage_is_not_churn() {
     let desk = Desk::new();
-    desk.put(
-        "a",
-        ["a", "b", "c"]
-            .into_iter()
-            .fold(cluster(State::new()), |state, node| state.agent(node, "critical", 5))
-            .archive(),
-    );
+    let mut state = cluster(State::new());
+    for node in ["a", "b", "c"] {
+        state = state.agent(node, "critical", 5);
+    }
+    desk.put("a", state.archive());
     desk.run("prune a --before-index 10").exits(2).says("3 of 5 agent nodes failed").says("--allow-outage");
     desk.run("stale a --before-index 10").exits(0).says("prune would stop");
     desk.run("prune a --node a --dry-run").exits(0);
