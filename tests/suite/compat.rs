@@ -21,11 +21,8 @@ fn equals_consul_on_every_sample() {
     ];
     for version in ["v0.9.3", "v1.7.3", "v1.10.12"] {
         for (flags, expected) in forms {
-            same(
-                flags,
-                &sample(&format!("{version}/rich.snap")),
-                &sample(&format!("{version}/rich.{expected}")),
-            );
+            let stem = sample(&format!("{version}/rich"));
+            same(flags, &format!("{stem}.snap"), &format!("{stem}.{expected}"));
         }
     }
     for pair in

@@ -19,16 +19,15 @@ fn the_state_s_bytes_survive_every_container() {
     desk.run("convert snapshots -o b.bin").exits(0).says("raft log");
     desk.run("convert b.bin -o c.snap").exits(0).says("no checksum");
     let theirs = |name: &str| std::fs::read(sample(&format!("{DIRECTORY}/{name}"))).unwrap();
-    assert!(
-        desk.get("b.bin") == theirs("state.bin")
-            && untar(&desk.get("c.snap"))["state.bin"] == theirs("state.bin")
-    );
+    assert!(desk.get("b.bin") == theirs("state.bin"));
+    assert!(untar(&desk.get("c.snap"))["state.bin"] == theirs("state.bin"));
     assert!(desk.get("snapshots/2-175-1798189110797/meta.json") == theirs("meta.json"));
     assert!(zstd::decode_all(&desk.get("a.snap.zst")[..]).unwrap().ends_with(&[0; 1024]));
 
     desk.run("convert a.snap.zst -o snapshots").exits(2).says("exists already");
     desk.run("convert snapshots -o snapshots --force").exits(2).says("is the input");
-    Consul::start().inspect(|server| server.restore(&desk.get("c.snap")));
+    let Some(server) = Consul::start() else { return };
+    server.restore(&desk.get("c.snap"));
 }
 
 #[test]
@@ -40,7 +39,8 @@ fn every_version_of_the_zstd_format_opens() {
 
 #[test]
 fn a_server_starts_from_a_converted_directory() {
-    let (desk, port) = (Desk::new(), free_port());
+    let desk = Desk::new();
+    let port = free_port();
     let mut state = State::new().add(2, json!({"Key": "k", "Value": "v"}));
     state.meta["Configuration"] =
         json!({"Servers": [{"Suffrage": 0, "ID": uuid(1), "Address": format!("127.0.0.1:{port}")}]});
@@ -61,8 +61,6 @@ fn what_would_not_restore_is_unpacked_but_never_packed() {
     let mut state = State::new();
     state.meta["ID"] = json!("../../escape");
     let report: Json = desk.put("odd", state.archive()).json("convert odd --to directory -o out");
-    assert_eq!(
-        (&report["output"], desk.files()),
-        (&json!("out/2-1000-0"), ["a.bin", "odd", "out"].map(String::from).to_vec())
-    );
+    assert_eq!(report["output"], "out/2-1000-0");
+    assert_eq!(desk.files(), ["a.bin", "odd", "out"]);
 }

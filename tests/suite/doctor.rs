@@ -19,23 +19,37 @@ fn session(state: State, n: u64, node: &str) -> State {
     state.add(3, json!({"ID": uuid(n), "Node": node, "Name": "s", "Behavior": "delete", "TTL": "15s"}))
 }
 
+/// Adds a key of consul-template's de-duplication, which ends in `data` or `lock`.
 fn dedup(state: State, end: &str, extra: Json) -> State {
-    state.add(
-        2,
-        with(
-            json!({"Key": format!("any/prefix/{}/{end}", "ab12".repeat(8)), "Flags": LOCK, "Value": "x"}),
-            extra,
-        ),
-    )
+    let key = format!("any/prefix/{}/{end}", "ab12".repeat(8));
+    state.add(2, with(json!({"Key": key, "Flags": LOCK, "Value": "x"}), extra))
+}
+
+/// Node `a`, and `count` records of one type.
+fn many(type_byte: u8, count: u64, body: impl Fn(u64) -> Json) -> State {
+    (0..count).fold(State::new().node("a"), |state, n| state.add(type_byte, body(n)))
+}
+
+/// Adds the server `s<n>`, whose node has the ID `uuid(id)`.
+fn server(state: State, n: u64, id: u64, status: &str) -> State {
+    let name = format!("s{n}");
+    let node = json!({"ID": uuid(id), "Address": format!("127.0.0.{n}")});
+    let service = json!({"Service": {"ID": "consul", "Service": "consul"}});
+    let check = json!({"Node": name, "CheckID": "serfHealth", "Status": status, "ModifyIndex": 999});
+    state.register(&name, with(node.clone(), service)).register(&name, with(node, json!({"Check": check})))
+}
+
+/// A raft configuration.
+fn voters(count: u64) -> Json {
+    let voter = |n: u64| json!({"ID": uuid(n), "Address": format!("127.0.0.{n}:8300")});
+    json!({"Servers": (1..=count).map(voter).collect::<Json>()})
 }
 
 /// States that restore and have one thing wrong, by its code.
 pub fn ailing_states() -> Vec<(&'static str, State)> {
     let new = State::new;
     let held = |value: &str| json!({"Session": uuid(1), "Value": value});
-    let many = |kind: u8, count: u64, body: &dyn Fn(u64) -> Json| {
-        (0..count).fold(new().node("a"), |state, n| state.add(kind, body(n)))
-    };
+    let lease = |n: u64| json!({"Key": format!("v/sys/expire/id/auth/approle/login/h{n:064x}")});
     vec![
         ("node-id-shared", new().register("a", json!({"ID": uuid(1)})).register("b", json!({"ID": uuid(1)}))),
         (
@@ -52,7 +66,7 @@ pub fn ailing_states() -> Vec<(&'static str, State)> {
         ("lock-orphaned", new().add(2, json!({"Key": "k", "Session": uuid(1)}))),
         ("session-orphaned", session(new(), 1, "gone")),
         ("session-orphaned", session(new().agent("a", "critical", 999), 1, "a")),
-        ("sessions-unbounded", many(3, 100, &|n| json!({"ID": uuid(n), "Node": "a"}))),
+        ("sessions-unbounded", many(3, 100, |n| json!({"ID": uuid(n), "Node": "a"}))),
         ("dedup-orphaned", dedup(new(), "data", json!({"Flags": DEDUP_DATA}))),
         ("dedup-no-data", dedup(session(new().node("a"), 1, "a"), "data", held("__NO_DATA__"))),
         ("dedup-no-data", dedup(session(new().node("a"), 1, "a"), "lock", held(""))),
@@ -60,11 +74,8 @@ pub fn ailing_states() -> Vec<(&'static str, State)> {
         ("service-down", new().service("a", "web-1", json!({})).check("a", "c", "web-1", "critical", 999)),
         ("token-expired", new().token(1, 9, json!({"ExpirationTime": hours_ago(2)}))),
         ("login-token-orphaned", new().login("shop/gone", 1, 9).add(27, json!({"Name": "k8s"}))),
-        (
-            "vault-leases",
-            many(2, 5000, &|n| json!({"Key": format!("v/sys/expire/id/auth/approle/login/h{n:064x}")})),
-        ),
-        ("tombstones", many(5, 5000, &|n| json!({"Key": format!("k{n}")}))),
+        ("vault-leases", many(2, 5000, lease)),
+        ("tombstones", many(5, 5000, |n| json!({"Key": format!("k{n}")}))),
     ]
 }
 
@@ -95,16 +106,10 @@ fn a_healthy_cluster_gives_no_warning() {
 
 #[test]
 fn dead_voters_are_held_against_the_quorum() {
-    let server = |state: State, n: u64, id: u64, status: &str| {
-        let (name, node) = (format!("s{n}"), json!({"ID": uuid(id), "Address": format!("127.0.0.{n}")}));
-        let check =
-            json!({"Check": {"Node": name, "CheckID": "serfHealth", "Status": status, "ModifyIndex": 999}});
-        state
-            .register(&name, with(node.clone(), json!({"Service": {"ID": "consul", "Service": "consul"}})))
-            .register(&name, with(node, check))
-    };
-    let voters = |count: u64| json!({"Servers": (1..=count).map(|n| json!({"ID": uuid(n), "Address": format!("127.0.0.{n}:8300")})).collect::<Json>()});
-    let mut state = server(server(server(State::new(), 1, 1, "passing"), 2, 2, "passing"), 3, 3, "critical");
+    let mut state = State::new();
+    for (n, status) in [(1, "passing"), (2, "passing"), (3, "critical")] {
+        state = server(state, n, n, status);
+    }
     state.meta["Configuration"] = voters(3);
     let report = diagnose(&state);
     assert_eq!(column(&report["findings"], "code"), ["voter-failed", "tolerance-reduced"]);
@@ -123,12 +128,8 @@ fn dead_voters_are_held_against_the_quorum() {
 #[test]
 fn findings_are_grouped_and_set_the_status() {
     let desk = Desk::new();
-    desk.put(
-        "a",
-        (0..1500)
-            .fold(State::new(), |state, n| state.add(2, json!({"Key": format!("k{n}"), "Session": uuid(1)})))
-            .archive(),
-    );
+    let locks = many(2, 1500, |n| json!({"Key": format!("k{n}"), "Session": uuid(1)}));
+    desk.put("a", locks.archive());
     assert_eq!(desk.json("doctor a")["findings"][0]["count"], 1500);
     desk.run("doctor a --fail-on warning").exits(1).says("snaptool repair a --fix lock-orphaned");
     desk.run("doctor @v1.7.3/unrestorable-node-case.snap").exits(1).says("check-node-mismatch");
@@ -139,17 +140,17 @@ fn findings_are_grouped_and_set_the_status() {
 #[test]
 fn marathon_s_apps_that_are_down_come_with_their_back_off() {
     let apps = json!({"apps": [
-        {"id": "/down", "instances": 3, "tasks": [], "backoffSeconds": 1, "backoffFactor": 1.15, "maxLaunchDelaySeconds": 3600},
+        {
+            "id": "/down", "instances": 3, "tasks": [],
+            "backoffSeconds": 1, "backoffFactor": 1.15, "maxLaunchDelaySeconds": 3600,
+        },
         {"id": "/parked", "instances": 0, "tasks": []},
     ]});
     let report = Desk::new()
         .put("a", State::new().node("a").archive())
         .put("apps", apps.to_string())
         .json("doctor a --live apps");
-    assert_eq!(
-        column(&report["findings"], "message"),
-        [
-            "app /down wants 3 instances and has none; its back-off: backoffSeconds 1, backoffFactor 1.15, maxLaunchDelaySeconds 3600"
-        ]
-    );
+    let expected = "app /down wants 3 instances and has none; \
+                    its back-off: backoffSeconds 1, backoffFactor 1.15, maxLaunchDelaySeconds 3600";
+    assert_eq!(column(&report["findings"], "message"), [expected]);
 }

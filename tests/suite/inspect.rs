@@ -16,10 +16,10 @@ fn the_outage_is_explained() {
     let ran = desk
         .run(&format!("inspect '{file}'"))
         .exits(0)
-        .says("7,669 sidecars of workflow-worker, with 4 upstreams each, cause 9");
-    assert!(
-        ran.says("went with 1.14.8 and 1.15.3").says("--deregistered-before 24h").out.lines().count() < 45
-    );
+        .says("7,669 sidecars of workflow-worker, with 4 upstreams each, cause 9")
+        .says("went with 1.14.8 and 1.15.3")
+        .says("--deregistered-before 24h");
+    assert!(ran.out.lines().count() < 45);
     let report = desk.json(&format!("inspect '{file}'"));
     assert_eq!(column(&report["types"][0]["parts"], "count"), ["26", "7730", "7729", "23213"]);
     let worker = &report["owners"]["service"]["top"][0];
@@ -32,9 +32,8 @@ fn the_outage_is_explained() {
         ("1.7.3", 385..490),
         ("1.14.8", 470..620),
     ] {
-        let peak = desk.json(&format!("inspect '{file}' --target {target}"))["restore"]["peak_rss_bytes"]
-            .as_u64()
-            .unwrap();
+        let report = desk.json(&format!("inspect '{file}' --target {target}"));
+        let peak = report["restore"]["peak_rss_bytes"].as_u64().unwrap();
         assert!(range.contains(&(peak / MIB)), "{target}: {} MiB", peak / MIB);
     }
 }
@@ -71,17 +70,16 @@ fn the_target_is_the_writer_or_says_that_it_is_assumed() {
 
 #[test]
 fn a_service_is_charged_with_its_sidecars_and_checks() {
-    let state = State::new().service("a", "web-1", json!({})).service("b", "Web-2", json!({})).service(
-        "c",
-        "web-3",
-        json!({}),
-    );
-    let state = state
+    let state = State::new()
+        .service("a", "web-1", json!({}))
+        .service("b", "Web-2", json!({}))
+        .service("c", "web-3", json!({}))
         .sidecar("a", "web-1")
         .check("a", "x", "web-1-proxy", "passing", 1)
-        .check("b", "x", "web-2", "critical", 1);
+        .check("b", "x", "web-2", "critical", 1)
+        .check("c", "disk", "", "critical", 1);
     let desk = Desk::new();
-    desk.put("a", state.check("c", "disk", "", "critical", 1).archive());
+    desk.put("a", state.archive());
     let top = &desk.json("inspect a --by service")["owners"]["service"]["top"];
     assert_eq!(column(top, "name"), ["web"]);
     assert_eq!(["count", "healthy", "critical", "sidecars"].map(|field| &top[0][field]), [6, 1, 2, 1]);
@@ -89,16 +87,14 @@ fn a_service_is_charged_with_its_sidecars_and_checks() {
 
 #[test]
 fn kv_descends_to_the_heavy_prefix_and_folds_hashes() {
-    let key =
-        |state: State, key: String, size: usize| state.add(2, json!({"Key": key, "Value": "x".repeat(size)}));
-    let state = (0..200u64).fold(State::new(), |state, n| {
-        let state = key(
-            state,
-            format!("tools/dedup/{:032x}/data", u128::from(n + 1).wrapping_mul(u128::MAX / 257)),
-            3000,
-        );
-        key(key(state, format!("config/app{n}/port"), 4), format!("sem/{}", uuid(n)), 0)
-    });
+    let mut state = State::new();
+    for n in 0..200u64 {
+        let hash = u128::from(n + 1) * (u128::MAX / 257);
+        state = state
+            .add(2, json!({"Key": format!("tools/dedup/{hash:032x}/data"), "Value": "x".repeat(3000)}))
+            .add(2, json!({"Key": format!("config/app{n}/port"), "Value": "xxxx"}))
+            .add(2, json!({"Key": format!("sem/{}", uuid(n)), "Value": ""}));
+    }
     let desk = Desk::new();
     desk.put("a", state.archive());
     let rows = |flags: &str| desk.json(&format!("inspect a {flags}"))["owners"]["kv"]["top"].clone();
@@ -120,15 +116,17 @@ fn names_stay_text_and_tables_fit() {
     for format in ["table", "json", "markdown"] {
         let out = desk.run(&format!("inspect a --format {format}")).exits(0).out;
         assert!(!out.contains(['\x1b', '\u{9b}', '\u{202e}']), "{out}");
-        assert!(
-            format != "markdown" || !out.contains("<b>") && !out.contains("@here") && out.contains(r"\|")
-        );
+        assert!(out.contains("longlong"), "the name is not shown: {out}");
+        if format == "markdown" {
+            assert!(!out.contains("<b>") && !out.contains("@here") && out.contains(r"\|"), "{out}");
+        }
     }
     for (file, width) in [("a", 80), ("a", 50), ("@churn.snap", 80), ("@churn.snap", 64)] {
-        let out = finish(desk.line(&format!("inspect {file}")).env("COLUMNS", width.to_string()), None).out;
-        assert!(
-            out.lines().all(|line| line.chars().count() <= width || line.starts_with("  snaptool ")),
-            "{out}"
-        );
+        let mut command = desk.line(&format!("inspect {file}"));
+        let out = finish(command.env("COLUMNS", width.to_string()), None).exits(0).says("Register").out;
+        // A command is never wrapped, so that it can be copied.
+        for line in out.lines().filter(|line| !line.starts_with("  snaptool ")) {
+            assert!(line.chars().count() <= width, "{out}");
+        }
     }
 }

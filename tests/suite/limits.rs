@@ -71,7 +71,8 @@ fn a_huge_name_is_cut_in_messages() {
 #[test]
 #[ignore = "writes and reads 8 GiB several times"]
 fn a_state_over_8_gib_survives_each_container() {
-    let (desk, mut state) = (Desk::new(), zstd::encode_all(HEADER, 1).unwrap());
+    let desk = Desk::new();
+    let mut state = zstd::encode_all(HEADER, 1).unwrap();
     let record = |n: u32| {
         [
             &b"\x02"[..],
@@ -83,7 +84,9 @@ fn a_state_over_8_gib_survives_each_container() {
         .concat()
     };
     let count = 19_000;
-    (0..count).for_each(|n| state.extend(zstd::encode_all(&record(n)[..], 1).unwrap()));
+    for n in 0..count {
+        state.extend(zstd::encode_all(&record(n)[..], 1).unwrap());
+    }
     let bytes = HEADER.len() as u64 + u64::from(count) * record(0).len() as u64;
     assert!(bytes > 8 << 30);
     desk.put("bare", state).run("convert bare --to archive -o a.snap").exits(0);

@@ -1,6 +1,10 @@
 //! Nomad's and Vault's snapshots.
 
-use std::process::{Command, Stdio};
+use std::{
+    fs,
+    path::Path,
+    process::{Command, Stdio},
+};
 
 use serde_json::{Value as Json, json};
 
@@ -8,20 +12,21 @@ use crate::support::{
     Desk, column, finish,
     programs::program,
     sample,
-    state::{State, body, gzip, tar, untar},
+    state::{State, body, gzip, split_records, tar, untar},
 };
 
 const NOMAD: &str = "nomad/nomad-1.11.3";
 const VAULT: &str = "vault/vault-1.21.4";
 
 fn nomad() -> State {
-    let members = untar(&std::fs::read(sample(&format!("{NOMAD}.snap"))).unwrap());
-    let (mut rest, mut records) = (&members["state.bin"][1..], Vec::new());
-    while let Some(mut after) = rest.get(1..) {
-        rmpv::decode::read_value_ref(&mut after).unwrap();
-        records.push(rest.split_off(..rest.len() - after.len()).unwrap().to_vec());
-    }
-    State { records, ..State::new() }
+    let members = untar(&fs::read(sample(&format!("{NOMAD}.snap"))).unwrap());
+    // Nomad's header is an empty map, of one byte.
+    State { records: split_records(&members["state.bin"][1..]), ..State::new() }
+}
+
+/// What `inspect --compat` prints.
+fn compat(desk: &Desk, arguments: &str) -> String {
+    finish(desk.line(&format!("inspect --compat {arguments}")).env("TZ", "UTC"), None).exits(0).out
 }
 
 fn nomad_state(records: impl IntoIterator<Item = Vec<u8>>) -> Vec<u8> {
@@ -39,21 +44,41 @@ fn compat_equals_each_product_s_own_output() {
         (VAULT, "-filter=sys/expire/id -depth 5", "leases.txt"),
     ];
     for (file, flags, ending) in cases {
-        let ran = finish(
-            Desk::new().line(&format!("inspect --compat {flags} @{file}.snap")).env("TZ", "UTC"),
-            None,
-        );
-        assert_eq!(
-            ran.exits(0).out,
-            std::fs::read_to_string(sample(&format!("{file}.inspect.{ending}"))).unwrap()
-        );
+        let expected = fs::read_to_string(sample(&format!("{file}.inspect.{ending}"))).unwrap();
+        assert_eq!(compat(&Desk::new(), &format!("{flags} @{file}.snap")), expected);
     }
     Desk::new().run(&format!("inspect --compat -kvdetails @{VAULT}.snap")).exits(2).says("-details, -depth");
 }
 
+/// Takes the sample through every container, and gives the result to the product's own `inspect` and to ours.
+fn assert_prints_the_same_once_converted(binary: &Path, inspect: &str, file: &str, each_flags: &[&str]) {
+    let desk = Desk::new();
+    desk.run(&format!("convert @{file}.snap -o a.zst")).exits(0);
+    desk.run("convert a.zst --to directory -o dir").exits(0);
+    desk.run("convert dir -o b.snap").exits(0);
+    for flags in each_flags {
+        let mut own = Command::new(binary);
+        own.args(format!("{inspect} {flags} b.snap").split_whitespace())
+            .current_dir(desk.path(""))
+            .env_clear()
+            .env("HOME", desk.path(""))
+            .envs([("TZ", "UTC"), ("CHECKPOINT_DISABLE", "1")])
+            .stdout(Stdio::piped());
+        let theirs = finish(&mut own, None).exits(0).out;
+        assert_eq!(compat(&desk, &format!("{flags} b.snap")), theirs, "{flags}");
+    }
+}
+
 #[test]
-fn each_product_s_own_inspect_takes_a_converted_archive_and_prints_the_same() {
-    let of_vault = [
+fn nomad_s_own_inspect_takes_a_converted_archive_and_prints_the_same() {
+    let Some(nomad) = program("nomad", "1.11.3") else { return };
+    assert_prints_the_same_once_converted(&nomad, "operator snapshot inspect", NOMAD, &["", "-json"]);
+}
+
+#[test]
+fn vault_s_own_inspect_takes_a_converted_archive_and_prints_the_same() {
+    let Some(vault) = program("vault", "1.21.4") else { return };
+    let each_flags = [
         "",
         "-details=false",
         "-filter=zz",
@@ -62,50 +87,20 @@ fn each_product_s_own_inspect_takes_a_converted_archive_and_prints_the_same() {
         "-depth=0 -format=yaml",
         "-details=false -format=json",
     ];
-    for (name, version, file, command, flags) in [
-        ("nomad", "1.11.3", NOMAD, "operator snapshot inspect", &["", "-json"][..]),
-        ("vault", "1.21.4", VAULT, "operator raft snapshot inspect", &of_vault),
-    ] {
-        let (Some(binary), desk) = (program(name, version), Desk::new()) else { return };
-        for step in
-            [format!("@{file}.snap -o a.zst"), "a.zst --to directory -o dir".into(), "dir -o b.snap".into()]
-        {
-            desk.run(&format!("convert {step}")).exits(0);
-        }
-        for flags in flags {
-            let mut own = Command::new(&binary);
-            own.args(format!("{command} {flags} b.snap").split_whitespace())
-                .current_dir(desk.path(""))
-                .env_clear()
-                .env("HOME", desk.path(""));
-            let theirs =
-                finish(own.envs([("TZ", "UTC"), ("CHECKPOINT_DISABLE", "1")]).stdout(Stdio::piped()), None)
-                    .exits(0)
-                    .out;
-            assert_eq!(
-                finish(desk.line(&format!("inspect --compat {flags} b.snap")).env("TZ", "UTC"), None).out,
-                theirs,
-                "{name} {flags}"
-            );
-        }
-    }
+    assert_prints_the_same_once_converted(&vault, "operator raft snapshot inspect", VAULT, &each_flags);
 }
 
 #[test]
 fn vault_s_sealed_member_is_kept_and_never_left_out() {
-    let (desk, before) = (Desk::new(), untar(&std::fs::read(sample(&format!("{VAULT}.snap"))).unwrap()));
+    let desk = Desk::new();
+    let before = untar(&fs::read(sample(&format!("{VAULT}.snap"))).unwrap());
     desk.run(&format!("convert @{VAULT}.snap -o a.zst")).exits(0);
     desk.run("convert a.zst -o b.snap").exits(0);
     assert!(untar(&desk.get("b.snap")) == before);
     desk.run("convert b.snap -o c.bin").exits(0);
     desk.run("convert c.bin -o d.snap").exits(2).says("SHA256SUMS.sealed");
-    desk.put(
-        "e",
-        gzip(&tar(&["meta.json", "state.bin", "SHA256SUMS"].map(|name| (name, before[name].clone())))),
-    )
-    .run("verify e")
-    .exits(1)
-    .says("Vault crashes");
+    let unsealed = ["meta.json", "state.bin", "SHA256SUMS"].map(|name| (name, before[name].clone()));
+    desk.put("e", gzip(&tar(&unsealed))).run("verify e").exits(1).says("Vault crashes");
     desk.run(&format!("verify @{VAULT}.snap @{NOMAD}.snap")).exits(0);
 }
 
@@ -120,10 +115,9 @@ fn jobs_and_leases_are_counted_as_the_live_servers_did() {
             .map(sum),
         [17, 13, 27, 25, 16]
     );
-    assert_eq!(
-        (column(jobs, "name").len(), &report["restore"], &report["snapshot"]["version"]),
-        (9, &Json::Null, &json!("1.11.3"))
-    );
+    assert_eq!(column(jobs, "name").len(), 9);
+    assert_eq!(report["restore"], Json::Null);
+    assert_eq!(report["snapshot"]["version"], "1.11.3");
 
     let leases = &desk.json(&format!("inspect @{VAULT}.snap"))["owners"]["lease"]["top"];
     assert_eq!(
@@ -137,30 +131,30 @@ fn jobs_and_leases_are_counted_as_the_live_servers_did() {
 fn decode_masks_nomad_s_secrets_and_diff_finds_what_changed() {
     let desk = Desk::new();
     let masked = desk.run(&format!("decode @{NOMAD}.snap")).exits(0);
-    assert!(
-        masked.lines().len() == 162
-            && !["canary-", "4000-8000-000000000001", "eyJ"].iter().any(|secret| masked.out.contains(secret))
-    );
+    assert_eq!(masked.lines().len(), 162);
+    let shown = desk.run(&format!("decode @{NOMAD}.snap --show-secrets")).exits(0);
+    for secret in ["canary-", "4000-8000-000000000001", "eyJ"] {
+        assert!(shown.out.contains(secret), "the sample lacks {secret}");
+        assert!(!masked.out.contains(secret), "{secret} is shown");
+    }
     desk.run(&format!("decode @{NOMAD}.snap --type job --show-secrets")).says("canary-env-secret");
     assert_eq!(desk.run(&format!("decode @{VAULT}.snap --prefix sys/expire/id/")).lines().len(), 55);
 
     desk.put("less", nomad_state(nomad().records.into_iter().filter(|record| record[0] != 3)));
     let report = desk.run(&format!("diff @{NOMAD}.snap less --format json")).exits(1).json();
-    assert_eq!((column(&report["types"], "name"), &report["removed"]), (vec!["Eval".into()], &json!(27)));
+    assert_eq!(column(&report["types"], "name"), ["Eval"]);
+    assert_eq!(report["removed"], 27);
     desk.run(&format!("diff @{VAULT}.snap @{VAULT}.snap")).exits(0);
 }
 
 #[test]
 fn a_nomad_snapshot_knows_its_own_stale_services_and_judges_consul_s() {
-    let (desk, state) = (Desk::new(), nomad());
+    let desk = Desk::new();
+    let state = nomad();
     assert_eq!(desk.json(&format!("stale @{NOMAD}.snap"))["dead"], 0);
     let gone = state.of_type(21)[0]["AllocID"].clone();
-    desk.put(
-        "less",
-        nomad_state(
-            state.records.iter().filter(|record| record[0] != 4 || body(record)["ID"] != gone).cloned(),
-        ),
-    );
+    let others = state.records.iter().filter(|record| record[0] != 4 || body(record)["ID"] != gone);
+    desk.put("less", nomad_state(others.cloned()));
     assert_eq!(column(&desk.json("stale less")["instances"], "evidence"), ["allocation-missing"]);
 
     let registered = state.of_type(4).iter().fold(State::new(), |state, alloc| {

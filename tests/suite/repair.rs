@@ -8,7 +8,7 @@ use crate::{
     support::{
         Desk, column,
         consul::Consul,
-        outside_sample, sample,
+        length, outside_sample, sample,
         state::{State, uuid},
     },
     verify::fatal_states,
@@ -30,68 +30,77 @@ fn every_fatal_state_is_repaired_with_all_else_intact() {
         let state = state.add(2, json!({"Key": "kept", "Value": "v"}));
         let (result, report) = repaired(&state, "--target 1.7.3 --allow-loss");
         // A check loses its service when its node's ID comes again under another name.
-        assert!(
-            [code, "node-id-shared"].contains(&report["changes"][0]["code"].as_str().unwrap()),
-            "case {case}"
-        );
-        assert!(
-            result.records.starts_with(&state.records[..2]) && result.records.last() == state.records.last(),
-            "case {case}"
-        );
+        let mended = report["changes"][0]["code"].as_str().unwrap();
+        assert!([code, "node-id-shared"].contains(&mended), "case {case}: {mended}");
+        assert!(result.records.starts_with(&state.records[..2]), "case {case}");
+        assert_eq!(result.records.last(), state.records.last(), "case {case}");
 
         let loses = column(&report["changes"], "loses").contains(&"true".into());
         Desk::new().put("a", state.archive()).run("repair a --target 1.7.3 --dry-run").exits(loses.into());
         if let Some(server) = &server {
             server.restore(&result.archive());
-            assert_eq!(
-                (
-                    &server.get("kv/kept")[0]["Value"],
-                    server.get("catalog/service/db").as_array().unwrap().len()
-                ),
-                (&json!("dg=="), 1),
-                "case {case}"
-            );
+            assert_eq!(server.get("kv/kept")[0]["Value"], "dg==", "case {case}");
+            assert_eq!(length(&server.get("catalog/service/db")), 1, "case {case}");
         }
     }
 }
 
 #[test]
 fn the_fixes_that_lose_nothing_keep_the_references() {
-    let (result, _) =
-        repaired(&State::new().check("a", "c", "web-1", "passing", 1).service("a", "web-1", json!({})), "");
+    let early_check = State::new().check("a", "c", "web-1", "passing", 1).service("a", "web-1", json!({}));
+    let (result, _) = repaired(&early_check, "");
     assert_eq!(result.catalog(), ["a/web-1", "a#c"]);
 
-    let (result, _) = repaired(
-        &State::new().add(3, json!({"ID": "s", "Node": "a"})).add(2, json!({"Key": "k", "Session": "s"})),
-        "",
-    );
-    assert_eq!(
-        (result.of_type(2)[0]["Session"].as_str().unwrap().len(), &result.of_type(2)[0]["Session"]),
-        (36, &result.of_type(3)[0]["ID"])
-    );
+    let bad_session_id =
+        State::new().add(3, json!({"ID": "s", "Node": "a"})).add(2, json!({"Key": "k", "Session": "s"}));
+    let (result, _) = repaired(&bad_session_id, "");
+    let holder = &result.of_type(2)[0]["Session"];
+    assert_eq!(holder.as_str().unwrap().len(), 36);
+    assert_eq!(holder, &result.of_type(3)[0]["ID"]);
 
     let (result, _) = repaired(&State::new().token(1, 1, json!({"AccessorID": ""})), "--target 1.16.0");
-    assert_eq!(
-        (result.of_type(17)[0]["AccessorID"].as_str().unwrap().len(), &result.of_type(17)[0]["SecretID"]),
-        (36, &json!(uuid(1 + (1 << 20))))
-    );
+    let token = &result.of_type(17)[0];
+    assert_eq!(token["AccessorID"].as_str().unwrap().len(), 36);
+    assert_eq!(token["SecretID"], uuid(1 + (1 << 20)));
 
     let (result, _) = repaired(&State::new().service("a", "web-1", json!({"Port": "80"})), "");
     assert_eq!(result.of_type(0)[0]["Service"]["Port"], 80);
 }
 
+/// The codes among the ailing states that `docs/findings.md` says `repair` fixes.
+const CURABLE: [&str; 11] = [
+    "node-id-shared",
+    "duplicate",
+    "index-behind",
+    "policy-missing",
+    "auth-method-missing",
+    "ca-config-blank",
+    "lock-orphaned",
+    "session-orphaned",
+    "dedup-orphaned",
+    "dedup-no-data",
+    "token-expired",
+];
+
 #[test]
 fn each_ailment_that_a_file_can_be_cured_of_is() {
     let desk = Desk::new();
+    let mut cured = Vec::new();
     for (code, state) in ailing_states() {
-        let fix =
-            desk.put("a", state.archive()).run("doctor a --format json").json()["findings"][0]["fix"].clone();
-        let Some(command) = fix.as_str().and_then(|fix| fix.strip_prefix("snaptool repair")) else {
+        let report = desk.put("a", state.archive()).run("doctor a --format json").json();
+        let fix = report["findings"][0]["fix"].as_str().unwrap_or_default();
+        let Some(arguments) = fix.strip_prefix("snaptool repair ") else {
+            assert!(!CURABLE.contains(&code), "the fix for {code} is no repair: {fix:?}");
             continue;
         };
-        desk.run(&format!("repair {command} -o b --force")).exits(0);
+        // Advice may show its dry run first.
+        let arguments = arguments.replace(" --dry-run", "");
+        desk.run(&format!("repair {arguments} -o b --force")).exits(0);
         assert_eq!(desk.json("doctor b")["findings"], json!([]), "{code}");
+        cured.push(code);
     }
+    cured.dedup();
+    assert_eq!(cured, CURABLE);
 }
 
 #[test]
@@ -111,28 +120,35 @@ fn clean_ups_run_only_when_chosen_and_losses_go_to_a_side_file() {
     assert_eq!(BASE64_STANDARD.decode(lost["raw"]["base64"].as_str().unwrap()).unwrap(), state.records[0]);
 }
 
+fn assert_1_7_3_loads_it_only_once_repaired(file: &str, flags: &str) {
+    let desk = Desk::new();
+    desk.run(&format!("repair '{file}' --target 1.7.3 {flags} -o out")).exits(0);
+    let (Some(victim), Some(server)) = (Consul::start(), Consul::start()) else { return };
+    assert!(victim.call("PUT", "snapshot", &std::fs::read(file).unwrap()).is_err());
+
+    server.restore(&desk.get("out"));
+    let before = State::read(file);
+    let after = server.save();
+    let restored = after.catalog();
+    assert!(before.catalog().iter().all(|name| restored.contains(name)), "{file}");
+    for (type_byte, field) in [(2, "Value"), (3, "ID"), (17, "SecretID")] {
+        let values = |state: &State| -> Vec<Json> {
+            state.of_type(type_byte).iter().map(|row| row[field].clone()).collect()
+        };
+        assert_eq!(values(&before), values(&after), "{file}");
+    }
+}
+
 #[test]
 fn the_samples_that_1_7_3_dies_on_load_once_repaired() {
-    let desk = Desk::new();
-    let enterprise = outside_sample("consul/upstream/decode/all.snap").map(|file| (file, "--allow-loss"));
-    for (file, flags) in
-        [(sample("v1.7.3/unrestorable-node-case.snap"), ""), (sample("v1.10.12/rich.snap"), "--allow-loss")]
-            .into_iter()
-            .chain(enterprise)
-    {
-        desk.run(&format!("repair '{file}' --target 1.7.3 {flags} -o out --force")).exits(0);
-        let (Some(victim), Some(server)) = (Consul::start(), Consul::start()) else { return };
-        assert!(victim.call("PUT", "snapshot", &std::fs::read(&file).unwrap()).is_err());
-        server.restore(&desk.get("out"));
-        let (before, after) = (State::read(&file), server.save());
-        assert!(before.catalog().iter().all(|name| after.catalog().contains(name)), "{file}");
-        let fields = |state: &State, kind: u8, field: &str| {
-            state.of_type(kind).iter().map(|row| row[field].clone()).collect::<Vec<_>>()
-        };
-        for (kind, field) in [(2, "Value"), (3, "ID"), (17, "SecretID")] {
-            assert_eq!(fields(&before, kind, field), fields(&after, kind, field), "{file}");
-        }
-    }
+    assert_1_7_3_loads_it_only_once_repaired(&sample("v1.7.3/unrestorable-node-case.snap"), "");
+    assert_1_7_3_loads_it_only_once_repaired(&sample("v1.10.12/rich.snap"), "--allow-loss");
+}
+
+#[test]
+fn an_enterprise_sample_loads_on_1_7_3_once_repaired() {
+    let Some(file) = outside_sample("consul/upstream/decode/all.snap") else { return };
+    assert_1_7_3_loads_it_only_once_repaired(&file, "--allow-loss");
 }
 
 #[test]
@@ -164,8 +180,13 @@ fn a_new_cluster_s_server_can_take_an_old_one_s_name() {
     let desk = Desk::new();
     desk.run("repair @v1.7.3/rich.snap --for-new-cluster -o out").exits(0);
     let result = State::read(desk.path("out"));
-    assert!(result.of_type(3).is_empty() && result.of_type(2).iter().all(|kv| kv["Session"] == ""));
-    assert!(result.catalog().contains(&"node-01".into()) && !result.catalog().contains(&"server-1".into()));
+    let input = State::read(sample("v1.7.3/rich.snap"));
+    let has_lock = |state: &State| state.of_type(2).iter().any(|kv| kv["Session"] != "");
+    assert!(has_lock(&input) && !has_lock(&result));
+    assert!(!input.of_type(3).is_empty() && result.of_type(3).is_empty());
+    assert!(input.catalog().contains(&"server-1".into()));
+    assert!(!result.catalog().contains(&"server-1".into()));
+    assert!(result.catalog().contains(&"node-01".into()));
 
     let Some(server) = Consul::start_with(Desk::new(), json!({"node_name": "server-1"})) else { return };
     server.restore(&desk.get("out"));

@@ -4,45 +4,71 @@ use serde_json::json;
 
 use crate::{
     redact::SECRETS,
-    support::{Desk, browser::Browser, state::State},
+    support::{
+        Desk,
+        browser::Browser,
+        state::{State, uuid},
+    },
 };
 
 const HOSTILE: &str = "</script><img src=x onerror=\"document.title='hacked'\">\u{1b}[2J";
 
-#[test]
-fn a_browser_clicks_into_the_treemap_and_sorts_and_searches_a_table() {
-    let state =
-        [("web", 3), ("api", 2), (HOSTILE, 1)].into_iter().fold(State::new(), |state, (name, count)| {
-            (0..count)
-                .fold(state, |state, n| state.service("a", &format!("{name}{n}"), json!({"Service": name})))
-        });
-    let desk = Desk::new();
-    desk.put("a", state.add(2, json!({"Key": "hex:ff2fc0"})).archive()).run("report a -o page.html").exits(0);
-    let Some(browser) = Browser::open(&desk.path("page.html")) else { return };
-    let hostile = HOSTILE.replace('\u{1b}', "\\x1b");
+const ESCAPE_KEY: &str = "\u{e00c}";
+const ENTER_KEY: &str = "\u{e007}";
 
+/// [`HOSTILE`] as the page shows it.
+fn hostile_shown() -> String {
+    HOSTILE.replace('\u{1b}', "\\x1b")
+}
+
+fn walk_the_treemap(browser: &Browser) {
     browser.click("[data-measure=bytes]");
     browser.click(".tile[title^=Register]");
     assert_eq!(browser.texts("#trail button"), ["All", "Register"]);
-    assert!(["web", "api", &hostile].iter().all(|name| browser.texts(".tile b").contains(&name.to_string())));
-    // Escape, and then Enter on the tile that has the focus.
-    browser.type_in(":focus", "\u{e00c}");
+    let tiles = browser.texts(".tile b");
+    for name in ["web".into(), "api".into(), hostile_shown()] {
+        assert!(tiles.contains(&name), "{name} is not in {tiles:?}");
+    }
+    browser.type_in(":focus", ESCAPE_KEY);
     assert_eq!(browser.texts("#trail button"), ["All"]);
-    browser.type_in(":focus", "\u{e007}");
+    browser.type_in(":focus", ENTER_KEY);
     assert_eq!(browser.texts("#trail button"), ["All", "Register"]);
+}
 
-    let (table, names) =
-        ("#owners .table:first-of-type", || browser.texts("#owners .table:first-of-type tbody th"));
-    assert_eq!(names(), ["web", "api", &hostile]);
-    (0..2).for_each(|_| browser.click(&format!("{table} thead th:nth-child(2) button")));
-    assert_eq!(names(), [&hostile, "api", "web"]);
+fn sort_and_search_the_services(browser: &Browser) {
+    let table = "#owners .table:first-of-type";
+    let names = || browser.texts(&format!("{table} tbody th"));
+    assert_eq!(names(), ["web", "api", &hostile_shown()]);
+    let second_title = format!("{table} thead th:nth-child(2) button");
+    browser.click(&second_title);
+    browser.click(&second_title);
+    assert_eq!(names(), [&hostile_shown(), "api", "web"]);
     browser.type_in(&format!("{table} input"), "AP");
     assert_eq!(names(), ["api"]);
+}
+
+#[test]
+fn a_browser_clicks_into_the_treemap_and_sorts_and_searches_a_table() {
+    let mut state = State::new();
+    for (name, count) in [("web", 3), ("api", 2), (HOSTILE, 1)] {
+        for n in 0..count {
+            state = state.service("a", &format!("{name}{n}"), json!({"Service": name}));
+        }
+    }
+    let desk = Desk::new();
+    desk.put("a", state.add(2, json!({"Key": "hex:ff2fc0"})).archive()).run("report a -o page.html").exits(0);
+    let Some(browser) = Browser::open(&desk.path("page.html")) else { return };
+    walk_the_treemap(&browser);
+    sort_and_search_the_services(&browser);
 
     assert!(browser.texts("tbody th").contains(&"\\xff/\\xc0".into()));
-    assert_eq!(browser.evaluate("[document.images.length, document.scripts.length, performance.getEntriesByType('resource').length]"), json!([0, 1, 0]));
+    assert_eq!(browser.evaluate("document.images.length"), 0);
+    assert_eq!(browser.evaluate("document.scripts.length"), 1);
+    assert_eq!(browser.evaluate("performance.getEntriesByType('resource').length"), 0);
     assert_eq!(browser.post("se/log", json!({"type": "browser"})), json!([]));
-    browser.post("goog/cdp/execute", json!({"cmd": "Emulation.setDeviceMetricsOverride", "params": {"width": 360, "height": 700, "deviceScaleFactor": 1, "mobile": true}}));
+
+    let phone = json!({"width": 360, "height": 700, "deviceScaleFactor": 1, "mobile": true});
+    browser.post("goog/cdp/execute", json!({"cmd": "Emulation.setDeviceMetricsOverride", "params": phone}));
     assert_eq!(browser.evaluate("document.documentElement.scrollWidth"), 360);
 }
 
@@ -57,47 +83,33 @@ fn it_holds_no_secret_or_value() {
     ] {
         desk.run(&format!("report {flags} -o page.html --force")).exits(0);
         let page = String::from_utf8(desk.get("page.html")).unwrap();
-        assert!(
-            page.contains("treemap")
-                && !SECRETS
-                    .iter()
-                    .chain(&["canary-", "__NO_DATA__", "http://", "https://"])
-                    .any(|secret| page.contains(secret)),
-            "{flags}"
-        );
+        assert!(page.contains("treemap"), "{flags}");
+        for secret in SECRETS.iter().chain(&["canary-", "__NO_DATA__", "http://", "https://"]) {
+            assert!(!page.contains(secret), "{flags}: {secret}");
+        }
     }
+}
+
+/// A name that grows when it is escaped. Its digits are moved to letters, so that it is not folded as a hash.
+fn bulky_name(n: u64) -> String {
+    let letters: String = uuid(n).replace('-', "").bytes().map(|digit| char::from(digit + 17)).collect();
+    letters + &"\"&".repeat(400)
 }
 
 #[test]
 fn it_stays_small_whatever_the_names() {
-    let name = |n: u64| {
-        format!(
-            "{}{}",
-            crate::support::state::uuid(n)
-                .replace('-', "")
-                .chars()
-                .map(|c| char::from(c as u8 + 17))
-                .collect::<String>(),
-            "\"&".repeat(400)
-        )
-    };
-    let state = (0..600).fold(State::new(), |state, n| {
-        let state = state.service(&name(n), "i", json!({"Service": name(n)})).check(
-            &name(n),
-            "c",
-            "i",
-            "critical",
-            1,
-        );
-        state
-            .add(3, json!({"ID": crate::support::state::uuid(n), "Node": "x", "Name": name(n)}))
-            .token(n + 1, 99, json!({"Description": name(n)}))
-            .add(2, json!({"Key": name(n)}))
-    });
+    let mut state = State::new();
+    for n in 0..600 {
+        let name = bulky_name(n);
+        state = state
+            .service(&name, "i", json!({"Service": name}))
+            .check(&name, "c", "i", "critical", 1)
+            .add(3, json!({"ID": uuid(n), "Node": "x", "Name": name}))
+            .token(n + 1, 99, json!({"Description": name}))
+            .add(2, json!({"Key": name}));
+    }
     let desk = Desk::new();
-    desk.put("a", state.archive())
-        .put("old", State::new().archive())
-        .run("report a --compare old -o page.html")
-        .exits(0);
+    desk.put("a", state.archive()).put("old", State::new().archive());
+    desk.run("report a --compare old -o page.html").exits(0);
     assert!(desk.get("page.html").len() < 2_000_000);
 }

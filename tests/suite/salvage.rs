@@ -13,15 +13,13 @@ use crate::support::{
 
 /// Where each record is in the state.
 fn spans(state: &State) -> Vec<Range<usize>> {
-    let mut at = state.bare().len() - state.records.concat().len();
-    state
-        .records
-        .iter()
-        .map(|record| {
-            at += record.len();
-            at - record.len()..at
-        })
-        .collect()
+    let mut start = state.bare().len() - state.records.concat().len();
+    let mut spans = Vec::new();
+    for record in &state.records {
+        spans.push(start..start + record.len());
+        start += record.len();
+    }
+    spans
 }
 
 fn salvaged(bytes: &[u8]) -> (State, Json) {
@@ -30,43 +28,51 @@ fn salvaged(bytes: &[u8]) -> (State, Json) {
     (State::read(desk.path("b")), report)
 }
 
-/// Zeroes 4 KiB, and expects every other record back, but for checks that lose their service.
+/// The records that the hole doesn't touch, but for checks that lose their service to it.
+fn survivors<'a>(state: &'a State, hole: &Range<usize>) -> Vec<&'a Vec<u8>> {
+    let mut lost_services = Vec::new();
+    let mut untouched = Vec::new();
+    for (record, span) in state.records.iter().zip(spans(state)) {
+        if span.end <= hole.start || hole.end <= span.start {
+            untouched.push(record);
+        } else if record[0] == 0 {
+            let row = body(record);
+            lost_services.push(json!([row["Node"], row["Service"]["ID"]]));
+        }
+    }
+    let is_orphan = |row: Json| {
+        let service = row["Check"]["ServiceID"].as_str().unwrap_or("");
+        lost_services.contains(&json!([row["Node"], service]))
+    };
+    untouched.retain(|record| record[0] != 0 || !is_orphan(body(record)));
+    untouched
+}
+
+/// A lock is released when its session is lost, which is the one change that a kept record may have.
+fn is_same_or_released(found: &[u8], wanted: &[u8]) -> bool {
+    if found == wanted {
+        return true;
+    }
+    if found[0] != 2 || wanted[0] != 2 {
+        return false;
+    }
+    let (found, wanted) = (body(found), body(wanted));
+    let is_released = wanted["Session"] != "" && found["Session"] == "";
+    is_released && found["Key"] == wanted["Key"] && found["Value"] == wanted["Value"]
+}
+
+/// Zeroes 4 KiB, and expects every other record back.
 fn assert_only_touched_are_lost(state: &State, start: usize) {
     let mut bytes = state.bare();
     let hole = start..(start + 4096).min(bytes.len());
     bytes[hole.clone()].fill(0);
     let (result, report) = salvaged(&bytes);
-    let (touched, whole): (Vec<_>, Vec<_>) = state
-        .records
-        .iter()
-        .zip(spans(state))
-        .partition(|(_, span)| span.start < hole.end && hole.start < span.end);
-    let lost_services: Vec<Json> = touched
-        .iter()
-        .filter(|(record, _)| record[0] == 0)
-        .map(|(record, _)| body(record))
-        .map(|row| json!([row["Node"], row["Service"]["ID"]]))
-        .collect();
-    let is_orphan = |record: &[u8]| {
-        record[0] == 0
-            && lost_services.contains(&json!([
-                body(record)["Node"],
-                body(record)["Check"]["ServiceID"].as_str().unwrap_or("")
-            ]))
-    };
-    let expected: Vec<&Vec<u8>> =
-        whole.iter().map(|(record, _)| *record).filter(|record| !is_orphan(record)).collect();
-    // A lock is released when its session is lost, which is the one change that a kept record may have.
-    let is_same = |(found, wanted): (&Vec<u8>, &&Vec<u8>)| {
-        found == *wanted || found[0] == 2 && body(found)["Key"] == body(wanted)["Key"]
-    };
-    assert!(
-        result.records.len() == expected.len() && result.records.iter().zip(&expected).all(is_same),
-        "at {start}: {} of {}: {}",
-        result.records.len(),
-        expected.len(),
-        report["gaps"]
-    );
+    let expected = survivors(state, &hole);
+    let gaps = &report["gaps"];
+    assert_eq!(result.records.len(), expected.len(), "at {start}: {gaps}");
+    for (found, wanted) in result.records.iter().zip(expected) {
+        assert!(is_same_or_released(found, wanted), "at {start}: {gaps}: {}", body(found));
+    }
 }
 
 #[test]
@@ -77,7 +83,10 @@ fn zeroing_4_kib_anywhere_loses_only_the_records_that_it_touches() {
     let mut rng = fastrand::Rng::with_seed(5);
     let starts = std::iter::repeat_with(|| rng.usize(..state.bare().len() - 4096))
         .filter(|start| !(large.contains(start) && large.contains(&(start + 4096))));
-    [0].into_iter().chain(starts.take(60)).for_each(|start| assert_only_touched_are_lost(&state, start));
+    assert_only_touched_are_lost(&state, 0);
+    for start in starts.take(60) {
+        assert_only_touched_are_lost(&state, start);
+    }
 }
 
 #[test]
@@ -98,8 +107,8 @@ fn key(state: State, key: &str, value: &str) -> State {
 fn records_inside_a_value_are_not_taken_for_real_ones() {
     for prefix in ["a", "z"] {
         let decoys = (0..5).fold(State::new(), |state, n| key(state, &format!("{prefix}-decoy-{n}"), "x"));
-        let state =
-            key(key(State::new(), "k0", "v"), "k1", &format!("hex:{}", hex::encode(decoys.records.concat())));
+        let value = format!("hex:{}", hex::encode(decoys.records.concat()));
+        let state = key(key(State::new(), "k0", "v"), "k1", &value);
         let state = (2..7).fold(state, |state, n| key(state, &format!("k{n}"), "v"));
         let outer = spans(&state)[1].clone();
         // Once the value's own length survives, and once it doesn't.
@@ -125,7 +134,8 @@ fn a_length_that_lies_swallows_no_record() {
 
 #[test]
 fn a_cut_archive_gives_what_it_has_and_names_the_tables_lost() {
-    let (whole, desk) = (std::fs::read(sample("v1.7.3/rich.snap")).unwrap(), Desk::new());
+    let whole = std::fs::read(sample("v1.7.3/rich.snap")).unwrap();
+    let desk = Desk::new();
     desk.put("a", &whole[..whole.len() / 4]).run("repair a").exits(1).says("--allow-loss");
     desk.run("repair a --allow-loss -o b --target 1.7.3")
         .exits(0)
@@ -134,7 +144,9 @@ fn a_cut_archive_gives_what_it_has_and_names_the_tables_lost() {
         .says("new checksums");
     let result = State::read(desk.path("b"));
     assert!(result.records.len() > 30 && State::parse(&whole).records.starts_with(&result.records));
-    Consul::start().inspect(|server| server.restore(&desk.get("b")));
+    if let Some(server) = Consul::start() {
+        server.restore(&desk.get("b"));
+    }
 
     desk.put("a", &whole[..60]).run("repair a --allow-loss").exits(1).says("no whole record");
 }

@@ -1,15 +1,19 @@
 //! What every writer promises about its input and its output.
 #![cfg(unix)]
 
-use std::{os::unix::fs::PermissionsExt, process::Command};
+use std::{
+    os::unix::fs::PermissionsExt,
+    process::{Command, Stdio},
+};
 
 use serde_json::json;
 
-use crate::support::{Desk, consul::wait_for, sample, state::State};
+use crate::support::{Desk, consul::wait_for, names_in, sample, state::State};
 
 #[test]
 fn the_output_is_private_and_replaces_nothing_unasked() {
-    let (desk, input) = (Desk::new(), State::new().node("a").node("b").archive());
+    let desk = Desk::new();
+    let input = State::new().node("a").node("b").archive();
     desk.put("in/backup.snap", &input).run("prune in/backup.snap --node a").exits(0);
     assert_eq!(desk.path("backup.pruned.snap").metadata().unwrap().permissions().mode() & 0o777, 0o600);
     desk.run("prune in/backup.snap --node b").exits(2).says("--force");
@@ -44,17 +48,13 @@ const WRITERS: [&str; 11] = [
 
 /// The names in the folder, and in `out` if that is one.
 fn left_behind(desk: &Desk) -> Vec<String> {
-    let inside = desk
-        .path("out")
-        .read_dir()
-        .into_iter()
-        .flatten()
-        .map(|entry| entry.unwrap().file_name().into_string().unwrap());
-    desk.files()
-        .into_iter()
-        .filter(|name| name != "in" && !(name == "out" && desk.path(name).is_dir()))
-        .chain(inside)
-        .collect()
+    let mut names = desk.files();
+    names.retain(|name| name != "in");
+    if desk.path("out").is_dir() {
+        names.retain(|name| name != "out");
+        names.extend(names_in(&desk.path("out")));
+    }
+    names
 }
 
 #[test]
@@ -85,19 +85,37 @@ fn a_writer_that_dies_in_a_write_leaves_nothing_that_looks_valid() {
     }
 }
 
+/// A shell's background job ignores Ctrl-C and so do its children, unless GNU `env` undoes that.
+fn interruptible(desk: &Desk, line: &str) -> Command {
+    let own = desk.line(line);
+    let is_ignored = Command::new("sh").args(["-c", "kill -INT $$"]).status().unwrap().success();
+    if !is_ignored {
+        return own;
+    }
+    let mut env = Command::new("env");
+    env.arg("--default-signal=INT").arg(own.get_program()).args(own.get_args());
+    env.current_dir(desk.path("")).stdout(Stdio::null()).stderr(Stdio::null());
+    env
+}
+
 #[test]
 fn ctrl_c_leaves_nothing_half_written() {
-    let desk = Desk::new();
-    let mut state = State::new().node("a").add(2, json!({"Key": "k"}));
-    state.records.extend(vec![state.records[1].clone(); 200_000]);
-    let mut child = desk.put("in", state.bare()).line("prune in --node a -o out").spawn().unwrap();
-    wait_for("the temporary file", || desk.files().len() > 1);
-    Command::new("kill").args(["-INT", &child.id().to_string()]).status().unwrap();
-    let status = child.wait().unwrap();
-    // On a fast machine the command may have won the race.
-    if desk.files() == ["in", "out"] {
+    // On a fast machine the command may finish before the signal comes. It then gets more to do.
+    for keys in [200_000, 800_000, 3_200_000] {
+        let desk = Desk::new();
+        let mut state = State::new().node("a").add(2, json!({"Key": "k"}));
+        state.records.extend(vec![state.records[1].clone(); keys]);
+        desk.put("in", state.bare());
+        let mut child = interruptible(&desk, "prune in --node a -o out").spawn().unwrap();
+        wait_for("the temporary file", || desk.files().len() > 1);
+        Command::new("kill").args(["-INT", &child.id().to_string()]).status().unwrap();
+        let status = child.wait().unwrap();
+        if desk.files() != ["in", "out"] {
+            assert_eq!(status.code(), Some(130));
+            assert_eq!(desk.files(), ["in"]);
+            return;
+        }
         desk.run("verify out").exits(0);
-    } else {
-        assert_eq!((status.code(), desk.files()), (Some(130), vec!["in".into()]));
     }
+    panic!("the command was never interrupted");
 }
