@@ -3,7 +3,7 @@
 use super::{
     console::{self, FormatArg, Status},
     output::OutputArgs,
-    values::{self, count},
+    values::{count, share, size},
 };
 use crate::{
     consul::versions::Release,
@@ -40,7 +40,7 @@ pub(super) struct Args {
     #[arg(long, value_name = "N", default_value = "2", value_parser = count, help_heading = "Pods")]
     upstreams: u32,
     /// The share of pods that died days ago and are still registered
-    #[arg(long, value_name = "SHARE", default_value = "0%", value_parser = values::share, help_heading = "Pods")]
+    #[arg(long, value_name = "SHARE", default_value = "0%", value_parser = share, help_heading = "Pods")]
     dead: f64,
     /// Service names that the pods share; 0 gives each pod its own
     #[arg(long, value_name = "N", default_value = "1", value_parser = count, help_heading = "Pods")]
@@ -60,7 +60,7 @@ pub(super) struct Args {
     #[arg(long, value_name = "N", default_value = "0", value_parser = count, help_heading = OTHER)]
     kv: u32,
     /// The mean size of a value
-    #[arg(long, value_name = "SIZE", default_value = "200", value_parser = values::size, help_heading = OTHER)]
+    #[arg(long, value_name = "SIZE", default_value = "200", value_parser = size, help_heading = OTHER)]
     value_size: u64,
     /// Sessions with no TTL
     #[arg(long, value_name = "N", default_value = "0", value_parser = count, help_heading = OTHER)]
@@ -101,6 +101,7 @@ impl Args {
         };
         let generated =
             generate(&spec, &self.output.or_named("generated.snap")?, &console::steps("Writing"))?;
-        self.format.print(&generated).map(|()| Status::Fine)
+        self.format.print(&generated)?;
+        Ok(Status::Fine)
     }
 }

@@ -58,6 +58,7 @@ pub(super) struct Check<'a> {
 }
 
 const MESH_GATEWAY: Fields<'_> = Fields(&[("Mode", &"")]);
+const ENVOY_CONFIG: Fields<'_> = Fields(&[("envoy_prometheus_bind_addr", &"127.0.0.1:20200")]);
 
 #[rustfmt::skip]
 pub(super) fn upstream(name: &str, port: u64) -> Vec<u8> {
@@ -111,12 +112,13 @@ impl<'a> Out<'a> {
         let endpoint = Fields(&[("Address", &service.address), ("Port", &service.port)]);
         let tagged: [(&str, &dyn Encode); 2] = [("lan_ipv4", &endpoint), ("wan_ipv4", &endpoint)];
         self.register(node, &Fields(&[
-            ("Address", &service.address), ("Connect", &Fields(&[("Native", &false), ("SidecarService", &Nil)])),
+            ("Address", &service.address),
+            ("Connect", &Fields(&[("Native", &false), ("SidecarService", &Nil)])),
             ("CreateIndex", &service.index), ("EnableTagOverride", &false), ("ID", &service.id),
             ("Kind", &if_sidecar("connect-proxy")), ("LocallyRegisteredAsSidecar", &false),
             ("Meta", &service.meta), ("ModifyIndex", &service.index), ("Port", &service.port),
             ("Proxy", &Fields(&[
-                ("Config", &is_sidecar.then_some(Fields(&[("envoy_prometheus_bind_addr", &"127.0.0.1:20200")]))),
+                ("Config", &is_sidecar.then_some(ENVOY_CONFIG)),
                 ("DestinationServiceID", &sidecar.id), ("DestinationServiceName", &sidecar.name),
                 ("Expose", &Fields(&[("Checks", &false), ("Paths", &Nil)])),
                 ("LocalServiceAddress", &if_sidecar("127.0.0.1")),

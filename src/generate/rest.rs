@@ -18,17 +18,25 @@ use crate::{
 
 const LOCK_DELAY_NANOS: u64 = 15_000_000_000;
 
-#[rustfmt::skip]
 pub(super) fn sessions(spec: &Spec, out: &mut Out<'_>) -> Result<()> {
-    (0..spec.sessions).try_for_each(|n| {
+    for n in 0..spec.sessions {
         let index = &(FIRST_INDEX + n);
-        out.record(RecordType::SESSION, &Fields(&[
-            ("Behavior", &"release"), ("Checks", &Nil), ("CreateIndex", index),
-            ("ID", &spec.uuid(Stream::Session, n, spec.sessions)), ("LockDelay", &LOCK_DELAY_NANOS),
-            ("ModifyIndex", index), ("Name", &format!("job-{n:07}")), ("Node", &catalog::any_node(spec, n)),
-            ("NodeChecks", &spec.sessions_check.then(|| vec!["serfHealth"])), ("ServiceChecks", &Nil), ("TTL", &""),
-        ]))
-    })
+        let session = Fields(&[
+            ("Behavior", &"release"),
+            ("Checks", &Nil),
+            ("CreateIndex", index),
+            ("ID", &spec.uuid(Stream::Session, n, spec.sessions)),
+            ("LockDelay", &LOCK_DELAY_NANOS),
+            ("ModifyIndex", index),
+            ("Name", &format!("job-{n:07}")),
+            ("Node", &catalog::any_node(spec, n)),
+            ("NodeChecks", &spec.sessions_check.then(|| vec!["serfHealth"])),
+            ("ServiceChecks", &Nil),
+            ("TTL", &""),
+        ]);
+        out.record(RecordType::SESSION, &session)?;
+    }
+    Ok(())
 }
 
 pub(super) fn keys(spec: &Spec, out: &mut Out<'_>) -> Result<()> {
@@ -45,7 +53,9 @@ pub(super) fn keys(spec: &Spec, out: &mut Out<'_>) -> Result<()> {
         // Sixteen letters compress about as well as JSON does.
         value.resize(spec.value_length(&mut rng), 0);
         rng.fill(&mut value);
-        value.iter_mut().for_each(|byte| *byte = b'a' + *byte % 16);
+        for byte in &mut value {
+            *byte = b'a' + *byte % 16;
+        }
         out.record(RecordType::KV, &encode_kv(key.as_bytes(), &value, "", FIRST_INDEX + n, FIRST_INDEX + n))?;
     }
     for n in (0..spec.sessions).filter(|_| spec.sessions_lock) {
@@ -55,39 +65,79 @@ pub(super) fn keys(spec: &Spec, out: &mut Out<'_>) -> Result<()> {
             &encode_kv(key.as_bytes(), b"", &session, FIRST_INDEX + n, FIRST_INDEX + n),
         )?;
     }
-    (0..spec.tombstones).try_for_each(|n| {
+    for n in 0..spec.tombstones {
         let key = format!("tmp/{n:010}/{:08x}", spec.rng(Stream::Key, n).u32(..));
-        out.record(RecordType::TOMBSTONE, &encode_kv(key.as_bytes(), b"", "", 0, FIRST_INDEX + n))
-    })
+        out.record(RecordType::TOMBSTONE, &encode_kv(key.as_bytes(), b"", "", 0, FIRST_INDEX + n))?;
+    }
+    Ok(())
 }
 
-#[rustfmt::skip]
 pub(super) fn mesh(spec: &Spec, out: &mut Out<'_>) -> Result<()> {
-    let (index, time) = (&spec.last_index(), go::encode_time(TAKEN));
+    queries(spec, out)?;
+    intentions(spec, out)?;
+    for n in 0..spec.config_entries {
+        config_entry(spec, "service-defaults", &catalog::vm_service(n), ("Protocol", &"http"), out)?;
+    }
+    let every_service = vec![Fields(&[("Name", &"*")])];
+    for n in 0..spec.wildcard_gateways {
+        let name = format!("gateway-{n}");
+        config_entry(spec, "terminating-gateway", &name, ("Services", &every_service), out)?;
+    }
+    Ok(())
+}
+
+fn queries(spec: &Spec, out: &mut Out<'_>) -> Result<()> {
+    let index = &spec.last_index();
     for n in 0..spec.queries {
         let service = Fields(&[("OnlyPassing", &true), ("Service", &catalog::vm_service(n))]);
-        out.record(RecordType::QUERY, &Fields(&[
-            ("CreateIndex", index), ("ID", &spec.uuid(Stream::Query, n, spec.queries)), ("ModifyIndex", index),
-            ("Name", &format!("query-{n}")), ("Service", &service),
-        ]))?;
+        let query = Fields(&[
+            ("CreateIndex", index),
+            ("ID", &spec.uuid(Stream::Query, n, spec.queries)),
+            ("ModifyIndex", index),
+            ("Name", &format!("query-{n}")),
+            ("Service", &service),
+        ]);
+        out.record(RecordType::QUERY, &query)?;
     }
+    Ok(())
+}
+
+fn intentions(spec: &Spec, out: &mut Out<'_>) -> Result<()> {
+    let index = &spec.last_index();
+    let time = go::encode_time(TAKEN);
     for n in 0..spec.intentions {
-        out.record(RecordType::INTENTION, &Fields(&[
-            ("Action", &"allow"), ("CreateIndex", index), ("CreatedAt", &time.as_slice()), ("DestinationNS", &"default"),
-            ("DestinationName", &catalog::vm_service(n / 8)), ("ID", &spec.uuid(Stream::Intention, n, spec.intentions)),
-            ("ModifyIndex", index), ("Precedence", &9), ("SourceNS", &"default"), ("SourceName", &catalog::vm_service(n)),
-            ("SourceType", &"consul"), ("UpdatedAt", &time.as_slice()),
-        ]))?;
+        let intention = Fields(&[
+            ("Action", &"allow"),
+            ("CreateIndex", index),
+            ("CreatedAt", &time.as_slice()),
+            ("DestinationNS", &"default"),
+            ("DestinationName", &catalog::vm_service(n / 8)),
+            ("ID", &spec.uuid(Stream::Intention, n, spec.intentions)),
+            ("ModifyIndex", index),
+            ("Precedence", &9),
+            ("SourceNS", &"default"),
+            ("SourceName", &catalog::vm_service(n)),
+            ("SourceType", &"consul"),
+            ("UpdatedAt", &time.as_slice()),
+        ]);
+        out.record(RecordType::INTENTION, &intention)?;
     }
-    let mut entry = |kind: &str, name: String, field: (&str, &dyn Encode)| {
-        let entry = Fields(&[("CreateIndex", index), ("Kind", &kind), ("ModifyIndex", index), ("Name", &name), field]);
-        let request = Fields(&[("Datacenter", &""), ("Entry", &entry), ("Op", &""), ("Token", &"")]);
-        out.record(RecordType::CONFIG_ENTRY, &[kind.encoded(), request.encoded()].concat().as_slice())
-    };
-    (0..spec.config_entries).try_for_each(|n| entry("service-defaults", catalog::vm_service(n), ("Protocol", &"http")))?;
-    (0..spec.wildcard_gateways).try_for_each(|n| {
-        entry("terminating-gateway", format!("gateway-{n}"), ("Services", &vec![Fields(&[("Name", &"*")])]))
-    })
+    Ok(())
+}
+
+/// `field` is the one that the entry has besides those of every kind.
+fn config_entry(
+    spec: &Spec,
+    kind: &str,
+    name: &str,
+    field: (&str, &dyn Encode),
+    out: &mut Out<'_>,
+) -> Result<()> {
+    let index = &spec.last_index();
+    let entry =
+        Fields(&[("CreateIndex", index), ("Kind", &kind), ("ModifyIndex", index), ("Name", &name), field]);
+    let request = Fields(&[("Datacenter", &""), ("Entry", &entry), ("Op", &""), ("Token", &"")]);
+    out.record(RecordType::CONFIG_ENTRY, &[kind.encoded(), request.encoded()].concat().as_slice())
 }
 
 pub(super) fn index_rows(spec: &Spec, out: &mut Out<'_>) -> Result<()> {

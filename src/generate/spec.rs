@@ -6,6 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 use crate::{
     consul::{names::uuid_text, versions::Release},
     error::{Error, Result},
+    hint::Setting,
 };
 
 /// Fixed, so that a seed always gives the same bytes: 2026-01-01T00:00:00Z.
@@ -127,14 +128,19 @@ pub(super) enum Stream {
 
 impl Spec {
     pub(super) fn check(&self) -> Result<()> {
-        let problem = match () {
-            () if self.dead > 1.0 => "--dead is over 100%",
-            () if self.upstreams > 1000 => "--upstreams is over the limit of 1,000",
-            () if self.services_per_vm > 100_000 => "--services-per-vm is over the limit of 100,000",
-            () if self.value_bytes > MAX_VALUE => "--value-size is over Consul's limit of 512 KiB",
-            () => return Ok(()),
-        };
-        Err(Error::invalid(problem))
+        if self.dead > 1.0 {
+            return Err(Error::invalid("is over 100%").about(Setting::DeadShare));
+        }
+        if self.upstreams > 1000 {
+            return Err(Error::invalid("is over the limit of 1,000").about(Setting::Upstreams));
+        }
+        if self.services_per_vm > 100_000 {
+            return Err(Error::invalid("is over the limit of 100,000").about(Setting::ServicesPerVm));
+        }
+        if self.value_bytes > MAX_VALUE {
+            return Err(Error::invalid("is over Consul's limit of 512 KiB").about(Setting::ValueSize));
+        }
+        Ok(())
     }
 
     pub(super) fn rng(&self, stream: Stream, n: u64) -> Rng {

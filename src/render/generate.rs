@@ -8,12 +8,20 @@ use crate::{
 
 impl Report for Generated {
     fn page(&self) -> Page {
+        let restore = &self.restore;
+        let sentences = format!(
+            "Wrote {}: {} in {} of state. \
+             Restoring it takes an estimated {} of memory and {} on Consul {} ({}).",
+            self.output,
+            counted(self.records, "record"),
+            bytes(self.state_bytes),
+            bytes(restore.peak_rss_bytes),
+            seconds(restore.seconds),
+            restore.target.release,
+            restore.describe_basis(),
+        );
         let mut page = Page::default();
-        let Self { output, restore, .. } = self;
-        page.say(Tone::Plain, format!(
-            "Wrote {output}: {} in {} of state. Restoring it takes an estimated {} of memory and {} on Consul {} ({}).",
-            counted(self.records, "record"), bytes(self.state_bytes), bytes(restore.peak_rss_bytes), seconds(restore.seconds), restore.target.release, restore.describe_basis(),
-        ));
+        page.say(Tone::Plain, sentences);
         page
     }
 }
