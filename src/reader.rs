@@ -68,8 +68,11 @@ impl Reader {
             let Some((mut pass, mut digests)) = self.reading.take() else {
                 return self.scanned.as_ref().map_or(Ok(()), Scanned::require_intact).map(|()| None);
             };
-            self.batch.take().into_iter().for_each(|spent| pass.recycle(spent));
-            (self.batch, self.next) = (pass.next_batch(), 0);
+            if let Some(spent) = self.batch.take() {
+                pass.recycle(spent);
+            }
+            self.batch = pass.next_batch();
+            self.next = 0;
             match &self.batch {
                 Some(batch) => {
                     digests.update(batch.bytes());

@@ -93,11 +93,8 @@ pub(super) fn tell(label: &str, message: &str) {
     let mut lead = format!("{label}: ");
     for line in message.lines() {
         let text = line.trim_start();
-        let _ = writeln!(
-            io::stderr(),
-            "{}",
-            screen.wrap(&format!("{lead}{}", &line[..line.len() - text.len()]), text)
-        );
+        let indent = &line[..line.len() - text.len()];
+        let _ = writeln!(io::stderr(), "{}", screen.wrap(&format!("{lead}{indent}"), text));
         lead = " ".repeat(lead.len());
     }
 }

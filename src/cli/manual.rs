@@ -7,11 +7,13 @@ use clap_complete::Shell;
 use super::console::{self, Status};
 use crate::error::{Error, Result};
 
+const COMPLETIONS_EXAMPLES: &str = "\
+Examples:
+  snaptool completions bash > ~/.local/share/bash-completion/completions/snaptool";
+
 /// Print a shell's completion script
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  snaptool completions bash > ~/.local/share/bash-completion/completions/snaptool"
-)]
+#[command(after_help = COMPLETIONS_EXAMPLES)]
 pub(super) struct CompletionsArgs {
     /// The shell
     shell: Shell,

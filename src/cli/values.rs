@@ -34,8 +34,11 @@ pub(super) fn share(text: &str) -> Result<f64, String> {
 /// A whole number, which may have `_` or `,` between its thousands.
 pub(super) fn count(text: &str) -> Result<u32, String> {
     let groups: Vec<&str> = text.trim().split([',', '_']).collect();
-    let number = groups.iter().skip(1).all(|group| group.len() == 3).then(|| groups.concat().parse().ok());
-    number.flatten().ok_or_else(|| "expected a whole number up to 4,294,967,295".into())
+    let groups_are_thousands = groups.iter().skip(1).all(|group| group.len() == 3);
+    match groups.concat().parse() {
+        Ok(number) if groups_are_thousands => Ok(number),
+        _ => Err("expected a whole number up to 4,294,967,295".into()),
+    }
 }
 
 #[cfg(test)]

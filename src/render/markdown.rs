@@ -22,15 +22,20 @@ fn plain(text: &str) -> String {
     out.replace("://", ":&#8203;//").replace("www.", "www&#8203;.")
 }
 
+fn table_line(cells: impl Iterator<Item = String>) -> String {
+    format!("| {} |", cells.collect::<Vec<_>>().join(" | "))
+}
+
 fn table(table: &Table) -> Vec<String> {
-    let line = |cells: Vec<String>| format!("| {} |", cells.join(" | "));
-    let rule =
-        table.columns.iter().map(|(_, align)| if *align == Align::Right { "---:" } else { "---" }.to_owned());
-    let rows = table.rows.iter().map(|row| line(row.iter().map(|cell| plain(cell)).collect()));
-    [line(table.columns.iter().map(|(title, _)| plain(title)).collect()), line(rule.collect())]
-        .into_iter()
-        .chain(rows)
-        .collect()
+    let rule = |align: Align| if align == Align::Right { "---:" } else { "---" };
+    let mut lines = vec![
+        table_line(table.columns.iter().map(|(title, _)| plain(title))),
+        table_line(table.columns.iter().map(|(_, align)| rule(*align).to_owned())),
+    ];
+    for row in &table.rows {
+        lines.push(table_line(row.iter().map(|cell| plain(cell))));
+    }
+    lines
 }
 
 pub(crate) fn write(page: &Page, out: &mut impl Write) -> io::Result<()> {

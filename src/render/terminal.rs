@@ -43,11 +43,9 @@ impl Screen {
 
     fn table(self, table: &Table) -> String {
         let has_room = self.width.is_none_or(|width| width >= MIN_WIDTH_FOR_BARS);
+        let is_shown = |align: Align| has_room || align != Align::Bar;
         let shown = |cells: Vec<&String>| {
-            let cells = cells
-                .into_iter()
-                .zip(&table.columns)
-                .filter(|(_, (_, align))| has_room || *align != Align::Bar);
+            let cells = cells.into_iter().zip(&table.columns).filter(|(_, (_, align))| is_shown(*align));
             cells.map(|(cell, _)| safe(cell)).collect::<Vec<_>>()
         };
         let mut laid_out = comfy_table::Table::new();
@@ -58,8 +56,7 @@ impl Screen {
         if let Some(width) = self.width {
             laid_out.set_width(width).set_content_arrangement(ContentArrangement::Dynamic);
         }
-        let aligns =
-            table.columns.iter().map(|(_, align)| *align).filter(|align| has_room || *align != Align::Bar);
+        let aligns = table.columns.iter().map(|(_, align)| *align).filter(|align| is_shown(*align));
         for (column, align) in laid_out.column_iter_mut().zip(aligns) {
             column.set_padding((if column.index == 0 { 0 } else { 2 }, 0));
             column.set_cell_alignment(if align == Align::Right {
@@ -95,10 +92,14 @@ impl Screen {
                 lines(&mut fields.iter().map(|(label, value)| self.wrap(&format!("{label:width$}  "), value)))
             }
             Block::Table(table) => self.table(table),
-            Block::Commands(label, commands) => lines(
-                &mut std::iter::once(format!("{}:", safe(label)))
-                    .chain(commands.iter().map(|command| self.paint("36", &format!("  {}", safe(command))))),
-            ),
+            Block::Commands(label, commands) => {
+                let mut text = format!("{}:", safe(label));
+                for command in commands {
+                    text.push('\n');
+                    text += &self.paint("36", &format!("  {}", safe(command)));
+                }
+                text
+            }
         }
     }
 

@@ -54,9 +54,12 @@ pub(crate) fn encode_header(last_index: u64) -> Vec<u8> {
 fn consul_header(state: &[u8]) -> Option<Header> {
     let mut cursor = Cursor::new(state);
     let mut last_index = None;
-    let read = cursor.fields(|cursor, key| match key == LAST_INDEX.as_bytes() {
-        true => cursor.uint().map(|index| last_index = Some(index)),
-        false => cursor.pass(),
+    let read = cursor.fields(|cursor, key| {
+        if key != LAST_INDEX.as_bytes() {
+            return cursor.pass();
+        }
+        last_index = Some(cursor.uint()?);
+        Ok(())
     });
     read.ok().and(last_index).map(|last_index| Header { length: cursor.position(), last_index })
 }

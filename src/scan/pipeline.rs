@@ -65,7 +65,9 @@ impl<T> Step<T> {
     }
 
     fn call_off(&self) {
-        self.state.lock().into_iter().for_each(|mut state| state.0 = None);
+        if let Ok(mut state) = self.state.lock() {
+            state.0 = None;
+        }
         self.changed.notify_all();
     }
 }
@@ -98,7 +100,9 @@ impl<F> Pipeline<'_, F> {
         let (_watch, mut arena, mut spent) = (Watch(self), Bump::new(), None);
         loop {
             let mut reading = self.reading.lock().ok()?;
-            spent.take().into_iter().for_each(|batch| reading.0.recycle(batch));
+            if let Some(batch) = spent.take() {
+                reading.0.recycle(batch);
+            }
             let (batch, turn) = (reading.0.next_batch()?, reading.1);
             reading.1 += 1;
             let alone = (batch.bytes().len() > LARGE_BATCH).then_some(reading);

@@ -147,7 +147,9 @@ impl Encode for String {
 impl<T: Encode> Encode for Vec<T> {
     fn encode(&self, out: &mut Vec<u8>) {
         head(out, self.len(), 0x90, 16, 0xdc);
-        self.iter().for_each(|item| item.encode(out));
+        for item in self {
+            item.encode(out);
+        }
     }
 }
 

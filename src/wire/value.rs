@@ -26,7 +26,10 @@ impl Encode for Value<'_> {
             Self::List(items) => items.to_vec().encode(out),
             Self::Map(pairs) => {
                 map_head(out, pairs.len());
-                pairs.iter().flat_map(|(key, value)| [key, value]).for_each(|part| part.encode(out));
+                for (key, value) in pairs {
+                    key.encode(out);
+                    value.encode(out);
+                }
             }
         }
     }

@@ -8,11 +8,8 @@ use serde_json::value::RawValue;
 use super::{Head, block, go_string, head, size, table, total, write_indented};
 use crate::{
     analysis::compat::{Compat, Stat},
-    consul::versions::Version,
+    consul::versions::{INSPECT_LISTS_TYPES, Version},
 };
-
-/// Consul prints only the metadata before this version.
-const FIRST_WITH_TYPES: Version = Version(1, 9, 0);
 
 pub(crate) fn write_text(
     report: &Compat,
@@ -21,8 +18,9 @@ pub(crate) fn write_text(
     out: &mut impl Write,
 ) -> io::Result<()> {
     let head = head(&report.meta, is_terminal);
-    if version.is_some_and(|version| version < FIRST_WITH_TYPES) {
-        return block(&head, "", out).and_then(|()| writeln!(out));
+    if version.is_some_and(|version| !INSPECT_LISTS_TYPES.contains(&version)) {
+        block(&head, "", out)?;
+        return writeln!(out);
     }
     block(&head, " ", out)?;
     for (title, stats) in [("Type", &report.types), ("Key Name", &report.keys)] {

@@ -33,12 +33,11 @@ fn block<const N: usize>(rows: &[[Vec<u8>; N]], lead: &str, out: &mut impl Write
         out.write_all(lead.as_bytes())?;
         for (column, cell) in row.iter().enumerate() {
             out.write_all(cell)?;
-            out.write_all(&if column + 1 < N {
-                b" ".repeat(widths[column] + 6 - width(cell))
-            } else {
-                b"\n".into()
-            })?;
+            if column + 1 < N {
+                out.write_all(&b" ".repeat(widths[column] + 6 - width(cell)))?;
+            }
         }
+        writeln!(out)?;
     }
     Ok(())
 }
@@ -68,24 +67,22 @@ fn name(name: &[u8], is_terminal: bool) -> Vec<u8> {
 
 /// The five lines that Consul and Vault start with.
 fn head(meta: &Meta, is_terminal: bool) -> Vec<[Vec<u8>; 2]> {
-    let numbers = [
-        ("Size", meta.size.to_string()),
-        ("Index", meta.index.to_string()),
-        ("Term", meta.term.to_string()),
-        ("Version", meta.version.to_string()),
-    ];
-    [[b"ID".to_vec(), name(meta.id.as_bytes(), is_terminal)]]
-        .into_iter()
-        .chain(numbers.map(|(label, value)| [label.into(), value.into()]))
-        .collect()
+    vec![
+        ["ID".into(), name(meta.id.as_bytes(), is_terminal)],
+        ["Size".into(), meta.size.to_string().into()],
+        ["Index".into(), meta.index.to_string().into()],
+        ["Term".into(), meta.term.to_string().into()],
+        ["Version".into(), meta.version.to_string().into()],
+    ]
 }
 
 /// A table's title, a rule and its rows.
 fn table(title: &str, stats: &[Stat], is_terminal: bool) -> Vec<[Vec<u8>; 3]> {
-    let rows = stats
-        .iter()
-        .map(|stat| [name(&stat.name, is_terminal), stat.count.to_string().into(), size(stat.bytes).into()]);
-    [[title, "Count", "Size"].map(Vec::from), ["----"; 3].map(Vec::from)].into_iter().chain(rows).collect()
+    let mut rows = vec![[title, "Count", "Size"].map(Vec::from), ["----"; 3].map(Vec::from)];
+    for stat in stats {
+        rows.push([name(&stat.name, is_terminal), stat.count.to_string().into(), size(stat.bytes).into()]);
+    }
+    rows
 }
 
 #[derive(Serialize)]

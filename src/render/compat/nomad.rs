@@ -35,7 +35,9 @@ pub(crate) fn write_text(report: &Compat, out: &mut impl Write) -> io::Result<()
         ("Term", meta.term.to_string()),
         ("Version", meta.version.to_string()),
     ];
-    head.iter().try_for_each(|(label, value)| writeln!(out, "{label:7} = {value}"))?;
+    for (label, value) in head {
+        writeln!(out, "{label:7} = {value}")?;
+    }
     let mut rows = vec![["Type", "Count", "Size"].map(String::from)];
     rows.extend(
         report
@@ -44,10 +46,14 @@ pub(crate) fn write_text(report: &Compat, out: &mut impl Write) -> io::Result<()
             .map(|stat| [Safe(&stat.name).to_string(), stat.count.to_string(), size(stat.bytes)]),
     );
     let count: u64 = report.types.iter().map(|stat| stat.count).sum();
-    rows.extend([Default::default(), ["Total".into(), count.to_string(), size(total(&report.types))]]);
+    rows.push(["", "", ""].map(String::from));
+    rows.push(["Total".into(), count.to_string(), size(total(&report.types))]);
     let [first, second] = [0, 1].map(|column| rows.iter().map(|row| row[column].len()).max().unwrap_or(0));
     writeln!(out)?;
-    rows.iter().try_for_each(|[name, count, size]| writeln!(out, "{name:first$}  {count:second$}  {size}"))
+    for [name, count, size] in rows {
+        writeln!(out, "{name:first$}  {count:second$}  {size}")?;
+    }
+    Ok(())
 }
 
 /// Its keys are sorted, as serde_json's own maps are.

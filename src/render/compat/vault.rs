@@ -84,8 +84,8 @@ pub(crate) fn write_yaml(report: &Compat, out: &mut impl Write) -> io::Result<()
         scalar(&id)
     )?;
     writeln!(out, "StatsKV:{}", if stats.is_none() { " null" } else { "" })?;
-    stats.iter().flatten().try_for_each(|row| {
-        writeln!(out, "- Count: {}\n  Name: {}\n  Size: {}", row.count, scalar(&row.name), row.size)
-    })?;
+    for row in stats.iter().flatten() {
+        writeln!(out, "- Count: {}\n  Name: {}\n  Size: {}", row.count, scalar(&row.name), row.size)?;
+    }
     writeln!(out, "TotalCountKV: {count}\nTotalSizeKV: {total}")
 }

@@ -43,9 +43,12 @@ impl Cell {
                 Self::Figure(shown, value) => td.number data-value=(value) { (shown) },
                 Self::Share(part, whole) => td.number data-value=(part) {
                     (bytes(*part))
-                    meter value={ (format!("{:.3}", share(*part, *whole))) } title=(percent(share(*part, *whole))) {}
+                    @let fraction = share(*part, *whole);
+                    meter value=(format!("{fraction:.3}")) title=(percent(fraction)) {}
                 },
-                Self::Change(change) => td.number.grew[*change > 0].shrank[*change < 0] data-value=(change) { (signed_bytes(*change)) },
+                Self::Change(change) => td.number.grew[*change > 0].shrank[*change < 0] data-value=(change) {
+                    (signed_bytes(*change))
+                },
             }
         }
     }
@@ -58,15 +61,23 @@ pub(super) fn table(caption: &str, titles: &[&str], rows: Vec<Vec<Cell>>, total:
             div.table {
                 div.table-head {
                     h3 { (caption) }
-                    @if rows.len() >= SEARCHABLE { input type="search" placeholder="Search" aria-label={ "Search: " (caption) } hidden; }
+                    @if rows.len() >= SEARCHABLE {
+                        input type="search" placeholder="Search" aria-label={ "Search: " (caption) } hidden;
+                    }
                 }
                 div.scroll tabindex="0" role="region" aria-label=(caption) {
                     table {
-                        thead { tr { @for (title, cell) in titles.iter().zip(first) { th.number[cell.is_number()] scope="col" { button type="button" { (title) } } } } }
+                        thead { tr {
+                            @for (title, cell) in titles.iter().zip(first) {
+                                th.number[cell.is_number()] scope="col" { button type="button" { (title) } }
+                            }
+                        } }
                         tbody { @for row in &rows { tr { @for cell in row { (cell.markup()) } } } }
                     }
                 }
-                @if total > rows.len() as u64 { p.aside { "The largest " (rows.len()) " of " (count(total)) "." } }
+                @if total > rows.len() as u64 {
+                    p.aside { "The largest " (rows.len()) " of " (count(total)) "." }
+                }
             }
         }
     }

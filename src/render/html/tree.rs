@@ -55,8 +55,8 @@ impl Tile {
                 self.children.len() - 1
             });
         let folder = &mut self.children[at];
-        (folder.bytes, folder.memory) =
-            (folder.bytes + owner.bytes, folder.memory + owner.memory_bytes.unwrap_or(0));
+        folder.bytes += owner.bytes;
+        folder.memory += owner.memory_bytes.unwrap_or(0);
         folder.add_path(rest, owner, depth - 1);
     }
 
@@ -73,10 +73,9 @@ impl Tile {
                 continue;
             }
             let mut tile = Self::new(&name, owner.bytes, owner.memory_bytes);
-            tile.children.extend(
-                (owner.copies_bytes > 0)
-                    .then(|| Self::new("copies of its list of sidecars", 0, Some(owner.copies_bytes))),
-            );
+            if owner.copies_bytes > 0 {
+                tile.children.push(Self::new("copies of its list of sidecars", 0, Some(owner.copies_bytes)));
+            }
             self.children.push(tile.fill("its instances, sidecars and checks"));
         }
         self.fill(if dimension == Dimension::Service { "nodes and the rest" } else { "the rest" })
