@@ -14,30 +14,38 @@ fn kind_named(name: &str) -> Option<Kind> {
         "pods" | "pod" => Some(Kind::Pods),
         "allocs" | "alloc" | "allocations" => Some(Kind::Allocs),
         "tasks" | "task" => Some(Kind::Tasks),
+        "containers" | "container" | "docker" => Some(Kind::Containers),
         "nodes" | "node" | "members" => Some(Kind::Nodes),
         "services" | "service" => Some(Kind::Services),
         _ => None,
     }
 }
 
-/// `[KIND=]FILE`. The name of a file may have a `=` in it too.
+/// `[KIND=]FILE` or `containers@HOST=FILE`. The name of a file may have a `=` in it too.
 fn inventory_file(text: &str) -> Result<InventoryFile, String> {
-    if let Some((name, path)) = text.split_once('=') {
-        if let Some(kind) = kind_named(name) {
-            return Ok(InventoryFile { kind: Some(kind), path: path.into() });
+    let whole = InventoryFile { kind: None, host: None, path: text.into() };
+    let Some((label, path)) = text.split_once('=') else { return Ok(whole) };
+    let (name, host) = match label.split_once('@') {
+        Some((name, host)) => (name, Some(host.trim())),
+        None => (label, None),
+    };
+    match (kind_named(name), host) {
+        (Some(Kind::Containers), Some(host)) if !host.is_empty() => {
+            Ok(InventoryFile { kind: Some(Kind::Containers), host: Some(host.into()), path: path.into() })
         }
-        if name.chars().all(char::is_alphanumeric) && !fs::exists(text).unwrap_or(false) {
-            return Err("KIND is one of pods, allocs, tasks, nodes and services".into());
+        (Some(kind), None) => Ok(InventoryFile { kind: Some(kind), host: None, path: path.into() }),
+        _ if name.chars().all(char::is_alphanumeric) && !fs::exists(text).unwrap_or(false) => {
+            Err("KIND is one of pods, allocs, tasks, nodes, services and containers@HOST".into())
         }
+        _ => Ok(whole),
     }
-    Ok(InventoryFile { kind: None, path: text.into() })
 }
 
 #[derive(clap::Args)]
 pub(super) struct LiveArgs {
     /// An inventory, or - for standard input: kubectl's pods, Nomad's allocations or snapshot,
     /// Marathon's tasks or `consul members`. A plain list needs its KIND: pods, allocs, tasks, nodes or
-    /// services
+    /// services. `docker ps` is containers@HOST=FILE
     #[arg(long, value_name = "[KIND=]FILE", value_parser = inventory_file, allow_hyphen_values = true)]
     #[arg(help_heading = HEADING)]
     live: Vec<InventoryFile>,
@@ -47,6 +55,9 @@ pub(super) struct LiveArgs {
     /// The inventories cover every namespace, so one that they don't show has nothing alive
     #[arg(long, requires = "live", help_heading = HEADING)]
     live_complete: bool,
+    /// No other cluster uses this datacenter, so a node that the inventories don't know has nothing alive
+    #[arg(long, requires = "live", help_heading = HEADING)]
+    live_no_other_cluster: bool,
 }
 
 impl LiveArgs {
@@ -59,6 +70,7 @@ impl LiveArgs {
             files: self.live.clone(),
             namespace: self.live_namespace.clone(),
             is_complete: self.live_complete,
+            is_only_cluster: self.live_no_other_cluster,
         }
     }
 

@@ -1,5 +1,7 @@
 //! The marks that other tools leave on what they register.
 
+use std::net::Ipv4Addr;
+
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
@@ -32,74 +34,8 @@ pub(crate) enum Owner<'a> {
     Pod(Pod<'a>),
     Alloc(&'a [u8]),
     Task(&'a [u8]),
-}
-
-impl Owner<'_> {
-    pub fn label(self) -> Text {
-        Text(match self {
-            Self::Pod(pod) => [b"pod ", pod.namespace, b"/", pod.name].concat(),
-            Self::Alloc(id) => [b"allocation ", id].concat(),
-            Self::Task(id) => [b"task ", id].concat(),
-        })
-    }
-}
-
-/// `<host>:<container>:<port>`, perhaps with `:udp`. Registrator has no surer mark.
-fn is_registrator_id(id: &[u8]) -> bool {
-    let mut parts = id.strip_suffix(b":udp").unwrap_or(id).rsplit_str(":");
-    parts.next().is_some_and(|port| !port.is_empty() && port.iter().all(u8::is_ascii_digit))
-        && parts.count() == 2
-}
-
-pub(crate) fn registration<'a>(service: &Service<'a>) -> (Registrar, Option<Owner<'a>>) {
-    let [
-        mut name,
-        mut namespace,
-        mut uid,
-        mut source,
-        mut synced_name,
-        mut synced_namespace,
-        mut synced_kind,
-    ] = [&[][..]; 7];
-    for (key, value) in service.meta.iter() {
-        match key {
-            b"pod-name" => name = value,
-            b"k8s-namespace" => namespace = value,
-            b"pod-uid" => uid = value,
-            b"external-source" => source = value,
-            b"external-k8s-ref-name" => synced_name = value,
-            b"external-k8s-ns" => synced_namespace = value,
-            b"external-k8s-ref-kind" => synced_kind = value,
-            _ => {}
-        }
-    }
-    let pod = |namespace: &'a [u8], name: &'a [u8]| {
-        (!namespace.is_empty() && !name.is_empty()).then_some(Owner::Pod(Pod { namespace, name, uid }))
-    };
-    if !name.is_empty() {
-        return (Registrar::ConsulK8s, pod(namespace, name));
-    }
-    if source == b"kubernetes" {
-        return (
-            Registrar::KubernetesSync,
-            pod(synced_namespace, synced_name).filter(|_| synced_kind.eq_ignore_ascii_case(b"pod")),
-        );
-    }
-    if service.id.starts_with(b"_nomad-") || source == b"nomad" {
-        let rest = service.id.strip_prefix(b"_nomad-task-").or(service.id.strip_prefix(b"_nomad-executor-"));
-        return (
-            Registrar::Nomad,
-            rest.and_then(|rest| rest.get(..36)).filter(|id| names::uuid(id).is_some()).map(Owner::Alloc),
-        );
-    }
-    match service.tags.iter().find_map(|tag| tag.strip_prefix(b"marathon-task:")) {
-        Some(task) => (Registrar::Marathon, Some(Owner::Task(task)).filter(|_| !task.is_empty())),
-        None if service.id.starts_with(b"mesos-consul:") => (Registrar::Mesos, None),
-        None if is_registrator_id(service.id) && !service.id.starts_with(b"vault:") => {
-            (Registrar::Registrator, None)
-        }
-        None => (Registrar::Unknown, None),
-    }
+    Endpoint(Endpoint<'a>),
+    Container(Container<'a>),
 }
 
 /// A Kubernetes pod.
@@ -111,21 +47,189 @@ pub(crate) struct Pod<'a> {
     pub uid: &'a [u8],
 }
 
-/// The pod that logged in for a token. consul-k8s has Consul put it in the description as JSON.
-pub(crate) fn login_pod<'a>(token: &Token<'a>) -> Option<Pod<'a>> {
-    #[derive(serde::Deserialize)]
+/// A Mesos task as mesos-consul knows it, with no ID.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Endpoint<'a> {
+    pub host: &'a [u8],
+    pub port: &'a [u8],
+}
+
+/// A Docker container.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Container<'a> {
+    pub host: &'a [u8],
+    pub name: &'a [u8],
+}
+
+impl Owner<'_> {
+    pub fn label(self) -> Text {
+        Text(match self {
+            Self::Pod(pod) => [b"pod ", pod.namespace, b"/", pod.name].concat(),
+            Self::Alloc(id) => [b"allocation ", id].concat(),
+            Self::Task(id) => [b"task ", id].concat(),
+            Self::Endpoint(endpoint) => [b"task at ", endpoint.host, b":", endpoint.port].concat(),
+            Self::Container(container) => [b"container ", container.host, b"/", container.name].concat(),
+        })
+    }
+}
+
+/// Whether it starts and ends with a letter or digit, and has only those and `marks` in between.
+fn is_name(name: &[u8], marks: &[u8]) -> bool {
+    let is_edge = |byte: Option<&u8>| byte.is_some_and(u8::is_ascii_alphanumeric);
+    is_edge(name.first())
+        && is_edge(name.last())
+        && name.iter().all(|byte| byte.is_ascii_alphanumeric() || marks.contains(byte))
+}
+
+fn is_port(text: &[u8]) -> bool {
+    !text.is_empty() && text.iter().all(u8::is_ascii_digit)
+}
+
+impl<'a> Pod<'a> {
+    /// `None` unless Kubernetes allows these names. No list would show a pod that is called nothing,
+    /// `$(POD_NAME)` or `POD_NAME`, though what wrote that may well be running.
+    fn new(namespace: &'a [u8], name: &'a [u8], uid: &'a [u8]) -> Option<Self> {
+        let has_upper_case = namespace.iter().chain(name).any(u8::is_ascii_uppercase);
+        if has_upper_case || !is_name(namespace, b"-") || !is_name(name, b"-.") {
+            return None;
+        }
+        Some(Self { namespace, name, uid: if is_name(uid, b"-") { uid } else { b"" } })
+    }
+
+    /// Whether both are known, and differ.
+    pub fn has_other_uid(self, uid: &[u8]) -> bool {
+        !self.uid.is_empty() && !uid.is_empty() && !self.uid.eq_ignore_ascii_case(uid)
+    }
+}
+
+/// The values of the metadata keys that tell an instance's registrar. One that is missing is empty.
+#[derive(Default)]
+struct MetaMarks<'a> {
+    pod_name: &'a [u8],
+    pod_namespace: &'a [u8],
+    pod_uid: &'a [u8],
+    managed_by: &'a [u8],
+    external_source: &'a [u8],
+    synced_kind: &'a [u8],
+    synced_namespace: &'a [u8],
+    synced_name: &'a [u8],
+}
+
+impl<'a> MetaMarks<'a> {
+    fn new(meta: impl Iterator<Item = (&'a [u8], &'a [u8])>) -> Self {
+        let mut marks = Self::default();
+        for (key, value) in meta {
+            match key {
+                b"pod-name" => marks.pod_name = value,
+                b"k8s-namespace" => marks.pod_namespace = value,
+                b"pod-uid" => marks.pod_uid = value,
+                b"managed-by" => marks.managed_by = value,
+                b"external-source" => marks.external_source = value,
+                b"external-k8s-ref-kind" => marks.synced_kind = value,
+                b"external-k8s-ns" => marks.synced_namespace = value,
+                b"external-k8s-ref-name" => marks.synced_name = value,
+                _ => {}
+            }
+        }
+        marks
+    }
+
+    fn injected_pod(&self) -> Option<Pod<'a>> {
+        Pod::new(self.pod_namespace, self.pod_name, self.pod_uid)
+    }
+
+    fn synced_pod(&self) -> Option<Pod<'a>> {
+        if !self.synced_kind.eq_ignore_ascii_case(b"pod") {
+            return None;
+        }
+        Pod::new(self.synced_namespace, self.synced_name, b"")
+    }
+}
+
+/// The pod of an instance that consul-k8s registered with this metadata.
+pub(crate) fn marked_pod<'a>(meta: impl Iterator<Item = (&'a [u8], &'a [u8])>) -> Option<Pod<'a>> {
+    MetaMarks::new(meta).injected_pod()
+}
+
+/// `_nomad-task-<allocation>-<task>-<service>-<port>`. Nomad's own agents have other IDs.
+fn nomad_owner(id: &[u8]) -> Option<Owner<'_>> {
+    let rest = id.strip_prefix(b"_nomad-task-").or(id.strip_prefix(b"_nomad-executor-"))?;
+    let alloc = rest.get(..36)?;
+    names::uuid(alloc).map(|_| Owner::Alloc(alloc))
+}
+
+/// `<agent's address>:<service>:[<task's address>:]<port>`, after the prefix. The IDs of Mesos's own
+/// masters and agents start with a name, and those of tasks without ports have none at the end.
+fn mesos_owner(id: &[u8]) -> Option<Owner<'_>> {
+    let (host, rest) = id.split_once_str(":")?;
+    let (_, port) = rest.rsplit_once_str(":")?;
+    let is_address = host.to_str().is_ok_and(|host| host.parse::<Ipv4Addr>().is_ok());
+    (is_address && is_port(port)).then_some(Owner::Endpoint(Endpoint { host, port }))
+}
+
+/// `<host>:<container>:<port>`, perhaps with `:udp`. Registrator has no surer mark, and the ID that
+/// Vault gives itself has the same form.
+fn registrator_container(id: &[u8]) -> Option<Container<'_>> {
+    let (host, rest) = id.strip_suffix(b":udp").unwrap_or(id).split_once_str(":")?;
+    let (name, port) = rest.split_once_str(":")?;
+    (is_port(port) && host != b"vault").then_some(Container { host, name })
+}
+
+/// The registrar of an instance, and its owner if the marks name one that a list could show.
+pub(crate) fn registration<'a>(service: &Service<'a>) -> (Registrar, Option<Owner<'a>>) {
+    let marks = MetaMarks::new(service.meta.iter());
+    if !marks.pod_name.is_empty() || marks.managed_by == b"consul-k8s-endpoints-controller" {
+        return (Registrar::ConsulK8s, marks.injected_pod().map(Owner::Pod));
+    }
+    if marks.external_source == b"kubernetes" {
+        return (Registrar::KubernetesSync, marks.synced_pod().map(Owner::Pod));
+    }
+    if service.id.starts_with(b"_nomad-") || marks.external_source == b"nomad" {
+        return (Registrar::Nomad, nomad_owner(service.id));
+    }
+    if let Some(task) = service.tags.iter().find_map(|tag| tag.strip_prefix(b"marathon-task:")) {
+        return (Registrar::Marathon, is_name(task, b"-._").then_some(Owner::Task(task)));
+    }
+    if let Some(rest) = service.id.strip_prefix(b"mesos-consul:") {
+        return (Registrar::Mesos, mesos_owner(rest));
+    }
+    if let Some(container) = registrator_container(service.id) {
+        let is_well_formed = is_name(container.host, b"-._") && is_name(container.name, b"-._");
+        return (Registrar::Registrator, is_well_formed.then_some(Owner::Container(container)));
+    }
+    (Registrar::Unknown, None)
+}
+
+/// Kubernetes's name for the node of an instance that stands for a pod. Empty if it is unknown.
+pub(crate) fn kubernetes_node<'a>(registrar: Registrar, service: &Service<'a>, node: &'a [u8]) -> &'a [u8] {
+    match registrar {
+        // A client agent has the node's own name, and a node without an agent has this ending.
+        Registrar::ConsulK8s => node.strip_suffix(b"-virtual").unwrap_or(node),
+        Registrar::KubernetesSync => {
+            let mark = service.meta.iter().find(|(key, _)| *key == b"external-k8s-node-name");
+            mark.map_or(b"", |(_, value)| value)
+        }
+        _ => b"",
+    }
+}
+
+/// The pod in a token's description. consul-k8s has Consul put it there as JSON.
+pub(crate) fn described_pod(description: &[u8]) -> Option<Pod<'_>> {
+    #[derive(Deserialize)]
     struct Login<'a> {
         pod: &'a str,
         #[serde(rename = "pod-uid", default)]
         uid: &'a str,
     }
-    let json = token
-        .description
-        .strip_prefix(b"token created via login: ")
-        .filter(|_| !token.auth_method.is_empty())?;
-    let login: Login<'a> = serde_json::from_slice(json).ok()?;
-    let (namespace, name) = login.pod.as_bytes().split_once_str("/")?;
-    Some(Pod { namespace, name, uid: login.uid.as_bytes() })
+    let json = description.strip_prefix(b"token created via login: ")?;
+    let login: Login<'_> = serde_json::from_slice(json).ok()?;
+    let (namespace, name) = login.pod.split_once('/')?;
+    Pod::new(namespace.as_bytes(), name.as_bytes(), login.uid.as_bytes())
+}
+
+/// The pod that logged in for a token.
+pub(crate) fn login_pod<'a>(token: &Token<'a>) -> Option<Pod<'a>> {
+    if token.auth_method.is_empty() { None } else { described_pod(token.description) }
 }
 
 /// The `Flags` of a key that Consul's client library locks.

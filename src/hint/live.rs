@@ -5,6 +5,11 @@ use super::Hint;
 #[derive(Clone, Debug)]
 pub(crate) enum LiveHint {
     AllowOtherCluster,
+    CheckAddress,
+    UseHttps,
+    GrantRights,
+    /// To tell which cluster this is.
+    GrantServerRights,
 
     FetchAllPages,
     NameNamespace,
@@ -25,6 +30,7 @@ pub(crate) enum LiveHint {
     FetchAgain,
     FetchWithoutWarnings,
     NameKind,
+    NameHost,
 }
 
 impl From<LiveHint> for Hint {

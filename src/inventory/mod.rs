@@ -1,18 +1,24 @@
 //! What is really alive, according to a scheduler or to the gossip pool.
 
 mod draft;
+mod item;
 mod json;
 mod lines;
+mod lookup;
 mod read;
 mod request;
 mod snapshot;
+mod table;
 
 use std::fmt;
 
 use jiff::Timestamp;
 use serde::Serialize;
 
-pub(crate) use self::request::{InventoryFile, InventoryRequest};
+pub(crate) use self::{
+    lookup::{Place, Sighting},
+    request::{InventoryFile, InventoryRequest},
+};
 use crate::{
     consul::{
         name_table::{Id, Table},
@@ -27,6 +33,7 @@ pub(crate) enum Kind {
     Pods,
     Allocs,
     Tasks,
+    Containers,
     Nodes,
     Services,
 }
@@ -37,28 +44,38 @@ impl fmt::Display for Kind {
     }
 }
 
-/// What the inventories say of something. Of two sightings, the greater is the one that keeps more.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Sighting {
-    #[default]
-    NotCovered,
-    NotListed,
-    /// A pod of that name is listed, with another UID.
-    Replaced,
-    /// Listed as ended, perhaps with a time by which it had.
-    Finished(Option<Timestamp>),
-    Alive,
+/// One thing as an inventory shows it. What it doesn't show is empty.
+#[derive(Clone, Copy)]
+struct Entry<'a> {
+    namespace: Option<&'a str>,
+    name: &'a str,
+    uid: &'a str,
+    host: &'a str,
+    /// With spaces between them.
+    addresses: &'a str,
+    sighting: Sighting,
 }
 
+impl<'a> Entry<'a> {
+    fn named(name: &'a str, sighting: Sighting) -> Self {
+        Self { namespace: None, name, uid: "", host: "", addresses: "", sighting }
+    }
+}
+
+/// What is kept of the entries of one name. A detail is empty if it is unknown, or if they differ in it.
 #[derive(Default)]
 struct Listed {
     sighting: Sighting,
-    /// Empty if it is unknown, or if the name is listed with several.
     uid: Box<[u8]>,
+    host: Option<Id<Host>>,
+    addresses: Box<[u8]>,
 }
 
 #[derive(Default)]
 struct Namespace;
+
+#[derive(Default)]
+struct Host;
 
 /// A Marathon app.
 pub(crate) struct App {
@@ -91,6 +108,12 @@ pub(crate) struct Inventory {
     namespaces: Table<(), Namespace>,
     /// Only pods are named within their namespace.
     entries: Table<Option<Id<Namespace>>, Listed>,
+    /// The nodes on which it shows anything.
+    hosts: Table<(), Host>,
+    /// Marathon's tasks by their host, a space, and a port or an address of their own.
+    endpoints: Table<(), Sighting>,
+    /// The host whose containers it lists.
+    pub docker_host: Option<String>,
     /// The latest time that it mentions.
     pub newest: Option<Timestamp>,
     /// When its file was last written.
@@ -112,38 +135,54 @@ impl Inventory {
         self.namespaces.iter().map(|(id, _)| self.namespaces.name(id))
     }
 
-    fn add(&mut self, namespace: Option<&str>, name: &str, uid: &str, sighting: Sighting) {
-        let namespace = namespace.map(|namespace| self.namespaces.entry((), namespace.as_bytes()));
-        let id = self.entries.entry(namespace.filter(|_| self.kind == Some(Kind::Pods)), name.as_bytes());
+    /// The entries of a list of nodes: name, address and whether it is alive. The address is as the
+    /// list has it, with a port in a table, and empty in a plain list.
+    pub fn members(&self) -> impl Iterator<Item = (&[u8], &[u8], bool)> {
+        let entries = self.entries.iter();
+        entries.map(|(id, listed)| {
+            (self.entries.name(id), &*listed.addresses, listed.sighting == Sighting::Alive)
+        })
+    }
+
+    /// Whether it says where its entries run.
+    pub fn shows_nodes(&self) -> bool {
+        self.hosts.len() > 0
+    }
+
+    fn add(&mut self, entry: &Entry<'_>) {
+        let namespace = entry.namespace.map(|namespace| self.namespaces.entry((), namespace.as_bytes()));
+        let host = (!entry.host.is_empty()).then(|| self.hosts.entry((), entry.host.as_bytes()));
+        let within = if self.kind == Some(Kind::Pods) { namespace } else { None };
+        let id = self.entries.entry(within, entry.name.as_bytes());
         let listed = &mut self.entries[id];
-        let is_only_uid = listed.sighting == Sighting::NotCovered || *listed.uid == *uid.as_bytes();
-        *listed = Listed {
-            sighting: listed.sighting.max(sighting),
-            uid: if is_only_uid { uid.as_bytes().into() } else { Box::default() },
-        };
+        let (uid, addresses) = (entry.uid.as_bytes(), entry.addresses.as_bytes());
+        if listed.sighting == Sighting::NotCovered {
+            *listed = Listed { sighting: entry.sighting, uid: uid.into(), host, addresses: addresses.into() };
+            return;
+        }
+        listed.sighting = listed.sighting.max(entry.sighting);
+        if *listed.uid != *uid {
+            listed.uid = Box::default();
+        }
+        if listed.host != host || *listed.addresses != *addresses {
+            listed.host = None;
+            listed.addresses = Box::default();
+        }
+    }
+
+    /// `spot` is a port of the host, or an address of the task's own.
+    fn add_endpoint(&mut self, host: &str, spot: &str, sighting: Sighting) {
+        if host.is_empty() || spot.is_empty() {
+            return;
+        }
+        for host in [host.as_bytes(), lookup::short_host(host.as_bytes())] {
+            let id = self.endpoints.entry((), &[host, b" ", spot.as_bytes()].concat());
+            self.endpoints[id] = self.endpoints[id].max(sighting);
+        }
     }
 
     fn saw_time(&mut self, time: Option<Timestamp>) {
         self.newest = self.newest.max(time);
-    }
-
-    /// The sighting, and whether the name is listed at all.
-    fn find(&self, namespace: Option<&[u8]>, name: &[u8], uid: &[u8], is_complete: bool) -> (Sighting, bool) {
-        let within = match namespace.map(|namespace| self.namespaces.find((), namespace)) {
-            Some(None) => {
-                return (if is_complete { Sighting::NotListed } else { Sighting::NotCovered }, false);
-            }
-            within => within.flatten(),
-        };
-        match self.entries.find(within, name).map(|id| &self.entries[id]) {
-            None => (Sighting::NotListed, false),
-            Some(listed)
-                if !uid.is_empty() && !listed.uid.is_empty() && !uid.eq_ignore_ascii_case(&listed.uid) =>
-            {
-                (Sighting::Replaced, true)
-            }
-            Some(listed) => (listed.sighting, true),
-        }
     }
 }
 
@@ -168,39 +207,32 @@ impl<'a> Inquiry<'a> {
         Self { inventories, counts: vec![(0, 0); inventories.all.len()] }
     }
 
-    /// The thing is listed if any of its `names` is.
-    fn ask(&mut self, kind: Kind, namespace: Option<&[u8]>, names: &[&[u8]], uid: &[u8]) -> Sighting {
-        let of_kind = self
-            .inventories
-            .all
-            .iter()
-            .zip(&mut self.counts)
-            .filter(|(inventory, _)| inventory.kind() == kind);
-        let answers = of_kind.filter_map(|(inventory, (asked, listed))| {
-            let (sighting, is_listed) = names
-                .iter()
-                .map(|name| inventory.find(namespace, name, uid, self.inventories.is_complete))
-                .max()?;
-            (*asked, *listed) = (*asked + 1, *listed + u64::from(is_listed));
-            Some(sighting)
-        });
-        answers.max().unwrap_or_default()
+    fn ask(&mut self, look_up: impl Fn(&Inventory) -> Option<Sighting>) -> Sighting {
+        let mut best = Sighting::NotCovered;
+        for (inventory, (asked, listed)) in self.inventories.all.iter().zip(&mut self.counts) {
+            if let Some(sighting) = look_up(inventory) {
+                *asked += 1;
+                *listed += u64::from(sighting.is_listed());
+                best = best.max(sighting);
+            }
+        }
+        best
     }
 
     pub fn owner(&mut self, owner: Owner<'_>) -> Sighting {
-        match owner {
-            Owner::Pod(pod) => self.ask(Kind::Pods, Some(pod.namespace), &[pod.name], pod.uid),
-            Owner::Alloc(id) => self.ask(Kind::Allocs, None, &[id], b""),
-            Owner::Task(id) => self.ask(Kind::Tasks, None, &[id], b""),
+        let is_complete = self.inventories.is_complete;
+        if matches!(owner, Owner::Endpoint(_) | Owner::Container(_)) {
+            return Sighting::NotCovered;
         }
+        self.ask(|inventory| Some(inventory.look_up(owner, Place::default(), is_complete)?.sighting))
     }
 
     pub fn node(&mut self, name: &[u8]) -> Sighting {
-        self.ask(Kind::Nodes, None, &[name], b"")
+        self.ask(|inventory| (inventory.kind() == Kind::Nodes).then(|| inventory.look_up_names(&[name])))
     }
 
     pub fn service(&mut self, names: &[&[u8]]) -> Sighting {
-        self.ask(Kind::Services, None, names, b"")
+        self.ask(|inventory| (inventory.kind() == Kind::Services).then(|| inventory.look_up_names(names)))
     }
 }
 

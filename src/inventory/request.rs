@@ -22,12 +22,16 @@ pub(crate) struct InventoryRequest {
     pub namespace: Option<String>,
     /// The lists cover every namespace, also those in which they show nothing.
     pub is_complete: bool,
+    /// No cluster but those of the lists registers anything in this datacenter.
+    pub is_only_cluster: bool,
 }
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct InventoryFile {
     /// Only a plain list of names needs one.
     pub kind: Option<Kind>,
+    /// The host whose containers it lists.
+    pub host: Option<String>,
     /// `-` is standard input.
     pub path: PathBuf,
 }
@@ -77,8 +81,7 @@ impl InventoryFile {
             return snapshot::read(&source, self.kind);
         }
         let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
-        let mut inventory =
-            read::read(self.path.as_path().into(), BufReader::new(text), self.kind, namespace)?;
+        let mut inventory = read::read(self, BufReader::new(text), namespace)?;
         inventory.saved = self.saved();
         Ok(inventory)
     }

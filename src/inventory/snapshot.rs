@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use super::{Inventory, Kind, ended_if};
+use super::{Entry, Inventory, Kind, ended_if};
 use crate::{
     archive::{meta::Meta, source::Source},
     error::{Error, Result},
@@ -32,7 +32,8 @@ pub(super) fn read(source: &Source, given: Option<Kind>) -> Result<Inventory> {
     let scanned = walk_any(pass, |item| {
         // A snapshot has every namespace, so none is noted.
         if let View::Nomad(Type::ALLOC, alloc) = item.view {
-            inventory.add(None, &alloc.id.to_str_lossy(), "", ended_if(alloc.is_terminal(), alloc.modified));
+            let sighting = ended_if(alloc.is_terminal(), alloc.modified);
+            inventory.add(&Entry::named(&alloc.id.to_str_lossy(), sighting));
         }
     })?;
     scanned.require_intact().map_err(|error| refuse(error.to_string()))?;

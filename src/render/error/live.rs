@@ -1,12 +1,52 @@
-//! The words for hints about inventories and running clusters.
+//! The flags that ask for inventories, and the words for hints about those and about running clusters.
 
-use crate::hint::LiveHint;
+use crate::{hint::LiveHint, inventory::InventoryRequest};
+
+impl InventoryRequest {
+    /// The words of a command line that asks for these inventories, before any quoting.
+    pub(crate) fn flags(&self) -> Vec<Vec<u8>> {
+        let mut words: Vec<Vec<u8>> = Vec::new();
+        for file in &self.files {
+            let label = match (file.kind, &file.host) {
+                (Some(kind), Some(host)) => format!("{kind}@{host}="),
+                (Some(kind), None) => format!("{kind}="),
+                (None, _) => String::new(),
+            };
+            words.push("--live".into());
+            words.push([label.as_bytes(), file.path.as_os_str().as_encoded_bytes()].concat());
+        }
+        if let Some(namespace) = &self.namespace {
+            words.push(format!("--live-namespace={namespace}").into());
+        }
+        if self.is_complete {
+            words.push("--live-complete".into());
+        }
+        if self.is_only_cluster {
+            words.push("--live-no-other-cluster".into());
+        }
+        words
+    }
+}
 
 pub(super) fn describe(hint: &LiveHint) -> String {
     let words = match hint {
         LiveHint::AllowOtherCluster => {
             "Nothing was changed. Check CONSUL_HTTP_ADDR, or plan from a new snapshot. If this cluster was \
              restored from the plan's snapshot, add --allow-other-cluster."
+        }
+        LiveHint::CheckAddress => {
+            "Check CONSUL_HTTP_ADDR and the TLS variables, and that the cluster has a leader. Running this \
+             again is safe."
+        }
+        LiveHint::UseHttps => "If that port speaks TLS, start CONSUL_HTTP_ADDR with https://.",
+        LiveHint::GrantRights => {
+            "Set CONSUL_HTTP_TOKEN or CONSUL_HTTP_TOKEN_FILE to a token that may read all nodes and write \
+             what the plan removes, and has acl = \"write\" if the plan has tokens."
+        }
+        LiveHint::GrantServerRights => {
+            "Nothing was changed. Check CONSUL_HTTP_ADDR, and use a token that may read a server's node or \
+             has operator = \"read\". If this cluster was restored from the plan's snapshot, add \
+             --allow-other-cluster."
         }
         LiveHint::FetchAllPages => {
             "Fetch the whole list in one call: whatever is on the other pages would look dead."
@@ -17,7 +57,7 @@ pub(super) fn describe(hint: &LiveHint) -> String {
         }
         LiveHint::GiveKnownJson => {
             "Give `kubectl get pods -o json`, Nomad's /v1/allocations, Marathon's /v2/tasks or \
-             /v2/apps?embed=apps.tasks, or Consul's /v1/agent/members."
+             /v2/apps?embed=apps.tasks, `docker ps --format json`, or Consul's /v1/agent/members."
         }
         LiveHint::WritePodNames => "Write one namespace/name on each line, or give kubectl's own output.",
         LiveHint::GiveWholeAllocationIds => {
@@ -43,9 +83,11 @@ pub(super) fn describe(hint: &LiveHint) -> String {
         LiveHint::FetchAgain => "Fetch it again.",
         LiveHint::FetchWithoutWarnings => "Fetch it again, and keep warnings out of the file.",
         LiveHint::NameKind => {
-            "Give the output of `kubectl get pods`, `consul members`, Nomad or Marathon as it is. For a \
-             plain list, write --live KIND=FILE, where KIND is pods, allocs, tasks, nodes or services."
+            "Give the output of `kubectl get pods`, `docker ps`, `consul members`, Nomad or Marathon as it \
+             is. For a plain list, write --live KIND=FILE, where KIND is pods, allocs, tasks, nodes, \
+             services or containers@HOST."
         }
+        LiveHint::NameHost => "Write --live containers@HOST=FILE, once for each host.",
     };
     words.into()
 }
