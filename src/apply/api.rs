@@ -1,16 +1,19 @@
 //! The calls that `apply` makes, with bounded retries and a limit on their rate.
 
 use std::{
-    thread,
+    io, thread,
     time::{Duration, Instant},
 };
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::de::DeserializeOwned;
+use serde_json::Value as Json;
 
 use crate::{
+    consul::names,
     edit::plan::Action,
     error::{Error, Result},
+    hint::LiveHint,
     server::client::{Answer, Client},
 };
 
@@ -19,86 +22,140 @@ const ATTEMPTS: u32 = 5;
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const ENCODED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
-pub(super) const RIGHTS: &str = "Set CONSUL_HTTP_TOKEN or CONSUL_HTTP_TOKEN_FILE to a token that may read and write the nodes, \
-    services, sessions and keys in the plan, and has acl = \"write\" if it has tokens.";
+/// Any token that Consul knows may ask for this. It gets the servers that it may read.
+pub(super) const SERVERS: &str = "/v1/catalog/service/consul";
 
-pub(super) fn encoded(text: &str) -> String {
+pub(crate) fn encoded(text: &str) -> String {
     utf8_percent_encode(text, ENCODED).to_string()
 }
 
-/// The parameters that name an action's partition and namespace. The community edition refuses them.
-pub(super) fn scope(action: &Action) -> String {
-    let parts = [("partition", &action.partition), ("ns", &action.namespace)];
-    parts
-        .iter()
-        .filter(|(_, name)| !name.is_empty())
-        .map(|(parameter, name)| format!("&{parameter}={}", encoded(name)))
-        .collect()
+/// A name in the form in which Consul compares it.
+pub(super) fn folded(name: &str) -> Vec<u8> {
+    names::folded(name.as_bytes())
+}
+
+/// The same for a partition or namespace. The default one is empty.
+pub(super) fn folded_scope(name: &str) -> Vec<u8> {
+    names::folded(names::unless_default(name.as_bytes()))
+}
+
+fn or_default(name: &str) -> &str {
+    if name.is_empty() { "default" } else { name }
+}
+
+pub(super) fn refusal(answer: &Answer) -> String {
+    format!("HTTP {}: {}", answer.status, answer.text().trim().chars().take(300).collect::<String>())
+}
+
+/// What a read returned.
+pub(super) struct Listing<T> {
+    /// It is empty if there is no such thing, or none that the token may read.
+    pub content: T,
+    /// Consul says that it left something out. It does so from 1.11, and never to an anonymous caller.
+    pub is_filtered: bool,
 }
 
 pub(super) struct Api<'a> {
     pub client: &'a Client,
     /// Removals a second.
     pub rate: u32,
-    pub next_write: Instant,
+    /// The community edition refuses a namespace or partition in a URL, and ignores one in a body.
+    pub takes_scopes: bool,
+    next_write: Instant,
 }
 
-impl Api<'_> {
+impl<'a> Api<'a> {
+    /// Fails if the cluster can't be reached, or refuses the token.
+    pub fn connect(client: &'a Client, rate: u32) -> Result<Self> {
+        let mut api = Self { client, rate, takes_scopes: false, next_write: Instant::now() };
+        api.check_token()?;
+        let answer = api.call("ask for namespaces", "GET", &format!("{SERVERS}?ns=default"), &[])?;
+        api.takes_scopes = answer.status != 400;
+        Ok(api)
+    }
+
+    pub fn check_token(&self) -> Result<()> {
+        self.get::<Json>("read the servers", SERVERS)?;
+        Ok(())
+    }
+
+    pub fn has_scope_of(&self, action: &Action) -> bool {
+        let is_default =
+            folded_scope(&action.partition).is_empty() && folded_scope(&action.namespace).is_empty();
+        self.takes_scopes || is_default
+    }
+
+    /// The query of a consistent read. The default scope is named too, since a request that names
+    /// none is taken to be for the token's own.
+    pub fn query_in(&self, partition: &str, namespace: &str) -> String {
+        if !self.takes_scopes {
+            return "consistent".into();
+        }
+        let namespace = if namespace == "*" { namespace.into() } else { encoded(or_default(namespace)) };
+        format!("consistent&partition={}&ns={namespace}", encoded(or_default(partition)))
+    }
+
+    pub fn query(&self, action: &Action) -> String {
+        self.query_in(&action.partition, &action.namespace)
+    }
+
+    /// Adds the action's partition and namespace to the body of an operation.
+    pub fn scoped(&self, mut body: Json, action: &Action) -> Json {
+        if self.takes_scopes {
+            body["Partition"] = or_default(&action.partition).into();
+            body["Namespace"] = or_default(&action.namespace).into();
+        }
+        body
+    }
+
     /// Waits until it is time for so many more removals.
     pub fn pace(&mut self, removals: usize) {
         thread::sleep(self.next_write.saturating_duration_since(Instant::now()));
         self.next_write = Instant::now() + Duration::from_secs_f64(removals as f64 / f64::from(self.rate));
     }
 
-    /// `what` names the call in an error. The path may hold a secret, and never appears in one.
+    /// `what` completes "cannot …". A path may hold a secret, and never appears in an error.
+    pub fn failure(&self, what: &str, why: &str) -> Error {
+        Error::invalid(format!("cannot {what} at {}: {why}", self.client.address))
+    }
+
+    /// Tries again while the cluster is busy or out of reach.
     pub fn call(&self, what: &str, method: &str, path: &str, body: &[u8]) -> Result<Answer> {
-        let mut attempt = 0;
+        let mut attempt = 1;
         loop {
-            let outcome = if method == "PUT" {
-                self.client.call(method, path, body)
-            } else {
-                self.client.call(method, path, ())
+            let outcome = match method {
+                "PUT" | "POST" => self.client.call(method, path, body),
+                _ => self.client.call(method, path, ()),
             };
-            let why = match outcome {
+            let (why, is_lasting) = match outcome {
                 Ok(answer) if answer.status != 429 && answer.status < 500 => return Ok(answer),
-                Ok(answer) => refusal(&answer),
+                Ok(answer) => (refusal(&answer), false),
                 // A certificate that doesn't fit now won't in a moment.
-                Err(ureq::Error::Io(error)) if error.kind() == std::io::ErrorKind::InvalidData => {
-                    attempt = ATTEMPTS;
-                    error.to_string()
+                Err(ureq::Error::Io(error)) if error.kind() == io::ErrorKind::InvalidData => {
+                    (error.to_string(), true)
                 }
-                Err(error) => error.to_string(),
+                Err(error) => (error.to_string(), false),
             };
-            attempt += 1;
-            if attempt >= ATTEMPTS {
-                let hint = "Check CONSUL_HTTP_ADDR and the TLS variables, and that the cluster has a leader. Running this again is safe.";
-                return Err(
-                    Error::invalid(format!("cannot {what} at {}: {why}", self.client.address)).hint(hint)
-                );
+            if is_lasting || attempt == ATTEMPTS {
+                return Err(self.failure(what, &why).suggest(LiveHint::CheckAddress));
             }
             thread::sleep(FIRST_PAUSE * (1 << (attempt - 1)));
+            attempt += 1;
         }
     }
 
-    /// `None` if there is no such thing.
-    pub fn get<T: DeserializeOwned>(&self, what: &str, path: &str) -> Result<Option<T>> {
-        let answer = self.call(what, "GET", path, &[])?;
-        let failed = |why: String| Error::invalid(format!("cannot {what} at {}: {why}", self.client.address));
-        match answer.status {
-            404 => Ok(None),
-            200 if answer.is_filtered => {
-                Err(failed("the token may read only a part of it".into()).hint(RIGHTS))
-            }
-            200 => {
-                serde_json::from_slice(&answer.body).map_err(|_| failed("the answer is not Consul's".into()))
-            }
-            400 => Err(failed(refusal(&answer))
-                .hint("If that port speaks TLS, start CONSUL_HTTP_ADDR with https://.")),
-            _ => Err(failed(refusal(&answer)).hint(RIGHTS)),
-        }
+    pub fn parse<T: DeserializeOwned + Default>(&self, what: &str, answer: &Answer) -> Result<Listing<T>> {
+        let content = match answer.status {
+            200 => serde_json::from_slice::<Option<T>>(&answer.body)
+                .map_err(|_| self.failure(what, "the answer is not Consul's"))?,
+            404 => None,
+            400 => return Err(self.failure(what, &refusal(answer)).suggest(LiveHint::UseHttps)),
+            _ => return Err(self.failure(what, &refusal(answer)).suggest(LiveHint::GrantRights)),
+        };
+        Ok(Listing { content: content.unwrap_or_default(), is_filtered: answer.is_filtered })
     }
-}
 
-pub(super) fn refusal(answer: &Answer) -> String {
-    format!("HTTP {}: {}", answer.status, answer.text().trim().chars().take(300).collect::<String>())
+    pub fn get<T: DeserializeOwned + Default>(&self, what: &str, path: &str) -> Result<Listing<T>> {
+        self.parse(what, &self.call(what, "GET", path, &[])?)
+    }
 }

@@ -1,232 +1,234 @@
-//! Looks at a node as it is now, and decides whether the plan's evidence about it still holds.
+//! Removes instances, checks and nodes, one node at a time.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
 use super::{
-    api::{self, Api},
-    transaction::MAX_OPERATIONS,
+    Run,
+    agents::{Agent, Host},
+    api::{Api, folded, folded_scope},
+    decide::{Comparison, Decision, Removal},
+    node::LiveNode,
+    report::{Failure, Outcome, Skip},
+    rights::Resource,
+    transaction::{self, Unit},
 };
 use crate::{
-    analysis::stale::evidence::Evidence,
-    consul::names::{SERF_HEALTH, same_name},
     edit::plan::{Action, Removable},
     error::Result,
-    units::shell_word,
 };
 
-#[derive(Deserialize)]
-#[serde(rename_all = "PascalCase")]
-struct Listing {
-    node: Node,
-    services: Option<BTreeMap<String, Service>>,
+/// The actions on one node, in any namespace.
+#[derive(Default)]
+struct NodeWork<'a> {
+    partition: &'a str,
+    name: &'a str,
+    /// For instances and checks.
+    parts: Vec<&'a Action>,
+    /// For the node itself.
+    whole: Vec<&'a Action>,
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "PascalCase")]
-struct Node {
-    node: String,
-    address: String,
-    modify_index: u64,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "PascalCase")]
-struct Service {
-    #[serde(rename = "ID")]
-    id: String,
-    service: String,
-    modify_index: u64,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "PascalCase")]
-struct Check {
-    #[serde(rename = "CheckID")]
-    id: String,
-    #[serde(rename = "ServiceID")]
-    service_id: String,
-    status: String,
-    modify_index: u64,
-}
-
-pub(super) struct LiveNode {
-    node: Node,
-    services: Vec<Service>,
-    checks: Vec<Check>,
-}
-
-fn same(a: &str, b: &str) -> bool {
-    same_name(a.as_bytes(), b.as_bytes())
-}
-
-/// Adds the action's partition and namespace to the body of an operation.
-pub(super) fn scoped(mut body: Json, action: &Action) -> Json {
-    for (field, name) in [("Partition", &action.partition), ("Namespace", &action.namespace)] {
-        if !name.is_empty() {
-            body[field] = name.as_str().into();
-        }
-    }
-    body
-}
-
-impl Check {
-    fn is_critical(&self) -> bool {
-        self.status == "critical"
-    }
-}
-
-impl LiveNode {
-    pub fn read(api: &Api<'_>, name: &str, action: &Action) -> Result<Option<Self>> {
-        let (what, rest) =
-            (format!("read node {name}"), format!("{}?consistent{}", api::encoded(name), api::scope(action)));
-        let Some(Listing { node, services }) = api.get(&what, &format!("/v1/catalog/node/{rest}"))? else {
-            return Ok(None);
-        };
-        let checks = api.get(&what, &format!("/v1/health/node/{rest}"))?.unwrap_or_default();
-        Ok(Some(Self { node, services: services.unwrap_or_default().into_values().collect(), checks }))
-    }
-
-    fn serf(&self) -> Option<&Check> {
-        self.checks.iter().find(|check| check.id.as_bytes() == SERF_HEALTH)
-    }
-
-    /// For a dry run, which has to imagine the removals that come before a node's.
-    pub fn forget(&mut self, ids: &[&String]) {
-        self.services.retain(|service| !ids.iter().any(|id| same(id, &service.id)));
-        self.checks.retain(|check| !ids.iter().any(|id| same(id, &check.service_id)));
-    }
-
-    pub fn host(&self) -> String {
-        format!("{} ({})", self.node.node, self.node.address)
-    }
-
-    /// The commands that make this node's agent forget what an action removes, if it has a live agent.
-    pub fn agent_calls(&self, action: &Action) -> Vec<String> {
-        let namespace = if action.namespace.is_empty() {
-            String::new()
-        } else {
-            format!(" {}", shell_word(format!("-namespace={}", action.namespace).as_bytes()))
-        };
-        let deregister =
-            |id: &String| format!("consul services deregister{namespace} -id {}", shell_word(id.as_bytes()));
-        match &action.target {
-            _ if self.serf().is_none_or(Check::is_critical) => Vec::new(),
-            Removable::Instance { id, sidecars, .. } => sidecars.iter().chain([id]).map(deregister).collect(),
-            Removable::Check { id, .. } => {
-                let url = format!("http://127.0.0.1:8500/v1/agent/check/deregister/{}", api::encoded(id));
-                vec![format!(
-                    "curl -X PUT -H \"X-Consul-Token: $CONSUL_HTTP_TOKEN\" {}",
-                    shell_word(url.as_bytes())
-                )]
-            }
-            _ => vec!["consul leave".into()],
-        }
-    }
-
-    fn delete_check(&self, check: &Check, action: &Action) -> Json {
-        let body = json!({"Node": self.node.node, "CheckID": check.id, "ServiceID": check.service_id, "ModifyIndex": check.modify_index});
-        json!({"Check": {"Verb": "delete-cas", "Check": scoped(body, action)}})
-    }
-
-    /// Removes `last` after the checks, each only if it is still as it was read. The critical checks
-    /// come first, because a transaction may have no room for all.
-    fn guarded(&self, mut checks: Vec<&Check>, last: Vec<Json>, action: &Action) -> Decision {
-        checks.sort_by_key(|check| (check.id.as_bytes() != SERF_HEALTH, !check.is_critical()));
-        let guards = checks.into_iter().take(MAX_OPERATIONS.saturating_sub(last.len()));
-        Decision::Remove(guards.map(|check| self.delete_check(check, action)).chain(last).collect())
-    }
-
-    fn decide_instance(&self, id: &str, sidecars: &[String], action: &Action, index: u64) -> Decision {
-        let is_part = |other: &str| same(other, id) || sidecars.iter().any(|sidecar| same(sidecar, other));
-        let services: Vec<&Service> = self.services.iter().filter(|service| is_part(&service.id)).collect();
-        let checks: Vec<&Check> = self.checks.iter().filter(|check| is_part(&check.service_id)).collect();
-        let is_registered = services.iter().any(|service| same(&service.id, id));
-        let has_recovered = match action.reason {
-            Evidence::CriticalCheck => {
-                is_registered
-                    && !checks.iter().any(|check| same(&check.service_id, id) && check.is_critical())
-            }
-            Evidence::FailedNode => !self.serf().is_some_and(Check::is_critical),
-            Evidence::NotMember => self.serf().is_some_and(|serf| serf.modify_index > index),
-            Evidence::ServiceGone => self
-                .services
-                .iter()
-                .any(|service| service.modify_index > index && id.starts_with(&service.id)),
-            _ => false,
-        };
-        let mut indexes = services
-            .iter()
-            .map(|service| service.modify_index)
-            .chain(checks.iter().map(|check| check.modify_index));
-        match () {
-            () if services.is_empty() => Decision::Gone,
-            () if has_recovered => Decision::Skip("it has recovered since the snapshot"),
-            () if indexes.any(|changed| changed > index) => {
-                Decision::Skip("it has changed since the snapshot")
-            }
-            () => {
-                let delete = |service: &&Service| {
-                    let body = scoped(
-                        json!({"ID": service.id, "Service": service.service, "ModifyIndex": service.modify_index}),
-                        action,
-                    );
-                    json!({"Service": {"Verb": "delete-cas", "Node": self.node.node, "Service": body}})
-                };
-                self.guarded(checks, services.iter().map(delete).collect(), action)
-            }
-        }
-    }
-
-    fn decide_node(&self, action: &Action, index: u64) -> Decision {
-        let indexes = self
-            .services
-            .iter()
-            .map(|service| service.modify_index)
-            .chain(self.checks.iter().map(|check| check.modify_index));
-        match action.reason {
-            Evidence::FailedNode if !self.serf().is_some_and(Check::is_critical) => {
-                Decision::Skip("it has recovered since the snapshot")
-            }
-            Evidence::EmptyNode if !self.services.is_empty() || !self.checks.is_empty() => {
-                Decision::Skip("it is not empty")
-            }
-            _ if indexes.fold(self.node.modify_index, u64::max) > index => {
-                Decision::Skip("it has changed since the snapshot")
-            }
-            _ => {
-                let body =
-                    scoped(json!({"Node": self.node.node, "ModifyIndex": self.node.modify_index}), action);
-                self.guarded(
-                    self.checks.iter().collect(),
-                    vec![json!({"Node": {"Verb": "delete-cas", "Node": body}})],
-                    action,
-                )
-            }
-        }
-    }
-
-    /// `index` is the snapshot's.
-    pub fn decide(&self, action: &Action, index: u64) -> Decision {
-        match &action.target {
-            Removable::Instance { id, sidecars, .. } => self.decide_instance(id, sidecars, action, index),
-            Removable::Check { id, .. } => match self.checks.iter().find(|check| same(&check.id, id)) {
-                None => Decision::Gone,
-                Some(check) if check.modify_index > index => {
-                    Decision::Skip("it has changed since the snapshot")
+/// The reads of each row of an action that the node's listing doesn't show.
+fn unseen_rows(api: &Api<'_>, action: &Action, live: Option<&LiveNode>) -> Vec<Json> {
+    let mut reads = Vec::new();
+    match &action.target {
+        Removable::Instance { node, id, sidecars, .. } => {
+            for id in sidecars.iter().chain([id]) {
+                if live.and_then(|live| live.service(&action.namespace, id)).is_none() {
+                    let body = api.scoped(json!({"ID": id}), action);
+                    reads.push(json!({"Service": {"Verb": "get", "Node": node, "Service": body}}));
                 }
-                Some(check) => Decision::Remove(vec![self.delete_check(check, action)]),
-            },
-            _ => self.decide_node(action, index),
+            }
         }
+        Removable::Check { node, id }
+            if live.and_then(|live| live.check(&action.namespace, id)).is_none() =>
+        {
+            let body = api.scoped(json!({"Node": node, "CheckID": id}), action);
+            reads.push(json!({"Check": {"Verb": "get", "Check": body}}));
+        }
+        Removable::Node { node } if live.is_none() => {
+            reads.push(json!({"Node": {"Verb": "get", "Node": api.scoped(json!({"Node": node}), action)}}));
+        }
+        _ => {}
+    }
+    reads
+}
+
+/// The positions of the actions that have a row which exists, and which the token may not read.
+fn hidden_actions(api: &Api<'_>, actions: &[&Action], live: Option<&LiveNode>) -> Result<BTreeSet<usize>> {
+    let mut positions = Vec::new();
+    let mut reads = Vec::new();
+    for (position, action) in actions.iter().enumerate() {
+        for read in unseen_rows(api, action, live) {
+            positions.push(position);
+            reads.push(read);
+        }
+    }
+    let missing = transaction::missing_rows(api, &reads)?;
+    Ok((0..reads.len()).filter(|read| !missing.contains(read)).map(|read| positions[read]).collect())
+}
+
+fn forget(live: &mut LiveNode, action: &Action) {
+    match &action.target {
+        Removable::Instance { id, sidecars, .. } => {
+            for id in sidecars.iter().chain([id]) {
+                live.forget_service(&action.namespace, id);
+            }
+        }
+        Removable::Check { id, .. } => live.forget_check(&action.namespace, id),
+        _ => {}
     }
 }
 
-pub(super) enum Decision {
-    Gone,
-    Skip(&'static str),
-    /// The operations of a transaction.
-    Remove(Vec<Json>),
+impl<'a> Run<'a> {
+    fn decide(&self, action: &Action, live: Option<&LiveNode>) -> Decision {
+        match live {
+            Some(live) => Comparison { api: &self.api, action, live, index: self.index }.decide(),
+            None => Decision::Absent,
+        }
+    }
+
+    /// A node takes with it whatever is on it, so the token must be able to read all of that.
+    fn would_remove_unseen(&mut self, action: &Action, live: &LiveNode) -> Result<bool> {
+        if !matches!(action.target, Removable::Node { .. }) {
+            return Ok(false);
+        }
+        Ok(live.is_filtered || !self.rights.may_read(&self.api, Resource::AllServices, action)?)
+    }
+
+    /// The operations to send, unless the action is settled without them.
+    fn prepare(
+        &mut self,
+        action: &'a Action,
+        live: &LiveNode,
+        removal: Removal,
+    ) -> Result<Option<Vec<Json>>> {
+        if self.would_remove_unseen(action, live)? {
+            self.settle(action, Outcome::Failed(Failure::PartlyHidden));
+            return Ok(None);
+        }
+        let agent = self.agents.on(&self.api, &live.node.name, live.has_agent_up())?;
+        if agent != Agent::HoldsNothing && !removal.calls.is_empty() {
+            let host = Host {
+                node: live.node.name.clone(),
+                address: live.node.address.clone(),
+                partition: action.partition.clone(),
+            };
+            self.report.agent_calls.entry(host).or_default().extend(removal.calls);
+            if agent == Agent::Live {
+                self.settle(action, Outcome::Skipped(Skip::HeldByAgent));
+                return Ok(None);
+            }
+        }
+        Ok(Some(removal.operations))
+    }
+
+    /// Settles the actions that leave nothing to send, and returns the others.
+    fn removals(&mut self, actions: &[&'a Action], live: Option<&LiveNode>) -> Result<Vec<Unit<&'a Action>>> {
+        let hidden = hidden_actions(&self.api, actions, live)?;
+        let mut units = Vec::new();
+        for (position, &action) in actions.iter().enumerate() {
+            if hidden.contains(&position) {
+                self.settle(action, Outcome::Failed(Failure::Hidden));
+                continue;
+            }
+            match (self.decide(action, live), live) {
+                (Decision::Skip(why), _) => self.settle(action, Outcome::Skipped(why)),
+                (Decision::Remove(removal), Some(live)) => {
+                    if let Some(operations) = self.prepare(action, live, removal)? {
+                        units.push(Unit { subject: action, operations });
+                    }
+                }
+                _ => self.settle(action, Outcome::Gone),
+            }
+        }
+        Ok(units)
+    }
+
+    fn send(&mut self, work: &NodeWork<'a>, units: &[Unit<&'a Action>]) -> Result<()> {
+        let mut refused = Vec::new();
+        for batch in transaction::batches(units, self.api.rate) {
+            for (&action, refusal) in transaction::commit(&mut self.api, batch)? {
+                match refusal {
+                    None => self.settle(action, Outcome::Removed),
+                    Some(why) => refused.push((action, why)),
+                }
+            }
+        }
+        if refused.is_empty() {
+            return Ok(());
+        }
+        // An earlier attempt may have gone through without our hearing of it.
+        let live = LiveNode::read(&self.api, work.partition, work.name)?;
+        let actions: Vec<&Action> = refused.iter().map(|(action, _)| *action).collect();
+        let hidden = hidden_actions(&self.api, &actions, live.as_ref())?;
+        for (position, (action, why)) in refused.into_iter().enumerate() {
+            let outcome = match self.decide(action, live.as_ref()) {
+                Decision::Absent if !hidden.contains(&position) => Outcome::Gone,
+                Decision::Skip(why) => Outcome::Skipped(why),
+                Decision::Absent | Decision::Remove(_) => Outcome::refused(&why),
+            };
+            self.settle(action, outcome);
+        }
+        Ok(())
+    }
+
+    /// A dry run takes what it would remove out of `live` instead.
+    fn remove(
+        &mut self,
+        work: &NodeWork<'a>,
+        actions: &[&'a Action],
+        live: &mut Option<LiveNode>,
+    ) -> Result<()> {
+        let units = self.removals(actions, live.as_ref())?;
+        if !self.report.dry_run {
+            return self.send(work, &units);
+        }
+        for unit in units {
+            if let Some(live) = live {
+                forget(live, unit.subject);
+            }
+            self.settle(unit.subject, Outcome::Removed);
+        }
+        Ok(())
+    }
+
+    fn work_on_node(&mut self, work: &NodeWork<'a>) -> Result<()> {
+        let mut live = LiveNode::read(&self.api, work.partition, work.name)?;
+        let left_before = self.report.left();
+        self.remove(work, &work.parts, &mut live)?;
+        if work.whole.is_empty() {
+            return Ok(());
+        }
+        if self.report.left() > left_before {
+            for action in &work.whole {
+                self.settle(action, Outcome::Skipped(Skip::PartStays));
+            }
+            return Ok(());
+        }
+        if !work.parts.is_empty() && !self.report.dry_run {
+            live = LiveNode::read(&self.api, work.partition, work.name)?;
+        }
+        self.remove(work, &work.whole, &mut live)
+    }
+
+    pub(super) fn remove_from_catalog(&mut self, actions: &[&'a Action]) -> Result<()> {
+        let mut by_node = BTreeMap::<_, NodeWork<'a>>::new();
+        for &action in actions {
+            let Some(name) = action.target.catalog_node() else { continue };
+            let work = by_node.entry((folded_scope(&action.partition), folded(name))).or_default();
+            work.partition = &action.partition;
+            work.name = name;
+            match action.target {
+                Removable::Node { .. } => work.whole.push(action),
+                _ => work.parts.push(action),
+            }
+        }
+        for work in by_node.values() {
+            self.work_on_node(work)?;
+        }
+        Ok(())
+    }
 }

@@ -1,10 +1,15 @@
-//! Sends removals in transactions, so that one that conflicts doesn't take the others with it.
+//! Sends operations in transactions, so that one that conflicts doesn't take the others with it.
+
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
 use serde_json::Value as Json;
 
 use super::api::{self, Api};
-use crate::error::{Error, Result};
+use crate::{
+    error::{Error, Result},
+    hint::LiveHint,
+};
 
 /// The documented limit for one transaction. Newer versions take 128.
 pub(super) const MAX_OPERATIONS: usize = 64;
@@ -25,59 +30,93 @@ struct Conflict {
     what: String,
 }
 
-/// Operations that happen together or not at all, and what the caller knows them by.
-pub(super) type Unit<T> = (T, Vec<Json>);
-
-/// How many units from the front fit in one transaction. The first always does.
-fn fitting<T>(units: &[Unit<T>], most: usize) -> usize {
-    let (mut operations, mut bytes) = (0, 0);
-    let fits = |(_, unit): &&Unit<T>| {
-        operations += unit.len();
-        bytes += unit.iter().map(|operation| operation.to_string().len() + 1).sum::<usize>();
-        operations <= MAX_OPERATIONS && bytes <= MAX_BYTES
-    };
-    units.iter().take(most).take_while(fits).count().max(1)
+/// Operations that happen together or not at all.
+pub(super) struct Unit<T> {
+    /// What the caller knows them by.
+    pub subject: T,
+    pub operations: Vec<Json>,
 }
 
-/// Tells `settle` of each unit, with the server's reason if it was not carried out.
-pub(super) fn commit<T>(
-    api: &mut Api<'_>,
-    units: &[Unit<T>],
-    mut settle: impl FnMut(&Api<'_>, &T, Option<&str>) -> Result<()>,
-) -> Result<()> {
-    let mut rest = units;
-    while !rest.is_empty() {
-        let (batch, later) = rest.split_at(fitting(rest, api.rate as usize));
-        let mut batch: Vec<&Unit<T>> = batch.iter().collect();
-        rest = later;
-        api.pace(batch.len());
-        // Each round ends the batch or takes at least one unit out of it.
-        while !batch.is_empty() {
-            let owners: Vec<usize> =
-                batch.iter().enumerate().flat_map(|(at, (_, unit))| unit.iter().map(move |_| at)).collect();
-            let body = Json::from_iter(batch.iter().flat_map(|(_, unit)| unit.iter().cloned())).to_string();
-            let answer = api.call("send a transaction", "PUT", "/v1/txn", body.as_bytes())?;
-            if answer.status == 200 {
-                batch.drain(..).try_for_each(|(tag, _)| settle(api, tag, None))?;
-                continue;
+/// The operations that Consul objects to. There are none if the transaction went through.
+fn send(api: &Api<'_>, path: &str, operations: Vec<Json>) -> Result<Vec<Conflict>> {
+    let count = operations.len();
+    let answer =
+        api.call("send a transaction", "PUT", path, Json::Array(operations).to_string().as_bytes())?;
+    if answer.status == 200 {
+        return Ok(Vec::new());
+    }
+    let mut conflicts = match serde_json::from_slice::<Conflicts>(&answer.body) {
+        Ok(conflicts) => conflicts.errors,
+        Err(_) => Vec::new(),
+    };
+    conflicts.retain(|conflict| conflict.op_index < count);
+    if conflicts.is_empty() {
+        let message = format!("Consul refused a transaction: {}", api::refusal(&answer));
+        return Err(Error::invalid(message).suggest(LiveHint::GrantRights));
+    }
+    Ok(conflicts)
+}
+
+/// The positions of the `get` operations whose row doesn't exist. Consul says that to any token,
+/// whereas it only leaves out a row that exists and that the token may not read.
+pub(super) fn missing_rows(api: &Api<'_>, reads: &[Json]) -> Result<BTreeSet<usize>> {
+    let mut missing = BTreeSet::new();
+    for (number, batch) in reads.chunks(MAX_OPERATIONS).enumerate() {
+        for conflict in send(api, "/v1/txn?consistent", batch.to_vec())? {
+            if conflict.what.ends_with("doesn't exist") {
+                missing.insert(number * MAX_OPERATIONS + conflict.op_index);
             }
-            let conflicts = serde_json::from_slice::<Conflicts>(&answer.body)
-                .map_or(Vec::new(), |conflicts| conflicts.errors);
-            let mut refused: Vec<(usize, &str)> = conflicts
-                .iter()
-                .filter_map(|conflict| Some((*owners.get(conflict.op_index)?, conflict.what.as_str())))
-                .collect();
-            refused.sort_by_key(|(at, _)| std::cmp::Reverse(*at));
-            refused.dedup_by_key(|(at, _)| *at);
-            if refused.is_empty() {
-                return Err(Error::invalid(format!(
-                    "Consul refused a transaction: {}",
-                    api::refusal(&answer)
-                ))
-                .hint(api::RIGHTS));
-            }
-            refused.into_iter().try_for_each(|(at, why)| settle(api, &batch.remove(at).0, Some(why)))?;
         }
     }
-    Ok(())
+    Ok(missing)
+}
+
+/// How many units from the front fit in one transaction. The first always does.
+fn fitting<T>(units: &[Unit<T>]) -> usize {
+    let mut operations = 0;
+    let mut bytes = 0;
+    for (count, unit) in units.iter().enumerate() {
+        operations += unit.operations.len();
+        bytes += unit.operations.iter().map(|operation| operation.to_string().len() + 1).sum::<usize>();
+        if operations > MAX_OPERATIONS || bytes > MAX_BYTES {
+            return count.max(1);
+        }
+    }
+    units.len()
+}
+
+/// Splits units into transactions, none of which is more than a second's worth.
+pub(super) fn batches<T>(mut units: &[Unit<T>], rate: u32) -> Vec<&[Unit<T>]> {
+    let mut batches = Vec::new();
+    while !units.is_empty() {
+        let (batch, rest) = units.split_at(fitting(&units[..units.len().min(rate as usize)]));
+        batches.push(batch);
+        units = rest;
+    }
+    batches
+}
+
+/// Returns each unit's subject, with the server's reason if it was not carried out.
+pub(super) fn commit<'u, T>(api: &mut Api<'_>, batch: &'u [Unit<T>]) -> Result<Vec<(&'u T, Option<String>)>> {
+    api.pace(batch.len());
+    let mut refusals = BTreeMap::new();
+    // Each round ends the batch or takes at least one unit out of it.
+    while refusals.len() < batch.len() {
+        let mut operations = Vec::new();
+        let mut unit_of_operation = Vec::new();
+        for (position, unit) in batch.iter().enumerate() {
+            if !refusals.contains_key(&position) {
+                operations.extend(unit.operations.iter().cloned());
+                unit_of_operation.resize(operations.len(), position);
+            }
+        }
+        let conflicts = send(api, "/v1/txn", operations)?;
+        if conflicts.is_empty() {
+            break;
+        }
+        for conflict in conflicts {
+            refusals.entry(unit_of_operation[conflict.op_index]).or_insert(conflict.what);
+        }
+    }
+    Ok(batch.iter().enumerate().map(|(position, unit)| (&unit.subject, refusals.remove(&position))).collect())
 }

@@ -1,6 +1,6 @@
 //! `snaptool apply`
 
-use std::{cell::Cell, path::PathBuf};
+use std::{cell::Cell, io::Write, path::PathBuf};
 
 use super::{
     console::{self, FormatArg, Status},
@@ -8,8 +8,9 @@ use super::{
 };
 use crate::{
     apply::{Options, apply},
-    edit::plan::OnlinePlan,
-    error::Result,
+    edit::{output::Destination, plan::OnlinePlan},
+    error::{Error, Result},
+    render,
     server::client::Client,
 };
 
@@ -17,6 +18,7 @@ const EXAMPLES: &str = "\
 Examples:
   snaptool prune backup.snap --live pods.json --plan plan.json
   snaptool apply plan.json
+  snaptool apply plan.json --agent-script calls.sh
   snaptool apply plan.json --yes --rate 50
 
 It reaches Consul as the consul command does: by CONSUL_HTTP_ADDR, CONSUL_HTTP_TOKEN, \
@@ -38,26 +40,52 @@ pub(super) struct Args {
     /// Go on although the cluster has other servers than the plan's, as after a restore
     #[arg(long)]
     allow_other_cluster: bool,
+    /// Save the calls that live agents need as a shell script
+    #[arg(short = 'o', long, value_name = "FILE")]
+    agent_script: Option<PathBuf>,
+    /// Replace that script if it exists
+    #[arg(long, requires = "agent_script")]
+    force: bool,
+    /// The calls for agents have been made, so remove what the catalog still has on their nodes
+    #[arg(long)]
+    agent_calls_done: bool,
     #[command(flatten)]
     format: FormatArg,
 }
 
 impl Args {
+    fn script_destination(&self) -> Result<Option<Destination>> {
+        let Some(path) = &self.agent_script else { return Ok(None) };
+        if same_file::is_same_file(path, &self.plan).unwrap_or(false) {
+            let message = format!("{} is the plan, which snaptool never changes", path.display());
+            return Err(Error::invalid(message).hint("Name another file for the script."));
+        }
+        Destination::new(path.clone(), self.force, &[]).map(Some)
+    }
+
     pub fn run(self) -> Result<Status> {
         let plan = OnlinePlan::read(&self.plan.display().to_string(), input::open_text(&self.plan)?)?;
+        let script = self.script_destination()?;
         let options = Options {
             is_confirmed: self.yes,
             rate: self.rate,
             allows_other_cluster: self.allow_other_cluster,
+            agent_calls_are_done: self.agent_calls_done,
         };
-        let (bar, done) = (console::steps(if self.yes { "Removing" } else { "Checking" }), Cell::new(0));
+        let bar = console::steps(if self.yes { "Removing" } else { "Checking" });
+        let done = Cell::new(0);
         let report = apply(&plan, &Client::from_environment()?, &options, &|more| {
             done.set(done.get() + more);
             bar(done.get(), plan.actions.len() as u64);
         })?;
         drop(bar);
         self.format.print(&report)?;
-        report.error.iter().for_each(|error| console::tell("error", &format!("stopped early: {error}")));
-        Ok(if report.error.is_some() || !report.failed.is_empty() { Status::Failed } else { Status::Fine })
+        if let Some(error) = &report.error {
+            console::tell("error", &format!("stopped early: {}", render::error::describe(error)));
+        }
+        if let Some(script) = script {
+            script.write(|out| out.write_all(report.agent_script().as_bytes()))?;
+        }
+        Ok(if report.has_failed() { Status::Failed } else { Status::Fine })
     }
 }

@@ -2,11 +2,13 @@
 
 use std::io::Read;
 
+use bstr::ByteSlice;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::{
     analysis::stale::evidence::Evidence,
+    consul::names::Scope,
     error::Result,
     hint::OwnFile,
     text::Text,
@@ -87,12 +89,32 @@ pub(crate) enum Removable {
     },
 }
 
-impl Removable {
+impl Action {
+    /// What it removes, with the partition and namespace unless they are the default ones.
     pub fn describe(&self) -> String {
+        let scope =
+            Scope { partition: self.partition.as_bytes(), peer: b"", namespace: self.namespace.as_bytes() };
+        scope.label(self.target.describe().as_bytes()).0.to_str_lossy().into_owned()
+    }
+}
+
+impl Removable {
+    /// The node, if this is a row of the catalog.
+    pub fn catalog_node(&self) -> Option<&str> {
+        match self {
+            Self::Instance { node, .. } | Self::Check { node, .. } | Self::Node { node } => Some(node),
+            Self::Session { .. } | Self::Key { .. } | Self::KeysUnder { .. } | Self::Token { .. } => None,
+        }
+    }
+
+    fn describe(&self) -> String {
         match self {
             Self::Instance { node, id, .. } => format!("instance {node}/{id}"),
             Self::Check { node, id } => format!("check {node}/{id}"),
             Self::Node { node } => format!("node {node}"),
+            Self::Session { node, name, index } if name.is_empty() => {
+                format!("unnamed session of index {index} on {node}")
+            }
             Self::Session { node, name, .. } => format!("session \"{name}\" on {node}"),
             Self::Key { key } => format!("key {key}"),
             Self::KeysUnder { prefix } => format!("keys under {prefix}"),
@@ -102,6 +124,11 @@ impl Removable {
 }
 
 impl OnlinePlan {
+    /// Format 1 could name a row imported from a peer, and did so as if the row were local.
+    pub fn names_only_local_rows(&self) -> bool {
+        self.label.version() >= 2
+    }
+
     pub fn read(name: &str, text: impl Read) -> Result<Self> {
         versioned_json::read(&FORMAT, name, text)
     }

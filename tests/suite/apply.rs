@@ -1,5 +1,10 @@
 //! `prune --plan` and `apply`, on a real server with ACLs and TLS.
 
+#[cfg(unix)]
+mod agents;
+mod mocked;
+mod rights;
+
 use std::process::Command;
 
 use serde_json::{Value as Json, json};
@@ -8,7 +13,7 @@ use crate::support::{
     Desk, Ran, column,
     consul::{self, Consul, MASTER_TOKEN, free_port},
     finish,
-    state::{State, uuid},
+    state::{State, uuid, with},
 };
 
 struct Secured {
@@ -21,22 +26,20 @@ impl Secured {
         let desk = Desk::new();
         for arguments in [&["ca", "create"][..], &["cert", "create", "-server"], &["cert", "create", "-cli"]]
         {
-            assert!(
-                Command::new(consul::binary()?)
-                    .arg("tls")
-                    .args(arguments)
-                    .current_dir(desk.path(""))
-                    .output()
-                    .unwrap()
-                    .status
-                    .success()
-            );
+            let mut command = Command::new(consul::binary()?);
+            command.arg("tls").args(arguments).current_dir(desk.path(""));
+            assert!(command.output().unwrap().status.success());
         }
         let https = free_port();
+        let tokens = json!({"master": MASTER_TOKEN, "agent": MASTER_TOKEN});
         let config = json!({
-            "ports": {"https": https}, "verify_incoming_https": true, "ca_file": desk.path("consul-agent-ca.pem"),
-            "cert_file": desk.path("dc1-server-consul-0.pem"), "key_file": desk.path("dc1-server-consul-0-key.pem"), "primary_datacenter": "dc1",
-            "acl": {"enabled": true, "default_policy": "deny", "tokens": {"master": MASTER_TOKEN, "agent": MASTER_TOKEN}},
+            "ports": {"https": https},
+            "verify_incoming_https": true,
+            "ca_file": desk.path("consul-agent-ca.pem"),
+            "cert_file": desk.path("dc1-server-consul-0.pem"),
+            "key_file": desk.path("dc1-server-consul-0-key.pem"),
+            "primary_datacenter": "dc1",
+            "acl": {"enabled": true, "default_policy": "deny", "tokens": tokens},
         });
         desk.put("token", format!("{MASTER_TOKEN}\r\n"));
         Some(Self { server: Consul::start_with(desk, config)?, https })
@@ -83,38 +86,35 @@ fn content(state: &State) -> Vec<String> {
         .collect()
 }
 
-/// More dead pods on one node than a transaction has room for, a failed node, locks and keys.
+/// More dead pods on one node than a transaction has room for, a failed node, locks and keys. No agent
+/// really runs on these nodes.
 fn cluster() -> State {
-    let state = (0..40).fold(State::new().agent("a", "passing", 5), |state, n| {
-        state.pod("a", "shop", &format!("p{n}"), "critical", 5).sidecar("a", &format!("p{n}-web")).login(
-            &format!("shop/p{n}"),
-            100 + n,
-            48,
-        )
-    });
-    let state = state.pod("a", "shop", "live", "passing", 5).login("shop/live", 99, 48).service(
-        "a",
-        "it's $(odd)-1",
-        json!({}),
-    );
-    let state = state.agent("down", "critical", 5).service("down", "db-1", json!({})).node("k-virtual").pod(
-        "k-virtual",
-        "shop",
-        "k",
-        "passing",
-        5,
-    );
-    let session = |n: u64, node: &str, name: &str| json!({"ID": uuid(n), "Node": node, "Name": name, "Behavior": "release", "CreateIndex": n, "ModifyIndex": n});
-    let state =
-        state.add(3, session(1, "down", "x")).add(3, session(2, "a", "cron")).add(3, session(3, "a", "keep"));
-    [("lock", uuid(1)), ("tmp/a b", uuid(2)), ("tmp/c", String::new())]
-        .into_iter()
-        .fold(state, |state, (key, session)| {
-            state.add(2, json!({"Key": key, "Session": session, "ModifyIndex": 9}))
-        })
+    let mut state = State::new().agent("a", "passing", 5);
+    for n in 0..40 {
+        state = state.pod("a", "shop", &format!("p{n}"), "critical", 5);
+        let proxy = json!({"DestinationServiceID": format!("p{n}-web"), "DestinationServiceName": "web"});
+        let sidecar = json!({"Service": "web-proxy", "Kind": "connect-proxy", "Proxy": proxy});
+        state = state.service("a", &format!("p{n}-web-proxy"), sidecar);
+        state = state.login(&format!("shop/p{n}"), 100 + n, 48);
+    }
+    state = state.pod("a", "shop", "live", "passing", 5).login("shop/live", 99, 48);
+    state = state.service("a", "it's $(odd)-1", json!({}));
+    state = state.agent("down", "critical", 5).service("down", "db-1", json!({}));
+    state = state.node("k-virtual").pod("k-virtual", "shop", "k", "passing", 5);
+    for (n, node, name) in [(1, "down", "x"), (2, "a", "cron"), (3, "a", "keep")] {
+        let session = json!({"ID": uuid(n), "Node": node, "Name": name, "Behavior": "release"});
+        state = state.add(3, with(session, json!({"CreateIndex": n, "ModifyIndex": n})));
+    }
+    for (key, session) in [("lock", uuid(1)), ("tmp/a b", uuid(2)), ("tmp/c", String::new())] {
+        state = state.add(2, json!({"Key": key, "Session": session, "ModifyIndex": 9}));
+    }
+    state
 }
 
-const PRUNE: &str = r#"prune before --live pods=live --before-index 2000 --session-name cron --kv-prefix tmp/ --instance "a/it's \$(odd)-1""#;
+const PRUNE: &str = concat!(
+    "prune before --live pods=live --live-no-other-cluster --before-index 2000 --session-name cron ",
+    r#"--kv-prefix tmp/ --instance "a/it's \$(odd)-1""#
+);
 
 #[test]
 fn it_reaches_the_state_of_the_offline_prune() {
@@ -131,20 +131,15 @@ fn it_reaches_the_state_of_the_offline_prune() {
 
     let removed = json!({"node": 2, "instance": 42, "sidecar": 40, "session": 1, "key": 2, "token": 40});
     assert_eq!(secured.run("plan.json --format json").exits(0).json()["removed"], removed);
+    secured.run("plan.json").exits(0).says("instance a/p7-web, with p7-web-proxy").says("key tmp/a b");
     assert_eq!(content(&secured.server.save()), content(&State::read(desk.path("before"))));
 
     let report = secured.run("plan.json --yes --rate 5000 --format json").exits(0).json();
     assert_eq!((&report["removed"], &report["skipped"]), (&removed, &json!([])));
     assert_eq!(content(&secured.server.save()), content(&State::read(desk.path("offline"))));
-    let call = report["agent_calls"]["a (127.0.0.9)"].as_array().unwrap().last().unwrap().as_str().unwrap();
-    assert_eq!(shlex::split(call).unwrap()[..4], ["consul", "services", "deregister", "-id"]);
-    assert!(
-        report["agent_calls"]["a (127.0.0.9)"].as_array().unwrap().iter().any(|call| shlex::split(
-            call.as_str().unwrap()
-        )
-        .unwrap()[4]
-            == "it's $(odd)-1")
-    );
+    let calls = report["agent_calls"]["a (127.0.0.9)"].as_array().unwrap();
+    let mut words = calls.iter().map(|call| shlex::split(call.as_str().unwrap()).unwrap());
+    assert!(words.any(|words| words == ["consul", "services", "deregister", "-id", "it's $(odd)-1"]));
 
     secured.run("plan.json --yes").exits(0).says("Removed nothing");
 }
@@ -172,68 +167,8 @@ fn what_has_recovered_or_changed_stays() {
 }
 
 #[test]
-fn another_cluster_and_missing_rights_are_refused() {
+fn another_cluster_is_refused() {
     let Some(secured) = Secured::start() else { return };
     secured.run("@formats/plan-1.json --yes").exits(2).says("is not the plan's cluster");
-    secured.run("@formats/plan-1.json --yes --allow-other-cluster").exits(0).says("Already gone");
-    finish(secured.apply("@formats/plan-1.json").env_remove("CONSUL_CACERT"), None)
-        .exits(2)
-        .says("certificate");
-
-    secured.load(cluster());
-    let desk = &secured.server.desk;
-    desk.run("prune before --instance a/p1-web --plan plan.json").exits(0);
-    let policy = secured.server.put("acl/policy", json!({"Name": "read", "Rules": r#"node_prefix "" { policy = "read" } service_prefix "" { policy = "read" }"#}));
-    let secret = secured.server.put("acl/token", json!({"Policies": [{"ID": policy["ID"]}]}))["SecretID"]
-        .as_str()
-        .unwrap()
-        .to_owned();
-    desk.put("token", &secret);
-    let ran = secured.run("plan.json --yes").exits(2).says("Permission denied");
-    assert!(!ran.out.contains(&secret) && !ran.err.contains(&secret));
-}
-
-/// A race can't be staged on a real server, so this one is scripted.
-#[test]
-fn one_conflict_does_not_sink_its_batch_and_a_busy_server_is_asked_again() {
-    let desk = Desk::new();
-    desk.put("a", State::new().service("n", "web-1", json!({})).service("n", "web-2", json!({})).archive())
-        .run("prune a --service web --plan plan.json")
-        .exits(0);
-    let service = |id: &str| json!({"ID": id, "Service": "web", "ModifyIndex": 5});
-    let node = (
-        200,
-        json!({"Node": {"Node": "n", "Address": "", "ModifyIndex": 5}, "Services": {"web-1": service("web-1"), "web-2": service("web-2")}}),
-    );
-    let conflict = json!({"Errors": [{"OpIndex": 0, "What": "failed to delete service, index is stale"}]});
-    let script = [
-        node.clone(),
-        (200, json!([])),
-        (503, json!("busy")),
-        (409, conflict),
-        node,
-        (200, json!([])),
-        (200, json!({})),
-    ];
-
-    let mock = tiny_http::Server::http("127.0.0.1:0").unwrap();
-    let mut apply = desk.line("apply plan.json --yes --allow-other-cluster --format json");
-    apply.env("CONSUL_HTTP_ADDR", mock.server_addr().to_string());
-    let served = std::thread::spawn(move || {
-        script.map(|(status, answer)| {
-            let (mut request, mut body) = (mock.recv().unwrap(), String::new());
-            request.as_reader().read_to_string(&mut body).unwrap();
-            request
-                .respond(tiny_http::Response::from_string(answer.to_string()).with_status_code(status))
-                .unwrap();
-            body
-        })
-    });
-    let report = finish(&mut apply, None).exits(0).json();
-    assert_eq!(
-        (&report["removed"], column(&report["skipped"], "what")),
-        (&json!({"instance": 1}), vec!["instance n/web-1".into()])
-    );
-    let last: Json = serde_json::from_str(&served.join().unwrap()[6]).unwrap();
-    assert_eq!(last, json!([{"Service": {"Verb": "delete-cas", "Node": "n", "Service": service("web-2")}}]));
+    secured.run("@formats/plan-1.json --yes --allow-other-cluster").exits(0).says("Already gone: 5");
 }
