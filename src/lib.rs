@@ -45,6 +45,8 @@
 // Each module uses only those above it. `docs/architecture.md` has the map.
 mod text;
 
+mod secrets;
+
 mod hint;
 
 mod error;

@@ -3,7 +3,7 @@
 //! A report becomes a [`Page`](page::Page), which is laid out for a terminal or as Markdown. JSON is
 //! the report itself.
 
-mod apply;
+pub(crate) mod apply;
 mod bench;
 pub(crate) mod compat;
 mod convert;
@@ -22,6 +22,7 @@ pub(crate) mod page;
 mod prune;
 mod redact;
 mod repair;
+pub(crate) mod shell;
 mod stale;
 pub(crate) mod terminal;
 pub(crate) mod verify;

@@ -1,0 +1,3 @@
+//! Words of a shell command.
+
+pub(crate) use crate::units::{shell_path, shell_word};
