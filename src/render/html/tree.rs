@@ -43,17 +43,15 @@ impl Tile {
     fn add_path(&mut self, path: &str, owner: &OwnerRow, depth: usize) {
         let Some((folder, rest)) = path.split_once('/').filter(|(_, rest)| !rest.is_empty() && depth > 0)
         else {
-            return self.children.push(Self::new(path.trim_start(), owner.bytes, owner.memory_bytes));
+            self.children.push(Self::new(path.trim_start(), owner.bytes, owner.memory_bytes));
+            return;
         };
         let name = clip(&format!("{folder}/"));
-        let at = self
-            .children
-            .iter()
-            .position(|child| child.name == name && !child.children.is_empty())
-            .unwrap_or_else(|| {
-                self.children.push(Self { name, ..Self::default() });
-                self.children.len() - 1
-            });
+        let known = self.children.iter().position(|child| child.name == name && !child.children.is_empty());
+        let at = known.unwrap_or(self.children.len());
+        if known.is_none() {
+            self.children.push(Self { name, ..Self::default() });
+        }
         let folder = &mut self.children[at];
         folder.bytes += owner.bytes;
         folder.memory += owner.memory_bytes.unwrap_or(0);
@@ -61,12 +59,9 @@ impl Tile {
     }
 
     fn with_owners(mut self, dimension: Dimension, ranking: &Ranking, most: usize) -> Self {
-        for owner in ranking
-            .top
-            .iter()
-            .take(most)
-            .chain(the_rest(ranking).iter().filter(|_| ranking.top.len() <= most))
-        {
+        // The row for the rest stands for the owners after the last, so it holds only if all are shown.
+        let rest = if ranking.top.len() <= most { the_rest(ranking) } else { None };
+        for owner in ranking.top.iter().take(most).chain(&rest) {
             let name = owner_name(owner);
             if matches!(dimension, Dimension::Kv | Dimension::Job) {
                 self.add_path(&name, owner, 6);
