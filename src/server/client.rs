@@ -27,6 +27,8 @@ use crate::{
 /// Removing one node with thousands of sidecars takes a leader this long.
 const TIMEOUT: Duration = Duration::from_secs(300);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+/// Of one host. ureq has room for only so many.
+const MAX_ADDRESSES: usize = 8;
 const MAX_ANSWER: u64 = 1 << 30;
 
 pub(crate) struct Client {
@@ -47,12 +49,14 @@ pub(crate) struct Answer {
 
 /// Sends every connection to the same addresses, whatever host the URL names.
 #[derive(Debug)]
-struct Fixed(Vec<SocketAddr>);
+struct FixedResolver(Vec<SocketAddr>);
 
-impl Resolver for Fixed {
+impl Resolver for FixedResolver {
     fn resolve(&self, _: &Uri, _: &Config, _: NextTimeout) -> Result<ResolvedSocketAddrs, ureq::Error> {
         let mut addresses = self.empty();
-        self.0.iter().take(8).for_each(|address| addresses.push(*address));
+        for address in self.0.iter().take(MAX_ADDRESSES) {
+            addresses.push(*address);
+        }
         Ok(addresses)
     }
 }
@@ -75,11 +79,18 @@ fn read_file(name: &str, path: &Path) -> Result<Vec<u8>> {
 }
 
 fn certificates(name: &str, paths: &[PathBuf]) -> Result<Vec<Certificate<'static>>> {
-    let pem = paths.iter().map(|path| read_file(name, path)).collect::<Result<Vec<_>>>()?.join(&b'\n');
-    let found: Vec<_> = parse_pem(&pem)
-        .filter_map(|item| if let Ok(PemItem::Certificate(found)) = item { Some(found) } else { None })
-        .collect();
-    if found.is_empty() { Err(Error::invalid(format!("{name} holds no PEM certificate"))) } else { Ok(found) }
+    let mut found = Vec::new();
+    for path in paths {
+        for item in parse_pem(&read_file(name, path)?) {
+            if let Ok(PemItem::Certificate(certificate)) = item {
+                found.push(certificate);
+            }
+        }
+    }
+    if found.is_empty() {
+        return Err(Error::invalid(format!("{name} holds no PEM certificate")));
+    }
+    Ok(found)
 }
 
 fn tls() -> Result<TlsConfig> {
@@ -112,24 +123,35 @@ fn tls() -> Result<TlsConfig> {
         .build())
 }
 
+/// As in Consul's command, the file wins.
+fn token() -> Result<Option<String>> {
+    if let Some(path) = variable("CONSUL_HTTP_TOKEN_FILE") {
+        let bytes = read_file("CONSUL_HTTP_TOKEN_FILE", Path::new(&path))?;
+        let token = encoding_rs::UTF_8.decode(&bytes).0.trim().to_owned();
+        if !token.is_empty() {
+            return Ok(Some(token));
+        }
+    }
+    Ok(variable("CONSUL_HTTP_TOKEN"))
+}
+
+fn header_value(text: String) -> Result<HeaderValue> {
+    HeaderValue::try_from(text)
+        .map_err(|_| Error::invalid("the Consul token has line breaks or other characters that no token has"))
+}
+
 fn credentials() -> Result<Vec<(&'static str, HeaderValue)>> {
-    // As in Consul's command, the file wins.
-    let from_file = variable("CONSUL_HTTP_TOKEN_FILE")
-        .map(|path| read_file("CONSUL_HTTP_TOKEN_FILE", Path::new(&path)))
-        .transpose()?;
-    let from_file = from_file
-        .map(|bytes| encoding_rs::UTF_8.decode(&bytes).0.trim().to_owned())
-        .filter(|token| !token.is_empty());
-    let login = variable("CONSUL_HTTP_AUTH").map(|login| {
-        format!("Basic {}", BASE64_STANDARD.encode(if login.contains(':') { login } else { login + ":" }))
-    });
-    let headers = [("X-Consul-Token", from_file.or(variable("CONSUL_HTTP_TOKEN"))), ("Authorization", login)];
-    let header = |(name, value): (&'static str, Option<String>)| {
-        Some(HeaderValue::try_from(value?).map(|value| (name, value)).map_err(|_| {
-            Error::invalid("the Consul token has line breaks or other characters that no token has")
-        }))
-    };
-    headers.into_iter().filter_map(header).collect()
+    let mut headers = Vec::new();
+    if let Some(token) = token()? {
+        headers.push(("X-Consul-Token", header_value(token)?));
+    }
+    if let Some(mut login) = variable("CONSUL_HTTP_AUTH") {
+        if !login.contains(':') {
+            login.push(':');
+        }
+        headers.push(("Authorization", header_value(format!("Basic {}", BASE64_STANDARD.encode(login)))?));
+    }
+    Ok(headers)
 }
 
 /// A redirect is never followed, since the token would go along.
@@ -145,8 +167,8 @@ impl Client {
     /// With no credentials, and no limit on the time of a call.
     #[cfg(unix)]
     pub fn over_socket(path: PathBuf) -> Self {
-        let (address, nowhere) =
-            (format!("unix://{}", path.display()), Fixed(vec![([127, 0, 0, 1], 0).into()]));
+        let address = format!("unix://{}", path.display());
+        let nowhere = FixedResolver(vec![([127, 0, 0, 1], 0).into()]);
         let agent = Agent::with_parts(config().build(), super::socket::Socket(path), nowhere);
         Self { agent, base: "http://localhost".into(), address, headers: Vec::new() }
     }
@@ -159,33 +181,28 @@ impl Client {
             return Ok(Self { headers: credentials()?, ..Self::over_socket(rest.into()) });
         }
         let is_tls = scheme.eq_ignore_ascii_case("https") || flag("CONSUL_HTTP_SSL")? == Some(true);
-        let uri = format!("http://{rest}")
-            .parse::<Uri>()
-            .ok()
-            .filter(|_| is_tls || scheme.eq_ignore_ascii_case("http"));
-        let uri = uri.ok_or_else(|| {
-            Error::invalid("CONSUL_HTTP_ADDR is no address")
-                .hint("Write it like https://consul.example:8501.")
-        })?;
+        let uri = match format!("http://{rest}").parse::<Uri>() {
+            Ok(uri) if is_tls || scheme.eq_ignore_ascii_case("http") => uri,
+            _ => {
+                let hint = "Write it like https://consul.example:8501.";
+                return Err(Error::invalid("CONSUL_HTTP_ADDR is no address").hint(hint));
+            }
+        };
         let (scheme, usual_port) = if is_tls { ("https", 443) } else { ("http", 80) };
-        let (host, port, prefix) = (
-            uri.host().unwrap_or_default(),
-            uri.port_u16().unwrap_or(usual_port),
-            uri.path().trim_end_matches('/'),
-        );
-        let config = config().timeout_global(Some(TIMEOUT)).tls_config(if is_tls {
-            tls()?
-        } else {
-            TlsConfig::default()
-        });
+        let host = uri.host().unwrap_or_default();
+        let port = uri.port_u16().unwrap_or(usual_port);
+        let prefix = uri.path().trim_end_matches('/');
+        let tls = if is_tls { tls()? } else { TlsConfig::default() };
+        let config = config().timeout_global(Some(TIMEOUT)).tls_config(tls).build();
+        // The URL has the name that the certificate must have, and the connection goes to the host.
         let (agent, named) = match variable("CONSUL_TLS_SERVER_NAME").filter(|_| is_tls) {
             Some(name) => {
                 let addresses = format!("{host}:{port}")
                     .to_socket_addrs()
                     .map_err(|error| Error::io(format_args!("find {host}"), &error))?;
-                (Agent::with_parts(config.build(), DefaultConnector::new(), Fixed(addresses.collect())), name)
+                (Agent::with_parts(config, DefaultConnector::new(), FixedResolver(addresses.collect())), name)
             }
-            None => (config.build().into(), host.into()),
+            None => (config.into(), host.into()),
         };
         Ok(Self {
             agent,
@@ -197,9 +214,10 @@ impl Client {
 
     /// `path` is encoded already.
     pub fn call(&self, method: &str, path: &str, body: impl AsSendBody) -> Result<Answer, ureq::Error> {
-        let request = Request::builder().method(method).uri(format!("{}{path}", self.base));
-        let request =
-            self.headers.iter().fold(request, |request, (name, value)| request.header(*name, value));
+        let mut request = Request::builder().method(method).uri(format!("{}{path}", self.base));
+        for (name, value) in &self.headers {
+            request = request.header(*name, value);
+        }
         let mut response = self.agent.run(request.body(body)?)?;
         Ok(Answer {
             status: response.status().as_u16(),

@@ -15,7 +15,10 @@ use ureq::{
 pub(super) struct Socket(pub PathBuf);
 
 #[derive(Debug)]
-pub(super) struct Connection(UnixStream, LazyBuffers);
+pub(super) struct Connection {
+    stream: UnixStream,
+    buffers: LazyBuffers,
+}
 
 impl Connector for Socket {
     type Out = Connection;
@@ -23,24 +26,24 @@ impl Connector for Socket {
     fn connect(&self, details: &ConnectionDetails<'_>, _: Option<()>) -> Result<Option<Connection>, Error> {
         let buffers =
             LazyBuffers::new(details.config.input_buffer_size(), details.config.output_buffer_size());
-        Ok(Some(Connection(UnixStream::connect(&self.0)?, buffers)))
+        Ok(Some(Connection { stream: UnixStream::connect(&self.0)?, buffers }))
     }
 }
 
 impl Transport for Connection {
     fn buffers(&mut self) -> &mut dyn Buffers {
-        &mut self.1
+        &mut self.buffers
     }
 
     fn transmit_output(&mut self, amount: usize, timeout: NextTimeout) -> Result<(), Error> {
-        self.0.set_write_timeout(timeout.not_zero().map(|time| *time))?;
-        Ok(self.0.write_all(&self.1.output()[..amount])?)
+        self.stream.set_write_timeout(timeout.not_zero().map(|time| *time))?;
+        Ok(self.stream.write_all(&self.buffers.output()[..amount])?)
     }
 
     fn await_input(&mut self, timeout: NextTimeout) -> Result<bool, Error> {
-        self.0.set_read_timeout(timeout.not_zero().map(|time| *time))?;
-        let amount = self.0.read(self.1.input_append_buf())?;
-        self.1.input_appended(amount);
+        self.stream.set_read_timeout(timeout.not_zero().map(|time| *time))?;
+        let amount = self.stream.read(self.buffers.input_append_buf())?;
+        self.buffers.input_appended(amount);
         Ok(amount > 0)
     }
 

@@ -4,7 +4,7 @@ use serde_json::{Value as Json, json};
 
 use crate::support::{
     Desk, outside_sample,
-    state::{State, uuid},
+    state::{State, uuid, with},
 };
 
 /// Every check passes but that of `sick`, so only an inventory can find the dead.
@@ -31,7 +31,8 @@ fn dead(state: &State, inventory: impl AsRef<[u8]>, flags: &str) -> String {
 }
 
 fn pod(name: &str, phase: &str) -> Json {
-    json!({"kind": "Pod", "metadata": {"name": name, "namespace": "shop", "uid": format!("uid-of-{name}")}, "status": {"phase": phase}})
+    let metadata = json!({"name": name, "namespace": "shop", "uid": format!("uid-of-{name}")});
+    json!({"kind": "Pod", "metadata": metadata, "status": {"phase": phase}})
 }
 
 fn pod_list(items: Vec<Json>) -> Json {
@@ -45,11 +46,34 @@ shop        done   0/1     Completed          0               5d
 shop        sick   0/1     CrashLoopBackOff   9 (1m ago)      5d
 ";
 
+const WIDE_TABLE: &str = "\
+NAME   READY   STATUS    RESTARTS        AGE   IP         NODE   NOMINATED NODE   READINESS GATES
+run    1/1     Running   2 (3m52s ago)   5d    10.0.0.1   n      <none>           <none>
+done   0/2     Failed    0               5d    <none>     n      <none>           <none>
+sick   0/1     Error     0               5d    <none>     n      <none>           <none>
+";
+
+const MEMBERS: &str = "\
+Node  Address         Status  Type    Build  Protocol  DC   Segment
+A     127.0.0.1:8301  alive   server  1.7.3  2         dc1  <all>
+b     127.0.0.2:8301  left    client  1.7.3  2         dc1  <default>
+c     127.0.0.3:8301  alive   client  1.7.3  2         dc1  <default>
+";
+
+/// As it is, as PowerShell saves it, and as it is pasted from a terminal.
+fn as_people_save(text: &str) -> [Vec<u8>; 3] {
+    let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    let pasted = format!(
+        "\u{feff}[me@box ~]$ list it\nWarning: version difference\nLive pods\n\
+         # today\n\n  {}  \n\nme@box:~$ \n",
+        text.replace('\n', " \n\n")
+    );
+    [text.into(), windows.encode_utf16().flat_map(u16::to_le_bytes).collect(), pasted.into()]
+}
+
 #[test]
 fn every_form_of_a_pod_list_finds_the_same_dead() {
     let list = pod_list(vec![pod("run", "Running"), pod("done", "Succeeded"), pod("sick", "Pending")]);
-    let wide = "NAME READY STATUS RESTARTS AGE IP NODE NOMINATED NODE READINESS GATES\n\
-        run 1/1 Running 2 (3m52s ago) 5d 10.0.0.1 n <none> <none>\ndone 0/2 Failed 0 5d <none> n <none> <none>\nsick 0/1 Error 0 5d <none> n <none> <none>\n";
     let forms = [
         (list.to_string(), "--live live"),
         (format!("{list:#}"), "--live PODS=live"),
@@ -64,20 +88,12 @@ fn every_form_of_a_pod_list_finds_the_same_dead() {
             "--live live",
         ),
         (TABLE.split_once('\n').unwrap().1.into(), "--live live"),
-        (wide.into(), "--live live --live-namespace shop"),
+        (WIDE_TABLE.into(), "--live live --live-namespace shop"),
         ("shop/run\nshop/sick".into(), "--live pods=live"),
         ("pod/run\nsick\n".into(), "--live pods=live --live-namespace shop"),
     ];
     for (text, flags) in forms {
-        let utf16: Vec<u8> = format!("\u{feff}{}", text.replace('\n', "\r\n"))
-            .encode_utf16()
-            .flat_map(u16::to_le_bytes)
-            .collect();
-        let pasted = format!(
-            "\u{feff}[me@box ~]$ kubectl get pods -A\nWarning: version difference\nLive pods\n# today\n\n  {}  \n\nme@box:~$ \n",
-            text.replace('\n', " \n\n")
-        );
-        for saved in [text.clone().into_bytes(), utf16, pasted.into_bytes()] {
+        for saved in as_people_save(&text) {
             assert_eq!(
                 dead(&pods(), &saved, flags),
                 "done-web gone-web",
@@ -140,33 +156,43 @@ fn a_reused_name_is_another_pod_and_a_dead_one_must_be_old() {
     assert_eq!(dead(&state, &list, "--live live --deregistered-before 24h"), "run-web gone-web late-web");
 }
 
-#[test]
-fn nomad_marathon_members_and_plain_lists() {
-    let task = |n: u64| format!("_nomad-task-{}-web-web-http", uuid(n));
-    let state = (1..=4).fold(State::new().agent("a", "passing", 1), |state, n| {
-        state.service("a", &task(n), json!({"Service": "job"}))
-    });
-    let state = state.service("a", "_nomad-client-x", json!({"Service": "nomad-client"}));
-    let state = (1..=4).fold(state, |state, n| {
-        state.service(
-            "a",
-            &format!("app-{n}"),
-            json!({"Tags": ["marathon", format!("marathon-task:app.{n}")]}),
-        )
-    });
-    let state = state
+fn task(n: u64) -> String {
+    format!("_nomad-task-{}-web-web-http", uuid(n))
+}
+
+/// Nomad's and Marathon's services on `a`, and a database on each other node.
+fn schedulers() -> State {
+    let mut state = State::new().agent("a", "passing", 1);
+    for n in 1..=4 {
+        state = state.service("a", &task(n), json!({"Service": "job"}));
+    }
+    state = state.service("a", "_nomad-client-x", json!({"Service": "nomad-client"}));
+    for n in 1..=4 {
+        let tags = json!(["marathon", format!("marathon-task:app.{n}")]);
+        state = state.service("a", &format!("app-{n}"), json!({"Tags": tags}));
+    }
+    state
         .agent("b", "passing", 1)
         .service("b", "db-b", json!({}))
         .agent("c", "critical", 1)
         .service("c", "db-c", json!({}))
-        .service("external", "db-x", json!({}));
+        .service("external", "db-x", json!({}))
+}
 
-    let alloc = |n: u64, client: &str| json!({"ID": uuid(n), "Name": "job.web[0]", "Namespace": "default", "DesiredStatus": "run", "ClientStatus": client, "TaskStates": null});
+#[test]
+fn nomad_marathon_members_and_plain_lists() {
+    let state = schedulers();
+    let alloc = |n: u64, client: &str| {
+        let status = json!({"DesiredStatus": "run", "ClientStatus": client, "TaskStates": null});
+        with(json!({"ID": uuid(n), "Name": "job.web[0]", "Namespace": "default"}), status)
+    };
     let allocs = json!([alloc(1, "running"), alloc(2, "complete"), alloc(3, "unknown")]).to_string();
-    let tasks = json!([{"id": "app.1", "appId": "/app", "state": "TASK_RUNNING"}, {"id": "app.2", "state": "TASK_KILLED"}, {"id": "app.3", "state": "TASK_UNREACHABLE"}]);
-    let member = |name: &str, status: u64| json!({"Name": name, "Addr": "127.0.0.1", "Port": 8301, "Tags": {}, "Status": status});
-    let members = "Node  Address         Status  Type    Build  Protocol  DC   Segment\nA     127.0.0.1:8301  alive   server  1.7.3  2         dc1  <all>\n\
-        b     127.0.0.2:8301  left    client  1.7.3  2         dc1  <default>\nc     127.0.0.3:8301  alive   client  1.7.3  2         dc1  <default>\n";
+    let tasks = json!([
+        {"id": "app.1", "appId": "/app", "state": "TASK_RUNNING"},
+        {"id": "app.2", "state": "TASK_KILLED"},
+        {"id": "app.3", "state": "TASK_UNREACHABLE"},
+    ]);
+    let member = |name: &str, status: u64| json!({"Name": name, "Addr": "127.0.0.1", "Status": status});
     let of_nomad = format!("{} {}", task(2), task(4));
     let cases = [
         (allocs, "live", &*of_nomad),
@@ -178,7 +204,7 @@ fn nomad_marathon_members_and_plain_lists() {
             "app-2 app-4",
         ),
         ("app.1\napp.3\n".into(), "tasks=live", "app-2 app-4"),
-        (members.into(), "live --before-index 9", "db-b"),
+        (MEMBERS.into(), "live --before-index 9", "db-b"),
         (json!([member("a", 1), member("b", 4), member("c", 2)]).to_string(), "live", "db-b"),
         ("a\nc\n".into(), "nodes=live", "db-b"),
         ("job\nnomad-client\nApp\n".into(), "services=live", "db-b db-c db-x"),

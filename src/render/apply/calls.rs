@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::{
     apply::agents::{AgentCall, Host, encoded},
-    units::shell_word,
+    render::shell::shell_word,
 };
 
 const SCRIPT_HEAD: &str = r#"#!/bin/sh
