@@ -108,11 +108,18 @@ fn growth_is_charged_to_its_service_and_projected() {
     };
     desk.put("a", keys(0).taken(1000, 24).archive())
         .put("b", keys(10).taken(1000 + 8_640_000_000, 0).archive());
-    let report = desk.run("diff a b --target 1.10.12 --max-rss 80MiB --format json").exits(1).json();
+    // A restore starts at 69 MiB and takes 0.2 s, and each byte of a value costs 1.1.
+    let term =
+        |peak: f64, micros: f64| json!({"peak": peak, "live": 0, "micros": micros, "basis": "measured"});
+    let terms = json!({"base": term(72_351_744.0, 200_000.0), "payload_bytes": term(1.1, 0.0)});
+    let profile =
+        json!({"format": "snaptool-profile", "format_version": 1, "consul": "1.10.12", "terms": terms});
+    desk.put("profile", profile.to_string());
+    let report = desk.run("diff a b --profile profile --max-rss 80MiB --format json").exits(1).json();
     let (growth, outlook) = (&report["growth"], &report["growth"]["restore"]);
     assert_eq!(
         (&growth["writes_per_second"], &outlook["exceeds_at"], &outlook["writes_during_restore"]),
         (&json!(100_000.0), &json!("2027-01-04T00:00:00Z"), &json!(20_000))
     );
-    desk.run("diff a b --target 1.10.12").says("is too few").says("Set it to 80000");
+    desk.run("diff a b --profile profile").says("is too few").says("Set it to 80000");
 }

@@ -33,12 +33,31 @@ fn the_large_sample_costs_what_it_did_on_each_version() {
     for (target, measured, basis) in [
         ("1.7.3", 430.0, "measured"),
         ("1.10.12", 7373.0, "measured"),
-        ("1.12.0", 7373.0, "inferred"),
-        ("1.14.8", 536.0, "inferred"),
+        ("1.12.0", 8090.0, "measured"),
+        ("1.14.7", 8539.0, "measured"),
+        ("1.14.8", 519.0, "inferred"),
     ] {
         let restore = &Desk::new().json(&format!("inspect '{file}' --target {target}"))["restore"];
         assert!((peak(restore) / measured - 1.0).abs() < 0.12, "{target}: {restore}");
         assert_eq!(restore["basis"], basis);
+    }
+}
+
+#[test]
+fn a_version_without_a_profile_takes_the_nearest_that_behaves_like_it() {
+    let desk = Desk::new();
+    for (target, measured_on) in [
+        ("1.9.17", "1.10.12"),
+        ("1.11.11", "1.12.0"),
+        ("1.13.9", "1.13.9"),
+        ("1.14.0", "1.14.7"),
+        ("1.14.8", "1.14.11"),
+        ("1.15.2", "1.14.7"),
+        ("1.22.0", "1.14.11"),
+    ] {
+        let restore = &desk.json(&format!("inspect @v1.7.3/rich.snap --target {target}"))["restore"];
+        assert_eq!(restore["measured_on"], measured_on, "{target}");
+        assert_eq!(restore["basis"], if target == measured_on { "measured" } else { "inferred" });
     }
 }
 

@@ -10,11 +10,11 @@ use crate::{
         versions::{Release, Version},
     },
     error::{Error, Result},
+    hint::{Hint, OwnFile},
     versioned_json::{self, Format},
 };
 
-pub(crate) const FORMAT: Format =
-    Format { name: "snaptool-profile", version: 1, maker: "snaptool bench calibrate" };
+pub(crate) const FORMAT: Format = Format::new(OwnFile::Profile, 1);
 
 /// How a figure is known.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -69,7 +69,7 @@ impl Profile {
             return Ok(profile);
         }
         Err(Error::invalid(format!("{name} lacks the idle server's term, or has a negative or absurd one"))
-            .hint(FORMAT.remake()))
+            .suggest(Hint::Remake(OwnFile::Profile)))
     }
 
     /// The nearest measured version's profile, with every term marked inferred unless it is this one.
