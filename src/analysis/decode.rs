@@ -8,13 +8,14 @@ use crate::{
         entry::Entry,
         name_table::{Id, Table},
         names::same_name,
-        present::Secrets,
         tables::RecordType,
         views::{register::Part, row::Row},
     },
     error::{Error, Result},
+    hint::{LookupHint, Setting},
     product::any::{Content, Item, View, type_name},
     scan::framing::Product,
+    secrets::Secrets,
     text::Binary,
     wire::WireError,
 };
@@ -32,30 +33,37 @@ pub(crate) fn is_type_named(name: &str, typed: &str) -> bool {
     name == typed || name.strip_suffix('s') == Some(&typed) || typed.strip_suffix('s') == Some(&name)
 }
 
+/// What people call the types whose own names are long.
+const SHORT_NAMES: [(&str, RecordType); 4] = [
+    ("token", RecordType::TOKEN),
+    ("policy", RecordType::POLICY),
+    ("query", RecordType::QUERY),
+    ("coordinate", RecordType::COORDINATES),
+];
+
 impl Kind {
     pub fn parse(text: &str, product: Product) -> Result<Self> {
-        let is_named = |name: &str| is_type_named(name, text);
-        let short = [
-            ("token", RecordType::TOKEN),
-            ("policy", RecordType::POLICY),
-            ("query", RecordType::QUERY),
-            ("coordinate", RecordType::COORDINATES),
-        ];
-        let by_name = || (0..=u8::MAX).find(|&byte| is_named(&type_name(product, byte)));
-        let of_consul = || {
-            let by_short_name = short
-                .into_iter()
-                .find(|(name, _)| is_named(name))
-                .map(|(_, record_type)| Self::Type(record_type.into()));
-            by_short_name
-                .or(Part::ALL.into_iter().find(|part| is_named(part.plural())).map(Self::Part))
-                .filter(|_| product == Product::Consul)
-        };
-        text.parse().ok().or_else(by_name).map(Self::Type).or_else(of_consul).ok_or_else(|| {
-            let parts = if product == Product::Consul { ", or node, service, sidecar or check" } else { "" };
-            Error::invalid(format!("--type {text}: {product} has no such type"))
-                .hint(format!("Give a type as `snaptool inspect` names it, or its number{parts}."))
+        Self::find(text, product).ok_or_else(|| {
+            Error::invalid(format!("{text}: {product} has no such type"))
+                .about(Setting::RecordType)
+                .suggest(LookupHint::ListTypes { has_catalog_parts: product == Product::Consul })
         })
+    }
+
+    fn find(text: &str, product: Product) -> Option<Self> {
+        if let Ok(byte) = text.parse() {
+            return Some(Self::Type(byte));
+        }
+        if let Some(byte) = (0..=u8::MAX).find(|&byte| is_type_named(&type_name(product, byte), text)) {
+            return Some(Self::Type(byte));
+        }
+        if product != Product::Consul {
+            return None;
+        }
+        if let Some((_, record_type)) = SHORT_NAMES.into_iter().find(|(name, _)| is_type_named(name, text)) {
+            return Some(Self::Type(record_type.into()));
+        }
+        Part::ALL.into_iter().find(|part| is_type_named(part.plural(), text)).map(Self::Part)
     }
 }
 
@@ -115,7 +123,7 @@ impl Filter {
         let (nodes, service, key) = match &item.view {
             View::Consul(entry) => return self.passes_consul(entry),
             View::Nomad(_, view) => ([view.node, view.id], view.service, view.job),
-            View::Vault(view) => (Default::default(), Default::default(), view.key),
+            View::Vault(view) => ([&[][..]; 2], &[][..], view.key),
         };
         let passes =
             allows(&self.kinds, |kind| matches!(kind, Kind::Type(byte) if *byte == item.type_byte()))
@@ -138,15 +146,18 @@ impl Filter {
             }
             _ => false,
         };
-        let is_under = |prefix: &Vec<u8>| matches!(entry.row, Row::Kv(kv) | Row::Tombstone(kv) if kv.key.starts_with(prefix));
+        let is_under = |prefix: &Vec<u8>| match entry.row {
+            Row::Kv(kv) | Row::Tombstone(kv) => kv.key.starts_with(prefix),
+            _ => false,
+        };
+        if !(allows(&self.kinds, is_kind) && allows(&self.nodes, is_node) && allows(&self.prefixes, is_under))
+        {
+            return Passes::No;
+        }
+        if self.services.is_empty() || self.names_service(entry) {
+            return Passes::Yes;
+        }
         match entry.row {
-            _ if !(allows(&self.kinds, is_kind)
-                && allows(&self.nodes, is_node)
-                && allows(&self.prefixes, is_under)) =>
-            {
-                Passes::No
-            }
-            _ if self.services.is_empty() || self.names_service(entry) => Passes::Yes,
             Row::Register(register) if register.checks.iter().any(|check| !check.service_id.is_empty()) => {
                 Passes::WithItsInstance
             }
@@ -184,15 +195,19 @@ pub(crate) fn stamp(entry: &Entry<'_>, last_index: u64) -> String {
         record.type_byte().into(),
         entry.row.highest_index(),
     ];
-    numbers.iter().for_each(|number| digest.write(&number.to_be_bytes()));
+    for number in numbers {
+        digest.write(&number.to_be_bytes());
+    }
     match entry.row {
         Row::Register(register) => {
-            let ids = register
-                .service
-                .map(|service| service.id)
-                .into_iter()
-                .chain(register.checks.iter().map(|check| check.id));
-            [register.node.name, register.node.id].into_iter().chain(ids).for_each(|name| digest.write(name));
+            digest.write(register.node.name);
+            digest.write(register.node.id);
+            if let Some(service) = register.service {
+                digest.write(service.id);
+            }
+            for check in register.checks {
+                digest.write(check.id);
+            }
         }
         Row::Kv(kv) | Row::Tombstone(kv) => {
             digest.write(kv.key.get(..kv.key.len().saturating_sub(kv.session.len())).unwrap_or_default())

@@ -11,13 +11,43 @@ use super::{
     input::{self, FileArg, Reading},
 };
 use crate::{
-    analysis::export::{Exported, bodies, kv, peers},
+    analysis::export::{Exported, Omission, bodies, kv, peers},
     archive::source::Source,
     edit::output::Destination,
     error::Result,
     render::json,
     text::Safe,
+    units::{counted, some_of},
 };
+
+const EXAMPLES: &str = "\
+Examples:
+  snaptool export kv backup.snap --prefix app/ | consul kv import -
+  snaptool export value backup.snap app/config";
+
+const KV_EXAMPLES: &str = "\
+Examples:
+  snaptool export kv backup.snap --prefix app/ | consul kv import -";
+
+const VALUE_EXAMPLES: &str = "\
+Examples:
+  snaptool export value backup.snap app/config > config.json";
+
+const SERVICES_EXAMPLES: &str = "\
+Examples:
+  snaptool export services backup.snap --service web |
+    while read -r body; do
+      curl -X PUT -d \"$body\" localhost:8500/v1/catalog/register
+    done";
+
+const CONFIG_EXAMPLES: &str = "\
+Examples:
+  snaptool export config backup.snap |
+    while read -r entry; do printf %s \"$entry\" | consul config write -; done";
+
+const PEERS_EXAMPLES: &str = "\
+Examples:
+  snaptool export peers /opt/consul --healthy-only > peers.json";
 
 const RECOVERY: &str = "\
 To recover with this file:
@@ -30,12 +60,10 @@ A server that is left out must not start again with its old data. Health is as o
 
 /// Get keys, services, config entries or servers out of a snapshot
 #[derive(clap::Subcommand)]
-#[command(
-    after_help = "Examples:\n  snaptool export kv backup.snap --prefix app/ | consul kv import -\n  snaptool export value backup.snap app/config"
-)]
+#[command(after_help = EXAMPLES)]
 pub(super) enum Command {
     /// Keys and values, as the JSON that `consul kv import` reads
-    #[command(after_help = "Examples:\n  snaptool export kv backup.snap --prefix app/ | consul kv import -")]
+    #[command(after_help = KV_EXAMPLES)]
     Kv {
         #[command(flatten)]
         file: FileArg,
@@ -46,7 +74,7 @@ pub(super) enum Command {
         to: To,
     },
     /// The bytes of one value
-    #[command(after_help = "Examples:\n  snaptool export value backup.snap app/config > config.json")]
+    #[command(after_help = VALUE_EXAMPLES)]
     Value {
         /// The snapshot, in any form
         file: PathBuf,
@@ -61,9 +89,7 @@ pub(super) enum Command {
         to: To,
     },
     /// Nodes, instances and checks, one body for /v1/catalog/register on each line
-    #[command(
-        after_help = "Examples:\n  snaptool export services backup.snap --service web |\n    while read -r body; do\n      curl -X PUT -d \"$body\" localhost:8500/v1/catalog/register\n    done"
-    )]
+    #[command(after_help = SERVICES_EXAMPLES)]
     Services {
         #[command(flatten)]
         file: FileArg,
@@ -74,9 +100,7 @@ pub(super) enum Command {
         to: To,
     },
     /// Config entries, one for `consul config write` on each line
-    #[command(
-        after_help = "Examples:\n  snaptool export config backup.snap |\n    while read -r entry; do printf %s \"$entry\" | consul config write -; done"
-    )]
+    #[command(after_help = CONFIG_EXAMPLES)]
     Config {
         #[command(flatten)]
         file: FileArg,
@@ -90,7 +114,7 @@ pub(super) enum Command {
         to: To,
     },
     /// A peers.json, for a cluster that has lost its quorum
-    #[command(after_help = "Examples:\n  snaptool export peers /opt/consul --healthy-only > peers.json")]
+    #[command(after_help = PEERS_EXAMPLES)]
     Peers {
         #[command(flatten)]
         file: FileArg,
@@ -115,11 +139,32 @@ pub(super) struct To {
     force: bool,
 }
 
+fn describe_omission(omission: &Omission) -> String {
+    match omission {
+        Omission::KeysNotUtf8(keys) => format!(
+            "Left out, because JSON can't hold a key that is not UTF-8: {}. `snaptool export value` reads \
+             those.",
+            some_of(keys, 5)
+        ),
+        Omission::Locks(locks) => {
+            format!("An import does not bring locks back: {} held here.", counted(*locks, "lock"))
+        }
+        Omission::NoKey => "No key matches.".into(),
+        Omission::ConsulsOwn(records) => format!(
+            "Left out {}: servers' own services, serfHealth checks and peers' rows, which Consul makes \
+             itself.",
+            counted(*records, "record")
+        ),
+        Omission::NoConfigEntry => "No config entry matches.".into(),
+    }
+}
+
 impl To {
-    fn run(
+    fn run<W>(
         self,
         source: Source,
-        export: impl FnOnce(&Source, &mut (dyn Write + Send)) -> Result<Exported>,
+        describe: fn(&W) -> String,
+        export: impl FnOnce(&Source, &mut (dyn Write + Send)) -> Result<Exported<W>>,
     ) -> Result<Status> {
         let exported = match self.output {
             None => console::stream_out(|out| export(&source, out))?,
@@ -134,53 +179,74 @@ impl To {
         };
         let Some(Exported { scanned, warnings }) = exported else { return Ok(Status::Fine) };
         let status = input::report_faults(source, &scanned.integrity);
-        warnings.iter().for_each(|warning| console::tell("warning", warning));
+        for warning in &warnings {
+            console::tell("warning", &describe(warning));
+        }
         Ok(status)
     }
+}
+
+fn write_pairs(
+    source: &Source,
+    prefixes: &[Vec<u8>],
+    mut out: &mut (dyn Write + Send),
+) -> Result<Exported<Omission>> {
+    let mut is_first = true;
+    let exported = kv::pairs(source, prefixes, |pair| {
+        out.write_all(if is_first { b"[\n " } else { b"," }).map_err(unwritable)?;
+        is_first = false;
+        json::write_line(pair, &mut out).map_err(unwritable)
+    })?;
+    writeln!(out, "{}", if is_first { "[]" } else { "]" }).map_err(unwritable)?;
+    Ok(exported)
+}
+
+/// A terminal gets the value as text that it won't act on.
+fn write_value(value: &[u8], is_terminal: bool, out: &mut dyn Write) -> io::Result<()> {
+    if !is_terminal {
+        return out.write_all(value);
+    }
+    for line in value.strip_suffix(b"\n").unwrap_or(value).split(|&byte| byte == b'\n') {
+        writeln!(out, "{}", Safe(line))?;
+    }
+    Ok(())
 }
 
 impl Command {
     pub fn run(self) -> Result<Status> {
         match self {
-            Self::Kv { file, prefix, to } => to.run(file.open_for_streaming()?, |source, mut out| {
-                let mut lead = "[\n ";
-                let exported = kv::pairs(source, &input::names(prefix), |pair| {
-                    out.write_all(std::mem::replace(&mut lead, ",").as_bytes())
-                        .and_then(|()| json::write_line(pair, &mut out))
-                        .map_err(unwritable)
-                })?;
-                writeln!(out, "{}", if lead == "," { "]" } else { "[]" })
-                    .map(|()| exported)
-                    .map_err(unwritable)
-            }),
-            Self::Value { file, key, namespace, reading, to } => {
-                let is_shown = to.output.is_none() && io::stdout().is_terminal();
-                to.run(reading.open(&file)?, |source, out| {
-                    let (value, exported) = kv::value(source, key.as_encoded_bytes(), namespace.as_deref())?;
-                    let mut lines = value.strip_suffix(b"\n").unwrap_or(&value).split(|&byte| byte == b'\n');
-                    if is_shown {
-                        lines.try_for_each(|line| writeln!(out, "{}", Safe(line)))
-                    } else {
-                        out.write_all(&value)
-                    }
-                    .map(|()| exported)
-                    .map_err(unwritable)
+            Self::Kv { file, prefix, to } => {
+                to.run(file.open_for_streaming()?, describe_omission, |source, out| {
+                    write_pairs(source, &input::names(prefix), out)
                 })
             }
-            Self::Services { file, service, to } => to.run(file.open_for_streaming()?, |source, mut out| {
-                bodies::services(source, &input::names(service), |body| {
-                    json::write_line(body, &mut out).map_err(unwritable)
+            Self::Value { file, key, namespace, reading, to } => {
+                let is_terminal = to.output.is_none() && io::stdout().is_terminal();
+                to.run(reading.open(&file)?, describe_omission, |source, out| {
+                    let (value, exported) = kv::value(source, key.as_encoded_bytes(), namespace.as_deref())?;
+                    write_value(&value, is_terminal, out).map_err(unwritable)?;
+                    Ok(exported)
                 })
-            }),
-            Self::Config { file, kind, name, to } => to.run(file.open_for_streaming()?, |source, mut out| {
-                bodies::config(source, kind.as_deref(), name.as_deref(), |entry| {
-                    json::write_line(entry, &mut out).map_err(unwritable)
+            }
+            Self::Services { file, service, to } => {
+                to.run(file.open_for_streaming()?, describe_omission, |source, mut out| {
+                    bodies::services(source, &input::names(service), |body| {
+                        json::write_line(body, &mut out).map_err(unwritable)
+                    })
                 })
-            }),
+            }
+            Self::Config { file, kind, name, to } => {
+                to.run(file.open_for_streaming()?, describe_omission, |source, mut out| {
+                    bodies::config(source, kind.as_deref(), name.as_deref(), |entry| {
+                        json::write_line(entry, &mut out).map_err(unwritable)
+                    })
+                })
+            }
             Self::Peers { file, without, healthy_only, to } => {
-                let status = to.run(file.open_with_log()?, |source, mut out| {
+                let status = to.run(file.open_with_log()?, ToString::to_string, |source, mut out| {
                     let (peers, exported) = peers::peers(source, &without, healthy_only)?;
-                    json::write(&peers, &mut out).map(|()| exported).map_err(unwritable)
+                    json::write(&peers, &mut out).map_err(unwritable)?;
+                    Ok(exported)
                 })?;
                 console::tell("note", RECOVERY);
                 Ok(status)

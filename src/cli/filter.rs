@@ -5,9 +5,9 @@ use std::ffi::OsString;
 use super::input;
 use crate::{
     analysis::decode::{Filter, Kind},
-    consul::present::Secrets,
     error::Result,
     scan::framing::Product,
+    secrets::Secrets,
 };
 
 #[derive(clap::Args)]

@@ -7,11 +7,15 @@ use super::{
 };
 use crate::{edit::redact::redact, error::Result};
 
+const EXAMPLES: &str = "\
+Examples:
+  snaptool redact backup.snap -o shareable.snap
+
+It costs the same to restore. Names stay.";
+
 /// Write a copy to share, with its secrets and KV values replaced
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  snaptool redact backup.snap -o shareable.snap\n\nIt costs the same to restore. Names stay."
-)]
+#[command(after_help = EXAMPLES)]
 pub(super) struct Args {
     #[command(flatten)]
     file: FileArg,

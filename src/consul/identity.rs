@@ -7,7 +7,6 @@ use sha2::{Digest, Sha256};
 use super::{
     entry::Entry,
     names::{self, Scope, unless_default},
-    present::{masked_key, masked_session},
     tables::{Key, RowIdentity},
     views::{
         on_demand::{FreeVirtualIp, Identified, VirtualIp},
@@ -15,6 +14,7 @@ use super::{
     },
 };
 use crate::{
+    secrets::{masked_deleted_key, masked_flagged_key, masked_session},
     text::Text,
     wire::{
         cursor::Cursor,
@@ -125,7 +125,8 @@ impl<'a> Identity<'a> {
     /// For people. It holds no secret.
     pub fn label(&self, entry: &Entry<'_>) -> Text {
         let name = match (entry.row, self.name, self.parts) {
-            (Row::Kv(kv), ..) => masked_key(kv.key, kv.session),
+            (Row::Kv(kv), ..) => masked_flagged_key(kv.key, kv.session, kv.flags),
+            (Row::Tombstone(kv), ..) => masked_deleted_key(kv.key),
             (Row::Session(session), Some([]), _) => masked_session(session.id).into(),
             (_, Some([]), _) => entry.record_type().to_string().into(),
             (_, Some(name), _) | (_, None, [name, []]) => name.into(),

@@ -52,12 +52,11 @@ impl<'a> IndexKey<'a> {
         ];
         let mut key = Vec::new();
         for (label, part, if_empty) in parts {
-            if let Some(part) = part {
-                key.extend(
-                    [label.as_bytes(), b".", if part.is_empty() { if_empty.as_bytes() } else { part }, b":"]
-                        .concat(),
-                );
-            }
+            let Some(part) = part else { continue };
+            key.extend_from_slice(label.as_bytes());
+            key.push(b'.');
+            key.extend_from_slice(if part.is_empty() { if_empty.as_bytes() } else { part });
+            key.push(b':');
         }
         [key, self.name.clone()].concat()
     }

@@ -1,4 +1,6 @@
 //! Consul's versions and editions, and the name of every boundary between versions.
+//!
+//! The versions of a single field stand beside that field, in `tables`.
 
 use std::{fmt, ops::Range, str::FromStr};
 
@@ -22,6 +24,11 @@ impl Version {
 
     pub const fn earlier(self) -> Versions {
         Self::ALL.start..self
+    }
+
+    /// Whether it is `first` or a later patch release of that line.
+    pub fn is_in_line_from(self, first: Self) -> bool {
+        (self.0, self.1) == (first.0, first.1) && self >= first
     }
 
     pub fn is_newer_than_known(self) -> bool {
@@ -59,6 +66,14 @@ pub(crate) const RESTORES_PEERING_SECRET: Versions = since(1, 13, 0);
 pub(crate) const RESTORES_RESOURCE: Versions = since(1, 16, 0);
 pub(crate) const RESTORES_LEGACY_ACLS: Versions = Version(0, 4, 0)..NEEDS_ACCESSOR.start;
 pub(crate) const RESTORES_ACL_BOOTSTRAP: Versions = Version(0, 9, 1)..NEEDS_ACCESSOR.start;
+
+// The versions that apply a command of the raft log, where they are not those that restore its type.
+pub(crate) const APPLIES_LEGACY_ACLS: Versions = RESTORES_LEGACY_ACLS.start.onward();
+pub(crate) const APPLIES_TXN: Versions = since(0, 7, 0);
+pub(crate) const APPLIES_CA_LEAF: Versions = since(1, 4, 1);
+pub(crate) const APPLIES_MANUAL_VIRTUAL_IPS: Versions = since(1, 16, 0);
+/// The versions whose log entries carry the time at which they were appended.
+pub(crate) const HAS_LOG_TIMES: Versions = since(1, 10, 0);
 
 // The versions that restore each family of config entries.
 pub(crate) const HAS_DEFAULTS_ENTRIES: Versions = since(1, 5, 0);

@@ -6,6 +6,13 @@ use super::Hint;
 pub(crate) enum LookupHint {
     ListServices,
     ListKeyPrefixes,
+    /// The name is that of no record type.
+    ListTypes {
+        has_catalog_parts: bool,
+    },
+    /// Several namespaces have the key.
+    ChooseNamespace,
+    RepairBeforeRedacting,
 }
 
 impl From<LookupHint> for Hint {

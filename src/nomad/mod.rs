@@ -17,17 +17,39 @@ use crate::{
 pub(crate) struct Type(pub u8);
 
 /// By type byte: the name that Nomad's `inspect` prints, and the fields that identify a row.
-#[rustfmt::skip]
 const TYPES: [(&str, &[&str]); 32] = [
-    ("Node", &["ID"]), ("Job", &["ID"]), ("Index", &["Key"]), ("Eval", &["ID"]), ("Alloc", &["ID"]),
-    ("TimeTable", &[]), ("PeriodicLaunch", &["ID"]), ("JobSummary", &["JobID"]), ("VaultAccessor", &["Accessor"]),
-    ("JobVersion", &["ID", "Version"]), ("Deployment", &["ID"]), ("ACLPolicy", &["Name"]),
-    ("ACLToken", &["AccessorID"]), ("SchedulerConfig", &[]), ("ClusterMetadata", &[]),
-    ("ServiceIdentityTokenAccessor", &["AccessorID"]), ("ScalingPolicy", &["ID"]), ("CSIPlugin", &["ID"]),
-    ("CSIVolume", &["ID"]), ("ScalingEvents", &["JobID"]), ("EventSink", &["ID"]), ("ServiceRegistration", &["ID"]),
-    ("Variables", &["Path"]), ("VariablesQuota", &[]), ("RootKeyMeta", &["KeyID"]), ("ACLRole", &["ID"]),
-    ("ACLAuthMethod", &["Name"]), ("ACLBindingRule", &["ID"]), ("NodePool", &["Name"]),
-    ("JobSubmission", &["JobID", "Version"]), ("WrappedRootKeys", &["KeyID"]), ("HostVolumeSnapshot", &["ID"]),
+    ("Node", &["ID"]),
+    ("Job", &["ID"]),
+    ("Index", &["Key"]),
+    ("Eval", &["ID"]),
+    ("Alloc", &["ID"]),
+    ("TimeTable", &[]),
+    ("PeriodicLaunch", &["ID"]),
+    ("JobSummary", &["JobID"]),
+    ("VaultAccessor", &["Accessor"]),
+    ("JobVersion", &["ID", "Version"]),
+    ("Deployment", &["ID"]),
+    ("ACLPolicy", &["Name"]),
+    ("ACLToken", &["AccessorID"]),
+    ("SchedulerConfig", &[]),
+    ("ClusterMetadata", &[]),
+    ("ServiceIdentityTokenAccessor", &["AccessorID"]),
+    ("ScalingPolicy", &["ID"]),
+    ("CSIPlugin", &["ID"]),
+    ("CSIVolume", &["ID"]),
+    ("ScalingEvents", &["JobID"]),
+    ("EventSink", &["ID"]),
+    ("ServiceRegistration", &["ID"]),
+    ("Variables", &["Path"]),
+    ("VariablesQuota", &[]),
+    ("RootKeyMeta", &["KeyID"]),
+    ("ACLRole", &["ID"]),
+    ("ACLAuthMethod", &["Name"]),
+    ("ACLBindingRule", &["ID"]),
+    ("NodePool", &["Name"]),
+    ("JobSubmission", &["JobID", "Version"]),
+    ("WrappedRootKeys", &["KeyID"]),
+    ("HostVolumeSnapshot", &["ID"]),
 ];
 
 impl Type {
@@ -94,47 +116,15 @@ pub(crate) fn is_terminal_alloc(desired: &[u8], client: &[u8]) -> bool {
     is_any(desired, &["stop", "evict"]) || is_any(client, &["complete", "failed", "lost"])
 }
 
-/// Users put credentials in all of these, and a job is also inside each of its allocations.
-pub(crate) fn is_secret_key(key: &[u8]) -> bool {
-    const KEYS: [&str; 28] = [
-        "Args",
-        "AuthToken",
-        "Body",
-        "Config",
-        "ConsulToken",
-        "Data",
-        "EmbeddedTmpl",
-        "Env",
-        "GetterHeaders",
-        "GetterOptions",
-        "GetterSource",
-        "Header",
-        "KeyEncryptionKey",
-        "LeaderACL",
-        "Lock",
-        "Meta",
-        "MountFlags",
-        "Options",
-        "Parameters",
-        "Payload",
-        "SecretID",
-        "Secrets",
-        "SignedIdentities",
-        "Source",
-        "VariableFlags",
-        "Variables",
-        "VaultToken",
-        "WrappedKeys",
-    ];
-    KEYS.iter().any(|known| known.as_bytes() == key) || key.ends_with(b"Meta") || key.ends_with(b"Secret")
-}
+/// Until the log has moved to `secrets`.
+pub(crate) use crate::secrets::is_nomad_secret as is_secret_key;
 
 impl<'a> View<'a> {
     pub fn read(record: Record<'a>) -> WireResult<Self> {
-        let (kind, mut view, mut cursor) =
-            (Type(record.type_byte()), Self::default(), Cursor::new(record.body()));
+        let kind = Type(record.type_byte());
+        let mut view = Self::default();
         let Some((_, identifying)) = kind.row().filter(|_| kind != Type::TIME_TABLE) else { return Ok(view) };
-        cursor.fields(|cursor, key| {
+        Cursor::new(record.body()).fields(|cursor, key| {
             // Nested values are most of a record, and this passes them fastest.
             let value = cursor.jump()?;
             let text = || Cursor::new(value).text().unwrap_or_default();
@@ -160,11 +150,11 @@ impl<'a> View<'a> {
                 b"Status" => view.status = text(),
                 _ => {}
             }
-            identifying
-                .iter()
-                .zip(&mut view.identity)
-                .filter(|(field, _)| field.as_bytes() == key)
-                .for_each(|(_, slot)| *slot = value);
+            for (field, slot) in identifying.iter().zip(&mut view.identity) {
+                if field.as_bytes() == key {
+                    *slot = value;
+                }
+            }
             Ok(())
         })?;
         if matches!(kind, Type::JOB | Type::JOB_VERSION | Type::PERIODIC_LAUNCH) {
@@ -194,36 +184,89 @@ impl<'a> View<'a> {
 
     /// Its namespace and identifying fields, joined by slashes.
     pub fn name(&self) -> Vec<u8> {
-        let fields = self.identity.iter().filter_map(|value| match Cursor::new(value).token().ok()? {
-            Token::Raw(text) => Some(text.to_vec()),
-            Token::Uint(version) => Some(format!("v{version}").into()),
-            _ => None,
-        });
-        bstr::join(
-            "/",
-            Some(self.namespace.to_vec()).filter(|namespace| !namespace.is_empty()).into_iter().chain(fields),
-        )
+        let mut parts = Vec::new();
+        if !self.namespace.is_empty() {
+            parts.push(self.namespace.to_vec());
+        }
+        for encoded in self.identity {
+            match Cursor::new(encoded).token() {
+                Ok(Token::Raw(text)) => parts.push(text.to_vec()),
+                Ok(Token::Uint(version)) => parts.push(format!("v{version}").into()),
+                _ => {}
+            }
+        }
+        bstr::join("/", parts)
     }
 }
 
 /// By the type byte of a log entry, which is not that of a snapshot's record.
-#[rustfmt::skip]
 const COMMANDS: [&str; 66] = [
-    "NodeRegister", "NodeDeregister", "NodeUpdateStatus", "NodeUpdateDrain", "JobRegister", "JobDeregister",
-    "EvalUpdate", "EvalDelete", "AllocUpdate", "AllocClientUpdate", "ReconcileJobSummaries",
-    "VaultAccessorRegister", "VaultAccessorDeregister", "ApplyPlanResults", "DeploymentStatusUpdate",
-    "DeploymentPromote", "DeploymentAllocHealth", "DeploymentDelete", "JobStability", "ACLPolicyUpsert",
-    "ACLPolicyDelete", "ACLTokenUpsert", "ACLTokenDelete", "ACLTokenBootstrap", "Autopilot", "UpsertNodeEvents",
-    "JobBatchDeregister", "AllocUpdateDesiredTransition", "NodeUpdateEligibility", "BatchNodeUpdateDrain",
-    "SchedulerConfig", "NodeBatchDeregister", "ClusterMetadata", "ServiceIdentityAccessorRegister",
-    "ServiceIdentityAccessorDeregister", "CSIVolumeRegister", "CSIVolumeDeregister", "CSIVolumeClaim",
-    "ScalingEventRegister", "CSIVolumeClaimBatch", "CSIPluginDelete", "EventSinkUpsert", "EventSinkDelete",
-    "BatchEventSinkUpdateProgress", "OneTimeTokenUpsert", "OneTimeTokenDelete", "OneTimeTokenExpire",
-    "ServiceRegistrationUpsert", "ServiceRegistrationDeleteByID", "ServiceRegistrationDeleteByNodeID",
-    "VarApplyState", "RootKeyMetaUpsert", "RootKeyDelete", "ACLRolesUpsert", "ACLRolesDelete",
-    "ACLAuthMethodsUpsert", "ACLAuthMethodsDelete", "ACLBindingRulesUpsert", "ACLBindingRulesDelete",
-    "NodePoolUpsert", "NodePoolDelete", "JobVersionTag", "WrappedRootKeysUpsert", "Unknown(63)",
-    "NamespaceUpsert", "NamespaceDelete",
+    "NodeRegister",
+    "NodeDeregister",
+    "NodeUpdateStatus",
+    "NodeUpdateDrain",
+    "JobRegister",
+    "JobDeregister",
+    "EvalUpdate",
+    "EvalDelete",
+    "AllocUpdate",
+    "AllocClientUpdate",
+    "ReconcileJobSummaries",
+    "VaultAccessorRegister",
+    "VaultAccessorDeregister",
+    "ApplyPlanResults",
+    "DeploymentStatusUpdate",
+    "DeploymentPromote",
+    "DeploymentAllocHealth",
+    "DeploymentDelete",
+    "JobStability",
+    "ACLPolicyUpsert",
+    "ACLPolicyDelete",
+    "ACLTokenUpsert",
+    "ACLTokenDelete",
+    "ACLTokenBootstrap",
+    "Autopilot",
+    "UpsertNodeEvents",
+    "JobBatchDeregister",
+    "AllocUpdateDesiredTransition",
+    "NodeUpdateEligibility",
+    "BatchNodeUpdateDrain",
+    "SchedulerConfig",
+    "NodeBatchDeregister",
+    "ClusterMetadata",
+    "ServiceIdentityAccessorRegister",
+    "ServiceIdentityAccessorDeregister",
+    "CSIVolumeRegister",
+    "CSIVolumeDeregister",
+    "CSIVolumeClaim",
+    "ScalingEventRegister",
+    "CSIVolumeClaimBatch",
+    "CSIPluginDelete",
+    "EventSinkUpsert",
+    "EventSinkDelete",
+    "BatchEventSinkUpdateProgress",
+    "OneTimeTokenUpsert",
+    "OneTimeTokenDelete",
+    "OneTimeTokenExpire",
+    "ServiceRegistrationUpsert",
+    "ServiceRegistrationDeleteByID",
+    "ServiceRegistrationDeleteByNodeID",
+    "VarApplyState",
+    "RootKeyMetaUpsert",
+    "RootKeyDelete",
+    "ACLRolesUpsert",
+    "ACLRolesDelete",
+    "ACLAuthMethodsUpsert",
+    "ACLAuthMethodsDelete",
+    "ACLBindingRulesUpsert",
+    "ACLBindingRulesDelete",
+    "NodePoolUpsert",
+    "NodePoolDelete",
+    "JobVersionTag",
+    "WrappedRootKeysUpsert",
+    "Unknown(63)",
+    "NamespaceUpsert",
+    "NamespaceDelete",
 ];
 
 pub(crate) fn command_name(type_byte: u8) -> String {

@@ -7,7 +7,8 @@ use super::schemaless::Schemaless;
 use crate::{
     consul::{
         entry::{self, FieldCheck, MAX_FLAWS},
-        present::{MASK, Presented, Secrets},
+        field_check::FitChecker,
+        present::{Disclosure, Presented},
     },
     error::Result,
     finding::{Code, Finding},
@@ -18,6 +19,7 @@ use crate::{
         pass::{Pass, Scanned},
         pipeline::Mapper,
     },
+    secrets::{MASK, Secrets, is_nomad_secret},
     text::{Binary, Safe},
     vault,
     wire::{WireError, WireResult, cursor::Cursor, value::Value},
@@ -37,6 +39,8 @@ pub(crate) struct Item<'a> {
     pub view: View<'a>,
     /// Why the view is empty, unless it is Consul's, which keeps its own.
     flaw: Option<WireError>,
+    /// Whether it fits its type, if that has been checked.
+    fits: Option<bool>,
 }
 
 /// A record's content, for serde.
@@ -73,7 +77,24 @@ impl<'a> Item<'a> {
                 |view| (View::Vault(view), None),
             ),
         };
-        Self { record, view, flaw }
+        Self { record, view, flaw, fits: None }
+    }
+
+    /// Checks it ahead with the checker of its batch, which is faster than one of its own.
+    pub fn check_fit(&mut self, checker: &mut FitChecker<'a>) {
+        self.fits = Some(self.fits_by(checker));
+    }
+
+    /// Whether we know where its secrets are. If not, they may be in its name too.
+    pub fn fits_its_type(&self) -> bool {
+        self.fits.unwrap_or_else(|| self.fits_by(&mut FitChecker::default()))
+    }
+
+    fn fits_by(&self, checker: &mut FitChecker<'a>) -> bool {
+        match &self.view {
+            View::Consul(entry) => checker.fits(entry.record_type(), self.record.body()),
+            View::Nomad(..) | View::Vault(_) => self.flaw.is_none(),
+        }
     }
 
     /// Vault's entries count as type 0.
@@ -82,21 +103,23 @@ impl<'a> Item<'a> {
     }
 
     pub fn content(&self, secrets: Secrets, arena: &'a Bump) -> WireResult<Content<'a>> {
-        self.flaw.map_or(Ok(()), Err)?;
+        if let Some(flaw) = self.flaw {
+            return Err(flaw);
+        }
         Ok(match &self.view {
             View::Consul(entry) => {
-                Content::Consul(Presented::new(entry.record_type(), self.record.body(), secrets, arena)?)
+                let disclosure = match secrets {
+                    Secrets::Shown => Disclosure::Everything,
+                    Secrets::Masked if self.fits_its_type() => Disclosure::AllButSecrets,
+                    Secrets::Masked => Disclosure::Outline,
+                };
+                Content::Consul(Presented::new(entry.record_type(), self.record.body(), disclosure, arena)?)
             }
             View::Nomad(kind, _) => {
-                let keyed = Schemaless::new(
-                    Value::read(&mut Cursor::new(self.record.body()), arena)?,
-                    secrets,
-                    nomad::is_secret_key,
-                );
-                Content::Nomad(Schemaless {
-                    is_masked: !kind.is_known() && secrets == Secrets::Masked,
-                    ..keyed
-                })
+                let value = Value::read(&mut Cursor::new(self.record.body()), arena)?;
+                let mut content = Schemaless::new(value, secrets, is_nomad_secret);
+                content.is_masked = !kind.is_known() && secrets == Secrets::Masked;
+                Content::Nomad(content)
             }
             View::Vault(view) => {
                 let value = if secrets == Secrets::Masked {
@@ -138,7 +161,13 @@ impl Mapper for Product {
     type Part<'a> = Vec<Item<'a>>;
 
     fn map<'a>(&self, batch: &'a Batch, arena: &'a Bump) -> Vec<Item<'a>> {
-        batch.records().map(|record| Item::read(*self, record, arena)).collect()
+        if *self != Product::Consul {
+            return batch.records().map(|record| Item::read(*self, record, arena)).collect();
+        }
+        let entries = FieldCheck::Viewed.map(batch, arena).into_iter();
+        entries
+            .map(|entry| Item { record: entry.record, view: View::Consul(entry), flaw: None, fits: None })
+            .collect()
     }
 }
 

@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 use serde::{Serialize, Serializer};
 
 use crate::{
-    consul::present::{MASK, Secrets},
+    secrets::{MASK, Secrets},
     text::Safe,
     wire::{cursor::Token, go, value::Value},
 };

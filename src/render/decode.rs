@@ -7,7 +7,7 @@ use bumpalo::Bump;
 use super::json;
 use crate::{
     analysis::decode::{Filter, Line, Passes, Sieve},
-    consul::{entry::MAX_FLAWS, present::Secrets},
+    consul::{entry::MAX_FLAWS, field_check::FitChecker},
     error::{Error, Result},
     finding::Finding,
     product::any::{Item, type_name, undecodable},
@@ -17,6 +17,7 @@ use crate::{
         pass::{Pass, Scanned},
         pipeline::Mapper,
     },
+    secrets::Secrets,
 };
 
 struct Lines<'f> {
@@ -38,30 +39,35 @@ impl Mapper for Lines<'_> {
     type Part<'a> = Part<'a>;
 
     fn map<'a>(&self, batch: &'a Batch, arena: &'a Bump) -> Part<'a> {
-        let (mut text, mut tree, mut flaws) =
-            (Vec::with_capacity(2 * batch.bytes().len()), Bump::new(), Vec::new());
-        let items = batch.records().map(|record| {
-            let item = Item::read(self.product, record, arena);
-            let (passes, start, mut error) = (self.filter.passes(&item), text.len(), None);
+        let items = self.product.map(batch, arena);
+        let mut part = Part {
+            text: Vec::with_capacity(2 * batch.bytes().len()),
+            items: Vec::with_capacity(items.len()),
+            flaws: Vec::new(),
+        };
+        let mut checker = FitChecker::default();
+        let mut tree = Bump::new();
+        for mut item in items {
+            let passes = self.filter.passes(&item);
+            let start = part.text.len();
+            let mut error = None;
             if passes != Passes::No {
-                let line = Line::new(
-                    &item,
-                    &self.type_names[usize::from(item.type_byte())],
-                    batch.header.last_index,
-                    self.secrets,
-                    &tree,
-                );
+                if self.secrets == Secrets::Masked {
+                    item.check_fit(&mut checker);
+                }
+                let type_name = &self.type_names[usize::from(item.type_byte())];
+                let line = Line::new(&item, type_name, batch.header.last_index, self.secrets, &tree);
                 error = line.error;
                 // Writing to memory can't fail, and a line has no key that JSON refuses.
-                let _ = json::push_line(&line, &mut text);
+                let _ = json::push_line(&line, &mut part.text);
                 tree.reset();
             }
-            if flaws.len() < MAX_FLAWS {
-                flaws.extend(item.flaw_finding().or_else(|| Some(undecodable(record, error?))));
+            if part.flaws.len() < MAX_FLAWS {
+                part.flaws.extend(item.flaw_finding().or_else(|| Some(undecodable(item.record, error?))));
             }
-            (item, passes, start..text.len())
-        });
-        Part { items: items.collect(), text, flaws }
+            part.items.push((item, passes, start..part.text.len()));
+        }
+        part
     }
 }
 

@@ -4,7 +4,7 @@ use super::page::{Align, Block, Page, Report, Tone, bar};
 use crate::{
     analysis::diff::{
         Change, Difference,
-        growth::Growth,
+        growth::{Growth, Outlook},
         tally::{Delta, DeltaRow, How},
     },
     units::{bytes, count, counted, seconds, share, signed_bytes},
@@ -51,37 +51,46 @@ pub(super) fn describe_growth(growth: &Growth) -> Vec<(&'static str, String)> {
         ),
     ];
     let Some(outlook) = &growth.restore else { return facts };
-    facts.extend(outlook.max_rss_bytes.map(bytes).map(|most| {
-        (
-            "Limit",
-            match outlook.exceeds_at {
-                _ if outlook.already_exceeds => format!("a restore already needs more than {most}"),
-                Some(time) => format!(
-                    "a restore stops fitting in {most} around {}, by estimate",
-                    time.strftime("%Y-%m-%d")
-                ),
-                None => format!("at this pace a restore fits in {most} for over ten years"),
-            },
-        )
-    }));
-    let (set, wanted) = (outlook.raft_trailing_logs, outlook.recommended_raft_trailing_logs);
-    let advice = match () {
-        () if outlook.writes_during_restore > set => {
-            format!("is too few: a follower would load snapshots for ever. Set it to {wanted}")
-        }
-        () if wanted > set => format!("leaves little margin. Set it to {wanted}"),
-        () => "is enough".into(),
-    };
-    let during = format!(
-        "about {} during a restore of an estimated {}",
-        counted(outlook.writes_during_restore, "write"),
-        seconds(outlook.restore_seconds)
-    );
-    facts.push(("Raft log", format!("{during}; raft_trailing_logs = {set} {advice}")));
+    if let Some(most) = outlook.max_rss_bytes {
+        facts.push(("Limit", describe_limit(outlook, &bytes(most))));
+    }
+    facts.push(("Raft log", describe_trailing_logs(outlook)));
     facts
 }
 
+fn describe_limit(outlook: &Outlook, most: &str) -> String {
+    if outlook.already_exceeds {
+        return format!("a restore already needs more than {most}");
+    }
+    match outlook.exceeds_at {
+        Some(time) => {
+            format!("a restore stops fitting in {most} around {}, by estimate", time.strftime("%Y-%m-%d"))
+        }
+        None => format!("at this pace a restore fits in {most} for over ten years"),
+    }
+}
+
+fn describe_trailing_logs(outlook: &Outlook) -> String {
+    let (set, wanted) = (outlook.raft_trailing_logs, outlook.recommended_raft_trailing_logs);
+    let advice = if outlook.writes_during_restore > set {
+        format!("is too few: a follower would load snapshots for ever. Set it to {wanted}")
+    } else if wanted > set {
+        format!("leaves little margin. Set it to {wanted}")
+    } else {
+        "is enough".into()
+    };
+    format!(
+        "about {} during a restore of an estimated {}; raft_trailing_logs = {set} {advice}",
+        counted(outlook.writes_during_restore, "write"),
+        seconds(outlook.restore_seconds)
+    )
+}
+
 impl Difference {
+    pub(super) fn describe_notes(&self) -> Vec<String> {
+        self.notes.clone()
+    }
+
     pub(super) fn summary(&self) -> String {
         let Delta { added, removed, changed, bytes: size, memory_bytes } = self.total;
         let memory = self.target.map(|target| {
@@ -114,35 +123,45 @@ impl Difference {
         ]
     }
 
-    fn add_table(&self, page: &mut Page, title: &str, rows: &[DeltaRow]) {
-        let weight = |delta: &Delta| if self.target.is_some() { delta.memory_bytes } else { delta.bytes };
-        let largest = rows.iter().map(|row| weight(&row.delta).unsigned_abs()).max().unwrap_or(0);
-        let row = |DeltaRow { name, delta }: &DeltaRow| {
-            let counts = [delta.added, delta.removed, delta.changed]
-                .map(|n| if n == 0 { String::new() } else { count(n) });
-            let trend = format!(
-                "{}{}",
-                ["▼", " ", "▲"][(weight(delta).signum() + 1) as usize],
-                bar(share(weight(delta).unsigned_abs(), largest) / 2.0)
-            );
-            [name.to_string()]
-                .into_iter()
-                .chain(counts)
-                .chain([signed_bytes(delta.bytes)])
-                .chain(self.target.map(|_| signed_bytes(delta.memory_bytes)))
-                .chain([trend])
-                .collect()
+    /// What a row is ranked and drawn by.
+    fn weight(&self, delta: &Delta) -> i64 {
+        if self.target.is_some() { delta.memory_bytes } else { delta.bytes }
+    }
+
+    fn cells(&self, DeltaRow { name, delta }: &DeltaRow, largest: u64) -> Vec<String> {
+        let mut cells = vec![name.to_string()];
+        for records in [delta.added, delta.removed, delta.changed] {
+            cells.push(if records == 0 { String::new() } else { count(records) });
+        }
+        cells.push(signed_bytes(delta.bytes));
+        if self.target.is_some() {
+            cells.push(signed_bytes(delta.memory_bytes));
+        }
+        let weight = self.weight(delta);
+        let arrow = match weight {
+            ..0 => "▼",
+            0 => " ",
+            1.. => "▲",
         };
-        let figures = ["Added", "Removed", "Changed", "Size"]
-            .into_iter()
-            .chain(self.target.map(|_| "Est. memory"))
-            .map(|title| (title, Align::Right));
-        let columns: Vec<_> =
-            [(title, Align::Left)].into_iter().chain(figures).chain([("", Align::Bar)]).collect();
+        cells.push(format!("{arrow}{}", bar(share(weight.unsigned_abs(), largest) / 2.0)));
+        cells
+    }
+
+    fn add_table(&self, page: &mut Page, title: &str, rows: &[DeltaRow]) {
+        let mut columns = vec![(title, Align::Left)];
+        columns.extend(["Added", "Removed", "Changed", "Size"].map(|figure| (figure, Align::Right)));
+        if self.target.is_some() {
+            columns.push(("Est. memory", Align::Right));
+        }
+        columns.push(("", Align::Bar));
+
+        let largest = rows.iter().map(|row| self.weight(&row.delta).unsigned_abs()).max().unwrap_or(0);
         let shown = if title == "Type" { rows.len() } else { ROWS_SHOWN };
-        let more =
-            (rows.len() > shown).then(|| vec![format!("({} more)", count((rows.len() - shown) as u64))]);
-        page.table(&columns, rows.iter().take(shown).map(row).chain(more));
+        let mut lines: Vec<_> = rows.iter().take(shown).map(|row| self.cells(row, largest)).collect();
+        if rows.len() > shown {
+            lines.push(vec![format!("({} more)", count((rows.len() - shown) as u64))]);
+        }
+        page.table(&columns, lines);
     }
 }
 
@@ -150,12 +169,16 @@ impl Report for Difference {
     fn page(&self) -> Page {
         let mut page = Page::default();
         page.say(if self.partial { Tone::Bad } else { Tone::Plain }, self.summary());
-        self.tables().into_iter().for_each(|(title, rows)| self.add_table(&mut page, title, rows));
+        for (title, rows) in self.tables() {
+            self.add_table(&mut page, title, rows);
+        }
         if self.has_details || self.total.records() <= NAMES_SHOWN as u64 {
             page.list("Records", self.changes.iter().map(describe_change));
         }
-        self.growth.iter().for_each(|growth| page.push(Block::Fields(describe_growth(growth))));
-        page.list("Notes", self.notes.iter().cloned());
+        if let Some(growth) = &self.growth {
+            page.push(Block::Fields(describe_growth(growth)));
+        }
+        page.list("Notes", self.describe_notes());
         page
     }
 }

@@ -1,30 +1,62 @@
 //! The page of `redact`.
 
-use super::page::{Align, Page, Report, Tone};
+use serde::Serialize;
+
+use super::{
+    log::describe_source_note,
+    page::{Align, Page, Report, Tone},
+};
 use crate::{
     edit::redact::Redacted,
     units::{count, counted},
 };
 
+const WHAT_STAYS: &str = "Names stay: those of nodes, services, checks, keys, sessions and policies, with \
+    addresses, tags, descriptions and policy rules. So does the length of every value. Look at \
+    `snaptool decode --show-secrets` before you share the file. Its tokens and its CA no longer work, so it \
+    is no backup.";
+
+#[derive(Serialize)]
+struct RedactedJson<'a> {
+    #[serde(flatten)]
+    redacted: &'a Redacted,
+    notes: Vec<String>,
+}
+
+fn describe_notes(redacted: &Redacted) -> Vec<String> {
+    let mut notes: Vec<String> = redacted.source_notes.iter().map(describe_source_note).collect();
+    if let Some(finding) = &redacted.newer_version {
+        let consequence = "A secret in such a field is replaced only if its name sounds like one.";
+        notes.push(format!("{} {consequence}", finding.message));
+    }
+    notes
+}
+
 impl Report for Redacted {
     fn page(&self) -> Page {
+        let counts = &self.counts;
+        let written = format!("Wrote {}, which passes verify for Consul {}.", self.output, self.target);
+        let values = counted(counts.replaced.values().sum(), "value");
+        let copies = counted(counts.copies, "copy");
         let mut page = Page::default();
-        page.say(Tone::Good, format!(
-            "Wrote {}, which passes verify for Consul {}. Replaced {}, and {} of a credential inside other text.",
-            self.output, self.target, counted(self.replaced.values().sum(), "value"), counted(self.copies, "copy"),
-        ));
+        page.say(
+            Tone::Good,
+            format!("{written} Replaced {values}, and {copies} of a credential inside other text."),
+        );
         page.table(
             &[("Type", Align::Left), ("Replaced", Align::Right)],
-            self.replaced.iter().map(|(kind, n)| vec![kind.to_string(), count(*n)]),
+            counts.replaced.iter().map(|(kind, n)| vec![kind.to_string(), count(*n)]),
         );
         page.list(
             "Dropped, because snaptool doesn't know where their secrets are",
-            self.dropped.iter().map(|(kind, n)| format!("{kind}: {}", counted(*n, "record"))),
+            counts.dropped.iter().map(|(kind, n)| format!("{kind}: {}", counted(*n, "record"))),
         );
-        page.say(Tone::Warning, "Names stay: those of nodes, services, checks, keys, sessions and policies, with addresses, tags, descriptions and \
-            policy rules. So does the length of every value. Look at `snaptool decode --show-secrets` before you share the file. \
-            Its tokens and its CA no longer work, so it is no backup.");
-        page.list("Notes", self.notes.iter().cloned());
+        page.say(Tone::Warning, WHAT_STAYS);
+        page.list("Notes", describe_notes(self));
         page
+    }
+
+    fn json(&self) -> impl Serialize {
+        RedactedJson { redacted: self, notes: describe_notes(self) }
     }
 }

@@ -53,15 +53,22 @@ pub(crate) fn issuing_path(issuer: &[u8]) -> &[u8] {
 
 /// The kind and key of each operation in a log entry.
 pub(crate) fn operations(data: &[u8]) -> impl Iterator<Item = (&'static str, &[u8])> {
-    let operations = protobuf::fields(data)
-        .flatten()
-        .filter_map(|field| if let (1, Field::Bytes(operation)) = field { Some(operation) } else { None });
-    operations.map(|operation| {
-        protobuf::fields(operation).flatten().fold(("Other", &[][..]), |(kind, key), field| match field {
-            (1, Field::Number(1)) => ("Delete", key),
-            (1, Field::Number(2)) => ("Put", key),
-            (3, Field::Bytes(key)) => (kind, key),
-            _ => (kind, key),
-        })
+    protobuf::fields(data).flatten().filter_map(|field| match field {
+        (1, Field::Bytes(operation)) => Some(kind_and_key(operation)),
+        _ => None,
     })
+}
+
+fn kind_and_key(operation: &[u8]) -> (&'static str, &[u8]) {
+    let mut kind = "Other";
+    let mut key = &[][..];
+    for field in protobuf::fields(operation).flatten() {
+        match field {
+            (1, Field::Number(1)) => kind = "Delete",
+            (1, Field::Number(2)) => kind = "Put",
+            (3, Field::Bytes(bytes)) => key = bytes,
+            _ => {}
+        }
+    }
+    (kind, key)
 }

@@ -1,7 +1,9 @@
 //! `redact`
 
+mod damage;
+
 use bstr::ByteSlice;
-use serde_json::json;
+use serde_json::{Value as Json, json};
 
 use crate::support::{
     Desk,
@@ -20,6 +22,34 @@ pub const SECRETS: [&str; 6] = [
     "eyJhbGciOi",
 ];
 
+/// What the samples of 1.12 and later hold as well.
+const MESH_SECRETS: [&str; 4] =
+    ["sample-header-secret", "sample-proxy-secret", "sample-envoy-secret", "sample-match-secret"];
+
+/// The parts of a sample that a reader must not get, by the samples' own description.
+fn secrets_of(version: &str, state: &State) -> Vec<String> {
+    let mut secrets: Vec<String> = match version {
+        // It has no CA and no auth method.
+        "v0.9.3" => SECRETS[..3].iter().map(ToString::to_string).collect(),
+        "v1.7.3" | "v1.10.12" => SECRETS.map(String::from).into(),
+        _ => SECRETS.iter().chain(&MESH_SECRETS).map(ToString::to_string).collect(),
+    };
+    let text = |value: &Json| value.as_str().unwrap().to_owned();
+    secrets.extend(state.of_type(3).iter().map(|session| text(&session["ID"])));
+    secrets.extend(state.of_type(17).iter().map(|token| text(&token["SecretID"])));
+    for row in state.of_type(31).iter().filter(|row| row["Key"] == "server-management-token") {
+        secrets.push(text(&row["Value"]));
+    }
+    // A peering's secrets are the UUIDs after its own ID, each behind its length.
+    for record in state.records.iter().filter(|record| record[0] == 40) {
+        for (at, _) in record.iter().enumerate().filter(|(_, byte)| **byte == 36).skip(1) {
+            secrets.push(String::from_utf8(record[at + 1..at + 37].to_vec()).unwrap());
+        }
+    }
+    secrets.retain(|secret| secret != "anonymous");
+    secrets
+}
+
 fn redacted(state: &State) -> State {
     let desk = Desk::new();
     desk.put("a", state.archive()).run("redact a -o b").exits(0).says("Names stay");
@@ -28,13 +58,15 @@ fn redacted(state: &State) -> State {
 
 #[test]
 fn no_secret_is_left_and_every_record_keeps_its_length() {
-    for version in ["v0.9.3", "v1.7.3", "v1.10.12"] {
+    for version in ["v0.9.3", "v1.7.3", "v1.10.12", "v1.12.0", "v1.13.9", "v1.14.11"] {
         let before = State::read(sample(&format!("{version}/rich.snap")));
         let after = redacted(&before);
-        let sessions =
-            before.of_type(3).into_iter().map(|session| session["ID"].as_str().unwrap().to_owned());
-        for secret in SECRETS.map(String::from).into_iter().chain(sessions) {
-            assert!(!after.bare().contains_str(&secret), "{version}: {secret}");
+        let decoded = Desk::new().run(&format!("decode @{version}/rich.snap")).exits(0).out;
+        let (input, output) = (before.bare(), after.bare());
+        for secret in secrets_of(version, &before) {
+            assert!(input.contains_str(&secret), "{version} never held {secret}");
+            assert!(!output.contains_str(&secret), "{version}, redacted: {secret}");
+            assert!(!decoded.contains(&secret), "{version}, decoded: {secret}");
         }
         assert!(
             before.records.iter().map(Vec::len).eq(after.records.iter().map(Vec::len))
@@ -72,6 +104,30 @@ fn copies_get_the_same_replacement_and_unknown_types_go() {
 }
 
 #[test]
+fn envoy_s_escape_hatches_are_secret_wherever_they_are() {
+    let hatch = json!({"EnvoyClusterJSON": "EXAMPLE-SECRET", "envoy_listener_json": "EXAMPLE-SECRET"});
+    let places = [
+        State::read(sample("cases/envoy-secrets.snap")),
+        State::new().service("a", "web-1", json!({"Proxy": {"Upstreams": [{"Config": hatch}]}})),
+        State::new().service("a", "web-1", json!({"Meta": hatch})),
+        State::new().config_entry(
+            "service-defaults",
+            json!({"Name": "web", "UpstreamConfig": {"Defaults": {
+                "EnvoyListenerJSON": "EXAMPLE-SECRET",
+            }}}),
+        ),
+    ];
+    for state in places {
+        let desk = Desk::new();
+        desk.put("a", state.archive());
+        desk.run("decode a --show-secrets").exits(0).says("EXAMPLE-SECRET");
+        assert!(!desk.run("decode a").exits(0).out.contains("EXAMPLE-SECRET"));
+        desk.run("redact a -o b --target 1.14.11").exits(0);
+        assert!(!State::read(desk.path("b")).bare().contains_str("EXAMPLE-SECRET"));
+    }
+}
+
+#[test]
 fn the_secrets_of_newer_versions_go_too() {
     let Some(file) = outside_sample("consul/upstream/decode/all.snap") else { return };
     let desk = Desk::new();
@@ -90,7 +146,7 @@ fn the_secrets_of_newer_versions_go_too() {
         found("/Stream/ActiveSecretID", ""),
         found("/Value", "server-management-token"),
     ] {
-        assert!(!after.contains_str(secret));
+        assert!(secret.len() >= 36 && !after.contains_str(secret));
     }
 }
 

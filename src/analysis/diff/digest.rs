@@ -7,9 +7,10 @@ use foldhash::quality::RandomState;
 
 use crate::{
     analysis::decode::{Filter, Passes},
-    consul::{identity::Identity, present::Secrets, views::row::Row},
+    consul::{identity::Identity, views::row::Row},
     product::any::{Content, Item, View},
     scan::{batch::Batch, framing::Product, pipeline::Mapper},
+    secrets::Secrets,
     wire::{
         MAX_DEPTH,
         cursor::{Cursor, Token},
@@ -52,6 +53,17 @@ pub(super) fn own_field(item: &Item<'_>) -> Option<&'static str> {
     }
 }
 
+/// Moves a cursor from the start of a map to the value of one of its fields.
+fn move_to_field(cursor: &mut Cursor<'_>, field: &str) -> Option<()> {
+    for _ in 0..cursor.map().ok()? {
+        if cursor.key().ok()? == field.as_bytes() {
+            return Some(());
+        }
+        cursor.jump().ok()?;
+    }
+    None
+}
+
 impl Digester<'_> {
     /// Nil and what is empty are alike, since servers write either for the same thing.
     #[inline(always)]
@@ -72,20 +84,36 @@ impl Digester<'_> {
             Token::Int(n) => self.hasher.hash_one((n, 1)),
             Token::F32(x) => self.hasher.hash_one((f64::from(x).to_bits(), 2)),
             Token::F64(x) => self.hasher.hash_one((x.to_bits(), 2)),
-            Token::List(count) => (0..count).try_fold(3, |sum, _| {
-                Some(self.hasher.hash_one((sum, self.value(cursor, depth.checked_sub(1)?)?)))
-            })?,
-            // A sum doesn't depend on the order of its terms.
-            Token::Map(count) => (0..count).try_fold(4u64, |sum, _| {
-                let start = cursor.position();
-                let key = self.value(cursor, depth.checked_sub(1)?)?;
-                let is_ignored = self.ignores_indexes
-                    && is_index_field(cursor.since(start).get(1..)?)
-                    && cursor.clone().uint().is_ok();
-                let value = self.value(cursor, depth - 1)?;
-                Some(if is_ignored { sum } else { sum.wrapping_add(self.hasher.hash_one((key, value))) })
-            })?,
+            Token::List(count) => self.list(cursor, count, depth.checked_sub(1)?)?,
+            Token::Map(count) => self.map(cursor, count, depth.checked_sub(1)?)?,
         })
+    }
+
+    #[inline(always)]
+    fn list(&self, cursor: &mut Cursor<'_>, count: u32, depth: u32) -> Option<u64> {
+        let mut hash = 3;
+        for _ in 0..count {
+            hash = self.hasher.hash_one((hash, self.value(cursor, depth)?));
+        }
+        Some(hash)
+    }
+
+    /// It is a sum, which doesn't depend on the order of the pairs.
+    #[inline(always)]
+    fn map(&self, cursor: &mut Cursor<'_>, count: u32, depth: u32) -> Option<u64> {
+        let mut sum = 4u64;
+        for _ in 0..count {
+            let start = cursor.position();
+            let key = self.value(cursor, depth)?;
+            let is_ignored = self.ignores_indexes
+                && is_index_field(cursor.since(start).get(1..)?)
+                && cursor.clone().uint().is_ok();
+            let value = self.value(cursor, depth)?;
+            if !is_ignored {
+                sum = sum.wrapping_add(self.hasher.hash_one((key, value)));
+            }
+        }
+        Some(sum)
     }
 
     fn content(&self, item: &Item<'_>) -> Option<u64> {
@@ -99,36 +127,31 @@ impl Digester<'_> {
                 };
                 return self.value(&mut Cursor::new(&unpacked.value.encoded()), MAX_DEPTH);
             }
-            (_, Some(field)) => {
-                let fields = cursor.map().ok()?;
-                (0..fields).find(|_| {
-                    cursor.key().is_ok_and(|key| key == field.as_bytes()) || cursor.jump().is_err()
-                })?;
-            }
+            (_, Some(field)) => move_to_field(&mut cursor, field)?,
             (_, None) => {}
         }
         self.value(&mut cursor, MAX_DEPTH).filter(|&content| content != 0)
     }
 
-    fn digest<'a>(&self, item: Item<'a>) -> Digested<'a> {
-        let content = self.content(&item).unwrap_or_else(|| self.hasher.hash_one(item.record.bytes()));
-        let (identity, is_index_row) = match &item.view {
+    /// `None` for a record that only its content identifies.
+    fn identity(&self, item: &Item<'_>) -> Option<u64> {
+        match &item.view {
             View::Consul(entry) => {
                 let identity = Identity::of(entry);
-                (
-                    if identity.kind == "other" {
-                        content
-                    } else {
-                        self.hasher.hash_one((identity.key(), identity.scope))
-                    },
-                    matches!(entry.row, Row::Index(_)),
-                )
+                (identity.kind != "other").then(|| self.hasher.hash_one((identity.key(), identity.scope)))
             }
-            View::Nomad(kind, view) => (
-                if kind.is_known() { self.hasher.hash_one((kind, view.name())) } else { content },
-                *kind == crate::nomad::Type::INDEX,
-            ),
-            View::Vault(view) => (self.hasher.hash_one(view.key), false),
+            View::Nomad(kind, view) => kind.is_known().then(|| self.hasher.hash_one((kind, view.name()))),
+            View::Vault(view) => Some(self.hasher.hash_one(view.key)),
+        }
+    }
+
+    fn digest<'a>(&self, item: Item<'a>) -> Digested<'a> {
+        let content = self.content(&item).unwrap_or_else(|| self.hasher.hash_one(item.record.bytes()));
+        let identity = self.identity(&item).unwrap_or(content);
+        let is_index_row = match &item.view {
+            View::Consul(entry) => matches!(entry.row, Row::Index(_)),
+            View::Nomad(kind, _) => *kind == crate::nomad::Type::INDEX,
+            View::Vault(_) => false,
         };
         let passes =
             if is_index_row && self.ignores_indexes { Passes::No } else { self.filter.passes(&item) };
@@ -140,6 +163,6 @@ impl Mapper for Digester<'_> {
     type Part<'a> = Vec<Digested<'a>>;
 
     fn map<'a>(&self, batch: &'a Batch, arena: &'a Bump) -> Vec<Digested<'a>> {
-        batch.records().map(|record| self.digest(Item::read(self.product, record, arena))).collect()
+        self.product.map(batch, arena).into_iter().map(|item| self.digest(item)).collect()
     }
 }

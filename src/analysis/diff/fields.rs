@@ -8,7 +8,7 @@ use serde_json::Value as Json;
 use sha2::{Digest, Sha256};
 
 use super::digest::{is_index_field, own_field};
-use crate::{consul::present::Secrets, product::any::Item};
+use crate::{product::any::Item, secrets::Secrets};
 
 /// A longer value is cut, so that memory doesn't follow the size of values.
 const MAX_SHOWN: usize = 120;
@@ -30,17 +30,17 @@ fn flatten(path: String, shown: &Json, real: &Json, ignores_indexes: bool, into:
     };
     match shown {
         Json::Object(pairs) if !pairs.contains_key("base64") => {
-            for (key, value) in pairs.iter().filter(|(key, value)| {
-                !(ignores_indexes && value.is_number() && is_index_field(key.as_bytes()))
-            }) {
-                flatten(below(key), value, &real[key], ignores_indexes, into);
+            for (key, value) in pairs {
+                let is_ignored = ignores_indexes && value.is_number() && is_index_field(key.as_bytes());
+                if !is_ignored {
+                    flatten(below(key), value, &real[key], ignores_indexes, into);
+                }
             }
         }
         Json::Array(items) if items.iter().any(Json::is_object) => {
-            items
-                .iter()
-                .enumerate()
-                .for_each(|(at, item)| flatten(below(&at), item, &real[at], ignores_indexes, into));
+            for (at, item) in items.iter().enumerate() {
+                flatten(below(&at), item, &real[at], ignores_indexes, into);
+            }
         }
         Json::Null => {}
         Json::Array(items) if items.is_empty() => {}
@@ -56,21 +56,21 @@ fn flatten(path: String, shown: &Json, real: &Json, ignores_indexes: bool, into:
     }
 }
 
+/// What is compared of a record. Null if it can't be decoded.
+fn own_content(item: &Item<'_>, secrets: Secrets) -> Json {
+    let arena = Bump::new();
+    let Ok(content) = item.content(secrets, &arena) else { return Json::Null };
+    let mut json = serde_json::to_value(content).unwrap_or_default();
+    match own_field(item).and_then(|field| json.get_mut(field)) {
+        Some(own) if own.is_object() => own.take(),
+        _ => json,
+    }
+}
+
 impl Fields {
     pub fn of(item: &Item<'_>, secrets: Secrets, ignores_indexes: bool) -> Self {
-        let arena = Bump::new();
-        let [shown, real] = [secrets, Secrets::Shown].map(|secrets| {
-            let mut json = item
-                .content(secrets, &arena)
-                .ok()
-                .and_then(|content| serde_json::to_value(content).ok())
-                .unwrap_or_default();
-            own_field(item)
-                .and_then(|field| json.get_mut(field))
-                .filter(|own| own.is_object())
-                .map(Json::take)
-                .unwrap_or(json)
-        });
+        let shown = own_content(item, secrets);
+        let real = own_content(item, Secrets::Shown);
         let mut fields = Self(BTreeMap::new());
         flatten(String::new(), &shown, &real, ignores_indexes, &mut fields);
         fields

@@ -40,6 +40,50 @@ pub(crate) struct Limits {
     pub trailing_logs: u64,
 }
 
+/// The restore's peak in two parts, each of which is taken to grow evenly.
+struct Peak {
+    linear: f64,
+    /// The copies go with the square of the sidecars.
+    root_of_copies: f64,
+}
+
+impl Peak {
+    fn new(model: &Model, load: &Load) -> Self {
+        let copies = model.copies(load);
+        Self { linear: (model.peak(load) - copies) as f64, root_of_copies: (copies as f64).sqrt() }
+    }
+
+    /// The peak after so many more intervals like the one from `old` to this.
+    fn ahead(&self, old: &Self, intervals: f64) -> f64 {
+        let extend = |old: f64, new: f64| (new + (new - old) * intervals).max(0.0);
+        extend(old.linear, self.linear) + extend(old.root_of_copies, self.root_of_copies).powi(2)
+    }
+}
+
+impl Growth {
+    fn outlook(&self, now: Timestamp, model: &Model, [old, new]: &[Load; 2], limits: &Limits) -> Outlook {
+        let days = self.seconds / DAY;
+        let (old_peak, new_peak) = (Peak::new(model, old), Peak::new(model, new));
+        let exceeds_on = limits.max_rss.and_then(|most| {
+            (0..=HORIZON_DAYS).find(|&day| new_peak.ahead(&old_peak, f64::from(day) / days) > most as f64)
+        });
+        let restore_seconds = model.restore(new).seconds;
+        let writes = self.writes_per_second * restore_seconds;
+        let enough_logs = ((writes * MARGIN / 1000.0).ceil() * 1000.0) as u64;
+        Outlook {
+            memory_bytes_per_day: (model.peak(new) as f64 - model.peak(old) as f64) / days,
+            max_rss_bytes: limits.max_rss,
+            exceeds_at: exceeds_on
+                .and_then(|day| now.checked_add(SignedDuration::from_hours(24 * i64::from(day))).ok()),
+            already_exceeds: exceeds_on == Some(0),
+            restore_seconds,
+            writes_during_restore: writes as u64,
+            raft_trailing_logs: limits.trailing_logs,
+            recommended_raft_trailing_logs: enough_logs.max(limits.trailing_logs),
+        }
+    }
+}
+
 /// `None` unless both have a time, and the new one is later. `loads` are the old and the new total.
 pub(super) fn growth(
     old: &Scanned,
@@ -49,38 +93,16 @@ pub(super) fn growth(
 ) -> Option<Growth> {
     let (old_meta, new_meta) = (old.meta.as_ref()?, new.meta.as_ref()?);
     let now = new_meta.time()?;
-    let seconds =
-        Some(now.duration_since(old_meta.time()?).as_secs_f64()).filter(|&seconds| seconds > 0.0)?;
-    let (writes_per_second, days) =
-        (new_meta.index.checked_sub(old_meta.index)? as f64 / seconds, seconds / DAY);
-    let restore = loads.map(|(model, loads)| {
-        // The copies go with the square of the sidecars, so it is their root that grows evenly.
-        let [old, new] = loads.map(|load| {
-            ((model.peak(&load) - model.copies(&load)) as f64, (model.copies(&load) as f64).sqrt())
-        });
-        let ahead = |old: f64, new: f64, day: u32| (new + (new - old) / days * f64::from(day)).max(0.0);
-        let peak_on = |day: u32| ahead(old.0, new.0, day) + ahead(old.1, new.1, day).powi(2);
-        let exceeds_on =
-            limits.max_rss.and_then(|most| (0..=HORIZON_DAYS).find(|&day| peak_on(day) > most as f64));
-        let restore_seconds = model.restore(&loads[1]).seconds;
-        let writes = writes_per_second * restore_seconds;
-        Outlook {
-            memory_bytes_per_day: (model.peak(&loads[1]) as f64 - model.peak(&loads[0]) as f64) / days,
-            max_rss_bytes: limits.max_rss,
-            exceeds_at: exceeds_on
-                .and_then(|day| now.checked_add(SignedDuration::from_hours(24 * i64::from(day))).ok()),
-            already_exceeds: exceeds_on == Some(0),
-            restore_seconds,
-            writes_during_restore: writes as u64,
-            raft_trailing_logs: limits.trailing_logs,
-            recommended_raft_trailing_logs: (((writes * MARGIN / 1000.0).ceil() * 1000.0) as u64)
-                .max(limits.trailing_logs),
-        }
-    });
-    Some(Growth {
+    let seconds = now.duration_since(old_meta.time()?).as_secs_f64();
+    if seconds <= 0.0 {
+        return None;
+    }
+    let mut growth = Growth {
         seconds,
-        writes_per_second,
-        bytes_per_day: (new.state_bytes as f64 - old.state_bytes as f64) / days,
-        restore,
-    })
+        writes_per_second: new_meta.index.checked_sub(old_meta.index)? as f64 / seconds,
+        bytes_per_day: (new.state_bytes as f64 - old.state_bytes as f64) / (seconds / DAY),
+        restore: None,
+    };
+    growth.restore = loads.map(|(model, loads)| growth.outlook(now, model, &loads, limits));
+    Some(growth)
 }

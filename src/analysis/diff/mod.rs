@@ -6,18 +6,19 @@
 mod digest;
 pub(crate) mod fields;
 pub(crate) mod growth;
+mod report;
 pub(crate) mod tally;
 
 use std::hash::BuildHasher;
 
 use foldhash::HashMap;
-use serde::Serialize;
 
+pub(crate) use self::report::{Change, Difference, Side};
 use self::{
     digest::{Digested, Digester},
     fields::{FieldChange, Fields},
-    growth::{Growth, Limits},
-    tally::{Delta, DeltaRow, How, Rows, Tally},
+    growth::Limits,
+    tally::{Delta, How, Rows, Tally},
 };
 use super::{
     decode::{Filter, Sieve},
@@ -27,12 +28,7 @@ use crate::{
     archive::{meta::Meta, source::Source},
     consul::{
         identity::Identity,
-        present::Secrets,
-        state::{
-            footprint::Footprint,
-            load::Load,
-            origin::{Origin, Target},
-        },
+        state::{footprint::Footprint, load::Load, origin::Origin},
         tables::RecordType,
     },
     error::{Error, Result},
@@ -41,6 +37,7 @@ use crate::{
         framing::Product,
         pass::{Pass, Scanned},
     },
+    secrets::{MASK, Secrets},
     text::Text,
 };
 
@@ -60,47 +57,6 @@ pub(crate) struct Options {
     pub limits: Limits,
 }
 
-#[derive(Serialize)]
-pub(crate) struct Difference {
-    pub product: Product,
-    pub partial: bool,
-    #[serde(flatten)]
-    pub target: Option<Target>,
-    pub old: Side,
-    pub new: Side,
-    #[serde(flatten)]
-    pub total: Delta,
-    pub types: Vec<DeltaRow>,
-    pub services: Vec<DeltaRow>,
-    pub jobs: Vec<DeltaRow>,
-    pub prefixes: Vec<DeltaRow>,
-    /// All of them only with `--details`.
-    pub changes: Vec<Change>,
-    #[serde(skip)]
-    pub has_details: bool,
-    pub growth: Option<Growth>,
-    pub notes: Vec<String>,
-}
-
-#[derive(Serialize)]
-pub(crate) struct Side {
-    pub file: Text,
-    pub index: Option<u64>,
-    pub time: Option<jiff::Timestamp>,
-    pub records: u64,
-    pub state_bytes: u64,
-    pub peak_rss_bytes: Option<u64>,
-}
-
-#[derive(Serialize)]
-pub(crate) struct Change {
-    pub kind: String,
-    pub change: How,
-    pub name: Text,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub fields: Vec<FieldChange>,
-}
-
 /// One reading of one file.
 struct Reading {
     scanned: Scanned,
@@ -114,7 +70,9 @@ fn read(
     digester: &Digester<'_>,
     mut visit: impl FnMut(&Digested<'_>, bool, &Load) + Send,
 ) -> Result<Reading> {
-    let (mut origin, mut footprint, mut sieve) = (Origin::default(), Footprint::default(), Sieve::default());
+    let mut origin = Origin::default();
+    let mut footprint = Footprint::default();
+    let mut sieve = Sieve::default();
     let scanned = Pass::open(source)?.run(digester, |_, records| {
         for record in &records {
             let mut load = Load::default();
@@ -135,17 +93,26 @@ struct Comparison<'o> {
     model: Option<Model>,
     tally: Tally,
     changes: Vec<Change>,
+    /// The old version of each changed record, by its place in the new file, if details are asked for.
+    old_fields: HashMap<usize, Fields>,
+}
+
+/// Which of the two files a record is from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Version {
+    Old,
+    New,
 }
 
 impl Comparison<'_> {
     /// Counts the old or the new version of a record that differs.
-    fn count(&mut self, item: &Item<'_>, load: &Load, how: How, is_new: bool) {
-        let (sign, is) = (if is_new { 1 } else { -1 }, |wanted: How| u64::from(how == wanted));
+    fn count(&mut self, item: &Item<'_>, load: &Load, how: How, version: Version) {
+        let sign = if version == Version::New { 1 } else { -1 };
         let memory_bytes = sign * self.model.as_ref().map_or(0, |model| model.peak(load)) as i64;
         let delta = Delta {
-            added: is(How::Added),
-            removed: is(How::Removed),
-            changed: is(How::Changed) * u64::from(is_new),
+            added: u64::from(how == How::Added),
+            removed: u64::from(how == How::Removed),
+            changed: u64::from(how == How::Changed && version == Version::New),
             bytes: sign * item.record.bytes().len() as i64,
             memory_bytes,
         };
@@ -155,7 +122,12 @@ impl Comparison<'_> {
     fn name(&mut self, item: &Item<'_>, change: How, fields: Vec<FieldChange>, most: usize) {
         if self.options.details.is_some() || self.changes.len() < most {
             let (kind, name) = match &item.view {
-                View::Consul(entry) => (Identity::of(entry).kind.into(), Identity::of(entry).label(entry)),
+                View::Consul(entry) => {
+                    let identity = Identity::of(entry);
+                    let may_hold_secret =
+                        self.options.details != Some(Secrets::Shown) && !item.fits_its_type();
+                    (identity.kind.into(), if may_hold_secret { MASK.into() } else { identity.label(entry) })
+                }
                 View::Nomad(kind, view) => (kind.to_string(), Text(view.name())),
                 View::Vault(view) => ("entry".into(), view.key.into()),
             };
@@ -179,7 +151,8 @@ impl Comparison<'_> {
 
     fn finish(mut self, sources: [&Source; 2], [old, new]: [Reading; 2]) -> Difference {
         self.count_pairs(&old.footprint, &new.footprint);
-        let (mut total, mut types) = (Delta::default(), Rows::default());
+        let mut total = Delta::default();
+        let mut types = Rows::default();
         for (&byte, &delta) in &self.tally.types {
             total.add(delta);
             types.add(type_name(self.product, byte).as_str().into(), delta);
@@ -242,6 +215,98 @@ pub(crate) fn common_product(old: &Source, new: &Source) -> Result<Product> {
     }
 }
 
+/// The new file's records, and what has become of each. A record's place is its position in that file.
+struct NewRecords {
+    /// The content and the place, by the hash of a row's identity.
+    by_identity: HashMap<u64, (u64, usize)>,
+    /// By place. `None` is no difference.
+    fates: Vec<Option<How>>,
+}
+
+/// A row that comes several times is matched by how often it has come.
+#[derive(Default)]
+struct Repeats(HashMap<u64, u64>);
+
+impl Repeats {
+    fn next_identity(&mut self, identity: u64, digester: &Digester<'_>) -> u64 {
+        let count = self.0.entry(identity).or_default();
+        *count += 1;
+        digester.hasher.hash_one((identity, *count))
+    }
+}
+
+/// The first pass. Until the old file is read, every record counts as added.
+fn index_new(new: &Source, digester: &Digester<'_>) -> Result<(NewRecords, Reading)> {
+    let mut records = NewRecords { by_identity: HashMap::default(), fates: Vec::new() };
+    let mut repeats = Repeats::default();
+    let reading = read(new, digester, |record, is_kept, _| {
+        if is_kept {
+            let mut identity = record.identity;
+            if records.by_identity.contains_key(&identity) {
+                identity = repeats.next_identity(identity, digester);
+            }
+            records.by_identity.insert(identity, (record.content, records.fates.len()));
+        }
+        records.fates.push(is_kept.then_some(How::Added));
+    })?;
+    Ok((records, reading))
+}
+
+impl Comparison<'_> {
+    fn fields(&self, item: &Item<'_>) -> Option<Fields> {
+        self.options.details.map(|secrets| Fields::of(item, secrets, self.options.ignores_indexes))
+    }
+
+    /// The second pass: it finds what was removed, and settles the fate of each new record.
+    fn match_old(&mut self, old: &Source, digester: &Digester<'_>, new: &mut NewRecords) -> Result<Reading> {
+        let mut repeats = Repeats::default();
+        read(old, digester, |record, is_kept, load| {
+            let item = &record.item;
+            self.tally.learn(item);
+            if !is_kept {
+                return;
+            }
+            let mut found = new.by_identity.get(&record.identity);
+            if found.is_some_and(|&(_, place)| new.fates[place] != Some(How::Added)) {
+                found = new.by_identity.get(&repeats.next_identity(record.identity, digester));
+            }
+            match found {
+                Some(&(content, place)) if content == record.content => new.fates[place] = None,
+                Some(&(_, place)) => {
+                    new.fates[place] = Some(How::Changed);
+                    if let Some(fields) = self.fields(item) {
+                        self.old_fields.insert(place, fields);
+                    }
+                    self.count(item, load, How::Changed, Version::Old);
+                }
+                None => {
+                    self.count(item, load, How::Removed, Version::Old);
+                    self.name(item, How::Removed, Vec::new(), MAX_NAMED);
+                }
+            }
+        })
+    }
+
+    /// The third pass: it counts and names what was added or changed.
+    fn count_new(&mut self, new: &Source, digester: &Digester<'_>, fates: Vec<Option<How>>) -> Result<()> {
+        let most_named = self.changes.len() + MAX_NAMED;
+        let mut fates = fates.into_iter().enumerate();
+        read(new, digester, |Digested { item, .. }, _, load| {
+            self.tally.learn(item);
+            let Some((place, Some(how))) = fates.next() else { return };
+            self.count(item, load, how, Version::New);
+            let mut changes = Vec::new();
+            if let Some(old_fields) = self.old_fields.remove(&place)
+                && let Some(new_fields) = self.fields(item)
+            {
+                changes = old_fields.changes_to(new_fields);
+            }
+            self.name(item, how, changes, most_named);
+        })?;
+        Ok(())
+    }
+}
+
 /// Both sources must be rereadable.
 pub(crate) fn diff(old: &Source, new: &Source, options: &Options) -> Result<Difference> {
     let product = common_product(old, new)?;
@@ -251,64 +316,23 @@ pub(crate) fn diff(old: &Source, new: &Source, options: &Options) -> Result<Diff
         ignores_indexes: options.ignores_indexes,
         hasher: Default::default(),
     };
-    // A row that comes several times is matched by how often it has come.
-    let nth = |identity: u64, repeats: &mut HashMap<u64, u64>| {
-        digester.hasher.hash_one((identity, *repeats.entry(identity).and_modify(|n| *n += 1).or_default()))
+    let (mut new_records, new_reading) = index_new(new, &digester)?;
+    let model = match product {
+        Product::Consul => Some(options.model_choice.model(&new_reading.origin)?),
+        Product::Nomad | Product::Vault => None,
     };
-    let fields =
-        |item: &Item<'_>| options.details.map(|secrets| Fields::of(item, secrets, options.ignores_indexes));
-
-    // Each new record's content and place, and by place what has become of it. `None` is no difference.
-    let (mut known, mut fates, mut repeats) =
-        (HashMap::<u64, (u64, usize)>::default(), Vec::new(), HashMap::default());
-    let first = read(new, &digester, |record, is_kept, _| {
-        if is_kept {
-            let key = if known.contains_key(&record.identity) {
-                nth(record.identity, &mut repeats)
-            } else {
-                record.identity
-            };
-            known.insert(key, (record.content, fates.len()));
-        }
-        fates.push(is_kept.then_some(How::Added));
-    })?;
-    let model =
-        (product == Product::Consul).then(|| options.model_choice.model(&first.origin)).transpose()?;
-    let mut comparison = Comparison { options, product, model, tally: Tally::default(), changes: Vec::new() };
-
-    let (mut old_fields, mut repeats) = (HashMap::default(), HashMap::default());
-    let second = read(old, &digester, |Digested { item, identity, content, .. }, is_kept, load| {
-        comparison.tally.learn(item);
-        if !is_kept {
-            return;
-        }
-        let is_repeat = known.get(identity).is_some_and(|&(_, place)| fates[place] != Some(How::Added));
-        match known.get(&if is_repeat { nth(*identity, &mut repeats) } else { *identity }) {
-            Some(&(same, place)) if same == *content => fates[place] = None,
-            Some(&(_, place)) => {
-                fates[place] = Some(How::Changed);
-                old_fields.extend(fields(item).map(|fields| (place, fields)));
-                comparison.count(item, load, How::Changed, false);
-            }
-            None => {
-                comparison.count(item, load, How::Removed, false);
-                comparison.name(item, How::Removed, Vec::new(), MAX_NAMED);
-            }
-        }
-    })?;
-    drop(known);
-
-    if fates.iter().any(Option::is_some) {
-        let (most, mut fates) = (comparison.changes.len() + MAX_NAMED, fates.into_iter().enumerate());
-        read(new, &digester, |Digested { item, .. }, _, load| {
-            comparison.tally.learn(item);
-            if let Some((place, Some(how))) = fates.next() {
-                comparison.count(item, load, how, true);
-                let changes =
-                    old_fields.remove(&place).and_then(|old: Fields| Some(old.changes_to(fields(item)?)));
-                comparison.name(item, how, changes.unwrap_or_default(), most);
-            }
-        })?;
+    let mut comparison = Comparison {
+        options,
+        product,
+        model,
+        tally: Tally::default(),
+        changes: Vec::new(),
+        old_fields: HashMap::default(),
+    };
+    let old_reading = comparison.match_old(old, &digester, &mut new_records)?;
+    drop(new_records.by_identity);
+    if new_records.fates.iter().any(Option::is_some) {
+        comparison.count_new(new, &digester, new_records.fates)?;
     }
-    Ok(comparison.finish([old, new], [second, first]))
+    Ok(comparison.finish([old, new], [old_reading, new_reading]))
 }

@@ -6,7 +6,10 @@ use foldhash::HashMap;
 use serde::Serialize;
 
 use crate::{
-    consul::{key_prefix::folded_folder, views::row::Row},
+    consul::{
+        key_prefix::folded_folder,
+        views::{register::Register, row::Row},
+    },
     product::any::{Item, View},
     text::Text,
 };
@@ -112,29 +115,32 @@ impl Tally {
         }
     }
 
+    /// The service that an instance, a sidecar or a check of either counts towards.
+    fn service_of(&self, register: &Register<'_>) -> Option<Text> {
+        if let Some(service) = register.service {
+            return Some(register.scope(service.namespace).label(service.owner()));
+        }
+        let check = register.checks.first().filter(|check| !check.service_id.is_empty())?;
+        let name = self.served.get(check.service_name).map_or(check.service_name, Vec::as_slice);
+        Some(register.scope(check.namespace).label(name))
+    }
+
     pub fn add(&mut self, item: &Item<'_>, delta: Delta, depth: usize) {
         self.types.entry(item.type_byte()).or_default().add(delta);
         match &item.view {
             View::Consul(entry) => match entry.row {
                 Row::Register(register) => {
-                    let of_check = register.checks.first().filter(|check| !check.service_id.is_empty());
-                    let of_check = of_check.map(|check| {
-                        (
-                            check.namespace,
-                            self.served.get(check.service_name).map_or(check.service_name, Vec::as_slice),
-                        )
-                    });
-                    if let Some((namespace, name)) =
-                        register.service.map(|service| (service.namespace, service.owner())).or(of_check)
-                    {
-                        self.services.add(register.scope(namespace).label(name), delta);
+                    if let Some(service) = self.service_of(register) {
+                        self.services.add(service, delta);
                     }
                 }
                 Row::Kv(kv) => self.prefixes.add(kv.scope.label(&folded_folder(kv.key, depth)), delta),
                 _ => {}
             },
             View::Nomad(_, view) => {
-                view.parent_job().into_iter().for_each(|job| self.jobs.add(Text(job), delta))
+                if let Some(job) = view.parent_job() {
+                    self.jobs.add(Text(job), delta);
+                }
             }
             View::Vault(view) => self.prefixes.add(Text(folded_folder(view.key, depth)), delta),
         }

@@ -3,18 +3,17 @@
 use bumpalo::Bump;
 use serde_json::Value as Json;
 
-use super::{Exported, walk};
+use super::{Exported, Omission, walk};
 use crate::{
     archive::source::Source,
     consul::{
         entry::Entry,
         names::{folded, same_name},
-        present::{Presented, Secrets},
+        present::{Disclosure, Presented},
         views::row::Row,
     },
     error::{Error, Result},
     hint::{LookupHint, Setting},
-    units::counted,
 };
 
 /// Maps whose keys users choose. An empty value in one means something.
@@ -43,10 +42,11 @@ fn tidy(value: &mut Json) {
         Json::Array(items) => items.iter_mut().for_each(tidy),
         Json::Object(fields) => {
             fields.retain(|key, value| !DERIVED.contains(&key.as_str()) && !value.is_null() && *value != "");
-            fields
-                .iter_mut()
-                .filter(|(key, _)| !FREE_MAPS.contains(&key.as_str()))
-                .for_each(|(_, value)| tidy(value));
+            for (key, value) in fields {
+                if !FREE_MAPS.contains(&key.as_str()) {
+                    tidy(value);
+                }
+            }
         }
         _ => {}
     }
@@ -54,7 +54,7 @@ fn tidy(value: &mut Json) {
 
 fn body(entry: &Entry<'_>) -> Result<Json> {
     let arena = Bump::new();
-    let json = Presented::new(entry.record_type(), entry.record.body(), Secrets::Shown, &arena)
+    let json = Presented::new(entry.record_type(), entry.record.body(), Disclosure::Everything, &arena)
         .ok()
         .and_then(|shown| serde_json::to_value(shown).ok());
     let mut json =
@@ -69,7 +69,7 @@ pub(crate) fn services(
     source: &Source,
     names: &[Vec<u8>],
     mut emit: impl FnMut(&Json) -> Result<()> + Send,
-) -> Result<Exported> {
+) -> Result<Exported<Omission>> {
     let (mut wanted, mut left_out) = (foldhash::HashSet::default(), 0);
     let scanned = walk(source, |entry| {
         let Row::Register(register) = entry.row else { return Ok(()) };
@@ -90,18 +90,18 @@ pub(crate) fn services(
         }
         let mut body = body(entry)?;
         // With a datacenter, the request would be sent on to the one that the snapshot is from.
-        body.as_object_mut()
-            .into_iter()
-            .for_each(|fields| fields.retain(|key, _| key != "Datacenter" && key != "Token"));
+        if let Some(fields) = body.as_object_mut() {
+            fields.retain(|key, _| key != "Datacenter" && key != "Token");
+        }
         emit(&body)
     })?;
     if !names.is_empty() && wanted.is_empty() {
-        return scanned.require_intact().and(Err(Error::invalid("matches nothing in this snapshot")
-            .about(Setting::Service)
-            .suggest(LookupHint::ListServices)));
+        scanned.require_intact()?;
+        let error = Error::invalid("matches nothing in this snapshot").about(Setting::Service);
+        return Err(error.suggest(LookupHint::ListServices));
     }
-    let warnings = (left_out > 0).then(|| format!("Left out {}: servers' own services, serfHealth checks and peers' rows, which Consul makes itself.", counted(left_out, "record")));
-    Ok(Exported { scanned, warnings: warnings.into_iter().collect() })
+    let warnings = if left_out > 0 { vec![Omission::ConsulsOwn(left_out)] } else { Vec::new() };
+    Ok(Exported { scanned, warnings })
 }
 
 /// Gives `emit` each config entry of this kind and name, or of any.
@@ -110,7 +110,7 @@ pub(crate) fn config(
     kind: Option<&str>,
     name: Option<&str>,
     mut emit: impl FnMut(&Json) -> Result<()> + Send,
-) -> Result<Exported> {
+) -> Result<Exported<Omission>> {
     let mut entries = Vec::new();
     let scanned = walk(source, |entry| {
         let fits =
@@ -125,20 +125,15 @@ pub(crate) fn config(
             let mut fields = body["Entry"].as_object_mut().map(std::mem::take).unwrap_or_default();
             fields.remove("Status");
             fields.insert("Kind".into(), body["Kind"].take());
-            entries.push((
-                KINDS_IN_ORDER
-                    .iter()
-                    .position(|known| known.as_bytes() == config.kind)
-                    .unwrap_or(KINDS_IN_ORDER.len()),
-                Json::Object(fields),
-            ));
+            let rank = KINDS_IN_ORDER.iter().position(|known| known.as_bytes() == config.kind);
+            entries.push((rank.unwrap_or(KINDS_IN_ORDER.len()), Json::Object(fields)));
         }
         Ok(())
     })?;
     entries.sort_by_key(|(rank, _)| *rank);
-    entries.iter().try_for_each(|(_, entry)| emit(entry))?;
-    Ok(Exported {
-        scanned,
-        warnings: entries.is_empty().then(|| "No config entry matches.".into()).into_iter().collect(),
-    })
+    for (_, entry) in &entries {
+        emit(entry)?;
+    }
+    let warnings = if entries.is_empty() { vec![Omission::NoConfigEntry] } else { Vec::new() };
+    Ok(Exported { scanned, warnings })
 }

@@ -3,18 +3,18 @@
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::Serialize;
 
-use super::{Exported, walk};
+use super::{Exported, Omission, walk};
 use crate::{
     archive::source::Source,
     consul::{
         names::{same_name, unless_default},
-        present::masked_key,
-        views::row::Row,
+        views::row::{Kv, Row},
     },
     error::{Error, Result},
     hint::LookupHint,
+    secrets::masked_key,
     text::{Safe, Text},
-    units::{counted, some_of},
+    units::some_of,
 };
 
 /// An item of the list that `consul kv import` reads.
@@ -29,69 +29,82 @@ pub(crate) struct Pair<'a> {
     partition: Option<Safe<'a>>,
 }
 
+impl<'a> Pair<'a> {
+    fn new(key: &'a str, kv: &Kv<'a>) -> Self {
+        let unless_empty = |name: &'a [u8]| if name.is_empty() { None } else { Some(Safe(name)) };
+        Self {
+            key,
+            flags: kv.flags,
+            value: BASE64_STANDARD.encode(kv.value),
+            namespace: unless_empty(kv.scope.namespace),
+            partition: unless_empty(kv.scope.partition),
+        }
+    }
+}
+
 /// With no prefixes, it gives `emit` every key.
 pub(crate) fn pairs(
     source: &Source,
     prefixes: &[Vec<u8>],
     mut emit: impl FnMut(&Pair<'_>) -> Result<()> + Send,
-) -> Result<Exported> {
-    let (mut unwritable, mut exported, mut locked) = (Vec::new(), 0, 0);
+) -> Result<Exported<Omission>> {
+    let mut not_utf8 = Vec::new();
+    let mut exported = 0;
+    let mut locked = 0;
     let scanned = walk(source, |entry| {
         let Row::Kv(kv) = entry.row else { return Ok(()) };
-        match str::from_utf8(kv.key) {
-            _ if !prefixes.is_empty() && !prefixes.iter().any(|prefix| kv.key.starts_with(prefix)) => {}
-            Err(_) => unwritable.push(Text(masked_key(kv.key, kv.session))),
-            Ok(key) => {
-                let [namespace, partition] = [kv.scope.namespace, kv.scope.partition]
-                    .map(|name| Some(Safe(name)).filter(|_| !name.is_empty()));
-                (exported, locked) = (exported + 1, locked + u64::from(!kv.session.is_empty()));
-                emit(&Pair {
-                    key,
-                    flags: kv.flags,
-                    value: BASE64_STANDARD.encode(kv.value),
-                    namespace,
-                    partition,
-                })?;
-            }
+        if !prefixes.is_empty() && !prefixes.iter().any(|prefix| kv.key.starts_with(prefix)) {
+            return Ok(());
         }
-        Ok(())
+        let Ok(key) = str::from_utf8(kv.key) else {
+            not_utf8.push(Text(masked_key(kv.key, kv.session)));
+            return Ok(());
+        };
+        exported += 1;
+        locked += u64::from(!kv.session.is_empty());
+        emit(&Pair::new(key, kv))
     })?;
-    let warnings = [
-        (!unwritable.is_empty()).then(|| format!("Left out, because JSON can't hold a key that is not UTF-8: {}. `snaptool export value` reads those.", some_of(&unwritable, 5))),
-        (locked > 0).then(|| format!("An import does not bring locks back: {} held here.", counted(locked, "lock"))),
-        (exported == 0).then(|| "No key matches.".into()),
-    ];
-    Ok(Exported { scanned, warnings: warnings.into_iter().flatten().collect() })
+    let mut warnings = Vec::new();
+    if !not_utf8.is_empty() {
+        warnings.push(Omission::KeysNotUtf8(not_utf8));
+    }
+    if locked > 0 {
+        warnings.push(Omission::Locks(locked));
+    }
+    if exported == 0 {
+        warnings.push(Omission::NoKey);
+    }
+    Ok(Exported { scanned, warnings })
 }
 
-pub(crate) fn value(source: &Source, key: &[u8], namespace: Option<&str>) -> Result<(Vec<u8>, Exported)> {
+pub(crate) fn value(
+    source: &Source,
+    key: &[u8],
+    namespace: Option<&str>,
+) -> Result<(Vec<u8>, Exported<Omission>)> {
+    let namespace = namespace.map(|name| unless_default(name.as_bytes()));
     let mut found: Vec<(Text, Vec<u8>)> = Vec::new();
     let scanned = walk(source, |entry| {
         if let Row::Kv(kv) = entry.row
             && kv.key == key
-            && namespace
-                .is_none_or(|namespace| same_name(unless_default(namespace.as_bytes()), kv.scope.namespace))
+            && namespace.is_none_or(|namespace| same_name(namespace, kv.scope.namespace))
         {
             // Of two records of one key, a restore keeps the later.
-            found.retain(|(label, _)| *label != kv.scope.label(key));
-            found.push((kv.scope.label(key), kv.value.into()));
+            let label = kv.scope.label(key);
+            found.retain(|(earlier, _)| *earlier != label);
+            found.push((label, kv.value.into()));
         }
         Ok(())
     })?;
     if found.len() > 1 {
-        return Err(Error::invalid(format!(
-            "that key is in several places: {}",
-            some_of(found.iter().map(|(label, _)| label), 5)
-        ))
-        .hint("Choose one with --namespace."));
+        let places = some_of(found.iter().map(|(label, _)| label), 5);
+        let error = Error::invalid(format!("that key is in several places: {places}"));
+        return Err(error.suggest(LookupHint::ChooseNamespace));
     }
-    match found.pop() {
-        Some((_, value)) => Ok((value, Exported { scanned, warnings: Vec::new() })),
-        None => {
-            scanned
-                .require_intact()
-                .and(Err(Error::invalid(format!("there is no key {}", Safe(key)))
-                    .suggest(LookupHint::ListKeyPrefixes)))
-        }
-    }
+    let Some((_, value)) = found.pop() else {
+        scanned.require_intact()?;
+        let error = Error::invalid(format!("there is no key {}", Safe(key)));
+        return Err(error.suggest(LookupHint::ListKeyPrefixes));
+    };
+    Ok((value, Exported { scanned, warnings: Vec::new() }))
 }

@@ -9,12 +9,25 @@ use crate::{
     consul::entry::{Entry, FieldCheck, MAX_FLAWS},
     error::Result,
     scan::pass::{Pass, Scanned},
+    text::Text,
 };
 
 /// What an export has left out, and how the file was.
-pub(crate) struct Exported {
+pub(crate) struct Exported<W = String> {
     pub scanned: Scanned,
-    pub warnings: Vec<String>,
+    pub warnings: Vec<W>,
+}
+
+/// What an export of keys, services or config entries has left out.
+pub(crate) enum Omission {
+    /// JSON can't hold these keys.
+    KeysNotUtf8(Vec<Text>),
+    /// So many of the keys are locked, and an import brings no lock back.
+    Locks(u64),
+    NoKey,
+    /// So many records of the catalog are ones that Consul makes itself.
+    ConsulsOwn(u64),
+    NoConfigEntry,
 }
 
 /// Like `walk_views`, for a visitor that can fail.

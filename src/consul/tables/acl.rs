@@ -4,9 +4,9 @@ use super::{
     Body, Descriptor, Form, Key, RecordType, Reference, ReferenceForm, Required, RowIdentity, Support,
     feature::Feature,
     shape::{
-        CREATED, Field, MODIFIED, SECRET,
+        CREATED, MODIFIED, NAMESPACE, PARTITION, SECRET,
         Shape::{self, *},
-        TEXTS,
+        TEXTS, enterprise, field,
     },
 };
 use crate::consul::versions;
@@ -27,6 +27,7 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
         record_type: RecordType::LEGACY_ACL,
         name: "ACL",
         support: Support::Versions(versions::RESTORES_LEGACY_ACLS),
+        applied_by: Support::Versions(versions::APPLIES_LEGACY_ACLS),
         order: Some(60),
         body: Body::Msgpack { shape: LEGACY_ACL, first_field: "CreateIndex" },
         identity: RowIdentity::Keyed { kind: "legacy-acl", key: Key::SecretId },
@@ -40,6 +41,7 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
         record_type: RecordType::ACL_BOOTSTRAP,
         name: "ACLBootstrap",
         support: Support::Versions(versions::RESTORES_ACL_BOOTSTRAP),
+        applied_by: Support::Versions(versions::RESTORES_TOKEN),
         order: Some(70),
         body: Body::Msgpack { shape: ACL_BOOTSTRAP, first_field: "AllowBootstrap" },
         identity: RowIdentity::Keyed { kind: "acl-bootstrap", key: Key::Singleton },
@@ -53,6 +55,7 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
         record_type: RecordType::TOKEN,
         name: "ACLToken",
         support: Support::Versions(versions::RESTORES_TOKEN),
+        applied_by: Support::Versions(versions::RESTORES_TOKEN),
         order: Some(80),
         body: Body::Msgpack { shape: TOKEN, first_field: "AccessorID" },
         identity: RowIdentity::FromView,
@@ -70,6 +73,7 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
         record_type: RecordType::POLICY,
         name: "ACLPolicy",
         support: Support::Versions(versions::RESTORES_POLICY),
+        applied_by: Support::Versions(versions::RESTORES_POLICY),
         order: Some(90),
         body: Body::Msgpack { shape: POLICY, first_field: "CreateIndex" },
         identity: RowIdentity::Keyed { kind: "policy", key: Key::Id },
@@ -83,6 +87,7 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
         record_type: RecordType::ROLE,
         name: "ACLRole",
         support: Support::Versions(versions::RESTORES_ROLE),
+        applied_by: Support::Versions(versions::RESTORES_ROLE),
         order: Some(100),
         body: Body::Msgpack { shape: ROLE, first_field: "CreateIndex" },
         identity: RowIdentity::Keyed { kind: "role", key: Key::Id },
@@ -100,6 +105,7 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
         record_type: RecordType::BINDING_RULE,
         name: "ACLBindingRule",
         support: Support::Versions(versions::RESTORES_BINDING_RULE),
+        applied_by: Support::Versions(versions::RESTORES_BINDING_RULE),
         order: Some(110),
         body: Body::Msgpack { shape: BINDING_RULE, first_field: "AuthMethod" },
         identity: RowIdentity::Keyed { kind: "binding-rule", key: Key::Id },
@@ -120,6 +126,7 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
         record_type: RecordType::AUTH_METHOD,
         name: "ACLAuthMethod",
         support: Support::Versions(versions::RESTORES_AUTH_METHOD),
+        applied_by: Support::Versions(versions::RESTORES_AUTH_METHOD),
         order: Some(120),
         body: Body::Msgpack { shape: AUTH_METHOD, first_field: "Config" },
         identity: RowIdentity::Keyed { kind: "auth-method", key: Key::Name },
@@ -131,81 +138,110 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
     },
 ];
 
-const LINKS: Shape = List(&Struct(&[("ID", Text), ("Name", Text)]));
-
-const SERVICE_IDENTITIES: Field =
-    ("ServiceIdentities", List(&Struct(&[("Datacenters", TEXTS), ("ServiceName", Text)])));
-
-const NODE_IDENTITIES: Field = ("NodeIdentities", List(&Struct(&[("Datacenter", Text), ("NodeName", Text)])));
-
-const TOKEN: Shape = Struct(&[
-    ("AccessorID", Text),
-    ("AuthMethod", Text),
+const LEGACY_ACL: Shape = Struct(&[
     CREATED,
-    ("CreateTime", Time),
-    ("Description", Text),
-    ("ExpirationTTL", Int),
-    ("ExpirationTime", Time),
-    ("Hash", Binary),
-    ("Local", Bool),
+    field("ID", SECRET),
     MODIFIED,
-    NODE_IDENTITIES,
-    ("Policies", LINKS),
-    ("Roles", LINKS),
-    ("Rules", Text),
-    ("SecretID", SECRET),
-    SERVICE_IDENTITIES,
-    ("Type", Text),
+    field("Name", Text),
+    field("Rules", Text),
+    field("Type", Text),
 ]);
 
-const LEGACY_ACL: Shape =
-    Struct(&[CREATED, ("ID", SECRET), MODIFIED, ("Name", Text), ("Rules", Text), ("Type", Text)]);
+const ACL_BOOTSTRAP: Shape = Struct(&[field("AllowBootstrap", Bool), CREATED, MODIFIED]);
 
-const ACL_BOOTSTRAP: Shape = Struct(&[("AllowBootstrap", Bool), CREATED, MODIFIED]);
+const TOKEN: Shape = Struct(&[
+    field("AccessorID", Text),
+    field("AuthMethod", Text).since(1, 5, 0),
+    CREATED,
+    field("CreateTime", Time),
+    field("Description", Text),
+    field("ExpirationTTL", Int).since(1, 5, 0),
+    field("ExpirationTime", Time).since(1, 5, 0),
+    field("Hash", Binary).derived(),
+    field("Local", Bool),
+    MODIFIED,
+    field("NodeIdentities", ListWithoutNil(&NODE_IDENTITY)).since(1, 8, 1),
+    field("Policies", List(&LINK)),
+    field("Roles", List(&LINK)).since(1, 5, 0),
+    field("Rules", Text).until(1, 15, 0),
+    field("SecretID", SECRET),
+    field("ServiceIdentities", ListWithoutNil(&SERVICE_IDENTITY)).since(1, 5, 0),
+    field("TemplatedPolicies", ListWithoutNil(&TEMPLATED_POLICY)).since(1, 17, 0),
+    field("Type", Text).until(1, 15, 0),
+    NAMESPACE,
+    PARTITION,
+    enterprise("AuthMethodNamespace", Text),
+]);
+
+const NODE_IDENTITY: Shape = Struct(&[field("Datacenter", Text), field("NodeName", Text)]);
+
+const LINK: Shape = Struct(&[field("ID", Text), field("Name", Text)]);
+
+const SERVICE_IDENTITY: Shape = Struct(&[field("Datacenters", TEXTS), field("ServiceName", Text)]);
+
+const TEMPLATED_POLICY: Shape = Struct(&[
+    field("Datacenters", TEXTS),
+    field("TemplateID", Text),
+    field("TemplateName", Text),
+    field("TemplateVariables", TEMPLATED_POLICY_VARIABLES),
+]);
+
+const TEMPLATED_POLICY_VARIABLES: Shape = Struct(&[field("Name", Text)]);
 
 const POLICY: Shape = Struct(&[
     CREATED,
-    ("Datacenters", TEXTS),
-    ("Description", Text),
-    ("Hash", Binary),
-    ("ID", Text),
+    field("Datacenters", TEXTS),
+    field("Description", Text),
+    field("Hash", Binary).derived(),
+    field("ID", Text),
     MODIFIED,
-    ("Name", Text),
-    ("Rules", Text),
-    ("Syntax", Int),
+    field("Name", Text),
+    field("Rules", Text),
+    field("Syntax", Int).until(1, 15, 0),
+    NAMESPACE,
+    PARTITION,
 ]);
 
 const ROLE: Shape = Struct(&[
     CREATED,
-    ("Description", Text),
-    ("Hash", Binary),
-    ("ID", Text),
+    field("Description", Text),
+    field("Hash", Binary).derived(),
+    field("ID", Text),
     MODIFIED,
-    ("Name", Text),
-    NODE_IDENTITIES,
-    ("Policies", LINKS),
-    SERVICE_IDENTITIES,
+    field("Name", Text),
+    field("NodeIdentities", List(&NODE_IDENTITY)).since(1, 8, 1),
+    field("Policies", List(&LINK)),
+    field("ServiceIdentities", List(&SERVICE_IDENTITY)),
+    field("TemplatedPolicies", List(&TEMPLATED_POLICY)).since(1, 17, 0),
+    NAMESPACE,
+    PARTITION,
 ]);
 
 const BINDING_RULE: Shape = Struct(&[
-    ("AuthMethod", Text),
-    ("BindName", Text),
-    ("BindType", Text),
+    field("AuthMethod", Text),
+    field("BindName", Text),
+    field("BindType", Text),
+    field("BindVars", TEMPLATED_POLICY_VARIABLES).since(1, 17, 0),
     CREATED,
-    ("Description", Text),
-    ("ID", Text),
+    field("Description", Text),
+    field("ID", Text),
     MODIFIED,
-    ("Selector", Text),
+    field("Selector", Text),
+    NAMESPACE,
+    PARTITION,
 ]);
 
 const AUTH_METHOD: Shape = Struct(&[
-    ("Config", Settings),
+    field("Config", Settings),
     CREATED,
-    ("Description", Text),
-    ("DisplayName", Text),
-    ("MaxTokenTTL", Int),
+    field("Description", Text),
+    field("DisplayName", Text).since(1, 8, 0),
+    field("MaxTokenTTL", Int).since(1, 8, 0),
     MODIFIED,
-    ("Name", Text),
-    ("TokenLocality", Text),
-    ("Type", Text),
+    field("Name", Text),
+    field("TokenLocality", Text).since(1, 8, 0),
+    field("Type", Text),
+    NAMESPACE,
+    PARTITION,
+    enterprise("NamespaceRules", List(&Struct(&[]))),
 ]);

@@ -2,11 +2,13 @@
 
 use super::{
     Body, Descriptor, Form, Key, RecordType, Reference, ReferenceForm, Required, RowIdentity, Support,
+    common::LOCALITY,
     feature::Feature,
+    service::{CHECK, SERVICE},
     shape::{
-        CREATED, EXPOSE, MESH_GATEWAY, MODIFIED, SECRET,
+        CREATED, MODIFIED, NAMESPACE, PARTITION, SECRET,
         Shape::{self, *},
-        TEXTS,
+        TEXTS, field,
     },
 };
 use crate::consul::versions;
@@ -25,6 +27,7 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
         record_type: RecordType::REGISTER,
         name: "Register",
         support: Support::Versions(versions::RESTORES_REGISTER),
+        applied_by: Support::Versions(versions::RESTORES_REGISTER),
         order: Some(30),
         body: Body::Msgpack { shape: REGISTER, first_field: "Address" },
         identity: RowIdentity::FromView,
@@ -38,6 +41,7 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
         record_type: RecordType::COORDINATES,
         name: "CoordinateBatchUpdate",
         support: Support::Versions(versions::RESTORES_COORDINATES),
+        applied_by: Support::Versions(versions::RESTORES_COORDINATES),
         order: Some(40),
         body: Body::Msgpack { shape: COORDINATES, first_field: "Coord" },
         identity: RowIdentity::FromView,
@@ -51,6 +55,7 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
         record_type: RecordType::QUERY,
         name: "PreparedQuery",
         support: Support::Versions(versions::RESTORES_QUERY),
+        applied_by: Support::Versions(versions::RESTORES_QUERY),
         order: Some(150),
         body: Body::Msgpack { shape: QUERY, first_field: "CreateIndex" },
         identity: RowIdentity::Keyed { kind: "query", key: Key::Id },
@@ -64,6 +69,7 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
         record_type: RecordType::VIRTUAL_IP,
         name: "ServiceVirtualIP",
         support: Support::Versions(versions::RESTORES_VIRTUAL_IP),
+        applied_by: Support::Never,
         order: Some(10),
         body: Body::Msgpack { shape: VIRTUAL_IP, first_field: "CreateIndex" },
         identity: RowIdentity::Keyed { kind: "virtual-ip", key: Key::VirtualIpOwner },
@@ -77,6 +83,7 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
         record_type: RecordType::FREE_VIRTUAL_IP,
         name: "FreeVirtualIP",
         support: Support::Versions(versions::RESTORES_FREE_VIRTUAL_IP),
+        applied_by: Support::Never,
         order: Some(20),
         body: Body::Msgpack { shape: FREE_VIRTUAL_IP, first_field: "IP" },
         identity: RowIdentity::Keyed { kind: "free-virtual-ip", key: Key::IsCounter },
@@ -88,153 +95,105 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
     },
 ];
 
-const UPSTREAM: Shape = Struct(&[
-    ("CentrallyConfigured", Bool),
-    ("Config", Settings),
-    ("Datacenter", Text),
-    ("DestinationName", Text),
-    ("DestinationNamespace", Text),
-    ("DestinationPartition", Text),
-    ("DestinationPeer", Text),
-    ("DestinationType", Text),
-    ("IngressHosts", TEXTS),
-    ("LocalBindAddress", Text),
-    ("LocalBindPort", Int),
-    ("LocalBindSocketMode", Text),
-    ("LocalBindSocketPath", Text),
-    MESH_GATEWAY,
-]);
-
-const PROXY: Shape = Struct(&[
-    ("Config", Settings),
-    ("DestinationServiceID", Text),
-    ("DestinationServiceName", Text),
-    EXPOSE,
-    ("LocalServiceAddress", Text),
-    ("LocalServicePort", Int),
-    ("LocalServiceSocketPath", Text),
-    MESH_GATEWAY,
-    ("Mode", Text),
-    ("MutualTLSMode", Text),
-    ("TransparentProxy", Struct(&[("DialedDirectly", Bool), ("OutboundListenerPort", Int)])),
-    ("Upstreams", List(&UPSTREAM)),
-]);
-
-pub(super) const SERVICE: Shape = Struct(&[
-    ("Address", Text),
-    ("Connect", Struct(&[("Native", Bool), ("SidecarService", Settings)])),
-    CREATED,
-    ("EnableTagOverride", Bool),
-    ("ID", Text),
-    ("Kind", Text),
-    ("LocallyRegisteredAsSidecar", Bool),
-    ("Meta", Labels),
-    MODIFIED,
-    ("PeerName", Text),
-    ("Port", Int),
-    ("Proxy", PROXY),
-    ("Service", Text),
-    ("SocketPath", Text),
-    ("TaggedAddresses", Map(&Struct(&[("Address", Text), ("Port", Int)]))),
-    ("Tags", TEXTS),
-    ("Weights", Struct(&[("Passing", Int), ("Warning", Int)])),
-]);
-
-const DEFINITION: Shape = Struct(&[
-    ("AliasNode", Text),
-    ("AliasService", Text),
-    ("Body", SECRET),
-    ("DeregisterCriticalServiceAfter", Int),
-    ("DisableRedirects", Bool),
-    ("DockerContainerID", Text),
-    ("GRPC", Text),
-    ("GRPCUseTLS", Bool),
-    ("H2PING", Text),
-    ("H2PingUseTLS", Bool),
-    ("HTTP", SECRET),
-    ("Header", Map(&List(&SECRET))),
-    ("Interval", Int),
-    ("Method", Text),
-    ("OSService", Text),
-    ("OutputMaxSize", Uint),
-    ("ScriptArgs", List(&SECRET)),
-    ("SessionName", Text),
-    ("Shell", Text),
-    ("TCP", Text),
-    ("TCPUseTLS", Bool),
-    ("TLSServerName", Text),
-    ("TLSSkipVerify", Bool),
-    ("TTL", Int),
-    ("Timeout", Int),
-    ("UDP", Text),
-]);
-
-pub(super) const CHECK: Shape = Struct(&[
-    ("CheckID", Text),
-    CREATED,
-    ("Definition", DEFINITION),
-    ("ExposedPort", Int),
-    ("Interval", Text),
-    MODIFIED,
-    ("Name", Text),
-    ("Node", Text),
-    ("Notes", SECRET),
-    ("Output", SECRET),
-    ("PeerName", Text),
-    ("ServiceID", Text),
-    ("ServiceName", Text),
-    ("ServiceTags", TEXTS),
-    ("Status", Text),
-    ("Timeout", Text),
-    ("Type", Text),
-]);
-
 const REGISTER: Shape = Struct(&[
-    ("Address", Text),
-    ("Check", CHECK),
-    ("Checks", List(&CHECK)),
+    field("Address", Text),
+    field("Check", CHECK),
+    field("Checks", ListWithoutNil(&CHECK)),
     CREATED,
-    ("Datacenter", Text),
-    ("ID", Text),
+    field("Datacenter", Text),
+    field("ID", Text),
+    field("Locality", LOCALITY).since(1, 16, 0),
     MODIFIED,
-    ("Node", Text),
-    ("NodeMeta", Labels),
-    ("PeerName", Text),
-    ("Service", SERVICE),
-    ("SkipNodeUpdate", Bool),
-    ("TaggedAddresses", Map(&Text)),
-    ("Token", SECRET),
+    field("Node", Text),
+    field("NodeMeta", Labels),
+    field("PeerName", Text).since(1, 13, 0),
+    field("Service", SERVICE),
+    field("SkipNodeUpdate", Bool),
+    field("TaggedAddresses", Map(&Text)),
+    field("Token", SECRET),
+    NAMESPACE,
+    PARTITION,
 ]);
 
-const COORD: Shape =
-    Struct(&[("Adjustment", Float), ("Error", Float), ("Height", Float), ("Vec", List(&Float))]);
-
-const QUERY_SERVICE: Shape = Struct(&[
-    ("Connect", Bool),
-    ("Failover", Struct(&[("Datacenters", TEXTS), ("NearestN", Int)])),
-    ("IgnoreCheckIDs", TEXTS),
-    ("Near", Text),
-    ("NodeMeta", Labels),
-    ("OnlyPassing", Bool),
-    ("Service", Text),
-    ("ServiceMeta", Labels),
-    ("Tags", TEXTS),
+const COORDINATE: Shape = Struct(&[
+    field("Coord", COORD),
+    field("Node", Text),
+    field("Partition", Text).since(1, 11, 0),
+    field("Segment", Text),
 ]);
-
-const COORDINATES: Shape = List(&Struct(&[("Coord", COORD), ("Node", Text), ("Segment", Text)]));
 
 const QUERY: Shape = Struct(&[
     CREATED,
-    ("DNS", Struct(&[("TTL", Text)])),
-    ("ID", Text),
+    field("DNS", QUERY_DNS),
+    field("ID", Text),
     MODIFIED,
-    ("Name", Text),
-    ("Service", QUERY_SERVICE),
-    ("Session", SessionId),
-    ("Token", SECRET),
-    ("Template", Struct(&[("Regexp", Text), ("RemoveEmptyTags", Bool), ("Type", Text)])),
+    field("Name", Text),
+    field("Service", QUERY_SERVICE),
+    field("Session", SessionId),
+    field("Template", QUERY_TEMPLATE),
+    field("Token", SECRET),
 ]);
 
-const VIRTUAL_IP: Shape = Struct(&[CREATED, ("IP", Ip), ("ManualIPs", TEXTS), MODIFIED]);
+const QUERY_DNS: Shape = Struct(&[field("TTL", Text)]);
 
-const FREE_VIRTUAL_IP: Shape = Struct(&[("IP", Ip), ("IsCounter", Bool)]);
+const QUERY_SERVICE: Shape = Struct(&[
+    field("Connect", Bool).since(1, 2, 0),
+    field("Failover", QUERY_FAILOVER),
+    field("IgnoreCheckIDs", TEXTS).since(1, 0, 7),
+    field("Near", Text),
+    field("NodeMeta", Labels),
+    field("OnlyPassing", Bool),
+    field("Peer", Text).since(1, 14, 0),
+    field("PeerName", Text).since(1, 13, 0).until(1, 14, 0),
+    field("SamenessGroup", Text).since(1, 16, 0),
+    field("Service", Text),
+    field("ServiceMeta", Labels).since(1, 4, 3),
+    field("Tags", TEXTS),
+    NAMESPACE,
+    PARTITION,
+]);
+
+const QUERY_FAILOVER: Shape = Struct(&[
+    field("Datacenters", TEXTS),
+    field("NearestN", Int),
+    field("Targets", List(&QUERY_FAILOVER_TARGET)).since(1, 13, 0),
+]);
+
+const QUERY_FAILOVER_TARGET: Shape = Struct(&[
+    field("Datacenter", Text),
+    field("Peer", Text).since(1, 14, 0),
+    field("PeerName", Text).until(1, 14, 0),
+    NAMESPACE,
+    PARTITION,
+]);
+
+const QUERY_TEMPLATE: Shape =
+    Struct(&[field("Regexp", Text), field("RemoveEmptyTags", Bool), field("Type", Text)]);
+
+const COORDINATES: Shape = List(&COORDINATE);
+
+const COORD: Shape = Struct(&[
+    field("Adjustment", Float),
+    field("Error", Float),
+    field("Height", Float),
+    field("Vec", List(&Float)),
+]);
+
+const VIRTUAL_IP: Shape = Struct(&[
+    CREATED,
+    field("IP", Ip),
+    field("ManualIPs", TEXTS).since(1, 16, 0),
+    MODIFIED,
+    field("Service", VIRTUAL_IP_OWNER),
+]);
+
+/// The name moved into `ServiceName` with 1.13.0. From 1.13.1 a server reads it in both places.
+const VIRTUAL_IP_OWNER: Shape = Struct(&[
+    field("Name", Text),
+    field("Peer", Text).since(1, 13, 0),
+    field("ServiceName", Struct(&[field("Name", Text), NAMESPACE, PARTITION])).since(1, 13, 0),
+    NAMESPACE,
+    PARTITION,
+]);
+
+const FREE_VIRTUAL_IP: Shape = Struct(&[field("IP", Ip), field("IsCounter", Bool)]);

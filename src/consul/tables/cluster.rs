@@ -6,6 +6,7 @@ use super::{
     shape::{
         CREATED, MODIFIED, SECRET,
         Shape::{self, *},
+        field,
     },
 };
 use crate::consul::versions;
@@ -22,6 +23,7 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
         record_type: RecordType::AUTOPILOT,
         name: "Autopilot",
         support: Support::Versions(versions::RESTORES_AUTOPILOT),
+        applied_by: Support::Versions(versions::RESTORES_AUTOPILOT),
         order: Some(160),
         body: Body::Msgpack { shape: AUTOPILOT, first_field: "CleanupDeadServers" },
         identity: RowIdentity::Keyed { kind: "autopilot", key: Key::Singleton },
@@ -35,6 +37,7 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
         record_type: RecordType::INDEX,
         name: "Index",
         support: Support::Versions(versions::RESTORES_INDEX),
+        applied_by: Support::Never,
         order: Some(240),
         body: Body::Msgpack { shape: INDEX, first_field: "Key" },
         identity: RowIdentity::FromView,
@@ -48,6 +51,7 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
         record_type: RecordType::CHUNKING,
         name: "ChunkingState",
         support: Support::Versions(versions::RESTORES_CHUNKING),
+        applied_by: Support::Never,
         order: Some(290),
         body: Body::Msgpack { shape: CHUNKING, first_field: "ChunkMap" },
         identity: RowIdentity::Keyed { kind: "chunking", key: Key::Singleton },
@@ -61,8 +65,9 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
         record_type: RecordType::SYSTEM_METADATA,
         name: "SystemMetadata",
         support: Support::Versions(versions::RESTORES_SYSTEM_METADATA),
+        applied_by: Support::Versions(versions::RESTORES_SYSTEM_METADATA),
         order: Some(230),
-        body: Body::Msgpack { shape: SECRET_SYSTEM_METADATA, first_field: "CreateIndex" },
+        body: Body::Msgpack { shape: SYSTEM_METADATA, first_field: "CreateIndex" },
         identity: RowIdentity::Keyed { kind: "system-metadata", key: Key::Path(&["Key"]) },
         index_row: None,
         counted_as: Feature::OtherRecords,
@@ -72,30 +77,29 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
     },
 ];
 
-const CHUNK: Shape = Struct(&[
-    ("Data", Secret(&Binary)),
-    ("NumChunks", Uint),
-    ("OpNum", Uint),
-    ("SequenceNum", Uint),
-    ("Term", Uint),
-]);
-
-/// System metadata whose key isn't in [`PUBLIC_SYSTEM_METADATA`].
-const SECRET_SYSTEM_METADATA: Shape = Struct(&[CREATED, ("Key", Text), MODIFIED, ("Value", SECRET)]);
-
 const AUTOPILOT: Shape = Struct(&[
-    ("CleanupDeadServers", Bool),
+    field("CleanupDeadServers", Bool),
     CREATED,
-    ("DisableUpgradeMigration", Bool),
-    ("LastContactThreshold", Int),
-    ("MaxTrailingLogs", Uint),
-    ("MinQuorum", Uint),
+    field("DisableUpgradeMigration", Bool),
+    field("LastContactThreshold", Int),
+    field("MaxTrailingLogs", Uint),
+    field("MinQuorum", Uint).since(1, 6, 2),
     MODIFIED,
-    ("RedundancyZoneTag", Text),
-    ("ServerStabilizationTime", Int),
-    ("UpgradeVersionTag", Text),
+    field("RedundancyZoneTag", Text),
+    field("ServerStabilizationTime", Int),
+    field("UpgradeVersionTag", Text),
 ]);
 
-const INDEX: Shape = Struct(&[("Key", Text), ("Value", Uint)]);
+const SYSTEM_METADATA: Shape = Struct(&[CREATED, field("Key", Text), MODIFIED, field("Value", SECRET)]);
 
-const CHUNKING: Shape = Struct(&[("ChunkMap", IntMap(&List(&CHUNK)))]);
+const INDEX: Shape = Struct(&[field("Key", Text), field("Value", Uint)]);
+
+const CHUNKING: Shape = Struct(&[field("ChunkMap", KeyedMap(&Uint, &List(&CHUNK)))]);
+
+const CHUNK: Shape = Struct(&[
+    field("Data", Secret(&Binary)),
+    field("NumChunks", Uint32),
+    field("OpNum", Uint),
+    field("SequenceNum", Uint32),
+    field("Term", Uint),
+]);

@@ -2,7 +2,7 @@
 
 use super::{RecordType, feature::Feature, messages::Message, shape::Shape};
 use crate::{
-    consul::versions::Versions,
+    consul::versions::{Release, Versions},
     wire::{WireResult, cursor::Cursor},
 };
 
@@ -11,7 +11,10 @@ pub(crate) struct Descriptor {
     pub record_type: RecordType,
     /// As Consul's own tools print it.
     pub name: &'static str,
+    /// The servers that restore it from a snapshot.
     pub support: Support,
+    /// The servers that apply it as a command of the raft log.
+    pub applied_by: Support,
     /// A server writes its tables by rising rank, after the Enterprise ones.
     pub order: Option<usize>,
     /// Its fields, and which of them are secret.
@@ -29,15 +32,27 @@ pub(crate) struct Descriptor {
     pub references: &'static [Reference],
 }
 
-/// Which servers restore a type.
+/// Which servers know a type.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Support {
     Versions(Versions),
     Enterprise,
-    /// It exists only in the raft log.
+    /// It exists only in the raft log, or only in snapshots.
     Never,
     /// It is newer than our tables.
     Unknown,
+}
+
+impl Support {
+    /// `None` if our tables can't tell.
+    pub fn includes(&self, release: Release) -> Option<bool> {
+        match self {
+            Self::Versions(versions) => Some(versions.contains(&release.version)),
+            Self::Enterprise => Some(release.enterprise),
+            Self::Unknown if release.version.is_newer_than_known() => None,
+            Self::Unknown | Self::Never => Some(false),
+        }
+    }
 }
 
 #[derive(Clone, Copy)]

@@ -4,7 +4,7 @@
 use super::{
     Body, Descriptor, Key, RecordType, RowIdentity, Support,
     feature::Feature,
-    messages::{Kind::*, Message},
+    messages::{Kind::*, Message, field},
 };
 
 impl RecordType {
@@ -18,6 +18,7 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
         record_type: RecordType::AREA,
         name: "Area",
         support: Support::Enterprise,
+        applied_by: Support::Enterprise,
         order: None,
         body: Body::Undescribed,
         identity: RowIdentity::Bytes,
@@ -31,6 +32,7 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
         record_type: RecordType::NAMESPACE,
         name: "Unknown(65)",
         support: Support::Enterprise,
+        applied_by: Support::Enterprise,
         order: None,
         body: Body::Protobuf(NAMESPACE),
         identity: RowIdentity::Bytes,
@@ -44,6 +46,7 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
         record_type: RecordType::PARTITION,
         name: "Unknown(69)",
         support: Support::Enterprise,
+        applied_by: Support::Enterprise,
         order: None,
         body: Body::Protobuf(PARTITION),
         identity: RowIdentity::Keyed {
@@ -58,8 +61,16 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
     },
 ];
 
-const NAMESPACE: Message =
-    &[(1, "Name", Text), (2, "Description", Text), (6, "CreateIndex", Number), (7, "ModifyIndex", Number)];
+const NAMESPACE: Message = &[
+    field(1, "Name", Text),
+    field(2, "Description", Text),
+    field(6, "CreateIndex", Number),
+    field(7, "ModifyIndex", Number),
+];
 
-const PARTITION: Message =
-    &[(1, "Name", Text), (2, "Description", Text), (4, "CreateIndex", Number), (5, "ModifyIndex", Number)];
+const PARTITION: Message = &[
+    field(1, "Name", Text),
+    field(2, "Description", Text),
+    field(4, "CreateIndex", Number),
+    field(5, "ModifyIndex", Number),
+];

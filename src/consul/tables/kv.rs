@@ -4,9 +4,9 @@ use super::{
     Body, Descriptor, RecordType, Reference, ReferenceForm, RowIdentity, Support,
     feature::Feature,
     shape::{
-        CREATED, MODIFIED,
+        CREATED, MODIFIED, NAMESPACE, PARTITION,
         Shape::{self, *},
-        TEXTS,
+        TEXTS, field,
     },
 };
 use crate::consul::versions;
@@ -24,6 +24,7 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
         record_type: RecordType::KV,
         name: "KVS",
         support: Support::Versions(versions::RESTORES_KV),
+        applied_by: Support::Versions(versions::RESTORES_KV),
         order: Some(130),
         body: Body::Msgpack { shape: KV, first_field: "CreateIndex" },
         identity: RowIdentity::FromView,
@@ -37,6 +38,7 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
         record_type: RecordType::SESSION,
         name: "Session",
         support: Support::Versions(versions::RESTORES_SESSION),
+        applied_by: Support::Versions(versions::RESTORES_SESSION),
         order: Some(50),
         body: Body::Msgpack { shape: SESSION, first_field: "Behavior" },
         identity: RowIdentity::FromView,
@@ -50,6 +52,7 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
         record_type: RecordType::TOMBSTONE,
         name: "Tombstone",
         support: Support::Versions(versions::RESTORES_TOMBSTONE),
+        applied_by: Support::Versions(versions::RESTORES_TOMBSTONE),
         order: Some(140),
         body: Body::Msgpack { shape: KV, first_field: "CreateIndex" },
         identity: RowIdentity::FromView,
@@ -63,24 +66,30 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
 
 const KV: Shape = Struct(&[
     CREATED,
-    ("Flags", Uint),
-    ("Key", Text),
-    ("LockIndex", Uint),
+    field("Flags", Uint),
+    field("Key", Text),
+    field("LockIndex", Uint),
     MODIFIED,
-    ("Session", SessionId),
-    ("Value", Secret(&Blob)),
+    field("Session", SessionId),
+    field("Value", Secret(&Blob)),
+    NAMESPACE,
+    PARTITION,
 ]);
 
 const SESSION: Shape = Struct(&[
-    ("Behavior", Text),
-    ("Checks", TEXTS),
+    field("Behavior", Text),
+    field("Checks", TEXTS),
     CREATED,
-    ("ID", SessionId),
-    ("LockDelay", Int),
+    field("ID", SessionId),
+    field("LockDelay", Int),
     MODIFIED,
-    ("Name", Text),
-    ("Node", Text),
-    ("NodeChecks", TEXTS),
-    ("ServiceChecks", List(&Struct(&[("ID", Text), ("Namespace", Text)]))),
-    ("TTL", Text),
+    field("Name", Text),
+    field("Node", Text),
+    field("NodeChecks", TEXTS).since(1, 7, 0),
+    field("ServiceChecks", List(&SESSION_CHECK)).since(1, 7, 0),
+    field("TTL", Text),
+    NAMESPACE,
+    PARTITION,
 ]);
+
+const SESSION_CHECK: Shape = Struct(&[field("ID", Text), field("Namespace", Text)]);

@@ -1,6 +1,11 @@
 //! The types that are commands in the raft log and never records of a snapshot.
 
-use super::{Body, Descriptor, RecordType, RowIdentity, Support, feature::Feature};
+use super::{
+    Body, Descriptor, RecordType, RowIdentity,
+    Support::{self, Never, Versions},
+    feature::Feature,
+};
+use crate::consul::versions;
 
 impl RecordType {
     pub(crate) const DEREGISTER: Self = Self(1);
@@ -8,29 +13,39 @@ impl RecordType {
     pub(crate) const TOKEN_DELETE: Self = Self(18);
 }
 
-/// Consul has no name for 37.
+/// Consul has no name for 37. No server applies 34, and 41 is always marked as one to pass over.
 pub(super) const DESCRIPTORS: &[Descriptor] = &[
-    command(1, "Deregister"),
-    command(8, "Txn"),
-    command(18, "ACLTokenDelete"),
-    command(20, "ACLPolicyDelete"),
-    command(21, "ConnectCALeaf"),
-    command(24, "ACLRoleDelete"),
-    command(26, "ACLBindingRuleDelete"),
-    command(28, "ACLAuthMethodDelete"),
-    command(34, "KindServiceName"),
-    command(36, "PeeringDelete"),
-    command(37, "Unknown(37)"),
-    command(39, "PeeringTrustBundleDelete"),
-    command(41, "RaftLogVerifierCheckpoint"),
-    command(43, "UpdateManualVirtualIPRequestType"),
+    command(1, "Deregister", Versions(versions::RESTORES_REGISTER)),
+    command(8, "Txn", Versions(versions::APPLIES_TXN)),
+    command(18, "ACLTokenDelete", Versions(versions::RESTORES_TOKEN)),
+    command(20, "ACLPolicyDelete", Versions(versions::RESTORES_POLICY)),
+    command(21, "ConnectCALeaf", Versions(versions::APPLIES_CA_LEAF)),
+    command(24, "ACLRoleDelete", Versions(versions::RESTORES_ROLE)),
+    command(26, "ACLBindingRuleDelete", Versions(versions::RESTORES_BINDING_RULE)),
+    command(28, "ACLAuthMethodDelete", Versions(versions::RESTORES_AUTH_METHOD)),
+    command(34, "KindServiceName", Never),
+    Descriptor {
+        body: Body::Protobuf(&[]),
+        ..command(36, "PeeringDelete", Versions(versions::RESTORES_PEERING))
+    },
+    Descriptor {
+        body: Body::Protobuf(&[]),
+        ..command(37, "Unknown(37)", Versions(versions::RESTORES_PEERING))
+    },
+    Descriptor {
+        body: Body::Protobuf(&[]),
+        ..command(39, "PeeringTrustBundleDelete", Versions(versions::RESTORES_TRUST_BUNDLE))
+    },
+    command(41, "RaftLogVerifierCheckpoint", Never),
+    command(43, "UpdateManualVirtualIPRequestType", Versions(versions::APPLIES_MANUAL_VIRTUAL_IPS)),
 ];
 
-const fn command(type_byte: u8, name: &'static str) -> Descriptor {
+const fn command(type_byte: u8, name: &'static str, applied_by: Support) -> Descriptor {
     Descriptor {
         record_type: RecordType(type_byte),
         name,
-        support: Support::Never,
+        support: Never,
+        applied_by,
         order: None,
         body: Body::Undescribed,
         identity: RowIdentity::Bytes,

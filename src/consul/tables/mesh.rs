@@ -2,12 +2,14 @@
 
 use super::{
     Body, Descriptor, Form, Key, RecordType, Required, RowIdentity, Support,
-    catalog::{CHECK, SERVICE},
+    common::LOCALITY,
+    config_kinds::intentions::{INTENTION_JWT_REQUIREMENT, INTENTION_PERMISSION},
     feature::Feature,
+    service::{CHECK, SERVICE},
     shape::{
         CREATED, MODIFIED, SECRET,
         Shape::{self, *},
-        TEXTS,
+        TEXTS, field,
     },
 };
 use crate::consul::versions;
@@ -27,6 +29,7 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
         record_type: RecordType::INTENTION,
         name: "Intention",
         support: Support::Versions(versions::RESTORES_INTENTION),
+        applied_by: Support::Versions(versions::RESTORES_INTENTION),
         order: Some(170),
         body: Body::Msgpack { shape: INTENTION, first_field: "Action" },
         identity: RowIdentity::Keyed { kind: "intention", key: Key::Id },
@@ -40,6 +43,7 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
         record_type: RecordType::CA_ROOT,
         name: "ConnectCA",
         support: Support::Versions(versions::RESTORES_CA_ROOT),
+        applied_by: Support::Versions(versions::RESTORES_CA_ROOT),
         order: Some(180),
         body: Body::Msgpack { shape: CA_ROOT, first_field: "Active" },
         identity: RowIdentity::Keyed { kind: "ca-root", key: Key::Id },
@@ -53,6 +57,7 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
         record_type: RecordType::CA_PROVIDER,
         name: "ConnectCAProviderState",
         support: Support::Versions(versions::RESTORES_CA_PROVIDER),
+        applied_by: Support::Never,
         order: Some(190),
         body: Body::Msgpack { shape: CA_PROVIDER, first_field: "CreateIndex" },
         identity: RowIdentity::Keyed { kind: "ca-provider", key: Key::Id },
@@ -66,6 +71,7 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
         record_type: RecordType::CA_CONFIG,
         name: "ConnectCAConfig",
         support: Support::Versions(versions::RESTORES_CA_CONFIG),
+        applied_by: Support::Never,
         order: Some(200),
         body: Body::Msgpack { shape: CA_CONFIG, first_field: "ClusterID" },
         identity: RowIdentity::Keyed { kind: "ca-config", key: Key::Singleton },
@@ -79,6 +85,7 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
         record_type: RecordType::CONFIG_ENTRY,
         name: "ConfigEntry",
         support: Support::Versions(versions::RESTORES_CONFIG_ENTRY),
+        applied_by: Support::Versions(versions::RESTORES_CONFIG_ENTRY),
         order: Some(210),
         body: Body::ConfigEntry,
         identity: RowIdentity::FromView,
@@ -92,6 +99,7 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
         record_type: RecordType::FEDERATION,
         name: "FederationState",
         support: Support::Versions(versions::RESTORES_FEDERATION),
+        applied_by: Support::Versions(versions::RESTORES_FEDERATION),
         order: Some(220),
         body: Body::Msgpack { shape: FEDERATION, first_field: "Datacenter" },
         identity: RowIdentity::Keyed { kind: "federation-state", key: Key::Path(&["State", "Datacenter"]) },
@@ -103,73 +111,100 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
     },
 ];
 
-const FEDERATION_STATE: Shape = Struct(&[
-    CREATED,
-    ("Datacenter", Text),
-    ("MeshGateways", List(&Struct(&[("Checks", List(&CHECK)), ("Service", SERVICE)]))),
-    MODIFIED,
-    ("PrimaryModifyIndex", Uint),
-    ("UpdatedAt", Time),
-]);
-
 const INTENTION: Shape = Struct(&[
-    ("Action", Text),
+    field("Action", Text),
     CREATED,
-    ("CreatedAt", Time),
-    ("DefaultAddr", Text),
-    ("DefaultPort", Int),
-    ("Description", Text),
-    ("DestinationNS", Text),
-    ("DestinationName", Text),
-    ("Hash", Binary),
-    ("ID", Text),
-    ("Meta", Labels),
+    field("CreatedAt", Time),
+    field("DefaultAddr", Text),
+    field("DefaultPort", Int),
+    field("Description", Text),
+    field("DestinationNS", Text),
+    field("DestinationName", Text),
+    field("DestinationPartition", Text).since(1, 11, 0),
+    field("Hash", Binary).since(1, 6, 0).derived(),
+    field("ID", Text),
+    field("JWT", INTENTION_JWT_REQUIREMENT).since(1, 16, 0),
+    field("Meta", Labels),
     MODIFIED,
-    ("Precedence", Int),
-    ("SourceNS", Text),
-    ("SourceName", Text),
-    ("SourceType", Text),
-    ("UpdatedAt", Time),
+    field("Permissions", List(&INTENTION_PERMISSION)).since(1, 9, 0),
+    field("Precedence", Int),
+    field("SourceNS", Text),
+    field("SourceName", Text),
+    field("SourcePartition", Text).since(1, 11, 0),
+    field("SourcePeer", Text).since(1, 13, 0),
+    field("SourceSamenessGroup", Text).since(1, 16, 0),
+    field("SourceType", Text),
+    field("UpdatedAt", Time),
 ]);
 
 const CA_ROOT: Shape = Struct(&[
-    ("Active", Bool),
+    field("Active", Bool),
     CREATED,
-    ("ExternalTrustDomain", Text),
-    ("ID", Text),
-    ("IntermediateCerts", TEXTS),
+    field("ExternalTrustDomain", Text).since(1, 4, 0),
+    field("ID", Text),
+    field("IntermediateCerts", TEXTS),
     MODIFIED,
-    ("Name", Text),
-    ("NotAfter", Time),
-    ("NotBefore", Time),
-    ("PrivateKeyBits", Int),
-    ("PrivateKeyType", Text),
-    ("RootCert", Text),
-    ("RotatedOutAt", Time),
-    ("SerialNumber", Uint),
-    ("SigningCert", Text),
-    ("SigningKey", SECRET),
-    ("SigningKeyID", Text),
+    field("Name", Text),
+    field("NotAfter", Time),
+    field("NotBefore", Time),
+    field("PrivateKeyBits", Int).since(1, 6, 0),
+    field("PrivateKeyType", Text).since(1, 6, 0),
+    field("RootCert", Text),
+    field("RotatedOutAt", Time).since(1, 2, 1),
+    field("SerialNumber", Uint),
+    field("SigningCert", Text),
+    field("SigningKey", SECRET),
+    field("SigningKeyID", Text),
 ]);
 
 const CA_PROVIDER: Shape = Struct(&[
     CREATED,
-    ("ID", Text),
-    ("IntermediateCert", Text),
+    field("ID", Text),
+    field("IntermediateCert", Text).since(1, 3, 0),
     MODIFIED,
-    ("PrivateKey", SECRET),
-    ("RootCert", Text),
+    field("PrivateKey", SECRET),
+    field("RootCert", Text),
 ]);
 
 const CA_CONFIG: Shape = Struct(&[
-    ("ClusterID", Text),
-    ("Config", Settings),
+    field("ClusterID", Text),
+    field("Config", Settings),
     CREATED,
-    ("ForceWithoutCrossSigning", Bool),
+    field("ForceWithoutCrossSigning", Bool).since(1, 7, 0),
     MODIFIED,
-    ("Provider", Text),
-    ("State", Labels),
+    field("Provider", Text),
+    field("State", Labels).since(1, 7, 0),
 ]);
 
-const FEDERATION: Shape =
-    Struct(&[("Datacenter", Text), ("Op", Text), ("State", FEDERATION_STATE), ("Token", SECRET)]);
+const FEDERATION: Shape = Struct(&[
+    field("Datacenter", Text),
+    field("Op", Text),
+    field("State", FEDERATION_STATE),
+    field("Token", SECRET),
+]);
+
+const FEDERATION_STATE: Shape = Struct(&[
+    CREATED,
+    field("Datacenter", Text),
+    field("MeshGateways", List(&FEDERATED_GATEWAY)),
+    MODIFIED,
+    field("PrimaryModifyIndex", Uint),
+    field("UpdatedAt", Time),
+]);
+
+const FEDERATED_GATEWAY: Shape =
+    Struct(&[field("Checks", List(&CHECK)), field("Node", FEDERATED_NODE), field("Service", SERVICE)]);
+
+const FEDERATED_NODE: Shape = Struct(&[
+    field("Address", Text),
+    CREATED,
+    field("Datacenter", Text),
+    field("ID", Text),
+    field("Locality", LOCALITY).since(1, 16, 0),
+    field("Meta", Labels),
+    MODIFIED,
+    field("Node", Text),
+    field("Partition", Text).since(1, 11, 0),
+    field("PeerName", Text).since(1, 13, 0),
+    field("TaggedAddresses", Map(&Text)),
+]);

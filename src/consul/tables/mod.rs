@@ -5,23 +5,27 @@
 pub(crate) mod config_kinds;
 mod descriptor;
 pub(crate) mod feature;
+mod field_names;
 pub(crate) mod messages;
 pub(crate) mod shape;
 
 mod acl;
 mod catalog;
 mod cluster;
+mod common;
 mod enterprise;
 mod kv;
 mod log_only;
 mod mesh;
 mod peering;
+mod service;
 
 use std::fmt;
 
 pub(crate) use self::descriptor::{
     Body, Descriptor, Form, Key, Reference, ReferenceForm, Required, RowIdentity, Support,
 };
+pub(crate) use self::field_names::{is_known_field, is_secret_field};
 use super::versions::Release;
 use crate::wire::cursor::Cursor;
 
@@ -82,18 +86,30 @@ impl RecordType {
 
     /// `None` if our tables can't tell.
     pub(crate) fn is_restored_by(self, release: Release) -> Option<bool> {
-        match self.support() {
-            Support::Versions(versions) => Some(versions.contains(&release.version)),
-            Support::Enterprise => Some(release.enterprise),
-            Support::Unknown if release.version.is_newer_than_known() => None,
-            Support::Unknown | Support::Never => Some(false),
+        self.support().includes(release)
+    }
+
+    /// Whether a server applies it as a command of the raft log. `None` if our tables can't tell.
+    pub(crate) fn is_applied_by(self, release: Release) -> Option<bool> {
+        match self.descriptor() {
+            Some(descriptor) => descriptor.applied_by.includes(release),
+            None => self.support().includes(release),
         }
+    }
+
+    /// Whether the community edition's command of this type is protobuf instead of msgpack.
+    pub(crate) fn has_protobuf_command(self) -> bool {
+        matches!(self.body(), Body::Protobuf(_)) && self.support() != Support::Enterprise
+    }
+
+    #[inline]
+    pub(crate) fn body(self) -> Body {
+        self.descriptor().map_or(Body::Undescribed, |descriptor| descriptor.body)
     }
 
     /// Whether its body is a string that holds msgpack or protobuf.
     pub(crate) fn has_nested_body(self) -> bool {
-        self.descriptor()
-            .is_some_and(|descriptor| matches!(descriptor.body, Body::ConfigEntry | Body::Protobuf(_)))
+        matches!(self.body(), Body::ConfigEntry | Body::Protobuf(_))
     }
 
     /// Whether the bytes begin as a server begins a record of a community type.
@@ -101,7 +117,7 @@ impl RecordType {
         let Some((&type_byte, body)) = bytes.split_first() else { return false };
         let Some(descriptor) = Self(type_byte).descriptor() else { return false };
         match descriptor.body {
-            _ if descriptor.support == Support::Enterprise => false,
+            _ if !matches!(descriptor.support, Support::Versions(_)) => false,
             Body::Msgpack { shape, first_field } => {
                 let first_map = match (shape, body) {
                     (shape::Shape::List(_), [0x91, only_item @ ..]) => only_item,

@@ -5,7 +5,7 @@ use super::{
     feature::Feature,
     messages::{
         Kind::{self, *},
-        Message,
+        Message, field,
     },
 };
 use crate::consul::versions;
@@ -22,6 +22,7 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
         record_type: RecordType::PEERING,
         name: "Peering",
         support: Support::Versions(versions::RESTORES_PEERING),
+        applied_by: Support::Versions(versions::RESTORES_PEERING),
         order: Some(250),
         body: Body::Protobuf(PEERING),
         identity: RowIdentity::Keyed {
@@ -38,6 +39,7 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
         record_type: RecordType::TRUST_BUNDLE,
         name: "PeeringTrustBundle",
         support: Support::Versions(versions::RESTORES_TRUST_BUNDLE),
+        applied_by: Support::Versions(versions::RESTORES_TRUST_BUNDLE),
         order: Some(260),
         body: Body::Protobuf(TRUST_BUNDLE),
         identity: RowIdentity::Keyed {
@@ -54,6 +56,7 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
         record_type: RecordType::PEERING_SECRET,
         name: "PeeringSecret",
         support: Support::Versions(versions::RESTORES_PEERING_SECRET),
+        applied_by: Support::Versions(versions::RESTORES_PEERING_SECRET),
         order: Some(270),
         body: Body::Protobuf(PEERING_SECRET),
         identity: RowIdentity::Keyed {
@@ -70,6 +73,7 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
         record_type: RecordType::RESOURCE,
         name: "Resource",
         support: Support::Versions(versions::RESTORES_RESOURCE),
+        applied_by: Support::Versions(versions::RESTORES_RESOURCE),
         order: Some(280),
         body: Body::Protobuf(RESOURCE),
         identity: RowIdentity::Keyed { kind: "resource", key: Key::EncodedMessage(1) },
@@ -84,66 +88,101 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
 const PEERING_STATES: &[&str] =
     &["UNDEFINED", "PENDING", "ESTABLISHING", "ACTIVE", "FAILING", "DELETING", "TERMINATED"];
 
-const LOCALITY: Kind = Message(&[(1, "Region", Text), (2, "Zone", Text)]);
+const LOCALITY: Kind = Message(&[field(1, "Region", Text), field(2, "Zone", Text)]);
 
-const RESOURCE_ID: Kind = Message(&[
-    (1, "Uid", Text),
-    (2, "Name", Text),
-    (3, "Type", Message(&[(1, "Group", Text), (2, "GroupVersion", Text), (3, "Kind", Text)])),
-    (4, "Tenancy", Message(&[(1, "Partition", Text), (2, "Namespace", Text)])),
+const REMOTE: Kind = Message(&[
+    field(1, "Partition", Text),
+    field(2, "Datacenter", Text),
+    field(3, "Locality", LOCALITY).since(1, 16, 0),
 ]);
 
-const CONDITIONS: Kind =
-    Messages(&[(1, "Type", Text), (2, "State", Number), (3, "Reason", Text), (4, "Message", Text)]);
+const STREAM_STATUS: Kind = Message(&[
+    field(1, "ImportedServices", Texts),
+    field(2, "ExportedServices", Texts),
+    field(3, "LastHeartbeat", Time),
+    field(4, "LastReceive", Time),
+    field(5, "LastSend", Time),
+]);
+
+const RESOURCE_TYPE: Kind =
+    Message(&[field(1, "Group", Text), field(2, "GroupVersion", Text), field(3, "Kind", Text)]);
+
+const TENANCY: Kind = Message(&[field(1, "Partition", Text), field(2, "Namespace", Text)]);
+
+const RESOURCE_ID: Kind = Message(&[
+    field(1, "Uid", Text),
+    field(2, "Name", Text),
+    field(3, "Type", RESOURCE_TYPE),
+    field(4, "Tenancy", TENANCY),
+]);
+
+const REFERENCE: Kind = Message(&[
+    field(1, "Type", RESOURCE_TYPE),
+    field(2, "Tenancy", TENANCY),
+    field(3, "Name", Text),
+    field(4, "Section", Text),
+]);
+
+const CONDITIONS: Kind = Messages(&[
+    field(1, "Type", Text),
+    field(2, "State", Number),
+    field(3, "Reason", Text),
+    field(4, "Message", Text),
+    field(5, "Resource", REFERENCE),
+]);
 
 const PEERING: Message = &[
-    (1, "ID", Text),
-    (2, "Name", Text),
-    (3, "Partition", Text),
-    (4, "DeletedAt", Time),
-    (5, "Meta", Map(&Text)),
-    (6, "State", Enum(PEERING_STATES)),
-    (7, "PeerID", Text),
-    (8, "PeerCAPems", Texts),
-    (9, "PeerServerName", Text),
-    (10, "PeerServerAddresses", Texts),
-    (11, "CreateIndex", Number),
-    (12, "ModifyIndex", Number),
-    (13, "StreamStatus", Message(&[])),
-    (18, "ManualServerAddresses", Texts),
-    (17, "Remote", Message(&[(1, "Partition", Text), (2, "Datacenter", Text), (3, "Locality", LOCALITY)])),
+    field(1, "ID", Uuid),
+    field(2, "Name", Text),
+    field(3, "Partition", Text),
+    field(4, "DeletedAt", Time),
+    field(5, "Meta", Map(&Text)),
+    field(6, "State", Enum(PEERING_STATES)),
+    field(7, "PeerID", Text),
+    field(8, "PeerCAPems", Texts),
+    field(9, "PeerServerName", Text),
+    field(10, "PeerServerAddresses", Texts),
+    field(11, "CreateIndex", Number),
+    field(12, "ModifyIndex", Number),
+    field(13, "StreamStatus", STREAM_STATUS).since(1, 14, 0).derived(),
+    field(18, "ManualServerAddresses", Texts).since(1, 14, 0),
+    field(17, "Remote", REMOTE).since(1, 14, 0),
 ];
 
 const TRUST_BUNDLE: Message = &[
-    (1, "TrustDomain", Text),
-    (2, "PeerName", Text),
-    (3, "Partition", Text),
-    (4, "RootPEMs", Texts),
-    (5, "ExportedPartition", Text),
-    (6, "CreateIndex", Number),
-    (7, "ModifyIndex", Number),
+    field(1, "TrustDomain", Text),
+    field(2, "PeerName", Text),
+    field(3, "Partition", Text),
+    field(4, "RootPEMs", Texts),
+    field(5, "ExportedPartition", Text),
+    field(6, "CreateIndex", Number),
+    field(7, "ModifyIndex", Number),
 ];
 
 const PEERING_SECRET: Message = &[
-    (1, "PeerID", Text),
-    (2, "Establishment", Message(&[(1, "SecretID", Secret)])),
-    (3, "Stream", Message(&[(1, "ActiveSecretID", Secret), (2, "PendingSecretID", Secret)])),
+    field(1, "PeerID", Uuid),
+    field(2, "Establishment", Message(&[field(1, "SecretID", SecretText)])),
+    field(
+        3,
+        "Stream",
+        Message(&[field(1, "ActiveSecretID", SecretText), field(2, "PendingSecretID", SecretText)]),
+    ),
 ];
 
 const RESOURCE: Message = &[
-    (1, "ID", RESOURCE_ID),
-    (2, "Owner", RESOURCE_ID),
-    (3, "Version", Text),
-    (4, "Generation", Text),
-    (5, "Meta", Map(&Text)),
-    (
+    field(1, "ID", RESOURCE_ID),
+    field(2, "Owner", RESOURCE_ID),
+    field(3, "Version", Text),
+    field(4, "Generation", Text),
+    field(5, "Meta", Map(&Text)),
+    field(
         6,
         "Status",
         Map(&Message(&[
-            (1, "ObservedGeneration", Text),
-            (2, "Conditions", CONDITIONS),
-            (3, "UpdatedAt", Time),
+            field(1, "ObservedGeneration", Text),
+            field(2, "Conditions", CONDITIONS),
+            field(3, "UpdatedAt", Time),
         ])),
     ),
-    (7, "Data", Message(&[(1, "TypeURL", Text), (2, "Value", Secret)])),
+    field(7, "Data", Message(&[field(1, "TypeURL", Text), field(2, "Value", SecretBytes)])),
 ];

@@ -1,9 +1,10 @@
-//! The fields of each record type: what they hold, and which are secret.
+//! The words in which descriptors say what a field holds, which versions have it, and whether it is secret.
 //!
-//! Checking and decoding both read this table. It is the union over all versions, and a field that
-//! it lacks is [`Shape::Loose`]. Hot structs list their fields in Consul's order, which is bytewise.
+//! A struct lists the fields of all versions in the order in which a server writes them, which is
+//! bytewise. Those of Consul Enterprise come last. A field that it lacks is [`Shape::Loose`].
 
-use super::{Body, RecordType};
+use crate::consul::versions::{Release, Version};
+pub(crate) use crate::secrets::sounds_secret;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Shape {
@@ -13,16 +14,21 @@ pub(crate) enum Shape {
     /// Bytes that never are, such as a hash.
     Binary,
     Uint,
+    Uint32,
     /// Also a duration, in nanoseconds.
     Int,
     Bool,
     Float,
+    Float32,
     Time,
     Ip,
     SessionId,
     List(&'static Shape),
+    /// A list of pointers that a restore follows without looking.
+    ListWithoutNil(&'static Shape),
     Map(&'static Shape),
-    IntMap(&'static Shape),
+    /// A map whose keys are not text: the shape of a key, then that of a value.
+    KeyedMap(&'static Shape, &'static Shape),
     Struct(&'static [Field]),
     /// Text by text, chosen by users. A value is secret if its key sounds so.
     Labels,
@@ -30,100 +36,105 @@ pub(crate) enum Shape {
     Free,
     /// A map of such values.
     Settings,
-    /// Any value, with Consul's own field names. [`LOOSE`] gives the special ones.
+    /// Any value, with field names like Consul's own. The names tell what is secret.
     Loose,
     Secret(&'static Shape),
 }
 
-pub(crate) type Field = (&'static str, Shape);
-
 use Shape::*;
 
-pub(crate) const TEXTS: Shape = List(&Text);
-pub(crate) const SECRET: Shape = Secret(&Text);
-pub(crate) const CREATED: Field = ("CreateIndex", Uint);
-pub(crate) const MODIFIED: Field = ("ModifyIndex", Uint);
-pub(crate) const MESH_GATEWAY: Field = ("MeshGateway", Struct(&[("Mode", Text)]));
-
-/// Fields that mean the same wherever they turn up outside the tables: in config entries, and in
-/// what newer versions add.
-pub(crate) static LOOSE: &[Field] = &[
-    ("Add", Map(&SECRET)),
-    ("Arguments", Free),
-    ("Config", Free),
-    ("Header", Free),
-    ("Headers", Free),
-    ("JWKS", SECRET),
-    ("LastTransitionTime", Time),
-    ("LegacyCreateTime", Time),
-    ("LegacyMeta", Labels),
-    ("LegacyUpdateTime", Time),
-    ("Meta", Labels),
-    ("QueryParam", Free),
-    ("Query", Free),
-    ("Set", Map(&SECRET)),
-];
-
-/// Keys inside a [`Shape::Free`] value that are settings of Consul's own and no secret.
-const HARMLESS: [&str; 12] = [
-    "protocol",
-    "Name",
-    "LeafCertTTL",
-    "IntermediateCertTTL",
-    "RootCertTTL",
-    "RotationPeriod",
-    "PrivateKeyType",
-    "RootCert",
-    "CACert",
-    "RootPKIPath",
-    "IntermediatePKIPath",
-    "envoy_prometheus_bind_addr",
-];
-
-/// The keys of system metadata whose values are no secret.
-pub(crate) const PUBLIC_SYSTEM_METADATA: [&str; 4] =
-    ["intention-format", "virtual-ips", "virtual-ips-term-gateway", "reporting-process-id"];
-
-pub(crate) fn is_harmless_key(key: &[u8]) -> bool {
-    HARMLESS.iter().any(|harmless| harmless.as_bytes() == key)
+pub(crate) struct Field {
+    pub name: &'static str,
+    pub shape: Shape,
+    pub known_to: KnownTo,
 }
 
-/// Whether a key that we don't know names a credential.
-pub(crate) fn sounds_secret(key: &[u8]) -> bool {
-    const WORDS: [&str; 10] =
-        ["secret", "token", "passw", "pwd", "credential", "auth", "key", "bearer", "cookie", "dsn"];
-    const INITIALS: u32 = {
-        let (mut initials, mut index) = (0, 0);
-        while index < WORDS.len() {
-            initials |= 1 << (WORDS[index].as_bytes()[0] % 32);
-            index += 1;
+/// The releases that read a field, among those that read the struct around it. The others skip it.
+#[derive(Clone, Copy)]
+pub(crate) struct KnownTo {
+    pub since: Version,
+    /// The first release of each earlier line that has it too.
+    backports: &'static [Version],
+    /// The first version that no longer has it.
+    pub until: Option<Version>,
+    pub needs_enterprise: bool,
+    /// A server works the value out itself, so nothing is lost with it.
+    pub is_derived: bool,
+}
+
+impl KnownTo {
+    pub const ALL: Self = Self {
+        since: Version::ALL.start,
+        backports: &[],
+        until: None,
+        needs_enterprise: false,
+        is_derived: false,
+    };
+
+    pub fn includes(&self, release: Release) -> bool {
+        let version = release.version;
+        (version >= self.since || self.backports.iter().any(|first| version.is_in_line_from(*first)))
+            && self.until.is_none_or(|end| version < end)
+            && (release.enterprise || !self.needs_enterprise)
+    }
+
+    pub fn is_everyone(&self) -> bool {
+        self.since == Version::ALL.start && self.until.is_none() && !self.needs_enterprise
+    }
+}
+
+pub(super) const fn field(name: &'static str, shape: Shape) -> Field {
+    Field { name, shape, known_to: KnownTo::ALL }
+}
+
+/// A field that only Consul Enterprise has.
+pub(super) const fn enterprise(name: &'static str, shape: Shape) -> Field {
+    Field { name, shape, known_to: KnownTo { needs_enterprise: true, ..KnownTo::ALL } }
+}
+
+impl Field {
+    pub(super) const fn since(mut self, major: u16, minor: u16, patch: u16) -> Self {
+        self.known_to.since = Version(major, minor, patch);
+        self
+    }
+
+    pub(super) const fn backported_to(mut self, first_releases: &'static [Version]) -> Self {
+        self.known_to.backports = first_releases;
+        self
+    }
+
+    pub(super) const fn until(mut self, major: u16, minor: u16, patch: u16) -> Self {
+        self.known_to.until = Some(Version(major, minor, patch));
+        self
+    }
+
+    pub(super) const fn derived(mut self) -> Self {
+        self.known_to.is_derived = true;
+        self
+    }
+}
+
+pub(super) const TEXTS: Shape = List(&Text);
+pub(super) const SECRET: Shape = Secret(&Text);
+pub(super) const CREATED: Field = field("CreateIndex", Uint).derived();
+pub(super) const MODIFIED: Field = field("ModifyIndex", Uint).derived();
+pub(super) const NAMESPACE: Field = enterprise("Namespace", Text).since(1, 7, 0);
+pub(super) const PARTITION: Field = enterprise("Partition", Text).since(1, 11, 0);
+pub(super) const ENTRY_META: Field = field("Meta", Labels).since(1, 8, 4);
+pub(super) const ENTRY_HASH: Field =
+    field("Hash", Uint).since(1, 17, 1).backported_to(&[Version(1, 15, 8), Version(1, 16, 4)]).derived();
+
+impl Shape {
+    /// The shape of a list's items. Any other shape goes for the items of a list that stands in its place.
+    pub fn item(self) -> Self {
+        match self {
+            List(item) | ListWithoutNil(item) => *item,
+            _ => self,
         }
-        initials
-    };
-    let starts_word = |rest: &[u8]| {
-        INITIALS >> (rest[0] % 32) & 1 == 1
-            && WORDS.iter().any(|word| {
-                rest.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word.as_bytes()))
-            })
-    };
-    (0..key.len()).any(|start| starts_word(&key[start..]))
-}
+    }
 
-const EXPOSED_PATH: Shape = Struct(&[
-    ("ListenerPort", Int),
-    ("LocalPathPort", Int),
-    ("ParsedFromCheck", Bool),
-    ("Path", Text),
-    ("Protocol", Text),
-]);
-
-pub(crate) const EXPOSE: Field = ("Expose", Struct(&[("Checks", Bool), ("Paths", List(&EXPOSED_PATH))]));
-
-/// The shape of a body that is plain msgpack.
-pub(crate) fn of(record_type: RecordType) -> Option<Shape> {
-    match record_type.descriptor()?.body {
-        Body::Msgpack { shape, .. } => Some(shape),
-        _ => None,
+    pub fn fields(self) -> &'static [Field] {
+        if let Struct(fields) = self { fields } else { &[] }
     }
 }
 
@@ -139,18 +150,18 @@ impl Lookup {
     }
 
     fn search(&self, key: &[u8]) -> Option<usize> {
-        let is_key = |&index: &usize| is_same(self.fields[index].0.as_bytes(), key);
+        let is_key = |&index: &usize| is_same(self.fields[index].name.as_bytes(), key);
         (self.next..self.fields.len()).find(is_key).or_else(|| (0..self.next).find(is_key))
     }
 
     #[inline(always)]
-    pub fn find(&mut self, key: &[u8]) -> Option<&'static Shape> {
+    pub fn find(&mut self, key: &[u8]) -> Option<&'static Field> {
         let index = match self.fields.get(self.next) {
-            Some((name, _)) if is_same(name.as_bytes(), key) => self.next,
+            Some(field) if is_same(field.name.as_bytes(), key) => self.next,
             _ => self.search(key)?,
         };
         self.next = index + 1;
-        Some(&self.fields[index].1)
+        Some(&self.fields[index])
     }
 }
 

@@ -6,7 +6,8 @@
 use crate::{
     consul::{
         names::{Scope, unless_default},
-        versions::{self, Version},
+        tables::config_kinds::ConfigKind,
+        versions::Version,
     },
     wire::{
         Problem, WireError, WireResult,
@@ -30,23 +31,7 @@ pub(crate) struct ConfigEntry<'a> {
 
 /// The first version that restores a kind.
 pub(crate) fn kind_since(kind: &[u8]) -> Option<Version> {
-    let versions = match kind {
-        b"service-defaults" | b"proxy-defaults" => versions::HAS_DEFAULTS_ENTRIES,
-        b"service-router" | b"service-splitter" | b"service-resolver" => versions::HAS_DISCOVERY_CHAINS,
-        b"ingress-gateway" | b"terminating-gateway" => versions::HAS_GATEWAYS,
-        b"service-intentions" => versions::HAS_INTENTION_ENTRIES,
-        b"mesh" => versions::HAS_MESH_ENTRY,
-        b"exported-services" => versions::HAS_EXPORTED_SERVICES,
-        b"api-gateway" | b"bound-api-gateway" | b"inline-certificate" | b"http-route" | b"tcp-route" => {
-            versions::HAS_API_GATEWAYS
-        }
-        b"sameness-group" => versions::HAS_SAMENESS_GROUPS,
-        b"jwt-provider" => versions::HAS_JWT_PROVIDERS,
-        b"control-plane-request-limit" => versions::HAS_REQUEST_LIMITS,
-        b"file-system-certificate" => versions::HAS_FILE_CERTIFICATES,
-        _ => return None,
-    };
-    Some(versions.start)
+    ConfigKind::named(kind).map(|kind| kind.versions.start)
 }
 
 impl<'a> ConfigEntry<'a> {
@@ -67,7 +52,7 @@ impl<'a> ConfigEntry<'a> {
                 view.entry = wrapped
             }
             Ok(Token::Map(_) | Token::Raw(_)) if kind_since(view.kind).is_none() => return Ok(view),
-            Ok(Token::Map(_)) => {}
+            Ok(Token::Map(_)) if view.kind != b"proxy-defaults" => {}
             _ => return Err(WireError { problem: Problem::Expected("a config entry"), at: 0 }),
         }
         Cursor::new(view.entry).fields(|cursor, key| {

@@ -49,7 +49,9 @@ impl Disguiser {
             );
         }
         if attempt < LETTER_DRAWS {
-            out.iter_mut().for_each(|byte| *byte = ALPHABET[usize::from(*byte % 64)]);
+            for byte in out {
+                *byte = ALPHABET[usize::from(*byte % 64)];
+            }
         }
     }
 
@@ -65,10 +67,12 @@ impl Disguiser {
         }
         if !self.given.contains_key(&short(secret)) {
             // Only the last of all the values of a length can be left with nothing but itself.
-            (0..).find(|&attempt| {
+            for attempt in 0.. {
                 self.draw(secret, attempt, out);
-                (out != secret || attempt > 1 << 16) && self.taken.insert(short(out))
-            });
+                if (out != secret || attempt > 1 << 16) && self.taken.insert(short(out)) {
+                    break;
+                }
+            }
             self.given.insert(short(secret), short(out));
         }
         out.copy_from_slice(&self.given[&short(secret)].1[..secret.len()]);

@@ -1,145 +1,145 @@
 //! Overwrites every secret in place, so that each record keeps its length and a restore its cost.
 
+mod credentials;
 mod disguise;
 
 use std::collections::BTreeMap;
 
-use aho_corasick::AhoCorasick;
 use bstr::ByteSlice;
 use bumpalo::Bump;
-use foldhash::HashSet;
 use serde::Serialize;
 
-use self::disguise::Disguiser;
+use self::{
+    credentials::{ANONYMOUS, CopyFinder, Credentials},
+    disguise::Disguiser,
+};
 use super::{
     output::Destination,
     rewrite::{deliver, reread},
 };
 use crate::{
-    archive::{meta::Meta, source::Source, writer::ArchiveWriter},
+    archive::{
+        meta::Meta,
+        source::{Source, SourceNote},
+        writer::ArchiveWriter,
+    },
     consul::{
         entry::{Entry, FieldCheck, walk_views},
-        names::uuid,
+        field_check::FitChecker,
         present,
         state::origin::Origin,
         tables::RecordType,
         versions::Release,
-        views::row::Row,
     },
-    error::{Error, Result},
-    scan::pass::Pass,
+    error::Result,
+    finding::Finding,
+    hint::LookupHint,
+    scan::{batch::Batch, pass::Pass, pipeline::Mapper},
     text::Text,
 };
 
-/// The secret of the token that anyone may use.
-const ANONYMOUS: &[u8] = b"anonymous";
-/// A shorter credential would be found inside ordinary words.
-const FINDABLE: usize = 8;
 /// A config entry's hash, which would confirm a guess at its content. A restore works it out anew.
 const ENTRY_HASH: &[u8] = b"\xa4Hash\xcf";
+const INTENTION_HASH_LENGTH: usize = 32;
 
 #[derive(Serialize)]
 pub(crate) struct Redacted {
     pub file: Text,
     pub output: Text,
     pub target: Release,
+    #[serde(flatten)]
+    pub counts: Counts,
+    #[serde(skip)]
+    pub source_notes: Vec<SourceNote>,
+    /// Set if the file may have fields that no descriptor has.
+    #[serde(skip)]
+    pub newer_version: Option<Finding>,
+}
+
+#[derive(Default, Serialize)]
+pub(crate) struct Counts {
     /// By type, the values that were replaced.
     pub replaced: BTreeMap<RecordType, u64>,
     /// Credentials that stood inside some other text, such as a session's ID in a key.
     pub copies: u64,
     /// By type, the records that were left out because anything in them may be secret.
     pub dropped: BTreeMap<RecordType, u64>,
-    pub notes: Vec<String>,
-}
-
-/// The tokens' secrets and the sessions' IDs, which are looked for in all other text too.
-#[derive(Default)]
-struct Credentials {
-    uuids: HashSet<u128>,
-    others: HashSet<Vec<u8>>,
-}
-
-impl Credentials {
-    fn visit(&mut self, entry: &Entry<'_>) {
-        let mut add = |secret: &[u8]| match uuid(secret) {
-            Some(id) => _ = self.uuids.insert(id),
-            None if secret.len() >= FINDABLE && secret != ANONYMOUS => _ = self.others.insert(secret.into()),
-            None => {}
-        };
-        match (entry.row, entry.record_type()) {
-            (Row::Token(token), _) => add(token.secret),
-            (Row::Session(session), _) => add(session.id),
-            (Row::Kv(kv), _) => add(kv.session),
-            (
-                _,
-                RecordType::LEGACY_ACL
-                | RecordType::QUERY
-                | RecordType::SYSTEM_METADATA
-                | RecordType::PEERING_SECRET,
-            ) => {
-                present::texts(entry, &Bump::new(), &mut |text, is_secret| {
-                    if is_secret && (uuid(text).is_some() || entry.record_type() != RecordType::QUERY) {
-                        add(text)
-                    }
-                });
-            }
-            _ => {}
-        }
-    }
 }
 
 struct Redactor {
     disguiser: Disguiser,
-    uuids: HashSet<u128>,
-    others: AhoCorasick,
-    report: Redacted,
+    finder: CopyFinder,
+    counts: Counts,
+}
+
+fn is_anonymous_token(text: &[u8], record_type: RecordType) -> bool {
+    text == ANONYMOUS && matches!(record_type, RecordType::TOKEN | RecordType::LEGACY_ACL | RecordType::QUERY)
+}
+
+/// Before 1.4, the ID of the CA's state held the configured key itself. An intention's hash covers
+/// its metadata.
+fn is_made_from_secret(text: &[u8], record_type: RecordType) -> bool {
+    text.contains_str("PRIVATE KEY-----")
+        || record_type == RecordType::INTENTION && text.len() == INTENTION_HASH_LENGTH && !text.is_utf8()
+}
+
+/// The place in `copy` that `text` has in `original`. The names that presenting a record adds have none.
+fn same_place<'c>(text: &[u8], original: &[u8], copy: &'c mut [u8]) -> Option<&'c mut [u8]> {
+    let start = text.as_ptr().addr().checked_sub(original.as_ptr().addr())?;
+    copy.get_mut(start..)?.get_mut(..text.len())
 }
 
 impl Redactor {
-    /// The places of credentials inside a text that stays.
-    fn copies(&self, text: &[u8]) -> Vec<std::ops::Range<usize>> {
-        let starts = text.find_iter("-").filter_map(|hyphen| hyphen.checked_sub(8));
-        let uuids = starts.map(|start| start..start + 36).filter(|place| {
-            text.get(place.clone()).and_then(uuid).is_some_and(|id| self.uuids.contains(&id))
-        });
-        uuids.chain(self.others.find_iter(text).map(|found| found.range())).collect()
+    /// The records of a batch that stay, one after another.
+    fn redact_batch(&mut self, batch: &Batch) -> Vec<u8> {
+        let mut kept = Vec::with_capacity(batch.bytes().len());
+        let mut checker = FitChecker::default();
+        let views = Bump::new();
+        let mut tree = Bump::new();
+        for entry in FieldCheck::Viewed.map(batch, &views) {
+            let start = kept.len();
+            kept.extend_from_slice(entry.record.bytes());
+            let is_redacted = checker.fits(entry.record_type(), entry.record.body())
+                && self.redact(&entry, &mut kept[start..], &tree).is_some();
+            if !is_redacted {
+                kept.truncate(start);
+                *self.counts.dropped.entry(entry.record_type()).or_default() += 1;
+            }
+            tree.reset();
+        }
+        kept
     }
 
-    /// `None` if the record is dropped.
-    fn redact(&mut self, entry: &Entry<'_>, arena: &Bump) -> Option<Vec<u8>> {
-        let (original, record_type) = (entry.record.bytes(), entry.record_type());
-        let mut bytes = original.to_vec();
-        let is_known = present::texts(entry, arena, &mut |text, is_secret| {
-            // The names that presenting a record adds are no part of it.
-            let start = (text.as_ptr() as usize).wrapping_sub(original.as_ptr() as usize);
-            let Some(out) = bytes
-                .get_mut(start..)
-                .and_then(|rest| rest.get_mut(..text.len()))
-                .filter(|out| !out.is_empty())
-            else {
-                return;
-            };
-            let is_anonymous = text == ANONYMOUS
-                && matches!(record_type, RecordType::TOKEN | RecordType::LEGACY_ACL | RecordType::QUERY);
-            // Before 1.4, the ID of the CA's state held the configured key itself. An intention's hash covers its metadata.
-            let is_derived = text.contains_str("PRIVATE KEY-----")
-                || record_type == RecordType::INTENTION && text.len() == 32 && !text.is_utf8();
-            if is_secret && !is_anonymous || is_derived {
-                *self.report.replaced.entry(record_type).or_default() += 1;
-                return self.disguiser.disguise(text, out);
+    /// Overwrites the secrets in a copy of the record. `None` if we don't know where they are.
+    fn redact(&mut self, entry: &Entry<'_>, copy: &mut [u8], arena: &Bump) -> Option<()> {
+        let original = entry.record.bytes();
+        let record_type = entry.record_type();
+        present::texts(entry, arena, &mut |text, is_secret| {
+            if !text.is_empty()
+                && let Some(out) = same_place(text, original, copy)
+            {
+                self.redact_text(text, is_secret, record_type, out);
             }
-            for place in self.copies(text) {
-                self.report.copies += 1;
-                self.disguiser.disguise(&text[place.clone()], &mut out[place]);
+        })?;
+        if record_type == RecordType::CONFIG_ENTRY {
+            for at in original.find_iter(ENTRY_HASH) {
+                let start = at + ENTRY_HASH.len();
+                copy.get_mut(start..start + size_of::<u64>()).unwrap_or_default().fill(0);
             }
-        });
-        if is_known.is_none() {
-            *self.report.dropped.entry(record_type).or_default() += 1;
         }
-        for at in original.find_iter(ENTRY_HASH).filter(|_| record_type == RecordType::CONFIG_ENTRY) {
-            bytes.iter_mut().skip(at + ENTRY_HASH.len()).take(8).for_each(|byte| *byte = 0);
+        Some(())
+    }
+
+    fn redact_text(&mut self, text: &[u8], is_secret: bool, record_type: RecordType, out: &mut [u8]) {
+        if is_secret && !is_anonymous_token(text, record_type) || is_made_from_secret(text, record_type) {
+            *self.counts.replaced.entry(record_type).or_default() += 1;
+            self.disguiser.disguise(text, out);
+            return;
         }
-        is_known.map(|()| bytes)
+        for place in self.finder.find(text) {
+            self.counts.copies += 1;
+            self.disguiser.disguise(&text[place.clone()], &mut out[place]);
+        }
     }
 }
 
@@ -149,50 +149,34 @@ pub(crate) fn redact(
     target: Option<Release>,
     destination: &Destination,
 ) -> Result<Redacted> {
-    let (mut origin, mut credentials) = (Origin::default(), Credentials::default());
+    let mut origin = Origin::default();
+    let mut credentials = Credentials::default();
     let scanned = walk_views(Pass::open_consul(source)?, |entry| {
         origin.visit(entry);
         credentials.visit(entry);
     })?;
-    scanned.require_intact().map_err(|error| {
-        error.hint("Secrets can't be found in what is damaged. Run `snaptool repair` first.")
-    })?;
+    scanned.require_intact().map_err(|error| error.suggest(LookupHint::RepairBeforeRedacting))?;
 
-    let (target, (replaced, dropped)) = (origin.target(target).release, Default::default());
-    let notes = source
-        .notes
-        .iter()
-        .cloned()
-        .chain(origin.newer_version().map(|finding| {
-            finding.message + " A secret in such a field is replaced only if its name sounds like one."
-        }))
-        .collect();
     let mut redactor = Redactor {
         disguiser: Disguiser::new()?,
-        others: AhoCorasick::new(&credentials.others).map_err(|error| {
-            Error::invalid(format!("there are too many token secrets to search for: {error}"))
-        })?,
-        uuids: credentials.uuids,
-        report: Redacted {
-            file: source.name(),
-            output: destination.name(),
-            target,
-            replaced,
-            copies: 0,
-            dropped,
-            notes,
-        },
+        finder: credentials.into_finder()?,
+        counts: Counts::default(),
     };
-    let (mut writer, mut arena) =
-        (ArchiveWriter::new(destination.folder()).map_err(destination.failed())?, Bump::new());
+    let mut writer = ArchiveWriter::new(destination.folder()).map_err(destination.failed())?;
     reread(source, &scanned, |batch| {
         writer.write(batch.header_bytes().unwrap_or_default()).map_err(destination.failed())?;
-        batch.records().try_for_each(|record| {
-            let redacted = redactor.redact(&Entry::read(record, FieldCheck::Viewed, &arena), &arena);
-            arena.reset();
-            writer.write(&redacted.unwrap_or_default()).map_err(destination.failed())
-        })
+        writer.write(&redactor.redact_batch(batch)).map_err(destination.failed())
     })?;
+
+    let target = origin.target(target).release;
     let meta = scanned.meta.clone().unwrap_or_else(|| Meta::new(origin.last_index(&scanned)));
-    deliver(writer, &meta, target, destination).map(|_| redactor.report)
+    deliver(writer, &meta, target, destination)?;
+    Ok(Redacted {
+        file: source.name(),
+        output: destination.name(),
+        target,
+        counts: redactor.counts,
+        source_notes: source.source_notes.clone(),
+        newer_version: origin.newer_version(),
+    })
 }

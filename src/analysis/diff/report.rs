@@ -1,0 +1,51 @@
+//! What a comparison has found.
+
+use serde::Serialize;
+
+use super::{
+    fields::FieldChange,
+    growth::Growth,
+    tally::{Delta, DeltaRow, How},
+};
+use crate::{consul::state::origin::Target, scan::framing::Product, text::Text};
+
+#[derive(Serialize)]
+pub(crate) struct Difference {
+    pub product: Product,
+    pub partial: bool,
+    #[serde(flatten)]
+    pub target: Option<Target>,
+    pub old: Side,
+    pub new: Side,
+    #[serde(flatten)]
+    pub total: Delta,
+    pub types: Vec<DeltaRow>,
+    pub services: Vec<DeltaRow>,
+    pub jobs: Vec<DeltaRow>,
+    pub prefixes: Vec<DeltaRow>,
+    /// All of them only if details were asked for.
+    pub changes: Vec<Change>,
+    #[serde(skip)]
+    pub has_details: bool,
+    pub growth: Option<Growth>,
+    pub notes: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Side {
+    pub file: Text,
+    pub index: Option<u64>,
+    pub time: Option<jiff::Timestamp>,
+    pub records: u64,
+    pub state_bytes: u64,
+    pub peak_rss_bytes: Option<u64>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Change {
+    pub kind: String,
+    pub change: How,
+    pub name: Text,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub fields: Vec<FieldChange>,
+}

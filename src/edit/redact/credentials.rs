@@ -1,0 +1,85 @@
+//! The tokens' secrets and the sessions' IDs, which are looked for in all other text too.
+
+use std::ops::Range;
+
+use aho_corasick::AhoCorasick;
+use bstr::ByteSlice;
+use bumpalo::Bump;
+use foldhash::HashSet;
+
+use crate::{
+    consul::{entry::Entry, names::uuid, present, tables::RecordType, views::row::Row},
+    error::{Error, Result},
+};
+
+/// The secret of the token that anyone may use.
+pub(super) const ANONYMOUS: &[u8] = b"anonymous";
+/// A shorter credential would be found inside ordinary words.
+const SHORTEST_FINDABLE: usize = 8;
+const UUID_LENGTH: usize = 36;
+const BEFORE_FIRST_HYPHEN: usize = 8;
+
+#[derive(Default)]
+pub(super) struct Credentials {
+    uuids: HashSet<u128>,
+    others: HashSet<Vec<u8>>,
+}
+
+impl Credentials {
+    pub fn visit(&mut self, entry: &Entry<'_>) {
+        match (entry.row, entry.record_type()) {
+            (Row::Token(token), _) => self.add(token.secret),
+            (Row::Session(session), _) => self.add(session.id),
+            (Row::Kv(kv), _) => self.add(kv.session),
+            (_, RecordType::LEGACY_ACL | RecordType::SYSTEM_METADATA | RecordType::PEERING_SECRET) => {
+                self.add_secrets(entry, |_| true);
+            }
+            // A query's metadata is secret too, but is no credential.
+            (_, RecordType::QUERY) => self.add_secrets(entry, |text| uuid(text).is_some()),
+            _ => {}
+        }
+    }
+
+    fn add_secrets(&mut self, entry: &Entry<'_>, is_credential: fn(&[u8]) -> bool) {
+        present::texts(entry, &Bump::new(), &mut |text, is_secret| {
+            if is_secret && is_credential(text) {
+                self.add(text);
+            }
+        });
+    }
+
+    fn add(&mut self, secret: &[u8]) {
+        if let Some(id) = uuid(secret) {
+            self.uuids.insert(id);
+        } else if secret.len() >= SHORTEST_FINDABLE && secret != ANONYMOUS {
+            self.others.insert(secret.into());
+        }
+    }
+
+    pub fn into_finder(self) -> Result<CopyFinder> {
+        let others = AhoCorasick::new(&self.others).map_err(|error| {
+            Error::invalid(format!("there are too many token secrets to search for: {error}"))
+        })?;
+        Ok(CopyFinder { uuids: self.uuids, others })
+    }
+}
+
+pub(super) struct CopyFinder {
+    uuids: HashSet<u128>,
+    others: AhoCorasick,
+}
+
+impl CopyFinder {
+    /// The places of credentials inside a text.
+    pub fn find(&self, text: &[u8]) -> Vec<Range<usize>> {
+        let mut places = Vec::new();
+        for start in text.find_iter("-").filter_map(|hyphen| hyphen.checked_sub(BEFORE_FIRST_HYPHEN)) {
+            let place = start..start + UUID_LENGTH;
+            if text.get(place.clone()).and_then(uuid).is_some_and(|id| self.uuids.contains(&id)) {
+                places.push(place);
+            }
+        }
+        places.extend(self.others.find_iter(text).map(|found| found.range()));
+        places
+    }
+}
