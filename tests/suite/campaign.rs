@@ -5,74 +5,69 @@ use std::{collections::BTreeMap, sync::Mutex};
 use fastrand::Rng;
 use serde_json::{Value as Json, json};
 
-use crate::support::{
-    Desk,
-    consul::Consul,
-    sample,
-    state::{State, body, encode, uuid},
+use crate::{
+    support::{
+        Desk,
+        consul::Consul,
+        sample,
+        state::{State, hours_ago, uuid},
+    },
+    verify::change::{change_record, is_protobuf, paths},
 };
 
-fn pointers(value: &Json, at: String, found: &mut Vec<String>) {
-    match value {
-        Json::Object(fields) => fields.iter().for_each(|(key, value)| {
-            pointers(value, format!("{at}/{}", key.replace('~', "~0").replace('/', "~1")), found)
-        }),
-        Json::Array(items) => {
-            items.iter().enumerate().for_each(|(n, item)| pointers(item, format!("{at}/{n}"), found))
-        }
-        _ => {}
-    }
-    found.push(at);
-}
+/// The samples, oldest first, by the release line that wrote them.
+const SAMPLES: [(u32, &str); 5] =
+    [(7, "1.7.3"), (10, "1.10.12"), (12, "1.12.0"), (13, "1.13.9"), (14, "1.14.11")];
 
-fn mutate_value(value: &mut Json, rng: &mut Rng) -> String {
-    let mut all = Vec::new();
-    pointers(value, String::new(), &mut all);
-    let pointer = rng.choice(all).unwrap();
-    let field = value.pointer_mut(&pointer).unwrap();
-    let others = [
+/// A value of some other type or form than the field has.
+fn odd_value(rng: &mut Rng, is_protobuf: bool) -> Json {
+    let scalars = [json!(""), json!("x"), json!("X-Y"), json!(uuid(7)), json!(0), json!(7), json!(u64::MAX)];
+    let of_msgpack = [
         json!(null),
-        json!(""),
-        json!("x"),
-        json!(uuid(7)),
-        json!(0),
-        json!(7),
         json!(-1),
         json!(1.5),
+        json!(1e300),
         json!(true),
         json!([]),
         json!(["x"]),
         json!([null]),
+        json!([{}]),
         json!({}),
         json!({"a": 1}),
-        json!(u64::MAX),
-        json!("msgpack:c40161"),
+        json!({"a": null}),
+        json!(hours_ago(1_000_000)),
     ];
-    *field = match field.as_str() {
-        Some(text) if rng.u8(..3) == 0 => {
-            rng.choice([json!(""), json!(text.to_uppercase().replace("HEX:", "hex:"))]).unwrap()
-        }
-        _ => rng.choice(others).unwrap(),
-    };
-    format!("{pointer} = {field}")
+    let choices = if is_protobuf { scalars.to_vec() } else { [&scalars[..], &of_msgpack].concat() };
+    rng.choice(choices).unwrap()
 }
 
-/// The kind and the request inside a config entry.
-fn mutate_config_entry(record: &[u8], rng: &mut Rng) -> (Json, String) {
-    let outer = rmpv::decode::read_value(&mut &record[1..]).unwrap();
-    let mut nested = outer.as_slice().unwrap();
-    let kind = rmpv::decode::read_value(&mut nested).unwrap();
-    let (mut request, mut bytes) = (body(&[&[22], nested].concat()), Vec::new());
-    let what = mutate_value(&mut request, rng);
-    [json!(kind.as_str()), request].iter().for_each(|part| encode(part, &mut bytes));
-    (json!(format!("hex:{}", hex::encode(bytes))), format!("{kind}{what}"))
+fn change_a_field(record: &mut Vec<u8>, rng: &mut Rng) -> String {
+    let path = rng.choice(paths(record)).unwrap();
+    if rng.u8(..12) == 0 {
+        change_record(record, &path, None);
+        return format!("{} removed", json!(path));
+    }
+    let value = odd_value(rng, is_protobuf(record));
+    change_record(record, &path, Some(&value));
+    format!("{} = {value}", json!(path))
+}
+
+fn flip_a_bit(record: &mut [u8], rng: &mut Rng) -> String {
+    let (place, bit) = (rng.usize(1..record.len()), 1 << rng.u8(..8));
+    let before = String::from_utf8_lossy(&record[place.saturating_sub(24)..place]).into_owned();
+    record[place] ^= bit;
+    format!("bit {bit} of byte {place} flipped, after {before:?}")
 }
 
 fn mutant(base: &State, seed: u64) -> (State, String) {
     let (mut state, mut rng) = (base.clone(), Rng::with_seed(seed));
-    // The type is chosen first, so that the rare ones get their share.
+    // The type is chosen first, so that the rare ones get their share. Two types have most of the fields.
     let kinds: std::collections::BTreeSet<u8> = state.records.iter().map(|record| record[0]).collect();
-    let kind = if rng.u8(..4) == 0 { 0 } else { rng.choice(kinds).unwrap() };
+    let kind = match rng.u8(..5) {
+        0 => 0,
+        1 => 22,
+        _ => rng.choice(kinds).unwrap(),
+    };
     let at = rng
         .choice((0..state.records.len()).filter(|&at| state.records[at][0] == kind).collect::<Vec<_>>())
         .unwrap();
@@ -91,29 +86,11 @@ fn mutant(base: &State, seed: u64) -> (State, String) {
             "swapped".into()
         }
         3 => {
-            state.records[at][0] = rng.u8(..33);
+            state.records[at][0] = rng.u8(..44);
             format!("retyped as {}", state.records[at][0])
         }
-        4 | 5 => {
-            let (place, bit) = (rng.usize(1..record.len()), 1 << rng.u8(..8));
-            state.records[at][place] ^= bit;
-            format!(
-                "bit {bit} of byte {place} flipped, after {:?}",
-                String::from_utf8_lossy(&record[place.saturating_sub(24)..place])
-            )
-        }
-        _ => {
-            let (value, what) = if kind == 22 {
-                mutate_config_entry(&record, &mut rng)
-            } else {
-                let mut value = body(&record);
-                let what = mutate_value(&mut value, &mut rng);
-                (value, what)
-            };
-            state.records[at].truncate(1);
-            encode(&value, &mut state.records[at]);
-            what
-        }
+        4 | 5 => flip_a_bit(&mut state.records[at], &mut rng),
+        _ => change_a_field(&mut state.records[at], &mut rng),
     };
     (state, format!("seed {seed}, type {kind}: {what}"))
 }
@@ -127,40 +104,62 @@ fn loads(server: &mut Consul, archive: &[u8]) -> bool {
     has_loaded
 }
 
-/// `SNAPTOOL_MUTANTS` sets how many there are.
+/// The newest sample that is no newer than the server.
+fn sample_for(version: &str) -> State {
+    let line: u32 = version.split('.').nth(1).unwrap().parse().unwrap();
+    let (_, writer) = SAMPLES.iter().rfind(|(first_line, _)| *first_line <= line).unwrap_or(&SAMPLES[0]);
+    State::read(sample(&format!("v{writer}/rich.snap")))
+}
+
+fn judge(state: &State, version: &str, server: &mut Consul) -> &'static str {
+    let desk = Desk::new();
+    let passes = desk.put("a", state.archive()).run(&format!("verify a --target {version}")).code == 0;
+    let is_loaded = loads(server, &state.archive());
+    if passes {
+        return if is_loaded { "both accept" } else { "MISSED" };
+    }
+    if desk.run(&format!("repair a --target {version} --allow-loss -o b")).code != 0 {
+        return "NOT REPAIRED";
+    }
+    if !loads(server, &desk.get("b")) {
+        return "REPAIR NOT LOADED";
+    }
+    if is_loaded { "only verify refuses" } else { "both refuse" }
+}
+
+fn setting(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |number| number.parse().unwrap())
+}
+
+/// It runs on the version that `CONSUL_BIN` names. `SNAPTOOL_MUTANTS` sets how many mutants there are,
+/// `SNAPTOOL_SEED` the seed of the first, and `SNAPTOOL_SERVERS` how many are judged at once.
 #[test]
 #[ignore = "takes some minutes"]
 fn no_file_that_verify_passes_crashes_a_server() {
-    let count: u64 = std::env::var("SNAPTOOL_MUTANTS").map_or(600, |count| count.parse().unwrap());
-    let (base, outcomes) =
-        (State::read(sample("v1.7.3/rich.snap")), Mutex::new(BTreeMap::<&str, Vec<String>>::new()));
+    let Some(version) = Consul::start().map(|server| server.version()) else { return };
+    let first_seed = setting("SNAPTOOL_SEED", 0);
+    let seeds = Mutex::new(first_seed..first_seed + setting("SNAPTOOL_MUTANTS", 600));
+    let next_seed = || seeds.lock().unwrap().next();
+    let base = sample_for(&version);
+    let counts = Mutex::new(BTreeMap::<&str, u64>::new());
     std::thread::scope(|scope| {
-        for first in 0..8 {
-            let (base, outcomes) = (&base, &outcomes);
-            scope.spawn(move || {
-                let (desk, mut server) = (Desk::new(), Consul::start().unwrap());
-                for (state, what) in (first..count).step_by(8).map(|seed| mutant(base, seed)) {
-                    let passes = desk.put("a", state.archive()).run("verify a --target 1.7.3").code == 0;
-                    let is_repaired = |server: &mut Consul| {
-                        desk.run("repair a --target 1.7.3 --allow-loss -o b --force").code == 0
-                            && loads(server, &desk.get("b"))
-                    };
-                    let outcome = match (passes, loads(&mut server, &state.archive())) {
-                        (true, true) => "both accept",
-                        (true, false) => "MISSED",
-                        (false, _) if !is_repaired(&mut server) => "NOT REPAIRED",
-                        (false, true) => "only verify refuses",
-                        (false, false) => "both refuse",
-                    };
-                    outcomes.lock().unwrap().entry(outcome).or_default().push(what);
+        for _ in 0..setting("SNAPTOOL_SERVERS", 8) {
+            scope.spawn(|| {
+                let mut server = Consul::start().unwrap();
+                while let Some(seed) = next_seed() {
+                    let (state, what) = mutant(&base, seed);
+                    let outcome = judge(&state, &version, &mut server);
+                    if !outcome.starts_with("both") {
+                        println!("{outcome}: {what}");
+                    }
+                    *counts.lock().unwrap().entry(outcome).or_default() += 1;
                 }
             });
         }
     });
-    let outcomes = outcomes.into_inner().unwrap();
-    for (outcome, cases) in &outcomes {
-        println!("{outcome}: {}", cases.len());
-        cases.iter().filter(|_| !outcome.starts_with("both")).for_each(|case| println!("  {case}"));
+    let counts = counts.into_inner().unwrap();
+    println!("Consul {version}: {counts:?}");
+    for failure in ["MISSED", "NOT REPAIRED", "REPAIR NOT LOADED"] {
+        assert_eq!(counts.get(failure), None, "{failure}");
     }
-    assert!(!outcomes.contains_key("MISSED") && !outcomes.contains_key("NOT REPAIRED"));
 }

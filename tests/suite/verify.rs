@@ -1,5 +1,7 @@
 //! `verify`: each rule, and whether a real server agrees with it.
 
+pub mod change;
+
 use rayon::prelude::*;
 use serde_json::{Value as Json, json};
 
