@@ -11,9 +11,9 @@ use super::{
     transaction::{self, Unit},
 };
 use crate::{
-    consul::present::masked_key,
     edit::plan::{Action, Removable},
     error::Result,
+    secrets::masked_key,
     text::Safe,
 };
 

@@ -257,28 +257,3 @@ pub(crate) fn dedup_key<'a>(kv: &Kv<'a>) -> Option<DedupKey<'a>> {
     (has_hash && (is_unrendered || matches!(kv.flags, LOCK_FLAGS | DEDUP_DATA_FLAGS)))
         .then_some(DedupKey { folder, has_data: is_data && !is_unrendered && !kv.value.is_empty() })
 }
-
-/// Whether a metadata key is one that a registrar or Consul itself sets, and that holds a name.
-pub(crate) fn is_mark(key: &[u8]) -> bool {
-    let known = [
-        "pod-name",
-        "pod-uid",
-        "k8s-namespace",
-        "k8s-service-name",
-        "managed-by",
-        "synthetic-node",
-        "external-source",
-    ];
-    known.iter().any(|known| known.as_bytes() == key)
-        || key.starts_with(b"external-k8s-")
-        || key.starts_with(b"consul-")
-}
-
-/// The same for a server's own service, whose metadata tells its version.
-pub(crate) fn is_server_label(key: &[u8]) -> bool {
-    is_mark(key)
-        || [&b"version"[..], b"non_voter", b"read_replica"].contains(&key)
-        || key.starts_with(b"raft_")
-        || key.starts_with(b"serf_")
-        || key.starts_with(b"grpc_")
-}
