@@ -28,8 +28,12 @@ impl Digests {
 
     pub fn update(&mut self, bytes: &[u8]) {
         self.length += bytes.len() as u64;
-        self.crc.iter_mut().for_each(|crc| crc.write(bytes));
-        self.sha256.iter_mut().for_each(|sha256| sha256.update(bytes));
+        if let Some(crc) = &mut self.crc {
+            crc.write(bytes);
+        }
+        if let Some(sha256) = &mut self.sha256 {
+            sha256.update(bytes);
+        }
     }
 
     /// CRC-64/XZ, which Go calls ECMA. It is 0 unless it was asked for.

@@ -55,6 +55,11 @@ impl Members {
         Ok(Self { meta, sealed: None, sums: None, length, mtime })
     }
 
+    /// Adds Vault's sealed copy of the checksums.
+    pub fn with_sealed(self, sealed: Option<Vec<u8>>) -> Self {
+        Self { sealed, ..self }
+    }
+
     /// Byte for byte as they were read, if there is a sealed member: it holds only while the others stay.
     pub fn sealed(claims: &Claims, length: u64) -> Option<Self> {
         Some(Self {
@@ -84,9 +89,9 @@ impl Members {
         };
         let mut tail: Vec<u8> = padding(self.length).collect();
         tail.extend(small_member(SUMS, &self.sums.clone().unwrap_or_else(worked_out), self.mtime)?);
-        tail.extend(
-            self.sealed.as_ref().map_or(Ok(Vec::new()), |sealed| small_member(SEALED, sealed, self.mtime))?,
-        );
+        if let Some(sealed) = &self.sealed {
+            tail.extend(small_member(SEALED, sealed, self.mtime)?);
+        }
         // A server refuses any byte after these two blocks.
         tail.extend([0; 2 * BLOCK]);
         Ok(tail)
@@ -95,9 +100,11 @@ impl Members {
     /// Writes them as loose files, and returns where the state belongs.
     pub fn unpack(&self, folder: &Path) -> io::Result<PathBuf> {
         let files = [(META, Some(&self.meta)), (SUMS, self.sums.as_ref()), (SEALED, self.sealed.as_ref())];
-        files.into_iter().try_for_each(|(name, content)| {
-            content.map_or(Ok(()), |content| fs::write(folder.join(name), content))
-        })?;
+        for (name, content) in files {
+            if let Some(content) = content {
+                fs::write(folder.join(name), content)?;
+            }
+        }
         Ok(folder.join(STATE))
     }
 }

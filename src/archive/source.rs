@@ -11,7 +11,8 @@ use std::{
 use jiff::Timestamp;
 
 use super::{
-    META, SUMS, directory,
+    META, SUMS,
+    directory::{self, Found},
     integrity::Claims,
     meta::{Meta, Server},
 };
@@ -51,6 +52,12 @@ pub(crate) enum SourceNote {
     UnreadableMeta(PathBuf),
     /// This snapshot directory was read, and it is the newest of so many.
     Newest { folder: PathBuf, count: usize },
+    /// This snapshot directory's state is missing, or fails its CRC.
+    DamagedState(PathBuf),
+    /// This snapshot directory was read, because no newer one would load.
+    FellBack(PathBuf),
+    /// The raft log of this data directory has so many entries after the snapshot.
+    LaterEntries { data_dir: PathBuf, count: u64, is_damaged: bool },
     /// Why the raft log beside the snapshot says nothing about it.
     LogNotUsed(String),
 }
@@ -64,11 +71,23 @@ impl fmt::Display for SourceNote {
             Self::UnreadableMeta(folder) => {
                 write!(f, "Passed over {}, as a server would: its {META} is unreadable.", folder.display())
             }
-            Self::Newest { folder, count } => write!(
+            Self::Newest { folder, count } => {
+                write!(f, "Read {}, the newest of {count} there.", folder.display())
+            }
+            Self::DamagedState(folder) => write!(
                 f,
-                "Read {}, the newest of {count} there. Later writes are only in the raft log.",
+                "Passed over {}, as a server would: its state is missing or fails its CRC.",
                 folder.display()
             ),
+            Self::FellBack(folder) => write!(f, "Fell back to the older {}.", folder.display()),
+            Self::LaterEntries { count: 0, is_damaged: false, .. } => {
+                f.write_str("The raft log has no entry after this snapshot.")
+            }
+            Self::LaterEntries { count, is_damaged, .. } => {
+                let entries = if *count == 1 { "entry" } else { "entries" };
+                write!(f, "This leaves out {count} later {entries} in the raft log")?;
+                f.write_str(if *is_damaged { ", which is damaged and may have had more." } else { "." })
+            }
             Self::LogNotUsed(why) => write!(f, "The raft log was not used: {why}"),
         }
     }
@@ -98,13 +117,13 @@ pub(crate) struct Source {
 impl Source {
     /// Opens a file, a raft snapshot directory or a data directory.
     pub fn open(path: &Path) -> Result<Self> {
-        let (named, mut notes) = (path.to_owned(), Vec::new());
-        let (path, siblings) = if path.is_dir() {
-            directory::find_state(path, &mut notes)?
+        let named = path.to_owned();
+        let Found { state: path, siblings, notes } = if path.is_dir() {
+            directory::find_state(path)?
         } else {
-            (path.to_owned(), Vec::new())
+            Found { state: path.into(), ..Found::default() }
         };
-        let file = File::open(&path).map_err(Error::on("open", &path))?;
+        let file = File::open(&path).map_err(directory::cannot("open", &path))?;
         let is_regular = file.metadata().map_err(Error::on("open", &path))?.is_file();
         let source =
             if is_regular { Self::new(Origin::File(file)) } else { Self::from_stream(Box::new(file)) };
@@ -113,6 +132,11 @@ impl Source {
             source.note(note);
         }
         Ok(source)
+    }
+
+    /// The index in the `meta.json` beside the state. No checksum has vouched for it.
+    pub fn index_beside(&self) -> Option<u64> {
+        Some(serde_json::from_slice::<Meta>(self.beside.meta.as_ref()?).ok()?.index)
     }
 
     pub fn note(&mut self, note: SourceNote) {

@@ -58,6 +58,11 @@ impl ArchiveWriter {
         if self.pending.len() >= full { self.deflate_pending() } else { Ok(()) }
     }
 
+    /// The bytes of the state so far.
+    pub fn length(&self) -> u64 {
+        self.length + self.pending.len() as u64
+    }
+
     fn deflate_pending(&mut self) -> io::Result<()> {
         let Self { pending, sha256, .. } = self;
         let (chunks, ()) = rayon::join(
@@ -75,7 +80,7 @@ impl ArchiveWriter {
 
     /// Writes the whole archive, with the version and size in `meta` put right.
     pub fn finish(self, meta: &Meta, out: impl Write) -> io::Result<()> {
-        let members = Members::new(meta, self.length + self.pending.len() as u64)?;
+        let members = Members::new(meta, self.length())?;
         self.finish_with(&members, out)
     }
 

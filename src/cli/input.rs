@@ -2,7 +2,7 @@
 
 use std::{
     ffi::OsString,
-    fs::File,
+    fs::{self, File},
     io::{self, BufReader, IsTerminal, Read},
     path::{Path, PathBuf},
     sync::Arc,
@@ -12,11 +12,13 @@ use super::console::{self, Status};
 use crate::{
     analysis::memory::{model::ModelChoice, profile::Profile},
     archive::{
+        directory,
         integrity::Integrity,
         source::{Source, SourceNote},
     },
     consul::versions::Release,
     error::{Error, Result},
+    hint::InputHint,
     raftlog,
     render::log::describe_source_note,
 };
@@ -91,20 +93,54 @@ fn stdin() -> Result<io::Stdin> {
     }
 }
 
+fn with_way_out(error: Error, path: &Path) -> Error {
+    match error.io_cause() {
+        Some(io::ErrorKind::NotFound) if path == Path::new(DEFAULT_FILE) => {
+            error.hint("Name a snapshot. `consul snapshot save backup.snap` makes one.")
+        }
+        Some(io::ErrorKind::NotFound) => error.hint("Check the path."),
+        Some(_) => error,
+        None => match raftlog::later_entries(path, 0) {
+            Ok(Some(SourceNote::LaterEntries { data_dir, count: entries @ 1.., .. })) => {
+                error.suggest(InputHint::Recover { data_dir, entries })
+            }
+            Err(unreadable) => unreadable,
+            _ => error,
+        },
+    }
+}
+
+/// Says what the snapshot of a data directory leaves out.
+fn note_later_entries(source: &mut Source) {
+    let Some(index) = source.index_beside() else { return };
+    // The user may have named the folder of snapshots, or one of them.
+    let snapshots = directory::parent(&directory::parent(&source.path));
+    let is_inside = directory::holds_state(&source.named) || snapshots == source.named;
+    let data_dir = if is_inside { directory::parent(&snapshots) } else { source.named.clone() };
+    if is_inside && !fs::canonicalize(&snapshots).is_ok_and(|folder| folder.ends_with("snapshots")) {
+        return;
+    }
+    match raftlog::later_entries(&data_dir, index) {
+        Ok(Some(note)) => source.note(note),
+        Ok(None) if is_inside => {}
+        Ok(None) => {
+            source.note(SourceNote::LogNotUsed("there is none here, so later writes are unknown.".into()))
+        }
+        Err(error) => source.note(SourceNote::LogNotUsed(error.to_string())),
+    }
+}
+
 impl Reading {
     /// Shows a progress bar, on a terminal, until the source is dropped.
     pub fn open(&self, path: &Path) -> Result<Source> {
         let mut source = if is_stdin(path) {
             Source::from_stream(Box::new(stdin()?))
         } else {
-            Source::open(path).map_err(|error| match error.io_cause() {
-                Some(io::ErrorKind::NotFound) if path == Path::new(DEFAULT_FILE) => {
-                    error.hint("Name a snapshot. `consul snapshot save backup.snap` makes one.")
-                }
-                Some(io::ErrorKind::NotFound) => error.hint("Check the path."),
-                _ => error,
-            })?
+            Source::open(path).map_err(|error| with_way_out(error, path))?
         };
+        if path.is_dir() {
+            note_later_entries(&mut source);
+        }
         source.mmap = !self.no_mmap;
         if io::stderr().is_terminal() && source.file_bytes().is_none_or(|bytes| bytes >= PROGRESS_FROM) {
             let template = if source.file_bytes().is_some() {
@@ -130,10 +166,13 @@ impl FileArg {
     /// Also reads the raft log, if a data directory was named.
     pub fn open_with_log(&self) -> Result<Source> {
         let mut source = self.open()?;
-        match self.path.is_dir().then(|| raftlog::facts(&self.path)).flatten() {
-            Some(Ok(facts)) => source.log = Some(facts),
-            Some(Err(error)) => source.note(SourceNote::LogNotUsed(error.to_string())),
-            None => {}
+        if self.path.is_dir() {
+            match raftlog::facts(&self.path) {
+                Ok(facts) => source.log = facts,
+                // Opening it has said so already.
+                Err(error) if error.io_cause().is_some() => {}
+                Err(error) => source.note(SourceNote::LogNotUsed(error.to_string())),
+            }
         }
         Ok(source)
     }

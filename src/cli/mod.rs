@@ -21,6 +21,7 @@ mod log;
 mod manual;
 mod output;
 mod prune;
+mod recover;
 mod redact;
 mod repair;
 mod report;
@@ -54,7 +55,7 @@ struct Cli {
 }
 
 /// It fits 24 lines of 80 columns.
-const HELP: &str = "{about}\n{usage-heading} snaptool <COMMAND> [--help]\n\n{subcommands}{after-help}";
+const HELP: &str = "{about}\n{usage-heading} snaptool <COMMAND> [--help]\n{subcommands}{after-help}";
 
 const AFTER_HELP: &str = "\
 Examples:  snaptool inspect backup.snap
@@ -73,6 +74,7 @@ enum Command {
     Prune(prune::Args),
     Apply(apply::Args),
     Repair(repair::Args),
+    Recover(recover::Args),
     Convert(convert::Args),
     Decode(decode::Args),
     Diff(diff::Args),
@@ -120,6 +122,7 @@ impl Command {
             Self::Redact(args) => args.run(),
             Self::Report(args) => args.run(),
             Self::Repair(args) => args.run(),
+            Self::Recover(args) => args.run(),
             Self::Convert(args) => args.run(),
             Self::Bench(command) => command.run(),
             Self::Generate(args) => args.run(),

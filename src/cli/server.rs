@@ -29,16 +29,15 @@ pub(super) struct ServerArgs {
     pub consul: Option<PathBuf>,
     /// Stop a server that takes more memory than this [default: 80% of what is available]
     #[arg(long, value_name = "SIZE", value_parser = values::size)]
-    kill_above: Option<u64>,
+    pub kill_above: Option<u64>,
     /// Stop a server that takes longer than this
     #[arg(long, value_name = "TIME", default_value = "30m", value_parser = values::duration)]
-    timeout: Duration,
+    pub timeout: Duration,
 }
 
 impl ServerArgs {
     pub fn limits(&self) -> Result<Limits> {
-        let usual = Limits::usual()?;
-        Ok(Limits { kill_above: self.kill_above.unwrap_or(usual.kill_above), timeout: self.timeout })
+        Limits::new(self.kill_above, self.timeout)
     }
 
     pub fn find_consul(&self) -> Result<Binary> {

@@ -1,5 +1,7 @@
 //! Hints about an input that can't be read.
 
+use std::path::PathBuf;
+
 use super::Hint;
 
 #[derive(Clone, Debug)]
@@ -7,6 +9,11 @@ pub(crate) enum InputHint {
     GiveSnapshot,
     /// The folder has no snapshot in it.
     SaveSnapshot,
+    /// This data directory has no snapshot, but a log with so many entries.
+    Recover {
+        data_dir: PathBuf,
+        entries: u64,
+    },
     /// The file is a raft log, or a part of one.
     ReadAsLog,
     /// The file is Nomad's or Vault's.

@@ -5,24 +5,105 @@
 
 use std::{
     fs::File,
-    io::{Read, Seek, SeekFrom},
+    io::{self, Read, Seek, SeekFrom},
+    ops::ControlFlow,
 };
 
+use super::condition::{Fault, MAX_FAULTS};
 use crate::scan::framing::MAX_RECORD;
 
-/// How many faults of one store are listed.
-pub(super) const MAX_FAULTS: usize = 20;
-
-const MAGIC: u32 = 0xed0c_daed;
-const HEADER: usize = 16;
-const ELEMENT: usize = 16;
-const BRANCH: u64 = 1;
-const LEAF: u64 = 2;
+pub(super) const MAGIC: u32 = 0xed0c_daed;
+pub(super) const VERSION: u32 = 2;
+/// The bytes of a page's header, of one of its elements, and of a bucket's header.
+pub(super) const HEADER: usize = 16;
+pub(super) const ELEMENT: usize = 16;
+pub(super) const BUCKET_HEADER: usize = 16;
+/// The kinds of page.
+pub(super) const BRANCH: u16 = 0x01;
+pub(super) const LEAF: u16 = 0x02;
+pub(super) const META: u16 = 0x04;
+pub(super) const FREELIST: u16 = 0x10;
 /// A leaf holds at least two values, however large they are.
-const MAX_PAGE: u64 = 4 * MAX_RECORD as u64;
+pub(super) const MAX_PAGE: u64 = 4 * MAX_RECORD as u64;
 
+const NO_FREELIST: u64 = u64::MAX;
+const MAX_BUCKETS: usize = 16;
+
+/// Little-endian.
 pub(super) fn number(bytes: &[u8], at: usize, width: usize) -> Option<u64> {
     Some(bytes.get(at..at.checked_add(width)?)?.iter().rev().fold(0, |sum, &byte| sum << 8 | u64::from(byte)))
+}
+
+/// A meta page's checksum.
+pub(super) fn fnv1a(bytes: &[u8]) -> u64 {
+    let step = |hash: u64, &byte: &u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+    bytes.iter().fold(0xcbf2_9ce4_8422_2325, step)
+}
+
+pub(super) fn read_at(mut file: &File, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+    file.seek(SeekFrom::Start(offset))?;
+    file.read_exact(buffer)
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct PageHeader {
+    pub id: u64,
+    pub kind: u16,
+    pub elements: usize,
+    /// How many of the following pages belong to this one.
+    pub overflow: u64,
+}
+
+impl PageHeader {
+    pub fn read(page: &[u8]) -> Option<Self> {
+        Some(Self {
+            id: number(page, 0, 8)?,
+            kind: number(page, 8, 2)? as u16,
+            elements: number(page, 10, 2)? as usize,
+            overflow: number(page, 12, 4)?,
+        })
+    }
+}
+
+pub(super) struct Pair<'a> {
+    pub key: &'a [u8],
+    pub value: &'a [u8],
+    /// Of the value, in the file.
+    pub offset: u64,
+}
+
+pub(super) type Visit<'v> = dyn FnMut(Pair<'_>) -> ControlFlow<()> + 'v;
+
+/// Visits the pairs of the leaf that lies at `offset`. `None` if it is malformed from some pair on.
+pub(super) fn visit_leaf(page: &[u8], offset: u64, visit: &mut Visit<'_>) -> Option<ControlFlow<()>> {
+    let header = PageHeader::read(page).filter(|header| header.kind == LEAF)?;
+    let mut used = HEADER + header.elements * ELEMENT;
+    for element in (HEADER..used).step_by(ELEMENT) {
+        let field = |at: usize| number(page, element + at, 4).map(|field| field as usize);
+        // Pairs that overlapped could make one page as much work as a whole file.
+        let start = Some(element + field(4)?).filter(|&start| start >= used)?;
+        let value_start = start + field(8)?;
+        used = value_start + field(12)?;
+        let (key, value) = (page.get(start..value_start)?, page.get(value_start..used)?);
+        if visit(Pair { key, value, offset: offset + value_start as u64 }).is_break() {
+            return Some(ControlFlow::Break(()));
+        }
+    }
+    Some(ControlFlow::Continue(()))
+}
+
+/// A branch's children, the last one first, down to the one in which the key `from` would be.
+fn children(page: &[u8], elements: usize, from: &[u8]) -> Option<Vec<u64>> {
+    let mut children = Vec::new();
+    for element in (0..elements).rev().map(|at| HEADER + at * ELEMENT) {
+        children.push(number(page, element + 8, 8)?);
+        let key_start = element + number(page, element, 4)? as usize;
+        let first_key = page.get(key_start..key_start + number(page, element + 4, 4)? as usize);
+        if !from.is_empty() && first_key.is_some_and(|key| key <= from) {
+            break;
+        }
+    }
+    Some(children)
 }
 
 #[derive(Clone, Copy)]
@@ -36,17 +117,15 @@ struct Meta {
 }
 
 impl Meta {
-    fn read(mut file: &File, offset: u64) -> Option<Self> {
+    fn read(file: &File, offset: u64) -> Option<Self> {
         let mut page = [0; 80];
-        file.seek(SeekFrom::Start(offset)).and_then(|_| file.read_exact(&mut page)).ok()?;
-        let fnv = page[16..72].iter().fold(0xcbf2_9ce4_8422_2325, |hash: u64, &byte| {
-            (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
-        });
+        read_at(file, offset, &mut page).ok()?;
         let field = |at: usize| number(&page, at, 8);
         let page_size =
             number(&page, 24, 4).filter(|size| size.is_power_of_two() && (512..=1 << 20).contains(size))?;
-        let is_valid =
-            number(&page, 16, 4)? == u64::from(MAGIC) && number(&page, 20, 4)? == 2 && field(72)? == fnv;
+        let is_valid = number(&page, 16, 4)? == u64::from(MAGIC)
+            && number(&page, 20, 4)? == u64::from(VERSION)
+            && field(72)? == fnv1a(&page[16..72]);
         is_valid.then_some(Self {
             page_size,
             root: field(32)?,
@@ -62,142 +141,156 @@ impl Meta {
         let second = (9..=20)
             .map(|power| 1 << power)
             .find_map(|size| Self::read(file, size).filter(|meta| meta.page_size == size));
-        [first, second]
-            .into_iter()
-            .flatten()
-            .max_by_key(|meta| meta.transaction)
-            .map(|meta| (meta, first.is_some() && second.is_some()))
+        let newest = [first, second].into_iter().flatten().max_by_key(|meta| meta.transaction)?;
+        Some((newest, first.is_some() && second.is_some()))
     }
 }
 
-pub(super) struct Bolt {
-    file: File,
-    meta: Meta,
-    /// By page.
-    seen: Vec<bool>,
-    pub faults: Vec<String>,
+/// A top-level bucket.
+pub(super) struct Bucket {
+    pub name: Vec<u8>,
+    value: Vec<u8>,
+    offset: u64,
 }
 
-/// Is given each key and value. It returns false to end the walk.
-type Visit<'v> = dyn FnMut(&[u8], &[u8]) -> bool + 'v;
+pub(super) struct Bolt<'f> {
+    file: &'f File,
+    meta: Meta,
+    /// By page: whether it has been read as a part of the tree.
+    pub seen: Vec<bool>,
+    pub faults: Vec<Fault>,
+}
 
-impl Bolt {
+impl<'f> Bolt<'f> {
     /// `None` if it is no Bolt file.
-    pub fn open(file: File) -> Option<Self> {
-        let (meta, has_both) = Meta::newest(&file)?;
+    pub fn open(file: &'f File) -> Option<Self> {
+        let (meta, has_both) = Meta::newest(file)?;
         let pages = meta.high_water.min(file.metadata().ok()?.len() / meta.page_size);
-        let faults = (!has_both)
-            .then(|| "one of the two meta pages is damaged, so the last commit may be missing".into());
-        Some(Self {
-            file,
-            meta,
-            seen: vec![false; usize::try_from(pages).ok()?],
-            faults: faults.into_iter().collect(),
-        })
+        let faults = if has_both { Vec::new() } else { vec![Fault::OneMetaPage] };
+        Some(Self { file, meta, seen: vec![false; usize::try_from(pages).ok()?], faults })
+    }
+
+    pub fn page_size(&self) -> u64 {
+        self.meta.page_size
+    }
+
+    fn note(&mut self, fault: Fault) {
+        if self.faults.len() < MAX_FAULTS {
+            self.faults.push(fault);
+        }
     }
 
     /// A page with its overflow.
-    fn page(&mut self, id: u64) -> Result<Vec<u8>, &'static str> {
-        let (size, first) = (
-            self.meta.page_size,
-            usize::try_from(id)
-                .ok()
-                .filter(|&id| id < self.seen.len())
-                .ok_or("is past the end of the file")?,
-        );
+    fn page(&mut self, id: u64) -> Result<(PageHeader, Vec<u8>), &'static str> {
+        let size = self.meta.page_size;
+        if id >= self.seen.len() as u64 {
+            return Err("is past the end of the file");
+        }
         let mut page = vec![0; size as usize];
-        self.file
-            .seek(SeekFrom::Start(id * size))
-            .and_then(|_| self.file.read_exact(&mut page))
-            .map_err(|_| "can't be read")?;
-        if std::mem::replace(&mut self.seen[first], true) {
+        read_at(self.file, id * size, &mut page).map_err(|_| "can't be read")?;
+        if std::mem::replace(&mut self.seen[id as usize], true) {
             return Err("is pointed to twice");
         }
-        let overflow =
-            number(&page, 12, 4).filter(|_| number(&page, 0, 8) == Some(id)).ok_or("holds another page")?;
-        let rest = self
-            .seen
-            .get_mut(first + 1..first + 1 + overflow as usize)
-            .filter(|_| overflow * size <= MAX_PAGE)
-            .ok_or("claims too many pages")?;
-        if !rest.iter_mut().all(|seen| !std::mem::replace(seen, true)) {
-            return Err("overlaps another");
+        let header = PageHeader::read(&page).filter(|header| header.id == id).ok_or("holds another page")?;
+        let end = id + 1 + header.overflow;
+        if end > self.seen.len() as u64 || header.overflow * size > MAX_PAGE {
+            return Err("claims too many pages");
         }
-        page.resize((size * (1 + overflow)) as usize, 0);
-        self.file.read_exact(&mut page[size as usize..]).map(|()| page).map_err(|_| "can't be read")
-    }
-
-    /// Visits a leaf's pairs, or adds a branch's children to `pending`. `None` if the page is malformed.
-    fn step(page: &[u8], pending: &mut Vec<u64>, visit: &mut Visit<'_>) -> Option<bool> {
-        let (kind, count) = (number(page, 8, 2)?, number(page, 10, 2)? as usize);
-        let elements = page.get(HEADER..HEADER + count * ELEMENT)?.chunks_exact(ELEMENT);
-        if kind == BRANCH {
-            pending.extend(elements.rev().filter_map(|element| number(element, 8, 8)));
-            return Some(true);
-        }
-        let mut used = Some(HEADER + count * ELEMENT).filter(|_| kind == LEAF)?;
-        for (at, element) in elements.enumerate() {
-            let [offset, key_length, value_length] =
-                [4, 8, 12].map(|field| number(element, field, 4).unwrap_or(0) as usize);
-            // Pairs that overlapped could make one page as much work as a whole file.
-            let start = Some(HEADER + at * ELEMENT + offset).filter(|&start| start >= used)?;
-            used = start + key_length + value_length;
-            let (key, value) = page.get(start..used)?.split_at(key_length);
-            if !visit(key, value) {
-                return Some(false);
+        for seen in &mut self.seen[id as usize + 1..end as usize] {
+            if std::mem::replace(seen, true) {
+                return Err("overlaps another");
             }
         }
-        Some(true)
+        page.resize((size * (1 + header.overflow)) as usize, 0);
+        self.file.read_exact(&mut page[size as usize..]).map_err(|_| "can't be read")?;
+        Ok((header, page))
+    }
+
+    /// Visits a leaf's pairs, or adds a branch's children to `pending`.
+    fn step(
+        &mut self,
+        id: u64,
+        from: &[u8],
+        pending: &mut Vec<u64>,
+        visit: &mut Visit<'_>,
+    ) -> Result<ControlFlow<()>, &'static str> {
+        let (header, page) = self.page(id)?;
+        if header.kind != BRANCH {
+            return visit_leaf(&page, id * self.meta.page_size, visit).ok_or("is malformed");
+        }
+        pending.extend(children(&page, header.elements, from).ok_or("is malformed")?);
+        Ok(ControlFlow::Continue(()))
     }
 
     /// A damaged page is noted and passed over.
-    fn walk_tree(&mut self, root: u64, visit: &mut Visit<'_>) {
+    fn walk_tree(&mut self, root: u64, from: &[u8], visit: &mut Visit<'_>) {
         let mut pending = vec![root];
         while let Some(id) = pending.pop() {
-            match self.page(id).and_then(|page| Self::step(&page, &mut pending, visit).ok_or("is malformed"))
-            {
-                Ok(true) => {}
-                Ok(false) => return,
-                Err(why) => {
-                    self.faults.extend((self.faults.len() < MAX_FAULTS).then(|| format!("page {id} {why}")))
-                }
+            match self.step(id, from, &mut pending, visit) {
+                Ok(ControlFlow::Continue(())) => {}
+                Ok(ControlFlow::Break(())) => return,
+                Err(what) => self.note(Fault::Page { id, what }),
             }
         }
     }
 
-    /// The top-level buckets: each one's name, and what [`Self::walk`] takes.
-    pub fn buckets(&mut self) -> Vec<(Vec<u8>, Vec<u8>)> {
+    pub fn buckets(&mut self) -> Vec<Bucket> {
         let mut buckets = Vec::new();
-        self.walk_tree(self.meta.root, &mut |name, bucket| {
-            buckets.push((name.to_vec(), bucket.to_vec()));
-            buckets.len() < 16
+        self.walk_tree(self.meta.root, b"", &mut |pair| {
+            buckets.push(Bucket { name: pair.key.into(), value: pair.value.into(), offset: pair.offset });
+            if buckets.len() < MAX_BUCKETS { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         });
         buckets
     }
 
-    /// In the order of the keys.
-    pub fn walk(&mut self, bucket: &[u8], visit: &mut Visit<'_>) {
-        match number(bucket, 0, 8) {
+    /// In the order of the keys. It starts with the leaf in which the key `from` would be.
+    pub fn walk(&mut self, bucket: &Bucket, from: &[u8], visit: &mut Visit<'_>) {
+        match number(&bucket.value, 0, 8) {
             // A small bucket has its one leaf inside its own value.
-            Some(0)
-                if bucket
-                    .get(HEADER..)
-                    .and_then(|page| Self::step(page, &mut Vec::new(), visit))
-                    .is_some() => {}
-            Some(root @ 1..) => self.walk_tree(root, visit),
-            _ => self.faults.push("a bucket is malformed".into()),
+            Some(0) => {
+                let leaf = bucket.value.get(BUCKET_HEADER..).unwrap_or_default();
+                if visit_leaf(leaf, bucket.offset + BUCKET_HEADER as u64, visit).is_none() {
+                    self.note(Fault::Bucket);
+                }
+            }
+            Some(root) => self.walk_tree(root, from, visit),
+            None => self.note(Fault::Bucket),
         }
     }
 
-    /// The bytes of the pages that have been used and are free again. Call it after walking every bucket.
-    pub fn free_bytes(&mut self) -> u64 {
-        let _ = self.page(self.meta.freelist);
+    /// It walks the whole bucket, which had better be small.
+    pub fn value_of(&mut self, bucket: &Bucket, key: &[u8]) -> Option<Vec<u8>> {
+        let mut found = None;
+        self.walk(bucket, b"", &mut |pair| {
+            if pair.key == key {
+                found = Some(pair.value.to_vec());
+            }
+            ControlFlow::Continue(())
+        });
+        found
+    }
+
+    /// A server reads the list of free pages when it opens the file.
+    pub fn check_freelist(&mut self) {
+        let id = self.meta.freelist;
+        if id == NO_FREELIST {
+            return;
+        }
+        match self.page(id) {
+            Ok((header, _)) if header.kind == FREELIST => {}
+            Ok(_) => self.note(Fault::Page { id, what: "is not the list of free pages" }),
+            Err(what) => self.note(Fault::Page { id, what }),
+        }
+    }
+
+    /// The bytes of the pages that have been used and are free again. Call it after reading all others.
+    pub fn free_bytes(&self) -> u64 {
         self.seen.iter().skip(2).filter(|seen| !**seen).count() as u64 * self.meta.page_size
     }
 
     /// A page that one commit frees may be overwritten by the next.
     pub fn may_have_changed(&self) -> bool {
-        Meta::newest(&self.file)
+        Meta::newest(self.file)
             .is_none_or(|(now, _)| now.transaction > self.meta.transaction.saturating_add(1))
     }
 }

@@ -4,7 +4,9 @@ pub(crate) mod binary;
 pub(crate) mod client;
 mod last_words;
 pub(crate) mod measure;
+mod nomad;
 pub(crate) mod probe;
+pub(crate) mod recover;
 pub(crate) mod run;
 #[cfg(unix)]
 mod socket;

@@ -28,7 +28,7 @@ pub(crate) struct Probed {
 
 /// `archive` is sent as it is. An error means that the server never got it.
 pub(crate) fn probe(binary: &Binary, archive: &Path) -> Result<Probed> {
-    let limits = Limits::usual()?;
+    let limits = Limits::new(None, Limits::USUAL_TIMEOUT)?;
     let archive = File::open(archive).map_err(Error::on("open", archive))?;
     let mut server = binary.start(Home::new()?, Mode::Put, limits)?;
     let api = server.api()?;

@@ -29,9 +29,12 @@ pub(crate) struct Limits {
 }
 
 impl Limits {
-    /// Four fifths of the memory that is available, and half an hour.
-    pub fn usual() -> Result<Self> {
-        Ok(Self { kill_above: system::available_memory()? / 5 * 4, timeout: Duration::from_secs(30 * 60) })
+    pub const USUAL_TIMEOUT: Duration = Duration::from_secs(30 * 60);
+
+    /// By default a server may take four fifths of the memory that is available.
+    pub fn new(kill_above: Option<u64>, timeout: Duration) -> Result<Self> {
+        let usual = system::available_memory()? / 5 * 4;
+        Ok(Self { kill_above: kill_above.unwrap_or(usual), timeout })
     }
 }
 

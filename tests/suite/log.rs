@@ -1,10 +1,16 @@
 //! `log`, and what the other commands take from a data directory's log.
 
-use std::{fs, path::Path};
+mod directories;
+#[cfg(target_os = "linux")]
+mod recover;
+mod stores;
+#[cfg(target_os = "linux")]
+mod workloads;
 
 use serde_json::{Value as Json, json};
 
-use crate::support::{Desk, column, consul::Consul, sample, state::gunzip};
+use self::stores::unpacked;
+use crate::support::{Desk, column, consul::Consul};
 
 const TOKEN: &str = "00000000-0000-4000-8000-000000000001";
 const SAMPLES: [&str; 6] = [
@@ -15,22 +21,6 @@ const SAMPLES: [&str; 6] = [
     "vault-1.21.4-bolt",
     "vault-1.21.4-wal",
 ];
-
-/// The sample as a data directory called `data`.
-fn unpacked(name: &str) -> Desk {
-    fn copy(desk: &Desk, from: &Path, to: &str) {
-        match (from.is_dir(), to.strip_suffix(".gz")) {
-            (true, _) => from.read_dir().unwrap().flatten().for_each(|entry| {
-                copy(desk, &entry.path(), &format!("{to}/{}", entry.file_name().display()))
-            }),
-            (false, Some(to)) => _ = desk.put(to, gunzip(&fs::read(from).unwrap())),
-            (false, None) => _ = desk.put(to, fs::read(from).unwrap()),
-        }
-    }
-    let desk = Desk::new();
-    copy(&desk, Path::new(&sample(&format!("raft-log/{name}"))), "data");
-    desk
-}
 
 fn entries(list: &Json, name: &str) -> Json {
     list.as_array()
@@ -176,6 +166,11 @@ fn a_running_server_s_log_is_read_without_a_lock() {
     let Some(server) = Consul::start() else { return };
     let key = format!("x/{}/data", "ab".repeat(16));
     (0..5).for_each(|n| _ = server.put(&format!("kv/{key}?flags=2502208259587323168"), json!(n)));
+    // A semaphore names a key after its session, whose ID is a credential.
+    server.call("DELETE", &format!("kv/semaphore/{TOKEN}"), &[]).unwrap();
+    for flags in ["", "--format json", "--entries"] {
+        assert!(!server.desk.run(&format!("log data {flags}")).says("semaphore/").out.contains(TOKEN));
+    }
     let report = server.desk.run("log data --format json").json();
     assert_eq!(
         (entries(&report["writers"], "x/<hash>/data"), column(&report["patterns"], "code")),

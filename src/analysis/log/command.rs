@@ -4,9 +4,11 @@ use bumpalo::Bump;
 
 use crate::{
     consul::tables::RecordType,
-    error::Result,
     nomad,
-    raftlog::{Store, entry::Write},
+    raftlog::{
+        chunks::{Wholeness, Write},
+        entry::Entry,
+    },
     scan::framing::Product,
     vault,
     wire::{cursor::Cursor, protobuf::varint, value::Value},
@@ -15,52 +17,52 @@ use crate::{
 /// It only tells an older server to pass over the entry.
 const IGNORABLE: u8 = 0x80;
 
-/// By the first request that shows it. Consul's is the likeliest to have none that does.
-pub(crate) fn product(store: &Store) -> Result<Product> {
+/// If the entry is a request that shows it.
+pub(crate) fn product_of(entry: &Entry<'_>) -> Option<Product> {
+    let (&first, mut rest) = entry.data.split_first().filter(|_| entry.is_command())?;
     let mut found = None;
-    store.read(&mut |write| {
-        let Some((&first, mut rest)) = write.entry.data.split_first().filter(|_| write.entry.is_command())
-        else {
-            return true;
-        };
-        let _ = Cursor::new(rest).fields(|cursor, key| {
-            found = match key {
-                b"Region" | b"AuthToken" => Some(Product::Nomad),
-                b"Datacenter" | b"Token" => found.or(Some(Product::Consul)),
-                _ => found,
-            };
-            cursor.jump().map(drop)
-        });
-        if first == 0x0a && varint(&mut rest).is_some() && rest.first() == Some(&0x08) {
-            found = Some(Product::Vault);
+    let _ = Cursor::new(rest).fields(|cursor, key| {
+        match key {
+            b"Region" | b"AuthToken" => found = Some(Product::Nomad),
+            b"Datacenter" | b"Token" if found.is_none() => found = Some(Product::Consul),
+            _ => {}
         }
-        found.is_none()
-    })?;
-    Ok(found.unwrap_or(Product::Consul))
+        cursor.jump().map(drop)
+    });
+    // Vault's is protobuf: a list in field 1, whose first item starts with a number in field 1.
+    if first == 0x0a && varint(&mut rest).is_some() && rest.first() == Some(&0x08) {
+        return Some(Product::Vault);
+    }
+    found
 }
 
-pub(super) fn type_byte(write: &Write<'_>) -> Option<u8> {
-    write.entry.data.first().filter(|_| write.entry.is_command()).map(|byte| byte & !IGNORABLE)
+pub(crate) fn type_byte(entry: &Entry<'_>) -> Option<u8> {
+    entry.data.first().filter(|_| entry.is_command()).map(|byte| byte & !IGNORABLE)
 }
 
 /// That of its command, or of raft's own kind of entry.
-pub(super) fn name(write: &Write<'_>, product: Product) -> String {
-    match (type_byte(write), product) {
-        _ if write.is_incomplete => "IncompleteChunks".into(),
-        (None, _) => write.entry.kind_name().into(),
-        (Some(byte), Product::Consul) => RecordType::from(byte).to_string(),
-        (Some(byte), Product::Nomad) => nomad::command_name(byte),
-        (Some(_), Product::Vault) => vault::operations(&write.entry.data)
-            .map(|(kind, _)| kind)
-            .reduce(|_, _| "Transaction")
-            .unwrap_or("Other")
-            .into(),
+pub(crate) fn name(write: &Write<'_>, product: Product) -> String {
+    if write.wholeness != Wholeness::Whole {
+        return "IncompleteChunks".into();
+    }
+    let Some(byte) = type_byte(&write.entry) else { return write.entry.kind_name().into() };
+    match product {
+        Product::Consul => RecordType::from(byte).to_string(),
+        Product::Nomad => nomad::command_name(byte),
+        Product::Vault => {
+            let mut kinds = vault::operations(&write.entry.data).map(|(kind, _)| kind);
+            match (kinds.next(), kinds.next()) {
+                (None, _) => "Other".into(),
+                (Some(only), None) => only.into(),
+                (Some(_), Some(_)) => "Transaction".into(),
+            }
+        }
     }
 }
 
 /// A request of Consul's or Nomad's. Nil if it is not msgpack.
-pub(super) fn request<'a>(write: &'a Write<'_>, arena: &'a Bump) -> Value<'a> {
-    let body = write.entry.data.get(1..).unwrap_or_default();
+pub(super) fn request<'a>(entry: &'a Entry<'_>, arena: &'a Bump) -> Value<'a> {
+    let body = entry.data.get(1..).unwrap_or_default();
     let mut cursor = Cursor::new(body);
     match Value::read(&mut cursor, arena).ok().filter(|_| cursor.rest().is_empty()) {
         Some(request @ (Value::Map(_) | Value::List(_))) => request,

@@ -4,11 +4,13 @@
 //! worked, and what a write takes with it has no entry of its own.
 
 pub(crate) mod command;
+pub(crate) mod input;
 pub(crate) mod lines;
 pub(crate) mod rate;
+pub(crate) mod servers;
 pub(crate) mod writers;
 
-use std::{cmp::Reverse, collections::BTreeMap};
+use std::{cmp::Reverse, collections::BTreeMap, ops::ControlFlow};
 
 use bumpalo::Bump;
 use foldhash::HashMap;
@@ -16,15 +18,20 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use self::{
+    input::LogInput,
     rate::Rate,
     writers::{Cost, Kind, Pattern, Writer, Writers},
 };
 use super::inspect::ServerRow;
 use crate::{
-    archive::source::Source,
+    archive::{directory::Snapshots, source::Source},
     consul::{entry::walk_views, views::row::Row},
     error::Result,
-    raftlog::{Backend, Store, entry::Write},
+    raftlog::{
+        Backend, Store,
+        chunks::Write,
+        condition::{Fault, Indexes},
+    },
     scan::{framing::Product, pass::Pass},
     text::Text,
 };
@@ -36,10 +43,13 @@ pub(crate) struct LogReport {
     pub backend: Backend,
     /// The store is damaged or was being written, and the figures cover what could be read.
     pub partial: bool,
-    pub faults: Vec<String>,
+    pub faults: Vec<Fault>,
+    pub holes: Vec<Hole>,
     pub first_index: Option<u64>,
     pub last_index: Option<u64>,
     pub entries: u64,
+    /// Those of them that were found in room that the store had freed.
+    pub recovered_entries: u64,
     /// Of the entries' data.
     pub bytes: u64,
     pub file_bytes: u64,
@@ -54,6 +64,15 @@ pub(crate) struct LogReport {
     /// Those who sent the requests, by their token's accessor where that is known.
     pub callers: Vec<Count>,
     pub patterns: Vec<Pattern>,
+}
+
+/// Indexes that are missing between two entries.
+#[derive(Serialize)]
+pub(crate) struct Hole {
+    #[serde(flatten)]
+    pub indexes: Indexes,
+    /// A snapshot beside the log reaches past it, so a server does not need them.
+    pub covered: bool,
 }
 
 #[derive(Serialize)]
@@ -76,115 +95,156 @@ pub(crate) struct Count {
     pub bytes: u64,
 }
 
+#[derive(Clone, Copy, Default)]
+struct Sum {
+    entries: u64,
+    bytes: u64,
+}
+
+impl Sum {
+    fn add(&mut self, cost: Cost) {
+        self.entries += cost.entries;
+        self.bytes += cost.bytes;
+    }
+
+    fn named(self, name: &str) -> Count {
+        Count { name: name.into(), entries: self.entries, bytes: self.bytes }
+    }
+}
+
+struct Caller {
+    sum: Sum,
+    first_index: u64,
+}
+
 #[derive(Default)]
 struct Tally {
-    range: Option<(u64, u64)>,
+    span: Option<Indexes>,
+    recovered_entries: u64,
     terms: Vec<Term>,
     memberships: Vec<Membership>,
-    types: BTreeMap<String, (u64, u64)>,
-    /// By their secret, with the index of their first request.
-    callers: HashMap<Vec<u8>, (u64, u64, u64)>,
+    types: BTreeMap<String, Sum>,
+    /// By their secret.
+    callers: HashMap<Vec<u8>, Caller>,
     writers: Writers,
+    /// Each entry's time, and its writer's place among the writers.
     timed: Vec<(Timestamp, Option<usize>)>,
 }
 
-fn ranked(counts: impl Iterator<Item = (Text, u64, u64)>) -> Vec<Count> {
-    let mut counts: Vec<Count> =
-        counts.map(|(name, entries, bytes)| Count { name, entries, bytes }).collect();
+fn ranked(mut counts: Vec<Count>) -> Vec<Count> {
     counts.sort_by(|a, b| (Reverse(a.entries), &a.name).cmp(&(Reverse(b.entries), &b.name)));
     counts
 }
 
 impl Tally {
-    fn add(&mut self, write: &Write<'_>, product: Product, arena: &Bump) {
-        let (entry, name) = (&write.entry, command::name(write, product));
-        let (cost, start) = (
-            Cost { index: entry.index, entries: write.chunks.len().max(1) as u64, bytes: write.bytes },
-            write.chunks.iter().copied().fold(entry.index, u64::min),
-        );
-        self.range = Some(
-            self.range
-                .map_or((start, entry.index), |(first, last)| (first.min(start), last.max(entry.index))),
-        );
-        if self.terms.last().is_none_or(|last| last.term < entry.term) {
-            self.terms.push(Term { term: entry.term, first_index: start });
+    fn add_to_history(&mut self, write: &Write<'_>) {
+        let entry = &write.entry;
+        let span = self.span.get_or_insert(Indexes { first: entry.index, last: entry.index });
+        span.first = span.first.min(write.first_index());
+        span.last = span.last.max(entry.index);
+        if entry.is_recovered {
+            self.recovered_entries += write.entries();
         }
-        self.memberships.extend(entry.membership().map(|servers| Membership {
-            index: entry.index,
-            time: entry.time,
-            servers: servers.iter().map(ServerRow::from).collect(),
-        }));
-        if let Some(command) = command::type_byte(write).filter(|_| product == Product::Consul) {
-            let request = command::request(write, arena);
+        if self.terms.last().is_none_or(|last| last.term < entry.term) {
+            self.terms.push(Term { term: entry.term, first_index: write.first_index() });
+        }
+        if let Some(servers) = entry.membership() {
+            let servers = servers.iter().map(ServerRow::from).collect();
+            self.memberships.push(Membership { index: entry.index, time: entry.time, servers });
+        }
+    }
+
+    fn add(&mut self, write: &Write<'_>, product: Product, arena: &Bump) {
+        self.add_to_history(write);
+        let entry = &write.entry;
+        let name = command::name(write, product);
+        let cost = Cost { index: entry.index, entries: write.entries(), bytes: write.bytes };
+        if let Some(command) = command::type_byte(entry).filter(|_| product == Product::Consul) {
+            let request = command::request(entry, arena);
             self.writers.add_request(command.into(), request, cost);
-            let (entries, bytes, _) =
-                self.callers.entry(request.text("Token").into()).or_insert((0, 0, entry.index));
-            (*entries, *bytes) = (*entries + cost.entries, *bytes + cost.bytes);
+            let new_caller = Caller { sum: Sum::default(), first_index: entry.index };
+            self.callers.entry(request.text("Token").into()).or_insert(new_caller).sum.add(cost);
         }
         let mut writer = self.writers.take_first();
         if writer.is_none() && entry.is_command() {
             self.writers.charge(Kind::Command, name.as_bytes(), b"", cost);
             writer = self.writers.take_first();
         }
-        self.timed.extend(
-            entry
-                .time
-                .into_iter()
-                .flat_map(|time| std::iter::repeat_n((time, writer), cost.entries as usize)),
-        );
-        let (entries, bytes) = self.types.entry(name).or_default();
-        (*entries, *bytes) = (*entries + cost.entries, *bytes + cost.bytes);
+        if let Some(time) = entry.time {
+            self.timed.extend(std::iter::repeat_n((time, writer), cost.entries as usize));
+        }
+        self.types.entry(name).or_default().add(cost);
+    }
+
+    fn learn_accessors(&mut self, snapshot: &Source) -> Result<()> {
+        walk_views(Pass::open_consul(snapshot)?, |entry| {
+            if let Row::Token(token) = entry.row
+                && self.callers.contains_key(token.secret)
+            {
+                self.writers.accessors.insert(token.secret.into(), token.accessor.into());
+            }
+        })?;
+        Ok(())
     }
 
     /// A caller is named by its token's accessor, or else by the index of its first request.
-    fn callers(&mut self, snapshot: Option<&Source>) -> Vec<Count> {
-        // The snapshot only adds names, so one that can't be read adds none.
-        let _ = snapshot.map(|source| {
-            walk_views(Pass::open_consul(source)?, |entry| {
-                if let Row::Token(token) = entry.row
-                    && self.callers.contains_key(token.secret)
-                {
-                    self.writers.accessors.insert(token.secret.into(), token.accessor.into());
-                }
-            })
-        });
-        ranked(self.callers.iter().map(|(secret, &(entries, bytes, first))| {
+    fn callers(&self) -> Vec<Count> {
+        let mut counts = Vec::new();
+        for (secret, caller) in &self.callers {
             let name = match self.writers.accessors.get(secret) {
                 _ if secret.is_empty() => "the servers, or callers with no token".into(),
                 Some(accessor) if accessor.0 != *secret => format!("accessor {accessor}"),
-                _ => format!("the token first used at index {first}"),
+                _ => format!("the token first used at index {}", caller.first_index),
             };
-            (name.as_str().into(), entries, bytes)
-        }))
+            counts.push(caller.sum.named(&name));
+        }
+        ranked(counts)
     }
 }
 
+fn judge_holes(holes: Vec<Indexes>, store: &Store) -> Vec<Hole> {
+    if holes.is_empty() {
+        return Vec::new();
+    }
+    let snapshots = Snapshots::below(&store.raft_folder().join("snapshots")).unwrap_or_default();
+    let covered_to = snapshots.listed.iter().map(|snapshot| snapshot.meta.index).max().unwrap_or(0);
+    holes.into_iter().map(|indexes| Hole { indexes, covered: indexes.last <= covered_to }).collect()
+}
+
 /// `snapshot` is that of the same data directory. At most `most` writers and callers are listed.
-pub(crate) fn summarise(store: &Store, snapshot: Option<&Source>, most: usize) -> Result<LogReport> {
-    let (product, mut tally, mut arena) = (command::product(store)?, Tally::default(), Bump::new());
-    let condition = store.read(&mut |write| {
+pub(crate) fn summarise(input: &LogInput, snapshot: Option<&Source>, most: usize) -> Result<LogReport> {
+    let product = input.product()?;
+    let mut tally = Tally::default();
+    let mut arena = Bump::new();
+    let condition = input.read(&mut |write| {
         tally.add(write, product, &arena);
         arena.reset();
-        true
+        ControlFlow::Continue(())
     })?;
-    let (mut callers, rate, patterns) =
-        (tally.callers(snapshot), rate::rate(&tally.timed, &tally.writers.all), tally.writers.patterns());
-    let types = ranked(
-        tally.types.into_iter().map(|(name, (entries, bytes))| (name.as_str().into(), entries, bytes)),
-    );
+    if let Some(snapshot) = snapshot {
+        // The snapshot only adds names, so one that can't be read adds none.
+        let _ = tally.learn_accessors(snapshot);
+    }
+    let mut callers = tally.callers();
+    callers.truncate(most);
+    let rate = rate::rate(&tally.timed, &tally.writers.all);
+    let patterns = tally.writers.patterns();
+    let types = ranked(tally.types.iter().map(|(name, sum)| sum.named(name)).collect());
     let mut writers = tally.writers.ranked();
     let writers_total = writers.len() as u64;
     writers.truncate(most);
-    callers.truncate(most);
+    let holes = judge_holes(condition.holes, &input.store);
     Ok(LogReport {
-        file: store.path.as_path().into(),
+        file: input.store.path.as_path().into(),
         product,
-        backend: store.backend,
-        partial: !condition.faults.is_empty(),
+        backend: input.store.backend,
+        partial: !condition.faults.is_empty() || holes.iter().any(|hole| !hole.covered),
         faults: condition.faults,
-        first_index: tally.range.map(|(first, _)| first),
-        last_index: tally.range.map(|(_, last)| last),
+        holes,
+        first_index: tally.span.map(|span| span.first),
+        last_index: tally.span.map(|span| span.last),
         entries: types.iter().map(|count| count.entries).sum(),
+        recovered_entries: tally.recovered_entries,
         bytes: types.iter().map(|count| count.bytes).sum(),
         file_bytes: condition.file_bytes,
         free_bytes: condition.free_bytes,

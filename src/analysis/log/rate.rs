@@ -34,14 +34,16 @@ pub(super) fn rate(timed: &[(Timestamp, Option<usize>)], writers: &[Writer]) -> 
     let bucket_seconds = ROUND_SECONDS.into_iter().find(|&round| round >= least).unwrap_or(least);
     let bucket = |time: Timestamp| (time.duration_since(start).as_secs() / bucket_seconds) as usize;
     let mut entries = vec![0u64; bucket(end) + 1];
-    timed.iter().for_each(|(time, _)| entries[bucket(*time)] += 1);
+    for (time, _) in timed {
+        entries[bucket(*time)] += 1;
+    }
     let (peak, &most) = entries.iter().enumerate().rev().max_by_key(|(_, count)| **count)?;
     let mut in_peak = BTreeMap::<usize, u64>::new();
-    timed
-        .iter()
-        .filter(|(time, _)| bucket(*time) == peak)
-        .filter_map(|(_, writer)| *writer)
-        .for_each(|writer| *in_peak.entry(writer).or_default() += 1);
+    for &(time, writer) in timed {
+        if let Some(writer) = writer.filter(|_| bucket(time) == peak) {
+            *in_peak.entry(writer).or_default() += 1;
+        }
+    }
     Some(Rate {
         start,
         end,

@@ -109,8 +109,10 @@ impl Writers {
         });
         self.first.get_or_insert(place);
         let writer = &mut self.all[place];
-        writer.entries +=
-            cost.entries * u64::from(std::mem::replace(&mut writer.last_write, cost.index) != cost.index);
+        if writer.last_write != cost.index {
+            writer.last_write = cost.index;
+            writer.entries += cost.entries;
+        }
         writer.bytes += cost.bytes;
         if !operation.is_empty() {
             *writer
@@ -165,7 +167,10 @@ impl Writers {
     fn status(&mut self, node: &[u8], check: Value<'_>) -> Vec<u8> {
         let (name, status) = (path(node, check.text("CheckID")), check.text("Status"));
         let (last, changes) = self.statuses.entry(name.clone()).or_insert_with(|| (status.into(), 0));
-        *changes += u64::from(!status.is_empty() && std::mem::replace(last, status.into()) != status);
+        if !status.is_empty() && last != status {
+            *last = status.into();
+            *changes += 1;
+        }
         name
     }
 
@@ -183,12 +188,15 @@ impl Writers {
             || is_known
                 && checks.len() == 1
                 && self.statuses.get(&checks[0].0).is_some_and(|(_, changes)| *changes > 0);
-        match checks.len() as u64 {
-            0 if service == Value::NIL => _ = self.charge(Kind::Node, node, b"register", cost),
-            count @ 1.. if is_check_update => checks.iter().for_each(|(name, status)| {
-                _ = self.charge(Kind::Check, name, status, Cost { bytes: cost.bytes / count, ..cost })
-            }),
-            _ => self.service(node, service.text("ID"), service.text("Service"), b"register", cost),
+        if checks.is_empty() && service == Value::NIL {
+            self.charge(Kind::Node, node, b"register", cost);
+        } else if !checks.is_empty() && is_check_update {
+            let share = Cost { bytes: cost.bytes / checks.len() as u64, ..cost };
+            for (name, status) in &checks {
+                self.charge(Kind::Check, name, status, share);
+            }
+        } else {
+            self.service(node, service.text("ID"), service.text("Service"), b"register", cost);
         }
     }
 

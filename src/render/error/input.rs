@@ -1,6 +1,6 @@
 //! The words for hints about an input.
 
-use crate::hint::InputHint;
+use crate::{hint::InputHint, render::log::recover_command, units::counted};
 
 pub(super) fn describe(hint: &InputHint) -> String {
     let words = match hint {
@@ -10,6 +10,13 @@ pub(super) fn describe(hint: &InputHint) -> String {
         InputHint::SaveSnapshot => {
             "Name a snapshot file, a directory that holds state.bin, or a server's data directory. \
              A young server has no snapshot on disk until `consul snapshot save` is run."
+        }
+        InputHint::Recover { data_dir, entries } => {
+            return format!(
+                "Its raft log has {}, from which this makes a snapshot:\n{}",
+                counted(*entries, "entry"),
+                recover_command(data_dir)
+            );
         }
         InputHint::ReadAsLog => "`snaptool log` reads raft.db and the segments of a raft log.",
         InputHint::UseCommandForAnyProduct => {

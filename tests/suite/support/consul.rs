@@ -5,7 +5,10 @@ use std::{
     net::TcpListener,
     path::PathBuf,
     process::{Child, Command},
-    sync::atomic::{AtomicU16, Ordering},
+    sync::{
+        OnceLock,
+        atomic::{AtomicU16, Ordering},
+    },
     time::{Duration, Instant},
 };
 
@@ -49,6 +52,16 @@ pub struct Consul {
     /// Where other agents join it.
     pub gossip_address: String,
     agent: ureq::Agent,
+}
+
+/// The minor version of the program, which is 1.x.
+fn minor_version() -> Option<u32> {
+    static MINOR: OnceLock<u32> = OnceLock::new();
+    let binary = binary()?;
+    Some(*MINOR.get_or_init(|| {
+        let output = Command::new(binary).arg("version").env_clear().output().unwrap();
+        String::from_utf8(output.stdout).unwrap().split('.').nth(1).unwrap().parse().unwrap()
+    }))
 }
 
 fn run_agent(desk: &Desk) -> Option<Child> {
@@ -96,13 +109,20 @@ impl Consul {
         let (http, gossip) = (free_port(), free_port());
         let ports =
             json!({"http": http, "server": free_port(), "serf_lan": gossip, "serf_wan": -1, "dns": -1});
-        let ports = with(ports, extra.get("ports").cloned().unwrap_or(json!({})));
-        let config = json!({
+        let mut ports = with(ports, extra.get("ports").cloned().unwrap_or(json!({})));
+        let mut config = json!({
             "server": true, "bootstrap": true, "node_name": "scratch", "data_dir": desk.path("data"),
             "bind_addr": "127.0.0.1", "client_addr": "127.0.0.1",
             "disable_update_check": true, "disable_coordinates": true,
             "connect": {"enabled": false}, "performance": {"raft_multiplier": 1},
         });
+        // A restored peering would dial its peer, and servers would share the default gRPC port.
+        if minor_version()? >= 13 {
+            config["peering"] = json!({"enabled": false});
+        }
+        if minor_version()? >= 14 {
+            ports["grpc_tls"] = json!(-1);
+        }
         desk.put("config.json", with(with(config, extra), json!({"ports": ports})).to_string());
         Some(Self {
             child: run_agent(&desk)?,

@@ -1,13 +1,19 @@
-//! The page of `log`.
+//! The page of `log`, and the notes about a data directory that other pages share.
+
+pub(crate) mod recover;
+
+use std::path::Path;
 
 use super::page::{Align, Block, Page, Report, Tone, sparkline};
 use crate::{
     analysis::log::{
-        Count, LogReport,
+        Count, Hole, LogReport,
         writers::{Kind, Writer},
     },
+    archive::source::SourceNote,
     raftlog::Backend,
     scan::framing::Product,
+    server::recover::Request,
     units::{self, bytes, count, counted, percent, seconds, share, some_of},
 };
 
@@ -16,6 +22,15 @@ const SHOWN: usize = 5;
 
 fn kind(writer: &Writer) -> String {
     format!("{:?}", writer.kind).to_lowercase()
+}
+
+fn describe_hole(hole: &Hole) -> String {
+    let meaning = if hole.covered {
+        "A snapshot covers it, as after a restore, so a server does not need it."
+    } else {
+        "No snapshot beside the log covers it, so a server dies at its start."
+    };
+    format!("The log has a hole: it lacks index {}. {meaning}", hole.indexes)
 }
 
 impl LogReport {
@@ -30,15 +45,19 @@ impl LogReport {
             self.product,
             counted(self.entries, "entry")
         )];
-        sentences.extend(self.writers.first().map(|top| {
+        if self.recovered_entries > 0 {
+            sentences
+                .push(format!("{} of them were recovered from free pages.", count(self.recovered_entries)));
+        }
+        if let Some(top) = self.writers.first() {
             let what = if top.kind == Kind::Command { "command" } else { "writer" };
-            format!(
+            sentences.push(format!(
                 "The busiest {what} is {}, with {} ({}).",
                 top.name,
                 count(top.entries),
                 percent(share(top.entries, self.entries))
-            )
-        }));
+            ));
+        }
         sentences.push(match &self.rate {
             Some(rate) => {
                 let by =
@@ -97,6 +116,27 @@ impl LogReport {
         facts
     }
 
+    fn add_writers(&self, page: &mut Page) {
+        let mut rows = Vec::new();
+        for writer in &self.writers {
+            let operations = writer.operations.iter().map(|(name, n)| format!("{} {name}", count(*n)));
+            let (name, operations) = (writer.name.to_string(), some_of(operations, 3));
+            rows.push(vec![kind(writer), name, count(writer.entries), bytes(writer.bytes), operations]);
+        }
+        let unlisted = self.writers_total - self.writers.len() as u64;
+        if unlisted > 0 {
+            rows.push(vec![String::new(), format!("({} more)", count(unlisted))]);
+        }
+        let columns = [
+            ("Kind", Align::Left),
+            ("Writer", Align::Left),
+            ("Entries", Align::Right),
+            ("Size", Align::Right),
+            ("Operations", Align::Left),
+        ];
+        page.table(&columns, rows);
+    }
+
     fn add_counts(&self, page: &mut Page, title: &str, counts: &[Count]) {
         let rows = counts.iter().map(|row| {
             vec![
@@ -122,35 +162,12 @@ impl Report for LogReport {
     fn page(&self) -> Page {
         let mut page = Page::default();
         page.say(if self.partial { Tone::Bad } else { Tone::Plain }, self.verdict());
-        page.list("Faults", self.faults.iter().cloned());
+        page.list("Faults", self.faults.iter().map(ToString::to_string));
+        page.list("Holes", self.holes.iter().take(4 * SHOWN).map(describe_hole));
         page.list("Patterns", self.patterns.iter().take(2 * SHOWN).map(|pattern| pattern.message.clone()));
         page.push(Block::Fields(self.facts()));
         if self.product == Product::Consul {
-            let row = |writer: &Writer| {
-                let operations =
-                    some_of(writer.operations.iter().map(|(name, n)| format!("{} {name}", count(*n))), 3);
-                vec![
-                    kind(writer),
-                    writer.name.to_string(),
-                    count(writer.entries),
-                    bytes(writer.bytes),
-                    operations,
-                ]
-            };
-            let more = (self.writers_total > self.writers.len() as u64).then(|| {
-                vec![
-                    String::new(),
-                    format!("({} more)", count(self.writers_total - self.writers.len() as u64)),
-                ]
-            });
-            let columns = [
-                ("Kind", Align::Left),
-                ("Writer", Align::Left),
-                ("Entries", Align::Right),
-                ("Size", Align::Right),
-                ("Operations", Align::Left),
-            ];
-            page.table(&columns, self.writers.iter().map(row).chain(more));
+            self.add_writers(&mut page);
             self.add_counts(&mut page, "Caller", &self.callers[..self.callers.len().min(SHOWN)]);
         }
         self.add_counts(&mut page, "Type", &self.types);
@@ -158,7 +175,18 @@ impl Report for LogReport {
     }
 }
 
+/// The command that recovers all that is in a data directory.
+pub(crate) fn recover_command(data_dir: &Path) -> String {
+    recover::command(&Request::new(data_dir.into(), "recovered.snap".into()))
+}
+
 /// A note about an input, in the words of the command line.
-pub(crate) fn describe_source_note(note: &crate::archive::source::SourceNote) -> String {
-    note.to_string()
+pub(crate) fn describe_source_note(note: &SourceNote) -> String {
+    match note {
+        SourceNote::LaterEntries { data_dir, count, is_damaged } if *count > 0 || *is_damaged => {
+            format!("{note} `{}` replays the log.", recover_command(data_dir))
+        }
+        SourceNote::DamagedState(_) => format!("{note} Name that folder to read it all the same."),
+        _ => note.to_string(),
+    }
 }

@@ -1,0 +1,380 @@
+//! The page of `recover`, and its reasons for writing nothing.
+
+use std::path::Path;
+
+use jiff::{Timestamp, tz::TimeZone};
+use serde::Serialize;
+
+use super::describe_source_note;
+use crate::{
+    error::Error,
+    raftlog::condition::Indexes,
+    render::{
+        bench::{describe_failure, describe_isolation},
+        page::{Block, Page, Report, Tone},
+        shell::shell_path,
+    },
+    scan::framing::Product,
+    server::{
+        recover::{
+            Request, Stage, Until,
+            report::{Beyond, Cause, FatalEntry, NamedEntry, Point, Reach, Recovered, Stop, Warning},
+        },
+        run::Limits,
+    },
+    units::{bytes, count, counted, seconds, some_of},
+};
+
+/// Of gaps and ranges. JSON has them all.
+const SHOWN: usize = 20;
+
+/// The command line that makes this request.
+pub(crate) fn command(request: &Request) -> String {
+    let mut words = vec!["snaptool recover".to_owned()];
+    words.extend(request.inputs.iter().map(|input| shell_path(input)));
+    words.push(format!("-o {}", shell_path(&request.output)));
+    for (flag, path) in
+        [("--base", &request.base), ("--consul", &request.consul), ("--nomad", &request.nomad)]
+    {
+        if let Some(path) = path {
+            words.push(format!("{flag} {}", shell_path(path)));
+        }
+    }
+    match &request.until {
+        Until::LastWrite => {}
+        Until::Index(index) => words.push(format!("--until-index {index}")),
+        Until::Time(moment) => words.push(format!("--until {moment}")),
+        Until::TimeOfDay(time, _) => words.push(format!("--until {time}")),
+    }
+    words.extend(request.skipped.iter().map(|index| format!("--skip-index {index}")));
+    let switches = [
+        ("--free-pages", request.uses_free_pages),
+        ("--allow-loss", request.allows_loss),
+        ("--bare", request.is_bare),
+        ("--force", request.replaces_output),
+    ];
+    for (flag, is_set) in switches {
+        if is_set {
+            words.push(flag.into());
+        }
+    }
+    if let Some(most) = request.kill_above {
+        words.push(format!("--kill-above {most}"));
+    }
+    if request.timeout != Limits::USUAL_TIMEOUT {
+        words.push(format!("--timeout {}ms", request.timeout.as_millis()));
+    }
+    words.join(" ")
+}
+
+pub(crate) fn describe_stage(stage: Stage) -> String {
+    match stage {
+        Stage::Reading => "Reading the log".into(),
+        Stage::CheckingBase => "Checking the snapshot".into(),
+        Stage::Replaying { entries } => format!("Replaying {}", counted(entries, "entry")),
+        Stage::Searching { candidates } => format!("Finding the fatal entry among {}", count(candidates)),
+        Stage::Writing => "Writing".into(),
+    }
+}
+
+/// With every digit, so that it names the same entry when it is typed back.
+fn exact(time: Timestamp) -> String {
+    time.strftime("%Y-%m-%d %H:%M:%S%.f UTC").to_string()
+}
+
+/// Also as this machine's clock showed it, if that differs.
+fn exact_and_local(time: Timestamp) -> String {
+    let local = time.to_zoned_datetime(TimeZone::system());
+    if local.offset().is_zero() {
+        return exact(time);
+    }
+    format!("{} ({})", exact(time), local.strftime("%Y-%m-%d %H:%M:%S %Z"))
+}
+
+fn describe_reach(reach: &Reach) -> String {
+    match reach.first_time.zip(reach.last_time) {
+        Some((first, last)) => format!("index {} ({} to {})", reach.indexes, exact(first), exact(last)),
+        None => format!("index {}", reach.indexes),
+    }
+}
+
+fn describe_reachable(reachable: &[Reach]) -> String {
+    if reachable.is_empty() {
+        return "no point".into();
+    }
+    let ranges: Vec<String> = reachable.iter().take(SHOWN).map(describe_reach).collect();
+    ranges.join(" and ")
+}
+
+fn describe_entry(entry: &NamedEntry) -> String {
+    let time = entry.time.map(|time| format!(", at {}", exact(time))).unwrap_or_default();
+    format!("entry {} ({}, term {}{time})", entry.index, entry.r#type, entry.term)
+}
+
+fn describe_warning(warning: &Warning) -> String {
+    match warning {
+        Warning::Source(note) => describe_source_note(note),
+        Warning::NoLog(folder) => format!("There is no raft log in {}.", folder.display()),
+        Warning::Store { path, fault } => format!("{} is damaged or in use: {fault}.", path.display()),
+        Warning::BasePassedOver { path, why } => format!("Passed over {}: {why}.", path.display()),
+        Warning::Overruled(entries) => {
+            format!("Left out {} that a later term had overruled.", counted(*entries, "entry"))
+        }
+        Warning::WriteLacksChunks(index) => {
+            format!(
+                "The large write that ends at index {index} is lost, because the log lacks one of its chunks."
+            )
+        }
+        Warning::WriterUnknown => {
+            "Nothing here shows the servers' exact version. Make sure that the program \
+            is no older than they were: an older one drops the fields that it does not know."
+                .into()
+        }
+        Warning::Finding(finding) => format!("In the result: {}.", finding.message),
+    }
+}
+
+/// What else may bridge a gap.
+fn ways_across(request: &Request) -> String {
+    let mut ways = vec!["Another server's data directory, named as well, may have the missing entries."];
+    if request.base.is_none() {
+        ways.push("--base starts from a backup.");
+    }
+    if !request.uses_free_pages {
+        ways.push("--free-pages looks for them in the room that the store has freed.");
+    }
+    if !request.allows_loss {
+        ways.push("--allow-loss goes on without them.");
+    }
+    ways.join(" ")
+}
+
+fn describe_beyond(beyond: &Beyond, request: &Request) -> String {
+    let time = beyond.last_time.map(|time| format!(" at {}", exact(time))).unwrap_or_default();
+    format!(
+        "The log lacks index {}, so the replay stopped before that. It left out {} beyond the gap, \
+         up to index {}{time}. {}",
+        beyond.missing,
+        counted(beyond.entries, "entry"),
+        beyond.last_index,
+        ways_across(request),
+    )
+}
+
+impl Recovered {
+    fn verdict(&self) -> String {
+        let time = self.last_time.map(|time| format!(", of {}", exact(time))).unwrap_or_default();
+        let form = if self.request.is_bare { "a bare state" } else { "a verified archive" };
+        format!(
+            "Wrote {}, {form} of {}'s state at index {}{time}.",
+            self.output, self.product, self.last_index
+        )
+    }
+
+    fn facts(&self) -> Vec<(&'static str, String)> {
+        let mut facts = Vec::new();
+        if let Some(until) = self.until {
+            facts.push(("Until", format!("taken as {}", exact_and_local(until))));
+        }
+        facts.push(match &self.base {
+            Some(base) => ("Base", format!("{}, at index {}", base.file, base.index)),
+            None => ("Base", "none: the replay started from an empty state".into()),
+        });
+        let mut applied = counted(self.applied_entries, "entry");
+        if self.recovered_entries > 0 {
+            applied +=
+                &format!(", of which {} were recovered from free pages", count(self.recovered_entries));
+        }
+        facts.push(("Applied", applied));
+        let time = self.last_time.map_or("the log has no time for it".into(), exact_and_local);
+        facts.push(("Last entry", format!("index {}, term {}; {time}", self.last_index, self.last_term)));
+        for entry in &self.skipped {
+            facts.push(("Skipped", describe_entry(entry)));
+        }
+        facts.push(("Reachable", describe_reachable(&self.reachable)));
+        facts.push(("Result", format!("{}, {}", counted(self.records, "record"), bytes(self.state_bytes))));
+        let (all, own) = (seconds(self.seconds), seconds(self.program_seconds));
+        facts.push(("Program", format!("{} {}, for {own} of {all}", self.product, self.program)));
+        facts.push(("Isolation", describe_isolation(self.isolation).into()));
+        facts
+    }
+
+    /// What the result lacks.
+    fn losses(&self) -> Vec<String> {
+        let mut losses = Vec::new();
+        if let Some(beyond) = &self.beyond {
+            losses.push(describe_beyond(beyond, &self.request));
+        }
+        if !self.gaps.is_empty() {
+            losses.push(format!(
+                "The replay went across {} with {} missing: index {}. Their writes are lost, and later \
+                 writes that depended on them may have had another effect.",
+                counted(self.gaps.len() as u64, "gap"),
+                counted(self.gaps.iter().copied().map(Indexes::count).sum(), "entry"),
+                some_of(&self.gaps, SHOWN),
+            ));
+        }
+        losses
+    }
+
+    fn notes(&self) -> Vec<String> {
+        let mut notes: Vec<String> = self.warnings.iter().map(describe_warning).collect();
+        if self.recovered_entries > 0 {
+            let note = "A recovered entry may be one that a later leader overruled, if the entry that \
+                replaced it is lost too.";
+            notes.push(note.into());
+        }
+        if self.tail_may_be_uncommitted {
+            let note = "The last entries may be uncommitted: a log does not record which of them the cluster \
+                had agreed on, so the result may hold a write whose client saw it fail.";
+            notes.push(note.into());
+        }
+        notes
+    }
+
+    fn next_command(&self) -> String {
+        let output = shell_path(&self.request.output);
+        match self.product {
+            Product::Nomad => format!("nomad operator snapshot restore {output}"),
+            _ if self.request.is_bare => format!("snaptool doctor {output}"),
+            _ => format!("consul snapshot restore {output}"),
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct RecoveredJson<'a> {
+    ok: bool,
+    #[serde(flatten)]
+    recovered: &'a Recovered,
+    warnings: Vec<String>,
+}
+
+impl Report for Recovered {
+    fn page(&self) -> Page {
+        let mut page = Page::default();
+        let losses = self.losses();
+        page.say(if losses.is_empty() { Tone::Good } else { Tone::Warning }, self.verdict());
+        for loss in losses {
+            page.say(Tone::Warning, loss);
+        }
+        page.push(Block::Fields(self.facts()));
+        page.list("Notes", self.notes());
+        if !(self.request.is_bare && self.product == Product::Nomad) {
+            page.push(Block::Commands("Next".into(), vec![self.next_command()]));
+        }
+        page
+    }
+
+    fn json(&self) -> impl Serialize {
+        RecoveredJson { ok: true, recovered: self, warnings: [self.losses(), self.notes()].concat() }
+    }
+}
+
+#[derive(Serialize)]
+struct FatalEntryJson<'a> {
+    ok: bool,
+    #[serde(flatten)]
+    fatal: &'a FatalEntry,
+    command: String,
+}
+
+impl Report for FatalEntry {
+    fn page(&self) -> Page {
+        let why = match self.cause {
+            Cause::UnknownType => "it does not know that type. A newer version may, and would lose nothing",
+            Cause::Undecodable => "it can't decode the entry",
+            Cause::Other => "it panics while it applies the entry",
+        };
+        let mut page = Page::default();
+        let (product, program, entry) = (self.product, self.program, describe_entry(&self.entry));
+        page.say(Tone::Bad, format!("Nothing was written. {product} {program} dies on {entry}: {why}."));
+        page.say(
+            Tone::Plain,
+            "The server's own message is not shown, because it can hold the entry's secrets.",
+        );
+        page.push(Block::Commands("To leave that entry out".into(), vec![command(&self.retry)]));
+        page
+    }
+
+    fn json(&self) -> impl Serialize {
+        FatalEntryJson { ok: false, fatal: self, command: command(&self.retry) }
+    }
+}
+
+fn no_start(log: Option<Indexes>, warnings: &[Warning], request: &Request) -> Error {
+    let what = match log {
+        Some(log) => format!("the log has only index {log}"),
+        None => "no entry of the log can be read".into(),
+    };
+    let mut lines: Vec<String> = warnings.iter().map(describe_warning).collect();
+    lines.push(ways_across(request));
+    Error::damaged(format!("there is no usable snapshot to start from, and {what}")).hint(lines.join("\n"))
+}
+
+fn out_of_reach(wanted: Point, reachable: &[Reach], log: Option<Indexes>, request: &Request) -> Error {
+    let mut lines = vec![format!("These inputs reach {}.", describe_reachable(reachable))];
+    let point = match wanted {
+        Point::Index(index) => format!("--until-index {index}"),
+        Point::Time(moment) => format!("--until was taken as {}, which", exact_and_local(moment)),
+    };
+    let last = reachable.last();
+    let is_after_reach = match wanted {
+        Point::Index(index) => last.is_some_and(|reach| index > reach.indexes.last),
+        Point::Time(moment) => last.and_then(|reach| reach.last_time).is_some_and(|time| moment > time),
+    };
+    let reaches_end = last.is_some_and(|reach| log.is_none_or(|log| log.last <= reach.indexes.last));
+    if is_after_reach && reaches_end {
+        lines.push("Leave the flag out to go to the last write.".into());
+    } else if reachable.first().is_none_or(|reach| reach.indexes.first > 1) || !reaches_end {
+        lines.push(ways_across(request));
+    }
+    Error::invalid(format!("{point} is out of reach")).hint(lines.join("\n"))
+}
+
+fn program_flag(product: Product) -> &'static str {
+    if product == Product::Nomad { "--nomad" } else { "--consul" }
+}
+
+/// The error for a recovery that wrote nothing, in the words of the command line.
+pub(crate) fn explain(stop: Stop, request: &Request) -> Error {
+    match stop {
+        Stop::Error(error) => error,
+        Stop::NoStart { log, warnings } => no_start(log, &warnings, request),
+        Stop::OutOfReach { wanted, reachable, log } => out_of_reach(wanted, &reachable, log, request),
+        Stop::NoTimes { reachable } => {
+            Error::invalid("--until needs times, and this log's entries have none")
+                .hint(format!("Use --until-index. These inputs reach {}.", describe_reachable(&reachable)))
+        }
+        Stop::NothingToSkip { index, last_index } => {
+            Error::invalid(format!("--skip-index {index} names no entry of the log up to index {last_index}"))
+        }
+        Stop::SkipInsideBase { index } => {
+            let message =
+                format!("--skip-index {index} can't be honoured: the snapshot has that entry's effects");
+            Error::invalid(message).hint(format!("The replay must start before it. {}", ways_across(request)))
+        }
+        Stop::ProgramTooOld { product, program, writer } => {
+            let message = format!(
+                "{product} {program} is too old: {product} {writer} or later wrote this, \
+                 and an older program would drop what it does not know"
+            );
+            Error::invalid(message)
+                .hint(format!("Name one that is no older with {} PATH.", program_flag(product)))
+        }
+        Stop::FatalEntry(fatal) => {
+            Error::damaged(format!("the server dies on {}", describe_entry(&fatal.entry)))
+        }
+        Stop::Server(failure) => Error::invalid(format!("the replay failed: {}", describe_failure(&failure)))
+            .hint("A replay takes as much memory as a restore. --kill-above and --timeout set its limits."),
+        Stop::Unrestorable(faults) => {
+            let faults = some_of(faults.iter().map(|fault| &fault.message), 3);
+            let bare = Request { is_bare: true, output: Path::new("state.bin").into(), ..request.clone() };
+            Error::damaged(format!("nothing was written: the replayed state would not restore: {faults}"))
+                .hint(format!(
+                    "Write it as a bare state, and give that to `snaptool repair`:\n{}",
+                    command(&bare)
+                ))
+        }
+    }
+}

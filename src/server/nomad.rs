@@ -1,0 +1,53 @@
+//! The Nomad program, and the configuration that keeps it to itself.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+
+use super::{
+    binary,
+    run::Limits,
+    throwaway::{Home, Ports, Throwaway},
+};
+use crate::{consul::versions::Release, error::Result, scan::framing::Product};
+
+pub(super) struct Nomad {
+    path: PathBuf,
+    pub release: Release,
+}
+
+impl Nomad {
+    pub fn find(given: Option<&Path>) -> Result<Self> {
+        let (path, release) = binary::locate(Product::Nomad, given)?;
+        Ok(Self { path, release })
+    }
+
+    /// A server only: a client would look for Docker and for cloud metadata.
+    pub fn start(&self, home: Home, limits: Limits) -> Result<Throwaway> {
+        let Ports { raft, gossip, http } = home.ports;
+        let config = json!({
+            "name": binary::NODE_NAME,
+            "data_dir": home.data_dir().to_string_lossy(),
+            "bind_addr": "127.0.0.1",
+            "advertise": {"http": "127.0.0.1", "rpc": "127.0.0.1", "serf": "127.0.0.1"},
+            "ports": {"http": http, "rpc": raft, "serf": gossip},
+            "disable_update_check": true,
+            // Nobody has a token, so other users can't read the state through the port.
+            "acl": {"enabled": true},
+            // Nothing listens there, so it can't reach a Consul agent on this machine.
+            "consul": {
+                "address": "unix://no-consul.sock",
+                "auto_advertise": false,
+                "server_auto_join": false,
+                "client_auto_join": false,
+            },
+            "server": {"enabled": true, "num_schedulers": 0},
+        });
+        let agent = || {
+            let mut command = binary::command(&self.path);
+            command.args(["agent", "-config"]);
+            command
+        };
+        home.start(agent, &config, limits)
+    }
+}

@@ -1,0 +1,131 @@
+//! What every command makes of a data directory.
+
+use std::fs;
+
+use serde_json::json;
+
+use super::stores::{RAFT_DB, RaftDb, unpacked};
+
+const NEWEST: &str = "data/raft/snapshots/3-2776-1798188849014";
+
+#[test]
+fn every_command_says_how_many_later_entries_it_leaves_out() {
+    let desk = unpacked("consul-1.7.3");
+    let lines = [
+        "inspect data",
+        "inspect data/raft",
+        "inspect data/raft/snapshots",
+        "inspect data/raft/snapshots/2-1264-1798188225899",
+        "verify data",
+        "doctor data",
+        "stale data",
+        "prune data --kv-prefix hot/ -o pruned.snap",
+        "repair data -o repaired.snap",
+        "convert data -o converted.snap",
+        "decode data",
+        "diff data @v1.7.3/rich.snap",
+        "export kv data",
+        "redact data -o redacted.snap",
+    ];
+    for line in lines {
+        desk.run(line).says("leaves out 1507 later entries").says("snaptool recover data");
+    }
+    desk.run("report data -o page.html").exits(0);
+    assert!(String::from_utf8(desk.get("page.html")).unwrap().contains("snaptool recover data"));
+
+    fs::remove_dir_all(desk.path("data/raft/snapshots")).unwrap();
+    desk.run("inspect data").exits(2).says("2,771 entries").says("snaptool recover data");
+}
+
+#[test]
+fn an_unusable_snapshot_is_passed_over_as_a_server_would() {
+    let desk = unpacked("consul-1.10.12-compacted");
+    let path = format!("{NEWEST}/state.bin");
+    let mut flipped = desk.get(&path);
+    flipped[5000] ^= 1;
+    for state in [Some(flipped), Some(Vec::new()), None] {
+        match state {
+            Some(bytes) => _ = desk.put(&path, bytes),
+            None => fs::remove_file(desk.path(&path)).unwrap(),
+        }
+        let ran =
+            desk.run("convert data -o out.snap --force").exits(0).says(&format!("Passed over {NEWEST}"));
+        ran.says("Fell back to the older data/raft/snapshots/2-1265").says("leaves out 501 later entries");
+        assert_eq!(crate::support::state::State::parse(&desk.get("out.snap")).meta["Index"], 1265);
+    }
+}
+
+#[test]
+fn log_reports_a_hole_and_whether_a_server_would_die_on_it() {
+    for (near, is_covered) in [(600, true), (2000, false)] {
+        let desk = unpacked("consul-1.7.3");
+        let mut log = RaftDb::read(desk.get(RAFT_DB));
+        let lost = log.drop_entry_near(near);
+        desk.put(RAFT_DB, &log.bytes);
+        let report = desk.run("log data --format json").exits(i32::from(!is_covered)).json();
+        assert_eq!(report["holes"], json!([{"first": lost, "last": lost, "covered": is_covered}]));
+        desk.run("log data").says(&format!("lacks index {lost}."));
+        desk.run("log data --entries").says(&format!("lacks index {lost}"));
+    }
+}
+
+#[test]
+fn free_pages_give_back_the_compacted_entries_as_they_were() {
+    let before = unpacked("consul-1.10.12").run("log data --entries --show-secrets").lines();
+    let desk = unpacked("consul-1.10.12-compacted");
+    assert_eq!(desk.json("log data --free-pages")["recovered_entries"], 2246);
+    let mut compared = 0;
+    for mut line in desk.run("log data --free-pages --entries --show-secrets").exits(0).lines() {
+        if line.as_object_mut().unwrap().remove("recovered").is_some() {
+            assert_eq!(before.iter().find(|original| original["index"] == line["index"]), Some(&line));
+            compared += line["chunks"].as_array().map_or(1, Vec::len);
+        }
+    }
+    assert_eq!(compared, 2246);
+}
+
+#[cfg(unix)]
+#[test]
+fn an_unreadable_folder_is_permission_denied() {
+    use std::os::unix::{
+        fs::{MetadataExt, PermissionsExt},
+        process::CommandExt,
+    };
+
+    const NOBODY: u32 = 65_534;
+    let desk = unpacked("consul-1.10.12-compacted");
+    let set_mode = |path: &str, mode: u32| {
+        fs::set_permissions(desk.path(path), fs::Permissions::from_mode(mode)).unwrap();
+    };
+    set_mode("", 0o777);
+    // Root may read anything, so it runs a copy of the command as another user.
+    let is_root = desk.path(RAFT_DB).metadata().unwrap().uid() == 0;
+    fs::copy(env!("CARGO_BIN_EXE_snaptool"), desk.path("snaptool")).unwrap();
+    let run = |line: &str| {
+        let mut command = std::process::Command::new(desk.path("snaptool"));
+        command.args(line.split(' ')).current_dir(desk.path(""));
+        if is_root {
+            command.uid(NOBODY).gid(NOBODY);
+        }
+        let mut output = None;
+        // A process that another test forks can hold the copy open for a moment.
+        crate::support::consul::wait_for("the copy", || {
+            output = command.output().ok();
+            output.is_some()
+        });
+        let output = output.unwrap();
+        (output.status.code(), String::from_utf8(output.stderr).unwrap())
+    };
+    for folder in [NEWEST, "data/raft/snapshots", "data/raft", "data"] {
+        set_mode(folder, 0);
+        for line in ["convert data -o out.snap", "doctor data", "recover data -o out.snap"] {
+            let (code, complaint) = run(line);
+            assert!(
+                code == Some(2) && complaint.contains("permission denied"),
+                "{folder}: {line}: {complaint}"
+            );
+        }
+        set_mode(folder, 0o755);
+    }
+    assert_eq!(run("convert data -o out.snap").0, Some(0));
+}

@@ -1,0 +1,268 @@
+//! `recover` on the sample directories, sound and damaged.
+
+use std::{collections::BTreeMap, fs};
+
+use serde_json::{Value as Json, json};
+
+use super::{
+    TOKEN,
+    stores::{self, PAGE, RAFT_DB, RaftDb, RaftEntry, copy_folder, files_below, unpacked},
+};
+use crate::support::{
+    Desk, Ran, consul, finish,
+    programs::program,
+    state::{body, split_records, untar},
+};
+
+/// In the sample `consul-1.7.3`, by its README.
+const SNAPSHOT: &str = "data/raft/snapshots/2-1264-1798188225899";
+const MIDDLE: u64 = 1264;
+const END: u64 = 2771;
+
+/// A desk with that sample, on which `./consul` is the real program.
+fn consul_sample() -> Option<Desk> {
+    let desk = unpacked("consul-1.7.3");
+    std::os::unix::fs::symlink(consul::binary()?, desk.path("consul")).unwrap();
+    Some(desk)
+}
+
+fn recover(desk: &Desk, flags: &str) -> Ran {
+    desk.run(&format!("recover {flags} --consul ./consul -o out.snap --force"))
+}
+
+#[track_caller]
+fn report(desk: &Desk, flags: &str) -> Json {
+    recover(desk, &format!("{flags} --format json")).exits(0).json()
+}
+
+/// A snapshot of Consul or Nomad.
+pub struct Saved {
+    pub meta: Json,
+    /// Each record's type and body, whatever the order of its maps.
+    pub records: Vec<(u8, Json)>,
+}
+
+impl Saved {
+    pub fn parse(archive: &[u8]) -> Self {
+        let members = untar(archive);
+        let mut after_header = &members["state.bin"][..];
+        rmpv::decode::read_value(&mut after_header).unwrap();
+        let records = split_records(after_header).iter().map(|record| (record[0], body(record))).collect();
+        Self { meta: serde_json::from_slice(&members["meta.json"]).unwrap(), records }
+    }
+}
+
+pub fn recovered(desk: &Desk) -> Saved {
+    Saved::parse(&desk.get("out.snap"))
+}
+
+pub fn key(saved: &Saved, name: &str) -> Option<Json> {
+    saved.records.iter().find(|(kind, body)| *kind == 2 && body["Key"] == name).map(|(_, body)| body.clone())
+}
+
+fn drop_snapshots(desk: &Desk) {
+    fs::remove_dir_all(desk.path("data/raft/snapshots")).unwrap();
+}
+
+#[test]
+fn a_log_alone_gives_the_server_s_own_snapshot_and_then_its_last_write() {
+    let Some(desk) = consul_sample() else { return };
+    desk.run(&format!("convert {SNAPSHOT} -o own.snap")).exits(0);
+    let own = Saved::parse(&desk.get("own.snap"));
+    let before = files_below(&desk.path("data"));
+
+    let whole = report(&desk, "data");
+    assert_eq!(
+        [&whole["base"]["index"], &whole["applied_entries"], &whole["last_index"]],
+        [MIDDLE, 1507, END]
+    );
+    assert_eq!(whole["tail_may_be_uncommitted"], true);
+    let from_snapshot = recovered(&desk);
+    assert_eq!(key(&from_snapshot, "marker/end").unwrap()["ModifyIndex"], END);
+    assert!(files_below(&desk.path("data")) == before);
+
+    drop_snapshots(&desk);
+    assert_eq!(report(&desk, "data --until-index 1264")["base"], Json::Null);
+    let replayed = recovered(&desk);
+    assert_eq!(replayed.records, own.records);
+    for field in ["Index", "Term", "Configuration", "ConfigurationIndex"] {
+        assert_eq!(replayed.meta[field], own.meta[field], "{field}");
+    }
+    report(&desk, "data --base own.snap");
+    assert_eq!(recovered(&desk).records, from_snapshot.records);
+}
+
+#[test]
+fn a_point_out_of_reach_and_an_old_program_are_refused() {
+    let Some(desk) = consul_sample() else { return };
+    recover(&desk, "data --until-index 2772").exits(2).says("out of reach").says("index 1 to 2771");
+    recover(&desk, "data --until 08:43").exits(2).says("Use --until-index");
+    recover(&desk, "data --skip-index 3000").exits(2).says("names no entry");
+    recover(&desk, "data --base @v1.7.3/rich.snap").exits(2).says("not of one cluster");
+    recover(&desk, "data --base @nomad/nomad-1.11.3.snap").exits(2);
+
+    copy_folder(&unpacked("consul-1.10.12-compacted").path("data"), &desk, "newer");
+    recover(&desk, "newer").exits(2).says("Consul 1.7.3 is too old").says("1.10.12");
+    recover(&desk, "newer --until-index 2000")
+        .exits(2)
+        .says("index 1265 and index 2776 to 2777")
+        .says("--free-pages");
+    recover(&desk, "data newer").exits(2).says("not of one cluster");
+    fs::remove_dir_all(desk.path("newer/raft/snapshots")).unwrap();
+    recover(&desk, "newer").exits(1).says("only index 2277 to 2777").says("--allow-loss");
+    recover(&desk, "newer --allow-loss").exits(2).says("too old");
+    copy_folder(&unpacked("vault-1.21.4-bolt").path("data"), &desk, "vault");
+    recover(&desk, "vault").exits(2).says("Vault");
+    assert!(!desk.path("out.snap").exists());
+}
+
+#[test]
+fn a_skipped_entry_takes_no_effect_even_from_inside_the_snapshot() {
+    let Some(desk) = consul_sample() else { return };
+    let skipping = report(&desk, "data --skip-index 1264 --skip-index 2,771");
+    assert_eq!((&skipping["base"], &skipping["applied_entries"]), (&Json::Null, &json!(END - 2)));
+    let state = recovered(&desk);
+    assert!(key(&state, "marker/start").is_some());
+    assert_eq!([key(&state, "marker/middle"), key(&state, "marker/end")], [None, None]);
+}
+
+#[test]
+fn the_entry_that_kills_the_server_is_named_and_its_secrets_are_not() {
+    let Some(desk) = consul_sample() else { return };
+    let mut log = RaftDb::read(desk.get(RAFT_DB));
+    log.command(2000)[0] = 30;
+    log.command(END)[1] = 0xc1;
+    desk.put(RAFT_DB, &log.bytes);
+
+    let first = recover(&desk, "data").exits(1).says("dies on entry 2000 (FederationState");
+    let dumped: String = TOKEN.bytes().map(|byte| format!("{byte:#x}, ")).collect();
+    for secret in [TOKEN, &dumped, "0x", "panic:"] {
+        assert!(!first.out.contains(secret) && !first.err.contains(secret), "{}", first.out);
+    }
+    let suggested = |ran: &Ran| {
+        ran.out.lines().find_map(|line| line.trim().strip_prefix("snaptool ")).unwrap().to_owned()
+    };
+    let second = desk.run(&suggested(&first)).exits(1).says("dies on entry 2771 (KVS").says("can't decode");
+    desk.run(&suggested(&second)).exits(0).says("entry 2000");
+    assert!(key(&recovered(&desk), "marker/end").is_none());
+}
+
+#[test]
+fn a_damaged_store_is_replayed_up_to_its_gap_or_across_it() {
+    let Some(desk) = consul_sample() else { return };
+    report(&desk, "data");
+    let whole = recovered(&desk).records;
+    copy_folder(&desk.path("data"), &desk, "other");
+    let mut log = RaftDb::read(desk.get(RAFT_DB));
+    let (first, last) = log.zero_leaf(2000);
+    desk.put(RAFT_DB, &log.bytes);
+
+    let stopped = report(&desk, "data");
+    assert_eq!(stopped["last_index"], first - 1);
+    let missing = json!({"first": first, "last": last});
+    assert_eq!(
+        [&stopped["beyond"]["missing"], &stopped["beyond"]["entries"]],
+        [&missing, &json!(END - last)]
+    );
+    assert!(key(&recovered(&desk), "marker/end").is_none());
+    recover(&desk, "data --until-index 2500").exits(2).says("--allow-loss");
+
+    assert_eq!(report(&desk, "data --allow-loss")["gaps"], json!([missing]));
+    assert!(key(&recovered(&desk), "marker/end").is_some());
+
+    // Each has what the other lacks.
+    let mut other = RaftDb::read(desk.get("other/raft/raft.db"));
+    other.zero_leaf(2500);
+    desk.put("other/raft/raft.db", &other.bytes);
+    assert_eq!(report(&desk, "data other")["gaps"], json!([]));
+    assert_eq!(recovered(&desk).records, whole);
+
+    // With no meta page, the leaves are still there.
+    other.bytes = stores::unpacked("consul-1.7.3").get(RAFT_DB);
+    other.bytes[..2 * PAGE].fill(0);
+    desk.put(RAFT_DB, &other.bytes);
+    assert_eq!(report(&desk, "data")["last_index"], MIDDLE);
+    assert_eq!(report(&desk, "data --free-pages")["recovered_entries"], END - MIDDLE);
+    assert_eq!(recovered(&desk).records, whole);
+}
+
+#[test]
+fn a_damaged_snapshot_is_passed_over_and_a_lost_start_needs_consent() {
+    let Some(desk) = consul_sample() else { return };
+    desk.put(&format!("{SNAPSHOT}/state.bin"), "");
+    recover(&desk, "data").exits(0).says("Passed over").says("2,771 entries");
+
+    let mut log = RaftDb::read(desk.get(RAFT_DB));
+    let (_, last) = log.zero_leaf(1);
+    desk.put(RAFT_DB, &log.bytes);
+    recover(&desk, "data").exits(1).says("no usable snapshot");
+    assert_eq!(report(&desk, "data --allow-loss")["gaps"], json!([{"first": 1, "last": last}]));
+    assert!(key(&recovered(&desk), "marker/end").is_some());
+}
+
+fn put_segment(desk: &Desk, folder: &str, entries: &BTreeMap<u64, RaftEntry>) -> BTreeMap<u64, usize> {
+    let (segment, offsets) = stores::segment(entries);
+    desk.put(&format!("{folder}/raft/wal/0.wal"), segment);
+    offsets
+}
+
+#[test]
+fn raft_wal_gives_what_boltdb_gives_and_is_read_past_damage() {
+    let Some(desk) = consul_sample() else { return };
+    drop_snapshots(&desk);
+    report(&desk, "data");
+    let whole = recovered(&desk).records;
+    let offsets = put_segment(&desk, "wal", &RaftDb::read(desk.get(RAFT_DB)).raft_entries());
+    report(&desk, "wal");
+    assert_eq!(recovered(&desk).records, whole);
+
+    let mut segment = desk.get("wal/raft/wal/0.wal");
+    segment[offsets[&1500] + 20] ^= 1;
+    segment[offsets[&2000]..offsets[&2002] + 16].fill(0);
+    desk.put("wal/raft/wal/0.wal", segment);
+    assert_eq!(report(&desk, "wal")["last_index"], 1499);
+    let gaps = json!([{"first": 1500, "last": 1500}, {"first": 2000, "last": 2002}]);
+    assert_eq!(report(&desk, "wal --allow-loss")["gaps"], gaps);
+}
+
+#[test]
+fn where_servers_disagree_the_later_term_wins() {
+    let Some(desk) = consul_sample() else { return };
+    // A new leader was elected at 2760, and the old one never heard of it.
+    let mut entries = RaftDb::read(desk.get(RAFT_DB)).raft_entries();
+    entries.retain(|index, _| (2700..2760).contains(index));
+    entries.insert(2760, RaftEntry { term: 3, kind: 1, data: Vec::new(), extensions: Vec::new() });
+    put_segment(&desk, "elected", &entries);
+    for inputs in ["data elected", "elected data"] {
+        let merged = report(&desk, inputs);
+        assert_eq!([&merged["last_index"], &merged["last_term"]], [2760, 3]);
+        assert!(merged["warnings"].to_string().contains("12 entries that a later term had overruled"));
+        assert!(key(&recovered(&desk), "marker/end").is_none());
+    }
+}
+
+#[test]
+fn nomad_s_log_gives_its_snapshot_and_takes_a_local_time() {
+    let Some(nomad) = program("nomad", "1.11.3") else { return };
+    let desk = unpacked("nomad-1.11.3");
+    let run = |flags: &str| {
+        let mut command = desk.line(&format!("recover data -o out.snap --force {flags}"));
+        finish(command.arg("--nomad").arg(&nomad).env("TZ", "<+02>-2"), None)
+    };
+    run("").exits(0);
+    desk.run("diff out.snap @nomad/nomad-1.11.3.snap").exits(0);
+
+    // 08:44:10 UTC, by the list that an independent reader made.
+    let listed = String::from_utf8(desk.get("data/entries.tsv")).unwrap();
+    let rows = listed.lines().map(|line| line.split('\t').collect::<Vec<_>>());
+    let last = rows.rev().find(|row| row[6].parse().is_ok_and(|time: f64| time <= 1_798_188_250.0)).unwrap();
+    for time in ["10:44:10", "'2026-12-25 10:44:10'", "2026-12-25T08:44:10Z"] {
+        let report = run(&format!("--until {time} --format json")).exits(0).json();
+        assert_eq!(report["until"], "2026-12-25T08:44:10Z");
+        assert_eq!(report["last_index"].to_string(), last[0]);
+    }
+    assert!(recovered(&desk).meta["ID"].as_str().unwrap().starts_with(&format!("2-{}-17981882", last[0])));
+    run("--until 10:44:10").exits(0).says("taken as 2026-12-25 08:44:10 UTC (2026-12-25 10:44:10");
+    run("--until 08:44").exits(2).says("06:44:00 UTC").says("out of reach");
+    run("--until 10:50").exits(2).says("Leave the flag out");
+}
