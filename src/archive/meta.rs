@@ -27,6 +27,10 @@ pub struct Meta {
     /// Only in a raft directory: the CRC-64/XZ of the state, big-endian, in base64.
     #[serde(rename = "CRC", skip_serializing_if = "Option::is_none")]
     pub(crate) crc: Option<String>,
+    /// The Consul that wrote the state, if snaptool has removed the servers that said so. A server
+    /// ignores it.
+    #[serde(rename = "SnaptoolWriter", skip_serializing_if = "Option::is_none")]
+    pub(crate) writer: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -67,6 +71,12 @@ impl Meta {
         let term = self.term.max(1);
         let id = format!("{term}-{index}-{}", time.map_or(0, Timestamp::as_millisecond));
         Self { version: VERSION, id, index, term, ..self.clone() }
+    }
+
+    /// Without the membership, whose servers are gone. A restore keeps the cluster's own anyway.
+    pub(crate) fn for_new_cluster(&self, writer: Option<String>) -> Self {
+        let configuration = Configuration::default();
+        Self { peers: None, configuration, configuration_index: 0, writer, ..self.clone() }
     }
 
     /// As it stands beside a state of this length and CRC in a raft directory.

@@ -27,7 +27,7 @@ pub(super) struct Written {
 /// time, the snapshot has none either.
 pub(super) fn true_meta(plan: &Plan, timeline: &Timeline) -> Meta {
     let base = plan.base.as_ref().map(|base| base.meta.clone()).unwrap_or_default();
-    let mut meta = Meta { peers: None, ..base.clone() };
+    let mut meta = Meta { peers: None, writer: None, ..base.clone() };
     let in_force = timeline.memberships().rfind(|change| change.index <= plan.last);
     if let Some(change) = in_force.filter(|change| change.index > base.index) {
         meta.configuration = Configuration { servers: Some(change.servers.clone()) };
