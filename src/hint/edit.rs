@@ -1,0 +1,24 @@
+//! Hints about a file that can not be pruned, repaired or converted as asked.
+
+use std::path::PathBuf;
+
+use super::Hint;
+
+#[derive(Clone, Debug)]
+pub(crate) enum EditHint {
+    /// This file is damaged.
+    Diagnose(PathBuf),
+    /// The result would not restore.
+    RepairInput,
+    AllowLoss,
+    RemoveCollisions,
+    /// No change to the file cures that finding.
+    FollowDiagnosis,
+    ReportBug,
+}
+
+impl From<EditHint> for Hint {
+    fn from(hint: EditHint) -> Self {
+        Self::Edit(hint)
+    }
+}

@@ -1,0 +1,34 @@
+//! Hints about what is dead, and what is named.
+
+use super::Hint;
+
+#[derive(Clone, Debug)]
+pub(crate) enum SelectionHint {
+    SayWhatToRemove,
+    ListAllKeys,
+    AllowOutage,
+    /// Nothing can be dated.
+    SupplyTimes,
+    /// An inventory shares nothing with the snapshot.
+    CheckInventory,
+    /// A name fits several things.
+    PickRecords,
+    ListNodes,
+    ListInstances,
+    ListChecks,
+    ListServices,
+    ListSessions,
+    ListKeyPrefixes,
+    GiveDecodedLines,
+    DecodeSameFile,
+    /// The product has no use for it.
+    LeaveOutEvidence,
+    /// The product has no memory model.
+    LeaveOutModel,
+}
+
+impl From<SelectionHint> for Hint {
+    fn from(hint: SelectionHint) -> Self {
+        Self::Selection(hint)
+    }
+}
