@@ -1,0 +1,40 @@
+//! What is wrong with the file around the records.
+
+use super::collector::Collector;
+use crate::{
+    archive::integrity::Integrity,
+    consul::state::origin::Origin,
+    error::{Layer, Location},
+    finding::{Code, Finding},
+    fix::Mend,
+    scan::pass::Scanned,
+};
+
+/// The container's faults, each with its fix.
+pub(crate) fn wrapper_findings(integrity: &Integrity) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for fault in &integrity.faults {
+        let is_damage = integrity.damage().any(|damage| damage.code == fault.code);
+        let mend = if is_damage && integrity.puts_content_in_doubt() { Mend::Salvage } else { Mend::Rewrap };
+        findings.push(fault.clone().fixed_by(mend));
+    }
+    findings
+}
+
+pub(super) fn examine(origin: &Origin, scanned: &Scanned, findings: &mut Collector) {
+    for finding in wrapper_findings(&scanned.integrity) {
+        findings.push(finding);
+    }
+    for finding in [origin.newer_version(), origin.cut(scanned)].into_iter().flatten() {
+        findings.push(finding);
+    }
+    let last_index = origin.last_index(scanned);
+    if let Some(meta) = &scanned.meta
+        && meta.index < last_index
+    {
+        let message = format!("Index is {}, but the state has index {last_index}", meta.index);
+        findings.push(
+            Finding::new(Code::IndexBehind, Location::of(Layer::Meta), message).fixed_by(Mend::RaiseIndex),
+        );
+    }
+}
