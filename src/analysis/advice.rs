@@ -1,0 +1,58 @@
+//! What to do next, as the very request that would do it.
+//!
+//! Advice is made from the request that led to it, so it acts on the same evidence and the same target.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::request::{DoctorRequest, ModelRequest, OwnerKind, PruneRequest, RepairRequest};
+use crate::{
+    archive::source::Source,
+    finding::Code,
+    fix::{LeakStep, ServerStep},
+};
+
+#[derive(Clone)]
+pub(crate) struct Advice {
+    /// The snapshot, as the user named it.
+    pub file: PathBuf,
+    pub action: Action,
+}
+
+#[derive(Clone)]
+pub(crate) enum Action {
+    ListOwners {
+        kind: OwnerKind,
+        model: ModelRequest,
+    },
+    Doctor(DoctorRequest),
+    Stale(PruneRequest),
+    Prune {
+        request: PruneRequest,
+        removes: Removals,
+    },
+    /// `mends` has the code of every finding that the repair acts on.
+    Repair {
+        request: RepairRequest,
+        mends: Vec<Code>,
+    },
+    Server(ServerStep),
+    /// With the request that found the leak.
+    Leak(LeakStep, DoctorRequest),
+}
+
+/// What a prune removes by itself. What hangs on those things goes too.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize)]
+pub(crate) struct Removals {
+    pub instances: u64,
+    pub sidecars: u64,
+    pub nodes: u64,
+    pub tokens: u64,
+}
+
+impl Advice {
+    pub fn new(source: &Source, action: Action) -> Self {
+        Self { file: source.named.clone(), action }
+    }
+}

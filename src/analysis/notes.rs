@@ -1,0 +1,28 @@
+//! What anyone who reads a file should know about it.
+
+use crate::{
+    archive::source::{Source, SourceNote},
+    consul::state::origin::Origin,
+    finding::Finding,
+    scan::pass::Scanned,
+};
+
+#[derive(Clone, Debug)]
+pub(crate) enum FileNote {
+    /// How the file was chosen.
+    Source(SourceNote),
+    /// Damage, or a limit of what we understand of the file.
+    Finding(Finding),
+    /// Nothing shows that the file is as the server wrote it.
+    NoChecksum,
+}
+
+pub(crate) fn source_notes(source: &Source) -> Vec<FileNote> {
+    source.source_notes.iter().cloned().map(FileNote::Source).collect()
+}
+
+pub(crate) fn file_notes(source: &Source, origin: &Origin, scanned: &Scanned) -> Vec<FileNote> {
+    let mut notes = source_notes(source);
+    notes.extend(origin.warnings(scanned).map(FileNote::Finding));
+    notes
+}

@@ -1,0 +1,107 @@
+//! Writes a request as the command line that parses into it.
+
+use std::path::Path;
+
+use crate::{
+    analysis::request::{
+        Before, DoctorRequest, EvidenceRequest, ModelRequest, Names, PruneRequest, RepairRequest,
+    },
+    render::shell::{path_bytes, shell_path, shell_word},
+};
+
+/// Its words are quoted already.
+pub(super) struct CommandLine(Vec<String>);
+
+impl CommandLine {
+    pub fn new(command: &str, file: &Path) -> Self {
+        Self(vec![format!("snaptool {command}"), shell_path(file)])
+    }
+
+    pub fn switch(&mut self, flag: &str, is_on: bool) -> &mut Self {
+        if is_on {
+            self.0.push(flag.into());
+        }
+        self
+    }
+
+    pub fn value(&mut self, flag: &str, value: impl AsRef<[u8]>) -> &mut Self {
+        let value = value.as_ref();
+        // A value that follows an equals sign can't be taken for a flag.
+        let separator = if value.len() > 1 && value.starts_with(b"-") { '=' } else { ' ' };
+        self.0.push(format!("{flag}{separator}{}", shell_word(value)));
+        self
+    }
+
+    fn values<V: AsRef<[u8]>>(&mut self, flag: &str, values: impl IntoIterator<Item = V>) -> &mut Self {
+        for value in values {
+            self.value(flag, value);
+        }
+        self
+    }
+
+    pub fn model(&mut self, ModelRequest { choice, profile_file }: &ModelRequest) -> &mut Self {
+        self.values("--target", choice.target.map(|target| target.to_string()));
+        self.values("--profile", profile_file.as_deref().map(path_bytes))
+    }
+
+    fn evidence(&mut self, request: &EvidenceRequest) -> &mut Self {
+        let EvidenceRequest { before, inventories, history, points, estimates, min_observations } = request;
+        match before {
+            Some(Before::Ago(span)) => self.value("--deregistered-before", format!("{span:#}")),
+            Some(Before::Time(time)) => self.value("--deregistered-before", time.to_string()),
+            Some(Before::Index(index)) => self.value("--before-index", index.to_string()),
+            None => self,
+        };
+        self.values("--history", history.iter().map(|path| path_bytes(path)));
+        self.values("--clock", points.iter().map(|point| format!("{}={}", point.index, point.time)));
+        self.switch("--estimate-age", *estimates);
+        if *min_observations > 1 {
+            self.value("--min-observations", min_observations.to_string());
+        }
+        self.0.extend(inventories.flags().iter().map(|word| shell_word(word)));
+        self
+    }
+
+    fn names(&mut self, names: &Names) -> &mut Self {
+        let Names {
+            nodes,
+            instances,
+            checks,
+            services,
+            session_names,
+            kv_prefixes,
+            records: _,
+            record_files,
+        } = names;
+        self.values("--node", nodes);
+        self.values("--instance", instances);
+        self.values("--check", checks);
+        self.values("--service", services.iter().map(ToString::to_string));
+        self.values("--session-name", session_names.iter().map(ToString::to_string));
+        self.values("--kv-prefix", kv_prefixes);
+        self.values("--records", record_files.iter().map(|path| path_bytes(path)))
+    }
+
+    pub fn doctor(&mut self, DoctorRequest { evidence, model }: &DoctorRequest) -> &mut Self {
+        self.evidence(evidence).model(model)
+    }
+
+    pub fn prune(
+        &mut self,
+        PruneRequest { evidence, names, allows_outage, model }: &PruneRequest,
+    ) -> &mut Self {
+        self.evidence(evidence).switch("--allow-outage", *allows_outage).names(names).model(model)
+    }
+
+    pub fn repair(&mut self, request: &RepairRequest) -> &mut Self {
+        let RepairRequest { target, allows_loss, fixes, skips, for_new_cluster } = request;
+        self.values("--target", target.map(|target| target.to_string()));
+        self.values("--fix", fixes.iter().map(ToString::to_string));
+        self.values("--skip", skips.iter().map(ToString::to_string));
+        self.switch("--for-new-cluster", *for_new_cluster).switch("--allow-loss", *allows_loss)
+    }
+
+    pub fn text(&self) -> String {
+        self.0.join(" ")
+    }
+}

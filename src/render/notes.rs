@@ -1,0 +1,20 @@
+//! The words for what is noted about a file.
+
+use super::log::describe_source_note;
+use crate::{analysis::notes::FileNote, finding::Code};
+
+pub(super) fn describe_file_note(note: &FileNote) -> String {
+    match note {
+        FileNote::Source(note) => describe_source_note(note),
+        // Its place is the end of the file, which says nothing more.
+        FileNote::Finding(finding) if finding.code == Code::EndMissing => finding.message.clone(),
+        FileNote::Finding(finding) => finding.to_string(),
+        FileNote::NoChecksum => {
+            "The input has no checksum, so nothing shows that it is as the server wrote it.".into()
+        }
+    }
+}
+
+pub(super) fn describe_file_notes(notes: &[FileNote]) -> Vec<String> {
+    notes.iter().map(describe_file_note).collect()
+}
