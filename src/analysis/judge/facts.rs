@@ -1,0 +1,201 @@
+//! What a pass learns about each node, instance and login token, beyond what the state holds.
+
+use crate::{
+    analysis::{clock::ClockPoints, request::EvidenceRequest},
+    consul::{
+        name_table::{Column, Id, ScopeId, Table},
+        names,
+        registrars::{self, Owner, Registrar},
+        state::{
+            Analysis, CatalogDetail, Parts, Seen, State,
+            catalog::{Catalog, Instance, Member, Node},
+            health::Agent,
+            load::{InstanceLoad, Load},
+        },
+        views::{
+            register::{Register, Service},
+            row::{Row, Token},
+        },
+    },
+    inventory::{Inquiry, Inventories, Sighting},
+    text::Text,
+};
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct NodeFacts {
+    pub sighting: Sighting,
+    /// Of anything on it.
+    pub last_change: u64,
+    /// It has a check or a session of its own, so it is more than a place for instances.
+    pub is_used: bool,
+    /// Of its own record and checks.
+    pub bytes: u64,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct InstanceFacts {
+    pub registrar: Registrar,
+    pub sighting: Sighting,
+    /// Of the instance or one of its checks.
+    pub last_change: u64,
+    pub load: InstanceLoad,
+    pub owner: Option<Id<OwnerName>>,
+}
+
+#[derive(Default)]
+pub(crate) struct OwnerName;
+
+/// A login token whose pod an inventory calls dead.
+pub(crate) struct TokenFacts {
+    pub ordinal: u64,
+    pub accessor: Option<u128>,
+    pub scope: ScopeId,
+    pub sighting: Sighting,
+    pub last_change: u64,
+    pub owner: Option<Id<OwnerName>>,
+}
+
+/// How much a report says of single instances.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Listing {
+    Totals,
+    /// Each is named with its owner, which takes much memory.
+    EachInstance,
+}
+
+pub(crate) struct Facts<'a> {
+    pub request: &'a EvidenceRequest,
+    pub inventories: &'a Inventories,
+    pub listing: Listing,
+    pub inquiry: Inquiry<'a>,
+    points: ClockPoints,
+    pub nodes: Column<Node, NodeFacts>,
+    pub instances: Column<Instance, InstanceFacts>,
+    pub tokens: Vec<TokenFacts>,
+    /// Of all of `tokens` together.
+    pub token_load: Load,
+    owners: Table<(), OwnerName>,
+}
+
+impl Analysis for Facts<'_> {
+    fn parts(&self) -> Parts {
+        Parts { footprint: true, catalog: CatalogDetail::Checks, sessions: true, ..Parts::default() }
+    }
+
+    fn visit(&mut self, seen: &Seen<'_, '_>, state: &State) {
+        self.points.visit(seen, state);
+        match (seen.entry.row, seen.member) {
+            (Row::Register(register), Some(member)) => {
+                self.add_member(register, member, seen, &state.catalog)
+            }
+            (Row::Token(token), _) if !self.inventories.all.is_empty() => self.add_token(token, seen),
+            _ => {}
+        }
+    }
+}
+
+impl<'a> Facts<'a> {
+    /// `inventories` are those that the request names.
+    pub fn new(request: &'a EvidenceRequest, inventories: &'a Inventories, listing: Listing) -> Self {
+        Self {
+            request,
+            inventories,
+            listing,
+            inquiry: Inquiry::new(inventories),
+            points: ClockPoints::default(),
+            nodes: Column::default(),
+            instances: Column::default(),
+            tokens: Vec::new(),
+            token_load: Load::NONE,
+            owners: Table::default(),
+        }
+    }
+
+    fn keep(&mut self, owner: Option<Owner<'_>>) -> Option<Id<OwnerName>> {
+        match self.listing {
+            Listing::EachInstance => Some(self.owners.entry((), &owner?.label().0)),
+            Listing::Totals => None,
+        }
+    }
+
+    pub fn owner(&self, id: Option<Id<OwnerName>>) -> Option<Text> {
+        id.map(|id| self.owners.name(id).into())
+    }
+
+    fn add_member(
+        &mut self,
+        register: &Register<'_>,
+        member: Member,
+        seen: &Seen<'_, '_>,
+        catalog: &Catalog,
+    ) {
+        let (node, instance) = catalog.place_of(member);
+        let of_node = self.nodes.reach(node);
+        of_node.last_change = of_node.last_change.max(seen.entry.row.highest_index());
+        let Some(id) = instance else {
+            of_node.is_used |= !register.checks.is_empty();
+            of_node.bytes += seen.load.bytes;
+            return;
+        };
+        let facts = self.instances.reach(id);
+        facts.load.add(seen.load);
+        // The record's highest index may be that of the node, which changes for its own reasons.
+        for check in register.checks {
+            facts.last_change = facts.last_change.max(check.modify_index);
+        }
+        let Some(service) = register.service else { return };
+        facts.last_change = facts.last_change.max(service.modify_index);
+        let (registrar, owner) = registrars::registration(service);
+        self.instances[id].registrar = registrar;
+        self.instances[id].owner = self.keep(owner);
+        // A peer's pods are in another cluster, whatever they are called.
+        if !catalog.is_imported(node) {
+            self.instances[id].sighting = self.look_up(service, owner);
+        }
+    }
+
+    /// A list of owners decides before a list of services does.
+    fn look_up(&mut self, service: &Service<'_>, owner: Option<Owner<'_>>) -> Sighting {
+        let by_name = self.inquiry.service(&[service.name, service.owner(), service.id]);
+        match owner.map(|owner| self.inquiry.owner(owner)) {
+            None | Some(Sighting::NotCovered) => by_name,
+            Some(by_owner) => by_owner,
+        }
+    }
+
+    fn add_token(&mut self, token: &Token<'_>, seen: &Seen<'_, '_>) {
+        let Some(owner) = registrars::login_pod(token).map(Owner::Pod) else { return };
+        let sighting = self.inquiry.owner(owner);
+        if matches!(sighting, Sighting::NotCovered | Sighting::Alive) {
+            return;
+        }
+        let owner = self.keep(Some(owner));
+        self.tokens.push(TokenFacts {
+            ordinal: seen.entry.record.ordinal(),
+            accessor: names::uuid(token.accessor),
+            scope: seen.scope,
+            sighting,
+            last_change: token.modify_index,
+            owner,
+        });
+        self.token_load += seen.load;
+    }
+
+    /// Settles what needs the whole state, and hands over the points for the clock.
+    pub(super) fn finish(&mut self, state: &State) -> ClockPoints {
+        let catalog = &state.catalog;
+        for (id, _) in catalog.nodes.iter() {
+            let facts = self.nodes.reach(id);
+            if catalog.agent(id) != Agent::Absent {
+                facts.sighting = self.inquiry.node(catalog.nodes.name(id));
+            }
+        }
+        for session in &state.sessions.all {
+            self.nodes[session.node].is_used = true;
+        }
+        for (id, _) in catalog.instances.iter() {
+            self.instances.reach(id);
+        }
+        std::mem::take(&mut self.points)
+    }
+}

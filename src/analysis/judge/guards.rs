@@ -1,0 +1,153 @@
+//! Looks for reasons to distrust the evidence as a whole.
+
+use jiff::SignedDuration;
+
+use super::{
+    Judgement,
+    cutoff::Cutoff,
+    evidence::{Evidence, Ruling},
+    facts::Facts,
+    warning::{EvidenceWarning, Obstacle, Undatable},
+};
+use crate::{
+    analysis::clock::Clock,
+    consul::state::{catalog::Catalog, health::Agent},
+    error::{Error, Result},
+    hint::{SelectionHint, Setting},
+    inventory::{Inventory, Kind, Sighting},
+    scan::pass::Scanned,
+    units::count,
+};
+
+/// A file that was saved this shortly before the snapshot counts as saved with it.
+const SAME_MOMENT: SignedDuration = SignedDuration::from_mins(1);
+/// A cluster that leaves stale registrations starts something at least this often.
+const QUIET: SignedDuration = SignedDuration::from_hours(24);
+
+fn looks_older(inventory: &Inventory, scanned: &Scanned) -> Option<EvidenceWarning> {
+    let taken = scanned.meta.as_ref()?.time()?;
+    let name = inventory.name.clone();
+    match (inventory.saved, inventory.newest) {
+        (Some(saved), _) if taken.duration_since(saved) > SAME_MOMENT => {
+            Some(EvidenceWarning::InventorySavedEarlier { inventory: name, saved })
+        }
+        (_, Some(newest)) if taken.duration_since(newest) > QUIET => {
+            Some(EvidenceWarning::InventoryEndsEarlier { inventory: name, newest })
+        }
+        _ => None,
+    }
+}
+
+/// `asked` is the number of the snapshot's records that are of the inventory's kind.
+fn shares_nothing(inventory: &Inventory, asked: u64) -> Error {
+    let kind = inventory.kind();
+    let theirs = if asked == 0 {
+        format!("no record in the snapshot belongs to {kind}")
+    } else {
+        format!("none of the snapshot's {kind} is among them")
+    };
+    let message = format!(
+        "{} shares nothing with the snapshot: it lists {} {kind}, and {theirs}",
+        inventory.name,
+        count(inventory.len() as u64)
+    );
+    Error::invalid(message).about(Setting::Inventory).suggest(SelectionHint::CheckInventory)
+}
+
+/// This sign of an old inventory needs no time, so it also serves for a plain list on a pipe.
+fn lacks_latest_instance(facts: &Facts<'_>, catalog: &Catalog) -> Option<EvidenceWarning> {
+    let covered = catalog
+        .present_instances()
+        .map(|(id, ..)| id)
+        .filter(|&id| facts.instances[id].sighting != Sighting::NotCovered);
+    let latest = covered.max_by_key(|&id| (facts.instances[id].last_change, facts.instances[id].sighting))?;
+    if facts.instances[latest].sighting != Sighting::NotListed || catalog.health(latest).is_critical() {
+        return None;
+    }
+    Some(EvidenceWarning::LatestInstanceUnlisted(catalog.path(&catalog.instances, latest)))
+}
+
+/// Refuses an inventory that shares nothing with the snapshot, and returns warnings about the others.
+pub(super) fn check_inventories(
+    facts: &Facts<'_>,
+    catalog: &Catalog,
+    scanned: &Scanned,
+) -> Result<Vec<EvidenceWarning>> {
+    let mut warnings = Vec::new();
+    for (inventory, &(asked, listed)) in facts.inventories.all.iter().zip(&facts.inquiry.counts) {
+        if listed == 0 && inventory.len() > 0 {
+            return Err(shares_nothing(inventory, asked));
+        }
+        warnings.extend(looks_older(inventory, scanned));
+        for note in &inventory.notes {
+            warnings.push(EvidenceWarning::InventoryNote {
+                inventory: inventory.name.clone(),
+                note: note.clone(),
+            });
+        }
+        let namespaces: Vec<&[u8]> = inventory.namespaces().collect();
+        if let [only] = namespaces[..]
+            && inventory.kind() == Kind::Allocs
+            && !facts.inventories.is_complete
+        {
+            warnings.push(EvidenceWarning::OneNomadNamespace {
+                inventory: inventory.name.clone(),
+                namespace: only.into(),
+            });
+        }
+    }
+    warnings.extend(lacks_latest_instance(facts, catalog));
+    Ok(warnings)
+}
+
+pub(super) fn clock_warnings(clock: &Clock, cutoff: Option<Cutoff>) -> Vec<EvidenceWarning> {
+    let mut warnings = Vec::new();
+    if let (Some(cutoff), Some(last)) = (cutoff.and_then(|cutoff| cutoff.time), clock.points().last())
+        && cutoff >= last.time
+    {
+        warnings.push(EvidenceWarning::CutoffNotBeforeSnapshot);
+    }
+    if !clock.inconsistent.is_empty() {
+        let mut points = clock.inconsistent.clone();
+        points.sort_by_key(|point| !point.source.is_supplied());
+        warnings.push(EvidenceWarning::InconsistentPoints(points));
+    }
+    warnings
+}
+
+pub(super) fn outage(catalog: &Catalog, facts: &Facts<'_>) -> Option<Obstacle> {
+    let (mut agents, mut failed) = (0, 0);
+    for (id, _) in catalog.nodes.iter().filter(|(id, _)| catalog.agent(*id) != Agent::Absent) {
+        let has_failed = match facts.nodes[id].sighting {
+            Sighting::NotCovered => catalog.agent(id) == Agent::Failed,
+            sighting => sighting != Sighting::Alive,
+        };
+        agents += 1;
+        failed += u64::from(has_failed);
+    }
+    (facts.request.can_prove_death() && 2 * failed > agents).then_some(Obstacle::Outage { failed, agents })
+}
+
+pub(super) fn undatable(judgement: &Judgement, catalog: &Catalog) -> Option<Obstacle> {
+    let cutoff = judgement.cutoff?;
+    let nodes = judgement.nodes.iter().map(|(_, ruling)| ruling);
+    let instances = catalog.present_instances().map(|(id, ..)| &judgement.instances[id]);
+    let mut candidates = 0;
+    for Ruling { evidence, .. } in nodes.chain(instances).chain(&judgement.tokens) {
+        match evidence {
+            Evidence::TooFewObservations => return None,
+            Evidence::Recent if cutoff.index.is_some() => return None,
+            Evidence::Recent | Evidence::Undated => candidates += 1,
+            _ if evidence.is_dead() => return None,
+            _ => {}
+        }
+    }
+    let undatable = Undatable {
+        candidates,
+        cutoff_time: cutoff.time,
+        cutoff_index: cutoff.index,
+        earliest: judgement.clock.points().first().copied(),
+        is_secondary: judgement.clock.is_secondary,
+    };
+    (candidates > 0).then_some(Obstacle::Undatable(undatable))
+}

@@ -1,0 +1,93 @@
+//! Which nodes, instances and tokens should have been deregistered, and on what evidence.
+//!
+//! `stale` and `doctor` report this judgement, and `prune` removes what it finds dead.
+
+pub(crate) mod cutoff;
+pub(crate) mod evidence;
+pub(crate) mod facts;
+mod guards;
+mod history;
+mod rulings;
+pub(crate) mod warning;
+
+use self::{
+    cutoff::Cutoff,
+    evidence::Ruling,
+    facts::Facts,
+    history::History,
+    rulings::Judge,
+    warning::{EvidenceWarning, Obstacle},
+};
+use super::clock::{Clock, Point, Witness};
+use crate::{
+    archive::source::Source,
+    consul::{
+        name_table::{Column, Id},
+        state::{
+            State,
+            catalog::{Instance, Node},
+        },
+    },
+    error::Result,
+    scan::pass::Scanned,
+};
+
+pub(crate) struct Judgement {
+    pub nodes: Column<Node, Ruling>,
+    pub instances: Column<Instance, Ruling>,
+    /// In the order of [`Facts::tokens`].
+    pub tokens: Vec<Ruling>,
+    /// The nodes with no agent that lose their last instance, whether or not they go.
+    pub emptied_nodes: Vec<Id<Node>>,
+    pub cutoff: Option<Cutoff>,
+    pub clock: Clock,
+    pub obstacles: Vec<Obstacle>,
+    pub warnings: Vec<EvidenceWarning>,
+}
+
+impl Judgement {
+    /// Why no prune may act on this judgement, if there is a reason.
+    pub fn obstacle(&self, allows_outage: bool) -> Option<&Obstacle> {
+        self.obstacles.iter().find(|obstacle| !(allows_outage && matches!(obstacle, Obstacle::Outage { .. })))
+    }
+
+    pub fn dead_tokens(&self) -> u64 {
+        self.tokens.iter().filter(|ruling| ruling.is_dead()).count() as u64
+    }
+}
+
+/// When the leader appended the entries that the snapshot has, if the raft log was read.
+fn logged_points(source: &Source, scanned: &Scanned) -> Vec<Point> {
+    let (Some(log), Some(meta)) = (&source.log, &scanned.meta) else { return Vec::new() };
+    let times = log.times.iter().filter(|(index, _)| *index <= meta.index);
+    times.map(|&(index, time)| Point { index, time, source: Witness::Log }).collect()
+}
+
+/// Call it after the pass that filled `state` and `facts`. An inventory that doesn't fit is an error.
+pub(crate) fn judge(
+    state: &State,
+    facts: &mut Facts<'_>,
+    source: &Source,
+    scanned: &Scanned,
+) -> Result<Judgement> {
+    let own_points = facts.finish(state);
+    let (catalog, facts, request) = (&state.catalog, &*facts, facts.request);
+    let mut warnings = guards::check_inventories(facts, catalog, scanned)?;
+    let history = History::read(source, scanned, state, facts, &mut warnings)?;
+    let outside_points = [&logged_points(source, scanned)[..], &history.points, &request.points].concat();
+    let clock = own_points.into_clock(scanned.meta.as_ref(), outside_points);
+    let cutoff = request.before.map(|before| Cutoff::new(before, &clock, request.estimates)).transpose()?;
+    warnings.extend(guards::clock_warnings(&clock, cutoff));
+
+    let judge = Judge { catalog, facts, history: &history, clock: &clock, cutoff };
+    let mut nodes = judge.node_rulings();
+    let instances = judge.instance_rulings(&nodes);
+    judge.keep_nodes_in_use(&mut nodes, &instances);
+    let emptied_nodes = judge.empty_nodes(&mut nodes, &instances);
+    let tokens = judge.token_rulings();
+    let mut judgement =
+        Judgement { nodes, instances, tokens, emptied_nodes, cutoff, clock, obstacles: Vec::new(), warnings };
+    let obstacles = [guards::outage(catalog, facts), guards::undatable(&judgement, catalog)];
+    judgement.obstacles = obstacles.into_iter().flatten().collect();
+    Ok(judgement)
+}
