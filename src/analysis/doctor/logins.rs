@@ -1,0 +1,81 @@
+//! Login tokens whose pod is gone.
+
+use foldhash::{HashSet, quality::RandomState};
+use jiff::SignedDuration;
+
+use crate::{
+    analysis::stale::Assessment,
+    consul::{
+        name_table::hash_name,
+        registrars::{self, Owner, Pod},
+        rules::collector::Collector,
+        state::{Analysis, Parts, Seen, State},
+        views::row::Row,
+    },
+    finding::{Code, Finding},
+    fix::{Fix, LeakStep},
+    inventory::Kind,
+    units::counted,
+};
+
+/// A pod logs in shortly before it is registered, and out shortly after it has gone.
+const BETWEEN_LOGIN_AND_CATALOG: SignedDuration = SignedDuration::from_hours(1);
+
+/// Pods are kept as hashes.
+#[derive(Default)]
+pub(super) struct Logins {
+    hasher: RandomState,
+    registered_pods: Vec<u64>,
+    /// Each login token's pod, and when the token was made, in seconds.
+    tokens: Vec<(u64, i64)>,
+}
+
+impl Analysis for Logins {
+    fn parts(&self) -> Parts {
+        Parts::default()
+    }
+
+    fn visit(&mut self, seen: &Seen<'_, '_>, _: &State) {
+        match seen.entry.row {
+            Row::Register(register) => {
+                if let Some((_, Some(Owner::Pod(pod)))) = register.service.map(registrars::registration) {
+                    self.registered_pods.push(self.hash(pod));
+                }
+            }
+            Row::Token(token) => {
+                if let (Some(pod), Some(made)) = (registrars::login_pod(token), token.created) {
+                    self.tokens.push((self.hash(pod), made.as_second()));
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+impl Logins {
+    fn hash(&self, pod: Pod<'_>) -> u64 {
+        hash_name(&self.hasher, pod.namespace, pod.name)
+    }
+
+    /// The tokens that are old enough for their pod to be in the catalog, and whose pod is not.
+    fn unregistered(&self, assessment: &Assessment<'_>) -> u64 {
+        let Some(now) = assessment.judgement.clock.points().last() else { return 0 };
+        let old_before = now.time.as_second() - BETWEEN_LOGIN_AND_CATALOG.as_secs();
+        let pods: HashSet<u64> = self.registered_pods.iter().copied().collect();
+        self.tokens.iter().filter(|(pod, made)| *made < old_before && !pods.contains(pod)).count() as u64
+    }
+
+    pub fn finish(&self, assessment: &Assessment<'_>, findings: &mut Collector) {
+        let has_pod_list =
+            assessment.facts.inventories.all.iter().any(|inventory| inventory.kind() == Kind::Pods);
+        let (orphans, evidence, fix) = if has_pod_list {
+            (assessment.judgement.dead_tokens(), "that the inventory shows to be dead", Fix::PruneDead)
+        } else {
+            (self.unregistered(assessment), "that is not in the catalog", LeakStep::JudgeByPods.into())
+        };
+        if orphans > 0 {
+            let message = format!("{}, each of a pod {evidence}", counted(orphans, "login token"));
+            findings.push(Finding::new(Code::LoginTokenOrphaned, None, message).fixed_by(fix));
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! The few sentences of an inspection that an operator reads first.
+
+use crate::{
+    analysis::{
+        inspect::{
+            Inspection,
+            causes::{Copies, Leader},
+            ranking::OwnerRow,
+        },
+        memory::model::{COPIES_CAME_AND_WENT, Restore},
+        request::OwnerKind,
+    },
+    units::{bytes, count, counted, percent, seconds, share},
+};
+
+fn describe_copies(copies: &Copies, peak: u64) -> [String; 2] {
+    let cause = format!(
+        "{} of {}, with {}{} each, cause {} of that: the restore copies the list of them once for each one.",
+        counted(copies.sidecars, "sidecar"),
+        copies.service,
+        if copies.is_uniform { "" } else { "up to " },
+        counted(copies.most_upstreams, "upstream"),
+        percent(share(copies.memory_bytes, peak)),
+    );
+    [
+        cause,
+        format!(
+            "That cost {COPIES_CAME_AND_WENT}; without it the peak is about {}.",
+            bytes(copies.peak_without)
+        ),
+    ]
+}
+
+fn describe_largest(kind: OwnerKind, owner: &OwnerRow, state_bytes: u64) -> String {
+    let what = match kind {
+        OwnerKind::Kv => format!("{} at {}", counted(owner.count, "key"), owner.name),
+        OwnerKind::Session => format!("{} named \"{}\"", counted(owner.count, "session"), owner.name),
+        OwnerKind::Token => format!("{} ({})", counted(owner.count, "token"), owner.name),
+        _ => format!("{kind} {}", owner.name),
+    };
+    format!(
+        "The largest part is {what}: {} of that memory, and {} of the state.",
+        bytes(owner.memory_bytes.unwrap_or(0)),
+        percent(share(owner.bytes, state_bytes))
+    )
+}
+
+/// `None` if none of its instances is critical.
+fn describe_critical(owner: &OwnerRow) -> Option<String> {
+    let health = owner.health.filter(|health| health.critical > 0)?;
+    let instances = counted(health.healthy + health.critical, "instance");
+    let verb = if health.critical == 1 { "is" } else { "are" };
+    Some(format!("Of the {instances} of {}, {} {verb} critical.", owner.name, count(health.critical)))
+}
+
+fn of_consul(inspection: &Inspection, restore: &Restore) -> Vec<String> {
+    let (causes, peak, state_bytes) =
+        (&inspection.causes, restore.peak_rss_bytes, inspection.snapshot.state_bytes);
+    let mut sentences = vec![format!(
+        "Restoring this {} state takes an estimated {} of memory and {} on {}.",
+        bytes(state_bytes),
+        bytes(peak),
+        seconds(restore.seconds),
+        restore.target.describe()
+    )];
+    if causes.is_small() {
+        sentences.push(format!(
+            "The state is small: this explains about {} MiB; look elsewhere if a server uses far more than \
+             that and its idle {}.",
+            causes.state_memory.div_ceil(1 << 20),
+            bytes(peak.saturating_sub(causes.state_memory))
+        ));
+    }
+    let largest = causes.largest_owner();
+    if let Some(copies) = &causes.copies {
+        sentences.extend(describe_copies(copies, peak));
+    } else if let Some((kind, owner)) = largest {
+        sentences.push(describe_largest(kind, owner, state_bytes));
+    }
+    if let Some((_, owner)) = largest.filter(|_| !causes.is_small()) {
+        sentences.extend(describe_critical(owner));
+    }
+    sentences
+}
+
+fn of_other_product(inspection: &Inspection) -> Vec<String> {
+    let (state, product) = (inspection.snapshot.state_bytes, inspection.product);
+    let of_state = |size: u64| format!("{}, {} of the state", bytes(size), percent(share(size, state)));
+    let records = counted(inspection.snapshot.records, "record");
+    let mut sentences = vec![format!("This is {} of {product}'s state, in {records}.", bytes(state))];
+    for Leader { kind, owner, total_count, total_bytes } in &inspection.causes.leaders {
+        let OwnerRow { name, count: held, bytes: size, .. } = owner;
+        sentences.push(match kind {
+            OwnerKind::Job => format!("The largest job is {name}: {}.", of_state(*size)),
+            OwnerKind::Kv => {
+                format!("The largest part is {} at {name}: {}.", counted(*held, "key"), of_state(*size))
+            }
+            OwnerKind::Lease => format!(
+                "There are {}, {}; {} are from {name}.",
+                counted(*total_count, "lease"),
+                of_state(*total_bytes),
+                count(*held)
+            ),
+            _ => continue,
+        });
+    }
+    if let Some((work, size)) = inspection.causes.terminal {
+        sentences.push(format!(
+            "{} and {} are terminal: {}.",
+            counted(work.allocations, "allocation"),
+            counted(work.evaluations, "evaluation"),
+            of_state(size)
+        ));
+    }
+    sentences.push(format!("No memory is predicted, since no model is calibrated for {product}."));
+    sentences
+}
+
+pub(super) fn verdict(inspection: &Inspection) -> Vec<String> {
+    if inspection.partial {
+        let records = counted(inspection.snapshot.records, "record");
+        return vec![format!(
+            "This snapshot is damaged, and this report is partial: it covers the {records} that could be \
+             read."
+        )];
+    }
+    match &inspection.restore {
+        Some(restore) => of_consul(inspection, restore),
+        None => of_other_product(inspection),
+    }
+}
