@@ -1,10 +1,13 @@
 //! Something wrong with a snapshot, under a stable code.
 
-use std::{fmt, str::FromStr};
+use std::fmt;
 
 use serde::Serialize;
 
-use crate::error::{Error, Location};
+use crate::{
+    error::{Error, Location},
+    fix::{Fix, Mend},
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -68,19 +71,27 @@ codes! {
         ConfigKindUnsupported: "A server panics on a kind of config entry that it doesn't know.",
         FieldInvalid: "A server panics on a value that it can't decode.",
         CheckWithoutService: "A server panics on a check whose service it has not loaded yet.",
-        CheckNodeMismatch: "A server panics on this, although servers write such files when a node is registered again in another case.",
+        CheckNodeMismatch:
+            "A server panics on this, although servers write such files when a node is registered again in \
+             another case.",
         NodeNameReserved: "A server panics when a healthy node's name comes again with another ID.",
-        ServiceMetaInvalid: "A server validates service metadata while it restores, and panics if that fails.",
+        ServiceMetaInvalid:
+            "A server validates service metadata while it restores, and panics if that fails.",
         UuidInvalid: "A server panics on an ID that its index can't parse.",
         IdentityEmpty: "A server panics on a row that it can't index.",
-        QueryTemplateInvalid: "A server compiles query templates while it restores, and panics if that fails.",
+        QueryTemplateInvalid:
+            "A server compiles query templates while it restores, and panics if that fails.",
         CoordinateMissing: "A server panics on a coordinate with no position.",
         PeerMismatch: "A server panics when a row and its node belong to different peers.",
         SessionTtlInvalid: "The state loads, but the leader fails when it starts the session timers.",
-        NodeIdShared: "The restore takes it for a rename, and silently deletes the earlier node with all its services.",
+        NodeIdShared:
+            "The restore takes it for a rename, and silently deletes the earlier node with all its \
+             services.",
     }
     Error, Elsewhere {
-        ScopeCollision: "The target has no namespaces, partitions or peers, so it would silently keep only one of the two.",
+        ScopeCollision:
+            "The target has no namespaces, partitions or peers, so it would silently keep only one of the \
+             two.",
     }
     Warning, Elsewhere {
         EndMissing: "The file restores, silently without everything after the cut.",
@@ -90,26 +101,38 @@ codes! {
         VoterFailed: "It counts towards the quorum until it comes back or is removed.",
         ToleranceReduced: "The cluster survives fewer failures than its number of servers suggests.",
         AutopilotCleanupOff: "Replaced servers stay voters, until a rolling replacement costs the quorum.",
-        SnapshotUnusable: "A server tries only its two newest snapshots, and does not start if neither loads.",
+        SnapshotUnusable:
+            "A server tries only its two newest snapshots, and does not start if neither loads.",
         LogGap: "A server can't replay the entries that lie between its snapshot and its log.",
-        QuadraticRestore: "This version copies the list of a service's sidecars once for each of them, and keeps all copies until the restore ends.",
+        QuadraticRestore:
+            "This version copies the list of a service's sidecars once for each of them, and keeps all \
+             copies until the restore ends.",
         ServiceDown: "Lookups of it return nothing.",
         AppDown: "Marathon waits longer after each failed launch, so it may not be trying just now.",
-        StaleRegistrations: "They cost memory and time in every restore, and one whose checks still pass is sent traffic.",
+        StaleRegistrations:
+            "They cost memory and time in every restore, and one whose checks still pass is sent traffic.",
         LoginTokenOrphaned: "A pod that dies without logging out leaves a valid token behind.",
-        SessionsUnbounded: "Such a session ends only when its client destroys it, so each crashed client leaves one.",
-        DedupLarge: "Once it passes Consul's limit for a value, the template stops updating on every instance but one.",
+        SessionsUnbounded:
+            "Such a session ends only when its client destroys it, so each crashed client leaves one.",
+        DedupLarge:
+            "Once it passes Consul's limit for a value, the template stops updating on every instance but \
+             one.",
         VaultLeases: "Vault loads every lease when it unseals, and Consul holds them all in memory.",
-        Tombstones: "The leader drops them after about 15 minutes, so many mean heavy deleting or a stuck leader.",
+        Tombstones:
+            "The leader drops them after about 15 minutes, so many mean heavy deleting or a stuck leader.",
         VersionUnknown: "What is newer than snaptool's tables is kept, and not checked.",
         TypeUnknown: "Whether the target restores them is not known.",
         QueryTemplateUnchecked: "Whether it compiles is not known. A server panics if it doesn't.",
     }
     Warning, Repair {
-        IndexBehind: "After a restore, new writes get lower indexes than existing rows, and blocking queries miss them.",
+        IndexBehind:
+            "After a restore, new writes get lower indexes than existing rows, and blocking queries miss \
+             them.",
         Duplicate: "The restore silently keeps only the later one.",
         ScopeLost: "The target has no namespaces, partitions or peers, and takes these rows for its own.",
-        CaConfigBlank: "Old servers wrote this with Connect off. Before 1.4.1, a server that restores it can't set up its CA.",
+        CaConfigBlank:
+            "Old servers wrote this with Connect off. Before 1.4.1, a server that restores it can't set up \
+             its CA.",
     }
     Warning, CleanUp {
         CaIncomplete: "Without its key the CA can sign nothing. With no CA at all, a server makes a new one.",
@@ -118,7 +141,9 @@ codes! {
         LockOrphaned: "The key stays locked for ever: nobody can acquire it, and no session can release it.",
         SessionOrphaned: "Its locks are held for a client that is gone.",
         DedupDeadLock: "The other consul-template instances wait for data that will not come.",
-        DedupNoData: "Until the lock's holder writes its data, no other consul-template instance renders the template.",
+        DedupNoData:
+            "Until the lock's holder writes its data, no other consul-template instance renders the \
+             template.",
         DedupOrphaned: "Each edit of a template leaves one behind. The next leader writes its own again.",
         TokenExpired: "The leader should have deleted it.",
     }
@@ -130,6 +155,13 @@ codes! {
 impl Code {
     pub fn remedy(self) -> Remedy {
         self.traits().1
+    }
+
+    /// Whether a server fails to load a file with such an error. It loads the others, and they do their
+    /// harm afterwards.
+    pub fn stops_load(self) -> bool {
+        self.traits().0 == Severity::Error
+            && !matches!(self, Self::NodeIdShared | Self::ScopeCollision | Self::SessionTtlInvalid)
     }
 
     /// Why it matters.
@@ -144,16 +176,11 @@ impl fmt::Display for Code {
     }
 }
 
-impl FromStr for Code {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
+impl Code {
+    /// The code that a user means, in whatever case.
+    pub fn named(text: &str) -> Option<Self> {
         let wanted = text.trim().to_ascii_lowercase().replace('_', "-");
-        Self::ALL
-            .iter()
-            .copied()
-            .find(|code| code.to_string() == wanted)
-            .ok_or_else(|| "expected a code as `snaptool doctor` prints it".into())
+        Self::ALL.iter().copied().find(|code| code.to_string() == wanted)
     }
 }
 
@@ -169,9 +196,8 @@ pub(crate) struct Finding {
     pub severity: Severity,
     pub message: String,
     pub location: Option<Location>,
-    /// The command that fixes it, if that depends on more than its code.
     #[serde(skip)]
-    pub command: Option<String>,
+    pub fix: Fix,
 }
 
 impl Finding {
@@ -181,7 +207,7 @@ impl Finding {
             severity: code.traits().0,
             message: message.into(),
             location: location.into(),
-            command: None,
+            fix: Fix::None,
         }
     }
 
@@ -190,8 +216,16 @@ impl Finding {
         if is_serious { self } else { Self { severity: Severity::Info, ..self } }
     }
 
-    pub fn fixed_by(self, command: String) -> Self {
-        Self { command: Some(command), ..self }
+    pub fn fixed_by(self, fix: impl Into<Fix>) -> Self {
+        Self { fix: fix.into(), ..self }
+    }
+
+    /// Its fix, if that is a change to the file.
+    pub fn mend(&self) -> Option<&Mend> {
+        match &self.fix {
+            Fix::Mend(mend) => Some(mend),
+            _ => None,
+        }
     }
 
     /// That of its record, or 0.
@@ -205,7 +239,10 @@ impl Finding {
 
     pub fn to_error(&self) -> Error {
         let error = Error::damaged(&self.message);
-        self.location.into_iter().fold(error, Error::at)
+        match self.location {
+            Some(location) => error.at(location),
+            None => error,
+        }
     }
 }
 

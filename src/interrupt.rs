@@ -22,12 +22,15 @@ fn pending() -> MutexGuard<'static, BTreeMap<u64, Undo>> {
 }
 
 /// Makes Ctrl-C, SIGTERM and SIGHUP run what is pending, the latest first, and exit.
+#[cfg(feature = "cli")]
 pub(crate) fn install() {
     // A program that calls us may have a handler of its own, and keeps it.
     let _ = ctrlc::try_set_handler(|| {
         // The lock is held to the end, so that nothing new can start.
         let mut pending = pending();
-        std::mem::take(&mut *pending).into_values().rev().for_each(|undo| undo());
+        for undo in std::mem::take(&mut *pending).into_values().rev() {
+            undo();
+        }
         std::process::exit(INTERRUPTED);
     });
 }

@@ -1,4 +1,4 @@
-//! Reads and writes Consul snapshots as a stream of records.
+//! Inspects, verifies and prunes Consul snapshots, and reads and writes them as a stream of records.
 //!
 //! This is the library behind the `snaptool` command. Depend on it with `default-features = false`
 //! to leave the command out.
@@ -50,8 +50,12 @@ mod secrets;
 mod hint;
 
 mod error;
+mod fix;
+mod units;
 
 mod finding;
+mod interrupt;
+mod versioned_json;
 
 mod wire;
 
@@ -71,23 +75,12 @@ mod product;
 mod reader;
 mod writer;
 
-#[cfg(feature = "cli")]
-mod interrupt;
-#[cfg(feature = "cli")]
-mod versioned_json;
-
-#[cfg(feature = "cli")]
-mod units;
-
-#[cfg(feature = "cli")]
 mod inventory;
 #[cfg(feature = "cli")]
 mod raftlog;
 
-#[cfg(feature = "cli")]
 mod analysis;
 
-#[cfg(feature = "cli")]
 mod edit;
 
 #[cfg(feature = "cli")]

@@ -1,9 +1,8 @@
-//! A change to one snapshot, as data. Records are named by their ordinals.
+//! A change to one snapshot of any product, as data. Records are named by their ordinals.
 
 use std::collections::BTreeMap;
 
 use crate::{
-    consul::tables::RecordType,
     error::{Error, Result},
     scan::batch::Record,
     wire::encode::{Encode, set_field},
@@ -29,7 +28,7 @@ pub(crate) struct Patch {
     pub index: Option<u64>,
 }
 
-/// Is given each record of the result. One that the plan adds has the ordinal 0.
+/// Is given each record of the result. One that the patch adds has the ordinal 0.
 pub(crate) type Emit<'e> = dyn FnMut(Record<'_>) -> Result<()> + Send + 'e;
 
 /// The records that are on their way to a later place, by the ordinal that they go after.
@@ -67,22 +66,22 @@ impl Patch {
     }
 
     /// Records that go to one place keep the order in which they were added.
-    pub fn insert_before(&mut self, ordinal: u64, record_type: RecordType, body: &dyn Encode) {
-        self.insertions.entry(ordinal).or_default().push([vec![record_type.0], body.encoded()].concat());
+    pub fn insert_before(&mut self, ordinal: u64, type_byte: u8, body: &dyn Encode) {
+        self.insertions.entry(ordinal).or_default().push([vec![type_byte], body.encoded()].concat());
     }
 
-    /// Adds a plan that was made for this one's result.
+    /// Adds a patch that was made for this one's result.
     pub fn extend(&mut self, later: Self) {
         self.drops.resize(self.drops.len().max(later.drops.len()), 0);
-        self.drops.iter_mut().zip(later.drops).for_each(|(own, other)| *own |= other);
-        later
-            .edits
-            .into_iter()
-            .for_each(|(ordinal, edits)| self.edits.entry(ordinal).or_default().extend(edits));
-        later
-            .insertions
-            .into_iter()
-            .for_each(|(ordinal, records)| self.insertions.entry(ordinal).or_default().extend(records));
+        for (own, other) in self.drops.iter_mut().zip(later.drops) {
+            *own |= other;
+        }
+        for (ordinal, edits) in later.edits {
+            self.edits.entry(ordinal).or_default().extend(edits);
+        }
+        for (ordinal, records) in later.insertions {
+            self.insertions.entry(ordinal).or_default().extend(records);
+        }
         self.moves.extend(later.moves);
         self.index = later.index.or(self.index);
     }
@@ -93,23 +92,27 @@ impl Patch {
 
     /// Emits the records that go before this ordinal.
     pub(crate) fn inserted(&self, ordinal: u64, emit: &mut Emit<'_>) -> Result<()> {
-        self.insertions
-            .get(&ordinal)
-            .into_iter()
-            .flatten()
-            .try_for_each(|record| emit(Record::new(0, 0, record)))
+        for record in self.insertions.get(&ordinal).into_iter().flatten() {
+            emit(Record::new(0, 0, record))?;
+        }
+        Ok(())
     }
 
     fn edited(record: Record<'_>, edits: &[Edit]) -> Result<Vec<u8>> {
-        let edited = edits.iter().try_fold(record.bytes().to_vec(), |bytes, edit| match edit {
-            Edit::Set(path, value) => {
-                set_field(&bytes[1..], path, value).map(|body| [&bytes[..1], &body].concat())
+        let mut bytes = record.bytes().to_vec();
+        for edit in edits {
+            match edit {
+                Edit::Set(path, value) => {
+                    let body = set_field(&bytes[1..], path, value).map_err(|error| {
+                        Error::damaged(format!("can't edit the record: {}", error.problem))
+                            .at(record.location())
+                    })?;
+                    bytes.splice(1.., body);
+                }
+                Edit::Replace(replacement) => bytes.clone_from(replacement),
             }
-            Edit::Replace(bytes) => Ok(bytes.clone()),
-        });
-        edited.map_err(|error| {
-            Error::damaged(format!("can't edit the record: {}", error.problem)).at(record.location())
-        })
+        }
+        Ok(bytes)
     }
 
     /// Emits the records that take this one's place.
@@ -124,9 +127,9 @@ impl Patch {
                 None => emit(Record::new(ordinal, offset, bytes))?,
             }
         }
-        held.remove(&ordinal)
-            .into_iter()
-            .flatten()
-            .try_for_each(|(ordinal, offset, bytes)| emit(Record::new(ordinal, offset, &bytes)))
+        for (ordinal, offset, bytes) in held.remove(&ordinal).unwrap_or_default() {
+            emit(Record::new(ordinal, offset, &bytes))?;
+        }
+        Ok(())
     }
 }

@@ -37,7 +37,12 @@ pub(crate) fn percent(share: f64) -> String {
 
 /// `+3.0 MiB`, `-512 B`, `0 B`
 pub(crate) fn signed_bytes(n: i64) -> String {
-    format!("{}{}", ["-", "", "+"][(n.signum() + 1) as usize], bytes(n.unsigned_abs()))
+    let sign = match n {
+        ..0 => "-",
+        0 => "",
+        1.. => "+",
+    };
+    format!("{sign}{}", bytes(n.unsigned_abs()))
 }
 
 /// `+4.2%`
@@ -72,34 +77,9 @@ pub(crate) fn some_of<T: ToString>(items: impl IntoIterator<Item = T>, most: usi
     }
 }
 
-/// One word of a shell command that stands for exactly this text.
-pub(crate) fn shell_word(text: &[u8]) -> String {
-    match str::from_utf8(text)
-        .ok()
-        .filter(|text| !text.contains(crate::text::is_unsafe))
-        .map(shlex::try_quote)
-    {
-        Some(Ok(word)) => word.into_owned(),
-        _ => format!("$'{}'", text.escape_ascii()),
-    }
-}
-
-/// A path as a word of a shell command, and never as a flag.
-pub(crate) fn shell_path(path: &std::path::Path) -> String {
-    let bytes = path.as_os_str().as_encoded_bytes();
-    shell_word(&[if bytes.len() > 1 && bytes.starts_with(b"-") { &b"./"[..] } else { b"" }, bytes].concat())
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_shell_word_can_run_nothing() {
-        assert_eq!(shell_word(b"web-1"), "web-1");
-        assert_eq!(shell_word(b"a b;$(x)"), "'a b;$(x)'");
-        assert_eq!(shell_word(b"a'\n\x1b\xff"), r"$'a\'\n\x1b\xff'");
-    }
 
     #[test]
     fn plurals() {

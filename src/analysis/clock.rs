@@ -11,6 +11,8 @@ use crate::{
     archive::meta::Meta,
     consul::{
         entry::Entry,
+        rules::Dating,
+        state::{Analysis, Parts, Seen, State},
         tables::RecordType,
         views::{
             on_demand::{CaConfig, CaProvider, CaRoot, Federation, Intention, SystemMetadata},
@@ -36,24 +38,19 @@ pub(crate) enum Witness {
     Log,
     /// The ID of an older snapshot.
     History,
-    /// `--clock`.
+    /// The user says so.
     Given,
 }
 
 impl Witness {
-    pub fn describe(self) -> &'static str {
-        match self {
-            Self::SnapshotId => "the snapshot's ID",
-            Self::LocalToken => "local tokens",
-            Self::GlobalToken => "global tokens",
-            Self::Intention => "intentions",
-            Self::FederationState => "federation states",
-            Self::CaRoot => "the CA's root",
-            Self::ReportingId => "the reporting ID",
-            Self::Log => "the raft log",
-            Self::History => "older snapshots",
-            Self::Given => "--clock",
-        }
+    /// Whether it comes from elsewhere than the snapshot.
+    fn is_outside(self) -> bool {
+        matches!(self, Self::Log | Self::History | Self::Given)
+    }
+
+    /// Whether the user supplied it.
+    pub fn is_supplied(self) -> bool {
+        matches!(self, Self::History | Self::Given)
     }
 
     /// A secondary datacenter stores these with the primary's time and its own, later, index.
@@ -70,8 +67,9 @@ pub(crate) struct Point {
     pub source: Witness,
 }
 
+/// Gathers the points that a file has.
 #[derive(Default)]
-pub(crate) struct Pairs {
+pub(crate) struct ClockPoints {
     points: Vec<Point>,
     is_secondary: bool,
     /// The built-in provider made the roots, and doesn't backdate them.
@@ -81,7 +79,7 @@ pub(crate) struct Pairs {
 pub(crate) struct Clock {
     /// Rising in both index and time.
     points: Vec<Point>,
-    /// Pairs that contradict the others, and are not used.
+    /// ClockPoints that contradict the others, and are not used.
     pub inconsistent: Vec<Point>,
     /// The file is from a secondary datacenter, so replicated pairs are not used.
     pub is_secondary: bool,
@@ -97,12 +95,16 @@ fn ulid_time(ulid: &[u8]) -> Option<Timestamp> {
     Timestamp::from_millisecond(millis?).ok()
 }
 
-impl Pairs {
+impl ClockPoints {
     fn add(&mut self, source: Witness, index: u64, time: Option<Timestamp>) {
-        self.points.extend(time.filter(|_| index > 0).map(|time| Point { index, time, source }));
+        if let Some(time) = time
+            && index > 0
+        {
+            self.points.push(Point { index, time, source });
+        }
     }
 
-    pub fn visit(&mut self, entry: &Entry<'_>) {
+    fn visit_entry(&mut self, entry: &Entry<'_>) {
         match entry.row {
             Row::Token(token) => {
                 self.add(
@@ -174,7 +176,7 @@ impl Pairs {
         }
         let is_beyond = |point: &mut Point| {
             let is_later_index =
-                point.source >= Witness::History && meta.is_some_and(|meta| point.index > meta.index);
+                point.source.is_supplied() && meta.is_some_and(|meta| point.index > meta.index);
             is_later_index || taken.is_some_and(|taken| is_after(point.time, taken))
         };
         let mut inconsistent: Vec<Point> = points.extract_if(.., is_beyond).collect();
@@ -235,7 +237,9 @@ fn remove_contradictions(sorted: &mut Vec<Point>) -> Vec<Point> {
     let longest = ending.iter().copied().max().unwrap_or(0);
     let in_a_longest_run = |at: &usize| ending[*at] + starting[*at] - 1 == longest;
     let mut rivals = vec![0u32; longest as usize + 1];
-    (0..sorted.len()).filter(in_a_longest_run).for_each(|at| rivals[ending[at] as usize] += 1);
+    for at in (0..sorted.len()).filter(in_a_longest_run) {
+        rivals[ending[at] as usize] += 1;
+    }
     // For each point, the time of the next one that every longest run goes through.
     let mut ceilings = vec![Timestamp::MAX; sorted.len()];
     let mut ceiling = Timestamp::MAX;
@@ -257,7 +261,23 @@ fn remove_contradictions(sorted: &mut Vec<Point>) -> Vec<Point> {
     sorted.extract_if(.., is_contradicted).collect()
 }
 
+impl Analysis for ClockPoints {
+    fn parts(&self) -> Parts {
+        Parts::default()
+    }
+
+    fn visit(&mut self, seen: &Seen<'_, '_>, _: &State) {
+        self.visit_entry(seen.entry);
+    }
+}
+
 impl Clock {
+    /// By the file's own points, so that it is the same whatever else the user supplies.
+    pub fn dating(&self) -> Dating {
+        let last = self.points.iter().rfind(|point| !point.source.is_outside());
+        Dating { now: last.map(|point| point.time), is_secondary: self.is_secondary }
+    }
+
     pub fn points(&self) -> &[Point] {
         &self.points
     }
@@ -305,7 +325,7 @@ mod tests {
     fn clock(pairs: &[(u64, i64, Witness)]) -> Clock {
         let points =
             pairs.iter().map(|&(index, hours, source)| Point { index, time: hour(hours), source }).collect();
-        Pairs { points, ..Pairs::default() }
+        ClockPoints { points, ..ClockPoints::default() }
             .into_clock(Some(&Meta::new(0).moved_to(1000, Some(hour(100)))), Vec::new())
     }
 

@@ -1,17 +1,33 @@
-//! Records in, plain serialisable reports out. Nothing here prints or writes.
+//! Questions about a state. Each takes a request and returns data. Nothing here prints or writes.
 //!
-//! Most analyses have a `visit` that takes each record in file order, so any set of them can share
-//! one pass.
+//! Each module uses only those above it.
 
 pub(crate) mod clock;
-pub(crate) mod compat;
 pub(crate) mod decode;
+pub(crate) mod memory;
+pub(crate) mod notes;
+
+pub(crate) mod request;
+
+pub(crate) mod advice;
+
+pub(crate) mod judge;
+
+pub(crate) mod select;
+
+#[cfg(feature = "cli")]
+pub(crate) mod compat;
+#[cfg(feature = "cli")]
 pub(crate) mod diff;
-pub(crate) mod doctor;
+#[cfg(feature = "cli")]
 pub(crate) mod export;
 pub(crate) mod inspect;
+#[cfg(feature = "cli")]
 pub(crate) mod log;
-pub(crate) mod memory;
-pub(crate) mod report;
 pub(crate) mod stale;
 pub(crate) mod verify;
+
+pub(crate) mod doctor;
+
+#[cfg(feature = "cli")]
+pub(crate) mod report;

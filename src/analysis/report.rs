@@ -1,26 +1,22 @@
-//! Everything that `report` shows, from one pass over the snapshot.
+//! Everything that the report page shows, from one pass over the snapshot.
 
 use super::{
     diff::{
         self, Difference,
         growth::{DEFAULT_TRAILING_LOGS, Limits},
     },
-    doctor::{Doctor, report::Diagnosis},
-    inspect::{
-        self, Inspection,
-        owners::{OwnersOptions, OwnersTally},
-    },
-    memory::model::ModelChoice,
+    doctor::{Examination, report::Diagnosis},
+    inspect::{self, Inspection, owners::OwnersTally},
+    request::{DoctorRequest, InspectRequest, OwnersRequest},
     stale::{
-        Criteria,
         nomad::{self, NomadStaleness},
-        report::{Case, Staleness},
+        report::Staleness,
     },
 };
 use crate::{
     archive::source::Source,
-    consul::entry::{FieldCheck, walk_batches},
     error::{Error, Result},
+    hint::SelectionHint,
     scan::{framing::Product, pass::Pass},
 };
 
@@ -35,65 +31,66 @@ pub(crate) struct FullReport {
     pub difference: Option<Difference>,
 }
 
-/// The sources must be rereadable.
-pub(crate) fn full_report(
-    source: &Source,
-    older: Option<&Source>,
-    criteria: Criteria,
-    model_choice: ModelChoice,
-) -> Result<FullReport> {
-    let limits = Limits { max_rss: None, trailing_logs: DEFAULT_TRAILING_LOGS };
+fn inspect_request(request: &DoctorRequest) -> InspectRequest {
+    InspectRequest { model: request.model.clone(), max_rss: None, owners: OwnersRequest::all(OWNERS) }
+}
+
+fn compare(older: &Source, source: &Source, request: &DoctorRequest) -> Result<Difference> {
     let options = diff::Options {
         filter: Default::default(),
         ignores_indexes: false,
         details: None,
         depth: diff::DEFAULT_DEPTH,
-        model_choice,
-        limits,
+        model_choice: request.model.choice.clone(),
+        limits: Limits { max_rss: None, trailing_logs: DEFAULT_TRAILING_LOGS },
     };
-    let difference = older.map(|older| diff::diff(older, source, &options)).transpose()?;
-    let owners = OwnersOptions { by: Vec::new(), top: OWNERS, kv_prefix: Vec::new(), kv_depth: None };
-    let (options, pass) =
-        (inspect::Options { model_choice: options.model_choice, max_rss: None, owners }, Pass::open(source)?);
-    if pass.product != Product::Consul {
-        if criteria.any() {
-            return Err(Error::invalid(format!(
-                "this is a {} snapshot, which no inventory or cutoff judges",
-                pass.product
-            ))
-            .hint("Leave those flags out."));
-        }
-        let inspection = inspect::inspect(source, pass, &options)?;
-        let nomad_staleness = (inspection.product == Product::Nomad)
-            .then(|| nomad::stale(source, Pass::open(source)?))
-            .transpose()?;
-        return Ok(FullReport { inspection, staleness: None, nomad_staleness, diagnosis: None, difference });
+    diff::diff(older, source, &options)
+}
+
+fn of_other_product(source: &Source, pass: Pass, request: &DoctorRequest) -> Result<FullReport> {
+    let product = pass.product;
+    if request.evidence.can_prove_death() {
+        let message = format!("this is a {product} snapshot, which no inventory or cutoff judges");
+        return Err(Error::invalid(message).suggest(SelectionHint::LeaveOutEvidence));
     }
-    let criteria = criteria.or_usual();
-    let (mut doctor, mut tally) = (Doctor::new(&criteria, Vec::new()), OwnersTally::new(&options.owners));
-    let scanned = walk_batches(pass, FieldCheck::Every, |entries| {
-        doctor.visit(entries, |entry, load| tally.visit(entry, load))
-    })?;
-    let examined = doctor.finish(source, &scanned, &options.model_choice)?;
-    let case = Case {
-        catalog: &examined.catalog,
-        facts: &examined.facts,
-        footprint: &examined.footprint,
-        judgement: &examined.judgement,
-        model: &examined.model,
-    };
+    let inspection = inspect::inspect(source, pass, &inspect_request(request))?;
+    let mut nomad_staleness = None;
+    if product == Product::Nomad {
+        nomad_staleness = Some(nomad::stale(source, Pass::open(source)?)?);
+    }
+    Ok(FullReport { inspection, staleness: None, nomad_staleness, diagnosis: None, difference: None })
+}
+
+fn of_consul(source: &Source, pass: Pass, request: &DoctorRequest) -> Result<FullReport> {
+    let request = DoctorRequest { evidence: request.evidence.clone().or_one_day(), ..request.clone() };
+    let (inventories, to_inspect) = (request.evidence.inventories.read()?, inspect_request(&request));
+    let mut tally = OwnersTally::new(&to_inspect.owners);
+    let examination = Examination::new(source, pass, &request, &inventories, &mut tally)?;
+    let assessment = examination.assessment();
+    let mut inspection =
+        Inspection::of_consul(source, &examination.scanned, &examination.state, tally, &to_inspect)?;
+    let prune = assessment.prune_advice(&request.clone().into(), examination.records_restore());
+    inspection.advice = prune.or_else(|| inspection.closer_look(source, request.clone()));
     Ok(FullReport {
-        inspection: Inspection::of_consul(
-            source,
-            &scanned,
-            &examined.origin,
-            &examined.footprint,
-            tally,
-            &options,
-        )?,
-        staleness: Some(case.report(source.name(), scanned.integrity.is_damaged(), Vec::new())),
+        inspection,
+        staleness: Some(assessment.report()),
         nomad_staleness: None,
-        diagnosis: Some(Diagnosis::new(&examined, source, &scanned)),
-        difference,
+        diagnosis: Some(Diagnosis::new(&examination)),
+        difference: None,
     })
+}
+
+/// The sources must be rereadable.
+pub(crate) fn full_report(
+    source: &Source,
+    older: Option<&Source>,
+    request: &DoctorRequest,
+) -> Result<FullReport> {
+    let difference = older.map(|older| compare(older, source, request)).transpose()?;
+    let pass = Pass::open(source)?;
+    let report = match pass.product {
+        Product::Consul => of_consul(source, pass, request)?,
+        Product::Nomad | Product::Vault => of_other_product(source, pass, request)?,
+    };
+    Ok(FullReport { difference, ..report })
 }

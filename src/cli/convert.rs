@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use clap::builder::PossibleValue;
+
 use super::{
     console::{FormatArg, Status},
     input::{FileArg, TargetArg},
@@ -40,11 +42,35 @@ pub(super) struct Args {
 
 fn form_of(output: &Path) -> Form {
     let ends_in = |ending: &str| output.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending));
-    match () {
-        () if output.is_dir() || output.as_os_str().as_encoded_bytes().ends_with(b"/") => Form::Directory,
-        () if ends_in("zst") || ends_in("zstd") => Form::Zstd,
-        () if ends_in("bin") => Form::State,
-        () => Form::Archive,
+    if output.is_dir() || output.as_os_str().as_encoded_bytes().ends_with(b"/") {
+        Form::Directory
+    } else if ends_in("zst") || ends_in("zstd") {
+        Form::Zstd
+    } else if ends_in("bin") {
+        Form::State
+    } else {
+        Form::Archive
+    }
+}
+
+impl clap::ValueEnum for Form {
+    fn value_variants<'a>() -> &'a [Self] {
+        &[Self::Archive, Self::Directory, Self::State, Self::Zstd]
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        Some(match self {
+            Self::Archive => PossibleValue::new("archive")
+                .aliases(["snap", "gzip"])
+                .help("What `consul snapshot restore` takes"),
+            Self::Directory => PossibleValue::new("directory")
+                .aliases(["dir", "raft"])
+                .help("ID/meta.json and ID/state.bin, as a server keeps them in raft/snapshots"),
+            Self::State => PossibleValue::new("state").aliases(["bare", "bin"]).help("A bare state.bin"),
+            Self::Zstd => PossibleValue::new("zstd")
+                .alias("zst")
+                .help("The archive with zstd for gzip: smaller, and only for storage"),
+        })
     }
 }
 

@@ -5,7 +5,11 @@ use super::{
     input::{FileArg, ModelArgs},
     selectors::EvidenceArgs,
 };
-use crate::{analysis::doctor::report::diagnose, error::Result, finding::Severity};
+use crate::{
+    analysis::{doctor::diagnose, request::DoctorRequest},
+    error::Result,
+    finding::Severity,
+};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -38,8 +42,9 @@ pub(super) struct Args {
 
 impl Args {
     pub fn run(self) -> Result<Status> {
-        let criteria = self.evidence.read([self.file.path.as_path()], false)?.or_usual();
-        let diagnosis = diagnose(&self.file.open_with_log()?, &criteria, &self.model_choice.read()?)?;
+        let evidence = self.evidence.request([self.file.path.as_path()])?.or_one_day();
+        let request = DoctorRequest { evidence, model: self.model_choice.request()? };
+        let diagnosis = diagnose(&self.file.open_with_log()?, &request)?;
         self.format.print(&diagnosis)?;
         let mildest = match self.fail_on {
             FailOn::Error => Severity::Error,

@@ -9,9 +9,9 @@ use super::{
     values,
 };
 use crate::{
-    analysis::inspect::{
-        Options, inspect,
-        owners::{Dimension, OwnersOptions},
+    analysis::{
+        inspect::inspect,
+        request::{InspectRequest, OwnerKind, OwnersRequest},
     },
     error::{Error, Result},
     scan::pass::Pass,
@@ -24,6 +24,35 @@ Examples:
   snaptool inspect backup.snap --by service --top 50
   snaptool inspect backup.snap --by kv --prefix vault/ --depth 4
   snaptool inspect --compat -kvdetails -kvdepth 3 backup.snap";
+
+impl clap::ValueEnum for OwnerKind {
+    fn value_variants<'a>() -> &'a [Self] {
+        &[
+            Self::Service,
+            Self::Node,
+            Self::Kv,
+            Self::Session,
+            Self::Token,
+            Self::Job,
+            Self::Namespace,
+            Self::Lease,
+        ]
+    }
+
+    fn to_possible_value(&self) -> Option<clap::builder::PossibleValue> {
+        let name = match self {
+            Self::Service => "service",
+            Self::Node => "node",
+            Self::Kv => "kv",
+            Self::Session => "session",
+            Self::Token => "token",
+            Self::Job => "job",
+            Self::Namespace => "namespace",
+            Self::Lease => "lease",
+        };
+        Some(name.into())
+    }
+}
 
 /// Say what fills a snapshot, what a restore costs, and why
 #[derive(clap::Args)]
@@ -40,7 +69,7 @@ pub(super) struct Args {
 
     /// List the largest owners of this kind. job and namespace are Nomad's, and lease is Vault's
     #[arg(long, value_enum, value_name = "KIND", value_delimiter = ',', ignore_case = true)]
-    by: Vec<Dimension>,
+    by: Vec<OwnerKind>,
 
     /// How many owners to list [default: 3, or 20 with --by]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
@@ -74,19 +103,19 @@ impl Args {
         if self.depth == Some(0) {
             return Err(Error::invalid("--depth 0 would put all keys in one row").hint("Give 1 or more."));
         }
-        if (self.prefix.is_some() || self.depth.is_some()) && !self.by.contains(&Dimension::Kv) {
-            self.by.push(Dimension::Kv);
+        if (self.prefix.is_some() || self.depth.is_some()) && !self.by.contains(&OwnerKind::Kv) {
+            self.by.push(OwnerKind::Kv);
         }
         let is_brief = self.by.is_empty() && self.format.format != Format::Json;
-        let owners = OwnersOptions {
+        let owners = OwnersRequest {
             top: self.top.map_or(if is_brief { 3 } else { 20 }, |top| top as usize),
             by: self.by,
             kv_prefix: self.prefix.unwrap_or_default().into_encoded_bytes(),
             kv_depth: self.depth,
         };
-        let options = Options { model_choice: self.model_choice.read()?, max_rss: self.max_rss, owners };
+        let request = InspectRequest { model: self.model_choice.request()?, max_rss: self.max_rss, owners };
         let inspection =
-            self.file.open().and_then(|source| inspect(&source, Pass::open(&source)?, &options))?;
+            self.file.open().and_then(|source| inspect(&source, Pass::open(&source)?, &request))?;
         self.format.print(&inspection)?;
         Ok(Status::no_if(
             inspection.integrity.is_failure() || inspection.budget.is_some_and(|budget| !budget.ok),

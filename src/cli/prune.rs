@@ -9,11 +9,12 @@ use super::{
     selectors::Selectors,
 };
 use crate::{
+    analysis::judge::facts::Listing,
     edit::{
         output::Destination,
         prune::{Goal, prune},
     },
-    error::{Error, Result},
+    error::Result,
     render::json,
 };
 
@@ -53,22 +54,21 @@ pub(super) struct Args {
 impl Args {
     pub fn run(self) -> Result<Status> {
         let lists = self.format.format == Format::Json || self.plan.is_some();
-        let request = self.selectors.into_request(&self.file.path, self.model_choice.read()?, lists)?;
-        if request.is_empty() {
-            return Err(Error::invalid("nothing says what to remove").hint(
-                "Give --deregistered-before 24h, --live, or names. `snaptool prune --help` lists the ways.",
-            ));
-        }
+        let listing = if lists { Listing::EachInstance } else { Listing::Totals };
+        let request = self.selectors.into_request(&self.file.path, self.model_choice.request()?)?;
+        request.refuse_empty()?;
         let source = self.file.open_with_log()?;
         let destination = match &self.plan {
             _ if self.dry_run => None,
             Some(path) => Some(Destination::new(path.clone(), self.output.force, &[&source])?),
             None => Some(self.output.beside(&source, "pruned.snap")?),
         };
-        let goal = destination
-            .as_ref()
-            .map_or(Goal::DryRun, if self.plan.is_some() { Goal::Plan } else { Goal::Snapshot });
-        let (report, plan) = prune(&source.rereadable()?, &request, goal)?;
+        let goal = match &destination {
+            None => Goal::DryRun,
+            Some(destination) if self.plan.is_some() => Goal::Plan(destination),
+            Some(destination) => Goal::Snapshot(destination),
+        };
+        let (report, plan) = prune(&source.rereadable()?, &request, goal, listing)?;
         if let Some((plan, destination)) = plan.zip(destination) {
             destination.write(|out| json::write(&plan, out))?;
         }

@@ -6,9 +6,11 @@ use super::{
     output::OutputArgs,
 };
 use crate::{
+    analysis::request::RepairRequest,
+    archive::source::Source,
     edit::{
         output::Destination,
-        repair::{Options, Outputs, repair},
+        repair::{Outputs, repair},
     },
     error::Result,
     finding::Code,
@@ -37,10 +39,10 @@ pub(super) struct Args {
     #[arg(long)]
     allow_loss: bool,
     /// Also make this clean-up, named by its code in `snaptool doctor`
-    #[arg(long, value_name = "CODE", value_delimiter = ',')]
+    #[arg(long, value_name = "CODE", value_delimiter = ',', value_parser = code)]
     fix: Vec<Code>,
     /// Leave this code unfixed
-    #[arg(long, value_name = "CODE", value_delimiter = ',')]
+    #[arg(long, value_name = "CODE", value_delimiter = ',', value_parser = code)]
     skip: Vec<Code>,
     /// Drop the old servers' nodes, and all sessions with their locks
     #[arg(long)]
@@ -51,26 +53,31 @@ pub(super) struct Args {
     format: FormatArg,
 }
 
+fn code(text: &str) -> Result<Code, &'static str> {
+    Code::named(text).ok_or("expected a code as `snaptool doctor` prints it")
+}
+
 impl Args {
+    fn outputs(&self, source: &Source) -> Result<Outputs> {
+        let snapshot = self.output.beside(source, "repaired.snap")?;
+        let mut side_path = snapshot.path.clone().into_os_string();
+        side_path.push(".dropped.jsonl");
+        let side_file = Destination::new(side_path.into(), self.output.force, &[source])?;
+        Ok(Outputs { snapshot, side_file })
+    }
+
     pub fn run(self) -> Result<Status> {
         let source = self.file.open()?;
-        let outputs = (!self.dry_run).then(|| {
-            let snapshot = self.output.beside(&source, "repaired.snap")?;
-            let mut side = snapshot.path.clone().into_os_string();
-            side.push(".dropped.jsonl");
-            Result::Ok(Outputs {
-                snapshot,
-                side_file: Destination::new(side.into(), self.output.force, &[&source])?,
-            })
-        });
-        let options = Options {
+        let outputs = if self.dry_run { None } else { Some(self.outputs(&source)?) };
+        let request = RepairRequest {
             target: self.target.target,
             allows_loss: self.allow_loss,
             fixes: self.fix,
             skips: self.skip,
             for_new_cluster: self.for_new_cluster,
         };
-        let outputs = outputs.transpose()?;
-        self.format.print(&repair(&source.rereadable()?, &options, outputs.as_ref())?).map(|()| Status::Fine)
+        let repaired = repair(&source.rereadable()?, &request, outputs.as_ref())?;
+        self.format.print(&repaired)?;
+        Ok(Status::Fine)
     }
 }

@@ -9,7 +9,7 @@ use super::{
     selectors::EvidenceArgs,
 };
 use crate::{
-    analysis::report::full_report,
+    analysis::{report::full_report, request::DoctorRequest},
     edit::output::{Destination, default_path},
     error::Result,
     render::html,
@@ -41,16 +41,16 @@ pub(super) struct Args {
 
 impl Args {
     pub fn run(self) -> Result<Status> {
-        let criteria = self
-            .evidence
-            .read(self.compare.as_deref().into_iter().chain([self.file.path.as_path()]), false)?;
+        let evidence =
+            self.evidence.request(self.compare.as_deref().into_iter().chain([self.file.path.as_path()]))?;
+        let request = DoctorRequest { evidence, model: self.model_choice.request()? };
         let source = self.file.open_with_log()?.rereadable()?;
         let older =
             self.compare.as_ref().map(|path| self.file.reading.open(path)?.rereadable()).transpose()?;
         let path = self.output.output.unwrap_or_else(|| default_path(&source.named, "report.html"));
         let destination =
             Destination::new(path, self.output.force, &older.iter().chain([&source]).collect::<Vec<_>>())?;
-        let report = full_report(&source, older.as_ref(), criteria, self.model_choice.read()?)?;
+        let report = full_report(&source, older.as_ref(), &request)?;
         drop((source, older));
         destination.write(|out| out.write_all(html::page(&report).as_bytes()))?;
         console::write_out(|out| writeln!(out, "Wrote {}.", destination.name()))?;

@@ -5,15 +5,16 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{input, live::LiveArgs};
+use super::{
+    input::{self, ModelArgs},
+    live::LiveArgs,
+};
 use crate::{
     analysis::{
         clock::{Point, Witness},
-        memory::model::ModelChoice,
-        stale::{Criteria, cutoff::Before},
+        request::{Before, EvidenceRequest, Glob, ModelRequest, Names, PruneRequest},
     },
-    edit::prune::request::{Glob, Request},
-    error::{Error, Result},
+    error::Result,
 };
 
 const BY_AGE: &str = "By age";
@@ -54,22 +55,23 @@ pub(super) struct EvidenceArgs {
     live: LiveArgs,
 }
 
+impl ModelArgs {
+    pub fn request(&self) -> Result<ModelRequest> {
+        Ok(ModelRequest { choice: self.read()?, profile_file: self.profile.clone() })
+    }
+}
+
 impl EvidenceArgs {
     /// `others` are the command's other inputs, of which one at most may be standard input.
-    pub fn read<'a>(
-        &'a self,
-        others: impl IntoIterator<Item = &'a Path>,
-        keeps_owners: bool,
-    ) -> Result<Criteria> {
+    pub fn request<'a>(&'a self, others: impl IntoIterator<Item = &'a Path>) -> Result<EvidenceRequest> {
         input::only_one_stdin(others.into_iter().chain(self.live.paths().map(PathBuf::as_path)))?;
-        Ok(Criteria {
+        Ok(EvidenceRequest {
             before: self.deregistered_before.or(self.before_index.map(Before::Index)),
-            live: self.live.read()?,
+            inventories: self.live.request(),
             history: self.history.clone(),
             points: self.clock.clone(),
             estimates: self.estimate_age,
             min_observations: self.min_observations,
-            keeps_owners,
         })
     }
 }
@@ -111,29 +113,21 @@ pub(super) struct Selectors {
 }
 
 impl Selectors {
-    /// `lists` says whether the report names each instance.
-    pub fn into_request(self, snapshot: &Path, model_choice: ModelChoice, lists: bool) -> Result<Request> {
-        if self.kv_prefix.iter().any(|prefix| prefix.is_empty()) {
-            return Err(Error::invalid("--kv-prefix is empty, which would remove every key")
-                .hint("If you mean that, pipe `snaptool decode --type kv` to --records -."));
-        }
-        let mut request = Request {
-            criteria: self
-                .evidence
-                .read(self.records.iter().map(PathBuf::as_path).chain([snapshot]), lists)?,
+    pub fn into_request(self, snapshot: &Path, model: ModelRequest) -> Result<PruneRequest> {
+        let evidence = self.evidence.request(self.records.iter().map(PathBuf::as_path).chain([snapshot]))?;
+        let mut names = Names {
             nodes: input::names(self.node),
             instances: input::names(self.instance),
             checks: input::names(self.check),
             services: self.service,
             session_names: self.session_name,
             kv_prefixes: input::names(self.kv_prefix),
-            allows_outage: self.allow_outage,
-            model_choice,
-            ..Request::default()
+            ..Names::default()
         };
+        names.refuse_empty_prefix()?;
         for path in &self.records {
-            request.add_records(&format!("--records {}", path.display()), input::open_text(path)?)?;
+            names.add_records(path, input::open_text(path)?)?;
         }
-        Ok(request)
+        Ok(PruneRequest { evidence, names, allows_outage: self.allow_outage, model })
     }
 }

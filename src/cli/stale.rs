@@ -6,9 +6,12 @@ use super::{
     selectors::Selectors,
 };
 use crate::{
-    analysis::stale::nomad,
-    edit::prune::stale,
+    analysis::{
+        judge::facts::Listing,
+        stale::{nomad, stale},
+    },
     error::{Error, Result},
+    hint::SelectionHint,
     scan::{framing::Product, pass::Pass},
     units::counted,
 };
@@ -44,24 +47,28 @@ pub(super) struct Args {
 impl Args {
     pub fn run(self) -> Result<Status> {
         let lists = self.instances || self.format.format == Format::Json;
-        let mut request = self.selectors.into_request(&self.file.path, self.model_choice.read()?, lists)?;
+        let listing = if lists { Listing::EachInstance } else { Listing::Totals };
+        let mut request = self.selectors.into_request(&self.file.path, self.model_choice.request()?)?;
         let source = self.file.open_with_log()?;
         let pass = Pass::open(&source)?;
+        // Dropping the source clears its progress bar.
         let (dead, is_partial) = if pass.product == Product::Nomad {
             if !request.is_empty() {
-                return Err(Error::invalid("this is a Nomad snapshot, which is its own evidence")
-                    .hint("Leave out the flags that say what is dead."));
+                let error = Error::invalid("this is a Nomad snapshot, which is its own evidence");
+                return Err(error.suggest(SelectionHint::LeaveOutEvidence));
             }
             let report = nomad::stale(&source, pass)?;
             drop(source);
-            self.format.print(&report).map(|()| (report.dead, report.partial))?
+            self.format.print(&report)?;
+            (report.dead, report.partial)
         } else {
             if request.is_empty() {
-                request.criteria = request.criteria.or_usual();
+                request.evidence = request.evidence.or_one_day();
             }
-            let report = stale(&source, pass.of_consul(&source)?, &request)?;
+            let report = stale(&source, pass.of_consul(&source)?, &request, listing)?;
             drop(source);
-            self.format.print(&report).map(|()| (report.counts.dead, report.partial))?
+            self.format.print(&report)?;
+            (report.counts.dead, report.partial)
         };
         let exceeded = self.fail_above.filter(|&most| dead > most);
         if let Some(most) = exceeded {

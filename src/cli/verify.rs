@@ -45,7 +45,7 @@ impl Args {
             match self.reading.open(path).and_then(|source| verify(&source, self.target.target)) {
                 Ok(verification) => {
                     status = status.max(Status::no_if(!verification.ok));
-                    Checked::Read(verification)
+                    Checked::from(verification)
                 }
                 Err(error) => {
                     status = status.max(console::complain(&error));

@@ -10,6 +10,7 @@ use super::{
 use crate::{
     error::Result,
     finding::{Code, Finding},
+    fix::Mend,
     scan::{
         batch::{Batch, Record},
         pass::{Pass, Scanned},
@@ -25,6 +26,7 @@ pub(crate) struct Entry<'a> {
     /// The total length of its string values.
     pub payload: u64,
     pub flaw: Option<Box<Flaw>>,
+    has_view: bool,
 }
 
 /// How much of each record is looked at for flaws.
@@ -56,6 +58,7 @@ impl<'a> Entry<'a> {
             record,
             row: row.unwrap_or(Row::Other),
             payload: cursor.payload(),
+            has_view: row.is_ok(),
             flaw: flaw.or(row.err().map(Into::into)),
         }
     }
@@ -70,7 +73,7 @@ impl<'a> Entry<'a> {
         let place = if field.is_empty() { String::new() } else { format!(", field {field}") };
         let offset = self.record.offset() + 1 + error.at as u64;
         let message = format!("{} record{place}: {} at offset {offset}", self.record_type(), error.problem);
-        Some(Finding::new(Code::FieldInvalid, self.record.location(), message))
+        Some(Finding::new(Code::FieldInvalid, self.record.location(), message).fixed_by(Mend::ConvertFields))
     }
 }
 
@@ -95,26 +98,21 @@ pub(crate) fn walk_batches(
     })
 }
 
-/// Shows each record to `visit`.
-pub(crate) fn walk(
-    pass: Pass,
-    field_check: FieldCheck,
-    mut visit: impl FnMut(&Entry<'_>) + Send,
-) -> Result<Scanned> {
-    walk_batches(pass, field_check, |entries| entries.iter().for_each(&mut visit))
-}
-
 /// How many flawed records a reader lists among the faults. `verify` lists more.
 pub(crate) const MAX_FLAWS: usize = 5;
+
+/// Adds to `flaws` the records that their view could not read, up to [`MAX_FLAWS`].
+pub(crate) fn note_unreadable(entries: &[Entry<'_>], flaws: &mut Vec<Finding>) {
+    let room = MAX_FLAWS.saturating_sub(flaws.len());
+    flaws.extend(entries.iter().filter(|entry| !entry.has_view).filter_map(Entry::flaw_finding).take(room));
+}
 
 /// Shows each record to `visit`, and counts one that its view can't read as damage.
 pub(crate) fn walk_views(pass: Pass, mut visit: impl FnMut(&Entry<'_>) + Send) -> Result<Scanned> {
     let mut flaws = Vec::new();
-    let mut scanned = walk(pass, FieldCheck::Viewed, |entry| {
-        if flaws.len() < MAX_FLAWS {
-            flaws.extend(entry.flaw_finding());
-        }
-        visit(entry);
+    let mut scanned = walk_batches(pass, FieldCheck::Viewed, |entries| {
+        note_unreadable(entries, &mut flaws);
+        entries.iter().for_each(&mut visit);
     })?;
     scanned.integrity.faults.extend(flaws);
     Ok(scanned)

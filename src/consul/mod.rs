@@ -22,4 +22,5 @@ pub(crate) mod identity;
 
 pub(crate) mod state;
 
+pub(crate) mod ops;
 pub(crate) mod rules;

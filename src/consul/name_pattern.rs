@@ -19,7 +19,14 @@ fn placeholder(word: &[u8], is_whole_segment: bool) -> Option<&'static str> {
     (word.len() >= 20 && changes >= 4).then_some("<id>")
 }
 
-/// Appends `name` with each UUID, hash, long number and random ID replaced by a placeholder.
+/// `name` with each UUID, hash, long number and random ID replaced by a placeholder.
+pub(crate) fn pattern(name: &[u8]) -> Vec<u8> {
+    let mut pattern = Vec::new();
+    push_pattern(&mut pattern, name);
+    pattern
+}
+
+/// Appends the [`pattern`] of a name.
 pub(crate) fn push_pattern(out: &mut Vec<u8>, name: &[u8]) {
     let mut at = 0;
     while let Some(&first) = name.get(at) {

@@ -7,7 +7,7 @@ use std::{
     ops::{Index, IndexMut},
 };
 
-use foldhash::fast::RandomState;
+use foldhash::quality::RandomState;
 use hashbrown::HashTable;
 
 use super::names::{self, Scope};
@@ -56,30 +56,43 @@ impl<T> Hash for Id<T> {
 }
 
 struct Slot<K, T> {
+    /// Of `within` and the name. As bytes, it needs no padding.
+    hash: [u8; 8],
     within: K,
-    name_end: usize,
     row: T,
 }
 
 /// Rows keyed by a name within some `K`, such as a service ID within a node. Names are compared as
 /// Consul compares them, without regard to case, and keep the spelling that came first.
 pub(crate) struct Table<K, T> {
-    /// A slot's index, and enough of its hash to grow the table.
-    index: HashTable<(u32, u32)>,
+    /// Places in `slots`.
+    index: HashTable<u32>,
     slots: Vec<Slot<K, T>>,
+    keeps_names: bool,
     names: Vec<u8>,
+    name_ends: Vec<usize>,
     hasher: RandomState,
 }
 
 impl<K, T> Default for Table<K, T> {
     fn default() -> Self {
-        Self { index: HashTable::new(), slots: Vec::new(), names: Vec::new(), hasher: RandomState::default() }
+        Self::new(true)
     }
 }
 
-/// The hash table reads both ends of a hash.
-fn spread(hash: u32) -> u64 {
-    u64::from(hash) << 32 | u64::from(hash)
+impl<K, T> Table<K, T> {
+    /// A table that keeps no names tells its rows apart by a 64-bit hash, and gives each the empty
+    /// name. Long names are most of a table's memory.
+    pub fn new(keeps_names: bool) -> Self {
+        Self {
+            index: HashTable::new(),
+            slots: Vec::new(),
+            keeps_names,
+            names: Vec::new(),
+            name_ends: Vec::new(),
+            hasher: RandomState::default(),
+        }
+    }
 }
 
 /// Hashes a name within `within` alike for all its spellings.
@@ -88,17 +101,20 @@ pub(crate) fn hash_name(hasher: &impl BuildHasher, within: impl Hash, name: &[u8
 }
 
 impl<K: Copy + Eq + Hash, T> Table<K, T> {
-    fn find_hashed(&self, hash: u32, within: K, name: &[u8]) -> Option<Id<T>> {
-        let is_it = |id: Id<T>| {
-            self.within(id) == within && (self.name(id) == name || names::same_name(self.name(id), name))
+    fn find_hashed(&self, hash: u64, within: K, name: &[u8]) -> Option<Id<T>> {
+        let is_wanted = |&place: &u32| {
+            let slot = &self.slots[place as usize];
+            if slot.hash != hash.to_le_bytes() || slot.within != within {
+                return false;
+            }
+            let kept = self.name(Id::new(place as usize));
+            !self.keeps_names || kept == name || names::same_name(kept, name)
         };
-        let found =
-            self.index.find(spread(hash), |&(index, own)| own == hash && is_it(Id::new(index as usize)));
-        found.map(|&(index, _)| Id::new(index as usize))
+        self.index.find(hash, is_wanted).map(|&place| Id::new(place as usize))
     }
 
     pub fn find(&self, within: K, name: &[u8]) -> Option<Id<T>> {
-        self.find_hashed(hash_name(&self.hasher, within, name) as u32, within, name)
+        self.find_hashed(hash_name(&self.hasher, within, name), within, name)
     }
 
     /// Finds a row, or adds an empty one.
@@ -106,19 +122,25 @@ impl<K: Copy + Eq + Hash, T> Table<K, T> {
     where
         T: Default,
     {
-        let hash = hash_name(&self.hasher, within, name) as u32;
-        self.find_hashed(hash, within, name).unwrap_or_else(|| {
-            let id = Id::new(self.slots.len());
+        let hash = hash_name(&self.hasher, within, name);
+        if let Some(id) = self.find_hashed(hash, within, name) {
+            return id;
+        }
+        let place = self.slots.len();
+        self.slots.push(Slot { hash: hash.to_le_bytes(), within, row: T::default() });
+        if self.keeps_names {
             self.names.extend_from_slice(name);
-            self.slots.push(Slot { within, name_end: self.names.len(), row: T::default() });
-            self.index.insert_unique(spread(hash), (id.index() as u32, hash), |&(_, hash)| spread(hash));
-            id
-        })
+            self.name_ends.push(self.names.len());
+        }
+        let slots = &self.slots;
+        self.index.insert_unique(hash, place as u32, |&place| u64::from_le_bytes(slots[place as usize].hash));
+        Id::new(place)
     }
 
     pub fn name(&self, id: Id<T>) -> &[u8] {
-        let start = id.index().checked_sub(1).map_or(0, |before| self.slots[before].name_end);
-        &self.names[start..self.slots[id.index()].name_end]
+        let Some(&end) = self.name_ends.get(id.index()) else { return &[] };
+        let start = id.index().checked_sub(1).map_or(0, |before| self.name_ends[before]);
+        &self.names[start..end]
     }
 
     pub fn within(&self, id: Id<T>) -> K {
@@ -131,6 +153,10 @@ impl<K: Copy + Eq + Hash, T> Table<K, T> {
 
     pub fn iter(&self) -> impl Iterator<Item = (Id<T>, &T)> {
         self.slots.iter().enumerate().map(|(index, slot)| (Id::new(index), &slot.row))
+    }
+
+    pub fn rows_mut(&mut self) -> impl Iterator<Item = &mut T> {
+        self.slots.iter_mut().map(|slot| &mut slot.row)
     }
 
     /// A value for each row that the table has now.
@@ -172,6 +198,11 @@ impl<T, V> Column<T, V> {
         &mut self.0[id.index()]
     }
 
+    /// `None` for a row that the column has not reached.
+    pub fn get(&self, id: Id<T>) -> Option<&V> {
+        self.0.get(id.index())
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = (Id<T>, &V)> {
         self.0.iter().enumerate().map(|(index, value)| (Id::new(index), value))
     }
@@ -198,6 +229,11 @@ pub(crate) struct ScopeId(Option<Id<[Vec<u8>; 3]>>);
 #[derive(Default)]
 pub(crate) struct Scopes(Table<(), [Vec<u8>; 3]>);
 
+/// The same for all spellings of a scope, and different for any other.
+fn scope_key(scope: Scope<'_>) -> String {
+    [scope.partition, scope.peer, scope.namespace].map(|part| hex::encode(names::folded(part))).join("/")
+}
+
 impl Scopes {
     #[inline]
     pub fn id(&mut self, scope: Scope<'_>) -> ScopeId {
@@ -205,14 +241,22 @@ impl Scopes {
         if parts.iter().all(|part| part.is_empty()) {
             return ScopeId(None);
         }
-        let id = self.0.entry((), parts.map(|part| hex::encode(names::folded(part))).join("/").as_bytes());
+        let id = self.0.entry((), scope_key(scope).as_bytes());
         self.0[id] = parts.map(<[u8]>::to_vec);
         ScopeId(Some(id))
     }
 
-    /// The same scope's number in another file's table.
+    /// `None` if no row has that scope.
     pub fn find(&self, scope: Scope<'_>) -> Option<ScopeId> {
-        self.all().find(|&id| self.get(id) == scope)
+        if scope == Scope::default() {
+            return Some(ScopeId(None));
+        }
+        self.0.find((), scope_key(scope).as_bytes()).map(|id| ScopeId(Some(id)))
+    }
+
+    /// Whether any row lies in a namespace, a partition or a peer.
+    pub fn has_others(&self) -> bool {
+        self.0.len() > 0
     }
 
     pub fn all(&self) -> impl Iterator<Item = ScopeId> {

@@ -9,23 +9,28 @@ use std::{
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
-use super::{output::Destination, rewrite};
+use super::{
+    output::Destination,
+    rewrite::{self, Standard},
+};
 use crate::{
-    analysis::verify::Verifier,
+    analysis::notes::{FileNote, file_notes},
     archive::{
         directory,
         integrity::{Checksum, Container},
         members::Members,
         meta::Meta,
-        source::Source,
+        source::{Source, SourceNote},
         writer::ArchiveWriter,
     },
     consul::{
-        entry::{FieldCheck, walk},
+        rules::RestoreRules,
+        state::{State, origin::Origin},
         versions::Release,
     },
     error::{Error, Result},
     finding::{Code, Finding},
+    hint::{EditHint, OutputHint},
     interrupt,
     scan::{
         framing::Product,
@@ -33,29 +38,38 @@ use crate::{
         pipeline::Unmapped,
     },
     text::Text,
-    units::shell_path,
 };
+
+const NEVER_DAMAGED: &str = "A damaged snapshot is never converted.";
 
 const ZSTD_LEVEL: i32 = 6;
 /// A skippable frame, which every zstd reader passes over. It comes last, so that the file starts
 /// with zstd's usual magic, and names the version of this format.
 const ZSTD_TRAILER: &[u8] = b"\x50\x2a\x4d\x18\x0e\0\0\0snaptool-zst 1";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Form {
-    /// What `consul snapshot restore` takes
-    #[value(aliases = ["snap", "gzip"])]
+    /// A gzipped tar, which is what a server restores.
     Archive,
-    /// ID/meta.json and ID/state.bin, as a server keeps them in raft/snapshots
-    #[value(aliases = ["dir", "raft"])]
+    /// `ID/meta.json` and `ID/state.bin`, as a server keeps them.
     Directory,
-    /// A bare state.bin
-    #[value(aliases = ["bare", "bin"])]
     State,
-    /// The archive with zstd for gzip: smaller, and only for storage
-    #[value(alias = "zst")]
     Zstd,
+}
+
+pub(crate) enum ConvertWarning {
+    File(FileNote),
+    /// The state has this error for the target. Only a form that no server loads is written then.
+    WouldNotRestore {
+        target: Release,
+        error: Finding,
+        file: PathBuf,
+    },
+    LaterWritesInLog,
+    /// A bare state of Vault's has no sealed checksum.
+    LosesSeal,
+    NamesNoServers,
 }
 
 #[derive(Serialize)]
@@ -66,7 +80,8 @@ pub(crate) struct Converted {
     pub from: Container,
     pub to: Form,
     pub state_bytes: u64,
-    pub warnings: Vec<String>,
+    #[serde(skip)]
+    pub warnings: Vec<ConvertWarning>,
 }
 
 /// The first pass: what there is to write, and whether it may be.
@@ -75,84 +90,75 @@ pub(crate) struct Conversion<'a> {
     scanned: Scanned,
     meta: Meta,
     to: Form,
-    warnings: Vec<String>,
+    warnings: Vec<ConvertWarning>,
+}
+
+/// Reads the whole input, and returns what it says of its origin and the errors in its records.
+fn examine(source: &Source, target: Option<Release>) -> Result<(Scanned, Origin, Vec<Finding>)> {
+    let pass = Pass::open(source)?;
+    if pass.product != Product::Consul {
+        let scanned = pass.run(&Unmapped, |_, ()| Ok(()))?;
+        scanned.require_intact().map_err(|error| error.hint(NEVER_DAMAGED))?;
+        return Ok((scanned, Origin::default(), Vec::new()));
+    }
+    let mut rules = RestoreRules::for_target(target);
+    let (state, scanned) = State::read(pass, &mut rules)?;
+    if let Err(error) = scanned.require_intact() {
+        return Err(error.hint(NEVER_DAMAGED).suggest(EditHint::Diagnose(source.named.clone())));
+    }
+    let errors = rules.finish(&state, state.origin.target(target).release).errors().cloned().collect();
+    Ok((scanned, state.origin, errors))
+}
+
+fn output_meta(scanned: &Scanned, last_index: u64, to: Form) -> Result<Meta> {
+    let refuse = |why: &str| Error::invalid(format!("nothing was written: {why}"));
+    match (&scanned.meta, scanned.product) {
+        (_, Product::Vault) if to != Form::State && scanned.claims.sealed.is_none() => {
+            Err(refuse("the input has no SHA256SUMS.sealed, and Vault crashes on an archive without it")
+                .hint("Convert the archive that Vault saved."))
+        }
+        (None, Product::Nomad) if to != Form::State => {
+            Err(refuse("Nomad's state does not hold its raft index")
+                .hint("Put the snapshot's meta.json beside state.bin."))
+        }
+        (Some(meta), _) if meta.index >= last_index => Ok(meta.clone()),
+        (Some(meta), _) => Ok(meta.moved_to(last_index, meta.time())),
+        (None, _) => Ok(Meta::default().moved_to(last_index, None)),
+    }
 }
 
 impl<'a> Conversion<'a> {
     /// `source` must be rereadable.
     pub fn new(source: &'a Source, to: Form, target: Option<Release>) -> Result<Self> {
-        let (pass, mut verifier) = (Pass::open(source)?, Verifier::default());
-        let scanned = match pass.product {
-            Product::Consul => walk(pass, FieldCheck::Every, |entry| verifier.visit(entry))?,
-            Product::Nomad | Product::Vault => pass.run(&Unmapped, |_, ()| Ok(()))?,
-        };
-        let (is_consul, file) = (scanned.product == Product::Consul, shell_path(&source.named));
-        let advice = if is_consul {
-            format!(" `snaptool doctor {file}` says what can be done.")
-        } else {
-            String::new()
-        };
-        scanned
-            .require_intact()
-            .map_err(|error| error.hint(format!("A damaged snapshot is never converted.{advice}")))?;
-
-        let mut warnings: Vec<String> = source
-            .notes
-            .iter()
-            .cloned()
-            .chain(verifier.origin.warnings(&scanned).map(|finding| finding.message))
-            .collect();
-        let (last_index, target) =
-            (verifier.origin.last_index(&scanned), verifier.origin.target(target).release);
-        let faults: Vec<Finding> =
-            verifier.conclude(target).0.into_iter().filter(Finding::is_error).collect();
-        match (faults.first(), to) {
-            (None, _) => {}
-            (Some(_), Form::Archive | Form::Directory) => return Err(rewrite::unrestorable(&faults, target)),
-            (Some(fault), _) => warnings
-                .push(format!("The state would not restore on Consul {target}: {}.{advice}", fault.message)),
+        let (scanned, origin, errors) = examine(source, target)?;
+        let target = origin.target(target).release;
+        let mut warnings: Vec<ConvertWarning> =
+            file_notes(source, &origin, &scanned).into_iter().map(ConvertWarning::File).collect();
+        if let Some(error) = errors.first() {
+            if matches!(to, Form::Archive | Form::Directory) {
+                return Err(Standard::Consul(target).refusal(&errors));
+            }
+            warnings.push(ConvertWarning::WouldNotRestore {
+                target,
+                error: error.clone(),
+                file: source.named.clone(),
+            });
         }
-        let refuse =
-            |why: &str, hint: &str| Err(Error::invalid(format!("nothing was written: {why}")).hint(hint));
-        let meta = match (&scanned.meta, scanned.product) {
-            (_, Product::Vault) if to != Form::State && scanned.claims.sealed.is_none() => {
-                return refuse(
-                    "the input has no SHA256SUMS.sealed, and Vault crashes on an archive without it",
-                    "Convert the archive that Vault saved.",
-                );
-            }
-            (None, Product::Nomad) if to != Form::State => {
-                return refuse(
-                    "Nomad's state does not hold its raft index",
-                    "Put the snapshot's meta.json beside state.bin.",
-                );
-            }
-            (Some(meta), _) if meta.index >= last_index => meta.clone(),
-            (meta, _) => {
-                meta.clone().unwrap_or_default().moved_to(last_index, meta.as_ref().and_then(Meta::time))
-            }
-        };
-        let notes = [
-            (
-                scanned.integrity.container == Container::Directory
-                    && source.siblings.is_empty()
-                    && source.notes.is_empty(),
-                "Later writes are only in the server's raft log, and are not in this snapshot.",
-            ),
-            (
-                scanned.integrity.checksum == Checksum::None,
-                "The input has no checksum, so nothing shows that it is as the server wrote it.",
-            ),
-            (
-                to == Form::State && scanned.product == Product::Vault,
-                "A bare state has no sealed checksum, so it can't be made an archive again.",
-            ),
-            (
-                to == Form::Directory && meta.servers().is_empty(),
-                "The input names no servers. A server loads this directory, but elects a leader only with a peers.json.",
-            ),
-        ];
-        warnings.extend(notes.into_iter().filter(|(applies, _)| *applies).map(|(_, note)| note.into()));
+        let meta = output_meta(&scanned, origin.last_index(&scanned), to)?;
+        let is_counted =
+            source.source_notes.iter().any(|note| matches!(note, SourceNote::LaterEntries { .. }));
+        if scanned.integrity.container == Container::Directory && !is_counted {
+            warnings.push(ConvertWarning::LaterWritesInLog);
+        }
+        if scanned.integrity.checksum == Checksum::None {
+            warnings.push(ConvertWarning::File(FileNote::NoChecksum));
+        }
+        if to == Form::State && scanned.product == Product::Vault {
+            warnings.push(ConvertWarning::LosesSeal);
+        }
+        if to == Form::Directory && meta.servers().is_empty() {
+            warnings.push(ConvertWarning::NamesNoServers);
+        }
         Ok(Self { source, scanned, meta, to, warnings })
     }
 
@@ -196,54 +202,90 @@ impl<'a> Conversion<'a> {
         }
     }
 
+    fn write_zstd(&self, file: &File, failed: impl Fn(io::Error) -> Error + Sync) -> Result<()> {
+        let members = self.members().map_err(&failed)?;
+        let mut encoder = zstd::Encoder::new(file, ZSTD_LEVEL).map_err(&failed)?;
+        encoder.include_checksum(true).map_err(&failed)?;
+        encoder.write_all(&members.head().map_err(&failed)?).map_err(&failed)?;
+        let mut sha256 = Sha256::new();
+        let write = |bytes: &[u8]| {
+            sha256.update(bytes);
+            encoder.write_all(bytes)
+        };
+        self.copy(write, &failed)?;
+        encoder.write_all(&members.tail(sha256.finalize().into()).map_err(&failed)?).map_err(&failed)?;
+        encoder.finish().and_then(|mut file| file.write_all(ZSTD_TRAILER)).map_err(&failed)
+    }
+
     pub fn into_file(self, destination: &Destination) -> Result<Converted> {
         let (draft, failed) = (destination.draft()?, destination.failed());
-        let (mut file, members) = (draft.file(), self.members().map_err(&failed)?);
+        let mut file = draft.file();
         match self.to {
             Form::Archive => {
                 let mut writer = ArchiveWriter::new(destination.folder()).map_err(&failed)?;
                 self.copy(|bytes| writer.write(bytes), &failed)?;
-                writer.finish_with(&members, file).map_err(&failed)?;
+                writer.finish_with(&self.members().map_err(&failed)?, file).map_err(&failed)?;
             }
-            Form::Zstd => {
-                let (mut encoder, mut sha256) =
-                    (zstd::Encoder::new(file, ZSTD_LEVEL).map_err(&failed)?, Sha256::new());
-                encoder
-                    .include_checksum(true)
-                    .and_then(|()| encoder.write_all(&members.head()?))
-                    .map_err(&failed)?;
-                self.copy(|bytes| encoder.write_all(bytes).map(|()| sha256.update(bytes)), &failed)?;
-                members
-                    .tail(sha256.finalize().into())
-                    .and_then(|tail| encoder.write_all(&tail))
-                    .and_then(|()| encoder.finish()?.write_all(ZSTD_TRAILER))
-                    .map_err(&failed)?;
-            }
+            Form::Zstd => self.write_zstd(file, &failed)?,
             Form::State | Form::Directory => self.copy(|bytes| file.write_all(bytes), &failed)?,
         }
         self.check(draft.path())?;
-        draft.commit().map(|()| self.report(&destination.path))
+        draft.commit()?;
+        Ok(self.report(&destination.path))
+    }
+
+    /// The ID comes from the snapshot, and must not lead out of the folder that it names.
+    fn meta_with_plain_id(&self) -> Meta {
+        let id = &self.meta.id;
+        if !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-') {
+            return self.meta.clone();
+        }
+        self.meta.moved_to(self.meta.index, self.meta.time())
+    }
+
+    fn require_replaceable(&self, folder: &Path, force: bool) -> Result<()> {
+        if folder.symlink_metadata().is_err() {
+            return Ok(());
+        }
+        // This refuses the input.
+        Destination::new(folder.join("state.bin"), true, &[self.source])?;
+        if !force || !directory::holds_state(folder) {
+            return Err(Error::invalid(format!("{} exists already", folder.display()))
+                .suggest(OutputHint::ReplaceDirectory));
+        }
+        Ok(())
+    }
+
+    fn fill_directory(
+        &self,
+        draft: &Path,
+        meta: &Meta,
+        failed: impl Fn(io::Error) -> Error + Sync,
+    ) -> Result<()> {
+        let Scanned { claims, state_bytes, crc, .. } = &self.scanned;
+        let state = match Members::sealed(claims, *state_bytes) {
+            Some(members) => members.unpack(draft),
+            None => directory::write_meta(draft, &meta.for_directory(*state_bytes, *crc)),
+        };
+        let mut file = state.and_then(File::create_new).map_err(&failed)?;
+        self.copy(|bytes| file.write_all(bytes), &failed)?;
+        for path in directory::list(draft)? {
+            #[cfg(unix)]
+            fs::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o600))
+                .map_err(&failed)?;
+            File::open(path).and_then(|file| file.sync_all()).map_err(&failed)?;
+        }
+        Ok(())
     }
 
     /// Makes the snapshot's directory in `parent`, which is made too if it is missing.
     pub fn into_directory(self, parent: &Path, force: bool) -> Result<Converted> {
-        // The ID comes from the snapshot, and must not lead out of the folder.
-        let is_plain = !self.meta.id.is_empty()
-            && self.meta.id.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
-        let meta =
-            if is_plain { self.meta.clone() } else { self.meta.moved_to(self.meta.index, self.meta.time()) };
+        let meta = self.meta_with_plain_id();
         let (parent, folder): (&Path, PathBuf) = match parent.parent() {
             Some(above) if parent.ends_with(&meta.id) => (above, parent.into()),
             _ => (parent, parent.join(&meta.id)),
         };
-        if folder.symlink_metadata().is_ok() {
-            // This refuses the input, and anything that exists unless it is to be replaced.
-            Destination::new(folder.join("state.bin"), true, &[self.source])?;
-            if !force || !directory::holds_state(&folder) {
-                return Err(Error::invalid(format!("{} exists already", folder.display()))
-                    .hint("Name another folder with -o. --force replaces a snapshot directory."));
-            }
-        }
+        self.require_replaceable(&folder, force)?;
         let failed = |error: io::Error| {
             Error::on("write", &folder)(error)
                 .hint("Nothing was written. Check the folder's room and permissions.")
@@ -252,21 +294,7 @@ impl<'a> Conversion<'a> {
         fs::create_dir_all(parent).map_err(failed)?;
         // A server ignores a directory with this ending.
         let (draft, _guard) = interrupt::private_folder(parent, ".snaptool-", ".tmp").map_err(failed)?;
-        let state = match Members::sealed(&self.scanned.claims, self.scanned.state_bytes) {
-            Some(members) => members.unpack(draft.path()),
-            None => directory::write_meta(
-                draft.path(),
-                &meta.for_directory(self.scanned.state_bytes, self.scanned.crc),
-            ),
-        };
-        let mut file = state.and_then(File::create_new).map_err(failed)?;
-        self.copy(|bytes| file.write_all(bytes), failed)?;
-        for path in directory::list(draft.path())? {
-            #[cfg(unix)]
-            fs::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o600))
-                .map_err(failed)?;
-            File::open(path).and_then(|file| file.sync_all()).map_err(failed)?;
-        }
+        self.fill_directory(draft.path(), &meta, failed)?;
         self.check(draft.path())?;
         if folder.exists() {
             fs::remove_dir_all(&folder).map_err(failed)?;

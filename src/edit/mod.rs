@@ -1,9 +1,14 @@
-//! Plans for changing a snapshot, and the one rewrite that carries a plan out.
+//! The commands that write a snapshot, and the one rewrite that they share.
 
-pub(crate) mod convert;
 pub(crate) mod output;
 pub(crate) mod plan;
-pub(crate) mod prune;
-pub(crate) mod redact;
-pub(crate) mod repair;
+
 pub(crate) mod rewrite;
+
+#[cfg(feature = "cli")]
+pub(crate) mod convert;
+pub(crate) mod prune;
+#[cfg(feature = "cli")]
+pub(crate) mod redact;
+#[cfg(feature = "cli")]
+pub(crate) mod repair;

@@ -12,6 +12,7 @@ use tempfile::NamedTempFile;
 use crate::{
     archive::source::Source,
     error::{Error, Result},
+    hint::OutputHint,
     interrupt::{self, Guard},
     text::Text,
 };
@@ -20,6 +21,7 @@ use crate::{
 pub(crate) struct Destination {
     pub path: PathBuf,
     force: bool,
+    cleans_up_on_signal: bool,
 }
 
 /// A temporary file beside its destination, readable by its owner alone.
@@ -27,7 +29,7 @@ pub(crate) struct Draft<'a> {
     destination: &'a Destination,
     // Dropped in this order, so that the file is never there unguarded.
     file: NamedTempFile,
-    _guard: Guard,
+    _guard: Option<Guard>,
 }
 
 /// `<stem>.<ending>` in the current folder, for an input that the user named so.
@@ -45,37 +47,42 @@ pub(crate) fn default_path(input: &Path, ending: &str) -> PathBuf {
     name.into()
 }
 
+fn is_input(path: &Path, inputs: &[&Source]) -> bool {
+    let Ok(output) = Handle::from_path(path) else { return false };
+    let files = inputs.iter().flat_map(|input| input.files()).map(Handle::from_path);
+    files.chain([Handle::stdin()]).flatten().any(|file| file == output)
+}
+
 impl Destination {
     /// Checks, before any long work, that the path may be written and is no part of an input.
     pub fn new(path: PathBuf, force: bool, inputs: &[&Source]) -> Result<Self> {
         let refuse =
-            |why: &str, hint: &str| Err(Error::invalid(format!("{} {why}", path.display())).hint(hint));
-        let another = "Name another file with -o.";
+            |why: &str, hint: OutputHint| Error::invalid(format!("{} {why}", path.display())).suggest(hint);
         if path == Path::new("-") {
-            return refuse(
+            return Err(refuse(
                 "can't be the output: it is checked before it is handed over",
-                "Name a file with -o.",
-            );
+                OutputHint::NameFile,
+            ));
         }
         if fs::metadata(&path).is_ok_and(|metadata| !metadata.is_file()) {
-            return refuse("is not a regular file", another);
+            return Err(refuse("is not a regular file", OutputHint::NameAnotherFile));
         }
-        if let Ok(output) = Handle::from_path(&path) {
-            let parts =
-                inputs.iter().flat_map(|input| input.files()).map(Handle::from_path).chain([Handle::stdin()]);
-            if parts.flatten().any(|part| part == output) {
-                return refuse("is the input, which snaptool never changes", another);
-            }
+        if is_input(&path, inputs) {
+            return Err(refuse("is the input, which snaptool never changes", OutputHint::NameAnotherFile));
         }
         if !force && path.symlink_metadata().is_ok() {
-            return refuse("exists already", "Name another file with -o, or add --force to replace it.");
+            return Err(refuse("exists already", OutputHint::ReplaceFile));
         }
-        let destination = Self { path: path.clone(), force };
-        if destination.folder().is_dir() {
-            Ok(destination)
-        } else {
-            refuse("is in a folder that does not exist", another)
+        let destination = Self { path: path.clone(), force, cleans_up_on_signal: true };
+        if !destination.folder().is_dir() {
+            return Err(refuse("is in a folder that does not exist", OutputHint::NameAnotherFile));
         }
+        Ok(destination)
+    }
+
+    /// For a library, which must leave the process's signals and its list of clean-ups alone.
+    pub fn ignoring_signals(self) -> Self {
+        Self { cleans_up_on_signal: false, ..self }
     }
 
     pub fn folder(&self) -> &Path {
@@ -104,14 +111,18 @@ impl Destination {
     }
 
     pub fn draft(&self) -> Result<Draft<'_>> {
-        let (file, guard) = interrupt::guarded(|| {
-            let file =
-                tempfile::Builder::new().prefix(".snaptool-").suffix(".tmp").tempfile_in(self.folder())?;
+        let create =
+            || tempfile::Builder::new().prefix(".snaptool-").suffix(".tmp").tempfile_in(self.folder());
+        if !self.cleans_up_on_signal {
+            return Ok(Draft { destination: self, file: create().map_err(self.failed())?, _guard: None });
+        }
+        let guarded = interrupt::guarded(|| {
+            let file = create()?;
             let path = file.path().to_owned();
             Ok((file, move || drop(fs::remove_file(path))))
-        })
-        .map_err(self.failed())?;
-        Ok(Draft { destination: self, file, _guard: guard })
+        });
+        let (file, guard) = guarded.map_err(self.failed())?;
+        Ok(Draft { destination: self, file, _guard: Some(guard) })
     }
 }
 
@@ -126,7 +137,7 @@ impl Draft<'_> {
 
     /// Syncs the file and gives it its name.
     pub fn commit(self) -> Result<()> {
-        let Destination { path, force } = self.destination;
+        let Destination { path, force, .. } = self.destination;
         self.file().sync_all().map_err(self.destination.failed())?;
         let renamed = if *force { self.file.persist(path) } else { self.file.persist_noclobber(path) };
         renamed.map_err(|failure| self.destination.failed()(failure.error))?;

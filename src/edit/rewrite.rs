@@ -1,22 +1,31 @@
-//! Carries a plan out in a second pass, and hands over the result only if it will restore.
+//! Carries a patch out in a second pass, and hands over the result only if it will restore.
+//!
+//! A product's operations become a [`Patch`], so this is the same for all products. Only the rules by
+//! which the result is read back differ.
 
 use bumpalo::Bump;
 
 use super::output::Destination;
 use crate::{
-    analysis::verify::Verifier,
-    archive::{meta::Meta, source::Source, writer::ArchiveWriter},
+    analysis::verify::foreign,
+    archive::{members::Members, meta::Meta, source::Source, writer::ArchiveWriter},
     consul::{
-        entry::{Entry, FieldCheck, walk},
-        state::{footprint::Footprint, load::Load},
+        entry::Entry,
+        rules::RestoreRules,
+        state::{
+            Analysis, Parts, State,
+            load::Load,
+            origin::{Target, TargetSource},
+        },
         versions::Release,
     },
     error::{Error, Result},
     finding::Finding,
+    hint::EditHint,
     patch::{Held, Patch},
     scan::{
         batch::{Batch, Record},
-        framing::{LAST_INDEX, encode_header},
+        framing::{LAST_INDEX, Product, encode_header},
         pass::{Pass, Scanned},
         pipeline::Unmapped,
     },
@@ -27,13 +36,26 @@ use crate::{
 /// How many of a refused result's faults the error lists.
 const MAX_FAULTS_SHOWN: usize = 5;
 
-/// A plan, and what it was made from and for.
+/// A patch, and what it was made from and for.
 pub(crate) struct Rewrite<'a> {
     pub source: &'a Source,
     pub first_pass: &'a Scanned,
-    pub plan: &'a Patch,
+    pub patch: &'a Patch,
     pub meta: Meta,
-    pub target: Release,
+    /// For a Consul state. Another product has only one standard.
+    pub standard: Standard,
+}
+
+/// The rules that a result must pass.
+#[derive(Clone, Copy)]
+pub(crate) enum Standard {
+    Consul(Release),
+    /// The same, for a state with namespaces, partitions or peers that the target may not keep apart.
+    ConsulWithScopes(Release),
+    /// The same in flat memory, for a state whose nodes are distinct by construction.
+    ConsulNodeByNode(Release),
+    /// What is known of Nomad's and Vault's records.
+    OtherProduct,
 }
 
 enum Piece<'a> {
@@ -49,45 +71,67 @@ pub(crate) struct Outcome {
     pub warnings: Vec<Finding>,
 }
 
-/// Reads a new state as `verify` and `inspect` would.
-#[derive(Default)]
-struct Examiner {
-    verifier: Verifier,
-    footprint: Footprint,
-}
-
-impl Examiner {
-    fn visit(&mut self, entry: &Entry<'_>) {
-        self.verifier.visit(entry);
-        self.footprint.visit(entry);
-    }
-
-    fn conclude(
-        self,
-        mut findings: Vec<Finding>,
-        target: Release,
-        file_bytes: Option<u64>,
-    ) -> Result<Outcome> {
-        findings.extend(self.verifier.conclude(target).0);
-        let (errors, warnings): (Vec<_>, _) = findings.into_iter().partition(Finding::is_error);
-        if errors.is_empty() {
-            return Ok(Outcome { load: self.footprint.total(), file_bytes, warnings });
+impl Standard {
+    /// For a file that is made from this state.
+    pub fn for_state(state: &State, target: Target) -> Self {
+        if target.source == TargetSource::Given && state.catalog.scopes.has_others() {
+            Self::ConsulWithScopes(target.release)
+        } else {
+            Self::Consul(target.release)
         }
-        Err(unrestorable(&errors, target))
+    }
+
+    /// `None` for another product.
+    fn consul_rules(self) -> Option<(RestoreRules, Release)> {
+        match self {
+            Self::Consul(target) => Some((RestoreRules::new(), target)),
+            Self::ConsulWithScopes(target) => Some((RestoreRules::for_target(Some(target)), target)),
+            Self::ConsulNodeByNode(target) => Some((RestoreRules::new().node_by_node(), target)),
+            Self::OtherProduct => None,
+        }
+    }
+
+    /// Refuses a result that has an error among its findings.
+    fn accept(self, findings: Vec<Finding>, load: Load, file_bytes: Option<u64>) -> Result<Outcome> {
+        let (errors, warnings): (Vec<Finding>, Vec<Finding>) =
+            findings.into_iter().partition(Finding::is_error);
+        if !errors.is_empty() {
+            return Err(self.refusal(&errors));
+        }
+        Ok(Outcome { load, file_bytes, warnings })
+    }
+
+    pub(super) fn refusal(self, errors: &[Finding]) -> Error {
+        let mut message = String::from("nothing was written: the result would not restore");
+        if let Self::Consul(target) | Self::ConsulWithScopes(target) | Self::ConsulNodeByNode(target) = self {
+            message += &format!(" on Consul {target}");
+        }
+        message += &format!(". It has {}:", counted(errors.len() as u64, "fault"));
+        for error in errors.iter().take(MAX_FAULTS_SHOWN) {
+            message += &format!("\n  {}: {}", error.code, error.message);
+        }
+        Error::damaged(message).suggest(EditHint::RepairInput)
+    }
+
+    fn read_back(self, written: &Source) -> Result<Outcome> {
+        let (scanned, findings, load) = match self.consul_rules() {
+            Some((mut rules, target)) => {
+                let (state, scanned) =
+                    State::read(Pass::open_consul(written)?, &mut (&mut rules, footprint()))?;
+                (scanned, rules.finish(&state, target), state.footprint.total())
+            }
+            None => {
+                let (scanned, findings) = foreign::check(Pass::open(written)?)?;
+                let load = Load::sized(scanned.records, scanned.state_bytes);
+                (scanned, findings, load)
+            }
+        };
+        self.accept([scanned.integrity.faults, findings.listed].concat(), load, written.file_bytes())
     }
 }
 
-pub(super) fn unrestorable(errors: &[Finding], target: Release) -> Error {
-    let faults: String = errors
-        .iter()
-        .take(MAX_FAULTS_SHOWN)
-        .map(|fault| format!("\n  {}: {}", fault.code, fault.message))
-        .collect();
-    let message = format!(
-        "nothing was written: the result would not restore on Consul {target}. It has {}:{faults}",
-        counted(errors.len() as u64, "fault")
-    );
-    Error::damaged(message).hint("`snaptool doctor` says how to repair the input. If another version will restore the file, name it with --target.")
+fn footprint() -> Parts {
+    Parts { footprint: true, ..Parts::default() }
 }
 
 /// Reads a file again, and fails if it is not as it was in the `first` pass.
@@ -97,64 +141,85 @@ pub(super) fn reread(
     mut visit: impl FnMut(&Batch) -> Result<()> + Send,
 ) -> Result<()> {
     let second = Pass::open(source)?.without_sha256().run(&Unmapped, |batch, ()| visit(batch))?;
-    match (second.crc, second.records) == (first.crc, first.records) {
-        true => Ok(()),
-        false => Err(Error::invalid(format!("{} changed while it was being read", source.path.display()))
-            .hint("Nothing was written. Work on a copy.")),
+    if (second.crc, second.records) != (first.crc, first.records) {
+        let message = format!("{} changed while it was being read", source.path.display());
+        return Err(Error::invalid(message).hint("Nothing was written. Work on a copy."));
     }
+    Ok(())
 }
 
 impl Rewrite<'_> {
+    fn standard(&self) -> Standard {
+        match self.first_pass.product {
+            Product::Consul => self.standard,
+            Product::Nomad | Product::Vault => Standard::OtherProduct,
+        }
+    }
+
+    /// Only Consul's header has an index.
+    fn header(&self, old: &[u8]) -> Vec<u8> {
+        match self.patch.index {
+            Some(index) if self.first_pass.product == Product::Consul => {
+                set_field(old, &[LAST_INDEX], &index.encoded()).unwrap_or_else(|_| encode_header(index))
+            }
+            _ => old.to_vec(),
+        }
+    }
+
     /// Gives `emit` the new state, piece by piece.
     fn stream(&self, mut emit: impl FnMut(Piece<'_>) -> Result<()> + Send) -> Result<()> {
         let mut held = Held::new();
         reread(self.source, self.first_pass, |batch| {
-            match (batch.header_bytes(), self.plan.index) {
-                (Some(old), Some(index)) => emit(Piece::Header(
-                    &set_field(old, &[LAST_INDEX], &index.encoded()).unwrap_or_else(|_| encode_header(index)),
-                ))?,
-                (Some(old), None) => emit(Piece::Header(old))?,
-                (None, _) => {}
+            if let Some(old) = batch.header_bytes() {
+                emit(Piece::Header(&self.header(old)))?;
             }
-            batch.records().try_for_each(|record| {
-                self.plan.apply(record, &mut held, &mut |record| emit(Piece::Record(record)))
-            })
+            for record in batch.records() {
+                self.patch.apply(record, &mut held, &mut |record| emit(Piece::Record(record)))?;
+            }
+            Ok(())
         })?;
-        self.plan.inserted(self.first_pass.records + 1, &mut |record| emit(Piece::Record(record)))
+        self.patch.inserted(self.first_pass.records + 1, &mut |record| emit(Piece::Record(record)))
     }
 
-    /// Shows `visit` each record of the result, under its ordinal and offset in the input.
-    pub fn preview(&self, mut visit: impl FnMut(&Entry<'_>) + Send) -> Result<()> {
-        let mut arena = Bump::new();
+    /// Fills a Consul state from the result, whose records keep the ordinals and offsets of the input.
+    pub fn preview(&self, analysis: &mut impl Analysis) -> Result<State> {
+        let field_check = analysis.parts().field_check();
+        let (mut state, mut arena) = (State::new(analysis.parts()), Bump::new());
         self.stream(|piece| {
             if let Piece::Record(record) = piece {
-                visit(&Entry::read(record, FieldCheck::Every, &arena));
+                state.add(&[Entry::read(record, field_check, &arena)], analysis);
                 arena.reset();
             }
             Ok(())
-        })
+        })?;
+        state.finish(self.first_pass);
+        Ok(state)
     }
 
-    /// Examines the result without storing any of it.
+    /// Examines the result as [`Self::write`] would, without storing any of it.
     pub fn rehearse(&self) -> Result<Outcome> {
-        self.examine()?.conclude(Vec::new(), self.target, None)
+        let Some((mut rules, target)) = self.standard().consul_rules() else {
+            let mut load = Load::NONE;
+            self.stream(|piece| {
+                load += &match piece {
+                    Piece::Header(bytes) => Load::sized(0, bytes.len() as u64),
+                    Piece::Record(record) => Load::sized(1, record.bytes().len() as u64),
+                };
+                Ok(())
+            })?;
+            return Ok(Outcome { load, file_bytes: None, warnings: Vec::new() });
+        };
+        let state = self.preview(&mut (&mut rules, footprint()))?;
+        self.standard().accept(rules.finish(&state, target).listed, state.footprint.total(), None)
     }
 
-    /// Like [`Self::rehearse`], but whether the result would restore is not asked.
+    /// Like [`Self::rehearse`] for Consul, but whether the result would restore is not asked.
     pub fn weigh(&self) -> Result<Outcome> {
-        Ok(Outcome { load: self.examine()?.footprint.total(), file_bytes: None, warnings: Vec::new() })
-    }
-
-    fn examine(&self) -> Result<Examiner> {
-        let mut examiner = Examiner::default();
-        self.preview(|entry| examiner.visit(entry)).map(|()| examiner)
+        let load = self.preview(&mut footprint())?.footprint.total();
+        Ok(Outcome { load, file_bytes: None, warnings: Vec::new() })
     }
 
     pub fn write(&self, destination: &Destination) -> Result<Outcome> {
-        deliver(self.pack(destination)?, &self.meta, self.target, destination)
-    }
-
-    fn pack(&self, destination: &Destination) -> Result<ArchiveWriter> {
         let mut writer = ArchiveWriter::new(destination.folder()).map_err(destination.failed())?;
         self.stream(|piece| {
             let bytes = match piece {
@@ -163,18 +228,37 @@ impl Rewrite<'_> {
             };
             writer.write(bytes).map_err(destination.failed())
         })?;
-        Ok(writer)
+        // Vault crashes on an archive without this member. Only its seal could make one that fits.
+        let sealed =
+            self.first_pass.claims.sealed.clone().filter(|_| self.first_pass.product == Product::Vault);
+        hand_over(writer, &self.meta, sealed, self.standard(), destination)
     }
 }
 
-/// Finishes an archive, reads it back through `verify`'s rules, and only then gives it its name.
+/// Finishes an archive, reads it back by the standard's rules, and only then gives it its name.
+fn hand_over(
+    writer: ArchiveWriter,
+    meta: &Meta,
+    sealed: Option<Vec<u8>>,
+    standard: Standard,
+    destination: &Destination,
+) -> Result<Outcome> {
+    let draft = destination.draft()?;
+    let members = Members::new(meta, writer.length()).map_err(destination.failed())?.with_sealed(sealed);
+    writer.finish_with(&members, draft.file()).map_err(destination.failed())?;
+    let outcome = standard.read_back(&Source::open(draft.path())?)?;
+    draft.commit()?;
+    Ok(outcome)
+}
+
+/// Hands over a Consul state that was written without a patch.
 pub(crate) fn deliver(
     writer: ArchiveWriter,
     meta: &Meta,
     target: Release,
     destination: &Destination,
 ) -> Result<Outcome> {
-    deliver_checked_by(writer, meta, Verifier::default(), target, destination)
+    hand_over(writer, meta, None, Standard::Consul(target), destination)
 }
 
 /// Like [`deliver`], in flat memory, for a state whose nodes are distinct by construction.
@@ -184,22 +268,49 @@ pub(crate) fn deliver_node_by_node(
     target: Release,
     destination: &Destination,
 ) -> Result<Outcome> {
-    deliver_checked_by(writer, meta, Verifier::node_by_node(), target, destination)
+    hand_over(writer, meta, None, Standard::ConsulNodeByNode(target), destination)
 }
 
-fn deliver_checked_by(
-    writer: ArchiveWriter,
-    meta: &Meta,
-    verifier: Verifier,
-    target: Release,
-    destination: &Destination,
-) -> Result<Outcome> {
-    let draft = destination.draft()?;
-    writer.finish(meta, draft.file()).map_err(destination.failed())?;
-    let written = Source::open(draft.path())?;
-    let mut examiner = Examiner { verifier, footprint: Footprint::default() };
-    let scanned = walk(Pass::open_consul(&written)?, FieldCheck::Every, |entry| examiner.visit(entry))?;
-    let outcome = examiner.conclude(scanned.integrity.faults, target, written.file_bytes())?;
-    draft.commit()?;
-    Ok(outcome)
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use super::*;
+
+    fn records(source: &Source) -> (Vec<Vec<u8>>, Scanned) {
+        let mut records = Vec::new();
+        let list = |batch: &Batch, ()| {
+            records.extend(batch.records().map(|record| record.bytes().to_vec()));
+            Ok(())
+        };
+        let scanned = Pass::open(source).unwrap().run(&Unmapped, list).unwrap();
+        (records, scanned)
+    }
+
+    #[test]
+    fn a_patch_takes_a_record_out_of_a_snapshot_of_nomad_or_vault() {
+        for sample in ["testdata/nomad/nomad-1.11.3.snap", "testdata/vault/vault-1.21.4.snap"] {
+            let source = Source::open(&Path::new(env!("CARGO_MANIFEST_DIR")).join(sample)).unwrap();
+            let source = source.rereadable().unwrap();
+            let (mut expected, first_pass) = records(&source);
+            let mut patch = Patch::default();
+            patch.drop_record(first_pass.records);
+            expected.pop();
+
+            let folder = tempfile::tempdir().unwrap();
+            let destination = Destination::new(folder.path().join("out"), false, &[]).unwrap();
+            let meta = first_pass.meta.clone().unwrap();
+            let rewrite = Rewrite {
+                source: &source,
+                first_pass: &first_pass,
+                patch: &patch,
+                meta,
+                standard: Standard::OtherProduct,
+            };
+            assert_eq!(rewrite.rehearse().unwrap().load, rewrite.write(&destination).unwrap().load);
+            let (written, scanned) = records(&Source::open(&destination.path).unwrap());
+            assert!(written == expected, "{sample}");
+            assert_eq!(scanned.claims.sealed, first_pass.claims.sealed);
+        }
+    }
 }

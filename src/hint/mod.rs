@@ -3,16 +3,25 @@
 //! The command line words a hint with its flags and commands, and the library leaves it out. What
 //! holds for any caller is given to [`Error::hint`](crate::error::Error::hint) as a sentence instead.
 
+mod edit;
 mod input;
 mod live;
 mod lookup;
+mod output;
+mod selection;
 mod server;
 
-pub(crate) use self::{input::InputHint, live::LiveHint, lookup::LookupHint, server::ServerHint};
+pub(crate) use self::{
+    edit::EditHint, input::InputHint, live::LiveHint, lookup::LookupHint, output::OutputHint,
+    selection::SelectionHint, server::ServerHint,
+};
 
 #[derive(Clone, Debug)]
 pub(crate) enum Hint {
     Input(InputHint),
+    Selection(SelectionHint),
+    Output(OutputHint),
+    Edit(EditHint),
     /// Make such a file anew.
     Remake(OwnFile),
     Lookup(LookupHint),

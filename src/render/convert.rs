@@ -1,10 +1,38 @@
 //! The page of `convert`.
 
-use super::page::{Page, Report, Tone};
+use serde::Serialize;
+
+use super::{
+    notes::describe_file_note,
+    page::{Page, Report, Tone, WithWarnings},
+    shell::shell_path,
+};
 use crate::{
-    edit::convert::{Converted, Form},
+    edit::convert::{ConvertWarning, Converted, Form},
     units::bytes,
 };
+
+fn describe_warning(warning: &ConvertWarning) -> String {
+    match warning {
+        ConvertWarning::File(note) => describe_file_note(note),
+        ConvertWarning::WouldNotRestore { target, error, file } => format!(
+            "The state would not restore on Consul {target}: {}. `snaptool doctor {}` says what can be done.",
+            error.message,
+            shell_path(file)
+        ),
+        ConvertWarning::LaterWritesInLog => {
+            "Later writes are only in the server's raft log, and are not in this snapshot.".into()
+        }
+        ConvertWarning::LosesSeal => {
+            "A bare state has no sealed checksum, so it can't be made an archive again.".into()
+        }
+        ConvertWarning::NamesNoServers => {
+            "The input names no servers. A server loads this directory, but elects a leader only with a \
+             peers.json."
+                .into()
+        }
+    }
+}
 
 impl Report for Converted {
     fn page(&self) -> Page {
@@ -24,7 +52,11 @@ impl Report for Converted {
                 self.product
             ),
         );
-        page.list("Warnings", self.warnings.iter().cloned());
+        page.list("Warnings", self.warnings.iter().map(describe_warning));
         page
+    }
+
+    fn json(&self) -> impl Serialize {
+        WithWarnings { report: self, warnings: self.warnings.iter().map(describe_warning).collect() }
     }
 }

@@ -2,12 +2,21 @@
 
 use std::cmp::Reverse;
 
-use super::page::{Align, Block, Page, Report, Tone, bar};
+use serde::Serialize;
+
+use super::{
+    advice::{self, Worded},
+    notes::describe_file_notes,
+    page::{Align, Block, Page, Report, Tone, bar},
+    verdict::verdict,
+};
 use crate::{
-    analysis::inspect::{
-        Inspection, TypeRow,
-        owners::Dimension,
-        ranking::{OwnerRow, Ranking},
+    analysis::{
+        inspect::{
+            Inspection, TypeRow,
+            ranking::{OwnerRow, Ranking},
+        },
+        request::OwnerKind,
     },
     archive::integrity::{Checksum, Container, Integrity},
     scan::framing::Product,
@@ -103,11 +112,10 @@ impl Inspection {
     }
 
     /// Those that were asked for, or else the one or two that matter most.
-    fn rankings(&self) -> Vec<(Dimension, &Ranking)> {
-        let mut rankings: Vec<_> =
-            self.owners.0.iter().map(|(dimension, ranking)| (*dimension, ranking)).collect();
+    fn rankings(&self) -> Vec<(OwnerKind, &Ranking)> {
+        let mut rankings: Vec<_> = self.owners.0.iter().map(|(kind, ranking)| (*kind, ranking)).collect();
         if !self.is_focused {
-            rankings.retain(|(dimension, ranking)| *dimension != Dimension::Node && ranking.count > 0);
+            rankings.retain(|(kind, ranking)| *kind != OwnerKind::Node && ranking.count > 0);
             rankings.sort_by_key(|(_, ranking)| Reverse(ranking.memory_bytes));
             rankings.truncate(2);
             if rankings.get(1).is_some_and(|(_, second)| {
@@ -121,18 +129,18 @@ impl Inspection {
 }
 
 /// What one owner is called, and the titles of its counts.
-pub(super) fn titles(dimension: Dimension) -> (&'static str, &'static [&'static str]) {
+pub(super) fn titles(kind: OwnerKind) -> (&'static str, &'static [&'static str]) {
     const HEALTH: &[&str] = &["Healthy", "Critical", "Sidecars"];
     const WORK: &[&str] = &["Allocs", "Ended", "Evals", "Ended", "Versions"];
-    match dimension {
-        Dimension::Service => ("Service", HEALTH),
-        Dimension::Node => ("Node", HEALTH),
-        Dimension::Kv => ("Key prefix", &["Keys"]),
-        Dimension::Session => ("Session name", &["Sessions"]),
-        Dimension::Token => ("Token source", &["Tokens"]),
-        Dimension::Job => ("Job", WORK),
-        Dimension::Namespace => ("Namespace", WORK),
-        Dimension::Lease => ("Leases from", &["Leases"]),
+    match kind {
+        OwnerKind::Service => ("Service", HEALTH),
+        OwnerKind::Node => ("Node", HEALTH),
+        OwnerKind::Kv => ("Key prefix", &["Keys"]),
+        OwnerKind::Session => ("Session name", &["Sessions"]),
+        OwnerKind::Token => ("Token source", &["Tokens"]),
+        OwnerKind::Job => ("Job", WORK),
+        OwnerKind::Namespace => ("Namespace", WORK),
+        OwnerKind::Lease => ("Leases from", &["Leases"]),
     }
 }
 
@@ -182,10 +190,10 @@ pub(super) fn approximation(ranking: &Ranking) -> Option<String> {
     })
 }
 
-fn add_ranking(page: &mut Page, dimension: Dimension, ranking: &Ranking) {
-    let (title, count_titles) = titles(dimension);
+fn add_ranking(page: &mut Page, kind: OwnerKind, ranking: &Ranking) {
+    let (title, count_titles) = titles(kind);
     if ranking.count == 0 {
-        return page.say(Tone::Plain, format!("There is no {dimension} to list."));
+        return page.say(Tone::Plain, format!("There is no {kind} to list."));
     }
     let figures =
         count_titles.iter().copied().chain(["Size"]).chain(ranking.memory_bytes.map(|_| "Est. memory"));
@@ -204,8 +212,10 @@ fn add_ranking(page: &mut Page, dimension: Dimension, ranking: &Ranking) {
             .collect()
     };
     page.table(&columns, ranking.top.iter().chain(&the_rest(ranking)).map(row));
-    approximation(ranking).into_iter().for_each(|warning| page.say(Tone::Warning, warning));
-    if dimension == Dimension::Node {
+    if let Some(warning) = approximation(ranking) {
+        page.say(Tone::Warning, warning);
+    }
+    if kind == OwnerKind::Node {
         page.say(
             Tone::Plain,
             "A node's memory leaves out what its sidecars cost by sharing upstreams. --by service has that.",
@@ -213,12 +223,23 @@ fn add_ranking(page: &mut Page, dimension: Dimension, ranking: &Ranking) {
     }
 }
 
+#[derive(Serialize)]
+struct Json<'a> {
+    #[serde(flatten)]
+    inspection: &'a Inspection,
+    verdict: Vec<String>,
+    /// The command of the advice.
+    next_command: Option<String>,
+    advice: Option<Worded>,
+    notes: Vec<String>,
+}
+
 impl Report for Inspection {
     fn page(&self) -> Page {
         let mut page = Page::default();
-        page.say(if self.partial { Tone::Bad } else { Tone::Plain }, self.verdict.join(" "));
-        if let Some(command) = self.next_command.clone().filter(|_| !self.is_focused) {
-            page.push(Block::Commands("Next".into(), vec![command]));
+        page.say(if self.partial { Tone::Bad } else { Tone::Plain }, verdict(self).join(" "));
+        if let Some(advice) = self.advice.as_ref().filter(|_| !self.is_focused) {
+            advice::word(advice).add_to(&mut page);
         }
         if let Some((budget, restore)) = self.budget.as_ref().zip(self.restore.as_ref()) {
             let (tone, verb) = if budget.ok { (Tone::Good, "is within") } else { (Tone::Bad, "EXCEEDS") };
@@ -232,14 +253,25 @@ impl Report for Inspection {
             );
         }
         page.list("Faults", self.integrity.faults.iter().map(ToString::to_string));
-        page.list("Notes", self.notes.iter().cloned());
+        page.list("Notes", describe_file_notes(&self.notes));
         page.push(Block::Fields(self.facts()));
         if !self.is_focused && self.product != Product::Vault {
             self.add_types(&mut page);
         }
-        self.rankings()
-            .into_iter()
-            .for_each(|(dimension, ranking)| add_ranking(&mut page, dimension, ranking));
+        for (kind, ranking) in self.rankings() {
+            add_ranking(&mut page, kind, ranking);
+        }
         page
+    }
+
+    fn json(&self) -> impl Serialize {
+        let advice = self.advice.as_ref().map(advice::word);
+        Json {
+            inspection: self,
+            verdict: verdict(self),
+            next_command: advice.as_ref().map(|advice| advice.command.clone()),
+            advice,
+            notes: describe_file_notes(&self.notes),
+        }
     }
 }

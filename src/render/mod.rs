@@ -1,9 +1,10 @@
 //! Reports in, bytes out.
 //!
 //! A report becomes a [`Page`](page::Page), which is laid out for a terminal or as Markdown. JSON is
-//! the report itself.
+//! the report itself, with its warnings and advice in words.
 
-pub(crate) mod apply;
+mod advice;
+mod apply;
 mod bench;
 pub(crate) mod compat;
 mod convert;
@@ -11,6 +12,7 @@ pub(crate) mod decode;
 mod diff;
 mod doctor;
 pub(crate) mod error;
+mod evidence;
 mod generate;
 pub(crate) mod html;
 mod inspect;
@@ -18,6 +20,7 @@ pub(crate) mod json;
 pub(crate) mod junit;
 pub(crate) mod log;
 pub(crate) mod markdown;
+mod notes;
 pub(crate) mod page;
 mod prune;
 mod redact;
@@ -25,4 +28,5 @@ mod repair;
 pub(crate) mod shell;
 mod stale;
 pub(crate) mod terminal;
+mod verdict;
 pub(crate) mod verify;

@@ -37,6 +37,14 @@ pub(crate) enum Block {
 #[derive(Default)]
 pub(crate) struct Page(pub Vec<Block>);
 
+/// A report's JSON, with its warnings in words.
+#[derive(serde::Serialize)]
+pub(super) struct WithWarnings<'a, R> {
+    #[serde(flatten)]
+    pub report: &'a R,
+    pub warnings: Vec<String>,
+}
+
 /// A report that people read too.
 pub(crate) trait Report: serde::Serialize {
     fn page(&self) -> Page;

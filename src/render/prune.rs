@@ -2,19 +2,27 @@
 
 use std::collections::BTreeMap;
 
+use serde::Serialize;
+
 use super::{
-    page::{Align, Block, Page, Report, Tone},
-    stale::describe_cutoff,
+    evidence::{describe_cutoff, describe_evidence_warning},
+    notes::describe_file_note,
+    page::{Align, Block, Page, Report, Tone, WithWarnings},
+    shell::shell_word,
 };
 use crate::{
-    analysis::stale::evidence::Evidence,
-    edit::prune::report::{Pruned, Reason, Size, Thing},
-    units::{bytes, count, counted, seconds, shell_word, some_of},
+    analysis::{judge::evidence::Evidence, select::Reason},
+    edit::prune::{
+        report::{Group, Pruned, Size, Thing},
+        warning::PruneWarning,
+    },
+    units::{self, bytes, count, counted, seconds, some_of},
 };
 
 /// JSON has all groups and names.
 const GROUPS_SHOWN: usize = 25;
 const NAMES_SHOWN: usize = 20;
+const NAMES_IN_WARNING: usize = 3;
 
 fn noun(thing: Thing) -> &'static str {
     match thing {
@@ -46,6 +54,64 @@ fn describe_reason(reason: Reason) -> &'static str {
     }
 }
 
+fn describe_warning(warning: &PruneWarning) -> String {
+    match warning {
+        PruneWarning::File(note) => describe_file_note(note),
+        PruneWarning::Evidence(warning) => describe_evidence_warning(warning),
+        PruneWarning::SidecarsLeftBehind(names) => format!(
+            "A sidecar is left behind without its service: {}. Name it with --instance too, or use \
+             --service.",
+            some_of(names, NAMES_IN_WARNING)
+        ),
+        PruneWarning::ServersRemoved(names) => format!(
+            "This removes a Consul server from the catalog: {}. It stays a member of raft.",
+            some_of(names, NAMES_IN_WARNING)
+        ),
+        PruneWarning::NodesLeftEmpty(names) => format!(
+            "A node with no agent is left empty: {}. --node removes it.",
+            some_of(names, NAMES_IN_WARNING)
+        ),
+        PruneWarning::ReferencesStay(types) => format!(
+            "What refers to the removed records ({}) stays as it is.",
+            some_of(types, NAMES_IN_WARNING)
+        ),
+        PruneWarning::LocksRemoved(locks) => {
+            format!("--kv-prefix removes {} that a session holds as a lock.", counted(*locks, "key"))
+        }
+        PruneWarning::CutoffFromLastKnownTime(cutoff) => format!(
+            "Nothing says when this snapshot was taken, so durations count back from the last time inside \
+             it. The cutoff is {}.",
+            units::time(*cutoff)
+        ),
+        PruneWarning::RestoreRollsBack => {
+            "A restore rolls the whole cluster back to this snapshot: every later write is lost.".into()
+        }
+        PruneWarning::AgentsRegisterAgain => {
+            "Live agents re-register what they own. A removal lasts only where the agent is gone or never \
+             knew the entry."
+                .into()
+        }
+    }
+}
+
+fn group_row(group: &Group) -> Vec<String> {
+    let estimate = if group.estimate { " (an estimate)" } else { "" };
+    let why = format!("{}{estimate}", describe_reason(group.reason));
+    vec![counted(group.count, noun(group.kind)), group.name.to_string(), why]
+}
+
+fn size_row(label: &str, size: &Size) -> Vec<String> {
+    let file = size.file_bytes.map_or("-".into(), bytes);
+    vec![
+        label.into(),
+        count(size.records),
+        bytes(size.state_bytes),
+        file,
+        bytes(size.peak_rss_bytes),
+        seconds(size.seconds),
+    ]
+}
+
 impl Pruned {
     fn summary(&self) -> String {
         let things = describe_things(&self.removed);
@@ -75,7 +141,9 @@ impl Pruned {
 
     fn facts(&self) -> Vec<(&'static str, String)> {
         let mut facts = Vec::new();
-        facts.extend(self.cutoff.map(|cutoff| ("Cutoff", describe_cutoff(cutoff))));
+        if let Some(cutoff) = self.cutoff {
+            facts.push(("Cutoff", describe_cutoff(cutoff)));
+        }
         if self.cutoff.is_some() || !self.spared.is_empty() {
             let undated = self.spared.get(&Evidence::Undated).copied().unwrap_or(0);
             let others = self.spared.iter().filter(|(evidence, _)| **evidence != Evidence::Undated);
@@ -108,65 +176,35 @@ impl Report for Pruned {
     fn page(&self) -> Page {
         let mut page = Page::default();
         page.say(if self.dry_run { Tone::Plain } else { Tone::Good }, self.summary());
-        let groups = self.groups.iter().take(GROUPS_SHOWN);
-        let groups = groups.map(|group| {
-            vec![
-                counted(group.count, noun(group.kind)),
-                group.name.to_string(),
-                format!(
-                    "{}{}",
-                    describe_reason(group.reason),
-                    if group.estimate { " (an estimate)" } else { "" }
-                ),
-            ]
-        });
-        let more = self.groups.len().checked_sub(GROUPS_SHOWN).filter(|&more| more > 0);
-        let more = more.map(|more| {
-            vec![
-                String::new(),
-                format!("({} more in --format json)", counted(more as u64, "row")),
-                String::new(),
-            ]
-        });
-        page.table(
-            &[("What goes", Align::Right), ("Name", Align::Left), ("Why", Align::Left)],
-            groups.chain(more),
-        );
+        let mut rows: Vec<Vec<String>> = self.groups.iter().take(GROUPS_SHOWN).map(group_row).collect();
+        if self.groups.len() > GROUPS_SHOWN {
+            let more = counted((self.groups.len() - GROUPS_SHOWN) as u64, "row");
+            rows.push(vec![String::new(), format!("({more} more in --format json)"), String::new()]);
+        }
+        page.table(&[("What goes", Align::Right), ("Name", Align::Left), ("Why", Align::Left)], rows);
         let facts = self.facts();
         if !facts.is_empty() {
             page.push(Block::Fields(facts));
         }
-        let row = |label: &str, size: &Size| {
-            let file = size.file_bytes.map_or("-".into(), bytes);
-            vec![
-                label.into(),
-                count(size.records),
-                bytes(size.state_bytes),
-                file,
-                bytes(size.peak_rss_bytes),
-                seconds(size.seconds),
-            ]
-        };
         let figures =
             ["Records", "State", "File", "Est. memory", "Est. time"].map(|title| (title, Align::Right));
         page.table(
             &[&[("", Align::Left)], &figures[..]].concat(),
-            [row("Before", &self.before), row("After", &self.after)],
+            [size_row("Before", &self.before), size_row("After", &self.after)],
         );
-        page.list(
-            if self.is_plan { "Before you apply it" } else { "Before you restore" },
-            self.warnings.iter().cloned(),
-        );
+        let (heading, next) = if self.is_plan {
+            ("Before you apply it", "snaptool apply")
+        } else {
+            ("Before you restore", "consul snapshot restore")
+        };
+        page.list(heading, self.warnings.iter().map(describe_warning));
         if let Some(output) = self.output.as_ref().filter(|_| !self.removed.is_empty()) {
-            page.push(Block::Commands(
-                "Next".into(),
-                vec![format!(
-                    "{} {}",
-                    if self.is_plan { "snaptool apply" } else { "consul snapshot restore" },
-                    shell_word(&output.0)
-                )],
-            ));
+            page.push(Block::Commands("Next".into(), vec![format!("{next} {}", shell_word(&output.0))]));
         }
         page
+    }
+
+    fn json(&self) -> impl Serialize {
+        WithWarnings { report: self, warnings: self.warnings.iter().map(describe_warning).collect() }
     }
 }

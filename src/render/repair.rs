@@ -1,10 +1,16 @@
 //! The page of `repair`.
 
-use super::page::{Block, Page, Report, Tone};
+use serde::Serialize;
+
+use super::{
+    notes::describe_file_note,
+    page::{Block, Page, Report, Tone, WithWarnings},
+    shell::shell_word,
+};
 use crate::{
-    edit::repair::{Change, Repaired, salvaged::Gap},
-    finding::Remedy,
-    units::{bytes, count, counted, shell_word, some_of},
+    edit::repair::{Change, RepairWarning, Repaired, salvaged::Gap},
+    finding::{Code, Remedy},
+    units::{bytes, count, counted, some_of},
 };
 
 /// JSON has them all.
@@ -28,58 +34,81 @@ fn describe_gap(gap: &Gap) -> String {
     format!("{size} at offset {}, between {after} and {before}{tables}", gap.offset)
 }
 
-fn add_list<T>(page: &mut Page, heading: &str, items: &[T], describe: impl Fn(&T) -> String) {
-    let more = (items.len() > CHANGES_SHOWN)
-        .then(|| format!("and {} more in --format json", count((items.len() - CHANGES_SHOWN) as u64)));
-    page.list(heading, items.iter().take(CHANGES_SHOWN).map(describe).chain(more));
+fn describe_left(code: Code, findings: u64) -> String {
+    let why = match code.remedy() {
+        Remedy::CleanUp => format!("--fix {code} chooses it"),
+        Remedy::Repair | Remedy::Elsewhere => "skipped, or it needs --allow-loss".into(),
+    };
+    format!("[{code}] {}: {why}", counted(findings, "finding"))
 }
 
-impl Report for Repaired {
-    fn page(&self) -> Page {
-        let mut page = Page::default();
-        let (lossy, lossless): (Vec<&Change>, Vec<&Change>) =
-            self.changes.iter().partition(|change| change.loses);
-        let changes = match (self.changes.len() as u64, lossy.len() as u64) {
+fn describe_warning(warning: &RepairWarning) -> String {
+    match warning {
+        RepairWarning::File(note) => describe_file_note(note),
+        RepairWarning::NewChecksums { had_mismatch } => format!(
+            "{}, and the output has new checksums all the same. Damage inside a value can't be seen, so any \
+             record may differ from what was saved.",
+            if *had_mismatch { "The checksum did not match" } else { "The input is damaged" }
+        ),
+        RepairWarning::Beyond(finding) => {
+            format!("{}. {}", finding.message.trim_end_matches('.'), finding.code.explanation())
+        }
+        RepairWarning::ScopesMerged(findings) => format!(
+            "{} will land in the default namespace and partition: {}.",
+            counted(findings.len() as u64, "row"),
+            some_of(findings.iter().map(|finding| &finding.message), 3)
+        ),
+    }
+}
+
+fn add_list<T>(page: &mut Page, heading: &str, items: &[T], describe: impl Fn(&T) -> String) {
+    let mut lines: Vec<String> = items.iter().take(CHANGES_SHOWN).map(describe).collect();
+    if items.len() > CHANGES_SHOWN {
+        lines.push(format!("and {} more in --format json", count((items.len() - CHANGES_SHOWN) as u64)));
+    }
+    page.list(heading, lines);
+}
+
+impl Repaired {
+    fn summary(&self) -> String {
+        let lossy = self.changes.iter().filter(|change| change.loses).count() as u64;
+        let changes = match (self.changes.len() as u64, lossy) {
             (0, _) => "nothing to repair".into(),
             (all, 0) => format!("{}, with no loss", counted(all, "change")),
             (all, lossy) => format!("{}, {} with loss", counted(all, "change"), count(lossy)),
         };
         let result =
             format!("has {} and passes verify for Consul {}", counted(self.records, "record"), self.target);
-        let side = self
-            .side_file
-            .as_ref()
-            .map(|side| format!(" What was lost is in {side}, which holds secrets as the snapshot does."))
-            .unwrap_or_default();
-        match &self.output {
-            Some(output) => page.say(Tone::Good, format!("Wrote {output}: {changes}. It {result}.{side}")),
-            None => page
-                .say(Tone::Plain, format!("Dry run, nothing was written: {changes}. The result {result}.")),
+        let Some(output) = &self.output else {
+            return format!("Dry run, nothing was written: {changes}. The result {result}.");
+        };
+        let mut summary = format!("Wrote {output}: {changes}. It {result}.");
+        if let Some(side) = &self.side_file {
+            summary += &format!(" What was lost is in {side}, which holds secrets as the snapshot does.");
         }
+        summary
+    }
+}
+
+impl Report for Repaired {
+    fn page(&self) -> Page {
+        let mut page = Page::default();
+        page.say(if self.dry_run { Tone::Plain } else { Tone::Good }, self.summary());
+        let (lossy, lossless): (Vec<&Change>, Vec<&Change>) =
+            self.changes.iter().partition(|change| change.loses);
         add_list(&mut page, "Changes", &lossless, |change| describe_change(change));
         add_list(&mut page, "Changes with loss", &lossy, |change| describe_change(change));
         add_list(&mut page, "Gaps", &self.gaps, describe_gap);
-        page.list(
-            "Left as it is",
-            self.left.iter().map(|(code, n)| {
-                format!(
-                    "[{code}] {}: {}",
-                    counted(*n, "finding"),
-                    if code.remedy() == Remedy::CleanUp {
-                        format!("--fix {code} chooses it")
-                    } else {
-                        "skipped, or it needs --allow-loss".into()
-                    }
-                )
-            }),
-        );
-        page.list("Warnings", self.warnings.iter().cloned());
+        page.list("Left as it is", self.left.iter().map(|(&code, &findings)| describe_left(code, findings)));
+        page.list("Warnings", self.warnings.iter().map(describe_warning));
         if let Some(output) = &self.output {
-            page.push(Block::Commands(
-                "Next".into(),
-                vec![format!("snaptool bench restore {}", shell_word(&output.0))],
-            ));
+            let command = format!("snaptool bench restore {}", shell_word(&output.0));
+            page.push(Block::Commands("Next".into(), vec![command]));
         }
         page
+    }
+
+    fn json(&self) -> impl Serialize {
+        WithWarnings { report: self, warnings: self.warnings.iter().map(describe_warning).collect() }
     }
 }

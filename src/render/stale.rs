@@ -1,33 +1,31 @@
 //! The page of `stale`.
 
-use super::page::{Align, Block, Page, Report, Tone};
+use serde::Serialize;
+
+use super::{
+    advice::{self, Worded},
+    evidence::{describe_cutoff, describe_evidence_warning, describe_obstacle, describe_witness},
+    notes::describe_file_notes,
+    page::{Align, Block, Page, Report, Tone},
+    shell::shell_word,
+};
 use crate::{
-    analysis::stale::{
-        cutoff::Cutoff,
-        evidence::{Evidence, Ruling, Verdict},
-        nomad::{Gone, NomadStaleness, Registration},
-        report::{ServiceRow, Staleness},
+    analysis::{
+        judge::evidence::{Ruling, Verdict},
+        stale::{
+            nomad::{Gone, NomadStaleness, Registration},
+            report::{InstanceRow, ServiceRow, Staleness},
+        },
     },
     consul::registrars::Registrar,
-    units::{self, bytes, count, counted, seconds, shell_word, some_of},
+    units::{self, bytes, count, counted, seconds, some_of},
 };
+
+const PARTIAL: &str = "The snapshot is damaged, and this report is partial. ";
 
 /// JSON has them all.
 const ROWS_SHOWN: usize = 20;
 const NAMES_SHOWN: usize = 5;
-
-pub(super) fn describe_cutoff(cutoff: Cutoff) -> String {
-    let estimate =
-        cutoff.estimated_index.map(|index| format!("; an estimate puts it at {index}")).unwrap_or_default();
-    match (cutoff.time, cutoff.index) {
-        (Some(time), Some(index)) => {
-            format!("{}, by when raft index {index} had been reached{estimate}", units::time(time))
-        }
-        (Some(time), None) => format!("{}, before anything that the clock can date", units::time(time)),
-        (None, Some(index)) => format!("raft index {index}"),
-        (None, None) => "unknown: the file holds no time".into(),
-    }
-}
 
 pub(super) fn describe_registrar(registrar: Registrar) -> &'static str {
     match registrar {
@@ -42,34 +40,55 @@ pub(super) fn describe_registrar(registrar: Registrar) -> &'static str {
 }
 
 fn describe_ruling(ruling: Ruling) -> String {
-    let since =
-        ruling.since.filter(|_| ruling.evidence < Evidence::Listed).map(|since| match ruling.estimate {
-            true => format!(", since about {} (an estimate)", units::time(since)),
-            false => format!(", since at least {}", units::time(since)),
-        });
-    format!("{}{}", ruling.evidence.describe(), since.unwrap_or_default())
+    let evidence = ruling.evidence.describe();
+    match ruling.since.filter(|_| ruling.evidence.looks_dead()).map(units::time) {
+        Some(since) if ruling.estimate => format!("{evidence}, since about {since} (an estimate)"),
+        Some(since) => format!("{evidence}, since at least {since}"),
+        None => evidence.into(),
+    }
 }
 
 /// Why a service's instances are dead or look it, since when, and who registered them.
 pub(super) fn describe_service(service: &ServiceRow) -> String {
-    let of_interest = service.evidence.iter().filter(|(evidence, _)| **evidence < Evidence::Listed);
+    let of_interest = service.evidence.iter().filter(|(evidence, _)| evidence.looks_dead());
     let mut parts = vec![some_of(
         of_interest.map(|(evidence, n)| format!("{} {}", count(*n), evidence.describe())),
         usize::MAX,
     )];
-    parts.extend(service.since.map(|since| format!("dead since at least {}", units::time(since))));
-    parts.extend(
-        (service.estimates > 0).then(|| format!("the age of {} is an estimate", count(service.estimates))),
-    );
+    if let Some(since) = service.since {
+        parts.push(format!("dead since at least {}", units::time(since)));
+    }
+    if service.estimates > 0 {
+        parts.push(format!("the age of {} is an estimate", count(service.estimates)));
+    }
     let known = service.registrars.iter().filter(|registrar| **registrar != Registrar::Unknown);
-    parts.extend(
-        Some(some_of(known.map(|registrar| describe_registrar(*registrar)), usize::MAX))
-            .filter(|names| !names.is_empty())
-            .map(|names| format!("registered by {names}")),
-    );
-    parts
-        .extend((service.agent_owned > 0).then(|| format!("{} on a live agent", count(service.agent_owned))));
+    let registrars: Vec<&str> = known.map(|registrar| describe_registrar(*registrar)).collect();
+    if !registrars.is_empty() {
+        parts.push(format!("registered by {}", registrars.join(", ")));
+    }
+    if service.agent_owned > 0 {
+        parts.push(format!("{} on a live agent", count(service.agent_owned)));
+    }
     parts.join("; ")
+}
+
+fn describe_instance(row: &InstanceRow) -> String {
+    let verdict = match row.verdict {
+        Verdict::Dead => "dead",
+        Verdict::Alive => "alive",
+        Verdict::NotCovered => "not covered",
+    };
+    let owner = row.owner.as_ref().map(|owner| format!(" for {owner}")).unwrap_or_default();
+    format!(
+        "{}/{}: {verdict} ({}); registrar {}{owner}; {}; frees {} and {} of memory",
+        row.node,
+        row.id,
+        describe_ruling(row.ruling),
+        describe_registrar(row.registrar),
+        if row.agent_owned { "on a live agent" } else { "no live agent" },
+        bytes(row.frees.bytes),
+        bytes(row.frees.memory_bytes),
+    )
 }
 
 impl Staleness {
@@ -81,125 +100,121 @@ impl Staleness {
             (dead_nodes, "node"),
             (self.dead_tokens, "login token"),
         ];
-        let dead =
-            some_of(dead.into_iter().filter(|(n, _)| *n > 0).map(|(n, noun)| counted(n, noun)), usize::MAX);
-        let first = match dead.is_empty() {
-            true => "Nothing is proved dead.".into(),
-            false => format!(
-                "Dead: {dead}. Removing them frees {} of state and an estimated {} of a restore on Consul {}.",
+        let dead: Vec<String> =
+            dead.into_iter().filter(|(n, _)| *n > 0).map(|(n, noun)| counted(n, noun)).collect();
+        let mut summary = String::from(if self.partial { PARTIAL } else { "" });
+        if dead.is_empty() {
+            summary += "Nothing is proved dead.";
+        } else {
+            summary += &format!(
+                "Dead: {}. Removing them frees {} of state and an estimated {} of a restore on Consul {}.",
+                dead.join(", "),
                 bytes(self.frees.bytes),
                 bytes(self.frees.memory_bytes),
                 self.target.release
-            ),
-        };
-        let rest = match (self.inventories.is_empty(), self.counts.not_covered) {
-            (true, 0) => String::new(),
-            (true, others) => format!(
-                " No inventory covers the other {}, and a dead pod's checks can pass for ever: --live finds those.",
+            );
+        }
+        let others = self.counts.not_covered;
+        if !self.inventories.is_empty() {
+            summary += &format!(" Alive: {}. Not covered: {}.", count(self.counts.alive), count(others));
+        } else if others > 0 {
+            summary += &format!(
+                " No inventory covers the other {}, and a dead pod's checks can pass for ever: --live finds \
+                 those.",
                 counted(others, "instance")
-            ),
-            (false, others) => {
-                format!(" Alive: {}. Not covered: {}.", count(self.counts.alive), count(others))
-            }
-        };
-        format!(
-            "{}{first}{rest}",
-            if self.partial { "The snapshot is damaged, and this report is partial. " } else { "" }
-        )
+            );
+        }
+        summary
+    }
+
+    pub(super) fn warnings_in_words(&self) -> Vec<String> {
+        let mut warnings = describe_file_notes(&self.notes);
+        warnings.extend(self.obstacles.iter().map(describe_obstacle));
+        warnings.extend(self.warnings.iter().map(describe_evidence_warning));
+        warnings
     }
 
     fn add_services(&self, page: &mut Page) {
         let notable: Vec<&ServiceRow> =
             self.services.iter().filter(|service| service.counts.dead + service.counts.spared > 0).collect();
-        let row = |service: &&ServiceRow| {
-            let counts = [service.counts.dead, service.counts.alive, service.counts.not_covered].map(count);
-            [service.name.to_string()]
-                .into_iter()
-                .chain(counts)
-                .chain([service.frees.bytes, service.frees.memory_bytes].map(bytes))
-                .collect()
-        };
-        let more = (notable.len() > ROWS_SHOWN)
-            .then(|| vec![format!("({} more in --format json)", count((notable.len() - ROWS_SHOWN) as u64))]);
+        let (mut rows, mut evidence) = (Vec::new(), Vec::new());
+        for service in notable.iter().take(ROWS_SHOWN) {
+            rows.push(vec![
+                service.name.to_string(),
+                count(service.counts.dead),
+                count(service.counts.alive),
+                count(service.counts.not_covered),
+                bytes(service.frees.bytes),
+                bytes(service.frees.memory_bytes),
+            ]);
+            evidence.push(format!("{}: {}", service.name, describe_service(service)));
+        }
+        if notable.len() > ROWS_SHOWN {
+            rows.push(vec![format!(
+                "({} more in --format json)",
+                count((notable.len() - ROWS_SHOWN) as u64)
+            )]);
+        }
         let figures =
             ["Dead", "Alive", "Not covered", "Frees", "Est. memory"].map(|title| (title, Align::Right));
-        page.table(
-            &[&[("Service", Align::Left)], &figures[..]].concat(),
-            notable.iter().take(ROWS_SHOWN).map(row).chain(more),
-        );
-        page.list(
-            "Evidence",
-            notable
-                .iter()
-                .take(ROWS_SHOWN)
-                .map(|service| format!("{}: {}", service.name, describe_service(service))),
-        );
+        page.table(&[&[("Service", Align::Left)], &figures[..]].concat(), rows);
+        page.list("Evidence", evidence);
     }
 
-    fn add_instances(&self, page: &mut Page) {
-        page.list(
-            "Instances",
-            self.instances.iter().map(|row| {
-                let verdict = match row.verdict {
-                    Verdict::Dead => "dead",
-                    Verdict::Alive => "alive",
-                    Verdict::NotCovered => "not covered",
-                };
-                let owner = row.owner.as_ref().map(|owner| format!(" for {owner}")).unwrap_or_default();
-                format!(
-                    "{}/{}: {verdict} ({}); registrar {}{owner}; {}; frees {} and {} of memory",
-                    row.node,
-                    row.id,
-                    describe_ruling(row.ruling),
-                    describe_registrar(row.registrar),
-                    if row.agent_owned { "on a live agent" } else { "no live agent" },
-                    bytes(row.frees.bytes),
-                    bytes(row.frees.memory_bytes),
-                )
-            }),
-        );
+    fn add_nodes(&self, page: &mut Page) {
+        let mut items = Vec::new();
+        for node in self.nodes.iter().take(ROWS_SHOWN) {
+            let fate = if node.verdict == Verdict::Dead { "goes" } else { "stays" };
+            items.push(format!("{} {fate}: {}", node.name, describe_ruling(node.ruling)));
+        }
+        if self.nodes.len() > ROWS_SHOWN {
+            items.push("more in --format json".into());
+        }
+        page.list("Nodes", items);
     }
 
-    fn add_clock(&self, page: &mut Page) {
-        let reach = match (self.clock.points.first(), self.clock.points.last()) {
-            (Some(first), Some(last)) if first.time < last.time => {
-                format!(
-                    "{}, reaching back {} to {}",
-                    counted(self.clock.count, "point"),
-                    seconds(last.time.duration_since(first.time).as_secs_f64()),
-                    units::time(first.time)
-                )
-            }
+    fn describe_clock(&self) -> String {
+        match (self.clock.points.first(), self.clock.points.last()) {
+            (Some(first), Some(last)) if first.time < last.time => format!(
+                "{}, reaching back {} to {}",
+                counted(self.clock.count, "point"),
+                seconds(last.time.duration_since(first.time).as_secs_f64()),
+                units::time(first.time)
+            ),
             _ => "nothing earlier than the snapshot can be dated; --history and --clock add points".into(),
-        };
-        let mut fields: Vec<_> =
-            self.cutoff.map(|cutoff| ("Cutoff", describe_cutoff(cutoff))).into_iter().collect();
-        fields.extend(self.inventories.iter().map(|row| {
-            (
+        }
+    }
+
+    fn facts(&self) -> Vec<(&'static str, String)> {
+        let mut facts = Vec::new();
+        if let Some(cutoff) = self.cutoff {
+            facts.push(("Cutoff", describe_cutoff(cutoff)));
+        }
+        for row in &self.inventories {
+            let owned = counted(row.matched, "record");
+            facts.push((
                 "Inventory",
-                format!(
-                    "{}: {} {}, which own {}",
-                    row.file,
-                    count(row.entries),
-                    row.kind,
-                    counted(row.matched, "record")
-                ),
-            )
-        }));
-        fields.extend((!self.orphaned_sidecars.is_empty()).then(|| {
-            (
-                "Orphans",
-                format!("sidecars whose service is gone: {}", some_of(&self.orphaned_sidecars, NAMES_SHOWN)),
-            )
-        }));
-        fields.extend((!self.emptied_nodes.is_empty()).then(|| {
-            ("Emptied", format!("nodes with no agent: {}", some_of(&self.emptied_nodes, NAMES_SHOWN)))
-        }));
-        fields.push(("Clock", reach));
-        page.push(Block::Fields(fields));
+                format!("{}: {} {}, which own {owned}", row.file, count(row.entries), row.kind),
+            ));
+        }
+        if !self.orphaned_sidecars.is_empty() {
+            let names = some_of(&self.orphaned_sidecars, NAMES_SHOWN);
+            facts.push(("Orphans", format!("sidecars whose service is gone: {names}")));
+        }
+        if !self.emptied_nodes.is_empty() {
+            facts.push((
+                "Emptied",
+                format!("nodes with no agent: {}", some_of(&self.emptied_nodes, NAMES_SHOWN)),
+            ));
+        }
+        facts.push(("Clock", self.describe_clock()));
+        facts
+    }
+
+    fn add_clock_sources(&self, page: &mut Page) {
         let rows = self.clock.sources.iter().map(|row| {
             vec![
-                row.source.describe().into(),
+                describe_witness(row.source).into(),
                 count(row.count),
                 format!("{} to {}", row.first.index, row.last.index),
                 units::time(row.first.time),
@@ -217,27 +232,36 @@ impl Staleness {
     }
 }
 
+#[derive(Serialize)]
+struct Json<'a> {
+    #[serde(flatten)]
+    staleness: &'a Staleness,
+    warnings: Vec<String>,
+    advice: Option<Worded>,
+}
+
 impl Report for Staleness {
     fn page(&self) -> Page {
         let mut page = Page::default();
         page.say(Tone::Plain, self.summary());
         self.add_services(&mut page);
-        let nodes = self.nodes.iter().take(ROWS_SHOWN).map(|node| {
-            format!(
-                "{} {}: {}",
-                node.name,
-                if node.verdict == Verdict::Dead { "goes" } else { "stays" },
-                describe_ruling(node.ruling)
-            )
-        });
-        page.list(
-            "Nodes",
-            nodes.chain((self.nodes.len() > ROWS_SHOWN).then(|| "more in --format json".into())),
-        );
-        self.add_instances(&mut page);
-        self.add_clock(&mut page);
-        page.list("Warnings", self.warnings.iter().cloned());
+        self.add_nodes(&mut page);
+        page.list("Instances", self.instances.iter().map(describe_instance));
+        page.push(Block::Fields(self.facts()));
+        self.add_clock_sources(&mut page);
+        page.list("Warnings", self.warnings_in_words());
+        if let Some(advice) = &self.advice {
+            advice::word(advice).add_to(&mut page);
+        }
         page
+    }
+
+    fn json(&self) -> impl Serialize {
+        Json {
+            staleness: self,
+            warnings: self.warnings_in_words(),
+            advice: self.advice.as_ref().map(advice::word),
+        }
     }
 }
 
@@ -253,7 +277,7 @@ pub(super) fn describe_gone(row: &Registration) -> String {
 impl Report for NomadStaleness {
     fn page(&self) -> Page {
         let mut page = Page::default();
-        let partial = if self.partial { "The snapshot is damaged, and this report is partial. " } else { "" };
+        let partial = if self.partial { PARTIAL } else { "" };
         page.say(
             Tone::Plain,
             format!(

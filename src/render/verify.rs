@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::{
     inspect::describe_checksum,
+    notes::describe_file_notes,
     page::{Block, Page, Report, Tone},
 };
 use crate::{
@@ -23,8 +24,22 @@ pub(crate) struct Verifications {
 #[derive(Serialize)]
 #[serde(untagged)]
 pub(crate) enum Checked {
-    Read(Verification),
-    Unread { file: Text, ok: bool, error: String },
+    Read {
+        #[serde(flatten)]
+        verification: Verification,
+        notes: Vec<String>,
+    },
+    Unread {
+        file: Text,
+        ok: bool,
+        error: String,
+    },
+}
+
+impl From<Verification> for Checked {
+    fn from(verification: Verification) -> Self {
+        Self::Read { notes: describe_file_notes(&verification.notes), verification }
+    }
 }
 
 fn describe(finding: &Finding) -> String {
@@ -53,11 +68,13 @@ fn add_verification(page: &mut Page, result: &Verification) {
     } else {
         let errors = result.findings.iter().filter(|finding| finding.is_error()).count() as u64
             + result.unlisted.values().sum::<u64>();
+        let intact =
+            if result.findings.iter().any(|finding| finding.code.stops_load()) { "" } else { " intact" };
         let partial = if result.partial { " It is damaged, so this check is partial." } else { "" };
         page.say(
             Tone::Bad,
             format!(
-                "{file}: FAILED. It will not restore on {}: {} ({read}).{partial}",
+                "{file}: FAILED. It will not restore{intact} on {}: {} ({read}).{partial}",
                 target,
                 counted(errors, "fault")
             ),
@@ -65,8 +82,13 @@ fn add_verification(page: &mut Page, result: &Verification) {
     }
     let unlisted =
         result.unlisted.iter().map(|(code, more)| format!("and {} more of [{code}]", count(*more)));
-    let items: Vec<String> =
-        result.findings.iter().map(describe).chain(unlisted).chain(result.notes.iter().cloned()).collect();
+    let items: Vec<String> = result
+        .findings
+        .iter()
+        .map(describe)
+        .chain(unlisted)
+        .chain(describe_file_notes(&result.notes))
+        .collect();
     if !items.is_empty() {
         page.push(Block::List(items));
     }
@@ -77,7 +99,7 @@ impl Report for Verifications {
         let mut page = Page::default();
         for result in &self.results {
             match result {
-                Checked::Read(verification) => add_verification(&mut page, verification),
+                Checked::Read { verification, .. } => add_verification(&mut page, verification),
                 Checked::Unread { file, .. } => page.say(Tone::Bad, format!("{file}: NOT CHECKED.")),
             }
         }

@@ -1,105 +1,118 @@
 //! What a server would make of its data directory at the next start.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::{
     analysis::verify::verify,
-    archive::{directory, meta::Meta, source::Source},
+    archive::{directory, source::Source},
     consul::versions::Release,
+    error::Result,
     finding::{Code, Finding},
+    fix::ServerStep,
     scan::pass::{Pass, Scanned},
-    units::shell_path,
 };
 
 /// A server tries this many of its snapshots, newest first.
 const TRIED: usize = 2;
 
-/// Why a snapshot directory would not load, or else its index.
-fn check(folder: &Path, target: Release) -> Result<u64, String> {
-    let source = Source::open(folder).map_err(|error| error.to_string())?;
-    match verify(&source, Some(target))
-        .map_err(|error| error.to_string())?
-        .findings
-        .iter()
-        .find(|finding| finding.is_error())
-    {
-        Some(fault) => Err(fault.to_string()),
-        None => Ok(Pass::open(&source).ok().and_then(|pass| pass.meta()).map_or(0, |meta: Meta| meta.index)),
+pub(crate) enum Start {
+    /// It loads this snapshot, and then replays the log up to that index, if the log has more.
+    Loads { folder: PathBuf, replays_to: Option<u64> },
+    /// None of the snapshots that it tries would load.
+    Fails,
+}
+
+pub(super) struct Directory {
+    pub findings: Vec<Finding>,
+    pub start: Start,
+}
+
+struct Snapshot {
+    folder: PathBuf,
+    index: u64,
+    /// Why it would not load.
+    fault: Option<String>,
+}
+
+fn first_fault(findings: &[Finding]) -> Option<String> {
+    findings.iter().find(|finding| finding.code.stops_load()).map(ToString::to_string)
+}
+
+impl Snapshot {
+    fn read(folder: &Path, target: Release) -> Result<Self> {
+        let source = Source::open(folder)?;
+        let fault = first_fault(&verify(&source, Some(target))?.findings);
+        let index = Pass::open(&source)?.meta().map_or(0, |meta| meta.index);
+        Ok(Self { folder: folder.into(), index, fault })
+    }
+
+    fn check(folder: &Path, target: Release) -> Self {
+        Self::read(folder, target).unwrap_or_else(|error| Self {
+            folder: folder.into(),
+            index: 0,
+            fault: Some(error.to_string()),
+        })
     }
 }
 
-/// Findings and notes, if the user named a data directory. `findings` are those about its newest snapshot.
+/// Findings about the folders in which a server sees no snapshot.
+fn find_strays(source: &Source, snapshots: &[Snapshot], findings: &mut Vec<Finding>) {
+    for folder in directory::list(&directory::snapshots_below(&source.named)).unwrap_or_default() {
+        if directory::is_unfinished(&folder) {
+            let message = format!("{} was never finished", folder.display());
+            findings.push(
+                Finding::new(Code::SnapshotUnfinished, None, message)
+                    .fixed_by(ServerStep::DeleteUnfinished(folder)),
+            );
+        } else if folder.is_dir() && snapshots.iter().all(|snapshot| snapshot.folder != folder) {
+            let message =
+                format!("{} lacks its state or a readable meta.json, and is ignored", folder.display());
+            findings.push(
+                Finding::new(Code::SnapshotUnusable, None, message).fixed_by(ServerStep::SetAside(folder)),
+            );
+        }
+    }
+}
+
+/// `None` unless the user named a data directory. `of_newest` are the findings about its newest snapshot.
 pub(super) fn examine(
     source: &Source,
     scanned: &Scanned,
-    findings: &[Finding],
+    of_newest: &[Finding],
     target: Release,
-) -> (Vec<Finding>, Vec<String>) {
-    let Some(newest) =
-        source.path.parent().filter(|_| source.named.is_dir() && !directory::holds_state(&source.named))
-    else {
-        return Default::default();
-    };
-    let stops_load = |finding: &&Finding| {
-        finding.is_error()
-            && !matches!(finding.code, Code::NodeIdShared | Code::ScopeCollision | Code::SessionTtlInvalid)
-    };
-    let own = findings
-        .iter()
-        .find(stops_load)
-        .map_or(Ok(scanned.meta.as_ref().map_or(0, |meta| meta.index)), |fault| Err(fault.to_string()));
-    let checked: Vec<(&Path, Result<u64, String>)> = [(newest, own)]
-        .into_iter()
-        .chain(source.siblings.iter().map(|folder| (folder.as_path(), check(folder, target))))
-        .collect();
+) -> Option<Directory> {
+    if !source.named.is_dir() || directory::holds_state(&source.named) {
+        return None;
+    }
+    let index = scanned.meta.as_ref().map_or(0, |meta| meta.index);
+    let mut snapshots =
+        vec![Snapshot { folder: source.path.parent()?.into(), index, fault: first_fault(of_newest) }];
+    snapshots.extend(source.siblings.iter().map(|folder| Snapshot::check(folder, target)));
 
-    let mut found = Vec::new();
-    let set_aside = |folder: &Path| format!("mv {} .", shell_path(folder));
-    for (folder, outcome) in &checked {
-        found.extend(outcome.as_ref().err().map(|why| {
-            Finding::new(Code::SnapshotUnusable, None, format!("{} would not load: {why}", folder.display()))
-                .fixed_by(set_aside(folder))
-        }));
-    }
-    for folder in directory::list(&directory::snapshots_below(&source.named)).unwrap_or_default() {
-        if directory::is_unfinished(&folder) {
-            found.push(
-                Finding::new(
-                    Code::SnapshotUnfinished,
-                    None,
-                    format!("{} was never finished", folder.display()),
-                )
-                .fixed_by(format!("rm -r {}", shell_path(&folder))),
-            );
-        } else if folder.is_dir() && checked.iter().all(|(known, _)| *known != folder) {
-            found.push(
-                Finding::new(
-                    Code::SnapshotUnusable,
-                    None,
-                    format!("{} lacks its state or a readable meta.json, and is ignored", folder.display()),
-                )
-                .fixed_by(set_aside(&folder)),
+    let mut findings = Vec::new();
+    for Snapshot { folder, fault, .. } in &snapshots {
+        if let Some(fault) = fault {
+            let message = format!("{} would not load: {fault}", folder.display());
+            findings.push(
+                Finding::new(Code::SnapshotUnusable, None, message)
+                    .fixed_by(ServerStep::SetAside(folder.clone())),
             );
         }
     }
-    let loaded =
-        checked.iter().take(TRIED).find_map(|(folder, outcome)| Some((folder, *outcome.as_ref().ok()?)));
-    let log = source.log.as_ref().and_then(|log| log.range);
-    if let Some(((folder, index), (first, _))) =
-        loaded.zip(log).filter(|((_, index), (first, _))| first.saturating_sub(1) > *index)
-    {
-        found.push(Finding::new(
-            Code::LogGap,
-            None,
-            format!("{} ends at index {index}, and the log starts only at {first}", folder.display()),
-        ));
-    }
-    let note = match (loaded, log) {
-        (Some((folder, index)), Some((_, last))) if last > index => {
-            format!("A server would load {}, and replay the log up to index {last}.", folder.display())
-        }
-        (Some((folder, _)), _) => format!("A server would load {}.", folder.display()),
-        (None, _) => "A server would not start: none of the snapshots that it tries would load.".into(),
+    find_strays(source, &snapshots, &mut findings);
+    let Some(Snapshot { folder, index, .. }) =
+        snapshots.into_iter().take(TRIED).find(|snapshot| snapshot.fault.is_none())
+    else {
+        return Some(Directory { findings, start: Start::Fails });
     };
-    (found, vec![note])
+    let mut replays_to = None;
+    if let Some((first, last)) = source.log.as_ref().and_then(|log| log.range) {
+        if first.saturating_sub(1) > index {
+            let message =
+                format!("{} ends at index {index}, and the log starts only at {first}", folder.display());
+            findings.push(Finding::new(Code::LogGap, None, message));
+        }
+        replays_to = Some(last).filter(|&last| last > index);
+    }
+    Some(Directory { findings, start: Start::Loads { folder, replays_to } })
 }

@@ -1,169 +1,110 @@
 //! Everything that is wrong with a snapshot or with the cluster that it shows.
 //!
-//! It has `verify`'s rules and its own. `repair` fixes the same findings.
+//! It has the findings of all rules, and those that need the evidence of what is dead.
 
-mod data_dir;
+mod advisor;
+pub(crate) mod data_dir;
+mod logins;
 pub(crate) mod report;
 mod services;
 
-use std::collections::BTreeMap;
-
+use self::{logins::Logins, report::Diagnosis};
 use super::{
-    memory::model::{Model, ModelChoice},
-    stale::{self, Criteria, Judgement, facts::Facts},
-    verify::Verifier,
+    judge::{
+        self, Judgement,
+        facts::{Facts, Listing},
+    },
+    memory::model::Model,
+    request::DoctorRequest,
+    stale::Assessment,
 };
-pub(crate) use crate::consul::rules::quorum::{Quorum, Standing, standing};
 use crate::{
     archive::source::Source,
     consul::{
-        entry::Entry,
         rules::{
-            access::Access, collector::Findings, identities::Identities, keys::Keys, quorum,
-            sessions::Sessions,
+            self, AllRules,
+            collector::Findings,
+            quorum::{self, Quorum},
         },
-        state::{catalog::Catalog, footprint::Footprint, load::Load, origin::Origin},
-        tables::RecordType,
-        views::{on_demand::Autopilot, row::Row},
+        state::{Analysis, Parts, State},
     },
-    error::{Layer, Location, Result},
-    finding::{Code, Finding},
-    scan::pass::Scanned,
-    units::shell_path,
+    error::Result,
+    fix::Mend,
+    inventory::Inventories,
+    scan::pass::{Pass, Scanned},
 };
 
-/// Takes entries that were read with every field checked.
-pub(crate) struct Doctor<'a> {
-    verifier: Verifier,
-    footprint: Footprint,
-    catalog: Catalog,
-    facts: Facts<'a>,
-    identities: Identities,
-    sessions: Sessions,
-    keys: Keys,
-    access: Access,
-    autopilot: Option<(Autopilot, Location)>,
-}
-
 /// The findings, and what was learned on the way to them.
-pub(crate) struct Examined<'a> {
-    pub findings: Vec<Finding>,
-    /// By code, the findings past the limit of those that are listed.
-    pub unlisted: BTreeMap<Code, u64>,
-    pub quorum: Option<Quorum>,
-    pub model: Model,
-    pub footprint: Footprint,
-    pub catalog: Catalog,
-    pub facts: Facts<'a>,
-    pub judgement: Judgement,
-    pub origin: Origin,
-    pub last_index: u64,
+pub(crate) struct Examination<'a> {
+    source: &'a Source,
+    request: &'a DoctorRequest,
+    pub scanned: Scanned,
+    pub state: State,
+    facts: Facts<'a>,
+    judgement: Judgement,
+    model: Model,
+    findings: Findings,
+    quorum: Option<Quorum>,
 }
 
-impl<'a> Doctor<'a> {
-    /// All findings are listed for the `unlimited` codes.
-    pub fn new(criteria: &'a Criteria, unlimited: Vec<Code>) -> Self {
-        let (footprint, catalog, identities, sessions, keys, access) = Default::default();
-        let mut verifier = Verifier::default();
-        verifier.findings = Findings::listing_all(unlimited);
-        Self {
-            verifier,
-            footprint,
-            catalog,
-            facts: Facts::new(criteria),
-            identities,
-            sessions,
-            keys,
-            access,
-            autopilot: None,
-        }
-    }
+impl<'a> Examination<'a> {
+    /// `inventories` are those that the request names. `also` shares the pass.
+    pub fn new(
+        source: &'a Source,
+        pass: Pass,
+        request: &'a DoctorRequest,
+        inventories: &'a Inventories,
+        also: impl Analysis,
+    ) -> Result<Self> {
+        let mut rules = AllRules::listing_all(Vec::new());
+        let mut facts = Facts::new(&request.evidence, inventories, Listing::Totals);
+        let mut logins = Logins::default();
+        let (state, scanned) = State::read(pass, &mut (&mut rules, &mut facts, &mut logins, also))?;
+        let model = request.model.choice.model(&state.origin)?;
+        let target = model.target.release;
+        rules.finish_identities(target);
+        let judgement = judge::judge(&state, &mut facts, source, &scanned)?;
 
-    /// Also shows each record to `also`, with its load. One table after another takes them all, which
-    /// keeps more of that table in the cache.
-    pub fn visit(&mut self, entries: &[Entry<'_>], mut also: impl FnMut(&Entry<'_>, &Load)) {
-        entries.iter().for_each(|entry| self.verifier.visit(entry));
-        self.identities.visit(entries, &mut self.verifier.findings);
-        for entry in entries {
-            let (load, member) = (self.footprint.visit(entry), self.catalog.visit(entry));
-            self.facts.visit(entry, &load, member, &mut self.catalog);
-            self.visit_others(entry);
-            also(entry, &load);
-        }
-    }
-
-    fn visit_others(&mut self, entry: &Entry<'_>) {
-        self.access.visit(entry);
-        match entry.row {
-            Row::Session(session) => self.sessions.add(session, entry, &mut self.catalog),
-            Row::Kv(kv) => self.keys.add(kv, entry),
-            Row::Other if entry.record_type() == RecordType::AUTOPILOT => {
-                self.autopilot =
-                    entry.record.deserialize().ok().map(|autopilot| (autopilot, entry.record.location()));
-            }
-            _ => {}
-        }
-    }
-
-    pub fn finish(
-        self,
-        source: &Source,
-        scanned: &Scanned,
-        model_choice: &ModelChoice,
-    ) -> Result<Examined<'a>> {
-        let Self { mut verifier, footprint, mut catalog, mut facts, .. } = self;
-        let model = model_choice.model(&verifier.origin)?;
-        let (release, file) = (model.target.release, shell_path(&source.named));
-        let (origin, findings) = (&verifier.origin, &mut verifier.findings);
-        scanned
-            .integrity
-            .faults
-            .iter()
-            .cloned()
-            .chain(origin.newer_version())
-            .chain(origin.cut(scanned))
-            .for_each(|finding| findings.push(finding));
-        let last_index = origin.last_index(scanned);
-        if let Some(meta) = scanned.meta.as_ref().filter(|meta| meta.index < last_index) {
-            findings.push(Finding::new(
-                Code::IndexBehind,
-                Location::of(Layer::Meta),
-                format!("Index is {}, but the state has index {last_index}", meta.index),
-            ));
-        }
-        // This frees the largest table, so it comes before the judging.
-        self.identities.finish(&catalog, release, findings);
-        let judgement = stale::judge(&mut catalog, &mut facts, source, scanned)?;
-        services::quadratic(&footprint, &model, &file, findings);
-        // What is missing from a damaged file is not missing from the cluster.
-        let is_whole = scanned.is_whole() && origin.cut(scanned).is_none();
+        let assessment = Assessment {
+            source,
+            scanned: &scanned,
+            state: &state,
+            facts: &facts,
+            judgement: &judgement,
+            model: &model,
+        };
+        let mut findings = rules.finish(&state, &scanned, target, judgement.clock.dating());
+        services::find_costly(&assessment, &mut findings);
         let mut quorum = None;
-        if is_whole {
-            quorum = quorum::examine(
-                source.servers(scanned.meta.as_ref()),
-                &catalog,
-                self.autopilot.as_ref(),
-                &file,
-                findings,
-            );
-            self.sessions.finish(&catalog, findings);
-            self.keys.finish(&self.sessions, &catalog, &footprint, findings);
-            self.access.finish(&facts, &judgement, &file, findings);
-            services::examine(&catalog, &facts, &judgement, &file, findings);
+        if rules::is_complete(&state, &scanned) {
+            quorum = quorum::examine(source.servers(scanned.meta.as_ref()), &state, &mut findings);
+            services::find_down_and_dead(&assessment, &mut findings);
+            logins.finish(&assessment, &mut findings);
         }
-        let origin = std::mem::take(&mut verifier.origin);
-        let (findings, unlisted) = verifier.conclude(release);
-        Ok(Examined {
-            findings,
-            unlisted,
-            quorum,
-            model,
-            footprint,
-            catalog,
-            facts,
-            judgement,
-            origin,
-            last_index,
-        })
+        let findings = findings.for_version(target.version);
+        Ok(Self { source, request, scanned, state, facts, judgement, model, findings, quorum })
     }
+
+    pub fn assessment(&self) -> Assessment<'_> {
+        Assessment {
+            source: self.source,
+            scanned: &self.scanned,
+            state: &self.state,
+            facts: &self.facts,
+            judgement: &self.judgement,
+            model: &self.model,
+        }
+    }
+
+    /// Whether no record keeps the state from being restored. A writer makes a new wrapper anyway.
+    pub fn records_restore(&self) -> bool {
+        self.findings.errors().all(|error| error.mend() == Some(&Mend::Rewrap))
+    }
+}
+
+pub(crate) fn diagnose(source: &Source, request: &DoctorRequest) -> Result<Diagnosis> {
+    let inventories = request.evidence.inventories.read()?;
+    let examination =
+        Examination::new(source, Pass::open_consul(source)?, request, &inventories, Parts::default())?;
+    Ok(Diagnosis::new(&examination))
 }

@@ -1,22 +1,24 @@
-//! The findings grouped by code, worst first, each with the command that fixes it.
+//! The findings grouped by code, worst first, each with the advice that fixes it.
 
 use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::{Doctor, Examined, Quorum, data_dir};
+use super::{
+    Examination,
+    advisor::Advisor,
+    data_dir::{self, Start},
+};
 use crate::{
-    analysis::{memory::model::ModelChoice, stale::Criteria},
-    archive::source::Source,
-    consul::{
-        entry::{FieldCheck, walk_batches},
-        state::origin::{Target, TargetSource},
+    analysis::{
+        advice::Advice,
+        judge::warning::EvidenceWarning,
+        notes::{FileNote, source_notes},
     },
-    error::{Location, Result},
-    finding::{Code, Finding, Remedy, Severity},
-    scan::pass::{Pass, Scanned},
+    consul::{rules::quorum::Quorum, state::origin::Target},
+    finding::{Code, Finding, Severity},
+    fix::Fix,
     text::Text,
-    units::shell_path,
 };
 
 /// How many of a group's findings are spelled out.
@@ -30,111 +32,78 @@ pub(crate) struct Diagnosis {
     #[serde(flatten)]
     pub target: Target,
     pub quorum: Option<Quorum>,
+    #[serde(skip)]
     pub findings: Vec<Group>,
-    pub notes: Vec<String>,
+    #[serde(skip)]
+    pub notes: Vec<DoctorNote>,
 }
 
-/// The message, location and fix are those of its first finding.
-#[derive(Serialize)]
+/// The findings of one code and severity.
 pub(crate) struct Group {
     pub code: Code,
     pub severity: Severity,
     pub count: u64,
-    pub message: String,
-    pub location: Option<Location>,
-    pub explanation: &'static str,
-    pub fix: Option<String>,
+    /// Never empty.
     pub examples: Vec<Example>,
 }
 
-#[derive(Serialize)]
 pub(crate) struct Example {
-    pub message: String,
-    pub location: Option<Location>,
-    pub fix: Option<String>,
+    pub finding: Finding,
+    pub advice: Option<Advice>,
 }
 
-/// Whether the fix of a code can drop data. Only `repair` knows whether it does for a given record.
-fn may_lose(code: Code) -> bool {
-    use Code::*;
-    !matches!(
-        code,
-        NotGzip
-            | TarPadding
-            | MemberUnexpected
-            | MetaVersion
-            | DirectoryName
-            | CheckNodeMismatch
-            | UuidInvalid
-            | CoordinateMissing
-            | PeerMismatch
-            | NodeIdShared
-            | IndexBehind
-            | CaConfigBlank
-            | PolicyMissing
-            | LockOrphaned
-    )
-}
-
-fn repair_command(code: Code, scanned: &Scanned, target: Target, file: &str) -> Option<String> {
-    let chosen = match code.remedy() {
-        Remedy::Elsewhere => return None,
-        Remedy::Repair => String::new(),
-        Remedy::CleanUp => format!(" --fix {code}"),
-    };
-    let is_of_wrapper = scanned.integrity.faults.iter().any(|fault| fault.code == code);
-    let loses = if is_of_wrapper { scanned.integrity.puts_content_in_doubt() } else { may_lose(code) };
-    let target = if target.source == TargetSource::Given {
-        format!(" --target {}", target.release)
-    } else {
-        String::new()
-    };
-    Some(format!("snaptool repair {file}{target}{chosen}{}", if loses { " --allow-loss" } else { "" }))
+pub(crate) enum DoctorNote {
+    /// What a server would do with the data directory.
+    Start(Start),
+    File(FileNote),
+    Evidence(EvidenceWarning),
+    /// Something is dead, and no prune takes the file as it is.
+    NotPrunable,
 }
 
 impl Diagnosis {
-    pub fn new(examined: &Examined<'_>, source: &Source, scanned: &Scanned) -> Self {
-        let (target, file) = (examined.model.target, shell_path(&source.named));
-        let (of_directory, mut notes) =
-            data_dir::examine(source, scanned, &examined.findings, target.release);
+    pub fn new(examination: &Examination<'_>) -> Self {
+        let Examination { source, scanned, findings, .. } = examination;
+        let target = examination.model.target;
+        let directory = data_dir::examine(source, scanned, &findings.listed, target.release);
+        let advisor = Advisor::new(examination);
         let mut groups = BTreeMap::<(Severity, Code), Group>::new();
-        for Finding { code, severity, message, location, command } in
-            examined.findings.iter().chain(&of_directory).cloned()
+        for finding in
+            findings.listed.iter().chain(directory.iter().flat_map(|directory| &directory.findings))
         {
-            let fix = || command.clone().or_else(|| repair_command(code, scanned, target, &file));
-            let group = groups.entry((severity, code)).or_insert_with(|| {
-                let count = examined.unlisted.get(&code).copied().unwrap_or(0);
-                Group {
-                    code,
-                    severity,
-                    count,
-                    message: message.clone(),
-                    location,
-                    explanation: code.explanation(),
-                    fix: fix(),
-                    examples: Vec::new(),
-                }
+            let Finding { code, severity, .. } = *finding;
+            let unlisted = findings.unlisted.get(&code).copied().unwrap_or(0);
+            let group = groups.entry((severity, code)).or_insert(Group {
+                code,
+                severity,
+                count: unlisted,
+                examples: Vec::new(),
             });
             group.count += 1;
             if group.examples.len() < EXAMPLES {
-                group.examples.push(Example { message, location, fix: fix() });
+                group.examples.push(Example { finding: finding.clone(), advice: advisor.advise(finding) });
             }
         }
-        notes.extend(source.notes.iter().cloned());
-        notes.extend(
-            examined
-                .judgement
-                .warnings
-                .iter()
-                .filter(|_| !examined.facts.criteria.live.all.is_empty())
-                .cloned(),
-        );
+        let groups: Vec<Group> = groups.into_values().collect();
+
+        let mut notes = Vec::new();
+        if let Some(directory) = directory {
+            notes.push(DoctorNote::Start(directory.start));
+        }
+        notes.extend(source_notes(source).into_iter().map(DoctorNote::File));
+        if !examination.facts.inventories.all.is_empty() {
+            notes.extend(examination.judgement.warnings.iter().cloned().map(DoctorNote::Evidence));
+        }
+        let mut examples = groups.iter().flat_map(|group| &group.examples);
+        if examples.any(|example| example.finding.fix == Fix::PruneDead && example.advice.is_none()) {
+            notes.push(DoctorNote::NotPrunable);
+        }
         Self {
             file: source.name(),
             partial: !scanned.is_whole(),
             target,
-            quorum: examined.quorum,
-            findings: groups.into_values().collect(),
+            quorum: examination.quorum,
+            findings: groups,
             notes,
         }
     }
@@ -142,16 +111,9 @@ impl Diagnosis {
     pub fn worst(&self) -> Option<Severity> {
         self.findings.first().map(|group| group.severity)
     }
-}
 
-pub(crate) fn diagnose(
-    source: &Source,
-    criteria: &Criteria,
-    model_choice: &ModelChoice,
-) -> Result<Diagnosis> {
-    let mut doctor = Doctor::new(criteria, Vec::new());
-    let scanned = walk_batches(Pass::open_consul(source)?, FieldCheck::Every, |entries| {
-        doctor.visit(entries, |_, _| ())
-    })?;
-    Ok(Diagnosis::new(&doctor.finish(source, &scanned, model_choice)?, source, &scanned))
+    /// How many groups have this severity.
+    pub fn count(&self, severity: Severity) -> u64 {
+        self.findings.iter().filter(|group| group.severity == severity).count() as u64
+    }
 }

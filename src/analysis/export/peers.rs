@@ -2,12 +2,16 @@
 
 use serde::Serialize;
 
-use super::{Exported, walk};
+use super::Exported;
 use crate::{
-    analysis::doctor::{Standing, standing},
     archive::{meta::Server, source::Source},
-    consul::state::catalog::Catalog,
+    consul::{
+        rules::quorum::{Standing, standing},
+        state::{CatalogDetail, Parts, State},
+    },
     error::{Error, Result},
+    hint::Setting,
+    scan::pass::Pass,
     units::some_of,
 };
 
@@ -28,11 +32,8 @@ pub(crate) fn peers(
     without: &[String],
     only_healthy: bool,
 ) -> Result<(Vec<Peer>, Exported)> {
-    let mut catalog = Catalog::default();
-    let scanned = walk(source, |entry| {
-        catalog.visit(entry);
-        Ok(())
-    })?;
+    let mut parts = Parts { catalog: CatalogDetail::Outline, ..Parts::default() };
+    let (State { catalog, .. }, scanned) = State::read(Pass::open_consul(source)?, &mut parts)?;
     // A wrong list can split a cluster in two, so none is made from a file that is in doubt.
     scanned.require_intact()?;
     let all = source.servers(scanned.meta.as_ref());
@@ -52,7 +53,8 @@ pub(crate) fn peers(
             1 => continue,
             _ => "matches several servers",
         };
-        return Err(Error::invalid(format!("--without {name} {problem}"))
+        return Err(Error::invalid(format!("{name} {problem}"))
+            .about(Setting::WithoutServer)
             .hint(format!("They are: {}.", some_of(all.iter().map(describe), 9))));
     }
     let (mut kept, mut warnings) = (Vec::new(), Vec::new());

@@ -1,98 +1,98 @@
 //! Charges catalog records to their service and to their node.
 
-use foldhash::{HashMap, quality::FixedState};
-
-use super::ranking::{Health, OwnerRow, Ranking};
+use super::ranking::{HealthCounts, OwnerRow, Ranking};
 use crate::{
     analysis::memory::model::Model,
     consul::{
-        name_table::{Id, ScopeId, Scopes, Table, hash_name},
-        state::{footprint::Footprint, load::Load},
+        name_table::{Column, Id, ScopeId, Table},
+        state::{
+            State,
+            catalog::{Catalog, Instance, Member, Node, Service},
+            load::Load,
+        },
         views::register::Register,
     },
+    text::Text,
 };
 
 #[derive(Default)]
 struct Owner {
     load: Load,
-    health: Health,
-    /// For a node: one of its own checks is critical, and with it all its instances.
-    is_critical: bool,
-}
-
-struct Instance {
-    service: Id<Owner>,
-    node: Id<Owner>,
-    is_sidecar: bool,
-    is_critical: bool,
+    health: HealthCounts,
 }
 
 #[derive(Default)]
 pub(super) struct CatalogTally {
-    scopes: Scopes,
+    /// By name, since a check can name a service that has no instance. A sidecar is no owner.
     services: Table<ScopeId, Owner>,
-    nodes: Table<ScopeId, Owner>,
-    /// By a hash of the node and the ID. The IDs themselves would be most of this analysis's memory.
-    instances: HashMap<u64, Instance>,
+    places: Column<Service, Option<Id<Owner>>>,
+    nodes: Column<Node, Owner>,
+}
+
+impl HealthCounts {
+    fn add(&mut self, id: Id<Instance>, catalog: &Catalog) {
+        if catalog.instances[id].is_sidecar {
+            self.sidecars += 1;
+        } else if catalog.health(id).is_critical() {
+            self.critical += 1;
+        } else {
+            self.healthy += 1;
+        }
+    }
+}
+
+fn rank<'a>(
+    owners: impl Iterator<Item = (Text, &'a Owner)>,
+    total: &Load,
+    most: usize,
+    model: &Model,
+) -> Ranking {
+    let rows = owners.map(|(name, owner)| OwnerRow {
+        health: Some(owner.health),
+        ..OwnerRow::new(name, &owner.load, Some(model))
+    });
+    Ranking::new(rows, total, 0, most, Some(model))
 }
 
 impl CatalogTally {
-    pub fn add(&mut self, register: &Register<'_>, load: &Load) {
-        let node = self.nodes.entry(self.scopes.id(register.node.scope), register.node.name);
-        self.nodes[node].load += load;
-        let instance_key = |scope: ScopeId, id: &[u8]| hash_name(&FixedState::default(), (node, scope), id);
-        let mut owner = register.service.map(|service| {
-            let scope = self.scopes.id(register.scope(service.namespace));
-            let owner = self.services.entry(scope, service.owner());
-            let instance =
-                Instance { service: owner, node, is_sidecar: service.is_sidecar(), is_critical: false };
-            self.instances.insert(instance_key(scope, service.id), instance);
-            owner
-        });
-        for check in register.checks {
-            if check.service_id.is_empty() {
-                self.nodes[node].is_critical |= check.is_critical();
-                continue;
-            }
-            let scope = self.scopes.id(register.scope(check.namespace));
-            owner = Some(match self.instances.get_mut(&instance_key(scope, check.service_id)) {
-                Some(instance) => {
-                    instance.is_critical |= check.is_critical();
-                    instance.service
-                }
-                None => self.services.entry(scope, check.service_name),
-            });
-        }
-        if let Some(owner) = owner {
-            self.services[owner].load += load;
+    fn owner(&mut self, service: Id<Service>, catalog: &Catalog) -> &mut Owner {
+        let add = || self.services.entry(catalog.services.within(service), catalog.services.name(service));
+        let place = *self.places.reach(service).get_or_insert_with(add);
+        &mut self.services[place]
+    }
+
+    pub fn add(&mut self, register: &Register<'_>, member: Member, load: &Load, catalog: &Catalog) {
+        let (node, instance) = catalog.place_of(member);
+        self.nodes.reach(node).load += load;
+        let Some(id) = instance else { return };
+        let instance = &catalog.instances[id];
+        if let Some(service) = instance.connects.or(instance.service) {
+            self.owner(service, catalog).load += load;
+        } else if let Some(check) = register.checks.first() {
+            let place = self.services.entry(catalog.instances.within(id).1, check.service_name);
+            self.services[place].load += load;
         }
     }
 
     /// The services and the nodes. Only the services are charged with their upstream pairs.
-    pub fn finish(mut self, footprint: &Footprint, most: usize, model: &Model) -> (Ranking, Ranking) {
-        for instance in self.instances.into_values() {
-            let is_critical = instance.is_critical || self.nodes[instance.node].is_critical;
-            for health in [&mut self.services[instance.service].health, &mut self.nodes[instance.node].health]
-            {
-                *match (instance.is_sidecar, is_critical) {
-                    (true, _) => &mut health.sidecars,
-                    (false, true) => &mut health.critical,
-                    (false, false) => &mut health.healthy,
-                } += 1;
+    pub fn finish(mut self, state: &State, most: usize, model: &Model) -> (Ranking, Ranking) {
+        let catalog = &state.catalog;
+        for (id, instance, service) in catalog.present_instances() {
+            self.owner(instance.connects.unwrap_or(service), catalog).health.add(id, catalog);
+            self.nodes.reach(catalog.node_of(id)).health.add(id, catalog);
+        }
+        for downstream in state.footprint.downstreams() {
+            if let Some(service) = catalog.service(downstream.scope, downstream.name) {
+                self.owner(service, catalog).load += &downstream.load;
             }
         }
-        for downstream in footprint.downstreams() {
-            let owner = self.services.entry(self.scopes.id(downstream.scope), downstream.name);
-            self.services[owner].load += &downstream.load;
-        }
-        let rows = |table: Table<ScopeId, Owner>| {
-            let label = |id: Id<Owner>| self.scopes.get(table.within(id)).label(table.name(id));
-            let rows = table.iter().map(|(id, owner)| OwnerRow {
-                health: Some(owner.health),
-                ..OwnerRow::new(label(id), &owner.load, Some(model))
-            });
-            Ranking::new(rows, &table.iter().map(|(_, owner)| &owner.load).sum(), 0, most, Some(model))
-        };
-        (rows(self.services), rows(self.nodes))
+        let label =
+            |id: Id<Owner>| catalog.scopes.get(self.services.within(id)).label(self.services.name(id));
+        let services = self.services.iter().map(|(id, owner)| (label(id), owner));
+        let of_services = self.services.iter().map(|(_, owner)| &owner.load).sum();
+        let present = || self.nodes.iter().filter(|(id, _)| catalog.nodes[*id].present);
+        let nodes = present().map(|(id, owner)| (catalog.node_label(id), owner));
+        let of_nodes = present().map(|(_, owner)| &owner.load).sum();
+        (rank(services, &of_services, most, model), rank(nodes, &of_nodes, most, model))
     }
 }

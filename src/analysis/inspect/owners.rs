@@ -6,77 +6,41 @@ use serde::Serialize;
 
 use super::{catalog_owners::CatalogTally, kv_owners::KvTally, ranking::Ranking};
 use crate::{
-    analysis::memory::model::Model,
+    analysis::{
+        memory::model::Model,
+        request::{OwnerKind, OwnersRequest},
+    },
     consul::{
-        entry::Entry,
         name_pattern::push_pattern,
         registrars,
-        state::{footprint::Footprint, load::Load, load_groups::LoadGroups},
+        state::{Analysis, CatalogDetail, Parts, Seen, State, load_groups::LoadGroups},
         views::row::{Row, Token},
     },
     error::{Error, Result},
+    hint::Setting,
     scan::framing::Product,
     units::some_of,
 };
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Dimension {
-    Service,
-    Node,
-    Kv,
-    Session,
-    Token,
-    Job,
-    Namespace,
-    Lease,
-}
-
-impl Dimension {
-    fn of(product: Product) -> &'static [Self] {
-        match product {
-            Product::Consul => &[Self::Service, Self::Node, Self::Kv, Self::Session, Self::Token],
-            Product::Nomad => &[Self::Job, Self::Namespace],
-            Product::Vault => &[Self::Kv, Self::Lease],
+fn kinds_of(product: Product) -> &'static [OwnerKind] {
+    match product {
+        Product::Consul => {
+            &[OwnerKind::Service, OwnerKind::Node, OwnerKind::Kv, OwnerKind::Session, OwnerKind::Token]
         }
+        Product::Nomad => &[OwnerKind::Job, OwnerKind::Namespace],
+        Product::Vault => &[OwnerKind::Kv, OwnerKind::Lease],
     }
 }
 
-impl std::fmt::Display for Dimension {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.serialize(f)
-    }
-}
-
-pub(crate) struct OwnersOptions {
-    /// Empty for all.
-    pub by: Vec<Dimension>,
-    pub top: usize,
-    pub kv_prefix: Vec<u8>,
-    pub kv_depth: Option<usize>,
-}
-
-impl OwnersOptions {
-    pub(super) fn check(&self, product: Product) -> Result<()> {
-        match self.by.iter().find(|dimension| !Dimension::of(product).contains(dimension)) {
-            Some(dimension) => {
-                Err(Error::invalid(format!("--by {dimension}: a {product} snapshot has none"))
-                    .hint(format!("It has: {}.", some_of(Dimension::of(product), 5))))
-            }
-            None => Ok(()),
-        }
-    }
+pub(super) fn check_kinds(request: &OwnersRequest, product: Product) -> Result<()> {
+    let Some(kind) = request.by.iter().find(|kind| !kinds_of(product).contains(kind)) else { return Ok(()) };
+    Err(Error::invalid(format!("{kind}: a {product} snapshot has none"))
+        .about(Setting::OwnerKind)
+        .hint(format!("It has: {}.", some_of(kinds_of(product), 5))))
 }
 
 #[derive(Serialize)]
-pub(crate) struct Owners(pub BTreeMap<Dimension, Ranking>);
-
-impl Owners {
-    /// Leaves out the dimensions that weren't asked for.
-    pub(super) fn keep(&mut self, options: &OwnersOptions) {
-        self.0.retain(|dimension, _| options.by.is_empty() || options.by.contains(dimension));
-    }
-}
+pub(crate) struct Owners(pub BTreeMap<OwnerKind, Ranking>);
 
 pub(crate) struct OwnersTally {
     top: usize,
@@ -84,6 +48,7 @@ pub(crate) struct OwnersTally {
     kv: KvTally,
     sessions: LoadGroups,
     tokens: LoadGroups,
+    /// Room for one name at a time.
     name: Vec<u8>,
 }
 
@@ -95,49 +60,56 @@ fn push_token_source(out: &mut Vec<u8>, token: &Token<'_>) {
     out.extend(b"login: ");
     out.extend(token.auth_method);
     if let Some(pod) = registrars::login_pod(token) {
-        out.extend([b", pods in ", pod.namespace].into_iter().flatten());
+        out.extend(b", pods in ");
+        out.extend(pod.namespace);
+    }
+}
+
+impl Analysis for OwnersTally {
+    fn parts(&self) -> Parts {
+        Parts { footprint: true, catalog: CatalogDetail::Outline, ..Parts::default() }
+    }
+
+    fn visit(&mut self, seen: &Seen<'_, '_>, state: &State) {
+        self.name.clear();
+        match (seen.entry.row, seen.member) {
+            (Row::Register(register), Some(member)) => {
+                self.catalog.add(register, member, seen.load, &state.catalog)
+            }
+            (Row::Kv(kv), _) => self.kv.add(kv.key, seen.load),
+            (Row::Session(session), _) => {
+                push_pattern(&mut self.name, session.name);
+                self.sessions.add(&self.name, seen.load);
+            }
+            (Row::Token(token), _) => {
+                push_token_source(&mut self.name, token);
+                self.tokens.add(&self.name, seen.load);
+            }
+            _ => {}
+        }
     }
 }
 
 impl OwnersTally {
-    pub fn new(options: &OwnersOptions) -> Self {
-        let (catalog, sessions, tokens, name) = Default::default();
+    pub fn new(request: &OwnersRequest) -> Self {
         Self {
-            top: options.top,
-            catalog,
-            kv: KvTally::new(&options.kv_prefix, options.kv_depth),
-            sessions,
-            tokens,
-            name,
+            top: request.top,
+            catalog: CatalogTally::default(),
+            kv: KvTally::new(&request.kv_prefix, request.kv_depth),
+            sessions: LoadGroups::default(),
+            tokens: LoadGroups::default(),
+            name: Vec::new(),
         }
     }
 
-    pub fn visit(&mut self, entry: &Entry<'_>, load: &Load) {
-        self.name.clear();
-        let groups = match entry.row {
-            Row::Register(register) => return self.catalog.add(register, load),
-            Row::Kv(kv) => return self.kv.add(kv.key, load),
-            Row::Session(session) => {
-                push_pattern(&mut self.name, session.name);
-                &mut self.sessions
-            }
-            Row::Token(token) => {
-                push_token_source(&mut self.name, token);
-                &mut self.tokens
-            }
-            _ => return,
-        };
-        groups.add(&self.name, load);
-    }
-
-    pub fn finish(self, footprint: &Footprint, model: &Model) -> Owners {
-        let (services, nodes) = self.catalog.finish(footprint, self.top, model);
+    pub(super) fn finish(self, state: &State, model: &Model) -> Owners {
+        let (services, nodes) = self.catalog.finish(state, self.top, model);
         Owners(BTreeMap::from([
-            (Dimension::Service, services),
-            (Dimension::Node, nodes),
-            (Dimension::Kv, self.kv.ranking(self.top, Some(model))),
-            (Dimension::Session, Ranking::of_groups(&self.sessions, self.top, Some(model))),
-            (Dimension::Token, Ranking::of_groups(&self.tokens, self.top, Some(model))),
+            (OwnerKind::Service, services),
+            (OwnerKind::Node, nodes),
+            (OwnerKind::Kv, self.kv.ranking(self.top, Some(model))),
+            (OwnerKind::Session, Ranking::of_groups(&self.sessions, self.top, Some(model))),
+            (OwnerKind::Token, Ranking::of_groups(&self.tokens, self.top, Some(model))),
         ]))
     }
 }

@@ -20,16 +20,15 @@ pub(crate) struct Work {
     pub job_versions: u64,
 }
 
-/// Instances, of which the sidecars are counted apart. An instance is critical when one of its own
-/// or its node's checks is.
+/// Instances by their health. The sidecars are counted apart.
 #[derive(Clone, Copy, Default, Serialize)]
-pub(crate) struct Health {
+pub(crate) struct HealthCounts {
     pub healthy: u64,
     pub critical: u64,
     pub sidecars: u64,
 }
 
-#[derive(Default, Serialize)]
+#[derive(Clone, Default, Serialize)]
 pub(crate) struct OwnerRow {
     pub name: Text,
     /// Records.
@@ -37,7 +36,7 @@ pub(crate) struct OwnerRow {
     pub bytes: u64,
     pub memory_bytes: Option<u64>,
     #[serde(flatten)]
-    pub health: Option<Health>,
+    pub health: Option<HealthCounts>,
     #[serde(flatten)]
     pub work: Option<Work>,
     /// The part of a service's memory that is copies of its list of sidecars.

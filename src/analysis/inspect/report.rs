@@ -1,11 +1,16 @@
-//! What `inspect` is asked, and what it answers.
+//! What an inspection answers.
 
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::owners::{Owners, OwnersOptions};
+use super::{causes::Causes, owners::Owners};
 use crate::{
-    analysis::memory::model::{ModelChoice, Restore},
+    analysis::{
+        advice::Advice,
+        memory::model::Restore,
+        notes::{FileNote, file_notes},
+        request::OwnersRequest,
+    },
     archive::{
         integrity::Integrity,
         meta::{Meta, Server},
@@ -16,21 +21,18 @@ use crate::{
     text::Text,
 };
 
-pub(crate) struct Options {
-    pub model_choice: ModelChoice,
-    pub max_rss: Option<u64>,
-    pub owners: OwnersOptions,
-}
-
 #[derive(Serialize)]
 pub(crate) struct Inspection {
     pub file: Text,
     pub product: Product,
     /// The file is damaged, and the figures cover what could be read.
     pub partial: bool,
-    pub verdict: Vec<String>,
-    pub next_command: Option<String>,
-    pub notes: Vec<String>,
+    #[serde(skip)]
+    pub causes: Causes,
+    #[serde(skip)]
+    pub advice: Option<Advice>,
+    #[serde(skip)]
+    pub notes: Vec<FileNote>,
     pub snapshot: Summary,
     pub integrity: Integrity,
     /// `None` for Nomad and Vault, for which no model is calibrated.
@@ -43,7 +45,7 @@ pub(crate) struct Inspection {
     pub is_focused: bool,
 }
 
-/// Whether the predicted peak is within `--max-rss`.
+/// Whether the predicted peak is within the limit that the user set.
 #[derive(Serialize)]
 pub(crate) struct Budget {
     pub max_rss_bytes: u64,
@@ -115,35 +117,36 @@ impl Summary {
         }
     }
 }
+
 impl Inspection {
-    /// With no verdict yet, and none of what only Consul has.
+    /// With none of what only Consul has.
     pub(super) fn new(
         source: &Source,
         scanned: &Scanned,
         origin: &Origin,
         types: Vec<TypeRow>,
-        owners: Owners,
-        options: &Options,
+        mut owners: Owners,
+        causes: Causes,
+        request: &OwnersRequest,
     ) -> Self {
+        let is_focused = !request.by.is_empty();
+        if is_focused {
+            owners.0.retain(|kind, _| request.by.contains(kind));
+        }
         Self {
             file: source.name(),
             product: scanned.product,
             partial: scanned.integrity.is_damaged(),
-            verdict: Vec::new(),
-            next_command: None,
-            notes: source
-                .notes
-                .iter()
-                .cloned()
-                .chain(origin.warnings(scanned).map(|finding| finding.message))
-                .collect(),
+            causes,
+            advice: None,
+            notes: file_notes(source, origin, scanned),
             snapshot: Summary::new(source, scanned, origin),
             integrity: scanned.integrity.clone(),
             restore: None,
             budget: None,
             types,
             owners,
-            is_focused: !options.owners.by.is_empty(),
+            is_focused,
         }
     }
 }

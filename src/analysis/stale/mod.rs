@@ -1,76 +1,124 @@
-//! Which nodes, instances and tokens should have been deregistered, and on what evidence.
-//!
-//! `prune` removes what this finds dead, and `stale` reports it.
+//! Which registrations are dead, since when, and what removing them would free.
 
-mod criteria;
-pub(crate) mod cutoff;
-pub(crate) mod evidence;
-pub(crate) mod facts;
-mod guards;
-mod history;
-mod judge;
+mod clock_summary;
 pub(crate) mod nomad;
 pub(crate) mod report;
 
-pub(crate) use self::criteria::Criteria;
-use self::{cutoff::Cutoff, evidence::Ruling, facts::Facts, history::History, judge::Judge};
-use super::clock::{Clock, Point, Witness};
+use self::report::Staleness;
+pub(crate) use super::judge::evidence;
+use super::{
+    advice::{Action, Advice, Removals},
+    judge::{
+        self, Judgement,
+        evidence::Evidence,
+        facts::{Facts, Listing},
+    },
+    memory::model::Model,
+    request::{DoctorRequest, PruneRequest},
+    select::{Finder, Reason, Selection},
+};
 use crate::{
     archive::source::Source,
-    consul::{
-        name_table::{Column, Id},
-        state::catalog::{Catalog, Instance, Node},
-    },
-    error::{Error, Result},
-    scan::pass::Scanned,
+    consul::{rules::RestoreRules, state::State},
+    error::Result,
+    scan::pass::{Pass, Scanned},
 };
 
-pub(crate) struct Judgement {
-    pub nodes: Column<Node, Ruling>,
-    pub instances: Column<Instance, Ruling>,
-    /// In the order of [`Facts::tokens`].
-    pub tokens: Vec<Ruling>,
-    /// The nodes with no agent that lose their last instance, whether or not they go.
-    pub emptied_nodes: Vec<Id<Node>>,
-    pub cutoff: Option<Cutoff>,
-    pub clock: Clock,
-    /// Set if there are candidates and none can be dated.
-    pub undatable: Option<Error>,
-    /// Set if most agents have failed.
-    pub outage: Option<Error>,
-    pub warnings: Vec<String>,
+/// A state, and what has been made of it.
+pub(crate) struct Assessment<'a> {
+    pub source: &'a Source,
+    pub scanned: &'a Scanned,
+    pub state: &'a State,
+    pub facts: &'a Facts<'a>,
+    pub judgement: &'a Judgement,
+    pub model: &'a Model,
 }
 
-/// Call it after the pass that fed `catalog` and `facts`. An inventory that doesn't fit is an error.
-pub(crate) fn judge(
-    catalog: &mut Catalog,
-    facts: &mut Facts<'_>,
-    source: &Source,
-    scanned: &Scanned,
-) -> Result<Judgement> {
-    catalog.mark_servers(scanned.meta.as_ref());
-    let pairs = facts.finish(catalog);
-    let (catalog, facts, criteria) = (&*catalog, &*facts, facts.criteria);
-    let mut warnings = guards::check_inventories(facts, catalog, scanned)?;
-    let history = History::read(source, scanned, catalog, facts, &mut warnings)?;
-    let logged = source
-        .log
-        .iter()
-        .flat_map(|log| &log.times)
-        .filter(|(index, _)| scanned.meta.as_ref().is_some_and(|meta| *index <= meta.index));
-    let logged: Vec<Point> =
-        logged.map(|&(index, time)| Point { index, time, source: Witness::Log }).collect();
-    let clock =
-        pairs.into_clock(scanned.meta.as_ref(), [&logged[..], &history.points, &criteria.points].concat());
-    let cutoff = criteria.before.map(|before| Cutoff::new(before, &clock, criteria.estimates)).transpose()?;
-    warnings.extend(guards::clock_warnings(&clock, cutoff));
+impl Assessment<'_> {
+    fn removals(&self) -> Removals {
+        let mut removals = Removals {
+            nodes: self.judgement.nodes.iter().filter(|(_, ruling)| ruling.is_dead()).count() as u64,
+            tokens: self.judgement.dead_tokens(),
+            ..Removals::default()
+        };
+        for (id, instance, _) in self.state.catalog.present_instances() {
+            if !self.judgement.instances[id].is_dead() {
+                continue;
+            }
+            if instance.is_sidecar {
+                removals.sidecars += 1;
+            } else {
+                removals.instances += 1;
+            }
+        }
+        removals
+    }
 
-    let judge = Judge { catalog, facts, history: &history, clock: &clock, cutoff };
-    let (mut nodes, instances) = judge.catalog_rulings();
-    let emptied_nodes = judge.empty_nodes(&mut nodes, &instances);
-    let tokens = judge.token_rulings();
-    let undatable =
-        cutoff.and_then(|cutoff| guards::undatable(&nodes, &instances, &tokens, catalog, &cutoff, &clock));
-    let outage = criteria.any().then(|| guards::outage(catalog, facts)).flatten();
-    Ok(Judgement { nodes, instances, tokens, emptied_nodes, cutoff, clock, undatable, outage, warnings })
+    /// Whether a prune takes the file. `restores` says that no rule has found an error in it.
+    pub fn is_prunable(&self, restores: bool) -> bool {
+        restores && !self.scanned.integrity.is_damaged() && self.state.catalog.compound.is_none()
+    }
+
+    /// The prune that removes exactly what is dead here. `None` if there is nothing to remove, or if
+    /// the prune would refuse.
+    pub fn prune_advice(&self, request: &PruneRequest, restores: bool) -> Option<Advice> {
+        let removes = self.removals();
+        let has_work = removes != Removals::default() || !request.names.is_empty();
+        if !has_work
+            || !self.is_prunable(restores)
+            || self.judgement.obstacle(request.allows_outage).is_some()
+        {
+            return None;
+        }
+        Some(Advice::new(self.source, Action::Prune { request: request.clone(), removes }))
+    }
+}
+
+/// Lets the nodes and instances that are named count as dead.
+fn rule_on_names(judgement: &mut Judgement, named: &Selection, state: &State) {
+    for (id, _) in named.nodes.iter().filter(|(_, reason)| **reason == Some(Reason::NAMED)) {
+        judgement.nodes[id] = Evidence::Named.into();
+    }
+    for (id, ..) in state.catalog.present_instances() {
+        let is_named = named.instances[id].is_some() || named.nodes[state.catalog.node_of(id)].is_some();
+        if is_named && !judgement.instances[id].is_dead() {
+            judgement.instances[id] = Evidence::Named.into();
+        }
+    }
+}
+
+/// The verdicts that a prune with the same request would act on.
+pub(crate) fn stale(
+    source: &Source,
+    pass: Pass,
+    request: &PruneRequest,
+    listing: Listing,
+) -> Result<Staleness> {
+    let inventories = request.evidence.inventories.read()?;
+    let mut facts = Facts::new(&request.evidence, &inventories, listing);
+    let mut finder = Finder::new(&request.names, &pass);
+    let mut rules = RestoreRules::for_target(request.model.choice.target);
+    let (state, mut scanned) = State::read(pass, &mut (&mut facts, &mut finder, &mut rules))?;
+    scanned.integrity.faults.extend(state.unreadable.iter().cloned());
+
+    let model = request.model.choice.model(&state.origin)?;
+    let restores = rules.finish(&state, model.target.release).errors().next().is_none();
+    let mut judgement = judge::judge(&state, &mut facts, source, &scanned)?;
+    rule_on_names(&mut judgement, &Selection::by_name(finder, &state, &scanned)?, &state);
+    let assessment = Assessment {
+        source,
+        scanned: &scanned,
+        state: &state,
+        facts: &facts,
+        judgement: &judgement,
+        model: &model,
+    };
+    let mut report = assessment.report();
+    report.advice = if restores && !scanned.integrity.is_damaged() {
+        assessment.prune_advice(request, restores)
+    } else {
+        let request = DoctorRequest { evidence: request.evidence.clone(), model: request.model.clone() };
+        Some(Advice::new(source, Action::Doctor(request)))
+    };
+    Ok(report)
 }

@@ -43,44 +43,56 @@ pub(crate) enum Gone {
     NodeDown,
 }
 
+/// By their IDs, whether each node is down and each allocation terminal.
+#[derive(Default)]
+struct Ended {
+    nodes: HashMap<Text, bool>,
+    allocations: HashMap<Text, bool>,
+}
+
+impl Ended {
+    /// `None` if both are there and running.
+    fn evidence(&self, allocation: &Text, node: &Text) -> Option<Gone> {
+        match (self.allocations.get(allocation), self.nodes.get(node)) {
+            (None, _) => Some(Gone::AllocationMissing),
+            (Some(true), _) => Some(Gone::AllocationTerminal),
+            (_, None) => Some(Gone::NodeMissing),
+            (_, Some(true)) => Some(Gone::NodeDown),
+            (Some(false), Some(false)) => None,
+        }
+    }
+}
+
 pub(crate) fn stale(source: &Source, pass: Pass) -> Result<NomadStaleness> {
-    let (mut has_ended, mut registrations) = (HashMap::<(Type, Text), bool>::default(), Vec::new());
+    let (mut ended, mut registrations) = (Ended::default(), Vec::new());
     let scanned = walk_any(pass, |item| match item.view {
         View::Nomad(Type::NODE, node) => {
-            _ = has_ended.insert((Type::NODE, node.id.into()), node.status == b"down")
+            ended.nodes.insert(node.id.into(), node.status == b"down");
         }
         View::Nomad(Type::ALLOC, alloc) => {
-            _ = has_ended.insert((Type::ALLOC, alloc.id.into()), alloc.is_terminal())
+            ended.allocations.insert(alloc.id.into(), alloc.is_terminal());
         }
-        View::Nomad(Type::SERVICE, view) => registrations.push((
-            [view.namespace, view.service, view.id, view.alloc, view.node].map(Text::from),
-            item.record.size(),
-        )),
+        View::Nomad(Type::SERVICE, view) => {
+            let names = [view.namespace, view.service, view.id, view.alloc, view.node].map(Text::from);
+            registrations.push((names, item.record.size()));
+        }
         _ => {}
     })?;
-    let all = registrations.len() as u64;
-    let judged =
-        registrations.into_iter().filter_map(|([namespace, service, id, allocation, node], bytes)| {
-            let evidence = match (
-                has_ended.get(&(Type::ALLOC, allocation.clone())),
-                has_ended.get(&(Type::NODE, node.clone())),
-            ) {
-                (None, _) => Gone::AllocationMissing,
-                (Some(true), _) => Gone::AllocationTerminal,
-                (_, None) => Gone::NodeMissing,
-                (_, Some(true)) => Gone::NodeDown,
-                (Some(false), Some(false)) => return None,
-            };
-            Some(Registration { namespace, service, id, allocation, node, evidence, bytes })
-        });
-    let instances: Vec<Registration> = judged.collect();
-    let dead = instances.len() as u64;
+    let (mut instances, mut alive) = (Vec::new(), 0);
+    for ([namespace, service, id, allocation, node], bytes) in registrations {
+        match ended.evidence(&allocation, &node) {
+            Some(evidence) => {
+                instances.push(Registration { namespace, service, id, allocation, node, evidence, bytes })
+            }
+            None => alive += 1,
+        }
+    }
     Ok(NomadStaleness {
         file: source.name(),
         product: scanned.product,
         partial: scanned.integrity.is_damaged(),
-        dead,
-        alive: all - dead,
+        dead: instances.len() as u64,
+        alive,
         instances,
     })
 }

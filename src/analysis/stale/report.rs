@@ -9,23 +9,24 @@ use foldhash::HashMap;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{
-    Judgement,
-    cutoff::Cutoff,
-    evidence::{Evidence, Ruling, Verdict},
-    facts::Facts,
-};
+use super::{Assessment, clock_summary::ClockSummary};
 use crate::{
     analysis::{
-        clock::{Clock, Point, Witness},
-        memory::model::Model,
+        advice::Advice,
+        judge::{
+            cutoff::Cutoff,
+            evidence::{Evidence, Ruling, Verdict},
+            facts::Listing,
+            warning::{EvidenceWarning, Obstacle},
+        },
+        notes::{FileNote, file_notes},
     },
     consul::{
         name_table::{Column, Id},
         registrars::Registrar,
         state::{
-            catalog::{Catalog, Instance, Service},
-            footprint::Footprint,
+            catalog::{Instance, Service},
+            health::Agent,
             load::{Feature, Load},
             origin::Target,
         },
@@ -33,9 +34,6 @@ use crate::{
     inventory::Kind,
     text::Text,
 };
-
-/// The most of a clock's points that are listed, evenly chosen.
-const POINTS_LISTED: usize = 50;
 
 #[derive(Serialize)]
 pub(crate) struct Staleness {
@@ -63,7 +61,14 @@ pub(crate) struct Staleness {
     pub emptied_nodes: Vec<Text>,
     pub inventories: Vec<InventoryRow>,
     pub clock: ClockSummary,
-    pub warnings: Vec<String>,
+    #[serde(skip)]
+    pub notes: Vec<FileNote>,
+    #[serde(skip)]
+    pub obstacles: Vec<Obstacle>,
+    #[serde(skip)]
+    pub warnings: Vec<EvidenceWarning>,
+    #[serde(skip)]
+    pub advice: Option<Advice>,
 }
 
 #[derive(Clone, Copy, Default, Serialize)]
@@ -91,6 +96,8 @@ pub(crate) struct ServiceRow {
     pub since: Option<Timestamp>,
     /// The same for the one that has been dead longest.
     pub oldest_since: Option<Timestamp>,
+    #[serde(skip)]
+    has_undated: bool,
     /// How many of the dead have an age that is interpolated.
     pub estimates: u64,
     pub registrars: BTreeSet<Registrar>,
@@ -133,58 +140,13 @@ pub(crate) struct InventoryRow {
     pub matched: u64,
 }
 
-#[derive(Serialize)]
-pub(crate) struct ClockSummary {
-    pub count: u64,
-    pub sources: Vec<ClockSource>,
-    pub points: Vec<Point>,
-    pub inconsistent: Vec<Point>,
-}
-
-#[derive(Serialize)]
-pub(crate) struct ClockSource {
-    pub source: Witness,
-    pub count: u64,
-    pub first: Point,
-    pub last: Point,
-}
-
-impl ClockSummary {
-    fn new(clock: &Clock) -> Self {
-        let (points, mut sources) = (clock.points(), BTreeMap::new());
-        for &point in points {
-            let row = sources.entry(point.source).or_insert(ClockSource {
-                source: point.source,
-                count: 0,
-                first: point,
-                last: point,
-            });
-            (row.count, row.last) = (row.count + 1, point);
-        }
-        let mut listed: Vec<Point> = points
-            .iter()
-            .step_by(points.len().div_ceil(POINTS_LISTED).max(1))
-            .chain(points.last())
-            .copied()
-            .collect();
-        listed.dedup();
-        let inconsistent = clock.inconsistent.iter().take(POINTS_LISTED).copied().collect();
-        Self {
-            count: points.len() as u64,
-            sources: sources.into_values().collect(),
-            points: listed,
-            inconsistent,
-        }
-    }
-}
-
 impl Counts {
     fn add(&mut self, evidence: Evidence) {
-        *match evidence.verdict() {
-            Verdict::Dead => &mut self.dead,
-            Verdict::Alive => &mut self.alive,
-            Verdict::NotCovered => &mut self.not_covered,
-        } += 1;
+        match evidence.verdict() {
+            Verdict::Dead => self.dead += 1,
+            Verdict::Alive => self.alive += 1,
+            Verdict::NotCovered => self.not_covered += 1,
+        }
         self.spared += u64::from(evidence.is_spared());
     }
 }
@@ -198,159 +160,173 @@ impl Frees {
     }
 }
 
-/// One pass's knowledge, and what was made of it.
-pub(crate) struct Case<'a> {
-    pub catalog: &'a Catalog,
-    pub facts: &'a Facts<'a>,
-    pub footprint: &'a Footprint,
-    pub judgement: &'a Judgement,
-    pub model: &'a Model,
+impl ServiceRow {
+    fn count(&mut self, ruling: Ruling, is_on_live_agent: bool) {
+        self.counts.add(ruling.evidence);
+        *self.evidence.entry(ruling.evidence).or_default() += 1;
+        self.estimates += u64::from(ruling.is_dead() && ruling.estimate);
+        self.agent_owned += u64::from(ruling.is_dead() && is_on_live_agent);
+    }
+
+    fn add_dead(&mut self, ruling: Ruling, frees: Frees) {
+        self.has_undated |= ruling.since.is_none();
+        self.since = if self.has_undated { None } else { self.since.max(ruling.since) };
+        self.oldest_since = self.oldest_since.into_iter().chain(ruling.since).min();
+        self.frees.add(frees);
+    }
 }
 
-impl Case<'_> {
+impl Assessment<'_> {
     /// For each service, the copies that a restore is spared for each of its sidecars that goes.
     /// Removing k of n takes the share 1 - ((n - k) / n)² of them.
     fn copies_per_sidecar(&self) -> Column<Service, u64> {
-        let catalog = self.catalog;
+        let catalog = &self.state.catalog;
         let mut dead = catalog.services.column(0.0);
-        for (id, instance, _) in
-            catalog.present_instances().filter(|(id, ..)| self.judgement.instances[*id].is_dead())
-        {
-            instance.connects.into_iter().for_each(|service| {
-                dead[service] += f64::from(self.facts.instances[id].load.expand()[Feature::Upstreams] > 0)
-            });
+        for (id, instance, _) in catalog.present_instances() {
+            if let Some(service) = instance.connects
+                && self.judgement.instances[id].is_dead()
+                && self.facts.instances[id].load.expand()[Feature::Upstreams] > 0
+            {
+                dead[service] += 1.0;
+            }
         }
         let mut copies = catalog.services.column(0);
-        for downstream in self.footprint.downstreams() {
-            if let Some(service) = catalog
-                .scopes
-                .find(downstream.scope)
-                .and_then(|scope| catalog.services.find(scope, downstream.name))
-            {
-                let all = downstream.proxies as f64;
-                copies[service] = (downstream.load[Feature::SetEntries] as f64
-                    * (2.0 * all - dead[service].min(all))
-                    / (all * all)) as u64;
-            }
+        for downstream in self.state.footprint.downstreams() {
+            let Some(service) = catalog.service(downstream.scope, downstream.name) else { continue };
+            let (all, entries) = (downstream.proxies as f64, downstream.load[Feature::SetEntries] as f64);
+            copies[service] = (entries * (2.0 * all - f64::min(dead[service], all)) / (all * all)) as u64;
         }
         copies
     }
 
     fn frees(&self, id: Id<Instance>, copies: &Column<Service, u64>) -> Frees {
         let mut load: Load = self.facts.instances[id].load.expand();
-        load[Feature::SetEntries] = self.catalog.instances[id]
-            .connects
-            .filter(|_| load[Feature::Upstreams] > 0)
-            .map_or(0, |service| copies[service]);
+        if let Some(service) = self.state.catalog.instances[id].connects
+            && load[Feature::Upstreams] > 0
+        {
+            load[Feature::SetEntries] = copies[service];
+        }
         Frees { bytes: load.bytes, memory_bytes: self.model.peak(&load) }
     }
 
-    fn add_instances(&self, report: &mut Staleness) {
-        let (catalog, rulings, copies) = (self.catalog, &self.judgement.instances, self.copies_per_sidecar());
-        let mut services = HashMap::<Id<Service>, (ServiceRow, bool)>::default();
-        for (id, instance, service) in catalog.present_instances() {
-            let (ruling, facts, node) = (rulings[id], &self.facts.instances[id], catalog.node_of(id));
-            let (frees, agent_owned) = (self.frees(id, &copies), catalog.agent(node) == Some(true));
-            let served = instance.serves.filter(|&served| catalog.instances[served].service.is_some());
-            if instance.serves.is_some() && served.is_none() {
-                report.orphaned_sidecars.push(catalog.path(&catalog.instances, id));
-            }
-            let (row, has_undated) = services.entry(instance.connects.unwrap_or(service)).or_default();
-            row.registrars.insert(facts.registrar);
-            if served.is_none_or(|served| rulings[served].evidence.verdict() != ruling.evidence.verdict()) {
-                row.counts.add(ruling.evidence);
-                report.counts.add(ruling.evidence);
-                *row.evidence.entry(ruling.evidence).or_default() += 1;
-                row.estimates += u64::from(ruling.is_dead() && ruling.estimate);
-                row.agent_owned += u64::from(ruling.is_dead() && agent_owned);
-            } else {
-                report.dead_sidecars += u64::from(ruling.is_dead());
-            }
-            if ruling.is_dead() {
-                *has_undated |= ruling.since.is_none();
-                row.since = row.since.max(ruling.since).filter(|_| !*has_undated);
-                row.oldest_since = row.oldest_since.into_iter().chain(ruling.since).min();
-                row.frees.add(frees);
-                report.frees.add(frees);
-            }
-            if self.facts.criteria.keeps_owners {
-                report.instances.push(InstanceRow {
-                    node: catalog.node_label(node),
-                    id: catalog.instances.name(id).into(),
-                    service: catalog.service_label(service),
-                    sidecar: instance.is_sidecar,
-                    verdict: ruling.evidence.verdict(),
-                    ruling,
-                    registrar: facts.registrar,
-                    owner: self.facts.owner(facts.owner),
-                    agent_owned,
-                    frees,
-                });
-            }
-        }
-        report.services = services
-            .into_iter()
-            .map(|(id, (row, _))| ServiceRow { name: catalog.service_label(id), ..row })
-            .collect();
-        report.services.sort_by(|a, b| {
-            (Reverse((a.frees.memory_bytes, a.counts.spared)), &a.name)
-                .cmp(&(Reverse((b.frees.memory_bytes, b.counts.spared)), &b.name))
-        });
+    fn is_on_live_agent(&self, id: Id<Instance>) -> bool {
+        self.state.catalog.agent(self.state.catalog.node_of(id)) == Agent::Alive
     }
 
-    /// `warnings` are those about the file.
-    pub fn report(&self, file: Text, partial: bool, mut warnings: Vec<String>) -> Staleness {
-        let Self { catalog, facts, judgement, model, .. } = self;
-        let obstacles = [&judgement.outage, &judgement.undatable].into_iter().flatten();
-        warnings.extend(obstacles.map(|error| {
-            format!("prune would stop here: {}", error.to_string().replace(".\n", "\n").replace('\n', ". "))
-        }));
-        warnings.extend(judgement.warnings.iter().cloned());
-        let nodes = judgement.nodes.iter().filter(|(_, ruling)| ruling.evidence < Evidence::Listed);
-        let inventories = facts.criteria.live.all.iter().zip(&facts.inquiry.counts);
-        let dead_tokens = judgement.tokens.iter().filter(|ruling| ruling.is_dead()).count() as u64;
-        let of_dead_tokens =
-            |all: u64| (all as f64 * dead_tokens as f64 / facts.tokens.len().max(1) as f64) as u64;
-        let of_nodes: u64 = judgement
-            .nodes
-            .iter()
-            .filter(|(_, ruling)| ruling.is_dead())
-            .map(|(id, _)| facts.nodes[id].bytes)
-            .sum();
+    fn instance_row(&self, id: Id<Instance>, service: Id<Service>, frees: Frees) -> InstanceRow {
+        let (catalog, ruling, facts) =
+            (&self.state.catalog, self.judgement.instances[id], &self.facts.instances[id]);
+        InstanceRow {
+            node: catalog.node_label(catalog.node_of(id)),
+            id: catalog.instances.name(id).into(),
+            service: catalog.service_label(service),
+            sidecar: catalog.instances[id].is_sidecar,
+            verdict: ruling.evidence.verdict(),
+            ruling,
+            registrar: facts.registrar,
+            owner: self.facts.owner(facts.owner),
+            agent_owned: self.is_on_live_agent(id),
+            frees,
+        }
+    }
+
+    fn add_instances(&self, report: &mut Staleness) {
+        let (catalog, rulings, copies) =
+            (&self.state.catalog, &self.judgement.instances, self.copies_per_sidecar());
+        let mut services = HashMap::<Id<Service>, ServiceRow>::default();
+        for (id, instance, service) in catalog.present_instances() {
+            let (ruling, frees) = (rulings[id], self.frees(id, &copies));
+            let mut shares_verdict = false;
+            match catalog.served_by(id) {
+                Some(served) if catalog.is_present(served) => {
+                    shares_verdict = rulings[served].evidence.verdict() == ruling.evidence.verdict()
+                }
+                Some(_) => report.orphaned_sidecars.push(catalog.path(&catalog.instances, id)),
+                None => {}
+            }
+            let row = services.entry(instance.connects.unwrap_or(service)).or_default();
+            row.registrars.insert(self.facts.instances[id].registrar);
+            if shares_verdict {
+                report.dead_sidecars += u64::from(ruling.is_dead());
+            } else {
+                row.count(ruling, self.is_on_live_agent(id));
+                report.counts.add(ruling.evidence);
+            }
+            if ruling.is_dead() {
+                row.add_dead(ruling, frees);
+                report.frees.add(frees);
+            }
+            if self.facts.listing == Listing::EachInstance {
+                report.instances.push(self.instance_row(id, service, frees));
+            }
+        }
+        for (id, row) in services {
+            report.services.push(ServiceRow { name: catalog.service_label(id), ..row });
+        }
+        let weight = |row: &ServiceRow| Reverse((row.frees.memory_bytes, row.counts.spared));
+        report.services.sort_by(|a, b| (weight(a), &a.name).cmp(&(weight(b), &b.name)));
+    }
+
+    fn add_nodes(&self, report: &mut Staleness) {
+        for (id, &ruling) in self.judgement.nodes.iter() {
+            if ruling.evidence.looks_dead() {
+                let name = self.state.catalog.node_label(id);
+                report.nodes.push(NodeRow { name, verdict: ruling.evidence.verdict(), ruling });
+            }
+            if ruling.is_dead() {
+                report.frees.bytes += self.facts.nodes[id].bytes;
+            }
+        }
+    }
+
+    /// Tokens are much alike, so the dead ones are charged with their share of all that look dead.
+    fn freed_by_tokens(&self) -> Frees {
+        let (dead, all) = (self.judgement.dead_tokens() as f64, self.facts.tokens.len().max(1) as f64);
+        let share = |amount: u64| (amount as f64 * dead / all) as u64;
+        let load = &self.facts.token_load;
+        Frees { bytes: share(load.bytes), memory_bytes: share(self.model.peak(load)) }
+    }
+
+    fn inventory_rows(&self) -> Vec<InventoryRow> {
+        let mut rows = Vec::new();
+        for (inventory, &(_, matched)) in self.facts.inventories.all.iter().zip(&self.facts.inquiry.counts) {
+            let entries = inventory.len() as u64;
+            rows.push(InventoryRow {
+                file: inventory.name.clone(),
+                kind: inventory.kind(),
+                entries,
+                matched,
+            });
+        }
+        rows
+    }
+
+    /// With no advice yet.
+    pub fn report(&self) -> Staleness {
+        let Self { source, scanned, state, judgement, .. } = self;
         let mut report = Staleness {
-            file,
-            partial,
-            target: model.target,
+            file: source.name(),
+            partial: scanned.integrity.is_damaged(),
+            target: self.model.target,
             cutoff: judgement.cutoff,
             counts: Counts::default(),
             dead_sidecars: 0,
-            dead_tokens,
-            frees: Frees {
-                bytes: of_dead_tokens(facts.token_load.bytes) + of_nodes,
-                memory_bytes: of_dead_tokens(model.peak(&facts.token_load)),
-            },
+            dead_tokens: judgement.dead_tokens(),
+            frees: self.freed_by_tokens(),
             services: Vec::new(),
             instances: Vec::new(),
-            nodes: nodes
-                .map(|(id, &ruling)| NodeRow {
-                    name: catalog.node_label(id),
-                    verdict: ruling.evidence.verdict(),
-                    ruling,
-                })
-                .collect(),
+            nodes: Vec::new(),
             orphaned_sidecars: Vec::new(),
-            emptied_nodes: judgement.emptied_nodes.iter().map(|&id| catalog.node_label(id)).collect(),
-            inventories: inventories
-                .map(|(inventory, &(_, matched))| InventoryRow {
-                    file: inventory.name.clone(),
-                    kind: inventory.kind(),
-                    entries: inventory.len() as u64,
-                    matched,
-                })
-                .collect(),
+            emptied_nodes: judgement.emptied_nodes.iter().map(|&id| state.catalog.node_label(id)).collect(),
+            inventories: self.inventory_rows(),
             clock: ClockSummary::new(&judgement.clock),
-            warnings,
+            notes: file_notes(source, &state.origin, scanned),
+            obstacles: judgement.obstacles.clone(),
+            warnings: judgement.warnings.clone(),
+            advice: None,
         };
+        report.notes.extend(scanned.integrity.damage().cloned().map(FileNote::Finding));
+        self.add_nodes(&mut report);
         self.add_instances(&mut report);
         report
     }

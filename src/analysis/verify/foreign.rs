@@ -3,7 +3,10 @@
 use std::collections::BTreeSet;
 
 use crate::{
-    consul::rules::collector::Findings,
+    consul::{
+        rules::collector::{Collector, Findings},
+        versions::Version,
+    },
     error::Result,
     finding::{Code, Finding},
     nomad,
@@ -12,8 +15,8 @@ use crate::{
     text::Safe,
 };
 
-pub(super) fn check(pass: Pass) -> Result<(Scanned, Findings)> {
-    let (mut findings, mut odd_types, mut last_key) = (Findings::default(), BTreeSet::new(), Vec::new());
+pub(crate) fn check(pass: Pass) -> Result<(Scanned, Findings)> {
+    let (mut findings, mut odd_types, mut last_key) = (Collector::default(), BTreeSet::new(), Vec::new());
     let scanned = walk_any(pass, |item| {
         let mut add =
             |code: Code, message: String| findings.push(Finding::new(code, item.record.location(), message));
@@ -37,5 +40,5 @@ pub(super) fn check(pass: Pass) -> Result<(Scanned, Findings)> {
             _ => {}
         }
     })?;
-    Ok((scanned, findings))
+    Ok((scanned, findings.for_version(Version::NEWEST_KNOWN)))
 }

@@ -4,52 +4,55 @@ use std::hash::BuildHasher;
 
 use foldhash::{HashMap, quality::RandomState};
 
-use super::collector::Findings;
+use super::collector::Collector;
 use crate::{
     consul::{
         entry::Entry,
         identity::Identity,
         names::Scope,
-        state::catalog::Catalog,
-        versions::{Release, Version},
+        versions::{HAS_NAMESPACES, HAS_PARTITIONS, HAS_PEERS, Release, Versions},
         views::row::Row,
     },
     error::Location,
     finding::{Code, Finding},
+    fix::{Fix, Mend},
 };
 
 /// The parts of a scope that a release keeps apart.
 fn known_to(release: Release, scope: Scope<'_>) -> Scope<'_> {
-    let since = |minor: u16| release.version >= Version(1, minor, 0);
+    let has = |versions: Versions| versions.contains(&release.version);
     Scope {
-        partition: if release.enterprise && since(11) { scope.partition } else { b"" },
-        peer: if since(13) { scope.peer } else { b"" },
-        namespace: if release.enterprise && since(7) { scope.namespace } else { b"" },
+        partition: if release.enterprise && has(HAS_PARTITIONS) { scope.partition } else { b"" },
+        peer: if has(HAS_PEERS) { scope.peer } else { b"" },
+        namespace: if release.enterprise && has(HAS_NAMESPACES) { scope.namespace } else { b"" },
     }
 }
 
 /// A row outside the default scope, kept until the target is known.
-struct Scoped {
+struct ScopedRow {
     key: u64,
-    scope: [Box<[u8]>; 3],
+    partition: Box<[u8]>,
+    peer: Box<[u8]>,
+    namespace: Box<[u8]>,
     description: String,
     location: Location,
 }
 
 #[derive(Default)]
-pub(crate) struct Identities {
+pub(super) struct IdentityRules {
     hasher: RandomState,
     /// The last record of each row, by a 64-bit hash of its identity, as bytes that need no padding.
     ordinals: HashMap<[u8; 8], u32>,
-    scoped: Vec<Scoped>,
+    scoped: Vec<ScopedRow>,
 }
 
-impl Identities {
+impl IdentityRules {
     fn hash(&self, key: u64, scope: Scope<'_>) -> [u8; 8] {
-        (if scope == Scope::default() { key } else { self.hasher.hash_one((key, scope)) }).to_le_bytes()
+        let hash = if scope == Scope::default() { key } else { self.hasher.hash_one((key, scope)) };
+        hash.to_le_bytes()
     }
 
-    pub fn visit(&mut self, entries: &[Entry<'_>], findings: &mut Findings) {
+    pub fn visit(&mut self, entries: &[Entry<'_>], findings: &mut Collector) {
         // Nearly every insertion misses the cache. With nothing else between them, the misses overlap.
         let hashes: Vec<_> =
             entries.iter().filter_map(|entry| Some((self.identify(entry)?, entry))).collect();
@@ -58,7 +61,8 @@ impl Identities {
             if let Some(earlier) = self.ordinals.insert(hash, ordinal as u32) {
                 let message =
                     format!("{} comes again in record {ordinal}", Identity::of(entry).describe(entry));
-                findings.push(Finding::new(Code::Duplicate, Location::ordinal(earlier.into()), message));
+                let finding = Finding::new(Code::Duplicate, Location::ordinal(earlier.into()), message);
+                findings.push(finding.fixed_by(Mend::Drop));
             }
         }
     }
@@ -66,65 +70,43 @@ impl Identities {
     /// `None` unless the record is one row of a known table.
     fn identify(&mut self, entry: &Entry<'_>) -> Option<[u8; 8]> {
         let identity = Identity::of(entry);
-        if identity.kind == "other"
-            || matches!(entry.row, Row::Register(register) if register.checks.len() > 1)
-        {
+        let holds_several = matches!(entry.row, Row::Register(register) if register.checks.len() > 1);
+        if identity.kind == "other" || holds_several {
             return None;
         }
-        let key = self.hasher.hash_one(identity.key());
-        if identity.scope != Scope::default() {
-            let Scope { partition, peer, namespace } = identity.scope;
-            self.scoped.push(Scoped {
+        let (key, scope) = (self.hasher.hash_one(identity.key()), identity.scope);
+        if scope != Scope::default() {
+            self.scoped.push(ScopedRow {
                 key,
-                scope: [partition, peer, namespace].map(Into::into),
+                partition: scope.partition.into(),
+                peer: scope.peer.into(),
+                namespace: scope.namespace.into(),
                 description: identity.describe(entry),
                 location: entry.record.location(),
             });
         }
-        Some(self.hash(key, identity.scope))
+        Some(self.hash(key, scope))
     }
 
-    pub fn finish(mut self, catalog: &Catalog, target: Release, findings: &mut Findings) {
-        for Scoped { key, scope: [partition, peer, namespace], description, location } in
-            &std::mem::take(&mut self.scoped)
-        {
-            let scope = Scope { partition, peer, namespace };
-            if known_to(target, scope) != scope {
-                findings.push(
-                    match self
-                        .ordinals
-                        .insert(self.hash(*key, known_to(target, scope)), location.record.unwrap_or(0) as u32)
-                    {
-                        Some(other) => Finding::new(
-                            Code::ScopeCollision,
-                            *location,
-                            format!("on Consul {target}, {description} would collide with record {other}"),
-                        ),
-                        None => Finding::new(
-                            Code::ScopeLost,
-                            *location,
-                            format!("Consul {target} can't keep {description} apart"),
-                        ),
-                    },
-                );
+    pub fn finish(mut self, target: Release, findings: &mut Collector) {
+        for row in std::mem::take(&mut self.scoped) {
+            let scope = Scope { partition: &row.partition, peer: &row.peer, namespace: &row.namespace };
+            let kept = known_to(target, scope);
+            if kept == scope {
+                continue;
             }
-        }
-
-        let mut holders = HashMap::default();
-        for &(ordinal, member) in &catalog.records {
-            let node = catalog.node_of_member(member);
-            let Some(uuid) = catalog.nodes[node].uuid else { continue };
-            if let Some((earlier, at)) = holders
-                .insert((catalog.nodes.within(node), uuid), (node, ordinal))
-                .filter(|(earlier, _)| *earlier != node)
-            {
-                let message = format!(
-                    "node {} has the same ID as the later node {}",
-                    catalog.node_label(earlier),
-                    catalog.node_label(node)
-                );
-                findings.push(Finding::new(Code::NodeIdShared, Location::ordinal(at), message));
+            let ScopedRow { description, location, .. } = &row;
+            let ordinal = location.record.unwrap_or(0) as u32;
+            if let Some(other) = self.ordinals.insert(self.hash(row.key, kept), ordinal) {
+                let message = format!("on Consul {target}, {description} would collide with record {other}");
+                findings.push(Finding::new(Code::ScopeCollision, *location, message));
+                continue;
             }
+            // A namespace's rows move into the default one as they are. A peer's are copies, and must not
+            // pass for ours.
+            let fix = if kept.peer == scope.peer { Fix::None } else { Mend::Drop.into() };
+            let message = format!("Consul {target} can't keep {description} apart");
+            findings.push(Finding::new(Code::ScopeLost, *location, message).fixed_by(fix));
         }
     }
 }

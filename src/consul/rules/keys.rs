@@ -2,22 +2,20 @@
 
 use std::collections::BTreeMap;
 
-use super::{
-    collector::Findings,
-    sessions::{Sessions, node_trouble},
-};
+use foldhash::HashMap;
+
+use super::{collector::Collector, sessions::node_trouble};
 use crate::{
     consul::{
-        entry::Entry,
         names::uuid,
-        present::masked_key,
         registrars,
-        state::{catalog::Catalog, footprint::Footprint, load::Load, load_groups::LoadGroups},
+        state::{Seen, State, catalog::Catalog, load_groups::LoadGroups, sessions::Session},
         tables::RecordType,
         views::row::Kv,
     },
     error::Location,
     finding::{Code, Finding},
+    fix::{LeakStep, Mend},
     text::{Safe, Text},
     units::{bytes, count, counted},
     vault,
@@ -29,12 +27,6 @@ const NEAR_LIMIT: usize = (512 << 10) / 5 * 4;
 const MANY: u64 = 500;
 const TOO_MANY: u64 = 5000;
 
-struct Lock {
-    key: Text,
-    session: u128,
-    location: Location,
-}
-
 /// The keys of one template.
 #[derive(Default)]
 struct Template {
@@ -45,117 +37,105 @@ struct Template {
 }
 
 #[derive(Default)]
-pub(crate) struct Keys {
-    locks: Vec<Lock>,
+pub(super) struct KeyRules {
     templates: BTreeMap<Text, Template>,
     leases: LoadGroups,
 }
 
-impl Keys {
-    pub fn add(&mut self, kv: &Kv<'_>, entry: &Entry<'_>) {
-        let (session, location) = (uuid(kv.session), entry.record.location());
-        self.locks.extend(session.map(|session| Lock {
-            key: kv.scope.label(&masked_key(kv.key, kv.session)),
-            session,
-            location,
-        }));
+impl Template {
+    fn examine(
+        &self,
+        folder: &Text,
+        sessions: &HashMap<u128, &Session>,
+        catalog: &Catalog,
+        findings: &mut Collector,
+    ) {
+        if self.largest >= NEAR_LIMIT {
+            let message = format!(
+                "the de-duplication data at {folder} has {}, near the limit of 512 KiB",
+                bytes(self.largest as u64)
+            );
+            findings.push(Finding::new(Code::DedupLarge, self.keys.first().copied(), message));
+        }
+        let Some(holder) = self.holders.iter().find_map(|id| sessions.get(id)) else {
+            for &key in &self.keys {
+                let message = format!("no session holds the de-duplication entry {folder}");
+                findings.push(Finding::new(Code::DedupOrphaned, key, message).fixed_by(Mend::Remove));
+            }
+            return;
+        };
+        let (code, holder_place) = match node_trouble(holder.node, catalog) {
+            Some(node) => (Code::DedupDeadLock, node),
+            None if self.has_data => return,
+            None => (Code::DedupNoData, format!("node {} with no data", catalog.node_label(holder.node))),
+        };
+        // Ending the session fixes these two, so the finding points at that.
+        let message = format!("the de-duplication lock {folder} is held from {holder_place}");
+        findings.push(Finding::new(code, Location::ordinal(holder.ordinal), message).fixed_by(Mend::Remove));
+    }
+}
+
+impl KeyRules {
+    pub fn visit(&mut self, kv: &Kv<'_>, seen: &Seen<'_, '_>) {
         if let Some(key) = registrars::dedup_key(kv) {
             let template = self.templates.entry(kv.scope.label(key.folder)).or_default();
-            template.keys.push(location);
-            template.holders.extend(session);
+            template.keys.push(seen.entry.record.location());
+            template.holders.extend(uuid(kv.session));
             template.has_data |= key.has_data;
             template.largest = template.largest.max(kv.value.len());
         } else if let Some(issuer) = vault::lease_issuer(kv.key) {
-            self.leases.add(issuer, &Load::of(entry));
+            self.leases.add(issuer, seen.load);
         }
     }
 
-    fn examine_template(
-        folder: &Text,
-        template: &Template,
-        sessions: &Sessions,
-        catalog: &Catalog,
-        findings: &mut Findings,
-    ) {
-        let Some(holder) = template.holders.iter().find_map(|&id| sessions.get(id)) else {
-            let message = format!("no session holds the de-duplication entry {folder}");
-            return template
-                .keys
-                .iter()
-                .for_each(|&key| findings.push(Finding::new(Code::DedupOrphaned, key, &message)));
-        };
-        // These two are fixed by ending the session, so that is where they are.
-        let session = Location::ordinal(holder.ordinal);
-        if let Some(node) = node_trouble(holder.node, catalog) {
-            findings.push(Finding::new(
-                Code::DedupDeadLock,
-                session,
-                format!("the de-duplication lock {folder} is held from {node}"),
-            ));
-        } else if !template.has_data {
-            let message = format!(
-                "the de-duplication lock {folder} is held from node {} with no data",
-                catalog.node_label(holder.node)
-            );
-            findings.push(Finding::new(Code::DedupNoData, session, message));
+    fn lease_finding(&self) -> Option<Finding> {
+        let total = &self.leases.total;
+        if total.records < MANY {
+            return None;
         }
+        let (issuer, most) = self.leases.iter().max_by_key(|(issuer, load)| (load.records, *issuer))?;
+        let message = format!(
+            "Vault keeps {} here, in {}; {} are under {}",
+            counted(total.records, "lease"),
+            bytes(total.bytes),
+            count(most.records),
+            Safe(issuer)
+        );
+        // Vault revokes by prefix, which takes the paths below this one too.
+        let below = self
+            .leases
+            .iter()
+            .filter(|(other, _)| other.strip_prefix(issuer).is_some_and(|rest| rest.starts_with(b"/")));
+        let leases = most.records + below.map(|(_, load)| load.records).sum::<u64>();
+        let step = LeakStep::RevokeLeases { path: vault::issuing_path(issuer).into(), leases };
+        Some(
+            Finding::new(Code::VaultLeases, None, message)
+                .info_unless(total.records >= TOO_MANY)
+                .fixed_by(step),
+        )
     }
 
-    pub fn finish(
-        &self,
-        sessions: &Sessions,
-        catalog: &Catalog,
-        footprint: &Footprint,
-        findings: &mut Findings,
-    ) {
-        for lock in self.locks.iter().filter(|lock| sessions.get(lock.session).is_none()) {
-            findings.push(Finding::new(
-                Code::LockOrphaned,
-                lock.location,
-                format!("key {} is locked by a session that does not exist", lock.key),
-            ));
-        }
-        for (folder, template) in &self.templates {
-            Self::examine_template(folder, template, sessions, catalog, findings);
-            if template.largest >= NEAR_LIMIT {
-                let message = format!(
-                    "the de-duplication data at {folder} has {}, near the limit of 512 KiB",
-                    bytes(template.largest as u64)
+    pub fn finish(&self, state: &State, findings: &mut Collector) {
+        if !state.locks.is_empty() || !self.templates.is_empty() {
+            let sessions = state.sessions.by_id();
+            for lock in state.locks.iter().filter(|lock| !sessions.contains_key(&lock.session)) {
+                let key = state.catalog.scopes.get(lock.scope).label(&lock.masked_key());
+                let message = format!("key {key} is locked by a session that does not exist");
+                findings.push(
+                    Finding::new(Code::LockOrphaned, lock.location(), message).fixed_by(Mend::ReleaseLock),
                 );
-                findings.push(Finding::new(Code::DedupLarge, template.keys.first().copied(), message));
+            }
+            for (folder, template) in &self.templates {
+                template.examine(folder, &sessions, &state.catalog, findings);
             }
         }
-        let Load { records: leases, bytes: size, .. } = self.leases.total;
-        if let Some((issuer, most)) =
-            self.leases.iter().max_by_key(|(issuer, load)| (load.records, *issuer)).filter(|_| leases >= MANY)
-        {
-            let message = format!(
-                "Vault keeps {} here, in {}; {} are under {}",
-                counted(leases, "lease"),
-                bytes(size),
-                count(most.records),
-                Safe(issuer)
-            );
-            let command = format!(
-                "vault lease revoke -prefix {}",
-                crate::units::shell_word(vault::issuing_path(issuer))
-            );
-            findings.push(
-                Finding::new(Code::VaultLeases, None, message)
-                    .info_unless(leases >= TOO_MANY)
-                    .fixed_by(command),
-            );
+        if let Some(finding) = self.lease_finding() {
+            findings.push(finding);
         }
-        let tombstones = footprint.of_type(RecordType::TOMBSTONE).records;
+        let tombstones = state.footprint.of_type(RecordType::TOMBSTONE).records;
         if tombstones >= MANY {
-            findings.push(
-                Finding::new(
-                    Code::Tombstones,
-                    None,
-                    format!("there are {} of deleted keys", counted(tombstones, "tombstone")),
-                )
-                .info_unless(tombstones >= TOO_MANY),
-            );
+            let message = format!("there are {} of deleted keys", counted(tombstones, "tombstone"));
+            findings.push(Finding::new(Code::Tombstones, None, message).info_unless(tombstones >= TOO_MANY));
         }
     }
 }

@@ -1,46 +1,51 @@
 //! Follows the catalog as a restore builds it, far enough to know where it would stop.
 
-use foldhash::{HashMap, quality::RandomState};
+use foldhash::HashMap;
 
-use super::collector::About;
+use super::collector::{About, Collector};
 use crate::{
     consul::{
-        name_table::{Id, ScopeId, Scopes, Table, hash_name},
+        name_table::{Column, Id, ScopeId},
         names::{same_name, uuid},
-        versions::{Version, Versions},
-        views::register::{Check, Node, Register, Service},
+        state::catalog::{self, Catalog, Instance, Member},
+        versions::{HAS_PEERS, NEEDS_SERVICE_ID, NODE_CASE_MATTERS, Version},
+        views::register::{Check, Part, Register, Service},
     },
-    finding::Code,
+    error::Location,
+    finding::{Code, Finding},
+    fix::Mend,
     text::Safe,
 };
 
-/// The versions that tell two spellings of a node's name apart while restoring.
-const CASE_MATTERS: Versions = Version(1, 11, 4).earlier();
+/// How often a restore has taken a node's record for a rename, and so deleted the node's services.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+struct Renames {
+    /// Its ID has come under another name.
+    deletions: u32,
+    /// It has come in another spelling, which only older versions take for another name.
+    respellings: u32,
+}
 
-/// The versions that may index a service by its ID alone. 1.7.3 does, and 1.10.12 doesn't.
-const NEEDS_SERVICE_ID: Versions = Version(1, 10, 0).earlier();
-
+/// A node as the restore has it so far.
 #[derive(Default)]
-struct NodeState {
+struct RestoredNode {
     /// Empty while the node doesn't exist.
     spelling: Vec<u8>,
     id: Option<u128>,
     is_healthy: bool,
-    /// How often a rename has deleted it with all its services.
-    deletions: u32,
-    /// How often it has come in another spelling, which older versions take for a rename too.
-    respellings: u32,
+    renames: Renames,
+    last_ordinal: u64,
 }
 
 #[derive(Default)]
-pub(crate) struct CatalogRules {
-    scopes: Scopes,
-    nodes: Table<ScopeId, NodeState>,
-    by_id: HashMap<(ScopeId, u128), Id<NodeState>>,
-    /// Each holds its node's `deletions` and `respellings` at the time when it was registered. The key
-    /// is a 64-bit hash of the node and the ID, since the IDs would be nearly all of a check's memory.
-    services: HashMap<u64, (u32, u32)>,
-    hasher: RandomState,
+pub(super) struct RegistrationRules {
+    forgets_nodes: bool,
+    nodes: Column<catalog::Node, RestoredNode>,
+    by_id: HashMap<(ScopeId, u128), Id<catalog::Node>>,
+    /// The renames of an instance's node when it was registered, if there had been any.
+    registered_after: HashMap<Id<Instance>, Renames>,
+    /// By their ordinals, the checks that came while their instance had not.
+    early_checks: HashMap<u64, Id<Instance>>,
 }
 
 /// Why Consul refuses the pair at some place in a service's metadata. It never quotes a value.
@@ -66,127 +71,211 @@ fn meta_fault(service: &Service<'_>) -> Option<String> {
     })
 }
 
-impl CatalogRules {
-    pub fn visit(&mut self, register: &Register<'_>, about: &mut About<'_>) {
+impl RegistrationRules {
+    /// For a catalog that has one node at a time.
+    pub fn node_by_node() -> Self {
+        Self { forgets_nodes: true, ..Self::default() }
+    }
+
+    /// The catalog has taken the record already.
+    pub fn visit(
+        &mut self,
+        register: &Register<'_>,
+        member: Member,
+        catalog: &Catalog,
+        about: &mut About<'_>,
+    ) {
+        if self.forgets_nodes && register.part() == Part::Node {
+            *self = Self::node_by_node();
+        }
         if register.node.name.is_empty() {
-            return about.add(Code::IdentityEmpty, "a node has no name".into());
+            return about.add(Code::IdentityEmpty, Mend::Drop, "a node has no name".into());
         }
-        let node = self.register_node(&register.node, about);
-        if let Some(service) = register.service {
-            self.register_service(node, register, service, about);
-        }
-        register.checks.iter().for_each(|check| self.register_check(node, register, check, about));
-    }
-
-    fn register_node(&mut self, envelope: &Node<'_>, about: &mut About<'_>) -> Id<NodeState> {
-        let scope = self.scopes.id(envelope.scope);
-        let node = self.nodes.entry(scope, envelope.name);
-        let (state, id, name) = (&self.nodes[node], uuid(envelope.id), Safe(envelope.name));
-        if envelope.skip_update && !state.spelling.is_empty() {
-            return node;
-        }
-        if id.is_none() && !envelope.id.is_empty() {
-            about.add(Code::UuidInvalid, format!("the ID of node {name} is not a UUID"));
-        }
-        if state.id == id && state.spelling == envelope.name {
-            return node;
-        }
-        let holder = id.and_then(|id| self.by_id.get(&(scope, id)).copied());
-        // A new ID may take the name of a node that has none. A rename may not.
-        if id.is_some() && state.id != id && state.is_healthy && (state.id.is_some() || holder.is_some()) {
-            let message =
-                format!("node name {name} is reserved: an earlier, healthy node has it under another ID");
-            about.add(Code::NodeNameReserved, message);
-        }
-        match holder {
-            Some(holder) if holder == node => self.nodes[node].respellings += 1,
-            Some(holder) => {
-                let renamed = &mut self.nodes[holder];
-                *renamed = NodeState { deletions: renamed.deletions + 1, ..NodeState::default() };
+        let (node, instance) = catalog.place_of(member);
+        self.nodes.reach(node).last_ordinal = about.location.record.unwrap_or(0);
+        self.register_node(node, register, catalog, about);
+        if let (Some(service), Some(instance)) = (register.service, instance) {
+            check_service(register, service, about);
+            let renames = self.nodes[node].renames;
+            if renames != Renames::default() {
+                self.registered_after.insert(instance, renames);
             }
-            None => {}
         }
-        let state = &mut self.nodes[node];
-        if let Some(old) = std::mem::replace(&mut state.id, id) {
-            self.by_id.remove(&(scope, old));
+        for (place, check) in register.checks.iter().enumerate() {
+            check_check(register, check, about);
+            if check.is_serf_health() {
+                self.nodes[node].is_healthy = !check.is_critical();
+            }
+            let is_member = place == 0 && register.service.is_none();
+            let instance = if is_member { instance } else { instance_of(check, register, node, catalog) };
+            if let Some(instance) = instance {
+                self.require_service(instance, register, check, catalog, about);
+            }
         }
-        self.by_id.extend(id.map(|id| ((scope, id), node)));
-        state.spelling = envelope.name.into();
-        node
     }
 
-    fn register_service(
+    fn register_node(
         &mut self,
-        node: Id<NodeState>,
+        node: Id<catalog::Node>,
         register: &Register<'_>,
-        service: &Service<'_>,
+        catalog: &Catalog,
         about: &mut About<'_>,
     ) {
-        let which = || format!("service {} on node {}", Safe(service.id), Safe(register.node.name));
-        if service.id.is_empty() {
-            let message = format!("a service on node {} has no ID", Safe(register.node.name));
-            about.add_for(NEEDS_SERVICE_ID, Code::IdentityEmpty, message);
-        }
-        if let Some(fault) = meta_fault(service) {
-            about.add(Code::ServiceMetaInvalid, format!("invalid Meta of {}: {fault}", which()));
-        }
-        check_peer(service.peer, register, which, about);
-        let key =
-            hash_name(&self.hasher, (node, self.scopes.id(register.scope(service.namespace))), service.id);
-        self.services.insert(key, (self.nodes[node].deletions, self.nodes[node].respellings));
-    }
-
-    fn register_check(
-        &mut self,
-        node: Id<NodeState>,
-        register: &Register<'_>,
-        check: &Check<'_>,
-        about: &mut About<'_>,
-    ) {
-        let name = Safe(register.node.name);
-        let which = || format!("check {} on node {name}", Safe(check.id));
-        if check.id.is_empty() {
-            about.add(Code::IdentityEmpty, format!("a check on node {name} has no CheckID"));
-        }
-        if check.node != register.node.name {
-            let (versions, why) = match same_name(check.node, register.node.name) {
-                true => (CASE_MATTERS, format!("; Consul ignores the case from {}", CASE_MATTERS.end)),
-                false => (Version::ALL, String::new()),
-            };
-            let message = format!(
-                "check {}: its node \"{}\" does not match node \"{name}\"{why}",
-                Safe(check.id),
-                Safe(check.node)
-            );
-            about.add_for(versions, Code::CheckNodeMismatch, message);
-        }
-        check_peer(check.peer, register, which, about);
-        if check.is_serf_health() {
-            self.nodes[node].is_healthy = !check.is_critical();
-        }
-        if check.service_id.is_empty() {
+        let (view, restored) = (&register.node, &self.nodes[node]);
+        if view.skip_update && !restored.spelling.is_empty() {
             return;
         }
-        let scope = self.scopes.id(register.scope(check.namespace));
-        let state = &self.nodes[node];
-        let versions =
-            match self.services.get(&hash_name(&self.hasher, (node, scope), check.service_id)).copied() {
-                Some(then) if then == (state.deletions, state.respellings) => return,
-                Some((deletions, _)) if deletions == state.deletions => CASE_MATTERS,
-                _ => Version::ALL,
-            };
+        let (id, name) = (uuid(view.id), Safe(view.name));
+        if id.is_none() && !view.id.is_empty() {
+            about.add(Code::UuidInvalid, Mend::DeriveUuids, format!("the ID of node {name} is not a UUID"));
+        }
+        if restored.id == id && restored.spelling == view.name {
+            return;
+        }
+        let scope = catalog.nodes.within(node);
+        let holder = id.and_then(|id| self.by_id.get(&(scope, id)).copied());
+        // A new ID may take the name of a node that has none. A rename may not.
+        if id.is_some()
+            && restored.id != id
+            && restored.is_healthy
+            && (restored.id.is_some() || holder.is_some())
+        {
+            let message =
+                format!("node name {name} is reserved: an earlier, healthy node has it under another ID");
+            about.add(Code::NodeNameReserved, Mend::KeepFirstNodeId, message);
+        }
+        match holder {
+            Some(holder) if holder == node => self.nodes[node].renames.respellings += 1,
+            Some(holder) => self.rename(holder, node, catalog, about),
+            None => {}
+        }
+        let restored = &mut self.nodes[node];
+        if let Some(old) = std::mem::replace(&mut restored.id, id) {
+            self.by_id.remove(&(scope, old));
+        }
+        if let Some(id) = id {
+            self.by_id.insert((scope, id), node);
+        }
+        restored.spelling = view.name.into();
+    }
+
+    /// The restore deletes the `earlier` node, because the `later` one has its ID.
+    fn rename(
+        &mut self,
+        earlier: Id<catalog::Node>,
+        later: Id<catalog::Node>,
+        catalog: &Catalog,
+        about: &mut About<'_>,
+    ) {
+        let RestoredNode { renames, last_ordinal, .. } = self.nodes[earlier];
         let message = format!(
-            "missing service registration: {} is for service {}, which that node does not have by then",
-            which(),
+            "node {} has the same ID as the later node {}",
+            catalog.node_label(earlier),
+            catalog.node_label(later)
+        );
+        about.add_earlier(
+            Finding::new(Code::NodeIdShared, Location::ordinal(last_ordinal), message)
+                .fixed_by(Mend::ClearNodeId),
+        );
+        let renames = Renames { deletions: renames.deletions + 1, respellings: 0 };
+        self.nodes[earlier] = RestoredNode { renames, last_ordinal, ..RestoredNode::default() };
+    }
+
+    fn require_service(
+        &mut self,
+        instance: Id<Instance>,
+        register: &Register<'_>,
+        check: &Check<'_>,
+        catalog: &Catalog,
+        about: &mut About<'_>,
+    ) {
+        let now = self.nodes[catalog.node_of(instance)].renames;
+        let then = self.registered_after.get(&instance).copied().unwrap_or_default();
+        let (versions, mend) = if !catalog.is_present(instance) {
+            self.early_checks.insert(about.location.record.unwrap_or(0), instance);
+            (Version::ALL, Mend::Drop)
+        } else if then == now {
+            return;
+        } else if then.deletions == now.deletions {
+            (NODE_CASE_MATTERS, Mend::UnifyNode)
+        } else {
+            (Version::ALL, Mend::UnifyNode)
+        };
+        let message = format!(
+            "missing service registration: check {} on node {} is for service {}, which that node does not \
+             have by then",
+            Safe(check.id),
+            Safe(register.node.name),
             Safe(check.service_id)
         );
-        about.add_for(versions, Code::CheckWithoutService, message);
+        about.add_for(versions, Code::CheckWithoutService, mend, message);
     }
+
+    /// A check whose service came later need not be dropped.
+    pub fn finish(&self, catalog: &Catalog, findings: &mut Collector) {
+        for finding in findings.listed_mut(Code::CheckWithoutService) {
+            if self.early_checks.get(&finding.ordinal()).is_some_and(|&id| catalog.is_present(id)) {
+                finding.fix = Mend::MoveAfterService.into();
+            }
+        }
+    }
+}
+
+fn instance_of(
+    check: &Check<'_>,
+    register: &Register<'_>,
+    node: Id<catalog::Node>,
+    catalog: &Catalog,
+) -> Option<Id<Instance>> {
+    let scope = catalog.scopes.find(register.scope(check.namespace))?;
+    catalog.instances.find((node, scope), check.service_id).filter(|_| !check.service_id.is_empty())
+}
+
+fn check_service(register: &Register<'_>, service: &Service<'_>, about: &mut About<'_>) {
+    let node = Safe(register.node.name);
+    let which = || format!("service {} on node {node}", Safe(service.id));
+    if service.id.is_empty() {
+        about.add_for(
+            NEEDS_SERVICE_ID,
+            Code::IdentityEmpty,
+            Mend::UseNameAsId,
+            format!("a service on node {node} has no ID"),
+        );
+    }
+    if let Some(fault) = meta_fault(service) {
+        about.add(
+            Code::ServiceMetaInvalid,
+            Mend::DropInvalidMeta,
+            format!("invalid Meta of {}: {fault}", which()),
+        );
+    }
+    check_peer(service.peer, register, which, about);
+}
+
+fn check_check(register: &Register<'_>, check: &Check<'_>, about: &mut About<'_>) {
+    let node = Safe(register.node.name);
+    if check.id.is_empty() {
+        about.add(Code::IdentityEmpty, Mend::UseNameAsId, format!("a check on node {node} has no CheckID"));
+    }
+    if check.node != register.node.name {
+        let mut message = format!(
+            "check {}: its node \"{}\" does not match node \"{node}\"",
+            Safe(check.id),
+            Safe(check.node)
+        );
+        let mut versions = Version::ALL;
+        if same_name(check.node, register.node.name) {
+            message += &format!("; Consul ignores the case from {}", NODE_CASE_MATTERS.end);
+            versions = NODE_CASE_MATTERS;
+        }
+        about.add_for(versions, Code::CheckNodeMismatch, Mend::RespellCheckNode, message);
+    }
+    check_peer(check.peer, register, || format!("check {} on node {node}", Safe(check.id)), about);
 }
 
 fn check_peer(peer: &[u8], register: &Register<'_>, which: impl Fn() -> String, about: &mut About<'_>) {
     if !peer.is_empty() && !same_name(peer, register.node.scope.peer) {
         let message = format!("{} names peer {}, and its node does not", which(), Safe(peer));
-        about.add_for(Version(1, 13, 0).onward(), Code::PeerMismatch, message);
+        about.add_for(HAS_PEERS, Code::PeerMismatch, Mend::CopyNodePeer, message);
     }
 }

@@ -12,6 +12,7 @@ use super::collector::About;
 use crate::{
     consul::views::on_demand::Query,
     finding::Code,
+    fix::{Fix, Mend},
     text::Safe,
     wire::{cursor::Cursor, value::Value},
 };
@@ -91,7 +92,7 @@ fn check_texts(value: Value<'_>) -> Result<(), Trouble> {
     }
 }
 
-pub(crate) fn check(query: &Query<'_>, body: &[u8], about: &mut About<'_>) {
+pub(super) fn check(query: &Query<'_>, body: &[u8], about: &mut About<'_>) {
     let Some(template) = query.template.as_ref().filter(|template| !template.r#type.0.is_empty()) else {
         return;
     };
@@ -106,10 +107,10 @@ pub(crate) fn check(query: &Query<'_>, body: &[u8], about: &mut About<'_>) {
     match outcome {
         Ok(()) => {}
         Err(Trouble::Invalid(why)) => {
-            about.add(Code::QueryTemplateInvalid, format!("{which} does not compile: {why}"))
+            about.add(Code::QueryTemplateInvalid, Mend::Drop, format!("{which} does not compile: {why}"))
         }
         Err(Trouble::Unchecked(why)) => {
-            about.add(Code::QueryTemplateUnchecked, format!("{which} went unchecked: {why}"))
+            about.add(Code::QueryTemplateUnchecked, Fix::None, format!("{which} went unchecked: {why}"))
         }
     }
 }

@@ -1,15 +1,19 @@
-//! The catalog in outline: who is where, who belongs to whom, and since when a check has failed.
+//! The catalog: who is where, and who belongs to whom.
 
-use foldhash::quality::RandomState;
+use foldhash::HashMap;
 
+use super::{
+    CatalogDetail, Parts,
+    health::{CheckStatus, NodeHealth},
+};
 use crate::{
     archive::meta::Meta,
     consul::{
         entry::Entry,
-        name_table::{Column, Id, ScopeId, Scopes, Table, hash_name},
+        name_table::{Column, Id, ScopeId, Scopes, Table},
         names::{self, Scope},
         views::{
-            register::{self, Register},
+            register::{self, Part, Register},
             row::Row,
         },
     },
@@ -17,9 +21,9 @@ use crate::{
     text::Text,
 };
 
-/// A row is `present` if the file has it. Other rows are only named by something that it has.
 #[derive(Default)]
 pub(crate) struct Node {
+    /// The file has it. Other nodes are only named by something that the file has.
     pub present: bool,
     pub uuid: Option<u128>,
     pub address: Box<[u8]>,
@@ -27,93 +31,148 @@ pub(crate) struct Node {
     pub is_synthetic: bool,
     pub is_server: bool,
     pub in_maintenance: bool,
-    /// Its `serfHealth` check, which only a node with an agent has.
-    pub serf: Option<Id<Check>>,
+    pub(super) health: NodeHealth,
 }
 
 #[derive(Default)]
 pub(crate) struct Instance {
-    /// `None` unless it is present.
+    /// `None` if the file lacks the instance, and only something else names it.
     pub service: Option<Id<Service>>,
-    /// The name as this instance spells it, if that isn't how the first instance did.
-    respelled: Option<Box<[u8]>>,
-    pub kind: Option<Id<Kind>>,
+    /// The service that it brings into the mesh, as a sidecar or natively.
+    pub connects: Option<Id<Service>>,
     pub is_sidecar: bool,
     pub is_server: bool,
     pub in_maintenance: bool,
-    /// For a sidecar, the instance that it serves.
-    pub serves: Option<Id<Instance>>,
-    /// The service that it brings into the mesh, as a sidecar or natively.
-    pub connects: Option<Id<Service>>,
+    pub(super) has_critical_check: bool,
+}
+
+/// What is known of an instance from [`CatalogDetail::Checks`] on.
+#[derive(Clone, Copy, Default)]
+struct InstanceDetails {
+    kind: Option<Id<Kind>>,
+    serves: Option<Id<Instance>>,
 }
 
 #[derive(Default)]
 pub(crate) struct Check {
-    pub present: bool,
+    /// `None` for a check of the node itself.
     pub instance: Option<Id<Instance>>,
-    pub is_critical: bool,
-    pub modify_index: u64,
+    /// `None` if the file lacks the check, and only a session names it.
+    pub status: Option<CheckStatus>,
 }
 
 #[derive(Default)]
 pub(crate) struct Service;
 
 #[derive(Default)]
-pub(crate) struct Kind;
+struct Kind;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Member {
     Node(Id<Node>),
     Instance(Id<Instance>),
     Check(Id<Check>),
+    /// A check of this node, and perhaps of this instance, in a catalog that keeps no checks.
+    UnkeptCheck(Id<Node>, Option<Id<Instance>>),
 }
 
-#[derive(Default)]
+/// A table of things that have an ID within a node and a namespace.
+pub(crate) type OnNodes<T> = Table<(Id<Node>, ScopeId), T>;
+
 pub(crate) struct Catalog {
+    detail: CatalogDetail,
     pub scopes: Scopes,
     pub nodes: Table<ScopeId, Node>,
-    pub instances: Table<(Id<Node>, ScopeId), Instance>,
-    /// Named by a hash of the ID, unless it is [`Self::with_check_ids`].
-    pub checks: Table<(Id<Node>, ScopeId), Check>,
+    pub instances: OnNodes<Instance>,
+    pub checks: OnNodes<Check>,
     pub services: Table<ScopeId, Service>,
-    pub kinds: Table<(), Kind>,
+    details: Column<Instance, InstanceDetails>,
+    kinds: Table<(), Kind>,
+    /// The instances that spell their service's name otherwise than its first instance did.
+    spellings: HashMap<Id<Instance>, Box<[u8]>>,
     /// Each Register record's ordinal and what it is, in file order.
-    pub records: Vec<(u64, Member)>,
+    pub records: Vec<(u32, Member)>,
     /// Checks that follow the sessions of some name on their node.
     pub session_checks: Vec<(Id<Check>, Vec<u8>)>,
     /// The first record that holds several things. No server writes one.
     pub compound: Option<Location>,
-    keeps_check_ids: bool,
-    hasher: RandomState,
+    /// A node's records come in a row, so most are for the same node as the one before.
+    last_node: Option<Id<Node>>,
 }
 
 impl Catalog {
-    /// For a caller that names checks. Their IDs are a third of a catalog's memory.
-    pub fn with_check_ids() -> Self {
-        Self { keeps_check_ids: true, ..Self::default() }
+    pub(super) fn new(parts: Parts) -> Self {
+        Self {
+            detail: parts.catalog,
+            scopes: Scopes::default(),
+            nodes: Table::default(),
+            instances: Table::new(parts.catalog >= CatalogDetail::Checks),
+            checks: Table::new(parts.catalog >= CatalogDetail::CheckIds),
+            services: Table::default(),
+            details: Column::default(),
+            kinds: Table::default(),
+            spellings: HashMap::default(),
+            records: Vec::new(),
+            session_checks: Vec::new(),
+            compound: None,
+            last_node: None,
+        }
     }
 
-    pub fn node(&mut self, scope: Scope<'_>, name: &[u8]) -> Id<Node> {
-        self.nodes.entry(self.scopes.id(Scope { namespace: b"", ..scope }), name)
+    pub(super) fn keeps(&self, detail: CatalogDetail) -> bool {
+        self.detail >= detail
     }
 
-    fn add(&mut self, entry: &Entry<'_>, register: &Register<'_>) -> Member {
-        let node = self.node(register.node.scope, register.node.name);
-        if !std::mem::replace(&mut self.nodes[node].present, true) {
-            self.nodes[node].uuid = names::uuid(register.node.id);
-            self.nodes[node].address = register.node.address.into();
-            self.nodes[node].is_synthetic = register.node.meta.get("synthetic-node") == Some(b"true");
+    /// Finds a node, or notes that something names it.
+    pub(super) fn node(&mut self, scope: Scope<'_>, name: &[u8]) -> Id<Node> {
+        let scope = self.scopes.id(Scope { namespace: b"", ..scope });
+        let id = match self.last_node {
+            Some(last) if self.nodes.within(last) == scope && self.nodes.name(last) == name => last,
+            _ => self.nodes.entry(scope, name),
+        };
+        self.last_node = Some(id);
+        id
+    }
+
+    /// A record that holds several things counts as the first of them.
+    pub(super) fn visit(&mut self, entry: &Entry<'_>) -> Option<Member> {
+        let Row::Register(register) = entry.row else { return None };
+        match self.detail {
+            CatalogDetail::Nothing => return None,
+            CatalogDetail::OneNode if register.part() == Part::Node => {
+                *self = Self::new(Parts { catalog: self.detail, ..Parts::default() });
+            }
+            _ => {}
         }
         if usize::from(register.service.is_some()) + register.checks.len() > 1 {
             self.compound.get_or_insert(entry.record.location());
         }
-        let instance =
-            register.service.map(|service| Member::Instance(self.add_instance(node, register, service)));
-        let checks = register.checks.iter().map(|check| Member::Check(self.add_check(node, register, check)));
-        let member =
-            checks.fold(instance, |first, check| first.or(Some(check))).unwrap_or(Member::Node(node));
-        self.records.push((entry.record.ordinal(), member));
-        member
+        let node = self.add_node(&register.node);
+        let mut member = None;
+        if let Some(service) = register.service {
+            member = Some(Member::Instance(self.add_instance(node, register, service)));
+        }
+        for check in register.checks {
+            let added = self.add_check(node, register, check);
+            member.get_or_insert(added);
+        }
+        let member = member.unwrap_or(Member::Node(node));
+        if self.keeps(CatalogDetail::Records) {
+            self.records.push((entry.record.ordinal() as u32, member));
+        }
+        Some(member)
+    }
+
+    fn add_node(&mut self, view: &register::Node<'_>) -> Id<Node> {
+        let id = self.node(view.scope, view.name);
+        let node = &mut self.nodes[id];
+        if !node.present {
+            node.present = true;
+            node.uuid = names::uuid(view.id);
+            node.address = view.address.into();
+            node.is_synthetic = view.meta.get("synthetic-node") == Some(b"true");
+        }
+        id
     }
 
     fn add_instance(
@@ -125,88 +184,67 @@ impl Catalog {
         let scope = self.scopes.id(register.scope(view.namespace));
         let id = self.instances.entry((node, scope), view.id);
         let service = self.services.entry(scope, view.name);
-        let has_destination = view.is_sidecar() && !view.destination_id.is_empty();
-        self.instances[id] = Instance {
-            service: Some(service),
-            respelled: (self.services.name(service) != view.name).then(|| view.name.into()),
-            kind: Some(self.kinds.entry((), if view.kind.is_empty() { b"typical" } else { view.kind })),
-            is_sidecar: view.is_sidecar(),
-            is_server: view.is_server(),
-            in_maintenance: self.instances[id].in_maintenance,
-            serves: has_destination
-                .then(|| self.instances.entry((node, scope), view.destination_id))
-                .filter(|&served| served != id),
-            connects: (view.is_sidecar() || view.is_native).then(|| self.services.entry(scope, view.owner())),
-        };
+        let is_in_mesh = view.is_sidecar() || view.is_native;
+        let instance = &mut self.instances[id];
+        instance.service = Some(service);
+        instance.connects = is_in_mesh.then(|| self.services.entry(scope, view.owner()));
+        instance.is_sidecar = view.is_sidecar();
+        instance.is_server = view.is_server();
         self.nodes[node].is_server |= view.is_server();
+        if self.keeps(CatalogDetail::Checks) {
+            self.add_details(id, service, view);
+        }
         id
     }
 
-    fn add_check(
-        &mut self,
-        node: Id<Node>,
-        register: &Register<'_>,
-        view: &register::Check<'_>,
-    ) -> Id<Check> {
-        let within = (node, self.scopes.id(register.scope(view.namespace)));
-        let id = if self.keeps_check_ids {
-            self.checks.entry(within, view.id)
-        } else {
-            // Any byte from 0 to 63 is its own lower case.
-            let hash = hash_name(&self.hasher, (), view.id);
-            self.checks
-                .entry(within, &std::array::from_fn::<u8, 11, _>(|digit| (hash >> (6 * digit)) as u8 & 63))
-        };
-        let instance = (!view.service_id.is_empty()).then(|| self.instances.entry(within, view.service_id));
-        self.checks[id] = Check {
-            present: true,
-            instance,
-            is_critical: view.is_critical(),
-            modify_index: view.modify_index,
-        };
-        match instance {
-            Some(instance) => self.instances[instance].in_maintenance |= view.is_maintenance(),
-            None if view.is_serf_health() => self.nodes[node].serf = Some(id),
-            None => self.nodes[node].in_maintenance |= view.is_maintenance(),
+    fn add_details(&mut self, id: Id<Instance>, service: Id<Service>, view: &register::Service<'_>) {
+        let kind = self.kinds.entry((), if view.kind.is_empty() { b"typical" } else { view.kind });
+        let mut serves = None;
+        if view.is_sidecar() && !view.destination_id.is_empty() {
+            serves = Some(self.instances.entry(self.instances.within(id), view.destination_id));
         }
+        *self.details.reach(id) =
+            InstanceDetails { kind: Some(kind), serves: serves.filter(|&served| served != id) };
+        if self.services.name(service) != view.name {
+            self.spellings.insert(id, view.name.into());
+        } else if !self.spellings.is_empty() {
+            self.spellings.remove(&id);
+        }
+    }
+
+    fn add_check(&mut self, node: Id<Node>, register: &Register<'_>, view: &register::Check<'_>) -> Member {
+        let within = (node, self.scopes.id(register.scope(view.namespace)));
+        let mut instance = None;
+        if view.service_id.is_empty() {
+            self.nodes[node].in_maintenance |= view.is_maintenance();
+        } else {
+            let id = self.instances.entry(within, view.service_id);
+            self.instances[id].in_maintenance |= view.is_maintenance();
+            instance = Some(id);
+        }
+        let status = CheckStatus::of(view);
+        self.note_status(node, instance, status);
+        if !self.keeps(CatalogDetail::Checks) {
+            return Member::UnkeptCheck(node, instance);
+        }
+        let id = self.checks.entry(within, view.id);
+        self.checks[id] = Check { instance, status: Some(status) };
         if !view.session_name.is_empty() {
             self.session_checks.push((id, view.session_name.into()));
         }
-        id
+        Member::Check(id)
     }
 
-    pub fn visit(&mut self, entry: &Entry<'_>) -> Option<Member> {
-        if let Row::Register(register) = entry.row { Some(self.add(entry, register)) } else { None }
-    }
-
-    /// Whether a node has an agent that was in the gossip pool, and whether that is alive.
-    pub fn agent(&self, node: Id<Node>) -> Option<bool> {
-        self.nodes[node].serf.filter(|_| !self.is_imported(node)).map(|serf| !self.checks[serf].is_critical)
-    }
-
-    /// The nodes whose `serfHealth` is critical, and the instances that have a critical check or are on such a node.
-    pub fn failing(&self) -> (Column<Node, bool>, Column<Instance, bool>) {
-        let (mut nodes, mut instances) = (self.nodes.column(false), self.instances.column(false));
-        self.nodes
-            .iter()
-            .for_each(|(id, node)| nodes[id] = node.serf.is_some_and(|serf| self.checks[serf].is_critical));
-        self.instances.iter().for_each(|(id, _)| instances[id] = nodes[self.node_of(id)]);
-        self.checks
-            .iter()
-            .filter(|(_, check)| check.is_critical)
-            .filter_map(|(_, check)| check.instance)
-            .for_each(|id| instances[id] = true);
-        (nodes, instances)
-    }
-
-    /// Marks the nodes that raft counts as servers, whether or not they have the `consul` service.
-    pub fn mark_servers(&mut self, meta: Option<&Meta>) {
+    pub(super) fn finish(&mut self, meta: Option<&Meta>) {
+        if self.keeps(CatalogDetail::Checks) {
+            self.recount_health();
+        }
+        // Raft counts a node as a server whether or not it has the `consul` service.
         let servers = meta.map(Meta::servers).unwrap_or_default();
-        let ids: Vec<u128> = servers.iter().filter_map(|server| names::uuid(server.id.as_bytes())).collect();
-        let is_listed =
-            |(id, node): (Id<Node>, &Node)| node.uuid.is_some_and(|uuid| ids.contains(&uuid)).then_some(id);
-        for id in self.nodes.iter().filter_map(is_listed).collect::<Vec<_>>() {
-            self.nodes[id].is_server = true;
+        let server_ids: Vec<u128> =
+            servers.iter().filter_map(|server| names::uuid(server.id.as_bytes())).collect();
+        for node in self.nodes.rows_mut() {
+            node.is_server |= node.uuid.is_some_and(|uuid| server_ids.contains(&uuid));
         }
     }
 
@@ -215,15 +253,36 @@ impl Catalog {
         self.instances.iter().filter_map(|(id, instance)| Some((id, instance, instance.service?)))
     }
 
+    pub fn service(&self, scope: Scope<'_>, name: &[u8]) -> Option<Id<Service>> {
+        self.services.find(self.scopes.find(scope)?, name)
+    }
+
+    pub fn is_present(&self, instance: Id<Instance>) -> bool {
+        self.instances[instance].service.is_some()
+    }
+
+    /// For a sidecar, the instance that it serves. The file may lack that one.
+    pub fn served_by(&self, sidecar: Id<Instance>) -> Option<Id<Instance>> {
+        self.details.get(sidecar)?.serves
+    }
+
+    /// Such as `typical` or `connect-proxy`.
+    pub fn kind_of(&self, instance: Id<Instance>) -> &[u8] {
+        let kind = self.details.get(instance).and_then(|details| details.kind);
+        kind.map_or(&[], |kind| self.kinds.name(kind))
+    }
+
     pub fn node_of(&self, instance: Id<Instance>) -> Id<Node> {
         self.instances.within(instance).0
     }
 
-    pub fn node_of_member(&self, member: Member) -> Id<Node> {
+    /// The node that a member is or is on, and the instance that it is or is a check of.
+    pub fn place_of(&self, member: Member) -> (Id<Node>, Option<Id<Instance>>) {
         match member {
-            Member::Node(id) => id,
-            Member::Instance(id) => self.node_of(id),
-            Member::Check(id) => self.checks.within(id).0,
+            Member::Node(id) => (id, None),
+            Member::Instance(id) => (self.node_of(id), Some(id)),
+            Member::Check(id) => (self.checks.within(id).0, self.checks[id].instance),
+            Member::UnkeptCheck(node, instance) => (node, instance),
         }
     }
 
@@ -234,12 +293,11 @@ impl Catalog {
 
     /// The name of an instance's service, as that instance spells it.
     pub fn spelling(&self, id: Id<Instance>) -> &[u8] {
-        let instance = &self.instances[id];
-        instance
-            .respelled
-            .as_deref()
-            .or(instance.service.map(|service| self.services.name(service)))
-            .unwrap_or_default()
+        match (self.spellings.get(&id), self.instances[id].service) {
+            (Some(spelling), _) => spelling,
+            (None, Some(service)) => self.services.name(service),
+            (None, None) => &[],
+        }
     }
 
     pub fn node_label(&self, id: Id<Node>) -> Text {
@@ -250,8 +308,8 @@ impl Catalog {
         self.scopes.get(self.services.within(id)).label(self.services.name(id))
     }
 
-    /// `NODE/ID`, as `prune` takes it.
-    pub fn path<T>(&self, table: &Table<(Id<Node>, ScopeId), T>, id: Id<T>) -> Text {
+    /// `NODE/ID`
+    pub fn path<T>(&self, table: &OnNodes<T>, id: Id<T>) -> Text {
         let (node, scope) = table.within(id);
         self.scopes.get(scope).label(&[self.nodes.name(node), b"/", table.name(id)].concat())
     }

@@ -50,8 +50,12 @@ impl KeyPath {
         let shared = self.key.iter().zip(key).take_while(|(a, b)| a == b).count();
         self.depths.truncate(self.depths.partition_point(|&depth| depth <= shared));
         let is_new = self.depths.last() != Some(&shared);
-        self.depths
-            .extend(is_new.then_some(shared).into_iter().chain((key.len() > shared).then_some(key.len())));
+        if is_new {
+            self.depths.push(shared);
+        }
+        if key.len() > shared {
+            self.depths.push(key.len());
+        }
         key.clone_into(&mut self.key);
         is_new
     }
@@ -74,17 +78,16 @@ pub(crate) struct Footprint {
 
 impl Default for Footprint {
     fn default() -> Self {
-        let (by_part, scopes, names, pairs) = Default::default();
         Self {
             by_type: RecordType::all().map(|_| Load::default()).collect(),
-            by_part,
+            by_part: [Load::NONE; Part::ALL.len()],
             keys: KeyPath::default(),
             nodes_with_id: 0,
             services_on_node: 0,
             typical_names: 0,
-            scopes,
-            names,
-            pairs,
+            scopes: Scopes::default(),
+            names: Table::default(),
+            pairs: HashMap::default(),
         }
     }
 }
@@ -93,44 +96,47 @@ impl Footprint {
     /// Counts a record, and returns its load. That leaves out the pairs, whose cost is shared.
     pub fn visit(&mut self, entry: &Entry<'_>) -> Load {
         let mut load = Load::of(entry);
-        if let Row::Register(register) = entry.row {
-            let part = register.part();
-            if part == Part::Node && !register.node.id.is_empty() {
-                load[Feature::NodesSquared] = 2 * self.nodes_with_id + 1;
-                self.nodes_with_id += 1;
+        match entry.row {
+            Row::Register(register) => {
+                self.add_register(register, &mut load);
+                return load;
             }
-            match part {
-                Part::Node => self.services_on_node = 0,
-                Part::Service | Part::Sidecar => self.services_on_node += 1,
-                Part::Check if register.checks.iter().any(|check| check.service_id.is_empty()) => {
-                    load[Feature::NodeCheckServices] = self.services_on_node
+            Row::Kv(kv) => load[Feature::KvBranches] = self.keys.branches(kv.key).into(),
+            Row::ConfigEntry(config) => {
+                for name in config.linked_services() {
+                    load[Feature::GatewayLinks] += if name == b"*" { self.typical_names } else { 1 };
                 }
-                Part::Check => {}
             }
-            if let Some(service) = register.service {
-                let name = self.name(register.scope(service.namespace), service.name);
-                load[Feature::ServiceNames] =
-                    (!std::mem::replace(&mut self.names[name].is_registered, true)).into();
-                if service.kind.is_empty() {
-                    self.typical_names += load[Feature::ServiceNames];
-                }
-                self.count_pairs(register, service, part);
-            }
-            self.by_part[part as usize] += &load;
-        } else {
-            if let Row::Kv(kv) = entry.row {
-                load[Feature::KvBranches] = self.keys.branches(kv.key).into();
-            }
-            if let Row::ConfigEntry(config) = entry.row {
-                let links = config
-                    .linked_services()
-                    .into_iter()
-                    .map(|name| if name == b"*" { self.typical_names } else { 1 });
-                load[Feature::GatewayLinks] = links.sum();
-            }
-            self.by_type[usize::from(entry.record.type_byte())] += &load;
+            _ => {}
         }
+        self.by_type[usize::from(entry.record.type_byte())] += &load;
         load
+    }
+
+    fn add_register(&mut self, register: &Register<'_>, load: &mut Load) {
+        let part = register.part();
+        if part == Part::Node && !register.node.id.is_empty() {
+            load[Feature::NodesSquared] = 2 * self.nodes_with_id + 1;
+            self.nodes_with_id += 1;
+        }
+        match part {
+            Part::Node => self.services_on_node = 0,
+            Part::Service | Part::Sidecar => self.services_on_node += 1,
+            Part::Check if register.checks.iter().any(|check| check.service_id.is_empty()) => {
+                load[Feature::NodeCheckServices] = self.services_on_node
+            }
+            Part::Check => {}
+        }
+        if let Some(service) = register.service {
+            let name = self.name(register.scope(service.namespace), service.name);
+            if !self.names[name].is_registered {
+                self.names[name].is_registered = true;
+                load[Feature::ServiceNames] = 1;
+                self.typical_names += u64::from(service.kind.is_empty());
+            }
+            self.count_pairs(register, service, part);
+        }
+        self.by_part[part as usize] += load;
     }
 
     fn name(&mut self, scope: Scope<'_>, name: &[u8]) -> Id<Name> {

@@ -2,89 +2,11 @@
 
 use std::ops::{AddAssign, Index, IndexMut};
 
-use serde::{Deserialize, Serialize};
-
+pub(crate) use crate::consul::tables::feature::Feature;
 use crate::consul::{
     entry::Entry,
-    tables::RecordType,
     views::{register::Register, row::Row},
 };
-
-macro_rules! features {
-    ($($(#[$doc:meta])* $feature:ident: $label:literal),+ $(,)?) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-        #[serde(rename_all = "snake_case")]
-        pub(crate) enum Feature {
-            $($(#[$doc])* $feature),+
-        }
-
-        impl Feature {
-            pub const ALL: &[Feature] = &[$(Feature::$feature),+];
-
-            pub fn label(self) -> &'static str {
-                match self {
-                    $(Feature::$feature => $label),+
-                }
-            }
-        }
-    };
-}
-
-features! {
-    /// Always one.
-    Base: "the idle server",
-    Nodes: "nodes",
-    NodeMeta: "pairs of node metadata",
-    /// The square of the number of nodes with an ID. Each one is compared with all before it.
-    NodesSquared: "comparisons of node IDs",
-    /// Sidecars included.
-    Services: "service instances",
-    /// The node's name and the service's ID, which every index of the table repeats.
-    ServiceKeyBytes: "bytes of service IDs in indexes",
-    Sidecars: "sidecars",
-    ServiceNames: "service names",
-    Upstreams: "upstreams",
-    /// A service's `Meta`, `TaggedAddresses` and `Proxy.Config`, and a check's `Header`, if they have entries.
-    ServiceMaps: "maps in services and checks",
-    ServiceMeta: "pairs of service metadata",
-    /// Each check has its own copy of its service's.
-    Tags: "tags",
-    Checks: "checks",
-    /// The node's name and the check's ID, which every index of the table repeats.
-    CheckKeyBytes: "bytes of check IDs in indexes",
-    /// Each check of a node times the services on that node.
-    NodeCheckServices: "services under node checks",
-    Coordinates: "coordinates",
-    KvEntries: "keys",
-    KvKeyBytes: "bytes of key names in indexes",
-    /// The places where keys part ways, each of which is a node in the index's radix tree.
-    KvBranches: "branches between keys",
-    Locks: "locks",
-    Sessions: "sessions",
-    SessionChecks: "checks of sessions",
-    Tombstones: "tombstones",
-    Tokens: "tokens",
-    /// Policies, roles, an auth method and an expiry, each of which puts a token in an index.
-    TokenLinks: "links of tokens",
-    /// Policies, roles, binding rules and auth methods.
-    AclRules: "policies and roles",
-    Intentions: "intentions",
-    ConfigEntries: "config entries",
-    Queries: "prepared queries",
-    IndexRows: "index rows",
-    OtherRecords: "other records",
-    /// The length of the string values in services and checks, without the node that they repeat. They
-    /// are loaded amid much garbage, which the collector lets grow with them.
-    CatalogBytes: "bytes of text in the catalog",
-    /// The length of all other string values.
-    PayloadBytes: "bytes of text and values",
-    /// A gateway with a wildcard has one for every service name.
-    GatewayLinks: "links of gateways to services",
-    /// Distinct pairs of a service and one of its upstreams.
-    Pairs: "service-upstream pairs",
-    /// The sum over those pairs of n(n+1)/2, for the n proxies that declare the pair.
-    SetEntries: "copies of sidecar list entries",
-}
 
 /// An amount of each feature, and the records and file bytes that brought them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -96,11 +18,13 @@ pub(crate) struct Load {
 
 impl Default for Load {
     fn default() -> Self {
-        Self { records: 0, bytes: 0, amounts: [0; Feature::ALL.len()] }
+        Self::NONE
     }
 }
 
 impl Load {
+    pub const NONE: Self = Self { records: 0, bytes: 0, amounts: [0; Feature::ALL.len()] };
+
     /// What a record brings by itself. [`Footprint`](super::footprint::Footprint) adds what depends
     /// on other records.
     pub fn of(entry: &Entry<'_>) -> Self {
@@ -128,17 +52,8 @@ impl Load {
             Row::Coordinates(coordinates) => load[Feature::Coordinates] = coordinates.len() as u64,
             Row::ConfigEntry(_) => load[Feature::ConfigEntries] = 1,
             Row::Other => {
-                let feature = match entry.record_type() {
-                    RecordType::POLICY
-                    | RecordType::ROLE
-                    | RecordType::BINDING_RULE
-                    | RecordType::AUTH_METHOD => Feature::AclRules,
-                    RecordType::LEGACY_ACL => Feature::Tokens,
-                    RecordType::INTENTION => Feature::Intentions,
-                    RecordType::QUERY => Feature::Queries,
-                    _ => Feature::OtherRecords,
-                };
-                load[feature] = 1;
+                let descriptor = entry.record_type().descriptor();
+                load[descriptor.map_or(Feature::OtherRecords, |descriptor| descriptor.counted_as)] = 1;
             }
         }
         load
@@ -192,7 +107,9 @@ impl Load {
     pub fn without(mut self, part: &Self) -> Self {
         self.records = self.records.saturating_sub(part.records);
         self.bytes = self.bytes.saturating_sub(part.bytes);
-        self.amounts.iter_mut().zip(part.amounts).for_each(|(own, other)| *own = own.saturating_sub(other));
+        for (own, other) in self.amounts.iter_mut().zip(part.amounts) {
+            *own = own.saturating_sub(other);
+        }
         self
     }
 }
@@ -220,18 +137,16 @@ impl InstanceLoad {
 
     pub fn add(&mut self, load: &Load) {
         self.bytes = self.bytes.saturating_add(load.bytes as u32);
-        self.amounts
-            .iter_mut()
-            .zip(Self::FEATURES)
-            .for_each(|(own, feature)| *own = own.saturating_add(load[feature] as u32));
+        for (own, feature) in self.amounts.iter_mut().zip(Self::FEATURES) {
+            *own = own.saturating_add(load[feature] as u32);
+        }
     }
 
     pub fn expand(&self) -> Load {
         let mut load = Load { bytes: self.bytes.into(), ..Load::default() };
-        Self::FEATURES
-            .into_iter()
-            .zip(self.amounts)
-            .for_each(|(feature, amount)| load[feature] = amount.into());
+        for (feature, amount) in Self::FEATURES.into_iter().zip(self.amounts) {
+            load[feature] = amount.into();
+        }
         load
     }
 }
@@ -241,14 +156,18 @@ impl AddAssign<&Load> for Load {
     fn add_assign(&mut self, other: &Self) {
         self.records += other.records;
         self.bytes += other.bytes;
-        self.amounts.iter_mut().zip(other.amounts).for_each(|(own, other)| *own = own.wrapping_add(other));
+        for (own, other) in self.amounts.iter_mut().zip(other.amounts) {
+            *own = own.wrapping_add(other);
+        }
     }
 }
 
 impl<'a> std::iter::Sum<&'a Load> for Load {
     fn sum<I: Iterator<Item = &'a Load>>(loads: I) -> Self {
         let mut total = Self::default();
-        loads.for_each(|load| total += load);
+        for load in loads {
+            total += load;
+        }
         total
     }
 }

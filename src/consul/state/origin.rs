@@ -7,7 +7,7 @@ use crate::{
     consul::{
         entry::Entry,
         tables::{RecordType, Support},
-        versions::{Release, Version},
+        versions::{LAST_WITH_LEGACY_ACLS, Release, Version},
         views::row::Row,
     },
     error::{Layer, Location},
@@ -15,9 +15,6 @@ use crate::{
     scan::pass::Scanned,
     text::Text,
 };
-
-/// The last community release that reads the records of the legacy ACL system.
-const LAST_WITH_LEGACY_ACLS: Version = Version(1, 14, 11);
 
 #[derive(Default)]
 pub(crate) struct Origin {
@@ -109,33 +106,35 @@ impl Origin {
     }
 
     /// What any reader of this file should know about how far we understand it.
-    pub fn warnings(&self, scanned: &Scanned) -> impl Iterator<Item = Finding> {
-        self.newer_version().into_iter().chain(
-            self.cut(scanned)
-                .filter(|_| scanned.meta.is_none() && scanned.integrity.checksum == Checksum::None),
-        )
+    pub fn warnings(&self, scanned: &Scanned) -> impl Iterator<Item = Finding> + use<> {
+        let is_unvouched = scanned.meta.is_none() && scanned.integrity.checksum == Checksum::None;
+        let cut = if is_unvouched { self.cut(scanned) } else { None };
+        [self.newer_version(), cut].into_iter().flatten()
     }
 
     pub fn newer_version(&self) -> Option<Finding> {
-        self.writer().filter(|writer| writer.version.is_newer_than_known()).map(|writer| {
-            let Version(major, minor, _) = Version::NEWEST_KNOWN;
-            let message = format!(
-                "Consul {writer} wrote this file, and snaptool's tables end at {major}.{minor}. Newer types and fields \
-                 are kept as they are, but are not checked, and a prune does not follow references in them."
-            );
-            Finding::new(Code::VersionUnknown, None, message)
-        })
+        let writer = self.writer().filter(|writer| writer.version.is_newer_than_known())?;
+        let Version(major, minor, _) = Version::NEWEST_KNOWN;
+        let message = format!(
+            "Consul {writer} wrote this file, and snaptool's tables end at {major}.{minor}. Newer types and \
+             fields are kept as they are, but are not checked, and a prune does not follow references in \
+             them."
+        );
+        Some(Finding::new(Code::VersionUnknown, None, message))
     }
 
     /// Only the missing last record shows a cut between two records.
     pub fn cut(&self, scanned: &Scanned) -> Option<Finding> {
-        let writes_end = self.writer().map_or(self.has_fields_of_1_6, |writer| {
-            RecordType::CHUNKING.is_restored_by(writer) == Some(true)
-        });
-        (writes_end && scanned.is_whole() && self.last_type != Some(RecordType::CHUNKING)).then(|| {
-            let message = "the state does not end with the ChunkingState record that this Consul writes last, so it was probably cut between two records";
-            Finding::new(Code::EndMissing, Location::at(Layer::State, scanned.state_bytes), message)
-        })
+        let writes_end = match self.writer() {
+            Some(writer) => RecordType::CHUNKING.is_restored_by(writer) == Some(true),
+            None => self.has_fields_of_1_6,
+        };
+        if !writes_end || !scanned.is_whole() || self.last_type == Some(RecordType::CHUNKING) {
+            return None;
+        }
+        let message = "the state does not end with the ChunkingState record that this Consul writes last, \
+                       so it was probably cut between two records";
+        Some(Finding::new(Code::EndMissing, Location::at(Layer::State, scanned.state_bytes), message))
     }
 
     pub fn target(&self, given: Option<Release>) -> Target {

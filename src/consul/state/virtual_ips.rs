@@ -7,15 +7,13 @@ use crate::consul::{
     entry::Entry,
     name_table::Id,
     tables::RecordType,
-    versions::Version,
+    versions::{ENTRIES_HOLD_VIRTUAL_IPS, Version},
     views::{
+        config_entry::ConfigEntry,
         on_demand::{FreeVirtualIp, SystemMetadata, VirtualIp},
         row::Row,
     },
 };
-
-/// From this version, a config entry that names a service holds its address.
-const ENTRIES_HOLD: Version = Version(1, 16, 0);
 
 pub(crate) struct Assigned {
     pub ordinal: u64,
@@ -38,19 +36,10 @@ pub(crate) struct VirtualIps {
 }
 
 impl VirtualIps {
-    pub fn visit(&mut self, entry: &Entry<'_>, catalog: &mut Catalog) {
+    pub(super) fn visit(&mut self, entry: &Entry<'_>, catalog: &mut Catalog) {
         let (record, ordinal) = (entry.record, entry.record.ordinal());
         match (entry.row, entry.record_type()) {
-            (Row::ConfigEntry(config), _) => {
-                let mut service = |name: &[u8]| catalog.services.entry(catalog.scopes.id(config.scope), name);
-                for name in
-                    config.linked_services().into_iter().filter(|_| config.kind == b"terminating-gateway")
-                {
-                    self.has_wildcard_gateway |= name == b"*";
-                    self.linked.insert(service(name));
-                }
-                self.configured.extend(config.kind.starts_with(b"service-").then(|| service(config.name)));
-            }
+            (Row::ConfigEntry(config), _) => self.add_config_entry(config, catalog),
             (_, RecordType::VIRTUAL_IP) => {
                 let Ok(row) = record.deserialize::<VirtualIp<'_>>() else { return };
                 let (scope, name) = row.owner();
@@ -71,12 +60,26 @@ impl VirtualIps {
         }
     }
 
+    fn add_config_entry(&mut self, config: &ConfigEntry<'_>, catalog: &mut Catalog) {
+        let scope = catalog.scopes.id(config.scope);
+        if config.kind == b"terminating-gateway" {
+            for name in config.linked_services() {
+                self.has_wildcard_gateway |= name == b"*";
+                self.linked.insert(catalog.services.entry(scope, name));
+            }
+        }
+        if config.kind.starts_with(b"service-") {
+            self.configured.insert(catalog.services.entry(scope, config.name));
+        }
+    }
+
     /// The addresses that a server frees when their service loses its last instance.
     pub fn unheld(&self, version: Version) -> impl Iterator<Item = &Assigned> {
         self.assigned.iter().filter(move |assigned| {
             let by_gateway =
                 self.gateways_hold && (self.has_wildcard_gateway || self.linked.contains(&assigned.service));
-            let by_entry = version >= ENTRIES_HOLD && self.configured.contains(&assigned.service);
+            let by_entry =
+                ENTRIES_HOLD_VIRTUAL_IPS.contains(&version) && self.configured.contains(&assigned.service);
             self.is_enabled && !by_gateway && !by_entry
         })
     }

@@ -4,37 +4,34 @@ use std::{cmp::Reverse, collections::BTreeMap};
 
 use serde::Serialize;
 
-pub(crate) use super::select::Reason;
-use super::{cascade::Removal, survey::Survey};
+use super::warning::{self, PruneWarning};
 use crate::{
     analysis::{
-        memory::model::Model,
-        stale::{
-            Judgement,
+        judge::{
             cutoff::Cutoff,
             evidence::{Evidence, Ruling},
+            facts::Listing,
         },
+        memory::model::Model,
+        select::{Reason, Selected, Selection},
+        stale::Assessment,
     },
-    archive::{integrity::Checksum, source::Source},
     consul::{
-        name_pattern::push_pattern,
-        state::{load::Load, origin::Target},
+        name_pattern::pattern,
+        name_table::Id,
+        ops::{Cause, Effects, Operation},
+        state::{catalog::Instance, load::Load, origin::Target},
         tables::RecordType,
     },
-    scan::pass::Scanned,
     text::Text,
-    units::{self, counted, some_of},
 };
-
-/// How many names a warning spells out.
-const NAMES_SHOWN: usize = 3;
 
 #[derive(Serialize)]
 pub(crate) struct Pruned {
     pub file: Text,
     pub output: Option<Text>,
     pub dry_run: bool,
-    /// The output is a plan for `apply`.
+    /// The output is a plan for a running cluster.
     #[serde(rename = "plan")]
     pub is_plan: bool,
     #[serde(flatten)]
@@ -52,7 +49,8 @@ pub(crate) struct Pruned {
     pub emptied_services: Vec<Text>,
     pub before: Size,
     pub after: Size,
-    pub warnings: Vec<String>,
+    #[serde(skip)]
+    pub warnings: Vec<PruneWarning>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -112,180 +110,191 @@ impl Size {
     }
 }
 
-fn is_estimate(reason: Option<Reason>, ruling: Ruling) -> bool {
-    ruling.estimate && reason == Some(Reason::Dead(ruling.evidence))
+fn is_estimate(reason: Reason, ruling: Ruling) -> bool {
+    ruling.estimate && reason == Reason::Dead(ruling.evidence)
 }
 
-fn groups(survey: &Survey<'_>, removal: &Removal, judgement: &Judgement) -> Vec<Group> {
-    let (catalog, selection) = (&survey.catalog, &removal.selection);
-    let mut counts = BTreeMap::<(Thing, Text, Reason, bool), u64>::new();
-    let mut add_judged = |kind: Thing, name: &dyn Fn() -> Text, reason: Option<Reason>, ruling: Ruling| {
-        reason.into_iter().for_each(|why| {
-            *counts.entry((kind, name(), why, is_estimate(reason, ruling))).or_default() += 1
-        });
-    };
-    for (id, &reason) in selection.nodes.iter() {
-        add_judged(Thing::Node, &|| catalog.node_label(id), reason, judgement.nodes[id]);
+/// Why something goes that may have been selected by name only.
+fn reason_for(cause: Cause) -> Reason {
+    match cause {
+        Cause::Operation => Reason::NAMED,
+        Cause::WithNode => Reason::WithNode,
+        Cause::WithInstance => Reason::WithService,
+        Cause::WithCheck => Reason::WithCheck,
     }
-    for (id, instance, service) in catalog.present_instances() {
-        let kind = if instance.is_sidecar { Thing::Sidecar } else { Thing::Instance };
-        add_judged(
-            kind,
-            &|| catalog.service_label(service),
-            selection.instances[id],
-            judgement.instances[id],
-        );
-    }
-    for (&reason, &ruling) in selection.tokens.iter().zip(&judgement.tokens) {
-        add_judged(Thing::Token, &|| "logins of pods".into(), reason, ruling);
-    }
-    let mut add = |kind: Thing, name: Text, reason: Option<Reason>, count: u64| {
-        if let Some(reason) = reason.filter(|_| count > 0) {
-            *counts.entry((kind, name, reason, false)).or_default() += count;
+}
+
+/// Counts what goes by its kind, its name, its reason and whether that is an estimate.
+#[derive(Default)]
+struct Groups(BTreeMap<(Thing, Text, Reason, bool), u64>);
+
+impl Groups {
+    fn add(&mut self, kind: Thing, name: Text, reason: Reason, count: u64) {
+        if count > 0 {
+            *self.0.entry((kind, name, reason, false)).or_default() += count;
         }
-    };
-    for (id, &reason) in selection.checks.iter().filter(|(_, reason)| **reason == Some(Reason::NAMED)) {
-        add(Thing::Check, catalog.path(&catalog.checks, id), reason, 1);
     }
-    for (session, &reason) in
-        survey.sessions.iter().zip(&selection.sessions).filter(|(_, reason)| reason.is_some())
-    {
-        let mut pattern = Vec::new();
-        push_pattern(&mut pattern, &session.name);
-        add(Thing::Session, Text(pattern), reason, 1);
+
+    fn add_judged(&mut self, kind: Thing, name: Text, reason: Reason, ruling: Ruling) {
+        *self.0.entry((kind, name, reason, is_estimate(reason, ruling))).or_default() += 1;
     }
-    for (prefix, scope, keys) in &selection.prefixes {
-        add(Thing::Key, catalog.scopes.get(*scope).label(prefix), Some(Reason::NAMED), *keys);
+
+    fn largest_first(self) -> Vec<Group> {
+        let mut groups = Vec::new();
+        for ((kind, name, reason, estimate), count) in self.0 {
+            groups.push(Group { kind, name, count, reason, estimate });
+        }
+        groups.sort_by_key(|group| Reverse(group.count));
+        groups
     }
-    for (&(record_type, _), &count) in &survey.listed_others {
-        let kind = if record_type == RecordType::TOKEN { Thing::Token } else { Thing::OtherRecord };
-        add(kind, record_type.to_string().as_str().into(), Some(Reason::NAMED), count);
-    }
-    for (kind, reason, count) in [
-        (Thing::Key, Reason::NAMED, removal.keys_listed),
-        (Thing::Key, Reason::WithSession, removal.locks_deleted),
-        (Thing::Query, Reason::WithSession, removal.queries),
-        (Thing::Coordinate, Reason::WithNode, removal.coordinates),
-        (Thing::VirtualIp, Reason::WithService, removal.virtual_ips),
-    ] {
-        add(kind, Text::default(), Some(reason), count);
-    }
-    let mut groups: Vec<Group> = counts
-        .into_iter()
-        .map(|((kind, name, reason, estimate), count)| Group { kind, name, count, reason, estimate })
-        .collect();
-    groups.sort_by_key(|group| Reverse(group.count));
-    groups
 }
 
-/// What the user may not have meant.
-fn warnings(survey: &Survey<'_>, scanned: &Scanned, removal: &Removal, judgement: &Judgement) -> Vec<String> {
-    let (catalog, selection) = (&survey.catalog, &removal.selection);
-    let mut warnings = judgement.warnings.clone();
-    let mut warn = |names: Vec<Text>, sentence: &dyn Fn(String) -> String| {
-        warnings.extend((!names.is_empty()).then(|| sentence(some_of(names, NAMES_SHOWN))));
-    };
-    let left_behind = catalog.present_instances().filter(|(id, instance, _)| {
-        let lost_instance = instance.serves.is_some_and(|served| selection.instances[served].is_some());
-        let lost_service = instance.serves.is_none()
-            && instance.connects.is_some_and(|service| matches!(removal.services[service], (1.., 0)));
-        selection.instances[*id].is_none() && (lost_instance || lost_service)
-    });
-    warn(left_behind.map(|(id, ..)| catalog.path(&catalog.instances, id)).collect(), &|names| {
-        format!(
-            "A sidecar is left behind without its service: {names}. Name it with --instance too, or use --service."
-        )
-    });
-    let servers = catalog
-        .present_instances()
-        .filter(|(id, instance, _)| instance.is_server && selection.instances[*id].is_some());
-    warn(servers.map(|(id, ..)| catalog.node_label(catalog.node_of(id))).collect(), &|names| {
-        format!("This removes a Consul server from the catalog: {names}. It stays a member of raft.")
-    });
-    let emptied = judgement.emptied_nodes.iter().filter(|&&id| selection.nodes[id].is_none());
-    warn(emptied.map(|&id| catalog.node_label(id)).collect(), &|names| {
-        format!("A node with no agent is left empty: {names}. --node removes it.")
-    });
-    let no_cascade =
-        [RecordType::POLICY, RecordType::ROLE, RecordType::AUTH_METHOD, RecordType::CONFIG_ENTRY];
-    let dropped = no_cascade
-        .into_iter()
-        .filter(|&record_type| survey.listed_others.keys().any(|key| key.0 == record_type));
-    warn(dropped.map(|record_type| record_type.to_string().as_str().into()).collect(), &|names| {
-        format!("What refers to the removed records ({names}) stays as it is.")
-    });
-    let locked: u64 = survey.prefixes.iter().map(|found| found.locked).sum();
-    if locked > 0 {
-        warnings
-            .push(format!("--kv-prefix removes {} that a session holds as a lock.", counted(locked, "key")));
+/// What was selected, and what has come of it.
+struct Removal<'a> {
+    assessment: &'a Assessment<'a>,
+    selection: &'a Selection,
+    effects: &'a Effects,
+}
+
+impl Removal<'_> {
+    /// `None` if the instance stays.
+    fn reason(&self, id: Id<Instance>) -> Option<Reason> {
+        self.selection.instances[id].or(self.effects.instances[id].map(reason_for))
     }
-    if let Some(cutoff) = judgement
-        .cutoff
-        .and_then(|cutoff| cutoff.time)
-        .filter(|_| scanned.meta.as_ref().and_then(|meta| meta.time()).is_none())
-    {
-        warnings.push(format!(
-            "Nothing says when this snapshot was taken, so durations count back from the last time inside it. The cutoff is {}.",
-            units::time(cutoff)
-        ));
+
+    fn add_selected(&self, groups: &mut Groups) {
+        let Assessment { state, facts, judgement, .. } = self.assessment;
+        let catalog = &state.catalog;
+        for Selected { operation, reason, ruling, .. } in self.selection.operations(facts, judgement) {
+            match operation {
+                Operation::DeregisterNode(id) => {
+                    groups.add_judged(Thing::Node, catalog.node_label(id), reason, ruling)
+                }
+                Operation::DeregisterCheck(id) if self.effects.checks[id] == Some(Cause::Operation) => {
+                    groups.add(Thing::Check, catalog.path(&catalog.checks, id), reason, 1);
+                }
+                // These are counted with those that a cascade adds.
+                Operation::DeregisterCheck(_)
+                | Operation::DeregisterInstance(_)
+                | Operation::DestroySession(_) => {}
+                Operation::DeleteKey(_) => groups.add(Thing::Key, Text::default(), reason, 1),
+                Operation::DeleteTree(tree) => {
+                    groups.add(
+                        Thing::Key,
+                        catalog.scopes.get(tree.scope).label(&tree.prefix),
+                        reason,
+                        tree.keys(),
+                    );
+                }
+                Operation::DeleteToken { .. } if reason == Reason::NAMED => {
+                    groups.add(Thing::Token, RecordType::TOKEN.to_string().as_str().into(), reason, 1);
+                }
+                Operation::DeleteToken { .. } => {
+                    groups.add_judged(Thing::Token, "logins of pods".into(), reason, ruling)
+                }
+                Operation::DeleteRecord { record_type, .. } => {
+                    groups.add(Thing::OtherRecord, record_type.to_string().as_str().into(), reason, 1);
+                }
+            }
+        }
     }
-    if scanned.integrity.checksum == Checksum::None {
-        warnings
-            .push("The input has no checksum, so nothing shows that it is as the server wrote it.".into());
+
+    fn groups(&self) -> Vec<Group> {
+        let Assessment { state, judgement, .. } = self.assessment;
+        let mut groups = Groups::default();
+        self.add_selected(&mut groups);
+        for (id, instance, service) in state.catalog.present_instances() {
+            if let Some(reason) = self.reason(id) {
+                let kind = if instance.is_sidecar { Thing::Sidecar } else { Thing::Instance };
+                groups.add_judged(
+                    kind,
+                    state.catalog.service_label(service),
+                    reason,
+                    judgement.instances[id],
+                );
+            }
+        }
+        for (session, cause) in state.sessions.all.iter().zip(&self.effects.sessions) {
+            if let Some(cause) = *cause {
+                groups.add(Thing::Session, Text(pattern(&session.name)), reason_for(cause), 1);
+            }
+        }
+        let side_effects = self.effects.with_them;
+        groups.add(Thing::Key, Text::default(), Reason::WithSession, side_effects.locks_deleted);
+        groups.add(Thing::Query, Text::default(), Reason::WithSession, side_effects.queries);
+        groups.add(Thing::Coordinate, Text::default(), Reason::WithNode, side_effects.coordinates);
+        groups.add(Thing::VirtualIp, Text::default(), Reason::WithService, side_effects.virtual_ips);
+        groups.largest_first()
     }
-    warnings.extend(survey.origin.warnings(scanned).map(|finding| finding.message));
-    warnings
+
+    fn totals(&self, groups: &[Group]) -> BTreeMap<Thing, u64> {
+        let mut totals = BTreeMap::new();
+        for group in groups {
+            *totals.entry(group.kind).or_default() += group.count;
+        }
+        let checks = self.effects.checks.iter().filter(|(_, cause)| cause.is_some()).count() as u64;
+        if checks > 0 {
+            totals.insert(Thing::Check, checks);
+        }
+        totals
+    }
+
+    fn spared(&self) -> BTreeMap<Evidence, u64> {
+        let Assessment { state, facts, judgement, .. } = self.assessment;
+        let mut spared = BTreeMap::new();
+        if !facts.request.can_prove_death() {
+            return spared;
+        }
+        for (id, ..) in state.catalog.present_instances() {
+            let evidence = judgement.instances[id].evidence;
+            let is_critical_but_listed =
+                evidence == Evidence::Listed && state.catalog.health(id).is_critical();
+            if self.effects.instances[id].is_none() && (evidence.is_spared() || is_critical_but_listed) {
+                *spared.entry(evidence).or_default() += 1;
+            }
+        }
+        spared
+    }
+
+    fn instances(&self) -> Vec<RemovedInstance> {
+        let Assessment { state, facts, judgement, .. } = self.assessment;
+        let (catalog, mut instances) = (&state.catalog, Vec::new());
+        if facts.listing == Listing::Totals {
+            return instances;
+        }
+        for (id, _, service) in catalog.present_instances() {
+            let Some(reason) = self.reason(id) else { continue };
+            instances.push(RemovedInstance {
+                node: catalog.node_label(catalog.node_of(id)),
+                id: catalog.instances.name(id).into(),
+                service: catalog.service_label(service),
+                reason,
+                estimate: is_estimate(reason, judgement.instances[id]),
+            });
+        }
+        instances
+    }
+
+    fn emptied_services(&self) -> Vec<Text> {
+        let emptied = self.effects.services.iter().filter(|(_, instances)| instances.all_go());
+        let mut names: Vec<Text> =
+            emptied.map(|(id, _)| self.assessment.state.catalog.service_label(id)).collect();
+        names.sort();
+        names
+    }
 }
 
 impl Pruned {
     /// Without what only the rewrite can tell.
     pub(super) fn new(
-        source: &Source,
-        survey: &Survey<'_>,
-        scanned: &Scanned,
-        removal: &Removal,
-        judgement: &Judgement,
-        model: &Model,
+        assessment: &Assessment<'_>,
+        selection: &Selection,
+        effects: &Effects,
         is_plan: bool,
     ) -> Self {
-        let (catalog, selection) = (&survey.catalog, &removal.selection);
-        let groups = groups(survey, removal, judgement);
-        let mut removed = BTreeMap::new();
-        groups.iter().for_each(|group| *removed.entry(group.kind).or_default() += group.count);
-        let checks = selection.checks.iter().filter(|(_, reason)| reason.is_some()).count() as u64;
-        removed.extend((checks > 0).then_some((Thing::Check, checks)));
-        let mut spared = BTreeMap::new();
-        let (_, failing) = catalog.failing();
-        for (id, ..) in catalog
-            .present_instances()
-            .filter(|(id, ..)| survey.facts.criteria.any() && selection.instances[*id].is_none())
-        {
-            let evidence = judgement.instances[id].evidence;
-            if evidence.is_spared() || evidence == Evidence::Listed && failing[id] {
-                *spared.entry(evidence).or_default() += 1;
-            }
-        }
-        let instances = catalog
-            .present_instances()
-            .filter(|_| survey.facts.criteria.keeps_owners)
-            .filter_map(|(id, _, service)| {
-                Some(RemovedInstance {
-                    reason: selection.instances[id]?,
-                    estimate: is_estimate(selection.instances[id], judgement.instances[id]),
-                    node: catalog.node_label(catalog.node_of(id)),
-                    id: catalog.instances.name(id).into(),
-                    service: catalog.service_label(service),
-                })
-            });
-        let emptied = removal.services.iter().filter(|(_, counts)| matches!(counts, (1.., 0)));
-        let mut emptied_services: Vec<Text> = emptied.map(|(id, _)| catalog.service_label(id)).collect();
-        emptied_services.sort();
-        let mut warnings: Vec<String> =
-            source.notes.iter().cloned().chain(warnings(survey, scanned, removal, judgement)).collect();
-        warnings.extend((!is_plan).then(|| {
-            "A restore rolls the whole cluster back to this snapshot: every later write is lost.".into()
-        }));
-        warnings.push("Live agents re-register what they own. A removal lasts only where the agent is gone or never knew the entry.".into());
+        let Assessment { source, state, judgement, model, .. } = assessment;
+        let removal = Removal { assessment, selection, effects };
+        let groups = removal.groups();
         Self {
             file: source.name(),
             output: None,
@@ -293,15 +302,15 @@ impl Pruned {
             is_plan,
             target: model.target,
             cutoff: judgement.cutoff,
-            removed,
-            locks_released: removal.locks_released,
+            removed: removal.totals(&groups),
+            locks_released: effects.with_them.locks_released,
             groups,
-            instances: instances.collect(),
-            spared,
-            emptied_services,
-            before: Size::new(&survey.footprint.total(), source.file_bytes(), model),
+            instances: removal.instances(),
+            spared: removal.spared(),
+            emptied_services: removal.emptied_services(),
+            before: Size::new(&state.footprint.total(), source.file_bytes(), model),
             after: Size::default(),
-            warnings,
+            warnings: warning::gather(assessment, selection, effects, is_plan),
         }
     }
 }

@@ -1,21 +1,18 @@
-//! What a repair may do, and each thing that it does.
+//! What a repair does, and what it is allowed to.
+
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
 use crate::{
-    consul::versions::Release,
+    analysis::request::RepairRequest,
     error::{Error, Result},
     finding::{Code, Finding, Remedy},
+    hint::{EditHint, Setting},
 };
 
-pub(crate) struct Options {
-    pub target: Option<Release>,
-    pub allows_loss: bool,
-    /// Clean-ups that are wanted too.
-    pub fixes: Vec<Code>,
-    pub skips: Vec<Code>,
-    pub for_new_cluster: bool,
-}
+/// How many changes the refusal of a loss lists.
+const MAX_SHOWN: usize = 8;
 
 #[derive(Serialize)]
 pub(crate) struct Change {
@@ -40,15 +37,62 @@ impl Change {
     }
 }
 
-impl Options {
-    pub(super) fn chosen(&self) -> Result<Vec<Code>> {
-        if let Some(code) = self.fixes.iter().find(|code| code.remedy() == Remedy::Elsewhere) {
-            return Err(Error::invalid(format!("--fix {code}: no change to the file fixes that"))
-                .hint("`snaptool doctor` prints the command that does."));
-        }
-        let is_chosen = |code: &Code| {
-            (code.remedy() == Remedy::Repair || self.fixes.contains(code)) && !self.skips.contains(code)
-        };
-        Ok(Code::ALL.iter().copied().filter(is_chosen).collect())
+/// The changes that are made, and those that are held back because they would lose something.
+pub(super) struct Ledger {
+    allows_loss: bool,
+    pub made: Vec<Change>,
+    /// By code and record.
+    pub withheld: BTreeMap<(Code, u64), Change>,
+}
+
+impl Ledger {
+    pub fn new(allows_loss: bool) -> Self {
+        Self { allows_loss, made: Vec::new(), withheld: BTreeMap::new() }
     }
+
+    /// Whether the change may be made. It is noted either way.
+    pub fn admit(&mut self, change: Change) -> bool {
+        match change.code {
+            Some(code) if change.loses && !self.allows_loss => {
+                self.withheld.insert((code, change.record.unwrap_or(0)), change);
+                false
+            }
+            _ => {
+                self.made.push(change);
+                true
+            }
+        }
+    }
+
+    pub fn has_withheld(&self, finding: &Finding) -> bool {
+        self.withheld.contains_key(&(finding.code, finding.ordinal()))
+    }
+
+    /// Refuses if a change of one of the `needed` codes has been held back.
+    pub fn require(&self, needed: &BTreeSet<Code>) -> Result<()> {
+        let withheld = self.withheld.iter().filter(|((code, _), _)| needed.contains(code));
+        let lines: Vec<(Code, &Change)> = withheld.map(|((code, _), change)| (*code, change)).collect();
+        if lines.is_empty() {
+            return Ok(());
+        }
+        let mut message = String::from("nothing was written: the file can't be repaired without loss:");
+        for (code, change) in lines.iter().take(MAX_SHOWN) {
+            message += &format!("\n  {code}: {}: {}", change.what, change.action);
+        }
+        if lines.len() > MAX_SHOWN {
+            message += &format!("\n  and {} more", lines.len() - MAX_SHOWN);
+        }
+        Err(Error::damaged(message).suggest(EditHint::AllowLoss))
+    }
+}
+
+/// The codes whose findings are to be fixed.
+pub(super) fn chosen_codes(request: &RepairRequest) -> Result<BTreeSet<Code>> {
+    if let Some(code) = request.fixes.iter().find(|code| code.remedy() == Remedy::Elsewhere) {
+        return Err(Error::invalid(format!("{code}: no change to the file fixes that"))
+            .about(Setting::Fix)
+            .suggest(EditHint::FollowDiagnosis));
+    }
+    let is_wanted = |code: &&Code| code.remedy() == Remedy::Repair || request.fixes.contains(code);
+    Ok(Code::ALL.iter().filter(is_wanted).filter(|code| !request.skips.contains(code)).copied().collect())
 }

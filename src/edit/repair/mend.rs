@@ -4,17 +4,19 @@ use bumpalo::Bump;
 use foldhash::HashSet;
 
 use crate::{
-    analysis::verify::meta_pair_fault,
     consul::{
         entry::Entry,
         field_check,
         identity::derived_uuid,
         names::{folded, uuid},
-        tables::RecordType,
+        rules::{LOG_FLAG, registrations::meta_pair_fault},
+        state::{Analysis, Parts, Seen, State},
+        tables::{RecordType, Reference, ReferenceForm},
         versions::Release,
-        views::{on_demand::Identified, row::Row},
+        views::{register::Register, row::Row},
     },
-    finding::Code,
+    finding::Finding,
+    fix::Mend,
     wire::{
         Problem,
         cursor::{Cursor, Token},
@@ -27,7 +29,7 @@ use crate::{
 /// The most values that are mended in one record before it is given up.
 const MAX_FLAWS: usize = 100;
 
-pub(super) struct Fix {
+pub(super) struct Mended {
     /// The whole new record, or `None` to drop it.
     pub record: Option<Vec<u8>>,
     pub loses: bool,
@@ -35,27 +37,20 @@ pub(super) struct Fix {
     pub action: &'static str,
 }
 
-const DROP: Fix = Fix { record: None, loses: true, action: "dropped" };
-
-/// What the fix of one record needs to know of others.
+/// The IDs of sessions that are no UUIDs.
 #[derive(Default)]
-pub(super) struct Context {
-    /// The IDs of sessions that are no UUIDs.
-    odd_sessions: HashSet<Vec<u8>>,
-    /// Of policies and roles.
-    link_targets: HashSet<Vec<u8>>,
-}
+pub(super) struct OddSessions(HashSet<Vec<u8>>);
 
-impl Context {
-    pub fn visit(&mut self, entry: &Entry<'_>) {
-        match (entry.row, entry.record_type()) {
-            (Row::Session(session), _) if uuid(session.id).is_none() => {
-                _ = self.odd_sessions.insert(session.id.into())
-            }
-            (_, RecordType::POLICY | RecordType::ROLE) => self
-                .link_targets
-                .extend(entry.record.deserialize::<Identified<'_>>().map(|row| folded(row.id.0))),
-            _ => {}
+impl Analysis for OddSessions {
+    fn parts(&self) -> Parts {
+        Parts::default()
+    }
+
+    fn visit(&mut self, seen: &Seen<'_, '_>, _: &State) {
+        if let Row::Session(session) = seen.entry.row
+            && uuid(session.id).is_none()
+        {
+            self.0.insert(session.id.into());
         }
     }
 }
@@ -79,22 +74,25 @@ fn converted(found: Token<'_>, expected: &str) -> Option<Vec<u8>> {
 }
 
 /// Converts each value that a server can't decode, or else empties it.
-fn mend_fields(record_type: RecordType, body: &[u8], target: Release) -> Option<Fix> {
+fn convert_fields(record_type: RecordType, body: &[u8], target: Release) -> Option<Mended> {
+    if record_type.has_nested_body() {
+        return None;
+    }
     let (mut body, mut loses) = (body.to_vec(), false);
-    for _ in (0..MAX_FLAWS).take_while(|_| !record_type.has_nested_body()) {
-        let Some(flaw) = field_check::check(record_type, &body)
-            .err()
-            .filter(|flaw| flaw.fatal_on.contains(&target.version))
-        else {
+    for _ in 0..MAX_FLAWS {
+        let flaw = field_check::check(record_type, &body).err();
+        let Some(flaw) = flaw.filter(|flaw| flaw.fatal_on.contains(&target.version)) else {
             let action =
                 if loses { "emptied the field" } else { "wrote the value in the form that Consul reads" };
-            return Some(Fix { record: Some([&[record_type.into()], &body[..]].concat()), loses, action });
+            return Some(Mended { record: Some([&[record_type.into()], &body[..]].concat()), loses, action });
         };
-        let (Problem::Expected(expected), at @ 1..) = (flaw.error.problem, flaw.error.at) else { break };
+        let (Problem::Expected(expected), at @ 1..) = (flaw.error.problem, flaw.error.at) else {
+            return None;
+        };
         let mut cursor = Cursor::new(body.get(at..)?);
         let value = converted(cursor.clone().token().ok()?, expected);
         if value.is_none() && expected == field_check::FIELD_NAME {
-            break;
+            return None;
         }
         let end = at + cursor.skip().ok()?.len();
         loses |= value.is_none();
@@ -103,178 +101,194 @@ fn mend_fields(record_type: RecordType, body: &[u8], target: Release) -> Option<
     None
 }
 
-struct Mender<'a> {
+fn dropped(entry: &Entry<'_>) -> Mended {
+    let action = match entry.row {
+        Row::ConfigEntry(config) if config.kind == b"service-intentions" => {
+            "dropped; these intentions no longer allow or deny anything"
+        }
+        _ => entry.record_type().descriptor().map_or("dropped", |descriptor| descriptor.loss),
+    };
+    Mended { record: None, loses: true, action }
+}
+
+/// A record whose fields are set one by one. Every other byte of it stays.
+struct Editor<'a> {
     entry: &'a Entry<'a>,
+    /// As it was.
     body: Value<'a>,
-    context: &'a Context,
+    edited: Vec<u8>,
     arena: &'a Bump,
 }
 
-impl<'a> Mender<'a> {
-    /// Splices fields in, so that every other byte stays.
-    fn set(&self, fields: &[(&[&str], &dyn Encode)], loses: bool, action: &'static str) -> Option<Fix> {
-        let record = self.entry.record;
-        let body = fields
-            .iter()
-            .try_fold(record.body().to_vec(), |body, (path, value)| set_field(&body, path, &value.encoded()))
-            .ok()?;
-        Some(Fix { record: Some([&[record.type_byte()], &body[..]].concat()), loses, action })
+impl<'a> Editor<'a> {
+    fn new(entry: &'a Entry<'a>, arena: &'a Bump) -> Option<Self> {
+        let body = Value::read(&mut Cursor::new(entry.record.body()), arena).ok()?;
+        Some(Self { entry, body, edited: entry.record.body().to_vec(), arena })
     }
 
-    /// A token's policies or roles, each with the ID that `keep` gives it.
-    fn links(&self, field: &str, keep: impl Fn(&'a [u8]) -> Option<&'a [u8]>) -> Value<'a> {
-        let links: Vec<Value<'a>> = self
-            .body
-            .get(field)
-            .items()
-            .iter()
-            .filter_map(|link| Some(link.with("ID", Value::raw(keep(link.text("ID"))?), self.arena)))
-            .collect();
-        if links.is_empty() { Value::NIL } else { Value::List(self.arena.alloc_slice_copy(&links)) }
+    fn set(&mut self, path: &[&str], value: &dyn Encode) -> Option<()> {
+        self.edited = set_field(&self.edited, path, &value.encoded()).ok()?;
+        Some(())
+    }
+
+    fn references(&self) -> &'static [Reference] {
+        self.entry.record_type().descriptor().map_or(&[], |descriptor| descriptor.references)
+    }
+
+    /// Gives each link in a field the ID that `new_id` returns, and removes it if that returns none.
+    fn relink(&mut self, field: &str, new_id: impl Fn(&'a [u8]) -> Option<&'a [u8]>) -> Option<()> {
+        let (old, mut links) = (self.body.get(field).items(), Vec::new());
+        for link in old {
+            if let Some(id) = new_id(link.text("ID")) {
+                links.push(link.with("ID", Value::raw(id), self.arena));
+            }
+        }
+        if links == old {
+            return Some(());
+        }
+        self.set(&[field], &if links.is_empty() { Value::NIL } else { Value::List(&links) })
+    }
+
+    fn unlink(&mut self, findings: &[&Finding]) -> Option<&'static str> {
+        let mut missing = HashSet::default();
+        for finding in findings {
+            if let Some(Mend::Unlink(target, id)) = finding.mend() {
+                missing.insert((RecordType(*target), folded(&id.0)));
+            }
+        }
+        for reference in self.references().iter().filter(|reference| reference.form == ReferenceForm::Links) {
+            self.relink(reference.field, |id| {
+                Some(id).filter(|id| !missing.contains(&(reference.target, folded(id))))
+            })?;
+        }
+        Some("removed the link")
     }
 
     /// Every mention of one odd ID gets the same UUID, so what referred to it still does.
-    fn mend_uuids(&self) -> Option<Fix> {
-        let mended = |id: &'a [u8]| -> &'a [u8] {
-            if uuid(id).is_some() { id } else { self.arena.alloc_slice_copy(derived_uuid(id).as_bytes()) }
+    fn derive_uuids(&mut self, odd_sessions: &OddSessions) -> Option<&'static str> {
+        let arena = self.arena;
+        let as_uuid = |id: &'a [u8]| -> &'a [u8] {
+            if uuid(id).is_some() { id } else { arena.alloc_slice_copy(derived_uuid(id).as_bytes()) }
         };
-        let optional =
-            |field: &str| Some(self.body.text(field)).filter(|id| !id.is_empty()).map_or(&[][..], mended);
-        let session = self.body.text("Session");
-        let session = if self.context.odd_sessions.contains(session) || uuid(session).is_some() {
-            optional("Session")
-        } else {
-            b""
-        };
-        let action = "replaced it with a UUID made from it";
-        match self.entry.record_type() {
-            RecordType::KV if session.is_empty() => {
-                self.set(&[(&["Session"], &"")], false, "released the lock, which no session holds")
-            }
-            RecordType::KV => self.set(&[(&["Session"], &session)], false, action),
-            RecordType::QUERY => {
-                self.set(&[(&["ID"], &mended(self.body.text("ID"))), (&["Session"], &session)], false, action)
-            }
-            RecordType::TOKEN => {
-                let [policies, roles] = ["Policies", "Roles"]
-                    .map(|field| self.links(field, |id| Some(id).filter(|id| !id.is_empty()).map(mended)));
-                self.set(
-                    &[
-                        (&["AccessorID"], &optional("AccessorID")),
-                        (&["Policies"], &policies),
-                        (&["Roles"], &roles),
-                    ],
-                    false,
-                    action,
-                )
-            }
-            _ => self.set(&[(&["ID"], &mended(self.body.text("ID")))], false, action),
-        }
-    }
-
-    fn mend_identity(&self) -> Option<Fix> {
-        let check_name = self.body.get("Check").text("Name");
-        match self.entry.row {
-            Row::Token(token) if !token.secret.is_empty() => {
-                self.set(&[(&["AccessorID"], &derived_uuid(token.secret))], false, "gave it an accessor")
-            }
-            Row::Register(register) if register.node.name.is_empty() => None,
-            Row::Register(register) => match register.service {
-                Some(service) if !service.name.is_empty() => self.set(
-                    &[(&["Service", "ID"], &service.name)],
-                    false,
-                    "took its name for its ID, as Consul does",
-                ),
-                None if !check_name.is_empty() => self.set(
-                    &[(&["Check", "CheckID"], &check_name)],
-                    false,
-                    "took its name for its ID, as Consul does",
-                ),
-                _ => None,
-            },
-            Row::Other if matches!(self.entry.record_type(), RecordType::POLICY | RecordType::ROLE) => self
-                .set(&[(&["Name"], &self.body.text("ID"))], false, "took its ID for its name")
-                .filter(|_| !self.body.text("ID").is_empty()),
-            _ => None,
-        }
-    }
-
-    /// `None` if nothing short of dropping the record helps.
-    fn mend(&self, code: Code) -> Option<Fix> {
-        match (code, self.entry.row) {
-            (Code::UuidInvalid, _) => self.mend_uuids(),
-            (Code::IdentityEmpty, _) => self.mend_identity(),
-            (Code::CheckNodeMismatch, Row::Register(register)) => self.set(
-                &[(&["Check", "Node"], &register.node.name)],
-                false,
-                "gave the check its node's spelling",
-            ),
-            (Code::PeerMismatch, Row::Register(register)) => self.set(
-                &[(
-                    &[if register.service.is_some() { "Service" } else { "Check" }, "PeerName"],
-                    &register.node.scope.peer,
-                )],
-                false,
-                "gave it its node's peer",
-            ),
-            (Code::ServiceMetaInvalid, Row::Register(register)) => {
-                let (kind, mut kept) = (register.service?.kind, Vec::new());
-                for &(key, value) in self.body.get("Service").get("Meta").pairs() {
-                    if meta_pair_fault(kind, kept.len(), key.bytes()?, value.bytes().unwrap_or_default())
-                        .is_none()
-                    {
-                        kept.push((key, value));
-                    }
+        let mut action = "replaced it with a UUID made from it";
+        for Reference { field, form, .. } in self.references() {
+            let id = self.body.text(field);
+            match form {
+                ReferenceForm::Links => self.relink(field, |id| (!id.is_empty()).then(|| as_uuid(id)))?,
+                ReferenceForm::Id if id.is_empty() || uuid(id).is_some() => {}
+                ReferenceForm::Id if odd_sessions.0.contains(id) => self.set(&[field], &as_uuid(id))?,
+                ReferenceForm::Id => {
+                    self.set(&[field], &"")?;
+                    action = "released it from a session that does not exist";
                 }
-                self.set(
-                    &[(&["Service", "Meta"], &Value::Map(&kept))],
-                    true,
-                    "dropped the pairs that Consul refuses",
-                )
+                ReferenceForm::Name => {}
             }
-            (Code::SessionTtlInvalid, _) => {
-                self.set(&[(&["TTL"], &"24h")], true, "gave it the longest TTL that Consul allows")
+        }
+        match self.entry.row {
+            Row::Kv(_) => {}
+            Row::Token(token) if token.accessor.is_empty() => {}
+            Row::Token(token) => self.set(&["AccessorID"], &as_uuid(token.accessor))?,
+            _ => self.set(&["ID"], &as_uuid(self.body.text("ID")))?,
+        }
+        Some(action)
+    }
+
+    fn use_name_as_id(&mut self, register: &Register<'_>) -> Option<&'static str> {
+        let (path, name) = match register.service {
+            Some(service) => (["Service", "ID"], service.name),
+            None => (["Check", "CheckID"], self.body.get("Check").text("Name")),
+        };
+        if name.is_empty() {
+            return None;
+        }
+        self.set(&path, &name)?;
+        Some("took its name for its ID, as Consul does")
+    }
+
+    fn drop_invalid_meta(&mut self, register: &Register<'_>) -> Option<&'static str> {
+        let (kind, mut kept) = (register.service?.kind, Vec::new());
+        for &(key, value) in self.body.get("Service").get("Meta").pairs() {
+            if meta_pair_fault(kind, kept.len(), key.bytes()?, value.bytes().unwrap_or_default()).is_none() {
+                kept.push((key, value));
             }
-            (Code::LockOrphaned, _) => self.set(&[(&["Session"], &"")], false, "released the lock"),
-            (Code::PolicyMissing, _) => {
-                let is_built_in = |id: &[u8]| uuid(id).is_some_and(|id| id <= 2);
-                let [policies, roles] = ["Policies", "Roles"].map(|field| {
-                    self.links(field, |id| {
-                        Some(id)
-                            .filter(|id| is_built_in(id) || self.context.link_targets.contains(&folded(id)))
-                    })
-                });
-                self.set(&[(&["Policies"], &policies), (&["Roles"], &roles)], false, "removed the link")
+        }
+        self.set(&["Service", "Meta"], &Value::Map(&kept))?;
+        Some("dropped the pairs that Consul refuses")
+    }
+
+    /// Returns what it has done, or `None` if the mend doesn't work on this record.
+    fn edit(
+        &mut self,
+        mend: &Mend,
+        findings: &[&Finding],
+        odd_sessions: &OddSessions,
+    ) -> Option<&'static str> {
+        match (mend, self.entry.row) {
+            (Mend::DeriveUuids, _) => self.derive_uuids(odd_sessions),
+            (Mend::Unlink(..), _) => self.unlink(findings),
+            (Mend::UseNameAsId, Row::Register(register)) => self.use_name_as_id(register),
+            (Mend::DropInvalidMeta, Row::Register(register)) => self.drop_invalid_meta(register),
+            (Mend::DeriveAccessor, Row::Token(token)) => {
+                self.set(&["AccessorID"], &derived_uuid(token.secret))?;
+                Some("gave it an accessor")
+            }
+            (Mend::UseIdAsName, _) => {
+                self.set(&["Name"], &self.body.text("ID"))?;
+                Some("took its ID for its name")
+            }
+            (Mend::RespellCheckNode, Row::Register(register)) => {
+                self.set(&["Check", "Node"], &register.node.name)?;
+                Some("gave the check its node's spelling")
+            }
+            (Mend::CopyNodePeer, Row::Register(register)) => {
+                let part = if register.service.is_some() { "Service" } else { "Check" };
+                self.set(&[part, "PeerName"], &register.node.scope.peer)?;
+                Some("gave it its node's peer")
+            }
+            (Mend::SetLongestTtl, _) => {
+                self.set(&["TTL"], &"24h")?;
+                Some("gave it the longest TTL that Consul allows")
+            }
+            (Mend::ReleaseLock, _) => {
+                self.set(&["Session"], &"")?;
+                Some("released the lock")
             }
             _ => None,
         }
     }
 }
 
-pub(super) fn mend(code: Code, entry: &Entry<'_>, context: &Context, target: Release) -> Fix {
-    let (record, arena) = (entry.record, Bump::new());
-    let unflagged = RecordType::from(record.type_byte() & 0x7f);
-    let fix = match code {
-        Code::FieldInvalid => mend_fields(entry.record_type(), record.body(), target),
-        Code::TypeUnsupported
-            if record.type_byte() > 0x7f && unflagged.is_restored_by(target) == Some(true) =>
-        {
-            Some(Fix {
-                record: Some([&[unflagged.into()], record.body()].concat()),
-                loses: false,
-                action: "cleared the flag that only the raft log uses",
-            })
+fn edit(mend: &Mend, findings: &[&Finding], entry: &Entry<'_>, odd_sessions: &OddSessions) -> Option<Mended> {
+    let arena = Bump::new();
+    let mut editor = Editor::new(entry, &arena)?;
+    let action = editor.edit(mend, findings, odd_sessions)?;
+    let loses = matches!(mend, Mend::DropInvalidMeta | Mend::SetLongestTtl);
+    Some(Mended { record: Some([&[entry.record.type_byte()], &editor.edited[..]].concat()), loses, action })
+}
+
+/// Mends a record's findings of one code. A record that stops a restore is dropped if its mend doesn't
+/// work. Any other is left as it is, and the answer is `None`.
+pub(super) fn mend(
+    findings: &[&Finding],
+    entry: &Entry<'_>,
+    odd_sessions: &OddSessions,
+    target: Release,
+) -> Option<Mended> {
+    let (first, record) = (findings.first()?, entry.record);
+    let mended = match first.mend()? {
+        Mend::Drop | Mend::DropType(_) | Mend::DropConfigKind(_) | Mend::DropCa => Some(dropped(entry)),
+        Mend::DropEmpty => {
+            Some(Mended { record: None, loses: false, action: "dropped it, since it holds nothing" })
         }
-        Code::CaConfigBlank => {
-            Some(Fix { loses: false, action: "dropped it, since it holds nothing", ..DROP })
-        }
-        Code::CoordinateMissing if matches!(entry.row, Row::Coordinates([_])) => {
-            Some(Fix { loses: false, action: "dropped it, since it holds nothing", ..DROP })
-        }
-        _ => Value::read(&mut Cursor::new(record.body()), &arena)
-            .ok()
-            .and_then(|body| Mender { entry, body, context, arena: &arena }.mend(code)),
+        Mend::ConvertFields => convert_fields(entry.record_type(), record.body(), target),
+        Mend::ClearLogFlag(byte) => Some(Mended {
+            record: Some([&[byte & !LOG_FLAG], record.body()].concat()),
+            loses: false,
+            action: "cleared the flag that only the raft log uses",
+        }),
+        other => edit(other, findings, entry, odd_sessions),
     };
     // A fix that changes nothing would be tried for ever.
-    fix.filter(|fix| fix.record.as_deref() != Some(record.bytes())).unwrap_or(DROP)
+    let mended = mended.filter(|mended| mended.record.as_deref() != Some(record.bytes()));
+    mended.or_else(|| first.is_error().then(|| dropped(entry)))
 }

@@ -1,31 +1,42 @@
-//! Applies the fixes of `doctor`'s findings.
+//! Carries out the fixes that the rules' findings name.
 
+mod catalog;
 mod change;
 mod mend;
+mod records;
+mod removal;
 mod rounds;
 mod salvage;
 pub(crate) mod salvaged;
 mod side_file;
 
-use std::{collections::BTreeMap, path::Path};
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-pub(crate) use self::change::{Change, Options};
+pub(crate) use self::change::Change;
 use self::{
+    change::{Ledger, chosen_codes},
     rounds::Rounds,
     salvaged::{Gap, Salvaged},
 };
-use super::output::Destination;
+use super::{output::Destination, rewrite::Outcome};
 use crate::{
+    analysis::{
+        notes::{FileNote, source_notes},
+        request::RepairRequest,
+    },
     archive::{integrity::Checksum, source::Source},
-    consul::versions::Release,
+    consul::{rules::wrapper_findings, versions::Release},
     error::{Error, Result},
     finding::{Code, Finding, Remedy},
-    patch::Patch,
-    scan::{pass::Pass, pipeline::Unmapped},
+    fix::{Fix, Mend},
+    hint::Setting,
+    scan::{
+        pass::{Pass, Scanned},
+        pipeline::Unmapped,
+    },
     text::Text,
-    units::{counted, some_of},
 };
 
 #[derive(Serialize)]
@@ -38,9 +49,22 @@ pub(crate) struct Repaired {
     pub records: u64,
     pub changes: Vec<Change>,
     pub gaps: Vec<Gap>,
-    /// By code, what `repair` could fix and was not asked or allowed to.
+    /// By code, what a repair could fix and was not asked or allowed to.
     pub left: BTreeMap<Code, u64>,
-    pub warnings: Vec<String>,
+    #[serde(skip)]
+    pub warnings: Vec<RepairWarning>,
+}
+
+pub(crate) enum RepairWarning {
+    File(FileNote),
+    /// The output's checksums vouch for records that the input's did not.
+    NewChecksums {
+        had_mismatch: bool,
+    },
+    /// No change to the file helps with this.
+    Beyond(Finding),
+    /// These rows lose their namespace or partition.
+    ScopesMerged(Vec<Finding>),
 }
 
 /// Where the result goes, and what it loses.
@@ -49,169 +73,146 @@ pub(crate) struct Outputs {
     pub side_file: Destination,
 }
 
-fn needs_loss<'a>(changes: impl Iterator<Item = &'a Change>) -> Error {
-    let lines = changes.map(|change| {
-        format!(
-            "\n  {}: {}: {}",
-            change.code.map(|code| code.to_string()).unwrap_or_default(),
-            change.what,
-            change.action
-        )
-    });
-    let lines: Vec<String> = lines.collect();
-    let more = lines
-        .len()
-        .checked_sub(8)
-        .filter(|&more| more > 0)
-        .map(|more| format!("\n  and {more} more"))
-        .unwrap_or_default();
-    Error::damaged(format!("nothing was written: the file can't be repaired without loss:{}{more}", lines[..lines.len().min(8)].concat()))
-        .hint("Add --allow-loss, and with it --dry-run to see every change first. What is dropped goes to a side file.")
-}
-
-/// With no outputs, it is a dry run. `source` must be rereadable.
-pub(crate) fn repair(source: &Source, options: &Options, outputs: Option<&Outputs>) -> Result<Repaired> {
-    let mut chosen = options.chosen()?;
+/// Reads the input for its wrapper and its framing alone.
+fn scan_input(source: &Source) -> Result<Scanned> {
     let mut misframed = None;
     let mut input = Pass::open_consul(source)?.run(&Unmapped, |batch, ()| {
-        misframed = misframed.or_else(|| {
-            batch
-                .records()
-                .find(|record| !salvage::is_plausible(record.bytes()))
-                .map(|record| record.location())
-        });
+        if misframed.is_none() {
+            let implausible = batch.records().find(|record| !salvage::is_plausible(record.bytes()));
+            misframed = implausible.map(|record| record.location());
+        }
         Ok(())
     })?;
     // Damage can leave bytes that parse as records until, by chance, they meet a real start again.
     if let Some(location) = misframed.filter(|_| input.is_whole()) {
-        input.integrity.faults.push(Finding::new(
-            Code::RecordDamaged,
-            location,
-            "what stands here is no record of any type",
-        ));
+        let message = "what stands here is no record of any type";
+        input.integrity.faults.push(Finding::new(Code::RecordDamaged, location, message));
     }
-    let (faults, is_in_doubt) = (&input.integrity.faults, input.integrity.puts_content_in_doubt());
-    if let Some(fault) = faults.iter().find(|fault| options.skips.contains(&fault.code)) {
-        return Err(Error::invalid(format!(
-            "--skip {}: no snapshot can be written with that fault",
-            fault.code
-        )));
+    Ok(input)
+}
+
+/// Every output has a new wrapper, so these changes can't be skipped.
+fn wrapper_changes(input: &Scanned, request: &RepairRequest) -> Result<Vec<Change>> {
+    let mut ledger = Ledger::new(request.allows_loss);
+    for finding in wrapper_findings(&input.integrity) {
+        if request.skips.contains(&finding.code) {
+            let message = format!("{}: no snapshot can be written with that fault", finding.code);
+            return Err(Error::invalid(message).about(Setting::Skip));
+        }
+        ledger.admit(match finding.mend() {
+            Some(Mend::Salvage) => Change {
+                record: None,
+                ..Change::new(&finding, "kept every whole record, under new checksums", true)
+            },
+            _ => Change::new(&finding, "wrote a new wrapper", false),
+        });
     }
-    let of_wrapper = |fault: &Finding| match is_in_doubt
-        && input.integrity.damage().any(|damage| damage.code == fault.code)
-    {
-        true => Change {
-            record: None,
-            ..Change::new(fault, "kept every whole record, under new checksums", true)
-        },
-        false => Change::new(fault, "wrote a new wrapper", false),
-    };
-    let mut changes: Vec<Change> = faults.iter().map(of_wrapper).collect();
-    if is_in_doubt && !options.allows_loss {
-        return Err(needs_loss(changes.iter().filter(|change| change.loses)));
+    ledger.require(&Code::ALL.iter().copied().collect())?;
+    Ok(ledger.made)
+}
+
+/// `None` if the content is not in doubt.
+fn salvage_if_needed(
+    source: &Source,
+    input: &Scanned,
+    outputs: Option<&Outputs>,
+) -> Result<Option<Salvaged>> {
+    if !input.integrity.puts_content_in_doubt() {
+        return Ok(None);
     }
-    let mut warnings = source.notes.clone();
-    let temporary = std::env::temp_dir();
-    let folder: &Path = outputs.map_or(&temporary, |outputs| outputs.snapshot.folder());
-    let salvaged = is_in_doubt.then(|| Salvaged::new(source, &input, folder)).transpose()?;
-    let rescanned = salvaged
-        .as_ref()
-        .map(|salvaged| Pass::open(&salvaged.source)?.run(&Unmapped, |_, ()| Ok(())))
-        .transpose()?;
-    if is_in_doubt {
-        let why = if input.integrity.checksum == Checksum::Mismatch {
-            "The checksum did not match"
-        } else {
-            "The input is damaged"
-        };
-        warnings.push(format!("{why}, and the output has new checksums all the same. Damage inside a value can't be seen, so any record may differ from what was saved."));
-        chosen.extend(Some(Code::LockOrphaned).filter(|code| !options.skips.contains(code)));
+    let folder = outputs.map_or_else(std::env::temp_dir, |outputs| outputs.snapshot.folder().into());
+    Salvaged::new(source, input, &folder).map(Some)
+}
+
+fn write(rounds: &Rounds<'_>, gaps: &[Gap], outputs: &Outputs) -> Result<(Outcome, Option<Text>)> {
+    let (rewrite, changes) = (rounds.rewrite(), &rounds.ledger.made);
+    if gaps.is_empty() && !changes.iter().any(|change| change.loses) {
+        return Ok((rewrite.write(&outputs.snapshot)?, None));
+    }
+    // The side file is whole before the snapshot appears, and appears only with it.
+    let side = side_file::draft(rewrite.source, rewrite.first_pass, changes, gaps, &outputs.side_file)?;
+    let outcome = rewrite.write(&outputs.snapshot)?;
+    side.commit()?;
+    Ok((outcome, Some(outputs.side_file.name())))
+}
+
+impl Repaired {
+    /// Accounts for the findings that no change has cured.
+    fn add_remaining(&mut self, findings: Vec<Finding>, was_salvaged: bool) {
+        let mut merged = Vec::new();
+        for finding in findings {
+            match finding.code {
+                Code::EndMissing | Code::VersionUnknown if !was_salvaged => {
+                    self.warnings.push(RepairWarning::Beyond(finding))
+                }
+                Code::ScopeLost if finding.fix == Fix::None => merged.push(finding),
+                code if code.remedy() != Remedy::Elsewhere => *self.left.entry(code).or_default() += 1,
+                _ => {}
+            }
+        }
+        if !merged.is_empty() {
+            self.warnings.push(RepairWarning::ScopesMerged(merged));
+        }
     }
 
-    let (state, mut scanned) = (
-        salvaged.as_ref().map_or(source, |salvaged| &salvaged.source),
-        rescanned.unwrap_or_else(|| input.clone()),
-    );
+    fn add_salvage(&mut self, mut gaps: Vec<Gap>, input: &Scanned) {
+        for gap in &mut gaps {
+            gap.tables_lost.retain(|table| table.is_restored_by(self.target) == Some(true));
+        }
+        self.gaps = gaps;
+        self.warnings.push(RepairWarning::NewChecksums {
+            had_mismatch: input.integrity.checksum == Checksum::Mismatch,
+        });
+    }
+}
+
+/// With no outputs, it is a dry run. `source` must be rereadable.
+pub(crate) fn repair(
+    source: &Source,
+    request: &RepairRequest,
+    outputs: Option<&Outputs>,
+) -> Result<Repaired> {
+    let chosen = chosen_codes(request)?;
+    let input = scan_input(source)?;
+    let mut changes = wrapper_changes(&input, request)?;
+    let salvaged = salvage_if_needed(source, &input, outputs)?;
+    let (sound, mut scanned) = match &salvaged {
+        Some(salvaged) => (&salvaged.source, Pass::open(&salvaged.source)?.run(&Unmapped, |_, ()| Ok(()))?),
+        None => (source, input.clone()),
+    };
     scanned.integrity.faults.clear();
-    let (plan, withheld) = (Patch::default(), BTreeMap::new());
-    let mut rounds = Rounds {
-        source: state,
-        scanned: &scanned,
-        options,
-        chosen,
-        plan,
-        changes: Vec::new(),
-        withheld,
-        target: options.target,
-        last_index: 0,
-    };
-    let findings = rounds.run()?;
-    let target = rounds.target.unwrap_or(Release::NEWEST_KNOWN);
-    let is_needed = |code: &Code| {
-        options.fixes.contains(code)
-            || findings.iter().any(|finding| finding.code == *code && finding.is_error())
-    };
-    let needed: Vec<&Change> =
-        rounds.withheld.iter().filter(|((code, _), _)| is_needed(code)).map(|(_, change)| change).collect();
-    if !needed.is_empty() {
-        return Err(needs_loss(needed.into_iter()));
-    }
 
-    let mut left = BTreeMap::new();
-    for finding in &findings {
-        match finding.code {
-            Code::IndexBehind => changes.push(Change::new(finding, "raised it", false)),
-            Code::EndMissing | Code::VersionUnknown if !is_in_doubt => warnings.push(format!(
-                "{}. {}",
-                finding.message.trim_end_matches('.'),
-                finding.code.explanation()
-            )),
-            Code::ScopeLost => {}
-            code if code.remedy() != Remedy::Elsewhere => *left.entry(code).or_default() += 1,
-            _ => {}
-        }
+    let mut rounds = Rounds::new(sound, &scanned, request, chosen);
+    if salvaged.is_some() {
+        rounds.release_orphaned_locks();
     }
-    let merged: Vec<&str> = findings
-        .iter()
-        .filter(|finding| finding.code == Code::ScopeLost)
-        .map(|finding| finding.message.as_str())
-        .collect();
-    warnings.extend((!merged.is_empty()).then(|| {
-        format!(
-            "{} will land in the default namespace and partition: {}.",
-            counted(merged.len() as u64, "row"),
-            some_of(merged, 3)
-        )
-    }));
+    let remaining = rounds.run()?;
+    let errors = remaining.iter().filter(|finding| finding.is_error()).map(|finding| finding.code);
+    let needed: BTreeSet<Code> = errors.chain(request.fixes.iter().copied()).collect();
+    rounds.ledger.require(&needed)?;
 
-    let gaps = salvaged.as_ref().map_or(&[][..], |salvaged| &salvaged.gaps);
-    let loses = !gaps.is_empty() || rounds.changes.iter().any(|change| change.loses);
-    let rewrite = rounds.rewrite(target);
-    let outcome = match outputs {
-        None => rewrite.rehearse()?,
-        Some(outputs) => {
-            // The side file is whole before the snapshot appears, and appears only with it.
-            let side = loses
-                .then(|| side_file::draft(state, &scanned, &rounds.changes, gaps, &outputs.side_file))
-                .transpose()?;
-            let outcome = rewrite.write(&outputs.snapshot)?;
-            side.map_or(Ok(()), |side| side.commit()).map(|()| outcome)?
-        }
+    let (outcome, side_file) = match outputs {
+        Some(outputs) => write(&rounds, salvaged.as_ref().map_or(&[], |salvaged| &salvaged.gaps), outputs)?,
+        None => (rounds.rewrite().rehearse()?, None),
     };
-    changes.extend(rounds.changes);
-    let mut gaps = salvaged.map_or(Vec::new(), |salvaged| salvaged.gaps);
-    gaps.iter_mut()
-        .for_each(|gap| gap.tables_lost.retain(|table| table.is_restored_by(target) == Some(true)));
-    Ok(Repaired {
+    let target = rounds.target();
+    changes.extend(rounds.ledger.made);
+    let mut report = Repaired {
         file: source.name(),
         output: outputs.map(|outputs| outputs.snapshot.name()),
-        side_file: outputs.filter(|_| loses).map(|outputs| outputs.side_file.name()),
+        side_file,
         dry_run: outputs.is_none(),
         target,
         records: outcome.load.records,
         changes,
-        gaps,
-        left,
-        warnings,
-    })
+        gaps: Vec::new(),
+        left: BTreeMap::new(),
+        warnings: source_notes(source).into_iter().map(RepairWarning::File).collect(),
+    };
+    let was_salvaged = salvaged.is_some();
+    if let Some(salvaged) = salvaged {
+        report.add_salvage(salvaged.gaps, &input);
+    }
+    report.add_remaining(remaining, was_salvaged);
+    Ok(report)
 }

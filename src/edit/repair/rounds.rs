@@ -1,323 +1,192 @@
-//! Turns findings into fixes, round after round: one fix can bring the next fault to light.
+//! Turns findings into changes, round after round: one fix can bring the next fault to light.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use super::{
-    change::{Change, Options},
-    mend::{Context, mend},
+    catalog,
+    change::{Change, Ledger},
+    mend::OddSessions,
+    records::RecordMender,
+    removal,
 };
 use crate::{
-    analysis::{
-        doctor::{Doctor, Examined},
-        memory::model::ModelChoice,
-        stale::Criteria,
-    },
+    analysis::{clock::ClockPoints, request::RepairRequest},
     archive::{meta::Meta, source::Source},
     consul::{
-        entry::Entry,
-        identity::Identity,
-        names::uuid_text,
-        state::catalog::{Catalog, Member},
-        tables::RecordType,
+        rules::AllRules,
+        state::{CatalogDetail, Parts, State},
         versions::Release,
-        views::{config_entry::kind_since, row::Row},
     },
-    edit::{prune, rewrite::Rewrite},
+    edit::rewrite::{Rewrite, Standard},
     error::{Error, Result},
     finding::{Code, Finding},
+    fix::Mend,
+    hint::EditHint,
     patch::Patch,
     scan::pass::Scanned,
 };
 
 /// No record has anything near this many faults.
 const MAX_ROUNDS: usize = 16;
-/// The clean-ups that remove something as a running server would, with all that hangs on it.
-const REMOVALS: [Code; 6] = [
-    Code::TokenExpired,
-    Code::AuthMethodMissing,
-    Code::SessionOrphaned,
-    Code::DedupDeadLock,
-    Code::DedupNoData,
-    Code::DedupOrphaned,
-];
 
 pub(super) struct Rounds<'a> {
-    pub source: &'a Source,
-    pub scanned: &'a Scanned,
-    pub options: &'a Options,
+    source: &'a Source,
+    scanned: &'a Scanned,
+    request: &'a RepairRequest,
     /// The codes that are fixed.
-    pub chosen: Vec<Code>,
-    pub plan: Patch,
-    pub changes: Vec<Change>,
-    /// The fixes that were held back for want of `--allow-loss`.
-    pub withheld: BTreeMap<(Code, u64), Change>,
-    pub target: Option<Release>,
-    pub last_index: u64,
+    chosen: BTreeSet<Code>,
+    patch: Patch,
+    pub ledger: Ledger,
+    /// The input settles it, before a fix can take away what tells of the writer.
+    target: Option<Release>,
+    last_index: u64,
+    /// The metadata's index is behind, and is to stay so.
+    keeps_meta_index: bool,
 }
 
-fn is_removal(code: Code) -> bool {
-    REMOVALS.contains(&code)
+/// The result so far, and what is still wrong with it.
+struct Examined {
+    state: State,
+    findings: Vec<Finding>,
+    odd_sessions: OddSessions,
 }
 
-/// What a dropped table means to the cluster.
-fn consequence(entry: &Entry<'_>) -> &'static str {
-    match (entry.record_type(), entry.row) {
-        (_, Row::ConfigEntry(config)) if config.kind == b"service-intentions" => {
-            "dropped; these intentions no longer allow or deny anything"
+impl<'a> Rounds<'a> {
+    pub fn new(
+        source: &'a Source,
+        scanned: &'a Scanned,
+        request: &'a RepairRequest,
+        chosen: BTreeSet<Code>,
+    ) -> Self {
+        Self {
+            source,
+            scanned,
+            request,
+            chosen,
+            patch: Patch::default(),
+            ledger: Ledger::new(request.allows_loss),
+            target: request.target,
+            last_index: 0,
+            keeps_meta_index: false,
         }
-        (RecordType::FEDERATION | RecordType::SYSTEM_METADATA, _) => {
-            "dropped; a version that needs it writes it again"
-        }
-        (RecordType::LEGACY_ACL, _) => "dropped; the token stops working",
-        (RecordType::VIRTUAL_IP | RecordType::FREE_VIRTUAL_IP, _) => {
-            "dropped; services lose their virtual IPs"
-        }
-        (RecordType::PEERING | RecordType::TRUST_BUNDLE | RecordType::PEERING_SECRET, _) => {
-            "dropped; the peering ends"
-        }
-        _ => "dropped",
-    }
-}
-
-impl Rounds<'_> {
-    pub fn rewrite(&self, target: Release) -> Rewrite<'_> {
-        let meta = self.scanned.meta.clone().unwrap_or_else(|| Meta::new(0));
-        let index = self.plan.index.unwrap_or(self.last_index);
-        let meta =
-            if meta.index == index && !meta.id.is_empty() { meta } else { meta.moved_to(index, meta.time()) };
-        Rewrite { source: self.source, first_pass: self.scanned, plan: &self.plan, meta, target }
     }
 
-    fn preview(&self, visit: impl FnMut(&Entry<'_>) + Send) -> Result<()> {
-        self.rewrite(Release::NEWEST_KNOWN).preview(visit)
+    pub fn target(&self) -> Release {
+        self.target.unwrap_or(Release::NEWEST_KNOWN)
     }
 
-    fn examine<'c>(&mut self, criteria: &'c Criteria) -> Result<(Examined<'c>, Context)> {
-        let (mut doctor, mut context) = (Doctor::new(criteria, self.chosen.clone()), Context::default());
-        self.preview(|entry| doctor.visit(std::slice::from_ref(entry), |entry, _| context.visit(entry)))?;
-        // The target is settled by the input, before a fix can take away what tells of its writer.
-        let examined =
-            doctor.finish(self.source, self.scanned, &ModelChoice { target: self.target, profile: None })?;
-        (self.target, self.last_index) =
-            (Some(examined.model.target.release), self.last_index.max(examined.last_index));
-        Ok((examined, context))
+    /// The locks of a session that has been lost would be stuck.
+    pub fn release_orphaned_locks(&mut self) {
+        if !self.request.skips.contains(&Code::LockOrphaned) {
+            self.chosen.insert(Code::LockOrphaned);
+        }
     }
 
-    /// Whether the change may be made. It is noted either way.
-    fn admit(&mut self, change: Change) -> bool {
-        let is_allowed = !change.loses || self.options.allows_loss;
-        match (is_allowed, change.code) {
-            (false, Some(code)) => _ = self.withheld.insert((code, change.record.unwrap_or(0)), change),
-            _ => self.changes.push(change),
+    pub fn rewrite(&self) -> Rewrite<'_> {
+        let mut meta = self.scanned.meta.clone().unwrap_or_else(|| Meta::new(0));
+        let index =
+            if self.keeps_meta_index { meta.index } else { self.patch.index.unwrap_or(self.last_index) };
+        if meta.index != index || meta.id.is_empty() {
+            meta = meta.moved_to(index, meta.time());
         }
-        is_allowed
+        // Collisions between scopes have been looked for in every round.
+        let standard = Standard::Consul(self.target());
+        Rewrite { source: self.source, first_pass: self.scanned, patch: &self.patch, meta, standard }
     }
 
-    /// The fixes that need the whole catalog. Returns the records that they have dealt with.
-    fn mend_catalog(&mut self, findings: &[&Finding], catalog: &Catalog, round: &mut Patch) -> BTreeSet<u64> {
-        let members: BTreeMap<u64, Member> = catalog.records.iter().copied().collect();
-        let (mut instances, mut of_node) = (catalog.instances.column(0), catalog.nodes.column(Vec::new()));
-        for &(ordinal, member) in &catalog.records {
-            of_node[catalog.node_of_member(member)].push(ordinal);
-            if let Member::Instance(id) = member {
-                instances[id] = ordinal;
-            }
+    fn examine(&mut self) -> Result<Examined> {
+        let mut rules = AllRules::listing_all(self.chosen.iter().copied().collect());
+        let (mut points, mut odd_sessions) = (ClockPoints::default(), OddSessions::default());
+        let records = Parts { catalog: CatalogDetail::Records, ..Parts::default() };
+        let state = self.rewrite().preview(&mut (&mut rules, &mut points, &mut odd_sessions, records))?;
+        let target = *self.target.get_or_insert(state.origin.target(None).release);
+        self.last_index = self.last_index.max(state.origin.last_index(self.scanned));
+        let dating = points.into_clock(self.scanned.meta.as_ref(), Vec::new()).dating();
+        let findings = rules.finish(&state, self.scanned, target, dating).for_version(target.version).listed;
+        if let Some(collision) = findings.iter().find(|finding| finding.code == Code::ScopeCollision) {
+            return Err(Error::invalid(format!("nothing was written: {}", collision.message))
+                .suggest(EditHint::RemoveCollisions));
         }
-        let (mut done, mut mended_nodes) = (BTreeSet::new(), BTreeSet::new());
-        for finding in findings {
-            let Some((&ordinal, &member)) =
-                finding.location.and_then(|location| members.get_key_value(&location.record?))
-            else {
-                continue;
-            };
-            let node = catalog.node_of_member(member);
-            let (records, name) = (&of_node[node], catalog.nodes.name(node));
-            let service = if let Member::Check(check) = member {
-                catalog.checks[check].instance.map_or(0, |id| instances[id])
-            } else {
-                0
-            };
-            let change = |action: &'static str, loses: bool| Change::new(finding, action, loses);
-            match finding.code {
-                Code::CheckWithoutService if service > ordinal => {
-                    self.admit(change("moved the check after its service", false));
-                    round.move_after(ordinal, service);
-                }
-                Code::CheckWithoutService if service == 0 => continue,
-                Code::CheckWithoutService | Code::NodeIdShared | Code::NodeNameReserved
-                    if !mended_nodes.insert(node) => {}
-                // The service is there, and a rename deletes it: the node comes in two spellings, or shares its ID.
-                Code::CheckWithoutService | Code::NodeIdShared => {
-                    let action = if finding.code == Code::NodeIdShared {
-                        "cleared the earlier node's ID"
-                    } else {
-                        "wrote its node in one spelling and with no ID"
-                    };
-                    self.admit(change(action, false));
-                    for &ordinal in records {
-                        round.set(ordinal, &["Node"], &name);
-                        round.set(ordinal, &["ID"], &"");
-                    }
-                }
-                Code::NodeNameReserved
-                    if self.admit(change("gave all the node's records its first ID", true)) =>
-                {
-                    records.iter().for_each(|&ordinal| {
-                        round.set(
-                            ordinal,
-                            &["ID"],
-                            &catalog.nodes[node].uuid.map(uuid_text).unwrap_or_default(),
-                        )
-                    });
-                }
-                Code::NodeNameReserved => {}
-                _ => continue,
-            }
-            done.insert(ordinal);
+        Ok(Examined { state, findings, odd_sessions })
+    }
+
+    /// The findings that this round takes on, in the order in which they get their turn at a record.
+    fn due<'f>(&self, findings: &'f [Finding]) -> Vec<&'f Finding> {
+        let mut due: Vec<&Finding> =
+            findings.iter().filter(|finding| self.chosen.contains(&finding.code)).collect();
+        due.retain(|finding| !matches!(finding.mend(), None | Some(Mend::Remove | Mend::RaiseIndex)));
+        // A record that can't be decoded is missing from the catalog, and makes sound ones look wrong.
+        if due.iter().any(|finding| finding.code == Code::FieldInvalid && !self.ledger.has_withheld(finding))
+        {
+            due.retain(|finding| finding.code == Code::FieldInvalid);
         }
-        done
+        // A shared ID makes the checks of the earlier node look orphaned.
+        due.sort_by_key(|finding| (finding.code != Code::NodeIdShared, finding.code));
+        due
     }
 
     /// Returns whether anything was changed.
-    fn round(&mut self, examined: &Examined<'_>, context: &Context) -> Result<bool> {
-        let target = examined.model.target.release;
-        let mut findings: Vec<&Finding> = examined
-            .findings
-            .iter()
-            .filter(|finding| self.chosen.contains(&finding.code) && !is_removal(finding.code))
-            .collect();
-        // A record that can't be decoded is missing from the catalog, and makes sound ones look wrong.
-        if findings.iter().any(|finding| {
-            finding.code == Code::FieldInvalid
-                && !self.withheld.contains_key(&(finding.code, finding.ordinal()))
-        }) {
-            findings.retain(|finding| finding.code == Code::FieldInvalid);
-        }
-        findings.sort_by_key(|finding| (finding.code != Code::NodeIdShared, finding.code));
-        let (before, mut round) = (self.changes.len(), Patch::default());
-        let done = self.mend_catalog(&findings, &examined.catalog, &mut round);
-        let mut by_record = BTreeMap::new();
-        for finding in findings
-            .iter()
-            .rev()
-            .filter(|finding| !done.contains(&finding.ordinal()) && !round.changes(finding.ordinal()))
-        {
-            by_record.insert(finding.ordinal(), *finding);
-        }
-        let has = |code: Code| findings.iter().any(|finding| finding.code == code);
-        let mut fixes = Vec::new();
-        self.preview(|entry| {
-            let (record_type, ordinal) = (entry.record_type(), entry.record.ordinal());
-            let is_unknown_kind = matches!(entry.row, Row::ConfigEntry(config) if kind_since(config.kind).map_or(!target.version.is_newer_than_known(), |since| since > target.version));
-            // These findings each stand for a whole table.
-            let code = match by_record.get(&ordinal) {
-                _ if has(Code::TypeUnsupported) && record_type.is_restored_by(target) == Some(false) => Code::TypeUnsupported,
-                _ if has(Code::ConfigKindUnsupported) && is_unknown_kind => Code::ConfigKindUnsupported,
-                _ if has(Code::CaIncomplete) && matches!(record_type, RecordType::CA_ROOT | RecordType::CA_CONFIG) => Code::CaIncomplete,
-                Some(finding) => finding.code,
-                None => return,
-            };
-            let identity = Identity::of(entry);
-            // A namespace's rows move into the default one as they are. A peer's are copies, and must not pass for ours.
-            if code != Code::ScopeLost || !identity.scope.peer.is_empty() {
-                let fix = mend(code, entry, context, target);
-                let action = if fix.record.is_none() && fix.loses { consequence(entry) } else { fix.action };
-                fixes.push((Change { code: Some(code), record: Some(ordinal), what: identity.describe(entry), action, loses: fix.loses }, fix.record));
-            }
-        })?;
-        for (change, record) in fixes {
-            let ordinal = change.record.unwrap_or(0);
-            match (self.admit(change), record) {
-                (true, Some(record)) => round.replace(ordinal, record),
-                (true, None) => _ = round.drop_record(ordinal),
-                (false, _) => {}
+    fn mend(&mut self, examined: &Examined) -> Result<bool> {
+        let (changes_before, mut round) = (self.ledger.made.len(), Patch::default());
+        let due = self.due(&examined.findings);
+        let mut of_records = catalog::mend(due, &examined.state.catalog, &mut self.ledger, &mut round);
+        of_records.retain(|finding| !round.changes(finding.ordinal()));
+        if !of_records.is_empty() {
+            let mut mender = RecordMender::new(&of_records, &examined.odd_sessions, self.target());
+            self.rewrite().preview(&mut mender)?;
+            if mender.carry_out(&mut self.ledger, &mut round).lost_session {
+                self.release_orphaned_locks();
             }
         }
-        self.plan.extend(round);
-        Ok(self.changes.len() > before)
+        self.patch.extend(round);
+        Ok(self.ledger.made.len() > changes_before)
     }
 
-    /// Removes what the chosen clean-ups and `--for-new-cluster` name.
-    fn remove(&mut self, examined: &Examined<'_>) -> Result<()> {
-        let mut listed = BTreeMap::new();
-        for finding in examined.findings.iter().filter(|finding| is_removal(finding.code)) {
-            if self.chosen.contains(&finding.code)
-                && (self.options.allows_loss || self.admit(Change::new(finding, "removed", true)))
-            {
-                listed.insert(finding.ordinal(), Some(finding.code));
+    /// Makes the changes that come last: the raising of the index, and the removals with their cascades.
+    /// Returns the findings that are left.
+    fn conclude(&mut self, Examined { state, mut findings, .. }: Examined) -> Result<Vec<Finding>> {
+        if let Some(place) = findings.iter().position(|finding| finding.mend() == Some(&Mend::RaiseIndex)) {
+            if self.chosen.contains(&Code::IndexBehind) {
+                self.ledger.admit(Change::new(&findings.remove(place), "raised it", false));
+            } else {
+                self.keeps_meta_index = true;
             }
         }
-        let (catalog, is_moving) = (&examined.catalog, self.options.for_new_cluster);
-        let mut of_servers = catalog.nodes.column(false);
-        for &(ordinal, member) in catalog.records.iter().filter(|_| is_moving) {
-            let node = catalog.node_of_member(member);
-            if catalog.nodes[node].is_server
-                && !catalog.is_imported(node)
-                && !std::mem::replace(&mut of_servers[node], true)
-            {
-                listed.insert(ordinal, None);
+        let mut list = removal::List::default();
+        for finding in findings.iter().filter(|finding| finding.mend() == Some(&Mend::Remove)) {
+            if !self.chosen.contains(&finding.code) {
+                continue;
+            }
+            if self.request.allows_loss {
+                list.add(finding);
+            } else {
+                self.ledger.admit(Change::new(finding, "removed", true));
             }
         }
-        if listed.is_empty() && !is_moving {
-            return Ok(());
+        if self.request.for_new_cluster {
+            list.add_old_cluster(&state);
         }
-        let is_listed = |entry: &Entry<'_>| {
-            listed.contains_key(&entry.record.ordinal()) || is_moving && matches!(entry.row, Row::Session(_))
-        };
-        let next = self
-            .last_index
-            .checked_add(1)
-            .ok_or_else(|| Error::damaged("the snapshot's raft index is the highest there can be"))?;
-        let removal = prune::remove(&self.rewrite(examined.model.target.release), next, is_listed)?;
-        let mut changes = Vec::new();
-        self.preview(|entry| {
-            let ordinal = entry.record.ordinal();
-            if removal.changes(ordinal) && !matches!(entry.row, Row::Index(_)) {
-                let action = match (removal.drops(ordinal), is_listed(entry)) {
-                    (false, _) => "released, since its session ends",
-                    (true, true) => "removed",
-                    (true, false) => "removed with its owner",
-                };
-                let code = listed.get(&ordinal).copied().flatten();
-                changes.push(Change {
-                    code,
-                    record: Some(ordinal),
-                    what: Identity::of(entry).describe(entry),
-                    action,
-                    loses: removal.drops(ordinal),
-                });
-            }
-        })?;
-        self.changes.extend(changes);
-        self.plan.extend(removal);
-        Ok(())
+        drop(state);
+        if !list.is_empty() {
+            let (patch, changes) = list.carry_out(&self.rewrite(), self.last_index)?;
+            self.patch.extend(patch);
+            self.ledger.made.extend(changes);
+        }
+        findings.retain(|finding| {
+            !(finding.mend() == Some(&Mend::Remove) && self.patch.drops(finding.ordinal()))
+        });
+        Ok(findings)
     }
 
     /// Returns the findings that are left.
     pub fn run(&mut self) -> Result<Vec<Finding>> {
-        let criteria = Criteria::default();
         for _ in 0..MAX_ROUNDS {
-            let (examined, context) = self.examine(&criteria)?;
-            if let Some(collision) =
-                examined.findings.iter().find(|finding| finding.code == Code::ScopeCollision)
-            {
-                return Err(Error::invalid(format!("nothing was written: {}", collision.message))
-                    .hint("`snaptool doctor --target` lists every collision. Remove one side of each with `snaptool prune --records` first."));
-            }
-            if !self.round(&examined, &context)? {
-                self.remove(&examined)?;
-                let is_left =
-                    |finding: &Finding| !(is_removal(finding.code) && self.plan.drops(finding.ordinal()));
-                return Ok(examined.findings.into_iter().filter(is_left).collect());
-            }
-            // The locks of a session that a fix has dropped would be stuck.
-            if self.changes.iter().any(|change| change.loses && change.what.starts_with("session"))
-                && !self.options.skips.contains(&Code::LockOrphaned)
-            {
-                self.chosen.push(Code::LockOrphaned);
+            let examined = self.examine()?;
+            if !self.mend(&examined)? {
+                return self.conclude(examined);
             }
         }
         Err(Error::damaged("nothing was written: the fixes did not come to an end")
-            .hint("Please report this, with the output of `snaptool doctor`."))
+            .suggest(EditHint::ReportBug))
     }
 }

@@ -53,7 +53,8 @@ struct Found {
     /// `None` for a type that we don't know.
     place: Option<Place>,
     is_flawed: bool,
-    /// No field follows its last one, so it parses even if zeros have overwritten the end of that.
+    /// Zeros may have overwritten the end of the record's last value. The record would parse all the
+    /// same, because no field comes after that value.
     ends_in_zero: bool,
 }
 
@@ -133,8 +134,10 @@ impl Salvager {
     /// Whether a sure record, or the end of the state, comes within a few records after this one.
     fn is_followed(&mut self, record: &Found) -> bool {
         let mut at = record.end;
-        let is_container = is_plausible(self.rest(record.start));
-        for _ in (0..64).take_while(|_| is_container) {
+        if !is_plausible(self.rest(record.start)) {
+            return false;
+        }
+        for _ in 0..64 {
             if !self.fill(at + 1) || self.sure_record_at(at).is_some() {
                 return true;
             }

@@ -1,6 +1,6 @@
 //! A salvaged state as a source of its own, with an account of what it lacks.
 
-use std::{io, path::Path};
+use std::{io, ops::Range, path::Path};
 
 use bumpalo::Bump;
 use serde::Serialize;
@@ -57,6 +57,71 @@ fn tables_between(from: Option<usize>, to: Option<usize>) -> Vec<RecordType> {
         .collect()
 }
 
+/// Follows a salvage, and describes its gaps.
+#[derive(Default)]
+struct Account {
+    gaps: Vec<Gap>,
+    last_record: Vec<u8>,
+    section: Option<usize>,
+    kept_bytes: usize,
+}
+
+impl Account {
+    /// The gap that no record has followed yet.
+    fn open_gap(&mut self) -> Option<&mut Gap> {
+        self.gaps.last_mut().filter(|gap| gap.before.is_none())
+    }
+
+    fn start_gap(&mut self, offset: u64, bytes: u64, content: Vec<u8>) {
+        self.gaps.push(Gap {
+            offset,
+            bytes,
+            after: (!self.last_record.is_empty()).then(|| describe(&self.last_record)),
+            before: None,
+            tables_lost: tables_between(self.section, None),
+            content,
+            from_section: self.section,
+        });
+    }
+
+    fn add_record(&mut self, record: &[u8]) {
+        let section = RecordType::from(record[0]).section().or(self.section);
+        if let Some(gap) = self.open_gap() {
+            gap.before = Some(describe(record));
+            gap.tables_lost = tables_between(gap.from_section, section);
+        }
+        self.section = section;
+        record.clone_into(&mut self.last_record);
+    }
+
+    fn add_gap(&mut self, range: Range<u64>, head: &[u8]) -> Result<()> {
+        if self.gaps.len() >= MAX_GAPS {
+            return Err(Error::damaged("the state has over 100,000 damaged places, and is past saving"));
+        }
+        let content = head[..head.len().min(MAX_KEPT - self.kept_bytes)].to_vec();
+        self.kept_bytes += content.len();
+        match self.open_gap() {
+            Some(gap) => {
+                gap.bytes = range.end - gap.offset;
+                gap.content.extend(content);
+            }
+            None => self.start_gap(range.start, range.end - range.start, content),
+        }
+        Ok(())
+    }
+
+    /// A cut between two records leaves nothing to skip, and is a loss all the same.
+    fn add_missing_end(&mut self, end: u64, scanned: &Scanned) {
+        let claimed = scanned.meta.as_ref().map_or(0, |meta| meta.size.unsigned_abs());
+        let is_cut = self.section != RecordType::CHUNKING.section() && (claimed > end || !scanned.is_whole());
+        match self.open_gap() {
+            Some(gap) => gap.bytes = gap.bytes.max(claimed.saturating_sub(gap.offset)),
+            None if is_cut && claimed != end => self.start_gap(end, claimed.saturating_sub(end), Vec::new()),
+            None => {}
+        }
+    }
+}
+
 impl Salvaged {
     /// The records wait, compressed, in an unlinked file in `folder`.
     pub fn new(damaged: &Source, scanned: &Scanned, folder: &Path) -> Result<Self> {
@@ -65,63 +130,25 @@ impl Salvaged {
         };
         let mut writer = ArchiveWriter::new(folder).map_err(failed)?;
         writer.write(&encode_header(scanned.header.last_index)).map_err(failed)?;
-        let (mut gaps, mut last, mut section, mut kept) = (Vec::<Gap>::new(), Vec::new(), None, 0);
-        let gap = |offset: u64, bytes: u64, last: &[u8], from_section: Option<usize>| {
-            let after = (!last.is_empty()).then(|| describe(last));
-            Gap {
-                offset,
-                bytes,
-                after,
-                before: None,
-                tables_lost: tables_between(from_section, None),
-                content: Vec::new(),
-                from_section,
-            }
-        };
+        let mut account = Account::default();
         let end = salvage(damaged, |piece| match piece {
             Piece::Record(record) => {
-                section = RecordType::from(record[0]).section().or(section);
-                if let Some(gap) = gaps.last_mut().filter(|gap| gap.before.is_none()) {
-                    (gap.before, gap.tables_lost) =
-                        (Some(describe(record)), tables_between(gap.from_section, section));
-                }
-                record.clone_into(&mut last);
+                account.add_record(record);
                 writer.write(record).map_err(failed)
             }
-            Piece::Gap(..) if gaps.len() >= MAX_GAPS => {
-                Err(Error::damaged("the state has over 100,000 damaged places, and is past saving"))
-            }
-            Piece::Gap(range, head) => {
-                let content = head[..head.len().min(MAX_KEPT - kept)].to_vec();
-                kept += content.len();
-                match gaps.last_mut().filter(|gap| gap.before.is_none()) {
-                    Some(open) => (open.bytes, _) = (range.end - open.offset, open.content.extend(content)),
-                    None => gaps
-                        .push(Gap { content, ..gap(range.start, range.end - range.start, &last, section) }),
-                }
-                Ok(())
-            }
+            Piece::Gap(range, head) => account.add_gap(range, head),
         })?;
-        if last.is_empty() {
+        if account.last_record.is_empty() {
             return Err(Error::damaged("nothing was written: the file has no whole record to save")
                 .hint("Use another backup, or the snapshot in a server's data directory."));
         }
-        // A cut between two records leaves nothing to skip, and is a loss all the same.
-        let claimed = scanned.meta.as_ref().map_or(0, |meta| meta.size.unsigned_abs());
-        let is_cut = section != RecordType::CHUNKING.section() && (claimed > end || !scanned.is_whole());
-        match gaps.last_mut().filter(|gap| gap.before.is_none()) {
-            Some(open) => open.bytes = open.bytes.max(claimed.saturating_sub(open.offset)),
-            None if is_cut && claimed != end => {
-                gaps.push(gap(end, claimed.saturating_sub(end), &last, section))
-            }
-            None => {}
-        }
+        account.add_missing_end(end, scanned);
         let file = tempfile::tempfile_in(folder).map_err(failed)?;
-        writer
-            .finish(&scanned.meta.clone().unwrap_or_else(|| Meta::new(scanned.header.last_index)), &file)
-            .map_err(failed)?;
+        let meta = scanned.meta.clone().unwrap_or_else(|| Meta::new(scanned.header.last_index));
+        writer.finish(&meta, &file).map_err(failed)?;
         let mut source = Source::from_file(file);
-        (source.path, source.named) = (damaged.path.clone(), damaged.named.clone());
-        Ok(Self { source, gaps })
+        source.path.clone_from(&damaged.path);
+        source.named.clone_from(&damaged.named);
+        Ok(Self { source, gaps: account.gaps })
     }
 }

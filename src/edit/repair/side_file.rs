@@ -2,7 +2,7 @@
 
 use std::{
     collections::BTreeMap,
-    io::{BufWriter, Write},
+    io::{self, BufWriter, Write},
 };
 
 use bumpalo::Bump;
@@ -12,7 +12,6 @@ use super::{change::Change, salvaged::Gap};
 use crate::{
     analysis::decode::Line,
     archive::source::Source,
-    consul::present::Secrets,
     edit::{
         output::{Destination, Draft},
         rewrite::reread,
@@ -20,7 +19,8 @@ use crate::{
     error::Result,
     finding::Code,
     product::any::{Item, type_name},
-    scan::{framing::Product, pass::Scanned},
+    scan::{batch::Record, framing::Product, pass::Scanned},
+    secrets::Secrets,
     text::Binary,
 };
 
@@ -33,6 +33,24 @@ struct Lost<'a, T> {
     raw: Binary<'a>,
 }
 
+fn write_line(out: &mut impl Write, line: &impl Serialize) -> io::Result<()> {
+    serde_json::to_writer(&mut *out, line)?;
+    out.write_all(b"\n")
+}
+
+fn write_record(
+    out: &mut impl Write,
+    record: Record<'_>,
+    code: Option<Code>,
+    last_index: u64,
+) -> io::Result<()> {
+    let arena = Bump::new();
+    let item = Item::read(Product::Consul, record, &arena);
+    let name = type_name(Product::Consul, record.type_byte());
+    let line = Line::new(&item, &name, last_index, Secrets::Masked, &arena);
+    write_line(out, &Lost { code, what: line, raw: Binary(record.bytes()) })
+}
+
 pub(super) fn draft<'d>(
     source: &Source,
     scanned: &Scanned,
@@ -40,40 +58,22 @@ pub(super) fn draft<'d>(
     gaps: &[Gap],
     destination: &'d Destination,
 ) -> Result<Draft<'d>> {
-    fn write_line(out: &mut impl Write, line: &impl Serialize) -> std::io::Result<()> {
-        serde_json::to_writer(&mut *out, line)?;
-        out.write_all(b"\n")
-    }
     let (draft, failed) = (destination.draft()?, destination.failed());
     let mut out = BufWriter::new(draft.file());
-    gaps.iter()
-        .try_for_each(|gap| {
-            write_line(
-                &mut out,
-                &Lost { code: Some(Code::RecordDamaged), what: gap, raw: Binary(&gap.content) },
-            )
-        })
-        .map_err(&failed)?;
-    let lost: BTreeMap<u64, Option<Code>> = changes
-        .iter()
-        .filter(|change| change.loses)
-        .filter_map(|change| Some((change.record?, change.code)))
-        .collect();
+    for gap in gaps {
+        let line = Lost { code: Some(Code::RecordDamaged), what: gap, raw: Binary(&gap.content) };
+        write_line(&mut out, &line).map_err(&failed)?;
+    }
+    let lossy = changes.iter().filter(|change| change.loses);
+    let lost: BTreeMap<u64, Option<Code>> =
+        lossy.filter_map(|change| Some((change.record?, change.code))).collect();
     reread(source, scanned, |batch| {
-        batch.records().filter_map(|record| Some((record, *lost.get(&record.ordinal())?))).try_for_each(
-            |(record, code)| {
-                let arena = Bump::new();
-                let name = type_name(Product::Consul, record.type_byte());
-                let line = Line::new(
-                    &Item::read(Product::Consul, record, &arena),
-                    &name,
-                    batch.header.last_index,
-                    Secrets::Masked,
-                    &arena,
-                );
-                write_line(&mut out, &Lost { code, what: line, raw: Binary(record.bytes()) }).map_err(&failed)
-            },
-        )
+        for record in batch.records() {
+            if let Some(&code) = lost.get(&record.ordinal()) {
+                write_record(&mut out, record, code, batch.header.last_index).map_err(&failed)?;
+            }
+        }
+        Ok(())
     })?;
     out.flush().map_err(&failed)?;
     drop(out);

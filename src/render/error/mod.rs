@@ -1,8 +1,11 @@
 //! Errors in the words of the command line: with its flags, and with the commands that help.
 
+mod edit;
 mod input;
 mod live;
 mod lookup;
+mod output;
+mod selection;
 mod server;
 
 use crate::{
@@ -47,6 +50,9 @@ fn describe_hint(hint: &Hint) -> String {
     match hint {
         Hint::Remake(file) => format!("`{}` writes one.", maker(*file)),
         Hint::Input(hint) => input::describe(hint),
+        Hint::Selection(hint) => selection::describe(hint),
+        Hint::Output(hint) => output::describe(hint),
+        Hint::Edit(hint) => edit::describe(hint),
         Hint::Lookup(hint) => lookup::describe(hint),
         Hint::Server(hint) => server::describe(hint),
         Hint::Live(hint) => live::describe(hint),

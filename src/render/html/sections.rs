@@ -6,32 +6,50 @@ use super::table::{Cell, clip, clip_to, table};
 use crate::{
     analysis::{
         diff::{Difference, tally::DeltaRow},
-        doctor::report::Diagnosis,
-        inspect::{Inspection, ranking::OwnerRow},
+        doctor::report::{Diagnosis, Group},
+        inspect::{Inspection, ranking::Ranking},
         memory::{model::Restore, profile::Basis},
+        request::OwnerKind,
         stale::{
             nomad::NomadStaleness,
             report::{ServiceRow, Staleness},
         },
     },
-    render::{diff::describe_growth, doctor::describe_example, inspect, stale},
+    render::{
+        advice::Worded,
+        diff::describe_growth,
+        doctor::{advice_for, describe_example},
+        evidence::describe_cutoff,
+        inspect, stale,
+    },
     units::{self, count, counted, seconds},
 };
 
 /// A message may hold several names.
 const MAX_MESSAGE: usize = 400;
+const MAX_COMMAND: usize = 2000;
 
 pub(super) fn facts(facts: &[(&str, String)]) -> Markup {
-    html! { dl.facts { @for (label, value) in facts { dt { (label) } dd { (clip_to(value, MAX_MESSAGE)) } } } }
+    html! {
+        dl.facts {
+            @for (label, value) in facts { dt { (label) } dd { (clip_to(value, MAX_MESSAGE)) } }
+        }
+    }
 }
 
 pub(super) fn notes(notes: &[String], most: usize) -> Markup {
     html! { @for note in notes.iter().take(most) { p.aside { (clip_to(note, 2 * MAX_MESSAGE)) } } }
 }
 
-/// A command that was cut would be wrong, so one that is too long is left out.
-pub(super) fn command(command: Option<&String>) -> Markup {
-    html! { @if let Some(command) = command.filter(|command| command.len() <= MAX_MESSAGE) { pre { code { (clip_to(command, usize::MAX)) } } } }
+/// A command that was cut would be wrong, so advice with one that is too long is left out.
+pub(super) fn advice(advice: &Worded) -> Markup {
+    let commands = advice.commands();
+    html! {
+        @if commands.iter().all(|command| command.len() <= MAX_COMMAND) {
+            @if let Some(reach) = &advice.reach { p.aside { (clip_to(reach, 2 * MAX_MESSAGE)) } }
+            @for command in &commands { pre { code { (clip_to(command, usize::MAX)) } } }
+        }
+    }
 }
 
 pub(super) fn peak(restore: &Restore) -> Markup {
@@ -50,34 +68,41 @@ pub(super) fn peak(restore: &Restore) -> Markup {
     }
 }
 
+/// Its share of the state, and of the peak if there is one.
+fn size_cells(inspection: &Inspection, bytes: u64, memory: Option<u64>) -> Vec<Cell> {
+    let mut cells = vec![Cell::Share(bytes, inspection.snapshot.state_bytes)];
+    if let (Some(memory), Some(restore)) = (memory, &inspection.restore) {
+        cells.push(Cell::Share(memory, restore.peak_rss_bytes));
+    }
+    cells
+}
+
+fn owner_table(inspection: &Inspection, kind: OwnerKind, ranking: &Ranking, most: usize) -> Markup {
+    let mut rows = Vec::new();
+    for owner in ranking.top.iter().take(most) {
+        let mut row = vec![Cell::Name(inspect::owner_name(owner))];
+        row.extend(inspect::counts(owner).into_iter().map(Cell::count));
+        row.extend(size_cells(inspection, owner.bytes, owner.memory_bytes));
+        rows.push(row);
+    }
+    let (title, counts) = inspect::titles(kind);
+    let titles = [&[title], counts, &["Size", "Est. memory"]].concat();
+    table(&format!("By {}", title.to_lowercase()), &titles, rows, ranking.owners)
+}
+
 pub(super) fn owners(inspection: &Inspection, most: usize) -> Markup {
-    let (state, peak) =
-        (inspection.snapshot.state_bytes, inspection.restore.as_ref().map(|restore| restore.peak_rss_bytes));
-    let sizes = |bytes: u64, memory: Option<u64>| {
-        [Cell::Share(bytes, state)]
-            .into_iter()
-            .chain(memory.zip(peak).map(|(part, whole)| Cell::Share(part, whole)))
-    };
-    let owner = |owner: &OwnerRow| {
-        [Cell::Name(inspect::owner_name(owner))]
-            .into_iter()
-            .chain(inspect::counts(owner).into_iter().map(Cell::count))
-            .chain(sizes(owner.bytes, owner.memory_bytes))
-            .collect()
-    };
-    let types = inspection.types.iter().map(|row| {
-        [Cell::Name(row.name.clone()), Cell::count(row.count)]
-            .into_iter()
-            .chain(sizes(row.bytes, row.memory_bytes))
-            .collect()
-    });
+    let mut types = Vec::new();
+    for of_type in &inspection.types {
+        let mut row = vec![Cell::Name(of_type.name.clone()), Cell::count(of_type.count)];
+        row.extend(size_cells(inspection, of_type.bytes, of_type.memory_bytes));
+        types.push(row);
+    }
     html! {
-        @for (&dimension, ranking) in &inspection.owners.0 {
-            @let (title, counts) = inspect::titles(dimension);
-            (table(&format!("By {}", title.to_lowercase()), &[&[title], counts, &["Size", "Est. memory"]].concat(), ranking.top.iter().take(most).map(owner).collect(), ranking.owners))
+        @for (&kind, ranking) in &inspection.owners.0 {
+            (owner_table(inspection, kind, ranking, most))
             (notes(inspect::approximation(ranking).as_slice(), 1))
         }
-        (table("By record type", &["Type", "Records", "Size", "Est. memory"], types.collect(), 0))
+        (table("By record type", &["Type", "Records", "Size", "Est. memory"], types, 0))
     }
 }
 
@@ -101,6 +126,7 @@ pub(super) fn staleness(staleness: &Staleness, most: usize) -> Markup {
             Cell::Words(stale::describe_service(service)),
         ]
     });
+    let titles = ["Service", "Dead", "Spared", "Newest dead for", "Oldest dead for", "Frees", "Evidence"];
     let nodes = staleness.nodes.iter().take(most).map(|node| {
         vec![
             Cell::Name(node.name.to_string()),
@@ -110,10 +136,12 @@ pub(super) fn staleness(staleness: &Staleness, most: usize) -> Markup {
     });
     html! {
         p { (staleness.summary()) }
-        (table("By service", &["Service", "Dead", "Spared", "Newest dead for", "Oldest dead for", "Frees", "Evidence"], rows.collect(), services.len() as u64))
+        (table("By service", &titles, rows.collect(), services.len() as u64))
         (table("Nodes", &["Node", "For at least", "Evidence"], nodes.collect(), staleness.nodes.len() as u64))
-        @if let Some(cutoff) = staleness.cutoff { p.aside { "Ages are lower bounds. The cutoff is " (stale::describe_cutoff(cutoff)) "." } }
-        (notes(&staleness.warnings, 10))
+        @if let Some(cutoff) = staleness.cutoff {
+            p.aside { "Ages are lower bounds. The cutoff is " (describe_cutoff(cutoff)) "." }
+        }
+        (notes(&staleness.warnings_in_words(), 10))
     }
 }
 
@@ -121,50 +149,64 @@ pub(super) fn nomad_staleness(staleness: &NomadStaleness, most: usize) -> Markup
     let rows = staleness.instances.iter().take(most).map(|row| {
         vec![Cell::Name(format!("{}/{}", row.namespace, row.service)), Cell::Words(stale::describe_gone(row))]
     });
+    let all = counted(staleness.dead + staleness.alive, "service registration");
     html! {
-        p { (count(staleness.dead)) " of " (counted(staleness.dead + staleness.alive, "service registration")) " have lost their allocation or node." }
+        p { (count(staleness.dead)) " of " (all) " have lost their allocation or node." }
         (table("Registrations", &["Service", "Evidence"], rows.collect(), staleness.dead))
+    }
+}
+
+fn finding(group: &Group, most: usize) -> Markup {
+    let shown = &group.examples[..group.examples.len().min(most.div_ceil(40))];
+    let more = group.count - shown.len() as u64;
+    html! {
+        article class={ "finding " (group.severity) } {
+            h3 {
+                span.badge { (group.severity) } " " code { (group.code) }
+                @if group.count > 1 { span.aside { " × " (count(group.count)) } }
+            }
+            ul {
+                @for example in shown { li { (clip_to(&describe_example(example), MAX_MESSAGE)) } }
+                @if more > 0 { li.aside { "and " (count(more)) " more" } }
+            }
+            p.aside { (group.code.explanation()) }
+            @for worded in advice_for(group, 1) { (advice(&worded)) }
+        }
     }
 }
 
 pub(super) fn findings(diagnosis: &Diagnosis, most: usize) -> Markup {
     html! {
         p { (clip_to(&diagnosis.summary().1, 2 * MAX_MESSAGE)) }
-        @for group in &diagnosis.findings {
-            @let shown = group.examples.len().min(most.div_ceil(40));
-            article class={ "finding " (group.severity) } {
-                h3 { span.badge { (group.severity) } " " code { (group.code) } @if group.count > 1 { span.aside { " × " (count(group.count)) } } }
-                ul {
-                    @for example in &group.examples[..shown] { li { (clip_to(&describe_example(example), MAX_MESSAGE)) } }
-                    @if group.count > shown as u64 { li.aside { "and " (count(group.count - shown as u64)) " more" } }
-                }
-                p.aside { (group.explanation) }
-                (command(group.fix.as_ref()))
-            }
-        }
-        (notes(&diagnosis.notes, 10))
+        @for group in &diagnosis.findings { (finding(group, most)) }
+        (notes(&diagnosis.notes_in_words(), 10))
     }
 }
 
+fn change_table(difference: &Difference, title: &str, all: &[DeltaRow], most: usize) -> Markup {
+    let mut rows = Vec::new();
+    for DeltaRow { name, delta } in all.iter().take(most) {
+        let mut row = vec![Cell::Name(name.to_string())];
+        row.extend([delta.added, delta.removed, delta.changed].map(Cell::count));
+        row.push(Cell::Change(delta.bytes));
+        if difference.target.is_some() {
+            row.push(Cell::Change(delta.memory_bytes));
+        }
+        rows.push(row);
+    }
+    let titles = [title, "Added", "Removed", "Changed", "Size", "Est. memory"];
+    table(&format!("By {}", title.to_lowercase()), &titles, rows, all.len() as u64)
+}
+
 pub(super) fn changes(difference: &Difference, most: usize) -> Markup {
-    let row = |DeltaRow { name, delta }: &DeltaRow| {
-        let counts = [delta.added, delta.removed, delta.changed].map(Cell::count);
-        [Cell::Name(name.to_string())]
-            .into_iter()
-            .chain(counts)
-            .chain([Cell::Change(delta.bytes)])
-            .chain(difference.target.map(|_| Cell::Change(delta.memory_bytes)))
-            .collect()
-    };
     html! {
         p {
-            "Since " (clip(&difference.old.file.to_string())) @if let Some(time) = difference.old.time { ", taken " (units::time(time)) } ". "
-            (difference.summary())
+            "Since " (clip(&difference.old.file.to_string()))
+            @if let Some(time) = difference.old.time { ", taken " (units::time(time)) }
+            ". " (difference.summary())
         }
         @if let Some(growth) = &difference.growth { (facts(&describe_growth(growth))) }
-        @for (title, rows) in difference.tables() {
-            (table(&format!("By {}", title.to_lowercase()), &[title, "Added", "Removed", "Changed", "Size", "Est. memory"], rows.iter().take(most).map(row).collect(), rows.len() as u64))
-        }
-        (notes(&difference.notes, 10))
+        @for (title, rows) in difference.tables() { (change_table(difference, title, rows, most)) }
+        (notes(&difference.describe_notes(), 10))
     }
 }

@@ -4,10 +4,12 @@ use serde::Serialize;
 
 use super::table::clip;
 use crate::{
-    analysis::inspect::{
-        Inspection, TypeRow,
-        owners::Dimension,
-        ranking::{OwnerRow, Ranking},
+    analysis::{
+        inspect::{
+            Inspection, TypeRow,
+            ranking::{OwnerRow, Ranking},
+        },
+        request::OwnerKind,
     },
     render::inspect::{owner_name, the_rest},
     scan::framing::Product,
@@ -58,12 +60,12 @@ impl Tile {
         folder.add_path(rest, owner, depth - 1);
     }
 
-    fn with_owners(mut self, dimension: Dimension, ranking: &Ranking, most: usize) -> Self {
+    fn with_owners(mut self, kind: OwnerKind, ranking: &Ranking, most: usize) -> Self {
         // The row for the rest stands for the owners after the last, so it holds only if all are shown.
         let rest = if ranking.top.len() <= most { the_rest(ranking) } else { None };
         for owner in ranking.top.iter().take(most).chain(&rest) {
             let name = owner_name(owner);
-            if matches!(dimension, Dimension::Kv | Dimension::Job) {
+            if matches!(kind, OwnerKind::Kv | OwnerKind::Job) {
                 self.add_path(&name, owner, 6);
                 continue;
             }
@@ -73,23 +75,23 @@ impl Tile {
             }
             self.children.push(tile.fill("its instances, sidecars and checks"));
         }
-        self.fill(if dimension == Dimension::Service { "nodes and the rest" } else { "the rest" })
+        self.fill(if kind == OwnerKind::Service { "nodes and the rest" } else { "the rest" })
     }
 }
 
 /// With at most `most` owners of each kind.
 pub(super) fn tree(inspection: &Inspection, most: usize) -> Tile {
-    let with_owners = |tile: Tile, dimension: Dimension| match inspection.owners.0.get(&dimension) {
-        Some(ranking) => tile.with_owners(dimension, ranking, most),
+    let with_owners = |tile: Tile, kind: OwnerKind| match inspection.owners.0.get(&kind) {
+        Some(ranking) => tile.with_owners(kind, ranking, most),
         None => tile,
     };
     let of_type = |row: &TypeRow| {
         let tile = Tile::new(&row.name, row.bytes, row.memory_bytes);
         match row.name.as_str() {
-            "Register" => with_owners(tile, Dimension::Service),
-            "KVS" => with_owners(tile, Dimension::Kv),
-            "Session" => with_owners(tile, Dimension::Session),
-            "ACLToken" => with_owners(tile, Dimension::Token),
+            "Register" => with_owners(tile, OwnerKind::Service),
+            "KVS" => with_owners(tile, OwnerKind::Kv),
+            "Session" => with_owners(tile, OwnerKind::Session),
+            "ACLToken" => with_owners(tile, OwnerKind::Token),
             _ => tile,
         }
     };
@@ -98,7 +100,7 @@ pub(super) fn tree(inspection: &Inspection, most: usize) -> Tile {
     let root = Tile::new("All", inspection.snapshot.state_bytes, memory);
     match inspection.product {
         Product::Consul => Tile { children: inspection.types.iter().map(of_type).collect(), ..root },
-        Product::Nomad => with_owners(root, Dimension::Job),
-        Product::Vault => with_owners(root, Dimension::Kv),
+        Product::Nomad => with_owners(root, OwnerKind::Job),
+        Product::Vault => with_owners(root, OwnerKind::Kv),
     }
 }
