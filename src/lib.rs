@@ -3,6 +3,9 @@
 //! This is the library behind the `snaptool` command. Depend on it with `default-features = false`
 //! to leave the command out.
 //!
+//! [`inspect`], [`verify`] and [`prune`] each do a whole job: options in, data out. They print nothing,
+//! keep no state between calls and leave signals alone. They use as many threads as rayon's pool has.
+//!
 //! A snapshot is a gzipped tar around `state.bin`, which is a short header and then records: each a
 //! type byte and one msgpack value. This program copies one, leaving out the keys under `app/`:
 //!
@@ -83,6 +86,8 @@ mod analysis;
 
 mod edit;
 
+mod jobs;
+
 #[cfg(feature = "cli")]
 mod generate;
 
@@ -104,6 +109,10 @@ pub use crate::{
     archive::meta::Meta,
     consul::tables::RecordType,
     error::{Error, ErrorKind},
+    jobs::{
+        ConsulVersion, Finding, InspectOptions, Inspection, PruneOptions, Pruned, RemovedInstance, Share,
+        Verification, VerifyOptions, inspect, prune, verify,
+    },
     reader::Reader,
     scan::batch::Record,
     writer::Writer,

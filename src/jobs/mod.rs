@@ -1,0 +1,36 @@
+//! The library's whole jobs: options in, data out.
+//!
+//! These types are the public face of the analyses and edits below them, and say less than those do, so
+//! that those can change.
+
+mod inspect;
+mod prune;
+mod verify;
+
+use std::{fmt, str::FromStr};
+
+pub use self::{
+    inspect::{InspectOptions, Inspection, Share, inspect},
+    prune::{PruneOptions, Pruned, RemovedInstance, prune},
+    verify::{Finding, Verification, VerifyOptions, verify},
+};
+use crate::{consul::versions::Release, error::Error};
+
+/// A version of Consul in one of its editions. It parses from, and prints as, `1.12.0` or `1.19.2+ent`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ConsulVersion(Release);
+
+impl FromStr for ConsulVersion {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        text.parse().map(Self).map_err(Error::invalid)
+    }
+}
+
+impl fmt::Display for ConsulVersion {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
