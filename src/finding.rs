@@ -89,6 +89,13 @@ codes! {
              services.",
     }
     Error, Elsewhere {
+        LogDamaged: "A server dies when it opens its raft log, or when it reaches the damage.",
+        LogGap: "A server can't replay the entries that lie between its snapshot and its log.",
+        EntryUnsupported: "A server panics on this log entry at every start.",
+        TermBehind:
+            "A server sorts its snapshots by term, so it deletes each new one at once, and every save \
+             fails.",
+        NoSnapshotLoads: "A server tries only its two newest snapshots, and does not start if neither loads.",
         ScopeCollision:
             "The target has no namespaces, partitions or peers, so it would silently keep only one of the \
              two.",
@@ -103,7 +110,9 @@ codes! {
         AutopilotCleanupOff: "Replaced servers stay voters, until a rolling replacement costs the quorum.",
         SnapshotUnusable:
             "A server tries only its two newest snapshots, and does not start if neither loads.",
-        LogGap: "A server can't replay the entries that lie between its snapshot and its log.",
+        LogMissing: "A server starts from the snapshot, without any later write and with its term at 0.",
+        ChunkedWritePending: "Consul's own peers.json recovery panics on a chunked write.",
+        ServersRenewed: "The catalog is of other servers than raft's, as after a restore on fresh ones.",
         QuadraticRestore:
             "This version copies the list of a service's sidecars once for each of them, and keeps all \
              copies until the restore ends.",

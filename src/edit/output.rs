@@ -17,11 +17,15 @@ use crate::{
     text::Text,
 };
 
+/// Is given a finished draft, and fails if that must not be handed over.
+pub(crate) type Trial = Box<dyn Fn(&Path) -> Result<()> + Send + Sync>;
+
 /// A path that has been found fit to write to.
 pub(crate) struct Destination {
     pub path: PathBuf,
     force: bool,
     cleans_up_on_signal: bool,
+    trial: Option<Trial>,
 }
 
 /// A temporary file beside its destination, readable by its owner alone.
@@ -73,7 +77,7 @@ impl Destination {
         if !force && path.symlink_metadata().is_ok() {
             return Err(refuse("exists already", OutputHint::ReplaceFile));
         }
-        let destination = Self { path: path.clone(), force, cleans_up_on_signal: true };
+        let destination = Self { path: path.clone(), force, cleans_up_on_signal: true, trial: None };
         if !destination.folder().is_dir() {
             return Err(refuse("is in a folder that does not exist", OutputHint::NameAnotherFile));
         }
@@ -83,6 +87,10 @@ impl Destination {
     /// For a library, which must leave the process's signals and its list of clean-ups alone.
     pub fn ignoring_signals(self) -> Self {
         Self { cleans_up_on_signal: false, ..self }
+    }
+
+    pub fn with_trial(self, trial: Option<Trial>) -> Self {
+        Self { trial, ..self }
     }
 
     pub fn folder(&self) -> &Path {
@@ -135,8 +143,11 @@ impl Draft<'_> {
         self.file.path()
     }
 
-    /// Syncs the file and gives it its name.
+    /// Syncs the file and gives it its name, if it passes the destination's trial.
     pub fn commit(self) -> Result<()> {
+        if let Some(trial) = &self.destination.trial {
+            trial(self.path())?;
+        }
         let Destination { path, force, .. } = self.destination;
         self.file().sync_all().map_err(self.destination.failed())?;
         let renamed = if *force { self.file.persist(path) } else { self.file.persist_noclobber(path) };

@@ -37,6 +37,9 @@ pub(crate) enum TargetSource {
     Given,
     /// It wrote the file.
     Writer,
+    /// The raft log beside the file names it.
+    #[serde(rename = "writer")]
+    Log,
     /// The file doesn't say. It is the newest that we know to read the file's types.
     Assumed,
 }
@@ -56,6 +59,7 @@ impl Target {
         let how = match self.source {
             TargetSource::Given => "",
             TargetSource::Writer => ", which wrote the file",
+            TargetSource::Log => ", by the raft log",
             TargetSource::Assumed => ", assumed because the file names no version",
         };
         format!("Consul {}{how}", self.release)
