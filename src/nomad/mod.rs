@@ -163,6 +163,17 @@ impl<'a> View<'a> {
         Ok(view)
     }
 
+    /// Ties a decoded line to one record of one snapshot. It leaves the content out, because a digest of
+    /// a short secret gives the secret away.
+    pub fn stamp(&self, record: Record<'_>) -> String {
+        let mut digest = crc64fast::Digest::new();
+        for number in [record.ordinal(), record.offset(), record.size(), record.type_byte().into()] {
+            digest.write(&number.to_be_bytes());
+        }
+        digest.write(&self.name());
+        format!("{:016x}", digest.sum64())
+    }
+
     /// Of an allocation or an evaluation.
     pub fn is_terminal(&self) -> bool {
         is_terminal_alloc(self.desired_status, self.client_status)

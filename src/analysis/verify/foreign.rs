@@ -2,16 +2,21 @@
 
 use std::collections::BTreeSet;
 
+use serde::Serialize;
+
 use crate::{
     consul::{
         rules::collector::{Collector, Findings},
-        versions::Version,
+        versions::{Release, Version},
     },
     error::Result,
     finding::{Code, Finding},
     nomad,
     product::any::{View, walk_any},
-    scan::pass::{Pass, Scanned},
+    scan::{
+        framing::Product,
+        pass::{Pass, Scanned},
+    },
     text::Safe,
 };
 
@@ -41,4 +46,23 @@ pub(crate) fn check(pass: Pass) -> Result<(Scanned, Findings)> {
         }
     })?;
     Ok((scanned, findings.for_version(Version::NEWEST_KNOWN)))
+}
+
+/// What a snapshot was checked for.
+#[derive(Clone, Copy, Serialize)]
+pub(crate) struct OtherTarget {
+    #[serde(skip)]
+    product: Product,
+}
+
+impl OtherTarget {
+    pub fn describe(&self) -> String {
+        format!("{}, as far as the container and the framing tell", self.product)
+    }
+}
+
+pub(crate) fn check_for(pass: Pass, _target: Option<Release>) -> Result<(Scanned, Findings, OtherTarget)> {
+    let (scanned, findings) = check(pass)?;
+    let target = OtherTarget { product: scanned.product };
+    Ok((scanned, findings, target))
 }

@@ -1,0 +1,1 @@
+//! Everything that is wrong with a snapshot of Nomad's or Vault's.

@@ -1,0 +1,1 @@
+//! Edits of Nomad's snapshots.

@@ -1,0 +1,1 @@
+//! Overwrites the secrets in a snapshot of Nomad's.

@@ -1,0 +1,1 @@
+//! Removes leases from Vault's storage.

@@ -1,0 +1,1 @@
+//! The pages that only Nomad's and Vault's snapshots have.
