@@ -87,6 +87,11 @@ codes! {
         NodeIdShared:
             "The restore takes it for a rename, and silently deletes the earlier node with all its \
              services.",
+        AccessWidened:
+            "A server skips the fields that it doesn't know. The file loads, and lets in what it kept out \
+             before.",
+        CaKeyMisplaced:
+            "The state loads, but with Connect on the leader can't set up its CA, and the restore fails.",
     }
     Error, Elsewhere {
         LogDamaged: "A server dies when it opens its raft log, or when it reaches the damage.",
@@ -97,7 +102,7 @@ codes! {
              fails.",
         NoSnapshotLoads: "A server tries only its two newest snapshots, and does not start if neither loads.",
         ScopeCollision:
-            "The target has no namespaces, partitions or peers, so it would silently keep only one of the \
+            "The target has no namespaces or partitions, so it would silently keep only one of the \
              two.",
     }
     Warning, Elsewhere {
@@ -113,6 +118,7 @@ codes! {
         LogMissing: "A server starts from the snapshot, without any later write and with its term at 0.",
         ChunkedWritePending: "Consul's own peers.json recovery panics on a chunked write.",
         ServersRenewed: "The catalog is of other servers than raft's, as after a restore on fresh ones.",
+        FieldLost: "A server skips the fields that it doesn't know, so these settings are silently gone.",
         QuadraticRestore:
             "This version copies the list of a service's sidecars once for each of them, and keeps all \
              copies until the restore ends.",
@@ -122,7 +128,15 @@ codes! {
             "They cost memory and time in every restore, and one whose checks still pass is sent traffic.",
         LoginTokenOrphaned: "A pod that dies without logging out leaves a valid token behind.",
         SessionsUnbounded:
-            "Such a session ends only when its client destroys it, so each crashed client leaves one.",
+            "Such a session outlives its client, until its TTL ends if it has one, so each crashed client \
+             leaves one.",
+        MuchCritical:
+            "Lookups leave these out. Either they are dead and nobody deregisters them, or much is down.",
+        NodeFailed:
+            "Its instances are left out of lookups, and stay in the catalog until it returns or is removed.",
+        TokensExcessive: "Something logs in or creates tokens, and does not log out. Each token stays valid.",
+        VaultIndexLeak: "Vault keeps at most one such entry for each lease, so the rest are left over.",
+        VaultLockBroken: "A Vault server must hold this lock to be the active one.",
         DedupLarge:
             "Once it passes Consul's limit for a value, the template stops updating on every instance but \
              one.",
@@ -138,7 +152,10 @@ codes! {
             "After a restore, new writes get lower indexes than existing rows, and blocking queries miss \
              them.",
         Duplicate: "The restore silently keeps only the later one.",
-        ScopeLost: "The target has no namespaces, partitions or peers, and takes these rows for its own.",
+        MeaningChanged:
+            "A server skips the fields that it doesn't know. The file loads, and the rule means something \
+             else.",
+        ScopeLost: "The target has no namespaces or partitions, and takes these rows for its own.",
         CaConfigBlank:
             "Old servers wrote this with Connect off. Before 1.4.1, a server that restores it can't set up \
              its CA.",
@@ -170,7 +187,14 @@ impl Code {
     /// harm afterwards.
     pub fn stops_load(self) -> bool {
         self.traits().0 == Severity::Error
-            && !matches!(self, Self::NodeIdShared | Self::ScopeCollision | Self::SessionTtlInvalid)
+            && !matches!(
+                self,
+                Self::NodeIdShared
+                    | Self::AccessWidened
+                    | Self::CaKeyMisplaced
+                    | Self::ScopeCollision
+                    | Self::SessionTtlInvalid
+            )
     }
 
     /// Why it matters.

@@ -27,6 +27,7 @@ pub(crate) mod log;
 pub(crate) mod stale;
 pub(crate) mod verify;
 
+#[cfg(feature = "cli")]
 pub(crate) mod doctor;
 
 #[cfg(feature = "cli")]

@@ -30,6 +30,7 @@ pub(crate) enum Mend {
     ConvertFields,
     /// Replace each ID that is no UUID with one that is made from it.
     DeriveUuids,
+    /// Give a legacy token its accessor and policy, as a server does when it upgrades one.
     DeriveAccessor,
     /// Give a service or a check its name for an ID, or drop it if it has no name either.
     UseNameAsId,
@@ -42,6 +43,16 @@ pub(crate) enum Mend {
     ReleaseLock,
     /// Remove the link to the policy or role with this type byte and ID.
     Unlink(u8, Text),
+
+    /// Write a virtual IP's service in the other of its two forms.
+    TranslateVirtualIp,
+    /// Store the CA's key under this ID.
+    SetCaProviderId(String),
+    /// Give the fields that the target knows by other names those names.
+    RenameFields,
+    /// Rename fields, drop the rules that would mean something else to the target, and turn the
+    /// intentions that would allow more into denials.
+    AdaptRules,
 
     /// Move a check behind the record of its service.
     MoveAfterService,
@@ -64,12 +75,16 @@ impl Mend {
             | Self::DropCa
             | Self::Remove
             | Self::ConvertFields
+            | Self::AdaptRules
             | Self::UseNameAsId
             | Self::DropInvalidMeta
             | Self::SetLongestTtl
             | Self::KeepFirstNodeId => true,
             Self::Rewrap
             | Self::RaiseIndex
+            | Self::TranslateVirtualIp
+            | Self::SetCaProviderId(_)
+            | Self::RenameFields
             | Self::DropEmpty
             | Self::ClearLogFlag(_)
             | Self::DeriveUuids

@@ -1,0 +1,68 @@
+//! Asks the operator's own Consul whether a file that we have written restores.
+
+use std::path::Path;
+
+use super::{console, input::TargetArg, server::ProbeArg};
+use crate::{
+    consul::versions::Release,
+    edit::output::Destination,
+    error::{Error, Result},
+    server::{binary::Binary, probe::probe},
+};
+
+/// The program that `--consul` names, if it is given.
+pub(super) struct Trial(Option<Binary>);
+
+fn try_archive(binary: &Binary, archive: &Path) -> Result<()> {
+    match probe(binary, archive)?.failure {
+        None => Ok(()),
+        Some(failure) => Err(Error::damaged(format!(
+            "nothing was written: a throwaway Consul {} did not take the result: {failure}",
+            binary.release
+        ))),
+    }
+}
+
+impl Trial {
+    pub fn new(argument: &ProbeArg) -> Result<Self> {
+        argument.find().map(Self)
+    }
+
+    pub fn is_asked_for(&self) -> bool {
+        self.0.is_some()
+    }
+
+    /// The program's version, or else the one that `--target` names.
+    pub fn target(&self, argument: &TargetArg) -> Result<Option<Release>> {
+        match (&self.0, argument.target) {
+            (Some(binary), Some(named)) if named != binary.release => {
+                let message = format!("--target is {named}, and --consul is Consul {}", binary.release);
+                Err(Error::invalid(message).hint("Leave --target out: the program says what it is."))
+            }
+            (Some(binary), _) => Ok(Some(binary.release)),
+            (None, named) => Ok(named),
+        }
+    }
+
+    /// Fails unless the server loads the archive and leads with it.
+    pub fn run(&self, archive: &Path) -> Result<()> {
+        self.0.as_ref().map_or(Ok(()), |binary| try_archive(binary, archive))
+    }
+
+    /// An archive then gets its name only once it has passed [`Self::run`].
+    pub fn guard(&self, destination: Destination) -> Destination {
+        let Some(binary) = self.0.clone() else { return destination };
+        destination.with_trial(Some(Box::new(move |draft| try_archive(&binary, draft))))
+    }
+
+    /// Says what the server has seen. Call it after a command has succeeded.
+    pub fn tell(&self, has_written: bool) {
+        let Some(Binary { release, .. }) = &self.0 else { return };
+        let note = if has_written {
+            format!("A throwaway Consul {release} loaded the result, and led with it.")
+        } else {
+            format!("No snapshot was written, so Consul {release} has not tried one.")
+        };
+        console::tell("note", &note);
+    }
+}
