@@ -5,10 +5,7 @@
 
 use bstr::ByteSlice;
 
-use super::{
-    names::{Scope, same_name, unless_default},
-    tables::RecordType,
-};
+use super::names::{Scope, same_name, unless_default};
 
 /// A key taken apart. A part that it lacks is `None`: the row then covers all of that kind.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -60,11 +57,6 @@ impl<'a> IndexKey<'a> {
         }
         [key, self.name.clone()].concat()
     }
-}
-
-/// The row that says when a type's table last changed, for the types with no cascade of their own.
-pub(crate) fn table_of(record_type: RecordType) -> Option<&'static str> {
-    record_type.descriptor()?.index_row
 }
 
 #[cfg(test)]

@@ -109,6 +109,27 @@ pub(crate) const FLAT_VIRTUAL_IPS: Versions = RESTORES_VIRTUAL_IP.start..HAS_PEE
 pub(crate) const ENTRIES_HOLD_VIRTUAL_IPS: Versions = since(1, 16, 0);
 /// The versions before the first kind of config entry that has no `Kind` field.
 pub(crate) const INDEXES_KIND_FIELD: Versions = HAS_MESH_ENTRY.start.earlier();
+/// The versions that index a session by its ID as a UUID, and those that need its checks to have IDs.
+pub(crate) const NEEDS_SESSION_UUID: Versions = Version(1, 11, 0).earlier();
+pub(crate) const NEEDS_SESSION_CHECK_IDS: Versions = NEEDS_SESSION_UUID.end.onward();
+/// The versions that index a role's links as UUIDs.
+pub(crate) const NEEDS_UUIDS_IN_ROLES: Versions = since(1, 10, 0);
+/// The versions that index a token's links as UUIDs.
+pub(crate) const NEEDS_UUIDS_IN_TOKENS: Versions = since(1, 11, 0);
+/// The versions that index tokens by when they expire.
+pub(crate) const INDEXES_EXPIRY: Versions = since(1, 5, 0);
+/// The one release that looks for a virtual IP's service name only where 1.13 puts it.
+pub(crate) const NESTED_VIRTUAL_IPS_ONLY: Versions = FLAT_VIRTUAL_IPS.end..Version(1, 13, 1);
+/// The versions that refuse a virtual IP without a service name.
+pub(crate) const NEEDS_VIRTUAL_IP_OWNER: Versions = FLAT_VIRTUAL_IPS.end.onward();
+/// The versions that allow `consul-wan-federation` in a mesh gateway's metadata.
+pub(crate) const HAS_WAN_FEDERATION: Versions = since(1, 8, 0);
+/// The versions that panic on a key whose value is nil in the `Config` of `proxy-defaults`.
+pub(crate) const REFUSES_NIL_SETTINGS: [Versions; 3] =
+    [Version(1, 13, 8).earlier(), Version(1, 14, 0)..Version(1, 14, 7), Version(1, 15, 0)..Version(1, 15, 3)];
+/// The versions that read the protocol from that `Config` while they restore.
+pub(crate) const COMPUTES_PROTOCOL: [Versions; 3] =
+    [Version(1, 15, 10)..Version(1, 16, 0), Version(1, 16, 6)..Version(1, 17, 0), since(1, 17, 3)];
 /// The versions built with a Go older than 1.18, which can't read a time of 16 bytes.
 pub(crate) const REFUSES_LONG_TIMES: Versions = Version(1, 12, 0).earlier();
 
@@ -123,6 +144,10 @@ pub(crate) const INSPECT_LISTS_TYPES: Versions = since(1, 9, 0);
 /// A version whose built-in memory profile has every term.
 pub(crate) const PROFILE_WITH_ALL_TERMS: Version = Version(1, 10, 12);
 
+/// The community releases whose verdicts on changed files the rules were held against.
+const RUN_AGAINST: [Version; 5] =
+    [Version(1, 7, 3), Version(1, 10, 12), Version(1, 12, 0), Version(1, 13, 9), Version(1, 14, 11)];
+
 const fn since(major: u16, minor: u16, patch: u16) -> Versions {
     Version(major, minor, patch).onward()
 }
@@ -136,6 +161,11 @@ pub(crate) struct Release {
 
 impl Release {
     pub const NEWEST_KNOWN: Self = Self { version: Version::NEWEST_KNOWN, enterprise: false };
+
+    /// Whether we know it from a real server, and not only from source.
+    pub fn was_run(self) -> bool {
+        !self.enterprise && RUN_AGAINST.contains(&self.version)
+    }
 }
 
 impl FromStr for Release {

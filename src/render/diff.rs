@@ -1,9 +1,14 @@
 //! The page of `diff`.
 
-use super::page::{Align, Block, Page, Report, Tone, bar};
+use serde::Serialize;
+
+use super::{
+    log::describe_source_note,
+    page::{Align, Block, Page, Report, Tone, bar},
+};
 use crate::{
     analysis::diff::{
-        Change, Difference,
+        Change, DiffNote, Difference,
         growth::{Growth, Outlook},
         tally::{Delta, DeltaRow, How},
     },
@@ -13,6 +18,24 @@ use crate::{
 /// JSON has more.
 const ROWS_SHOWN: usize = 10;
 const NAMES_SHOWN: usize = 15;
+
+#[derive(Serialize)]
+struct DifferenceJson<'a> {
+    #[serde(flatten)]
+    difference: &'a Difference,
+    notes: Vec<String>,
+}
+
+fn describe_note(note: &DiffNote) -> String {
+    match note {
+        DiffNote::Source(note) => describe_source_note(note),
+        DiffNote::Damaged { file, fault } => format!("{file} is damaged: {fault}"),
+        DiffNote::NoRate => {
+            "There is no rate: that needs a time in both IDs, and the new snapshot to be the later one."
+                .into()
+        }
+    }
+}
 
 fn describe_change(change: &Change) -> String {
     let value = |value: &Option<serde_json::Value>| value.as_ref().map_or("none".into(), ToString::to_string);
@@ -88,7 +111,7 @@ fn describe_trailing_logs(outlook: &Outlook) -> String {
 
 impl Difference {
     pub(super) fn describe_notes(&self) -> Vec<String> {
-        self.notes.clone()
+        self.notes.iter().map(describe_note).collect()
     }
 
     pub(super) fn summary(&self) -> String {
@@ -180,5 +203,9 @@ impl Report for Difference {
         }
         page.list("Notes", self.describe_notes());
         page
+    }
+
+    fn json(&self) -> impl Serialize {
+        DifferenceJson { difference: self, notes: self.describe_notes() }
     }
 }

@@ -13,7 +13,7 @@ use std::hash::BuildHasher;
 
 use foldhash::HashMap;
 
-pub(crate) use self::report::{Change, Difference, Side};
+pub(crate) use self::report::{Change, DiffNote, Difference, Side};
 use self::{
     digest::{Digested, Digester},
     fields::{FieldChange, Fields},
@@ -167,21 +167,9 @@ impl Comparison<'_> {
         };
         let loads = self.model.as_ref().map(|model| (model, [old.footprint.total(), new.footprint.total()]));
         let growth = growth::growth(&old.scanned, &new.scanned, loads, &self.options.limits);
-        let mut notes: Vec<String> = sources.iter().flat_map(|source| source.notes.iter().cloned()).collect();
-        for (source, reading) in sources.iter().zip([&old, &new]) {
-            notes.extend(
-                reading
-                    .scanned
-                    .integrity
-                    .damage()
-                    .map(|fault| format!("{} is damaged: {fault}", source.name())),
-            );
-        }
+        let mut notes = file_notes(sources, [&old.scanned, &new.scanned]);
         if growth.is_none() && (total.records() > 0 || self.options.limits.max_rss.is_some()) {
-            notes.push(
-                "There is no rate: that needs a time in both IDs, and the new snapshot to be the later one."
-                    .into(),
-            );
+            notes.push(DiffNote::NoRate);
         }
         Difference {
             product: self.product,
@@ -200,6 +188,19 @@ impl Comparison<'_> {
             notes,
         }
     }
+}
+
+fn file_notes(sources: [&Source; 2], scans: [&Scanned; 2]) -> Vec<DiffNote> {
+    let mut notes = Vec::new();
+    for source in sources {
+        notes.extend(source.source_notes.iter().cloned().map(DiffNote::Source));
+    }
+    for (source, scanned) in sources.into_iter().zip(scans) {
+        for fault in scanned.integrity.damage() {
+            notes.push(DiffNote::Damaged { file: source.name(), fault: fault.clone() });
+        }
+    }
+    notes
 }
 
 /// The product that both are of.

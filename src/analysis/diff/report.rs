@@ -7,7 +7,10 @@ use super::{
     growth::Growth,
     tally::{Delta, DeltaRow, How},
 };
-use crate::{consul::state::origin::Target, scan::framing::Product, text::Text};
+use crate::{
+    archive::source::SourceNote, consul::state::origin::Target, finding::Finding, scan::framing::Product,
+    text::Text,
+};
 
 #[derive(Serialize)]
 pub(crate) struct Difference {
@@ -28,7 +31,18 @@ pub(crate) struct Difference {
     #[serde(skip)]
     pub has_details: bool,
     pub growth: Option<Growth>,
-    pub notes: Vec<String>,
+    #[serde(skip)]
+    pub notes: Vec<DiffNote>,
+}
+
+pub(crate) enum DiffNote {
+    Source(SourceNote),
+    Damaged {
+        file: Text,
+        fault: Finding,
+    },
+    /// A snapshot has no time, or the new one is not the later one.
+    NoRate,
 }
 
 #[derive(Serialize)]
