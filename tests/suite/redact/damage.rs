@@ -1,5 +1,6 @@
 //! Secrets stay masked in a damaged record, where they may stand anywhere.
 
+use base64::{Engine, prelude::BASE64_STANDARD};
 use bstr::ByteSlice;
 use fastrand::Rng;
 use rayon::prelude::*;
@@ -20,6 +21,10 @@ fn credentials(version: &str, state: &State) -> Vec<String> {
     let mut credentials: Vec<String> = ids.map(|id| id[TELLING_PART].into()).collect();
     for provider in state.of_type(14) {
         credentials.push(provider["PrivateKey"].as_str().unwrap().lines().nth(1).unwrap()[10..40].into());
+    }
+    // Bytes that are no text are printed in base64, where a part can have any of three alignments.
+    for part in credentials.clone() {
+        credentials.extend((0..3).map(|start| BASE64_STANDARD.encode(&part[start..start + 24])));
     }
     credentials
 }
