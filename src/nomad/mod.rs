@@ -116,9 +116,6 @@ pub(crate) fn is_terminal_alloc(desired: &[u8], client: &[u8]) -> bool {
     is_any(desired, &["stop", "evict"]) || is_any(client, &["complete", "failed", "lost"])
 }
 
-/// Until the log has moved to `secrets`.
-pub(crate) use crate::secrets::is_nomad_secret as is_secret_key;
-
 impl<'a> View<'a> {
     pub fn read(record: Record<'a>) -> WireResult<Self> {
         let kind = Type(record.type_byte());

@@ -4,7 +4,6 @@
 //! bytewise. Those of Consul Enterprise come last. A field that it lacks is [`Shape::Loose`].
 
 use crate::consul::versions::{Release, Version};
-pub(crate) use crate::secrets::sounds_secret;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Shape {
