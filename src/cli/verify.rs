@@ -1,24 +1,34 @@
 //! `snaptool verify`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::{
     console::{self, FormatArg, Status},
     input::{DEFAULT_FILE, Reading, TargetArg},
+    server::ProbeArg,
 };
 use crate::{
-    analysis::verify::verify,
-    error::Result,
+    analysis::verify::{Verification, evidence::Trial, verify},
+    archive::{integrity::Container, source::Source},
+    edit::{
+        convert::{Conversion, Form},
+        output::Destination,
+    },
+    error::{Error, Result},
+    interrupt,
     render::{
         self,
         verify::{Checked, Verifications},
     },
+    scan::framing::Product,
+    server::{binary::Binary, probe::probe},
 };
 
 const EXAMPLES: &str = "\
 Examples:
   snaptool verify backups/*.snap
-  snaptool verify backup.snap --target 1.7.3 --format json";
+  snaptool verify backup.snap --target 1.7.3 --format json
+  snaptool verify backup.snap --consul /usr/bin/consul";
 
 /// Check that snapshots will restore, and list every fault
 #[derive(clap::Args)]
@@ -32,32 +42,83 @@ pub(super) struct Args {
     target: TargetArg,
 
     #[command(flatten)]
+    probe: ProbeArg,
+
+    #[command(flatten)]
     reading: Reading,
 
     #[command(flatten)]
     format: FormatArg,
 }
 
+fn try_archive(binary: &Binary, archive: &Path) -> Result<Trial> {
+    Ok(match probe(binary, archive)?.failure {
+        None => Trial::Led,
+        Some(failure) => Trial::Failed(failure.to_string()),
+    })
+}
+
+/// A server takes only an archive, so any other input is packed as `convert` would pack it.
+fn try_repacked(binary: &Binary, source: &Source) -> Result<Trial> {
+    let temporary = std::env::temp_dir();
+    let (folder, _guard) = interrupt::private_folder(&temporary, "snaptool-", "")
+        .map_err(Error::on("make a folder in", &temporary))?;
+    let destination = Destination::new(folder.path().join("trial.snap"), false, &[source])?;
+    Conversion::new(source, Form::Archive, Some(binary.release))?.into_file(&destination)?;
+    try_archive(binary, &destination.path)
+}
+
+/// The target is the program's own release.
+fn verify_with_server(source: Source, binary: &Binary) -> Result<Verification> {
+    let is_regular_file = source.file_bytes().is_some() && source.path != Path::new("-");
+    let source = source.rereadable()?;
+    let mut verification = verify(&source, Some(binary.release))?;
+    if verification.product != Product::Consul {
+        let (file, product) = (source.name(), verification.product);
+        return Err(Error::invalid(format!(
+            "{file} is a {product} snapshot, and --consul tries only Consul's"
+        )));
+    }
+    if is_regular_file && verification.container == Container::Archive {
+        verification.add_trial(try_archive(binary, &source.path)?);
+    } else if verification.ok {
+        verification.add_trial(try_repacked(binary, &source)?);
+    }
+    Ok(verification)
+}
+
 impl Args {
+    fn verify(&self, path: &Path, binary: Option<&Binary>) -> Result<Verification> {
+        let source = self.reading.open(path)?;
+        match binary {
+            Some(binary) => verify_with_server(source, binary),
+            None => verify(&source, self.target.target),
+        }
+    }
+
     pub fn run(self) -> Result<Status> {
+        let binary = self.probe.find()?;
+        if let (Some(binary), Some(target)) = (&binary, self.target.target)
+            && binary.release != target
+        {
+            let message = format!("--target is {target}, but --consul names Consul {}", binary.release);
+            return Err(Error::invalid(message).hint("Leave out --target: the program decides it."));
+        }
         let mut status = Status::Fine;
-        let results = self.files.iter().map(|path| {
-            match self.reading.open(path).and_then(|source| verify(&source, self.target.target)) {
+        let mut results = Vec::new();
+        for path in &self.files {
+            match self.verify(path, binary.as_ref()) {
                 Ok(verification) => {
                     status = status.max(Status::no_if(!verification.ok));
-                    Checked::from(verification)
+                    results.push(Checked::from(verification));
                 }
                 Err(error) => {
                     status = status.max(console::complain(&error));
-                    Checked::Unread {
-                        file: path.as_path().into(),
-                        ok: false,
-                        error: render::error::describe(&error),
-                    }
+                    let error = render::error::describe(&error);
+                    results.push(Checked::Unread { file: path.as_path().into(), ok: false, error });
                 }
             }
-        });
-        let results = results.collect();
+        }
         self.format.print(&Verifications { ok: status == Status::Fine, results })?;
         Ok(status)
     }

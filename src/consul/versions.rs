@@ -130,6 +130,12 @@ pub(crate) const REFUSES_NIL_SETTINGS: [Versions; 3] =
 /// The versions that read the protocol from that `Config` while they restore.
 pub(crate) const COMPUTES_PROTOCOL: [Versions; 3] =
     [Version(1, 15, 10)..Version(1, 16, 0), Version(1, 16, 6)..Version(1, 17, 0), since(1, 17, 3)];
+/// The versions that store the built-in CA's state under a hash that also covers the key's type and size.
+pub(crate) const CA_ID_COVERS_KEY_TYPE: Versions = since(1, 11, 0);
+/// A deregistration looks at the links that a terminating gateway's wildcard made before it removes them,
+/// so they hold the service's virtual IP.
+pub(crate) const WILDCARD_HOLDS_VIRTUAL_IPS: [Versions; 2] =
+    [Version(1, 11, 8)..Version(1, 12, 0), since(1, 12, 4)];
 /// The versions built with a Go older than 1.18, which can't read a time of 16 bytes.
 pub(crate) const REFUSES_LONG_TIMES: Versions = Version(1, 12, 0).earlier();
 

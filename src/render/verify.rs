@@ -8,8 +8,12 @@ use super::{
     page::{Block, Page, Report, Tone},
 };
 use crate::{
-    analysis::verify::Verification,
+    analysis::verify::{
+        Verification,
+        evidence::{Basis, Trial, Unchecked},
+    },
     archive::integrity::Container,
+    consul::versions::Version,
     finding::Finding,
     text::Text,
     units::{count, counted},
@@ -28,6 +32,7 @@ pub(crate) enum Checked {
         #[serde(flatten)]
         verification: Verification,
         notes: Vec<String>,
+        unchecked: Vec<String>,
     },
     Unread {
         file: Text,
@@ -38,7 +43,11 @@ pub(crate) enum Checked {
 
 impl From<Verification> for Checked {
     fn from(verification: Verification) -> Self {
-        Self::Read { notes: describe_file_notes(&verification.notes), verification }
+        Self::Read {
+            notes: describe_file_notes(&verification.notes),
+            unchecked: verification.unchecked.iter().map(describe_unchecked).collect(),
+            verification,
+        }
     }
 }
 
@@ -47,12 +56,38 @@ fn describe(finding: &Finding) -> String {
     format!("{severity} [{}] {finding}", finding.code)
 }
 
-fn add_verification(page: &mut Page, result: &Verification) {
+fn describe_unchecked(unchecked: &Unchecked) -> String {
+    match unchecked {
+        Unchecked::Enterprise { records: 0 } => "what Consul Enterprise adds to a restore".into(),
+        Unchecked::Enterprise { records } => format!(
+            "what Consul Enterprise adds to a restore, and the content of {} that only it defines",
+            counted(*records, "record")
+        ),
+        Unchecked::ExternalCa(provider) => {
+            format!("whether a leader with Connect on can reach the CA's provider, {provider}")
+        }
+    }
+}
+
+fn describe_basis(basis: Basis) -> String {
+    const ASK: &str = "Add --consul PATH to try the file on your own program.";
+    match basis {
+        Basis::OwnProgram => "A throwaway server of your Consul program was asked too.".into(),
+        Basis::RealServer => "These rules were checked against a real server of this version.".into(),
+        Basis::Source => format!("For this version, the rules come from Consul's source only. {ASK}"),
+        Basis::OlderSource => {
+            let Version(major, minor, _) = Version::NEWEST_KNOWN;
+            format!("This version is newer than the rules, which end at {major}.{minor}. {ASK}")
+        }
+    }
+}
+
+fn describe_verdict(result: &Verification) -> String {
     let Verification { file, product, .. } = result;
-    let target = result.target.map_or_else(
-        || format!("{product}, as far as the container and the framing tell"),
-        |target| target.describe(),
-    );
+    let target = match result.target {
+        Some(target) => target.describe(),
+        None => format!("{product}, as far as the container and the framing tell"),
+    };
     let read = format!("{}, {}", counted(result.records, "record"), describe_checksum(result.checksum));
     if result.ok {
         let packing = match result.container {
@@ -61,34 +96,41 @@ fn add_verification(page: &mut Page, result: &Verification) {
                 " `snaptool convert` makes it an archive to restore."
             }
         };
-        page.say(
-            Tone::Good,
-            format!("{file}: OK. Nothing found that stops a restore on {} ({read}).{packing}", target),
-        );
-    } else {
-        let errors = result.findings.iter().filter(|finding| finding.is_error()).count() as u64
-            + result.unlisted.values().sum::<u64>();
-        let intact =
-            if result.findings.iter().any(|finding| finding.code.stops_load()) { "" } else { " intact" };
-        let partial = if result.partial { " It is damaged, so this check is partial." } else { "" };
-        page.say(
-            Tone::Bad,
-            format!(
-                "{file}: FAILED. It will not restore{intact} on {}: {} ({read}).{partial}",
-                target,
-                counted(errors, "fault")
-            ),
-        );
+        return format!("{file}: OK. Nothing found that stops a restore on {target} ({read}).{packing}");
     }
-    let unlisted =
-        result.unlisted.iter().map(|(code, more)| format!("and {} more of [{code}]", count(*more)));
-    let items: Vec<String> = result
-        .findings
-        .iter()
-        .map(describe)
-        .chain(unlisted)
-        .chain(describe_file_notes(&result.notes))
-        .collect();
+    let mut errors = result.findings.iter().filter(|finding| finding.is_error());
+    let count = errors.clone().count() as u64 + result.unlisted.values().sum::<u64>();
+    let is_refused = matches!(result.trial, Some(Trial::Failed(_)));
+    let faults = counted(count + u64::from(is_refused && count == 0), "fault");
+    let intact = if is_refused || errors.any(|finding| finding.code.stops_load()) { "" } else { " intact" };
+    let partial = if result.partial { " It is damaged, so this check is partial." } else { "" };
+    format!("{file}: FAILED. It will not restore{intact} on {target}: {faults} ({read}).{partial}")
+}
+
+fn describe_trial(trial: &Trial) -> String {
+    match trial {
+        Trial::Led => "It loaded the file, and led with it.".into(),
+        Trial::Failed(why) => format!("The trial failed: {why}"),
+    }
+}
+
+fn add_verification(page: &mut Page, result: &Verification) {
+    page.say(if result.ok { Tone::Good } else { Tone::Bad }, describe_verdict(result));
+    let mut items: Vec<String> = result.findings.iter().map(describe).collect();
+    for (code, more) in &result.unlisted {
+        items.push(format!("and {} more of [{code}]", count(*more)));
+    }
+    items.extend(describe_file_notes(&result.notes));
+    if let Some(basis) = result.basis {
+        let mut words = describe_basis(basis);
+        if let Some(trial) = &result.trial {
+            words = format!("{words} {}", describe_trial(trial));
+        }
+        items.push(words);
+    }
+    for unchecked in &result.unchecked {
+        items.push(format!("Not checked: {}.", describe_unchecked(unchecked)));
+    }
     if !items.is_empty() {
         page.push(Block::List(items));
     }

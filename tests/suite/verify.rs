@@ -1,6 +1,8 @@
 //! `verify`: each rule, and whether a real server agrees with it.
 
 pub mod change;
+mod recorded;
+mod versions;
 
 use rayon::prelude::*;
 use serde_json::{Value as Json, json};
@@ -8,13 +10,23 @@ use serde_json::{Value as Json, json};
 use crate::support::{
     Desk, column,
     consul::{self, Consul},
-    state::{State, uuid, with},
+    state::{State, encode, hours_ago, uuid, with},
 };
 
 fn template(regexp: &str, service: &str) -> State {
     let template = json!({"Type": "name_prefix_match", "Regexp": regexp});
     State::new()
         .add(7, json!({"ID": uuid(1), "Name": "q", "Template": template, "Service": {"Service": service}}))
+}
+
+/// Its entry is msgpack inside a string.
+fn proxy_defaults(config: Json) -> State {
+    let (mut entry, mut nested) = (Vec::new(), Vec::new());
+    encode(&json!({"Config": config, "Kind": "proxy-defaults", "Name": "global"}), &mut entry);
+    encode(&json!("proxy-defaults"), &mut nested);
+    let wrapped = format!("hex:{}", hex::encode(entry));
+    encode(&json!({"Entry": wrapped}), &mut nested);
+    State::new().add(22, json!(format!("hex:{}", hex::encode(nested))))
 }
 
 /// States that Consul 1.7.3 can't load, by the code that says why.
@@ -86,6 +98,18 @@ pub fn fatal_states() -> Vec<(&'static str, State)> {
         ("query-template-invalid", template("(a", "web")),
         ("query-template-invalid", template("", "${name.full")),
         ("query-template-invalid", template("", "${nope}")),
+        ("field-invalid", proxy_defaults(json!({"a": null}))),
+        ("field-invalid", proxy_defaults(json!({"a": {"b": [null]}}))),
+        ("field-invalid", new().register("a", json!({"Checks": [null]}))),
+        ("field-invalid", new().token(1, 1, json!({"ExpirationTime": hours_ago(1_000_000)}))),
+        (
+            "service-meta-invalid",
+            new().service(
+                "a",
+                "g-1",
+                json!({"Kind": "mesh-gateway", "Meta": {"consul-wan-federation": "1"}}),
+            ),
+        ),
         ("coordinate-missing", new().add(6, json!([{"Node": "a", "Coord": null}]))),
         ("session-ttl-invalid", session(json!({"TTL": "1d"}))),
     ]
@@ -97,10 +121,10 @@ fn tolerated_states() -> Vec<State> {
     vec![
         new(),
         new().service("a", "Web-1", json!({"Future": {"a": [1.5]}})).check("a", "c", "WEB-1", "odd", 1),
-        new()
-            .register("a", json!({"ID": uuid(1)}))
-            .register("a", json!({"ID": uuid(2)}))
-            .register("b", json!({"ID": uuid(2)})),
+        new().register("a", json!({"ID": uuid(1)})).register("a", json!({"ID": uuid(2)})),
+        new().token(1, 1, json!({"Policies": [{"ID": "p"}]})),
+        new().add(3, json!({"ID": uuid(1), "Node": "a", "NodeChecks": [""]})),
+        proxy_defaults(json!({"protocol": ["http"]})),
         new()
             .add(2, json!({"Key": "a", "Session": uuid(9), "Value": "msgpack:c40161"}))
             .add(2, json!({"Key": "a"})),
@@ -120,7 +144,10 @@ fn codes(state: &State, target: &str) -> Vec<String> {
 #[test]
 fn each_fatal_state_is_named_and_no_tolerated_one() {
     for (case, (code, state)) in fatal_states().iter().enumerate() {
-        assert_eq!(codes(state, "1.7.3"), [*code], "case {case}");
+        let mut found = codes(state, "1.7.3");
+        // One state loses its service because two nodes have one ID, which is a fault of its own.
+        found.retain(|code| code != "node-id-shared");
+        assert_eq!(found, [*code], "case {case}");
     }
     for (case, state) in tolerated_states().iter().enumerate() {
         assert_eq!(codes(state, "1.7.3"), [""; 0], "case {case}");
@@ -131,10 +158,9 @@ fn each_fatal_state_is_named_and_no_tolerated_one() {
 fn a_real_server_agrees() {
     let Some(server) = consul::binary().and_then(|_| Consul::start()) else { return };
     let version = server.version();
-    tolerated_states()
-        .iter()
-        .filter(|state| codes(state, &version).is_empty())
-        .for_each(|state| server.restore(&state.archive()));
+    for state in tolerated_states().iter().filter(|state| codes(state, &version).is_empty()) {
+        server.restore(&state.archive());
+    }
     // Each of these kills its server, and most of a start is spent waiting for the election.
     rayon::ThreadPoolBuilder::new().num_threads(8).build().unwrap().install(|| {
         fatal_states().par_iter().enumerate().with_max_len(1).for_each(|(case, (_, state))| {
@@ -142,6 +168,29 @@ fn a_real_server_agrees() {
             assert_eq!(loads, codes(state, &version).is_empty(), "case {case}");
         });
     });
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_user_s_own_program_has_the_last_word() {
+    let Some(program) = consul::binary() else { return };
+    let verify = |file: &str| format!("verify {file} --consul '{}' --format json", program.display());
+    let desk = Desk::new();
+    let sound = State::new().node("a");
+    // Our rules leave this template unchecked, and a server can't compile it.
+    desk.put("sound", sound.archive()).put("fatal", template("", "${1 +}").archive());
+    desk.run("verify fatal").exits(0);
+    // Our rules refuse a list in place of a struct, and a server reads it as the struct's fields.
+    desk.put("odd", State::new().service("a", "web-1", json!({"Weights": [1, 1]})).archive());
+    desk.run("verify odd").exits(1);
+
+    let report = desk.run(&verify("sound fatal odd")).exits(1).json();
+    let results = &report["results"];
+    assert_eq!(column(results, "ok"), ["true", "false", "true"]);
+    assert_eq!(column(results, "basis"), ["own-program"; 3]);
+    assert!(results[1]["trial"]["why"].as_str().unwrap().contains("template"), "{report}");
+    let piped = desk.pipe(sound.bare(), &verify("-")).exits(0).json();
+    assert_eq!(piped["results"][0]["trial"]["outcome"], "led");
 }
 
 #[test]
@@ -162,6 +211,16 @@ fn the_answer_depends_on_the_target() {
         codes(&State::new().service("a", "web-1", json!({"PeerName": "east"})), "1.13.0"),
         ["peer-mismatch"]
     );
+}
+
+#[test]
+fn two_nodes_with_one_id_are_refused_by_verify_and_by_convert() {
+    let state = State::new().register("a", json!({"ID": uuid(1)})).register("b", json!({"ID": uuid(1)}));
+    assert_eq!(codes(&state, "1.7.3"), ["node-id-shared"]);
+    let desk = Desk::new();
+    let ran = desk.put("a", state.archive()).run("convert a -o b");
+    assert!(ran.code != 0 && ran.err.contains("has the same ID"), "{}", ran.err);
+    assert_eq!(desk.files(), ["a"]);
 }
 
 #[test]

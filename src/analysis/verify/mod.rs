@@ -1,11 +1,13 @@
 //! Will this restore?
 
+pub(crate) mod evidence;
 pub(crate) mod foreign;
 
 use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use self::evidence::{Basis, Gaps, Trial, Unchecked};
 use super::notes::{FileNote, source_notes};
 use crate::{
     archive::{
@@ -18,7 +20,7 @@ use crate::{
         versions::Release,
     },
     error::Result,
-    finding::{Code, Finding},
+    finding::{Code, Finding, Severity},
     scan::{
         framing::Product,
         pass::{Pass, Scanned},
@@ -37,6 +39,13 @@ pub(crate) struct Verification {
     /// `None` for Nomad and Vault.
     #[serde(flatten)]
     pub target: Option<Target>,
+    /// What the verdict rests on. `None` for Nomad and Vault.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub basis: Option<Basis>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trial: Option<Trial>,
+    #[serde(skip)]
+    pub unchecked: Vec<Unchecked>,
     pub container: Container,
     pub checksum: Checksum,
     pub records: u64,
@@ -54,14 +63,31 @@ pub(crate) fn verify(source: &Source, target: Option<Release>) -> Result<Verific
         return Ok(Verification::new(source, &scanned, None, findings));
     }
     let mut rules = RestoreRules::for_target(target);
-    let (state, scanned) = State::read(pass, &mut rules)?;
+    let mut gaps = Gaps::default();
+    let (state, scanned) = State::read(pass, &mut (&mut rules, &mut gaps))?;
     let target = state.origin.target(target);
     let mut findings = rules.finish(&state, target.release);
     findings.listed.splice(..0, state.origin.warnings(&scanned));
-    Ok(Verification::new(source, &scanned, Some(target), findings))
+    let verification = Verification::new(source, &scanned, Some(target), findings);
+    Ok(Verification { unchecked: gaps.finish(target.release), ..verification })
 }
 
 impl Verification {
+    /// The server has the last word on whether the file loads, but can't tell what it loses on the way.
+    pub fn add_trial(&mut self, trial: Trial) {
+        let has_led = matches!(trial, Trial::Led);
+        if has_led {
+            for finding in self.findings.iter_mut().filter(|finding| finding.code.stops_load()) {
+                finding.severity = Severity::Warning;
+            }
+            self.findings.sort_by_key(|finding| finding.severity);
+            self.unchecked.retain(|unchecked| matches!(unchecked, Unchecked::ExternalCa(_)));
+        }
+        self.ok = has_led && !self.findings.iter().any(Finding::is_error);
+        self.basis = Some(Basis::OwnProgram);
+        self.trial = Some(trial);
+    }
+
     fn new(source: &Source, scanned: &Scanned, target: Option<Target>, in_records: Findings) -> Self {
         let mut findings = [scanned.integrity.faults.clone(), in_records.listed].concat();
         findings.sort_by_key(|finding| finding.severity);
@@ -71,6 +97,9 @@ impl Verification {
             partial: scanned.integrity.is_damaged(),
             product: scanned.product,
             target,
+            basis: target.map(|target| Basis::of(target.release)),
+            trial: None,
+            unchecked: Vec::new(),
             container: scanned.integrity.container,
             checksum: scanned.integrity.checksum,
             records: scanned.records,

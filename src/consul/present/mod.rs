@@ -17,7 +17,7 @@ use super::{
     },
     views::config_entry::ConfigEntry,
 };
-pub(crate) use crate::secrets::{MASK, Secrets, masked_key, masked_session};
+pub(crate) use crate::secrets::masked_key;
 use crate::{
     secrets,
     wire::{

@@ -8,7 +8,7 @@ use crate::{
         name_table::{Column, Id, ScopeId},
         names::{same_name, uuid},
         state::catalog::{self, Catalog, Instance, Member},
-        versions::{HAS_PEERS, NEEDS_SERVICE_ID, NODE_CASE_MATTERS, Version},
+        versions::{HAS_PEERS, HAS_WAN_FEDERATION, NEEDS_SERVICE_ID, NODE_CASE_MATTERS, Version},
         views::register::{Check, Part, Register, Service},
     },
     error::Location,
@@ -48,9 +48,14 @@ pub(super) struct RegistrationRules {
     early_checks: HashMap<u64, Id<Instance>>,
 }
 
+/// The one reserved key that a service's metadata may have, in the versions of [`HAS_WAN_FEDERATION`].
+pub(crate) fn is_federation_mark(kind: &[u8], key: &[u8]) -> bool {
+    kind == b"mesh-gateway" && key == b"consul-wan-federation"
+}
+
 /// Why Consul refuses the pair at some place in a service's metadata. It never quotes a value.
 pub(crate) fn meta_pair_fault(kind: &[u8], place: usize, key: &[u8], value: &[u8]) -> Option<&'static str> {
-    let is_allowed = kind == b"mesh-gateway" && key == b"consul-wan-federation";
+    let is_allowed = is_federation_mark(kind, key);
     Some(match key {
         [] => "is empty",
         _ if key.len() > 128 => "is over 128 bytes long",
@@ -249,6 +254,21 @@ fn check_service(register: &Register<'_>, service: &Service<'_>, about: &mut Abo
             format!("invalid Meta of {}: {fault}", which()),
         );
     }
+    if service.kind == b"mesh-gateway"
+        && service.meta.iter().any(|(key, _)| is_federation_mark(service.kind, key))
+    {
+        let message = format!(
+            "invalid Meta of {}: key \"consul-wan-federation\" came with {}",
+            which(),
+            HAS_WAN_FEDERATION.start
+        );
+        about.add_for(
+            HAS_WAN_FEDERATION.start.earlier(),
+            Code::ServiceMetaInvalid,
+            Mend::DropInvalidMeta,
+            message,
+        );
+    }
     check_peer(service.peer, register, which, about);
 }
 
@@ -274,7 +294,7 @@ fn check_check(register: &Register<'_>, check: &Check<'_>, about: &mut About<'_>
 }
 
 fn check_peer(peer: &[u8], register: &Register<'_>, which: impl Fn() -> String, about: &mut About<'_>) {
-    if !peer.is_empty() && !same_name(peer, register.node.scope.peer) {
+    if !peer.is_empty() && peer != register.node.scope.peer {
         let message = format!("{} names peer {}, and its node does not", which(), Safe(peer));
         about.add_for(HAS_PEERS, Code::PeerMismatch, Mend::CopyNodePeer, message);
     }

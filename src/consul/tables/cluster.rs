@@ -1,7 +1,7 @@
 //! The servers' own bookkeeping.
 
 use super::{
-    Body, Descriptor, Key, RecordType, RowIdentity, Support,
+    Body, Descriptor, Form, Key, RecordType, Required, RowIdentity, Support,
     feature::Feature,
     shape::{
         CREATED, MODIFIED, SECRET,
@@ -72,7 +72,7 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
         index_row: None,
         counted_as: Feature::OtherRecords,
         loss: "dropped; a version that needs it writes it again",
-        required: &[],
+        required: &[Required { field: "Key", form: Form::Text }],
         references: &[],
     },
 ];

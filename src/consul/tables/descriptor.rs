@@ -26,7 +26,7 @@ pub(crate) struct Descriptor {
     pub counted_as: Feature,
     /// What dropping such a record means.
     pub loss: &'static str,
-    /// The top-level fields without which the server's index fails, for the types that have no view.
+    /// The fields without which the server's index fails, for the types that have no view.
     pub required: &'static [Required],
     /// The top-level fields that name other records.
     pub references: &'static [Reference],
@@ -103,6 +103,7 @@ pub(crate) enum Key {
 }
 
 pub(crate) struct Required {
+    /// The names of nested fields are joined by dots.
     pub field: &'static str,
     pub form: Form,
 }
@@ -112,6 +113,9 @@ pub(crate) enum Form {
     /// Any text but the empty one.
     Text,
     Uuid,
+    UuidOrEmpty,
+    /// A message that must be there if the one around it is.
+    Message,
 }
 
 #[derive(Debug, PartialEq, Eq)]

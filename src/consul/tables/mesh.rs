@@ -106,7 +106,7 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
         index_row: Some("federation-states"),
         counted_as: Feature::OtherRecords,
         loss: "dropped; a version that needs it writes it again",
-        required: &[],
+        required: &[Required { field: "State.Datacenter", form: Form::Text }],
         references: &[],
     },
 ];

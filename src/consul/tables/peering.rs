@@ -1,7 +1,7 @@
 //! Peerings and resources, whose bodies are protobuf.
 
 use super::{
-    Body, Descriptor, Key, RecordType, RowIdentity, Support,
+    Body, Descriptor, Form, Key, RecordType, Required, RowIdentity, Support,
     feature::Feature,
     messages::{
         Kind::{self, *},
@@ -32,7 +32,7 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
         index_row: None,
         counted_as: Feature::OtherRecords,
         loss: "dropped; the peering ends",
-        required: &[],
+        required: &[Required { field: "ID", form: Form::Uuid }, Required { field: "Name", form: Form::Text }],
         references: &[],
     },
     Descriptor {
@@ -49,7 +49,7 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
         index_row: None,
         counted_as: Feature::OtherRecords,
         loss: "dropped; the peering ends",
-        required: &[],
+        required: &[Required { field: "PeerName", form: Form::Text }],
         references: &[],
     },
     Descriptor {
@@ -66,7 +66,12 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
         index_row: None,
         counted_as: Feature::OtherRecords,
         loss: "dropped; the peering ends",
-        required: &[],
+        required: &[
+            Required { field: "PeerID", form: Form::Uuid },
+            Required { field: "Establishment.SecretID", form: Form::UuidOrEmpty },
+            Required { field: "Stream.ActiveSecretID", form: Form::UuidOrEmpty },
+            Required { field: "Stream.PendingSecretID", form: Form::UuidOrEmpty },
+        ],
         references: &[],
     },
     Descriptor {
@@ -80,7 +85,13 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
         index_row: None,
         counted_as: Feature::OtherRecords,
         loss: "dropped",
-        required: &[],
+        required: &[
+            Required { field: "ID", form: Form::Message },
+            Required { field: "ID.Type", form: Form::Message },
+            Required { field: "ID.Tenancy", form: Form::Message },
+            Required { field: "Owner.Type", form: Form::Message },
+            Required { field: "Owner.Tenancy", form: Form::Message },
+        ],
         references: &[],
     },
 ];

@@ -3,7 +3,10 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Deserializer};
 
-use crate::wire::go;
+use crate::{
+    consul::names::{Scope, unless_default},
+    wire::go,
+};
 
 /// A string or byte field, which Consul may write as nil.
 #[derive(Clone, Copy, Default)]
@@ -34,6 +37,8 @@ macro_rules! views {
 views! {
     /// Any record with an `ID` or a `Name`.
     Identified { #[serde(rename = "ID")] id: Raw<'a>, name: Raw<'a>, auth_method: Raw<'a>, namespace: Raw<'a>, partition: Raw<'a> }
+    Role { name: Raw<'a>, policies: Option<Vec<Option<Link<'a>>>> }
+    Link { #[serde(rename = "ID")] id: Raw<'a> }
     Query { #[serde(rename = "ID")] id: Raw<'a>, name: Raw<'a>, session: Raw<'a>, template: Option<Template<'a>> }
     Template { r#type: Raw<'a>, regexp: Raw<'a> }
     Intention { created_at: Raw<'a>, updated_at: Raw<'a>, create_index: u64, modify_index: u64 }
@@ -64,8 +69,7 @@ pub(crate) struct Autopilot {
 }
 
 impl<'a> VirtualIp<'a> {
-    pub fn owner(&self) -> (crate::consul::names::Scope<'a>, &'a [u8]) {
-        use crate::consul::names::{Scope, unless_default};
+    pub fn owner(&self) -> (Scope<'a>, &'a [u8]) {
         let owner = &self.service;
         let flat = ScopedName { name: owner.name, namespace: owner.namespace, partition: owner.partition };
         let ScopedName { name, namespace, partition } = owner.service_name.as_ref().unwrap_or(&flat);

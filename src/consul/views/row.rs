@@ -71,22 +71,31 @@ pub(crate) struct Token<'a> {
     pub is_local: bool,
     pub policies: Links<'a>,
     pub roles: Links<'a>,
+    pub service_identities: Links<'a>,
+    pub node_identities: Links<'a>,
+    pub templated_policies: Links<'a>,
     pub expires: Option<Timestamp>,
+    /// `expires` leaves such a time out.
+    pub expires_before_1970: bool,
     pub created: Option<Timestamp>,
     pub scope: Scope<'a>,
     pub create_index: u64,
     pub modify_index: u64,
 }
 
-/// An encoded list of policies or roles, read only when someone asks.
+/// An encoded list of policies, roles or identities, read only when someone asks.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Links<'a>(&'a [u8]);
 
 impl<'a> Links<'a> {
-    pub fn ids(self) -> impl Iterator<Item = &'a [u8]> {
+    /// The encoded map of each entry.
+    pub fn entries(self) -> impl Iterator<Item = TextMap<'a>> {
         let mut cursor = Cursor::new(self.0);
-        (0..cursor.list().unwrap_or(0))
-            .map_while(move |_| cursor.skip().ok().map(|link| TextMap(link).get("ID").unwrap_or_default()))
+        (0..cursor.list().unwrap_or(0)).map_while(move |_| cursor.skip().ok().map(TextMap))
+    }
+
+    pub fn ids(self) -> impl Iterator<Item = &'a [u8]> {
+        self.entries().map(|link| link.get("ID").unwrap_or_default())
     }
 }
 
@@ -215,7 +224,8 @@ impl<'a> Session<'a> {
                 b"Node" => session.node = cursor.text()?,
                 b"ServiceChecks" => {
                     for _ in 0..cursor.list()? {
-                        let (mut namespace, mut id) = Default::default();
+                        let mut namespace = &[][..];
+                        let mut id = &[][..];
                         cursor.fields(|cursor, key| match key {
                             b"ID" => cursor.text().map(|text| id = text),
                             b"Namespace" => cursor.text().map(|text| namespace = text),
@@ -233,6 +243,14 @@ impl<'a> Session<'a> {
     }
 }
 
+/// Go's zero time is no time at all. A year too early for us to hold is a time too.
+fn is_set_before_1970(time: &[u8]) -> bool {
+    const SECONDS_TO_1970: i64 = 62_135_596_800;
+    let Some((seconds, rest)) = time.get(1..).and_then(<[u8]>::split_first_chunk::<8>) else { return false };
+    let seconds = i64::from_be_bytes(*seconds);
+    seconds.wrapping_sub(SECONDS_TO_1970) < 0 && (seconds != 0 || !rest.starts_with(&[0; 4]))
+}
+
 impl<'a> Token<'a> {
     fn read(cursor: &mut Cursor<'a>) -> WireResult<Self> {
         let mut token = Self::default();
@@ -243,10 +261,17 @@ impl<'a> Token<'a> {
                 b"CreateIndex" => token.create_index = cursor.uint()?,
                 b"CreateTime" => token.created = go::time(cursor.text()?),
                 b"Description" => token.description = cursor.text()?,
-                b"ExpirationTime" => token.expires = go::time(cursor.text()?),
+                b"ExpirationTime" => {
+                    let time = cursor.text()?;
+                    token.expires = go::time(time);
+                    token.expires_before_1970 = token.expires.is_none() && is_set_before_1970(time);
+                }
                 b"Local" => token.is_local = cursor.bool()?,
                 b"Policies" => token.policies = Links(cursor.skip()?),
                 b"Roles" => token.roles = Links(cursor.skip()?),
+                b"ServiceIdentities" => token.service_identities = Links(cursor.skip()?),
+                b"NodeIdentities" => token.node_identities = Links(cursor.skip()?),
+                b"TemplatedPolicies" => token.templated_policies = Links(cursor.skip()?),
                 b"ModifyIndex" => token.modify_index = cursor.uint()?,
                 b"SecretID" => token.secret = cursor.text()?,
                 _ => scope_or_pass(cursor, key, &mut token.scope)?,

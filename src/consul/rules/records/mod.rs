@@ -1,9 +1,12 @@
 //! The rules that look at one record at a time, or at which kinds of record there are.
 
+mod config_entries;
+mod required;
+mod support;
+
 use std::collections::BTreeMap;
 
-use bumpalo::Bump;
-
+use self::support::{Occurrences, Restorer};
 use super::{
     collector::{About, Collector},
     template,
@@ -12,21 +15,19 @@ use crate::{
     consul::{
         entry::Entry,
         names::uuid,
-        present::masked_key,
-        tables::{Form, RecordType, Required, Support},
-        versions::{FLAT_VIRTUAL_IPS, INDEXES_KIND_FIELD, NEEDS_ACCESSOR, RESTORES_VIRTUAL_IP, Release},
+        tables::RecordType,
+        versions::{self, Release, Version},
         views::{
-            config_entry::{ConfigEntry, kind_since},
-            on_demand::{CaConfig, CaRoot, Query, VirtualIp},
+            on_demand::{CaConfig, CaRoot, Query, Role, VirtualIp},
             row::{Coordinate, Kv, Row, Session, Token},
         },
     },
     error::Location,
     finding::{Code, Finding},
     fix::Mend,
+    secrets::masked_key,
     text::Safe,
-    units::counted,
-    wire::{cursor::Cursor, go, value::Value},
+    wire::go,
 };
 
 /// Bounds the memory that made-up kinds of config entry can take.
@@ -35,13 +36,6 @@ const MAX_KINDS: usize = 1000;
 /// The bit of a type byte that only the raft log uses.
 pub(crate) const LOG_FLAG: u8 = 0x80;
 
-/// The records of one type or kind.
-#[derive(Clone, Copy)]
-struct Occurrences {
-    count: u64,
-    first: Location,
-}
-
 #[derive(Default)]
 pub(super) struct RecordRules {
     /// Without the types that every version restores.
@@ -49,6 +43,8 @@ pub(super) struct RecordRules {
     kinds: BTreeMap<Vec<u8>, Occurrences>,
     has_builtin_ca: bool,
     active_root: Option<Location>,
+    /// The release that wrote the file, if it says.
+    pub writer: Option<Release>,
 }
 
 fn require_uuid(id: &[u8], what: impl FnOnce() -> String, about: &mut About<'_>) {
@@ -76,7 +72,15 @@ fn check_key(kv: &Kv<'_>, about: &mut About<'_>) {
 
 fn check_session(session: &Session<'_>, about: &mut About<'_>) {
     let name = Safe(session.name);
-    require_uuid(session.id, || format!("the ID of session \"{name}\""), about);
+    if uuid(session.id).is_none() {
+        let versions = if session.id.is_empty() { Version::ALL } else { versions::NEEDS_SESSION_UUID };
+        let message = format!("the ID of session \"{name}\" is not a UUID");
+        about.add_for(versions, Code::UuidInvalid, Mend::DeriveUuids, message);
+    }
+    if session.checks.iter().any(|(_, id)| id.is_empty()) {
+        let message = format!("session \"{name}\" depends on a check with no ID");
+        about.add_for(versions::NEEDS_SESSION_CHECK_IDS, Code::IdentityEmpty, Mend::Drop, message);
+    }
     require_text(session.node, "a session has no Node", about);
     if !session.ttl.is_empty() && !go::is_duration(session.ttl) {
         let message = format!(
@@ -92,17 +96,31 @@ fn check_token(token: &Token<'_>, about: &mut About<'_>) {
     if token.policies.ids().chain(token.roles.ids()).any(|id| uuid(id).is_none()) {
         let message =
             format!("token {} names a policy or role by an ID that is not a UUID", Safe(token.accessor));
-        about.add(Code::UuidInvalid, Mend::DeriveUuids, message);
+        about.add_for(versions::NEEDS_UUIDS_IN_TOKENS, Code::UuidInvalid, Mend::DeriveUuids, message);
+    }
+    if token.expires_before_1970 {
+        let message =
+            format!("token {} expires before 1970, which its index can't hold", Safe(token.accessor));
+        about.add_for(versions::INDEXES_EXPIRY, Code::FieldInvalid, Mend::Drop, message);
     }
     if !token.accessor.is_empty() {
         require_uuid(token.accessor, || "a token's AccessorID".into(), about);
     } else if !token.secret.is_empty() {
         about.add_for(
-            NEEDS_ACCESSOR,
+            versions::NEEDS_ACCESSOR,
             Code::IdentityEmpty,
             Mend::DeriveAccessor,
             "a token has no AccessorID".into(),
         );
+    }
+}
+
+fn check_role(entry: &Entry<'_>, about: &mut About<'_>) {
+    let Ok(role) = entry.record.deserialize::<Role<'_>>() else { return };
+    let mut links = role.policies.iter().flatten();
+    if links.any(|link| link.as_ref().is_none_or(|link| uuid(link.id.0).is_none())) {
+        let message = format!("role \"{}\" names a policy by an ID that is not a UUID", Safe(role.name.0));
+        about.add_for(versions::NEEDS_UUIDS_IN_ROLES, Code::UuidInvalid, Mend::DeriveUuids, message);
     }
 }
 
@@ -120,46 +138,6 @@ fn check_coordinates(coordinates: &[Coordinate<'_>], about: &mut About<'_>) {
     }
 }
 
-fn check_config_entry(config: &ConfigEntry<'_>, about: &mut About<'_>) {
-    let kind = Safe(config.kind);
-    if config.is_nameless() {
-        about.add(Code::IdentityEmpty, Mend::Drop, format!("a {kind} entry has no Name"));
-    }
-    if !config.has_kind && kind_since(config.kind).is_some_and(|since| INDEXES_KIND_FIELD.contains(&since)) {
-        about.add_for(
-            INDEXES_KIND_FIELD,
-            Code::IdentityEmpty,
-            Mend::Drop,
-            format!("a {kind} entry has no Kind"),
-        );
-    }
-}
-
-/// The fields without which the index of a rare type fails.
-fn check_required(entry: &Entry<'_>, about: &mut About<'_>) {
-    let record_type = entry.record_type();
-    let required = record_type.descriptor().map_or(&[][..], |descriptor| descriptor.required);
-    if required.is_empty() {
-        return;
-    }
-    let arena = Bump::new();
-    let Ok(body) = Value::read(&mut Cursor::new(entry.record.body()), &arena) else { return };
-    for Required { field, form } in required {
-        let value = body.get(field);
-        // A value of another type has been reported as a flaw already.
-        let Some(text) = value.bytes().or((value == Value::NIL).then_some(&[])) else { continue };
-        match form {
-            Form::Uuid => require_uuid(text, || format!("the {field} of this {record_type}"), about),
-            Form::Text if text.is_empty() => {
-                let has_id = *field == "Name" && !body.text("ID").is_empty();
-                let mend = if has_id { Mend::UseIdAsName } else { Mend::Drop };
-                about.add(Code::IdentityEmpty, mend, format!("this {record_type} has no {field}"));
-            }
-            Form::Text => {}
-        }
-    }
-}
-
 fn check_query(entry: &Entry<'_>, about: &mut About<'_>) {
     let Ok(query) = entry.record.deserialize::<Query<'_>>() else { return };
     if !query.session.0.is_empty() {
@@ -172,64 +150,17 @@ fn check_virtual_ip(entry: &Entry<'_>, about: &mut About<'_>) {
     let Ok(row) = entry.record.deserialize::<VirtualIp<'_>>() else { return };
     let (_, name) = row.owner();
     if name.is_empty() {
-        about.add_for(
-            RESTORES_VIRTUAL_IP,
-            Code::IdentityEmpty,
-            Mend::Drop,
-            "a virtual IP has no service name".into(),
-        );
+        let message = "a virtual IP has no service name".into();
+        about.add_for(versions::NEEDS_VIRTUAL_IP_OWNER, Code::IdentityEmpty, Mend::Drop, message);
+        return;
+    }
+    let in_form_of =
+        |version: &str| format!("the virtual IP of {} has its name in the form of {version}", Safe(name));
+    if row.service.service_name.is_none() {
+        about.add_for(versions::NESTED_VIRTUAL_IPS_ONLY, Code::IdentityEmpty, Mend::Drop, in_form_of("1.12"));
     } else if row.service.name.0.is_empty() {
-        let message = format!("the virtual IP of {} has its name in the form of 1.13", Safe(name));
-        about.add_for(FLAT_VIRTUAL_IPS, Code::IdentityEmpty, Mend::Drop, message);
+        about.add_for(versions::FLAT_VIRTUAL_IPS, Code::IdentityEmpty, Mend::Drop, in_form_of("1.13"));
     }
-}
-
-/// `None` if the target restores the type.
-fn type_finding(record_type: RecordType, found: Occurrences, target: Release) -> Option<Finding> {
-    let records = format!("{} of type {} ({record_type})", counted(found.count, "record"), record_type.0);
-    let why = match record_type.support() {
-        Support::Versions(versions) if target.version < versions.start => {
-            format!("it came with {}", versions.start)
-        }
-        Support::Versions(versions) => format!("it was dropped in {}", versions.end),
-        Support::Enterprise => "only Consul Enterprise has it".into(),
-        Support::Never => "no version has it in a snapshot".into(),
-        Support::Unknown => "no version that snaptool knows has it".into(),
-    };
-    match record_type.is_restored_by(target) {
-        Some(true) => None,
-        Some(false) => {
-            let is_only_flagged = RecordType(record_type.0 & !LOG_FLAG).is_restored_by(target) == Some(true);
-            let mend = if is_only_flagged {
-                Mend::ClearLogFlag(record_type.0)
-            } else {
-                Mend::DropType(record_type.0)
-            };
-            let message = format!("Consul {target} can't restore {records}: {why}");
-            Some(Finding::new(Code::TypeUnsupported, found.first, message).fixed_by(mend))
-        }
-        None => {
-            Some(Finding::new(Code::TypeUnknown, found.first, format!("{records} went unchecked: {why}")))
-        }
-    }
-}
-
-/// `None` if the target restores that kind of config entry.
-fn kind_finding(kind: &[u8], found: Occurrences, target: Release) -> Option<Finding> {
-    let entries = format!("{} of kind \"{}\"", counted(found.count, "config entry"), Safe(kind));
-    let why = match kind_since(kind) {
-        Some(since) if since <= target.version => return None,
-        Some(since) => format!("that kind came with {since}"),
-        None if target.version.is_newer_than_known() => {
-            return Some(Finding::new(Code::TypeUnknown, found.first, format!("{entries} went unchecked")));
-        }
-        None => "no version that snaptool knows has that kind".into(),
-    };
-    let message = format!("Consul {target} can't restore {entries}: {why}");
-    Some(
-        Finding::new(Code::ConfigKindUnsupported, found.first, message)
-            .fixed_by(Mend::DropConfigKind(kind.into())),
-    )
 }
 
 impl RecordRules {
@@ -251,7 +182,7 @@ impl RecordRules {
             Row::Token(token) => check_token(token, about),
             Row::Coordinates(coordinates) => check_coordinates(coordinates, about),
             Row::ConfigEntry(config) => {
-                check_config_entry(config, about);
+                config_entries::check(config, about);
                 if self.kinds.len() < MAX_KINDS {
                     self.kinds.entry(config.kind.into()).or_insert(none_yet).count += 1;
                 }
@@ -262,9 +193,10 @@ impl RecordRules {
 
     /// A body that doesn't fit its view has been reported as a flaw already.
     fn check_rare(&mut self, entry: &Entry<'_>, about: &mut About<'_>) {
-        check_required(entry, about);
+        required::check(entry, about);
         let record = entry.record;
         match entry.record_type() {
+            RecordType::ROLE => check_role(entry, about),
             RecordType::QUERY => check_query(entry, about),
             RecordType::VIRTUAL_IP => check_virtual_ip(entry, about),
             RecordType::CA_ROOT if record.deserialize::<CaRoot<'_>>().is_ok_and(|root| root.active) => {
@@ -286,9 +218,10 @@ impl RecordRules {
     }
 
     pub fn finish(&self, target: Release, findings: &mut Collector) {
+        let restorer = Restorer { target, wrote_the_file: self.writer == Some(target) };
         let of_types =
-            self.types.iter().filter_map(|(&record_type, &found)| type_finding(record_type, found, target));
-        let of_kinds = self.kinds.iter().filter_map(|(kind, &found)| kind_finding(kind, found, target));
+            self.types.iter().filter_map(|(&record_type, &found)| restorer.judge_type(record_type, found));
+        let of_kinds = self.kinds.iter().filter_map(|(kind, &found)| restorer.judge_kind(kind, found));
         for finding in of_types.chain(of_kinds) {
             findings.push(finding);
         }

@@ -1,0 +1,112 @@
+//! `verify` against what real servers did with the same files.
+
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+use rmpv::Value;
+use serde::Deserialize;
+use serde_json::Value as Json;
+
+use super::change::change_record;
+use crate::support::{
+    Desk, sample,
+    state::{State, gunzip},
+};
+
+/// One change to a sample, and what the version that wrote the sample did with the result.
+#[derive(Debug, Deserialize)]
+struct Verdict {
+    /// From 1.
+    record: usize,
+    path: Vec<Json>,
+    #[serde(default)]
+    value: Json,
+    #[serde(default)]
+    remove: bool,
+    loads: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Outcome {
+    BothAccept,
+    BothRefuse,
+    Missed,
+    /// The server reads a list as a struct's fields in order, and a map as a list of keys and values.
+    RefusedListForMap,
+    Refused,
+}
+
+fn judge(base: &State, version: &str, verdict: &Verdict) -> Outcome {
+    let mut state = base.clone();
+    let new = if verdict.remove { None } else { Some(&verdict.value) };
+    let old = change_record(&mut state.records[verdict.record - 1], &verdict.path, new);
+    let ran = Desk::new().put("a", state.archive()).run(&format!("verify a --target {version}"));
+    assert!(ran.code < 2, "{verdict:?}: {}", ran.err);
+    let is_list_for_map = match old {
+        Value::Map(_) => verdict.value.is_array(),
+        Value::Array(_) => verdict.value.is_object(),
+        // What the field holds doesn't show in a nil.
+        Value::Nil => verdict.value.is_array() || verdict.value.is_object(),
+        _ => false,
+    };
+    match (ran.code == 0, verdict.loads) {
+        (true, true) => Outcome::BothAccept,
+        (true, false) => Outcome::Missed,
+        (false, false) => Outcome::BothRefuse,
+        (false, true) if is_list_for_map => Outcome::RefusedListForMap,
+        (false, true) => Outcome::Refused,
+    }
+}
+
+fn hold_against_verdicts(version: &str) {
+    let base = State::read(sample(&format!("v{version}/rich.snap")));
+    let lines = gunzip(&std::fs::read(sample(&format!("v{version}/rich.verdicts.jsonl.gz"))).unwrap());
+    let verdicts: Vec<Verdict> =
+        serde_json::Deserializer::from_slice(&lines).into_iter().map(Result::unwrap).collect();
+    let outcomes: Vec<Outcome> = verdicts.par_iter().map(|verdict| judge(&base, version, verdict)).collect();
+
+    let mut counts = BTreeMap::<Outcome, usize>::new();
+    for (outcome, verdict) in outcomes.iter().zip(&verdicts) {
+        *counts.entry(*outcome).or_default() += 1;
+        if matches!(outcome, Outcome::Missed | Outcome::Refused) {
+            println!("{outcome:?}: type {}, {verdict:?}", base.records[verdict.record - 1][0]);
+        }
+    }
+    println!("{version}: {counts:?}");
+    let count = |outcome: Outcome| counts.get(&outcome).copied().unwrap_or(0);
+    assert_eq!(count(Outcome::Missed), 0);
+    assert!(count(Outcome::BothRefuse) > 300);
+    assert!(10 * count(Outcome::Refused) < count(Outcome::Refused) + count(Outcome::BothAccept));
+}
+
+#[test]
+fn no_change_that_was_fatal_on_1_10_12_passes() {
+    hold_against_verdicts("1.10.12");
+}
+
+#[test]
+fn no_change_that_was_fatal_on_1_12_0_passes() {
+    hold_against_verdicts("1.12.0");
+}
+
+#[test]
+fn no_change_that_was_fatal_on_1_13_9_passes() {
+    hold_against_verdicts("1.13.9");
+}
+
+#[test]
+fn no_change_that_was_fatal_on_1_14_11_passes() {
+    hold_against_verdicts("1.14.11");
+}
+
+#[test]
+fn each_sample_passes_for_just_the_versions_that_loaded_it() {
+    let table = std::fs::read_to_string(sample("loads-on.tsv")).unwrap();
+    let rows: Vec<Vec<&str>> = table.lines().skip(1).map(|line| line.split('\t').collect()).collect();
+    assert_eq!(rows.len(), 49);
+    for row in rows {
+        let (file, version, loads) = (row[0], row[1], row[2] == "true");
+        let ran = Desk::new().run(&format!("verify @{file} --target {version}"));
+        assert_eq!(ran.code, i32::from(!loads), "{file} on {version}: {}", ran.out);
+    }
+}
