@@ -109,9 +109,8 @@ pub(crate) const FLAT_VIRTUAL_IPS: Versions = RESTORES_VIRTUAL_IP.start..HAS_PEE
 pub(crate) const ENTRIES_HOLD_VIRTUAL_IPS: Versions = since(1, 16, 0);
 /// The versions before the first kind of config entry that has no `Kind` field.
 pub(crate) const INDEXES_KIND_FIELD: Versions = HAS_MESH_ENTRY.start.earlier();
-/// The versions that index a session by its ID as a UUID, and those that need its checks to have IDs.
-pub(crate) const NEEDS_SESSION_UUID: Versions = Version(1, 11, 0).earlier();
-pub(crate) const NEEDS_SESSION_CHECK_IDS: Versions = NEEDS_SESSION_UUID.end.onward();
+/// The versions that need an ID for each check of a session.
+pub(crate) const NEEDS_SESSION_CHECK_IDS: Versions = since(1, 11, 0);
 /// The versions that index a role's links as UUIDs.
 pub(crate) const NEEDS_UUIDS_IN_ROLES: Versions = since(1, 10, 0);
 /// The versions that index a token's links as UUIDs.

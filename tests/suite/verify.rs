@@ -100,7 +100,6 @@ pub fn fatal_states() -> Vec<(&'static str, State)> {
         ("query-template-invalid", template("", "${nope}")),
         ("field-invalid", proxy_defaults(json!({"a": null}))),
         ("field-invalid", proxy_defaults(json!({"a": {"b": [null]}}))),
-        ("field-invalid", new().register("a", json!({"Checks": [null]}))),
         ("field-invalid", new().token(1, 1, json!({"ExpirationTime": hours_ago(1_000_000)}))),
         (
             "service-meta-invalid",

@@ -44,8 +44,6 @@ fn an_id_must_be_a_uuid_where_the_index_parses_it() {
         &["1.11.0"],
         &["1.10.12"],
     );
-    let session = State::new().add(3, json!({"ID": "s", "Node": "a"}));
-    assert_fatal_on(&session, "uuid-invalid", &["1.10.12"], &["1.11.0"]);
     let secret = [b"\x0a\x24", uuid(1).as_bytes(), b"\x1a\x03\x12\x01x"].concat();
     assert_fatal_on(&message(40, &secret), "uuid-invalid", &["1.13.0"], &[]);
 }

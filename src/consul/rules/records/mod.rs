@@ -16,7 +16,7 @@ use crate::{
         entry::Entry,
         names::uuid,
         tables::RecordType,
-        versions::{self, Release, Version},
+        versions::{self, Release},
         views::{
             on_demand::{CaConfig, CaRoot, Query, Role, VirtualIp},
             row::{Coordinate, Kv, Row, Session, Token},
@@ -72,11 +72,8 @@ fn check_key(kv: &Kv<'_>, about: &mut About<'_>) {
 
 fn check_session(session: &Session<'_>, about: &mut About<'_>) {
     let name = Safe(session.name);
-    if uuid(session.id).is_none() {
-        let versions = if session.id.is_empty() { Version::ALL } else { versions::NEEDS_SESSION_UUID };
-        let message = format!("the ID of session \"{name}\" is not a UUID");
-        about.add_for(versions, Code::UuidInvalid, Mend::DeriveUuids, message);
-    }
+    // From 1.11 a server loads any ID, but still no key that such a session has locked.
+    require_uuid(session.id, || format!("the ID of session \"{name}\""), about);
     if session.checks.iter().any(|(_, id)| id.is_empty()) {
         let message = format!("session \"{name}\" depends on a check with no ID");
         about.add_for(versions::NEEDS_SESSION_CHECK_IDS, Code::IdentityEmpty, Mend::Drop, message);
@@ -157,9 +154,19 @@ fn check_virtual_ip(entry: &Entry<'_>, about: &mut About<'_>) {
     let in_form_of =
         |version: &str| format!("the virtual IP of {} has its name in the form of {version}", Safe(name));
     if row.service.service_name.is_none() {
-        about.add_for(versions::NESTED_VIRTUAL_IPS_ONLY, Code::IdentityEmpty, Mend::Drop, in_form_of("1.12"));
+        about.add_for(
+            versions::NESTED_VIRTUAL_IPS_ONLY,
+            Code::IdentityEmpty,
+            Mend::TranslateVirtualIp,
+            in_form_of("1.12"),
+        );
     } else if row.service.name.0.is_empty() {
-        about.add_for(versions::FLAT_VIRTUAL_IPS, Code::IdentityEmpty, Mend::Drop, in_form_of("1.13"));
+        about.add_for(
+            versions::FLAT_VIRTUAL_IPS,
+            Code::IdentityEmpty,
+            Mend::TranslateVirtualIp,
+            in_form_of("1.13"),
+        );
     }
 }
 
