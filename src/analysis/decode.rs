@@ -6,8 +6,9 @@ use serde::{Deserialize, Serialize};
 use crate::{
     consul::{
         entry::Entry,
-        name_table::{Id, Table},
-        names::same_name,
+        identity::Identity,
+        name_table::{Id, ScopeId, Scopes, Table},
+        names::{Scope, same_name, unless_default},
         tables::RecordType,
         views::{register::Part, row::Row},
     },
@@ -74,6 +75,10 @@ pub(crate) struct Filter {
     pub nodes: Vec<Vec<u8>>,
     pub services: Vec<Vec<u8>>,
     pub prefixes: Vec<Vec<u8>>,
+    /// The empty name stands for the local rows.
+    pub peers: Vec<Vec<u8>>,
+    pub partitions: Vec<Vec<u8>>,
+    pub namespaces: Vec<Vec<u8>>,
 }
 
 /// Whether a record passes a filter, as far as the record alone can tell.
@@ -93,8 +98,9 @@ fn allows<T>(list: &[T], test: impl Fn(&T) -> bool) -> bool {
 /// sidecar, so they are found through the instances that have passed.
 #[derive(Default)]
 pub(crate) struct Sieve {
-    nodes: Table<(), ()>,
-    instances: Table<Id<()>, ()>,
+    scopes: Scopes,
+    nodes: Table<ScopeId, ()>,
+    instances: Table<(Id<()>, ScopeId), ()>,
 }
 
 impl Sieve {
@@ -102,24 +108,42 @@ impl Sieve {
         let View::Consul(entry @ Entry { row: Row::Register(register), .. }) = &item.view else {
             return passes == Passes::Yes;
         };
-        if !filter.services.is_empty() {
-            let node = self.nodes.entry((), register.node.name);
-            if let Some(service) = register.service.filter(|_| filter.names_service(entry)) {
-                self.instances.entry(node, service.id);
-            }
-            if passes == Passes::WithItsInstance {
-                return register
-                    .checks
-                    .iter()
-                    .any(|check| self.instances.find(node, check.service_id).is_some());
-            }
+        if filter.services.is_empty() {
+            return passes == Passes::Yes;
         }
-        passes == Passes::Yes
+        let node = self.nodes.entry(self.scopes.id(register.node.scope), register.node.name);
+        if let Some(service) = register.service.filter(|_| filter.names_service(entry)) {
+            self.instances.entry((node, self.scopes.id(register.scope(service.namespace))), service.id);
+        }
+        if passes != Passes::WithItsInstance {
+            return passes == Passes::Yes;
+        }
+        register.checks.iter().any(|check| {
+            let scope = self.scopes.id(register.scope(check.namespace));
+            self.instances.find((node, scope), check.service_id).is_some()
+        })
     }
 }
 
 impl Filter {
+    fn allows_scope_of(&self, item: &Item<'_>) -> bool {
+        if self.peers.is_empty() && self.partitions.is_empty() && self.namespaces.is_empty() {
+            return true;
+        }
+        let scope = match &item.view {
+            View::Consul(entry) => Identity::of(entry).scope,
+            View::Nomad(_, view) => Scope { namespace: unless_default(view.namespace), ..Scope::default() },
+            View::Vault(_) => Scope::default(),
+        };
+        allows(&self.peers, |peer| same_name(peer, scope.peer))
+            && allows(&self.partitions, |partition| same_name(unless_default(partition), scope.partition))
+            && allows(&self.namespaces, |namespace| same_name(unless_default(namespace), scope.namespace))
+    }
+
     pub fn passes(&self, item: &Item<'_>) -> Passes {
+        if !self.allows_scope_of(item) {
+            return Passes::No;
+        }
         let (nodes, service, key) = match &item.view {
             View::Consul(entry) => return self.passes_consul(entry),
             View::Nomad(_, view) => ([view.node, view.id], view.service, view.job),

@@ -15,15 +15,26 @@ pub(super) struct FilterArgs {
     /// Only this type: a name from `inspect`, a number, or node, service, sidecar, check
     #[arg(long = "type", value_name = "TYPE", value_delimiter = ',')]
     kinds: Vec<String>,
-    /// Only this node, with its services, checks, sessions and coordinates
+    /// Only this node, with its services, checks, sessions and coordinates. Without --peer, a peer's
+    /// node of that name too
     #[arg(long, value_name = "NAME")]
     node: Vec<OsString>,
-    /// Only this service, with its sidecars, checks and config entries
+    /// Only this service, with its sidecars, checks and config entries. Without --peer, a peer's
+    /// service of that name too
     #[arg(long, value_name = "NAME")]
     service: Vec<OsString>,
     /// Only keys, or Nomad's jobs, that start with this
     #[arg(long, value_name = "PREFIX")]
     prefix: Vec<OsString>,
+    /// Only what was imported from this peer; '' for only the local records
+    #[arg(long, value_name = "NAME")]
+    peer: Vec<OsString>,
+    /// Only this Enterprise partition
+    #[arg(long, value_name = "NAME")]
+    partition: Vec<OsString>,
+    /// Only this namespace
+    #[arg(long, value_name = "NAME")]
+    namespace: Vec<OsString>,
     #[command(flatten)]
     pub secrets: SecretsArg,
 }
@@ -48,6 +59,9 @@ impl FilterArgs {
             nodes: input::names(self.node.clone()),
             services: input::names(self.service.clone()),
             prefixes: input::names(self.prefix.clone()),
+            peers: input::names(self.peer.clone()),
+            partitions: input::names(self.partition.clone()),
+            namespaces: input::names(self.namespace.clone()),
         })
     }
 }

@@ -198,3 +198,29 @@ fn output_is_the_same_for_any_thread_count_and_a_closed_pipe_is_quiet() {
     let output = child.wait_with_output().unwrap();
     assert_eq!((output.status.code(), &output.stderr[..]), (Some(0), &b""[..]));
 }
+
+#[test]
+fn filters_keep_peers_and_namespaces_apart() {
+    let desk = Desk::new();
+    let peers_of = |flags: &str| {
+        let lines =
+            desk.run(&format!("decode @v1.14.11/rich.snap --type node --node node-02 {flags}")).lines();
+        lines.iter().map(|line| line["data"]["PeerName"].as_str().unwrap().to_owned()).collect::<Vec<_>>()
+    };
+    assert_eq!(peers_of("--peer ''"), [""]);
+    assert_eq!(peers_of("--peer east"), ["east"]);
+    assert!(peers_of("").len() > 1);
+
+    // The peer has an instance of another service under the same node name and ID.
+    let check = json!({"Node": "a", "CheckID": "c", "ServiceID": "web-1", "ServiceName": "db"});
+    let state = State::new()
+        .service("a", "web-1", json!({"Namespace": "team"}))
+        .service("a", "web-1", json!({}))
+        .register("a", json!({"PeerName": "east", "Service": {"ID": "web-1", "Service": "db"}}))
+        .register("a", json!({"PeerName": "east", "Check": check}));
+    desk.put("a", state.archive());
+    let ordinals = |flags: &str| column(&desk.run(&format!("decode a {flags}")).lines().into(), "ordinal");
+    assert_eq!(ordinals("--service web"), ["1", "2"]);
+    assert_eq!(ordinals("--service web --namespace default"), ["2"]);
+    assert_eq!(ordinals("--namespace Team --partition default"), ["1"]);
+}
