@@ -228,7 +228,7 @@ impl Wrapper {
             integrity.add(
                 Code::NotGzip,
                 Layer::Tar,
-                "this is a plain tar, and Consul restores it only after `gzip`",
+                "this is a plain tar, and a server restores it only after `gzip`",
             );
         }
         (meta, integrity)

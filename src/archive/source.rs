@@ -14,7 +14,7 @@ use super::{
     META, SUMS,
     directory::{self, Found},
     integrity::Claims,
-    meta::{Meta, Server},
+    meta::Meta,
 };
 use crate::{
     error::{Error, Result},
@@ -39,8 +39,6 @@ pub(crate) struct LogFacts {
     pub range: Option<(u64, u64)>,
     /// When the leader appended some of the entries.
     pub times: Vec<(u64, Timestamp)>,
-    /// The last change of membership, and its index.
-    pub membership: Option<(u64, Vec<Server>)>,
 }
 
 /// How the file was chosen from a folder, and what that leaves out.
@@ -134,6 +132,11 @@ impl Source {
         Ok(source)
     }
 
+    /// For a state that was taken out of another kind of file.
+    pub fn with_claims(self, beside: Claims) -> Self {
+        Self { beside, ..self }
+    }
+
     /// The index in the `meta.json` beside the state. No checksum has vouched for it.
     pub fn index_beside(&self) -> Option<u64> {
         Some(serde_json::from_slice::<Meta>(self.beside.meta.as_ref()?).ok()?.index)
@@ -194,16 +197,6 @@ impl Source {
 
     pub fn name(&self) -> Text {
         self.path.as_path().into()
-    }
-
-    /// The newest membership that is known: the raft log's, or else that in the snapshot's `meta`.
-    pub fn servers<'a>(&'a self, meta: Option<&'a Meta>) -> &'a [Server] {
-        let logged = self
-            .log
-            .as_ref()
-            .and_then(|log| log.membership.as_ref())
-            .filter(|(index, _)| meta.is_none_or(|meta| *index > meta.configuration_index));
-        logged.map_or_else(|| meta.map(Meta::servers).unwrap_or_default(), |(_, servers)| servers)
     }
 
     /// The paths that the snapshot may consist of.

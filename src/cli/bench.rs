@@ -137,7 +137,7 @@ impl CalibrateArgs {
     fn run(self) -> Result<Status> {
         let limits = self.server.limits()?;
         let binary = self.server.find_consul()?;
-        let destination = self.output.or_named("profile.json")?;
+        let destination = self.output.or_named("profile.json")?.sparing([&binary.path])?;
         let calibration = calibrate(&binary, &limits, self.runs, &console::steps("Measuring"))?;
         destination.write(|out| json::write(&calibration, out))?;
         let note = format!("Wrote {}. `snaptool inspect --profile` uses it.", destination.name());
@@ -183,7 +183,11 @@ impl RestoreArgs {
             sources.push(source);
         }
         let inputs: Vec<&Source> = sources.iter().collect();
-        let junit = self.junit.map(|path| Destination::new(path, self.force, &inputs)).transpose()?;
+        let other_inputs = self.baseline.iter().chain(&self.profile).chain([&options.binary.path]);
+        let junit = match self.junit {
+            Some(path) => Some(Destination::new(path, self.force, &inputs)?.sparing(other_inputs)?),
+            None => None,
+        };
         let benchmark = benchmark(&sources, &options, &console::steps("Restoring"))?;
         self.format.print(&benchmark)?;
         if let Some(junit) = junit {

@@ -2,19 +2,24 @@
 
 use super::{
     console::{FormatArg, Status},
-    input::{FileArg, ModelArgs},
+    input::{FileArg, ModelArgs, Opened},
     selectors::EvidenceArgs,
 };
 use crate::{
-    analysis::{doctor::diagnose, request::DoctorRequest},
+    analysis::{
+        doctor::{diagnose, diagnose_without_snapshot},
+        request::DoctorRequest,
+    },
     error::Result,
     finding::Severity,
+    scan::pass::Pass,
 };
 
 const EXAMPLES: &str = "\
 Examples:
   snaptool doctor backup.snap --target 1.7.3
   snaptool doctor /opt/consul --fail-on warning
+  consul members | snaptool doctor /opt/consul --live -
   snaptool doctor backup.snap --live marathon-apps.json";
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -44,7 +49,10 @@ impl Args {
     pub fn run(self) -> Result<Status> {
         let evidence = self.evidence.request([self.file.path.as_path()])?.or_one_day();
         let request = DoctorRequest { evidence, model: self.model_choice.request()? };
-        let diagnosis = diagnose(&self.file.open_with_log()?, &request)?;
+        let diagnosis = match self.file.open_snapshot_or_log()? {
+            Opened::Snapshot(source) => diagnose(&source, Pass::open(&source)?, &request)?,
+            Opened::LogAlone(data_dir) => diagnose_without_snapshot(&data_dir, &request)?,
+        };
         self.format.print(&diagnosis)?;
         let mildest = match self.fail_on {
             FailOn::Error => Severity::Error,

@@ -11,7 +11,7 @@ use super::{
     input::{self, FileArg, Reading},
 };
 use crate::{
-    analysis::export::{Exported, Omission, bodies, kv, peers},
+    analysis::export::{Exported, Omission, bodies, kv},
     archive::source::Source,
     edit::output::Destination,
     error::Result,
@@ -44,19 +44,6 @@ const CONFIG_EXAMPLES: &str = "\
 Examples:
   snaptool export config backup.snap |
     while read -r entry; do printf %s \"$entry\" | consul config write -; done";
-
-const PEERS_EXAMPLES: &str = "\
-Examples:
-  snaptool export peers /opt/consul --healthy-only > peers.json";
-
-const RECOVERY: &str = "\
-To recover with this file:
-1. Stop every server, and copy its data directory.
-2. Put the same file at <data_dir>/raft/peers.json on each server that it lists.
-3. Make sure that raft/peers.info exists beside it, or the server deletes peers.json unread.
-4. Start those servers. Each deletes the file once it has used it.
-The risks: every entry in a server's log is committed, even one that the cluster never agreed on. \
-A server that is left out must not start again with its old data. Health is as of the snapshot.";
 
 /// Get keys, services, config entries or servers out of a snapshot
 #[derive(clap::Subcommand)]
@@ -113,30 +100,17 @@ pub(super) enum Command {
         #[command(flatten)]
         to: To,
     },
-    /// A peers.json, for a cluster that has lost its quorum
-    #[command(after_help = PEERS_EXAMPLES)]
-    Peers {
-        #[command(flatten)]
-        file: FileArg,
-        /// Leave out this server
-        #[arg(long, value_name = "ID|ADDRESS")]
-        without: Vec<String>,
-        /// Leave out the servers that had failed, or that the catalog lacks
-        #[arg(long)]
-        healthy_only: bool,
-        #[command(flatten)]
-        to: To,
-    },
+    Peers(super::peers::Args),
 }
 
 #[derive(clap::Args)]
 pub(super) struct To {
     /// Write to this file, which only you can read, instead of standard output
     #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
+    pub output: Option<PathBuf>,
     /// Replace that file if it exists
     #[arg(long, requires = "output")]
-    force: bool,
+    pub force: bool,
 }
 
 fn describe_omission(omission: &Omission) -> String {
@@ -242,15 +216,7 @@ impl Command {
                     })
                 })
             }
-            Self::Peers { file, without, healthy_only, to } => {
-                let status = to.run(file.open_with_log()?, ToString::to_string, |source, mut out| {
-                    let (peers, exported) = peers::peers(source, &without, healthy_only)?;
-                    json::write(&peers, &mut out).map_err(unwritable)?;
-                    Ok(exported)
-                })?;
-                console::tell("note", RECOVERY);
-                Ok(status)
-            }
+            Self::Peers(args) => args.run(),
         }
     }
 }

@@ -10,7 +10,10 @@ use std::{
 
 use super::console::{self, Status};
 use crate::{
-    analysis::memory::{model::ModelChoice, profile::Profile},
+    analysis::{
+        log::data_dir::DataDir,
+        memory::{model::ModelChoice, profile::Profile},
+    },
     archive::{
         directory,
         integrity::Integrity,
@@ -135,6 +138,8 @@ impl Reading {
     pub fn open(&self, path: &Path) -> Result<Source> {
         let mut source = if is_stdin(path) {
             Source::from_stream(Box::new(stdin()?))
+        } else if let Some(source) = raftlog::vault_db::open(path)? {
+            source
         } else {
             Source::open(path).map_err(|error| with_way_out(error, path))?
         };
@@ -158,6 +163,12 @@ impl Reading {
     }
 }
 
+pub(super) enum Opened {
+    Snapshot(Box<Source>),
+    /// A data directory with no snapshot that can be read.
+    LogAlone(Box<DataDir>),
+}
+
 impl FileArg {
     pub fn open(&self) -> Result<Source> {
         self.reading.open(&self.path)
@@ -175,6 +186,14 @@ impl FileArg {
             }
         }
         Ok(source)
+    }
+
+    pub fn open_snapshot_or_log(&self) -> Result<Opened> {
+        match self.open_with_log() {
+            Ok(source) => Ok(Opened::Snapshot(Box::new(source))),
+            Err(error) if error.io_cause().is_some() => Err(error),
+            Err(error) => Ok(Opened::LogAlone(Box::new(DataDir::read(&self.path)?.ok_or(error)?))),
+        }
     }
 
     /// With no progress bar if it would be drawn through the output.

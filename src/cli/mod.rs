@@ -20,6 +20,7 @@ mod live;
 mod log;
 mod manual;
 mod output;
+mod peers;
 mod prune;
 mod recover;
 mod redact;
@@ -28,6 +29,7 @@ mod report;
 mod selectors;
 mod server;
 mod stale;
+mod trial;
 mod values;
 mod verify;
 

@@ -10,7 +10,7 @@ use same_file::Handle;
 use tempfile::NamedTempFile;
 
 use crate::{
-    archive::source::Source,
+    archive::{directory, source::Source},
     error::{Error, Result},
     hint::OutputHint,
     interrupt::{self, Guard},
@@ -51,10 +51,35 @@ pub(crate) fn default_path(input: &Path, ending: &str) -> PathBuf {
     name.into()
 }
 
-fn is_input(path: &Path, inputs: &[&Source]) -> bool {
-    let Ok(output) = Handle::from_path(path) else { return false };
-    let files = inputs.iter().flat_map(|input| input.files()).map(Handle::from_path);
-    files.chain([Handle::stdin()]).flatten().any(|file| file == output)
+/// The parts of a data directory that may be links to another disk.
+const LINKED_PARTS: [&str; 5] = ["raft", "raft/snapshots", "raft/wal", "server", "server/raft"];
+
+/// Whether `output` exists, and is the input or lies inside it.
+fn is_part_of(output: &Path, input: &Path) -> bool {
+    let Ok(real) = fs::canonicalize(output) else { return false };
+    if input == Path::new("-") {
+        return Handle::stdin().is_ok_and(|stdin| Handle::from_path(output).is_ok_and(|file| file == stdin));
+    }
+    if !input.is_dir() {
+        // Opening a named pipe would wait for its writer.
+        return input.is_file() && same_file::is_same_file(input, output).unwrap_or(false);
+    }
+    // The output may itself be a link that lies in the folder.
+    let place = fs::canonicalize(directory::parent(output)).unwrap_or_default();
+    let folders = LINKED_PARTS.iter().map(|part| input.join(part)).chain([input.into()]);
+    let mut folders = folders.filter_map(|folder| fs::canonicalize(folder).ok());
+    folders.any(|folder| real.starts_with(&folder) || place.starts_with(&folder))
+}
+
+/// Refuses to replace an input, or anything inside a folder that is one. A new file may be put there.
+fn spare(output: &Path, input: &Path) -> Result<()> {
+    if !is_part_of(output, input) {
+        return Ok(());
+    }
+    let what =
+        if input.is_dir() { format!("inside the input {}", input.display()) } else { "the input".into() };
+    let message = format!("{} is {what}, which snaptool never changes", output.display());
+    Err(Error::invalid(message).suggest(OutputHint::NameAnotherFile))
 }
 
 impl Destination {
@@ -71,8 +96,12 @@ impl Destination {
         if fs::metadata(&path).is_ok_and(|metadata| !metadata.is_file()) {
             return Err(refuse("is not a regular file", OutputHint::NameAnotherFile));
         }
-        if is_input(&path, inputs) {
-            return Err(refuse("is the input, which snaptool never changes", OutputHint::NameAnotherFile));
+        spare(&path, Path::new("-"))?;
+        for input in inputs {
+            spare(&path, &input.named)?;
+            for file in input.files() {
+                spare(&path, &file)?;
+            }
         }
         if !force && path.symlink_metadata().is_ok() {
             return Err(refuse("exists already", OutputHint::ReplaceFile));
@@ -82,6 +111,14 @@ impl Destination {
             return Err(refuse("is in a folder that does not exist", OutputHint::NameAnotherFile));
         }
         Ok(destination)
+    }
+
+    /// Checks it against the command's other inputs too: lists, older snapshots, folders of them.
+    pub fn sparing(self, inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Self> {
+        for input in inputs {
+            spare(&self.path, input.as_ref())?;
+        }
+        Ok(self)
     }
 
     /// For a library, which must leave the process's signals and its list of clean-ups alone.

@@ -4,7 +4,11 @@ mod leak;
 mod mend;
 mod server;
 
-pub(crate) use self::{leak::LeakStep, mend::Mend, server::ServerStep};
+pub(crate) use self::{
+    leak::LeakStep,
+    mend::Mend,
+    server::{Rebuild, Replay, ServerStep},
+};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Fix {

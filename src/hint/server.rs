@@ -1,4 +1,4 @@
-//! Hints about throwaway servers.
+//! Hints about throwaway servers, and about a cluster's own.
 
 use super::Hint;
 
@@ -10,6 +10,10 @@ pub(crate) enum ServerHint {
     /// No Consul program was found.
     NameConsul,
     NameNomad,
+    /// Say which servers are gone.
+    NameTheDead,
+    /// Show which servers are alive.
+    BringLiveEvidence,
 }
 
 impl From<ServerHint> for Hint {

@@ -22,9 +22,6 @@ pub(crate) fn facts(data_dir: &Path) -> Result<Option<LogFacts>> {
         if let Some(time) = entry.time {
             facts.times.push((entry.index, time));
         }
-        if let Some(servers) = entry.membership() {
-            facts.membership = Some((entry.index, servers));
-        }
         ControlFlow::Continue(())
     })?;
     match condition.faults.first() {

@@ -9,6 +9,7 @@ mod facts;
 mod free_pages;
 mod store;
 pub(crate) mod timeline;
+pub(crate) mod vault_db;
 mod wal;
 
 pub(crate) use self::{

@@ -12,8 +12,8 @@ use crate::{
     analysis::doctor::{
         data_dir::Start,
         report::{Diagnosis, DoctorNote, Example, Group},
+        voters::{Evidence, Quorum},
     },
-    consul::rules::quorum::Quorum,
     error::Location,
     finding::{Code, Severity},
     units::{count, counted},
@@ -42,19 +42,44 @@ pub(super) fn advice_for(group: &Group, most: usize) -> Vec<Worded> {
     all
 }
 
-fn describe_start(start: &Start) -> String {
-    match start {
-        Start::Loads { folder, replays_to: Some(last) } => {
-            format!("A server would load {}, and replay the log up to index {last}.", folder.display())
+pub(super) fn describe_loading(start: &Start) -> Option<String> {
+    let replay = start.replays_to.filter(|_| start.ok);
+    match (&start.snapshot, replay) {
+        (Some(snapshot), Some(last)) => {
+            Some(format!("A server would load {snapshot}, and replay the log up to index {last}."))
         }
-        Start::Loads { folder, replays_to: None } => format!("A server would load {}.", folder.display()),
-        Start::Fails => "A server would not start: none of the snapshots that it tries would load.".into(),
+        (Some(snapshot), None) => Some(format!("A server would load {snapshot}.")),
+        (None, Some(last)) => {
+            Some(format!("A server would replay the log from its start, up to index {last}."))
+        }
+        (None, None) => None,
+    }
+}
+
+fn describe_quorum(Quorum { voters, healthy, failure_tolerance, evidence }: Quorum) -> String {
+    let all = counted(voters, "voter");
+    let how_to_know = "Stored data never shows that a server is alive; `consul members` with --live does.";
+    match (evidence, healthy) {
+        (Evidence::Live, Some(alive)) => {
+            format!("{alive} of {all} alive, failure tolerance {}", failure_tolerance.unwrap_or(0).max(0))
+        }
+        (Evidence::Stored, Some(healthy)) if healthy < voters => {
+            format!("{all}, {} recorded as failed or gone. {how_to_know}", count(voters - healthy))
+        }
+        (Evidence::Stored, _) => format!("{all}, none recorded as failed. {how_to_know}"),
+        _ => format!("{all}, of unknown health. {how_to_know}"),
     }
 }
 
 fn describe_note(note: &DoctorNote) -> String {
     match note {
-        DoctorNote::Start(start) => describe_start(start),
+        DoctorNote::LaterMembership(index) => format!(
+            "The membership changed at index {index}, after the snapshot, so the snapshot's catalog says \
+             nothing of today's voters."
+        ),
+        DoctorNote::NoSnapshot => {
+            "There is no snapshot, so the state itself was not examined. `snaptool recover` makes one.".into()
+        }
         DoctorNote::File(note) => describe_file_note(note),
         DoctorNote::Evidence(warning) => describe_evidence_warning(warning),
         DoctorNote::NotPrunable => {
@@ -63,7 +88,7 @@ fn describe_note(note: &DoctorNote) -> String {
     }
 }
 
-fn add_group(page: &mut Page, group: &Group) {
+pub(super) fn add_group(page: &mut Page, group: &Group) {
     let mut items: Vec<String> = group.examples.iter().take(EXAMPLES_SHOWN).map(describe_example).collect();
     let more = group.count - items.len() as u64;
     if more > 0 {
@@ -88,7 +113,29 @@ fn add_group(page: &mut Page, group: &Group) {
 }
 
 impl Diagnosis {
+    /// The first question about a data directory is whether its server will start.
+    fn summary_of_directory(&self, start: &Start) -> (Tone, String) {
+        let (directory, with) = (&start.directory, self.target.describe());
+        let (errors, warnings) = (self.count(Severity::Error), self.count(Severity::Warning));
+        let found = format!("{} and {}", counted(errors, "error"), counted(warnings, "warning"));
+        if !start.ok {
+            return (
+                Tone::Bad,
+                format!("{directory}: a server would not start here with {with}. Found {found}."),
+            );
+        }
+        let tone = match self.worst() {
+            Some(Severity::Error) => Tone::Bad,
+            Some(Severity::Warning) => Tone::Warning,
+            Some(Severity::Info) | None => Tone::Good,
+        };
+        (tone, format!("{directory}: nothing found that stops a server's start with {with}. Found {found}."))
+    }
+
     pub(super) fn summary(&self) -> (Tone, String) {
+        if let Some(start) = &self.start {
+            return self.summary_of_directory(start);
+        }
         let (file, on) = (&self.file, self.target.describe());
         let (errors, warnings) = (self.count(Severity::Error), self.count(Severity::Warning));
         if errors > 0 {
@@ -109,7 +156,14 @@ impl Diagnosis {
     }
 
     pub(super) fn notes_in_words(&self) -> Vec<String> {
-        self.notes.iter().map(describe_note).collect()
+        let mut notes: Vec<String> = self.start.iter().filter_map(describe_loading).collect();
+        if self.start.as_ref().is_some_and(|start| start.downgraded) {
+            let note = "The log shows that a Consul from before 1.10 ran here last, after a newer one. It does \
+                not show the exact version: --target names the one that you will start.";
+            notes.push(note.into());
+        }
+        notes.extend(self.notes.iter().map(describe_note));
+        notes
     }
 }
 
@@ -117,12 +171,13 @@ impl Diagnosis {
 struct Json<'a> {
     #[serde(flatten)]
     diagnosis: &'a Diagnosis,
+    quorum_evidence: Option<Evidence>,
     findings: Vec<GroupJson<'a>>,
     notes: Vec<String>,
 }
 
 #[derive(Serialize)]
-struct GroupJson<'a> {
+pub(super) struct GroupJson<'a> {
     code: Code,
     severity: Severity,
     count: u64,
@@ -147,7 +202,7 @@ fn example_json(example: &Example) -> ExampleJson<'_> {
     ExampleJson { message: &example.finding.message, location: example.finding.location, fix, advice }
 }
 
-fn group_json(group: &Group) -> GroupJson<'_> {
+pub(super) fn group_json(group: &Group) -> GroupJson<'_> {
     GroupJson {
         code: group.code,
         severity: group.severity,
@@ -166,13 +221,8 @@ impl Report for Diagnosis {
         for group in &self.findings {
             add_group(&mut page, group);
         }
-        if let Some(Quorum { voters, healthy, failure_tolerance }) = self.quorum {
-            let state = format!(
-                "{healthy} of {} healthy, failure tolerance {}",
-                counted(voters, "voter"),
-                failure_tolerance.max(0)
-            );
-            page.push(Block::Fields(vec![("Quorum", state)]));
+        if let Some(quorum) = self.quorum {
+            page.push(Block::Fields(vec![("Quorum", describe_quorum(quorum))]));
         }
         page.list("Notes", self.notes_in_words());
         page
@@ -181,6 +231,7 @@ impl Report for Diagnosis {
     fn json(&self) -> impl Serialize {
         Json {
             diagnosis: self,
+            quorum_evidence: self.quorum.map(|quorum| quorum.evidence),
             findings: self.findings.iter().map(group_json).collect(),
             notes: self.notes_in_words(),
         }

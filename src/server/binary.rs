@@ -30,6 +30,7 @@ const WITHHELD: [&str; 5] = ["CONSUL_", "NOMAD_", "VAULT_", "HCP_", "AWS_"];
 const LICENSES: [&str; 2] = ["CONSUL_LICENSE", "NOMAD_LICENSE"];
 const LICENSE_PATHS: [&str; 2] = ["CONSUL_LICENSE_PATH", "NOMAD_LICENSE_PATH"];
 
+#[derive(Clone)]
 pub(crate) struct Binary {
     pub path: PathBuf,
     pub release: Release,

@@ -5,6 +5,7 @@ pub(crate) mod client;
 mod last_words;
 pub(crate) mod measure;
 mod nomad;
+pub(crate) mod nomad_restore;
 pub(crate) mod probe;
 pub(crate) mod recover;
 pub(crate) mod run;

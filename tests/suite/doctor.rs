@@ -122,7 +122,7 @@ fn dead_voters_are_held_against_the_quorum() {
         column(&report["findings"], "code"),
         ["quorum-lost", "voter-replaced", "voter-missing", "voter-failed"]
     );
-    assert_eq!(report["findings"][1]["fix"], format!("consul operator raft remove-peer -id {}", uuid(4)));
+    assert_eq!(report["findings"][1]["fix"], "consul members | snaptool doctor a --live -");
 }
 
 #[test]

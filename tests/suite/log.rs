@@ -2,7 +2,11 @@
 
 mod directories;
 #[cfg(target_os = "linux")]
+mod quorum;
+#[cfg(target_os = "linux")]
 mod recover;
+#[cfg(target_os = "linux")]
+mod startup;
 mod stores;
 #[cfg(target_os = "linux")]
 mod workloads;

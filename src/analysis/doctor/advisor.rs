@@ -59,7 +59,8 @@ impl<'a> Advisor<'a> {
         }
         let (may_lose, target) = (&self.examination.findings.may_lose, self.examination.model.target);
         let request = RepairRequest {
-            target: (target.source == TargetSource::Given).then_some(target.release),
+            target: matches!(target.source, TargetSource::Given | TargetSource::Log)
+                .then_some(target.release),
             allows_loss: may_lose.contains(&code) || !may_lose.is_disjoint(&self.errors),
             fixes: if code.remedy() == Remedy::CleanUp { vec![code] } else { Vec::new() },
             ..RepairRequest::default()

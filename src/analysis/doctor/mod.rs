@@ -5,28 +5,38 @@
 mod advisor;
 pub(crate) mod data_dir;
 mod logins;
+pub(crate) mod nomad_and_vault;
 pub(crate) mod report;
 mod services;
+pub(crate) mod voters;
 
-use self::{logins::Logins, report::Diagnosis};
+use self::{
+    data_dir::{Directory, Examined},
+    logins::Logins,
+    report::Diagnosis,
+    voters::Voters,
+};
 use super::{
     judge::{
         self, Judgement,
         facts::{Facts, Listing},
     },
-    memory::model::Model,
+    log::{
+        data_dir::DataDir,
+        roster::{Roster, Stored},
+    },
+    memory::model::{Model, ModelChoice},
     request::DoctorRequest,
     stale::Assessment,
 };
 use crate::{
     archive::source::Source,
     consul::{
-        rules::{
-            self, AllRules,
-            collector::Findings,
-            quorum::{self, Quorum},
+        rules::{self, AllRules, collector::Findings, quorum},
+        state::{
+            Analysis, Parts, State,
+            origin::{Origin, TargetSource},
         },
-        state::{Analysis, Parts, State},
     },
     error::Result,
     fix::Mend,
@@ -44,7 +54,24 @@ pub(crate) struct Examination<'a> {
     judgement: Judgement,
     model: Model,
     findings: Findings,
-    quorum: Option<Quorum>,
+    /// `None` if the file is not whole.
+    roster: Option<Roster>,
+    voters: Voters,
+    /// `None` unless the user named a data directory.
+    directory: Option<Directory>,
+}
+
+/// Unless the user names a target, a data directory is judged for the version that its log shows.
+fn model_for(choice: &ModelChoice, origin: &Origin, directory: Option<&DataDir>) -> Result<Model> {
+    let model = choice.model(origin)?;
+    let Some(directory) = directory.filter(|_| model.target.source != TargetSource::Given) else {
+        return Ok(model);
+    };
+    let Some(mut release) = directory.version(origin.writer()) else { return Ok(model) };
+    release.enterprise |= model.target.release.enterprise;
+    let mut model = ModelChoice { target: Some(release), ..choice.clone() }.model(origin)?;
+    model.target.source = TargetSource::Log;
+    Ok(model)
 }
 
 impl<'a> Examination<'a> {
@@ -60,7 +87,8 @@ impl<'a> Examination<'a> {
         let mut facts = Facts::new(&request.evidence, inventories, Listing::Totals);
         let mut logins = Logins::default();
         let (state, scanned) = State::read(pass, &mut (&mut rules, &mut facts, &mut logins, also))?;
-        let model = request.model.choice.model(&state.origin)?;
+        let data_dir = DataDir::read(&source.named)?;
+        let model = model_for(&request.model.choice, &state.origin, data_dir.as_ref())?;
         let target = model.target.release;
         rules.finish_identities(target);
         let judgement = judge::judge(&state, &mut facts, source, &scanned)?;
@@ -75,14 +103,34 @@ impl<'a> Examination<'a> {
         };
         let mut findings = rules.finish(&state, &scanned, target, judgement.clock.dating());
         services::find_costly(&assessment, &mut findings);
-        let mut quorum = None;
+        let mut roster = None;
+        let mut voters = Voters::default();
         if rules::is_complete(&state, &scanned) {
-            quorum = quorum::examine(source.servers(scanned.meta.as_ref()), &state, &mut findings);
+            let stored = Stored { meta: scanned.meta.as_ref(), catalog: &state.catalog };
+            let min_quorum = state.settings.autopilot.as_ref().map(|(autopilot, _)| autopilot.min_quorum);
+            let servers = roster.insert(Roster::new(Some(stored), data_dir.as_ref(), inventories));
+            voters = voters::examine(servers, min_quorum, data_dir.is_some());
+            quorum::examine_autopilot(&state, &mut findings);
             services::find_down_and_dead(&assessment, &mut findings);
             logins.finish(&assessment, &mut findings);
         }
         let findings = findings.for_version(target.version);
-        Ok(Self { source, request, scanned, state, facts, judgement, model, findings, quorum })
+        let examined = source.path.parent().map(|folder| Examined { folder, findings: &findings.listed });
+        let directory =
+            data_dir.map(|data_dir| data_dir::examine(&data_dir, examined, target)).transpose()?;
+        Ok(Self {
+            source,
+            request,
+            scanned,
+            state,
+            facts,
+            judgement,
+            model,
+            findings,
+            roster,
+            voters,
+            directory,
+        })
     }
 
     pub fn assessment(&self) -> Assessment<'_> {
@@ -102,9 +150,20 @@ impl<'a> Examination<'a> {
     }
 }
 
-pub(crate) fn diagnose(source: &Source, request: &DoctorRequest) -> Result<Diagnosis> {
+pub(crate) fn diagnose(source: &Source, pass: Pass, request: &DoctorRequest) -> Result<Diagnosis> {
     let inventories = request.evidence.inventories.read()?;
     let examination =
-        Examination::new(source, Pass::open_consul(source)?, request, &inventories, Parts::default())?;
+        Examination::new(source, pass.of_consul(source)?, request, &inventories, Parts::default())?;
     Ok(Diagnosis::new(&examination))
+}
+
+/// For a data directory that has no snapshot to read.
+pub(crate) fn diagnose_without_snapshot(data_dir: &DataDir, request: &DoctorRequest) -> Result<Diagnosis> {
+    data_dir.require_consul()?;
+    let inventories = request.evidence.inventories.read()?;
+    let target = model_for(&request.model.choice, &Origin::default(), Some(data_dir))?.target;
+    let directory = data_dir::examine(data_dir, None, target.release)?;
+    let roster = Roster::new(None, Some(data_dir), &inventories);
+    let voters = voters::examine(&roster, None, true);
+    Ok(Diagnosis::without_snapshot(&data_dir.path, target, &directory, &voters))
 }

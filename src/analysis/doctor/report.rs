@@ -1,21 +1,23 @@
 //! The findings grouped by code, worst first, each with the advice that fixes it.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, path::Path};
 
 use serde::Serialize;
 
 use super::{
     Examination,
     advisor::Advisor,
-    data_dir::{self, Start},
+    data_dir::{Directory, Start},
+    voters::{Quorum, Voters},
 };
 use crate::{
     analysis::{
-        advice::Advice,
+        advice::{Action, Advice},
         judge::warning::EvidenceWarning,
+        log::roster::Mismatch,
         notes::{FileNote, source_notes},
     },
-    consul::{rules::quorum::Quorum, state::origin::Target},
+    consul::state::origin::Target,
     finding::{Code, Finding, Severity},
     fix::Fix,
     text::Text,
@@ -32,6 +34,9 @@ pub(crate) struct Diagnosis {
     #[serde(flatten)]
     pub target: Target,
     pub quorum: Option<Quorum>,
+    /// Only for a data directory.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub start: Option<Start>,
     #[serde(skip)]
     pub findings: Vec<Group>,
     #[serde(skip)]
@@ -53,44 +58,47 @@ pub(crate) struct Example {
 }
 
 pub(crate) enum DoctorNote {
-    /// What a server would do with the data directory.
-    Start(Start),
+    /// The catalog was not held against the membership, which changed at this later index.
+    LaterMembership(u64),
+    NoSnapshot,
     File(FileNote),
     Evidence(EvidenceWarning),
     /// Something is dead, and no prune takes the file as it is.
     NotPrunable,
 }
 
+/// Worst first. `unlisted` counts further findings by their code.
+fn grouped<'a>(
+    findings: impl Iterator<Item = &'a Finding>,
+    unlisted: &BTreeMap<Code, u64>,
+    advise: impl Fn(&Finding) -> Option<Advice>,
+) -> Vec<Group> {
+    let mut groups = BTreeMap::<(Severity, Code), Group>::new();
+    for finding in findings {
+        let Finding { code, severity, .. } = *finding;
+        let count = unlisted.get(&code).copied().unwrap_or(0);
+        let group =
+            groups.entry((severity, code)).or_insert(Group { code, severity, count, examples: Vec::new() });
+        group.count += 1;
+        if group.examples.len() < EXAMPLES {
+            group.examples.push(Example { finding: finding.clone(), advice: advise(finding) });
+        }
+    }
+    groups.into_values().collect()
+}
+
 impl Diagnosis {
     pub fn new(examination: &Examination<'_>) -> Self {
-        let Examination { source, scanned, findings, .. } = examination;
-        let target = examination.model.target;
-        let directory = data_dir::examine(source, scanned, &findings.listed, target.release);
+        let Examination { source, scanned, findings, roster, voters, directory, .. } = examination;
         let advisor = Advisor::new(examination);
-        let mut groups = BTreeMap::<(Severity, Code), Group>::new();
-        for finding in
-            findings.listed.iter().chain(directory.iter().flat_map(|directory| &directory.findings))
-        {
-            let Finding { code, severity, .. } = *finding;
-            let unlisted = findings.unlisted.get(&code).copied().unwrap_or(0);
-            let group = groups.entry((severity, code)).or_insert(Group {
-                code,
-                severity,
-                count: unlisted,
-                examples: Vec::new(),
-            });
-            group.count += 1;
-            if group.examples.len() < EXAMPLES {
-                group.examples.push(Example { finding: finding.clone(), advice: advisor.advise(finding) });
-            }
-        }
-        let groups: Vec<Group> = groups.into_values().collect();
+        let of_directory = directory.iter().flat_map(|directory| &directory.findings);
+        let all = findings.listed.iter().chain(&voters.findings).chain(of_directory);
+        let groups = grouped(all, &findings.unlisted, |finding| advisor.advise(finding));
 
-        let mut notes = Vec::new();
-        if let Some(directory) = directory {
-            notes.push(DoctorNote::Start(directory.start));
+        let mut notes: Vec<DoctorNote> = source_notes(source).into_iter().map(DoctorNote::File).collect();
+        if let Some(Mismatch::LaterMembership(index)) = roster.as_ref().and_then(|roster| roster.mismatch) {
+            notes.push(DoctorNote::LaterMembership(index));
         }
-        notes.extend(source_notes(source).into_iter().map(DoctorNote::File));
         if !examination.facts.inventories.all.is_empty() {
             notes.extend(examination.judgement.warnings.iter().cloned().map(DoctorNote::Evidence));
         }
@@ -101,10 +109,32 @@ impl Diagnosis {
         Self {
             file: source.name(),
             partial: !scanned.is_whole(),
-            target,
-            quorum: examination.quorum,
+            target: examination.model.target,
+            quorum: voters.quorum,
+            start: directory.as_ref().map(|directory| directory.start.clone()),
             findings: groups,
             notes,
+        }
+    }
+
+    pub(super) fn without_snapshot(
+        path: &Path,
+        target: Target,
+        directory: &Directory,
+        voters: &Voters,
+    ) -> Self {
+        let advise = |finding: &Finding| match &finding.fix {
+            Fix::Server(step) => Some(Advice { file: path.into(), action: Action::Server(step.clone()) }),
+            _ => None,
+        };
+        Self {
+            file: path.into(),
+            partial: false,
+            target,
+            quorum: voters.quorum,
+            start: Some(directory.start.clone()),
+            findings: grouped(directory.findings.iter().chain(&voters.findings), &BTreeMap::new(), advise),
+            notes: vec![DoctorNote::NoSnapshot],
         }
     }
 

@@ -40,6 +40,11 @@ pub(crate) fn type_byte(entry: &Entry<'_>) -> Option<u8> {
     entry.data.first().filter(|_| entry.is_command()).map(|byte| byte & !IGNORABLE)
 }
 
+/// Whether a server that does not know its type passes over it.
+pub(crate) fn is_ignorable(entry: &Entry<'_>) -> bool {
+    entry.data.first().is_some_and(|byte| byte & IGNORABLE != 0)
+}
+
 /// That of its command, or of raft's own kind of entry.
 pub(crate) fn name(write: &Write<'_>, product: Product) -> String {
     if write.wholeness != Wholeness::Whole {

@@ -4,9 +4,11 @@
 //! worked, and what a write takes with it has no entry of its own.
 
 pub(crate) mod command;
+pub(crate) mod data_dir;
 pub(crate) mod input;
 pub(crate) mod lines;
 pub(crate) mod rate;
+pub(crate) mod roster;
 pub(crate) mod servers;
 pub(crate) mod writers;
 

@@ -119,7 +119,7 @@ impl Args {
             kill_above: self.server.kill_above,
             timeout: self.server.timeout,
         };
-        let outcome = recover(&request, &destination, &progress_bar());
+        let outcome = recover(&request, destination, &progress_bar());
         match outcome {
             Ok(recovered) => self.format.print(&recovered).map(|()| Status::Fine),
             Err(Stop::FatalEntry(fatal)) => self.format.print(&*fatal).map(|()| Status::No),

@@ -27,6 +27,9 @@ pub(crate) struct Worded {
     /// What shows the effect of the command, and changes nothing.
     pub dry_run: Option<String>,
     pub command: String,
+    /// The commands that follow it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub then: Vec<String>,
     /// All that the command affects.
     pub reach: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -55,7 +58,7 @@ impl Worded {
 
     /// In the order in which to run them.
     pub fn commands(&self) -> Vec<String> {
-        self.dry_run.iter().chain([&self.command]).cloned().collect()
+        self.dry_run.iter().chain([&self.command]).chain(&self.then).cloned().collect()
     }
 
     pub fn add_to(&self, page: &mut Page) {

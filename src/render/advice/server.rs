@@ -2,13 +2,83 @@
 
 use std::path::Path;
 
-use super::{Worded, command_line::CommandLine};
+use super::{Worded, command_line::CommandLine, is_stdin};
 use crate::{
-    fix::ServerStep,
-    render::shell::{shell_path, shell_word},
+    fix::{Rebuild, ServerStep},
+    render::{
+        log::{recover, recover_command},
+        shell::{shell_path, shell_word},
+    },
+    server::recover::Request,
+    units::counted,
 };
 
 const LIST_PEERS: &str = "consul operator raft list-peers";
+
+const RECOVERED: &str = "recovered.snap";
+const REPAIRED: &str = "repaired.snap";
+
+/// A command of ours that reads the gossip pool's members.
+fn with_members(command: &str, file: &Path) -> Worded {
+    let mut line = CommandLine::new(command, file);
+    if is_stdin(file) {
+        return Worded::command(line.value("--live", "members.txt").text())
+            .reaching("Save the output of `consul members` as members.txt first.");
+    }
+    Worded::command(format!("consul members | {}", line.value("--live", "-").text()))
+}
+
+/// Into a new folder, so that it never meets one that was set aside earlier.
+fn set_raft_aside(raft_folder: &Path) -> String {
+    let pattern = shell_path(&raft_folder.with_file_name("raft.broken.XXXX"));
+    format!("mv {} \"$(mktemp -d {pattern})\"", shell_path(raft_folder))
+}
+
+fn rebuild(steps: &Rebuild, data_dir: &Path) -> Worded {
+    let Rebuild { raft_folder, is_nomad, replay, target, newer_writer } = steps;
+    let set_aside = set_raft_aside(raft_folder);
+    let with_leader = "If the other servers have a leader, stop this one, run only the `mv`, and start it: \
+        it gets a copy from them.";
+    let Some(replay) = replay else {
+        return Worded::command(set_aside).reaching(with_leader).reaching(
+            "Nothing here can be recovered. With no leader, look at the other servers' directories, \
+             or restore a backup.",
+        );
+    };
+    let request = Request {
+        uses_free_pages: replay.uses_free_pages,
+        allows_loss: replay.allows_loss,
+        skipped: replay.skipped.clone(),
+        ..Request::new(data_dir.into(), RECOVERED.into())
+    };
+    let mut worded = Worded::command(recover::command(&request));
+    let mut restored = RECOVERED;
+    if let Some(writer) = newer_writer {
+        worded = worded.reaching(format!(
+            "Consul {writer} wrote this log, and going back to it loses nothing. To stay on {target}, \
+             the recovery still needs {writer} on PATH, and the repair drops what {target} can't load."
+        ));
+        worded.then.push(format!("snaptool repair {RECOVERED} --target {target} --allow-loss -o {REPAIRED}"));
+        restored = REPAIRED;
+    }
+    let program = if *is_nomad { "nomad operator" } else { "consul" };
+    worded.then.extend([set_aside, format!("{program} snapshot restore {restored}")]);
+    worded = worded.reaching(with_leader).reaching(
+        "Otherwise stop every server, run the `mv` on each, and start them before the restore, \
+         which replaces the whole cluster's state.",
+    );
+    if !replay.skipped.is_empty() {
+        let skipped = counted(replay.skipped.len() as u64, "entry");
+        worded = worded.reaching(format!("The recovery leaves out {skipped}."));
+    }
+    if replay.allows_loss {
+        worded = worded.reaching(
+            "The recovery lacks the start of the log. A backup as --base, or another server's directory, \
+             would lose less.",
+        );
+    }
+    worded
+}
 
 pub(super) fn word(step: &ServerStep, file: &Path) -> Worded {
     match step {
@@ -25,9 +95,20 @@ pub(super) fn word(step: &ServerStep, file: &Path) -> Worded {
                     "The removal changes the running cluster, which may have moved on since the snapshot.",
                 )
         }
-        ServerStep::ExportHealthyPeers => {
-            Worded::command(CommandLine::new("export peers", file).switch("--healthy-only", true).text())
-        }
+        ServerStep::AskMembers => with_members("doctor", file),
+        ServerStep::ExportLivePeers => with_members("export peers", file)
+            .reaching("If the dead servers can be started again, do that instead: it loses nothing."),
+        ServerStep::ForgetOldServers => Worded::command(
+            CommandLine::new("repair", file).switch("--for-new-cluster", true).text(),
+        )
+        .reaching(
+            "Remove no peer: raft's voters may well be the live ones. The repair writes a copy without \
+                 the old servers' nodes, and without any session.",
+        ),
+        ServerStep::Recover => Worded::command(recover_command(file)).reaching(
+            "If the quorum is lost, restore that archive on fresh servers instead of using a peers.json.",
+        ),
+        ServerStep::Rebuild(steps) => rebuild(steps, file),
         ServerStep::SetAside(folder) => Worded::command(format!("mv {} .", shell_path(folder))),
         ServerStep::DeleteUnfinished(folder) => Worded::command(format!("rm -r {}", shell_path(folder)))
             .after_dry_run(format!("ls -l {}", shell_path(folder)))

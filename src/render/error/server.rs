@@ -1,9 +1,14 @@
-//! The words for hints about throwaway servers.
+//! The words for hints about servers.
 
 use crate::hint::ServerHint;
 
 pub(super) fn describe(hint: &ServerHint) -> String {
     let words = match hint {
+        ServerHint::NameTheDead => "Name each server that is gone with --without instead.",
+        ServerHint::BringLiveEvidence => {
+            "Pipe `consul members` to --live -, name each server that is gone with --without, or keep only \
+             the directory's own with --only-this-server."
+        }
         ServerHint::NameNomad => {
             "Name one with --nomad PATH, or put `nomad` on PATH. Use the version that your servers run: \
              releases.hashicorp.com/nomad has them all."

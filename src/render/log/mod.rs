@@ -1,5 +1,6 @@
 //! The page of `log`, and the notes about a data directory that other pages share.
 
+pub(crate) mod peers;
 pub(crate) mod recover;
 
 use std::path::Path;

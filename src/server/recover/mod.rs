@@ -63,19 +63,21 @@ struct Recovery<'a> {
 
 pub(crate) fn recover(
     request: &Request,
-    destination: &Destination,
+    destination: Destination,
     progress: &dyn Fn(Stage),
 ) -> Result<Recovered, Stop> {
     let start = Instant::now();
     let limits = Limits::new(request.kill_above, request.timeout)?;
     progress(Stage::Reading);
     let survey = survey::survey(request)?;
+    let named = request.inputs.iter().chain(&request.consul).chain(&request.nomad);
+    let destination = destination.sparing(named.chain(&survey.paths))?;
     let mut recovery = Recovery { request, survey, limits, progress, program_time: Duration::ZERO };
     loop {
         let plan = plan::plan(&recovery.survey, request)?;
         match recovery.replay(&plan)? {
             Outcome::Replayed(program, replayed) => {
-                return recovery.finish(plan, &program, *replayed, destination, start);
+                return recovery.finish(plan, &program, *replayed, &destination, start);
             }
             Outcome::BaseUnusable(why) => recovery.pass_over_base(plan, why)?,
         }

@@ -32,6 +32,8 @@ pub(super) struct Survey {
     /// The highest index that a snapshot shows to be committed.
     pub committed: u64,
     pub warnings: Vec<Warning>,
+    /// Of every store and snapshot that was found.
+    pub paths: Vec<PathBuf>,
 }
 
 /// The log store that an input is or holds, and the snapshots beside it.
@@ -127,8 +129,10 @@ pub(super) fn survey(request: &Request) -> Result<Survey> {
         require_one_cluster(&bases, &timeline)?;
     }
     let committed = bases.iter().map(|base| base.meta.index).max().unwrap_or(0);
+    let mut paths: Vec<PathBuf> = bases.iter().map(|base| base.path.clone()).collect();
+    paths.extend(timeline.logs.iter().map(|log| log.store.path.clone()));
     if let Some(backup) = backup {
         bases = vec![backup];
     }
-    Ok(Survey { timeline, servers, bases, committed, warnings })
+    Ok(Survey { timeline, servers, bases, committed, warnings, paths })
 }

@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::json;
 
-use super::stores::{RAFT_DB, RaftDb, unpacked};
+use super::stores::{RAFT_DB, RaftDb, files_below, unpacked};
 
 const NEWEST: &str = "data/raft/snapshots/3-2776-1798188849014";
 
@@ -82,6 +82,41 @@ fn free_pages_give_back_the_compacted_entries_as_they_were() {
         }
     }
     assert_eq!(compared, 2246);
+}
+
+#[test]
+fn no_writer_replaces_an_input_or_anything_inside_one() {
+    let desk = unpacked("consul-1.10.12-compacted");
+    desk.run(&format!("convert {NEWEST} -o new.snap")).exits(0);
+    desk.run("convert data/raft/snapshots/2-1265-1798188225208 -o old.snap").exits(0);
+    desk.put("history/old.snap", desk.get("old.snap")).put("nodes.txt", "server-1\n").put("records.json", "");
+    let before = files_below(&desk.path(""));
+    let older = "data/raft/snapshots/2-1265-1798188225208/state.bin";
+    let lines = [
+        format!("convert data -o {RAFT_DB}"),
+        format!("convert data -o {older}"),
+        "convert data --to directory -o data/raft/snapshots".into(),
+        format!("repair data -o {RAFT_DB}"),
+        format!("redact data/raft -o {RAFT_DB}"),
+        format!("export kv data -o {older}"),
+        format!("export peers data -o {RAFT_DB}"),
+        "export peers new.snap --live nodes=nodes.txt -o nodes.txt".into(),
+        format!("recover data -o {RAFT_DB}"),
+        format!("recover {RAFT_DB} -o {older}"),
+        "recover data --base old.snap -o old.snap".into(),
+        format!("prune data --kv-prefix hot/ -o {RAFT_DB}"),
+        "prune new.snap --kv-prefix hot/ --history old.snap -o old.snap".into(),
+        "prune new.snap --kv-prefix hot/ --history history -o history/old.snap".into(),
+        "prune new.snap --live nodes=nodes.txt --plan nodes.txt".into(),
+        "prune new.snap --kv-prefix hot/ --records records.json -o records.json".into(),
+        "report new.snap --live nodes=nodes.txt -o nodes.txt".into(),
+        "report new.snap --history old.snap -o old.snap".into(),
+    ];
+    for line in lines {
+        desk.run(&format!("{line} --force")).exits(2).says("which snaptool never changes");
+    }
+    assert!(files_below(&desk.path("")) == before);
+    desk.run("export peers data -o data/raft/peers.json").exits(0);
 }
 
 #[cfg(unix)]

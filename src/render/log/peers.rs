@@ -1,0 +1,57 @@
+//! The words that go with a `peers.json`.
+
+use std::path::Path;
+
+use super::recover_command;
+use crate::{analysis::export::peers::Warning, consul::rules::quorum::Standing};
+
+pub(crate) const STEPS: &str = "\
+To recover with this file:
+1. Stop every server, and copy its data directory.
+2. Put the same file at <data_dir>/raft/peers.json on each server that it lists. Its user must be able \
+to read it.
+3. Make sure that raft/peers.info exists beside it, or the server deletes peers.json unread.
+4. Start those servers. Each deletes the file once it has used it.
+The risks: every entry in a server's log is committed, even one that the cluster never agreed on. \
+A server that is left out must not start again with its old data.";
+
+fn describe_standing(standing: &Standing) -> &'static str {
+    match standing {
+        Standing::NotFailed => "had not failed",
+        Standing::Failed => "had failed when the snapshot was taken",
+        Standing::Replaced(_) => "may have been replaced under another ID",
+        Standing::Missing => "is not in the snapshot's catalog",
+    }
+}
+
+pub(crate) fn describe(warning: &Warning, input: &Path) -> String {
+    let instead = || format!("Run `{}` instead, and restore that on fresh servers.", recover_command(input));
+    match warning {
+        Warning::LeftOutDead(server) => format!("Left out {server}, which is not alive."),
+        Warning::StoredFailure { server, standing, is_left_out } => {
+            let fate = if *is_left_out { "Left out" } else { "Still listed:" };
+            format!("{fate} {server}, which {}.", describe_standing(standing))
+        }
+        Warning::Moved { server, host } => format!(
+            "{server} is listed as alive at {host}. If that is the same server, correct its address in \
+             the file. If it is a new one with the old name, leave it out."
+        ),
+        Warning::NoLiveEvidence => "Nothing here shows that the listed servers are alive, and a majority of \
+            them must be. `consul members`, piped to --live -, does."
+            .into(),
+        Warning::ChunkedWrite(index) => format!(
+            "This server would crash on a peers.json: its log has a chunked write at index {index}, which \
+             Consul's own recovery can't replay. {}",
+            instead()
+        ),
+        Warning::LogDamaged(fault) => {
+            format!(
+                "This server would not start with a peers.json: its log is damaged ({fault}). {}",
+                instead()
+            )
+        }
+        Warning::LogGap => {
+            format!("This server would not start with a peers.json: its log lacks entries. {}", instead())
+        }
+    }
+}
