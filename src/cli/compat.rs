@@ -30,8 +30,9 @@ pub(super) struct CompatArgs {
     #[arg(long, help_heading = HEADING, conflicts_with_all = ["by", "top", "prefix", "max_rss", "profile"])]
     pub compat: bool,
     /// Consul: add the table of key prefixes
-    #[arg(long, help_heading = HEADING, requires = "compat", action = ArgAction::Set, num_args = 0..=1, require_equals = true)]
-    #[arg(default_missing_value = "true", value_parser = BoolishValueParser::new(), value_name = "BOOL", hide_possible_values = true)]
+    #[arg(long, help_heading = HEADING, requires = "compat", value_name = "BOOL")]
+    #[arg(action = ArgAction::Set, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(value_parser = BoolishValueParser::new(), hide_possible_values = true)]
     kvdetails: Option<bool>,
     /// Consul: how many segments of a key name its row [default: 2]
     #[arg(long, help_heading = HEADING, requires = "compat", value_name = "N")]
@@ -43,8 +44,9 @@ pub(super) struct CompatArgs {
     #[arg(long, help_heading = HEADING, requires = "compat")]
     json: bool,
     /// Vault: false leaves out the table of key prefixes
-    #[arg(long, help_heading = HEADING, requires = "compat", action = ArgAction::Set, num_args = 0..=1, require_equals = true)]
-    #[arg(default_missing_value = "true", value_parser = BoolishValueParser::new(), value_name = "BOOL", hide_possible_values = true)]
+    #[arg(long, help_heading = HEADING, requires = "compat", value_name = "BOOL")]
+    #[arg(action = ArgAction::Set, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(value_parser = BoolishValueParser::new(), hide_possible_values = true)]
     details: Option<bool>,
     /// Vault: count only keys that start with this
     #[arg(long, help_heading = HEADING, requires = "compat", value_name = "PREFIX")]
@@ -67,13 +69,15 @@ pub(super) fn with_two_dashes(arguments: impl Iterator<Item = OsString>) -> Vec<
         "-kvdetails",
         "-kvfilter",
     ];
-    let (mut is_in_flags, mut rewritten) = (false, Vec::<OsString>::new());
+    let mut is_in_flags = false;
+    let mut rewritten: Vec<OsString> = Vec::new();
     for argument in arguments {
         is_in_flags = (is_in_flags || argument == "inspect") && argument != "--";
         let flag = argument.as_encoded_bytes().split(|&byte| byte == b'=').next().unwrap_or_default();
         let needs_dash = is_in_flags && FLAGS.iter().any(|known| known.as_bytes() == flag);
-        rewritten
-            .push([if needs_dash { "-" } else { "" }.as_ref(), argument.as_os_str()].into_iter().collect());
+        let mut word = OsString::from(if needs_dash { "-" } else { "" });
+        word.push(&argument);
+        rewritten.push(word);
         // No other command has this format, so it is not among the values of `--format`.
         for form in [&["--format=yaml"][..], &["--format", "yaml"]] {
             if is_in_flags && rewritten.iter().rev().take(form.len()).eq(form.iter().rev()) {

@@ -4,6 +4,8 @@ use super::{
     console::{FormatArg, Status},
     input::{FileArg, TargetArg},
     output::OutputArgs,
+    server::ProbeArg,
+    trial::Trial,
 };
 use crate::{edit::redact::redact, error::Result};
 
@@ -24,14 +26,20 @@ pub(super) struct Args {
     #[command(flatten)]
     target: TargetArg,
     #[command(flatten)]
+    probe: ProbeArg,
+    #[command(flatten)]
     format: FormatArg,
 }
 
 impl Args {
     pub fn run(self) -> Result<Status> {
+        let trial = Trial::new(&self.probe)?;
+        let target = trial.target(&self.target)?;
         let source = self.file.open()?;
-        let destination = self.output.beside(&source, "redacted.snap")?;
-        let redacted = redact(&source.rereadable()?, self.target.target, &destination)?;
-        self.format.print(&redacted).map(|()| Status::Fine)
+        let destination = trial.guard(self.output.beside(&source, "redacted.snap")?);
+        let redacted = redact(&source.rereadable()?, target, &destination)?;
+        self.format.print(&redacted)?;
+        trial.tell(true);
+        Ok(Status::Fine)
     }
 }

@@ -1,6 +1,9 @@
 //! Mutated snapshots, each judged by `verify` and by a real server, and each repaired.
 
-use std::{collections::BTreeMap, sync::Mutex};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Mutex,
+};
 
 use fastrand::Rng;
 use serde_json::{Value as Json, json};
@@ -62,7 +65,7 @@ fn flip_a_bit(record: &mut [u8], rng: &mut Rng) -> String {
 fn mutant(base: &State, seed: u64) -> (State, String) {
     let (mut state, mut rng) = (base.clone(), Rng::with_seed(seed));
     // The type is chosen first, so that the rare ones get their share. Two types have most of the fields.
-    let kinds: std::collections::BTreeSet<u8> = state.records.iter().map(|record| record[0]).collect();
+    let kinds: BTreeSet<u8> = state.records.iter().map(|record| record[0]).collect();
     let kind = match rng.u8(..5) {
         0 => 0,
         1 => 22,
@@ -162,4 +165,53 @@ fn no_file_that_verify_passes_crashes_a_server() {
     for failure in ["MISSED", "NOT REPAIRED", "REPAIR NOT LOADED"] {
         assert_eq!(counts.get(failure), None, "{failure}");
     }
+}
+
+/// Each field of each type and kind once, with a record that has it.
+fn distinct_fields(state: &State) -> Vec<(usize, Vec<Json>)> {
+    let mut seen = BTreeSet::new();
+    let mut fields = Vec::new();
+    for (at, record) in state.records.iter().enumerate() {
+        // A config entry's kind follows the type byte and the head of its string.
+        let kind = if record[0] == 22 { &record[4..20] } else { &record[..1] };
+        for path in paths(record) {
+            let names: Vec<&Json> =
+                path.iter().filter(|step| step.is_string() || is_protobuf(record)).collect();
+            if seen.insert((kind, path.len(), json!(names).to_string())) {
+                fields.push((at, path));
+            }
+        }
+    }
+    fields
+}
+
+/// Random changes mostly give a field the wrong type. This tries every field with the empty values that
+/// fit any type, since those are what a server's indexes trip over.
+#[test]
+#[ignore = "takes some minutes"]
+fn no_emptied_field_that_verify_passes_crashes_a_server() {
+    let Some(mut server) = Consul::start() else { return };
+    let version = server.version();
+    let base = sample_for(&version);
+    let (mut passed, mut missed) = (0, Vec::new());
+    for (at, path) in distinct_fields(&base) {
+        let values = if is_protobuf(&base.records[at]) {
+            vec![json!(""), json!(0)]
+        } else {
+            vec![json!(null), json!("x"), json!([null]), json!([{}]), json!({"": null})]
+        };
+        for value in values {
+            let mut state = base.clone();
+            change_record(&mut state.records[at], &path, Some(&value));
+            let archive = state.archive();
+            if Desk::new().put("a", &archive).run(&format!("verify a --target {version}")).code == 0 {
+                passed += 1;
+                if !loads(&mut server, &archive) {
+                    missed.push(format!("type {}: {} = {value}", state.records[at][0], json!(path)));
+                }
+            }
+        }
+    }
+    println!("Consul {version}: verify passed {passed} files, and the server refused {}", missed.len());
+    assert_eq!(missed, [""; 0]);
 }

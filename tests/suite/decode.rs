@@ -120,7 +120,10 @@ fn secrets_are_masked_unless_asked_for() {
 
 #[test]
 fn what_may_hold_a_secret_is_masked_too() {
-    let proxy = json!({"Config": {"protocol": "http", "envoy_json": "hunter2"}, "EnvoyExtensions": [{"Arguments": {"Script": "hunter2"}}]});
+    let proxy = json!({
+        "Config": {"protocol": "http", "envoy_json": "hunter2"},
+        "EnvoyExtensions": [{"Arguments": {"Script": "hunter2"}}],
+    });
     let state = State::new().service(
         "a",
         "web-1",

@@ -9,7 +9,8 @@ use crate::support::{Desk, column, sample, state::State};
 #[test]
 fn each_cascade_pair_agrees_with_its_list_of_changes() {
     for version in ["v1.7.3", "v1.10.12"] {
-        let ran = Desk::new().run(&format!("diff @{version}/cascade/before.snap @{version}/cascade/after.snap --details --show-secrets --format json"));
+        let files = format!("@{version}/cascade/before.snap @{version}/cascade/after.snap");
+        let ran = Desk::new().run(&format!("diff {files} --details --show-secrets --format json"));
         let line = |change: &Json| {
             let fields = change["fields"].as_array().into_iter().flatten().map(|field| {
                 format!("{}: {} -> {}", field["field"].as_str().unwrap(), field["old"], field["new"])
@@ -78,9 +79,10 @@ fn details_are_masked_and_filters_are_decode_s() {
         .put("b", state("new-secret"))
         .run("diff a b --details --prefix app/ --format json")
         .exits(1);
+    let fields = json!([{"field": "Value", "old": "<masked>", "new": "<masked>"}]);
     assert_eq!(
         ran.json()["changes"],
-        json!([{"kind": "kv", "change": "changed", "name": "app/k", "fields": [{"field": "Value", "old": "<masked>", "new": "<masked>"}]}])
+        json!([{"kind": "kv", "change": "changed", "name": "app/k", "fields": fields}])
     );
     desk.run("diff a b --type token").exits(0);
 }

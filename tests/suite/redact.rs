@@ -86,7 +86,9 @@ fn no_secret_is_left_and_every_record_keeps_its_length() {
 #[test]
 fn copies_get_the_same_replacement_and_unknown_types_go() {
     let secret = uuid(1 + (1 << 20));
-    let state = State::new().service("a", "web-1", json!({"Tags": [format!("token={secret}"), "plain-secret"], "Meta": {"db": "hunter2", "pod-name": "p"}}));
+    let tags = json!([format!("token={secret}"), "plain-secret"]);
+    let state =
+        State::new().service("a", "web-1", json!({"Tags": tags, "Meta": {"db": "hunter2", "pod-name": "p"}}));
     let state = state.token(1, 1, json!({})).token(2, 1, json!({"SecretID": "plain-secret"})).token(
         3,
         1,
@@ -148,6 +150,14 @@ fn the_secrets_of_newer_versions_go_too() {
     ] {
         assert!(secret.len() >= 36 && !after.contains_str(secret));
     }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_user_s_own_program_can_try_the_copy() {
+    let Some(program) = crate::support::consul::binary() else { return };
+    let ran = Desk::new().run(&format!("redact @v1.7.3/rich.snap -o b --consul '{}'", program.display()));
+    ran.exits(0).says("loaded the result, and led with it");
 }
 
 #[test]

@@ -39,7 +39,11 @@ const KINDS_IN_ORDER: [&str; 5] =
 /// Leaves out what is derived or unset, so that a version which lacks such a field takes the body too.
 fn tidy(value: &mut Json) {
     match value {
-        Json::Array(items) => items.iter_mut().for_each(tidy),
+        Json::Array(items) => {
+            for item in items {
+                tidy(item);
+            }
+        }
         Json::Object(fields) => {
             fields.retain(|key, value| !DERIVED.contains(&key.as_str()) && !value.is_null() && *value != "");
             for (key, value) in fields {
@@ -70,7 +74,8 @@ pub(crate) fn services(
     names: &[Vec<u8>],
     mut emit: impl FnMut(&Json) -> Result<()> + Send,
 ) -> Result<Exported<Omission>> {
-    let (mut wanted, mut left_out) = (foldhash::HashSet::default(), 0);
+    let mut wanted = foldhash::HashSet::default();
+    let mut left_out = 0;
     let scanned = walk(source, |entry| {
         let Row::Register(register) = entry.row else { return Ok(()) };
         let instance = |id: &[u8]| (folded(register.node.name), folded(id));

@@ -82,7 +82,9 @@ impl Profile {
             profiles.into_iter().find(|profile| profile.consul == range.profile).ok_or_else(broken)?;
         profile.terms.retain(|feature, _| !range.without.contains(feature));
         if profile.consul.version != version {
-            profile.terms.values_mut().for_each(|term| term.basis = Basis::Inferred);
+            for term in profile.terms.values_mut() {
+                term.basis = Basis::Inferred;
+            }
         }
         Ok(profile)
     }

@@ -36,7 +36,7 @@ features! {
     Sidecars: "sidecars",
     ServiceNames: "service names",
     Upstreams: "upstreams",
-    /// A service's `Meta`, `TaggedAddresses` and `Proxy.Config`, and a check's `Header`, if they have entries.
+    /// A service's `Meta`, `TaggedAddresses` and `Proxy.Config`, and a check's `Header`, unless empty.
     ServiceMaps: "maps in services and checks",
     ServiceMeta: "pairs of service metadata",
     /// Each check has its own copy of its service's.

@@ -148,19 +148,22 @@ impl Lookup {
         Self { fields, next: 0 }
     }
 
-    fn search(&self, key: &[u8]) -> Option<usize> {
-        let is_key = |&index: &usize| is_same(self.fields[index].name.as_bytes(), key);
-        (self.next..self.fields.len()).find(is_key).or_else(|| (0..self.next).find(is_key))
-    }
-
+    /// A field that the writer's version lacks costs one comparison of lengths.
     #[inline(always)]
     pub fn find(&mut self, key: &[u8]) -> Option<&'static Field> {
-        let index = match self.fields.get(self.next) {
-            Some(field) if is_same(field.name.as_bytes(), key) => self.next,
-            _ => self.search(key)?,
-        };
-        self.next = index + 1;
-        Some(&self.fields[index])
+        while let Some(field) = self.fields.get(self.next) {
+            self.next += 1;
+            if is_same(field.name.as_bytes(), key) {
+                return Some(field);
+            }
+        }
+        self.find_from_start(key)
+    }
+
+    fn find_from_start(&mut self, key: &[u8]) -> Option<&'static Field> {
+        let index = self.fields.iter().position(|field| is_same(field.name.as_bytes(), key));
+        self.next = index.map_or(0, |index| index + 1);
+        self.fields.get(index?)
     }
 }
 

@@ -24,34 +24,63 @@ impl Raw<'_> {
     }
 }
 
-/// Declares views whose fields have Consul's names and are zero when missing.
+fn nil_as_zero<'de, T: Deserialize<'de> + Default, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<T, D::Error> {
+    Ok(Option::deserialize(deserializer)?.unwrap_or_default())
+}
+
+/// Declares views whose fields have Consul's names, and are zero when they are missing or nil.
 macro_rules! views {
     ($($(#[$doc:meta])* $name:ident { $($(#[$attribute:meta])* $field:ident: $type:ty),* $(,)? })*) => {$(
         $(#[$doc])*
         #[derive(Default, Deserialize)]
         #[serde(rename_all = "PascalCase", default, bound(deserialize = "'de: 'a"))]
-        pub(crate) struct $name<'a> { $($(#[$attribute])* pub $field: $type),* }
+        pub(crate) struct $name<'a> {
+            $($(#[$attribute])* #[serde(deserialize_with = "nil_as_zero")] pub $field: $type),*
+        }
     )*};
 }
 
 views! {
     /// Any record with an `ID` or a `Name`.
-    Identified { #[serde(rename = "ID")] id: Raw<'a>, name: Raw<'a>, auth_method: Raw<'a>, namespace: Raw<'a>, partition: Raw<'a> }
-    Role { name: Raw<'a>, policies: Option<Vec<Option<Link<'a>>>> }
+    Identified {
+        #[serde(rename = "ID")] id: Raw<'a>,
+        name: Raw<'a>,
+        auth_method: Raw<'a>,
+        namespace: Raw<'a>,
+        partition: Raw<'a>,
+    }
+    Role { name: Raw<'a>, policies: Vec<Option<Link<'a>>> }
     Link { #[serde(rename = "ID")] id: Raw<'a> }
-    Query { #[serde(rename = "ID")] id: Raw<'a>, name: Raw<'a>, session: Raw<'a>, template: Option<Template<'a>> }
+    Query {
+        #[serde(rename = "ID")] id: Raw<'a>,
+        name: Raw<'a>,
+        session: Raw<'a>,
+        template: Option<Template<'a>>,
+    }
     Template { r#type: Raw<'a>, regexp: Raw<'a> }
     Intention { created_at: Raw<'a>, updated_at: Raw<'a>, create_index: u64, modify_index: u64 }
     CaRoot { active: bool, not_before: Raw<'a>, create_index: u64 }
     CaProvider { intermediate_cert: Raw<'a> }
-    CaConfig { #[serde(rename = "ClusterID")] cluster_id: Raw<'a>, provider: Raw<'a>, config: Option<CaSettings<'a>> }
+    CaConfig {
+        #[serde(rename = "ClusterID")] cluster_id: Raw<'a>,
+        provider: Raw<'a>,
+        config: Option<CaSettings<'a>>,
+    }
     CaSettings { root_cert: Raw<'a> }
     Federation { state: Option<FederationState<'a>> }
     FederationState { datacenter: Raw<'a>, updated_at: Raw<'a>, modify_index: u64, primary_modify_index: u64 }
     SystemMetadata { key: Raw<'a>, value: Raw<'a>, create_index: u64 }
     VirtualIp { #[serde(rename = "IP")] ip: Raw<'a>, service: VirtualIpOwner<'a> }
     /// 1.11 and 1.12 have the name here, and later versions inside `service_name`.
-    VirtualIpOwner { peer: Raw<'a>, service_name: Option<ScopedName<'a>>, name: Raw<'a>, namespace: Raw<'a>, partition: Raw<'a> }
+    VirtualIpOwner {
+        peer: Raw<'a>,
+        service_name: Option<ScopedName<'a>>,
+        name: Raw<'a>,
+        namespace: Raw<'a>,
+        partition: Raw<'a>,
+    }
     ScopedName { name: Raw<'a>, namespace: Raw<'a>, partition: Raw<'a> }
 }
 

@@ -110,7 +110,8 @@ impl<'a> Register<'a> {
         repeats: &mut Repeats<'a>,
         arena: &'a Bump,
     ) -> WireResult<Self> {
-        let (mut node, mut service) = (Node::default(), None);
+        let mut node = Node::default();
+        let mut service = None;
         let mut checks = ArenaVec::new_in(arena);
         cursor.fields(|cursor, key| {
             match key {

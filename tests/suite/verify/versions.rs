@@ -53,6 +53,9 @@ fn a_row_needs_the_key_of_its_index() {
     for body in [json!({}), json!({"State": {"Datacenter": ""}})] {
         assert_fatal_on(&State::new().add(30, body), "identity-empty", &["1.8.0"], &[]);
     }
+    for body in [json!(null), json!({"Service": null}), json!({"Service": {"ServiceName": null}})] {
+        assert_fatal_on(&State::new().add(32, body), "identity-empty", &["1.13.0", "1.14.11"], &["1.12.0"]);
+    }
     // An ID with a name and a type, but no tenancy; then with one.
     assert_fatal_on(&message(42, b"\x0a\x05\x12\x01a\x1a\x00"), "identity-empty", &["1.16.0"], &[]);
     assert_fatal_on(&message(42, b"\x0a\x07\x12\x01a\x1a\x00\x22\x00"), "", &[], &["1.16.0"]);

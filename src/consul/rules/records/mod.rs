@@ -6,6 +6,8 @@ mod support;
 
 use std::collections::BTreeMap;
 
+use serde::Deserialize;
+
 use self::support::{Occurrences, Restorer};
 use super::{
     collector::{About, Collector},
@@ -112,9 +114,19 @@ fn check_token(token: &Token<'_>, about: &mut About<'_>) {
     }
 }
 
+/// A record whose rules can't be applied never passes. One that has a field twice is such a record.
+fn view<'a, T: Deserialize<'a> + Default>(entry: &Entry<'a>, about: &mut About<'_>) -> Option<T> {
+    let view = entry.record.deserialize::<Option<T>>();
+    if view.is_err() && entry.flaw.is_none() {
+        let message = format!("this {} has a form that no server writes", entry.record_type());
+        about.add(Code::FieldInvalid, Mend::Drop, message);
+    }
+    view.ok().map(Option::unwrap_or_default)
+}
+
 fn check_role(entry: &Entry<'_>, about: &mut About<'_>) {
-    let Ok(role) = entry.record.deserialize::<Role<'_>>() else { return };
-    let mut links = role.policies.iter().flatten();
+    let Some(role) = view::<Role<'_>>(entry, about) else { return };
+    let mut links = role.policies.iter();
     if links.any(|link| link.as_ref().is_none_or(|link| uuid(link.id.0).is_none())) {
         let message = format!("role \"{}\" names a policy by an ID that is not a UUID", Safe(role.name.0));
         about.add_for(versions::NEEDS_UUIDS_IN_ROLES, Code::UuidInvalid, Mend::DeriveUuids, message);
@@ -136,7 +148,7 @@ fn check_coordinates(coordinates: &[Coordinate<'_>], about: &mut About<'_>) {
 }
 
 fn check_query(entry: &Entry<'_>, about: &mut About<'_>) {
-    let Ok(query) = entry.record.deserialize::<Query<'_>>() else { return };
+    let Some(query) = view::<Query<'_>>(entry, about) else { return };
     if !query.session.0.is_empty() {
         require_uuid(query.session.0, || format!("the Session of query \"{}\"", Safe(query.name.0)), about);
     }
@@ -144,7 +156,7 @@ fn check_query(entry: &Entry<'_>, about: &mut About<'_>) {
 }
 
 fn check_virtual_ip(entry: &Entry<'_>, about: &mut About<'_>) {
-    let Ok(row) = entry.record.deserialize::<VirtualIp<'_>>() else { return };
+    let Some(row) = view::<VirtualIp<'_>>(entry, about) else { return };
     let (_, name) = row.owner();
     if name.is_empty() {
         let message = "a virtual IP has no service name".into();
