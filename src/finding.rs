@@ -101,6 +101,9 @@ codes! {
             "A server sorts its snapshots by term, so it deletes each new one at once, and every save \
              fails.",
         NoSnapshotLoads: "A server tries only its two newest snapshots, and does not start if neither loads.",
+        SealInvalid:
+            "Vault can't open such a sealed checksum, and panics on some, unless the restore is forced.",
+        CoreEntryMissing: "Vault takes the file, and then can't unseal or has lost its mounts.",
         ScopeCollision:
             "The target has no namespaces or partitions, so it would silently keep only one of the \
              two.",
@@ -140,7 +143,14 @@ codes! {
         DedupLarge:
             "Once it passes Consul's limit for a value, the template stops updating on every instance but \
              one.",
-        VaultLeases: "Vault loads every lease when it unseals, and Consul holds them all in memory.",
+        VaultLeases: "Vault loads every lease into memory when it unseals, and its storage holds them all.",
+        RootKeyMissing:
+            "The restore succeeds, and what that key encrypted or signed can't be read afterwards.",
+        Uncollected:
+            "Nomad's collector should have removed these by now, so it is behind, stuck or set to keep \
+             more.",
+        ForceNeeded:
+            "Only the cluster's seal can vouch for a file, so Vault restores this one only by force.",
         Tombstones:
             "The leader drops them after about 15 minutes, so many mean heavy deleting or a stuck leader.",
         VersionUnknown: "What is newer than snaptool's tables is kept, and not checked.",
@@ -171,6 +181,7 @@ codes! {
             "Until the lock's holder writes its data, no other consul-template instance renders the \
              template.",
         DedupOrphaned: "Each edit of a template leaves one behind. The next leader writes its own again.",
+        RegistrationOrphaned: "Lookups return an address at which nothing of that allocation runs.",
         TokenExpired: "The leader should have deleted it.",
     }
     Info, Elsewhere {
@@ -192,6 +203,7 @@ impl Code {
                 Self::NodeIdShared
                     | Self::AccessWidened
                     | Self::CaKeyMisplaced
+                    | Self::CoreEntryMissing
                     | Self::ScopeCollision
                     | Self::SessionTtlInvalid
             )

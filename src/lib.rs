@@ -68,10 +68,11 @@ mod scan;
 
 mod patch;
 
-mod nomad;
 mod vault;
 
 mod consul;
+
+mod nomad;
 
 mod product;
 
@@ -93,6 +94,9 @@ mod generate;
 
 #[cfg(feature = "cli")]
 mod server;
+
+#[cfg(feature = "cli")]
+mod undo;
 
 #[cfg(feature = "cli")]
 mod apply;

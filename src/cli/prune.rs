@@ -1,5 +1,7 @@
 //! `snaptool prune`
 
+mod nomad_and_vault;
+
 use std::path::PathBuf;
 
 use super::{
@@ -49,6 +51,8 @@ pub(super) struct Args {
     format: FormatArg,
     #[command(flatten)]
     selectors: Selectors,
+    #[command(flatten)]
+    other_products: nomad_and_vault::Args,
 }
 
 impl Args {
@@ -56,7 +60,9 @@ impl Args {
         let lists = self.format.format == Format::Json || self.plan.is_some();
         let listing = if lists { Listing::EachInstance } else { Listing::Totals };
         let request = self.selectors.into_request(&self.file.path, self.model_choice.request()?)?;
-        request.refuse_empty()?;
+        if self.other_products.is_empty() {
+            request.refuse_empty()?;
+        }
         let source = self.file.open_with_log()?;
         let destination = match &self.plan {
             _ if self.dry_run => None,
@@ -68,7 +74,11 @@ impl Args {
             Some(destination) if self.plan.is_some() => Goal::Plan(destination),
             Some(destination) => Goal::Snapshot(destination),
         };
-        let (report, plan) = prune(&source.rereadable()?, &request, goal, listing)?;
+        let source = source.rereadable()?;
+        if self.other_products.prune(&source, &request, goal, &self.format)? {
+            return Ok(Status::Fine);
+        }
+        let (report, plan) = prune(&source, &request, goal, listing)?;
         if let Some((plan, destination)) = plan.zip(destination) {
             destination.write(|out| json::write(&plan, out))?;
         }

@@ -12,3 +12,8 @@ pub(crate) mod prune;
 pub(crate) mod redact;
 #[cfg(feature = "cli")]
 pub(crate) mod repair;
+
+#[cfg(feature = "cli")]
+pub(crate) mod nomad;
+#[cfg(feature = "cli")]
+pub(crate) mod vault;

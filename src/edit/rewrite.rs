@@ -236,7 +236,7 @@ impl Rewrite<'_> {
 }
 
 /// Finishes an archive, reads it back by the standard's rules, and only then gives it its name.
-fn hand_over(
+pub(super) fn hand_over(
     writer: ArchiveWriter,
     meta: &Meta,
     sealed: Option<Vec<u8>>,

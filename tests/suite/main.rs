@@ -29,5 +29,6 @@ mod repair;
 mod report;
 mod salvage;
 mod stale;
+mod undo;
 mod verify;
 mod writing;

@@ -1,0 +1,1 @@
+//! What `undo` would put back, and what it leaves.

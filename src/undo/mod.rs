@@ -1,0 +1,1 @@
+//! Finds what a write took away, and plans to put only that back.
