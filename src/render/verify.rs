@@ -83,10 +83,10 @@ fn describe_basis(basis: Basis) -> String {
 }
 
 fn describe_verdict(result: &Verification) -> String {
-    let Verification { file, product, .. } = result;
+    let file = &result.file;
     let target = match result.target {
         Some(target) => target.describe(),
-        None => format!("{product}, as far as the container and the framing tell"),
+        None => result.other_target.map(|other| other.describe()).unwrap_or_default(),
     };
     let read = format!("{}, {}", counted(result.records, "record"), describe_checksum(result.checksum));
     if result.ok {

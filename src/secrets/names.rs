@@ -46,11 +46,12 @@ const REGISTRARS_LABELS: [&str; 7] = [
 ];
 
 /// Users put credentials in all of these, and a job is also inside each of its allocations.
-const NOMAD_SECRETS: [&str; 25] = [
+const NOMAD_SECRETS: [&str; 26] = [
     "Args",
     "Body",
     "Config",
     "Data",
+    "DriverState",
     "EmbeddedTmpl",
     "Env",
     "GetterHeaders",

@@ -39,6 +39,9 @@ pub(crate) struct Verification {
     /// `None` for Nomad and Vault.
     #[serde(flatten)]
     pub target: Option<Target>,
+    /// `None` for Consul.
+    #[serde(flatten)]
+    pub other_target: Option<foreign::OtherTarget>,
     /// What the verdict rests on. `None` for Nomad and Vault.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub basis: Option<Basis>,
@@ -59,8 +62,9 @@ pub(crate) struct Verification {
 pub(crate) fn verify(source: &Source, target: Option<Release>) -> Result<Verification> {
     let pass = Pass::open(source)?;
     if pass.product != Product::Consul {
-        let (scanned, findings) = foreign::check(pass)?;
-        return Ok(Verification::new(source, &scanned, None, findings));
+        let (scanned, findings, other) = foreign::check_for(pass, target)?;
+        let verification = Verification::new(source, &scanned, None, findings);
+        return Ok(Verification { other_target: Some(other), ..verification });
     }
     let mut rules = RestoreRules::for_target(target);
     let mut gaps = Gaps::default();
@@ -97,6 +101,7 @@ impl Verification {
             partial: scanned.integrity.is_damaged(),
             product: scanned.product,
             target,
+            other_target: None,
             basis: target.map(|target| Basis::of(target.release)),
             trial: None,
             unchecked: Vec::new(),

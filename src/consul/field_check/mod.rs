@@ -126,6 +126,13 @@ impl<'a> Checker<'a> {
         Err(Box::new(Flaw { field: String::new(), error, fatal_on: REFUSES_LONG_TIMES }))
     }
 
+    /// For a body of another product's, which reads both forms of a time.
+    pub fn check_shape(&mut self, shape: &Shape, body: &'a [u8]) -> Checked {
+        self.cursor = Cursor::new(body);
+        self.long_time = None;
+        self.value(shape, MAX_DEPTH)
+    }
+
     fn config_entry(&mut self) -> Checked {
         let view = ConfigEntry::read(&mut self.cursor)?;
         let Some(kind) = ConfigKind::named(view.kind) else { return Ok(()) };
@@ -285,6 +292,9 @@ impl<'a> Checker<'a> {
 fn check_scalar(shape: &Shape, token: Token<'_>, at: usize) -> Checked {
     use Shape::*;
     let what = match (shape, token) {
+        (Bounded(_, most), Token::Uint(n)) if i32::try_from(n).is_ok_and(|n| n <= *most) => return Ok(()),
+        (Bounded(least, _), Token::Int(n)) if n >= i64::from(*least) => return Ok(()),
+        (Bounded(..), _) => "a small integer",
         (Free | Loose, Token::Ext(_)) => "no msgpack extension",
         (Float32, Token::F64(x)) if x.is_finite() && x.abs() > f32::MAX.into() => "a 32-bit number",
         (Free | Loose | Secret(_), _)

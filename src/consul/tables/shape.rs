@@ -14,6 +14,8 @@ pub(crate) enum Shape {
     Binary,
     Uint,
     Uint32,
+    /// One of Go's narrow integers: its least and its greatest value.
+    Bounded(i32, i32),
     /// Also a duration, in nanoseconds.
     Int,
     Bool,
@@ -82,7 +84,7 @@ impl KnownTo {
     }
 }
 
-pub(super) const fn field(name: &'static str, shape: Shape) -> Field {
+pub(crate) const fn field(name: &'static str, shape: Shape) -> Field {
     Field { name, shape, known_to: KnownTo::ALL }
 }
 
@@ -113,7 +115,7 @@ impl Field {
     }
 }
 
-pub(super) const TEXTS: Shape = List(&Text);
+pub(crate) const TEXTS: Shape = List(&Text);
 pub(super) const SECRET: Shape = Secret(&Text);
 pub(super) const CREATED: Field = field("CreateIndex", Uint).derived();
 pub(super) const MODIFIED: Field = field("ModifyIndex", Uint).derived();
