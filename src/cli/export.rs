@@ -6,12 +6,14 @@ use std::{
     path::PathBuf,
 };
 
+use clap::builder::PossibleValuesParser;
+
 use super::{
     console::{self, Status, unwritable},
     input::{self, FileArg, Reading},
 };
 use crate::{
-    analysis::export::{Exported, Omission, bodies, kv},
+    analysis::export::{Exported, Omission, acl, bodies, kv},
     archive::source::Source,
     edit::output::Destination,
     error::Result,
@@ -45,7 +47,18 @@ Examples:
   snaptool export config backup.snap |
     while read -r entry; do printf %s \"$entry\" | consul config write -; done";
 
-/// Get keys, services, config entries or servers out of a snapshot
+const ACL_EXAMPLES: &str = "\
+Examples:
+  for kind in policy role auth-method binding-rule token; do
+    snaptool export acl backup.snap --kind $kind | while read -r body; do
+      printf %s \"$body\" | curl -sS -X PUT --data-binary @- \\
+        -H \"X-Consul-Token: $CONSUL_HTTP_TOKEN\" $CONSUL_HTTP_ADDR/v1/acl/$kind
+    done
+  done
+
+Tokens keep their accessors and secrets. Policies and roles get new IDs, so links go by name.";
+
+/// Get keys, services, config, ACLs or servers out of a snapshot
 #[derive(clap::Subcommand)]
 #[command(after_help = EXAMPLES)]
 pub(super) enum Command {
@@ -100,6 +113,18 @@ pub(super) enum Command {
         #[command(flatten)]
         to: To,
     },
+    /// Policies, roles, auth methods, binding rules and tokens, one on each line
+    #[command(after_help = ACL_EXAMPLES)]
+    Acl {
+        #[command(flatten)]
+        file: FileArg,
+        /// Only this kind, as bodies for /v1/acl/KIND. Without it, each line has a "kind" and a "body"
+        #[arg(long, value_name = "KIND")]
+        #[arg(value_parser = PossibleValuesParser::new(acl::KINDS.map(|(name, _)| name)))]
+        kind: Option<String>,
+        #[command(flatten)]
+        to: To,
+    },
     Peers(super::peers::Args),
 }
 
@@ -130,6 +155,22 @@ fn describe_omission(omission: &Omission) -> String {
             counted(*records, "record")
         ),
         Omission::NoConfigEntry => "No config entry matches.".into(),
+        Omission::BuiltIn(records) => format!(
+            "Left out {} that every cluster has: the built-in policies or the anonymous token. Give \
+             that token its policies yourself.",
+            counted(*records, "record")
+        ),
+        Omission::LoginTokens(tokens) => {
+            format!("Left out {} that only a login can make.", counted(*tokens, "token"))
+        }
+        Omission::LegacyTokens(tokens) => {
+            format!("Left out {}, whose rules this API does not take.", counted(*tokens, "legacy token"))
+        }
+        Omission::ExpiredTokens(tokens) => format!("Left out {}.", counted(*tokens, "expired token")),
+        Omission::BrokenLinks(links) => {
+            format!("Left out {} to policies or roles that no longer exist.", counted(*links, "link"))
+        }
+        Omission::NoAcl => "No ACL record matches.".into(),
     }
 }
 
@@ -175,6 +216,20 @@ fn write_pairs(
     Ok(exported)
 }
 
+fn write_acl(
+    source: &Source,
+    wanted: Option<&str>,
+    mut out: &mut (dyn Write + Send),
+) -> Result<Exported<Omission>> {
+    acl::bodies(source, wanted, |kind, body| {
+        let written = match wanted {
+            Some(_) => json::write_line(body, &mut out),
+            None => json::write_line(&serde_json::json!({"kind": kind, "body": body}), &mut out),
+        };
+        written.map_err(unwritable)
+    })
+}
+
 /// A terminal gets the value as text that it won't act on.
 fn write_value(value: &[u8], is_terminal: bool, out: &mut dyn Write) -> io::Result<()> {
     if !is_terminal {
@@ -214,6 +269,11 @@ impl Command {
                     bodies::config(source, kind.as_deref(), name.as_deref(), |entry| {
                         json::write_line(entry, &mut out).map_err(unwritable)
                     })
+                })
+            }
+            Self::Acl { file, kind, to } => {
+                to.run(file.open_for_streaming()?, describe_omission, |source, out| {
+                    write_acl(source, kind.as_deref(), out)
                 })
             }
             Self::Peers(args) => args.run(),

@@ -1,1 +1,5 @@
-//! `snaptool undo`
+//! `undo`, `export acl`, and a copy for another cluster.
+
+mod cluster;
+#[cfg(unix)]
+mod export_acl;

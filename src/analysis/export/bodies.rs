@@ -1,71 +1,17 @@
 //! The catalog and the config entries, as bodies for Consul's API.
 
-use bumpalo::Bump;
 use serde_json::Value as Json;
 
-use super::{Exported, Omission, walk};
+use super::{Exported, Omission, request, walk};
 use crate::{
     archive::source::Source,
     consul::{
-        entry::Entry,
         names::{folded, same_name},
-        present::{Disclosure, Presented},
         views::row::Row,
     },
     error::{Error, Result},
     hint::{LookupHint, Setting},
 };
-
-/// Maps whose keys users choose. An empty value in one means something.
-const FREE_MAPS: [&str; 9] =
-    ["Add", "Arguments", "Config", "Header", "LegacyMeta", "Meta", "NodeMeta", "Set", "TaggedAddresses"];
-/// What a server works out itself, and refuses or ignores in a request.
-const DERIVED: [&str; 10] = [
-    "CreateIndex",
-    "Hash",
-    "LegacyCreateTime",
-    "LegacyID",
-    "LegacyMeta",
-    "LegacyUpdateTime",
-    "LocallyRegisteredAsSidecar",
-    "ModifyIndex",
-    "Precedence",
-    "SkipNodeUpdate",
-];
-/// A server checks an entry against those that it has, so they must come in this order. Others follow.
-const KINDS_IN_ORDER: [&str; 5] =
-    ["proxy-defaults", "service-defaults", "service-resolver", "service-splitter", "service-router"];
-
-/// Leaves out what is derived or unset, so that a version which lacks such a field takes the body too.
-fn tidy(value: &mut Json) {
-    match value {
-        Json::Array(items) => {
-            for item in items {
-                tidy(item);
-            }
-        }
-        Json::Object(fields) => {
-            fields.retain(|key, value| !DERIVED.contains(&key.as_str()) && !value.is_null() && *value != "");
-            for (key, value) in fields {
-                if !FREE_MAPS.contains(&key.as_str()) {
-                    tidy(value);
-                }
-            }
-        }
-        _ => {}
-    }
-}
-
-fn body(entry: &Entry<'_>) -> Result<Json> {
-    let arena = Bump::new();
-    let json = Presented::new(entry.record_type(), entry.record.body(), Disclosure::Everything, &arena)
-        .ok()
-        .and_then(|shown| serde_json::to_value(shown).ok());
-    let mut json =
-        json.ok_or_else(|| Error::damaged("the record can't be decoded").at(entry.record.location()))?;
-    tidy(&mut json);
-    Ok(json)
-}
 
 /// Gives `emit` one body for each node, instance and check, in an order in which they can be registered.
 /// With `names`, only those of these services and their sidecars.
@@ -93,12 +39,7 @@ pub(crate) fn services(
             left_out += u64::from(is_wanted);
             return Ok(());
         }
-        let mut body = body(entry)?;
-        // With a datacenter, the request would be sent on to the one that the snapshot is from.
-        if let Some(fields) = body.as_object_mut() {
-            fields.retain(|key, _| key != "Datacenter" && key != "Token");
-        }
-        emit(&body)
+        emit(&request::body(entry)?)
     })?;
     if !names.is_empty() && wanted.is_empty() {
         scanned.require_intact()?;
@@ -120,18 +61,12 @@ pub(crate) fn config(
     let scanned = walk(source, |entry| {
         let fits =
             |wanted: Option<&str>, own: &[u8]| wanted.is_none_or(|wanted| same_name(wanted.as_bytes(), own));
-        // A server derives that kind from the others.
         if let Row::ConfigEntry(config) = entry.row
             && fits(kind, config.kind)
             && fits(name, config.name)
-            && config.kind != b"bound-api-gateway"
+            && !request::is_derived_kind(config.kind)
         {
-            let mut body = body(entry)?;
-            let mut fields = body["Entry"].as_object_mut().map(std::mem::take).unwrap_or_default();
-            fields.remove("Status");
-            fields.insert("Kind".into(), body["Kind"].take());
-            let rank = KINDS_IN_ORDER.iter().position(|known| known.as_bytes() == config.kind);
-            entries.push((rank.unwrap_or(KINDS_IN_ORDER.len()), Json::Object(fields)));
+            entries.push((request::config_rank(config.kind), request::body(entry)?));
         }
         Ok(())
     })?;

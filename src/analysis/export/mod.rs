@@ -1,8 +1,10 @@
 //! A snapshot's data in the forms that Consul's own commands take. Secrets are in it, as they must be.
 
+pub(crate) mod acl;
 pub(crate) mod bodies;
 pub(crate) mod kv;
 pub(crate) mod peers;
+pub(crate) mod request;
 
 use crate::{
     archive::source::Source,
@@ -18,7 +20,7 @@ pub(crate) struct Exported<W = String> {
     pub warnings: Vec<W>,
 }
 
-/// What an export of keys, services or config entries has left out.
+/// What an export of keys, services, config entries or ACLs has left out.
 pub(crate) enum Omission {
     /// JSON can't hold these keys.
     KeysNotUtf8(Vec<Text>),
@@ -28,6 +30,16 @@ pub(crate) enum Omission {
     /// So many records of the catalog are ones that Consul makes itself.
     ConsulsOwn(u64),
     NoConfigEntry,
+    /// So many policies and tokens are ones that every cluster has.
+    BuiltIn(u64),
+    /// So many tokens are ones that only a login can make.
+    LoginTokens(u64),
+    /// So many tokens have rules of their own, which the API no longer takes.
+    LegacyTokens(u64),
+    ExpiredTokens(u64),
+    /// So many links name a policy or a role that the snapshot lacks.
+    BrokenLinks(u64),
+    NoAcl,
 }
 
 /// Like `walk_views`, for a visitor that can fail.
