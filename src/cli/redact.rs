@@ -1,17 +1,23 @@
 //! `snaptool redact`
 
+use std::ffi::OsString;
+
 use super::{
     console::{FormatArg, Status},
-    input::{FileArg, TargetArg},
+    input::{self, FileArg, TargetArg},
     output::OutputArgs,
     server::ProbeArg,
     trial::Trial,
 };
-use crate::{edit::redact::redact, error::Result};
+use crate::{
+    edit::redact::{Keep, redact},
+    error::Result,
+};
 
 const EXAMPLES: &str = "\
 Examples:
   snaptool redact backup.snap -o shareable.snap
+  snaptool redact backup.snap --keep-prefix config/ --keep-meta version
 
 It costs the same to restore. Names stay.";
 
@@ -23,6 +29,12 @@ pub(super) struct Args {
     file: FileArg,
     #[command(flatten)]
     output: OutputArgs,
+    /// Keep the values of the keys that start with this. It may be given again
+    #[arg(long, value_name = "PREFIX")]
+    keep_prefix: Vec<OsString>,
+    /// Keep the Meta values of this name, which resolvers and queries may filter by
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    keep_meta: Vec<OsString>,
     #[command(flatten)]
     target: TargetArg,
     #[command(flatten)]
@@ -37,7 +49,9 @@ impl Args {
         let target = trial.target(&self.target)?;
         let source = self.file.open()?;
         let destination = trial.guard(self.output.beside(&source, "redacted.snap")?);
-        let redacted = redact(&source.rereadable()?, target, &destination)?;
+        let keep =
+            Keep { key_prefixes: input::names(self.keep_prefix), meta_names: input::names(self.keep_meta) };
+        let redacted = redact(&source.rereadable()?, target, &keep, &destination)?;
         self.format.print(&redacted)?;
         trial.tell(true);
         Ok(Status::Fine)

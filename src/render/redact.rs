@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     edit::redact::Redacted,
-    units::{count, counted},
+    units::{count, counted, some_of},
 };
 
 const WHAT_STAYS: &str = "Names stay: those of nodes, services, checks, keys, sessions and policies, with \
@@ -32,6 +32,18 @@ fn describe_notes(redacted: &Redacted) -> Vec<String> {
     notes
 }
 
+fn describe_kept(redacted: &Redacted) -> Vec<String> {
+    let mut kept = Vec::new();
+    if !redacted.kept_prefixes.is_empty() {
+        let keys = counted(redacted.counts.kept_keys, "key");
+        kept.push(format!("The values of {keys} under {}", some_of(&redacted.kept_prefixes, usize::MAX)));
+    }
+    if !redacted.kept_meta.is_empty() {
+        kept.push(format!("The metadata named {}", some_of(&redacted.kept_meta, usize::MAX)));
+    }
+    kept
+}
+
 impl Report for Redacted {
     fn page(&self) -> Page {
         let counts = &self.counts;
@@ -51,6 +63,7 @@ impl Report for Redacted {
             "Dropped, because snaptool doesn't know where their secrets are",
             counts.dropped.iter().map(|(kind, n)| format!("{kind}: {}", counted(*n, "record"))),
         );
+        page.list("Kept as asked, but for tokens, session IDs and private keys", describe_kept(self));
         page.say(Tone::Warning, WHAT_STAYS);
         page.list("Notes", describe_notes(self));
         page

@@ -24,8 +24,10 @@ use crate::{
 
 /// Shows `visit` each text in a record's body, as a part of that body, with whether it may be a secret.
 /// `None` for a type or a kind of config entry that we don't know, since anything in it may be.
+/// The metadata under the `kept_labels` is no secret, whatever it sounds like.
 pub(crate) fn texts<'a>(
     entry: &Entry<'a>,
+    kept_labels: &[Vec<u8>],
     arena: &'a Bump,
     visit: &mut impl FnMut(&'a [u8], bool),
 ) -> Option<()> {
@@ -47,13 +49,20 @@ pub(crate) fn texts<'a>(
         }
         _ => secrets::is_public_label,
     };
-    Presented::new(record_type, body, Disclosure::Everything, arena).ok()?.texts(is_public_label, visit);
+    let spared = SparedLabels { is_public: is_public_label, kept: kept_labels };
+    Presented::new(record_type, body, Disclosure::Everything, arena).ok()?.texts(spared, visit);
     Some(())
 }
 
+/// The keys whose values are no secrets, in maps that users fill.
+#[derive(Clone, Copy)]
+struct SparedLabels<'k> {
+    is_public: fn(&[u8]) -> bool,
+    kept: &'k [Vec<u8>],
+}
+
 impl<'a> Presented<'a> {
-    /// `is_public_label` spares the values of those keys in maps that users fill.
-    fn texts(self, is_public_label: fn(&[u8]) -> bool, visit: &mut impl FnMut(&'a [u8], bool)) {
+    fn texts(self, spared: SparedLabels<'_>, visit: &mut impl FnMut(&'a [u8], bool)) {
         match self.value {
             Value::Scalar(Token::Raw(bytes) | Token::Bin(bytes) | Token::Ext(bytes)) => {
                 visit(bytes, is_secret(bytes, self.shape) || matches!(self.shape, Shape::SessionId))
@@ -61,7 +70,7 @@ impl<'a> Presented<'a> {
             Value::Scalar(_) => {}
             Value::List(items) => {
                 for &item in items {
-                    self.part(item, self.shape.item()).texts(is_public_label, visit);
+                    self.part(item, self.shape.item()).texts(spared, visit);
                 }
             }
             Value::Map(pairs) => {
@@ -69,11 +78,12 @@ impl<'a> Presented<'a> {
                 for &(key, value) in pairs {
                     let name = key.bytes().unwrap_or_default();
                     let shape = match self.shape {
-                        Shape::Labels if !is_public_label(name) => Shape::Secret(&Shape::Text),
+                        Shape::Labels if spared.kept.iter().any(|kept| kept == name) => Shape::Text,
+                        Shape::Labels if !(spared.is_public)(name) => Shape::Secret(&Shape::Text),
                         _ => self.shape_under(name, &mut own_fields),
                     };
-                    self.part(key, Shape::Loose).texts(is_public_label, visit);
-                    self.part(value, shape).texts(is_public_label, visit);
+                    self.part(key, Shape::Loose).texts(spared, visit);
+                    self.part(value, shape).texts(spared, visit);
                 }
             }
         }

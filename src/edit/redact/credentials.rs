@@ -41,7 +41,7 @@ impl Credentials {
     }
 
     fn add_secrets(&mut self, entry: &Entry<'_>, is_credential: fn(&[u8]) -> bool) {
-        present::texts(entry, &Bump::new(), &mut |text, is_secret| {
+        present::texts(entry, &[], &Bump::new(), &mut |text, is_secret| {
             if is_secret && is_credential(text) {
                 self.add(text);
             }

@@ -30,6 +30,7 @@ use crate::{
         state::origin::Origin,
         tables::RecordType,
         versions::Release,
+        views::row::Row,
     },
     error::Result,
     finding::Finding,
@@ -42,6 +43,13 @@ use crate::{
 const ENTRY_HASH: &[u8] = b"\xa4Hash\xcf";
 const INTENTION_HASH_LENGTH: usize = 32;
 
+/// The values that stay, apart from any credential inside them.
+#[derive(Default)]
+pub(crate) struct Keep {
+    pub key_prefixes: Vec<Vec<u8>>,
+    pub meta_names: Vec<Vec<u8>>,
+}
+
 #[derive(Serialize)]
 pub(crate) struct Redacted {
     pub file: Text,
@@ -49,6 +57,8 @@ pub(crate) struct Redacted {
     pub target: Release,
     #[serde(flatten)]
     pub counts: Counts,
+    pub kept_prefixes: Vec<Text>,
+    pub kept_meta: Vec<Text>,
     #[serde(skip)]
     pub source_notes: Vec<SourceNote>,
     /// Set if the file may have fields that no descriptor has.
@@ -64,9 +74,12 @@ pub(crate) struct Counts {
     pub copies: u64,
     /// By type, the records that were left out because anything in them may be secret.
     pub dropped: BTreeMap<RecordType, u64>,
+    /// The keys whose values were to be kept.
+    pub kept_keys: u64,
 }
 
-struct Redactor {
+struct Redactor<'k> {
+    keep: &'k Keep,
     disguiser: Disguiser,
     finder: CopyFinder,
     counts: Counts,
@@ -89,7 +102,7 @@ fn same_place<'c>(text: &[u8], original: &[u8], copy: &'c mut [u8]) -> Option<&'
     copy.get_mut(start..)?.get_mut(..text.len())
 }
 
-impl Redactor {
+impl Redactor<'_> {
     /// The records of a batch that stay, one after another.
     fn redact_batch(&mut self, batch: &Batch) -> Vec<u8> {
         let mut kept = Vec::with_capacity(batch.bytes().len());
@@ -114,7 +127,16 @@ impl Redactor {
     fn redact(&mut self, entry: &Entry<'_>, copy: &mut [u8], arena: &Bump) -> Option<()> {
         let original = entry.record.bytes();
         let record_type = entry.record_type();
-        present::texts(entry, arena, &mut |text, is_secret| {
+        let keep = self.keep;
+        let mut kept_value = None;
+        if let Row::Kv(kv) = entry.row
+            && keep.key_prefixes.iter().any(|prefix| kv.key.starts_with(prefix))
+        {
+            self.counts.kept_keys += 1;
+            kept_value = Some(kv.value);
+        }
+        present::texts(entry, &keep.meta_names, arena, &mut |text, is_secret| {
+            let is_secret = is_secret && !kept_value.is_some_and(|value| std::ptr::eq(value, text));
             if !text.is_empty()
                 && let Some(out) = same_place(text, original, copy)
             {
@@ -147,6 +169,7 @@ impl Redactor {
 pub(crate) fn redact(
     source: &Source,
     target: Option<Release>,
+    keep: &Keep,
     destination: &Destination,
 ) -> Result<Redacted> {
     let mut origin = Origin::default();
@@ -158,6 +181,7 @@ pub(crate) fn redact(
     scanned.require_intact().map_err(|error| error.suggest(LookupHint::RepairBeforeRedacting))?;
 
     let mut redactor = Redactor {
+        keep,
         disguiser: Disguiser::new()?,
         finder: credentials.into_finder()?,
         counts: Counts::default(),
@@ -176,6 +200,8 @@ pub(crate) fn redact(
         output: destination.name(),
         target,
         counts: redactor.counts,
+        kept_prefixes: keep.key_prefixes.iter().cloned().map(Text).collect(),
+        kept_meta: keep.meta_names.iter().cloned().map(Text).collect(),
         source_notes: source.source_notes.clone(),
         newer_version: origin.newer_version(),
     })
