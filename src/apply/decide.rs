@@ -10,7 +10,7 @@ use super::{
     transaction::MAX_OPERATIONS,
 };
 use crate::{
-    analysis::stale::evidence::Evidence,
+    analysis::judge::evidence::Evidence,
     edit::plan::{Action, Removable},
 };
 

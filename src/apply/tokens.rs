@@ -15,7 +15,7 @@ use super::{
     report::{Outcome, Skip},
 };
 use crate::{
-    analysis::stale::evidence::Evidence,
+    analysis::judge::evidence::Evidence,
     consul::registrars::{self, Pod},
     edit::plan::{Action, Removable},
     error::{Error, Result},

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    analysis::stale::evidence::Evidence,
+    analysis::judge::evidence::Evidence,
     consul::names::Scope,
     error::Result,
     hint::OwnFile,
@@ -15,7 +15,8 @@ use crate::{
     versioned_json::{self, Format, Label},
 };
 
-pub(super) const FORMAT: Format = Format::new(OwnFile::Plan, 1);
+/// Version 2 has the fields of version 1, and never names a row that is imported from a peer.
+pub(super) const FORMAT: Format = Format::new(OwnFile::Plan, 2);
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct OnlinePlan {
@@ -107,7 +108,7 @@ impl Removable {
         }
     }
 
-    fn describe(&self) -> String {
+    pub(super) fn describe(&self) -> String {
         match self {
             Self::Instance { node, id, .. } => format!("instance {node}/{id}"),
             Self::Check { node, id } => format!("check {node}/{id}"),

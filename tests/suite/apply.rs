@@ -169,6 +169,27 @@ fn what_has_recovered_or_changed_stays() {
 #[test]
 fn another_cluster_is_refused() {
     let Some(secured) = Secured::start() else { return };
-    secured.run("@formats/plan-1.json --yes").exits(2).says("is not the plan's cluster");
-    secured.run("@formats/plan-1.json --yes --allow-other-cluster").exits(0).says("Already gone: 5");
+    for plan in ["@formats/plan-1.json", "@formats/plan-2.json"] {
+        secured.run(&format!("{plan} --yes")).exits(2).says("is not the plan's cluster");
+        secured.run(&format!("{plan} --yes --allow-other-cluster")).exits(0).says("Already gone: 5");
+    }
+}
+
+#[test]
+fn a_plan_for_what_the_api_would_take_for_something_else_is_refused() {
+    let imported = |extra: Json| with(json!({"PeerName": "east"}), extra);
+    let service = imported(json!({"ID": "web-1", "Service": "web"}));
+    let check = imported(json!({"Node": "n", "CheckID": "c", "Status": "passing"}));
+    let state = State::new().node("n").register("n", imported(json!({})));
+    let state = state.register("n", imported(json!({"Service": service})));
+    let state = state.register("n", imported(json!({"Check": check})));
+    let desk = Desk::new();
+    desk.put("a", state.add(2, json!({"Key": "tmp//a"})).add(2, json!({"Key": "../b"})).archive());
+    for line in &desk.run("decode a --type register").exits(0).lines()[1..] {
+        desk.pipe(line.to_string(), "prune a --records - --plan plan.json").exits(2).says("of peer east");
+    }
+    for prefix in ["tmp//", "../"] {
+        desk.run(&format!("prune a --kv-prefix {prefix} --plan plan.json")).exits(2).says("tidies");
+    }
+    assert_eq!(desk.files(), ["a"]);
 }

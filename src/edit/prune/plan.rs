@@ -35,12 +35,22 @@ fn text(bytes: &[u8]) -> Result<String> {
         .map_err(|_| cannot(format_args!("\"{}\", which is not UTF-8", Safe(bytes))))
 }
 
+/// For a name that goes into the path of a URL.
+fn path_text(bytes: &[u8]) -> Result<String> {
+    let name = text(bytes)?;
+    let mut segments = name.strip_suffix('/').unwrap_or(&name).split('/');
+    if segments.any(|segment| matches!(segment, "" | "." | "..")) {
+        return Err(cannot(format_args!("\"{}\", which a server tidies into another name", Safe(bytes))));
+    }
+    Ok(name)
+}
+
 fn key_text(key: &Key) -> Result<String> {
     let masked = masked_key(&key.key, key.session.map(uuid_text).unwrap_or_default().as_bytes());
     if *masked != *key.key {
         return Err(cannot(format_args!("the key {}, which holds a session's secret ID", Safe(&masked))));
     }
-    text(&key.key)
+    path_text(&key.key)
 }
 
 struct Planner<'a> {
@@ -75,7 +85,7 @@ impl<'a> Planner<'a> {
     }
 
     fn node_name(&self, id: Id<Node>) -> Result<String> {
-        text(self.catalog.nodes.name(id))
+        path_text(self.catalog.nodes.name(id))
     }
 
     /// `None` if another call removes it.
@@ -118,7 +128,7 @@ impl<'a> Planner<'a> {
             }
             Operation::DeleteKey(ref key) => (Removable::Key { key: key_text(key)? }, key.scope),
             Operation::DeleteTree(ref tree) => {
-                (Removable::KeysUnder { prefix: text(&tree.prefix)? }, tree.scope)
+                (Removable::KeysUnder { prefix: path_text(&tree.prefix)? }, tree.scope)
             }
             Operation::DeleteToken { scope, accessor, .. } => {
                 let accessor = accessor.ok_or_else(|| cannot("a token that has no accessor"))?;
@@ -148,6 +158,10 @@ pub(super) fn make(assessment: &Assessment<'_>, selection: &Selection) -> Result
     for Selected { operation, ruling, owner, .. } in selection.operations(facts, judgement) {
         let Some((target, scope)) = planner.call(&operation)? else { continue };
         let scope = state.catalog.scopes.get(scope);
+        if !scope.peer.is_empty() {
+            let row = format!("{} of peer {}", target.describe(), Safe(scope.peer));
+            return Err(cannot(format_args!("{row}: the API would remove the local one of that name")));
+        }
         actions.push(Action {
             target,
             reason: ruling.evidence,

@@ -203,6 +203,9 @@ fn an_older_plan_spares_what_has_an_imported_namesake() {
     let report = ran.exits(0).says("imported from peer east").json();
     assert_eq!(report["removed_names"], json!(["instance n/web-2"]));
     assert_eq!(column(&report["skipped"], "what"), ["instance n/web-1", "node n"]);
+
+    let (ran, _) = apply(2, json!([instance("web-1")]), peered);
+    assert_eq!(ran.exits(0).json()["removed_names"], json!(["instance n/web-1"]));
 }
 
 #[test]
