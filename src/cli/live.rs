@@ -2,10 +2,7 @@
 
 use std::{fs, path::PathBuf};
 
-use crate::{
-    error::Result,
-    inventory::{Inventories, InventoryFile, InventoryRequest, Kind},
-};
+use crate::inventory::{InventoryFile, InventoryRequest, Kind};
 
 const HEADING: &str = "By what is really alive";
 
@@ -52,7 +49,8 @@ pub(super) struct LiveArgs {
     /// The namespace of pods that are listed without one
     #[arg(long, value_name = "NAME", requires = "live", help_heading = HEADING)]
     live_namespace: Option<String>,
-    /// The inventories cover every namespace, so one that they don't show has nothing alive
+    /// The inventories cover every namespace and Mesos framework, so one that they don't show has
+    /// nothing alive
     #[arg(long, requires = "live", help_heading = HEADING)]
     live_complete: bool,
     /// No other cluster uses this datacenter, so a node that the inventories don't know has nothing alive
@@ -72,9 +70,5 @@ impl LiveArgs {
             is_complete: self.live_complete,
             is_only_cluster: self.live_no_other_cluster,
         }
-    }
-
-    pub fn read(&self) -> Result<Inventories> {
-        self.request().read()
     }
 }

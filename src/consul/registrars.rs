@@ -24,8 +24,26 @@ pub(crate) enum Registrar {
     Marathon,
     Mesos,
     Registrator,
+    ConsulEcs,
+    ConsulEsm,
     #[default]
     Unknown,
+}
+
+impl Registrar {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::ConsulK8s => "consul-k8s",
+            Self::KubernetesSync => "catalog sync",
+            Self::Nomad => "Nomad",
+            Self::Marathon => "Marathon",
+            Self::Mesos => "mesos-consul",
+            Self::Registrator => "registrator",
+            Self::ConsulEcs => "consul-ecs",
+            Self::ConsulEsm => "consul-esm",
+            Self::Unknown => "unknown",
+        }
+    }
 }
 
 /// The thing in a scheduler that an instance stands for.
@@ -109,6 +127,7 @@ struct MetaMarks<'a> {
     pod_namespace: &'a [u8],
     pod_uid: &'a [u8],
     managed_by: &'a [u8],
+    source: &'a [u8],
     external_source: &'a [u8],
     synced_kind: &'a [u8],
     synced_namespace: &'a [u8],
@@ -124,6 +143,7 @@ impl<'a> MetaMarks<'a> {
                 b"k8s-namespace" => marks.pod_namespace = value,
                 b"pod-uid" => marks.pod_uid = value,
                 b"managed-by" => marks.managed_by = value,
+                b"source" => marks.source = value,
                 b"external-source" => marks.external_source = value,
                 b"external-k8s-ref-kind" => marks.synced_kind = value,
                 b"external-k8s-ns" => marks.synced_namespace = value,
@@ -183,6 +203,12 @@ pub(crate) fn registration<'a>(service: &Service<'a>) -> (Registrar, Option<Owne
     }
     if marks.external_source == b"kubernetes" {
         return (Registrar::KubernetesSync, marks.synced_pod().map(Owner::Pod));
+    }
+    if marks.source == b"consul-ecs" {
+        return (Registrar::ConsulEcs, None);
+    }
+    if marks.external_source == b"consul-esm" {
+        return (Registrar::ConsulEsm, None);
     }
     if service.id.starts_with(b"_nomad-") || marks.external_source == b"nomad" {
         return (Registrar::Nomad, nomad_owner(service.id));

@@ -11,6 +11,8 @@ pub(crate) enum SelectionHint {
     SupplyTimes,
     /// An inventory shares nothing with the snapshot.
     CheckInventory,
+    /// An inventory is of a kind that owns nothing in the snapshot.
+    GiveInventoryOfRegistrar,
     /// A name fits several things.
     PickRecords,
     ListNodes,

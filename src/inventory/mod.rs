@@ -16,14 +16,11 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 pub(crate) use self::{
-    lookup::{Place, Sighting},
+    lookup::{Answer, Likeness, Place, Sighting},
     request::{InventoryFile, InventoryRequest},
 };
 use crate::{
-    consul::{
-        name_table::{Id, Table},
-        registrars::Owner,
-    },
+    consul::name_table::{Id, Table},
     text::Text,
 };
 
@@ -90,13 +87,6 @@ pub(crate) struct App {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Note {
     TakenForTitle { line: u64 },
-}
-
-impl fmt::Display for Note {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self::TakenForTitle { line } = self;
-        write!(f, "line {line} was taken for a title")
-    }
 }
 
 #[derive(Default)]
@@ -191,49 +181,8 @@ pub(crate) struct Inventories {
     pub all: Vec<Inventory>,
     /// The pod lists cover every namespace, also those in which they show no pod.
     pub is_complete: bool,
-    /// What they were read from.
-    pub request: InventoryRequest,
-}
-
-/// Asks the inventories about a snapshot's records, and counts what each one shares with it.
-pub(crate) struct Inquiry<'a> {
-    inventories: &'a Inventories,
-    /// For each inventory: the records of its kind, and those of them that it lists.
-    pub counts: Vec<(u64, u64)>,
-}
-
-impl<'a> Inquiry<'a> {
-    pub fn new(inventories: &'a Inventories) -> Self {
-        Self { inventories, counts: vec![(0, 0); inventories.all.len()] }
-    }
-
-    fn ask(&mut self, look_up: impl Fn(&Inventory) -> Option<Sighting>) -> Sighting {
-        let mut best = Sighting::NotCovered;
-        for (inventory, (asked, listed)) in self.inventories.all.iter().zip(&mut self.counts) {
-            if let Some(sighting) = look_up(inventory) {
-                *asked += 1;
-                *listed += u64::from(sighting.is_listed());
-                best = best.max(sighting);
-            }
-        }
-        best
-    }
-
-    pub fn owner(&mut self, owner: Owner<'_>) -> Sighting {
-        let is_complete = self.inventories.is_complete;
-        if matches!(owner, Owner::Endpoint(_) | Owner::Container(_)) {
-            return Sighting::NotCovered;
-        }
-        self.ask(|inventory| Some(inventory.look_up(owner, Place::default(), is_complete)?.sighting))
-    }
-
-    pub fn node(&mut self, name: &[u8]) -> Sighting {
-        self.ask(|inventory| (inventory.kind() == Kind::Nodes).then(|| inventory.look_up_names(&[name])))
-    }
-
-    pub fn service(&mut self, names: &[&[u8]]) -> Sighting {
-        self.ask(|inventory| (inventory.kind() == Kind::Services).then(|| inventory.look_up_names(names)))
-    }
+    /// No cluster but those of the lists registers anything in this datacenter.
+    pub is_only_cluster: bool,
 }
 
 /// Whether a pod's phase or status says that it has ended for good. `Error` may be between restarts.

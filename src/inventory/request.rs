@@ -42,7 +42,7 @@ impl InventoryRequest {
         for file in &self.files {
             all.push(file.read(self.namespace.as_deref())?);
         }
-        Ok(Inventories { all, is_complete: self.is_complete, request: self.clone() })
+        Ok(Inventories { all, is_complete: self.is_complete, is_only_cluster: self.is_only_cluster })
     }
 }
 

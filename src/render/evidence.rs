@@ -5,11 +5,16 @@ use crate::{
     analysis::{
         clock::{Point, Witness},
         judge::{
+            coverage::Doubt,
             cutoff::Cutoff,
+            unsettled::{Things, Unsettled},
             warning::{EvidenceWarning, Obstacle, Unusable},
         },
+        stale::healthy_loss::HealthyLoss,
     },
-    units::{self, some_of},
+    consul::registrars::Registrar,
+    inventory::Note,
+    units::{self, count, counted, some_of},
 };
 
 const RISK: &str = "Whatever started after it was made looks dead, so fetch it after you take the snapshot.";
@@ -60,6 +65,90 @@ pub(super) fn describe_obstacle(obstacle: &Obstacle) -> String {
     format!("prune would stop here: {}", error.replace(".\n", "\n").replace('\n', ". "))
 }
 
+pub(super) fn describe_healthy_loss(loss: &HealthyLoss) -> String {
+    let mut sentences = Vec::new();
+    if let Some(share) = loss.most.filter(|share| share.healthy > 1) {
+        let all = counted(share.healthy, "instance");
+        sentences
+            .push(format!("This takes {} of the {all} that still pass their checks.", count(share.taken)));
+    }
+    if !loss.last_of.is_empty() {
+        sentences.push(format!("This takes the last healthy instance of {}.", some_of(&loss.last_of, 5)));
+    } else if sentences.is_empty() {
+        sentences.push("This takes the one healthy instance that the inventory covers.".into());
+    }
+    if loss.by_inventory {
+        let advice =
+            "A list that was filtered, as with `kubectl -l`, looks the same. Make sure that it is whole.";
+        sentences.push(advice.into());
+    }
+    sentences.join(" ")
+}
+
+fn describe_things(things: Things) -> String {
+    let counts = [(things.nodes, "node"), (things.instances, "instance"), (things.tokens, "login token")];
+    some_of(counts.into_iter().filter(|(n, _)| *n > 0).map(|(n, noun)| counted(n, noun)), usize::MAX)
+}
+
+fn describe_place(group: &Unsettled) -> String {
+    let noun = match group.doubt {
+        Doubt::Partition => "partition",
+        Doubt::Node => "node",
+        Doubt::AuthMethod => "auth method",
+        Doubt::Service => "service",
+    };
+    format!("{noun} {}", group.name)
+}
+
+pub(super) fn describe_unsettled(group: &Unsettled) -> String {
+    let why = match group.doubt {
+        Doubt::Partition => "no inventory matches anything in it",
+        Doubt::Node => "no inventory knows it",
+        Doubt::AuthMethod => "nothing ties these to an inventory's cluster",
+        Doubt::Service => "none of it is listed, so it may be of another Nomad namespace or Mesos framework",
+    };
+    format!("{}: {}; {why}", describe_place(group), describe_things(group.things))
+}
+
+fn describe_all_unsettled(groups: &[Unsettled]) -> String {
+    let total = Things {
+        instances: groups.iter().map(|group| group.things.instances).sum(),
+        nodes: groups.iter().map(|group| group.things.nodes).sum(),
+        tokens: groups.iter().map(|group| group.things.tokens).sum(),
+    };
+    let mut text = format!(
+        "Not in the inventory, but kept as perhaps another cluster's: {} ({}).",
+        describe_things(total),
+        some_of(groups.iter().map(describe_place), 3)
+    );
+    if groups.iter().any(|group| group.doubt != Doubt::Service) {
+        text += " A node that has vanished looks the same. Give one --live for each cluster or, if there \
+                 is no other, add --live-no-other-cluster.";
+    }
+    if groups.iter().any(|group| group.doubt == Doubt::Service) {
+        text += " If the list has every Nomad namespace or Mesos framework, add --live-complete.";
+    }
+    text
+}
+
+fn describe_unjudged(registrar: Registrar, instances: u64) -> String {
+    let needed = match registrar {
+        Registrar::ConsulK8s | Registrar::KubernetesSync => "a list of pods",
+        Registrar::Nomad => "Nomad's allocations",
+        Registrar::Marathon => "Marathon's tasks",
+        Registrar::Mesos => "Marathon's tasks as JSON, with hosts and ports",
+        Registrar::Registrator => "the `docker ps` of their host, as --live containers@HOST=FILE",
+        Registrar::ConsulEcs | Registrar::ConsulEsm | Registrar::Unknown => {
+            "a list of the live services' IDs, as --live services=FILE"
+        }
+    };
+    format!(
+        "No inventory can judge {} of {}. That takes {needed}.",
+        counted(instances, "instance"),
+        registrar.name()
+    )
+}
+
 pub(super) fn describe_evidence_warning(warning: &EvidenceWarning) -> String {
     match warning {
         EvidenceWarning::InventorySavedEarlier { inventory, saved } => format!(
@@ -70,10 +159,14 @@ pub(super) fn describe_evidence_warning(warning: &EvidenceWarning) -> String {
             "The inventory {inventory} looks older than the snapshot: the latest time in it is {}. {RISK}",
             units::time(*newest)
         ),
-        EvidenceWarning::InventoryNote { inventory, note } => format!("In {inventory}, {note}."),
+        EvidenceWarning::Unsettled(groups) => describe_all_unsettled(groups),
+        EvidenceWarning::Unjudged { registrar, instances } => describe_unjudged(*registrar, *instances),
+        EvidenceWarning::InventoryNote { inventory, note: Note::TakenForTitle { line } } => {
+            format!("In {inventory}, line {line} was taken for a title.")
+        }
         EvidenceWarning::OneNomadNamespace { inventory, namespace } => format!(
             "{inventory} shows only Nomad's namespace {namespace}. A registration doesn't name its Nomad \
-             namespace, so the allocations of any other look dead. Fetch /v1/allocations?namespace=*, and \
+             namespace, so the allocations of any other may look dead. Fetch /v1/allocations?namespace=*, and \
              say so with --live-complete."
         ),
         EvidenceWarning::LatestInstanceUnlisted(path) => format!(

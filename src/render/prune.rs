@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::{
-    evidence::{describe_cutoff, describe_evidence_warning},
+    evidence::{describe_cutoff, describe_evidence_warning, describe_healthy_loss},
     notes::describe_file_note,
     page::{Align, Block, Page, Report, Tone, WithWarnings},
     shell::shell_word,
@@ -56,6 +56,7 @@ fn describe_reason(reason: Reason) -> &'static str {
 
 fn describe_warning(warning: &PruneWarning) -> String {
     match warning {
+        PruneWarning::TakesHealthy(loss) => describe_healthy_loss(loss),
         PruneWarning::File(note) => describe_file_note(note),
         PruneWarning::Evidence(warning) => describe_evidence_warning(warning),
         PruneWarning::SidecarsLeftBehind(names) => format!(
@@ -175,6 +176,11 @@ impl Pruned {
 impl Report for Pruned {
     fn page(&self) -> Page {
         let mut page = Page::default();
+        let (first, others): (Vec<_>, Vec<_>) =
+            self.warnings.iter().partition(|warning| matches!(warning, PruneWarning::TakesHealthy(_)));
+        for warning in first {
+            page.say(Tone::Warning, describe_warning(warning));
+        }
         page.say(if self.dry_run { Tone::Plain } else { Tone::Good }, self.summary());
         let mut rows: Vec<Vec<String>> = self.groups.iter().take(GROUPS_SHOWN).map(group_row).collect();
         if self.groups.len() > GROUPS_SHOWN {
@@ -197,7 +203,7 @@ impl Report for Pruned {
         } else {
             ("Before you restore", "consul snapshot restore")
         };
-        page.list(heading, self.warnings.iter().map(describe_warning));
+        page.list(heading, others.into_iter().map(describe_warning));
         if let Some(output) = self.output.as_ref().filter(|_| !self.removed.is_empty()) {
             page.push(Block::Commands("Next".into(), vec![format!("{next} {}", shell_word(&output.0))]));
         }

@@ -4,7 +4,10 @@ use serde::Serialize;
 
 use super::{
     advice::{self, Worded},
-    evidence::{describe_cutoff, describe_evidence_warning, describe_obstacle, describe_witness},
+    evidence::{
+        describe_cutoff, describe_evidence_warning, describe_healthy_loss, describe_obstacle,
+        describe_unsettled, describe_witness,
+    },
     notes::describe_file_notes,
     page::{Align, Block, Page, Report, Tone},
     shell::shell_word,
@@ -26,18 +29,6 @@ const PARTIAL: &str = "The snapshot is damaged, and this report is partial. ";
 /// JSON has them all.
 const ROWS_SHOWN: usize = 20;
 const NAMES_SHOWN: usize = 5;
-
-pub(super) fn describe_registrar(registrar: Registrar) -> &'static str {
-    match registrar {
-        Registrar::ConsulK8s => "consul-k8s",
-        Registrar::KubernetesSync => "catalog sync",
-        Registrar::Nomad => "Nomad",
-        Registrar::Marathon => "Marathon",
-        Registrar::Mesos => "Mesos",
-        Registrar::Registrator => "registrator",
-        Registrar::Unknown => "unknown",
-    }
-}
 
 fn describe_ruling(ruling: Ruling) -> String {
     let evidence = ruling.evidence.describe();
@@ -62,7 +53,7 @@ pub(super) fn describe_service(service: &ServiceRow) -> String {
         parts.push(format!("the age of {} is an estimate", count(service.estimates)));
     }
     let known = service.registrars.iter().filter(|registrar| **registrar != Registrar::Unknown);
-    let registrars: Vec<&str> = known.map(|registrar| describe_registrar(*registrar)).collect();
+    let registrars: Vec<&str> = known.map(|registrar| registrar.name()).collect();
     if !registrars.is_empty() {
         parts.push(format!("registered by {}", registrars.join(", ")));
     }
@@ -84,7 +75,7 @@ fn describe_instance(row: &InstanceRow) -> String {
         row.node,
         row.id,
         describe_ruling(row.ruling),
-        describe_registrar(row.registrar),
+        row.registrar.name(),
         if row.agent_owned { "on a live agent" } else { "no live agent" },
         bytes(row.frees.bytes),
         bytes(row.frees.memory_bytes),
@@ -128,6 +119,10 @@ impl Staleness {
     }
 
     pub(super) fn warnings_in_words(&self) -> Vec<String> {
+        self.healthy_loss.iter().map(describe_healthy_loss).chain(self.lesser_warnings()).collect()
+    }
+
+    fn lesser_warnings(&self) -> Vec<String> {
         let mut warnings = describe_file_notes(&self.notes);
         warnings.extend(self.obstacles.iter().map(describe_obstacle));
         warnings.extend(self.warnings.iter().map(describe_evidence_warning));
@@ -243,13 +238,22 @@ struct Json<'a> {
 impl Report for Staleness {
     fn page(&self) -> Page {
         let mut page = Page::default();
+        if let Some(loss) = &self.healthy_loss {
+            page.say(Tone::Warning, describe_healthy_loss(loss));
+        }
         page.say(Tone::Plain, self.summary());
         self.add_services(&mut page);
         self.add_nodes(&mut page);
+        let mut unsettled: Vec<String> =
+            self.unsettled.iter().take(ROWS_SHOWN).map(describe_unsettled).collect();
+        if self.unsettled.len() > ROWS_SHOWN {
+            unsettled.push("more in --format json".into());
+        }
+        page.list("Perhaps another cluster's", unsettled);
         page.list("Instances", self.instances.iter().map(describe_instance));
         page.push(Block::Fields(self.facts()));
         self.add_clock_sources(&mut page);
-        page.list("Warnings", self.warnings_in_words());
+        page.list("Warnings", self.lesser_warnings());
         if let Some(advice) = &self.advice {
             advice::word(advice).add_to(&mut page);
         }

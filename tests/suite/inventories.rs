@@ -1,5 +1,9 @@
 //! `--live`: each form of inventory, as people save it, and each guard.
 
+mod clusters;
+mod property;
+mod registrars;
+
 use serde_json::{Value as Json, json};
 
 use crate::support::{

@@ -4,7 +4,7 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Value as Json, json};
 
 use crate::support::{
-    Desk, column,
+    Desk, column, outside_sample,
     state::{State, uuid, with},
 };
 
@@ -155,4 +155,25 @@ fn an_outage_is_not_churn() {
     desk.run("stale a --before-index 10").exits(0).says("prune would stop");
     desk.run("prune a --node a --dry-run").exits(0);
     assert_eq!(desk.json("prune a --before-index 10 --allow-outage")["removed"]["node"], 3);
+}
+
+#[test]
+fn the_sidecar_that_an_import_makes_up_is_no_orphan_and_no_instance() {
+    let imported = |extra: Json| with(json!({"PeerName": "east"}), extra);
+    let proxy = json!({"DestinationServiceID": "api-instance-0", "DestinationServiceName": "api"});
+    let sidecar = json!({
+        "ID": "api-sidecar-proxy-instance-0", "Service": "api-sidecar-proxy", "Kind": "connect-proxy",
+        "Proxy": proxy,
+    });
+    let desk = Desk::new();
+    desk.put(
+        "a",
+        State::new().register("gateway", imported(json!({"Service": imported(sidecar)}))).archive(),
+    );
+    let report = desk.json("stale a --before-index 1000");
+    assert_eq!((&report["orphaned_sidecars"], &report["not_covered"]), (&json!([]), &json!(0)));
+
+    let Some(real) = outside_sample("consul/v1.14.11/rich.snap") else { return };
+    let ran = desk.run(&format!("stale '{real}' --before-index 1000 --instances")).exits(0);
+    assert!(!ran.out.contains("instance-0"), "{}", ran.out);
 }

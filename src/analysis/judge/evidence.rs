@@ -18,6 +18,10 @@ pub(crate) enum Evidence {
     ServiceGone,
     EmptyNode,
 
+    /// An inventory lacks it, and may not speak for it.
+    MaybeOtherCluster,
+    /// For a token.
+    InstanceStays,
     TooFewObservations,
     Undated,
     Recent,
@@ -55,7 +59,9 @@ impl Evidence {
             | Self::ServiceGone
             | Self::EmptyNode => Verdict::Dead,
             Self::Listed => Verdict::Alive,
-            Self::TooFewObservations
+            Self::MaybeOtherCluster
+            | Self::InstanceStays
+            | Self::TooFewObservations
             | Self::Undated
             | Self::Recent
             | Self::NoCutoff
@@ -97,6 +103,8 @@ impl Evidence {
             Self::DeadService => "its service is dead",
             Self::ServiceGone => "its service is gone",
             Self::EmptyNode => "no agent, and left empty",
+            Self::MaybeOtherCluster => "perhaps another cluster's",
+            Self::InstanceStays => "its pod's instance stays",
             Self::TooFewObservations => "seen dead too few times",
             Self::Undated => "no proof of age",
             Self::Recent => "changed after the cutoff",

@@ -1,5 +1,9 @@
 //! What a pass learns about each node, instance and login token, beyond what the state holds.
 
+use super::{
+    coverage::{Coverage, Doubt},
+    inquiry::{Inquiry, Overlap},
+};
 use crate::{
     analysis::{clock::ClockPoints, request::EvidenceRequest},
     consul::{
@@ -9,21 +13,22 @@ use crate::{
         state::{
             Analysis, CatalogDetail, Parts, Seen, State,
             catalog::{Catalog, Instance, Member, Node},
-            health::Agent,
             load::{InstanceLoad, Load},
         },
+        tables::RecordType,
         views::{
-            register::{Register, Service},
+            register::Register,
             row::{Row, Token},
         },
     },
-    inventory::{Inquiry, Inventories, Sighting},
+    inventory::{Inventories, Sighting},
     text::Text,
 };
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct NodeFacts {
     pub sighting: Sighting,
+    pub doubt: Option<Doubt>,
     /// Of anything on it.
     pub last_change: u64,
     /// It has a check or a session of its own, so it is more than a place for instances.
@@ -36,6 +41,8 @@ pub(crate) struct NodeFacts {
 pub(crate) struct InstanceFacts {
     pub registrar: Registrar,
     pub sighting: Sighting,
+    /// Why it is not covered, although an inventory of its kind lacks it.
+    pub doubt: Option<Doubt>,
     /// Of the instance or one of its checks.
     pub last_change: u64,
     pub load: InstanceLoad,
@@ -50,7 +57,10 @@ pub(crate) struct TokenFacts {
     pub ordinal: u64,
     pub accessor: Option<u128>,
     pub scope: ScopeId,
+    /// Not covered if that inventory may not speak for it.
     pub sighting: Sighting,
+    /// Its place among the inquiry's logins.
+    pub(super) login: u32,
     pub last_change: u64,
     pub owner: Option<Id<OwnerName>>,
 }
@@ -67,7 +77,9 @@ pub(crate) struct Facts<'a> {
     pub request: &'a EvidenceRequest,
     pub inventories: &'a Inventories,
     pub listing: Listing,
-    pub inquiry: Inquiry<'a>,
+    pub(super) inquiry: Inquiry<'a>,
+    /// In the order of the inventories.
+    pub overlaps: Vec<Overlap>,
     points: ClockPoints,
     pub nodes: Column<Node, NodeFacts>,
     pub instances: Column<Instance, InstanceFacts>,
@@ -88,7 +100,11 @@ impl Analysis for Facts<'_> {
             (Row::Register(register), Some(member)) => {
                 self.add_member(register, member, seen, &state.catalog)
             }
-            (Row::Token(token), _) if !self.inventories.all.is_empty() => self.add_token(token, seen),
+            _ if self.inventories.all.is_empty() => {}
+            (Row::Token(token), _) => self.add_token(token, seen),
+            _ if seen.entry.record_type() == RecordType::AUTH_METHOD => {
+                self.inquiry.add_auth_method(seen.entry)
+            }
             _ => {}
         }
     }
@@ -102,6 +118,7 @@ impl<'a> Facts<'a> {
             inventories,
             listing,
             inquiry: Inquiry::new(inventories),
+            overlaps: Vec::new(),
             points: ClockPoints::default(),
             nodes: Column::default(),
             instances: Column::default(),
@@ -149,52 +166,60 @@ impl<'a> Facts<'a> {
         self.instances[id].registrar = registrar;
         self.instances[id].owner = self.keep(owner);
         // A peer's pods are in another cluster, whatever they are called.
-        if !catalog.is_imported(node) {
-            self.instances[id].sighting = self.look_up(service, owner);
-        }
-    }
-
-    /// A list of owners decides before a list of services does.
-    fn look_up(&mut self, service: &Service<'_>, owner: Option<Owner<'_>>) -> Sighting {
-        let by_name = self.inquiry.service(&[service.name, service.owner(), service.id]);
-        match owner.map(|owner| self.inquiry.owner(owner)) {
-            None | Some(Sighting::NotCovered) => by_name,
-            Some(by_owner) => by_owner,
+        if !self.inventories.all.is_empty() && !catalog.is_imported(node) {
+            self.inquiry.add_instance(id, register, service, registrar, owner);
         }
     }
 
     fn add_token(&mut self, token: &Token<'_>, seen: &Seen<'_, '_>) {
-        let Some(owner) = registrars::login_pod(token).map(Owner::Pod) else { return };
-        let sighting = self.inquiry.owner(owner);
-        if matches!(sighting, Sighting::NotCovered | Sighting::Alive) {
-            return;
-        }
-        let owner = self.keep(Some(owner));
+        let Some(pod) = registrars::login_pod(token) else { return };
+        let Some(login) = self.inquiry.add_login(pod, token, seen.scope) else { return };
+        let owner = self.keep(Some(Owner::Pod(pod)));
         self.tokens.push(TokenFacts {
             ordinal: seen.entry.record.ordinal(),
             accessor: names::uuid(token.accessor),
             scope: seen.scope,
-            sighting,
+            sighting: Sighting::NotCovered,
+            login,
             last_change: token.modify_index,
             owner,
         });
         self.token_load += seen.load;
     }
 
+    fn settle_sightings(&mut self, catalog: &Catalog) {
+        self.inquiry.finish();
+        self.overlaps = self.inquiry.overlaps(catalog);
+        let coverage = Coverage::new(&self.inquiry, catalog);
+        for (id, standing) in coverage.node_standings().iter() {
+            self.nodes[id].sighting = standing.sighting;
+            self.nodes[id].doubt = standing.doubt;
+        }
+        for (id, standing) in coverage.instance_standings(&self.instances).iter() {
+            self.instances[id].sighting = standing.sighting;
+            self.instances[id].doubt = standing.doubt;
+        }
+        let standing_of = coverage.login_standings();
+        for token in &mut self.tokens {
+            token.sighting = standing_of(token.login).sighting;
+        }
+    }
+
     /// Settles what needs the whole state, and hands over the points for the clock.
     pub(super) fn finish(&mut self, state: &State) -> ClockPoints {
         let catalog = &state.catalog;
         for (id, _) in catalog.nodes.iter() {
-            let facts = self.nodes.reach(id);
-            if catalog.agent(id) != Agent::Absent {
-                facts.sighting = self.inquiry.node(catalog.nodes.name(id));
-            }
+            self.nodes.reach(id);
         }
         for session in &state.sessions.all {
             self.nodes[session.node].is_used = true;
         }
         for (id, _) in catalog.instances.iter() {
             self.instances.reach(id);
+        }
+        if !self.inventories.all.is_empty() {
+            self.settle_sightings(catalog);
+            self.inquiry.answers = Vec::new();
         }
         std::mem::take(&mut self.points)
     }

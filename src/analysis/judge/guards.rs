@@ -16,7 +16,7 @@ use crate::{
     hint::{SelectionHint, Setting},
     inventory::{Inventory, Kind, Sighting},
     scan::pass::Scanned,
-    units::count,
+    units::{count, some_of},
 };
 
 /// A file that was saved this shortly before the snapshot counts as saved with it.
@@ -38,18 +38,28 @@ fn looks_older(inventory: &Inventory, scanned: &Scanned) -> Option<EvidenceWarni
     }
 }
 
-/// `asked` is the number of the snapshot's records that are of the inventory's kind.
-fn shares_nothing(inventory: &Inventory, asked: u64) -> Error {
-    let kind = inventory.kind();
-    let theirs = if asked == 0 {
-        format!("no record in the snapshot belongs to {kind}")
-    } else {
-        format!("none of the snapshot's {kind} is among them")
-    };
+fn cannot_judge(inventory: &Inventory, facts: &Facts<'_>) -> Error {
+    let mut message =
+        format!("{} can't judge anything in the snapshot: it lists {}", inventory.name, inventory.kind());
+    match &inventory.docker_host {
+        Some(host) => message += &format!(" of host {host}, and no registration is from there"),
+        None => message += ", and no record names one as its owner",
+    }
+    let registrars = &facts.inquiry.registrars;
+    if !registrars.is_empty() {
+        let names = some_of(registrars.iter().map(|registrar| registrar.name()), usize::MAX);
+        message += &format!(". The registrars here are {names}");
+    }
+    Error::invalid(message).about(Setting::Inventory).suggest(SelectionHint::GiveInventoryOfRegistrar)
+}
+
+fn shares_nothing(inventory: &Inventory) -> Error {
     let message = format!(
-        "{} shares nothing with the snapshot: it lists {} {kind}, and {theirs}",
+        "{} shares nothing with the snapshot: it lists {} {kind}, and none of the snapshot's {kind} is \
+         among them",
         inventory.name,
-        count(inventory.len() as u64)
+        count(inventory.len() as u64),
+        kind = inventory.kind(),
     );
     Error::invalid(message).about(Setting::Inventory).suggest(SelectionHint::CheckInventory)
 }
@@ -74,16 +84,17 @@ pub(super) fn check_inventories(
     scanned: &Scanned,
 ) -> Result<Vec<EvidenceWarning>> {
     let mut warnings = Vec::new();
-    for (inventory, &(asked, listed)) in facts.inventories.all.iter().zip(&facts.inquiry.counts) {
-        if listed == 0 && inventory.len() > 0 {
-            return Err(shares_nothing(inventory, asked));
+    for (inventory, overlap) in facts.inventories.all.iter().zip(&facts.overlaps) {
+        if overlap.listed == 0 && inventory.len() > 0 {
+            return Err(if overlap.asked == 0 {
+                cannot_judge(inventory, facts)
+            } else {
+                shares_nothing(inventory)
+            });
         }
         warnings.extend(looks_older(inventory, scanned));
         for note in &inventory.notes {
-            warnings.push(EvidenceWarning::InventoryNote {
-                inventory: inventory.name.clone(),
-                note: note.clone(),
-            });
+            warnings.push(EvidenceWarning::InventoryNote { inventory: inventory.name.clone(), note: *note });
         }
         let namespaces: Vec<&[u8]> = inventory.namespaces().collect();
         if let [only] = namespaces[..]
@@ -95,6 +106,9 @@ pub(super) fn check_inventories(
                 namespace: only.into(),
             });
         }
+    }
+    for (&registrar, &instances) in &facts.inquiry.unjudged {
+        warnings.push(EvidenceWarning::Unjudged { registrar, instances });
     }
     warnings.extend(lacks_latest_instance(facts, catalog));
     Ok(warnings)

@@ -58,8 +58,10 @@ fn find(path: &Path, depth: u32, found: &mut Vec<PathBuf>) -> Result<()> {
         found.push(path.into());
     } else if depth < MAX_DEPTH {
         let folder = directory::snapshots_below(path);
-        for entry in directory::list(&folder)?.into_iter().filter(|entry| entry.is_dir() || entry.is_file()) {
-            find(&entry, depth + 1, found)?;
+        for entry in directory::list(&folder)? {
+            if directory::is_folder(&entry)? || directory::is_file(&entry)? {
+                find(&entry, depth + 1, found)?;
+            }
         }
     }
     Ok(())

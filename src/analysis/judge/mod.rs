@@ -2,12 +2,16 @@
 //!
 //! `stale` and `doctor` report this judgement, and `prune` removes what it finds dead.
 
+pub(crate) mod coverage;
 pub(crate) mod cutoff;
 pub(crate) mod evidence;
 pub(crate) mod facts;
 mod guards;
 mod history;
+mod inquiry;
+mod reach;
 mod rulings;
+pub(crate) mod unsettled;
 pub(crate) mod warning;
 
 use self::{
@@ -16,6 +20,7 @@ use self::{
     facts::Facts,
     history::History,
     rulings::Judge,
+    unsettled::Unsettled,
     warning::{EvidenceWarning, Obstacle},
 };
 use super::clock::{Clock, Point, Witness};
@@ -51,6 +56,14 @@ impl Judgement {
         self.obstacles.iter().find(|obstacle| !(allows_outage && matches!(obstacle, Obstacle::Outage { .. })))
     }
 
+    /// What may be another cluster's.
+    pub fn unsettled(&self) -> &[Unsettled] {
+        match self.warnings.first() {
+            Some(EvidenceWarning::Unsettled(groups)) => groups,
+            _ => &[],
+        }
+    }
+
     pub fn dead_tokens(&self) -> u64 {
         self.tokens.iter().filter(|ruling| ruling.is_dead()).count() as u64
     }
@@ -84,10 +97,14 @@ pub(crate) fn judge(
     let instances = judge.instance_rulings(&nodes);
     judge.keep_nodes_in_use(&mut nodes, &instances);
     let emptied_nodes = judge.empty_nodes(&mut nodes, &instances);
-    let tokens = judge.token_rulings();
+    let tokens = judge.token_rulings(&instances);
     let mut judgement =
         Judgement { nodes, instances, tokens, emptied_nodes, cutoff, clock, obstacles: Vec::new(), warnings };
     let obstacles = [guards::outage(catalog, facts), guards::undatable(&judgement, catalog)];
     judgement.obstacles = obstacles.into_iter().flatten().collect();
+    let unsettled = unsettled::gather(catalog, facts, &judgement);
+    if !unsettled.is_empty() {
+        judgement.warnings.insert(0, EvidenceWarning::Unsettled(unsettled));
+    }
     Ok(judgement)
 }

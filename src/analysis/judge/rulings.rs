@@ -1,8 +1,10 @@
 //! The rules by which facts become rulings.
 
+use foldhash::HashMap;
 use jiff::Timestamp;
 
 use super::{
+    coverage::Doubt,
     cutoff::{Age, Cutoff},
     evidence::{Evidence, Ruling},
     facts::Facts,
@@ -26,6 +28,11 @@ pub(super) struct Judge<'a> {
     pub history: &'a History,
     pub clock: &'a Clock,
     pub cutoff: Option<Cutoff>,
+}
+
+/// What an inventory can't speak for may still be dead by its checks.
+fn with_doubt(ruling: Ruling, doubt: Option<Doubt>) -> Ruling {
+    if doubt.is_some() && !ruling.is_dead() { Evidence::MaybeOtherCluster.into() } else { ruling }
 }
 
 impl Judge<'_> {
@@ -76,6 +83,7 @@ impl Judge<'_> {
                 (None, Some(index)) => self.by_health(Evidence::FailedNode, index),
                 (None, None) => Evidence::NotCritical.into(),
             };
+        let ruling = with_doubt(ruling, facts.doubt);
         if !ruling.evidence.looks_dead() {
             return ruling;
         }
@@ -138,7 +146,7 @@ impl Judge<'_> {
                 });
             }
             let ruling = self.by_inventory(facts.sighting, facts.last_change).unwrap_or(rulings[id]);
-            rulings[id] = self.observed(ruling, self.history.instances[id].dead);
+            rulings[id] = with_doubt(self.observed(ruling, self.history.instances[id].dead), facts.doubt);
         }
         rulings
     }
@@ -147,7 +155,7 @@ impl Judge<'_> {
     fn is_orphan(&self, id: Id<Instance>) -> bool {
         let instances = &self.catalog.instances;
         self.catalog.served_by(id).is_some_and(|served| {
-            !self.catalog.is_present(served) && instances.name(id).starts_with(instances.name(served))
+            self.catalog.is_orphan(id) && instances.name(id).starts_with(instances.name(served))
         })
     }
 
@@ -252,13 +260,36 @@ impl Judge<'_> {
         emptied
     }
 
-    /// Tokens have no health, so only a finish time lets an older snapshot count as seeing one dead.
-    pub fn token_rulings(&self) -> Vec<Ruling> {
-        let rulings = self.facts.tokens.iter().map(|token| {
-            let ruling =
-                self.by_inventory(token.sighting, token.last_change).unwrap_or(Evidence::Listed.into());
-            self.observed(ruling, self.history.taken_after(token.sighting))
-        });
-        rulings.collect()
+    /// The instances that stay, by the name of their pod.
+    fn staying_by_pod(&self, instances: &Column<Instance, Ruling>) -> HashMap<u64, Vec<Id<Instance>>> {
+        let mut staying = HashMap::<u64, Vec<Id<Instance>>>::default();
+        for (id, pod) in self.facts.inquiry.pods.iter() {
+            if let Some(pod) = pod.filter(|_| !instances[id].is_dead()) {
+                staying.entry(pod.name).or_default().push(id);
+            }
+        }
+        staying
+    }
+
+    /// A token stays as long as an instance of its pod does, since an agent needs it to deregister that.
+    pub fn token_rulings(&self, instances: &Column<Instance, Ruling>) -> Vec<Ruling> {
+        let inquiry = &self.facts.inquiry;
+        let staying = self.staying_by_pod(instances);
+        let mut rulings = Vec::with_capacity(self.facts.tokens.len());
+        for token in &self.facts.tokens {
+            let ruling = self.by_inventory(token.sighting, token.last_change);
+            let ruling = ruling.unwrap_or(Evidence::MaybeOtherCluster.into());
+            // Tokens have no health, so only a finish time lets an older snapshot count as seeing one dead.
+            let ruling = self.observed(ruling, self.history.taken_after(token.sighting));
+            let pod = inquiry.logins[token.login as usize].pod;
+            let mut namesakes = staying.get(&pod.name).into_iter().flatten();
+            let holder = namesakes.find(|&&id| inquiry.pod_of(id).is_some_and(|own| own.may_be(pod)));
+            rulings.push(match holder.filter(|_| ruling.is_dead()).map(|&id| instances[id].evidence) {
+                Some(Evidence::MaybeOtherCluster) => Evidence::MaybeOtherCluster.into(),
+                Some(_) => ruling.with_evidence(Evidence::InstanceStays),
+                None => ruling,
+            });
+        }
+        rulings
     }
 }

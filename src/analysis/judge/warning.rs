@@ -4,8 +4,10 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 
+use super::unsettled::Unsettled;
 use crate::{
     analysis::clock::Point,
+    consul::registrars::Registrar,
     error::Error,
     hint::SelectionHint,
     inventory,
@@ -15,6 +17,12 @@ use crate::{
 
 #[derive(Clone)]
 pub(crate) enum EvidenceWarning {
+    Unsettled(Vec<Unsettled>),
+    /// No inventory is of the kind that shows the owners of so many instances.
+    Unjudged {
+        registrar: Registrar,
+        instances: u64,
+    },
     /// The inventory's file was written at this time, before the snapshot was taken.
     InventorySavedEarlier {
         inventory: Text,
@@ -51,6 +59,8 @@ impl EvidenceWarning {
             Self::InventorySavedEarlier { .. }
             | Self::InventoryEndsEarlier { .. }
             | Self::LatestInstanceUnlisted(_) => "inventory-older",
+            Self::Unsettled(_) => "maybe-other-cluster",
+            Self::Unjudged { .. } => "registrar-not-judged",
             Self::InventoryNote { .. } => "inventory-in-doubt",
             Self::OneNomadNamespace { .. } => "one-nomad-namespace",
             Self::CutoffNotBeforeSnapshot => "cutoff-not-before-snapshot",

@@ -1,11 +1,11 @@
 //! Which registrations are dead, since when, and what removing them would free.
 
 mod clock_summary;
+pub(crate) mod healthy_loss;
 pub(crate) mod nomad;
 pub(crate) mod report;
 
 use self::report::Staleness;
-pub(crate) use super::judge::evidence;
 use super::{
     advice::{Action, Advice, Removals},
     judge::{

@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{Assessment, clock_summary::ClockSummary};
+use super::{Assessment, clock_summary::ClockSummary, healthy_loss::HealthyLoss};
 use crate::{
     analysis::{
         advice::Advice,
@@ -17,6 +17,7 @@ use crate::{
             cutoff::Cutoff,
             evidence::{Evidence, Ruling, Verdict},
             facts::Listing,
+            unsettled::Unsettled,
             warning::{EvidenceWarning, Obstacle},
         },
         notes::{FileNote, file_notes},
@@ -59,6 +60,9 @@ pub(crate) struct Staleness {
     pub orphaned_sidecars: Vec<Text>,
     /// The nodes with no agent that would lose their last instance.
     pub emptied_nodes: Vec<Text>,
+    /// What an inventory lacks, and that stays because it may be another cluster's.
+    pub unsettled: Vec<Unsettled>,
+    pub healthy_loss: Option<HealthyLoss>,
     pub inventories: Vec<InventoryRow>,
     pub clock: ClockSummary,
     #[serde(skip)]
@@ -236,13 +240,15 @@ impl Assessment<'_> {
         let mut services = HashMap::<Id<Service>, ServiceRow>::default();
         for (id, instance, service) in catalog.present_instances() {
             let (ruling, frees) = (rulings[id], self.frees(id, &copies));
-            let mut shares_verdict = false;
-            match catalog.served_by(id) {
-                Some(served) if catalog.is_present(served) => {
-                    shares_verdict = rulings[served].evidence.verdict() == ruling.evidence.verdict()
-                }
-                Some(_) => report.orphaned_sidecars.push(catalog.path(&catalog.instances, id)),
-                None => {}
+            // A peer makes up its sidecars, one for each mesh gateway.
+            if instance.is_sidecar && catalog.is_imported(catalog.node_of(id)) && !ruling.is_dead() {
+                continue;
+            }
+            let served = catalog.served_by(id).filter(|&served| catalog.is_present(served));
+            let shares_verdict =
+                served.is_some_and(|served| rulings[served].evidence.verdict() == ruling.evidence.verdict());
+            if catalog.is_orphan(id) {
+                report.orphaned_sidecars.push(catalog.path(&catalog.instances, id));
             }
             let row = services.entry(instance.connects.unwrap_or(service)).or_default();
             row.registrars.insert(self.facts.instances[id].registrar);
@@ -289,13 +295,13 @@ impl Assessment<'_> {
 
     fn inventory_rows(&self) -> Vec<InventoryRow> {
         let mut rows = Vec::new();
-        for (inventory, &(_, matched)) in self.facts.inventories.all.iter().zip(&self.facts.inquiry.counts) {
+        for (inventory, overlap) in self.facts.inventories.all.iter().zip(&self.facts.overlaps) {
             let entries = inventory.len() as u64;
             rows.push(InventoryRow {
                 file: inventory.name.clone(),
                 kind: inventory.kind(),
                 entries,
-                matched,
+                matched: overlap.listed,
             });
         }
         rows
@@ -318,6 +324,8 @@ impl Assessment<'_> {
             nodes: Vec::new(),
             orphaned_sidecars: Vec::new(),
             emptied_nodes: judgement.emptied_nodes.iter().map(|&id| state.catalog.node_label(id)).collect(),
+            unsettled: judgement.unsettled().to_vec(),
+            healthy_loss: self.healthy_loss(|id| judgement.instances[id].is_dead()),
             inventories: self.inventory_rows(),
             clock: ClockSummary::new(&judgement.clock),
             notes: file_notes(source, &state.origin, scanned),

@@ -266,6 +266,13 @@ impl Catalog {
         self.details.get(sidecar)?.serves
     }
 
+    /// Whether it is a sidecar for an instance that its node lacks. A peer makes up its sidecars, one
+    /// for each mesh gateway, and these serve no instance.
+    pub fn is_orphan(&self, sidecar: Id<Instance>) -> bool {
+        self.served_by(sidecar).is_some_and(|served| !self.is_present(served))
+            && !self.is_imported(self.node_of(sidecar))
+    }
+
     /// Such as `typical` or `connect-proxy`.
     pub fn kind_of(&self, instance: Id<Instance>) -> &[u8] {
         let kind = self.details.get(instance).and_then(|details| details.kind);

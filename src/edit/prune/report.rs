@@ -11,6 +11,7 @@ use crate::{
             cutoff::Cutoff,
             evidence::{Evidence, Ruling},
             facts::Listing,
+            unsettled::Unsettled,
         },
         memory::model::Model,
         select::{Reason, Selected, Selection},
@@ -45,6 +46,8 @@ pub(crate) struct Pruned {
     pub instances: Vec<RemovedInstance>,
     /// The instances and sidecars that look dead and stay, by the reason.
     pub spared: BTreeMap<Evidence, u64>,
+    /// What an inventory lacks, and that stays because it may be another cluster's.
+    pub unsettled: Vec<Unsettled>,
     /// The services that lose their last instance.
     pub emptied_services: Vec<Text>,
     pub before: Size,
@@ -307,6 +310,7 @@ impl Pruned {
             groups,
             instances: removal.instances(),
             spared: removal.spared(),
+            unsettled: judgement.unsettled().to_vec(),
             emptied_services: removal.emptied_services(),
             before: Size::new(&state.footprint.total(), source.file_bytes(), model),
             after: Size::default(),

@@ -9,7 +9,7 @@ use crate::{
         judge::warning::EvidenceWarning,
         notes::{FileNote, source_notes},
         select::Selection,
-        stale::Assessment,
+        stale::{Assessment, healthy_loss::HealthyLoss},
     },
     archive::{integrity::Checksum, meta::Meta},
     consul::{
@@ -21,6 +21,7 @@ use crate::{
 };
 
 pub(crate) enum PruneWarning {
+    TakesHealthy(HealthyLoss),
     File(FileNote),
     Evidence(EvidenceWarning),
     /// These sidecars stay, and their service goes.
@@ -43,6 +44,7 @@ impl PruneWarning {
     /// What the library calls it. A name never changes.
     pub fn name(&self) -> &'static str {
         match self {
+            Self::TakesHealthy(_) => "takes-healthy",
             Self::File(FileNote::Source(_)) => "chosen-from-directory",
             Self::File(FileNote::Finding(_)) => "finding",
             Self::File(FileNote::NoChecksum) => "no-checksum",
@@ -125,8 +127,11 @@ pub(super) fn gather(
     is_plan: bool,
 ) -> Vec<PruneWarning> {
     let (catalog, judgement) = (&assessment.state.catalog, assessment.judgement);
-    let mut warnings: Vec<PruneWarning> =
-        source_notes(assessment.source).into_iter().map(PruneWarning::File).collect();
+    let mut warnings = Vec::new();
+    if let Some(loss) = assessment.healthy_loss(|id| effects.instances[id].is_some()) {
+        warnings.push(PruneWarning::TakesHealthy(loss));
+    }
+    warnings.extend(source_notes(assessment.source).into_iter().map(PruneWarning::File));
     warnings.extend(judgement.warnings.iter().cloned().map(PruneWarning::Evidence));
     about_instances(catalog, effects, &mut warnings);
     let left_empty = judgement.emptied_nodes.iter().filter(|&&id| !effects.nodes[id]);

@@ -18,6 +18,11 @@ pub(super) fn describe(hint: &SelectionHint) -> String {
         SelectionHint::CheckInventory => {
             "It is probably from another cluster, or from another namespace than --live-namespace says."
         }
+        SelectionHint::GiveInventoryOfRegistrar => {
+            "consul-k8s's instances need a list of pods, Nomad's its allocations, Marathon's its tasks, \
+             mesos-consul's those tasks as JSON, with hosts and ports, and registrator's the `docker ps` \
+             of their host. For any other, list the live services: --live services=FILE."
+        }
         SelectionHint::PickRecords => {
             "Pick the records with `snaptool decode` and `jq`, and give them to --records."
         }

@@ -1,0 +1,281 @@
+//! Decides which of the inventories' answers count.
+//!
+//! Absence from a list proves death only for something that the list would have shown. An answer about
+//! something that may be another cluster's is set aside, with the reason for the doubt.
+
+use foldhash::{HashMap, HashSet};
+
+use super::{
+    facts::InstanceFacts,
+    inquiry::{AuthMethod, Inquiry, InstanceAnswer},
+    reach::{Namesakes, Reach, Tracer, partition_of},
+};
+use crate::{
+    consul::{
+        name_table::{Column, Id},
+        names,
+        registrars::Registrar,
+        state::{
+            catalog::{Catalog, Instance, Node},
+            health::{Agent, Health},
+        },
+    },
+    inventory::{Inventory, Kind, Sighting},
+};
+
+/// Why an inventory that calls something dead may not speak for it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Doubt {
+    /// The inventory matches nothing in its partition.
+    Partition,
+    /// The inventory knows nothing of its node.
+    Node,
+    /// The inventory matches no token of its auth method, or that method serves unknown nodes too.
+    AuthMethod,
+    /// The inventory lists no instance of this service, and may not be of all that the scheduler runs.
+    Service,
+}
+
+/// What the inventories say of something, taken together.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Standing {
+    pub sighting: Sighting,
+    /// Only for something that is not covered.
+    pub doubt: Option<Doubt>,
+}
+
+impl Standing {
+    /// `doubt` is asked only about a sighting that would remove something.
+    fn add(&mut self, sighting: Sighting, doubt: impl FnOnce() -> Option<Doubt>) {
+        let doubt = if sighting.is_dead() { doubt() } else { None };
+        match doubt {
+            None => self.sighting = self.sighting.max(sighting),
+            Some(doubt) => self.doubt = self.doubt.max(Some(doubt)),
+        }
+        if self.sighting != Sighting::NotCovered {
+            self.doubt = None;
+        }
+    }
+}
+
+pub(super) struct Coverage<'a> {
+    inquiry: &'a Inquiry<'a>,
+    catalog: &'a Catalog,
+    namesakes: Namesakes,
+    /// In the order of the inventories.
+    reaches: Vec<Reach>,
+    /// The nodes of any inventory that lists owners.
+    known_nodes: HashSet<Id<Node>>,
+    /// Whether it, or the other of an instance and its sidecar, fails a check or has lost its agent.
+    is_failing: Column<Instance, bool>,
+    only_partition: Option<Vec<u8>>,
+}
+
+fn failing_pairs(catalog: &Catalog) -> Column<Instance, bool> {
+    let mut is_failing = catalog.instances.column(false);
+    for (id, ..) in catalog.present_instances() {
+        if matches!(catalog.health(id), Health::OwnCheckCritical | Health::NodeFailed) {
+            is_failing[catalog.served_by(id).unwrap_or(id)] = true;
+        }
+    }
+    for (id, ..) in catalog.present_instances() {
+        is_failing[id] = is_failing[catalog.served_by(id).unwrap_or(id)];
+    }
+    is_failing
+}
+
+fn only_partition(catalog: &Catalog) -> Option<Vec<u8>> {
+    let mut partitions = HashSet::default();
+    for (id, _) in catalog.nodes.iter().filter(|(id, node)| !node.is_server && !catalog.is_imported(*id)) {
+        partitions.insert(partition_of(catalog, catalog.nodes.within(id)));
+    }
+    if partitions.len() > 1 { None } else { Some(partitions.into_iter().next().unwrap_or_default()) }
+}
+
+impl<'a> Coverage<'a> {
+    pub fn new(inquiry: &'a Inquiry<'a>, catalog: &'a Catalog) -> Self {
+        let namesakes = Namesakes::new(inquiry, catalog);
+        let only_partition = only_partition(catalog);
+        let tracer = Tracer { inquiry, catalog, namesakes: &namesakes };
+        let mut reaches = Vec::new();
+        let mut known_nodes = HashSet::default();
+        for (inventory, answers) in inquiry.inventories.all.iter().zip(&inquiry.answers) {
+            let reach = tracer.trace(answers, only_partition.as_deref());
+            if inventory.kind() != Kind::Services {
+                known_nodes.extend(&reach.nodes);
+            }
+            reaches.push(reach);
+        }
+        Self {
+            inquiry,
+            catalog,
+            namesakes,
+            reaches,
+            known_nodes,
+            is_failing: failing_pairs(catalog),
+            only_partition,
+        }
+    }
+
+    fn is_only_cluster(&self) -> bool {
+        self.inquiry.inventories.is_only_cluster
+    }
+
+    /// Whether it passes its checks on a node that no inventory knows.
+    fn is_stranger(&self, instance: Id<Instance>) -> bool {
+        !self.is_failing[instance] && !self.known_nodes.contains(&self.catalog.node_of(instance))
+    }
+
+    /// Whether anything of the inventory's kind is tied to no inventory, and may be at work.
+    fn shows_other_cluster(&self, position: usize) -> bool {
+        let answers = &self.inquiry.answers[position];
+        let is_known = |method| self.reaches.iter().any(|reach| reach.methods.contains(method));
+        answers.instances.iter().any(|asked| self.is_stranger(asked.instance))
+            || self.inquiry.logins.iter().take(answers.logins.len()).any(|login| !is_known(&login.method))
+    }
+
+    /// Failing checks and a list that lacks it are evidence enough, unless the node is seen to be another's.
+    fn is_deserted(&self, inventory: &Inventory, instance: Id<Instance>) -> bool {
+        let node = self.catalog.node_of(instance);
+        let is_running_elsewhere = inventory.shows_nodes() && self.catalog.agent(node) == Agent::Alive;
+        self.is_failing[instance] && !self.known_nodes.contains(&node) && !is_running_elsewhere
+    }
+
+    /// Marathon doesn't show the tasks of Mesos's other frameworks, nor Nomad its other namespaces unless
+    /// it is asked to. A registration doesn't say which it is from.
+    fn may_lack_service(&self, inventory: &Inventory, instance: Id<Instance>, registrar: Registrar) -> bool {
+        match inventory.kind() {
+            _ if self.inquiry.inventories.is_complete => false,
+            Kind::Tasks => registrar == Registrar::Mesos,
+            Kind::Allocs => inventory.namespaces().count() == 1 && !self.is_failing[instance],
+            _ => false,
+        }
+    }
+
+    /// `is_alone` says that nothing shows another cluster than the inventories'.
+    fn doubt_instance(
+        &self,
+        position: usize,
+        asked: &InstanceAnswer,
+        registrar: Registrar,
+        is_alone: bool,
+    ) -> Option<Doubt> {
+        let inventory = &self.inquiry.inventories.all[position];
+        let reach = &self.reaches[position];
+        let node = self.catalog.node_of(asked.instance);
+        if !self.is_only_cluster() {
+            if !reach.partitions.contains(&partition_of(self.catalog, self.catalog.nodes.within(node))) {
+                return Some(Doubt::Partition);
+            }
+            // A task's host may have a name that the registration doesn't.
+            let is_deserted =
+                is_alone && registrar != Registrar::Mesos && self.is_deserted(inventory, asked.instance);
+            if !reach.nodes.contains(&node) && !is_deserted {
+                return Some(Doubt::Node);
+            }
+        }
+        let service = self.catalog.instances[asked.instance].service?;
+        let is_unknown =
+            !reach.services.contains(&service) && self.may_lack_service(inventory, asked.instance, registrar);
+        is_unknown.then_some(Doubt::Service)
+    }
+
+    /// A list of owners decides before a list of services does.
+    pub fn instance_standings(&self, facts: &Column<Instance, InstanceFacts>) -> Column<Instance, Standing> {
+        let mut standings = self.catalog.instances.column(Standing::default());
+        let mut by_service = HashMap::<Id<Instance>, Standing>::default();
+        for (position, inventory) in self.inquiry.inventories.all.iter().enumerate() {
+            let is_alone = !self.shows_other_cluster(position);
+            for asked in &self.inquiry.answers[position].instances {
+                let registrar = facts[asked.instance].registrar;
+                let standing = match inventory.kind() {
+                    Kind::Services => by_service.entry(asked.instance).or_default(),
+                    _ => &mut standings[asked.instance],
+                };
+                standing
+                    .add(asked.answer.sighting, || self.doubt_instance(position, asked, registrar, is_alone));
+            }
+        }
+        for (instance, standing) in by_service {
+            let own = &mut standings[instance];
+            if own.sighting == Sighting::NotCovered && own.doubt.is_none() {
+                *own = standing;
+            }
+        }
+        standings
+    }
+
+    /// The auth methods that may serve several clusters, and have a token of a pod on an unknown node.
+    fn shared_methods(&self) -> HashSet<Id<AuthMethod>> {
+        let mut strangers = HashSet::default();
+        for (instance, pod) in self.inquiry.pods.iter() {
+            if let Some(pod) = pod.filter(|_| self.is_stranger(instance)) {
+                strangers.insert(pod.name);
+            }
+        }
+        let logins = self.inquiry.logins.iter().filter(|login| strangers.contains(&login.pod.name));
+        logins
+            .map(|login| login.method)
+            .filter(|&method| !self.inquiry.methods[method].serves_one_cluster)
+            .collect()
+    }
+
+    /// Returns a function that gives the standing of a login by its place.
+    pub fn login_standings(&self) -> impl Fn(u32) -> Standing {
+        let shared_methods = self.shared_methods();
+        move |place| {
+            let login = &self.inquiry.logins[place as usize];
+            // The fate of its instance tells whose a token of a shared method is. Without one, nothing does.
+            let is_untraceable =
+                shared_methods.contains(&login.method) && !self.namesakes.is_registered(login);
+            let mut standing = Standing::default();
+            for (answers, reach) in self.inquiry.answers.iter().zip(&self.reaches) {
+                let Some(answer) = answers.logins.get(place as usize) else { continue };
+                let is_covered =
+                    self.is_only_cluster() || reach.methods.contains(&login.method) && !is_untraceable;
+                standing.add(answer.sighting, || (!is_covered).then_some(Doubt::AuthMethod));
+            }
+            standing
+        }
+    }
+
+    /// The partitions in which a list of members has an agent whose name no other partition has.
+    fn partitions_of_members(&self, inventory: &Inventory, agents: &[Id<Node>]) -> HashSet<Vec<u8>> {
+        let nodes = &self.catalog.nodes;
+        let mut by_name = HashMap::<Vec<u8>, Vec<Id<Node>>>::default();
+        for &id in agents.iter().filter(|&&id| inventory.look_up_names(&[nodes.name(id)]).is_listed()) {
+            by_name.entry(names::folded(nodes.name(id))).or_default().push(id);
+        }
+        let mut partitions: HashSet<Vec<u8>> = self.only_partition.iter().cloned().collect();
+        for namesakes in by_name.values() {
+            // Every partition's pool has the servers.
+            if let [id] = namesakes[..]
+                && !nodes[id].is_server
+            {
+                partitions.insert(partition_of(self.catalog, nodes.within(id)));
+            }
+        }
+        partitions
+    }
+
+    pub fn node_standings(&self) -> Column<Node, Standing> {
+        let nodes = &self.catalog.nodes;
+        let agents: Vec<_> =
+            nodes.iter().map(|(id, _)| id).filter(|&id| self.catalog.agent(id) != Agent::Absent).collect();
+        let mut standings = nodes.column(Standing::default());
+        for inventory in
+            self.inquiry.inventories.all.iter().filter(|inventory| inventory.kind() == Kind::Nodes)
+        {
+            let partitions = self.partitions_of_members(inventory, &agents);
+            for &id in &agents {
+                let is_covered = self.is_only_cluster()
+                    || partitions.contains(&partition_of(self.catalog, nodes.within(id)));
+                standings[id].add(inventory.look_up_names(&[nodes.name(id)]), || {
+                    (!is_covered).then_some(Doubt::Partition)
+                });
+            }
+        }
+        standings
+    }
+}

@@ -1,0 +1,67 @@
+//! What an inventory lacks, and that stays because it may be another cluster's.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::{Judgement, coverage::Doubt, evidence::Evidence, facts::Facts};
+use crate::{
+    consul::{
+        name_table::Id,
+        state::catalog::{Catalog, Node},
+    },
+    text::Text,
+};
+
+/// The things of one partition, node, auth method or service.
+#[derive(Clone, Serialize)]
+pub(crate) struct Unsettled {
+    pub doubt: Doubt,
+    pub name: Text,
+    #[serde(flatten)]
+    pub things: Things,
+}
+
+#[derive(Clone, Copy, Default, Serialize)]
+pub(crate) struct Things {
+    /// Without the sidecars of those.
+    pub instances: u64,
+    pub nodes: u64,
+    pub tokens: u64,
+}
+
+fn partition_name(catalog: &Catalog, node: Id<Node>) -> Text {
+    match catalog.scopes.get(catalog.nodes.within(node)).partition {
+        b"" => "default".into(),
+        name => name.into(),
+    }
+}
+
+pub(super) fn gather(catalog: &Catalog, facts: &Facts<'_>, judgement: &Judgement) -> Vec<Unsettled> {
+    let mut groups = BTreeMap::<(Doubt, Text), Things>::new();
+    for (id, ruling) in judgement.nodes.iter() {
+        if let Some(doubt) = facts.nodes[id].doubt.filter(|_| !ruling.is_dead()) {
+            groups.entry((doubt, partition_name(catalog, id))).or_default().nodes += 1;
+        }
+    }
+    for (id, _, service) in catalog.present_instances() {
+        let Some(doubt) = facts.instances[id].doubt else { continue };
+        let is_paired_sidecar = catalog.served_by(id).is_some_and(|served| catalog.is_present(served));
+        if is_paired_sidecar || judgement.instances[id].evidence != Evidence::MaybeOtherCluster {
+            continue;
+        }
+        let name = match doubt {
+            Doubt::Partition => partition_name(catalog, catalog.node_of(id)),
+            Doubt::Service => catalog.service_label(service),
+            Doubt::Node | Doubt::AuthMethod => catalog.node_label(catalog.node_of(id)),
+        };
+        groups.entry((doubt, name)).or_default().instances += 1;
+    }
+    for (token, ruling) in facts.tokens.iter().zip(&judgement.tokens) {
+        if ruling.evidence == Evidence::MaybeOtherCluster {
+            groups.entry((Doubt::AuthMethod, facts.inquiry.method_name(token.login))).or_default().tokens +=
+                1;
+        }
+    }
+    groups.into_iter().map(|((doubt, name), things)| Unsettled { doubt, name, things }).collect()
+}
