@@ -32,7 +32,10 @@ impl clap::ValueEnum for OwnerKind {
             Self::Node,
             Self::Kv,
             Self::Session,
+            Self::SessionNode,
+            Self::SessionTtl,
             Self::Token,
+            Self::Identity,
             Self::Job,
             Self::Namespace,
             Self::Lease,
@@ -45,7 +48,10 @@ impl clap::ValueEnum for OwnerKind {
             Self::Node => "node",
             Self::Kv => "kv",
             Self::Session => "session",
+            Self::SessionNode => "session-node",
+            Self::SessionTtl => "session-ttl",
             Self::Token => "token",
+            Self::Identity => "identity",
             Self::Job => "job",
             Self::Namespace => "namespace",
             Self::Lease => "lease",
@@ -67,7 +73,8 @@ pub(super) struct Args {
     #[arg(long, value_name = "SIZE", value_parser = values::size)]
     max_rss: Option<u64>,
 
-    /// List the largest owners of this kind. job and namespace are Nomad's, and lease is Vault's
+    /// List the largest owners of this kind. identity is the service or node of a token. job and namespace
+    /// are Nomad's, and lease is Vault's, also on Consul
     #[arg(long, value_enum, value_name = "KIND", value_delimiter = ',', ignore_case = true)]
     by: Vec<OwnerKind>,
 

@@ -49,7 +49,8 @@ pub(super) struct EvidenceArgs {
     #[arg(long, help_heading = BY_AGE)]
     estimate_age: bool,
     /// It must be dead in this many snapshots in a row, this one included
-    #[arg(long, value_name = "N", default_value = "1", value_parser = clap::value_parser!(u32).range(1..), help_heading = BY_AGE)]
+    #[arg(long, value_name = "N", default_value = "1", help_heading = BY_AGE)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
     min_observations: u32,
     #[command(flatten)]
     live: LiveArgs,
@@ -99,9 +100,13 @@ pub(super) struct Selectors {
     #[arg(long, value_name = "GLOB", help_heading = BY_NAME)]
     service: Vec<Glob>,
 
-    /// The sessions whose name matches
+    /// The sessions whose name matches, or is as `inspect` prints it, such as `job-<n>` or `(unnamed)`
     #[arg(long, value_name = "GLOB", help_heading = BY_NAME)]
     session_name: Vec<Glob>,
+
+    /// The sessions of this node. With --session-name, only those that match it too
+    #[arg(long, value_name = "NAME", help_heading = BY_NAME)]
+    session_node: Vec<OsString>,
 
     /// The keys that start with this
     #[arg(long, value_name = "PREFIX", help_heading = BY_NAME)]
@@ -121,6 +126,7 @@ impl Selectors {
             checks: input::names(self.check),
             services: self.service,
             session_names: self.session_name,
+            session_nodes: input::names(self.session_node),
             kv_prefixes: input::names(self.kv_prefix),
             ..Names::default()
         };

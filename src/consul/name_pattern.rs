@@ -1,6 +1,7 @@
 //! Folds the generated parts of a name, so that names made by one program count as one.
 
 use super::names;
+use crate::text::Safe;
 
 /// What a run of letters and digits stands for, if it looks generated.
 fn placeholder(word: &[u8], is_whole_segment: bool) -> Option<&'static str> {
@@ -24,6 +25,14 @@ pub(crate) fn pattern(name: &[u8]) -> Vec<u8> {
     let mut pattern = Vec::new();
     push_pattern(&mut pattern, name);
     pattern
+}
+
+/// What stands for the empty name, where a name is shown and where one is selected.
+pub(crate) const UNNAMED: &str = "(unnamed)";
+
+/// The [`pattern`] of a name as it is shown, with its control characters escaped.
+pub(crate) fn shown_pattern(name: &[u8]) -> String {
+    if name.is_empty() { UNNAMED.into() } else { Safe(&pattern(name)).to_string() }
 }
 
 /// Appends the [`pattern`] of a name.

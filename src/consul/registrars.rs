@@ -259,7 +259,7 @@ pub(crate) fn login_pod<'a>(token: &Token<'a>) -> Option<Pod<'a>> {
 }
 
 /// The `Flags` of a key that Consul's client library locks.
-const LOCK_FLAGS: u64 = 0x2ddc_cbc0_58a5_0c18;
+pub(crate) const LOCK_FLAGS: u64 = 0x2ddc_cbc0_58a5_0c18;
 /// The `Flags` of de-duplication data up to consul-template 0.20.0.
 const DEDUP_DATA_FLAGS: u64 = 0x22b9_a127_a2c0_3520;
 

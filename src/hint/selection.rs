@@ -20,6 +20,7 @@ pub(crate) enum SelectionHint {
     ListChecks,
     ListServices,
     ListSessions,
+    ListSessionNodes,
     ListKeyPrefixes,
     GiveDecodedLines,
     DecodeSameFile,

@@ -19,6 +19,7 @@ use crate::{
         request::OwnerKind,
     },
     archive::integrity::{Checksum, Container, Integrity},
+    consul::name_pattern::UNNAMED,
     scan::framing::Product,
     units::{self, bytes, count, counted, percent, share, some_of},
 };
@@ -134,10 +135,13 @@ pub(super) fn titles(kind: OwnerKind) -> (&'static str, &'static [&'static str])
     const WORK: &[&str] = &["Allocs", "Ended", "Evals", "Ended", "Versions"];
     match kind {
         OwnerKind::Service => ("Service", HEALTH),
-        OwnerKind::Node => ("Node", HEALTH),
+        OwnerKind::Node => ("Node", &["Healthy", "Critical", "Sidecars", "Sessions"]),
         OwnerKind::Kv => ("Key prefix", &["Keys"]),
         OwnerKind::Session => ("Session name", &["Sessions"]),
+        OwnerKind::SessionNode => ("Node", &["Sessions"]),
+        OwnerKind::SessionTtl => ("TTL", &["Sessions"]),
         OwnerKind::Token => ("Token source", &["Tokens"]),
+        OwnerKind::Identity => ("Identity", &["Tokens", "Healthy", "Critical"]),
         OwnerKind::Job => ("Job", WORK),
         OwnerKind::Namespace => ("Namespace", WORK),
         OwnerKind::Lease => ("Leases from", &["Leases"]),
@@ -147,7 +151,11 @@ pub(super) fn titles(kind: OwnerKind) -> (&'static str, &'static [&'static str])
 /// In the order of [`titles`].
 pub(super) fn counts(owner: &OwnerRow) -> Vec<u64> {
     match (owner.health, owner.work) {
-        (Some(health), _) => vec![health.healthy, health.critical, health.sidecars],
+        (Some(health), _) => match (owner.tokens, owner.sessions) {
+            (Some(tokens), _) => vec![tokens, health.healthy, health.critical],
+            (_, Some(sessions)) => vec![health.healthy, health.critical, health.sidecars, sessions],
+            _ => vec![health.healthy, health.critical, health.sidecars],
+        },
         (_, Some(work)) => vec![
             work.allocations,
             work.terminal_allocations,
@@ -160,7 +168,7 @@ pub(super) fn counts(owner: &OwnerRow) -> Vec<u64> {
 }
 
 pub(super) fn owner_name(owner: &OwnerRow) -> String {
-    if owner.name.0.is_empty() { "(unnamed)".into() } else { owner.name.to_string() }
+    if owner.name.0.is_empty() { UNNAMED.into() } else { owner.name.to_string() }
 }
 
 /// The owners that are not among the top, as one.

@@ -34,6 +34,7 @@ fn describe_copies(copies: &Copies, peak: u64) -> [String; 2] {
 fn describe_largest(kind: OwnerKind, owner: &OwnerRow, state_bytes: u64) -> String {
     let what = match kind {
         OwnerKind::Kv => format!("{} at {}", counted(owner.count, "key"), owner.name),
+        OwnerKind::Session if owner.name.0.is_empty() => counted(owner.count, "unnamed session"),
         OwnerKind::Session => format!("{} named \"{}\"", counted(owner.count, "session"), owner.name),
         OwnerKind::Token => format!("{} ({})", counted(owner.count, "token"), owner.name),
         _ => format!("{kind} {}", owner.name),
@@ -109,6 +110,14 @@ fn of_other_product(inspection: &Inspection) -> Vec<String> {
             "{} and {} are terminal: {}.",
             counted(work.allocations, "allocation"),
             counted(work.evaluations, "evaluation"),
+            of_state(size)
+        ));
+    }
+    if let Some((jobs, records, size)) = inspection.causes.collectable {
+        sentences.push(format!(
+            "A collection would remove {} and {} in all: {}.",
+            counted(jobs, "dead job"),
+            counted(records, "record"),
             of_state(size)
         ));
     }

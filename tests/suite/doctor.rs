@@ -65,7 +65,7 @@ pub fn ailing_states() -> Vec<(&'static str, State)> {
         ("autopilot-cleanup-off", new().add(9, json!({"CleanupDeadServers": false}))),
         ("lock-orphaned", new().add(2, json!({"Key": "k", "Session": uuid(1)}))),
         ("session-orphaned", session(new(), 1, "gone")),
-        ("session-orphaned", session(new().agent("a", "critical", 999), 1, "a")),
+        ("node-failed", new().agent("a", "critical", 999)),
         ("sessions-unbounded", many(3, 100, |n| json!({"ID": uuid(n), "Node": "a"}))),
         ("dedup-orphaned", dedup(new(), "data", json!({"Flags": DEDUP_DATA}))),
         ("dedup-no-data", dedup(session(new().node("a"), 1, "a"), "data", held("__NO_DATA__"))),
@@ -86,6 +86,8 @@ fn each_ailment_has_its_code_and_no_other() {
         assert_eq!(column(&report["findings"], "code"), [code]);
         assert_ne!(report["findings"][0]["severity"], "info", "{code}");
     }
+    let on_failed_node = session(State::new().agent("a", "critical", 999), 1, "a");
+    assert_eq!(column(&diagnose(&on_failed_node)["findings"], "code"), ["node-failed", "session-orphaned"]);
     let dead_lock = dedup(session(State::new(), 1, "gone"), "data", json!({"Session": uuid(1)}));
     assert_eq!(column(&diagnose(&dead_lock)["findings"], "code"), ["session-orphaned", "dedup-dead-lock"]);
 }

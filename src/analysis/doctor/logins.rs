@@ -1,10 +1,16 @@
-//! Login tokens whose pod is gone.
+//! Login tokens whose pod is gone, and identities with far more tokens than instances.
+
+use std::cmp::Reverse;
 
 use foldhash::{HashSet, quality::RandomState};
 use jiff::SignedDuration;
 
 use crate::{
-    analysis::stale::Assessment,
+    analysis::{
+        inspect::identities::{Holder, Identities},
+        judge::evidence::Verdict,
+        stale::Assessment,
+    },
     consul::{
         name_table::hash_name,
         registrars::{self, Owner, Pod},
@@ -21,6 +27,10 @@ use crate::{
 /// A pod logs in shortly before it is registered, and out shortly after it has gone.
 const BETWEEN_LOGIN_AND_CATALOG: SignedDuration = SignedDuration::from_hours(1);
 
+/// An identity has too many tokens if it has this many, and over [`TOKENS_PER_INSTANCE`] for each instance.
+const MANY_TOKENS: u64 = 100;
+const TOKENS_PER_INSTANCE: u64 = 10;
+
 /// Pods are kept as hashes.
 #[derive(Default)]
 pub(super) struct Logins {
@@ -28,6 +38,8 @@ pub(super) struct Logins {
     registered_pods: Vec<u64>,
     /// Each login token's pod, and when the token was made, in seconds.
     tokens: Vec<(u64, i64)>,
+    /// How many tokens each has, made by a login or otherwise.
+    identities: Identities<u64>,
 }
 
 impl Analysis for Logins {
@@ -43,6 +55,7 @@ impl Analysis for Logins {
                 }
             }
             Row::Token(token) => {
+                self.identities.add(token, seen.scope, |tokens| *tokens += 1);
                 if let (Some(pod), Some(made)) = (registrars::login_pod(token), token.created) {
                     self.tokens.push((self.hash(pod), made.as_second()));
                 }
@@ -65,7 +78,43 @@ impl Logins {
         self.tokens.iter().filter(|(pod, made)| *made < old_before && !pods.contains(pod)).count() as u64
     }
 
+    /// It is advice only: nothing says which of an identity's tokens are in use.
+    fn find_excess(&self, assessment: &Assessment<'_>, findings: &mut Collector) {
+        let catalog = &assessment.state.catalog;
+        let mut live = catalog.services.column(0);
+        for (id, instance, service) in catalog.present_instances() {
+            let is_live = match assessment.judgement.instances[id].evidence.verdict() {
+                Verdict::Alive => true,
+                Verdict::Dead => false,
+                Verdict::NotCovered => !catalog.health(id).is_critical(),
+            };
+            live[service] += u64::from(is_live && !instance.is_sidecar);
+        }
+        let mut heavy: Vec<_> =
+            self.identities.0.iter().filter(|(_, tokens)| **tokens >= MANY_TOKENS).collect();
+        heavy.sort_by_key(|(_, tokens)| Reverse(**tokens));
+        for (id, &tokens) in heavy {
+            let instances = match self.identities.holder(id, catalog) {
+                Holder::Service(service) => live[service],
+                Holder::Node(node) => u64::from(catalog.failed_since(node).is_none()),
+                Holder::Nothing => 0,
+            };
+            if tokens > TOKENS_PER_INSTANCE * instances {
+                let message = format!(
+                    "{} has {} for {} in this datacenter",
+                    self.identities.label(id, catalog),
+                    counted(tokens, "token"),
+                    counted(instances, "live instance")
+                );
+                findings.push(
+                    Finding::new(Code::TokensExcessive, None, message).fixed_by(LeakStep::ListIdentities),
+                );
+            }
+        }
+    }
+
     pub fn finish(&self, assessment: &Assessment<'_>, findings: &mut Collector) {
+        self.find_excess(assessment, findings);
         let has_pod_list =
             assessment.facts.inventories.all.iter().any(|inventory| inventory.kind() == Kind::Pods);
         let (orphans, evidence, fix) = if has_pod_list {

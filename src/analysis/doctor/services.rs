@@ -1,17 +1,21 @@
-//! Services that are down, dead or costly.
+//! Services and nodes that are down, dead or costly.
 
 use crate::{
     analysis::{memory::model::COPIES_CAME_AND_WENT, stale::Assessment},
-    consul::rules::collector::Collector,
+    archive::meta::Meta,
+    consul::{names, rules::collector::Collector},
     finding::{Code, Finding},
     fix::{Fix, LeakStep},
     inventory::App,
     text::Safe,
-    units::{self, bytes, counted, some_of},
+    units::{self, bytes, count, counted, some_of},
 };
 
 /// Copies that take less than this of a restore are nobody's problem.
 const COSTLY: u64 = 64 << 20;
+
+/// One critical instance in this many is worth a warning.
+const MUCH: u64 = 4;
 
 pub(super) fn find_costly(assessment: &Assessment<'_>, findings: &mut Collector) {
     let Assessment { state, judgement, model, .. } = assessment;
@@ -78,6 +82,54 @@ fn find_down(assessment: &Assessment<'_>, findings: &mut Collector) {
     }
 }
 
+/// What is dead has a finding of its own, and maintenance is meant.
+fn find_much_critical(assessment: &Assessment<'_>, findings: &mut Collector) {
+    let catalog = &assessment.state.catalog;
+    let mut all = 0;
+    let mut critical = 0;
+    for (id, instance, _) in catalog.present_instances() {
+        let node = catalog.node_of(id);
+        if instance.is_sidecar || instance.is_server || catalog.is_imported(node) {
+            continue;
+        }
+        let is_explained = assessment.judgement.instances[id].is_dead()
+            || instance.in_maintenance
+            || catalog.nodes[node].in_maintenance;
+        all += 1;
+        critical += u64::from(catalog.health(id).is_critical() && !is_explained);
+    }
+    if critical > 0 && MUCH * critical >= all {
+        let verb = if critical == 1 { "is" } else { "are" };
+        let message = format!(
+            "{} of {} {verb} critical, and not proved dead",
+            count(critical),
+            counted(all, "instance")
+        );
+        findings.push(Finding::new(Code::MuchCritical, None, message).fixed_by(LeakStep::ShowStale));
+    }
+}
+
+/// The rules of the quorum report raft's own servers.
+fn find_failed_nodes(assessment: &Assessment<'_>, findings: &mut Collector) {
+    let Assessment { scanned, state, judgement, .. } = assessment;
+    let servers = scanned.meta.as_ref().map(Meta::servers).unwrap_or_default();
+    let server_ids: Vec<u128> =
+        servers.iter().filter_map(|server| names::uuid(server.id.as_bytes())).collect();
+    for (id, node) in state.catalog.nodes.iter() {
+        let Some(index) = state.catalog.failed_since(id) else { continue };
+        if state.catalog.is_imported(id) || node.uuid.is_some_and(|uuid| server_ids.contains(&uuid)) {
+            continue;
+        }
+        let when = match judgement.clock.time_of(index) {
+            Some(time) => format!("by {}", units::time(time)),
+            None => format!("at raft index {index}, which nothing dates"),
+        };
+        let message = format!("the agent of node {} had failed {when}", state.catalog.node_label(id));
+        let fix = if judgement.nodes[id].is_dead() { Fix::PruneDead } else { LeakStep::ShowStale.into() };
+        findings.push(Finding::new(Code::NodeFailed, None, message).fixed_by(fix));
+    }
+}
+
 fn app_finding(app: &App) -> Finding {
     let backoff = if app.backoff.is_empty() {
         "not listed".into()
@@ -94,6 +146,8 @@ fn app_finding(app: &App) -> Finding {
 
 pub(super) fn find_down_and_dead(assessment: &Assessment<'_>, findings: &mut Collector) {
     find_down(assessment, findings);
+    find_much_critical(assessment, findings);
+    find_failed_nodes(assessment, findings);
     for app in assessment.facts.inventories.all.iter().flat_map(|inventory| &inventory.apps) {
         if app.wanted > 0 && app.running == 0 {
             findings.push(app_finding(app));

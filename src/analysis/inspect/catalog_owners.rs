@@ -1,6 +1,9 @@
-//! Charges catalog records to their service and to their node.
+//! Charges catalog records to their service and to their node, and sessions to their node.
 
-use super::ranking::{HealthCounts, OwnerRow, Ranking};
+use super::{
+    identities::{Holder, Identities},
+    ranking::{HealthCounts, OwnerRow, Ranking},
+};
 use crate::{
     analysis::memory::model::Model,
     consul::{
@@ -8,6 +11,7 @@ use crate::{
         state::{
             State,
             catalog::{Catalog, Instance, Member, Node, Service},
+            health::Agent,
             load::Load,
         },
         views::register::Register,
@@ -19,6 +23,8 @@ use crate::{
 struct Owner {
     load: Load,
     health: HealthCounts,
+    /// Only a node has any.
+    sessions: u64,
 }
 
 #[derive(Default)]
@@ -41,20 +47,48 @@ impl HealthCounts {
     }
 }
 
-fn rank<'a>(
-    owners: impl Iterator<Item = (Text, &'a Owner)>,
-    total: &Load,
+impl Owner {
+    fn row(&self, name: Text, model: &Model) -> OwnerRow {
+        OwnerRow { health: Some(self.health), ..OwnerRow::new(name, &self.load, Some(model)) }
+    }
+}
+
+/// Each identity's tokens, beside the instances of its service. A node is its own one instance.
+pub(super) fn rank_identities(
+    identities: &Identities<Load>,
+    catalog: &Catalog,
     most: usize,
     model: &Model,
 ) -> Ranking {
-    let rows = owners.map(|(name, owner)| OwnerRow {
-        health: Some(owner.health),
-        ..OwnerRow::new(name, &owner.load, Some(model))
+    let mut services = catalog.services.column(HealthCounts::default());
+    for (id, instance, service) in catalog.present_instances() {
+        services[instance.connects.unwrap_or(service)].add(id, catalog);
+    }
+    let rows = identities.0.iter().map(|(id, load)| {
+        let health = match identities.holder(id, catalog) {
+            Holder::Service(service) => services[service],
+            Holder::Node(node) if catalog.agent(node) == Agent::Failed => {
+                HealthCounts { critical: 1, ..HealthCounts::default() }
+            }
+            Holder::Node(_) => HealthCounts { healthy: 1, ..HealthCounts::default() },
+            Holder::Nothing => HealthCounts::default(),
+        };
+        OwnerRow {
+            health: Some(health),
+            tokens: Some(load.records),
+            ..OwnerRow::new(identities.label(id, catalog), load, Some(model))
+        }
     });
-    Ranking::new(rows, total, 0, most, Some(model))
+    Ranking::new(rows, &identities.0.iter().map(|(_, load)| load).sum(), 0, most, Some(model))
 }
 
 impl CatalogTally {
+    pub fn add_session(&mut self, node: Id<Node>, load: &Load) {
+        let owner = self.nodes.reach(node);
+        owner.load += load;
+        owner.sessions += 1;
+    }
+
     fn owner(&mut self, service: Id<Service>, catalog: &Catalog) -> &mut Owner {
         let add = || self.services.entry(catalog.services.within(service), catalog.services.name(service));
         let place = *self.places.reach(service).get_or_insert_with(add);
@@ -88,11 +122,17 @@ impl CatalogTally {
         }
         let label =
             |id: Id<Owner>| catalog.scopes.get(self.services.within(id)).label(self.services.name(id));
-        let services = self.services.iter().map(|(id, owner)| (label(id), owner));
+        let services = self.services.iter().map(|(id, owner)| owner.row(label(id), model));
         let of_services = self.services.iter().map(|(_, owner)| &owner.load).sum();
         let present = || self.nodes.iter().filter(|(id, _)| catalog.nodes[*id].present);
-        let nodes = present().map(|(id, owner)| (catalog.node_label(id), owner));
+        let nodes = present().map(|(id, owner)| OwnerRow {
+            sessions: Some(owner.sessions),
+            ..owner.row(catalog.node_label(id), model)
+        });
         let of_nodes = present().map(|(_, owner)| &owner.load).sum();
-        (rank(services, &of_services, most, model), rank(nodes, &of_nodes, most, model))
+        (
+            Ranking::new(services, &of_services, 0, most, Some(model)),
+            Ranking::new(nodes, &of_nodes, 0, most, Some(model)),
+        )
     }
 }

@@ -24,6 +24,8 @@ pub(crate) struct Causes {
     pub leaders: Vec<Leader>,
     /// Nomad's allocations and evaluations that have ended, and their bytes.
     pub terminal: Option<(Work, u64)>,
+    /// How many of Nomad's jobs and records a collection would remove, and their bytes.
+    pub collectable: Option<(u64, u64, u64)>,
 }
 
 /// The service whose sidecars make a restore copy the most, if that is notable.
@@ -91,9 +93,11 @@ impl Causes {
         self.state_memory < SMALL
     }
 
-    /// By memory. A node only holds what the services on it have been charged with.
+    /// By memory, of the kinds that share no record. The others only group the same records anew.
     pub fn largest_owner(&self) -> Option<(OwnerKind, &OwnerRow)> {
-        let leaders = self.leaders.iter().filter(|leader| leader.kind != OwnerKind::Node);
+        let leaders = self.leaders.iter().filter(|leader| {
+            matches!(leader.kind, OwnerKind::Service | OwnerKind::Kv | OwnerKind::Session | OwnerKind::Token)
+        });
         leaders.max_by_key(|leader| leader.owner.memory_bytes).map(|leader| (leader.kind, &leader.owner))
     }
 }

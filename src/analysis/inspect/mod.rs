@@ -3,7 +3,9 @@
 mod catalog_owners;
 pub(crate) mod causes;
 mod foreign;
+pub(crate) mod identities;
 mod kv_owners;
+mod kv_paths;
 pub(crate) mod owners;
 pub(crate) mod ranking;
 mod report;

@@ -37,6 +37,12 @@ pub(crate) struct OwnerRow {
     pub memory_bytes: Option<u64>,
     #[serde(flatten)]
     pub health: Option<HealthCounts>,
+    /// Of an identity.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tokens: Option<u64>,
+    /// Of a node.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sessions: Option<u64>,
     #[serde(flatten)]
     pub work: Option<Work>,
     /// The part of a service's memory that is copies of its list of sidecars.

@@ -99,13 +99,17 @@ impl OwnersRequest {
 
 /// What records can be charged to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "lowercase")]
+#[serde(rename_all = "kebab-case")]
 pub(crate) enum OwnerKind {
     Service,
     Node,
     Kv,
     Session,
+    SessionNode,
+    SessionTtl,
     Token,
+    /// The service or node that a token stands for.
+    Identity,
     Job,
     Namespace,
     Lease,

@@ -25,6 +25,8 @@ pub(crate) struct Names {
     pub checks: Vec<Vec<u8>>,
     pub services: Vec<Glob>,
     pub session_names: Vec<Glob>,
+    /// With `session_names`, a session must fit both.
+    pub session_nodes: Vec<Vec<u8>>,
     pub kv_prefixes: Vec<Vec<u8>>,
     /// The stamp that each named ordinal must have.
     pub records: BTreeMap<u64, String>,
@@ -76,6 +78,7 @@ impl Names {
     pub fn reach_beyond_instances(&self) -> bool {
         !(self.checks.is_empty()
             && self.session_names.is_empty()
+            && self.session_nodes.is_empty()
             && self.kv_prefixes.is_empty()
             && self.records.is_empty())
     }

@@ -2,18 +2,20 @@
 //!
 //! Rows imported from a peer are never matched by name, since the peer would only send them again.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use bstr::ByteSlice;
 
 use crate::{
-    analysis::request::Glob,
+    analysis::request::{Glob, Names},
     consul::{
+        name_pattern::shown_pattern,
         name_table::{Column, Id},
         names::{folded, same_name},
         state::{
+            State,
             catalog::{Catalog, Check, Instance, Node, OnNodes},
-            sessions::{SessionPlace, Sessions},
+            sessions::SessionPlace,
         },
     },
     error::{Error, Result},
@@ -109,11 +111,38 @@ pub(super) fn instances_of_services(catalog: &Catalog, glob: &Glob) -> Result<Co
     Ok(matches)
 }
 
-pub(super) fn sessions(sessions: &Sessions, glob: &Glob) -> Result<Vec<SessionPlace>> {
-    let found: Vec<SessionPlace> =
-        (0..sessions.all.len()).filter(|&place| glob.matches(&sessions.all[place].name, true)).collect();
-    if found.is_empty() {
-        return Err(no_match(Setting::SessionName, glob, SelectionHint::ListSessions));
+/// The node need not be in the catalog.
+fn sessions_on(state: &State, name: &[u8]) -> Result<Vec<SessionPlace>> {
+    let sessions = &state.sessions.all;
+    let is_on_it = |place: &SessionPlace| same_name(state.catalog.nodes.name(sessions[*place].node), name);
+    let found: Vec<SessionPlace> = (0..sessions.len()).filter(is_on_it).collect();
+    let nodes: BTreeSet<Id<Node>> = found.iter().map(|&place| sessions[place].node).collect();
+    only(nodes, Setting::SessionNode, name, SelectionHint::ListSessionNodes)?;
+    Ok(found)
+}
+
+/// The sessions on the named nodes, or on any, that have one of the names, or any.
+pub(super) fn sessions(state: &State, names: &Names) -> Result<Vec<SessionPlace>> {
+    let sessions = &state.sessions.all;
+    let mut candidates = Vec::new();
+    for node in &names.session_nodes {
+        candidates.extend(sessions_on(state, node)?);
+    }
+    if names.session_names.is_empty() {
+        return Ok(candidates);
+    }
+    if names.session_nodes.is_empty() {
+        candidates.extend(0..sessions.len());
+    }
+    let mut found = Vec::new();
+    for glob in &names.session_names {
+        let literal = glob.to_string();
+        let fits = |name: &[u8]| glob.matches(name, true) || shown_pattern(name) == literal;
+        let before = found.len();
+        found.extend(candidates.iter().filter(|&&place| fits(&sessions[place].name)));
+        if found.len() == before {
+            return Err(no_match(Setting::SessionName, glob, SelectionHint::ListSessions));
+        }
     }
     Ok(found)
 }

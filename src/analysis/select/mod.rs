@@ -124,9 +124,7 @@ impl Selection {
         for glob in &names.services {
             self.add_service(catalog, glob)?;
         }
-        for glob in &names.session_names {
-            self.sessions.extend(lookup::sessions(&state.sessions, glob)?);
-        }
+        self.sessions.extend(lookup::sessions(state, names)?);
         Ok(())
     }
 

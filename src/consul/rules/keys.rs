@@ -1,24 +1,26 @@
 //! Locks, consul-template's de-duplication, and what piles up in the key-value store.
 
+mod vault_storage;
+
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
+use self::vault_storage::VaultRules;
 use super::{collector::Collector, sessions::node_trouble};
 use crate::{
     consul::{
         names::uuid,
         registrars,
-        state::{Seen, State, catalog::Catalog, load_groups::LoadGroups, sessions::Session},
+        state::{Seen, State, catalog::Catalog, sessions::Session},
         tables::RecordType,
         views::row::Kv,
     },
     error::Location,
     finding::{Code, Finding},
-    fix::{LeakStep, Mend},
-    text::{Safe, Text},
-    units::{bytes, count, counted},
-    vault,
+    fix::Mend,
+    text::Text,
+    units::{bytes, counted},
 };
 
 /// Four fifths of Consul's default limit for a value.
@@ -39,7 +41,7 @@ struct Template {
 #[derive(Default)]
 pub(super) struct KeyRules {
     templates: BTreeMap<Text, Template>,
-    leases: LoadGroups,
+    vault: VaultRules,
 }
 
 impl Template {
@@ -83,36 +85,9 @@ impl KeyRules {
             template.holders.extend(uuid(kv.session));
             template.has_data |= key.has_data;
             template.largest = template.largest.max(kv.value.len());
-        } else if let Some(issuer) = vault::lease_issuer(kv.key) {
-            self.leases.add(issuer, seen.load);
+        } else {
+            self.vault.visit(kv, seen);
         }
-    }
-
-    fn lease_finding(&self) -> Option<Finding> {
-        let total = &self.leases.total;
-        if total.records < MANY {
-            return None;
-        }
-        let (issuer, most) = self.leases.iter().max_by_key(|(issuer, load)| (load.records, *issuer))?;
-        let message = format!(
-            "Vault keeps {} here, in {}; {} are under {}",
-            counted(total.records, "lease"),
-            bytes(total.bytes),
-            count(most.records),
-            Safe(issuer)
-        );
-        // Vault revokes by prefix, which takes the paths below this one too.
-        let below = self
-            .leases
-            .iter()
-            .filter(|(other, _)| other.strip_prefix(issuer).is_some_and(|rest| rest.starts_with(b"/")));
-        let leases = most.records + below.map(|(_, load)| load.records).sum::<u64>();
-        let step = LeakStep::RevokeLeases { path: vault::issuing_path(issuer).into(), leases };
-        Some(
-            Finding::new(Code::VaultLeases, None, message)
-                .info_unless(total.records >= TOO_MANY)
-                .fixed_by(step),
-        )
     }
 
     pub fn finish(&self, state: &State, findings: &mut Collector) {
@@ -129,9 +104,7 @@ impl KeyRules {
                 template.examine(folder, &sessions, &state.catalog, findings);
             }
         }
-        if let Some(finding) = self.lease_finding() {
-            findings.push(finding);
-        }
+        self.vault.finish(state, findings);
         let tombstones = state.footprint.of_type(RecordType::TOMBSTONE).records;
         if tombstones >= MANY {
             let message = format!("there are {} of deleted keys", counted(tombstones, "tombstone"));

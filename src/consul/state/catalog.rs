@@ -257,6 +257,10 @@ impl Catalog {
         self.services.find(self.scopes.find(scope)?, name)
     }
 
+    pub fn present_node(&self, scope: Scope<'_>, name: &[u8]) -> Option<Id<Node>> {
+        self.nodes.find(self.scopes.find(scope)?, name).filter(|&id| self.nodes[id].present)
+    }
+
     pub fn is_present(&self, instance: Id<Instance>) -> bool {
         self.instances[instance].service.is_some()
     }

@@ -38,6 +38,14 @@ impl LoadGroups {
         self.loads.insert(name.into(), *load);
     }
 
+    /// Gives each group a new name, and adds up those that then share one.
+    pub fn regroup(&mut self, new_name: impl Fn(&[u8]) -> Vec<u8>) {
+        let moved: Vec<_> = self.loads.extract_if(|name, _| new_name(name) != **name).collect();
+        for (name, load) in moved {
+            *self.loads.entry(new_name(&name).into()).or_default() += &load;
+        }
+    }
+
     /// In no fixed order.
     pub fn iter(&self) -> impl Iterator<Item = (&[u8], &Load)> {
         self.loads.iter().map(|(name, load)| (&**name, load))

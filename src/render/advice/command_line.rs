@@ -69,6 +69,7 @@ impl CommandLine {
             checks,
             services,
             session_names,
+            session_nodes,
             kv_prefixes,
             records: _,
             record_files,
@@ -78,6 +79,7 @@ impl CommandLine {
         self.values("--check", checks);
         self.values("--service", services.iter().map(ToString::to_string));
         self.values("--session-name", session_names.iter().map(ToString::to_string));
+        self.values("--session-node", session_nodes);
         self.values("--kv-prefix", kv_prefixes);
         self.values("--records", record_files.iter().map(|path| path_bytes(path)))
     }

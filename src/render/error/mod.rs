@@ -30,6 +30,7 @@ fn flag(setting: Setting) -> &'static str {
         Setting::Service => "--service",
         Setting::ServicesPerVm => "--services-per-vm",
         Setting::SessionName => "--session-name",
+        Setting::SessionNode => "--session-node",
         Setting::Skip => "--skip",
         Setting::SkipIndex => "--skip-index",
         Setting::UntilIndex => "--until-index",

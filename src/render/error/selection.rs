@@ -35,6 +35,9 @@ pub(super) fn describe(hint: &SelectionHint) -> String {
         }
         SelectionHint::ListServices => "`snaptool inspect --by service` lists the services.",
         SelectionHint::ListSessions => "Case matters here. `snaptool inspect --by session` lists the names.",
+        SelectionHint::ListSessionNodes => {
+            "`snaptool inspect --by session-node` lists the nodes that have any."
+        }
         SelectionHint::ListKeyPrefixes => "Case matters here. `snaptool inspect --by kv` lists the prefixes.",
         SelectionHint::GiveDecodedLines => {
             "Give it whole lines from `snaptool decode`, as `jq 'select(…)'` leaves them."
