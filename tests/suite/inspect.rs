@@ -1,5 +1,8 @@
 //! `inspect`: the verdict, the model and the owners.
 
+mod leaks;
+mod real_vault;
+
 use serde_json::json;
 
 use crate::support::{
