@@ -15,6 +15,7 @@ use super::{
     transaction::{self, Unit},
 };
 use crate::{
+    analysis::judge::evidence::Evidence,
     edit::plan::{Action, Removable},
     error::Result,
 };
@@ -110,6 +111,10 @@ impl<'a> Run<'a> {
             return Ok(None);
         }
         let agent = self.agents.on(&self.api, &live.node.name, live.has_agent_up())?;
+        if agent == Agent::Live && action.reason == Evidence::NotMember {
+            self.settle(action, Outcome::Skipped(Skip::LiveMember));
+            return Ok(None);
+        }
         if agent != Agent::HoldsNothing && !removal.calls.is_empty() {
             let host = Host {
                 node: live.node.name.clone(),

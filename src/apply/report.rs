@@ -27,6 +27,8 @@ pub(crate) enum Skip {
     Changed,
     ChangedDuringRun,
     Recovered,
+    /// The plan took its node for one that had left, and the agent is in the gossip pool.
+    LiveMember,
     NotEmpty,
     /// An instance or check of this node stays.
     PartStays,

@@ -27,6 +27,7 @@ fn describe_skip(skip: &Skip) -> String {
         Skip::Changed => "it has changed since the snapshot",
         Skip::ChangedDuringRun => "it changed while the plan was being applied",
         Skip::Recovered => "it has recovered since the snapshot",
+        Skip::LiveMember => "its agent is alive, although the list of members for this plan said otherwise",
         Skip::NotEmpty => "it is not empty",
         Skip::PartStays => "something on it stays",
         Skip::InstanceStays => "its pod's instance stays",

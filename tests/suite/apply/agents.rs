@@ -129,6 +129,17 @@ fn a_token_stays_for_an_instance_that_the_plan_does_not_name() {
 }
 
 #[test]
+fn a_live_agent_that_a_list_of_members_lacked_is_not_told_to_leave() {
+    let Some(cluster) = Cluster::start() else { return };
+    let server = cluster.server.get("agent/self")["Config"]["NodeName"].clone();
+    cluster.server.desk.put("members", server.as_str().unwrap());
+    cluster.plan("--live nodes=members");
+    let report = cluster.apply("--yes --format json").says("its agent is alive").json();
+    assert_eq!((&report["removed"], &report["agent_calls"]), (&json!({}), &json!({})));
+    assert_eq!(cluster.instances("web"), ["dead-web", "live-web"]);
+}
+
+#[test]
 fn every_kind_of_call_works_as_printed_and_from_the_script() {
     let Some(cluster) = Cluster::start() else { return };
     let ids = [format!("_nomad-task-{}-web-web-http", uuid(1)), "it's $(touch odd); `touch odd`".into()];
