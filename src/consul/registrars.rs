@@ -14,6 +14,9 @@ use super::{
 };
 use crate::text::Text;
 
+/// How the tag starts that names an instance's task.
+const MARATHON_TASK: &[u8] = b"marathon-task:";
+
 /// The tool that registered an instance, as far as its marks tell.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -213,7 +216,7 @@ pub(crate) fn registration<'a>(service: &Service<'a>) -> (Registrar, Option<Owne
     if service.id.starts_with(b"_nomad-") || marks.external_source == b"nomad" {
         return (Registrar::Nomad, nomad_owner(service.id));
     }
-    if let Some(task) = service.tags.iter().find_map(|tag| tag.strip_prefix(b"marathon-task:")) {
+    if let Some(task) = service.tags.iter().find_map(|tag| tag.strip_prefix(MARATHON_TASK)) {
         return (Registrar::Marathon, is_name(task, b"-._").then_some(Owner::Task(task)));
     }
     if let Some(rest) = service.id.strip_prefix(b"mesos-consul:") {
@@ -237,6 +240,11 @@ pub(crate) fn kubernetes_node<'a>(registrar: Registrar, service: &Service<'a>, n
         }
         _ => b"",
     }
+}
+
+/// marathon-consul puts a tag first that is its Marathon's alone, as several may share the same hosts.
+pub(crate) fn marathon_tag<'a>(service: &Service<'a>) -> &'a [u8] {
+    service.tags.iter().next().filter(|tag| !tag.starts_with(MARATHON_TASK)).unwrap_or_default()
 }
 
 /// The pod in a token's description. consul-k8s has Consul put it there as JSON.

@@ -105,7 +105,7 @@ pub(super) fn describe_unsettled(group: &Unsettled) -> String {
         Doubt::Partition => "no inventory matches anything in it",
         Doubt::Node => "no inventory knows it",
         Doubt::AuthMethod => "nothing ties these to an inventory's cluster",
-        Doubt::Service => "none of it is listed, so it may be of another Nomad namespace or Mesos framework",
+        Doubt::Service => "it may be of a Nomad namespace or Mesos framework that no inventory shows",
     };
     format!("{}: {}; {why}", describe_place(group), describe_things(group.things))
 }

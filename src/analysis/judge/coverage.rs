@@ -33,7 +33,7 @@ pub(crate) enum Doubt {
     Node,
     /// The inventory matches no token of its auth method, or that method serves unknown nodes too.
     AuthMethod,
-    /// The inventory lists no instance of this service, and may not be of all that the scheduler runs.
+    /// The service may be of a Nomad namespace or a Mesos framework that the inventory doesn't show.
     Service,
 }
 
@@ -153,6 +153,11 @@ impl<'a> Coverage<'a> {
         }
     }
 
+    fn is_of_other_marathon(&self, reach: &Reach, instance: Id<Instance>) -> bool {
+        let marathon = self.inquiry.marathons.get(&instance);
+        !self.inquiry.inventories.is_complete && marathon.is_some_and(|tag| !reach.marathons.contains(tag))
+    }
+
     /// `is_alone` says that nothing shows another cluster than the inventories'.
     fn doubt_instance(
         &self,
@@ -174,6 +179,9 @@ impl<'a> Coverage<'a> {
             if !reach.nodes.contains(&node) && !is_deserted {
                 return Some(Doubt::Node);
             }
+        }
+        if inventory.kind() == Kind::Tasks && self.is_of_other_marathon(reach, asked.instance) {
+            return Some(Doubt::Service);
         }
         let service = self.catalog.instances[asked.instance].service?;
         let is_unknown =

@@ -5,7 +5,7 @@ use std::{
     hash::BuildHasher,
 };
 
-use foldhash::fast::FixedState;
+use foldhash::{HashMap, fast::FixedState};
 use serde::Deserialize;
 
 use crate::{
@@ -104,6 +104,8 @@ pub(super) struct Inquiry<'a> {
     /// In the order of the inventories.
     pub answers: Vec<Answers>,
     pub pods: Column<Instance, Option<PodKey>>,
+    /// For each of Marathon's instances, a hash of the tag that tells one Marathon from another.
+    pub marathons: HashMap<Id<Instance>, u64>,
     pub logins: Vec<Login>,
     /// By their names, with the partition and namespace.
     pub methods: Table<(), AuthMethod>,
@@ -119,6 +121,7 @@ impl<'a> Inquiry<'a> {
             inventories,
             answers: inventories.all.iter().map(|_| Answers::default()).collect(),
             pods: Column::default(),
+            marathons: HashMap::default(),
             logins: Vec::new(),
             methods: Table::default(),
             registrars: BTreeSet::new(),
@@ -142,6 +145,10 @@ impl<'a> Inquiry<'a> {
         };
         if let Some(Owner::Pod(pod)) = owner {
             *self.pods.reach(instance) = Some(PodKey::of(pod));
+        }
+        if registrar == Registrar::Marathon {
+            let tag = registrars::marathon_tag(service);
+            self.marathons.insert(instance, FixedState::default().hash_one(tag));
         }
         let is_complete = self.inventories.is_complete;
         let mut is_judged = false;

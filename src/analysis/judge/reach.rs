@@ -87,6 +87,8 @@ pub(super) struct Reach {
     pub partitions: HashSet<Vec<u8>>,
     /// The services of which the inventory lists an instance.
     pub services: HashSet<Id<Service>>,
+    /// As in [`Inquiry::marathons`].
+    pub marathons: HashSet<u64>,
 }
 
 pub(super) struct Tracer<'a> {
@@ -109,6 +111,7 @@ impl Tracer<'_> {
                 (Likeness::Id, _) => {
                     reach.nodes.insert(node);
                     reach.services.extend(self.catalog.instances[asked.instance].service);
+                    reach.marathons.extend(self.inquiry.marathons.get(&asked.instance));
                 }
                 (Likeness::Place, Some(pod)) => note(&mut placed, pod, node),
                 (Likeness::Name, Some(pod)) if self.namesakes.is_on_one_node(pod) => {

@@ -1,4 +1,4 @@
-//! Registrations whose marks hold no ID of their owner: mesos-consul's and registrator's.
+//! The registrations of mesos-consul, marathon-consul and registrator.
 
 use serde_json::json;
 
@@ -40,6 +40,17 @@ fn a_mesos_registration_is_matched_by_host_and_port() {
         ]});
         assert_eq!(dead(&state, tasks.to_string(), "--live live"), "mesos-consul:10.0.0.1:web:31999");
     }
+}
+
+#[test]
+fn another_marathon_on_the_same_hosts_is_not_covered() {
+    let mut state = State::new();
+    for (task, marathon) in [("web.1", "marathon"), ("web.2", "marathon"), ("web.3", "team-b")] {
+        let tags = json!([marathon, "http", format!("marathon-task:{task}")]);
+        state = state.service("m1", task, json!({"Service": "web", "Tags": tags}));
+    }
+    assert_eq!(dead(&state, "web.1", "--live tasks=live"), "web.2");
+    assert_eq!(dead(&state, "web.1", "--live tasks=live --live-complete"), "web.2 web.3");
 }
 
 fn containers() -> State {
