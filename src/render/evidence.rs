@@ -19,17 +19,20 @@ use crate::{
 
 const RISK: &str = "Whatever started after it was made looks dead, so fetch it after you take the snapshot.";
 
+/// It starts with the cutoff itself, and lacks the last full stop.
 pub(super) fn describe_cutoff(cutoff: Cutoff) -> String {
-    let estimate =
-        cutoff.estimated_index.map(|index| format!("; an estimate puts it at {index}")).unwrap_or_default();
-    match (cutoff.time, cutoff.index) {
+    let mut text = match (cutoff.time.map(units::time), cutoff.index) {
         (Some(time), Some(index)) => {
-            format!("{}, by when raft index {index} had been reached{estimate}", units::time(time))
+            format!("{time}. A record is that old if it last changed at raft index {index} or lower")
         }
-        (Some(time), None) => format!("{}, before anything that the clock can date", units::time(time)),
-        (None, Some(index)) => format!("raft index {index}"),
-        (None, None) => "unknown: the file holds no time".into(),
+        (Some(time), None) => format!("{time}. Nothing in the snapshot dates a raft index that far back"),
+        (None, Some(index)) => format!("raft index {index}. A record is old if it has not changed since"),
+        (None, None) => "unknown, because the file holds no time".into(),
+    };
+    if let Some(index) = cutoff.estimated_index {
+        text += &format!(". By an estimate, what last changed at index {index} or lower is old too");
     }
+    text
 }
 
 pub(super) fn describe_witness(witness: Witness) -> &'static str {
@@ -69,13 +72,16 @@ pub(super) fn describe_healthy_loss(loss: &HealthyLoss) -> String {
     let mut sentences = Vec::new();
     if let Some(share) = loss.most.filter(|share| share.healthy > 1) {
         let all = counted(share.healthy, "instance");
-        sentences
-            .push(format!("This takes {} of the {all} that still pass their checks.", count(share.taken)));
+        sentences.push(format!(
+            "This prune removes {} of the {all} that still pass their checks.",
+            count(share.taken)
+        ));
     }
     if !loss.last_of.is_empty() {
-        sentences.push(format!("This takes the last healthy instance of {}.", some_of(&loss.last_of, 5)));
+        sentences
+            .push(format!("This prune removes the last healthy instance of {}.", some_of(&loss.last_of, 5)));
     } else if sentences.is_empty() {
-        sentences.push("This takes the one healthy instance that the inventory covers.".into());
+        sentences.push("This prune removes the one healthy instance that the inventory covers.".into());
     }
     if loss.by_inventory {
         let advice =
@@ -102,12 +108,12 @@ fn describe_place(group: &Unsettled) -> String {
 
 pub(super) fn describe_unsettled(group: &Unsettled) -> String {
     let why = match group.doubt {
-        Doubt::Partition => "no inventory matches anything in it",
-        Doubt::Node => "no inventory knows it",
-        Doubt::AuthMethod => "nothing ties these to an inventory's cluster",
-        Doubt::Service => "it may be of a Nomad namespace or Mesos framework that no inventory shows",
+        Doubt::Partition => "No inventory matches anything in that partition.",
+        Doubt::Node => "No inventory knows that node.",
+        Doubt::AuthMethod => "Nothing shows that they logged in from an inventory's cluster.",
+        Doubt::Service => "It may be of a Nomad namespace or Mesos framework that no inventory shows.",
     };
-    format!("{}: {}; {why}", describe_place(group), describe_things(group.things))
+    format!("The {} keeps {}. {why}", describe_place(group), describe_things(group.things))
 }
 
 fn describe_all_unsettled(groups: &[Unsettled]) -> String {
@@ -117,13 +123,13 @@ fn describe_all_unsettled(groups: &[Unsettled]) -> String {
         tokens: groups.iter().map(|group| group.things.tokens).sum(),
     };
     let mut text = format!(
-        "Not in the inventory, but kept as perhaps another cluster's: {} ({}).",
+        "The inventory lacks {} that may belong to another cluster ({}). A prune keeps them.",
         describe_things(total),
         some_of(groups.iter().map(describe_place), 3)
     );
     if groups.iter().any(|group| group.doubt != Doubt::Service) {
-        text += " A node that has vanished looks the same. Give one --live for each cluster or, if there \
-                 is no other, add --live-no-other-cluster.";
+        text += " A node of this cluster that has vanished looks the same. To settle it, give one --live \
+                 for each cluster or, if there is no other, add --live-no-other-cluster.";
     }
     if groups.iter().any(|group| group.doubt == Doubt::Service) {
         text += " If the list has every Nomad namespace or Mesos framework, add --live-complete.";
@@ -143,7 +149,7 @@ fn describe_unjudged(registrar: Registrar, instances: u64) -> String {
         }
     };
     format!(
-        "No inventory can judge {} of {}. That takes {needed}.",
+        "No inventory can judge {} of {}. To judge them, give {needed}.",
         counted(instances, "instance"),
         registrar.name()
     )
@@ -180,12 +186,12 @@ pub(super) fn describe_evidence_warning(warning: &EvidenceWarning) -> String {
         }
         EvidenceWarning::InconsistentPoints(points) => {
             let points = some_of(points.iter().map(describe_point), 3);
-            format!("Inconsistent with the clock's other points, and not used: {points}.")
+            format!("These times contradict the others that are known, and were not used: {points}.")
         }
         EvidenceWarning::UnusedHistory(files) => {
             let files =
                 files.iter().map(|(path, why)| format!("{} ({})", path.display(), describe_unusable(*why)));
-            format!("Not used as history: {}.", some_of(files, 5))
+            format!("These files were not used as history: {}.", some_of(files, 5))
         }
         EvidenceWarning::TooFewSnapshots { wanted, distinct } => format!(
             "Nothing can be seen dead {wanted} times: the number of distinct snapshots is {distinct}. Add \

@@ -76,8 +76,14 @@ impl Inspection {
             let [limit, extra, settled] =
                 [restore.recommended_limit_bytes, restore.over_existing_state_bytes, restore.settled_bytes]
                     .map(bytes);
-            facts.push(("Limit", format!("allow {limit}, and {extra} more over existing state")));
-            facts.push(("Model", format!("{}; the heap settles at {settled}", restore.describe_basis())));
+            let memory = format!(
+                "Allow the server {limit} for this restore, and {extra} more if it holds such a state already."
+            );
+            let model = format!(
+                "These estimates use a model {}. After the restore, the heap settles at {settled}.",
+                restore.describe_basis()
+            );
+            facts.extend([("Limit", memory), ("Model", model)]);
         }
         facts
     }
@@ -192,7 +198,7 @@ pub(super) fn the_rest(ranking: &Ranking) -> Option<OwnerRow> {
 pub(super) fn approximation(ranking: &Ranking) -> Option<String> {
     (ranking.shortfall_bytes > 0).then(|| {
         format!(
-            "Approximate: there were too many names to count each. A row may lack up to {}.",
+            "These figures are approximate, as there were too many names to count. A row may lack up to {}.",
             bytes(ranking.shortfall_bytes)
         )
     })
@@ -201,7 +207,7 @@ pub(super) fn approximation(ranking: &Ranking) -> Option<String> {
 fn add_ranking(page: &mut Page, kind: OwnerKind, ranking: &Ranking) {
     let (title, count_titles) = titles(kind);
     if ranking.count == 0 {
-        return page.say(Tone::Plain, format!("There is no {kind} to list."));
+        return page.say(Tone::Plain, format!("The snapshot has nothing to list by {kind}."));
     }
     let figures =
         count_titles.iter().copied().chain(["Size"]).chain(ranking.memory_bytes.map(|_| "Est. memory"));
@@ -226,7 +232,7 @@ fn add_ranking(page: &mut Page, kind: OwnerKind, ranking: &Ranking) {
     if kind == OwnerKind::Node {
         page.say(
             Tone::Plain,
-            "A node's memory leaves out what its sidecars cost by sharing upstreams. --by service has that.",
+            "A node's memory leaves out what sidecars cost by sharing upstreams. --by service includes it.",
         );
     }
 }

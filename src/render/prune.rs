@@ -11,7 +11,7 @@ use super::{
     shell::shell_word,
 };
 use crate::{
-    analysis::{judge::evidence::Evidence, select::Reason},
+    analysis::select::Reason,
     edit::prune::{
         report::{Group, Pruned, Size, Thing},
         warning::PruneWarning,
@@ -140,34 +140,34 @@ impl Pruned {
         }
     }
 
+    fn describe_spared(&self) -> String {
+        if self.spared.is_empty() {
+            return "No instance that looks dead is kept.".into();
+        }
+        let reasons =
+            self.spared.iter().map(|(evidence, n)| format!("{} ({})", count(*n), evidence.describe()));
+        format!("These instances and sidecars look dead, and are kept: {}.", some_of(reasons, usize::MAX))
+    }
+
+    fn describe_emptied(&self) -> String {
+        let names = some_of(&self.emptied_services, NAMES_SHOWN);
+        match self.emptied_services.len() {
+            0 => "No service loses its last instance.".into(),
+            1 => format!("1 service loses its last instance: {names}."),
+            services => format!("{} services lose their last instance: {names}.", count(services as u64)),
+        }
+    }
+
     fn facts(&self) -> Vec<(&'static str, String)> {
         let mut facts = Vec::new();
         if let Some(cutoff) = self.cutoff {
-            facts.push(("Cutoff", describe_cutoff(cutoff)));
+            facts.push(("Cutoff", describe_cutoff(cutoff) + "."));
         }
         if self.cutoff.is_some() || !self.spared.is_empty() {
-            let undated = self.spared.get(&Evidence::Undated).copied().unwrap_or(0);
-            let others = self.spared.iter().filter(|(evidence, _)| **evidence != Evidence::Undated);
-            let others: String =
-                others.map(|(evidence, n)| format!("; {} {}", count(*n), evidence.describe())).collect();
-            facts.push((
-                "Spared",
-                format!("{} for lack of proof of age{others}", counted(undated, "instance")),
-            ));
+            facts.push(("Spared", self.describe_spared()));
         }
         if !self.removed.is_empty() {
-            facts.push((
-                "Emptied",
-                match self.emptied_services.len() {
-                    0 => "no service loses its last instance".into(),
-                    1 => format!("1 service loses its last instance: {}", some_of(&self.emptied_services, 1)),
-                    n => format!(
-                        "{} services lose their last instance: {}",
-                        count(n as u64),
-                        some_of(&self.emptied_services, NAMES_SHOWN)
-                    ),
-                },
-            ));
+            facts.push(("Emptied", self.describe_emptied()));
         }
         facts
     }

@@ -1,5 +1,6 @@
 //! The page of `stale`.
 
+use jiff::Timestamp;
 use serde::Serialize;
 
 use super::{
@@ -29,6 +30,11 @@ const PARTIAL: &str = "The snapshot is damaged, and this report is partial. ";
 /// JSON has them all.
 const ROWS_SHOWN: usize = 20;
 const NAMES_SHOWN: usize = 5;
+
+/// The last item of a list that was cut short.
+fn describe_rest(rows: usize) -> Option<String> {
+    (rows > ROWS_SHOWN).then(|| format!("--format json has {} more.", count((rows - ROWS_SHOWN) as u64)))
+}
 
 fn describe_ruling(ruling: Ruling) -> String {
     let evidence = ruling.evidence.describe();
@@ -63,23 +69,31 @@ pub(super) fn describe_service(service: &ServiceRow) -> String {
     parts.join("; ")
 }
 
-fn describe_instance(row: &InstanceRow) -> String {
+/// `now` is the snapshot's last known time.
+fn instance_row(row: &InstanceRow, now: Option<Timestamp>) -> Vec<String> {
     let verdict = match row.verdict {
         Verdict::Dead => "dead",
         Verdict::Alive => "alive",
         Verdict::NotCovered => "not covered",
     };
-    let owner = row.owner.as_ref().map(|owner| format!(" for {owner}")).unwrap_or_default();
-    format!(
-        "{}/{}: {verdict} ({}); registrar {}{owner}; {}; frees {} and {} of memory",
-        row.node,
-        row.id,
-        describe_ruling(row.ruling),
-        row.registrar.name(),
-        if row.agent_owned { "on a live agent" } else { "no live agent" },
-        bytes(row.frees.bytes),
-        bytes(row.frees.memory_bytes),
-    )
+    let mut why = row.ruling.evidence.describe().to_owned();
+    if row.agent_owned && row.verdict == Verdict::Dead {
+        why += ", on a live agent";
+    }
+    let since = row.ruling.since.filter(|_| row.ruling.evidence.looks_dead());
+    let age = match since.zip(now) {
+        Some((since, now)) => {
+            let about = if row.ruling.estimate { "about " } else { "" };
+            format!("{about}{}", seconds(now.duration_since(since).as_secs_f64().max(0.0)))
+        }
+        None => "-".into(),
+    };
+    let owner = match (&row.owner, row.registrar) {
+        (Some(owner), _) => owner.to_string(),
+        (None, Registrar::Unknown) => "-".into(),
+        (None, registrar) => registrar.name().into(),
+    };
+    vec![format!("{}/{}", row.node, row.id), verdict.into(), why, age, owner]
 }
 
 impl Staleness {
@@ -98,7 +112,8 @@ impl Staleness {
             summary += "Nothing is proved dead.";
         } else {
             summary += &format!(
-                "Dead: {}. Removing them frees {} of state and an estimated {} of a restore on Consul {}.",
+                "Dead: {}. Removing them frees {} of state, and an estimated {} of memory in a restore on \
+                 Consul {}.",
                 dead.join(", "),
                 bytes(self.frees.bytes),
                 bytes(self.frees.memory_bytes),
@@ -107,11 +122,14 @@ impl Staleness {
         }
         let others = self.counts.not_covered;
         if !self.inventories.is_empty() {
-            summary += &format!(" Alive: {}. Not covered: {}.", count(self.counts.alive), count(others));
+            summary += &format!(" The inventory shows {} alive.", counted(self.counts.alive, "instance"));
+            if others > 0 {
+                summary += &format!(" Nothing proves the other {} dead or alive.", count(others));
+            }
         } else if others > 0 {
             summary += &format!(
-                " No inventory covers the other {}, and a dead pod's checks can pass for ever: --live finds \
-                 those.",
+                " Nothing proves {} dead or alive, since a dead pod's checks can pass for ever. To judge \
+                 them, give a list of what runs with --live.",
                 counted(others, "instance")
             );
         }
@@ -162,44 +180,60 @@ impl Staleness {
             let fate = if node.verdict == Verdict::Dead { "goes" } else { "stays" };
             items.push(format!("{} {fate}: {}", node.name, describe_ruling(node.ruling)));
         }
-        if self.nodes.len() > ROWS_SHOWN {
-            items.push("more in --format json".into());
-        }
+        items.extend(describe_rest(self.nodes.len()));
         page.list("Nodes", items);
+    }
+
+    fn add_unsettled(&self, page: &mut Page) {
+        let mut items: Vec<String> = self.unsettled.iter().take(ROWS_SHOWN).map(describe_unsettled).collect();
+        items.extend(describe_rest(self.unsettled.len()));
+        page.list("Perhaps another cluster's", items);
+    }
+
+    fn add_instances(&self, page: &mut Page) {
+        let now = self.clock.points.last().map(|point| point.time);
+        let columns = [
+            ("Node/instance", Align::Left),
+            ("Verdict", Align::Left),
+            ("Why", Align::Left),
+            ("For at least", Align::Right),
+            ("Owner", Align::Left),
+        ];
+        page.table(&columns, self.instances.iter().map(|row| instance_row(row, now)));
     }
 
     fn describe_clock(&self) -> String {
         match (self.clock.points.first(), self.clock.points.last()) {
             (Some(first), Some(last)) if first.time < last.time => format!(
-                "{}, reaching back {} to {}",
-                counted(self.clock.count, "point"),
+                "Ages come from {} with a known time. They reach back {}, to {}.",
+                counted(self.clock.count, "raft write"),
                 seconds(last.time.duration_since(first.time).as_secs_f64()),
                 units::time(first.time)
             ),
-            _ => "nothing earlier than the snapshot can be dated; --history and --clock add points".into(),
+            _ => "Nothing earlier than the snapshot can be dated. --history and --clock add known times."
+                .into(),
         }
     }
 
     fn facts(&self) -> Vec<(&'static str, String)> {
         let mut facts = Vec::new();
         if let Some(cutoff) = self.cutoff {
-            facts.push(("Cutoff", describe_cutoff(cutoff)));
+            facts.push(("Cutoff", describe_cutoff(cutoff) + "."));
         }
         for row in &self.inventories {
+            let listed = format!("{} lists {} {}", row.file, count(row.entries), row.kind);
             let owned = counted(row.matched, "record");
-            facts.push((
-                "Inventory",
-                format!("{}: {} {}, which own {owned}", row.file, count(row.entries), row.kind),
-            ));
+            facts.push(("Inventory", format!("{listed}, which own {owned} of the snapshot.")));
         }
         if !self.orphaned_sidecars.is_empty() {
             let names = some_of(&self.orphaned_sidecars, NAMES_SHOWN);
-            facts.push(("Orphans", format!("sidecars whose service is gone: {names}")));
+            facts.push(("Orphans", format!("These sidecars have lost their instance: {names}.")));
         }
         if !self.emptied_nodes.is_empty() {
+            let names = some_of(&self.emptied_nodes, NAMES_SHOWN);
             facts.push((
                 "Emptied",
-                format!("nodes with no agent: {}", some_of(&self.emptied_nodes, NAMES_SHOWN)),
+                format!("These nodes have no agent, and lose their last instance: {names}."),
             ));
         }
         facts.push(("Clock", self.describe_clock()));
@@ -217,7 +251,7 @@ impl Staleness {
         });
         page.table(
             &[
-                ("Points from", Align::Left),
+                ("Known times from", Align::Left),
                 ("Count", Align::Right),
                 ("Indexes", Align::Right),
                 ("Earliest", Align::Right),
@@ -244,13 +278,8 @@ impl Report for Staleness {
         page.say(Tone::Plain, self.summary());
         self.add_services(&mut page);
         self.add_nodes(&mut page);
-        let mut unsettled: Vec<String> =
-            self.unsettled.iter().take(ROWS_SHOWN).map(describe_unsettled).collect();
-        if self.unsettled.len() > ROWS_SHOWN {
-            unsettled.push("more in --format json".into());
-        }
-        page.list("Perhaps another cluster's", unsettled);
-        page.list("Instances", self.instances.iter().map(describe_instance));
+        self.add_unsettled(&mut page);
+        self.add_instances(&mut page);
         page.push(Block::Fields(self.facts()));
         self.add_clock_sources(&mut page);
         page.list("Warnings", self.lesser_warnings());

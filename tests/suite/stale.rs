@@ -144,6 +144,21 @@ fn an_observation_is_one_owner_in_one_snapshot() {
 }
 
 #[test]
+fn instances_are_listed_as_a_table() {
+    let case = "@cases/two-clusters.snap --live @cases/two-clusters.pods.json";
+    let out = Desk::new().run(&format!("stale {case} --instances")).exits(0).out;
+    let cells = |start: &str| {
+        let line = out.lines().find(|line| line.starts_with(start)).unwrap();
+        line.split("  ").map(str::trim).filter(|cell| !cell.is_empty()).collect::<Vec<_>>()
+    };
+    assert_eq!(cells("Node/instance"), ["Node/instance", "Verdict", "Why", "For at least", "Owner"]);
+    assert_eq!(
+        cells("west-0-virtual/cart-7-cart ")[1..],
+        ["not covered", "perhaps another cluster's", "-", "pod shop/cart-7"]
+    );
+}
+
+#[test]
 fn an_outage_is_not_churn() {
     let desk = Desk::new();
     let mut state = cluster(State::new());

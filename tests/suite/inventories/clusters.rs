@@ -287,9 +287,11 @@ fn a_prune_that_takes_most_of_what_is_healthy_says_so_first() {
     desk.put("a", state.archive()).put("filtered", "shop/a").put("whole", "shop/a\nshop/b\nshop/c\nshop/d");
     for command in ["stale a", "prune a --dry-run", "prune a --force -o b", "prune a --force --plan b"] {
         let ran = desk.run(&format!("{command} --live pods=filtered")).exits(0).says("kubectl -l");
-        assert!(ran.out.starts_with("This takes 4 of the 5 instances"), "{}", ran.out);
-        assert!(!desk.run(&format!("{command} --live pods=whole")).exits(0).out.contains("This takes"));
+        assert!(ran.out.starts_with("This prune removes 4 of the 5 instances"), "{}", ran.out);
+        assert!(
+            !desk.run(&format!("{command} --live pods=whole")).exits(0).out.contains("This prune removes")
+        );
     }
     let ran = desk.run("prune a --instance n/db-1 --dry-run").exits(0);
-    assert!(ran.out.starts_with("This takes the last healthy instance of db."), "{}", ran.out);
+    assert!(ran.out.starts_with("This prune removes the last healthy instance of db."), "{}", ran.out);
 }
