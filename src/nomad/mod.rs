@@ -1,56 +1,19 @@
 //! Nomad's records. They have Consul's framing and their own type numbers.
 
+mod commands;
+mod tables;
+mod view;
+
 use std::fmt;
 
-use bstr::ByteSlice;
-use jiff::Timestamp;
-
-use crate::{
-    scan::batch::Record,
-    wire::{
-        WireResult,
-        cursor::{Cursor, TextMap, Token},
-    },
+use self::tables::Descriptor;
+pub(crate) use self::{
+    commands::command_name,
+    view::{View, is_terminal_alloc},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Type(pub u8);
-
-/// By type byte: the name that Nomad's `inspect` prints, and the fields that identify a row.
-const TYPES: [(&str, &[&str]); 32] = [
-    ("Node", &["ID"]),
-    ("Job", &["ID"]),
-    ("Index", &["Key"]),
-    ("Eval", &["ID"]),
-    ("Alloc", &["ID"]),
-    ("TimeTable", &[]),
-    ("PeriodicLaunch", &["ID"]),
-    ("JobSummary", &["JobID"]),
-    ("VaultAccessor", &["Accessor"]),
-    ("JobVersion", &["ID", "Version"]),
-    ("Deployment", &["ID"]),
-    ("ACLPolicy", &["Name"]),
-    ("ACLToken", &["AccessorID"]),
-    ("SchedulerConfig", &[]),
-    ("ClusterMetadata", &[]),
-    ("ServiceIdentityTokenAccessor", &["AccessorID"]),
-    ("ScalingPolicy", &["ID"]),
-    ("CSIPlugin", &["ID"]),
-    ("CSIVolume", &["ID"]),
-    ("ScalingEvents", &["JobID"]),
-    ("EventSink", &["ID"]),
-    ("ServiceRegistration", &["ID"]),
-    ("Variables", &["Path"]),
-    ("VariablesQuota", &[]),
-    ("RootKeyMeta", &["KeyID"]),
-    ("ACLRole", &["ID"]),
-    ("ACLAuthMethod", &["Name"]),
-    ("ACLBindingRule", &["ID"]),
-    ("NodePool", &["Name"]),
-    ("JobSubmission", &["JobID", "Version"]),
-    ("WrappedRootKeys", &["KeyID"]),
-    ("HostVolumeSnapshot", &["ID"]),
-];
 
 impl Type {
     pub const NODE: Self = Self(0);
@@ -58,231 +21,44 @@ impl Type {
     pub const INDEX: Self = Self(2);
     pub const EVAL: Self = Self(3);
     pub const ALLOC: Self = Self(4);
-    const TIME_TABLE: Self = Self(5);
-    const PERIODIC_LAUNCH: Self = Self(6);
+    pub const TIME_TABLE: Self = Self(5);
+    pub const PERIODIC_LAUNCH: Self = Self(6);
+    pub const JOB_SUMMARY: Self = Self(7);
     pub const JOB_VERSION: Self = Self(9);
-    /// No final release restores it.
-    pub const EVENT_SINK: Self = Self(20);
+    pub const DEPLOYMENT: Self = Self(10);
+    pub const TOKEN: Self = Self(12);
+    pub const SCALING_POLICY: Self = Self(16);
+    pub const SCALING_EVENTS: Self = Self(19);
     pub const SERVICE: Self = Self(21);
-    const NAMESPACE: Self = Self(64);
+    pub const VARIABLE: Self = Self(22);
+    pub const ROOT_KEY_META: Self = Self(24);
+    pub const JOB_SUBMISSION: Self = Self(29);
+    pub const ROOT_KEY: Self = Self(30);
+    pub const NAMESPACE: Self = Self(64);
 
-    fn row(self) -> Option<(&'static str, &'static [&'static str])> {
-        if self == Self::NAMESPACE {
-            Some(("Namespace", &["Name"]))
-        } else {
-            TYPES.get(usize::from(self.0)).copied()
-        }
+    pub fn descriptor(self) -> Option<&'static Descriptor> {
+        tables::descriptor(self)
     }
 
     pub fn is_known(self) -> bool {
-        self.row().is_some()
+        self.descriptor().is_some()
+    }
+
+    /// The place of its table among those that a server writes.
+    pub fn section(self) -> Option<usize> {
+        tables::ORDER.iter().position(|&byte| byte == self.0)
+    }
+
+    pub fn in_order() -> impl Iterator<Item = Self> {
+        tables::ORDER.into_iter().map(Self)
     }
 }
 
 impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.row() {
-            Some((name, _)) => f.write_str(name),
+        match self.descriptor() {
+            Some(descriptor) => f.write_str(descriptor.name),
             None => write!(f, "Unknown({})", self.0),
         }
     }
-}
-
-/// The fields that matter of any type. Those that a type lacks are empty.
-#[derive(Default)]
-pub(crate) struct View<'a> {
-    pub namespace: &'a [u8],
-    pub id: &'a [u8],
-    /// That of the job which it is, or belongs to.
-    pub job: &'a [u8],
-    pub alloc: &'a [u8],
-    pub node: &'a [u8],
-    pub service: &'a [u8],
-    pub status: &'a [u8],
-    desired_status: &'a [u8],
-    client_status: &'a [u8],
-    pub modified: Option<Timestamp>,
-    /// Of a node's agent.
-    pub version: &'a [u8],
-    /// The encoded values of its identifying fields.
-    identity: [&'a [u8]; 2],
-}
-
-/// An allocation that is `unknown` is on a client that may come back.
-pub(crate) fn is_terminal_alloc(desired: &[u8], client: &[u8]) -> bool {
-    let is_any = |status: &[u8], known: &[&str]| {
-        known.iter().any(|known| status.eq_ignore_ascii_case(known.as_bytes()))
-    };
-    is_any(desired, &["stop", "evict"]) || is_any(client, &["complete", "failed", "lost"])
-}
-
-impl<'a> View<'a> {
-    pub fn read(record: Record<'a>) -> WireResult<Self> {
-        let kind = Type(record.type_byte());
-        let mut view = Self::default();
-        let Some((_, identifying)) = kind.row().filter(|_| kind != Type::TIME_TABLE) else { return Ok(view) };
-        Cursor::new(record.body()).fields(|cursor, key| {
-            // Nested values are most of a record, and this passes them fastest.
-            let value = cursor.jump()?;
-            let text = || Cursor::new(value).text().unwrap_or_default();
-            match key {
-                b"AllocID" => view.alloc = text(),
-                b"Attributes" if kind == Type::NODE => {
-                    view.version = TextMap(value).get("nomad.version").unwrap_or_default()
-                }
-                b"ClientStatus" => view.client_status = text(),
-                b"DesiredStatus" => view.desired_status = text(),
-                b"ID" => view.id = text(),
-                b"JobID" => view.job = text(),
-                b"ModifyTime" => {
-                    view.modified = Cursor::new(value)
-                        .uint()
-                        .ok()
-                        .filter(|&nanos| nanos > 0)
-                        .and_then(|nanos| Timestamp::from_nanosecond(nanos.into()).ok())
-                }
-                b"Namespace" => view.namespace = text(),
-                b"NodeID" => view.node = text(),
-                b"ServiceName" => view.service = text(),
-                b"Status" => view.status = text(),
-                _ => {}
-            }
-            for (field, slot) in identifying.iter().zip(&mut view.identity) {
-                if field.as_bytes() == key {
-                    *slot = value;
-                }
-            }
-            Ok(())
-        })?;
-        if matches!(kind, Type::JOB | Type::JOB_VERSION | Type::PERIODIC_LAUNCH) {
-            view.job = view.id;
-        }
-        Ok(view)
-    }
-
-    /// Ties a decoded line to one record of one snapshot. It leaves the content out, because a digest of
-    /// a short secret gives the secret away.
-    pub fn stamp(&self, record: Record<'_>) -> String {
-        let mut digest = crc64fast::Digest::new();
-        for number in [record.ordinal(), record.offset(), record.size(), record.type_byte().into()] {
-            digest.write(&number.to_be_bytes());
-        }
-        digest.write(&self.name());
-        format!("{:016x}", digest.sum64())
-    }
-
-    /// Of an allocation or an evaluation.
-    pub fn is_terminal(&self) -> bool {
-        is_terminal_alloc(self.desired_status, self.client_status)
-            || matches!(self.status, b"complete" | b"failed" | b"canceled")
-    }
-
-    /// `namespace/job`, with dispatched and periodic children folded into their parent.
-    pub fn parent_job(&self) -> Option<Vec<u8>> {
-        let end = ["/dispatch-", "/periodic-"]
-            .into_iter()
-            .filter_map(|mark| self.job.find(mark))
-            .min()
-            .unwrap_or(self.job.len());
-        (!self.job.is_empty()).then(|| {
-            [if self.namespace.is_empty() { b"default" } else { self.namespace }, b"/", &self.job[..end]]
-                .concat()
-        })
-    }
-
-    /// Its namespace and identifying fields, joined by slashes.
-    pub fn name(&self) -> Vec<u8> {
-        let mut parts = Vec::new();
-        if !self.namespace.is_empty() {
-            parts.push(self.namespace.to_vec());
-        }
-        for encoded in self.identity {
-            match Cursor::new(encoded).token() {
-                Ok(Token::Raw(text)) => parts.push(text.to_vec()),
-                Ok(Token::Uint(version)) => parts.push(format!("v{version}").into()),
-                _ => {}
-            }
-        }
-        bstr::join("/", parts)
-    }
-}
-
-/// By the type byte of a log entry, which is not that of a snapshot's record.
-const COMMANDS: [&str; 66] = [
-    "NodeRegister",
-    "NodeDeregister",
-    "NodeUpdateStatus",
-    "NodeUpdateDrain",
-    "JobRegister",
-    "JobDeregister",
-    "EvalUpdate",
-    "EvalDelete",
-    "AllocUpdate",
-    "AllocClientUpdate",
-    "ReconcileJobSummaries",
-    "VaultAccessorRegister",
-    "VaultAccessorDeregister",
-    "ApplyPlanResults",
-    "DeploymentStatusUpdate",
-    "DeploymentPromote",
-    "DeploymentAllocHealth",
-    "DeploymentDelete",
-    "JobStability",
-    "ACLPolicyUpsert",
-    "ACLPolicyDelete",
-    "ACLTokenUpsert",
-    "ACLTokenDelete",
-    "ACLTokenBootstrap",
-    "Autopilot",
-    "UpsertNodeEvents",
-    "JobBatchDeregister",
-    "AllocUpdateDesiredTransition",
-    "NodeUpdateEligibility",
-    "BatchNodeUpdateDrain",
-    "SchedulerConfig",
-    "NodeBatchDeregister",
-    "ClusterMetadata",
-    "ServiceIdentityAccessorRegister",
-    "ServiceIdentityAccessorDeregister",
-    "CSIVolumeRegister",
-    "CSIVolumeDeregister",
-    "CSIVolumeClaim",
-    "ScalingEventRegister",
-    "CSIVolumeClaimBatch",
-    "CSIPluginDelete",
-    "EventSinkUpsert",
-    "EventSinkDelete",
-    "BatchEventSinkUpdateProgress",
-    "OneTimeTokenUpsert",
-    "OneTimeTokenDelete",
-    "OneTimeTokenExpire",
-    "ServiceRegistrationUpsert",
-    "ServiceRegistrationDeleteByID",
-    "ServiceRegistrationDeleteByNodeID",
-    "VarApplyState",
-    "RootKeyMetaUpsert",
-    "RootKeyDelete",
-    "ACLRolesUpsert",
-    "ACLRolesDelete",
-    "ACLAuthMethodsUpsert",
-    "ACLAuthMethodsDelete",
-    "ACLBindingRulesUpsert",
-    "ACLBindingRulesDelete",
-    "NodePoolUpsert",
-    "NodePoolDelete",
-    "JobVersionTag",
-    "WrappedRootKeysUpsert",
-    "Unknown(63)",
-    "NamespaceUpsert",
-    "NamespaceDelete",
-];
-
-pub(crate) fn command_name(type_byte: u8) -> String {
-    let of_volumes = usize::from(type_byte)
-        .checked_sub(75)
-        .and_then(|at| ["HostVolumeRegister", "HostVolumeDelete", "HostVolumeClaimDelete"].get(at));
-    COMMANDS
-        .get(usize::from(type_byte))
-        .or(of_volumes)
-        .map_or_else(|| format!("Unknown({type_byte})"), ToString::to_string)
 }

@@ -1,0 +1,81 @@
+//! The names of the commands in Nomad's raft log.
+
+/// By the type byte of a log entry, which is not that of a snapshot's record.
+const COMMANDS: [&str; 66] = [
+    "NodeRegister",
+    "NodeDeregister",
+    "NodeUpdateStatus",
+    "NodeUpdateDrain",
+    "JobRegister",
+    "JobDeregister",
+    "EvalUpdate",
+    "EvalDelete",
+    "AllocUpdate",
+    "AllocClientUpdate",
+    "ReconcileJobSummaries",
+    "VaultAccessorRegister",
+    "VaultAccessorDeregister",
+    "ApplyPlanResults",
+    "DeploymentStatusUpdate",
+    "DeploymentPromote",
+    "DeploymentAllocHealth",
+    "DeploymentDelete",
+    "JobStability",
+    "ACLPolicyUpsert",
+    "ACLPolicyDelete",
+    "ACLTokenUpsert",
+    "ACLTokenDelete",
+    "ACLTokenBootstrap",
+    "Autopilot",
+    "UpsertNodeEvents",
+    "JobBatchDeregister",
+    "AllocUpdateDesiredTransition",
+    "NodeUpdateEligibility",
+    "BatchNodeUpdateDrain",
+    "SchedulerConfig",
+    "NodeBatchDeregister",
+    "ClusterMetadata",
+    "ServiceIdentityAccessorRegister",
+    "ServiceIdentityAccessorDeregister",
+    "CSIVolumeRegister",
+    "CSIVolumeDeregister",
+    "CSIVolumeClaim",
+    "ScalingEventRegister",
+    "CSIVolumeClaimBatch",
+    "CSIPluginDelete",
+    "EventSinkUpsert",
+    "EventSinkDelete",
+    "BatchEventSinkUpdateProgress",
+    "OneTimeTokenUpsert",
+    "OneTimeTokenDelete",
+    "OneTimeTokenExpire",
+    "ServiceRegistrationUpsert",
+    "ServiceRegistrationDeleteByID",
+    "ServiceRegistrationDeleteByNodeID",
+    "VarApplyState",
+    "RootKeyMetaUpsert",
+    "RootKeyDelete",
+    "ACLRolesUpsert",
+    "ACLRolesDelete",
+    "ACLAuthMethodsUpsert",
+    "ACLAuthMethodsDelete",
+    "ACLBindingRulesUpsert",
+    "ACLBindingRulesDelete",
+    "NodePoolUpsert",
+    "NodePoolDelete",
+    "JobVersionTag",
+    "WrappedRootKeysUpsert",
+    "Unknown(63)",
+    "NamespaceUpsert",
+    "NamespaceDelete",
+];
+
+pub(crate) fn command_name(type_byte: u8) -> String {
+    let of_volumes = usize::from(type_byte)
+        .checked_sub(75)
+        .and_then(|at| ["HostVolumeRegister", "HostVolumeDelete", "HostVolumeClaimDelete"].get(at));
+    COMMANDS
+        .get(usize::from(type_byte))
+        .or(of_volumes)
+        .map_or_else(|| format!("Unknown({type_byte})"), ToString::to_string)
+}
