@@ -31,6 +31,9 @@ pub struct Meta {
     /// ignores it.
     #[serde(rename = "SnaptoolWriter", skip_serializing_if = "Option::is_none")]
     pub(crate) writer: Option<String>,
+    /// snaptool has changed a state of Vault's, whose sealed checksum no longer holds. A server ignores it.
+    #[serde(rename = "SnaptoolStaleSeal", skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) has_stale_seal: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -60,10 +63,17 @@ impl Server {
 /// The only version that a server restores from an archive.
 pub(crate) const VERSION: i64 = 1;
 
+/// The ID of each of Vault's snapshots.
+const VAULT_ID: &str = "bolt-snapshot";
+
 impl Meta {
     /// Metadata for a state that has none: it covers `index`, and its time is unknown.
     pub fn new(index: u64) -> Self {
         Self::default().moved_to(index, None)
+    }
+
+    pub(crate) fn of_vault(index: u64, term: u64) -> Self {
+        Self { version: VERSION, id: VAULT_ID.into(), index, term, ..Self::default() }
     }
 
     /// The same snapshot, now ending at `index` and dated `time`.
@@ -91,7 +101,7 @@ impl Meta {
         }
     }
 
-    pub(super) fn to_bytes(&self) -> serde_json::Result<Vec<u8>> {
+    pub(crate) fn to_bytes(&self) -> serde_json::Result<Vec<u8>> {
         serde_json::to_vec(self).map(|json| [&json[..], b"\n"].concat())
     }
 
@@ -106,6 +116,6 @@ impl Meta {
     }
 
     pub(crate) fn is_vault(&self) -> bool {
-        self.id == "bolt-snapshot"
+        self.id == VAULT_ID
     }
 }

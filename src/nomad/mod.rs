@@ -1,6 +1,8 @@
 //! Nomad's records. They have Consul's framing and their own type numbers.
 
 mod commands;
+pub(crate) mod entry;
+pub(crate) mod rules;
 mod tables;
 mod view;
 

@@ -1,5 +1,7 @@
 //! Vault's entries: a path in the clear, and a value that is encrypted.
 
+pub(crate) mod rules;
+
 use bstr::ByteSlice;
 
 use crate::{
@@ -49,6 +51,27 @@ pub(crate) fn lease_issuer(key: &[u8]) -> Option<&[u8]> {
 /// The request path in what [`lease_issuer`] returns.
 pub(crate) fn issuing_path(issuer: &[u8]) -> &[u8] {
     issuer.split_once_str(LEASES).map_or(issuer, |(_, path)| path)
+}
+
+/// Appends an entry to a state.
+pub(crate) fn encode_entry(key: &[u8], value: &[u8], out: &mut Vec<u8>) {
+    let mut message = vec![0x0a];
+    push_delimited(key, &mut message);
+    if !value.is_empty() {
+        message.push(0x12);
+        push_delimited(value, &mut message);
+    }
+    push_delimited(&message, out);
+}
+
+fn push_delimited(bytes: &[u8], out: &mut Vec<u8>) {
+    let mut length = bytes.len();
+    while length >= 0x80 {
+        out.push(length as u8 | 0x80);
+        length >>= 7;
+    }
+    out.push(length as u8);
+    out.extend_from_slice(bytes);
 }
 
 /// The kind and key of each operation in a log entry.

@@ -1,68 +1,92 @@
-//! The few rules that are known for Nomad's and Vault's records.
-
-use std::collections::BTreeSet;
+//! Runs the rules for Nomad's or Vault's records.
 
 use serde::Serialize;
 
 use crate::{
     consul::{
         rules::collector::{Collector, Findings},
+        state::origin::{Target, TargetSource},
         versions::{Release, Version},
     },
     error::Result,
-    finding::{Code, Finding},
     nomad,
     product::any::{View, walk_any},
     scan::{
         framing::Product,
         pass::{Pass, Scanned},
     },
-    text::Safe,
+    vault,
 };
-
-pub(crate) fn check(pass: Pass) -> Result<(Scanned, Findings)> {
-    let (mut findings, mut odd_types, mut last_key) = (Collector::default(), BTreeSet::new(), Vec::new());
-    let scanned = walk_any(pass, |item| {
-        let mut add =
-            |code: Code, message: String| findings.push(Finding::new(code, item.record.location(), message));
-        match &item.view {
-            View::Nomad(kind @ nomad::Type::EVENT_SINK, _) if odd_types.insert(*kind) => {
-                add(Code::TypeUnsupported, format!("no release of Nomad restores records of type {kind}"))
-            }
-            View::Nomad(kind, _) if !kind.is_known() && odd_types.insert(*kind) => {
-                add(
-                    Code::TypeUnknown,
-                    format!(
-                        "records of type {} went unchecked: the community edition up to 2.0 refuses them",
-                        kind.0
-                    ),
-                );
-            }
-            View::Vault(view) if view.key == last_key => {
-                add(Code::Duplicate, format!("key {} comes twice", Safe(view.key)))
-            }
-            View::Vault(view) => view.key.clone_into(&mut last_key),
-            _ => {}
-        }
-    })?;
-    Ok((scanned, findings.for_version(Version::NEWEST_KNOWN)))
-}
 
 /// What a snapshot was checked for.
 #[derive(Clone, Copy, Serialize)]
-pub(crate) struct OtherTarget {
-    #[serde(skip)]
-    product: Product,
+#[serde(untagged)]
+pub(crate) enum OtherTarget {
+    Nomad(Target),
+    /// All versions have the same rules.
+    Vault {
+        #[serde(skip)]
+        was_named: bool,
+    },
 }
 
 impl OtherTarget {
     pub fn describe(&self) -> String {
-        format!("{}, as far as the container and the framing tell", self.product)
+        match self {
+            Self::Nomad(Target { release, source: TargetSource::Given }) => format!("Nomad {release}"),
+            Self::Nomad(Target { release, .. }) => {
+                format!("Nomad {release}, assumed because the file names no server's version")
+            }
+            Self::Vault { was_named: false } => "Vault, as far as can be told without its keys".into(),
+            Self::Vault { was_named: true } => {
+                "Vault, whatever its version, as far as can be told without its keys".into()
+            }
+        }
     }
 }
 
-pub(crate) fn check_for(pass: Pass, _target: Option<Release>) -> Result<(Scanned, Findings, OtherTarget)> {
-    let (scanned, findings) = check(pass)?;
-    let target = OtherTarget { product: scanned.product };
-    Ok((scanned, findings, target))
+/// No rule of these products waits for a version.
+pub(crate) fn listed(findings: Collector) -> Findings {
+    findings.for_version(Version::NEWEST_KNOWN)
+}
+
+/// Also shows each entry to `visit`, with its size.
+pub(crate) fn check_vault(
+    pass: Pass,
+    mut visit: impl FnMut(&vault::View<'_>, u64) + Send,
+) -> Result<(Scanned, Collector)> {
+    let mut rules = vault::rules::Rules::default();
+    let mut findings = Collector::default();
+    let scanned = walk_any(pass, |item| {
+        let View::Vault(view) = &item.view else { return };
+        // The pass itself reports an entry that can't be decoded.
+        if !item.fits_its_type() {
+            return;
+        }
+        if let Some(finding) = rules.visit(view, item.record.location()) {
+            findings.push(finding);
+        }
+        visit(view, item.record.size());
+    })?;
+    for finding in rules.finish(&scanned) {
+        findings.push(finding);
+    }
+    Ok((scanned, findings))
+}
+
+pub(crate) fn check_for(pass: Pass, target: Option<Release>) -> Result<(Scanned, Findings, OtherTarget)> {
+    if pass.product == Product::Vault {
+        let (scanned, findings) = check_vault(pass, |_, _| {})?;
+        return Ok((scanned, listed(findings), OtherTarget::Vault { was_named: target.is_some() }));
+    }
+    let mut rules = nomad::rules::Rules::default();
+    let scanned = nomad::entry::walk(pass, |entry| rules.visit(entry))?;
+    let target = rules.target(target);
+    let findings = rules.finish(&scanned, target.release);
+    Ok((scanned, listed(findings), OtherTarget::Nomad(target)))
+}
+
+pub(crate) fn check(pass: Pass) -> Result<(Scanned, Findings)> {
+    let (scanned, findings, _) = check_for(pass, None)?;
+    Ok((scanned, findings))
 }
