@@ -172,8 +172,13 @@ impl<'a> Conversion<'a> {
     }
 
     fn members(&self) -> io::Result<Members> {
-        Members::sealed(&self.scanned.claims, self.scanned.state_bytes)
-            .map_or_else(|| Members::new(&self.meta, self.scanned.state_bytes), Ok)
+        let Scanned { claims, state_bytes, product, .. } = &self.scanned;
+        if let Some(members) = Members::sealed(claims, *state_bytes) {
+            return Ok(members);
+        }
+        // A state from vault.db has no checksums, and a blank for a sealed one.
+        let sealed = claims.sealed.clone().filter(|_| *product == Product::Vault);
+        Ok(Members::new(&self.meta, *state_bytes)?.with_sealed(sealed))
     }
 
     /// Reads the output back.

@@ -1,6 +1,11 @@
 //! Nomad's and Vault's snapshots.
 
+mod nomad_verify;
+mod servers;
+mod vault;
+
 use std::{
+    collections::BTreeMap,
     fs,
     path::Path,
     process::{Command, Stdio},
@@ -8,11 +13,14 @@ use std::{
 
 use serde_json::{Value as Json, json};
 
-use crate::support::{
-    Desk, column, finish,
-    programs::program,
-    sample,
-    state::{State, body, gzip, split_records, tar, untar},
+use crate::{
+    support::{
+        Desk, column, finish,
+        programs::program,
+        sample,
+        state::{State, body, gzip, members, split_records, tar, untar, with},
+    },
+    verify::change::change_record,
 };
 
 const NOMAD: &str = "nomad/nomad-1.11.3";
@@ -20,8 +28,36 @@ const VAULT: &str = "vault/vault-1.21.4";
 
 fn nomad() -> State {
     let members = untar(&fs::read(sample(&format!("{NOMAD}.snap"))).unwrap());
+    nomad_members(&members)
+}
+
+fn nomad_members(members: &BTreeMap<String, Vec<u8>>) -> State {
     // Nomad's header is an empty map, of one byte.
-    State { records: split_records(&members["state.bin"][1..]), ..State::new() }
+    let records = split_records(&members["state.bin"][1..]);
+    State { meta: serde_json::from_slice(&members["meta.json"]).unwrap(), records, ..State::new() }
+}
+
+fn nomad_archive(state: &State) -> Vec<u8> {
+    let bare = nomad_state(state.records.clone());
+    gzip(&tar(&members(&with(state.meta.clone(), json!({"Size": bare.len()})), bare)))
+}
+
+/// The first record of a type.
+fn first(state: &mut State, type_byte: u8) -> &mut Vec<u8> {
+    state.records.iter_mut().find(|record| record[0] == type_byte).unwrap()
+}
+
+/// Some type bytes mean nested encodings to the helpers for Consul, and 0 does not.
+fn as_type_0<T>(record: &mut Vec<u8>, use_it: impl FnOnce(&mut Vec<u8>) -> T) -> T {
+    let type_byte = std::mem::take(&mut record[0]);
+    let result = use_it(record);
+    record[0] = type_byte;
+    result
+}
+
+/// `path` is a JSON list of keys and positions.
+fn set(record: &mut Vec<u8>, path: Json, value: Json) {
+    as_type_0(record, |record| change_record(record, path.as_array().unwrap(), Some(&value)));
 }
 
 /// What `inspect --compat` prints.
