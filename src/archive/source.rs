@@ -98,8 +98,6 @@ pub(crate) struct Source {
     pub named: PathBuf,
     /// How that file was chosen, where the user didn't name it.
     pub source_notes: Vec<SourceNote>,
-    /// The same as sentences.
-    pub notes: Vec<String>,
     /// The older snapshots of the data directory that it was chosen from, newest first.
     pub siblings: Vec<PathBuf>,
     /// Set by a command that has read the raft log beside it.
@@ -125,11 +123,8 @@ impl Source {
         let is_regular = file.metadata().map_err(Error::on("open", &path))?.is_file();
         let source =
             if is_regular { Self::new(Origin::File(file)) } else { Self::from_stream(Box::new(file)) };
-        let mut source = Self { beside: directory::claims_beside(&path)?, path, named, siblings, ..source };
-        for note in notes {
-            source.note(note);
-        }
-        Ok(source)
+        let beside = directory::claims_beside(&path)?;
+        Ok(Self { beside, path, named, source_notes: notes, siblings, ..source })
     }
 
     /// For a state that was taken out of another kind of file.
@@ -143,7 +138,6 @@ impl Source {
     }
 
     pub fn note(&mut self, note: SourceNote) {
-        self.notes.push(note.to_string());
         self.source_notes.push(note);
     }
 
@@ -162,7 +156,6 @@ impl Source {
             path: "-".into(),
             named: "-".into(),
             source_notes: Vec::new(),
-            notes: Vec::new(),
             siblings: Vec::new(),
             log: None,
             mmap: false,
