@@ -11,7 +11,7 @@ use std::{
 use super::console::{self, Status};
 use crate::{
     analysis::{
-        log::data_dir::DataDir,
+        log::{data_dir::DataDir, input::LogInput},
         memory::{model::ModelChoice, profile::Profile},
     },
     archive::{
@@ -22,8 +22,9 @@ use crate::{
     consul::versions::Release,
     error::{Error, Result},
     hint::InputHint,
-    raftlog,
+    raftlog::{self, Store},
     render::log::describe_source_note,
+    scan::framing::Product,
 };
 
 pub(super) const DEFAULT_FILE: &str = "state.bin";
@@ -96,6 +97,12 @@ fn stdin() -> Result<io::Stdin> {
     }
 }
 
+/// `recover` does not take Vault's log.
+fn is_vault_s(data_dir: &Path) -> bool {
+    let product = Store::find(data_dir).and_then(|store| LogInput::new(store, false)?.product());
+    product.is_ok_and(|product| product == Product::Vault)
+}
+
 fn with_way_out(error: Error, path: &Path) -> Error {
     match error.io_cause() {
         Some(io::ErrorKind::NotFound) if path == Path::new(DEFAULT_FILE) => {
@@ -104,7 +111,9 @@ fn with_way_out(error: Error, path: &Path) -> Error {
         Some(io::ErrorKind::NotFound) => error.hint("Check the path."),
         Some(_) => error,
         None => match raftlog::later_entries(path, 0) {
-            Ok(Some(SourceNote::LaterEntries { data_dir, count: entries @ 1.., .. })) => {
+            Ok(Some(SourceNote::LaterEntries { data_dir, count: entries @ 1.., .. }))
+                if !is_vault_s(path) =>
+            {
                 error.suggest(InputHint::Recover { data_dir, entries })
             }
             Err(unreadable) => unreadable,

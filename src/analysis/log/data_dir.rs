@@ -124,6 +124,12 @@ impl DataDir {
         self.timeline.after(index).find(|slot| slot.is_chunk).map(|slot| slot.index)
     }
 
+    /// Whether the server will rewrite its membership at the next start. It needs both files for that.
+    pub fn has_peers_json(&self) -> bool {
+        let has_both = |raft: PathBuf| raft.join("peers.json").exists() && raft.join("peers.info").exists();
+        self.raft_folder().is_some_and(has_both)
+    }
+
     /// The server's own ID.
     pub fn node_id(&self) -> Result<String> {
         let data_dir = self.raft_folder().map_or_else(|| self.path.clone(), |raft| directory::parent(&raft));

@@ -23,7 +23,6 @@ const REGISTER: u8 = RecordType::REGISTER.0;
 
 /// The leader registers a server whenever it joins or comes back, with its version.
 pub(crate) struct Registration {
-    pub index: u64,
     pub term: u64,
     pub node: Text,
     pub node_id: Text,
@@ -68,7 +67,6 @@ impl Servers {
             let is_imported = !request.text("PeerName").is_empty() || !service.text("PeerName").is_empty();
             if service.text("Service") == b"consul" && !is_imported {
                 self.registrations.push(Registration {
-                    index: entry.index,
                     term: entry.term,
                     node: request.text("Node").into(),
                     node_id: request.text("ID").into(),

@@ -20,7 +20,8 @@ pub(super) fn describe(hint: &ServerHint) -> String {
         }
         #[cfg(not(target_os = "linux"))]
         ServerHint::PredictInstead => {
-            "Run this in a Linux container. `snaptool inspect --max-rss` predicts the peak anywhere."
+            "Run this in a Linux container. On any system, `snaptool inspect --max-rss` predicts a restore's \
+             peak, and `snaptool convert` takes a data directory's newest snapshot."
         }
     };
     words.into()

@@ -199,9 +199,10 @@ impl Recovered {
         facts
     }
 
-    /// What the result lacks.
+    /// What the result lacks, or may lack.
     fn losses(&self) -> Vec<String> {
-        let mut losses = Vec::new();
+        let mut losses: Vec<String> =
+            self.warnings.iter().filter(|warning| warning.may_be_loss()).map(describe_warning).collect();
         if let Some(beyond) = &self.beyond {
             losses.push(describe_beyond(beyond, &self.request));
         }
@@ -218,7 +219,8 @@ impl Recovered {
     }
 
     fn notes(&self) -> Vec<String> {
-        let mut notes: Vec<String> = self.warnings.iter().map(describe_warning).collect();
+        let mut notes: Vec<String> =
+            self.warnings.iter().filter(|warning| !warning.may_be_loss()).map(describe_warning).collect();
         if self.recovered_entries > 0 {
             let note = "A recovered entry may be one that a later leader overruled, if the entry that \
                 replaced it is lost too.";

@@ -43,6 +43,12 @@ pub(super) fn stage(base: &Base, index: u64) -> Result<Result<SoundBase, String>
     Ok(Ok(SoundBase { staged: stager.finish(index)?, product: scanned.product, writer }))
 }
 
+/// Whether our rules say that this Consul dies on it.
+pub(super) fn is_refused_by(base: &Base, release: Release) -> Result<bool> {
+    let verification = verify(&Source::open(&base.path)?, Some(release))?;
+    Ok(verification.findings.iter().any(|finding| finding.code.stops_load()))
+}
+
 /// Stands for the entries up to `index`, if they are all lost.
 pub(super) fn stage_empty(product: Product, index: u64) -> Result<Staged> {
     let mut stager = Stager::new(Mode::Boot)?;

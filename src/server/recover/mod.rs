@@ -24,7 +24,7 @@ use self::{
     report::{BaseUsed, Cause, FatalEntry, Recovered, Stop, Warning},
     survey::Survey,
 };
-use super::run::Limits;
+use super::{run::Limits, stage::Staged};
 use crate::{
     consul::versions::{HAS_LOG_TIMES, Release},
     edit::output::Destination,
@@ -141,6 +141,16 @@ impl Recovery<'_> {
         Ok(())
     }
 
+    /// A backup from a newer Consul was restored on these servers, and they died of it.
+    fn was_too_new_for_its_servers(&self, plan: &Plan, writer: Option<Release>) -> Result<bool, Error> {
+        match (&plan.base, self.survey.servers.newest_by_term(u64::MAX)) {
+            (Some(base), Some(servers)) if self.request.base.is_none() && writer > Some(servers) => {
+                base::is_refused_by(base, servers)
+            }
+            _ => Ok(false),
+        }
+    }
+
     fn replay(&mut self, plan: &Plan) -> Result<Outcome, Stop> {
         (self.progress)(Stage::CheckingBase);
         let base = match plan.base.as_ref().map(|base| base::stage(base, plan.after)).transpose()? {
@@ -148,32 +158,42 @@ impl Recovery<'_> {
             Some(Err(why)) => return Ok(Outcome::BaseUnusable(why)),
             None => None,
         };
+        let base_writer = base.as_ref().and_then(|base| base.writer);
+        if self.was_too_new_for_its_servers(plan, base_writer)? {
+            return Ok(Outcome::BaseUnusable(
+                "it is from a newer Consul, and these servers can't load it".into(),
+            ));
+        }
         let product = self.product(base.as_ref())?;
         let asked = Instant::now();
         let program = Program::find(product, self.request)?;
         self.program_time += asked.elapsed();
-        self.require_new_enough(&program, plan, base.as_ref().and_then(|base| base.writer))?;
+        self.require_new_enough(&program, plan, base_writer)?;
         let staged = match base {
             Some(base) => Some(base.staged),
             None if plan.after > 0 => Some(base::stage_empty(product, plan.after)?),
             None => None,
         };
+        self.run_server(program, staged, plan)
+    }
 
+    fn run_server(&mut self, program: Program, base: Option<Staged>, plan: &Plan) -> Result<Outcome, Stop> {
         (self.progress)(Stage::Replaying { entries: plan.last - plan.after });
         let mut replayer = Replayer {
             program: &program,
             timeline: &self.survey.timeline,
-            base: staged,
+            base,
             after: plan.after,
             skipped: &self.request.skipped,
             limits: self.limits,
             progress: self.progress,
             program_time: &mut self.program_time,
         };
-        let refused = || Outcome::BaseUnusable(format!("{product} {} does not load it", program.release()));
+        let refused =
+            Outcome::BaseUnusable(format!("{} {} does not load it", program.product(), program.release()));
         let cause = match replayer.attempt(plan.last)? {
             Attempt::Replayed(replayed) => return Ok(Outcome::Replayed(program, replayed)),
-            Attempt::BaseRefused => return Ok(refused()),
+            Attempt::BaseRefused => return Ok(refused),
             Attempt::Failed(failure) => return Err(Stop::Server(failure)),
             Attempt::Panicked(cause) => cause,
         };
@@ -181,7 +201,7 @@ impl Recovery<'_> {
         let before_commands = plan.after.max(1);
         match replayer.attempt(before_commands)? {
             Attempt::Replayed(_) => {}
-            Attempt::Panicked(_) | Attempt::BaseRefused => return Ok(refused()),
+            Attempt::Panicked(_) | Attempt::BaseRefused => return Ok(refused),
             Attempt::Failed(failure) => return Err(Stop::Server(failure)),
         }
         let index = replayer.find_fatal_index(before_commands, plan.last)?.map_err(Stop::Server)?;

@@ -113,6 +113,18 @@ pub(crate) enum Warning {
     Finding(Finding),
 }
 
+impl Warning {
+    /// Whether the result may lack writes because of it.
+    pub fn may_be_loss(&self) -> bool {
+        match self {
+            Self::NoLog(_) | Self::Store { .. } | Self::BasePassedOver { .. } | Self::WriteLacksChunks(_) => {
+                true
+            }
+            Self::Source(_) | Self::Overruled(_) | Self::WriterUnknown | Self::Finding(_) => false,
+        }
+    }
+}
+
 /// The point that was asked for.
 #[derive(Clone, Copy)]
 pub(crate) enum Point {

@@ -85,6 +85,21 @@ fn free_pages_give_back_the_compacted_entries_as_they_were() {
 }
 
 #[test]
+fn raft_wal_keeps_compacted_entries_too() {
+    let desk = unpacked("vault-1.21.4-wal");
+    let mut listing = desk.get("data/raft/wal/wal-meta.db");
+    let field = b"\"MinIndex\":1,";
+    while let Some(start) = listing.windows(field.len()).position(|window| window == field) {
+        listing[start + field.len() - 2] = b'9';
+    }
+    desk.put("data/raft/wal/wal-meta.db", listing);
+    assert_eq!(desk.json("log data")["first_index"], 9);
+    let report = desk.json("log data --free-pages");
+    assert_eq!([&report["first_index"], &report["recovered_entries"]], [1, 8]);
+    assert!(!desk.run("inspect data").exits(2).err.contains("recover"));
+}
+
+#[test]
 fn no_writer_replaces_an_input_or_anything_inside_one() {
     let desk = unpacked("consul-1.10.12-compacted");
     desk.run(&format!("convert {NEWEST} -o new.snap")).exits(0);

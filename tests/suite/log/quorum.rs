@@ -142,6 +142,7 @@ fn a_chunked_write_that_crashes_consul_s_own_recovery_is_warned_of() {
     assert_eq!(warning["code"], "chunked-write-pending");
     let exported = server.desk.run("export peers data --only-this-server -o data/raft/peers.json").exits(0);
     exported.says("would crash on a peers.json").says(warning["fix"].as_str().unwrap());
+    server.desk.run("doctor data").exits(1).says("a server would not start");
 
     server.restart();
     wait_for("the server to die", || !server.is_running());

@@ -8,6 +8,8 @@ use super::stores::{PAGE, RAFT_DB, RaftDb, copy_folder, unpacked};
 use crate::support::{
     Desk, column,
     consul::{Consul, wait_for},
+    sample,
+    state::State,
 };
 
 /// Its compaction leaves little, so that the log does not reach the older snapshot.
@@ -100,10 +102,7 @@ fn dies_and_comes_back(original: &Consul, fault: fn(&Desk), code: &str, kept: &s
 fn a_damaged_store_and_a_fatal_entry_have_a_way_out() {
     let Some(original) = killed_server() else { return };
     let report = original.desk.json("doctor data --fail-on warning");
-    assert_eq!(
-        report["start"]["snapshot"],
-        newest_snapshot(&original.desk).strip_prefix(original.desk.path("")).unwrap().to_str().unwrap()
-    );
+    assert!(newest_snapshot(&original.desk).ends_with(report["start"]["snapshot"].as_str().unwrap()));
 
     let zero_start = |desk: &Desk| change_file(desk, |bytes| bytes[..2 * PAGE].fill(0));
     dies_and_comes_back(&original, zero_start, "log-damaged", "last/59");
@@ -149,6 +148,28 @@ fn a_term_below_the_snapshots_has_a_way_out() {
     let error = diagnose(&server.desk, "", "term-behind");
     follow(&mut server, &error);
     assert!(server.call("GET", "kv/since", &[]).is_ok() && server.call("GET", "kv/second/59", &[]).is_ok());
+}
+
+#[test]
+fn a_restore_that_killed_the_server_has_a_way_out() {
+    let Some(mut server) = Consul::start() else { return };
+    server.put("kv/before", json!(1));
+    let fatal = State::new().check("a", "c", "web", "passing", 1);
+    assert!(server.call("PUT", "snapshot", &fatal.archive()).is_err());
+    server.restart();
+    wait_for("the server to die", || !server.is_running());
+    let error = diagnose(&server.desk, "", "no-snapshot-loads");
+    follow(&mut server, &error);
+    assert!(server.call("GET", "kv/before", &[]).is_ok());
+
+    // The same with a backup that is too new for the server.
+    if server.version().starts_with("1.7.") {
+        let mut server = Consul::start().unwrap();
+        assert!(server.call("PUT", "snapshot", &fs::read(sample("v1.10.12/rich.snap")).unwrap()).is_err());
+        server.kill();
+        let error = diagnose(&server.desk, "", "no-snapshot-loads");
+        follow(&mut server, &error);
+    }
 }
 
 #[test]

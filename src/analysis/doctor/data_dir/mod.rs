@@ -165,6 +165,12 @@ pub(super) fn examine(
     if directory.product() == Product::Consul {
         fatal_entries = entries::examine(&directory.timeline, index, target, &mut findings)?;
     }
+    let first_chunk = directory.first_chunk_after(index);
+    if let Some(chunk) = first_chunk.filter(|_| directory.has_peers_json()) {
+        let message =
+            format!("entry {chunk} is a chunk, which the recovery from raft/peers.json can't decode");
+        findings.push(Finding::new(Code::EntryUnsupported, None, message));
+    }
     let would_start = !findings.iter().any(Finding::is_error);
     find_term_behind(directory, &mut findings);
 
@@ -174,7 +180,7 @@ pub(super) fn examine(
             finding.fix = ServerStep::Rebuild(Box::new(rebuild.clone())).into();
         }
     }
-    if let Some(chunk) = directory.first_chunk_after(index) {
+    if let Some(chunk) = first_chunk {
         let message = format!("a chunked write starts at index {chunk}, which no snapshot covers");
         findings.push(Finding::new(Code::ChunkedWritePending, None, message).fixed_by(ServerStep::Recover));
     }
