@@ -106,31 +106,29 @@ impl Integrity {
         self.faults.push(Finding::new(code, Location::of(layer), message));
     }
 
+    /// The hash and the file name on one line of `SHA256SUMS`.
+    fn read_sum<'a>(&mut self, number: u64, line: &'a [u8]) -> Option<([u8; 32], &'a [u8])> {
+        let mut claimed = [0; 32];
+        let name = match line.fields_with(|c| c == ' ' || c == '\t').collect::<Vec<_>>()[..] {
+            [digits, name] if hex::decode_to_slice(digits, &mut claimed).is_ok() => name,
+            _ => {
+                let message = format!("line {number} is not a SHA-256 and a file name");
+                self.add(Code::SumsInvalid, Layer::Sums, message);
+                return None;
+            }
+        };
+        // `sha256sum -b` writes a star. Consul refuses it, but the hash still says what was saved.
+        let Some(without_star) = name.strip_prefix(b"*") else { return Some((claimed, name)) };
+        self.add(Code::SumsInvalid, Layer::Sums, format!("line {number} has a * before the name"));
+        Some((claimed, without_star))
+    }
+
     fn check_sums(&mut self, sums: &[u8], meta: Option<&[u8]>, state: [u8; 32]) {
+        let mismatch = |name: &str| format!("hash check failed: {name} is not what {SUMS} says was saved");
         let mut unlisted = vec![META, STATE];
         for (number, line) in (1..).zip(sums.lines()) {
-            let mut claimed = [0; 32];
-            let name = match line.fields_with(|c| c == ' ' || c == '\t').collect::<Vec<_>>()[..] {
-                [digits, name] if hex::decode_to_slice(digits, &mut claimed).is_ok() => name,
-                _ => {
-                    self.add(
-                        Code::SumsInvalid,
-                        Layer::Sums,
-                        format!("line {number} is not a SHA-256 and a file name"),
-                    );
-                    continue;
-                }
-            };
-            // `sha256sum -b` writes this. Consul refuses it, but the hash still says what was saved.
-            let name = name
-                .strip_prefix(b"*")
-                .inspect(|_| {
-                    self.add(Code::SumsInvalid, Layer::Sums, format!("line {number} has a * before the name"))
-                })
-                .unwrap_or(name);
+            let Some((claimed, name)) = self.read_sum(number, line) else { continue };
             unlisted.retain(|member| member.as_bytes() != name);
-            let mismatch =
-                |name: &str| format!("hash check failed: {name} is not what {SUMS} says was saved");
             if name == STATE.as_bytes() {
                 if claimed != state {
                     self.checksum = Checksum::Mismatch;
@@ -139,10 +137,9 @@ impl Integrity {
                     self.checksum = Checksum::Sha256;
                 }
             } else if name != META.as_bytes() {
-                let message = format!(
-                    "line {number} has a hash for \"{}\", which is no part of a snapshot",
-                    Safe(name)
-                );
+                let name = Safe(name);
+                let message =
+                    format!("line {number} has a hash for \"{name}\", which is no part of a snapshot");
                 self.add(Code::SumsInvalid, Layer::Sums, message);
             } else if meta.is_some_and(|meta| Sha256::digest(meta)[..] != claimed) {
                 self.add(Code::ChecksumMismatch, Layer::Meta, mismatch(META));

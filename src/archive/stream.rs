@@ -76,6 +76,22 @@ fn peek(mut bytes: Bytes) -> (Vec<u8>, Bytes) {
     (head.clone(), Box::new(io::Cursor::new(head).chain(bytes)))
 }
 
+/// The input's compression, if it has any, and its bytes without that.
+fn decompressed(source: &Source) -> Result<(Option<Layer>, Bytes)> {
+    let (head, bytes) = peek(source.bytes()?);
+    let buffered = |bytes: Bytes| BufReader::with_capacity(128 << 10, bytes);
+    match head[..] {
+        [0x1f, 0x8b, ..] => Ok((Some(Layer::Gzip), Box::new(MultiGzDecoder::new(buffered(bytes))))),
+        // A frame, or the skippable frame that pzstd puts first.
+        [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
+            let decoder =
+                zstd::Decoder::with_buffer(buffered(bytes)).map_err(Error::on("read", &source.path))?;
+            Ok((Some(Layer::Zstd), Box::new(decoder)))
+        }
+        _ => Ok((None, bytes)),
+    }
+}
+
 impl StateStream {
     pub fn open(source: &Source) -> Result<Self> {
         Self::start(source, source.mmap)
@@ -87,18 +103,8 @@ impl StateStream {
     }
 
     fn start(source: &Source, mmap: bool) -> Result<Self> {
-        let (head, bytes) = peek(source.bytes()?);
-        let buffered = |bytes: Bytes| BufReader::with_capacity(128 << 10, bytes);
-        let (compression, (head, bytes)) = match head[..] {
-            [0x1f, 0x8b, ..] => (Some(Layer::Gzip), peek(Box::new(MultiGzDecoder::new(buffered(bytes))))),
-            // A frame, or the skippable frame that pzstd puts first.
-            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
-                let decoder =
-                    zstd::Decoder::with_buffer(buffered(bytes)).map_err(Error::on("read", &source.path))?;
-                (Some(Layer::Zstd), peek(Box::new(decoder)))
-            }
-            _ => (None, (head, bytes)),
-        };
+        let (compression, bytes) = decompressed(source)?;
+        let (head, bytes) = peek(bytes);
         let is_tar = tarball::starts_tar(&head, source.file_bytes());
         let container = match (is_tar, compression) {
             (true, Some(Layer::Gzip)) => Container::Archive,
@@ -112,23 +118,19 @@ impl StateStream {
             _ if is_tar => Supply::Tar(Box::new(Tarball::new(bytes, outer))),
             // Some file systems can't map, and those are read instead.
             Some(file) if mmap && compression.is_none() && mapped::window(file, 0, 1).is_ok() => {
-                Supply::Mapped(
-                    file.try_clone().map_err(Error::on("read", &source.path))?,
-                    source.progress.clone(),
-                )
+                let file = file.try_clone().map_err(Error::on("read", &source.path))?;
+                Supply::Mapped(file, source.progress.clone())
             }
             _ => Supply::Bare(bytes),
         };
-        let beside = if is_tar { Claims::default() } else { source.beside.clone() };
-        let (carried, spare) = (Vec::new(), Vec::new());
         Ok(Self {
             supply,
             container,
             outer,
-            beside,
+            beside: if is_tar { Claims::default() } else { source.beside.clone() },
             offset: 0,
-            carried,
-            spare,
+            carried: Vec::new(),
+            spare: Vec::new(),
             ended: false,
             failure: None,
             is_abandoned: false,
@@ -182,9 +184,13 @@ impl StateStream {
         let mut failure = None;
         while filled < buffer.len() && !self.ended {
             match reader.read(&mut buffer[filled..]) {
-                Ok(count) => (filled, self.ended) = (filled + count, count == 0),
+                Ok(0) => self.ended = true,
+                Ok(count) => filled += count,
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                Err(error) => (failure, self.ended) = (Some(error), true),
+                Err(error) => {
+                    failure = Some(error);
+                    self.ended = true;
+                }
             }
         }
         if let Some(error) = failure {

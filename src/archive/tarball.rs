@@ -58,7 +58,6 @@ fn invalid(message: &str) -> io::Error {
 
 impl Tarball {
     pub fn new(input: Bytes, outer: Layer) -> Self {
-        let (claims, faults) = Default::default();
         Self {
             input,
             outer,
@@ -69,8 +68,8 @@ impl Tarball {
             folder: None,
             has_state: false,
             ended: false,
-            claims,
-            faults,
+            claims: Claims::default(),
+            faults: Vec::new(),
         }
     }
 
@@ -205,7 +204,10 @@ impl Tarball {
             self.faults.push(Finding::new(Code::MemberUnexpected, location, message));
         }
         match known {
-            Some(STATE) => (self.left, self.has_state) = (size, true),
+            Some(STATE) => {
+                self.left = size;
+                self.has_state = true;
+            }
             Some(name) => {
                 let content = self.small_member(size)?;
                 let kept = match name {

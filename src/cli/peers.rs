@@ -21,10 +21,12 @@ Examples:
   snaptool export peers /opt/consul --only-this-server > peers.json
   snaptool export peers backup.snap --without server-2 --without server-3";
 
+const LIVE_HELP: &str = "Keep only the servers that this output of `consul members` shows alive";
+
 /// A peers.json, for a cluster that has lost its quorum
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-#[command(mut_arg("live", |arg| arg.help("Keep only the servers that this output of `consul members` shows alive")))]
+#[command(mut_arg("live", |arg| arg.help(LIVE_HELP)))]
 #[command(mut_arg("live_namespace", |arg| arg.hide(true)), mut_arg("live_complete", |arg| arg.hide(true)))]
 pub(super) struct Args {
     #[command(flatten)]

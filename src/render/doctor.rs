@@ -158,8 +158,8 @@ impl Diagnosis {
     pub(super) fn notes_in_words(&self) -> Vec<String> {
         let mut notes: Vec<String> = self.start.iter().filter_map(describe_loading).collect();
         if self.start.as_ref().is_some_and(|start| start.downgraded) {
-            let note = "The log shows that a Consul from before 1.10 ran here last, after a newer one. It does \
-                not show the exact version: --target names the one that you will start.";
+            let note = "The log shows that a Consul from before 1.10 ran here last, after a newer one. \
+                It does not show the exact version: --target names the one that you will start.";
             notes.push(note.into());
         }
         notes.extend(self.notes.iter().map(describe_note));

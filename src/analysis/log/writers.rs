@@ -10,7 +10,7 @@ use crate::{
         key_prefix, name_pattern::push_pattern, names::folded, registrars, tables::RecordType, views::row::Kv,
     },
     text::{Safe, Text},
-    units::{count, counted},
+    units::{bytes, count, counted},
     wire::{cursor::Token, value::Value},
 };
 
@@ -76,7 +76,9 @@ pub(super) struct Writers {
     names: HashMap<(Kind, Vec<u8>), Vec<u8>>,
     /// Each check's last status, and how often that has changed.
     statuses: BTreeMap<Vec<u8>, (Vec<u8>, u64)>,
-    dedup: (u64, u64),
+    /// What consul-template's de-duplication wrote.
+    dedup_entries: u64,
+    dedup_bytes: u64,
     /// Of the tokens that the log shows being made.
     pub accessors: HashMap<Vec<u8>, Text>,
     /// The first writer that the current write was charged to.
@@ -136,7 +138,8 @@ impl Writers {
         let flags = if let Value::Scalar(Token::Uint(flags)) = entry.get("Flags") { flags } else { 0 };
         let kv = Kv { key: entry.text("Key"), value: entry.text("Value"), flags, ..Kv::default() };
         if registrars::dedup_key(&kv).is_some() {
-            self.dedup = (self.dedup.0 + cost.entries, self.dedup.1 + cost.bytes);
+            self.dedup_entries += cost.entries;
+            self.dedup_bytes += cost.bytes;
         }
         // Folding also hides the ID of a session that names a key.
         let name = pattern(kv.key);
@@ -304,16 +307,16 @@ impl Writers {
                 });
             }
         }
-        if let (entries @ 1.., bytes) = self.dedup {
+        if self.dedup_entries > 0 {
             let message = format!(
                 "consul-template's de-duplication wrote {}, in {}",
-                counted(entries, "entry"),
-                crate::units::bytes(bytes)
+                counted(self.dedup_entries, "entry"),
+                bytes(self.dedup_bytes)
             );
             patterns.push(Pattern {
                 code: "dedup-traffic",
                 name: "consul-template".into(),
-                entries,
+                entries: self.dedup_entries,
                 message,
             });
         }
