@@ -137,6 +137,6 @@ impl Command {
 /// Runs the command that the process's arguments name, and returns its exit status.
 pub fn main() -> ExitCode {
     interrupt::install();
-    let outcome = Cli::parse_from(compat::with_two_dashes(std::env::args_os())).run();
+    let outcome = output::parse_sparing_inputs::<Cli>(compat::with_two_dashes(std::env::args_os())).run();
     ExitCode::from(outcome.unwrap_or_else(|error| console::complain(&error)) as u8)
 }

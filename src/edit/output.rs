@@ -4,13 +4,17 @@ use std::{
     fs::{self, File},
     io::{self, BufWriter, Write},
     path::{Path, PathBuf},
+    sync::OnceLock,
 };
 
 use same_file::Handle;
 use tempfile::NamedTempFile;
 
 use crate::{
-    archive::{directory, source::Source},
+    archive::{
+        directory,
+        source::{Source, SourceNote},
+    },
     error::{Error, Result},
     hint::OutputHint,
     interrupt::{self, Guard},
@@ -51,8 +55,26 @@ pub(crate) fn default_path(input: &Path, ending: &str) -> PathBuf {
     name.into()
 }
 
-/// The parts of a data directory that may be links to another disk.
-const LINKED_PARTS: [&str; 5] = ["raft", "raft/snapshots", "raft/wal", "server", "server/raft"];
+/// All that the command line names as an input. The library leaves it empty.
+static NAMED_INPUTS: OnceLock<Vec<PathBuf>> = OnceLock::new();
+
+/// From now on, every [`Destination`] refuses these too, so that no command can forget one of them.
+pub(crate) fn spare_in_every_destination(inputs: Vec<PathBuf>) {
+    NAMED_INPUTS.get_or_init(|| inputs);
+}
+
+/// The parts of a data directory whose entries may be links to another disk.
+const PARTS_WITH_LINKS: [&str; 4] = ["raft", "raft/snapshots", "server", "server/raft"];
+
+/// Where a folder really is, and where the links in it lead.
+fn real_places(folder: &Path) -> Vec<PathBuf> {
+    let mut places = vec![folder.to_owned()];
+    places.extend(directory::list(folder).unwrap_or_default());
+    for part in PARTS_WITH_LINKS {
+        places.extend(directory::list(&folder.join(part)).unwrap_or_default());
+    }
+    places.into_iter().filter_map(|place| fs::canonicalize(place).ok()).collect()
+}
 
 /// Whether `output` exists, and is the input or lies inside it.
 fn is_part_of(output: &Path, input: &Path) -> bool {
@@ -66,9 +88,7 @@ fn is_part_of(output: &Path, input: &Path) -> bool {
     }
     // The output may itself be a link that lies in the folder.
     let place = fs::canonicalize(directory::parent(output)).unwrap_or_default();
-    let folders = LINKED_PARTS.iter().map(|part| input.join(part)).chain([input.into()]);
-    let mut folders = folders.filter_map(|folder| fs::canonicalize(folder).ok());
-    folders.any(|folder| real.starts_with(&folder) || place.starts_with(&folder))
+    real_places(input).iter().any(|inside| real.starts_with(inside) || place.starts_with(inside))
 }
 
 /// Refuses to replace an input, or anything inside a folder that is one. A new file may be put there.
@@ -80,6 +100,20 @@ fn spare(output: &Path, input: &Path) -> Result<()> {
         if input.is_dir() { format!("inside the input {}", input.display()) } else { "the input".into() };
     let message = format!("{} is {what}, which snaptool never changes", output.display());
     Err(Error::invalid(message).suggest(OutputHint::NameAnotherFile))
+}
+
+/// Also spares the raft log beside a snapshot directory that was named.
+fn spare_source(output: &Path, source: &Source) -> Result<()> {
+    spare(output, &source.named)?;
+    for file in source.files() {
+        spare(output, &file)?;
+    }
+    for note in &source.source_notes {
+        if let SourceNote::LaterEntries { data_dir, .. } = note {
+            spare(output, data_dir)?;
+        }
+    }
+    Ok(())
 }
 
 impl Destination {
@@ -98,10 +132,10 @@ impl Destination {
         }
         spare(&path, Path::new("-"))?;
         for input in inputs {
-            spare(&path, &input.named)?;
-            for file in input.files() {
-                spare(&path, &file)?;
-            }
+            spare_source(&path, input)?;
+        }
+        for input in NAMED_INPUTS.get().into_iter().flatten() {
+            spare(&path, input)?;
         }
         if !force && path.symlink_metadata().is_ok() {
             return Err(refuse("exists already", OutputHint::ReplaceFile));
@@ -113,7 +147,7 @@ impl Destination {
         Ok(destination)
     }
 
-    /// Checks it against the command's other inputs too: lists, older snapshots, folders of them.
+    /// Checks it against inputs that were found, and not named: a program on PATH, a log's snapshots.
     pub fn sparing(self, inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Self> {
         for input in inputs {
             spare(&self.path, input.as_ref())?;

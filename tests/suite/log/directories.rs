@@ -104,7 +104,9 @@ fn no_writer_replaces_an_input_or_anything_inside_one() {
     let desk = unpacked("consul-1.10.12-compacted");
     desk.run(&format!("convert {NEWEST} -o new.snap")).exits(0);
     desk.run("convert data/raft/snapshots/2-1265-1798188225208 -o old.snap").exits(0);
-    desk.put("history/old.snap", desk.get("old.snap")).put("nodes.txt", "server-1\n").put("records.json", "");
+    desk.put("history/old.snap", desk.get("old.snap")).put("nodes.txt", "server-1\n");
+    desk.put("records.json", desk.run("decode new.snap --prefix warm/").exits(0).out);
+    desk.put("new.pruned.snap", desk.get("old.snap"));
     let before = files_below(&desk.path(""));
     let older = "data/raft/snapshots/2-1265-1798188225208/state.bin";
     let lines = [
@@ -126,12 +128,26 @@ fn no_writer_replaces_an_input_or_anything_inside_one() {
         "prune new.snap --kv-prefix hot/ --records records.json -o records.json".into(),
         "report new.snap --live nodes=nodes.txt -o nodes.txt".into(),
         "report new.snap --history old.snap -o old.snap".into(),
+        "report new.snap --compare old.snap -o old.snap".into(),
+        "report new.snap --history history -o history/old.snap".into(),
+        format!("report data -o {RAFT_DB}"),
+        format!("convert {NEWEST} -o {RAFT_DB}"),
+        // The name that it chooses by itself.
+        "prune new.snap --kv-prefix hot/ --history new.pruned.snap".into(),
     ];
     for line in lines {
         desk.run(&format!("{line} --force")).exits(2).says("which snaptool never changes");
     }
     assert!(files_below(&desk.path("")) == before);
     desk.run("export peers data -o data/raft/peers.json").exits(0);
+    desk.run("prune new.snap --kv-prefix hot/ --history old.snap --force").exits(0);
+
+    #[cfg(unix)]
+    {
+        std::os::unix::fs::symlink(desk.path("old.snap"), desk.path("history/linked.snap")).unwrap();
+        let line = "prune new.snap --kv-prefix hot/ --history history -o old.snap --force";
+        desk.run(line).exits(2).says("which snaptool never changes");
+    }
 }
 
 #[cfg(unix)]
