@@ -106,7 +106,7 @@ fn is_vault_s(data_dir: &Path) -> bool {
 fn with_way_out(error: Error, path: &Path) -> Error {
     match error.io_cause() {
         Some(io::ErrorKind::NotFound) if path == Path::new(DEFAULT_FILE) => {
-            error.hint("Name a snapshot. `consul snapshot save backup.snap` makes one.")
+            error.hint("Name a snapshot of Consul, Nomad or Vault, or a data directory of one.")
         }
         Some(io::ErrorKind::NotFound) => error.hint("Check the path."),
         Some(_) => error,
@@ -152,7 +152,7 @@ impl Reading {
         } else {
             Source::open(path).map_err(|error| with_way_out(error, path))?
         };
-        if path.is_dir() {
+        if path.is_dir() && !source.path.ends_with("vault.db") {
             note_later_entries(&mut source);
         }
         source.mmap = !self.no_mmap;
