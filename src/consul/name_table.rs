@@ -254,11 +254,6 @@ impl Scopes {
         self.0.find((), scope_key(scope).as_bytes()).map(|id| ScopeId(Some(id)))
     }
 
-    /// Whether any row lies in a namespace, a partition or a peer.
-    pub fn has_others(&self) -> bool {
-        self.0.len() > 0
-    }
-
     pub fn all(&self) -> impl Iterator<Item = ScopeId> {
         std::iter::once(ScopeId(None)).chain(self.0.iter().map(|(id, _)| ScopeId(Some(id))))
     }

@@ -12,6 +12,14 @@ pub const CASCADE: &str = "--node node-02 --instance node-03/cache-1 --check nod
                            --instance node-01/web-1 --check node-05/service:web-5 --node external-db \
                            --instance NODE-06/batch-a";
 
+/// The same for the pairs from 1.12 on, which have gateways and virtual IPs.
+const MESH_CASCADE: &str = "--node node-02 --instance node-03/cache-1 \
+                            --instance node-04/search-1-sidecar-proxy --instance node-05/ledger-1 \
+                            --instance node-04/mail-1 --instance node-05/reports-1 \
+                            --instance external-db/legacy-db --instance node-06/ingress \
+                            --instance node-06/terminating --check node-04/node-alive \
+                            --instance NODE-06/batch-a";
+
 /// Each record in order, with the indexes above `last` made alike.
 pub fn but_for_new_indexes(state: &State, last: u64) -> Vec<(u8, Json)> {
     let level = |record: &Vec<u8>| {
@@ -19,6 +27,10 @@ pub fn but_for_new_indexes(state: &State, last: u64) -> Vec<(u8, Json)> {
         let field = if record[0] == 16 { "Value" } else { "ModifyIndex" };
         if body.get(field).and_then(Json::as_u64).is_some_and(|index| index > last) {
             body[field] = json!("new");
+        }
+        // A server spells this row as the request did, and finds it in any case.
+        if let Some(key) = body["Key"].as_str().filter(|key| key.starts_with("peer.~:node.")) {
+            body["Key"] = json!(key.to_lowercase());
         }
         (record[0], body)
     };
@@ -51,12 +63,19 @@ fn with_index_rows(state: State, keys: &[&str]) -> State {
 }
 
 #[test]
-fn both_cascade_pairs_come_out_as_the_live_server_left_them() {
-    for version in ["v1.7.3", "v1.10.12"] {
+fn every_cascade_pair_comes_out_as_the_live_server_left_it() {
+    let pairs = [
+        ("v1.7.3", CASCADE),
+        ("v1.10.12", CASCADE),
+        ("v1.12.0", MESH_CASCADE),
+        ("v1.13.9", MESH_CASCADE),
+        ("v1.14.11", MESH_CASCADE),
+    ];
+    for (version, requests) in pairs {
         let before = State::read(sample(&format!("{version}/cascade/before.snap")));
         let after = State::read(sample(&format!("{version}/cascade/after.snap")));
         let last = before.meta["Index"].as_u64().unwrap();
-        let ours = pruned(&before, CASCADE);
+        let ours = pruned(&before, requests);
         assert_eq!(ours.last_index, last + 1);
         assert_eq!(ours.meta["Index"], last + 1);
         assert_same_but_for_new_indexes(&ours, &after, last);
@@ -222,6 +241,13 @@ fn a_name_in_two_namespaces_is_ambiguous() {
     for flags in ["--service web", "--instance a/web-1", "--kv-prefix k"] {
         desk.run(&format!("prune a {flags}")).exits(2).says("ambiguous");
     }
+}
+
+#[test]
+fn a_key_s_tombstone_stays_in_its_namespace() {
+    let key = json!({"Key": "app/k", "Namespace": "team", "Partition": "shop"});
+    let tombstone = &pruned(&State::new().add(2, key), "--kv-prefix app/").of_type(5)[0];
+    assert_eq!([&tombstone["Namespace"], &tombstone["Partition"]], ["team", "shop"]);
 }
 
 #[test]

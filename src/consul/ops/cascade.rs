@@ -248,7 +248,7 @@ impl<'a> Cascade<'a> {
     fn free_virtual_ips(&mut self) {
         let ips = &self.state.virtual_ips;
         let mut last_freed = None;
-        for assigned in ips.unheld(self.state.origin.target(None).release.version) {
+        for assigned in ips.unheld(self.catalog, self.state.origin.target(None).release.version) {
             if self.effects.services[assigned.service].all_go() && self.patch.drop_record(assigned.ordinal) {
                 let scope = self.catalog.services.within(assigned.service);
                 self.rows.touch_existing(scope, "service-virtual-ips");

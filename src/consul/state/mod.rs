@@ -134,6 +134,7 @@ impl State {
 
     /// Call it after the last record.
     pub fn finish(&mut self, scanned: &Scanned) {
+        self.origin.finish(scanned);
         self.catalog.finish(scanned.meta.as_ref());
     }
 }

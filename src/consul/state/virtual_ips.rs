@@ -5,9 +5,9 @@ use foldhash::HashSet;
 use super::catalog::{Catalog, Service};
 use crate::consul::{
     entry::Entry,
-    name_table::Id,
+    name_table::{Id, ScopeId},
     tables::RecordType,
-    versions::{ENTRIES_HOLD_VIRTUAL_IPS, Version},
+    versions::{ENTRIES_HOLD_VIRTUAL_IPS, Version, WILDCARD_HOLDS_VIRTUAL_IPS},
     views::{
         config_entry::ConfigEntry,
         on_demand::{FreeVirtualIp, SystemMetadata, VirtualIp},
@@ -31,7 +31,8 @@ pub(crate) struct VirtualIps {
     /// The record that counts the addresses handed out so far.
     pub counter: Option<u64>,
     linked: HashSet<Id<Service>>,
-    has_wildcard_gateway: bool,
+    /// The scopes in which a terminating gateway links every service.
+    wildcards: HashSet<ScopeId>,
     configured: HashSet<Id<Service>>,
 }
 
@@ -64,7 +65,9 @@ impl VirtualIps {
         let scope = catalog.scopes.id(config.scope);
         if config.kind == b"terminating-gateway" {
             for name in config.linked_services() {
-                self.has_wildcard_gateway |= name == b"*";
+                if name == b"*" {
+                    self.wildcards.insert(scope);
+                }
                 self.linked.insert(catalog.services.entry(scope, name));
             }
         }
@@ -73,14 +76,34 @@ impl VirtualIps {
         }
     }
 
+    /// The services that a terminating gateway links through its wildcard. Those are the ones with an
+    /// instance that is not in the mesh natively.
+    fn behind_wildcard(&self, catalog: &Catalog) -> HashSet<Id<Service>> {
+        let mut services = HashSet::default();
+        for (_, instance, service) in catalog.present_instances() {
+            let is_native = instance.connects.is_some() && !instance.is_sidecar;
+            if !is_native && self.wildcards.contains(&catalog.services.within(service)) {
+                services.insert(service);
+            }
+        }
+        services
+    }
+
     /// The addresses that a server frees when their service loses its last instance.
-    pub fn unheld(&self, version: Version) -> impl Iterator<Item = &Assigned> {
-        self.assigned.iter().filter(move |assigned| {
-            let by_gateway =
-                self.gateways_hold && (self.has_wildcard_gateway || self.linked.contains(&assigned.service));
-            let by_entry =
-                ENTRIES_HOLD_VIRTUAL_IPS.contains(&version) && self.configured.contains(&assigned.service);
-            self.is_enabled && !by_gateway && !by_entry
-        })
+    pub fn unheld(&self, catalog: &Catalog, version: Version) -> Vec<&Assigned> {
+        if !self.is_enabled {
+            return Vec::new();
+        }
+        let mut held = HashSet::<Id<Service>>::default();
+        if self.gateways_hold {
+            held.extend(&self.linked);
+            if WILDCARD_HOLDS_VIRTUAL_IPS.iter().any(|versions| versions.contains(&version)) {
+                held.extend(self.behind_wildcard(catalog));
+            }
+        }
+        if ENTRIES_HOLD_VIRTUAL_IPS.contains(&version) {
+            held.extend(&self.configured);
+        }
+        self.assigned.iter().filter(|assigned| !held.contains(&assigned.service)).collect()
     }
 }
