@@ -19,6 +19,7 @@ pub(crate) mod entry;
 pub(crate) mod present;
 
 pub(crate) mod identity;
+pub(crate) mod meaning;
 
 pub(crate) mod state;
 

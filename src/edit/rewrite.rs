@@ -50,8 +50,8 @@ pub(crate) struct Rewrite<'a> {
 #[derive(Clone, Copy)]
 pub(crate) enum Standard {
     Consul(Release),
-    /// The same, for a state with namespaces, partitions or peers that the target may not keep apart.
-    ConsulWithScopes(Release),
+    /// The same for a target that the user has named, which may skip fields or lack scopes.
+    OtherConsul(Release),
     /// The same in flat memory, for a state whose nodes are distinct by construction.
     ConsulNodeByNode(Release),
     /// What is known of Nomad's and Vault's records.
@@ -74,8 +74,8 @@ pub(crate) struct Outcome {
 impl Standard {
     /// For a file that is made from this state.
     pub fn for_state(state: &State, target: Target) -> Self {
-        if target.source == TargetSource::Given && state.catalog.scopes.has_others() {
-            Self::ConsulWithScopes(target.release)
+        if target.source == TargetSource::Given {
+            Self::OtherConsul(target.release)
         } else {
             Self::Consul(target.release)
         }
@@ -85,7 +85,7 @@ impl Standard {
     fn consul_rules(self) -> Option<(RestoreRules, Release)> {
         match self {
             Self::Consul(target) => Some((RestoreRules::new(), target)),
-            Self::ConsulWithScopes(target) => Some((RestoreRules::for_target(Some(target)), target)),
+            Self::OtherConsul(target) => Some((RestoreRules::for_target(Some(target)), target)),
             Self::ConsulNodeByNode(target) => Some((RestoreRules::new().node_by_node(), target)),
             Self::OtherProduct => None,
         }
@@ -103,7 +103,7 @@ impl Standard {
 
     pub(super) fn refusal(self, errors: &[Finding]) -> Error {
         let mut message = String::from("nothing was written: the result would not restore");
-        if let Self::Consul(target) | Self::ConsulWithScopes(target) | Self::ConsulNodeByNode(target) = self {
+        if let Self::Consul(target) | Self::OtherConsul(target) | Self::ConsulNodeByNode(target) = self {
             message += &format!(" on Consul {target}");
         }
         message += &format!(". It has {}:", counted(errors.len() as u64, "fault"));

@@ -15,7 +15,7 @@ use crate::{
     },
     error::Location,
     finding::{Code, Finding},
-    fix::{Fix, Mend},
+    fix::Mend,
 };
 
 /// The parts of a scope that a release keeps apart.
@@ -44,6 +44,8 @@ pub(super) struct IdentityRules {
     /// The last record of each row, by a 64-bit hash of its identity, as bytes that need no padding.
     ordinals: HashMap<[u8; 8], u32>,
     scoped: Vec<ScopedRow>,
+    /// The last value of each index row. Consul Enterprise writes some of these rows twice.
+    index_values: HashMap<[u8; 8], u64>,
 }
 
 impl IdentityRules {
@@ -58,6 +60,11 @@ impl IdentityRules {
             entries.iter().filter_map(|entry| Some((self.identify(entry)?, entry))).collect();
         for (hash, entry) in hashes {
             let ordinal = entry.record.ordinal();
+            if let Row::Index(row) = entry.row
+                && self.index_values.insert(hash, row.value) == Some(row.value)
+            {
+                continue;
+            }
             if let Some(earlier) = self.ordinals.insert(hash, ordinal as u32) {
                 let message =
                     format!("{} comes again in record {ordinal}", Identity::of(entry).describe(entry));
@@ -96,17 +103,21 @@ impl IdentityRules {
                 continue;
             }
             let ScopedRow { description, location, .. } = &row;
+            if kept.peer != scope.peer {
+                let message =
+                    format!("Consul {target} has no peers, and would take {description} for its own");
+                findings.push(Finding::new(Code::AccessWidened, *location, message).fixed_by(Mend::Drop));
+                continue;
+            }
             let ordinal = location.record.unwrap_or(0) as u32;
             if let Some(other) = self.ordinals.insert(self.hash(row.key, kept), ordinal) {
                 let message = format!("on Consul {target}, {description} would collide with record {other}");
                 findings.push(Finding::new(Code::ScopeCollision, *location, message));
                 continue;
             }
-            // A namespace's rows move into the default one as they are. A peer's are copies, and must not
-            // pass for ours.
-            let fix = if kept.peer == scope.peer { Fix::None } else { Mend::Drop.into() };
+            // The row moves into the default namespace as it is.
             let message = format!("Consul {target} can't keep {description} apart");
-            findings.push(Finding::new(Code::ScopeLost, *location, message).fixed_by(fix));
+            findings.push(Finding::new(Code::ScopeLost, *location, message));
         }
     }
 }

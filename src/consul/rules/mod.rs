@@ -4,9 +4,11 @@
 //! about the cluster that the file shows.
 
 mod access;
+mod ca_key;
 pub(crate) mod collector;
 mod identities;
 mod keys;
+mod meaning;
 pub(crate) mod quorum;
 mod records;
 pub(crate) mod registrations;
@@ -18,9 +20,11 @@ use jiff::Timestamp;
 
 use self::{
     access::AccessRules,
+    ca_key::CaKeyRules,
     collector::{Collector, Findings},
     identities::IdentityRules,
     keys::KeyRules,
+    meaning::MeaningRules,
     records::RecordRules,
     registrations::RegistrationRules,
 };
@@ -37,6 +41,9 @@ pub(crate) struct RestoreRules {
     parts: Parts,
     registrations: RegistrationRules,
     records: RecordRules,
+    ca_key: CaKeyRules,
+    /// Only a target that the user names can be another version than the writer.
+    meaning: Option<MeaningRules>,
     /// It needs a hash of every row, so it runs only where the target may lack a scope that the file has.
     identities: Option<IdentityRules>,
     findings: Collector,
@@ -49,6 +56,8 @@ impl RestoreRules {
             parts: Parts { every_field: true, catalog: CatalogDetail::Outline, ..Parts::default() },
             registrations: RegistrationRules::default(),
             records: RecordRules::default(),
+            ca_key: CaKeyRules::default(),
+            meaning: None,
             identities: None,
             findings: Collector::default(),
         }
@@ -56,7 +65,11 @@ impl RestoreRules {
 
     /// For the target that the user has named, if they have.
     pub fn for_target(named: Option<Release>) -> Self {
-        Self { identities: named.map(|_| IdentityRules::default()), ..Self::new() }
+        Self {
+            identities: named.map(|_| IdentityRules::default()),
+            meaning: named.map(MeaningRules::new),
+            ..Self::new()
+        }
     }
 
     /// For a state whose nodes are distinct by construction. Memory then stays flat.
@@ -68,7 +81,12 @@ impl RestoreRules {
 
     fn collect(mut self, state: &State, target: Release) -> Collector {
         self.registrations.finish(&state.catalog, &mut self.findings);
+        self.records.writer = state.origin.writer();
         self.records.finish(target, &mut self.findings);
+        self.ca_key.finish(target, &mut self.findings);
+        if let Some(meaning) = self.meaning {
+            meaning.finish(&mut self.findings);
+        }
         if let Some(identities) = self.identities {
             identities.finish(target, &mut self.findings);
         }
@@ -100,6 +118,11 @@ impl Analysis for RestoreRules {
         if let (Row::Register(register), Some(member)) = (seen.entry.row, seen.member) {
             let about = &mut self.findings.about(seen.entry);
             self.registrations.visit(register, member, &state.catalog, about);
+        } else {
+            self.ca_key.visit(seen.entry);
+        }
+        if let Some(meaning) = &mut self.meaning {
+            meaning.visit(seen.entry, &state.origin, &mut self.findings);
         }
     }
 }
@@ -127,6 +150,12 @@ impl AllRules {
             ..RestoreRules::new()
         };
         Self { restore, keys: KeyRules::default(), access: AccessRules::default() }
+    }
+
+    /// For the target that the user has named, if they have.
+    pub fn for_target(mut self, named: Option<Release>) -> Self {
+        self.restore.meaning = named.map(MeaningRules::new);
+        self
     }
 
     /// Frees the largest table. Call it after the last record, and before other work that needs room.

@@ -94,6 +94,12 @@ impl Origin {
         }
     }
 
+    /// A file that was made for a new cluster has no server in its catalog, and names its writer itself.
+    pub fn finish(&mut self, scanned: &Scanned) {
+        let named = scanned.meta.as_ref().and_then(|meta| meta.writer.as_deref()?.parse().ok());
+        self.version = self.version.or(named);
+    }
+
     /// The raft index that the state is known to have reached.
     pub fn last_index(&self, scanned: &Scanned) -> u64 {
         scanned
