@@ -56,9 +56,16 @@ impl Patch {
         self.edits.entry(ordinal).or_default().push(Edit::Set(path, value.encoded()));
     }
 
-    /// `record` is the type byte and the body.
-    pub fn replace(&mut self, ordinal: u64, record: Vec<u8>) {
-        self.edits.insert(ordinal, vec![Edit::Replace(record)]);
+    /// Puts any number of whole records in the place of one. The last of them keeps its ordinal.
+    pub fn replace(&mut self, ordinal: u64, mut records: Vec<Vec<u8>>) {
+        let Some(last) = records.pop() else {
+            self.drop_record(ordinal);
+            return;
+        };
+        self.edits.insert(ordinal, vec![Edit::Replace(last)]);
+        if !records.is_empty() {
+            self.insertions.entry(ordinal).or_default().extend(records);
+        }
     }
 
     pub fn move_after(&mut self, ordinal: u64, later: u64) {

@@ -17,7 +17,7 @@ pub(crate) enum Mend {
     DropEmpty,
     /// Drop all records with this type byte.
     DropType(u8),
-    /// Drop all config entries of this kind.
+    /// Drop all config entries of this kind. Intentions are written in their older form instead.
     DropConfigKind(Text),
     /// Drop the CA's roots and its configuration.
     DropCa,

@@ -3,24 +3,29 @@
 use bumpalo::Bump;
 use foldhash::HashSet;
 
+use super::{adapt, intentions};
 use crate::{
     consul::{
         entry::Entry,
         field_check,
         identity::derived_uuid,
-        names::{folded, uuid},
+        meaning::INTENTIONS_KIND,
+        names::{folded, uuid, uuid_text},
         rules::{LOG_FLAG, registrations::meta_pair_fault},
         state::{Analysis, Parts, Seen, State},
         tables::{RecordType, Reference, ReferenceForm},
         versions::Release,
-        views::{register::Register, row::Row},
+        views::{
+            register::Register,
+            row::{self, Row},
+        },
     },
     finding::Finding,
     fix::Mend,
     wire::{
         Problem,
         cursor::{Cursor, Token},
-        encode::{Encode, Nil, set_field},
+        encode::{Encode, Encoded, Fields, Nil, set_field},
         go,
         value::Value,
     },
@@ -29,9 +34,12 @@ use crate::{
 /// The most values that are mended in one record before it is given up.
 const MAX_FLAWS: usize = 100;
 
+const ANONYMOUS_ACCESSOR: u128 = 2;
+const GLOBAL_MANAGEMENT: u128 = 1;
+
 pub(super) struct Mended {
-    /// The whole new record, or `None` to drop it.
-    pub record: Option<Vec<u8>>,
+    /// The whole records that take its place. With none, it is dropped.
+    pub records: Vec<Vec<u8>>,
     pub loses: bool,
     /// What is done, for people.
     pub action: &'static str,
@@ -84,7 +92,11 @@ fn convert_fields(record_type: RecordType, body: &[u8], target: Release) -> Opti
         let Some(flaw) = flaw.filter(|flaw| flaw.fatal_on.contains(&target.version)) else {
             let action =
                 if loses { "emptied the field" } else { "wrote the value in the form that Consul reads" };
-            return Some(Mended { record: Some([&[record_type.into()], &body[..]].concat()), loses, action });
+            return Some(Mended {
+                records: vec![[&[record_type.into()], &body[..]].concat()],
+                loses,
+                action,
+            });
         };
         let (Problem::Expected(expected), at @ 1..) = (flaw.error.problem, flaw.error.at) else {
             return None;
@@ -101,14 +113,14 @@ fn convert_fields(record_type: RecordType, body: &[u8], target: Release) -> Opti
     None
 }
 
-fn dropped(entry: &Entry<'_>) -> Mended {
+pub(super) fn dropped(entry: &Entry<'_>) -> Mended {
     let action = match entry.row {
-        Row::ConfigEntry(config) if config.kind == b"service-intentions" => {
+        Row::ConfigEntry(config) if config.kind == INTENTIONS_KIND => {
             "dropped; these intentions no longer allow or deny anything"
         }
         _ => entry.record_type().descriptor().map_or("dropped", |descriptor| descriptor.loss),
     };
-    Mended { record: None, loses: true, action }
+    Mended { records: Vec::new(), loses: true, action }
 }
 
 /// A record whose fields are set one by one. Every other byte of it stays.
@@ -193,6 +205,23 @@ impl<'a> Editor<'a> {
         Some(action)
     }
 
+    /// A server before 1.15 does the same to a token from before 1.4.
+    fn upgrade_token(&mut self, token: &row::Token<'_>) -> Option<&'static str> {
+        let is_anonymous = token.secret == b"anonymous";
+        let accessor = if is_anonymous { uuid_text(ANONYMOUS_ACCESSOR) } else { derived_uuid(token.secret) };
+        self.set(&["AccessorID"], &accessor)?;
+        self.set(&["Hash"], &Nil)?;
+        let grants = ["Policies", "Roles", "ServiceIdentities", "NodeIdentities"];
+        let has_grants = grants.iter().any(|field| !self.body.get(field).items().is_empty());
+        if has_grants || self.body.text("Type") != b"management" {
+            return Some("gave it an accessor");
+        }
+        let link = Fields(&[("ID", &uuid_text(GLOBAL_MANAGEMENT)), ("Name", &"global-management")]).encoded();
+        self.set(&["Policies"], &vec![Encoded(link)])?;
+        self.set(&["Type"], &"")?;
+        Some("gave it an accessor and the global-management policy")
+    }
+
     fn use_name_as_id(&mut self, register: &Register<'_>) -> Option<&'static str> {
         let (path, name) = match register.service {
             Some(service) => (["Service", "ID"], service.name),
@@ -228,9 +257,10 @@ impl<'a> Editor<'a> {
             (Mend::Unlink(..), _) => self.unlink(findings),
             (Mend::UseNameAsId, Row::Register(register)) => self.use_name_as_id(register),
             (Mend::DropInvalidMeta, Row::Register(register)) => self.drop_invalid_meta(register),
-            (Mend::DeriveAccessor, Row::Token(token)) => {
-                self.set(&["AccessorID"], &derived_uuid(token.secret))?;
-                Some("gave it an accessor")
+            (Mend::DeriveAccessor, Row::Token(token)) => self.upgrade_token(token),
+            (Mend::SetCaProviderId(id), _) => {
+                self.set(&["ID"], id)?;
+                Some("stored it under the ID that the target looks for")
             }
             (Mend::UseIdAsName, _) => {
                 self.set(&["Name"], &self.body.text("ID"))?;
@@ -263,7 +293,20 @@ fn edit(mend: &Mend, findings: &[&Finding], entry: &Entry<'_>, odd_sessions: &Od
     let mut editor = Editor::new(entry, &arena)?;
     let action = editor.edit(mend, findings, odd_sessions)?;
     let loses = matches!(mend, Mend::DropInvalidMeta | Mend::SetLongestTtl);
-    Some(Mended { record: Some([&[entry.record.type_byte()], &editor.edited[..]].concat()), loses, action })
+    Some(Mended { records: vec![[&[entry.record.type_byte()], &editor.edited[..]].concat()], loses, action })
+}
+
+/// Dropping intentions would allow what they deny, so they are kept wherever the target has any.
+fn drop_or_translate(entry: &Entry<'_>, target: Release) -> Option<Mended> {
+    match entry.row {
+        Row::ConfigEntry(config)
+            if config.kind == INTENTIONS_KIND
+                && RecordType::INTENTION.is_restored_by(target) == Some(true) =>
+        {
+            intentions::to_legacy_records(config)
+        }
+        _ => Some(dropped(entry)),
+    }
 }
 
 /// Mends a record's findings of one code. A record that stops a restore is dropped if its mend doesn't
@@ -276,19 +319,22 @@ pub(super) fn mend(
 ) -> Option<Mended> {
     let (first, record) = (findings.first()?, entry.record);
     let mended = match first.mend()? {
-        Mend::Drop | Mend::DropType(_) | Mend::DropConfigKind(_) | Mend::DropCa => Some(dropped(entry)),
+        Mend::Drop | Mend::DropType(_) | Mend::DropCa => Some(dropped(entry)),
+        Mend::DropConfigKind(_) => drop_or_translate(entry, target),
+        Mend::RenameFields | Mend::AdaptRules => adapt::adapt(entry, target),
+        Mend::TranslateVirtualIp => adapt::translate_virtual_ip(entry),
         Mend::DropEmpty => {
-            Some(Mended { record: None, loses: false, action: "dropped it, since it holds nothing" })
+            Some(Mended { records: Vec::new(), loses: false, action: "dropped it, since it holds nothing" })
         }
         Mend::ConvertFields => convert_fields(entry.record_type(), record.body(), target),
         Mend::ClearLogFlag(byte) => Some(Mended {
-            record: Some([&[byte & !LOG_FLAG], record.body()].concat()),
+            records: vec![[&[byte & !LOG_FLAG], record.body()].concat()],
             loses: false,
             action: "cleared the flag that only the raft log uses",
         }),
         other => edit(other, findings, entry, odd_sessions),
     };
     // A fix that changes nothing would be tried for ever.
-    let mended = mended.filter(|mended| mended.record.as_deref() != Some(record.bytes()));
+    let mended = mended.filter(|mended| mended.records != [record.bytes()]);
     mended.or_else(|| first.is_error().then(|| dropped(entry)))
 }

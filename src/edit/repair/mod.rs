@@ -1,7 +1,9 @@
 //! Carries out the fixes that the rules' findings name.
 
+mod adapt;
 mod catalog;
 mod change;
+mod intentions;
 mod mend;
 mod records;
 mod removal;
@@ -30,7 +32,7 @@ use crate::{
     consul::{rules::wrapper_findings, versions::Release},
     error::{Error, Result},
     finding::{Code, Finding, Remedy},
-    fix::{Fix, Mend},
+    fix::Mend,
     hint::Setting,
     scan::{
         pass::{Pass, Scanned},
@@ -145,7 +147,8 @@ impl Repaired {
                 Code::EndMissing | Code::VersionUnknown if !was_salvaged => {
                     self.warnings.push(RepairWarning::Beyond(finding))
                 }
-                Code::ScopeLost if finding.fix == Fix::None => merged.push(finding),
+                Code::FieldLost => self.warnings.push(RepairWarning::File(FileNote::Finding(finding))),
+                Code::ScopeLost => merged.push(finding),
                 code if code.remedy() != Remedy::Elsewhere => *self.left.entry(code).or_default() += 1,
                 _ => {}
             }

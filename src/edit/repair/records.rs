@@ -22,8 +22,7 @@ use crate::{
 
 struct Proposal {
     change: Change,
-    /// `None` drops the record.
-    record: Option<Vec<u8>>,
+    records: Vec<Vec<u8>>,
     record_type: RecordType,
 }
 
@@ -95,16 +94,13 @@ impl<'a> RecordMender<'a> {
     /// Adds to `round` the changes that the ledger admits.
     pub fn carry_out(self, ledger: &mut Ledger, round: &mut Patch) -> Aftermath {
         let mut aftermath = Aftermath { lost_session: false };
-        for Proposal { change, record, record_type } in self.proposals {
+        for Proposal { change, records, record_type } in self.proposals {
             let (ordinal, loses) = (change.record.unwrap_or(0), change.loses);
             if !ledger.admit(change) {
                 continue;
             }
             aftermath.lost_session |= loses && record_type == RecordType::SESSION;
-            match record {
-                Some(record) => round.replace(ordinal, record),
-                None => _ = round.drop_record(ordinal),
-            }
+            round.replace(ordinal, records);
         }
         aftermath
     }
@@ -118,13 +114,13 @@ impl Analysis for RecordMender<'_> {
     fn visit(&mut self, seen: &Seen<'_, '_>, _: &State) {
         let (entry, findings) = (seen.entry, self.findings_about(seen.entry));
         let Some(code) = findings.first().map(|finding| finding.code) else { return };
-        let Some(Mended { record, loses, action }) =
+        let Some(Mended { records, loses, action }) =
             mend::mend(findings, entry, self.odd_sessions, self.target)
         else {
             return;
         };
         let what = Identity::of(entry).describe(entry);
         let change = Change { code: Some(code), record: Some(entry.record.ordinal()), what, action, loses };
-        self.proposals.push(Proposal { change, record, record_type: entry.record_type() });
+        self.proposals.push(Proposal { change, records, record_type: entry.record_type() });
     }
 }

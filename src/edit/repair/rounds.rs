@@ -39,6 +39,7 @@ pub(super) struct Rounds<'a> {
     pub ledger: Ledger,
     /// The input settles it, before a fix can take away what tells of the writer.
     target: Option<Release>,
+    writer: Option<Release>,
     last_index: u64,
     /// The metadata's index is behind, and is to stay so.
     keeps_meta_index: bool,
@@ -66,6 +67,7 @@ impl<'a> Rounds<'a> {
             patch: Patch::default(),
             ledger: Ledger::new(request.allows_loss),
             target: request.target,
+            writer: None,
             last_index: 0,
             keeps_meta_index: false,
         }
@@ -89,17 +91,21 @@ impl<'a> Rounds<'a> {
         if meta.index != index || meta.id.is_empty() {
             meta = meta.moved_to(index, meta.time());
         }
-        // Collisions between scopes have been looked for in every round.
-        let standard = Standard::Consul(self.target());
+        if self.request.for_new_cluster {
+            meta = meta.for_new_cluster(self.writer.map(|writer| writer.to_string()));
+        }
+        let standard = self.request.target.map_or(Standard::Consul(self.target()), Standard::OtherConsul);
         Rewrite { source: self.source, first_pass: self.scanned, patch: &self.patch, meta, standard }
     }
 
     fn examine(&mut self) -> Result<Examined> {
-        let mut rules = AllRules::listing_all(self.chosen.iter().copied().collect());
+        let mut rules =
+            AllRules::listing_all(self.chosen.iter().copied().collect()).for_target(self.request.target);
         let (mut points, mut odd_sessions) = (ClockPoints::default(), OddSessions::default());
         let records = Parts { catalog: CatalogDetail::Records, ..Parts::default() };
         let state = self.rewrite().preview(&mut (&mut rules, &mut points, &mut odd_sessions, records))?;
         let target = *self.target.get_or_insert(state.origin.target(None).release);
+        self.writer = self.writer.or(state.origin.writer());
         self.last_index = self.last_index.max(state.origin.last_index(self.scanned));
         let dating = points.into_clock(self.scanned.meta.as_ref(), Vec::new()).dating();
         let findings = rules.finish(&state, self.scanned, target, dating).for_version(target.version).listed;
