@@ -8,13 +8,18 @@ use super::{
     console::{FormatArg, Status},
     input::{FileArg, TargetArg},
     output::OutputArgs,
+    server::ProbeArg,
+    trial::Trial,
 };
 use crate::{
+    archive::source::Source,
+    consul::versions::Release,
     edit::{
         convert::{Conversion, Form},
-        output::default_path,
+        output::{Destination, default_path},
     },
-    error::Result,
+    error::{Error, Result},
+    interrupt,
 };
 
 const EXAMPLES: &str = "\
@@ -36,6 +41,8 @@ pub(super) struct Args {
     to: Option<Form>,
     #[command(flatten)]
     target: TargetArg,
+    #[command(flatten)]
+    probe: ProbeArg,
     #[command(flatten)]
     format: FormatArg,
 }
@@ -74,18 +81,32 @@ impl clap::ValueEnum for Form {
     }
 }
 
+/// A server is sent only archives, and the state is the same in every form.
+fn try_as_archive(source: &Source, target: Option<Release>, trial: &Trial) -> Result<()> {
+    let parent = std::env::temp_dir();
+    let (folder, _guard) =
+        interrupt::private_folder(&parent, "snaptool-", "").map_err(Error::on("write to", &parent))?;
+    let destination = trial.guard(Destination::new(folder.path().join("trial.snap"), false, &[])?);
+    Conversion::new(source, Form::Archive, target)?.into_file(&destination).map(drop)
+}
+
 impl Args {
     pub fn run(self) -> Result<Status> {
         let to = self.to.or(self.output.output.as_deref().map(form_of)).unwrap_or(Form::Archive);
+        let trial = Trial::new(&self.probe)?;
+        let target = trial.target(self.target.target)?;
         let source = self.file.open()?;
         let destination = match to {
-            Form::Archive => Some(self.output.beside(&source, "converted.snap")?),
+            Form::Archive => Some(trial.guard(self.output.beside(&source, "converted.snap")?)),
             Form::State => Some(self.output.beside(&source, "state.bin")?),
             Form::Zstd => Some(self.output.beside(&source, "snap.zst")?),
             Form::Directory => None,
         };
         let source = source.rereadable()?;
-        let conversion = Conversion::new(&source, to, self.target.target)?;
+        let conversion = Conversion::new(&source, to, target)?;
+        if to != Form::Archive && trial.is_asked_for() {
+            try_as_archive(&source, target, &trial)?;
+        }
         let converted = match destination {
             Some(destination) => conversion.into_file(&destination)?,
             None => conversion.into_directory(
@@ -93,6 +114,8 @@ impl Args {
                 self.output.force,
             )?,
         };
-        self.format.print(&converted).map(|()| Status::Fine)
+        self.format.print(&converted)?;
+        trial.tell(true);
+        Ok(Status::Fine)
     }
 }

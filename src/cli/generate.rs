@@ -3,6 +3,8 @@
 use super::{
     console::{self, FormatArg, Status},
     output::OutputArgs,
+    server::ProbeArg,
+    trial::Trial,
     values::{count, share, size},
 };
 use crate::{
@@ -30,6 +32,8 @@ pub(super) struct Args {
     /// The Consul version that the snapshot names as its writer
     #[arg(long, value_name = "VERSION")]
     target: Option<Release>,
+    #[command(flatten)]
+    probe: ProbeArg,
     #[command(flatten)]
     format: FormatArg,
 
@@ -81,9 +85,10 @@ impl Args {
             return Err(Error::invalid("nothing says what to generate")
                 .hint("Give --pods, --vms, --kv, --sessions or --tokens."));
         }
+        let trial = Trial::new(&self.probe)?;
         let spec = Spec {
             seed: self.seed,
-            version: self.target,
+            version: trial.target(self.target)?,
             pods: self.pods.into(),
             pod_services: self.services.into(),
             upstreams: self.upstreams.into(),
@@ -99,9 +104,10 @@ impl Args {
             login_tokens: self.tokens.into(),
             ..Spec::default()
         };
-        let generated =
-            generate(&spec, &self.output.or_named("generated.snap")?, &console::steps("Writing"))?;
+        let destination = trial.guard(self.output.or_named("generated.snap")?);
+        let generated = generate(&spec, &destination, &console::steps("Writing"))?;
         self.format.print(&generated)?;
+        trial.tell(true);
         Ok(Status::Fine)
     }
 }

@@ -9,6 +9,8 @@ use super::{
     input::{FileArg, ModelArgs},
     output::OutputArgs,
     selectors::Selectors,
+    server::ProbeArg,
+    trial::Trial,
 };
 use crate::{
     analysis::judge::facts::Listing,
@@ -48,6 +50,8 @@ pub(super) struct Args {
     #[command(flatten)]
     model_choice: ModelArgs,
     #[command(flatten)]
+    probe: ProbeArg,
+    #[command(flatten)]
     format: FormatArg,
     #[command(flatten)]
     selectors: Selectors,
@@ -59,7 +63,10 @@ impl Args {
     pub fn run(self) -> Result<Status> {
         let lists = self.format.format == Format::Json || self.plan.is_some();
         let listing = if lists { Listing::EachInstance } else { Listing::Totals };
-        let request = self.selectors.into_request(&self.file.path, self.model_choice.request()?)?;
+        let trial = Trial::new(&self.probe)?;
+        let mut model = self.model_choice.request()?;
+        model.choice.target = trial.target(self.model_choice.target.target)?;
+        let request = self.selectors.into_request(&self.file.path, model)?;
         if self.other_products.is_empty() {
             request.refuse_empty()?;
         }
@@ -67,21 +74,24 @@ impl Args {
         let destination = match &self.plan {
             _ if self.dry_run => None,
             Some(path) => Some(Destination::new(path.clone(), self.output.force, &[&source])?),
-            None => Some(self.output.beside(&source, "pruned.snap")?),
+            None => Some(trial.guard(self.output.beside(&source, "pruned.snap")?)),
         };
         let goal = match &destination {
             None => Goal::DryRun,
             Some(destination) if self.plan.is_some() => Goal::Plan(destination),
             Some(destination) => Goal::Snapshot(destination),
         };
+        let writes_snapshot = matches!(goal, Goal::Snapshot(_));
         let source = source.rereadable()?;
-        if self.other_products.prune(&source, &request, goal, &self.format)? {
-            return Ok(Status::Fine);
+        let is_done = self.other_products.prune(&source, &request, goal, &self.format)?;
+        if !is_done {
+            let (report, plan) = prune(&source, &request, goal, listing)?;
+            if let Some((plan, destination)) = plan.zip(destination) {
+                destination.write(|out| json::write(&plan, out))?;
+            }
+            self.format.print(&report)?;
         }
-        let (report, plan) = prune(&source, &request, goal, listing)?;
-        if let Some((plan, destination)) = plan.zip(destination) {
-            destination.write(|out| json::write(&plan, out))?;
-        }
-        self.format.print(&report).map(|()| Status::Fine)
+        trial.tell(writes_snapshot);
+        Ok(Status::Fine)
     }
 }

@@ -46,7 +46,7 @@ pub(super) struct Args {
 impl Args {
     pub fn run(self) -> Result<Status> {
         let trial = Trial::new(&self.probe)?;
-        let target = trial.target(&self.target)?;
+        let target = trial.target(self.target.target)?;
         let source = self.file.open()?;
         let destination = trial.guard(self.output.beside(&source, "redacted.snap")?);
         let keep =

@@ -4,6 +4,8 @@ use super::{
     console::{FormatArg, Status},
     input::{FileArg, TargetArg},
     output::OutputArgs,
+    server::ProbeArg,
+    trial::Trial,
 };
 use crate::{
     analysis::request::RepairRequest,
@@ -50,6 +52,8 @@ pub(super) struct Args {
     #[command(flatten)]
     target: TargetArg,
     #[command(flatten)]
+    probe: ProbeArg,
+    #[command(flatten)]
     format: FormatArg,
 }
 
@@ -58,19 +62,20 @@ fn code(text: &str) -> Result<Code, &'static str> {
 }
 
 impl Args {
-    fn outputs(&self, source: &Source) -> Result<Outputs> {
+    fn outputs(&self, source: &Source, trial: &Trial) -> Result<Outputs> {
         let snapshot = self.output.beside(source, "repaired.snap")?;
         let mut side_path = snapshot.path.clone().into_os_string();
         side_path.push(".dropped.jsonl");
         let side_file = Destination::new(side_path.into(), self.output.force, &[source])?;
-        Ok(Outputs { snapshot, side_file })
+        Ok(Outputs { snapshot: trial.guard(snapshot), side_file })
     }
 
     pub fn run(self) -> Result<Status> {
+        let trial = Trial::new(&self.probe)?;
         let source = self.file.open()?;
-        let outputs = if self.dry_run { None } else { Some(self.outputs(&source)?) };
+        let outputs = if self.dry_run { None } else { Some(self.outputs(&source, &trial)?) };
         let request = RepairRequest {
-            target: self.target.target,
+            target: trial.target(self.target.target)?,
             allows_loss: self.allow_loss,
             fixes: self.fix,
             skips: self.skip,
@@ -78,6 +83,7 @@ impl Args {
         };
         let repaired = repair(&source.rereadable()?, &request, outputs.as_ref())?;
         self.format.print(&repaired)?;
+        trial.tell(outputs.is_some());
         Ok(Status::Fine)
     }
 }

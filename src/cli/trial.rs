@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{console, input::TargetArg, server::ProbeArg};
+use super::{console, server::ProbeArg};
 use crate::{
     consul::versions::Release,
     edit::output::Destination,
@@ -33,8 +33,8 @@ impl Trial {
     }
 
     /// The program's version, or else the one that `--target` names.
-    pub fn target(&self, argument: &TargetArg) -> Result<Option<Release>> {
-        match (&self.0, argument.target) {
+    pub fn target(&self, named: Option<Release>) -> Result<Option<Release>> {
+        match (&self.0, named) {
             (Some(binary), Some(named)) if named != binary.release => {
                 let message = format!("--target is {named}, and --consul is Consul {}", binary.release);
                 Err(Error::invalid(message).hint("Leave --target out: the program says what it is."))
@@ -44,12 +44,7 @@ impl Trial {
         }
     }
 
-    /// Fails unless the server loads the archive and leads with it.
-    pub fn run(&self, archive: &Path) -> Result<()> {
-        self.0.as_ref().map_or(Ok(()), |binary| try_archive(binary, archive))
-    }
-
-    /// An archive then gets its name only once it has passed [`Self::run`].
+    /// An archive then gets its name only once the server has loaded it and led with it.
     pub fn guard(&self, destination: Destination) -> Destination {
         let Some(binary) = self.0.clone() else { return destination };
         destination.with_trial(Some(Box::new(move |draft| try_archive(&binary, draft))))
