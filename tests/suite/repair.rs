@@ -1,5 +1,7 @@
 //! `repair`: that each fault goes, that all else stays, and that a real server loads the result.
 
+mod versions;
+
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Value as Json, json};
 
@@ -166,13 +168,13 @@ fn a_downgrade_is_refused_where_scopes_would_collide() {
         .says("default namespace");
     assert_eq!(State::read(desk.path("b")).records, apart.records[1..]);
 
-    for clash in [apart.clone().add(2, key("a", "team")), apart.node("theirs")] {
-        desk.put("a", clash.archive())
-            .run("repair a --target 1.12.0 --allow-loss")
-            .exits(2)
-            .says("would collide");
-        desk.run("doctor a --target 1.19.0+ent").exits(0);
-    }
+    // A peer's row is dropped, so it collides with nothing.
+    let (result, _) = repaired(&apart.clone().node("theirs"), "--target 1.12.0 --allow-loss");
+    assert_eq!(result.catalog(), ["ours", "theirs"]);
+
+    desk.put("a", apart.add(2, key("a", "team")).archive());
+    desk.run("repair a --target 1.12.0 --allow-loss").exits(2).says("would collide");
+    desk.run("doctor a --target 1.19.0+ent").exits(0);
 }
 
 #[test]
@@ -187,6 +189,10 @@ fn a_new_cluster_s_server_can_take_an_old_one_s_name() {
     assert!(input.catalog().contains(&"server-1".into()));
     assert!(!result.catalog().contains(&"server-1".into()));
     assert!(result.catalog().contains(&"node-01".into()));
+    // The servers' nodes told of the version, and the old membership would be taken for the new one's.
+    let diagnosis = desk.json("doctor out");
+    assert_eq!(diagnosis["target"], "1.7.3");
+    assert!(!column(&diagnosis["findings"], "code").iter().any(|code| code.starts_with("voter-")));
 
     let Some(server) = Consul::start_with(Desk::new(), json!({"node_name": "server-1"})) else { return };
     server.restore(&desk.get("out"));
