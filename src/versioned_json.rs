@@ -6,18 +6,17 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::{
     error::{Error, Result},
-    hint::OwnFile,
+    hint::{Hint, OwnFile},
 };
 
 /// The most bytes that such a file may have. A plan takes some 400 for each instance.
-const MAX_BYTES: u64 = 512 << 20;
+pub(crate) const MAX_BYTES: u64 = 512 << 20;
 
 pub(crate) struct Format {
     pub name: &'static str,
     /// The newest, which is the one that is written.
     pub version: u32,
-    /// The command that writes it.
-    pub maker: &'static str,
+    pub file: OwnFile,
 }
 
 /// What a file starts with.
@@ -40,22 +39,18 @@ impl Format {
             OwnFile::Profile => "snaptool-profile",
             OwnFile::Baseline => "snaptool-bench",
         };
-        Self { name, version, maker: "snaptool" }
+        Self { name, version, file }
     }
 
     pub fn label(&self) -> Label {
         Label { format: self.name.into(), format_version: self.version }
-    }
-
-    pub fn remake(&self) -> String {
-        format!("`{}` writes one.", self.maker)
     }
 }
 
 /// `name` is the file's, for errors.
 pub(crate) fn read<T: DeserializeOwned>(format: &Format, name: &str, text: impl Read) -> Result<T> {
     let refuse = |why: String| {
-        Error::invalid(format!("{name} is no {} file: {why}", format.name)).hint(format.remake())
+        Error::invalid(format!("{name} is no {} file: {why}", format.name)).suggest(Hint::Remake(format.file))
     };
     let mut json = Vec::new();
     text.take(MAX_BYTES + 1)
