@@ -25,7 +25,7 @@ fn the_state_s_bytes_survive_every_container() {
     assert!(zstd::decode_all(&desk.get("a.snap.zst")[..]).unwrap().ends_with(&[0; 1024]));
 
     desk.run("convert a.snap.zst -o snapshots").exits(2).says("exists already");
-    desk.run("convert snapshots -o snapshots --force").exits(2).says("is the input");
+    desk.run("convert snapshots -o snapshots --force").exits(2).says("is inside the input");
     let Some(server) = Consul::start() else { return };
     server.restore(&desk.get("c.snap"));
 }

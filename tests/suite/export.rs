@@ -83,7 +83,8 @@ fn peers_have_the_form_of_their_raft_protocol() {
         "s2",
         json!({"ID": uuid(2), "Check": {"Node": "s2", "CheckID": "serfHealth", "Status": "critical"}}),
     );
-    state.meta["Configuration"] = json!({"Servers": (1..=3).map(|n| json!({"ID": uuid(n), "Address": format!("127.0.0.{n}:8300")})).collect::<Json>()});
+    let server = |n: u64| json!({"ID": uuid(n), "Address": format!("127.0.0.{n}:8300")});
+    state.meta["Configuration"] = json!({"Servers": [server(1), server(2), server(3)]});
     let first = json!([{"id": uuid(1), "address": "127.0.0.1:8300", "non_voter": false}]);
     assert_eq!(desk.put("a", state.archive()).run("export peers a --healthy-only").exits(0).json(), first);
     assert_eq!(

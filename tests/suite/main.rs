@@ -2,6 +2,7 @@
 
 mod support;
 
+mod advice;
 mod apply;
 mod bench;
 mod campaign;
@@ -15,6 +16,7 @@ mod export;
 mod generate;
 mod inspect;
 mod inventories;
+mod library;
 mod limits;
 mod log;
 mod manual;

@@ -96,7 +96,6 @@ fn knows_command_line(file: &Path, line: &str, commands: &[String]) -> bool {
 }
 
 #[test]
-#[ignore = "some analyses still word their own advice"]
 fn only_render_and_cli_know_the_command_line() {
     let commands = commands();
     let files = rust_files(&project("src"));
@@ -105,7 +104,6 @@ fn only_render_and_cli_know_the_command_line() {
 }
 
 #[test]
-#[ignore = "some files still have lines that rustfmt gives up on"]
 fn no_line_is_too_long() {
     let files = ["src", "tests", "benches"].map(|folder| rust_files(&project(folder))).concat();
     let found = wrong_lines(&files, |_, line| line.chars().count() > MAX_COLUMNS);
