@@ -242,8 +242,9 @@ pub(crate) fn kubernetes_node<'a>(registrar: Registrar, service: &Service<'a>, n
     }
 }
 
-/// marathon-consul puts a tag first that is its Marathon's alone, as several may share the same hosts.
-pub(crate) fn marathon_tag<'a>(service: &Service<'a>) -> &'a [u8] {
+/// marathon-consul and catalog sync put a tag first by which they know their own registrations. Two of
+/// them on one node need different tags, or each would deregister the other's.
+pub(crate) fn cluster_tag<'a>(service: &Service<'a>) -> &'a [u8] {
     service.tags.iter().next().filter(|tag| !tag.starts_with(MARATHON_TASK)).unwrap_or_default()
 }
 

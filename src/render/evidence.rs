@@ -99,7 +99,7 @@ fn describe_things(things: Things) -> String {
 fn describe_place(group: &Unsettled) -> String {
     let noun = match group.doubt {
         Doubt::Partition => "partition",
-        Doubt::Node => "node",
+        Doubt::Node | Doubt::SharedNode => "node",
         Doubt::AuthMethod => "auth method",
         Doubt::Service => "service",
     };
@@ -110,6 +110,7 @@ pub(super) fn describe_unsettled(group: &Unsettled) -> String {
     let why = match group.doubt {
         Doubt::Partition => "No inventory matches anything in that partition.",
         Doubt::Node => "No inventory knows that node.",
+        Doubt::SharedNode => "Another cluster may register its pods on that node too.",
         Doubt::AuthMethod => "Nothing shows that they logged in from an inventory's cluster.",
         Doubt::Service => "It may be of a Nomad namespace or Mesos framework that no inventory shows.",
     };

@@ -6,7 +6,6 @@
 use foldhash::{HashMap, HashSet};
 
 use super::{
-    facts::InstanceFacts,
     inquiry::{AuthMethod, Inquiry, InstanceAnswer},
     reach::{Namesakes, Reach, Tracer, partition_of},
 };
@@ -20,7 +19,7 @@ use crate::{
             health::{Agent, Health},
         },
     },
-    inventory::{Inventory, Kind, Sighting},
+    inventory::{Inventory, Kind, Likeness, Sighting},
 };
 
 /// Why an inventory that calls something dead may not speak for it.
@@ -31,6 +30,8 @@ pub(crate) enum Doubt {
     Partition,
     /// The inventory knows nothing of its node.
     Node,
+    /// The inventory knows its node, but something shows that another cluster may register there too.
+    SharedNode,
     /// The inventory matches no token of its auth method, or that method serves unknown nodes too.
     AuthMethod,
     /// The service may be of a Nomad namespace or a Mesos framework that the inventory doesn't show.
@@ -154,18 +155,41 @@ impl<'a> Coverage<'a> {
     }
 
     fn is_of_other_marathon(&self, reach: &Reach, instance: Id<Instance>) -> bool {
-        let marathon = self.inquiry.marathons.get(&instance);
-        !self.inquiry.inventories.is_complete && marathon.is_some_and(|tag| !reach.marathons.contains(tag))
+        let marathon = self.inquiry.cluster_tags.get(&instance);
+        !self.inquiry.inventories.is_complete && marathon.is_some_and(|tag| !reach.cluster_tags.contains(tag))
+    }
+
+    /// Catalog sync registers every pod on one node of its own, so that node says nothing of the cluster.
+    fn is_synced_from_elsewhere(&self, inventory: &Inventory, reach: &Reach, asked: &InstanceAnswer) -> bool {
+        let tag = self.inquiry.cluster_tags.get(&asked.instance);
+        let has_other_tag = tag.is_some_and(|tag| !reach.cluster_tags.contains(tag));
+        let is_on_unknown_node = asked.has_scheduler_node && inventory.shows_nodes() && !asked.names_node;
+        has_other_tag || is_on_unknown_node && !self.is_failing[asked.instance]
+    }
+
+    /// Nodes of two clusters that have the same name are one node in Consul. Their auth methods differ.
+    fn logged_in_elsewhere(&self, reach: &Reach, instance: Id<Instance>) -> bool {
+        let method = self.inquiry.pod_of(instance).and_then(|pod| self.namesakes.only_method(pod.name));
+        let Some(method) = method.filter(|&method| self.inquiry.methods[method].serves_one_cluster) else {
+            return false;
+        };
+        !reach.methods.is_empty() && !reach.methods.contains(&method)
+    }
+
+    fn may_share_node(&self, inventory: &Inventory, reach: &Reach, asked: &InstanceAnswer) -> bool {
+        // The list has that very pod, and says that it has ended.
+        if inventory.kind() != Kind::Pods || asked.answer.likeness == Likeness::Id {
+            return false;
+        }
+        match asked.registrar {
+            Registrar::KubernetesSync => self.is_synced_from_elsewhere(inventory, reach, asked),
+            _ => self.logged_in_elsewhere(reach, asked.instance),
+        }
     }
 
     /// `is_alone` says that nothing shows another cluster than the inventories'.
-    fn doubt_instance(
-        &self,
-        position: usize,
-        asked: &InstanceAnswer,
-        registrar: Registrar,
-        is_alone: bool,
-    ) -> Option<Doubt> {
+    fn doubt_instance(&self, position: usize, asked: &InstanceAnswer, is_alone: bool) -> Option<Doubt> {
+        let registrar = asked.registrar;
         let inventory = &self.inquiry.inventories.all[position];
         let reach = &self.reaches[position];
         let node = self.catalog.node_of(asked.instance);
@@ -179,6 +203,9 @@ impl<'a> Coverage<'a> {
             if !reach.nodes.contains(&node) && !is_deserted {
                 return Some(Doubt::Node);
             }
+            if self.may_share_node(inventory, reach, asked) {
+                return Some(Doubt::SharedNode);
+            }
         }
         if inventory.kind() == Kind::Tasks && self.is_of_other_marathon(reach, asked.instance) {
             return Some(Doubt::Service);
@@ -190,19 +217,17 @@ impl<'a> Coverage<'a> {
     }
 
     /// A list of owners decides before a list of services does.
-    pub fn instance_standings(&self, facts: &Column<Instance, InstanceFacts>) -> Column<Instance, Standing> {
+    pub fn instance_standings(&self) -> Column<Instance, Standing> {
         let mut standings = self.catalog.instances.column(Standing::default());
         let mut by_service = HashMap::<Id<Instance>, Standing>::default();
         for (position, inventory) in self.inquiry.inventories.all.iter().enumerate() {
             let is_alone = !self.shows_other_cluster(position);
             for asked in &self.inquiry.answers[position].instances {
-                let registrar = facts[asked.instance].registrar;
                 let standing = match inventory.kind() {
                     Kind::Services => by_service.entry(asked.instance).or_default(),
                     _ => &mut standings[asked.instance],
                 };
-                standing
-                    .add(asked.answer.sighting, || self.doubt_instance(position, asked, registrar, is_alone));
+                standing.add(asked.answer.sighting, || self.doubt_instance(position, asked, is_alone));
             }
         }
         for (instance, standing) in by_service {

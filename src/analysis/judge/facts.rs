@@ -195,7 +195,7 @@ impl<'a> Facts<'a> {
             self.nodes[id].sighting = standing.sighting;
             self.nodes[id].doubt = standing.doubt;
         }
-        for (id, standing) in coverage.instance_standings(&self.instances).iter() {
+        for (id, standing) in coverage.instance_standings().iter() {
             self.instances[id].sighting = standing.sighting;
             self.instances[id].doubt = standing.doubt;
         }

@@ -56,8 +56,9 @@ pub(super) struct InstanceAnswer {
     pub answer: Answer,
     /// The inventory shows something on the instance's node.
     pub names_node: bool,
-    /// Its pod gets a token by logging in, as a pod that is only synced does not.
-    pub logs_in: bool,
+    /// The registration names the Kubernetes node that its pod runs on.
+    pub has_scheduler_node: bool,
+    pub registrar: Registrar,
 }
 
 /// What one inventory has said.
@@ -104,8 +105,8 @@ pub(super) struct Inquiry<'a> {
     /// In the order of the inventories.
     pub answers: Vec<Answers>,
     pub pods: Column<Instance, Option<PodKey>>,
-    /// For each of Marathon's instances, a hash of the tag that tells one Marathon from another.
-    pub marathons: HashMap<Id<Instance>, u64>,
+    /// For the instances of Marathon and of catalog sync, a hash of the tag that tells clusters apart.
+    pub cluster_tags: HashMap<Id<Instance>, u64>,
     pub logins: Vec<Login>,
     /// By their names, with the partition and namespace.
     pub methods: Table<(), AuthMethod>,
@@ -121,7 +122,7 @@ impl<'a> Inquiry<'a> {
             inventories,
             answers: inventories.all.iter().map(|_| Answers::default()).collect(),
             pods: Column::default(),
-            marathons: HashMap::default(),
+            cluster_tags: HashMap::default(),
             logins: Vec::new(),
             methods: Table::default(),
             registrars: BTreeSet::new(),
@@ -146,9 +147,9 @@ impl<'a> Inquiry<'a> {
         if let Some(Owner::Pod(pod)) = owner {
             *self.pods.reach(instance) = Some(PodKey::of(pod));
         }
-        if registrar == Registrar::Marathon {
-            let tag = registrars::marathon_tag(service);
-            self.marathons.insert(instance, FixedState::default().hash_one(tag));
+        if matches!(registrar, Registrar::Marathon | Registrar::KubernetesSync) {
+            let tag = registrars::cluster_tag(service);
+            self.cluster_tags.insert(instance, FixedState::default().hash_one(tag));
         }
         let is_complete = self.inventories.is_complete;
         let mut is_judged = false;
@@ -161,9 +162,13 @@ impl<'a> Inquiry<'a> {
                 owner.and_then(|owner| inventory.look_up(owner, place, is_complete))
             };
             if let Some(answer) = answer {
-                let names_node = inventory.knows_node(place);
-                let logs_in = registrar == Registrar::ConsulK8s;
-                answers.instances.push(InstanceAnswer { instance, answer, names_node, logs_in });
+                answers.instances.push(InstanceAnswer {
+                    instance,
+                    answer,
+                    names_node: inventory.knows_node(place),
+                    has_scheduler_node: !place.scheduler_node.is_empty(),
+                    registrar,
+                });
                 is_judged = true;
             }
         }

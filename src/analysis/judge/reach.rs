@@ -10,6 +10,7 @@ use crate::{
     consul::{
         name_table::{Id, ScopeId},
         names,
+        registrars::Registrar,
         state::catalog::{Catalog, Instance, Node, Service},
     },
     inventory::Likeness,
@@ -68,7 +69,7 @@ impl Namesakes {
         matches!(self.nodes.get(&pod), Some(Shared::One(_)))
     }
 
-    fn only_method(&self, pod: u64) -> Option<Id<AuthMethod>> {
+    pub fn only_method(&self, pod: u64) -> Option<Id<AuthMethod>> {
         match self.methods.get(&pod)? {
             Shared::One(method) => Some(*method),
             Shared::Several => None,
@@ -87,8 +88,8 @@ pub(super) struct Reach {
     pub partitions: HashSet<Vec<u8>>,
     /// The services of which the inventory lists an instance.
     pub services: HashSet<Id<Service>>,
-    /// As in [`Inquiry::marathons`].
-    pub marathons: HashSet<u64>,
+    /// As in [`Inquiry::cluster_tags`].
+    pub cluster_tags: HashSet<u64>,
 }
 
 pub(super) struct Tracer<'a> {
@@ -111,7 +112,7 @@ impl Tracer<'_> {
                 (Likeness::Id, _) => {
                     reach.nodes.insert(node);
                     reach.services.extend(self.catalog.instances[asked.instance].service);
-                    reach.marathons.extend(self.inquiry.marathons.get(&asked.instance));
+                    reach.cluster_tags.extend(self.inquiry.cluster_tags.get(&asked.instance));
                 }
                 (Likeness::Place, Some(pod)) => note(&mut placed, pod, node),
                 (Likeness::Name, Some(pod)) if self.namesakes.is_on_one_node(pod) => {
@@ -123,6 +124,22 @@ impl Tracer<'_> {
         for shared in placed.into_values() {
             if let Shared::One(node) = shared {
                 reach.nodes.insert(node);
+            }
+        }
+    }
+
+    /// A listed pod ties the tag that it was synced with, unless a namesake has another.
+    fn tie_sync_tags(&self, answers: &Answers, reach: &mut Reach) {
+        let mut tags = HashMap::default();
+        for asked in answers.instances.iter().filter(|asked| asked.answer.likeness != Likeness::None) {
+            let tag = self.inquiry.cluster_tags.get(&asked.instance);
+            if let Some((pod, &tag)) = self.pod_name(asked.instance).zip(tag) {
+                note(&mut tags, pod, tag);
+            }
+        }
+        for shared in tags.into_values() {
+            if let Shared::One(tag) = shared {
+                reach.cluster_tags.insert(tag);
             }
         }
     }
@@ -157,7 +174,8 @@ impl Tracer<'_> {
                 continue;
             };
             let Some(method) = self.namesakes.only_method(pod) else { continue };
-            if asked.logs_in
+            // A pod that is only synced doesn't log in.
+            if asked.registrar == Registrar::ConsulK8s
                 && reach.methods.contains(&method)
                 && self.inquiry.methods[method].serves_one_cluster
             {
@@ -172,6 +190,7 @@ impl Tracer<'_> {
         let mut reach = Reach::default();
         reach.partitions.extend(only_partition.map(<[u8]>::to_vec));
         self.tie_by_instances(answers, &mut reach);
+        self.tie_sync_tags(answers, &mut reach);
         self.tie_by_logins(answers, &mut reach);
         self.tie_by_methods(answers, &mut reach);
         reach.partitions.extend(reach.nodes.iter().map(|&node| partition_of_node(node)));

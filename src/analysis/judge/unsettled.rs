@@ -53,7 +53,7 @@ pub(super) fn gather(catalog: &Catalog, facts: &Facts<'_>, judgement: &Judgement
         let name = match doubt {
             Doubt::Partition => partition_name(catalog, catalog.node_of(id)),
             Doubt::Service => catalog.service_label(service),
-            Doubt::Node | Doubt::AuthMethod => catalog.node_label(catalog.node_of(id)),
+            Doubt::Node | Doubt::SharedNode | Doubt::AuthMethod => catalog.node_label(catalog.node_of(id)),
         };
         groups.entry((doubt, name)).or_default().instances += 1;
     }

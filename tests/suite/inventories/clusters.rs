@@ -295,3 +295,49 @@ fn a_prune_that_takes_most_of_what_is_healthy_says_so_first() {
     let ran = desk.run("prune a --instance n/db-1 --dry-run").exits(0);
     assert!(ran.out.starts_with("This prune removes the last healthy instance of db."), "{}", ran.out);
 }
+
+/// Registers a pod as catalog sync does, on a node that is the same for all.
+fn sync(state: State, pod: &Pod, tag: &str) -> State {
+    let meta = json!({
+        "external-source": "kubernetes",
+        "external-k8s-ns": "shop",
+        "external-k8s-ref-kind": "Pod",
+        "external-k8s-ref-name": pod.name,
+        "external-k8s-node-name": pod.node,
+    });
+    let service = json!({"ID": pod.name, "Service": "web", "Tags": [tag], "Meta": meta, "ModifyIndex": 5});
+    state.register("k8s-sync", json!({"Service": service}))
+}
+
+#[test]
+fn the_node_of_catalog_sync_ties_no_pod_of_another_cluster() {
+    let live = Pod::new("live", "east-a");
+    let east = || sync(sync(State::new(), &live, "k8s"), &Pod::new("gone", "east-a"), "k8s");
+    let west = Pod::new("west", "west-a");
+
+    let same_tag = sync(east(), &west, "k8s");
+    assert_eq!(dead(&same_tag, list(&[&live]), "--live live"), "gone");
+    assert_eq!(dead(&same_tag, list(&[&live]), "--live live --live-no-other-cluster"), "gone west");
+
+    let own_tag = sync(east(), &west, "k8s-west");
+    assert_eq!(dead(&own_tag, "shop/live", "--live pods=live"), "gone");
+    let desk = Desk::new();
+    desk.put("a", own_tag.archive()).put("east", "shop/live").put("west", "shop/west");
+    let unsettled = &desk.json("stale a --live pods=east")["unsettled"];
+    assert_eq!((&unsettled[0]["doubt"], &unsettled[0]["name"]), (&json!("shared-node"), &json!("k8s-sync")));
+    assert_eq!(desk.json("stale a --live pods=east --live pods=west")["unsettled"], json!([]));
+}
+
+#[test]
+fn auth_methods_tell_apart_two_clusters_whose_nodes_have_one_name() {
+    let [live, gone, west] = ["live", "gone", "west"].map(|name| Pod::new(name, "worker"));
+    let mut state = catalog(&[&live, &gone, &west]);
+    for method in ["east", "west"] {
+        state = state.add(AUTH_METHOD, json!({"Name": method, "Type": "kubernetes"}));
+    }
+    for (index, (pod, method)) in (100..).zip([(&live, "east"), (&gone, "east"), (&west, "west")]) {
+        state = pod.log_in(state, method, index);
+    }
+    assert_eq!(dead(&state, list(&[&live]), "--live live"), "gone-web");
+    assert_eq!(accessors_left(&state, &list(&[&live]), "--live live"), [uuid(100), uuid(102)]);
+}
