@@ -65,7 +65,7 @@ fn describe_unusable(why: Unusable) -> &'static str {
 
 pub(super) fn describe_obstacle(obstacle: &Obstacle) -> String {
     let error = error::describe(&obstacle.to_error());
-    format!("prune would stop here: {}", error.replace(".\n", "\n").replace('\n', ". "))
+    format!("A prune would stop with this error: {}", error.replace(".\n", "\n").replace('\n', ". "))
 }
 
 pub(super) fn describe_healthy_loss(loss: &HealthyLoss) -> String {
@@ -91,9 +91,18 @@ pub(super) fn describe_healthy_loss(loss: &HealthyLoss) -> String {
     sentences.join(" ")
 }
 
+/// Such as `2 nodes, 5 instances and 1 token`, without the kinds of which there are none.
+pub(super) fn describe_counts<'a>(counts: impl IntoIterator<Item = (u64, &'a str)>) -> String {
+    let present = counts.into_iter().filter(|(n, _)| *n > 0);
+    let words: Vec<String> = present.map(|(n, noun)| counted(n, noun)).collect();
+    match words.split_last() {
+        Some((last, others)) if !others.is_empty() => format!("{} and {last}", others.join(", ")),
+        _ => words.concat(),
+    }
+}
+
 fn describe_things(things: Things) -> String {
-    let counts = [(things.nodes, "node"), (things.instances, "instance"), (things.tokens, "login token")];
-    some_of(counts.into_iter().filter(|(n, _)| *n > 0).map(|(n, noun)| counted(n, noun)), usize::MAX)
+    describe_counts([(things.nodes, "node"), (things.instances, "instance"), (things.tokens, "login token")])
 }
 
 fn describe_place(group: &Unsettled) -> String {
@@ -111,10 +120,10 @@ pub(super) fn describe_unsettled(group: &Unsettled) -> String {
         Doubt::Partition => "No inventory matches anything in that partition.",
         Doubt::Node => "No inventory knows that node.",
         Doubt::SharedNode => "Another cluster may register its pods on that node too.",
-        Doubt::AuthMethod => "Nothing shows that they logged in from an inventory's cluster.",
+        Doubt::AuthMethod => "Nothing ties that auth method to an inventory's cluster.",
         Doubt::Service => "It may be of a Nomad namespace or Mesos framework that no inventory shows.",
     };
-    format!("The {} keeps {}. {why}", describe_place(group), describe_things(group.things))
+    format!("A prune keeps {} of {}. {why}", describe_things(group.things), describe_place(group))
 }
 
 fn describe_all_unsettled(groups: &[Unsettled]) -> String {
@@ -124,7 +133,7 @@ fn describe_all_unsettled(groups: &[Unsettled]) -> String {
         tokens: groups.iter().map(|group| group.things.tokens).sum(),
     };
     let mut text = format!(
-        "The inventory lacks {} that may belong to another cluster ({}). A prune keeps them.",
+        "The inventory lacks {} that may belong to another cluster ({}). A prune keeps whatever is in such doubt.",
         describe_things(total),
         some_of(groups.iter().map(describe_place), 3)
     );

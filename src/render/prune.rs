@@ -12,6 +12,7 @@ use super::{
 };
 use crate::{
     analysis::select::Reason,
+    consul::name_pattern::UNNAMED,
     edit::prune::{
         report::{Group, Pruned, Size, Thing},
         warning::PruneWarning,
@@ -98,7 +99,9 @@ fn describe_warning(warning: &PruneWarning) -> String {
 fn group_row(group: &Group) -> Vec<String> {
     let estimate = if group.estimate { " (an estimate)" } else { "" };
     let why = format!("{}{estimate}", describe_reason(group.reason));
-    vec![counted(group.count, noun(group.kind)), group.name.to_string(), why]
+    let is_unnamed = group.kind == Thing::Session && group.name.0.is_empty();
+    let name = if is_unnamed { UNNAMED.into() } else { group.name.to_string() };
+    vec![counted(group.count, noun(group.kind)), name, why]
 }
 
 fn size_row(label: &str, size: &Size) -> Vec<String> {
@@ -129,9 +132,9 @@ impl Pruned {
             (Some(plan), true) if self.is_plan => {
                 format!("There is nothing to remove, so the plan {plan} is empty.")
             }
-            (None, true) => "Dry run: there is nothing to remove.".into(),
+            (None, true) => "This is a dry run. There is nothing to remove.".into(),
             (None, false) => format!(
-                "Dry run, nothing was written. This would remove {things}.{released} The result {restores}."
+                "This is a dry run, so nothing was written. A prune would remove {things}.{released} The result {restores}."
             ),
             (Some(output), true) => {
                 format!("There was nothing to remove. {output} has the same state, and {restores}.")
@@ -146,7 +149,7 @@ impl Pruned {
         }
         let reasons =
             self.spared.iter().map(|(evidence, n)| format!("{} ({})", count(*n), evidence.describe()));
-        format!("These instances and sidecars look dead, and are kept: {}.", some_of(reasons, usize::MAX))
+        format!("Of the instances and sidecars that look dead, this keeps {}.", some_of(reasons, usize::MAX))
     }
 
     fn describe_emptied(&self) -> String {
@@ -166,7 +169,7 @@ impl Pruned {
         if self.cutoff.is_some() || !self.spared.is_empty() {
             facts.push(("Spared", self.describe_spared()));
         }
-        if !self.removed.is_empty() {
+        if self.removed.contains_key(&Thing::Instance) || !self.emptied_services.is_empty() {
             facts.push(("Emptied", self.describe_emptied()));
         }
         facts

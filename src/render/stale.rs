@@ -1,13 +1,14 @@
 //! The page of `stale`.
 
+use bstr::ByteSlice;
 use jiff::Timestamp;
 use serde::Serialize;
 
 use super::{
     advice::{self, Worded},
     evidence::{
-        describe_cutoff, describe_evidence_warning, describe_healthy_loss, describe_obstacle,
-        describe_unsettled, describe_witness,
+        describe_counts, describe_cutoff, describe_evidence_warning, describe_healthy_loss,
+        describe_obstacle, describe_unsettled, describe_witness,
     },
     notes::describe_file_notes,
     page::{Align, Block, Page, Report, Tone},
@@ -15,13 +16,14 @@ use super::{
 };
 use crate::{
     analysis::{
-        judge::evidence::{Ruling, Verdict},
+        judge::evidence::{Evidence, Ruling, Verdict},
         stale::{
             nomad::{Gone, NomadStaleness, Registration},
             report::{InstanceRow, ServiceRow, Staleness},
         },
     },
     consul::registrars::Registrar,
+    inventory::Kind,
     units::{self, bytes, count, counted, seconds, some_of},
 };
 
@@ -36,40 +38,76 @@ fn describe_rest(rows: usize) -> Option<String> {
     (rows > ROWS_SHOWN).then(|| format!("--format json has {} more.", count((rows - ROWS_SHOWN) as u64)))
 }
 
+/// Absence from a list has no date. The time of such a ruling is that of the record's last change.
+fn is_dated_by_last_change(evidence: Evidence) -> bool {
+    matches!(evidence, Evidence::NotListed | Evidence::Replaced | Evidence::NotMember | Evidence::EmptyNode)
+}
+
 fn describe_ruling(ruling: Ruling) -> String {
     let evidence = ruling.evidence.describe();
+    let state = if is_dated_by_last_change(ruling.evidence) { "unchanged" } else { "so" };
     match ruling.since.filter(|_| ruling.evidence.looks_dead()).map(units::time) {
-        Some(since) if ruling.estimate => format!("{evidence}, since about {since} (an estimate)"),
-        Some(since) => format!("{evidence}, since at least {since}"),
+        Some(since) if ruling.estimate => {
+            format!("{evidence}, and {state} since about {since} (an estimate)")
+        }
+        Some(since) => format!("{evidence}, and {state} since at least {since}"),
         None => evidence.into(),
     }
 }
 
 /// Why a service's instances are dead or look it, since when, and who registered them.
 pub(super) fn describe_service(service: &ServiceRow) -> String {
-    let of_interest = service.evidence.iter().filter(|(evidence, _)| evidence.looks_dead());
-    let mut parts = vec![some_of(
-        of_interest.map(|(evidence, n)| format!("{} {}", count(*n), evidence.describe())),
-        usize::MAX,
-    )];
-    if let Some(since) = service.since {
-        parts.push(format!("dead since at least {}", units::time(since)));
+    let mut sentences = Vec::new();
+    for (evidence, &n) in service.evidence.iter().filter(|(evidence, _)| evidence.looks_dead()) {
+        let fate = match (evidence.is_dead(), n) {
+            (true, 1) => "is dead",
+            (true, _) => "are dead",
+            (false, 1) => "is kept",
+            (false, _) => "are kept",
+        };
+        sentences.push(format!("{} {fate} ({}).", counted(n, "instance"), evidence.describe()));
+    }
+    if let Some(since) = service.since.map(units::time) {
+        sentences.push(if service.evidence.keys().copied().any(is_dated_by_last_change) {
+            format!("The dead ones last changed or ended by {since}.")
+        } else {
+            format!("The dead ones have been so since at least {since}.")
+        });
     }
     if service.estimates > 0 {
-        parts.push(format!("the age of {} is an estimate", count(service.estimates)));
+        sentences.push(format!("The age of {} is an estimate.", count(service.estimates)));
     }
     let known = service.registrars.iter().filter(|registrar| **registrar != Registrar::Unknown);
     let registrars: Vec<&str> = known.map(|registrar| registrar.name()).collect();
     if !registrars.is_empty() {
-        parts.push(format!("registered by {}", registrars.join(", ")));
+        sentences.push(format!("The service is registered by {}.", registrars.join(" and ")));
     }
     if service.agent_owned > 0 {
-        parts.push(format!("{} on a live agent", count(service.agent_owned)));
+        sentences
+            .push(format!("A live agent may register {} of the dead again.", count(service.agent_owned)));
     }
-    parts.join("; ")
+    sentences.join(" ")
 }
 
-/// `now` is the snapshot's last known time.
+/// What one entry of such an inventory is called.
+fn entry_noun(kind: Kind) -> &'static str {
+    match kind {
+        Kind::Pods => "pod",
+        Kind::Allocs => "allocation",
+        Kind::Tasks => "task",
+        Kind::Containers => "container",
+        Kind::Nodes => "node",
+        Kind::Services => "service",
+    }
+}
+
+/// Most registrars put the name of the pod, allocation or container into the instance's ID.
+fn id_hides_owner(row: &InstanceRow) -> bool {
+    let own_name = row.owner.as_ref().and_then(|owner| owner.0.rsplit(|byte| b" /".contains(byte)).next());
+    own_name.is_some_and(|name| !row.id.0.contains_str(name))
+}
+
+/// `now` is the snapshot's last known time. The owner is the last cell.
 fn instance_row(row: &InstanceRow, now: Option<Timestamp>) -> Vec<String> {
     let verdict = match row.verdict {
         Verdict::Dead => "dead",
@@ -81,23 +119,19 @@ fn instance_row(row: &InstanceRow, now: Option<Timestamp>) -> Vec<String> {
         why += ", on a live agent";
     }
     let since = row.ruling.since.filter(|_| row.ruling.evidence.looks_dead());
-    let age = match since.zip(now) {
+    let age = match since.zip(now).filter(|(since, now)| since < now) {
         Some((since, now)) => {
             let about = if row.ruling.estimate { "about " } else { "" };
-            format!("{about}{}", seconds(now.duration_since(since).as_secs_f64().max(0.0)))
+            format!("{about}{}", seconds(now.duration_since(since).as_secs_f64()))
         }
         None => "-".into(),
     };
-    let owner = match (&row.owner, row.registrar) {
-        (Some(owner), _) => owner.to_string(),
-        (None, Registrar::Unknown) => "-".into(),
-        (None, registrar) => registrar.name().into(),
-    };
+    let owner = row.owner.as_ref().map_or("-".into(), ToString::to_string);
     vec![format!("{}/{}", row.node, row.id), verdict.into(), why, age, owner]
 }
 
 impl Staleness {
-    pub(super) fn summary(&self) -> String {
+    fn describe_dead(&self) -> String {
         let dead_nodes = self.nodes.iter().filter(|node| node.verdict == Verdict::Dead).count() as u64;
         let dead = [
             (self.counts.dead, "instance"),
@@ -105,26 +139,29 @@ impl Staleness {
             (dead_nodes, "node"),
             (self.dead_tokens, "login token"),
         ];
-        let dead: Vec<String> =
-            dead.into_iter().filter(|(n, _)| *n > 0).map(|(n, noun)| counted(n, noun)).collect();
+        let verb = match dead.iter().map(|(n, _)| n).sum::<u64>() {
+            0 => return "Nothing is proved dead.".into(),
+            1 => "is",
+            _ => "are",
+        };
+        format!(
+            "{} {verb} dead. A prune would free {} of state, and an estimated {} of memory in a restore on \
+             Consul {}.",
+            describe_counts(dead),
+            bytes(self.frees.bytes),
+            bytes(self.frees.memory_bytes),
+            self.target.release
+        )
+    }
+
+    pub(super) fn summary(&self) -> String {
         let mut summary = String::from(if self.partial { PARTIAL } else { "" });
-        if dead.is_empty() {
-            summary += "Nothing is proved dead.";
-        } else {
-            summary += &format!(
-                "Dead: {}. Removing them frees {} of state, and an estimated {} of memory in a restore on \
-                 Consul {}.",
-                dead.join(", "),
-                bytes(self.frees.bytes),
-                bytes(self.frees.memory_bytes),
-                self.target.release
-            );
-        }
+        summary += &self.describe_dead();
         let others = self.counts.not_covered;
         if !self.inventories.is_empty() {
             summary += &format!(" The inventory shows {} alive.", counted(self.counts.alive, "instance"));
             if others > 0 {
-                summary += &format!(" Nothing proves the other {} dead or alive.", count(others));
+                summary += &format!(" It does not cover {}.", counted(others, "other instance"));
             }
         } else if others > 0 {
             summary += &format!(
@@ -196,10 +233,13 @@ impl Staleness {
             ("Node/instance", Align::Left),
             ("Verdict", Align::Left),
             ("Why", Align::Left),
-            ("For at least", Align::Right),
+            ("Age", Align::Right),
             ("Owner", Align::Left),
         ];
-        page.table(&columns, self.instances.iter().map(|row| instance_row(row, now)));
+        let shown = columns.len() - usize::from(!self.instances.iter().any(id_hides_owner));
+        let mut instances: Vec<&InstanceRow> = self.instances.iter().collect();
+        instances.sort_by_key(|row| (!row.ruling.is_dead(), !row.ruling.evidence.looks_dead()));
+        page.table(&columns[..shown], instances.iter().map(|row| instance_row(row, now)[..shown].to_vec()));
     }
 
     fn describe_clock(&self) -> String {
@@ -221,9 +261,12 @@ impl Staleness {
             facts.push(("Cutoff", describe_cutoff(cutoff) + "."));
         }
         for row in &self.inventories {
-            let listed = format!("{} lists {} {}", row.file, count(row.entries), row.kind);
+            let listed = counted(row.entries, entry_noun(row.kind));
             let owned = counted(row.matched, "record");
-            facts.push(("Inventory", format!("{listed}, which own {owned} of the snapshot.")));
+            facts.push((
+                "Inventory",
+                format!("{} lists {listed}, and matches {owned} of the snapshot.", row.file),
+            ));
         }
         if !self.orphaned_sidecars.is_empty() {
             let names = some_of(&self.orphaned_sidecars, NAMES_SHOWN);

@@ -15,7 +15,7 @@ use crate::{
 
 fn describe_copies(copies: &Copies, peak: u64) -> [String; 2] {
     let cause = format!(
-        "{} of {}, with {}{} each, cause {} of that: the restore copies the list of them once for each one.",
+        "{} of {}, with {}{} each, cause {} of that memory, because the restore copies the whole list of them once for each.",
         counted(copies.sidecars, "sidecar"),
         copies.service,
         if copies.is_uniform { "" } else { "up to " },
@@ -40,7 +40,7 @@ fn describe_largest(kind: OwnerKind, owner: &OwnerRow, state_bytes: u64) -> Stri
         _ => format!("{kind} {}", owner.name),
     };
     format!(
-        "The largest part is {what}: {} of that memory, and {} of the state.",
+        "The largest part is {what}: {} of the restore's memory, and {} of the state.",
         bytes(owner.memory_bytes.unwrap_or(0)),
         percent(share(owner.bytes, state_bytes))
     )
@@ -66,8 +66,8 @@ fn of_consul(inspection: &Inspection, restore: &Restore) -> Vec<String> {
     )];
     if causes.is_small() {
         sentences.push(format!(
-            "The state is small: this explains about {} MiB; look elsewhere if a server uses far more than \
-             that and its idle {}.",
+            "The state is small. It explains about {} MiB of a server's memory, and an idle server takes \
+             {}. If yours uses far more, look elsewhere for the cause.",
             causes.state_memory.div_ceil(1 << 20),
             bytes(peak.saturating_sub(causes.state_memory))
         ));

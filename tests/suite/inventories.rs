@@ -110,7 +110,7 @@ fn every_form_of_a_pod_list_finds_the_same_dead() {
         .put("a", pods().archive())
         .pipe(TABLE, "stale a --live -")
         .exits(0)
-        .says("Dead: 2 instances, 1 login token");
+        .says("2 instances and 1 login token are dead");
 }
 
 #[test]

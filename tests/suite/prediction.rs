@@ -94,7 +94,7 @@ fn the_gate_needs_no_server_and_a_small_state_says_so() {
     let desk = Desk::new();
     desk.run("inspect @churn.snap --max-rss 200MiB").exits(1).says("EXCEEDS --max-rss 200.0 MiB");
     desk.run("inspect @churn.snap --max-rss 200MiB --target 1.7.3").exits(0).says("is within");
-    desk.run("inspect @v1.7.3/rich.snap").exits(0).says("this explains about 1 MiB; look elsewhere");
+    desk.run("inspect @v1.7.3/rich.snap").exits(0).says("It explains about 1 MiB of a server's memory");
 }
 
 #[test]

@@ -151,11 +151,15 @@ fn instances_are_listed_as_a_table() {
         let line = out.lines().find(|line| line.starts_with(start)).unwrap();
         line.split("  ").map(str::trim).filter(|cell| !cell.is_empty()).collect::<Vec<_>>()
     };
-    assert_eq!(cells("Node/instance"), ["Node/instance", "Verdict", "Why", "For at least", "Owner"]);
-    assert_eq!(
-        cells("west-0-virtual/cart-7-cart ")[1..],
-        ["not covered", "perhaps another cluster's", "-", "pod shop/cart-7"]
-    );
+    assert_eq!(cells("Node/instance"), ["Node/instance", "Verdict", "Why", "Age"]);
+    assert_eq!(cells("west-0-virtual/cart-7-cart ")[1..], ["not covered", "perhaps another cluster's", "-"]);
+    let first = out.lines().skip_while(|line| !line.starts_with("Node/instance")).nth(1).unwrap();
+    assert!(first.starts_with("east-a-virtual/cart-0-cart "), "the dead come first: {first}");
+    assert!(!out.contains("have been so since"), "absence from a list has no date: {out}");
+
+    let meta = json!({"pod-name": "cart-0", "k8s-namespace": "shop"});
+    let state = State::new().service("a", "web-1", json!({"Meta": meta}));
+    Desk::new().put("a", state.archive()).run("stale a --instances").exits(0).says("pod shop/cart-0");
 }
 
 #[test]

@@ -95,7 +95,7 @@ impl Evidence {
         match self {
             Self::Named => "you named it",
             Self::NotListed => "not in the inventory",
-            Self::Replaced => "its name has a new pod",
+            Self::Replaced => "replaced by a new pod",
             Self::Finished => "finished",
             Self::CriticalCheck => "long critical",
             Self::FailedNode => "its node failed",
