@@ -82,12 +82,14 @@ fn find_down(assessment: &Assessment<'_>, findings: &mut Collector) {
     }
 }
 
-/// What is dead has a finding of its own, and maintenance is meant.
+/// What is dead has a finding of its own, as has a service that is wholly down. Maintenance is meant.
 fn find_much_critical(assessment: &Assessment<'_>, findings: &mut Collector) {
     let catalog = &assessment.state.catalog;
     let mut all = 0;
     let mut critical = 0;
-    for (id, instance, _) in catalog.present_instances() {
+    let mut has_critical = catalog.services.column(false);
+    let mut has_passing = catalog.services.column(false);
+    for (id, instance, service) in catalog.present_instances() {
         let node = catalog.node_of(id);
         if instance.is_sidecar || instance.is_server || catalog.is_imported(node) {
             continue;
@@ -95,10 +97,14 @@ fn find_much_critical(assessment: &Assessment<'_>, findings: &mut Collector) {
         let is_explained = assessment.judgement.instances[id].is_dead()
             || instance.in_maintenance
             || catalog.nodes[node].in_maintenance;
+        let is_critical = catalog.health(id).is_critical();
         all += 1;
-        critical += u64::from(catalog.health(id).is_critical() && !is_explained);
+        critical += u64::from(is_critical && !is_explained);
+        has_critical[service] |= is_critical && !is_explained;
+        has_passing[service] |= !is_critical;
     }
-    if critical > 0 && MUCH * critical >= all {
+    let is_partly_down = has_critical.iter().any(|(service, &is_hit)| is_hit && has_passing[service]);
+    if is_partly_down && MUCH * critical >= all {
         let verb = if critical == 1 { "is" } else { "are" };
         let message = format!(
             "{} of {} {verb} critical, and not proved dead",
