@@ -13,7 +13,7 @@ use crate::{
         Desk,
         consul::Consul,
         sample,
-        state::{State, hours_ago, uuid},
+        state::{State, gzip, hours_ago, tar, uuid},
     },
     verify::change::{change_record, is_protobuf, paths},
 };
@@ -21,6 +21,9 @@ use crate::{
 /// The samples, oldest first, by the release line that wrote them.
 const SAMPLES: [(u32, &str); 5] =
     [(7, "1.7.3"), (10, "1.10.12"), (12, "1.12.0"), (13, "1.13.9"), (14, "1.14.11")];
+
+/// The CA, intentions, config entries, federation, system metadata, virtual IPs and peerings.
+const MESH_TYPES: [u8; 12] = [12, 13, 14, 15, 22, 30, 31, 32, 33, 35, 38, 40];
 
 /// A value of some other type or form than the field has.
 fn odd_value(rng: &mut Rng, is_protobuf: bool) -> Json {
@@ -44,7 +47,7 @@ fn odd_value(rng: &mut Rng, is_protobuf: bool) -> Json {
     rng.choice(choices).unwrap()
 }
 
-fn change_a_field(record: &mut Vec<u8>, rng: &mut Rng) -> String {
+pub fn change_a_field(record: &mut Vec<u8>, rng: &mut Rng) -> String {
     let path = rng.choice(paths(record)).unwrap();
     if rng.u8(..12) == 0 {
         change_record(record, &path, None);
@@ -55,14 +58,14 @@ fn change_a_field(record: &mut Vec<u8>, rng: &mut Rng) -> String {
     format!("{} = {value}", json!(path))
 }
 
-fn flip_a_bit(record: &mut [u8], rng: &mut Rng) -> String {
+pub fn flip_a_bit(record: &mut [u8], rng: &mut Rng) -> String {
     let (place, bit) = (rng.usize(1..record.len()), 1 << rng.u8(..8));
     let before = String::from_utf8_lossy(&record[place.saturating_sub(24)..place]).into_owned();
     record[place] ^= bit;
     format!("bit {bit} of byte {place} flipped, after {before:?}")
 }
 
-fn mutant(base: &State, seed: u64) -> (State, String) {
+fn mutant(base: &State, seed: u64) -> (Vec<u8>, String) {
     let (mut state, mut rng) = (base.clone(), Rng::with_seed(seed));
     // The type is chosen first, so that the rare ones get their share. Two types have most of the fields.
     let kinds: BTreeSet<u8> = state.records.iter().map(|record| record[0]).collect();
@@ -95,7 +98,7 @@ fn mutant(base: &State, seed: u64) -> (State, String) {
         4 | 5 => flip_a_bit(&mut state.records[at], &mut rng),
         _ => change_a_field(&mut state.records[at], &mut rng),
     };
-    (state, format!("seed {seed}, type {kind}: {what}"))
+    (state.archive(), format!("type {kind}: {what}"))
 }
 
 /// Whether the server loads it. One that doesn't is replaced.
@@ -114,31 +117,38 @@ fn sample_for(version: &str) -> State {
     State::read(sample(&format!("v{writer}/rich.snap")))
 }
 
-fn judge(state: &State, version: &str, server: &mut Consul) -> &'static str {
+/// Names what became of an archive, given the server's version.
+type Judge = fn(&[u8], &str, &mut Consul) -> &'static str;
+
+fn judge(archive: &[u8], version: &str, server: &mut Consul) -> &'static str {
     let desk = Desk::new();
-    let passes = desk.put("a", state.archive()).run(&format!("verify a --target {version}")).code == 0;
-    let is_loaded = loads(server, &state.archive());
-    if passes {
-        return if is_loaded { "both accept" } else { "MISSED" };
+    if desk.put("a", archive).run(&format!("verify a --target {version}")).code == 0 {
+        return if loads(server, archive) { "both accept" } else { "MISSED" };
     }
-    if desk.run(&format!("repair a --target {version} --allow-loss -o b")).code != 0 {
-        return "NOT REPAIRED";
+    if let Some(failure) = failure_of_repair(&desk, version, server) {
+        return failure;
     }
-    if !loads(server, &desk.get("b")) {
-        return "REPAIR NOT LOADED";
+    if setting("SNAPTOOL_TRY_REFUSED", 1) == 0 {
+        return "repaired";
     }
-    if is_loaded { "only verify refuses" } else { "both refuse" }
+    if loads(server, archive) { "only verify refuses" } else { "both refuse" }
 }
 
-fn setting(name: &str, default: u64) -> u64 {
+/// Repairs the file `a`, and has the server load the result.
+fn failure_of_repair(desk: &Desk, version: &str, server: &mut Consul) -> Option<&'static str> {
+    if desk.run(&format!("repair a --target {version} --allow-loss -o b")).code != 0 {
+        return Some("NOT REPAIRED");
+    }
+    (!loads(server, &desk.get("b"))).then_some("REPAIR NOT LOADED")
+}
+
+pub fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |number| number.parse().unwrap())
 }
 
 /// It runs on the version that `CONSUL_BIN` names. `SNAPTOOL_MUTANTS` sets how many mutants there are,
 /// `SNAPTOOL_SEED` the seed of the first, and `SNAPTOOL_SERVERS` how many are judged at once.
-#[test]
-#[ignore = "takes some minutes"]
-fn no_file_that_verify_passes_crashes_a_server() {
+fn run_campaign(mutant: fn(&State, u64) -> (Vec<u8>, String), judge: Judge) {
     let Some(version) = Consul::start().map(|server| server.version()) else { return };
     let first_seed = setting("SNAPTOOL_SEED", 0);
     let seeds = Mutex::new(first_seed..first_seed + setting("SNAPTOOL_MUTANTS", 600));
@@ -150,11 +160,9 @@ fn no_file_that_verify_passes_crashes_a_server() {
             scope.spawn(|| {
                 let mut server = Consul::start().unwrap();
                 while let Some(seed) = next_seed() {
-                    let (state, what) = mutant(&base, seed);
-                    let outcome = judge(&state, &version, &mut server);
-                    if !outcome.starts_with("both") {
-                        println!("{outcome}: {what}");
-                    }
+                    let (archive, what) = mutant(&base, seed);
+                    let outcome = judge(&archive, &version, &mut server);
+                    println!("{outcome}: seed {seed}, {what}");
                     *counts.lock().unwrap().entry(outcome).or_default() += 1;
                 }
             });
@@ -165,6 +173,34 @@ fn no_file_that_verify_passes_crashes_a_server() {
     for failure in ["MISSED", "NOT REPAIRED", "REPAIR NOT LOADED"] {
         assert_eq!(counts.get(failure), None, "{failure}");
     }
+}
+
+/// With `SNAPTOOL_TRY_REFUSED=0`, the server is spared the files that `verify` refuses. Most of them
+/// kill it, and most of the time goes into starting the next.
+#[test]
+#[ignore = "takes some minutes"]
+fn no_file_that_verify_passes_crashes_a_server() {
+    run_campaign(mutant, judge);
+}
+
+/// The checksum is that of the sound state, so `repair` has to salvage.
+fn with_a_flip_in_the_mesh(base: &State, seed: u64) -> (Vec<u8>, String) {
+    let (mut state, mut rng) = (base.clone(), Rng::with_seed(seed));
+    let in_mesh = state.records.iter_mut().filter(|record| MESH_TYPES.contains(&record[0]));
+    let record = rng.choice(in_mesh.collect::<Vec<_>>()).unwrap();
+    let kind = record[0];
+    let what = format!("type {kind}: {}", flip_a_bit(record, &mut rng));
+    let mut members = base.members();
+    members[1] = ("state.bin", state.bare());
+    (gzip(&tar(&members)), what)
+}
+
+#[test]
+#[ignore = "takes some minutes"]
+fn no_repair_of_a_flipped_bit_in_the_mesh_crashes_a_server() {
+    run_campaign(with_a_flip_in_the_mesh, |archive, version, server| {
+        failure_of_repair(Desk::new().put("a", archive), version, server).unwrap_or("repaired")
+    });
 }
 
 /// Each field of each type and kind once, with a record that has it.
