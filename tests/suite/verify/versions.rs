@@ -107,3 +107,22 @@ fn it_says_how_it_knows() {
     let unchecked = &desk.json("verify a")["results"][0]["unchecked"];
     assert!(unchecked[0].as_str().unwrap().contains("vault"), "{unchecked}");
 }
+
+#[test]
+fn an_unknown_type_in_the_target_s_own_file_is_a_warning() {
+    let with_unknown_type = |writer: &str| State::new().written_by(writer).add(60, json!({"ID": "a"}));
+    assert_eq!(codes(&with_unknown_type("1.20.1"), "1.20.1"), ["type-unknown"]);
+    assert_eq!(codes(&with_unknown_type("1.20.1"), "1.20.0"), ["type-unsupported"]);
+    // A real 1.12.0 dies on every type that the tables lack, so there it can only be damage.
+    assert_eq!(codes(&with_unknown_type("1.12.0"), "1.12.0"), ["type-unsupported"]);
+}
+
+#[test]
+fn identical_index_rows_are_no_finding() {
+    let row = |value: u64| json!({"Key": "nodes", "Value": value});
+    let has_duplicate = |second: u64| {
+        let state = State::new().add(16, row(5)).add(16, row(second));
+        Desk::new().put("a", state.archive()).run("doctor a --format json").out.contains("\"duplicate\"")
+    };
+    assert_eq!([5, 6].map(has_duplicate), [false, true]);
+}
