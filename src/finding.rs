@@ -110,6 +110,9 @@ codes! {
     }
     Warning, Elsewhere {
         EndMissing: "The file restores, silently without everything after the cut.",
+        ValueZeroed:
+            "The file is damaged, and a disk that loses a block leaves such zeros. Compare the value with \
+             another copy.",
         QuorumLost: "Raft needs a majority of its voters, dead ones included, to elect a leader.",
         VoterReplaced: "The old ID still counts towards the quorum, and will never vote again.",
         VoterMissing: "It counts towards the quorum, and nothing shows that it still exists.",

@@ -8,6 +8,7 @@ use super::{
     shell::shell_word,
 };
 use crate::{
+    analysis::verify::zeroed::ZeroedValue,
     edit::repair::{Change, RepairWarning, Repaired, salvaged::Gap},
     finding::{Code, Remedy},
     units::{bytes, count, counted, some_of},
@@ -99,6 +100,8 @@ impl Report for Repaired {
         add_list(&mut page, "Changes", &lossless, |change| describe_change(change));
         add_list(&mut page, "Changes with loss", &lossy, |change| describe_change(change));
         add_list(&mut page, "Gaps", &self.gaps, describe_gap);
+        let zeroed = "Values that are kept, and may be damaged";
+        add_list(&mut page, zeroed, &self.zeroed_values, ZeroedValue::describe);
         page.list("Left as it is", self.left.iter().map(|(&code, &findings)| describe_left(code, findings)));
         page.list("Warnings", self.warnings.iter().map(describe_warning));
         if let Some(output) = &self.output {

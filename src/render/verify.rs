@@ -99,7 +99,9 @@ fn describe_verdict(result: &Verification) -> String {
         return format!("{file}: OK. Nothing found that stops a restore on {target} ({read}).{packing}");
     }
     let mut errors = result.findings.iter().filter(|finding| finding.is_error());
-    let count = errors.clone().count() as u64 + result.unlisted.values().sum::<u64>();
+    let unlisted =
+        result.unlisted.iter().filter(|(code, _)| errors.clone().any(|error| error.code == **code));
+    let count = errors.clone().count() as u64 + unlisted.map(|(_, more)| more).sum::<u64>();
     let is_refused = matches!(result.trial, Some(Trial::Failed(_)));
     let faults = counted(count + u64::from(is_refused && count == 0), "fault");
     let intact = if is_refused || errors.any(|finding| finding.code.stops_load()) { "" } else { " intact" };

@@ -5,10 +5,10 @@ use std::ops::Range;
 use serde_json::{Value as Json, json};
 
 use crate::support::{
-    Desk,
+    Desk, column,
     consul::Consul,
     sample,
-    state::{State, body},
+    state::{State, body, gzip, tar},
 };
 
 /// Where each record is in the state.
@@ -78,7 +78,7 @@ fn assert_only_touched_are_lost(state: &State, start: usize) {
 #[test]
 fn zeroing_4_kib_anywhere_loses_only_the_records_that_it_touches() {
     let state = State::read(sample("v1.10.12/rich.snap"));
-    // Zeros that lie wholly inside a value can't be seen.
+    // Zeros that lie wholly inside a value lose no record.
     let large = spans(&state).into_iter().max_by_key(Range::len).unwrap();
     let mut rng = fastrand::Rng::with_seed(5);
     let starts = std::iter::repeat_with(|| rng.usize(..state.bare().len() - 4096))
@@ -149,4 +149,40 @@ fn a_cut_archive_gives_what_it_has_and_names_the_tables_lost() {
     }
 
     desk.put("a", &whole[..60]).run("repair a --allow-loss").exits(1).says("no whole record");
+}
+
+/// Three keys of 8 KiB each, and the same with a block of the middle one zeroed.
+fn before_and_after_a_lost_block() -> (State, Vec<u8>) {
+    let state = ["a", "b", "c"].iter().fold(State::new(), |state, name| key(state, name, &"v".repeat(8192)));
+    let mut bytes = state.bare();
+    bytes[12_288..16_384].fill(0);
+    // As many zeros as a sector has, but across two of them.
+    bytes[1000..1512].fill(0);
+    (state, bytes)
+}
+
+#[test]
+fn a_failed_checksum_names_the_key_whose_value_has_a_zeroed_block() {
+    let (state, damaged) = before_and_after_a_lost_block();
+    let mut members = state.members();
+    members[1] = ("state.bin", damaged);
+    let desk = Desk::new();
+    desk.put("a", gzip(&tar(&members)));
+    let findings = &desk.run("verify a --format json").exits(1).json()["results"][0]["findings"];
+    assert_eq!(column(findings, "code"), ["checksum-mismatch", "value-zeroed"]);
+    desk.run("verify a").says("1 fault").says("key b has 4.0 KiB of zeros");
+    let report = desk.json("repair a --allow-loss -o b");
+    assert_eq!(report["zeroed_values"], json!([{"key": "b", "offset": 12_288, "bytes": 4096}]));
+    desk.run("repair a --allow-loss --dry-run").exits(0).says("key b has 4.0 KiB of zeros");
+
+    // The new checksum vouches for the zeros.
+    assert!(!desk.run("verify b").exits(0).out.contains("zeros"));
+}
+
+#[test]
+fn a_zeroed_block_after_a_gap_is_found_at_its_place_in_the_input() {
+    let (state, mut damaged) = before_and_after_a_lost_block();
+    damaged[spans(&state)[0].start..][..10].fill(0xc1);
+    let (_, report) = salvaged(&damaged);
+    assert_eq!(report["zeroed_values"], json!([{"key": "b", "offset": 12_288, "bytes": 4096}]));
 }

@@ -2,12 +2,16 @@
 
 pub(crate) mod evidence;
 pub(crate) mod foreign;
+pub(crate) mod zeroed;
 
 use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use self::evidence::{Basis, Gaps, Trial, Unchecked};
+use self::{
+    evidence::{Basis, Gaps, Trial, Unchecked},
+    zeroed::ZeroedValues,
+};
 use super::notes::{FileNote, source_notes};
 use crate::{
     archive::{
@@ -68,10 +72,12 @@ pub(crate) fn verify(source: &Source, target: Option<Release>) -> Result<Verific
     }
     let mut rules = RestoreRules::for_target(target);
     let mut gaps = Gaps::default();
-    let (state, scanned) = State::read(pass, &mut (&mut rules, &mut gaps))?;
+    let mut zeroed = ZeroedValues::default();
+    let (state, scanned) = State::read(pass, &mut (&mut rules, &mut gaps, &mut zeroed))?;
     let target = state.origin.target(target);
     let mut findings = rules.finish(&state, target.release);
     findings.listed.splice(..0, state.origin.warnings(&scanned));
+    zeroed.add_to(&mut findings, &scanned.integrity);
     let verification = Verification::new(source, &scanned, Some(target), findings);
     Ok(Verification { unchecked: gaps.finish(target.release), ..verification })
 }

@@ -27,6 +27,7 @@ use crate::{
     analysis::{
         notes::{FileNote, source_notes},
         request::RepairRequest,
+        verify::zeroed::ZeroedValue,
     },
     archive::{integrity::Checksum, source::Source},
     consul::{rules::wrapper_findings, versions::Release},
@@ -51,6 +52,8 @@ pub(crate) struct Repaired {
     pub records: u64,
     pub changes: Vec<Change>,
     pub gaps: Vec<Gap>,
+    /// They are kept as they are.
+    pub zeroed_values: Vec<ZeroedValue>,
     /// By code, what a repair could fix and was not asked or allowed to.
     pub left: BTreeMap<Code, u64>,
     #[serde(skip)]
@@ -158,11 +161,13 @@ impl Repaired {
         }
     }
 
-    fn add_salvage(&mut self, mut gaps: Vec<Gap>, input: &Scanned) {
+    fn add_salvage(&mut self, salvaged: Salvaged, input: &Scanned) {
+        let Salvaged { mut gaps, zeroed_values, .. } = salvaged;
         for gap in &mut gaps {
             gap.tables_lost.retain(|table| table.is_restored_by(self.target) == Some(true));
         }
         self.gaps = gaps;
+        self.zeroed_values = zeroed_values;
         self.warnings.push(RepairWarning::NewChecksums {
             had_mismatch: input.integrity.checksum == Checksum::Mismatch,
         });
@@ -209,12 +214,13 @@ pub(crate) fn repair(
         records: outcome.load.records,
         changes,
         gaps: Vec::new(),
+        zeroed_values: Vec::new(),
         left: BTreeMap::new(),
         warnings: source_notes(source).into_iter().map(RepairWarning::File).collect(),
     };
     let was_salvaged = salvaged.is_some();
     if let Some(salvaged) = salvaged {
-        report.add_salvage(salvaged.gaps, &input);
+        report.add_salvage(salvaged, &input);
     }
     report.add_remaining(remaining, was_salvaged);
     Ok(report)

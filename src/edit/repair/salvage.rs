@@ -35,7 +35,8 @@ const MAX_VALUE: u64 = 512 << 10;
 const VALUE_FIELD: &[u8] = b"\xa5Value";
 
 pub(super) enum Piece<'a> {
-    Record(&'a [u8]),
+    /// Its offset is that in the damaged state.
+    Record(Record<'a>),
     /// Where it is in the damaged state, and its first bytes.
     Gap(Range<u64>, &'a [u8]),
 }
@@ -149,7 +150,8 @@ impl Salvager {
         false
     }
 
-    /// The records in a row from `start`, over a longer way than a value can cover, and whether they end the state.
+    /// The records in a row from `start`, over a longer way than a value can cover, and whether they end
+    /// the state.
     fn chain(&mut self, start: u64) -> (Vec<Found>, bool) {
         let (mut chain, mut at) = (Vec::new(), start);
         while chain.len() < CONFIRMING || at - start < 2 * MAX_VALUE {
@@ -257,7 +259,7 @@ pub(super) fn salvage(source: &Source, mut take: impl FnMut(Piece<'_>) -> Result
             resumption.is_none() && !(record.ends_in_zero && salvager.rest(record.end).starts_with(&[0]))
         });
         if let Some(record) = record {
-            take(Piece::Record(&salvager.rest(at)[..(record.end - at) as usize]))?;
+            take(Piece::Record(Record::new(0, at, &salvager.rest(at)[..(record.end - at) as usize])))?;
             if let Some(place) = record.place {
                 salvager.is_ordered &= place >= salvager.last;
                 salvager.last = place;

@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::salvage::{Piece, salvage};
 use crate::{
+    analysis::verify::zeroed::{self, ZeroedValue, Zeros},
     archive::{meta::Meta, source::Source, writer::ArchiveWriter},
     consul::{
         entry::{Entry, FieldCheck},
@@ -41,6 +42,12 @@ pub(crate) struct Gap {
 pub(super) struct Salvaged {
     pub source: Source,
     pub gaps: Vec<Gap>,
+    pub zeroed_values: Vec<ZeroedValue>,
+}
+
+fn zeroed_value(record: Record<'_>) -> Option<ZeroedValue> {
+    let zeros = Zeros::find(record)?;
+    Some(ZeroedValue::new(&Entry::read(record, FieldCheck::Viewed, &Bump::new()), zeros))
 }
 
 fn describe(record: &[u8]) -> String {
@@ -131,10 +138,15 @@ impl Salvaged {
         let mut writer = ArchiveWriter::new(folder).map_err(failed)?;
         writer.write(&encode_header(scanned.header.last_index)).map_err(failed)?;
         let mut account = Account::default();
+        let is_altered = zeroed::is_altered(&scanned.integrity);
+        let mut zeroed_values = Vec::new();
         let end = salvage(damaged, |piece| match piece {
             Piece::Record(record) => {
-                account.add_record(record);
-                writer.write(record).map_err(failed)
+                if is_altered {
+                    zeroed_values.extend(zeroed_value(record));
+                }
+                account.add_record(record.bytes());
+                writer.write(record.bytes()).map_err(failed)
             }
             Piece::Gap(range, head) => account.add_gap(range, head),
         })?;
@@ -149,6 +161,6 @@ impl Salvaged {
         let mut source = Source::from_file(file);
         source.path.clone_from(&damaged.path);
         source.named.clone_from(&damaged.named);
-        Ok(Self { source, gaps: account.gaps })
+        Ok(Self { source, gaps: account.gaps, zeroed_values })
     }
 }

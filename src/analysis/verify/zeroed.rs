@@ -1,0 +1,101 @@
+//! Values in which a disk may have lost a block. Zeros inside a value leave its record whole, so only a
+//! failed checksum shows that something is wrong, and only this shows where.
+
+use serde::Serialize;
+
+use crate::{
+    archive::integrity::{Checksum, Integrity},
+    consul::{
+        entry::Entry,
+        identity::Identity,
+        rules::collector::{Collector, Findings},
+        state::{Analysis, Parts, Seen, State},
+        tables::RecordType,
+        versions::Version,
+    },
+    finding::{Code, Finding},
+    scan::batch::Record,
+    text::Text,
+    units::bytes,
+};
+
+/// The least that a disk loses. A tar's members start at a multiple of it too.
+const SECTOR: usize = 512;
+
+/// The sectors of a key's record that hold nothing but zeros.
+#[derive(Clone, Copy, Serialize)]
+pub(crate) struct Zeros {
+    /// Where the first one is in the state.
+    offset: u64,
+    bytes: u64,
+}
+
+impl Zeros {
+    pub fn find(record: Record<'_>) -> Option<Self> {
+        if RecordType(record.type_byte()) != RecordType::KV {
+            return None;
+        }
+        let first = record.offset().next_multiple_of(SECTOR as u64);
+        let aligned = record.bytes().get((first - record.offset()) as usize..)?;
+        let is_zeroed = |sector: &[u8]| sector.iter().all(|&byte| byte == 0);
+        let before = aligned.chunks_exact(SECTOR).position(is_zeroed)?;
+        let zeroed = aligned.chunks_exact(SECTOR).filter(|sector| is_zeroed(sector)).count();
+        Some(Self { offset: first + (before * SECTOR) as u64, bytes: (zeroed * SECTOR) as u64 })
+    }
+}
+
+#[derive(Serialize)]
+pub(crate) struct ZeroedValue {
+    key: Text,
+    #[serde(flatten)]
+    zeros: Zeros,
+}
+
+impl ZeroedValue {
+    pub fn new(entry: &Entry<'_>, zeros: Zeros) -> Self {
+        Self { key: Identity::of(entry).label(entry), zeros }
+    }
+
+    pub fn describe(&self) -> String {
+        let (key, size, offset) = (&self.key, bytes(self.zeros.bytes), self.zeros.offset);
+        format!("key {key} has {size} of zeros in whole disk sectors, from offset {offset}")
+    }
+}
+
+/// Whether bytes of the state have changed. Zeros in any other file, a cut one too, are the value's own.
+pub(crate) fn is_altered(integrity: &Integrity) -> bool {
+    match integrity.checksum {
+        Checksum::Mismatch => true,
+        Checksum::None => integrity.faults.iter().any(|fault| fault.code == Code::RecordDamaged),
+        Checksum::Sha256 | Checksum::Crc64 => false,
+    }
+}
+
+/// It looks at every key, because the checksum is known only at the end.
+#[derive(Default)]
+pub(super) struct ZeroedValues(Collector);
+
+impl Analysis for ZeroedValues {
+    fn parts(&self) -> Parts {
+        Parts::default()
+    }
+
+    fn visit(&mut self, seen: &Seen<'_, '_>, _: &State) {
+        let record = seen.entry.record;
+        if let Some(zeros) = Zeros::find(record) {
+            let found = ZeroedValue::new(seen.entry, zeros).describe();
+            let message = format!("{found}, so its value may be damaged");
+            self.0.push(Finding::new(Code::ValueZeroed, record.location(), message));
+        }
+    }
+}
+
+impl ZeroedValues {
+    pub fn add_to(self, findings: &mut Findings, integrity: &Integrity) {
+        if is_altered(integrity) {
+            let zeroed = self.0.for_version(Version::NEWEST_KNOWN);
+            findings.listed.extend(zeroed.listed);
+            findings.unlisted.extend(zeroed.unlisted);
+        }
+    }
+}
