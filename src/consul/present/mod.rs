@@ -13,13 +13,14 @@ use super::{
         Body, RecordType,
         config_kinds::ConfigKind,
         is_secret_field,
+        messages::Message,
         shape::{Lookup, Shape},
     },
     views::config_entry::ConfigEntry,
 };
 pub(crate) use crate::secrets::masked_key;
 use crate::{
-    secrets,
+    secrets::{self, Secrets},
     wire::{
         WireResult,
         cursor::{Cursor, Token},
@@ -58,6 +59,16 @@ fn is_secret(text: &[u8], shape: Shape) -> bool {
 #[inline(always)]
 fn holds_other_records(text: &[u8]) -> bool {
     text.len() > SHORT_TEXT && text.find_byte(0xab).is_some() && text.contains_str(b"\xabCreateIndex")
+}
+
+/// A protobuf message as the tree that a msgpack body has, with its secrets masked or not.
+pub(crate) fn message_value<'a>(
+    bytes: &'a [u8],
+    fields: Message,
+    secrets: Secrets,
+    arena: &'a Bump,
+) -> WireResult<Value<'a>> {
+    message::Converter { arena, masks: secrets == Secrets::Masked }.message(bytes, fields)
 }
 
 impl<'a> Presented<'a> {

@@ -11,9 +11,16 @@ impl RecordType {
     pub(crate) const DEREGISTER: Self = Self(1);
     pub(crate) const TXN: Self = Self(8);
     pub(crate) const TOKEN_DELETE: Self = Self(18);
+    pub(crate) const POLICY_DELETE: Self = Self(20);
+    pub(crate) const ROLE_DELETE: Self = Self(24);
+    pub(crate) const BINDING_RULE_DELETE: Self = Self(26);
+    pub(crate) const AUTH_METHOD_DELETE: Self = Self(28);
+    pub(crate) const PEERING_DELETE: Self = Self(36);
+    pub(crate) const PEERING_TERMINATE: Self = Self(37);
+    pub(crate) const TRUST_BUNDLE_DELETE: Self = Self(39);
 }
 
-/// Consul has no name for 37. No server applies 34, and 41 is always marked as one to pass over.
+/// No server applies 34, and 41 is always marked as one to pass over.
 pub(super) const DESCRIPTORS: &[Descriptor] = &[
     command(1, "Deregister", Versions(versions::RESTORES_REGISTER)),
     command(8, "Txn", Versions(versions::APPLIES_TXN)),
@@ -30,7 +37,7 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
     },
     Descriptor {
         body: Body::Protobuf(&[]),
-        ..command(37, "Unknown(37)", Versions(versions::RESTORES_PEERING))
+        ..command(37, "PeeringTerminateByID", Versions(versions::RESTORES_PEERING))
     },
     Descriptor {
         body: Body::Protobuf(&[]),

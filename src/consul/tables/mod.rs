@@ -12,6 +12,7 @@ pub(crate) mod shape;
 mod acl;
 mod catalog;
 mod cluster;
+mod commands;
 mod common;
 mod enterprise;
 mod kv;
@@ -99,7 +100,7 @@ impl RecordType {
 
     /// Whether the community edition's command of this type is protobuf instead of msgpack.
     pub(crate) fn has_protobuf_command(self) -> bool {
-        matches!(self.body(), Body::Protobuf(_)) && self.support() != Support::Enterprise
+        self.command_message().is_some()
     }
 
     #[inline]

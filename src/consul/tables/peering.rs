@@ -120,7 +120,7 @@ const RESOURCE_TYPE: Kind =
 
 const TENANCY: Kind = Message(&[field(1, "Partition", Text), field(2, "Namespace", Text)]);
 
-const RESOURCE_ID: Kind = Message(&[
+pub(super) const RESOURCE_ID: Kind = Message(&[
     field(1, "Uid", Text),
     field(2, "Name", Text),
     field(3, "Type", RESOURCE_TYPE),
@@ -142,7 +142,7 @@ const CONDITIONS: Kind = Messages(&[
     field(5, "Resource", REFERENCE),
 ]);
 
-const PEERING: Message = &[
+pub(super) const PEERING: Message = &[
     field(1, "ID", Uuid),
     field(2, "Name", Text),
     field(3, "Partition", Text),
@@ -160,7 +160,7 @@ const PEERING: Message = &[
     field(17, "Remote", REMOTE).since(1, 14, 0),
 ];
 
-const TRUST_BUNDLE: Message = &[
+pub(super) const TRUST_BUNDLE: Message = &[
     field(1, "TrustDomain", Text),
     field(2, "PeerName", Text),
     field(3, "Partition", Text),
@@ -180,7 +180,7 @@ const PEERING_SECRET: Message = &[
     ),
 ];
 
-const RESOURCE: Message = &[
+pub(super) const RESOURCE: Message = &[
     field(1, "ID", RESOURCE_ID),
     field(2, "Owner", RESOURCE_ID),
     field(3, "Version", Text),
