@@ -100,7 +100,7 @@ fn stdin() -> Result<io::Stdin> {
 /// `recover` does not take Vault's log.
 fn is_vault_s(data_dir: &Path) -> bool {
     let product = Store::find(data_dir).and_then(|store| LogInput::new(store, false)?.product());
-    product.is_ok_and(|product| product == Product::Vault)
+    product.is_ok_and(|product| product == Some(Product::Vault))
 }
 
 fn with_way_out(error: Error, path: &Path) -> Error {

@@ -1,117 +1,228 @@
 //! `snaptool log`
 
-use std::{ops::ControlFlow, path::PathBuf};
+use std::{ffi::OsString, ops::ControlFlow, path::PathBuf};
 
-use bumpalo::Bump;
+use jiff::{Timestamp, tz::TimeZone};
 
 use super::{
     console::{self, Format, FormatArg, Status},
     filter::SecretsArg,
+    input,
+    recover::{index, moment},
 };
 use crate::{
-    analysis::{
-        decode::is_type_named,
-        log::{input::LogInput, lines::Line, summarise},
+    analysis::log::{
+        events::Event, filter::Filter, input::LogInput, lines::Line, summary::summarise, trail::Trail,
     },
-    archive::source::Source,
-    error::Result,
-    raftlog::Store,
-    render::json,
-    units::some_of,
+    error::{Error, Result},
+    raftlog::{Store, condition::Condition},
+    render::{
+        json,
+        log::{events::History, recover::exact_and_local},
+    },
+    server::recover::{Until, on_last_day},
+    units::{self, some_of},
 };
 
 const EXAMPLES: &str = "\
 Examples:
   snaptool log /opt/consul
+  snaptool log /opt/consul --key app/prod/db
+  snaptool log /opt/consul --op delete --since 14:00 --until 14:05
   snaptool log raft.db --entries --from 1667 --type KVS | jq .data.DirEnt.Key
 
-The store is only read, with no lock. Callers' tokens are never shown.";
+The store is only read, with no lock. A caller's secret is never shown.";
 
 const SHOWN_HOLES: usize = 20;
-const ENTRIES: &str = "Single entries";
+const ENTRIES: &str = "Every entry";
+const FILTERS: &str = "Filters";
 
-/// Say who keeps writing, from a server's raft log
+/// Say who wrote or deleted what, from a server's raft log
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 #[command(mut_arg("show_secrets", |arg| arg.requires("entries").help_heading(ENTRIES)))]
 pub(super) struct Args {
     /// A data directory of Consul, Nomad or Vault, its raft.db, or its wal folder
     path: PathBuf,
-    /// How many writers to list [default: 15, or 1000 in JSON]
+    /// How many rows each table has [default: 15, or 1000 in JSON]
     #[arg(long, value_name = "N", conflicts_with = "entries")]
     #[arg(value_parser = clap::value_parser!(u32).range(1..))]
     top: Option<u32>,
     /// Also use compacted entries that survive in the store's free pages
     #[arg(long)]
     free_pages: bool,
-    #[command(flatten)]
-    format: FormatArg,
-    /// Print each entry as a line of JSON, with chunked writes joined
+    /// How to print the result [default: table, or json with --entries]
+    #[arg(long, value_enum, ignore_case = true, display_order = 800)]
+    format: Option<Format>,
+    /// List every entry instead of a summary: as lines of JSON, or with --format table for people
     #[arg(long, help_heading = ENTRIES)]
     entries: bool,
-    /// Only from this index on
-    #[arg(long, value_name = "INDEX", requires = "entries", help_heading = ENTRIES)]
-    from: Option<u64>,
-    /// Only up to this index
-    #[arg(long, value_name = "INDEX", requires = "entries", help_heading = ENTRIES)]
-    to: Option<u64>,
-    /// Only this type, as the report names it
-    #[arg(long = "type", value_name = "TYPE", value_delimiter = ',')]
-    #[arg(requires = "entries", help_heading = ENTRIES)]
-    types: Vec<String>,
     #[command(flatten)]
     secrets: SecretsArg,
+    #[command(flatten)]
+    filters: Filters,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = FILTERS)]
+struct Filters {
+    /// Only from this index on
+    #[arg(long, value_name = "INDEX", value_parser = index)]
+    from: Option<u64>,
+    /// Only up to this index
+    #[arg(long, value_name = "INDEX", value_parser = index)]
+    to: Option<u64>,
+    /// Only from this time on, such as 14:02 or '2026-12-25 14:02:30'. It is local unless it has a zone
+    #[arg(long, value_name = "TIME", value_parser = local_time)]
+    since: Option<Until>,
+    /// Only up to this time
+    #[arg(long, value_name = "TIME", value_parser = local_time)]
+    until: Option<Until>,
+    /// Only this key, with the recursive deletes that cover it
+    #[arg(long)]
+    key: Vec<OsString>,
+    /// Only keys, or Nomad's jobs, that start with this
+    #[arg(long)]
+    prefix: Vec<OsString>,
+    /// Only this node, with its services, checks and sessions
+    #[arg(long, value_name = "NAME")]
+    node: Vec<OsString>,
+    /// Only this service or instance, with its sidecars, checks and config entries
+    #[arg(long, value_name = "NAME")]
+    service: Vec<OsString>,
+    /// Only this operation, such as set or delete-tree. `delete` means all that remove something
+    #[arg(long, value_name = "OPERATION", value_delimiter = ',')]
+    op: Vec<String>,
+    /// Only this caller: its token's accessor, or a part of the token's description
+    #[arg(long, value_name = "TOKEN", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    caller: Vec<String>,
+    /// Only this type of entry, as the summary names it
+    #[arg(long = "type", value_name = "TYPE", value_delimiter = ',')]
+    types: Vec<String>,
+}
+
+fn local_time(text: &str) -> Result<Until, String> {
+    moment::parse(text, &TimeZone::system())
+}
+
+/// Says which moment it took.
+fn resolve(flag: &str, typed: Option<&Until>, trail: &Trail<'_>) -> Result<Option<Timestamp>> {
+    let moment = match (typed, trail.times) {
+        (None | Some(Until::LastWrite | Until::Index(_)), _) => return Ok(None),
+        (Some(_), None) => {
+            return Err(Error::invalid(format!("{flag} needs times, and this log's entries have none"))
+                .hint("Consul records them from 1.10. Use --from and --to, which take indexes."));
+        }
+        (Some(Until::Time(moment)), _) => *moment,
+        (Some(Until::TimeOfDay(time, zone)), Some((first, last))) => on_last_day(*time, zone, first, last)?,
+    };
+    console::tell("note", &format!("{flag} was taken as {}.", exact_and_local(moment)));
+    Ok(Some(moment))
+}
+
+impl Filters {
+    fn for_trail(self, trail: &Trail<'_>) -> Result<Filter> {
+        let filter = Filter {
+            from: self.from,
+            to: self.to,
+            since: resolve("--since", self.since.as_ref(), trail)?,
+            until: resolve("--until", self.until.as_ref(), trail)?,
+            types: self.types,
+            callers: self.caller.into_iter().map(String::into_bytes).collect(),
+            keys: input::names(self.key),
+            prefixes: input::names(self.prefix),
+            nodes: input::names(self.node),
+            services: input::names(self.service),
+            operations: self.op,
+        };
+        if filter.since.zip(filter.until).is_some_and(|(since, until)| since > until) {
+            return Err(Error::invalid("--since is later than --until").hint("Give each with its date."));
+        }
+        Ok(filter)
+    }
+}
+
+/// Says what the log does have.
+fn explain_no_match(trail: &Trail<'_>, filter: &Filter) {
+    let Some(span) = trail.span else { return };
+    let mut note = format!("No entry matches. The log covers index {span}");
+    if let Some((first, last)) = trail.times {
+        note += &format!(", from {} to {}", units::time(first), units::time(last));
+    }
+    note.push('.');
+    if !filter.operations.is_empty() {
+        note += &format!(" Its operations are {}.", some_of(&trail.operations, 40));
+    }
+    if span.first > 1 && !trail.input.uses_free_pages() {
+        note += " --free-pages may find earlier entries.";
+    }
+    console::tell("note", &note);
+}
+
+fn report_damage(condition: &Condition) -> Status {
+    if !condition.holes.is_empty() {
+        let holes = some_of(&condition.holes, SHOWN_HOLES);
+        console::tell("warning", &format!("the log has a hole: it lacks index {holes}"));
+    }
+    for fault in &condition.faults {
+        console::tell("error", &format!("the output is partial: {fault}"));
+    }
+    Status::no_if(!condition.faults.is_empty())
+}
+
+fn print_lines(trail: &Trail<'_>, filter: &Filter, secrets: &SecretsArg) -> Result<Status> {
+    let mut has_matched = false;
+    let condition = console::stream_out(|out| {
+        let mut written = Ok(());
+        let condition = trail.walk(filter, secrets.get(), &mut |step| {
+            has_matched = true;
+            written = json::write_line(&Line::new(&step), out);
+            if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        })?;
+        written.map(|()| condition).map_err(console::unwritable)
+    })?;
+    if !has_matched {
+        explain_no_match(trail, filter);
+    }
+    Ok(report_damage(&condition.unwrap_or_default()))
+}
+
+fn print_table(trail: &Trail<'_>, filter: &Filter, secrets: &SecretsArg, format: Format) -> Result<Status> {
+    let mut events = Vec::new();
+    let condition = trail.walk(filter, secrets.get(), &mut |step| {
+        events.push(Event::new(step, filter));
+        ControlFlow::Continue(())
+    })?;
+    if events.is_empty() {
+        explain_no_match(trail, filter);
+    }
+    FormatArg { format }.print(&History(events))?;
+    Ok(report_damage(&condition))
+}
+
+fn print_summary(trail: &Trail<'_>, filter: &Filter, top: Option<u32>, format: Format) -> Result<Status> {
+    let usual = if format == Format::Json { 1000 } else { 15 };
+    let report = summarise(trail, filter, top.map_or(usual, |top| top as usize))?;
+    FormatArg { format }.print(&report)?;
+    if report.entries == 0 {
+        explain_no_match(trail, filter);
+    }
+    Ok(Status::no_if(report.partial))
 }
 
 impl Args {
-    fn is_wanted(&self, line: &Line<'_>) -> bool {
-        self.types.is_empty() || self.types.iter().any(|wanted| is_type_named(&line.r#type, wanted))
-    }
-
-    fn print_entries(&self, input: &LogInput) -> Result<Status> {
-        let product = input.product()?;
-        let indexes = self.from.unwrap_or(0)..=self.to.unwrap_or(u64::MAX);
-        let mut arena = Bump::new();
-        let mut printed = 0;
-        let condition = console::stream_out(|out| {
-            let mut written = Ok(());
-            let condition = input.read(&mut |write| {
-                if indexes.contains(&write.entry.index) {
-                    arena.reset();
-                    let line = Line::new(write, product, self.secrets.get(), &arena);
-                    if self.is_wanted(&line) {
-                        written = json::write_line(&line, out);
-                        printed += 1;
-                    }
-                }
-                if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
-            })?;
-            written.map(|()| condition).map_err(console::unwritable)
-        })?;
-        if printed == 0 {
-            let note = "No entry matches. Without --entries, this lists the log's indexes and types.";
-            console::tell("note", note);
-        }
-        let condition = condition.unwrap_or_default();
-        if !condition.holes.is_empty() {
-            let holes = some_of(&condition.holes, SHOWN_HOLES);
-            console::tell("warning", &format!("the log has a hole: it lacks index {holes}"));
-        }
-        for fault in &condition.faults {
-            console::tell("error", &format!("the output is partial: {fault}"));
-        }
-        Ok(Status::no_if(!condition.faults.is_empty()))
-    }
-
     pub fn run(self) -> Result<Status> {
         let input = LogInput::new(Store::find(&self.path)?, self.free_pages)?;
-        if self.entries {
-            return self.print_entries(&input);
+        let trail = Trail::survey(&input)?;
+        for folder in &trail.unread {
+            let folder = folder.display();
+            console::tell("warning", &format!("{folder} can't be read, so callers and names may be missing"));
         }
-        let snapshot = if self.path.is_dir() { Source::open(&self.path).ok() } else { None };
-        let usual = if self.format.format == Format::Json { 1000 } else { 15 };
-        let report = summarise(&input, snapshot.as_ref(), self.top.map_or(usual, |top| top as usize))?;
-        self.format.print(&report)?;
-        Ok(Status::no_if(report.partial))
+        let filter = self.filters.for_trail(&trail)?;
+        match (self.entries, self.format) {
+            (true, None | Some(Format::Json)) => print_lines(&trail, &filter, &self.secrets),
+            (true, Some(format)) => print_table(&trail, &filter, &self.secrets, format),
+            (false, format) => print_summary(&trail, &filter, self.top, format.unwrap_or(Format::Table)),
+        }
     }
 }

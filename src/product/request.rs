@@ -1,45 +1,138 @@
 //! A request in the raft log of Consul or Nomad, with the same secrets masked as in a snapshot.
 
 use bumpalo::Bump;
+use serde::Serialize;
 
 use super::schemaless::Schemaless;
 use crate::{
-    consul::tables::{RecordType, is_secret_field},
+    consul::{
+        field_check::FitChecker,
+        present::{self, Disclosure, Presented},
+        tables::{RecordType, is_secret_field},
+        views::config_entry::ConfigEntry,
+    },
     scan::framing::Product,
     secrets::{self, MASK, Secrets},
-    wire::{cursor::Token, value::Value},
+    wire::{
+        cursor::{Cursor, Token},
+        value::Value,
+    },
 };
 
-/// The caller's token is no part of what was written, so it is masked whatever was asked for.
-const CALLER_S_TOKEN: [&str; 2] = ["Token", "AuthToken"];
-
 /// Fields of Consul's requests that only sound secret.
-const PUBLIC_FIELDS: [&[u8]; 4] = [b"AuthMethod", b"Key", b"TokenIDs", b"Tokens"];
+const PUBLIC_FIELDS: [&[u8]; 6] =
+    [b"AuthMethod", b"AuthMethodNames", b"AuthMethods", b"Key", b"TokenIDs", b"Tokens"];
 
-/// `type_byte` is that of the command, without its flag.
-pub(crate) fn present<'a>(
-    mut request: Value<'a>,
-    product: Product,
-    type_byte: u8,
-    secrets: Secrets,
-    arena: &'a Bump,
-) -> Schemaless<'a> {
-    for field in CALLER_S_TOKEN {
-        let token = request.get(field);
-        if token != Value::NIL && token.bytes() != Some(b"") {
-            request = request.with(field, Value::raw(MASK.as_bytes()), arena);
+pub(crate) struct Request<'a> {
+    pub product: Product,
+    /// That of the command, without its flag.
+    pub type_byte: u8,
+    /// Nil if it can't be decoded. In one that was protobuf, the secrets are masked already.
+    pub value: Value<'a>,
+    /// The config entry that it writes or deletes.
+    pub config_entry: Option<ConfigEntry<'a>>,
+    pub secrets: Secrets,
+    body: &'a [u8],
+}
+
+/// A request for serde.
+#[derive(Serialize)]
+#[serde(untagged)]
+pub(crate) enum PresentedRequest<'a> {
+    Plain(Schemaless<'a>),
+    ConfigEntry {
+        #[serde(flatten)]
+        envelope: Schemaless<'a>,
+        #[serde(flatten)]
+        entry: Presented<'a>,
+    },
+}
+
+/// Nil unless the bytes are one map or list.
+pub(crate) fn read_msgpack<'a>(bytes: &'a [u8], arena: &'a Bump) -> Value<'a> {
+    let mut cursor = Cursor::new(bytes);
+    match Value::read(&mut cursor, arena) {
+        Ok(value @ (Value::Map(_) | Value::List(_))) if cursor.rest().is_empty() => value,
+        _ => Value::NIL,
+    }
+}
+
+impl<'a> Request<'a> {
+    pub fn read(product: Product, type_byte: u8, body: &'a [u8], secrets: Secrets, arena: &'a Bump) -> Self {
+        let mut request = Self { product, type_byte, value: Value::NIL, config_entry: None, secrets, body };
+        let command = request.consul_type();
+        if let Some(message) = command.and_then(RecordType::command_message) {
+            request.value = present::message_value(body, message, secrets, arena).unwrap_or(Value::NIL);
+        } else if command == Some(RecordType::CONFIG_ENTRY) {
+            if let Ok(entry) = ConfigEntry::read(&mut Cursor::new(body)) {
+                request.value = read_msgpack(entry.request, arena);
+                request.config_entry = Some(entry);
+            }
+        } else {
+            request.value = read_msgpack(body, arena);
         }
+        request
     }
-    if product == Product::Nomad {
-        return Schemaless::new(request, secrets, secrets::is_nomad_secret);
+
+    pub fn consul_type(&self) -> Option<RecordType> {
+        (self.product == Product::Consul).then_some(self.type_byte.into())
     }
-    let mut presented = Schemaless::new(request, secrets, is_consul_secret);
-    if secrets == Secrets::Masked {
-        presented.value = mask_by_place(request, arena);
-        // A legacy token's ID is its secret.
-        presented.is_masked = RecordType::from(type_byte) == RecordType::LEGACY_ACL;
+
+    /// Empty if the caller sent none. `None` if this kind of request does not record it: the `Token` of
+    /// a bootstrap is the whole token that it creates.
+    pub fn caller_s_secret(&self) -> Option<&'a [u8]> {
+        self.value.get(if self.product == Product::Nomad { "AuthToken" } else { "Token" }).bytes()
     }
-    presented
+
+    /// The caller's token is no part of what was written, so it is masked whatever was asked for.
+    fn without_caller_s_secret(&self, arena: &'a Bump) -> Value<'a> {
+        let creates_token = self.consul_type().is_none_or(|command| command == RecordType::ACL_BOOTSTRAP);
+        let mut value = self.value;
+        for field in ["Token", "AuthToken"] {
+            let token = value.get(field);
+            let is_created = creates_token && matches!(token, Value::Map(_));
+            if token != Value::NIL && token.bytes() != Some(b"") && !is_created {
+                value = value.with(field, Value::raw(MASK.as_bytes()), arena);
+            }
+        }
+        value
+    }
+
+    fn present_config_entry(&self, arena: &'a Bump) -> Option<Presented<'a>> {
+        self.config_entry.as_ref()?;
+        let disclosure = match self.secrets {
+            Secrets::Shown => Disclosure::Everything,
+            Secrets::Masked if FitChecker::default().fits(RecordType::CONFIG_ENTRY, self.body) => {
+                Disclosure::AllButSecrets
+            }
+            Secrets::Masked => Disclosure::Outline,
+        };
+        Presented::new(RecordType::CONFIG_ENTRY, self.body, disclosure, arena).ok()
+    }
+
+    pub fn present(&self, arena: &'a Bump) -> PresentedRequest<'a> {
+        let value = self.without_caller_s_secret(arena);
+        let Some(command) = self.consul_type() else {
+            return PresentedRequest::Plain(Schemaless::new(value, self.secrets, secrets::is_nomad_secret));
+        };
+        if command.command_message().is_some() {
+            return PresentedRequest::Plain(Schemaless::new(value, Secrets::Shown, is_consul_secret));
+        }
+        if let (Value::Map(pairs), Some(entry)) = (value, self.present_config_entry(arena)) {
+            let others: Vec<_> =
+                pairs.iter().filter(|pair| pair.0.bytes() != Some(b"Entry")).copied().collect();
+            let others = Value::Map(arena.alloc_slice_copy(&others));
+            let envelope = Schemaless::new(others, self.secrets, is_consul_secret);
+            return PresentedRequest::ConfigEntry { envelope, entry };
+        }
+        let mut presented = Schemaless::new(value, self.secrets, is_consul_secret);
+        if self.secrets == Secrets::Masked {
+            presented.value = mask_by_place(value, arena);
+            // A legacy token's ID is its secret.
+            presented.is_masked = command == RecordType::LEGACY_ACL;
+        }
+        PresentedRequest::Plain(presented)
+    }
 }
 
 fn is_consul_secret(name: &[u8]) -> bool {
@@ -74,7 +167,7 @@ fn mask_field<'a>(name: &[u8], value: Value<'a>, parent: Value<'a>, arena: &'a B
 }
 
 /// A delete names neither a value nor a session.
-fn masked_key(key: &[u8], entry: Value<'_>) -> Vec<u8> {
+pub(crate) fn masked_key(key: &[u8], entry: Value<'_>) -> Vec<u8> {
     let session = entry.text("Session");
     if session.is_empty() && entry.text("Value").is_empty() {
         return secrets::masked_deleted_key(key);

@@ -1,9 +1,7 @@
 //! Whose log it is, and what a write in it asks for.
 
-use bumpalo::Bump;
-
 use crate::{
-    consul::tables::RecordType,
+    consul::{tables::RecordType, views::config_entry::ConfigEntry},
     nomad,
     raftlog::{
         chunks::{Wholeness, Write},
@@ -11,29 +9,63 @@ use crate::{
     },
     scan::framing::Product,
     vault,
-    wire::{cursor::Cursor, protobuf::varint, value::Value},
+    wire::cursor::Cursor,
 };
 
 /// It only tells an older server to pass over the entry.
 const IGNORABLE: u8 = 0x80;
+/// Vault's requests are protobuf, with a list in field 1.
+const VAULT_S_FIRST_BYTE: u8 = 0x0a;
 
-/// If the entry is a request that shows it.
-pub(crate) fn product_of(entry: &Entry<'_>) -> Option<Product> {
-    let (&first, mut rest) = entry.data.split_first().filter(|_| entry.is_command())?;
-    let mut found = None;
-    let _ = Cursor::new(rest).fields(|cursor, key| {
-        match key {
-            b"Region" | b"AuthToken" => found = Some(Product::Nomad),
-            b"Datacenter" | b"Token" if found.is_none() => found = Some(Product::Consul),
-            _ => {}
-        }
+/// The commands of Consul's that name neither a datacenter nor a caller, each with a field that it has.
+const CONSUL_S_OWN: [(RecordType, &[u8]); 9] = [
+    (RecordType::COORDINATES, b"Coord"),
+    (RecordType::ACL_BOOTSTRAP, b"ResetIndex"),
+    (RecordType::TOKEN, b"ProhibitUnprivileged"),
+    (RecordType::TOKEN_DELETE, b"TokenIDs"),
+    (RecordType::POLICY_DELETE, b"PolicyIDs"),
+    (RecordType::ROLE_DELETE, b"RoleIDs"),
+    (RecordType::BINDING_RULE_DELETE, b"BindingRuleIDs"),
+    (RecordType::AUTH_METHOD_DELETE, b"AuthMethodNames"),
+    (RecordType::SYSTEM_METADATA, b"Datacenter"),
+];
+
+/// The names of a request's fields. For a list, those of its first item.
+fn field_names(body: &[u8]) -> Vec<&[u8]> {
+    let mut cursor = Cursor::new(body);
+    if cursor.list().is_err() {
+        cursor = Cursor::new(body);
+    }
+    let mut names = Vec::new();
+    let _ = cursor.fields(|cursor, name| {
+        names.push(name);
         cursor.jump().map(drop)
     });
-    // Vault's is protobuf: a list in field 1, whose first item starts with a number in field 1.
-    if first == 0x0a && varint(&mut rest).is_some() && rest.first() == Some(&0x08) {
-        return Some(Product::Vault);
+    names
+}
+
+/// If the entry is a request that shows it. Many other programs keep such a log too.
+pub(crate) fn product_of(entry: &Entry<'_>) -> Option<Product> {
+    let command = RecordType::from(type_byte(entry)?);
+    let mut body = &entry.data[1..];
+    if command == RecordType::CONFIG_ENTRY
+        && let Ok(config_entry) = ConfigEntry::read(&mut Cursor::new(body))
+    {
+        body = config_entry.request;
     }
-    found
+    let names = field_names(body);
+    let has = |name: &[u8]| names.contains(&name);
+    if has(b"Region") && has(b"AuthToken") {
+        return Some(Product::Nomad);
+    }
+    if has(b"Datacenter") && has(b"Token")
+        || CONSUL_S_OWN.iter().any(|&(own, name)| own == command && has(name))
+    {
+        return Some(Product::Consul);
+    }
+    let is_vault_s = entry.data[0] == VAULT_S_FIRST_BYTE
+        && vault::operations(&entry.data).any(|(kind, key)| kind != "Other" && !key.is_empty());
+    is_vault_s.then_some(Product::Vault)
 }
 
 pub(crate) fn type_byte(entry: &Entry<'_>) -> Option<u8> {
@@ -65,22 +97,7 @@ pub(crate) fn name(write: &Write<'_>, product: Product) -> String {
     }
 }
 
-/// A request of Consul's or Nomad's. Nil if it is not msgpack.
-pub(super) fn request<'a>(entry: &'a Entry<'_>, arena: &'a Bump) -> Value<'a> {
-    let body = entry.data.get(1..).unwrap_or_default();
-    let mut cursor = Cursor::new(body);
-    match Value::read(&mut cursor, arena).ok().filter(|_| cursor.rest().is_empty()) {
-        Some(request @ (Value::Map(_) | Value::List(_))) => request,
-        // A config entry's request is a string that holds its kind, and then the request proper.
-        Some(nested) => {
-            let mut cursor = Cursor::new(nested.bytes().unwrap_or_default());
-            cursor
-                .text()
-                .and_then(|_| Value::read(&mut cursor, arena))
-                .ok()
-                .filter(|request| matches!(request, Value::Map(_)))
-                .unwrap_or(Value::NIL)
-        }
-        None => Value::NIL,
-    }
+/// The same, for a log that may be of a program that we don't know.
+pub(super) fn name_in(write: &Write<'_>, product: Option<Product>) -> String {
+    product.map_or_else(|| write.entry.kind_name().into(), |product| name(write, product))
 }

@@ -70,6 +70,12 @@ impl DataDir {
     }
 
     pub fn require_consul(&self) -> Result<()> {
+        if self.servers.is_of_unknown_program() && self.snapshots.listed.is_empty() {
+            let path = self.path.display();
+            return Err(Error::unsupported(format!(
+                "the raft log in {path} is not Consul's, Nomad's or Vault's"
+            )));
+        }
         if self.product() == Product::Consul {
             return Ok(());
         }

@@ -4,9 +4,13 @@ use std::ops::ControlFlow;
 
 use super::command;
 use crate::{
+    archive::{
+        directory::{Snapshot, Snapshots},
+        source::Source,
+    },
     error::Result,
     raftlog::{Store, chunks::VisitWrite, condition::Condition, timeline::Timeline},
-    scan::framing::Product,
+    scan::{framing::Product, pass::Pass},
 };
 
 pub(crate) struct LogInput {
@@ -36,13 +40,24 @@ impl LogInput {
         Ok(condition)
     }
 
-    /// By the first request that shows it. Consul's is the likeliest to have none that does.
-    pub fn product(&self) -> Result<Product> {
+    pub fn uses_free_pages(&self) -> bool {
+        self.timeline.is_some()
+    }
+
+    /// Those beside the log. One that can't be listed only leaves names unknown.
+    pub fn snapshots(&self) -> Vec<Snapshot> {
+        Snapshots::below(&self.store.raft_folder().join("snapshots")).unwrap_or_default().listed
+    }
+
+    /// By the first request that shows it, or else by a snapshot.
+    pub fn product(&self) -> Result<Option<Product>> {
         let mut found = None;
         self.read(&mut |write| {
             found = command::product_of(&write.entry);
             if found.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         })?;
-        Ok(found.unwrap_or(Product::Consul))
+        let of_snapshot =
+            |snapshot: &Snapshot| Some(Pass::open(&Source::open(&snapshot.folder).ok()?).ok()?.product);
+        Ok(found.or_else(|| self.snapshots().iter().find_map(of_snapshot)))
     }
 }

@@ -1,25 +1,18 @@
 //! Log entries as lines for other programs.
 
-use bumpalo::Bump;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::command;
+use super::{callers::Caller, touch::Touch, trail::Step};
 use crate::{
-    archive::meta::Server,
-    product::{request, schemaless::Schemaless},
-    raftlog::chunks::Write,
-    scan::framing::Product,
-    secrets::Secrets,
-    text::Safe,
-    vault,
+    archive::meta::Server, product::request::PresentedRequest, scan::framing::Product, text::Safe, vault,
 };
 
 #[derive(Serialize)]
 pub(crate) struct Line<'a> {
     index: u64,
     term: u64,
-    pub r#type: String,
+    r#type: &'a str,
     time: Option<Timestamp>,
     bytes: u64,
     /// The indexes of the chunks that were joined for it.
@@ -28,13 +21,16 @@ pub(crate) struct Line<'a> {
     /// It was found in room that the store had freed.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     recovered: bool,
+    caller: &'a Caller,
+    attempt: bool,
+    touches: &'a [Touch],
     data: Option<Data<'a>>,
 }
 
 #[derive(Serialize)]
 #[serde(untagged)]
 enum Data<'a> {
-    Request(Schemaless<'a>),
+    Request(PresentedRequest<'a>),
     #[serde(rename_all = "PascalCase")]
     Membership {
         servers: Vec<Server>,
@@ -46,26 +42,26 @@ enum Data<'a> {
 }
 
 impl<'a> Line<'a> {
-    pub fn new(write: &'a Write<'_>, product: Product, secrets: Secrets, arena: &'a Bump) -> Self {
-        let entry = &write.entry;
-        let data = match (command::type_byte(&write.entry), product) {
-            (None, _) => entry.membership().map(|servers| Data::Membership { servers }),
-            (Some(_), Product::Vault) => Some(Data::Vault {
+    pub fn new(step: &'a Step<'_>) -> Self {
+        let (write, entry) = (step.write, &step.write.entry);
+        let data = match &step.request {
+            Some(request) => Some(Data::Request(request.present(step.arena))),
+            None if entry.is_command() && step.product == Some(Product::Vault) => Some(Data::Vault {
                 operations: vault::operations(&entry.data).map(|(kind, key)| (kind, Safe(key))).collect(),
             }),
-            (Some(type_byte), _) => {
-                let request = command::request(entry, arena);
-                Some(Data::Request(request::present(request, product, type_byte, secrets, arena)))
-            }
+            None => entry.membership().map(|servers| Data::Membership { servers }),
         };
         Self {
             index: entry.index,
             term: entry.term,
-            r#type: command::name(write, product),
+            r#type: &step.type_name,
             time: entry.time,
             bytes: write.bytes,
             chunks: &write.chunks,
             recovered: entry.is_recovered,
+            caller: step.caller,
+            attempt: step.is_attempt,
+            touches: &step.touches,
             data,
         }
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::writers::Writer;
+use super::{callers::Caller, touch::Kind, writers::Writer};
 use crate::text::Text;
 
 const MAX_BUCKETS: i64 = 60;
@@ -21,40 +21,73 @@ pub(crate) struct Rate {
     /// The fullest bucket.
     pub peak_at: Timestamp,
     pub peak_per_second: f64,
-    /// Who wrote most in it.
+    pub peak_entries: u64,
+    /// What was written most in it. `None` if nothing was written twice.
     pub peak_writer: Option<Text>,
+    pub peak_writer_entries: u64,
+    /// Who sent most of it.
+    pub peak_caller: Option<Caller>,
+    pub peak_caller_entries: u64,
 }
 
-/// `timed` has each entry's time, and its place in `writers`.
-pub(super) fn rate(timed: &[(Timestamp, Option<usize>)], writers: &[Writer]) -> Option<Rate> {
-    let (start, end) =
-        (timed.iter().map(|(time, _)| *time).min()?, timed.iter().map(|(time, _)| *time).max()?);
+/// A write that has a time.
+pub(super) struct Timed {
+    pub time: Timestamp,
+    pub entries: u64,
+    /// Places in the lists of writers and of callers.
+    pub writers: Vec<usize>,
+    pub caller: usize,
+}
+
+/// A key's entries count for its folders too, so this takes the deepest name that has most of the
+/// busiest one's entries.
+fn most_written(counts: &BTreeMap<usize, u64>, writers: &[Writer]) -> Option<(usize, u64)> {
+    let name = |writer: usize| &writers[writer].name.0;
+    let repeated = || counts.iter().map(|(&writer, &count)| (writer, count)).filter(|(_, count)| *count > 1);
+    let (busiest, most) = repeated().max_by_key(|&(writer, count)| (count, name(writer).len()))?;
+    if writers[busiest].kind != Kind::Prefix {
+        return Some((busiest, most));
+    }
+    let inside =
+        repeated().filter(|&(writer, count)| name(writer).starts_with(name(busiest)) && 2 * count > most);
+    inside.max_by_key(|&(writer, _)| name(writer).len())
+}
+
+pub(super) fn rate(timed: &[Timed], writers: &[Writer], callers: &[&Caller]) -> Option<Rate> {
+    let times = || timed.iter().map(|write| write.time);
+    let (start, end) = (times().min()?, times().max()?);
     let span = end.duration_since(start);
     let least = span.as_secs() / MAX_BUCKETS + 1;
     let bucket_seconds = ROUND_SECONDS.into_iter().find(|&round| round >= least).unwrap_or(least);
     let bucket = |time: Timestamp| (time.duration_since(start).as_secs() / bucket_seconds) as usize;
     let mut entries = vec![0u64; bucket(end) + 1];
-    for (time, _) in timed {
-        entries[bucket(*time)] += 1;
+    for write in timed {
+        entries[bucket(write.time)] += write.entries;
     }
-    let (peak, &most) = entries.iter().enumerate().rev().max_by_key(|(_, count)| **count)?;
-    let mut in_peak = BTreeMap::<usize, u64>::new();
-    for &(time, writer) in timed {
-        if let Some(writer) = writer.filter(|_| bucket(time) == peak) {
-            *in_peak.entry(writer).or_default() += 1;
+    let (peak, &peak_entries) = entries.iter().enumerate().rev().max_by_key(|(_, count)| **count)?;
+
+    let mut by_writer = BTreeMap::<usize, u64>::new();
+    let mut by_caller = BTreeMap::<usize, u64>::new();
+    for write in timed.iter().filter(|write| bucket(write.time) == peak) {
+        for &writer in &write.writers {
+            *by_writer.entry(writer).or_default() += write.entries;
         }
+        *by_caller.entry(write.caller).or_default() += write.entries;
     }
+    let writer = most_written(&by_writer, writers);
+    let caller = by_caller.into_iter().max_by_key(|(_, count)| *count);
     Some(Rate {
         start,
         end,
-        mean_per_second: timed.len() as f64 / span.as_secs_f64().max(1.0),
+        mean_per_second: entries.iter().sum::<u64>() as f64 / span.as_secs_f64().max(1.0),
         bucket_seconds,
         peak_at: start.checked_add(jiff::SignedDuration::from_secs(peak as i64 * bucket_seconds)).ok()?,
-        peak_per_second: most as f64 / bucket_seconds as f64,
-        peak_writer: in_peak
-            .into_iter()
-            .max_by_key(|(_, count)| *count)
-            .and_then(|(writer, _)| Some(writers.get(writer)?.name.clone())),
+        peak_per_second: peak_entries as f64 / bucket_seconds as f64,
+        peak_entries,
+        peak_writer: writer.map(|(writer, _)| writers[writer].name.clone()),
+        peak_writer_entries: writer.map_or(0, |(_, count)| count),
+        peak_caller: caller.map(|(caller, _)| callers[caller].clone()),
+        peak_caller_entries: caller.map_or(0, |(_, count)| count),
         entries,
     })
 }

@@ -9,6 +9,7 @@ use crate::{
         tables::RecordType,
         versions::{Release, Version},
     },
+    product::request::read_msgpack,
     raftlog::entry::Entry,
     scan::framing::Product,
     text::Text,
@@ -33,6 +34,7 @@ pub(crate) struct Registration {
 pub(crate) struct Servers {
     /// By the first request that shows it.
     pub product: Option<Product>,
+    has_commands: bool,
     /// Consul's, in the order in which they were seen.
     pub registrations: Vec<Registration>,
     /// The term of each Nomad client's registration, and its release line. Its servers were no older.
@@ -46,6 +48,7 @@ fn release_in(meta: Value<'_>, key: &str) -> Option<Release> {
 
 impl Servers {
     pub fn visit(&mut self, entry: &Entry<'_>) {
+        self.has_commands |= entry.is_command();
         if self.product.is_none() {
             self.product = command::product_of(entry);
         }
@@ -54,7 +57,7 @@ impl Servers {
         }
         self.arena.reset();
         if self.product == Some(Product::Nomad) {
-            let node = command::request(entry, &self.arena).get("Node");
+            let node = read_msgpack(&entry.data[1..], &self.arena).get("Node");
             if let Some(Release { version: Version(major, minor, _), .. }) =
                 release_in(node.get("Attributes"), NOMAD_VERSION)
             {
@@ -62,7 +65,7 @@ impl Servers {
                 self.nomad_clients.push((entry.term, line));
             }
         } else if entry.data.contains_str(CONSUL_SERVICE) {
-            let request = command::request(entry, &self.arena);
+            let request = read_msgpack(&entry.data[1..], &self.arena);
             let service = request.get("Service");
             let is_imported = !request.text("PeerName").is_empty() || !service.text("PeerName").is_empty();
             if service.text("Service") == b"consul" && !is_imported {
@@ -74,6 +77,11 @@ impl Servers {
                 });
             }
         }
+    }
+
+    /// The log has commands, and none of them looks like one of Consul's, Nomad's or Vault's.
+    pub fn is_of_unknown_program(&self) -> bool {
+        self.has_commands && self.product.is_none()
     }
 
     /// The newest version that ran in `term` or before. A leader writes before it registers itself, so

@@ -1,6 +1,6 @@
 //! `snaptool recover`
 
-mod moment;
+pub(super) mod moment;
 
 use std::{path::PathBuf, time::Duration};
 
@@ -74,7 +74,7 @@ pub(super) struct Args {
 }
 
 /// It may have `_` or `,` between its thousands.
-fn index(text: &str) -> Result<u64, String> {
+pub(super) fn index(text: &str) -> Result<u64, String> {
     let groups: Vec<&str> = text.trim().split([',', '_']).collect();
     let is_grouped_well = groups[1..].iter().all(|group| group.len() == 3);
     match groups.concat().parse() {

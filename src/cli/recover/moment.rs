@@ -44,7 +44,7 @@ fn split_zone(text: &str) -> Result<(&str, Option<Offset>), String> {
 }
 
 /// `local` is the zone of a time that names none. A date alone is its midnight.
-pub(super) fn parse(text: &str, local: &TimeZone) -> Result<Until, String> {
+pub(in crate::cli) fn parse(text: &str, local: &TimeZone) -> Result<Until, String> {
     let text = text.trim().to_uppercase();
     let (date, rest) = split_date(&text)?;
     let rest = rest.replace(' ', "");

@@ -83,7 +83,7 @@ fn exact(time: Timestamp) -> String {
 }
 
 /// Also as this machine's clock showed it, if that differs.
-fn exact_and_local(time: Timestamp) -> String {
+pub(crate) fn exact_and_local(time: Timestamp) -> String {
     let local = time.to_zoned_datetime(TimeZone::system());
     if local.offset().is_zero() {
         return exact(time);

@@ -16,13 +16,16 @@ use std::{
     time::{Duration, Instant},
 };
 
-pub(crate) use self::request::{Request, Until};
 use self::{
     base::SoundBase,
     plan::Plan,
     replay::{Attempt, Program, Replayed, Replayer},
     report::{BaseUsed, Cause, FatalEntry, Recovered, Stop, Warning},
     survey::Survey,
+};
+pub(crate) use self::{
+    plan::on_last_day,
+    request::{Request, Until},
 };
 use super::{run::Limits, stage::Staged};
 use crate::{
@@ -108,6 +111,9 @@ impl Recovery<'_> {
             }
             (Some(product), _) | (None, Some(product)) => Ok(product),
             (None, None) if self.request.nomad.is_some() => Ok(Product::Nomad),
+            (None, None) if self.survey.servers.is_of_unknown_program() => {
+                Err(Error::unsupported("no entry of this raft log is Consul's or Nomad's"))
+            }
             (None, None) => Ok(Product::Consul),
         }
     }

@@ -70,7 +70,12 @@ fn reachable(starts: &[Start<'_>], timeline: &Timeline) -> Vec<Reach> {
 }
 
 /// That time on the day of the log's last entry, or on the day before if the log covers it only then.
-fn on_last_day(time: Time, zone: &TimeZone, first: Timestamp, last: Timestamp) -> Result<Timestamp, Error> {
+pub(crate) fn on_last_day(
+    time: Time,
+    zone: &TimeZone,
+    first: Timestamp,
+    last: Timestamp,
+) -> Result<Timestamp, Error> {
     let last_day = zone.to_datetime(last).date();
     let on = |day: jiff::civil::Date| {
         zone.to_ambiguous_timestamp(day.to_datetime(time)).unambiguous().map_err(|_| {

@@ -77,7 +77,10 @@ fn free_pages_give_back_the_compacted_entries_as_they_were() {
     let mut compared = 0;
     for mut line in desk.run("log data --free-pages --entries --show-secrets").exits(0).lines() {
         if line.as_object_mut().unwrap().remove("recovered").is_some() {
-            assert_eq!(before.iter().find(|original| original["index"] == line["index"]), Some(&line));
+            let original = before.iter().find(|original| original["index"] == line["index"]).unwrap();
+            for field in ["term", "type", "time", "bytes", "chunks", "data"] {
+                assert_eq!(original[field], line[field]);
+            }
             compared += line["chunks"].as_array().map_or(1, Vec::len);
         }
     }
