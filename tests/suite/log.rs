@@ -1,5 +1,6 @@
 //! `log`, and what the other commands take from a data directory's log.
 
+mod audit;
 mod directories;
 #[cfg(target_os = "linux")]
 mod quorum;
