@@ -8,7 +8,7 @@ use super::{
     trial::Trial,
 };
 use crate::{
-    analysis::request::RepairRequest,
+    analysis::request::{NewIdentity, RepairRequest},
     archive::source::Source,
     edit::{
         output::Destination,
@@ -23,6 +23,7 @@ Examples:
   snaptool repair backup.snap -o fixed.snap
   snaptool repair backup.snap --target 1.7.3 --allow-loss --dry-run
   snaptool repair backup.snap --fix token-expired --allow-loss
+  snaptool repair backup.snap --for-new-cluster --datacenter staging --fresh-ca
 
 The input is never changed. What is dropped goes to <output>.dropped.jsonl.";
 
@@ -49,12 +50,30 @@ pub(super) struct Args {
     /// Drop the old servers' nodes, and all sessions with their locks
     #[arg(long)]
     for_new_cluster: bool,
+    /// For a new cluster: give the datacenter this name, wherever it is named
+    #[arg(long, value_name = "NAME", requires = "for_new_cluster", value_parser = datacenter)]
+    datacenter: Option<String>,
+    /// For a new cluster: drop the CA, so that its servers make their own
+    #[arg(long, requires = "for_new_cluster")]
+    fresh_ca: bool,
+    /// For a new cluster: drop tokens and auth methods, so that ACLs can be bootstrapped again
+    #[arg(long, requires = "for_new_cluster")]
+    drop_tokens: bool,
     #[command(flatten)]
     target: TargetArg,
     #[command(flatten)]
     probe: ProbeArg,
     #[command(flatten)]
     format: FormatArg,
+}
+
+/// A server takes the name in its configuration in lower case.
+fn datacenter(text: &str) -> Result<String, &'static str> {
+    let is_allowed = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
+    if text.is_empty() || !text.chars().all(is_allowed) {
+        return Err("expected letters, digits, - and _, as Consul does");
+    }
+    Ok(text.to_ascii_lowercase())
 }
 
 fn code(text: &str) -> Result<Code, &'static str> {
@@ -80,6 +99,11 @@ impl Args {
             fixes: self.fix,
             skips: self.skip,
             for_new_cluster: self.for_new_cluster,
+            new_identity: NewIdentity {
+                datacenter: self.datacenter,
+                has_fresh_ca: self.fresh_ca,
+                drops_tokens: self.drop_tokens,
+            },
         };
         let repaired = repair(&source.rereadable()?, &request, outputs.as_ref())?;
         self.format.print(&repaired)?;

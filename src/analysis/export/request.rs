@@ -32,6 +32,10 @@ const DERIVED: [&str; 10] = [
 const KINDS_IN_ORDER: [&str; 5] =
     ["proxy-defaults", "service-defaults", "service-resolver", "service-splitter", "service-router"];
 
+pub(crate) fn is_free_map(field: &str) -> bool {
+    FREE_MAPS.contains(&field)
+}
+
 /// Leaves out what is derived or unset, so that a version which lacks such a field takes the body too.
 fn tidy(value: &mut Json) {
     match value {
@@ -43,7 +47,7 @@ fn tidy(value: &mut Json) {
         Json::Object(fields) => {
             fields.retain(|key, value| !DERIVED.contains(&key.as_str()) && !value.is_null() && *value != "");
             for (key, value) in fields {
-                if !FREE_MAPS.contains(&key.as_str()) {
+                if !is_free_map(key) {
                     tidy(value);
                 }
             }

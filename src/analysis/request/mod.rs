@@ -72,6 +72,16 @@ pub(crate) struct RepairRequest {
     pub fixes: Vec<Code>,
     pub skips: Vec<Code>,
     pub for_new_cluster: bool,
+    pub new_identity: NewIdentity,
+}
+
+/// What else a new cluster must not share with the old one.
+#[derive(Clone, Default, PartialEq, Eq)]
+pub(crate) struct NewIdentity {
+    pub datacenter: Option<String>,
+    pub has_fresh_ca: bool,
+    /// With the auth methods and their binding rules.
+    pub drops_tokens: bool,
 }
 
 #[derive(Clone)]

@@ -6,12 +6,13 @@
 use crate::{
     consul::{
         names::{Scope, unless_default},
-        tables::config_kinds::ConfigKind,
+        tables::{RecordType, config_kinds::ConfigKind},
         versions::Version,
     },
     wire::{
         Problem, WireError, WireResult,
         cursor::{Cursor, Token},
+        encode::{Encode, set_field},
     },
 };
 
@@ -67,6 +68,13 @@ impl<'a> ConfigEntry<'a> {
             Ok(())
         })?;
         Ok(view)
+    }
+
+    /// The whole record, with another encoded entry in its request.
+    pub fn record_with(&self, entry: &[u8]) -> Option<Vec<u8>> {
+        let entry = if self.kind == b"proxy-defaults" { entry.encoded() } else { entry.to_vec() };
+        let nested = [self.kind.encoded(), set_field(self.request, &["Entry"], &entry).ok()?].concat();
+        Some([vec![RecordType::CONFIG_ENTRY.into()], nested.as_slice().encoded()].concat())
     }
 
     /// Whether it lacks the name by which a server would index it. The mesh entry has a fixed one.

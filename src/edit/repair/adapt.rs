@@ -12,9 +12,8 @@ use crate::{
     consul::{
         entry::Entry,
         meaning::{Effect, INTENTIONS_KIND, Loss, losses},
-        tables::RecordType,
         versions::Release,
-        views::{config_entry::ConfigEntry, on_demand::VirtualIp, row::Row},
+        views::{on_demand::VirtualIp, row::Row},
     },
     text::Safe,
     wire::{
@@ -65,16 +64,6 @@ impl Edits<'_> {
     }
 }
 
-/// The record of a config entry, with another entry in its request.
-pub(super) fn with_entry(config: &ConfigEntry<'_>, entry: Value<'_>) -> Option<Vec<u8>> {
-    let mut encoded = entry.encoded();
-    if config.kind == b"proxy-defaults" {
-        encoded = encoded.as_slice().encoded();
-    }
-    let nested = [config.kind.encoded(), set_field(config.request, &["Entry"], &encoded).ok()?].concat();
-    Some([vec![RecordType::CONFIG_ENTRY.into()], nested.as_slice().encoded()].concat())
-}
-
 fn adapt_rules(entry: &Entry<'_>, losses: &[Loss], arena: &Bump) -> Option<Mended> {
     let mut edits = Edits::default();
     for Loss { field, effect } in losses {
@@ -87,7 +76,7 @@ fn adapt_rules(entry: &Entry<'_>, losses: &[Loss], arena: &Bump) -> Option<Mende
     }
     let edited = |encoded| Some(edits.apply(Value::read(&mut Cursor::new(encoded), arena).ok()?, "", arena));
     let record = match entry.row {
-        Row::ConfigEntry(config) => with_entry(config, edited(config.entry)?)?,
+        Row::ConfigEntry(config) => config.record_with(&edited(config.entry)?.encoded())?,
         _ => [vec![entry.record.type_byte()], edited(entry.record.body())?.encoded()].concat(),
     };
     let loses = !edits.removed.is_empty();

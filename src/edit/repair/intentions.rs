@@ -7,7 +7,7 @@ use bumpalo::Bump;
 use foldhash::HashMap;
 use jiff::Timestamp;
 
-use super::{adapt::with_entry, mend::Mended};
+use super::mend::Mended;
 use crate::{
     consul::{
         identity::derived_uuid,
@@ -156,7 +156,7 @@ pub(super) fn narrow<'a>(config: &ConfigEntry<'a>, losses: &[Loss], arena: &'a B
     );
     let action =
         "dropped the sources that the target can't tell apart, and kept or widened every local denial";
-    Some(Mended { records: vec![with_entry(config, entry)?], loses: true, action })
+    Some(Mended { records: vec![config.record_with(&entry.encoded())?], loses: true, action })
 }
 
 /// An intention as a record of its own, which is how versions before 1.9 keep it.

@@ -1,5 +1,7 @@
 //! Turns findings into changes, round after round: one fix can bring the next fault to light.
 
+mod new_cluster;
+
 use std::collections::BTreeSet;
 
 use super::{
@@ -10,7 +12,10 @@ use super::{
     removal,
 };
 use crate::{
-    analysis::{clock::ClockPoints, request::RepairRequest},
+    analysis::{
+        clock::ClockPoints,
+        request::{NewIdentity, RepairRequest},
+    },
     archive::{meta::Meta, source::Source},
     consul::{
         rules::AllRules,
@@ -172,9 +177,16 @@ impl<'a> Rounds<'a> {
         if self.request.for_new_cluster {
             list.add_old_cluster(&state);
         }
+        let datacenter = state.origin.datacenter.clone();
         drop(state);
         if !list.is_empty() {
             let (patch, changes) = list.carry_out(&self.rewrite(), self.last_index)?;
+            self.patch.extend(patch);
+            self.ledger.made.extend(changes);
+        }
+        if self.request.new_identity != NewIdentity::default() {
+            let (patch, changes) =
+                new_cluster::strip(&self.rewrite(), &self.request.new_identity, datacenter.as_ref())?;
             self.patch.extend(patch);
             self.ledger.made.extend(changes);
         }

@@ -96,11 +96,15 @@ impl CommandLine {
     }
 
     pub fn repair(&mut self, request: &RepairRequest) -> &mut Self {
-        let RepairRequest { target, allows_loss, fixes, skips, for_new_cluster } = request;
+        let RepairRequest { target, allows_loss, fixes, skips, for_new_cluster, new_identity } = request;
         self.values("--target", target.map(|target| target.to_string()));
         self.values("--fix", fixes.iter().map(ToString::to_string));
         self.values("--skip", skips.iter().map(ToString::to_string));
-        self.switch("--for-new-cluster", *for_new_cluster).switch("--allow-loss", *allows_loss)
+        self.switch("--for-new-cluster", *for_new_cluster);
+        self.values("--datacenter", &new_identity.datacenter);
+        self.switch("--fresh-ca", new_identity.has_fresh_ca)
+            .switch("--drop-tokens", new_identity.drops_tokens);
+        self.switch("--allow-loss", *allows_loss)
     }
 
     pub fn text(&self) -> String {

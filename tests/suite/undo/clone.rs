@@ -2,8 +2,11 @@
 
 use serde_json::json;
 
+use super::cluster::{self, APP_SECRET};
 use crate::support::{
-    Desk,
+    Desk, Ran, column,
+    consul::{Consul, MASTER_TOKEN, wait_for},
+    project,
     state::{State, uuid},
 };
 
@@ -32,4 +35,98 @@ fn redact_keeps_what_it_is_told_to_but_no_token_inside_that() {
     let meta = &copy.of_type(0)[1]["Service"]["Meta"];
     assert_eq!((&meta["version"], &meta["shard-key"]), (&json!("2.0.1"), &json!("seven")));
     assert_ne!(meta["owner"], "alice");
+}
+
+fn production() -> Option<Consul> {
+    let server = cluster::start_with(json!({"connect": {"enabled": true}}))?;
+    cluster::fill_acls(&server);
+    server.put("kv/config/limit", json!(40));
+    server.put("kv/private/password", json!("hunter2"));
+    let service = json!({"Service": "web", "Meta": {"version": "2", "Datacenter": "dc1"}});
+    server.put("catalog/register", json!({"Node": "ext", "Address": "127.0.0.9", "Service": service}));
+    let resolver = json!({
+        "Kind": "service-resolver", "Name": "web", "Subsets": {"v2": {"Filter": "Service.Meta.version == 2"}},
+        "Failover": {"*": {"Datacenters": ["dc1", "dc2"]}},
+    });
+    server.put("config", resolver);
+    let query = json!({"Name": "web", "Token": APP_SECRET, "Service": {"Service": "web"}});
+    server.call("POST", "query", query.to_string().as_bytes()).unwrap();
+    wait_for("the CA", || server.call("GET", "agent/connect/ca/leaf/web", &[]).is_ok());
+    Some(server)
+}
+
+/// An empty cluster of another name, whose ACLs have been bootstrapped once. Returns that token too.
+fn staging() -> Option<(Consul, String)> {
+    let config = json!({
+        "datacenter": "staging", "primary_datacenter": "staging", "connect": {"enabled": true},
+        "acl": {"enabled": true, "default_policy": "deny"},
+    });
+    let server = Consul::spawn(Desk::new(), config)?;
+    let token = bootstrap(&server);
+    Some((server, token))
+}
+
+fn bootstrap(server: &Consul) -> String {
+    let mut secret = String::new();
+    wait_for("ACLs to be bootstrapped", || {
+        let answer = server.shell("curl -sf -X PUT $CONSUL_HTTP_ADDR/v1/acl/bootstrap");
+        if answer.code == 0 {
+            secret = answer.json()["SecretID"].as_str().unwrap().into();
+        }
+        answer.code == 0
+    });
+    secret
+}
+
+fn ask(server: &Consul, token: &str, path: &str) -> Ran {
+    server.shell(&format!("curl -s -H 'X-Consul-Token: {token}' \"$CONSUL_HTTP_ADDR/v1/{path}\""))
+}
+
+#[test]
+fn the_recipe_s_clone_issues_a_leaf_and_refuses_production_s_tokens() {
+    let (Some(production), Some((staging, first_token))) = (production(), staging()) else { return };
+    staging.desk.put("production.snap", production.save().archive());
+    let page = std::fs::read_to_string(project("docs/clone.md")).unwrap();
+    let recipe = page.split("```sh\n").nth(1).unwrap().split("```").next().unwrap();
+    let ran = staging.shell(&format!("set -e; export CONSUL_HTTP_TOKEN={first_token}\n{recipe}")).exits(0);
+    let token = ran.out.lines().find_map(|line| line.strip_prefix("SecretID:")).unwrap().trim();
+    let get = |path: &str| ask(&staging, token, path).json();
+
+    let leaf = get("agent/connect/ca/leaf/web");
+    assert!(leaf["ServiceURI"].as_str().unwrap().ends_with("/dc/staging/svc/web"), "{leaf}");
+    let (roots, old_roots) = (get("connect/ca/roots"), production.get("connect/ca/roots"));
+    assert_ne!(roots["TrustDomain"], old_roots["TrustDomain"]);
+    assert!(!column(&roots["Roots"], "ID").contains(&column(&old_roots["Roots"], "ID")[0]));
+    for secret in [MASTER_TOKEN, APP_SECRET] {
+        ask(&staging, secret, "acl/token/self").says("ACL not found");
+    }
+    assert_eq!(get("acl/auth-methods"), json!([]));
+
+    assert_eq!(get("kv/config/limit?raw"), 40);
+    assert!(!ask(&staging, token, "kv/private/password?raw").out.contains("hunter2"));
+    let subset = get("health/service/web?filter=Service.Meta.version+==+2");
+    assert_eq!(subset[0]["Node"]["Datacenter"], "staging");
+    assert_eq!(get("config/service-resolver/web")["Failover"]["*"]["Datacenters"], json!(["staging", "dc2"]));
+    let policies = get("acl/policies");
+    let app = policies.as_array().unwrap().iter().find(|policy| policy["Name"] == "app").unwrap();
+    assert_eq!(app["Datacenters"], json!(["staging"]));
+}
+
+#[test]
+fn without_redact_too_no_token_and_no_key_of_the_ca_is_left() {
+    let Some(production) = production() else { return };
+    let desk = &production.desk;
+    desk.put("a", production.save().archive());
+    desk.run("repair a --drop-tokens -o b").exits(2).says("--for-new-cluster");
+    desk.run("repair a --for-new-cluster --datacenter Staging --fresh-ca --drop-tokens -o b")
+        .exits(0)
+        .says("datacenter dc1, now staging");
+    let copy = State::read(desk.path("b"));
+    let text = String::from_utf8_lossy(&copy.bare()).into_owned();
+    for secret in [MASTER_TOKEN, APP_SECRET, "PRIVATE KEY", "eyJhbGciOi"] {
+        assert!(!text.contains(secret), "{secret}");
+    }
+    assert_eq!(column(&json!(copy.of_type(17)), "SecretID"), ["anonymous"]);
+    assert_eq!(copy.of_type(0)[1]["Service"]["Meta"]["Datacenter"], "dc1");
+    desk.run("repair b --for-new-cluster --datacenter other -o c").exits(2).says("still has its servers");
 }
