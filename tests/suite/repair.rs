@@ -1,5 +1,6 @@
 //! `repair`: that each fault goes, that all else stays, and that a real server loads the result.
 
+mod mesh;
 mod versions;
 
 use base64::{Engine, prelude::BASE64_STANDARD};
