@@ -47,14 +47,14 @@ fn doctor_s_prune_keeps_the_cutoff() {
 #[test]
 fn the_report_s_prunes_keep_the_cutoff_and_show_their_dry_run_first() {
     let desk = Desk::new();
-    let stale = desk.json("stale @churn.snap --deregistered-before 2022-05-15");
+    let stale = desk.json("stale @churn.snap --deregistered-before 2022-05-20");
     let dead = stale["dead"].as_u64().unwrap() + stale["dead_sidecars"].as_u64().unwrap();
     assert!(0 < dead && dead < 3000, "{dead}");
 
     desk.run("report @churn.snap --deregistered-before 21d -o page").exits(0);
     assert!(commands_on_page(&desk.get("page")).iter().any(|command| command.ends_with("before 21d")));
 
-    desk.run("report @churn.snap --deregistered-before 2022-05-15 -o page --force").exits(0);
+    desk.run("report @churn.snap --deregistered-before 2022-05-20 -o page --force").exits(0);
     let mut prunes = commands_on_page(&desk.get("page"));
     prunes.retain(|command| command.starts_with("snaptool prune"));
     assert!(!prunes.is_empty());

@@ -13,8 +13,8 @@ use crate::support::{
 /// The config entries of one kind, as `decode` shows them.
 fn entries(desk: &Desk, file: &str, kind: &str) -> Vec<Json> {
     let lines = desk.run(&format!("decode {file} --type ConfigEntry")).exits(0).lines();
-    let all = lines.into_iter().map(|mut line| line["data"]["Entry"].take());
-    all.filter(|entry| entry["Kind"] == kind).collect()
+    let of_kind = lines.into_iter().filter(|line| line["data"]["Kind"] == kind);
+    of_kind.map(|mut line| line["data"]["Entry"].take()).collect()
 }
 
 fn codes(desk: &Desk, command: &str) -> Vec<String> {
