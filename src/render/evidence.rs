@@ -133,7 +133,8 @@ fn describe_all_unsettled(groups: &[Unsettled]) -> String {
         tokens: groups.iter().map(|group| group.things.tokens).sum(),
     };
     let mut text = format!(
-        "The inventory lacks {} that may belong to another cluster ({}). A prune keeps whatever is in such doubt.",
+        "The inventory lacks {} that may belong to another cluster ({}). A prune keeps whatever is in \
+         such doubt.",
         describe_things(total),
         some_of(groups.iter().map(describe_place), 3)
     );
@@ -182,8 +183,8 @@ pub(super) fn describe_evidence_warning(warning: &EvidenceWarning) -> String {
         }
         EvidenceWarning::OneNomadNamespace { inventory, namespace } => format!(
             "{inventory} shows only Nomad's namespace {namespace}. A registration doesn't name its Nomad \
-             namespace, so the allocations of any other may look dead. Fetch /v1/allocations?namespace=*, and \
-             say so with --live-complete."
+             namespace, so the allocations of any other may look dead. Fetch /v1/allocations?namespace=*, \
+             and say so with --live-complete."
         ),
         EvidenceWarning::LatestInstanceUnlisted(path) => format!(
             "The inventory may be older than the snapshot: it lacks the latest registration, {path}, which \

@@ -77,7 +77,8 @@ impl Inspection {
                 [restore.recommended_limit_bytes, restore.over_existing_state_bytes, restore.settled_bytes]
                     .map(bytes);
             let memory = format!(
-                "Allow the server {limit} for this restore, and {extra} more if it holds such a state already."
+                "Allow the server {limit} for this restore, and {extra} more if it holds such a state \
+                 already."
             );
             let model = format!(
                 "These estimates use a model {}. After the restore, the heap settles at {settled}.",

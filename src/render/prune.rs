@@ -134,7 +134,8 @@ impl Pruned {
             }
             (None, true) => "This is a dry run. There is nothing to remove.".into(),
             (None, false) => format!(
-                "This is a dry run, so nothing was written. A prune would remove {things}.{released} The result {restores}."
+                "This is a dry run, so nothing was written. A prune would remove {things}.{released} \
+                 The result {restores}."
             ),
             (Some(output), true) => {
                 format!("There was nothing to remove. {output} has the same state, and {restores}.")

@@ -15,7 +15,8 @@ use crate::{
 
 fn describe_copies(copies: &Copies, peak: u64) -> [String; 2] {
     let cause = format!(
-        "{} of {}, with {}{} each, cause {} of that memory, because the restore copies the whole list of them once for each.",
+        "{} of {}, with {}{} each, cause {} of that memory, because the restore copies the whole \
+         list of them once for each.",
         counted(copies.sidecars, "sidecar"),
         copies.service,
         if copies.is_uniform { "" } else { "up to " },

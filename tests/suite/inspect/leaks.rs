@@ -108,7 +108,9 @@ fn tokens_stand_against_the_live_instances_of_their_identity() {
         (150, json!({"NodeIdentities": [{"Datacenter": "dc1", "NodeName": "n"}]})),
         (
             120,
-            json!({"TemplatedPolicies": [{"TemplateName": "builtin/service", "TemplateVariables": {"Name": "gone"}}]}),
+            json!({"TemplatedPolicies": [
+                {"TemplateName": "builtin/service", "TemplateVariables": {"Name": "gone"}},
+            ]}),
         ),
         (110, json!({"ServiceIdentities": [{"ServiceName": "busy"}]})),
     ];

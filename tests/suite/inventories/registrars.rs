@@ -60,16 +60,16 @@ fn containers() -> State {
     state.service("h1", "h2:far:80", json!({"Service": "app"}))
 }
 
-const DOCKER_TABLE: &str = r#"CONTAINER ID   IMAGE   COMMAND                  CREATED      STATUS                  PORTS        NAMES
-4c01db0b339c   nginx   "sh -c 'Exited (1) # …"  2 days ago   Up 2 days (unhealthy)   80/tcp       proxy/web,web
-d7886598dbe2   redis   "redis-server"           3 days ago   Exited (0) 2 days ago                stopped
+const DOCKER_TABLE: &str = r#"CONTAINER ID  IMAGE  COMMAND  CREATED  STATUS  PORTS  NAMES
+4c01db0b339c  nginx  "sh -c 'Exited (1) # …"  2 days ago  Up 2 days (unhealthy)  80/tcp  proxy/web,web
+d7886598dbe2  redis  "redis-server"           3 days ago  Exited (0) 2 days ago          stopped
 "#;
 
 #[test]
 fn every_form_of_docker_ps_judges_its_own_host() {
     let lines = [
         json!({"ID": "4c01db0b339c", "Names": "web", "State": "running", "Status": "Up 2 days"}),
-        json!({"ID": "d7886598dbe2", "Names": "stopped", "State": "exited", "Status": "Exited (0) 2 days ago"}),
+        json!({"ID": "d7886598dbe2", "Names": "stopped", "State": "exited", "Status": "Exited (0) 2s ago"}),
     ];
     let forms = [
         DOCKER_TABLE.into(),
