@@ -18,14 +18,15 @@ use crate::{
     },
 };
 
-pub(super) struct Digester<'f> {
+#[derive(Clone)]
+pub(crate) struct Digester<'f> {
     pub product: Product,
     pub filter: &'f Filter,
     pub ignores_indexes: bool,
     pub hasher: RandomState,
 }
 
-pub(super) struct Digested<'a> {
+pub(crate) struct Digested<'a> {
     pub item: Item<'a>,
     pub passes: Passes,
     pub identity: u64,

@@ -7,6 +7,7 @@ use serde::Serialize;
 use serde_json::Value as Json;
 use sha2::{Digest, Sha256};
 
+pub(crate) use super::digest::Digester;
 use super::digest::{is_index_field, own_field};
 use crate::{product::any::Item, secrets::Secrets};
 

@@ -80,6 +80,15 @@ fn stored_only(record_type: RecordType) -> &'static [&'static str] {
     }
 }
 
+/// From a thing as a snapshot or the API shows it.
+pub(crate) fn from_stored(record_type: RecordType, mut json: Json) -> Json {
+    tidy(&mut json);
+    if let Some(fields) = json.as_object_mut() {
+        fields.retain(|key, _| !stored_only(record_type).contains(&key.as_str()));
+    }
+    json
+}
+
 pub(crate) fn body(entry: &Entry<'_>) -> Result<Json> {
     let arena = Bump::new();
     let record_type = entry.record_type();
@@ -89,14 +98,10 @@ pub(crate) fn body(entry: &Entry<'_>) -> Result<Json> {
     let Some(mut json @ Json::Object(_)) = json else {
         return Err(Error::damaged("the record can't be decoded").at(entry.record.location()));
     };
-    tidy(&mut json);
     if record_type == RecordType::CONFIG_ENTRY {
         let mut fields = json["Entry"].as_object_mut().map(std::mem::take).unwrap_or_default();
         fields.insert("Kind".into(), json["Kind"].take());
         json = Json::Object(fields);
     }
-    if let Some(fields) = json.as_object_mut() {
-        fields.retain(|key, _| !stored_only(record_type).contains(&key.as_str()));
-    }
-    Ok(json)
+    Ok(from_stored(record_type, json))
 }

@@ -1,0 +1,216 @@
+//! Finds what one state has and the next one lacks, or has otherwise.
+
+use bumpalo::Bump;
+use foldhash::{HashMap, HashSet};
+use jiff::Timestamp;
+
+use super::{
+    Options,
+    kind::Kind,
+    links::Holders,
+    report::{Omission, Undone},
+    rows::{Claim, Met, Rows, Version, fields},
+    spool::{Place, Spool},
+};
+use crate::{
+    analysis::export::request,
+    archive::source::Source,
+    consul::{entry::Entry, names::uuid, tables::RecordType, views::row::Row},
+    error::Result,
+};
+
+/// The servers keep these up themselves, so nobody misses one.
+const BOOKKEEPING: [RecordType; 9] = [
+    RecordType::CA_PROVIDER,
+    RecordType::CHUNKING,
+    RecordType::COORDINATES,
+    RecordType::FEDERATION,
+    RecordType::FREE_VIRTUAL_IP,
+    RecordType::INDEX,
+    RecordType::SYSTEM_METADATA,
+    RecordType::TOMBSTONE,
+    RecordType::VIRTUAL_IP,
+];
+
+/// Two states, and what is known of the writes between them.
+pub(super) struct Step<'s> {
+    pub before: &'s Source,
+    pub after: &'s Source,
+    /// The last of those writes, if they are all to be undone. Between two snapshots there are others too.
+    pub last_index: Option<u64>,
+}
+
+/// A row that a step has deleted or overwritten.
+pub(super) struct Lost {
+    pub kind: Kind,
+    /// Among config entries.
+    pub rank: usize,
+    /// The row as it was.
+    pub record: Place,
+    pub was: Version,
+    /// What the step left in its place.
+    pub left: Option<Version>,
+    pub last_index: Option<u64>,
+    pub claim: Option<Claim>,
+    pub parent: Option<u64>,
+}
+
+pub(super) struct Losses<'o> {
+    options: &'o Options,
+    pub rows: Rows<'o>,
+    pub spool: Spool,
+    /// By identity.
+    pub lost: HashMap<u64, Lost>,
+    pub holders: Holders,
+    pub nodes_of_agents: HashSet<u64>,
+    pub report: Undone,
+    /// What the steps so far have created, as they left it.
+    created: HashMap<u64, Version>,
+    /// The sessions that have ended and have taken their keys along.
+    ended_sessions: HashSet<u128>,
+    now: Timestamp,
+}
+
+/// A row of the state after a step.
+struct Later {
+    version: Version,
+    /// It is selected, of a kind that we put back, and has not been met in the earlier state.
+    is_new: bool,
+}
+
+impl<'o> Losses<'o> {
+    pub fn new(options: &'o Options) -> Result<Self> {
+        Ok(Self {
+            options,
+            rows: Rows::new(&options.filter),
+            spool: Spool::new()?,
+            lost: HashMap::default(),
+            holders: Holders::default(),
+            nodes_of_agents: HashSet::default(),
+            report: Undone::default(),
+            created: HashMap::default(),
+            ended_sessions: HashSet::default(),
+            now: Timestamp::now(),
+        })
+    }
+
+    /// Steps must come in the order in which they happened.
+    pub fn add(&mut self, step: &Step<'_>) -> Result<()> {
+        let rows = self.rows.clone();
+        let mut after: HashMap<u64, Later> = HashMap::default();
+        rows.read(step.after, |met| {
+            if !BOOKKEEPING.contains(&met.entry.record_type()) {
+                let is_new = met.is_selected && Kind::of(met.entry).is_some();
+                after.insert(met.identity, Later { version: met.version, is_new });
+            }
+            Ok(())
+        })?;
+
+        let mut link_targets = HashSet::default();
+        rows.read(step.before, |met| {
+            self.nodes_of_agents.extend(rows.node_of_agent(met.entry));
+            let left = after.get_mut(&met.identity).map(|later| {
+                later.is_new = false;
+                later.version
+            });
+            if self.compare(met, left, step.last_index)? && left.is_none() {
+                link_targets.extend(Holders::id_of_target(met.entry));
+            }
+            Ok(())
+        })?;
+
+        for (identity, later) in after {
+            match self.lost.get_mut(&identity) {
+                _ if !later.is_new => {}
+                // An earlier step deleted it, and this one is undone too.
+                Some(lost) if lost.left.is_none() => lost.left = Some(later.version),
+                _ => _ = self.created.insert(identity, later.version),
+            }
+        }
+        self.report.created = self.created.len() as u64;
+        self.holders.find(&rows, [step.before, step.after], &link_targets)
+    }
+
+    /// Returns whether the row is lost, and can be put back.
+    fn compare(&mut self, met: &Met<'_, '_>, left: Option<Version>, last_index: Option<u64>) -> Result<bool> {
+        let entry = met.entry;
+        if let (Row::Session(session), None) = (entry.row, left)
+            && session.deletes_locks
+        {
+            self.ended_sessions.extend(uuid(session.id));
+        }
+        let is_derived =
+            matches!(entry.row, Row::ConfigEntry(config) if request::is_derived_kind(config.kind));
+        if !met.is_selected || is_derived || BOOKKEEPING.contains(&entry.record_type()) {
+            return Ok(false);
+        }
+        if met.version.is_locked && !left.is_some_and(|left| left.is_locked) {
+            self.report.omit(Omission::Lock);
+        }
+        if left.is_some_and(|left| left.content == met.version.content || self.options.only_deleted) {
+            return Ok(false);
+        }
+        if let Some(omission) = self.omission(entry, left) {
+            self.report.omit(omission);
+            return Ok(false);
+        }
+        self.keep(met, left, last_index)
+    }
+
+    fn omission(&self, entry: &Entry<'_>, left: Option<Version>) -> Option<Omission> {
+        let has = |field: &str| !fields(entry, &Bump::new()).text(field).is_empty();
+        match (Kind::of(entry), entry.row) {
+            (_, Row::Session(_)) => Some(Omission::Session),
+            (None, _) => Some(Omission::OtherType(entry.record_type())),
+            (_, Row::Kv(kv)) if left.is_none() => {
+                let has_ended = uuid(kv.session).is_some_and(|id| self.ended_sessions.contains(&id));
+                has_ended.then_some(Omission::EndsWithSession)
+            }
+            (_, Row::Register(register)) if !register.node.scope.peer.is_empty() => {
+                Some(Omission::ImportedFromPeer)
+            }
+            (_, Row::Token(token)) if token.expires.is_some_and(|time| time <= self.now) => {
+                Some(Omission::ExpiredToken)
+            }
+            (Some(Kind::Token), _) if has("Rules") => Some(Omission::LegacyToken),
+            (Some(Kind::Query), _) if has("Session") => Some(Omission::EndsWithSession),
+            _ => None,
+        }
+    }
+
+    fn keep(&mut self, met: &Met<'_, '_>, left: Option<Version>, last_index: Option<u64>) -> Result<bool> {
+        let Some(kind) = Kind::of(met.entry) else { return Ok(false) };
+        // Before the steps, there was no such row.
+        if self.created.get(&met.identity) == Some(&met.version) {
+            match left {
+                Some(left) => self.created.insert(met.identity, left),
+                None => self.created.remove(&met.identity),
+            };
+            return Ok(false);
+        }
+        // If another write came between two steps, that write wins over the earlier one.
+        if let Some(earlier) = self.lost.get_mut(&met.identity)
+            && earlier.left == Some(met.version)
+        {
+            earlier.left = left;
+            earlier.last_index = last_index;
+            return Ok(true);
+        }
+        let lost = Lost {
+            kind,
+            rank: if let Row::ConfigEntry(config) = met.entry.row {
+                request::config_rank(config.kind)
+            } else {
+                0
+            },
+            record: self.spool.keep(met.entry)?,
+            was: met.version,
+            left,
+            last_index,
+            claim: self.rows.claim(met),
+            parent: self.rows.parent(met.entry),
+        };
+        self.lost.insert(met.identity, lost);
+        Ok(true)
+    }
+}
