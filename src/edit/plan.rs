@@ -15,8 +15,9 @@ use crate::{
     versioned_json::{self, Format, Label},
 };
 
-/// Version 2 has the fields of version 1, and never names a row that is imported from a peer.
-pub(super) const FORMAT: Format = Format::new(OwnFile::Plan, 2);
+/// Version 2 has the fields of version 1, and never names a row that is imported from a peer. An
+/// undo's plan is of that version too, with other content.
+pub(crate) const FORMAT: Format = Format::new(OwnFile::Plan, 2);
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct OnlinePlan {

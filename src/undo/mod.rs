@@ -1,1 +1,84 @@
-//! Finds what a write took away, and plans to put only that back.
+//! Puts back what some writes deleted or overwrote, and nothing else.
+//!
+//! [`losses`] compares the states before and after those writes. [`newest`] looks at what has become of
+//! each lost row since, and [`decide`] lets every later write win. The result goes [`to_plan`] for a
+//! running cluster, or [`to_snapshot`] for one that is down. An undo never deletes.
+
+pub(crate) mod compare;
+mod decide;
+pub(crate) mod kind;
+mod links;
+mod losses;
+mod newest;
+pub(crate) mod plan;
+pub(crate) mod replay;
+pub(crate) mod report;
+mod rows;
+mod spool;
+mod to_plan;
+mod to_snapshot;
+
+pub(crate) use self::rows::INTENTION_ENDS;
+use self::{
+    decide::Decisions,
+    losses::{Losses, Step},
+    newest::Newest,
+    report::{Note, Undone},
+    spool::Spool,
+};
+use crate::{
+    analysis::decode::Filter,
+    archive::source::Source,
+    edit::plan::Cluster,
+    error::{Error, Result},
+    scan::pass::{Pass, Scanned},
+};
+
+pub(crate) struct Options {
+    pub filter: Filter,
+    /// What was overwritten stays as it is.
+    pub only_deleted: bool,
+}
+
+/// What is to be put back into the newest state.
+pub(crate) struct Undo<'s> {
+    newest: &'s Source,
+    scanned: Scanned,
+    cluster: Cluster,
+    spool: Spool,
+    decisions: Decisions,
+    pub report: Undone,
+}
+
+/// The two are easily swapped, and everything new would then look lost.
+fn require_order(good: &Source, now: &Source) -> Result<()> {
+    let index = |source: &Source| Pass::open_consul(source).map(|pass| pass.header.last_index);
+    let (first, second) = (index(good)?, index(now)?);
+    if first <= second {
+        return Ok(());
+    }
+    let (good, now) = (good.name(), now.name());
+    Err(Error::invalid(format!("{good} is later than {now}: it ends at index {first}, and that at {second}"))
+        .hint("Name the good snapshot first, and then a later one of the same cluster."))
+}
+
+impl<'s> Undo<'s> {
+    /// Both must be rereadable.
+    pub fn between(good: &Source, now: &'s Source, options: &Options) -> Result<Self> {
+        require_order(good, now)?;
+        let mut losses = Losses::new(options)?;
+        losses.add(&Step { before: good, after: now, last_index: None })?;
+        losses.report.notes.extend(good.source_notes.iter().cloned().map(Note::Source));
+        Self::against(now, losses)
+    }
+
+    fn against(source: &'s Source, mut losses: Losses<'_>) -> Result<Self> {
+        let (mut newest, scanned) = Newest::read(source, &mut losses)?;
+        let decisions = decide::decide(&mut losses, &mut newest)?;
+        let Losses { spool, mut report, .. } = losses;
+        report.index = newest.origin.last_index(&scanned);
+        report.notes.extend(source.source_notes.iter().cloned().map(Note::Source));
+        report.notes.extend(newest.origin.warnings(&scanned).map(Note::Finding));
+        Ok(Self { newest: source, cluster: newest.cluster(&scanned), scanned, spool, decisions, report })
+    }
+}
