@@ -79,10 +79,12 @@ impl<'a> Api<'a> {
         Ok(())
     }
 
+    pub fn has_scope(&self, partition: &str, namespace: &str) -> bool {
+        self.takes_scopes || folded_scope(partition).is_empty() && folded_scope(namespace).is_empty()
+    }
+
     pub fn has_scope_of(&self, action: &Action) -> bool {
-        let is_default =
-            folded_scope(&action.partition).is_empty() && folded_scope(&action.namespace).is_empty();
-        self.takes_scopes || is_default
+        self.has_scope(&action.partition, &action.namespace)
     }
 
     /// The query of a consistent read. The default scope is named too, since a request that names
@@ -99,13 +101,17 @@ impl<'a> Api<'a> {
         self.query_in(&action.partition, &action.namespace)
     }
 
-    /// Adds the action's partition and namespace to the body of an operation.
-    pub fn scoped(&self, mut body: Json, action: &Action) -> Json {
+    /// Adds a partition and a namespace to the body of an operation.
+    pub fn scoped_in(&self, mut body: Json, partition: &str, namespace: &str) -> Json {
         if self.takes_scopes {
-            body["Partition"] = or_default(&action.partition).into();
-            body["Namespace"] = or_default(&action.namespace).into();
+            body["Partition"] = or_default(partition).into();
+            body["Namespace"] = or_default(namespace).into();
         }
         body
+    }
+
+    pub fn scoped(&self, body: Json, action: &Action) -> Json {
+        self.scoped_in(body, &action.partition, &action.namespace)
     }
 
     /// Waits until it is time for so many more removals.

@@ -48,7 +48,7 @@ impl Row {
 }
 
 /// The server's reason quotes the key, which may hold a session's ID.
-fn without_key(why: &str) -> &str {
+pub(super) fn without_key(why: &str) -> &str {
     if why.starts_with("Permission denied") {
         return "Permission denied";
     }

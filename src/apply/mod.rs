@@ -13,6 +13,7 @@ mod imports;
 mod keys;
 mod node;
 pub(crate) mod report;
+pub(crate) mod restore;
 mod rights;
 mod sessions;
 mod tokens;

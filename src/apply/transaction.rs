@@ -15,7 +15,7 @@ use crate::{
 pub(super) const MAX_OPERATIONS: usize = 64;
 
 /// Half of Consul's default limit for a request.
-const MAX_BYTES: usize = 256 << 10;
+pub(super) const MAX_BYTES: usize = 256 << 10;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]

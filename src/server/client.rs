@@ -19,6 +19,7 @@ use ureq::{
     },
 };
 
+use super::last_words::without_secrets;
 use crate::{
     archive::directory,
     error::{Error, Result},
@@ -231,6 +232,11 @@ impl Client {
 }
 
 impl Answer {
+    /// The start of the text on one line, without what could be a secret.
+    pub fn safe_text(&self) -> String {
+        without_secrets(&self.text().split_whitespace().collect::<Vec<_>>().join(" "))
+    }
+
     pub fn text(&self) -> std::borrow::Cow<'_, str> {
         String::from_utf8_lossy(&self.body)
     }
