@@ -1,17 +1,23 @@
 //! `snaptool apply`
 
-use std::{cell::Cell, io::Write, path::PathBuf};
+use std::{
+    cell::Cell,
+    io::{Read, Write},
+    path::PathBuf,
+};
 
 use super::{
     console::{self, FormatArg, Status},
     input,
 };
 use crate::{
-    apply::{Options, apply},
+    apply::{Options, apply, restore::restore},
     edit::{output::Destination, plan::OnlinePlan},
     error::{Error, Result},
     render,
     server::client::Client,
+    undo::plan::UndoPlan,
+    versioned_json::MAX_BYTES,
 };
 
 const EXAMPLES: &str = "\
@@ -25,16 +31,16 @@ It reaches Consul as the consul command does: by CONSUL_HTTP_ADDR, CONSUL_HTTP_T
 CONSUL_HTTP_TOKEN_FILE, CONSUL_CACERT and the other TLS variables. Whatever has changed \
 since the snapshot is skipped, so running it again is safe.";
 
-/// Carry out a plan from `prune --plan` on a running cluster
+/// Carry out a plan from `prune` or `undo` on a running cluster
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Args {
     /// The plan, or - for standard input
     plan: PathBuf,
-    /// Really remove. Without it, the cluster is only read
+    /// Really change the cluster. Without it, the cluster is only read
     #[arg(long)]
     yes: bool,
-    /// The most removals a second
+    /// The most things to remove or put back in a second
     #[arg(long, value_name = "N", default_value = "200", value_parser = clap::value_parser!(u32).range(1..))]
     rate: u32,
     /// Go on although the cluster has other servers than the plan's, as after a restore
@@ -53,6 +59,21 @@ pub(super) struct Args {
     format: FormatArg,
 }
 
+/// The function that moves a bar on by so many of its `total` steps.
+fn progress(verb: &str, total: u64) -> impl Fn(u64) + use<> {
+    let (bar, done) = (console::steps(verb), Cell::new(0));
+    move |more| {
+        done.set(done.get() + more);
+        bar(done.get(), total);
+    }
+}
+
+fn tell_of_early_end(error: Option<&Error>) {
+    if let Some(error) = error {
+        console::tell("error", &format!("stopped early: {}", render::error::describe(error)));
+    }
+}
+
 impl Args {
     fn script_destination(&self) -> Result<Option<Destination>> {
         let Some(path) = &self.agent_script else { return Ok(None) };
@@ -63,29 +84,63 @@ impl Args {
         Destination::new(path.clone(), self.force, &[]).map(Some)
     }
 
-    pub fn run(self) -> Result<Status> {
-        let plan = OnlinePlan::read(&self.plan.display().to_string(), input::open_text(&self.plan)?)?;
-        let script = self.script_destination()?;
-        let options = Options {
+    fn options(&self) -> Options {
+        Options {
             is_confirmed: self.yes,
             rate: self.rate,
             allows_other_cluster: self.allow_other_cluster,
             agent_calls_are_done: self.agent_calls_done,
-        };
-        let bar = console::steps(if self.yes { "Removing" } else { "Checking" });
-        let done = Cell::new(0);
-        let report = apply(&plan, &Client::from_environment()?, &options, &|more| {
-            done.set(done.get() + more);
-            bar(done.get(), plan.actions.len() as u64);
-        })?;
-        drop(bar);
-        self.format.print(&report)?;
-        if let Some(error) = &report.error {
-            console::tell("error", &format!("stopped early: {}", render::error::describe(error)));
         }
+    }
+
+    fn remove(&self, plan: &OnlinePlan) -> Result<Status> {
+        let script = self.script_destination()?;
+        let verb = if self.yes { "Removing" } else { "Checking" };
+        let client = Client::from_environment()?;
+        let report = apply(plan, &client, &self.options(), &progress(verb, plan.actions.len() as u64))?;
+        self.format.print(&report)?;
+        tell_of_early_end(report.error.as_ref());
         if let Some(script) = script {
             script.write(|out| out.write_all(report.agent_script().as_bytes()))?;
         }
         Ok(if report.has_failed() { Status::Failed } else { Status::Fine })
+    }
+
+    fn put_back(&self, plan: &UndoPlan<'_>) -> Result<Status> {
+        if self.agent_script.is_some() || self.agent_calls_done {
+            return Err(Error::invalid("the plan of an undo has no calls for agents")
+                .hint("Leave --agent-script and --agent-calls-done out."));
+        }
+        let verb = if self.yes { "Putting back" } else { "Checking" };
+        let client = Client::from_environment()?;
+        let report = restore(plan, &client, &self.options(), &progress(verb, plan.restorations))?;
+        self.format.print(&report)?;
+        tell_of_early_end(report.error.as_ref());
+        Ok(if report.has_failed() { Status::Failed } else { Status::Fine })
+    }
+
+    /// The text of a plan that can't be read twice. It is cut just past the limit, which its reader names.
+    fn piped_plan(&self) -> Result<Option<Vec<u8>>> {
+        if self.plan.is_file() && !input::is_stdin(&self.plan) {
+            return Ok(None);
+        }
+        let mut text = Vec::new();
+        let mut limited = input::open_text(&self.plan)?.take(MAX_BYTES + 1);
+        limited.read_to_end(&mut text).map_err(Error::on("read", &self.plan))?;
+        Ok(Some(text))
+    }
+
+    pub fn run(self) -> Result<Status> {
+        let (name, piped) = (self.plan.display().to_string(), self.piped_plan()?);
+        let open = || -> Result<Box<dyn Read + '_>> {
+            match &piped {
+                Some(text) => Ok(Box::new(text.as_slice())),
+                None => Ok(Box::new(input::open_text(&self.plan)?)),
+            }
+        };
+        match UndoPlan::read(&name, &open)? {
+            Some(plan) => self.put_back(&plan),
+            None => self.remove(&OnlinePlan::read(&name, open()?)?),
+        }
     }
 }

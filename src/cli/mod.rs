@@ -30,6 +30,7 @@ mod selectors;
 mod server;
 mod stale;
 mod trial;
+mod undo;
 mod values;
 mod verify;
 
@@ -61,7 +62,6 @@ const HELP: &str = "{about}\n{usage-heading} snaptool <COMMAND> [--help]\n{subco
 
 const AFTER_HELP: &str = "\
 Examples:  snaptool inspect backup.snap
-           snaptool prune backup.snap --deregistered-before 24h
 Also: completions, man, --version. Exit status: 0 fine, 1 \"no\", 2 not done.";
 
 /// A pass is bound by hashing, which is serial, well before this.
@@ -74,6 +74,7 @@ enum Command {
     Doctor(doctor::Args),
     Stale(stale::Args),
     Prune(prune::Args),
+    Undo(undo::Args),
     Apply(apply::Args),
     Repair(repair::Args),
     Recover(recover::Args),
@@ -116,6 +117,7 @@ impl Command {
             Self::Decode(args) => args.run(),
             Self::Stale(args) => args.run(),
             Self::Prune(args) => args.run(),
+            Self::Undo(args) => args.run(),
             Self::Apply(args) => args.run(),
             Self::Doctor(args) => args.run(),
             Self::Log(args) => args.run(),

@@ -48,7 +48,7 @@ fn describe_skip(skip: &Skip) -> String {
     words.into()
 }
 
-fn describe_failure(failure: &Failure) -> String {
+pub(super) fn describe_failure(failure: &Failure) -> String {
     let words = match failure {
         Failure::Hidden => {
             "it is still there, but the token may not read all of it. That takes read on its node, its \
@@ -66,7 +66,7 @@ fn describe_failure(failure: &Failure) -> String {
     words.into()
 }
 
-fn in_words<Why>(left: &[Left<Why>], describe: fn(&Why) -> String) -> Vec<Left<String>> {
+pub(super) fn in_words<Why>(left: &[Left<Why>], describe: fn(&Why) -> String) -> Vec<Left<String>> {
     left.iter().map(|left| Left { what: left.what.clone(), why: describe(&left.why) }).collect()
 }
 
@@ -78,7 +78,7 @@ fn describe_host(host: &Host) -> String {
     }
 }
 
-fn add_list(page: &mut Page, heading: &str, mut items: impl Iterator<Item = String>) {
+pub(super) fn add_list(page: &mut Page, heading: &str, mut items: impl Iterator<Item = String>) {
     let mut shown: Vec<String> = items.by_ref().take(ITEMS_SHOWN).collect();
     let more = items.count();
     if more > 0 {

@@ -84,7 +84,7 @@ pub(super) fn index(text: &str) -> Result<u64, String> {
 }
 
 /// The server does not say how far it is, so the bar moves by stages and the clock shows life.
-fn progress_bar() -> impl Fn(Stage) {
+pub(super) fn progress_bar() -> impl Fn(Stage) {
     let bar = console::progress_bar("{msg} {wide_bar} {elapsed}");
     bar.set_length(STAGES);
     if !bar.is_hidden() {

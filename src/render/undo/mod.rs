@@ -1,1 +1,233 @@
-//! What `undo` would put back, and what it leaves.
+//! The page of `undo`, and the parts that it shares with the page of applying its plan.
+
+mod applied;
+mod replay;
+
+use std::{collections::BTreeMap, path::PathBuf};
+
+use serde::Serialize;
+
+pub(crate) use self::replay::{describe_replay_warnings, explain_replay};
+use super::{
+    apply::add_list,
+    log::describe_source_note,
+    page::{Block, Page, Report, Tone},
+    shell::shell_path,
+};
+use crate::{
+    consul::versions::Release,
+    text::Text,
+    undo::{
+        kind::Kind,
+        report::{Conflict, Conflicting, Loss, Note, Omission, Relinked, Thing, Undone},
+    },
+    units::{count, counted},
+};
+
+/// What an undo has written.
+pub(crate) enum Written {
+    Nothing,
+    Plan(PathBuf),
+    Snapshot { path: PathBuf, target: Release },
+}
+
+#[derive(Serialize)]
+pub(crate) struct UndoReport {
+    #[serde(flatten)]
+    pub undone: Undone,
+    #[serde(skip)]
+    pub written: Written,
+    /// The result is a snapshot, or would be but for a dry run.
+    #[serde(skip)]
+    pub is_for_snapshot: bool,
+    /// It compared two snapshots, between which there may be other writes too.
+    #[serde(skip)]
+    pub is_between_snapshots: bool,
+    #[serde(skip)]
+    pub replay_warnings: Vec<String>,
+}
+
+/// `70 keys, 1 policy and 2 tokens`
+fn count_kinds(kinds: impl Iterator<Item = Kind>) -> String {
+    let mut counts: BTreeMap<Kind, u64> = BTreeMap::new();
+    for kind in kinds {
+        *counts.entry(kind).or_default() += 1;
+    }
+    let mut parts: Vec<String> = counts.into_iter().map(|(kind, n)| counted(n, kind.noun())).collect();
+    match parts.pop() {
+        None => "nothing".into(),
+        Some(last) if parts.is_empty() => last,
+        Some(last) => format!("{} and {last}", parts.join(", ")),
+    }
+}
+
+fn describe_conflict(Conflicting { kind, name, conflict }: &Conflicting) -> String {
+    let why = match conflict {
+        Conflict::Changed => "it has been changed since",
+        Conflict::CreatedAgain => "it has been created again, with other content",
+        Conflict::Deleted => "it has been deleted since",
+        Conflict::NameTaken if kind.is_in_catalog() => "a node of another name now has its node's ID",
+        Conflict::NameTaken if *kind == Kind::Token => "another token now has its accessor",
+        Conflict::NameTaken => "another one now has its name",
+        Conflict::ParentGone if *kind == Kind::Check => "its instance is gone",
+        Conflict::ParentGone => "its auth method is gone",
+        Conflict::Locked => "a session holds it now",
+        Conflict::AgentJoined => "an agent now owns its node",
+    };
+    format!("{} {name}: {why}", kind.noun())
+}
+
+/// The conflicts come first, and keys last in each list, where thousands of them hide nothing.
+fn add_lists(page: &mut Page, put_back: &[Thing], relinked: &[Relinked], conflicts: &[Conflicting]) {
+    let is_key = |kind: Kind| kind == Kind::Key;
+    let mut conflicts: Vec<&Conflicting> = conflicts.iter().collect();
+    conflicts.sort_by_key(|conflict| is_key(conflict.kind));
+    add_list(page, "Conflicts, where the later write stays", conflicts.into_iter().map(describe_conflict));
+    for (heading, loss) in
+        [("Deleted, and put back", Loss::Deleted), ("Overwritten, and put back", Loss::Overwritten)]
+    {
+        let mut things: Vec<&Thing> = put_back.iter().filter(|thing| thing.was == loss).collect();
+        things.sort_by_key(|thing| is_key(thing.kind));
+        add_list(page, heading, things.iter().map(|thing| format!("{} {}", thing.kind.noun(), thing.name)));
+    }
+    let holders = relinked.iter().map(|holder| format!("{} {}", holder.kind.noun(), holder.name));
+    add_list(page, "Linked again to a policy or role that is put back", holders);
+}
+
+/// ` Conflicts: 2. Already back: 1.`
+fn tally(numbers: &[(&str, u64)]) -> String {
+    let shown = numbers.iter().filter(|(_, number)| *number > 0);
+    shown.map(|(label, number)| format!(" {label}: {}.", count(*number))).collect()
+}
+
+fn describe_omission(omission: Omission, n: u64) -> String {
+    match omission {
+        Omission::Session => format!("{}. Their owners must create new ones.", counted(n, "session")),
+        Omission::Lock => format!("{}. Their owners must acquire them again.", counted(n, "lock")),
+        Omission::EndsWithSession => {
+            format!("{} whose life was bound to a session.", counted(n, "key or prepared query"))
+        }
+        Omission::OwnedByAgent => format!(
+            "{} on nodes that have an agent. An agent registers again what it holds, and removes the rest.",
+            counted(n, "catalog entry")
+        ),
+        Omission::ImportedFromPeer => format!("{} imported from a peer.", counted(n, "catalog entry")),
+        Omission::ExpiredToken => format!("{}.", counted(n, "expired token")),
+        Omission::LegacyToken => {
+            format!("{}, whose rules the API does not take.", counted(n, "legacy token"))
+        }
+        Omission::OtherType(record_type) => {
+            format!("{} of type {record_type}, which undo does not cover.", counted(n, "record"))
+        }
+    }
+}
+
+impl UndoReport {
+    fn summary(&self) -> String {
+        let undone = &self.undone;
+        let things = count_kinds(undone.put_back.iter().map(|thing| thing.kind));
+        let sentence = match &self.written {
+            Written::Nothing => format!("Dry run, nothing was written. This would put back {things}."),
+            Written::Plan(path) => format!("Wrote {}, a plan that puts back {things}.", path.display()),
+            Written::Snapshot { path, target } => format!(
+                "Wrote {}, the state at index {} with {things} put back. It passes verify for Consul {target}.",
+                path.display(),
+                undone.index
+            ),
+        };
+        sentence
+            + &tally(&[("Conflicts", undone.conflicts.len() as u64), ("Already back", undone.already_back)])
+    }
+
+    fn not_revived(&self) -> Vec<String> {
+        self.undone.omitted.iter().map(|(&omission, &n)| describe_omission(omission, n)).collect()
+    }
+
+    fn notes(&self) -> Vec<String> {
+        let undone = &self.undone;
+        let mut notes = self.replay_warnings.clone();
+        if self.is_between_snapshots && !undone.put_back.is_empty() {
+            notes.push(
+                "Two snapshots don't show which writes were mistakes, so this also undoes what was deleted or \
+                 changed on purpose between them. The filters and --only-deleted narrow it. With a server's \
+                 data directory, --index undoes one write exactly."
+                    .into(),
+            );
+        }
+        if undone.login_tokens > 0 && !self.is_for_snapshot {
+            notes.push(format!(
+                "The plan has {} from a login. The API can make only ordinary tokens, which a logout does not \
+                 remove.",
+                counted(undone.login_tokens, "token")
+            ));
+        }
+        if undone.created > 0 {
+            notes.push(format!(
+                "These writes also created {}. An undo deletes nothing.",
+                counted(undone.created, "thing")
+            ));
+        }
+        for note in &undone.notes {
+            notes.push(match note {
+                Note::Source(note) => describe_source_note(note),
+                Note::Finding(finding) => finding.message.clone(),
+            });
+        }
+        notes
+    }
+
+    fn add_next(&self, page: &mut Page) {
+        match &self.written {
+            Written::Nothing => {}
+            Written::Plan(path) => {
+                let warning =
+                    "The plan holds values and secrets. Only you can read it; delete it when you are done.";
+                page.say(Tone::Warning, warning);
+                let apply = format!("snaptool apply {}", shell_path(path));
+                let label = "Check it against the running cluster, then carry it out".into();
+                page.push(Block::Commands(label, vec![apply.clone(), format!("{apply} --yes")]));
+            }
+            Written::Snapshot { path, .. } => {
+                let label = format!("A restore discards every write after index {}", self.undone.index);
+                page.push(Block::Commands(
+                    label,
+                    vec![format!("consul snapshot restore {}", shell_path(path))],
+                ));
+            }
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct UndoJson<'a> {
+    plan: Option<Text>,
+    output: Option<Text>,
+    #[serde(flatten)]
+    undone: &'a Undone,
+    not_revived: Vec<String>,
+    notes: Vec<String>,
+}
+
+impl Report for UndoReport {
+    fn page(&self) -> Page {
+        let undone = &self.undone;
+        let mut page = Page::default();
+        let is_whole = undone.conflicts.is_empty() && !undone.put_back.is_empty();
+        let is_written = !matches!(self.written, Written::Nothing);
+        page.say(if is_whole && is_written { Tone::Good } else { Tone::Plain }, self.summary());
+        add_lists(&mut page, &undone.put_back, &undone.relinked, &undone.conflicts);
+        page.list("Lost, and not revived", self.not_revived());
+        page.list("Notes", self.notes());
+        self.add_next(&mut page);
+        page
+    }
+
+    fn json(&self) -> impl Serialize {
+        let (plan, output) = match &self.written {
+            Written::Nothing => (None, None),
+            Written::Plan(path) => (Some(path.as_path().into()), None),
+            Written::Snapshot { path, .. } => (None, Some(path.as_path().into())),
+        };
+        UndoJson { plan, output, undone: &self.undone, not_revived: self.not_revived(), notes: self.notes() }
+    }
+}

@@ -1,0 +1,171 @@
+//! `snaptool undo`
+
+use std::{ops::RangeInclusive, path::PathBuf};
+
+use super::{
+    console::{FormatArg, Status},
+    filter::FilterArgs,
+    input::{self, Reading},
+    recover,
+    server::{ProbeArg, ServerArgs},
+    trial::Trial,
+};
+use crate::{
+    archive::source::Source,
+    edit::output::Destination,
+    error::{Error, Result},
+    render::undo::{UndoReport, Written, describe_replay_warnings, explain_replay},
+    scan::framing::Product,
+    secrets::Secrets,
+    server::recover::Request,
+    undo::{Options, Undo, replay::Replays},
+};
+
+const EXAMPLES: &str = "\
+Examples:
+  snaptool undo /opt/consul --index 1706 --dry-run
+  snaptool undo /opt/consul --index 1706 --index 1710-1712 --plan plan.json
+  snaptool undo good.snap now.snap --prefix app/prod/ --plan plan.json
+  snaptool apply plan.json --yes
+
+`snaptool log` finds the index. Later writes win, and nothing is deleted. Sessions and locks are not revived.";
+
+const REPLAY: &str = "With --index";
+
+/// Put back what a write deleted or overwrote, and keep later writes
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+#[command(group = clap::ArgGroup::new("result").args(["plan", "output", "dry_run"]).required(true).multiple(true))]
+#[command(mut_arg("show_secrets", |argument| argument.hide(true)))]
+pub(super) struct Args {
+    /// A good snapshot and a later one. With --index, data directories of one cluster
+    #[arg(required = true, value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+    /// Write a plan for `snaptool apply`. It holds values and secrets
+    #[arg(long, value_name = "FILE", conflicts_with = "output")]
+    plan: Option<PathBuf>,
+    /// Write the newest state with those things put back, for a cluster that is down
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Replace that file if it exists
+    #[arg(long)]
+    force: bool,
+    /// Show what would be put back, and write nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Leave what was overwritten as it is
+    #[arg(long)]
+    only_deleted: bool,
+    #[command(flatten)]
+    filter: FilterArgs,
+    #[command(flatten)]
+    server: ServerArgs,
+    #[command(flatten)]
+    format: FormatArg,
+    #[command(flatten)]
+    reading: Reading,
+
+    /// The entry of the raft log to reverse, or a range such as 1706-1710. It may be given again
+    #[arg(long, value_name = "N", value_parser = entries, help_heading = REPLAY)]
+    index: Vec<RangeInclusive<u64>>,
+    /// Start from this backup, if the directories' snapshots are later than the entry
+    #[arg(long, value_name = "SNAPSHOT", requires = "index", help_heading = REPLAY)]
+    base: Option<PathBuf>,
+    /// Also use compacted entries that survive in the store's free pages
+    #[arg(long, requires = "index", help_heading = REPLAY)]
+    free_pages: bool,
+}
+
+/// Both ends of a range are in it.
+fn entries(text: &str) -> Result<RangeInclusive<u64>, &'static str> {
+    let ends = ["..=", "..", "-", " to "].iter().find_map(|between| text.split_once(between));
+    let (first, last) = ends.unwrap_or((text, text));
+    match (recover::index(first), recover::index(last)) {
+        (Ok(first), Ok(last)) if (1..=last).contains(&first) => Ok(first..=last),
+        _ => Err("expected a raft index such as 1706, or a rising range such as 1706-1710"),
+    }
+}
+
+impl Args {
+    /// A program that is named tries the snapshot, as it does for every command that writes one.
+    fn trial(&self) -> Result<Trial> {
+        Trial::new(&ProbeArg { consul: self.server.consul.clone().filter(|_| self.output.is_some()) })
+    }
+
+    fn destination(&self, inputs: &[&Source], trial: &Trial) -> Result<Option<Destination>> {
+        let path = self.plan.as_ref().or(self.output.as_ref()).filter(|_| !self.dry_run);
+        path.map(|path| Ok(trial.guard(Destination::new(path.clone(), self.force, inputs)?))).transpose()
+    }
+
+    fn write(&self, undo: Undo<'_>, destination: Option<Destination>) -> Result<UndoReport> {
+        let written = match (destination, self.output.is_some()) {
+            (Some(destination), true) => {
+                let target = undo.write_snapshot(Some(&destination))?;
+                Written::Snapshot { path: destination.path, target }
+            }
+            (Some(destination), false) => {
+                undo.write_plan(&destination).map(|()| Written::Plan(destination.path))?
+            }
+            (None, true) => undo.write_snapshot(None).map(|_| Written::Nothing)?,
+            (None, false) => Written::Nothing,
+        };
+        Ok(UndoReport {
+            undone: undo.report,
+            written,
+            is_for_snapshot: self.output.is_some(),
+            is_between_snapshots: self.index.is_empty(),
+            replay_warnings: Vec::new(),
+        })
+    }
+
+    fn between_snapshots(&self, options: &Options, trial: &Trial) -> Result<UndoReport> {
+        let [good, now] = &self.inputs[..] else {
+            return Err(Error::invalid("nothing says what to undo")
+                .hint("Name a good snapshot and a later one, or a data directory and --index N."));
+        };
+        input::only_one_stdin([good.as_path(), now].into_iter())?;
+        let (good, now) = (self.reading.open(good)?.rereadable()?, self.reading.open(now)?.rereadable()?);
+        let destination = self.destination(&[&good, &now], trial)?;
+        self.write(Undo::between(&good, &now, options)?, destination)
+    }
+
+    fn by_replay(&self, options: &Options, trial: &Trial) -> Result<UndoReport> {
+        let destination = self.destination(&[], trial)?;
+        let request = Request {
+            inputs: self.inputs.clone(),
+            base: self.base.clone(),
+            uses_free_pages: self.free_pages,
+            consul: self.server.consul.clone(),
+            kill_above: self.server.kill_above,
+            timeout: self.server.timeout,
+            ..Request::new(PathBuf::new(), PathBuf::new())
+        };
+        let explain = |stop| explain_replay(stop, &request);
+        let progress = recover::progress_bar();
+        let replays = Replays::new(&request, &progress).map_err(explain)?;
+        let (newest, recovered) = replays.newest().map_err(explain)?;
+        let undo = replays.undo(&self.index, &newest, options).map_err(explain)?;
+        Ok(UndoReport {
+            replay_warnings: describe_replay_warnings(&recovered),
+            ..self.write(undo, destination)?
+        })
+    }
+
+    pub fn run(self) -> Result<Status> {
+        if self.filter.secrets.get() == Secrets::Shown {
+            return Err(Error::invalid("undo shows no values and no secrets")
+                .hint("Its plan has them, and `snaptool diff --details --show-secrets` compares them."));
+        }
+        let options =
+            Options { filter: self.filter.for_product(Product::Consul)?, only_deleted: self.only_deleted };
+        let trial = self.trial()?;
+        let report = if self.index.is_empty() {
+            self.between_snapshots(&options, &trial)?
+        } else {
+            self.by_replay(&options, &trial)?
+        };
+        self.format.print(&report)?;
+        trial.tell(!self.dry_run);
+        Ok(Status::Fine)
+    }
+}

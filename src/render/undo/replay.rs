@@ -1,0 +1,55 @@
+//! What the replays behind an undo have to say, with the flags that `undo` has.
+
+use crate::{
+    error::Error,
+    render::log::recover::explain,
+    server::recover::{
+        Request,
+        report::{Point, Recovered, Stop, Warning},
+    },
+    units::{counted, some_of},
+};
+
+const WAYS_BACK: &str = "--base names an earlier backup to start from, and --free-pages looks for compacted \
+    entries. Another server's data directory, named as well, may reach further. Or compare a backup with a \
+    new snapshot: snaptool undo GOOD NOW.";
+
+pub(crate) fn explain_replay(stop: Stop, request: &Request) -> Error {
+    match stop {
+        Stop::OutOfReach { wanted: Point::Index(index), reachable, .. } => {
+            let reach = some_of(reachable.iter().map(|reach| reach.indexes), usize::MAX);
+            let is_after = reachable.last().is_some_and(|last| index > last.indexes.last);
+            let advice =
+                if is_after { "`snaptool log` lists the entries with their indexes." } else { WAYS_BACK };
+            Error::invalid(format!(
+                "the state at index {index} is needed, and these inputs reach only {reach}"
+            ))
+            .hint(advice)
+        }
+        Stop::NoStart { .. } => {
+            Error::damaged("there is no usable snapshot to start a replay from").hint(WAYS_BACK)
+        }
+        other => explain(other, request),
+    }
+}
+
+/// Of the replay that made the newest state.
+pub(crate) fn describe_replay_warnings(newest: &Recovered) -> Vec<String> {
+    let mut warnings = Vec::new();
+    if let Some(beyond) = &newest.beyond {
+        warnings.push(format!(
+            "The log lacks index {}, so the newest state ends at index {}. It leaves out {}.",
+            beyond.missing,
+            newest.last_index,
+            counted(beyond.entries, "later entry")
+        ));
+    }
+    let is_damage =
+        |warning: &Warning| matches!(warning, Warning::Store { .. } | Warning::WriteLacksChunks(_));
+    if newest.warnings.iter().any(is_damage) {
+        warnings.push(
+            "The log is damaged, so later writes may be missing. `snaptool recover` says where.".into(),
+        );
+    }
+    warnings
+}
