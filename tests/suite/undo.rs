@@ -2,6 +2,12 @@
 
 #[cfg(unix)]
 mod clone;
+#[cfg(unix)]
 mod cluster;
 #[cfg(unix)]
+mod conflicts;
+#[cfg(unix)]
 mod export_acl;
+mod snapshots;
+#[cfg(unix)]
+mod story;

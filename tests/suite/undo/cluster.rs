@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::{Value as Json, json};
 
 use crate::support::{
-    Desk,
+    Desk, Ran,
     consul::{Consul, MASTER_TOKEN},
     sample,
     state::{State, uuid, with},
@@ -13,6 +13,9 @@ use crate::support::{
 
 pub const ACL_LISTS: [&str; 5] =
     ["acl/policies", "acl/roles", "acl/auth-methods", "acl/binding-rules", "acl/tokens"];
+pub const CONFIG_KINDS: [&str; 5] =
+    ["proxy-defaults", "service-defaults", "service-resolver", "service-splitter", "service-router"];
+pub const EXTERNAL_NODES: [&str; 2] = ["ext-1", "ext-2"];
 pub const APP_ACCESSOR: &str = "00000000-0000-4000-8000-0000000000a1";
 pub const APP_SECRET: &str = "00000000-0000-4000-8000-0000000005ec";
 
@@ -104,4 +107,129 @@ pub fn view_of(server: &Consul, paths: &[impl AsRef<str>]) -> BTreeMap<String, J
         view.insert(path.to_owned(), answer);
     }
     view
+}
+
+/// Keys, config entries, intentions, external nodes and prepared queries.
+pub fn fill_rest(server: &Consul) {
+    for (key, value) in
+        [("app/a?flags=18446744073709551615", &b"\0\xff"[..]), ("app/b/", b""), ("app/b/c", b"3")]
+    {
+        server.call("PUT", &format!("kv/{key}"), value).unwrap();
+    }
+    server.put("kv/other/%C3%A9%20%3F", json!("x"));
+
+    let subsets = json!({"v1": {"Filter": "Service.Meta.version == 1"}, "v2": {"OnlyPassing": true}});
+    let splits = json!([{"Weight": 33.33, "ServiceSubset": "v1"}, {"Weight": 66.67, "ServiceSubset": "v2"}]);
+    let route = json!({
+        "Match": {"HTTP": {"PathPrefix": "/a", "Header": [{"Name": "x", "Present": true}]}},
+        "Destination": {"Service": "api", "RequestTimeout": "90s"},
+    });
+    for (kind, name, fields) in [
+        ("proxy-defaults", "global", json!({"Config": {"limit": 5, "off": false, "deep": {"a": [1, "b"]}}})),
+        ("service-defaults", "web", json!({"Protocol": "http"})),
+        ("service-defaults", "api", json!({"Protocol": "http"})),
+        ("service-resolver", "web", json!({"Subsets": subsets, "ConnectTimeout": "15s"})),
+        // It comes before the one that it needs, in a snapshot.
+        ("service-resolver", "api", json!({"Redirect": {"Service": "web", "ServiceSubset": "v1"}})),
+        ("service-splitter", "web", json!({"Splits": splits})),
+        ("service-router", "web", json!({"Routes": [route]})),
+    ] {
+        server.put("config", with(fields, json!({"Kind": kind, "Name": name})));
+    }
+    for (source, action) in [("web", "allow"), ("*", "deny")] {
+        post(
+            server,
+            "connect/intentions",
+            json!({"SourceName": source, "DestinationName": "db", "Action": action}),
+        );
+    }
+
+    let definition = json!({"HTTP": "http://127.0.0.1:1/", "Interval": "10s", "Header": {"a": ["b"]}});
+    let proxy = json!({"DestinationServiceName": "db", "Upstreams": [{"DestinationName": "web", "LocalBindPort": 1}]});
+    for (number, node) in (7..).zip(EXTERNAL_NODES) {
+        let on_node = |fields: Json| {
+            let node =
+                json!({"Node": node, "ID": uuid(number), "Address": "127.0.0.9", "NodeMeta": {"rack": "1"}});
+            server.put("catalog/register", with(node, fields))
+        };
+        on_node(
+            json!({"Service": {"ID": "db-1", "Service": "db", "Port": 5432, "Tags": ["a"], "Meta": {"v": "1"}}}),
+        );
+        on_node(
+            json!({"Service": {"Service": "db-proxy", "Kind": "connect-proxy", "Port": 1, "Proxy": proxy}}),
+        );
+        on_node(
+            json!({"Check": {"Name": "up", "ServiceID": "db-1", "Status": "passing", "Definition": definition}}),
+        );
+        on_node(json!({"Check": {"Name": "disk", "Status": "warning", "Output": "91%"}}));
+    }
+    post(
+        server,
+        "query",
+        json!({"Name": "db", "Token": APP_SECRET, "Service": {"Service": "db", "Tags": ["a"]}}),
+    );
+    let service = json!({"Service": "${name.full}", "Failover": {"NearestN": 2}});
+    post(server, "query", json!({"Template": {"Type": "name_prefix_match"}, "Service": service}));
+}
+
+pub fn post(server: &Consul, path: &str, body: Json) {
+    server.call("POST", path, body.to_string().as_bytes()).unwrap();
+}
+
+#[track_caller]
+pub fn delete(server: &Consul, path: &str) {
+    server.call("DELETE", path, &[]).unwrap();
+}
+
+/// The item of a list that has this value in that field.
+#[track_caller]
+pub fn find(server: &Consul, list: &str, field: &str, value: &str) -> Json {
+    server.get(list).as_array().unwrap().iter().find(|item| item[field] == value).unwrap().clone()
+}
+
+#[track_caller]
+pub fn id_of(server: &Consul, list: &str, name: &str) -> String {
+    find(server, list, "Name", name)["ID"].as_str().unwrap().into()
+}
+
+/// All that the two `fill` functions write.
+pub fn view(server: &Consul) -> BTreeMap<String, Json> {
+    let mut paths: Vec<String> = ACL_LISTS.map(String::from).into();
+    paths.extend(["kv/?recurse", "connect/intentions", "query"].map(String::from));
+    paths.extend(CONFIG_KINDS.map(|kind| format!("config/{kind}")));
+    for node in EXTERNAL_NODES {
+        paths.extend([format!("catalog/node/{node}"), format!("health/node/{node}")]);
+    }
+    view_of(server, &paths)
+}
+
+/// The index of the last write to the server's raft log.
+pub fn last_index(server: &Consul) -> u64 {
+    server.get("agent/self")["Stats"]["raft"]["last_log_index"].as_str().unwrap().parse().unwrap()
+}
+
+/// The entries that `write` adds to the log, as `undo` takes them.
+pub fn entries_of(server: &Consul, write: impl FnOnce()) -> String {
+    let first = last_index(server) + 1;
+    write();
+    format!("--index {first}-{}", last_index(server))
+}
+
+pub fn save(server: &Consul, name: &str) {
+    server.desk.put(name, server.call("GET", "snapshot", &[]).unwrap());
+}
+
+/// Runs snaptool on the server's desk, with the server's program on PATH.
+pub fn run_as(server: &Consul, token: &str, line: &str) -> Ran {
+    server.shell(&format!("CONSUL_HTTP_TOKEN={token} snaptool {line}"))
+}
+
+pub fn run(server: &Consul, line: &str) -> Ran {
+    run_as(server, MASTER_TOKEN, line)
+}
+
+/// The report of applying `plan.json`, in which nothing has failed.
+#[track_caller]
+pub fn apply(server: &Consul) -> Json {
+    run(server, "apply plan.json --yes --rate 5000 --format json").exits(0).json()
 }

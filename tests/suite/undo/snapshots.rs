@@ -1,0 +1,127 @@
+//! What `undo` makes of two snapshots, and of bad input.
+
+use serde_json::{Value as Json, json};
+
+use crate::support::{
+    Desk, column, sample,
+    state::{State, hours_ago, uuid, with},
+};
+
+fn key(name: &str, value: &str, created: u64, modified: u64) -> Json {
+    json!({"Key": name, "Value": value, "CreateIndex": created, "ModifyIndex": modified})
+}
+
+fn desk_with(good: State, now: State) -> Desk {
+    let desk = Desk::new();
+    desk.put("good", good.taken(100, 2).archive()).put("now", now.taken(200, 1).archive());
+    desk
+}
+
+fn keys() -> Desk {
+    let good = State::new()
+        .add(2, key("app/deleted", "1", 5, 5))
+        .add(2, key("app/hotfix", "1", 5, 5))
+        .add(2, key("app/overwritten", "1", 5, 5))
+        .add(2, key("other", "1", 5, 5));
+    let now = State::new()
+        .add(2, key("app/hotfix", "2", 150, 150))
+        .add(2, key("app/new", "2", 150, 150))
+        .add(2, key("app/overwritten", "2", 5, 150))
+        .add(16, json!({"Key": "kvs", "Value": 150}));
+    desk_with(good, now)
+}
+
+#[test]
+fn a_key_that_was_created_again_stays_and_filters_narrow_the_rest() {
+    let desk = keys();
+    let report = desk.json("undo good now --prefix app/ -o out");
+    assert_eq!(column(&report["put_back"], "was"), ["deleted", "overwritten"]);
+    assert_eq!(column(&report["conflicts"], "name"), ["app/hotfix"]);
+    let out = State::read(desk.path("out"));
+    let mut found = out.of_type(2);
+    found.sort_by_key(|key| key["Key"].to_string());
+    assert_eq!(column(&json!(found), "Key"), ["app/deleted", "app/hotfix", "app/new", "app/overwritten"]);
+    assert_eq!(column(&json!(found), "Value"), ["1", "2", "2", "1"]);
+    assert_eq!((&found[0]["ModifyIndex"], &out.of_type(16)[0]["Value"]), (&json!(201), &json!(201)));
+
+    let only_deleted = desk.json("undo good now --only-deleted --dry-run");
+    assert_eq!(column(&only_deleted["put_back"], "name"), ["app/deleted", "other"]);
+    assert_eq!(desk.json("undo good out --prefix app/ --dry-run")["put_back"], json!([]));
+    assert_eq!(desk.files(), ["good", "now", "out"]);
+}
+
+#[test]
+fn what_is_not_revived_is_said() {
+    let session = |n: u64, behavior: &str| json!({"ID": uuid(n), "Node": "a", "Behavior": behavior});
+    let held = |name: &str, n: u64| with(key(name, "1", 5, 5), json!({"Session": uuid(n)}));
+    let external = |status: &str| {
+        State::new().node("ext").service("ext", "db-1", json!({})).check("ext", "up", "db-1", status, 5)
+    };
+    let good = external("passing")
+        .agent("a", "passing", 5)
+        .service("a", "web-1", json!({}))
+        .add(3, session(1, "delete"))
+        .add(3, session(2, "release"))
+        .token(7, 9, json!({"ExpirationTime": hours_ago(100_000)}))
+        .login("shop/web", 8, 9)
+        .add(2, held("ephemeral", 1))
+        .add(2, held("leader", 2))
+        .add(9, json!({"MaxTrailingLogs": 250}));
+    let desk = desk_with(good, external("critical").agent("a", "passing", 5));
+
+    let ran = desk.run("undo good now --plan plan.json").exits(0).says("puts back 1 key and 1 token.");
+    let ran = ran.says("2 sessions").says("2 locks").says("bound to a session").says("1 expired token");
+    ran.says("1 catalog entry on nodes that have an agent")
+        .says("type Autopilot")
+        .says("1 token from a login");
+    let plan = String::from_utf8(desk.get("plan.json")).unwrap();
+    assert!(!plan.contains(&uuid(2)), "{plan}");
+    desk.run("undo good now --type kv -o out").exits(0);
+    assert_eq!(column(&json!(State::read(desk.path("out")).of_type(2)), "Session"), [""]);
+}
+
+#[test]
+fn a_check_does_not_come_back_without_its_instance() {
+    let good =
+        State::new().node("ext").service("ext", "db-1", json!({})).check("ext", "up", "db-1", "passing", 5);
+    let report = desk_with(good, State::new().node("ext")).json("undo good now --type check -o out");
+    assert_eq!(column(&report["conflicts"], "conflict"), ["parent-gone"]);
+}
+
+#[test]
+fn every_sample_comes_back_from_nothing_and_restores() {
+    for version in ["v0.9.3", "v1.7.3", "v1.10.12", "v1.12.0", "v1.13.9", "v1.14.11"] {
+        let desk = Desk::new();
+        let good = State::read(sample(&format!("{version}/rich.snap")));
+        let mut now = State::parse(&good.archive());
+        now.records.retain(|record| ![2, 7, 12, 17, 19, 22, 23, 25, 27].contains(&record[0]));
+        desk.put("good", good.archive()).put("now", now.archive());
+        let report = desk.json("undo good now -o out");
+        assert_eq!(report["conflicts"], json!([]), "{version}");
+        let out = State::read(desk.path("out"));
+        for type_byte in [12, 19, 22, 23, 25, 27] {
+            assert_eq!(out.of_type(type_byte).len(), good.of_type(type_byte).len(), "{version}");
+        }
+        assert_eq!(desk.json("undo good out --dry-run")["put_back"], json!([]), "{version}");
+    }
+}
+
+#[test]
+fn bad_input_is_refused_with_its_cause() {
+    let desk = keys();
+    desk.run("undo now good --dry-run").exits(2).says("Name the good snapshot first");
+    desk.run("undo good --dry-run").exits(2).says("--index N");
+    desk.run("undo good now").exits(2).says("--plan");
+    desk.run("undo good now --index 9-3 --dry-run").exits(2).says("rising range");
+    desk.run("undo good now --plan now --force").exits(2).says("never changes");
+    desk.run("undo good @nomad/nomad-1.11.3.snap --dry-run").exits(2).says("Nomad");
+    let now = desk.get("now");
+    desk.put("cut", &now[..now.len() - 30]).run("undo good cut --plan plan.json").exits(1).says("cut");
+
+    desk.run("undo good now --plan plan.json").exits(0);
+    let plan = String::from_utf8(desk.get("plan.json")).unwrap();
+    desk.put("edited", plan.replace("\"flags\":0", "\"flags\":\"hunter2\""));
+    let ran = desk.run("apply edited --yes").exits(2).says("malformed restoration at line 3");
+    assert!(!ran.err.contains("hunter2"));
+    desk.put("short", &plan[..plan.len() - 10]).run("apply short --yes").exits(2).says("its JSON is broken");
+}
