@@ -69,8 +69,9 @@ impl fmt::Display for SourceNote {
             Self::UnreadableMeta(folder) => {
                 write!(f, "Passed over {}, as a server would: its {META} is unreadable.", folder.display())
             }
+            Self::Newest { folder, count: 1 } => write!(f, "Read the snapshot {}.", folder.display()),
             Self::Newest { folder, count } => {
-                write!(f, "Read {}, the newest of {count} there.", folder.display())
+                write!(f, "Read {}, the newest of {count} snapshots.", folder.display())
             }
             Self::DamagedState(folder) => write!(
                 f,
@@ -80,6 +81,9 @@ impl fmt::Display for SourceNote {
             Self::FellBack(folder) => write!(f, "Fell back to the older {}.", folder.display()),
             Self::LaterEntries { count: 0, is_damaged: false, .. } => {
                 f.write_str("The raft log has no entry after this snapshot.")
+            }
+            Self::LaterEntries { count: 0, is_damaged: true, .. } => {
+                f.write_str("The raft log is damaged, and may have had entries after this snapshot.")
             }
             Self::LaterEntries { count, is_damaged, .. } => {
                 let entries = if *count == 1 { "entry" } else { "entries" };

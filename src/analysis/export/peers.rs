@@ -188,8 +188,11 @@ fn choose(
 ) -> Result<Peers> {
     let roster = Roster::new(stored, directory, request.inventories);
     if roster.seats.is_empty() {
-        return Err(Error::invalid("the input names no servers")
-            .hint("Give an archive or a data directory: a bare state.bin has no membership."));
+        let hint = match directory {
+            Some(_) => "Neither its snapshots nor its log has a membership. Try another server's directory.",
+            None => "Give an archive or a data directory: a bare state.bin has no membership.",
+        };
+        return Err(Error::invalid("the input names no servers").hint(hint));
     }
     let mut warnings = Vec::new();
     let mut kept = not_named(&roster, request.without)?;

@@ -57,7 +57,7 @@ fn is_secret(text: &[u8], shape: Shape) -> bool {
 /// With a damaged length, a record's last text takes in the records after it, and the record still fits.
 /// Every type that has a secret has this field before it.
 #[inline(always)]
-fn holds_other_records(text: &[u8]) -> bool {
+pub(crate) fn holds_other_records(text: &[u8]) -> bool {
     text.len() > SHORT_TEXT && text.find_byte(0xab).is_some() && text.contains_str(b"\xabCreateIndex")
 }
 

@@ -37,8 +37,8 @@ fn set_raft_aside(raft_folder: &Path) -> String {
 fn rebuild(steps: &Rebuild, data_dir: &Path) -> Worded {
     let Rebuild { raft_folder, is_nomad, replay, target, newer_writer } = steps;
     let set_aside = set_raft_aside(raft_folder);
-    let with_leader = "If the other servers have a leader, stop this one, run only the `mv`, and start it: \
-        it gets a copy from them.";
+    let with_leader = "If the other servers have a leader, stop this server, run only the `mv` below, and \
+        start it again. It then copies their state.";
     let Some(replay) = replay else {
         return Worded::command(set_aside).reaching(with_leader).reaching(
             "Nothing here can be recovered. With no leader, look at the other servers' directories, \
@@ -55,8 +55,9 @@ fn rebuild(steps: &Rebuild, data_dir: &Path) -> Worded {
     let mut restored = RECOVERED;
     if let Some(writer) = newer_writer {
         worded = worded.reaching(format!(
-            "Consul {writer} wrote this log, and going back to it loses nothing. To stay on {target}, \
-             the recovery still needs {writer} on PATH, and the repair drops what {target} can't load."
+            "Consul {writer} wrote this log. Start that version instead if you can, which loses nothing. \
+             The commands below are for staying on {target}: `recover` still needs {writer} on PATH, and \
+             `repair` drops what {target} can't load."
         ));
         worded.then.push(format!("snaptool repair {RECOVERED} --target {target} --allow-loss -o {REPAIRED}"));
         restored = REPAIRED;
@@ -64,8 +65,8 @@ fn rebuild(steps: &Rebuild, data_dir: &Path) -> Worded {
     let program = if *is_nomad { "nomad operator" } else { "consul" };
     worded.then.extend([set_aside, format!("{program} snapshot restore {restored}")]);
     worded = worded.reaching(with_leader).reaching(
-        "Otherwise stop every server, run the `mv` on each, and start them before the restore, \
-         which replaces the whole cluster's state.",
+        "If they have none, stop every server and run all the commands. Run the `mv` on each server, and \
+         start the servers before the restore. The restore replaces the whole cluster's state.",
     );
     if !replay.skipped.is_empty() {
         let skipped = counted(replay.skipped.len() as u64, "entry");
@@ -73,8 +74,8 @@ fn rebuild(steps: &Rebuild, data_dir: &Path) -> Worded {
     }
     if replay.allows_loss {
         worded = worded.reaching(
-            "The recovery lacks the start of the log. A backup as --base, or another server's directory, \
-             would lose less.",
+            "The first writes are missing here, and the recovery goes on without them. You lose less if you \
+             give `recover` a backup with --base, or another server's directory as well.",
         );
     }
     worded
@@ -102,11 +103,11 @@ pub(super) fn word(step: &ServerStep, file: &Path) -> Worded {
             CommandLine::new("repair", file).switch("--for-new-cluster", true).text(),
         )
         .reaching(
-            "Remove no peer: raft's voters may well be the live ones. The repair writes a copy without \
-                 the old servers' nodes, and without any session.",
+            "Don't remove any peer, because raft's voters may be the live ones. The repair writes a copy \
+             without the old servers' nodes, and without any session.",
         ),
         ServerStep::Recover => Worded::command(recover_command(file)).reaching(
-            "If the quorum is lost, restore that archive on fresh servers instead of using a peers.json.",
+            "If the quorum is lost, don't use a peers.json. Restore the recovered state on fresh servers.",
         ),
         ServerStep::Rebuild(steps) => rebuild(steps, file),
         ServerStep::SetAside(folder) => Worded::command(format!("mv {} .", shell_path(folder))),

@@ -12,7 +12,7 @@ To recover with this file:
 to read it.
 3. Make sure that raft/peers.info exists beside it, or the server deletes peers.json unread.
 4. Start those servers. Each deletes the file once it has used it.
-The risks: every entry in a server's log is committed, even one that the cluster never agreed on. \
+This commits every entry in a server's log, even one that the cluster never agreed on. \
 A server that is left out must not start again with its old data.";
 
 fn describe_standing(standing: &Standing) -> &'static str {
@@ -36,8 +36,8 @@ pub(crate) fn describe(warning: &Warning, input: &Path) -> String {
             "{server} is listed as alive at {host}. If that is the same server, correct its address in \
              the file. If it is a new one with the old name, leave it out."
         ),
-        Warning::NoLiveEvidence => "Nothing here shows that the listed servers are alive, and a majority of \
-            them must be. `consul members`, piped to --live -, does."
+        Warning::NoLiveEvidence => "A majority of the listed servers must be alive, and stored data can't \
+            show that. To check, pipe `consul members` to this command with --live -."
             .into(),
         Warning::ChunkedWrite(index) => format!(
             "This server would crash on a peers.json: its log has a chunked write at index {index}, which \

@@ -22,7 +22,7 @@ use crate::{
         },
         run::Limits,
     },
-    units::{bytes, count, counted, seconds, some_of},
+    units::{self, bytes, count, counted, seconds, some_of},
 };
 
 /// Of gaps and ranges. JSON has them all.
@@ -136,15 +136,15 @@ fn describe_warning(warning: &Warning) -> String {
 
 /// What else may bridge a gap.
 fn ways_across(request: &Request) -> String {
-    let mut ways = vec!["Another server's data directory, named as well, may have the missing entries."];
+    let mut ways = vec!["Name another server's data directory too: it may have the missing entries."];
     if request.base.is_none() {
-        ways.push("--base starts from a backup.");
+        ways.push("If you have a backup, give it with --base.");
     }
     if !request.uses_free_pages {
-        ways.push("--free-pages looks for them in the room that the store has freed.");
+        ways.push("Add --free-pages to look for the entries in the store's free pages.");
     }
     if !request.allows_loss {
-        ways.push("--allow-loss goes on without them.");
+        ways.push("Add --allow-loss to go on without them.");
     }
     ways.join(" ")
 }
@@ -163,12 +163,10 @@ fn describe_beyond(beyond: &Beyond, request: &Request) -> String {
 
 impl Recovered {
     fn verdict(&self) -> String {
-        let time = self.last_time.map(|time| format!(", of {}", exact(time))).unwrap_or_default();
+        let time = self.last_time.map(|time| format!(", as it was at {}", units::time(time)));
         let form = if self.request.is_bare { "a bare state" } else { "a verified archive" };
-        format!(
-            "Wrote {}, {form} of {}'s state at index {}{time}.",
-            self.output, self.product, self.last_index
-        )
+        let (output, product, index) = (&self.output, self.product, self.last_index);
+        format!("Wrote {output}, {form} of {product}'s state at index {index}{}.", time.unwrap_or_default())
     }
 
     fn facts(&self) -> Vec<(&'static str, String)> {
@@ -177,8 +175,8 @@ impl Recovered {
             facts.push(("Until", format!("taken as {}", exact_and_local(until))));
         }
         facts.push(match &self.base {
-            Some(base) => ("Base", format!("{}, at index {}", base.file, base.index)),
-            None => ("Base", "none: the replay started from an empty state".into()),
+            Some(base) => ("Started from", format!("{}, at index {}", base.file, base.index)),
+            None => ("Started from", "an empty state, with no snapshot".into()),
         });
         let mut applied = counted(self.applied_entries, "entry");
         if self.recovered_entries > 0 {
@@ -186,15 +184,18 @@ impl Recovered {
                 &format!(", of which {} were recovered from free pages", count(self.recovered_entries));
         }
         facts.push(("Applied", applied));
-        let time = self.last_time.map_or("the log has no time for it".into(), exact_and_local);
-        facts.push(("Last entry", format!("index {}, term {}; {time}", self.last_index, self.last_term)));
+        let time = match self.last_time {
+            Some(time) => format!("written at {}", exact_and_local(time)),
+            None => "with no time in the log".into(),
+        };
+        facts.push(("Last entry", format!("index {} in term {}, {time}", self.last_index, self.last_term)));
         for entry in &self.skipped {
             facts.push(("Skipped", describe_entry(entry)));
         }
-        facts.push(("Reachable", describe_reachable(&self.reachable)));
+        facts.push(("Could stop at", describe_reachable(&self.reachable)));
         facts.push(("Result", format!("{}, {}", counted(self.records, "record"), bytes(self.state_bytes))));
         let (all, own) = (seconds(self.seconds), seconds(self.program_seconds));
-        facts.push(("Program", format!("{} {}, for {own} of {all}", self.product, self.program)));
+        facts.push(("Time", format!("{all}, of which {} {} took {own}", self.product, self.program)));
         facts.push(("Isolation", describe_isolation(self.isolation).into()));
         facts
     }
@@ -315,7 +316,7 @@ fn no_start(log: Option<Indexes>, warnings: &[Warning], request: &Request) -> Er
 }
 
 fn out_of_reach(wanted: Point, reachable: &[Reach], log: Option<Indexes>, request: &Request) -> Error {
-    let mut lines = vec![format!("These inputs reach {}.", describe_reachable(reachable))];
+    let mut lines = vec![format!("The replay can stop at {}.", describe_reachable(reachable))];
     let point = match wanted {
         Point::Index(index) => format!("--until-index {index}"),
         Point::Time(moment) => format!("--until was taken as {}, which", exact_and_local(moment)),
@@ -345,8 +346,9 @@ pub(crate) fn explain(stop: Stop, request: &Request) -> Error {
         Stop::NoStart { log, warnings } => no_start(log, &warnings, request),
         Stop::OutOfReach { wanted, reachable, log } => out_of_reach(wanted, &reachable, log, request),
         Stop::NoTimes { reachable } => {
+            let reach = describe_reachable(&reachable);
             Error::invalid("--until needs times, and this log's entries have none")
-                .hint(format!("Use --until-index. These inputs reach {}.", describe_reachable(&reachable)))
+                .hint(format!("Use --until-index. The replay can stop at {reach}."))
         }
         Stop::NothingToSkip { index, last_index } => {
             Error::invalid(format!("--skip-index {index} names no entry of the log up to index {last_index}"))

@@ -17,7 +17,7 @@ use crate::{
     consul::versions::Release,
     error::{Error, Result},
     finding::{Code, Finding},
-    fix::{Rebuild, Replay, ServerStep},
+    fix::{Fix, Rebuild, Replay, ServerStep},
     raftlog::timeline::Timeline,
     scan::framing::Product,
     text::Text,
@@ -69,7 +69,7 @@ fn find_gaps(timeline: &Timeline, loaded: Option<&Snapshot>, findings: &mut Vec<
             Some(Snapshot { folder, .. }) => {
                 format!("{} ends at index {index}, and the log starts only at {first}", folder.display())
             }
-            None => format!("there is no snapshot, and the log starts only at {first}"),
+            None => format!("there is no snapshot, and the log starts only at index {first}"),
         };
         findings.push(Finding::new(Code::LogGap, None, message));
     }
@@ -176,8 +176,13 @@ pub(super) fn examine(
 
     if findings.iter().any(Finding::is_error) {
         let rebuild = way_out(directory, &loading, &findings, fatal_entries, target)?;
-        for finding in findings.iter_mut().filter(|finding| finding.is_error()) {
-            finding.fix = ServerStep::Rebuild(Box::new(rebuild.clone())).into();
+        for finding in &mut findings {
+            if finding.is_error() {
+                finding.fix = ServerStep::Rebuild(Box::new(rebuild.clone())).into();
+            } else if finding.code == Code::SnapshotUnusable {
+                // The recovery may need it, and the rebuild sets it aside with the rest.
+                finding.fix = Fix::None;
+            }
         }
     }
     if let Some(chunk) = first_chunk {
