@@ -14,7 +14,7 @@ use crate::{
 pub(super) struct Trial(Option<Binary>);
 
 fn try_archive(binary: &Binary, archive: &Path) -> Result<()> {
-    match probe(binary, archive)?.failure {
+    match probe(binary, archive)? {
         None => Ok(()),
         Some(failure) => Err(Error::damaged(format!(
             "nothing was written: a throwaway Consul {} did not take the result: {failure}",

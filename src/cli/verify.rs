@@ -52,7 +52,7 @@ pub(super) struct Args {
 }
 
 fn try_archive(binary: &Binary, archive: &Path) -> Result<Trial> {
-    Ok(match probe(binary, archive)?.failure {
+    Ok(match probe(binary, archive)? {
         None => Trial::Led,
         Some(failure) => Trial::Failed(failure.to_string()),
     })

@@ -7,27 +7,17 @@ use std::{fs::File, path::Path, time::Duration};
 
 use super::{
     binary::Binary,
-    run::{Failure, Isolation, Limits, Mode},
+    run::{Failure, Limits, Mode},
     throwaway::{Api, Home, Throwaway},
 };
-use crate::{
-    consul::versions::Release,
-    error::{Error, Result},
-};
+use crate::error::{Error, Result};
 
 /// How long a server that has loaded a state may take to commit a write.
 const LEAD_LIMIT: Duration = Duration::from_secs(120);
 
-#[derive(Clone, Debug)]
-pub(crate) struct Probed {
-    pub consul: Release,
-    pub isolation: Isolation,
-    /// `None` if the server loaded the archive, and then committed a write as the leader.
-    pub failure: Option<Failure>,
-}
-
-/// `archive` is sent as it is. An error means that the server never got it.
-pub(crate) fn probe(binary: &Binary, archive: &Path) -> Result<Probed> {
+/// `None` if the server loaded the archive, and then committed a write as the leader. `archive` is sent
+/// as it is. An error means that the server never got it.
+pub(crate) fn probe(binary: &Binary, archive: &Path) -> Result<Option<Failure>> {
     let limits = Limits::new(None, Limits::USUAL_TIMEOUT)?;
     let archive = File::open(archive).map_err(Error::on("open", archive))?;
     let mut server = binary.start(Home::new()?, Mode::Put, limits)?;
@@ -36,7 +26,7 @@ pub(crate) fn probe(binary: &Binary, archive: &Path) -> Result<Probed> {
         return Err(server.did_not_start(binary));
     }
     let outcome = server.restore(&api, archive).and_then(|()| commit_a_write(&mut server, &api));
-    Ok(Probed { consul: binary.release, isolation: server.process.isolation(), failure: outcome.err() })
+    Ok(outcome.err())
 }
 
 fn commit_a_write(server: &mut Throwaway, api: &Api) -> Result<(), Failure> {
