@@ -5,10 +5,9 @@ use std::{io::Read, path::Path, time::Duration};
 use serde::Deserialize;
 
 use crate::{
-    consul::versions::Release,
     error::{Error, Result},
     hint::{Hint, OwnFile},
-    server::run::Mode,
+    server::{program::Build, run::Mode},
     text::Text,
     units::some_of,
     versioned_json::{self, Format},
@@ -27,7 +26,8 @@ pub(crate) struct Gates {
 /// What is read of an earlier benchmark.
 #[derive(Deserialize)]
 pub(crate) struct Baseline {
-    pub consul: Release,
+    #[serde(flatten)]
+    pub build: Build,
     pub mode: Mode,
     results: Vec<Earlier>,
 }

@@ -4,20 +4,27 @@ use serde::Serialize;
 
 use super::gates::{self, Figures, Gate, Gates};
 use crate::{
-    analysis::memory::{model::ModelChoice, profile::Basis},
+    analysis::memory::{
+        model::{ModelChoice, Restore},
+        profile::Basis,
+    },
     archive::source::{Source, SourceNote},
     consul::{
         entry::FieldCheck,
         state::{footprint::Footprint, origin::Origin},
-        versions::Release,
     },
-    error::Result,
-    scan::pass::Pass,
+    error::{Error, Result},
+    hint::ServerHint,
+    nomad::{self, rules::Rules},
+    scan::{
+        framing::Product,
+        pass::{Pass, Scanned},
+    },
     server::{
-        binary::Binary,
-        measure::measure,
+        measure::measure_program,
+        program::{Build, Program},
         run::{Failure, Isolation, Limits, Mode, Run},
-        stage::Stager,
+        stage::{Staged, Stager},
     },
     text::Text,
     versioned_json::Label,
@@ -27,7 +34,7 @@ use crate::{
 const CURVE_POINTS: usize = 48;
 
 pub(crate) struct Options {
-    pub binary: Binary,
+    pub program: Program,
     pub mode: Mode,
     pub runs: u32,
     pub limits: Limits,
@@ -40,7 +47,8 @@ pub(crate) struct Benchmark {
     #[serde(flatten)]
     label: Label,
     pub ok: bool,
-    pub consul: Release,
+    #[serde(flatten)]
+    pub build: Build,
     pub mode: Mode,
     /// `None` if no server was started.
     pub isolation: Option<Isolation>,
@@ -54,7 +62,7 @@ pub(crate) struct Benchmark {
 pub(crate) enum Note {
     /// The baseline was measured with this other version or mode.
     OtherBaseline {
-        consul: Release,
+        build: Build,
         mode: Mode,
     },
     /// The server inherited this variable, which tunes Go's runtime.
@@ -80,8 +88,9 @@ pub(crate) struct Measured {
     /// The range of the runs' peaks, as a share of their median.
     pub peak_rss_spread: f64,
     pub seconds_spread: f64,
-    pub predicted_peak_rss_bytes: u64,
-    pub prediction_basis: Basis,
+    /// `None` for Nomad, for which no model is calibrated.
+    pub predicted_peak_rss_bytes: Option<u64>,
+    pub prediction_basis: Option<Basis>,
     /// Resident bytes at even steps through the run with the median peak.
     pub rss_over_time: Vec<u64>,
     #[serde(skip)]
@@ -108,12 +117,18 @@ fn curve(runs: &[Run], peak: u64) -> Vec<u64> {
     run.rss.chunks(samples_per_point).filter_map(|samples| samples.iter().max().copied()).collect()
 }
 
-/// `step` is told how many runs are done.
-fn measure_file(source: &Source, options: &Options, step: &dyn Fn(u64)) -> Result<Measured> {
+/// A state in the form that a server takes.
+struct Prepared {
+    scanned: Scanned,
+    staged: Staged,
+    prediction: Option<Restore>,
+}
+
+fn prepare_for_consul(pass: Pass, options: &Options) -> Result<Prepared> {
     let mut origin = Origin::default();
     let mut footprint = Footprint::default();
     let mut stager = Stager::new(options.mode)?;
-    let scanned = Pass::open_consul(source)?.run(&FieldCheck::Viewed, |batch, entries| {
+    let scanned = pass.run(&FieldCheck::Viewed, |batch, entries| {
         for entry in &entries {
             origin.visit(entry);
             footprint.visit(entry);
@@ -122,14 +137,45 @@ fn measure_file(source: &Source, options: &Options, step: &dyn Fn(u64)) -> Resul
     })?;
     let staged = stager.finish(origin.last_index(&scanned))?;
     let prediction = options.model_choice.model(&origin)?.restore(&footprint.total());
+    Ok(Prepared { scanned, staged, prediction: Some(prediction) })
+}
 
+fn prepare_for_nomad(pass: Pass) -> Result<Prepared> {
+    let mut rules = Rules::default();
+    let mut stager = Stager::new(Mode::Boot)?;
+    let scanned = pass.run(&nomad::entry::Checked, |batch, entries| {
+        for entry in &entries {
+            rules.visit(entry);
+        }
+        stager.write(batch.bytes())
+    })?;
+    let staged = stager.finish(rules.meta(&scanned).index)?;
+    Ok(Prepared { scanned, staged, prediction: None })
+}
+
+fn prepare(source: &Source, options: &Options) -> Result<Prepared> {
+    let pass = Pass::open(source)?;
+    let (file, product, build) = (source.name(), pass.product, options.program.build());
+    let misfit = Error::unsupported(format!("{file} is a {product} snapshot, which {build} can't restore"));
+    match (product, build) {
+        (Product::Consul, Build::Consul(_)) => prepare_for_consul(pass, options),
+        (Product::Nomad, Build::Nomad(_)) => prepare_for_nomad(pass),
+        (Product::Consul, _) => Err(misfit.suggest(ServerHint::NameConsul)),
+        (Product::Nomad, _) => Err(misfit.hint("Only a Nomad program can.").suggest(ServerHint::NameNomad)),
+        (Product::Vault, _) => Err(misfit.hint("Only restores of Consul and Nomad can be measured.")),
+    }
+}
+
+/// `step` is told how many runs are done.
+fn measure_file(source: &Source, options: &Options, step: &dyn Fn(u64)) -> Result<Measured> {
+    let Prepared { scanned, staged, prediction } = prepare(source, options)?;
     // The staged copy has a sound wrapper, which must not hide that the file's is not.
     let fault = scanned.integrity.faults.first().filter(|_| scanned.integrity.is_failure());
     let mut failure = fault.map(|fault| Failure::BadFile(fault.to_string()));
     let mut runs: Vec<Run> = Vec::new();
     while failure.is_none() && runs.len() < options.runs as usize {
         step(runs.len() as u64);
-        let run = measure(&options.binary, &staged, &options.limits)?;
+        let run = measure_program(&options.program, &staged, &options.limits)?;
         failure.clone_from(&run.failure);
         runs.push(run);
     }
@@ -148,8 +194,8 @@ fn measure_file(source: &Source, options: &Options, step: &dyn Fn(u64)) -> Resul
         cpu_seconds: middle(counted, |run| run.cpu_seconds).0,
         peak_rss_spread,
         seconds_spread,
-        predicted_peak_rss_bytes: prediction.peak_rss_bytes,
-        prediction_basis: prediction.basis,
+        predicted_peak_rss_bytes: prediction.as_ref().map(|restore| restore.peak_rss_bytes),
+        prediction_basis: prediction.map(|restore| restore.basis),
         rss_over_time: curve(counted, peak as u64),
         gates: Vec::new(),
         runs,
@@ -159,9 +205,9 @@ fn measure_file(source: &Source, options: &Options, step: &dyn Fn(u64)) -> Resul
 fn notes(sources: &[Source], options: &Options) -> Vec<Note> {
     let mut notes = Vec::new();
     if let Some(baseline) = &options.gates.baseline
-        && (baseline.consul != options.binary.release || baseline.mode != options.mode)
+        && (baseline.build != options.program.build() || baseline.mode != options.mode)
     {
-        notes.push(Note::OtherBaseline { consul: baseline.consul, mode: baseline.mode });
+        notes.push(Note::OtherBaseline { build: baseline.build, mode: baseline.mode });
     }
     for name in ["GOGC", "GOMEMLIMIT", "GOMAXPROCS"] {
         if let Ok(value) = std::env::var(name) {
@@ -199,7 +245,7 @@ pub(crate) fn benchmark(
     Ok(Benchmark {
         label: gates::FORMAT.label(),
         ok: results.iter().all(|result| result.ok),
-        consul: options.binary.release,
+        build: options.program.build(),
         mode: options.mode,
         // The weakest that any run had.
         isolation: isolations.max_by_key(|isolation| *isolation == Isolation::Loopback),

@@ -20,16 +20,18 @@ use crate::{
         restore::{Options, benchmark},
     },
     edit::output::Destination,
-    error::Result,
+    error::{Error, Result},
     render::{json, junit},
-    server::run::Mode,
+    scan::{framing::Product, pass::Pass},
+    server::{nomad::Nomad, program::Program, run::Mode},
 };
 
 const RESTORE_EXAMPLES: &str = "\
 Examples:
   snaptool bench restore backup.snap backup.pruned.snap --runs 3
   snaptool bench restore backup.snap --max-rss 2GiB --junit out.xml
-  snaptool bench restore backup.snap --baseline old.json --max-regression 10%";
+  snaptool bench restore backup.snap --baseline old.json --max-regression 10%
+  snaptool bench restore nomad.snap --nomad /usr/bin/nomad";
 
 const CALIBRATE_EXAMPLES: &str = "\
 Examples:
@@ -38,7 +40,7 @@ Examples:
 
 const GATES: &str = "Gates (exit 1)";
 
-/// Measure restores on a real, isolated Consul server
+/// Measure restores on a real, isolated server
 #[derive(clap::Subcommand)]
 #[command(
     after_help = "Examples:\n  snaptool bench restore backup.snap\n  snaptool bench calibrate -o profile.json"
@@ -79,6 +81,9 @@ pub(super) struct RestoreArgs {
     runs: u32,
     #[command(flatten)]
     server: ServerArgs,
+    /// The Nomad program, for Nomad's snapshots [default: the one on PATH]
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["consul", "profile"])]
+    nomad: Option<PathBuf>,
     /// Predict with this file from `snaptool bench calibrate`
     #[arg(long, value_name = "FILE")]
     profile: Option<PathBuf>,
@@ -148,16 +153,31 @@ impl CalibrateArgs {
 }
 
 impl RestoreArgs {
-    fn options(&self) -> Result<Options> {
+    /// Unless a flag names one, the first file decides. A pipe can't be looked into ahead.
+    fn program(&self, first: Option<&Source>) -> Result<Program> {
+        let pass =
+            first.filter(|source| source.file_bytes().is_some()).and_then(|file| Pass::open(file).ok());
+        let is_nomad_s = pass.is_some_and(|pass| pass.product == Product::Nomad);
+        if self.nomad.is_none() && (self.server.consul.is_some() || !is_nomad_s) {
+            return self.server.find_consul().map(Program::Consul);
+        }
+        if self.mode != Mode::Boot {
+            return Err(
+                Error::invalid("--mode put is for Consul").hint("Leave it out: Nomad boots from the file.")
+            );
+        }
+        Nomad::find(self.nomad.as_deref()).map(Program::Nomad)
+    }
+
+    fn options(&self, program: Program) -> Result<Options> {
         let limits = self.server.limits()?;
-        let binary = self.server.find_consul()?;
         let baseline = match &self.baseline {
             Some(path) => Some(Baseline::read(&path.display().to_string(), input::open_text(path)?)?),
             None => None,
         };
         Ok(Options {
             model_choice: ModelChoice {
-                target: Some(binary.release),
+                target: Some(program.release()),
                 profile: self.profile.as_deref().map(input::read_profile).transpose()?,
             },
             gates: Gates {
@@ -166,7 +186,7 @@ impl RestoreArgs {
                 baseline,
                 max_regression: self.max_regression,
             },
-            binary,
+            program,
             mode: self.mode,
             runs: self.runs,
             limits,
@@ -174,7 +194,6 @@ impl RestoreArgs {
     }
 
     fn run(self) -> Result<Status> {
-        let options = self.options()?;
         let mut sources: Vec<Source> = Vec::new();
         for path in &self.files {
             let mut source = self.reading.open(path)?;
@@ -182,8 +201,14 @@ impl RestoreArgs {
             source.progress = Arc::new(|_, _| {});
             sources.push(source);
         }
+        let options = self.options(self.program(sources.first())?)?;
         let inputs: Vec<&Source> = sources.iter().collect();
-        let other_inputs = self.baseline.iter().chain(&self.profile).chain([&options.binary.path]);
+        let other_inputs = self
+            .baseline
+            .as_deref()
+            .into_iter()
+            .chain(self.profile.as_deref())
+            .chain([options.program.path()]);
         let junit = match self.junit {
             Some(path) => Some(Destination::new(path, self.force, &inputs)?.sparing(other_inputs)?),
             None => None,

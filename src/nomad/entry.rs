@@ -112,7 +112,8 @@ impl<'a> Entry<'a> {
     }
 }
 
-struct Checked;
+/// Reads each record of a batch, and checks its fields.
+pub(crate) struct Checked;
 
 impl Mapper for Checked {
     type Part<'a> = Vec<Entry<'a>>;

@@ -8,6 +8,7 @@ use foldhash::{HashMap, quality::RandomState};
 
 use super::{Type, entry::Entry, tables::Descriptor};
 use crate::{
+    archive::meta::Meta,
     consul::{
         names::uuid,
         rules::collector::Collector,
@@ -39,7 +40,7 @@ pub(crate) struct Rules {
     hashers: [RandomState; 2],
     has_enterprise_client: bool,
     /// The highest index at which a table changed.
-    pub last_index: u64,
+    last_index: u64,
 }
 
 /// The first field that an index of the server's can't take.
@@ -160,6 +161,15 @@ impl Rules {
         if let Some(earlier) = self.rows.insert(hashes, entry.record.location()) {
             let message = format!("{} comes again as record {}", entry.describe(), entry.record.ordinal());
             self.findings.push(Finding::new(Code::Duplicate, earlier, message).fixed_by(Mend::Drop));
+        }
+    }
+
+    /// The metadata for a file that is made from this state.
+    pub fn meta(&self, scanned: &Scanned) -> Meta {
+        match &scanned.meta {
+            Some(meta) if meta.index >= self.last_index => meta.clone(),
+            Some(meta) => meta.moved_to(self.last_index, meta.time()),
+            None => Meta::new(self.last_index),
         }
     }
 

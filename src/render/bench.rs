@@ -13,7 +13,10 @@ use crate::{
         gates::Gate,
         restore::{Benchmark, Measured, Note},
     },
-    server::run::{Failure, Isolation, Run},
+    server::{
+        program::Build,
+        run::{Failure, Isolation, Run},
+    },
     units::{bytes, change, counted, percent, seconds},
 };
 
@@ -38,8 +41,8 @@ pub(super) fn describe_failure(failure: &Failure) -> String {
 
 fn describe_note(note: &Note) -> String {
     match note {
-        Note::OtherBaseline { consul, mode } => {
-            format!("The baseline is from another set-up: Consul {consul} in {mode} mode.")
+        Note::OtherBaseline { build, mode } => {
+            format!("The baseline is from another set-up: {build} in {mode} mode.")
         }
         Note::GoTuning { name, value } => {
             format!("The server ran with {name}={value} from your environment. The prediction ignores it.")
@@ -106,10 +109,14 @@ fn figures(result: &Measured, first: Option<&Measured>, has_repeats: bool) -> Ve
     if let Some(first) = first {
         cells.push(("  against the first", against(result.peak_rss_bytes, first.peak_rss_bytes)));
     }
+    if let Some(predicted) = result.predicted_peak_rss_bytes {
+        cells.extend([
+            ("  predicted", bytes(predicted)),
+            ("  error of that", against(predicted, result.peak_rss_bytes)),
+            ("Live heap", result.live_heap_bytes.map_or("-".into(), bytes)),
+        ]);
+    }
     cells.extend([
-        ("  predicted", bytes(result.predicted_peak_rss_bytes)),
-        ("  error of that", against(result.predicted_peak_rss_bytes, result.peak_rss_bytes)),
-        ("Live heap", result.live_heap_bytes.map_or("-".into(), bytes)),
         ("Wall time", at_least(seconds(result.seconds))),
         ("CPU time", at_least(seconds(result.cpu_seconds))),
     ]);
@@ -202,12 +209,15 @@ impl Report for Benchmark {
             Some(runs @ 2..) => format!("medians of {runs} runs"),
             _ => "one run; --runs shows the spread".into(),
         };
-        let basis = match self.results.first().map(|result| result.prediction_basis) {
+        let basis = match self.results.first().and_then(|result| result.prediction_basis) {
             Some(Basis::Measured) => "measured on this version",
             _ => "inferred from source; `snaptool bench calibrate` fits this version",
         };
-        let mut fields =
-            vec![("Consul", format!("{}, {} mode, {runs}", self.consul, self.mode)), ("Model", basis.into())];
+        let set_up = |release| format!("{release}, {} mode, {runs}", self.mode);
+        let mut fields = match self.build {
+            Build::Consul(release) => vec![("Consul", set_up(release)), ("Model", basis.into())],
+            Build::Nomad(release) => vec![("Nomad", set_up(release))],
+        };
         if let Some(isolation) = self.isolation {
             fields.push(("Isolation", describe_isolation(isolation).into()));
         }

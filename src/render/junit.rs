@@ -33,10 +33,10 @@ fn case<W: Write>(xml: &mut Writer<W>, result: &Measured) -> io::Result<()> {
                 .with_attribute(("message", message.as_str()))
                 .write_text_content(BytesText::new(&message))?;
         }
-        let figures = format!(
-            "peak_rss_bytes={} predicted_peak_rss_bytes={}",
-            result.peak_rss_bytes, result.predicted_peak_rss_bytes
-        );
+        let mut figures = format!("peak_rss_bytes={}", result.peak_rss_bytes);
+        if let Some(predicted) = result.predicted_peak_rss_bytes {
+            figures += &format!(" predicted_peak_rss_bytes={predicted}");
+        }
         xml.create_element("system-out").write_text_content(BytesText::new(&figures)).map(drop)
     })?;
     Ok(())

@@ -1,9 +1,15 @@
-//! Restores a staged state on a throwaway Consul, and measures that.
+//! Restores a staged state on a throwaway server, and measures that.
 
-use std::{fs::File, thread, time::Instant};
+use std::{
+    fmt,
+    fs::{self, File},
+    thread,
+    time::Instant,
+};
 
 use super::{
     binary::{Binary, SOCKET},
+    program::Program,
     run::{Failure, Limits, Mode, Run},
     stage::Staged,
     throwaway::{Api, Home, Throwaway},
@@ -13,6 +19,8 @@ use crate::error::{Error, Result};
 /// A server whose log has none of these ended before it came to the snapshot.
 const SIGNS_OF_RESTORE: [&str; 3] = ["panic: ", "fatal error: ", "snapshot"];
 const HEAP_ATTEMPTS: usize = 3;
+/// Nomad prints this once it has loaded the state and opened its root keys.
+const NOMAD_STARTED: &str = "Nomad agent started";
 
 /// An error means that nothing was measured. A restore that fails is a [`Run`] that says why.
 pub(crate) fn measure(binary: &Binary, staged: &Staged, limits: &Limits) -> Result<Run> {
@@ -24,7 +32,11 @@ pub(crate) fn measure(binary: &Binary, staged: &Staged, limits: &Limits) -> Resu
     let mut server = binary.start(home, staged.mode, *limits)?;
     let api = server.api()?;
     let mut run = match staged.mode {
-        Mode::Boot => boot(binary, &mut server, start)?,
+        Mode::Boot => {
+            // The API opens only once the state is loaded.
+            let socket = server.home.path().join(SOCKET);
+            boot(binary, &mut server, start, || socket.exists())?
+        }
         Mode::Put => put(binary, &mut server, &api, staged)?,
     };
     // The peak was read first, because writing a heap profile takes memory too.
@@ -34,14 +46,32 @@ pub(crate) fn measure(binary: &Binary, staged: &Staged, limits: &Limits) -> Resu
     Ok(run)
 }
 
-fn boot(binary: &Binary, server: &mut Throwaway, start: Instant) -> Result<Run> {
-    // The API opens only once the state is loaded.
-    let socket = server.home.path().join(SOCKET);
-    let outcome = server.wait_until(|| socket.exists());
+/// Like [`measure`], for either program. Nomad's API is a port inside the isolation, which we can't reach,
+/// so Nomad only boots from the state and gives no figure for its heap.
+pub(crate) fn measure_program(program: &Program, staged: &Staged, limits: &Limits) -> Result<Run> {
+    if let Program::Consul(binary) = program {
+        return measure(binary, staged, limits);
+    }
+    let home = Home::new()?;
+    staged.install(&program.raft_folder(&home), &home.raft_address())?;
+    let (log, start) = (home.log_file(), Instant::now());
+    let mut server = program.start(home, *limits)?;
+    let has_started =
+        || fs::read(&log).is_ok_and(|log| bstr::ByteSlice::contains_str(&log[..], NOMAD_STARTED));
+    boot(program.build(), &mut server, start, has_started)
+}
+
+fn boot(
+    program: impl fmt::Display,
+    server: &mut Throwaway,
+    start: Instant,
+    has_loaded: impl FnMut() -> bool,
+) -> Result<Run> {
+    let outcome = server.wait_until(has_loaded);
     if matches!(outcome, Err(Failure::Died { .. })) && !server.process.was_killed() {
         let log = server.log();
         if !SIGNS_OF_RESTORE.iter().any(|sign| log.contains(sign)) {
-            return Err(server.did_not_start(binary));
+            return Err(server.did_not_start(program));
         }
     }
     Ok(figures(server, outcome, start, 0.0))

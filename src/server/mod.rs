@@ -4,9 +4,9 @@ pub(crate) mod binary;
 pub(crate) mod client;
 mod last_words;
 pub(crate) mod measure;
-mod nomad;
-pub(crate) mod nomad_restore;
+pub(crate) mod nomad;
 pub(crate) mod probe;
+pub(crate) mod program;
 pub(crate) mod recover;
 pub(crate) mod run;
 #[cfg(unix)]

@@ -11,8 +11,8 @@ use super::{
 };
 use crate::{consul::versions::Release, error::Result, scan::framing::Product};
 
-pub(super) struct Nomad {
-    path: PathBuf,
+pub(crate) struct Nomad {
+    pub path: PathBuf,
     pub release: Release,
 }
 
@@ -23,7 +23,7 @@ impl Nomad {
     }
 
     /// A server only: a client would look for Docker and for cloud metadata.
-    pub fn start(&self, home: Home, limits: Limits) -> Result<Throwaway> {
+    pub(super) fn start(&self, home: Home, limits: Limits) -> Result<Throwaway> {
         let Ports { raft, gossip, http } = home.ports;
         let config = json!({
             "name": binary::NODE_NAME,

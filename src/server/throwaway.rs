@@ -67,6 +67,10 @@ impl Home {
         self.path().join("data")
     }
 
+    pub fn log_file(&self) -> PathBuf {
+        self.path().join(LOG)
+    }
+
     pub fn raft_address(&self) -> String {
         format!("127.0.0.1:{}", self.ports.raft)
     }
@@ -77,7 +81,7 @@ impl Home {
         let cannot_start = Error::on("start", &program);
         fs::write(self.path().join(CONFIG), config.to_string()).map_err(&cannot_start)?;
         let process = Process::start(|| {
-            let log = File::create(self.path().join(LOG))?;
+            let log = File::create(self.log_file())?;
             let mut command = agent();
             // A server keeps a copy of a snapshot that is put to it in TMPDIR, and leaves it if it dies.
             command.arg(CONFIG).current_dir(self.path()).env("TMPDIR", self.path());
@@ -112,7 +116,7 @@ impl Throwaway {
 
     /// It may hold secrets. Only [`last_words`] may quote it.
     pub fn log(&self) -> String {
-        String::from_utf8_lossy(&fs::read(self.home.path().join(LOG)).unwrap_or_default()).into_owned()
+        String::from_utf8_lossy(&fs::read(self.home.log_file()).unwrap_or_default()).into_owned()
     }
 
     /// Watches the server until `is_done`. After a failure the server is dead.

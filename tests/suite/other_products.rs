@@ -1,5 +1,7 @@
 //! Nomad's and Vault's snapshots.
 
+#[cfg(target_os = "linux")]
+mod nomad_bench;
 mod nomad_verify;
 mod servers;
 mod vault;

@@ -17,10 +17,10 @@ use super::{
     Request, Stage,
     report::{Cause, NamedEntry},
 };
+pub(super) use crate::server::program::Program;
 use crate::{
     analysis::log::command,
     archive::directory,
-    consul::versions::Release,
     error::{Error, Result},
     raftlog::{
         bolt_writer::BoltWriter,
@@ -32,7 +32,7 @@ use crate::{
     server::{
         binary::Binary,
         nomad::Nomad,
-        run::{Failure, Limits, Mode},
+        run::{Failure, Limits},
         stage::{self, Staged},
         throwaway::{Home, Throwaway},
     },
@@ -43,13 +43,8 @@ const ABSENT_VOTER: &str = "736e6170-746f-4f6c-8000-616273656e74";
 /// What raft says when a state machine has refused the snapshot.
 const BASE_REFUSED: &str = "failed to restore any of the available snapshots";
 
-pub(super) enum Program {
-    Consul(Binary),
-    Nomad(Nomad),
-}
-
 impl Program {
-    pub fn find(product: Product, request: &Request) -> Result<Self> {
+    pub(super) fn find(product: Product, request: &Request) -> Result<Self> {
         match product {
             Product::Consul => Binary::find(request.consul.as_deref()).map(Self::Consul),
             Product::Nomad => Nomad::find(request.nomad.as_deref()).map(Self::Nomad),
@@ -57,34 +52,6 @@ impl Program {
                 Err(Error::unsupported("this is Vault's log, and only Consul's and Nomad's can be replayed")
                     .hint("Vault keeps its whole state in vault.db, which needs no replay."))
             }
-        }
-    }
-
-    pub fn product(&self) -> Product {
-        match self {
-            Self::Consul(_) => Product::Consul,
-            Self::Nomad(_) => Product::Nomad,
-        }
-    }
-
-    pub fn release(&self) -> Release {
-        match self {
-            Self::Consul(consul) => consul.release,
-            Self::Nomad(nomad) => nomad.release,
-        }
-    }
-
-    fn raft_folder(&self, home: &Home) -> PathBuf {
-        match self {
-            Self::Consul(_) => home.data_dir().join("raft"),
-            Self::Nomad(_) => home.data_dir().join("server/raft"),
-        }
-    }
-
-    fn start(&self, home: Home, limits: Limits) -> Result<Throwaway> {
-        match self {
-            Self::Consul(consul) => consul.start(home, Mode::Boot, limits),
-            Self::Nomad(nomad) => nomad.start(home, limits),
         }
     }
 }

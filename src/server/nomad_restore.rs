@@ -1,1 +1,0 @@
-//! Restores a state of Nomad's on a throwaway server, and measures that.
