@@ -64,7 +64,7 @@ codes! {
         TarPadding: "A server refuses any byte after the tar's two end blocks.",
         StreamEnd: "A server reads the archive to its very end, and refuses what it finds there.",
         MemberUnexpected: "A server refuses an archive with any other member.",
-        SizeMismatch: "Consul's inspect doesn't notice this, but a restore does.",
+        SizeMismatch: "The product's own inspect doesn't notice this, but a restore does.",
         MetaVersion: "A server restores only version 1 of raft's metadata.",
         DirectoryName: "A server opens a snapshot directory by the ID in its metadata.",
         TypeUnsupported: "A server panics on a record type that it doesn't know.",
@@ -84,6 +84,7 @@ codes! {
         CoordinateMissing: "A server panics on a coordinate with no position.",
         PeerMismatch: "A server panics when a row and its node belong to different peers.",
         SessionTtlInvalid: "The state loads, but the leader fails when it starts the session timers.",
+        LaunchMissing: "The state loads, but no Nomad server can become the leader with it.",
         NodeIdShared:
             "The restore takes it for a rename, and silently deletes the earlier node with all its \
              services.",
@@ -164,6 +165,7 @@ codes! {
         IndexBehind:
             "After a restore, new writes get lower indexes than existing rows, and blocking queries miss \
              them.",
+        SummaryMissing: "Nomad can't list any job until its summaries are reconciled.",
         Duplicate: "The restore silently keeps only the later one.",
         MeaningChanged:
             "A server skips the fields that it doesn't know. The file loads, and the rule means something \
@@ -207,6 +209,7 @@ impl Code {
                     | Self::AccessWidened
                     | Self::CaKeyMisplaced
                     | Self::CoreEntryMissing
+                    | Self::LaunchMissing
                     | Self::ScopeCollision
                     | Self::SessionTtlInvalid
             )

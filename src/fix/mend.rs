@@ -41,6 +41,8 @@ pub(crate) enum Mend {
     DropInvalidMeta,
     SetLongestTtl,
     ReleaseLock,
+    /// Add the summary or the last launch that a job of Nomad's lacks.
+    AddCompanion,
     /// Remove the link to the policy or role with this type byte and ID.
     Unlink(u8, Text),
 
@@ -93,6 +95,7 @@ impl Mend {
             | Self::RespellCheckNode
             | Self::CopyNodePeer
             | Self::ReleaseLock
+            | Self::AddCompanion
             | Self::Unlink(..)
             | Self::MoveAfterService
             | Self::ClearNodeId

@@ -102,6 +102,11 @@ impl<'a> Entry<'a> {
         }
     }
 
+    /// Of a job. Its dispatched children keep the block that makes it so.
+    pub fn is_parameterized(&self) -> bool {
+        !self.fields.is_nil("ParameterizedJob") && !self.fields.flag("Dispatched")
+    }
+
     /// Its type and name. A damaged record gives no name, since a secret may stand in its place.
     pub fn describe(&self) -> String {
         let view = View::read(self.record).ok().filter(|_| self.flaw.is_none());

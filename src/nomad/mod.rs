@@ -1,9 +1,14 @@
 //! Nomad's records. They have Consul's framing and their own type numbers.
 
+pub(crate) mod collection;
 mod commands;
+pub(crate) mod companions;
 pub(crate) mod entry;
+pub(crate) mod health;
+pub(crate) mod ops;
 pub(crate) mod rules;
-mod tables;
+pub(crate) mod state;
+pub(crate) mod tables;
 mod view;
 
 use std::fmt;
@@ -12,6 +17,10 @@ use self::tables::Descriptor;
 pub(crate) use self::{
     commands::command_name,
     view::{View, is_terminal_alloc},
+};
+use crate::{
+    consul::{tables::shape::Lookup, versions::Release},
+    wire::cursor::Cursor,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -46,6 +55,20 @@ impl Type {
         self.descriptor().is_some()
     }
 
+    pub fn is_restored_by(self, target: Release) -> bool {
+        let all = self.descriptor().map_or(&[][..], |descriptor| descriptor.restored_by);
+        all.iter().any(|versions| versions.contains(&target.version))
+    }
+
+    /// Whether the bytes begin with a known type, and a map whose first key is one of its fields.
+    pub fn starts_record(bytes: &[u8]) -> bool {
+        let Some((&type_byte, body)) = bytes.split_first() else { return false };
+        let Some(descriptor) = Self(type_byte).descriptor() else { return false };
+        let mut cursor = Cursor::new(body);
+        cursor.map().is_ok_and(|fields| fields > 1)
+            && cursor.key().is_ok_and(|key| Lookup::new(descriptor.shape.fields()).find(key).is_some())
+    }
+
     /// The place of its table among those that a server writes.
     pub fn section(self) -> Option<usize> {
         tables::ORDER.iter().position(|&byte| byte == self.0)
@@ -53,6 +76,12 @@ impl Type {
 
     pub fn in_order() -> impl Iterator<Item = Self> {
         tables::ORDER.into_iter().map(Self)
+    }
+}
+
+impl serde::Serialize for Type {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
     }
 }
 

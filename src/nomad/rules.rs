@@ -1,12 +1,12 @@
 //! The rules by which Nomad's restore fails: a record's type, its fields and its indexes.
 //!
-//! A restore checks no reference from one record to another.
+//! The only references that matter to it are those from a job to its companions.
 
 use std::{collections::BTreeMap, hash::BuildHasher};
 
 use foldhash::{HashMap, quality::RandomState};
 
-use super::{Type, entry::Entry, tables::Descriptor};
+use super::{Type, companions::Companions, entry::Entry, tables::Descriptor};
 use crate::{
     archive::meta::Meta,
     consul::{
@@ -38,6 +38,7 @@ pub(crate) struct Rules {
     /// The last record of each row, under two hashes of its identity.
     rows: HashMap<[u64; 2], Location>,
     hashers: [RandomState; 2],
+    companions: Companions,
     has_enterprise_client: bool,
     /// The highest index at which a table changed.
     last_index: u64,
@@ -112,9 +113,7 @@ fn type_finding(kind: Type, location: Location, count: u64, target: Release) -> 
     let is_newer_than_known = Version(target.version.0, target.version.1, 0) > NEWEST_KNOWN;
     let is_for_enterprise = kind > Type::NAMESPACE;
     let message = match kind.descriptor() {
-        Some(known) if known.restored_by.iter().any(|versions| versions.contains(&target.version)) => {
-            return None;
-        }
+        Some(_) if kind.is_restored_by(target) => return None,
         Some(_) => format!("Nomad {target} does not restore the {records}"),
         None if is_newer_than_known || target.enterprise && is_for_enterprise => {
             let message = format!("the {records} went unchecked, since snaptool does not know the type");
@@ -141,6 +140,7 @@ impl Rules {
         } else if let Some(descriptor) = entry.kind.descriptor() {
             self.note_row(entry, descriptor);
         }
+        self.companions.visit(entry);
         match entry.kind {
             Type::INDEX => self.last_index = self.last_index.max(entry.fields.number("Value")),
             Type::NODE => {
@@ -189,6 +189,10 @@ impl Rules {
             if let Some(finding) = type_finding(kind, location, count, target) {
                 self.findings.push(finding);
             }
+        }
+        // What lies past damage would seem to be missing.
+        for missing in self.companions.missing().iter().filter(|_| scanned.is_whole()) {
+            self.findings.push(missing.finding());
         }
         if let Some(meta) = scanned.meta.as_ref().filter(|meta| meta.index < self.last_index) {
             let message =

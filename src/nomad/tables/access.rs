@@ -8,6 +8,7 @@ use crate::consul::tables::shape::{
 const SEALING_KEY: Shape = Struct(&[
     field("Flags", Uint),
     field("HmacKeyId", Text),
+    field("HmacMechanism", Uint),
     field("Key", Blob),
     field("KeyEncoding", Int),
     field("KeyId", Text),

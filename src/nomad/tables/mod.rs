@@ -299,3 +299,46 @@ static NAMESPACE: Descriptor = Descriptor {
 pub(super) fn descriptor(kind: Type) -> Option<&'static Descriptor> {
     if kind == Type::NAMESPACE { Some(&NAMESPACE) } else { DESCRIPTORS.get(usize::from(kind.0)) }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use bumpalo::Bump;
+
+    use super::*;
+    use crate::{
+        archive::source::Source,
+        consul::tables::shape::Lookup,
+        nomad::entry::walk,
+        scan::pass::Pass,
+        wire::{cursor::Cursor, value::Value},
+    };
+
+    fn find_undescribed(value: Value<'_>, shape: Shape, found: &mut Vec<String>) {
+        for &item in value.items() {
+            find_undescribed(item, shape.item(), found);
+        }
+        for &(key, inner) in value.pairs() {
+            let name = key.bytes().unwrap_or_default();
+            match (shape, Lookup::new(shape.fields()).find(name)) {
+                (_, Some(field)) => find_undescribed(inner, field.shape, found),
+                (Shape::Struct(_), None) => found.push(String::from_utf8_lossy(name).into()),
+                (Shape::Map(item) | Shape::KeyedMap(_, item), _) => find_undescribed(inner, *item, found),
+                _ => {}
+            }
+        }
+    }
+
+    #[test]
+    fn every_field_that_a_real_server_wrote_is_described() {
+        let source = Source::open(Path::new("testdata/nomad/nomad-1.11.3.snap")).unwrap();
+        let mut found = Vec::new();
+        let scanned = walk(Pass::open(&source).unwrap(), |entry| {
+            let arena = Bump::new();
+            let value = Value::read(&mut Cursor::new(entry.record.body()), &arena).unwrap();
+            find_undescribed(value, entry.kind.descriptor().unwrap().shape, &mut found);
+        });
+        assert_eq!((scanned.unwrap().records, found), (162, Vec::new()));
+    }
+}
