@@ -292,7 +292,11 @@ impl<'a> Line<'a> {
             ordinal: record.ordinal(),
             offset: record.offset(),
             bytes: record.bytes().len(),
-            stamp: entry.map(|entry| stamp(entry, last_index)),
+            stamp: match &item.view {
+                View::Consul(entry) => Some(stamp(entry, last_index)),
+                View::Nomad(_, view) => Some(view.stamp(record)),
+                View::Vault(_) => None,
+            },
             error: data.as_ref().err().copied(),
             body: (data.is_err() && secrets == Secrets::Shown).then_some(Binary(record.body())),
             data: data.ok(),

@@ -14,6 +14,4 @@ pub(crate) mod redact;
 pub(crate) mod repair;
 
 #[cfg(feature = "cli")]
-pub(crate) mod nomad;
-#[cfg(feature = "cli")]
-pub(crate) mod vault;
+pub(crate) mod nomad_and_vault;

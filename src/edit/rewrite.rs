@@ -30,6 +30,7 @@ use crate::{
         pipeline::Unmapped,
     },
     units::counted,
+    vault::rules::stand_in_seal,
     wire::encode::{Encode, set_field},
 };
 
@@ -42,7 +43,6 @@ pub(crate) struct Rewrite<'a> {
     pub first_pass: &'a Scanned,
     pub patch: &'a Patch,
     pub meta: Meta,
-    /// For a Consul state. Another product has only one standard.
     pub standard: Standard,
 }
 
@@ -54,8 +54,8 @@ pub(crate) enum Standard {
     OtherConsul(Release),
     /// The same in flat memory, for a state whose nodes are distinct by construction.
     ConsulNodeByNode(Release),
-    /// What is known of Nomad's and Vault's records.
-    OtherProduct,
+    Nomad(Release),
+    Vault,
 }
 
 enum Piece<'a> {
@@ -87,7 +87,7 @@ impl Standard {
             Self::Consul(target) => Some((RestoreRules::new(), target)),
             Self::OtherConsul(target) => Some((RestoreRules::for_target(Some(target)), target)),
             Self::ConsulNodeByNode(target) => Some((RestoreRules::new().node_by_node(), target)),
-            Self::OtherProduct => None,
+            Self::Nomad(_) | Self::Vault => None,
         }
     }
 
@@ -103,8 +103,12 @@ impl Standard {
 
     pub(super) fn refusal(self, errors: &[Finding]) -> Error {
         let mut message = String::from("nothing was written: the result would not restore");
-        if let Self::Consul(target) | Self::OtherConsul(target) | Self::ConsulNodeByNode(target) = self {
-            message += &format!(" on Consul {target}");
+        match self {
+            Self::Consul(target) | Self::OtherConsul(target) | Self::ConsulNodeByNode(target) => {
+                message += &format!(" on Consul {target}");
+            }
+            Self::Nomad(target) => message += &format!(" on Nomad {target}"),
+            Self::Vault => {}
         }
         message += &format!(". It has {}:", counted(errors.len() as u64, "fault"));
         for error in errors.iter().take(MAX_FAULTS_SHOWN) {
@@ -121,7 +125,8 @@ impl Standard {
                 (scanned, rules.finish(&state, target), state.footprint.total())
             }
             None => {
-                let (scanned, findings) = foreign::check(Pass::open(written)?)?;
+                let target = if let Self::Nomad(target) = self { Some(target) } else { None };
+                let (scanned, findings, _) = foreign::check_for(Pass::open(written)?, target)?;
                 let load = Load::sized(scanned.records, scanned.state_bytes);
                 (scanned, findings, load)
             }
@@ -149,13 +154,6 @@ pub(super) fn reread(
 }
 
 impl Rewrite<'_> {
-    fn standard(&self) -> Standard {
-        match self.first_pass.product {
-            Product::Consul => self.standard,
-            Product::Nomad | Product::Vault => Standard::OtherProduct,
-        }
-    }
-
     /// Only Consul's header has an index.
     fn header(&self, old: &[u8]) -> Vec<u8> {
         match self.patch.index {
@@ -198,7 +196,7 @@ impl Rewrite<'_> {
 
     /// Examines the result as [`Self::write`] would, without storing any of it.
     pub fn rehearse(&self) -> Result<Outcome> {
-        let Some((mut rules, target)) = self.standard().consul_rules() else {
+        let Some((mut rules, target)) = self.standard.consul_rules() else {
             let mut load = Load::NONE;
             self.stream(|piece| {
                 load += &match piece {
@@ -210,7 +208,7 @@ impl Rewrite<'_> {
             return Ok(Outcome { load, file_bytes: None, warnings: Vec::new() });
         };
         let state = self.preview(&mut (&mut rules, footprint()))?;
-        self.standard().accept(rules.finish(&state, target).listed, state.footprint.total(), None)
+        self.standard.accept(rules.finish(&state, target).listed, state.footprint.total(), None)
     }
 
     /// Like [`Self::rehearse`] for Consul, but whether the result would restore is not asked.
@@ -228,10 +226,9 @@ impl Rewrite<'_> {
             };
             writer.write(bytes).map_err(destination.failed())
         })?;
-        // Vault crashes on an archive without this member. Only its seal could make one that fits.
-        let sealed =
-            self.first_pass.claims.sealed.clone().filter(|_| self.first_pass.product == Product::Vault);
-        hand_over(writer, &self.meta, sealed, self.standard(), destination)
+        let old_seal = self.first_pass.claims.sealed.as_deref();
+        let sealed = (self.first_pass.product == Product::Vault).then(|| stand_in_seal(old_seal));
+        hand_over(writer, &self.meta, sealed, self.standard, destination)
     }
 }
 
@@ -289,7 +286,10 @@ mod tests {
 
     #[test]
     fn a_patch_takes_a_record_out_of_a_snapshot_of_nomad_or_vault() {
-        for sample in ["testdata/nomad/nomad-1.11.3.snap", "testdata/vault/vault-1.21.4.snap"] {
+        for (sample, standard) in [
+            ("testdata/nomad/nomad-1.11.3.snap", Standard::Nomad("1.11.3".parse().unwrap())),
+            ("testdata/vault/vault-1.21.4.snap", Standard::Vault),
+        ] {
             let source = Source::open(&Path::new(env!("CARGO_MANIFEST_DIR")).join(sample)).unwrap();
             let source = source.rereadable().unwrap();
             let (mut expected, first_pass) = records(&source);
@@ -300,13 +300,7 @@ mod tests {
             let folder = tempfile::tempdir().unwrap();
             let destination = Destination::new(folder.path().join("out"), false, &[]).unwrap();
             let meta = first_pass.meta.clone().unwrap();
-            let rewrite = Rewrite {
-                source: &source,
-                first_pass: &first_pass,
-                patch: &patch,
-                meta,
-                standard: Standard::OtherProduct,
-            };
+            let rewrite = Rewrite { source: &source, first_pass: &first_pass, patch: &patch, meta, standard };
             assert_eq!(rewrite.rehearse().unwrap().load, rewrite.write(&destination).unwrap().load);
             let (written, scanned) = records(&Source::open(&destination.path).unwrap());
             assert!(written == expected, "{sample}");

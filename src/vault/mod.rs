@@ -1,5 +1,7 @@
 //! Vault's entries: a path in the clear, and a value that is encrypted.
 
+pub(crate) mod leases;
+pub(crate) mod removal;
 pub(crate) mod rules;
 
 use bstr::ByteSlice;

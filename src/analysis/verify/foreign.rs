@@ -12,6 +12,7 @@ use crate::{
     nomad,
     product::any::{View, walk_any},
     scan::{
+        batch::Record,
         framing::Product,
         pass::{Pass, Scanned},
     },
@@ -31,6 +32,18 @@ pub(crate) enum OtherTarget {
 }
 
 impl OtherTarget {
+    pub fn of_nomad(self) -> Option<Target> {
+        match self {
+            Self::Nomad(target) => Some(target),
+            Self::Vault { .. } => None,
+        }
+    }
+
+    /// The version of Nomad that the user has named.
+    pub fn named(self) -> Option<Release> {
+        self.of_nomad().filter(|target| target.source == TargetSource::Given).map(|target| target.release)
+    }
+
     pub fn describe(&self) -> String {
         match self {
             Self::Nomad(Target { release, source: TargetSource::Given }) => format!("Nomad {release}"),
@@ -50,10 +63,10 @@ pub(crate) fn listed(findings: Collector) -> Findings {
     findings.for_version(Version::NEWEST_KNOWN)
 }
 
-/// Also shows each entry to `visit`, with its size.
+/// Also shows each entry to `visit`, with its record.
 pub(crate) fn check_vault(
     pass: Pass,
-    mut visit: impl FnMut(&vault::View<'_>, u64) + Send,
+    mut visit: impl FnMut(&vault::View<'_>, Record<'_>) + Send,
 ) -> Result<(Scanned, Collector)> {
     let mut rules = vault::rules::Rules::default();
     let mut findings = Collector::default();
@@ -66,7 +79,7 @@ pub(crate) fn check_vault(
         if let Some(finding) = rules.visit(view, item.record.location()) {
             findings.push(finding);
         }
-        visit(view, item.record.size());
+        visit(view, item.record);
     })?;
     for finding in rules.finish(&scanned) {
         findings.push(finding);
@@ -84,9 +97,4 @@ pub(crate) fn check_for(pass: Pass, target: Option<Release>) -> Result<(Scanned,
     let target = rules.target(target);
     let findings = rules.finish(&scanned, target.release);
     Ok((scanned, listed(findings), OtherTarget::Nomad(target)))
-}
-
-pub(crate) fn check(pass: Pass) -> Result<(Scanned, Findings)> {
-    let (scanned, findings, _) = check_for(pass, None)?;
-    Ok((scanned, findings))
 }

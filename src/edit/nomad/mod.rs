@@ -1,1 +1,0 @@
-//! Edits of Nomad's snapshots.

@@ -1,1 +1,0 @@
-//! Removes leases from Vault's storage.
