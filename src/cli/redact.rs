@@ -10,8 +10,9 @@ use super::{
     trial::Trial,
 };
 use crate::{
-    edit::redact::{Keep, redact},
-    error::Result,
+    edit::redact::{Keep, nomad, redact},
+    error::{Error, Result},
+    scan::{framing::Product, pass::Pass},
 };
 
 const EXAMPLES: &str = "\
@@ -49,9 +50,19 @@ impl Args {
         let target = trial.target(self.target.target)?;
         let source = self.file.open()?;
         let destination = trial.guard(self.output.beside(&source, "redacted.snap")?);
+        let source = source.rereadable()?;
+        if Pass::open(&source)?.product == Product::Nomad {
+            if trial.is_asked_for() || !self.keep_prefix.is_empty() || !self.keep_meta.is_empty() {
+                let message = format!("{} is a Nomad snapshot", source.name());
+                return Err(
+                    Error::invalid(message).hint("Leave out --keep-prefix, --keep-meta and --consul.")
+                );
+            }
+            return self.format.print(&nomad::redact(&source, target, &destination)?).map(|()| Status::Fine);
+        }
         let keep =
             Keep { key_prefixes: input::names(self.keep_prefix), meta_names: input::names(self.keep_meta) };
-        let redacted = redact(&source.rereadable()?, target, &keep, &destination)?;
+        let redacted = redact(&source, target, &keep, &destination)?;
         self.format.print(&redacted)?;
         trial.tell(true);
         Ok(Status::Fine)

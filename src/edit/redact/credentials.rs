@@ -48,7 +48,7 @@ impl Credentials {
         });
     }
 
-    fn add(&mut self, secret: &[u8]) {
+    pub fn add(&mut self, secret: &[u8]) {
         if let Some(id) = uuid(secret) {
             self.uuids.insert(id);
         } else if secret.len() >= SHORTEST_FINDABLE && secret != ANONYMOUS {

@@ -2,6 +2,7 @@
 
 mod credentials;
 mod disguise;
+pub(crate) mod nomad;
 
 use std::collections::BTreeMap;
 

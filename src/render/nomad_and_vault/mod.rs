@@ -1,1 +1,4 @@
-//! The pages that only Nomad's and Vault's snapshots have.
+//! The pages of the commands that change Nomad's and Vault's state.
+
+mod prune;
+mod redact;
