@@ -1,5 +1,7 @@
 //! A record of any product, for the commands that treat all alike.
 
+use std::fmt;
+
 use bumpalo::Bump;
 use serde::Serialize;
 
@@ -9,6 +11,8 @@ use crate::{
         entry::{self, FieldCheck, MAX_FLAWS},
         field_check::FitChecker,
         present::{Disclosure, Presented},
+        tables::RecordType,
+        versions::Release,
     },
     error::Result,
     finding::{Code, Finding},
@@ -27,6 +31,55 @@ use crate::{
 
 /// The one type that Vault's entries have.
 pub(crate) const VAULT_TYPE: &str = "Entry";
+
+/// A record type of Consul's or Nomad's.
+#[derive(Clone, Copy, Serialize)]
+#[serde(untagged)]
+pub(crate) enum AnyType {
+    Consul(RecordType),
+    Nomad(nomad::Type),
+}
+
+impl AnyType {
+    pub fn new(product: Product, type_byte: u8) -> Self {
+        match product {
+            Product::Nomad => Self::Nomad(nomad::Type(type_byte)),
+            _ => Self::Consul(RecordType(type_byte)),
+        }
+    }
+
+    /// As a server writes its tables.
+    pub fn in_order(product: Product) -> Vec<Self> {
+        match product {
+            Product::Nomad => nomad::Type::in_order().map(Self::Nomad).collect(),
+            _ => RecordType::in_order().map(Self::Consul).collect(),
+        }
+    }
+
+    pub fn section(self) -> Option<usize> {
+        match self {
+            Self::Consul(kind) => kind.section(),
+            Self::Nomad(kind) => kind.section(),
+        }
+    }
+
+    /// Whether the target is known to restore it.
+    pub fn is_restored_by(self, target: Release) -> bool {
+        match self {
+            Self::Consul(kind) => kind.is_restored_by(target) == Some(true),
+            Self::Nomad(kind) => kind.is_restored_by(target),
+        }
+    }
+}
+
+impl fmt::Display for AnyType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Consul(kind) => kind.fmt(f),
+            Self::Nomad(kind) => kind.fmt(f),
+        }
+    }
+}
 
 pub(crate) enum View<'a> {
     Consul(entry::Entry<'a>),
@@ -151,8 +204,7 @@ pub(crate) fn undecodable(record: Record<'_>, flaw: WireError) -> Finding {
 /// As the product's own tool names it.
 pub(crate) fn type_name(product: Product, type_byte: u8) -> String {
     match product {
-        Product::Consul => crate::consul::tables::RecordType(type_byte).to_string(),
-        Product::Nomad => nomad::Type(type_byte).to_string(),
+        Product::Consul | Product::Nomad => AnyType::new(product, type_byte).to_string(),
         Product::Vault => VAULT_TYPE.into(),
     }
 }

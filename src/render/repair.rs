@@ -78,8 +78,12 @@ impl Repaired {
             (all, 0) => format!("{}, with no loss", counted(all, "change")),
             (all, lossy) => format!("{}, {} with loss", counted(all, "change"), count(lossy)),
         };
-        let result =
-            format!("has {} and passes verify for Consul {}", counted(self.records, "record"), self.target);
+        let result = format!(
+            "has {} and passes verify for {} {}",
+            counted(self.records, "record"),
+            self.product,
+            self.target
+        );
         let Some(output) = &self.output else {
             return format!("Dry run, nothing was written: {changes}. The result {result}.");
         };
@@ -107,6 +111,10 @@ impl Report for Repaired {
         if let Some(output) = &self.output {
             let command = format!("snaptool bench restore {}", shell_word(&output.0));
             page.push(Block::Commands("Next".into(), vec![command]));
+            if self.changes.iter().any(|change| change.code == Some(Code::SummaryMissing)) {
+                let reconcile = vec!["nomad system reconcile summaries".into()];
+                page.push(Block::Commands("After the restore".into(), reconcile));
+            }
         }
         page
     }

@@ -91,6 +91,16 @@ pub(super) fn has_consul_fields(bytes: &[u8]) -> bool {
         .any(|name| bstr::ByteSlice::contains_str(bytes, name))
 }
 
+/// The same for Nomad's. A value in Consul's keys may be a job, so look for Consul's fields first.
+pub(super) fn has_nomad_fields(bytes: &[u8]) -> bool {
+    [&b"\xaeJobModifyIndex"[..], b"\xb5SchedulingEligibility"]
+        .iter()
+        .any(|name| bstr::ByteSlice::contains_str(bytes, name))
+}
+
+/// Nomad's header, an empty map.
+pub(crate) const NOMAD_HEADER: &[u8] = &[0x80];
+
 fn is_bolt_file(bytes: &[u8]) -> bool {
     bytes.get(16..20) == Some(&[0xed, 0xda, 0x0c, 0xed])
 }

@@ -64,37 +64,46 @@ fn not_a_snapshot(source: &Source, head: &[u8]) -> Error {
     Error::unsupported(format!("{} is not a snapshot{looks}", source.path.display())).suggest(hint)
 }
 
+/// A state whose start is lost still shows its field names.
+fn guess_product(stream: &mut StateStream) -> Option<Product> {
+    let window = stream.window(SEARCHED_BYTES);
+    stream.advance(&window, 0);
+    if framing::has_consul_fields(&window) {
+        return Some(Product::Consul);
+    }
+    framing::has_nomad_fields(&window).then_some(Product::Nomad)
+}
+
 impl Pass {
     pub fn open(source: &Source) -> Result<Self> {
         let mut stream = StateStream::open(source)?;
         let head = stream.window(HEAD_BYTES);
         stream.advance(&head, 0);
         let is_vault = stream.meta().is_some_and(|meta| meta.is_vault());
-        let known =
+        let mut known =
             if is_vault { Some((Product::Vault, Header::default())) } else { framing::recognise(&head) };
-        // A state whose start is lost still shows its field names.
-        let shows_consul = |stream: &mut StateStream| {
-            let window = stream.window(SEARCHED_BYTES);
-            stream.advance(&window, 0);
-            framing::has_consul_fields(&window)
-        };
+        let guessed = if known.is_none() { guess_product(&mut stream) } else { None };
         if known.is_none()
             && stream.container() == Container::Bare
             && !head.is_empty()
             && !stream.has_failed()
-            && (framing::describe_other(&head).is_some() || !shows_consul(&mut stream))
+            && (framing::describe_other(&head).is_some() || guessed.is_none())
         {
             return Err(not_a_snapshot(source, &head));
         }
+        // Nomad's state may start with any of its tables.
+        if guessed == Some(Product::Nomad) && head.starts_with(framing::NOMAD_HEADER) {
+            known = Some((Product::Nomad, Header { length: framing::NOMAD_HEADER.len(), last_index: 0 }));
+        }
+        let (product, header) = known.unwrap_or((guessed.unwrap_or(Product::Consul), Header::default()));
         let damage = known.is_none().then(|| {
             let message = if head.is_empty() {
-                "the state is empty"
+                "the state is empty".into()
             } else {
-                "the state does not start with a Consul header"
+                format!("the state does not start with a {product} header")
             };
             Finding::new(Code::RecordDamaged, Location::at(Layer::State, 0), message)
         });
-        let (product, header) = known.unwrap_or((Product::Consul, Header::default()));
         let sums = Sums {
             sha256: stream.claims_sha256(),
             crc: source.is_reread || stream.container() == Container::Directory,

@@ -7,7 +7,7 @@ use super::{adapt, intentions};
 use crate::{
     consul::{
         entry::Entry,
-        field_check,
+        field_check::{self, Flaw},
         identity::derived_uuid,
         meaning::INTENTIONS_KIND,
         names::{folded, uuid, uuid_text},
@@ -81,23 +81,14 @@ fn converted(found: Token<'_>, expected: &str) -> Option<Vec<u8>> {
     }
 }
 
-/// Converts each value that a server can't decode, or else empties it.
-fn convert_fields(record_type: RecordType, body: &[u8], target: Release) -> Option<Mended> {
-    if record_type.has_nested_body() {
-        return None;
-    }
+/// Converts each value in which `first_flaw` finds one, or else empties it. Also says whether it emptied any.
+pub(super) fn convert_values(
+    body: &[u8],
+    first_flaw: impl Fn(&[u8]) -> Option<Box<Flaw>>,
+) -> Option<(Vec<u8>, bool)> {
     let (mut body, mut loses) = (body.to_vec(), false);
     for _ in 0..MAX_FLAWS {
-        let flaw = field_check::check(record_type, &body).err();
-        let Some(flaw) = flaw.filter(|flaw| flaw.fatal_on.contains(&target.version)) else {
-            let action =
-                if loses { "emptied the field" } else { "wrote the value in the form that Consul reads" };
-            return Some(Mended {
-                records: vec![[&[record_type.into()], &body[..]].concat()],
-                loses,
-                action,
-            });
-        };
+        let Some(flaw) = first_flaw(&body) else { return Some((body, loses)) };
         let (Problem::Expected(expected), at @ 1..) = (flaw.error.problem, flaw.error.at) else {
             return None;
         };
@@ -111,6 +102,17 @@ fn convert_fields(record_type: RecordType, body: &[u8], target: Release) -> Opti
         body.splice(at..end, value.unwrap_or_else(|| Nil.encoded()));
     }
     None
+}
+
+fn convert_fields(record_type: RecordType, body: &[u8], target: Release) -> Option<Mended> {
+    if record_type.has_nested_body() {
+        return None;
+    }
+    let (body, loses) = convert_values(body, |body| {
+        field_check::check(record_type, body).err().filter(|flaw| flaw.fatal_on.contains(&target.version))
+    })?;
+    let action = if loses { "emptied the field" } else { "wrote the value in the form that Consul reads" };
+    Some(Mended { records: vec![[&[record_type.into()], &body[..]].concat()], loses, action })
 }
 
 pub(super) fn dropped(entry: &Entry<'_>) -> Mended {

@@ -5,6 +5,7 @@ mod catalog;
 mod change;
 mod intentions;
 mod mend;
+mod nomad;
 mod records;
 mod removal;
 mod rounds;
@@ -22,20 +23,25 @@ use self::{
     rounds::Rounds,
     salvaged::{Gap, Salvaged},
 };
-use super::{output::Destination, rewrite::Outcome};
+use super::{
+    output::Destination,
+    rewrite::{Outcome, Rewrite, Standard},
+};
 use crate::{
     analysis::{
         notes::{FileNote, source_notes},
         request::RepairRequest,
         verify::zeroed::ZeroedValue,
     },
-    archive::{integrity::Checksum, source::Source},
+    archive::{integrity::Checksum, meta::Meta, source::Source},
     consul::{rules::wrapper_findings, versions::Release},
     error::{Error, Result},
     finding::{Code, Finding, Remedy},
     fix::Mend,
     hint::Setting,
+    patch::Patch,
     scan::{
+        framing::Product,
         pass::{Pass, Scanned},
         pipeline::Unmapped,
     },
@@ -48,6 +54,7 @@ pub(crate) struct Repaired {
     pub output: Option<Text>,
     pub side_file: Option<Text>,
     pub dry_run: bool,
+    pub product: Product,
     pub target: Release,
     pub records: u64,
     pub changes: Vec<Change>,
@@ -78,10 +85,23 @@ pub(crate) struct Outputs {
     pub side_file: Destination,
 }
 
+/// The changes to the records, and the findings that they leave.
+struct Mending {
+    patch: Patch,
+    meta: Meta,
+    standard: Standard,
+    target: Release,
+    ledger: Ledger,
+    remaining: Vec<Finding>,
+}
+
 /// Reads the input for its wrapper and its framing alone.
 fn scan_input(source: &Source) -> Result<Scanned> {
     let mut misframed = None;
-    let mut input = Pass::open_consul(source)?.run(&Unmapped, |batch, ()| {
+    let pass = Pass::open(source)?;
+    // Vault's values are encrypted, so nothing in them can be mended.
+    let pass = if pass.product == Product::Nomad { pass } else { pass.of_consul(source)? };
+    let mut input = pass.run(&Unmapped, |batch, ()| {
         if misframed.is_none() {
             let implausible = batch.records().find(|record| !salvage::is_plausible(record.bytes()));
             misframed = implausible.map(|record| record.location());
@@ -129,8 +149,12 @@ fn salvage_if_needed(
     Salvaged::new(source, input, &folder).map(Some)
 }
 
-fn write(rounds: &Rounds<'_>, gaps: &[Gap], outputs: &Outputs) -> Result<(Outcome, Option<Text>)> {
-    let (rewrite, changes) = (rounds.rewrite(), &rounds.ledger.made);
+fn write(
+    rewrite: &Rewrite<'_>,
+    changes: &[Change],
+    gaps: &[Gap],
+    outputs: &Outputs,
+) -> Result<(Outcome, Option<Text>)> {
     if gaps.is_empty() && !changes.iter().any(|change| change.loses) {
         return Ok((rewrite.write(&outputs.snapshot)?, None));
     }
@@ -147,7 +171,8 @@ impl Repaired {
         let mut merged = Vec::new();
         for finding in findings {
             match finding.code {
-                Code::EndMissing | Code::VersionUnknown if !was_salvaged => {
+                Code::EndMissing | Code::VersionUnknown if was_salvaged => {}
+                Code::EndMissing | Code::VersionUnknown | Code::RootKeyMissing => {
                     self.warnings.push(RepairWarning::Beyond(finding))
                 }
                 Code::FieldLost => self.warnings.push(RepairWarning::File(FileNote::Finding(finding))),
@@ -164,7 +189,7 @@ impl Repaired {
     fn add_salvage(&mut self, salvaged: Salvaged, input: &Scanned) {
         let Salvaged { mut gaps, zeroed_values, .. } = salvaged;
         for gap in &mut gaps {
-            gap.tables_lost.retain(|table| table.is_restored_by(self.target) == Some(true));
+            gap.tables_lost.retain(|table| table.is_restored_by(self.target));
         }
         self.gaps = gaps;
         self.zeroed_values = zeroed_values;
@@ -190,26 +215,32 @@ pub(crate) fn repair(
     };
     scanned.integrity.faults.clear();
 
-    let mut rounds = Rounds::new(sound, &scanned, request, chosen);
-    if salvaged.is_some() {
-        rounds.release_orphaned_locks();
-    }
-    let remaining = rounds.run()?;
+    let Mending { patch, meta, standard, target, ledger, remaining } = if input.product == Product::Nomad {
+        nomad::mend(sound, &scanned, request, &chosen)?
+    } else {
+        let mut rounds = Rounds::new(sound, &scanned, request, chosen);
+        if salvaged.is_some() {
+            rounds.release_orphaned_locks();
+        }
+        rounds.run()?
+    };
     let errors = remaining.iter().filter(|finding| finding.is_error()).map(|finding| finding.code);
     let needed: BTreeSet<Code> = errors.chain(request.fixes.iter().copied()).collect();
-    rounds.ledger.require(&needed)?;
+    ledger.require(&needed)?;
 
+    let rewrite = Rewrite { source: sound, first_pass: &scanned, patch: &patch, meta, standard };
+    let gaps = salvaged.as_ref().map_or(&[][..], |salvaged| &salvaged.gaps);
     let (outcome, side_file) = match outputs {
-        Some(outputs) => write(&rounds, salvaged.as_ref().map_or(&[], |salvaged| &salvaged.gaps), outputs)?,
-        None => (rounds.rewrite().rehearse()?, None),
+        Some(outputs) => write(&rewrite, &ledger.made, gaps, outputs)?,
+        None => (rewrite.rehearse()?, None),
     };
-    let target = rounds.target();
-    changes.extend(rounds.ledger.made);
+    changes.extend(ledger.made);
     let mut report = Repaired {
         file: source.name(),
         output: outputs.map(|outputs| outputs.snapshot.name()),
         side_file,
         dry_run: outputs.is_none(),
+        product: input.product,
         target,
         records: outcome.load.records,
         changes,

@@ -5,7 +5,7 @@ mod new_cluster;
 use std::collections::BTreeSet;
 
 use super::{
-    catalog,
+    Mending, catalog,
     change::{Change, Ledger},
     mend::OddSessions,
     records::RecordMender,
@@ -41,7 +41,7 @@ pub(super) struct Rounds<'a> {
     /// The codes that are fixed.
     chosen: BTreeSet<Code>,
     patch: Patch,
-    pub ledger: Ledger,
+    ledger: Ledger,
     /// The input settles it, before a fix can take away what tells of the writer.
     target: Option<Release>,
     writer: Option<Release>,
@@ -78,7 +78,7 @@ impl<'a> Rounds<'a> {
         }
     }
 
-    pub fn target(&self) -> Release {
+    fn target(&self) -> Release {
         self.target.unwrap_or(Release::NEWEST_KNOWN)
     }
 
@@ -89,7 +89,7 @@ impl<'a> Rounds<'a> {
         }
     }
 
-    pub fn rewrite(&self) -> Rewrite<'_> {
+    fn rewrite(&self) -> Rewrite<'_> {
         let mut meta = self.scanned.meta.clone().unwrap_or_else(|| Meta::new(0));
         let index =
             if self.keeps_meta_index { meta.index } else { self.patch.index.unwrap_or(self.last_index) };
@@ -196,12 +196,21 @@ impl<'a> Rounds<'a> {
         Ok(findings)
     }
 
-    /// Returns the findings that are left.
-    pub fn run(&mut self) -> Result<Vec<Finding>> {
+    pub fn run(mut self) -> Result<Mending> {
         for _ in 0..MAX_ROUNDS {
             let examined = self.examine()?;
             if !self.mend(&examined)? {
-                return self.conclude(examined);
+                let remaining = self.conclude(examined)?;
+                let Rewrite { meta, standard, .. } = self.rewrite();
+                let target = self.target();
+                return Ok(Mending {
+                    patch: self.patch,
+                    meta,
+                    standard,
+                    target,
+                    ledger: self.ledger,
+                    remaining,
+                });
             }
         }
         Err(Error::damaged("nothing was written: the fixes did not come to an end")

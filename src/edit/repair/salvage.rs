@@ -13,10 +13,12 @@ use crate::{
     archive::{source::Source, stream::StateStream},
     consul::{
         entry::{Entry, FieldCheck},
+        field_check::Checker,
         tables::RecordType,
         views::row::Row,
     },
     error::Result,
+    nomad,
     scan::{
         batch::Record,
         framing::{self, MAX_RECORD, NoRecord, Product},
@@ -60,6 +62,7 @@ struct Found {
 }
 
 struct Salvager {
+    product: Product,
     stream: StateStream,
     bytes: Vec<u8>,
     /// Where `bytes` starts in the state.
@@ -73,6 +76,19 @@ struct Salvager {
 /// Whether a record's body is a map, a list, a string or nil. Those of all types are.
 pub(super) fn is_plausible(record: &[u8]) -> bool {
     matches!(record.get(1), Some(0x80..=0xc0 | 0xc4..=0xc6 | 0xd9..=0xdf))
+}
+
+/// Its place, and whether a server can't decode it.
+fn examine_consul_s<'a>(record: Record<'a>, arena: &'a Bump) -> (Option<Place>, bool) {
+    let entry = Entry::read(record, FieldCheck::Every, arena);
+    let key = if let Row::Kv(kv) | Row::Tombstone(kv) = entry.row { kv.key } else { b"" };
+    (entry.record_type().section().map(|section| Place { section, key: key.into() }), entry.flaw.is_some())
+}
+
+fn examine_nomad_s(record: Record<'_>) -> (Option<Place>, bool) {
+    let entry = nomad::entry::Entry::read(record, &mut Checker::default());
+    let place = entry.kind.section().map(|section| Place { section, key: Vec::new() });
+    (place, nomad::rules::fault(&entry).is_some() || !is_plausible(record.bytes()))
 }
 
 impl Salvager {
@@ -103,7 +119,7 @@ impl Salvager {
 
     fn record_at(&mut self, start: u64) -> Option<Found> {
         let length = loop {
-            match framing::record_end(Product::Consul, self.rest(start), 0) {
+            match framing::record_end(self.product, self.rest(start), 0) {
                 Ok(length) => break length,
                 Err(NoRecord::Unfinished(Unfinished::Needs(needed)))
                     if needed <= MAX_RECORD as u64 && self.fill(start + needed) => {}
@@ -111,25 +127,23 @@ impl Salvager {
             }
         };
         self.arena.reset();
-        let entry =
-            Entry::read(Record::new(0, start, &self.rest(start)[..length]), FieldCheck::Every, &self.arena);
-        let key = if let Row::Kv(kv) | Row::Tombstone(kv) = entry.row { kv.key } else { b"" };
-        Some(Found {
-            start,
-            end: start + length as u64,
-            place: entry.record_type().section().map(|section| Place { section, key: key.into() }),
-            is_flawed: entry.flaw.is_some(),
-            ends_in_zero: entry.record.body().ends_with(&[0]),
-        })
+        let record = Record::new(0, start, &self.rest(start)[..length]);
+        let (place, is_flawed) = match self.product {
+            Product::Nomad => examine_nomad_s(record),
+            _ => examine_consul_s(record, &self.arena),
+        };
+        let ends_in_zero = record.body().ends_with(&[0]);
+        Some(Found { start, end: start + length as u64, place, is_flawed, ends_in_zero })
     }
 
     /// A record that begins as a server begins one of its type.
     fn sure_record_at(&mut self, start: u64) -> Option<Found> {
         self.fill(start + 64);
-        RecordType::starts_record(self.rest(start))
-            .then(|| self.record_at(start))
-            .flatten()
-            .filter(|found| !found.is_flawed)
+        let starts_record = match self.product {
+            Product::Nomad => nomad::Type::starts_record(self.rest(start)),
+            _ => RecordType::starts_record(self.rest(start)),
+        };
+        starts_record.then(|| self.record_at(start)).flatten().filter(|found| !found.is_flawed)
     }
 
     /// Whether a sure record, or the end of the state, comes within a few records after this one.
@@ -230,8 +244,13 @@ impl Salvager {
 }
 
 /// Gives `take` the whole records and the gaps between them, in order. Returns how far it got.
-pub(super) fn salvage(source: &Source, mut take: impl FnMut(Piece<'_>) -> Result<()>) -> Result<u64> {
+pub(super) fn salvage(
+    source: &Source,
+    product: Product,
+    mut take: impl FnMut(Piece<'_>) -> Result<()>,
+) -> Result<u64> {
     let mut salvager = Salvager {
+        product,
         stream: StateStream::open_unmapped(source)?,
         bytes: Vec::new(),
         base: 0,
@@ -240,9 +259,8 @@ pub(super) fn salvage(source: &Source, mut take: impl FnMut(Piece<'_>) -> Result
         is_ordered: true,
     };
     salvager.fill(4096);
-    let header = framing::recognise(&salvager.bytes)
-        .filter(|(product, _)| *product == Product::Consul)
-        .map(|(_, header)| header);
+    let header =
+        framing::recognise(&salvager.bytes).filter(|(own, _)| *own == product).map(|(_, header)| header);
     let mut at = header.map_or(0, |header| header.length as u64);
     let mut current = header.and_then(|_| salvager.record_at(at));
     while salvager.fill(at + 1) {

@@ -11,11 +11,19 @@ use crate::{
     archive::{meta::Meta, source::Source, writer::ArchiveWriter},
     consul::{
         entry::{Entry, FieldCheck},
+        field_check::Checker,
         identity::Identity,
         tables::RecordType,
     },
     error::{Error, Result},
-    scan::{batch::Record, framing::encode_header, pass::Scanned},
+    finding::Code,
+    nomad,
+    product::any::AnyType,
+    scan::{
+        batch::Record,
+        framing::{NOMAD_HEADER, Product, encode_header},
+        pass::Scanned,
+    },
 };
 
 /// How much of all the gaps together is copied to the side file. The input has the rest.
@@ -32,7 +40,7 @@ pub(crate) struct Gap {
     pub after: Option<String>,
     pub before: Option<String>,
     /// The tables that would lie wholly inside it. The cluster may not have had them all.
-    pub tables_lost: Vec<RecordType>,
+    pub tables_lost: Vec<AnyType>,
     #[serde(skip)]
     pub(super) content: Vec<u8>,
     #[serde(skip)]
@@ -50,23 +58,24 @@ fn zeroed_value(record: Record<'_>) -> Option<ZeroedValue> {
     Some(ZeroedValue::new(&Entry::read(record, FieldCheck::Viewed, &Bump::new()), zeros))
 }
 
-fn describe(record: &[u8]) -> String {
+fn describe(product: Product, record: &[u8]) -> String {
+    if product == Product::Nomad {
+        return nomad::entry::Entry::read(Record::new(0, 0, record), &mut Checker::default()).describe();
+    }
     let arena = Bump::new();
     let entry = Entry::read(Record::new(0, 0, record), FieldCheck::Viewed, &arena);
     Identity::of(&entry).describe(&entry)
 }
 
-fn tables_between(from: Option<usize>, to: Option<usize>) -> Vec<RecordType> {
-    RecordType::in_order()
-        .filter(|record_type| {
-            record_type.section() > from && to.is_none_or(|to| record_type.section() < Some(to))
-        })
-        .collect()
+fn tables_between(product: Product, from: Option<usize>, to: Option<usize>) -> Vec<AnyType> {
+    let mut tables = AnyType::in_order(product);
+    tables.retain(|table| table.section() > from && to.is_none_or(|to| table.section() < Some(to)));
+    tables
 }
 
 /// Follows a salvage, and describes its gaps.
-#[derive(Default)]
 struct Account {
+    product: Product,
     gaps: Vec<Gap>,
     last_record: Vec<u8>,
     section: Option<usize>,
@@ -83,19 +92,20 @@ impl Account {
         self.gaps.push(Gap {
             offset,
             bytes,
-            after: (!self.last_record.is_empty()).then(|| describe(&self.last_record)),
+            after: (!self.last_record.is_empty()).then(|| describe(self.product, &self.last_record)),
             before: None,
-            tables_lost: tables_between(self.section, None),
+            tables_lost: tables_between(self.product, self.section, None),
             content,
             from_section: self.section,
         });
     }
 
     fn add_record(&mut self, record: &[u8]) {
-        let section = RecordType::from(record[0]).section().or(self.section);
+        let product = self.product;
+        let section = AnyType::new(product, record[0]).section().or(self.section);
         if let Some(gap) = self.open_gap() {
-            gap.before = Some(describe(record));
-            gap.tables_lost = tables_between(gap.from_section, section);
+            gap.before = Some(describe(product, record));
+            gap.tables_lost = tables_between(product, gap.from_section, section);
         }
         self.section = section;
         record.clone_into(&mut self.last_record);
@@ -120,7 +130,12 @@ impl Account {
     /// A cut between two records leaves nothing to skip, and is a loss all the same.
     fn add_missing_end(&mut self, end: u64, scanned: &Scanned) {
         let claimed = scanned.meta.as_ref().map_or(0, |meta| meta.size.unsigned_abs());
-        let is_cut = self.section != RecordType::CHUNKING.section() && (claimed > end || !scanned.is_whole());
+        let is_cut = if self.product == Product::Nomad {
+            // No record marks the end of its state.
+            claimed > end || scanned.integrity.faults.iter().any(|fault| fault.code == Code::StreamDamaged)
+        } else {
+            self.section != RecordType::CHUNKING.section() && (claimed > end || !scanned.is_whole())
+        };
         match self.open_gap() {
             Some(gap) => gap.bytes = gap.bytes.max(claimed.saturating_sub(gap.offset)),
             None if is_cut && claimed != end => self.start_gap(end, claimed.saturating_sub(end), Vec::new()),
@@ -136,11 +151,17 @@ impl Salvaged {
             Error::io(format_args!("keep the salvaged records in {}", folder.display()), &error)
         };
         let mut writer = ArchiveWriter::new(folder).map_err(failed)?;
-        writer.write(&encode_header(scanned.header.last_index)).map_err(failed)?;
-        let mut account = Account::default();
-        let is_altered = zeroed::is_altered(&scanned.integrity);
+        let product = scanned.product;
+        let header = match product {
+            Product::Nomad => NOMAD_HEADER.into(),
+            _ => encode_header(scanned.header.last_index),
+        };
+        writer.write(&header).map_err(failed)?;
+        let mut account =
+            Account { product, gaps: Vec::new(), last_record: Vec::new(), section: None, kept_bytes: 0 };
+        let is_altered = product == Product::Consul && zeroed::is_altered(&scanned.integrity);
         let mut zeroed_values = Vec::new();
-        let end = salvage(damaged, |piece| match piece {
+        let end = salvage(damaged, product, |piece| match piece {
             Piece::Record(record) => {
                 if is_altered {
                     zeroed_values.extend(zeroed_value(record));

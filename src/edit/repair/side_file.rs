@@ -40,13 +40,14 @@ fn write_line(out: &mut impl Write, line: &impl Serialize) -> io::Result<()> {
 
 fn write_record(
     out: &mut impl Write,
+    product: Product,
     record: Record<'_>,
     code: Option<Code>,
     last_index: u64,
 ) -> io::Result<()> {
     let arena = Bump::new();
-    let item = Item::read(Product::Consul, record, &arena);
-    let name = type_name(Product::Consul, record.type_byte());
+    let item = Item::read(product, record, &arena);
+    let name = type_name(product, record.type_byte());
     let line = Line::new(&item, &name, last_index, Secrets::Masked, &arena);
     write_line(out, &Lost { code, what: line, raw: Binary(record.bytes()) })
 }
@@ -70,7 +71,8 @@ pub(super) fn draft<'d>(
     reread(source, scanned, |batch| {
         for record in batch.records() {
             if let Some(&code) = lost.get(&record.ordinal()) {
-                write_record(&mut out, record, code, batch.header.last_index).map_err(&failed)?;
+                write_record(&mut out, scanned.product, record, code, batch.header.last_index)
+                    .map_err(&failed)?;
             }
         }
         Ok(())
