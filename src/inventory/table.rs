@@ -1,6 +1,6 @@
-//! The tables that `kubectl get pods`, `docker ps` and `consul members` print.
+//! The tables that `kubectl get pods`, `docker ps`, `consul members` and `nomad server members` print.
 
-use std::net::IpAddr;
+use std::net::{IpAddr, SocketAddr};
 
 use super::{
     Entry, Kind,
@@ -15,6 +15,7 @@ pub(super) enum Columns {
     Pods(PodColumns),
     Containers(ContainerColumns),
     Members,
+    NomadServers,
 }
 
 #[derive(Clone, Copy)]
@@ -54,6 +55,9 @@ impl Columns {
         if [at("node"), at("address"), at("status")] == [Some(0), Some(1), Some(2)] {
             return Some(Self::Members);
         }
+        if [at("name"), at("address"), at("port"), at("status")] == [Some(0), Some(1), Some(2), Some(3)] {
+            return Some(Self::NomadServers);
+        }
         let starts_with_id = at("container") == Some(0) && at("id") == Some(1);
         let is_of_docker = starts_with_id || at("status").is_some() || at("image").is_some();
         if let Some(names) =
@@ -86,6 +90,7 @@ impl Columns {
             Self::Pods(columns) => columns.add_row(words, draft),
             Self::Containers(columns) => columns.add_row(words, draft),
             Self::Members => add_member(words, draft),
+            Self::NomadServers => add_nomad_server(words, draft),
         }
     }
 }
@@ -97,6 +102,12 @@ fn add_member(words: &[&str], draft: &mut Draft<'_>) -> Result<(), Refusal> {
     }
     let has_ended = ["left", "failed"].iter().any(|ended| status.eq_ignore_ascii_case(ended));
     draft.add(Kind::Nodes, Entry { addresses: address, ..Entry::named(name, ended_if(has_ended, None)) })
+}
+
+fn add_nomad_server(words: &[&str], draft: &mut Draft<'_>) -> Result<(), Refusal> {
+    let [name, host, port, status, ..] = *words else { return Err(unreadable()) };
+    let (Ok(host), Ok(port)) = (host.parse::<IpAddr>(), port.parse()) else { return Err(unreadable()) };
+    add_member(&[name, &SocketAddr::new(host, port).to_string(), status], draft)
 }
 
 impl PodColumns {

@@ -9,10 +9,13 @@ use super::{
     page::{Block, Page, Report, Tone},
 };
 use crate::{
-    analysis::doctor::{
-        data_dir::Start,
-        report::{Diagnosis, DoctorNote, Example, Group},
-        voters::{Evidence, Quorum},
+    analysis::{
+        doctor::{
+            data_dir::Start,
+            report::{Diagnosis, DoctorNote, Example, Group},
+            voters::{Evidence, Quorum},
+        },
+        verify::foreign::OtherTarget,
     },
     error::Location,
     finding::{Code, Severity},
@@ -56,9 +59,15 @@ pub(super) fn describe_loading(start: &Start) -> Option<String> {
     }
 }
 
-fn describe_quorum(Quorum { voters, healthy, failure_tolerance, evidence }: Quorum) -> String {
+fn describe_quorum(quorum: Quorum, other: Option<OtherTarget>) -> String {
+    let Quorum { voters, healthy, failure_tolerance, evidence } = quorum;
     let all = counted(voters, "voter");
-    let how_to_know = "Stored data never shows that a server is alive; `consul members` with --live does.";
+    let command = match other {
+        None => "`consul members` with --live",
+        Some(OtherTarget::Nomad(_)) => "`nomad server members` with --live",
+        Some(OtherTarget::Vault { .. }) => "`vault operator raft autopilot state`",
+    };
+    let how_to_know = format!("Stored data never shows that a server is alive; {command} does.");
     match (evidence, healthy) {
         (Evidence::Live, Some(alive)) => {
             format!("{alive} of {all} alive, failure tolerance {}", failure_tolerance.unwrap_or(0).max(0))
@@ -113,9 +122,16 @@ pub(super) fn add_group(page: &mut Page, group: &Group) {
 }
 
 impl Diagnosis {
+    fn describe_target(&self) -> String {
+        match self.target {
+            Some(target) => target.describe(),
+            None => self.other_target.map(|other| other.describe()).unwrap_or_default(),
+        }
+    }
+
     /// The first question about a data directory is whether its server will start.
     fn summary_of_directory(&self, start: &Start) -> (Tone, String) {
-        let (directory, with) = (&start.directory, self.target.describe());
+        let (directory, with) = (&start.directory, self.describe_target());
         let (errors, warnings) = (self.count(Severity::Error), self.count(Severity::Warning));
         let found = format!("{} and {}", counted(errors, "error"), counted(warnings, "warning"));
         if !start.ok {
@@ -136,7 +152,7 @@ impl Diagnosis {
         if let Some(start) = &self.start {
             return self.summary_of_directory(start);
         }
-        let (file, on) = (&self.file, self.target.describe());
+        let (file, on) = (&self.file, self.describe_target());
         let (errors, warnings) = (self.count(Severity::Error), self.count(Severity::Warning));
         if errors > 0 {
             let found = format!("{} and {}", counted(errors, "error"), counted(warnings, "warning"));
@@ -222,7 +238,7 @@ impl Report for Diagnosis {
             add_group(&mut page, group);
         }
         if let Some(quorum) = self.quorum {
-            page.push(Block::Fields(vec![("Quorum", describe_quorum(quorum))]));
+            page.push(Block::Fields(vec![("Quorum", describe_quorum(quorum, self.other_target))]));
         }
         page.list("Notes", self.notes_in_words());
         page

@@ -8,7 +8,10 @@ use crate::{
         advice::{Action, Advice},
         request::{PruneRequest, RepairRequest},
     },
-    consul::state::origin::TargetSource,
+    consul::{
+        rules::collector::Findings,
+        state::origin::{Target, TargetSource},
+    },
     finding::{Code, Finding, Remedy},
     fix::Fix,
 };
@@ -16,6 +19,13 @@ use crate::{
 pub(super) struct Advisor<'a> {
     examination: &'a Examination<'a>,
     for_the_dead: Option<Advice>,
+    repairs: Repairs<'a>,
+}
+
+/// Says which repair cures a finding.
+pub(super) struct Repairs<'a> {
+    findings: &'a Findings,
+    target: Target,
     /// The codes of the findings that a repair can mend, and of those that it must.
     mendable: BTreeSet<Code>,
     errors: BTreeSet<Code>,
@@ -31,13 +41,7 @@ impl<'a> Advisor<'a> {
             // The prune would refuse, and this says why.
             for_the_dead = Some(Advice::new(examination.source, Action::Stale(request)));
         }
-        let mendable = findings.listed.iter().filter(|finding| finding.mend().is_some());
-        Self {
-            examination,
-            for_the_dead,
-            mendable: mendable.map(|finding| finding.code).collect(),
-            errors: findings.errors().map(|finding| finding.code).collect(),
-        }
+        Self { examination, for_the_dead, repairs: Repairs::new(findings, examination.model.target) }
     }
 
     /// `None` if nothing that we can name would work on this file as it is.
@@ -45,19 +49,31 @@ impl<'a> Advisor<'a> {
         let action = match &finding.fix {
             Fix::None => return None,
             Fix::PruneDead => return self.for_the_dead.clone(),
-            Fix::Mend(_) => self.repair(finding.code)?,
+            Fix::Mend(_) => self.repairs.action(finding.code)?,
             Fix::Server(step) => Action::Server(step.clone()),
             Fix::Leak(step) => Action::Leak(step.clone(), self.examination.request.clone()),
         };
         Some(Advice::new(self.examination.source, action))
     }
+}
+
+impl<'a> Repairs<'a> {
+    pub fn new(findings: &'a Findings, target: Target) -> Self {
+        let mendable = findings.listed.iter().filter(|finding| finding.mend().is_some());
+        Self {
+            findings,
+            target,
+            mendable: mendable.map(|finding| finding.code).collect(),
+            errors: findings.errors().map(|finding| finding.code).collect(),
+        }
+    }
 
     /// A repair writes only a file that restores, so it must be allowed to mend every error too.
-    fn repair(&self, code: Code) -> Option<Action> {
+    pub fn action(&self, code: Code) -> Option<Action> {
         if !self.errors.is_subset(&self.mendable) {
             return None;
         }
-        let (may_lose, target) = (&self.examination.findings.may_lose, self.examination.model.target);
+        let (may_lose, target) = (&self.findings.may_lose, self.target);
         let request = RepairRequest {
             target: matches!(target.source, TargetSource::Given | TargetSource::Log)
                 .then_some(target.release),

@@ -5,7 +5,7 @@
 mod advisor;
 pub(crate) mod data_dir;
 mod logins;
-pub(crate) mod nomad_and_vault;
+mod nomad_and_vault;
 pub(crate) mod report;
 mod services;
 pub(crate) mod voters;
@@ -41,7 +41,10 @@ use crate::{
     error::Result,
     fix::Mend,
     inventory::Inventories,
-    scan::pass::{Pass, Scanned},
+    scan::{
+        framing::Product,
+        pass::{Pass, Scanned},
+    },
 };
 
 /// The findings, and what was learned on the way to them.
@@ -83,7 +86,7 @@ impl<'a> Examination<'a> {
         inventories: &'a Inventories,
         also: impl Analysis,
     ) -> Result<Self> {
-        let mut rules = AllRules::listing_all(Vec::new());
+        let mut rules = AllRules::listing_all(Vec::new()).for_target(request.model.choice.target);
         let mut facts = Facts::new(&request.evidence, inventories, Listing::Totals);
         let mut logins = Logins::default();
         let (state, scanned) = State::read(pass, &mut (&mut rules, &mut facts, &mut logins, also))?;
@@ -151,14 +154,19 @@ impl<'a> Examination<'a> {
 }
 
 pub(crate) fn diagnose(source: &Source, pass: Pass, request: &DoctorRequest) -> Result<Diagnosis> {
+    if pass.product != Product::Consul {
+        return nomad_and_vault::diagnose(source, pass, request);
+    }
     let inventories = request.evidence.inventories.read()?;
-    let examination =
-        Examination::new(source, pass.of_consul(source)?, request, &inventories, Parts::default())?;
+    let examination = Examination::new(source, pass, request, &inventories, Parts::default())?;
     Ok(Diagnosis::new(&examination))
 }
 
 /// For a data directory that has no snapshot to read.
 pub(crate) fn diagnose_without_snapshot(data_dir: &DataDir, request: &DoctorRequest) -> Result<Diagnosis> {
+    if data_dir.product() == Product::Nomad {
+        return nomad_and_vault::diagnose_log(data_dir, request);
+    }
     data_dir.require_consul()?;
     let inventories = request.evidence.inventories.read()?;
     let target = model_for(&request.model.choice, &Origin::default(), Some(data_dir))?.target;

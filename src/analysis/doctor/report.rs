@@ -16,6 +16,7 @@ use crate::{
         judge::warning::EvidenceWarning,
         log::roster::Mismatch,
         notes::{FileNote, source_notes},
+        verify::foreign::OtherTarget,
     },
     consul::state::origin::Target,
     finding::{Code, Finding, Severity},
@@ -32,7 +33,10 @@ pub(crate) struct Diagnosis {
     /// The file is damaged, and the rules saw only what could be read.
     pub partial: bool,
     #[serde(flatten)]
-    pub target: Target,
+    pub target: Option<Target>,
+    /// In place of `target`, for Nomad and Vault.
+    #[serde(flatten)]
+    pub other_target: Option<OtherTarget>,
     pub quorum: Option<Quorum>,
     /// Only for a data directory.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -68,7 +72,7 @@ pub(crate) enum DoctorNote {
 }
 
 /// Worst first. `unlisted` counts further findings by their code.
-fn grouped<'a>(
+pub(super) fn grouped<'a>(
     findings: impl Iterator<Item = &'a Finding>,
     unlisted: &BTreeMap<Code, u64>,
     advise: impl Fn(&Finding) -> Option<Advice>,
@@ -109,7 +113,8 @@ impl Diagnosis {
         Self {
             file: source.name(),
             partial: !scanned.is_whole(),
-            target: examination.model.target,
+            target: Some(examination.model.target),
+            other_target: None,
             quorum: voters.quorum,
             start: directory.as_ref().map(|directory| directory.start.clone()),
             findings: groups,
@@ -130,7 +135,8 @@ impl Diagnosis {
         Self {
             file: path.into(),
             partial: false,
-            target,
+            target: Some(target),
+            other_target: None,
             quorum: voters.quorum,
             start: Some(directory.start.clone()),
             findings: grouped(directory.findings.iter().chain(&voters.findings), &BTreeMap::new(), advise),

@@ -3,6 +3,7 @@
 use std::{cmp::Reverse, collections::BTreeMap};
 
 use foldhash::HashMap;
+use jiff::Span;
 
 use super::{
     causes::Causes,
@@ -12,20 +13,33 @@ use super::{
     report::{Inspection, TypeRow},
 };
 use crate::{
-    analysis::request::{InspectRequest, OwnerKind, OwnersRequest},
+    analysis::{
+        advice::{Action, Advice},
+        request::{Before, DoctorRequest, InspectRequest, OwnerKind, OwnersRequest},
+    },
     archive::source::Source,
     consul::{
         state::{load::Load, load_groups::LoadGroups, origin::Origin},
         versions::Release,
     },
     error::{Error, Result},
+    fix::LeakStep,
     hint::SelectionHint,
-    nomad,
+    nomad::{
+        self,
+        collection::{Cutoffs, collect},
+        entry::Entry,
+        ops::carry_out,
+    },
     product::any::{Item, View, type_name, walk_any},
     scan::{framing::Product, pass::Pass},
     text::Text,
+    units::share,
     vault,
 };
+
+/// The share of the state from which a collection is worth advising.
+const WORTH_COLLECTING: f64 = 0.1;
 
 #[derive(Clone, Copy, Default)]
 struct Holding {
@@ -80,6 +94,7 @@ struct Tally {
     namespaces: HashMap<Vec<u8>, Holding>,
     /// Terminal allocations and evaluations.
     terminal: Holding,
+    nomad: nomad::state::State,
     keys: KvTally,
     leases: LoadGroups,
 }
@@ -92,6 +107,7 @@ impl Tally {
             jobs: HashMap::default(),
             namespaces: HashMap::default(),
             terminal: Holding::default(),
+            nomad: nomad::state::State::default(),
             keys: KvTally::new(&request.kv_prefix, request.kv_depth),
             leases: LoadGroups::default(),
         }
@@ -101,7 +117,10 @@ impl Tally {
         let size = item.record.size();
         self.types[usize::from(item.type_byte())].add_record(size);
         match &item.view {
-            View::Nomad(kind, view) => self.add_nomad(*kind, view, size),
+            View::Nomad(kind, view) => {
+                self.add_nomad(*kind, view, size);
+                self.nomad.visit(&Entry::unchecked(item.record));
+            }
             View::Vault(view) => self.add_vault(view, size),
             View::Consul(_) => {}
         }
@@ -170,13 +189,26 @@ pub(super) fn inspect(source: &Source, pass: Pass, request: &InspectRequest) -> 
     let mut tally = Tally::new(&request.owners);
     let scanned = walk_any(pass, |item| tally.visit(item))?;
     let (types, version, terminal) = (tally.type_rows(product), tally.version, tally.terminal);
+    let now = tally.nomad.saved_at(&scanned);
+    let collected = carry_out(&tally.nomad, collect(&tally.nomad, Cutoffs::all_at(now, now)));
+    let freed = collected.total();
     let owners = tally.into_owners(product, request.owners.top);
     let mut causes = Causes::of_owners(&owners);
     if terminal.records > 0 {
         causes.terminal = Some((terminal.work, terminal.bytes));
     }
+    if freed.records > 0 {
+        causes.collectable = Some((collected.count(nomad::Type::JOB), freed.records, freed.bytes));
+    }
     let mut inspection =
         Inspection::new(source, &scanned, &Origin::default(), types, owners, causes, &request.owners);
     inspection.snapshot.version = version.map(|version| version.to_string());
+    if inspection.partial {
+        inspection.advice = Some(Advice::new(source, Action::Doctor(DoctorRequest::default())));
+    } else if share(freed.bytes, scanned.state_bytes) >= WORTH_COLLECTING {
+        let mut until_now = DoctorRequest::default();
+        until_now.evidence.before = Some(Before::Ago(Span::new()));
+        inspection.advice = Some(Advice::new(source, Action::Leak(LeakStep::PruneCollectable, until_now)));
+    }
     Ok(inspection)
 }

@@ -19,11 +19,11 @@ use crate::{
     finding::{Code, Finding},
     fix::LeakStep,
     text::Safe,
-    units::{bytes, count, counted},
+    units::{count, counted},
     vault,
 };
 
-use super::{MANY, TOO_MANY};
+use super::MANY;
 
 const EXPIRY: &[u8] = b"sys/expire/";
 /// Below [`EXPIRY`], this has a folder for each token, with a key for each of that token's leases.
@@ -154,30 +154,9 @@ impl VaultRules {
     }
 
     fn lease_finding(&self) -> Option<Finding> {
-        let total = &self.leases.total;
-        if total.records < MANY {
-            return None;
-        }
-        let (issuer, most) = self.leases.iter().max_by_key(|(issuer, load)| (load.records, *issuer))?;
-        let message = format!(
-            "Vault keeps {} here, in {}; {} are under {}",
-            counted(total.records, "lease"),
-            bytes(total.bytes),
-            count(most.records),
-            Safe(issuer)
-        );
-        // Vault revokes by prefix, which takes the paths below this one too.
-        let below = self
-            .leases
-            .iter()
-            .filter(|(other, _)| other.strip_prefix(issuer).is_some_and(|rest| rest.starts_with(b"/")));
-        let leases = most.records + below.map(|(_, load)| load.records).sum::<u64>();
-        let step = LeakStep::RevokeLeases { path: vault::issuing_path(issuer).into(), leases };
-        Some(
-            Finding::new(Code::VaultLeases, None, message)
-                .info_unless(total.records >= TOO_MANY)
-                .fixed_by(step),
-        )
+        let issuers: Vec<(&[u8], u64)> =
+            self.leases.iter().map(|(issuer, load)| (issuer, load.records)).collect();
+        vault::leases::build_up(&issuers, self.leases.total.bytes)
     }
 
     pub fn finish(&self, state: &State, findings: &mut Collector) {
