@@ -20,6 +20,7 @@ use crate::support::{
 pub struct Server {
     child: Child,
     binary: PathBuf,
+    subcommand: &'static str,
     pub desk: Desk,
     address: String,
     /// Vault's root token.
@@ -42,16 +43,21 @@ pub fn bare_command(binary: &Path, desk: &Desk) -> Command {
     command
 }
 
+fn run(binary: &Path, subcommand: &str, desk: &Desk) -> Child {
+    let log = fs::File::create(desk.path("log")).unwrap();
+    let mut command = bare_command(binary, desk);
+    command.args([subcommand, "-config", "config.json"]).stdout(log.try_clone().unwrap()).stderr(log);
+    command.spawn().unwrap()
+}
+
 impl Server {
-    fn spawn(binary: PathBuf, subcommand: &str, desk: Desk, config: Json, port: u16) -> Self {
+    fn spawn(binary: PathBuf, subcommand: &'static str, desk: Desk, config: Json, port: u16) -> Self {
         desk.put("config.json", config.to_string());
-        let log = fs::File::create(desk.path("log")).unwrap();
-        let mut command = bare_command(&binary, &desk);
-        command.args([subcommand, "-config", "config.json"]).stdout(log.try_clone().unwrap()).stderr(log);
         let agent = ureq::Agent::config_builder().http_status_as_error(false).proxy(None);
         Self {
-            child: command.spawn().unwrap(),
+            child: run(&binary, subcommand, &desk),
             binary,
+            subcommand,
             desk,
             address: format!("http://127.0.0.1:{port}"),
             token: String::new(),
@@ -122,7 +128,7 @@ impl Server {
         self.unseal();
     }
 
-    fn unseal(&self) {
+    pub fn unseal(&self) {
         wait_for("Vault to unseal", || {
             let _ = self.call("PUT", "sys/unseal", json!({"key": self.key}).to_string().as_bytes());
             self.call("GET", "sys/mounts", &[]).is_ok()
@@ -133,6 +139,12 @@ impl Server {
     pub fn kill(&mut self) {
         let _ = self.child.kill();
         let _ = self.child.wait();
+    }
+
+    /// With the same configuration and data directory, and a new log. It does not wait.
+    pub fn restart(&mut self) {
+        self.kill();
+        self.child = run(&self.binary, self.subcommand, &self.desk);
     }
 
     pub fn is_running(&mut self) -> bool {

@@ -1,0 +1,135 @@
+//! `doctor` and `inspect` on Nomad's snapshots and data directories.
+
+use std::fs;
+
+use serde_json::{Value as Json, json};
+
+use super::{NOMAD, first, nomad, nomad_archive, servers::Server, set};
+use crate::support::{
+    Desk, column,
+    consul::wait_for,
+    names_in,
+    state::{State, body, with},
+};
+
+/// The sample, as if it had been saved so many hours later.
+fn later(hours: u64) -> State {
+    let id = format!("2-147-{}", 1_798_188_301_540 + hours * 3_600_000);
+    let state = nomad();
+    State { meta: with(state.meta.clone(), json!({"ID": id})), ..state }
+}
+
+fn group(report: &Json, code: &str) -> Json {
+    let found = report["findings"].as_array().unwrap().iter().find(|group| group["code"] == code);
+    found.unwrap_or_else(|| panic!("no {code} in {report}")).clone()
+}
+
+/// Runs both commands of some advice, and returns the second one's report.
+fn follow(desk: &Desk, advice: &Json) -> Json {
+    let line = |field: &str| advice[field].as_str().unwrap().strip_prefix("snaptool ").unwrap().to_owned();
+    desk.run(&line("dry_run")).exits(0).says("Dry run");
+    desk.json(&line("command"))
+}
+
+#[test]
+fn a_sound_snapshot_has_no_finding_and_no_word_of_consul() {
+    let ran = Desk::new().run(&format!("doctor @{NOMAD}.snap --fail-on warning")).exits(0).says("1 voter");
+    assert!(!ran.out.to_lowercase().contains("consul"), "{}", ran.out);
+}
+
+#[test]
+fn a_root_key_that_is_missing_or_redacted_is_found() {
+    let desk = Desk::new();
+    let mut lacking = nomad();
+    lacking.records.retain(|record| record[0] != 30);
+    let mut redacted = nomad();
+    for key in redacted.records.iter_mut().filter(|record| record[0] == 30) {
+        set(key, json!(["WrappedKeys"]), Json::Null);
+    }
+    for (state, why) in [(lacking, "is not in the snapshot"), (redacted, "has no key material")] {
+        let report = desk.put("a", nomad_archive(&state)).json("doctor a");
+        let messages = column(&group(&report, "root-key-missing")["examples"], "message").join("\n");
+        assert!(messages.contains(why) && messages.contains("can't be read"), "{messages}");
+    }
+}
+
+#[test]
+fn what_is_overdue_is_found_and_the_advice_removes_it() {
+    let desk = Desk::new();
+    let report = desk.put("a.snap", nomad_archive(&later(24 * 30))).json("doctor a.snap");
+    assert_eq!(group(&report, "token-expired")["count"], 1);
+    let uncollected = group(&report, "uncollected");
+    // `report`, `crasher`, `retired`, the child of `nightly`, and the two children of `convert`.
+    assert!(uncollected["message"].as_str().unwrap().starts_with("6 dead jobs"), "{uncollected}");
+    follow(&desk, &uncollected["advice"]);
+    assert_eq!(desk.json("doctor a.pruned.snap")["findings"], json!([]));
+
+    // Dead jobs are kept for four hours.
+    let report = desk.put("b", nomad_archive(&later(2))).json("doctor b");
+    assert!(!group(&report, "uncollected")["message"].as_str().unwrap().contains("job"));
+}
+
+#[test]
+fn inspect_says_what_a_collection_frees_and_its_advice_frees_that() {
+    let desk = Desk::new();
+    let report = desk.put("a.snap", nomad_archive(&nomad())).json("inspect a.snap");
+    let pruned = follow(&desk, &report["advice"]);
+    let freed = pruned["before"]["records"].as_u64().unwrap() - pruned["after"]["records"].as_u64().unwrap();
+    let sentence = format!("A collection would remove 6 dead jobs and {freed} records");
+    assert!(report["verdict"].to_string().contains(&sentence), "{}", report["verdict"]);
+    assert_eq!(desk.json("inspect a.pruned.snap")["advice"], Json::Null);
+}
+
+#[test]
+fn a_registration_without_its_allocation_is_found_and_the_advice_drops_it() {
+    let (desk, mut state) = (Desk::new(), nomad());
+    let gone = body(first(&mut state, 21))["AllocID"].clone();
+    state.records.retain(|record| record[0] != 4 || body(record)["ID"] != gone);
+    let report = desk.put("a.snap", nomad_archive(&state)).json("doctor a.snap");
+    let repaired = follow(&desk, &group(&report, "registration-orphaned")["advice"]);
+    assert_eq!(column(&repaired["changes"], "code"), ["registration-orphaned"]);
+    assert_eq!(desk.json("doctor a.repaired.snap")["findings"], json!([]));
+}
+
+#[test]
+fn nomad_s_list_of_servers_shows_a_lost_quorum() {
+    let voter =
+        |n: u8| json!({"Suffrage": 0, "ID": format!("id-{n}"), "Address": format!("192.0.2.{n}:4647")});
+    let mut state = nomad();
+    state.meta["Configuration"]["Servers"] = json!([voter(1), voter(2), voter(3)]);
+    let members = "\
+Name      Address    Port  Status  Leader  Raft Version  Build   Datacenter  Region
+a.global  192.0.2.1  4648  alive   false   3             1.11.3  dc1         global
+b.global  192.0.2.2  4648  failed  false   3             1.11.3  dc1         global
+c.global  192.0.2.3  4648  left    false   3             1.11.3  dc1         global
+";
+    let desk = Desk::new();
+    let ran = desk.put("a", nomad_archive(&state)).pipe(members, "doctor a --live - --fail-on warning");
+    let ran = ran.exits(1).says("quorum-lost").says("1 of 3 voters alive");
+    assert!(!ran.out.contains("consul"), "{}", ran.out);
+}
+
+#[cfg(unix)]
+#[test]
+fn doctor_says_whether_a_real_server_will_start() {
+    let Some(mut server) = Server::nomad(json!({})) else { return };
+    let live = server.shell(&server.desk, "nomad server members | snaptool doctor data --live -");
+    live.exits(0).says("1 of 1 voter alive").says("replay the log from its start");
+
+    // A restore leaves a snapshot on disk, and a gap in the log before it.
+    server.call("PUT", "operator/snapshot", &nomad_archive(&nomad())).unwrap();
+    server.kill();
+    assert_eq!(server.desk.json("doctor data")["start"]["ok"], true);
+    server.restart();
+    wait_for("Nomad to lead again", || server.call("GET", "job/web", &[]).is_ok());
+    server.kill();
+
+    let snapshots = server.desk.path("data/server/raft/snapshots");
+    for name in names_in(&snapshots) {
+        fs::write(snapshots.join(name).join("state.bin"), b"\x80\x02\x82").unwrap();
+    }
+    let ran = server.desk.run("doctor data").exits(1).says("would not start here with Nomad");
+    assert!(!ran.out.contains("consul"), "{}", ran.out);
+    server.restart();
+    wait_for("Nomad to give up", || !server.is_running());
+}
