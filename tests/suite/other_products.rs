@@ -1,10 +1,15 @@
 //! Nomad's and Vault's snapshots.
 
+mod campaign;
 #[cfg(target_os = "linux")]
 mod nomad_bench;
+mod nomad_doctor;
+mod nomad_prune;
+mod nomad_repair;
 mod nomad_verify;
 mod servers;
 mod vault;
+mod vault_leases;
 
 use std::{
     collections::BTreeMap,
@@ -204,20 +209,12 @@ fn a_nomad_snapshot_knows_its_own_stale_services_and_judges_consul_s() {
 
 #[test]
 fn every_other_command_refuses_them_by_name() {
-    for (file, product) in [(NOMAD, "Nomad"), (VAULT, "Vault")] {
-        for command in [
-            "prune --node a",
-            "doctor",
-            "repair",
-            "redact",
-            "export kv",
-            "export peers",
-            "inspect --max-rss 1GiB",
-        ] {
-            Desk::new()
-                .run(&format!("{command} @{file}.snap"))
-                .exits(2)
-                .says(&format!("a {product} snapshot"));
-        }
+    let for_consul = ["prune --node a", "export kv", "export peers", "inspect --max-rss 1GiB"];
+    let of_nomad = for_consul.map(|command| (NOMAD, "Nomad", command));
+    let of_vault =
+        for_consul.into_iter().chain(["repair", "redact"]).map(|command| (VAULT, "Vault", command));
+    for (file, product, command) in of_nomad.into_iter().chain(of_vault) {
+        let ran = Desk::new().run(&format!("{command} @{file}.snap")).exits(2);
+        assert!(!ran.says(&format!("a {product} snapshot")).err.contains("consul snapshot"));
     }
 }
