@@ -101,13 +101,16 @@ fn mutant(base: &State, seed: u64) -> (Vec<u8>, String) {
     (state.archive(), format!("type {kind}: {what}"))
 }
 
-/// Whether the server loads it. One that doesn't is replaced.
+/// Whether the server loads it, and then leads. One that doesn't is replaced. A leader may die of a file
+/// only after its write, and the next file then gets the blame, so the cause is printed.
 fn loads(server: &mut Consul, archive: &[u8]) -> bool {
-    let has_loaded = server.call("PUT", "snapshot", archive).is_ok() && server.is_running();
-    if !has_loaded {
-        *server = Consul::start().unwrap();
-    }
-    has_loaded
+    let outcome = server.call("PUT", "snapshot", archive).and_then(|_| server.call("PUT", "kv/led", b""));
+    let Err(error) = outcome else { return true };
+    let log = server.log();
+    let panic: Vec<&str> = log.lines().skip_while(|line| !line.starts_with("panic")).take(8).collect();
+    println!("the server failed: {error}: {}", panic.join(" "));
+    *server = Consul::start().unwrap();
+    false
 }
 
 /// The newest sample that is no newer than the server.

@@ -2,9 +2,11 @@
 
 use serde_json::json;
 
-use super::{codes, proxy_defaults};
+use super::{change::change_record, codes, proxy_defaults};
 use crate::support::{
-    Desk, sample,
+    Desk,
+    consul::{Consul, wait_for},
+    sample,
     state::{State, uuid},
 };
 
@@ -125,4 +127,32 @@ fn identical_index_rows_are_no_finding() {
         Desk::new().put("a", state.archive()).run("doctor a --format json").out.contains("\"duplicate\"")
     };
     assert_eq!([5, 6].map(has_duplicate), [false, true]);
+}
+
+#[test]
+fn a_federated_gateway_needs_its_node_its_service_and_its_checks() {
+    let base = State::read(sample("v1.12.0/rich.snap"));
+    let at = base.records.iter().position(|record| record[0] == 30).unwrap();
+    for (field, value) in [("Node", json!(null)), ("Service", json!(null)), ("Checks", json!([null]))] {
+        let mut state = base.clone();
+        let path = [json!("State"), json!("MeshGateways"), json!(0), json!(field)];
+        change_record(&mut state.records[at], &path, Some(&value));
+        assert_fatal_on(&state, "field-invalid", &["1.12.0", "1.14.11"], &[]);
+        let desk = Desk::new();
+        desk.put("a", state.archive()).run("repair a --allow-loss -o b").exits(0);
+        assert_eq!(State::read(desk.path("b")).of_type(30).len(), 0);
+    }
+}
+
+/// The restore itself may well succeed.
+#[test]
+fn a_real_leader_dies_of_a_federated_gateway_without_a_node() {
+    let Some(mut server) = Consul::start() else { return };
+    let gateway = json!({"Kind": "mesh-gateway", "Port": 8443});
+    let state = State::new()
+        .service("a", "gateway-1", gateway.clone())
+        .add(30, json!({"State": {"Datacenter": "dc1", "MeshGateways": [{"Service": gateway}]}}));
+    assert_eq!(codes(&state, &server.version()).len(), 1);
+    let _ = server.call("PUT", "snapshot", &state.archive());
+    wait_for("the leader to die", || !server.is_running());
 }

@@ -1,6 +1,7 @@
 //! The rules that look at one record at a time, or at which kinds of record there are.
 
 mod config_entries;
+mod federation;
 mod required;
 mod support;
 
@@ -217,6 +218,7 @@ impl RecordRules {
         match entry.record_type() {
             RecordType::ROLE => check_role(entry, about),
             RecordType::QUERY => check_query(entry, about),
+            RecordType::FEDERATION => federation::check(entry, about),
             RecordType::VIRTUAL_IP => check_virtual_ip(entry, about),
             RecordType::CA_ROOT if record.deserialize::<CaRoot<'_>>().is_ok_and(|root| root.active) => {
                 self.active_root = Some(record.location());
