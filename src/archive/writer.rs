@@ -5,21 +5,20 @@
 //! ending on a byte boundary, and together they form one gzip member.
 
 use std::{
+    collections::VecDeque,
     fs::File,
     io::{self, Seek, Write},
+    mem,
     path::Path,
+    thread::{self, JoinHandle},
 };
 
 use flate2::{Compression, Crc, write::DeflateEncoder};
-use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
 use super::{members::Members, meta::Meta};
 
 const CHUNK: usize = 1 << 20;
-
-/// The most chunks that wait to be deflated together.
-const MAX_CHUNKS: usize = 8;
 
 /// Over twice as fast as gzip's default, for about a sixth more bytes.
 const LEVEL: Compression = Compression::new(2);
@@ -29,7 +28,11 @@ const GZIP_HEADER: [u8; 10] = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff];
 
 pub(crate) struct ArchiveWriter {
     spool: File,
+    /// Less than a chunk.
     pending: Vec<u8>,
+    /// The chunks that are being deflated, oldest first. The caller goes on reading meanwhile.
+    deflating: VecDeque<JoinHandle<io::Result<(Vec<u8>, Crc)>>>,
+    /// Without what is pending.
     length: u64,
     sha256: Sha256,
     crc: Crc,
@@ -48,14 +51,25 @@ impl ArchiveWriter {
     /// The spool takes as much room in `spool_folder` as the finished archive.
     pub fn new(spool_folder: &Path) -> io::Result<Self> {
         let spool = tempfile::tempfile_in(spool_folder)?;
-        Ok(Self { spool, pending: Vec::new(), length: 0, sha256: Sha256::new(), crc: Crc::new() })
+        Ok(Self {
+            spool,
+            pending: Vec::new(),
+            deflating: VecDeque::new(),
+            length: 0,
+            sha256: Sha256::new(),
+            crc: Crc::new(),
+        })
     }
 
     /// Appends to the state.
-    pub fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
+    pub fn write(&mut self, mut bytes: &[u8]) -> io::Result<()> {
+        while let Some((filling, rest)) = bytes.split_at_checked(CHUNK - self.pending.len()) {
+            self.pending.extend_from_slice(filling);
+            self.deflate_pending()?;
+            bytes = rest;
+        }
         self.pending.extend_from_slice(bytes);
-        let full = CHUNK * MAX_CHUNKS;
-        if self.pending.len() >= full { self.deflate_pending() } else { Ok(()) }
+        Ok(())
     }
 
     /// The bytes of the state so far.
@@ -63,19 +77,34 @@ impl ArchiveWriter {
         self.length + self.pending.len() as u64
     }
 
+    /// Waiting for a chunk blocks, and the threads are therefore not rayon's.
     fn deflate_pending(&mut self) -> io::Result<()> {
-        let Self { pending, sha256, .. } = self;
-        let (chunks, ()) = rayon::join(
-            || pending.par_chunks(CHUNK).map(|chunk| deflate(chunk, false)).collect::<io::Result<Vec<_>>>(),
-            || sha256.update(&*pending),
-        );
-        for (deflated, crc) in chunks? {
-            self.spool.write_all(&deflated)?;
-            self.crc.combine(&crc);
+        let chunk = mem::replace(&mut self.pending, Vec::with_capacity(CHUNK));
+        self.sha256.update(&chunk);
+        self.length += chunk.len() as u64;
+        let threads = rayon::current_num_threads();
+        if threads == 1 {
+            return self.add_to_spool(deflate(&chunk, false)?);
         }
-        self.length += self.pending.len() as u64;
-        self.pending.clear();
+        self.spool_until(threads)?;
+        self.deflating.push_back(thread::Builder::new().spawn(move || deflate(&chunk, false))?);
         Ok(())
+    }
+
+    /// Waits until at most `left` chunks are being deflated.
+    fn spool_until(&mut self, left: usize) -> io::Result<()> {
+        while self.deflating.len() > left
+            && let Some(oldest) = self.deflating.pop_front()
+        {
+            let deflated = oldest.join().map_err(|_| io::Error::other("a thread failed to deflate"))??;
+            self.add_to_spool(deflated)?;
+        }
+        Ok(())
+    }
+
+    fn add_to_spool(&mut self, (deflated, crc): (Vec<u8>, Crc)) -> io::Result<()> {
+        self.crc.combine(&crc);
+        self.spool.write_all(&deflated)
     }
 
     /// Writes the whole archive, with the version and size in `meta` put right.
@@ -86,6 +115,7 @@ impl ArchiveWriter {
 
     pub fn finish_with(mut self, members: &Members, mut out: impl Write) -> io::Result<()> {
         self.deflate_pending()?;
+        self.spool_until(0)?;
         let (head, tail) = (members.head()?, members.tail(self.sha256.finalize().into())?);
         let tar_length = self.length + (head.len() + tail.len()) as u64;
 
