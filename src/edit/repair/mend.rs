@@ -11,10 +11,13 @@ use crate::{
         identity::derived_uuid,
         meaning::INTENTIONS_KIND,
         names::{folded, uuid, uuid_text},
-        rules::{LOG_FLAG, registrations::meta_pair_fault},
+        rules::{
+            LOG_FLAG,
+            registrations::{is_federation_mark, meta_pair_fault},
+        },
         state::{Analysis, Parts, Seen, State},
         tables::{RecordType, Reference, ReferenceForm},
-        versions::Release,
+        versions::{HAS_WAN_FEDERATION, Release},
         views::{
             register::Register,
             row::{self, Row},
@@ -131,13 +134,14 @@ struct Editor<'a> {
     /// As it was.
     body: Value<'a>,
     edited: Vec<u8>,
+    target: Release,
     arena: &'a Bump,
 }
 
 impl<'a> Editor<'a> {
-    fn new(entry: &'a Entry<'a>, arena: &'a Bump) -> Option<Self> {
+    fn new(entry: &'a Entry<'a>, target: Release, arena: &'a Bump) -> Option<Self> {
         let body = Value::read(&mut Cursor::new(entry.record.body()), arena).ok()?;
-        Some(Self { entry, body, edited: entry.record.body().to_vec(), arena })
+        Some(Self { entry, body, edited: entry.record.body().to_vec(), target, arena })
     }
 
     fn set(&mut self, path: &[&str], value: &dyn Encode) -> Option<()> {
@@ -239,7 +243,10 @@ impl<'a> Editor<'a> {
     fn drop_invalid_meta(&mut self, register: &Register<'_>) -> Option<&'static str> {
         let (kind, mut kept) = (register.service?.kind, Vec::new());
         for &(key, value) in self.body.get("Service").get("Meta").pairs() {
-            if meta_pair_fault(kind, kept.len(), key.bytes()?, value.bytes().unwrap_or_default()).is_none() {
+            let (name, text) = (key.bytes()?, value.bytes().unwrap_or_default());
+            let is_too_new =
+                is_federation_mark(kind, name) && !HAS_WAN_FEDERATION.contains(&self.target.version);
+            if !is_too_new && meta_pair_fault(kind, kept.len(), name, text).is_none() {
                 kept.push((key, value));
             }
         }
@@ -290,9 +297,15 @@ impl<'a> Editor<'a> {
     }
 }
 
-fn edit(mend: &Mend, findings: &[&Finding], entry: &Entry<'_>, odd_sessions: &OddSessions) -> Option<Mended> {
+fn edit(
+    mend: &Mend,
+    findings: &[&Finding],
+    entry: &Entry<'_>,
+    odd_sessions: &OddSessions,
+    target: Release,
+) -> Option<Mended> {
     let arena = Bump::new();
-    let mut editor = Editor::new(entry, &arena)?;
+    let mut editor = Editor::new(entry, target, &arena)?;
     let action = editor.edit(mend, findings, odd_sessions)?;
     let loses = matches!(mend, Mend::DropInvalidMeta | Mend::SetLongestTtl);
     Some(Mended { records: vec![[&[entry.record.type_byte()], &editor.edited[..]].concat()], loses, action })
@@ -334,7 +347,7 @@ pub(super) fn mend(
             loses: false,
             action: "cleared the flag that only the raft log uses",
         }),
-        other => edit(other, findings, entry, odd_sessions),
+        other => edit(other, findings, entry, odd_sessions, target),
     };
     // A fix that changes nothing would be tried for ever.
     let mended = mended.filter(|mended| mended.records != [record.bytes()]);

@@ -104,6 +104,15 @@ fn virtual_ips_take_the_target_s_form() {
     assert_eq!(names(&flattened, "/Service/Name"), names(&peered, "/Service/ServiceName/Name"));
 }
 
+/// 1.7.3 refuses the key by which a mesh gateway joins a federation.
+#[test]
+fn a_gateway_loses_only_the_key_that_the_target_refuses() {
+    let (result, _) = repaired(&State::read(sample("v1.14.11/rich.snap")), "--target 1.7.3 --allow-loss");
+    let registers = result.of_type(0);
+    let gateway = registers.iter().find(|register| register["Service"]["Kind"] == "mesh-gateway").unwrap();
+    assert_eq!(gateway["Service"]["Meta"], json!({}));
+}
+
 #[test]
 fn each_setting_that_the_target_would_skip_is_reported() {
     let ran = Desk::new().run("verify @v1.14.11/rich.snap --target 1.12.0 --format json").exits(1);
