@@ -42,6 +42,16 @@ impl<'a> Entry<'a> {
         Self::read_next(record, field_check, &mut Default::default(), arena)
     }
 
+    /// It is quicker than reading each, since neighbours repeat each other.
+    pub fn read_all(
+        records: impl Iterator<Item = Record<'a>>,
+        field_check: FieldCheck,
+        arena: &'a Bump,
+    ) -> Vec<Self> {
+        let mut earlier = Default::default();
+        records.map(|record| Self::read_next(record, field_check, &mut earlier, arena)).collect()
+    }
+
     fn read_next(
         record: Record<'a>,
         field_check: FieldCheck,
@@ -81,8 +91,7 @@ impl Mapper for FieldCheck {
     type Part<'a> = Vec<Entry<'a>>;
 
     fn map<'a>(&self, batch: &'a Batch, arena: &'a Bump) -> Vec<Entry<'a>> {
-        let mut earlier = Default::default();
-        batch.records().map(|record| Entry::read_next(record, *self, &mut earlier, arena)).collect()
+        Entry::read_all(batch.records(), *self, arena)
     }
 }
 

@@ -10,7 +10,7 @@ use crate::{
     analysis::verify::foreign,
     archive::{members::Members, meta::Meta, source::Source, writer::ArchiveWriter},
     consul::{
-        entry::Entry,
+        entry::{Entry, FieldCheck},
         rules::RestoreRules,
         state::{
             Analysis, Parts, State,
@@ -27,7 +27,7 @@ use crate::{
         batch::{Batch, Record},
         framing::{LAST_INDEX, Product, encode_header},
         pass::{Pass, Scanned},
-        pipeline::Unmapped,
+        pipeline::{Mapper, Unmapped},
     },
     units::counted,
     vault::rules::stand_in_seal,
@@ -72,8 +72,7 @@ pub(crate) struct Outcome {
 }
 
 impl Standard {
-    /// For a file that is made from this state.
-    pub fn for_state(state: &State, target: Target) -> Self {
+    pub fn for_consul(target: Target) -> Self {
         if target.source == TargetSource::Given {
             Self::OtherConsul(target.release)
         } else {
@@ -145,12 +144,37 @@ pub(super) fn reread(
     first: &Scanned,
     mut visit: impl FnMut(&Batch) -> Result<()> + Send,
 ) -> Result<()> {
-    let second = Pass::open(source)?.without_sha256().run(&Unmapped, |batch, ()| visit(batch))?;
+    reread_mapped(source, first, &Unmapped, |batch, ()| visit(batch))
+}
+
+/// Like [`reread`], with work that several threads do at once.
+pub(super) fn reread_mapped<M: Mapper>(
+    source: &Source,
+    first: &Scanned,
+    mapper: &M,
+    merge: impl FnMut(&Batch, M::Part<'_>) -> Result<()> + Send,
+) -> Result<()> {
+    let second = Pass::open(source)?.without_sha256().run(mapper, merge)?;
     if (second.crc, second.records) != (first.crc, first.records) {
         let message = format!("{} changed while it was being read", source.path.display());
         return Err(Error::invalid(message).hint("Nothing was written. Work on a copy."));
     }
     Ok(())
+}
+
+/// Reads the views of the records that a patch leaves as they are.
+struct Untouched<'p> {
+    patch: &'p Patch,
+    field_check: FieldCheck,
+}
+
+impl Mapper for Untouched<'_> {
+    type Part<'a> = Vec<Entry<'a>>;
+
+    fn map<'a>(&self, batch: &'a Batch, arena: &'a Bump) -> Vec<Entry<'a>> {
+        let records = batch.records().filter(|record| !self.patch.changes(record.ordinal()));
+        Entry::read_all(records, self.field_check, arena)
+    }
 }
 
 impl Rewrite<'_> {
@@ -182,12 +206,30 @@ impl Rewrite<'_> {
     /// Fills a Consul state from the result, whose records keep the ordinals and offsets of the input.
     pub fn preview(&self, analysis: &mut impl Analysis) -> Result<State> {
         let field_check = analysis.parts().field_check();
-        let (mut state, mut arena) = (State::new(analysis.parts()), Bump::new());
-        self.stream(|piece| {
-            if let Piece::Record(record) = piece {
-                state.add(&[Entry::read(record, field_check, &arena)], analysis);
-                arena.reset();
+        let mut state = State::new(analysis.parts());
+        let mut held = Held::new();
+        let mapper = Untouched { patch: self.patch, field_check };
+        reread_mapped(self.source, self.first_pass, &mapper, |batch, untouched| {
+            // The views that have had their turn, and that the state has yet to take.
+            let mut waiting = 0..0;
+            for record in batch.records() {
+                self.patch.apply(record, &mut held, &mut |result| {
+                    let next = untouched.get(waiting.end);
+                    if next.is_some_and(|entry| std::ptr::eq(entry.record.bytes(), result.bytes())) {
+                        waiting.end += 1;
+                    } else {
+                        state.add(&untouched[waiting.clone()], analysis);
+                        waiting.start = waiting.end;
+                        state.add(&[Entry::read(result, field_check, &Bump::new())], analysis);
+                    }
+                    Ok(())
+                })?;
             }
+            state.add(&untouched[waiting], analysis);
+            Ok(())
+        })?;
+        self.patch.inserted(self.first_pass.records + 1, &mut |record| {
+            state.add(&[Entry::read(record, field_check, &Bump::new())], analysis);
             Ok(())
         })?;
         state.finish(self.first_pass);
