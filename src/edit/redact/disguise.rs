@@ -2,6 +2,8 @@
 //!
 //! Replacements come from a key that is drawn for one run and never stored, so a guess can't be checked.
 
+use std::sync::{Mutex, PoisonError};
+
 use foldhash::{HashMap, HashSet};
 use sha2::{Digest, Sha256};
 
@@ -18,10 +20,16 @@ const LETTER_DRAWS: u32 = 64;
 
 type Short = (u8, [u8; SHORT]);
 
-pub(super) struct Disguiser {
-    key: [u8; 32],
+/// The replacements of short secrets.
+#[derive(Default)]
+struct Shorts {
     given: HashMap<Short, Short>,
     taken: HashSet<Short>,
+}
+
+pub(super) struct Disguiser {
+    key: [u8; 32],
+    shorts: Mutex<Shorts>,
 }
 
 fn short(bytes: &[u8]) -> Short {
@@ -33,7 +41,7 @@ impl Disguiser {
         let mut key = [0; 32];
         getrandom::fill(&mut key)
             .map_err(|error| Error::invalid(format!("the system gives no random bytes: {error}")))?;
-        Ok(Self { key, given: HashMap::default(), taken: HashSet::default() })
+        Ok(Self { key, shorts: Mutex::default() })
     }
 
     fn draw(&self, secret: &[u8], attempt: u32, out: &mut [u8]) {
@@ -56,7 +64,7 @@ impl Disguiser {
     }
 
     /// `out` is as long as `secret`. A UUID becomes a UUID.
-    pub fn disguise(&mut self, secret: &[u8], out: &mut [u8]) {
+    pub fn disguise(&self, secret: &[u8], out: &mut [u8]) {
         if let Some(id) = uuid(secret) {
             let mut bytes = [0; 16];
             self.draw(&id.to_be_bytes(), u32::MAX, &mut bytes);
@@ -65,17 +73,18 @@ impl Disguiser {
         if secret.len() >= SHORT {
             return self.draw(secret, 0, out);
         }
-        if !self.given.contains_key(&short(secret)) {
+        let mut shorts = self.shorts.lock().unwrap_or_else(PoisonError::into_inner);
+        if !shorts.given.contains_key(&short(secret)) {
             // Only the last of all the values of a length can be left with nothing but itself.
             for attempt in 0.. {
                 self.draw(secret, attempt, out);
-                if (out != secret || attempt > 1 << 16) && self.taken.insert(short(out)) {
+                if (out != secret || attempt > 1 << 16) && shorts.taken.insert(short(out)) {
                     break;
                 }
             }
-            self.given.insert(short(secret), short(out));
+            shorts.given.insert(short(secret), short(out));
         }
-        out.copy_from_slice(&self.given[&short(secret)].1[..secret.len()]);
+        out.copy_from_slice(&shorts.given[&short(secret)].1[..secret.len()]);
     }
 }
 
@@ -85,14 +94,14 @@ mod tests {
 
     #[test]
     fn even_all_values_of_one_byte_stay_distinct() {
-        let mut disguiser = Disguiser::new().unwrap();
-        let mut disguised = |byte: u8| {
+        let disguiser = Disguiser::new().unwrap();
+        let disguised = |byte: u8| {
             let mut out = [0];
             disguiser.disguise(&[byte], &mut out);
             out[0]
         };
-        let first: Vec<u8> = (0..=255).map(&mut disguised).collect();
+        let first: Vec<u8> = (0..=255).map(&disguised).collect();
         assert_eq!(first.iter().collect::<HashSet<_>>().len(), 256);
-        assert_eq!((0..=255).map(&mut disguised).collect::<Vec<_>>(), first);
+        assert_eq!((0..=255).map(&disguised).collect::<Vec<_>>(), first);
     }
 }

@@ -16,7 +16,7 @@ use self::{
 };
 use super::{
     output::Destination,
-    rewrite::{deliver, reread},
+    rewrite::{deliver, reread_mapped},
 };
 use crate::{
     archive::{
@@ -79,11 +79,23 @@ pub(crate) struct Counts {
     pub kept_keys: u64,
 }
 
+impl Counts {
+    fn add(&mut self, other: Self) {
+        for (record_type, count) in other.replaced {
+            *self.replaced.entry(record_type).or_default() += count;
+        }
+        for (record_type, count) in other.dropped {
+            *self.dropped.entry(record_type).or_default() += count;
+        }
+        self.copies += other.copies;
+        self.kept_keys += other.kept_keys;
+    }
+}
+
 struct Redactor<'k> {
     keep: &'k Keep,
     disguiser: Disguiser,
     finder: CopyFinder,
-    counts: Counts,
 }
 
 fn is_anonymous_token(text: &[u8], record_type: RecordType) -> bool {
@@ -103,29 +115,33 @@ fn same_place<'c>(text: &[u8], original: &[u8], copy: &'c mut [u8]) -> Option<&'
     copy.get_mut(start..)?.get_mut(..text.len())
 }
 
-impl Redactor<'_> {
+impl Mapper for Redactor<'_> {
     /// The records of a batch that stay, one after another.
-    fn redact_batch(&mut self, batch: &Batch) -> Vec<u8> {
+    type Part<'a> = (Vec<u8>, Counts);
+
+    fn map(&self, batch: &Batch, views: &Bump) -> (Vec<u8>, Counts) {
+        let mut counts = Counts::default();
         let mut kept = Vec::with_capacity(batch.bytes().len());
         let mut checker = FitChecker::default();
-        let views = Bump::new();
         let mut tree = Bump::new();
-        for entry in FieldCheck::Viewed.map(batch, &views) {
+        for entry in FieldCheck::Viewed.map(batch, views) {
             let start = kept.len();
             kept.extend_from_slice(entry.record.bytes());
             let is_redacted = checker.fits(entry.record_type(), entry.record.body())
-                && self.redact(&entry, &mut kept[start..], &tree).is_some();
+                && self.redact(&entry, &mut kept[start..], &mut counts, &tree).is_some();
             if !is_redacted {
                 kept.truncate(start);
-                *self.counts.dropped.entry(entry.record_type()).or_default() += 1;
+                *counts.dropped.entry(entry.record_type()).or_default() += 1;
             }
             tree.reset();
         }
-        kept
+        (kept, counts)
     }
+}
 
+impl Redactor<'_> {
     /// Overwrites the secrets in a copy of the record. `None` if we don't know where they are.
-    fn redact(&mut self, entry: &Entry<'_>, copy: &mut [u8], arena: &Bump) -> Option<()> {
+    fn redact(&self, entry: &Entry<'_>, copy: &mut [u8], counts: &mut Counts, arena: &Bump) -> Option<()> {
         let original = entry.record.bytes();
         let record_type = entry.record_type();
         let keep = self.keep;
@@ -133,7 +149,7 @@ impl Redactor<'_> {
         if let Row::Kv(kv) = entry.row
             && keep.key_prefixes.iter().any(|prefix| kv.key.starts_with(prefix))
         {
-            self.counts.kept_keys += 1;
+            counts.kept_keys += 1;
             kept_value = Some(kv.value);
         }
         present::texts(entry, &keep.meta_names, arena, &mut |text, is_secret| {
@@ -141,7 +157,7 @@ impl Redactor<'_> {
             if !text.is_empty()
                 && let Some(out) = same_place(text, original, copy)
             {
-                self.redact_text(text, is_secret, record_type, out);
+                self.redact_text(text, is_secret, record_type, out, counts);
             }
         })?;
         if record_type == RecordType::CONFIG_ENTRY {
@@ -153,14 +169,21 @@ impl Redactor<'_> {
         Some(())
     }
 
-    fn redact_text(&mut self, text: &[u8], is_secret: bool, record_type: RecordType, out: &mut [u8]) {
+    fn redact_text(
+        &self,
+        text: &[u8],
+        is_secret: bool,
+        record_type: RecordType,
+        out: &mut [u8],
+        counts: &mut Counts,
+    ) {
         if is_secret && !is_anonymous_token(text, record_type) || is_made_from_secret(text, record_type) {
-            *self.counts.replaced.entry(record_type).or_default() += 1;
+            *counts.replaced.entry(record_type).or_default() += 1;
             self.disguiser.disguise(text, out);
             return;
         }
         for place in self.finder.find(text) {
-            self.counts.copies += 1;
+            counts.copies += 1;
             self.disguiser.disguise(&text[place.clone()], &mut out[place]);
         }
     }
@@ -181,16 +204,13 @@ pub(crate) fn redact(
     })?;
     scanned.require_intact().map_err(|error| error.suggest(LookupHint::RepairBeforeRedacting))?;
 
-    let mut redactor = Redactor {
-        keep,
-        disguiser: Disguiser::new()?,
-        finder: credentials.into_finder()?,
-        counts: Counts::default(),
-    };
+    let redactor = Redactor { keep, disguiser: Disguiser::new()?, finder: credentials.into_finder()? };
+    let mut counts = Counts::default();
     let mut writer = ArchiveWriter::new(destination.folder()).map_err(destination.failed())?;
-    reread(source, &scanned, |batch| {
+    reread_mapped(source, &scanned, &redactor, |batch, (kept, batch_counts)| {
+        counts.add(batch_counts);
         writer.write(batch.header_bytes().unwrap_or_default()).map_err(destination.failed())?;
-        writer.write(&redactor.redact_batch(batch)).map_err(destination.failed())
+        writer.write(&kept).map_err(destination.failed())
     })?;
 
     let target = origin.target(target).release;
@@ -200,7 +220,7 @@ pub(crate) fn redact(
         file: source.name(),
         output: destination.name(),
         target,
-        counts: redactor.counts,
+        counts,
         kept_prefixes: keep.key_prefixes.iter().cloned().map(Text).collect(),
         kept_meta: keep.meta_names.iter().cloned().map(Text).collect(),
         source_notes: source.source_notes.clone(),
