@@ -32,13 +32,17 @@ fn churn(scale: u32) -> String {
 const INSPECT: &str = "inspect a.snap";
 const VERIFY: &str = "verify a.snap";
 const PRUNE: &str = "prune a.snap --deregistered-before 24h -o out.snap --force";
-const COMMANDS: [&str; 8] = [
+const COMMANDS: [&str; 12] = [
     INSPECT,
     "inspect state.bin",
     VERIFY,
     "stale a.snap",
     "doctor a.snap",
+    "report a.snap -o page.html --force",
     PRUNE,
+    "prune a.snap --service consul -o out.snap --force",
+    "repair a.snap -o out.snap --force",
+    "redact a.snap -o out.snap --force",
     "decode a.snap",
     "diff a.snap b.snap",
 ];
