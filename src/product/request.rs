@@ -110,8 +110,12 @@ impl<'a> Request<'a> {
         Presented::new(RecordType::CONFIG_ENTRY, self.body, disclosure, arena).ok()
     }
 
-    pub fn present(&self, arena: &'a Bump) -> PresentedRequest<'a> {
-        let value = self.without_caller_s_secret(arena);
+    /// Unless secrets are shown, a text that `is_secret` is masked under any name, which may be damaged.
+    pub fn present(&self, is_secret: &dyn Fn(&[u8]) -> bool, arena: &'a Bump) -> PresentedRequest<'a> {
+        let mut value = self.without_caller_s_secret(arena);
+        if self.secrets == Secrets::Masked {
+            value = mask_texts(value, is_secret, arena);
+        }
         let Some(command) = self.consul_type() else {
             return PresentedRequest::Plain(Schemaless::new(value, self.secrets, secrets::is_nomad_secret));
         };
@@ -132,6 +136,20 @@ impl<'a> Request<'a> {
             presented.is_masked = command == RecordType::LEGACY_ACL;
         }
         PresentedRequest::Plain(presented)
+    }
+}
+
+fn mask_texts<'a>(value: Value<'a>, is_secret: &dyn Fn(&[u8]) -> bool, arena: &'a Bump) -> Value<'a> {
+    let mask = |value: Value<'a>| mask_texts(value, is_secret, arena);
+    match value {
+        Value::Map(pairs) => Value::Map(
+            arena.alloc_slice_fill_iter(pairs.iter().map(|&(name, inner)| (mask(name), mask(inner)))),
+        ),
+        Value::List(items) => Value::List(arena.alloc_slice_fill_iter(items.iter().map(|&item| mask(item)))),
+        Value::Scalar(Token::Raw(text) | Token::Bin(text) | Token::Ext(text)) if is_secret(text) => {
+            Value::raw(MASK.as_bytes())
+        }
+        Value::Scalar(_) => value,
     }
 }
 

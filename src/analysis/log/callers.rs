@@ -10,6 +10,8 @@ use crate::{
 
 /// The key of the system metadata whose value is the token that servers use among themselves.
 const SERVERS_TOKEN: &[u8] = b"server-management-token";
+/// Consul and Nomad make no shorter secret, but for the anonymous token's.
+const UUID_LENGTH: usize = 36;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -134,6 +136,13 @@ impl Callers {
 
     pub fn any_is_unknown(&self) -> bool {
         self.used.values().any(|caller| caller.kind == CallerKind::UnknownToken)
+    }
+
+    /// Whether a text is the secret of some request's caller, or has it inside.
+    pub fn holds_secret(&self, text: &[u8]) -> bool {
+        let is_secret = |text: &[u8]| self.used.contains_key(text);
+        text.len() >= UUID_LENGTH
+            && (is_secret(text) || text.windows(UUID_LENGTH).any(|id| id[8] == b'-' && is_secret(id)))
     }
 
     pub fn of(&self, request: &Request<'_>) -> &Caller {

@@ -45,7 +45,9 @@ impl<'a> Line<'a> {
     pub fn new(step: &'a Step<'_>) -> Self {
         let (write, entry) = (step.write, &step.write.entry);
         let data = match &step.request {
-            Some(request) => Some(Data::Request(request.present(step.arena))),
+            Some(request) => {
+                Some(Data::Request(request.present(&|text| step.callers.holds_secret(text), step.arena)))
+            }
             None if entry.is_command() && step.product == Some(Product::Vault) => Some(Data::Vault {
                 operations: vault::operations(&entry.data).map(|(kind, key)| (kind, Safe(key))).collect(),
             }),

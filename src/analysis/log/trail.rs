@@ -39,6 +39,7 @@ pub(crate) struct Step<'a> {
     pub touches: Vec<Touch>,
     pub is_attempt: bool,
     pub arena: &'a Bump,
+    pub(super) callers: &'a Callers,
 }
 
 pub(crate) struct Trail<'a> {
@@ -159,8 +160,17 @@ impl<'a> Trail<'a> {
                 None => &callers::SERVER,
             };
             let Effect { touches, is_attempt } = effect;
-            let step =
-                Step { write, product, type_name, request, caller, touches, is_attempt, arena: &arena };
+            let step = Step {
+                write,
+                product,
+                type_name,
+                request,
+                caller,
+                touches,
+                is_attempt,
+                arena: &arena,
+                callers: &self.callers,
+            };
             if filter.passes(&step) { visit(step) } else { ControlFlow::Continue(()) }
         })
     }

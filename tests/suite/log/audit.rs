@@ -6,7 +6,7 @@ use serde_json::{Value as Json, json};
 
 use super::{
     TOKEN, entries,
-    stores::{RaftEntry, segment, unpacked},
+    stores::{RAFT_DB, RaftDb, RaftEntry, segment, unpacked},
 };
 use crate::support::{
     Desk, column,
@@ -220,6 +220,20 @@ fn secrets_in_requests_are_shown_only_when_asked_for() {
     // It sent most of the requests, and shows only where it is created.
     let with_token = shown.values().filter(|line| line.to_string().contains(TOKEN));
     assert_eq!(with_token.map(|line| &line["type"]).collect::<Vec<_>>(), ["ACLBootstrap"]);
+}
+
+#[test]
+fn a_caller_s_secret_is_masked_under_a_damaged_name_too() {
+    let desk = unpacked("consul-1.14.11");
+    let mut log = RaftDb::read(desk.get(RAFT_DB));
+    // A key and a config entry.
+    for index in [23, 26] {
+        let command = log.command(index);
+        let name = command.windows(6).position(|window| window == b"\xa5Token").unwrap();
+        command[name + 1] = b'X';
+    }
+    let out = desk.put(RAFT_DB, log.bytes).run("log data --entries").exits(0).out;
+    assert!(out.matches(r#""Xoken":"<masked>""#).count() == 2 && !out.contains(TOKEN));
 }
 
 #[test]
