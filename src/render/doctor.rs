@@ -15,8 +15,10 @@ use crate::{
             report::{Diagnosis, DoctorNote, Example, Group},
             voters::{Evidence, Quorum},
         },
+        notes::FileNote,
         verify::foreign::OtherTarget,
     },
+    archive::source::SourceNote,
     error::Location,
     finding::{Code, Severity},
     units::{count, counted},
@@ -51,6 +53,9 @@ pub(super) fn describe_loading(start: &Start) -> Option<String> {
         (Some(snapshot), Some(last)) => {
             Some(format!("A server would load {snapshot}, and replay the log up to index {last}."))
         }
+        (Some(snapshot), None) if !start.ok => {
+            Some(format!("If it got that far, a server would load {snapshot}."))
+        }
         (Some(snapshot), None) => Some(format!("A server would load {snapshot}.")),
         (None, Some(last)) => {
             Some(format!("A server would replay the log from its start, up to index {last}."))
@@ -67,16 +72,24 @@ fn describe_quorum(quorum: Quorum, other: Option<OtherTarget>) -> String {
         Some(OtherTarget::Nomad(_)) => "`nomad server members` with --live",
         Some(OtherTarget::Vault { .. }) => "`vault operator raft autopilot state`",
     };
-    let how_to_know = format!("Stored data never shows that a server is alive; {command} does.");
+    let how_to_know = format!("Stored data can't show who is alive now. To check that, use {command}.");
     match (evidence, healthy) {
         (Evidence::Live, Some(alive)) => {
-            format!("{alive} of {all} alive, failure tolerance {}", failure_tolerance.unwrap_or(0).max(0))
+            let outlook = match failure_tolerance.unwrap_or(0) {
+                ..0 => "That is too few for a quorum.".into(),
+                0 => "One more failure would cost the quorum.".into(),
+                spare => format!("The cluster survives the failure of {spare} more."),
+            };
+            format!("The list of members shows {alive} of {all} alive. {outlook}")
         }
         (Evidence::Stored, Some(healthy)) if healthy < voters => {
-            format!("{all}, {} recorded as failed or gone. {how_to_know}", count(voters - healthy))
+            format!(
+                "Raft has {all}, with {} recorded as failed or gone. {how_to_know}",
+                count(voters - healthy)
+            )
         }
-        (Evidence::Stored, _) => format!("{all}, none recorded as failed. {how_to_know}"),
-        _ => format!("{all}, of unknown health. {how_to_know}"),
+        (Evidence::Stored, _) => format!("Raft has {all}, with none recorded as failed. {how_to_know}"),
+        _ => format!("Raft has {all}. {how_to_know}"),
     }
 }
 
@@ -97,27 +110,42 @@ fn describe_note(note: &DoctorNote) -> String {
     }
 }
 
-pub(super) fn add_group(page: &mut Page, group: &Group) {
-    let mut items: Vec<String> = group.examples.iter().take(EXAMPLES_SHOWN).map(describe_example).collect();
-    let more = group.count - items.len() as u64;
+/// What was found, why it matters, and what to do. `given` has the advice of the groups before it.
+fn add_group(page: &mut Page, group: &Group, given: &mut Vec<(Code, Vec<Worded>)>) {
+    let examples = group.examples.iter().take(EXAMPLES_SHOWN);
+    let mut fields: Vec<_> = examples.map(|example| ("Found", describe_example(example))).collect();
+    let more = group.count - fields.len() as u64;
     if more > 0 {
-        items.push(format!("and {} more", count(more)));
+        fields.push(("Found", format!("{} more of this kind", count(more))));
     }
+    fields.push(("Effect", group.code.explanation().into()));
+    let advice = advice_for(group, EXAMPLES_SHOWN);
     let mut commands = Vec::new();
-    for worded in advice_for(group, EXAMPLES_SHOWN) {
-        for command in worded.commands() {
-            if !commands.contains(&command) {
-                commands.push(command);
-            }
+    if let Some((earlier, _)) = given.iter().find(|(_, earlier)| *earlier == advice) {
+        fields.push(("Advice", format!("Follow the advice for [{earlier}] above.")));
+    } else if !advice.is_empty() {
+        for worded in &advice {
+            let reach = worded.reach.clone().map(|reach| ("Advice", reach));
+            fields.extend(reach.filter(|reach| !fields.contains(reach)));
+            let new: Vec<_> = worded.commands().into_iter().filter(|new| !commands.contains(new)).collect();
+            commands.extend(new);
         }
-        if let Some(reach) = worded.reach.filter(|reach| !items.contains(reach)) {
-            items.push(reach);
-        }
+        given.push((group.code, advice));
     }
-    let times = if group.count > 1 { format!(", {} times", count(group.count)) } else { String::new() };
-    page.list(&format!("{} [{}]{times}: {}", group.severity, group.code, group.code.explanation()), items);
+    page.push(Block::Heading(format!("{} [{}]", group.severity, group.code)));
+    page.push(Block::Fields(fields));
     if !commands.is_empty() {
         page.push(Block::Commands("Next".into(), commands));
+    }
+}
+
+/// For a data directory, the verdict and the findings have told which snapshot loads, and why.
+fn is_told_by(start: &Start, note: &DoctorNote) -> bool {
+    match note {
+        DoctorNote::File(FileNote::Source(SourceNote::Newest { .. })) => start.snapshot.is_some(),
+        DoctorNote::File(FileNote::Source(SourceNote::DamagedState(_))) => true,
+        DoctorNote::File(FileNote::Source(SourceNote::LogNotUsed(_))) => !start.ok,
+        _ => false,
     }
 }
 
@@ -129,46 +157,49 @@ impl Diagnosis {
         }
     }
 
+    /// `2 errors and 1 warning`. `None` if there are neither.
+    fn tally(&self) -> Option<String> {
+        let counts = [(self.count(Severity::Error), "error"), (self.count(Severity::Warning), "warning")];
+        let parts: Vec<String> =
+            counts.iter().filter(|(n, _)| *n > 0).map(|&(n, noun)| counted(n, noun)).collect();
+        (!parts.is_empty()).then(|| parts.join(" and "))
+    }
+
     /// The first question about a data directory is whether its server will start.
-    fn summary_of_directory(&self, start: &Start) -> (Tone, String) {
+    fn verdict_on_directory(&self, start: &Start) -> String {
         let (directory, with) = (&start.directory, self.describe_target());
-        let (errors, warnings) = (self.count(Severity::Error), self.count(Severity::Warning));
-        let found = format!("{} and {}", counted(errors, "error"), counted(warnings, "warning"));
-        if !start.ok {
-            return (
-                Tone::Bad,
-                format!("{directory}: a server would not start here with {with}. Found {found}."),
-            );
+        let found = self.tally().unwrap_or("no errors".into());
+        let outlook = if start.ok {
+            "Nothing was found that would stop a server from starting"
+        } else {
+            "A server would not start"
+        };
+        format!("{directory} has {found}. {outlook} here with {with}.")
+    }
+
+    fn verdict_on_file(&self) -> String {
+        let (file, on) = (&self.file, self.describe_target());
+        let state = self.tally().map_or("is healthy".into(), |tally| format!("has {tally}"));
+        if self.count(Severity::Error) == 0 {
+            return format!("{file} {state}. Nothing was found that would stop a restore on {on}.");
         }
+        let partial =
+            if self.partial { " The file is damaged, so only what could be read was examined." } else { "" };
+        format!("{file} {state}. It will not restore intact on {on}.{partial}")
+    }
+
+    pub(super) fn summary(&self) -> (Tone, String) {
         let tone = match self.worst() {
             Some(Severity::Error) => Tone::Bad,
             Some(Severity::Warning) => Tone::Warning,
             Some(Severity::Info) | None => Tone::Good,
         };
-        (tone, format!("{directory}: nothing found that stops a server's start with {with}. Found {found}."))
-    }
-
-    pub(super) fn summary(&self) -> (Tone, String) {
-        if let Some(start) = &self.start {
-            return self.summary_of_directory(start);
-        }
-        let (file, on) = (&self.file, self.describe_target());
-        let (errors, warnings) = (self.count(Severity::Error), self.count(Severity::Warning));
-        if errors > 0 {
-            let found = format!("{} and {}", counted(errors, "error"), counted(warnings, "warning"));
-            let partial = if self.partial {
-                " The file is damaged, so only what could be read was examined."
-            } else {
-                ""
-            };
-            return (Tone::Bad, format!("{file}: {found}. It will not restore intact on {on}.{partial}"));
-        }
-        let (tone, found) = if warnings == 0 {
-            (Tone::Good, "healthy".into())
-        } else {
-            (Tone::Warning, counted(warnings, "warning"))
-        };
-        (tone, format!("{file}: {found}. Nothing found that stops a restore on {on}."))
+        (
+            tone,
+            self.start
+                .as_ref()
+                .map_or_else(|| self.verdict_on_file(), |start| self.verdict_on_directory(start)),
+        )
     }
 
     pub(super) fn notes_in_words(&self) -> Vec<String> {
@@ -178,7 +209,8 @@ impl Diagnosis {
                 It does not show the exact version: --target names the one that you will start.";
             notes.push(note.into());
         }
-        notes.extend(self.notes.iter().map(describe_note));
+        let is_new = |note: &&DoctorNote| self.start.as_ref().is_none_or(|start| !is_told_by(start, note));
+        notes.extend(self.notes.iter().filter(is_new).map(describe_note));
         notes
     }
 }
@@ -234,8 +266,9 @@ impl Report for Diagnosis {
         let mut page = Page::default();
         let (tone, summary) = self.summary();
         page.say(tone, summary);
+        let mut given = Vec::new();
         for group in &self.findings {
-            add_group(&mut page, group);
+            add_group(&mut page, group, &mut given);
         }
         if let Some(quorum) = self.quorum {
             page.push(Block::Fields(vec![("Quorum", describe_quorum(quorum, self.other_target))]));

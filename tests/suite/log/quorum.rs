@@ -115,7 +115,7 @@ fn only_a_dead_voter_is_removed_and_only_while_the_others_have_a_quorum() {
     let stored = first.desk.run("doctor data").exits(0).says("The membership changed").out;
     assert!(!stored.contains("[voter-") && !stored.contains("remove-peer"), "{stored}");
     let live = "consul members | snaptool doctor data --live -";
-    first.shell(live).says("3 of 3 voters alive, failure tolerance 1");
+    first.shell(live).says("3 of 3 voters alive. The cluster survives the failure of 1 more");
 
     drop(third);
     wait_for_failures(&first, 1);
@@ -142,7 +142,7 @@ fn a_chunked_write_that_crashes_consul_s_own_recovery_is_warned_of() {
     assert_eq!(warning["code"], "chunked-write-pending");
     let exported = server.desk.run("export peers data --only-this-server -o data/raft/peers.json").exits(0);
     exported.says("would crash on a peers.json").says(warning["fix"].as_str().unwrap());
-    server.desk.run("doctor data").exits(1).says("a server would not start");
+    server.desk.run("doctor data").exits(1).says("A server would not start");
 
     server.restart();
     wait_for("the server to die", || !server.is_running());

@@ -187,6 +187,11 @@ fn a_directory_is_judged_for_the_version_in_its_log_and_needs_no_snapshot() {
     copy_folder(&unpacked("consul-1.7.3").path("data/raft/snapshots"), &desk, "data/raft/snapshots");
     assert_eq!(desk.json("doctor data")["target"], "1.10.12");
     assert_eq!(desk.json("doctor data --target 1.12.0")["target"], "1.12.0");
+
+    // A snapshot that is only too new stays where the recovery needs it, and the way out is told once.
+    let out = unpacked("consul-1.14.11").run("doctor data --target 1.12.0").exits(1).out;
+    assert!(out.contains("snapshot-unusable") && !out.contains("mv data/raft/snapshots"), "{out}");
+    assert_eq!(out.matches("consul snapshot restore").count(), 1, "{out}");
     unpacked("nomad-1.11.3").run("doctor data").exits(2).says("only on Consul's");
 }
 
