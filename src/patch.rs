@@ -15,6 +15,9 @@ enum Edit {
     Replace(Vec<u8>),
 }
 
+/// Gives a whole record at the moment when it is written, so that it need not wait in memory.
+pub(crate) type Fetch = Box<dyn Fn() -> Result<Vec<u8>> + Send + Sync>;
+
 #[derive(Default)]
 pub(crate) struct Patch {
     /// One bit a record.
@@ -22,6 +25,8 @@ pub(crate) struct Patch {
     edits: BTreeMap<u64, Vec<Edit>>,
     /// Whole records, by the ordinal that they go before.
     insertions: BTreeMap<u64, Vec<Vec<u8>>>,
+    /// The same for records that are kept elsewhere. They follow the others.
+    fetched: BTreeMap<u64, Vec<Fetch>>,
     /// Records that come later than they did, each with the ordinal that it goes after.
     moves: BTreeMap<u64, u64>,
     /// The raft index at which the change happens, if it is to be the state's new last one.
@@ -77,6 +82,10 @@ impl Patch {
         self.insertions.entry(ordinal).or_default().push([vec![type_byte], body.encoded()].concat());
     }
 
+    pub fn fetch_before(&mut self, ordinal: u64, fetch: Fetch) {
+        self.fetched.entry(ordinal).or_default().push(fetch);
+    }
+
     /// Adds a patch that was made for this one's result.
     pub fn extend(&mut self, later: Self) {
         self.drops.resize(self.drops.len().max(later.drops.len()), 0);
@@ -88,6 +97,9 @@ impl Patch {
         }
         for (ordinal, records) in later.insertions {
             self.insertions.entry(ordinal).or_default().extend(records);
+        }
+        for (ordinal, fetches) in later.fetched {
+            self.fetched.entry(ordinal).or_default().extend(fetches);
         }
         self.moves.extend(later.moves);
         self.index = later.index.or(self.index);
@@ -101,6 +113,9 @@ impl Patch {
     pub(crate) fn inserted(&self, ordinal: u64, emit: &mut Emit<'_>) -> Result<()> {
         for record in self.insertions.get(&ordinal).into_iter().flatten() {
             emit(Record::new(0, 0, record))?;
+        }
+        for fetch in self.fetched.get(&ordinal).into_iter().flatten() {
+            emit(Record::new(0, 0, &fetch()?))?;
         }
         Ok(())
     }

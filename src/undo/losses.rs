@@ -203,7 +203,7 @@ impl<'o> Losses<'o> {
             } else {
                 0
             },
-            record: self.spool.keep(met.entry)?,
+            record: self.spool.keep(met.entry.record.bytes())?,
             was: met.version,
             left,
             last_index,

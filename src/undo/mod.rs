@@ -18,6 +18,8 @@ mod spool;
 mod to_plan;
 mod to_snapshot;
 
+use std::sync::Arc;
+
 pub(crate) use self::rows::INTENTION_ENDS;
 use self::{
     decide::Decisions,
@@ -45,7 +47,7 @@ pub(crate) struct Undo<'s> {
     newest: &'s Source,
     scanned: Scanned,
     cluster: Cluster,
-    spool: Spool,
+    spool: Arc<Spool>,
     decisions: Decisions,
     pub report: Undone,
 }
@@ -79,6 +81,13 @@ impl<'s> Undo<'s> {
         report.index = newest.origin.last_index(&scanned);
         report.notes.extend(source.source_notes.iter().cloned().map(Note::Source));
         report.notes.extend(newest.origin.warnings(&scanned).map(Note::Finding));
-        Ok(Self { newest: source, cluster: newest.cluster(&scanned), scanned, spool, decisions, report })
+        Ok(Self {
+            newest: source,
+            cluster: newest.cluster(&scanned),
+            scanned,
+            spool: Arc::new(spool),
+            decisions,
+            report,
+        })
     }
 }

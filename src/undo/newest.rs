@@ -84,11 +84,17 @@ impl Newest {
             && wanted.claims.contains(&claim.what)
             && !self.claimants.contains_key(&claim.what)
         {
-            self.claimants.insert(claim.what, Claimant { by: claim.by, record: losses.spool.keep(entry)? });
+            self.claimants.insert(
+                claim.what,
+                Claimant { by: claim.by, record: losses.spool.keep(entry.record.bytes())? },
+            );
         }
         if losses.lost.contains_key(&met.identity) || losses.holders.0.contains_key(&met.identity) {
-            let record =
-                if Kind::of(entry) == Some(Kind::Key) { None } else { Some(losses.spool.keep(entry)?) };
+            let record = if Kind::of(entry) == Some(Kind::Key) {
+                None
+            } else {
+                Some(losses.spool.keep(entry.record.bytes())?)
+            };
             let present = Present { ordinal: entry.record.ordinal(), version: met.version, record };
             self.present.insert(met.identity, present);
         }

@@ -20,6 +20,7 @@ pub(super) struct Place {
     length: usize,
 }
 
+/// It has one position, so only one thread may use it at a time.
 pub(super) struct Spool {
     file: File,
 }
@@ -33,17 +34,21 @@ impl Spool {
         Ok(Self { file: tempfile::tempfile().map_err(failed)? })
     }
 
-    pub fn keep(&mut self, entry: &Entry<'_>) -> Result<Place> {
-        let bytes = entry.record.bytes();
-        let offset = self.file.seek(SeekFrom::End(0)).map_err(failed)?;
-        self.file.write_all(bytes).map_err(failed)?;
-        Ok(Place { offset, length: bytes.len() })
+    pub fn keep(&self, record: &[u8]) -> Result<Place> {
+        let mut file = &self.file;
+        let offset = file.seek(SeekFrom::End(0)).map_err(failed)?;
+        file.write_all(record).map_err(failed)?;
+        Ok(Place { offset, length: record.len() })
+    }
+
+    pub fn bytes(&self, place: Place) -> Result<Vec<u8>> {
+        let (mut file, mut bytes) = (&self.file, vec![0; place.length]);
+        file.seek(SeekFrom::Start(place.offset)).and_then(|_| file.read_exact(&mut bytes)).map_err(failed)?;
+        Ok(bytes)
     }
 
     pub fn read<'a>(&self, place: Place, arena: &'a Bump) -> Result<Entry<'a>> {
-        let bytes = arena.alloc_slice_fill_copy(place.length, 0);
-        let mut file = &self.file;
-        file.seek(SeekFrom::Start(place.offset)).and_then(|_| file.read_exact(bytes)).map_err(failed)?;
+        let bytes = arena.alloc_slice_copy(&self.bytes(place)?);
         Ok(Entry::read(Record::new(0, 0, bytes), FieldCheck::Viewed, arena))
     }
 }

@@ -117,19 +117,16 @@ impl Editor<'_, '_> {
             let entry = self.undo.spool.read(returning.record, &arena)?;
             let record = rewritten(&entry, self.index, &self.link_fields(&entry, &[]))?;
             self.touched.extend(index_rows(&entry));
-            match returning.replaces {
+            let mut before = self.state.bookkeeping.end_of(entry.record_type());
+            if let Some(present) = returning.replaces {
+                self.patch.drop_record(present.ordinal);
                 // A node goes last, because each of its instances and checks would write it over.
-                Some(present) if returning.kind != Kind::Node => {
-                    self.patch.replace(present.ordinal, vec![record])
-                }
-                replaces => {
-                    if let Some(present) = replaces {
-                        self.patch.drop_record(present.ordinal);
-                    }
-                    let end = self.state.bookkeeping.end_of(entry.record_type());
-                    self.patch.insert_before(end, entry.record.type_byte(), &Encoded(&record[1..]));
+                if returning.kind != Kind::Node {
+                    before = present.ordinal;
                 }
             }
+            let (spool, place) = (self.undo.spool.clone(), self.undo.spool.keep(&record)?);
+            self.patch.fetch_before(before, Box::new(move || spool.bytes(place)));
             drop(entry);
             arena.reset();
         }
