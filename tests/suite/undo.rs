@@ -8,6 +8,8 @@ mod cluster;
 mod conflicts;
 #[cfg(unix)]
 mod export_acl;
+#[cfg(unix)]
+mod property;
 mod snapshots;
 #[cfg(unix)]
 mod story;
