@@ -38,7 +38,7 @@ fn redact_keeps_what_it_is_told_to_but_no_token_inside_that() {
 }
 
 fn production() -> Option<Consul> {
-    let server = cluster::start_with(json!({"connect": {"enabled": true}}))?;
+    let server = cluster::start()?;
     cluster::fill_acls(&server);
     server.put("kv/config/limit", json!(40));
     server.put("kv/private/password", json!("hunter2"));

@@ -23,17 +23,14 @@ pub const APP_SECRET: &str = "00000000-0000-4000-8000-0000000005ec";
 const RENEWED: [&str; 7] =
     ["CreateIndex", "ModifyIndex", "Hash", "CreateTime", "CreatedAt", "UpdatedAt", "ID"];
 
-pub fn start_with(extra: Json) -> Option<Consul> {
+pub fn start() -> Option<Consul> {
     let tokens = json!({"master": MASTER_TOKEN, "agent": MASTER_TOKEN});
     let config = json!({
         "primary_datacenter": "dc1",
+        "connect": {"enabled": true},
         "acl": {"enabled": true, "default_policy": "deny", "tokens": tokens},
     });
-    Consul::start_with(Desk::new(), with(config, extra))
-}
-
-pub fn start() -> Option<Consul> {
-    start_with(json!({}))
+    Consul::start_with(Desk::new(), config)
 }
 
 pub fn fill_acls(server: &Consul) {
@@ -137,11 +134,11 @@ pub fn fill_rest(server: &Consul) {
         server.put("config", with(fields, json!({"Kind": kind, "Name": name})));
     }
     for (source, action) in [("web", "allow"), ("*", "deny")] {
-        post(
-            server,
-            "connect/intentions",
-            json!({"SourceName": source, "DestinationName": "db", "Action": action}),
-        );
+        let intention = json!({"SourceName": source, "DestinationName": "db", "Action": action});
+        // From 1.9, an intention goes by its ends and has no ID.
+        if server.call("PUT", &intention_path(&intention), intention.to_string().as_bytes()).is_err() {
+            post(server, "connect/intentions", intention);
+        }
     }
 
     let definition = json!({"HTTP": "http://127.0.0.1:1/", "Interval": "10s", "Header": {"a": ["b"]}});
@@ -172,7 +169,12 @@ pub fn fill_rest(server: &Consul) {
     post(server, "query", json!({"Template": {"Type": "name_prefix_match"}, "Service": service}));
 }
 
-pub fn post(server: &Consul, path: &str, body: Json) {
+pub fn intention_path(intention: &Json) -> String {
+    let [source, destination] = ["SourceName", "DestinationName"].map(|end| intention[end].as_str().unwrap());
+    format!("connect/intentions/exact?source={source}&destination={destination}")
+}
+
+fn post(server: &Consul, path: &str, body: Json) {
     server.call("POST", path, body.to_string().as_bytes()).unwrap();
 }
 
@@ -183,7 +185,7 @@ pub fn delete(server: &Consul, path: &str) {
 
 /// The item of a list that has this value in that field.
 #[track_caller]
-pub fn find(server: &Consul, list: &str, field: &str, value: &str) -> Json {
+fn find(server: &Consul, list: &str, field: &str, value: &str) -> Json {
     server.get(list).as_array().unwrap().iter().find(|item| item[field] == value).unwrap().clone()
 }
 

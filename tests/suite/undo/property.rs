@@ -59,13 +59,16 @@ fn writes_to_objects(server: &Consul, mark: u64) -> Vec<Vec<Write>> {
         ("acl/roles", "acl/role", "ID", no_links.clone()),
         ("acl/tokens", "acl/token", "AccessorID", no_links),
         ("acl/auth-methods", "acl/auth-method", "Name", text.clone()),
-        ("acl/binding-rules", "acl/binding-rule", "ID", text),
-        ("connect/intentions", "connect/intentions", "ID", json!({"Action": "deny", "SourceName": "x"})),
+        ("acl/binding-rules", "acl/binding-rule", "ID", text.clone()),
+        ("connect/intentions", "connect/intentions", "ID", text),
         ("query", "query", "ID", json!({"Service": {"Service": "x"}})),
     ] {
         let (mut deletions, mut changes) = (Vec::new(), Vec::new());
         for item in items(server, list) {
-            let path = format!("{single}/{}", item[key].as_str().unwrap());
+            let path = match item[key].as_str() {
+                Some(id) => format!("{single}/{id}"),
+                None => cluster::intention_path(&item),
+            };
             let whole = if list == "query" { item } else { server.get(&path) };
             if whole["SecretID"] != MASTER_TOKEN && !path.contains("00000000-0000-0000-") {
                 changes.push(put(&path, with(whole, change.clone())));
