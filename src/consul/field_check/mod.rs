@@ -78,6 +78,8 @@ pub(crate) struct Checker<'a> {
     long_time: Option<usize>,
     /// Whether a field's name that looks damaged is a flaw too.
     refuses_damaged_names: bool,
+    /// Nomad's decoder panics on a field with an empty name.
+    refuses_empty_names: bool,
     /// The last sound value of some fields, each under the address of its shape and its depth.
     sound: [((usize, u32), &'a [u8]); REMEMBERED],
 }
@@ -126,10 +128,11 @@ impl<'a> Checker<'a> {
         Err(Box::new(Flaw { field: String::new(), error, fatal_on: REFUSES_LONG_TIMES }))
     }
 
-    /// For a body of another product's, which reads both forms of a time.
+    /// For a body of Nomad's, which reads both forms of a time.
     pub fn check_shape(&mut self, shape: &Shape, body: &'a [u8]) -> Checked {
         self.cursor = Cursor::new(body);
         self.long_time = None;
+        self.refuses_empty_names = true;
         self.value(shape, MAX_DEPTH)
     }
 
@@ -235,6 +238,7 @@ impl<'a> Checker<'a> {
             let key = self.key()?;
             let shape = match lookup.find(key) {
                 Some(field) => &field.shape,
+                None if key.is_empty() && self.refuses_empty_names => return expected(FIELD_NAME, start),
                 None => {
                     has_unknown_field = true;
                     &Shape::Loose

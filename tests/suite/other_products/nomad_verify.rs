@@ -17,6 +17,7 @@ fn a_field_or_an_identity_that_nomad_refuses_is_an_error_that_names_it() {
         (1, json!(["Priority"]), json!("high"), "field-invalid", "Priority"),
         (1, json!(["TaskGroups", 0, "Tasks"]), json!([null]), "field-invalid", "TaskGroups.Tasks"),
         (4, json!(["Job", "TaskGroups", 0, "Count"]), json!([]), "field-invalid", "Job.TaskGroups.Count"),
+        (0, json!(["NodeResources"]), json!({"": null}), "field-invalid", "NodeResources"),
         (3, json!(["ID"]), json!("x"), "uuid-invalid", "ID"),
         (12, json!(["SecretID"]), json!("canary"), "uuid-invalid", "SecretID"),
         (21, json!(["ServiceName"]), json!(""), "identity-empty", "ServiceName"),
