@@ -29,6 +29,8 @@ Examples:
   snaptool prune backup.snap --service 'ci-runner-*' --node old-db -o small.snap
   snaptool decode backup.snap --type token | jq 'select(.data.Local)' |
     snaptool prune backup.snap --records -
+  snaptool prune nomad.snap --deregistered-before 1h --job 'convert/*'
+  snaptool prune vault.snap --lease-prefix auth/approle/login --dry-run
 
 The input is never changed. The result is what deregistering on a live server gives: \
 checks, sessions, locks and coordinates go with their owner.";
@@ -83,6 +85,7 @@ impl Args {
         };
         let writes_snapshot = matches!(goal, Goal::Snapshot(_));
         let source = source.rereadable()?;
+        trial.admit(&source)?;
         let is_done = self.other_products.prune(&source, &request, goal, &self.format)?;
         if !is_done {
             let (report, plan) = prune(&source, &request, goal, listing)?;

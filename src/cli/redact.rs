@@ -51,12 +51,11 @@ impl Args {
         let source = self.file.open()?;
         let destination = trial.guard(self.output.beside(&source, "redacted.snap")?);
         let source = source.rereadable()?;
+        trial.admit(&source)?;
         if Pass::open(&source)?.product == Product::Nomad {
-            if trial.is_asked_for() || !self.keep_prefix.is_empty() || !self.keep_meta.is_empty() {
+            if !self.keep_prefix.is_empty() || !self.keep_meta.is_empty() {
                 let message = format!("{} is a Nomad snapshot", source.name());
-                return Err(
-                    Error::invalid(message).hint("Leave out --keep-prefix, --keep-meta and --consul.")
-                );
+                return Err(Error::invalid(message).hint("Leave out --keep-prefix and --keep-meta."));
             }
             return self.format.print(&nomad::redact(&source, target, &destination)?).map(|()| Status::Fine);
         }

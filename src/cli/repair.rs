@@ -105,7 +105,9 @@ impl Args {
                 drops_tokens: self.drop_tokens,
             },
         };
-        let repaired = repair(&source.rereadable()?, &request, outputs.as_ref())?;
+        let source = source.rereadable()?;
+        trial.admit(&source)?;
+        let repaired = repair(&source, &request, outputs.as_ref())?;
         self.format.print(&repaired)?;
         trial.tell(outputs.is_some());
         Ok(Status::Fine)

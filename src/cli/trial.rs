@@ -4,9 +4,11 @@ use std::path::Path;
 
 use super::{console, server::ProbeArg};
 use crate::{
+    archive::source::Source,
     consul::versions::Release,
     edit::output::Destination,
     error::{Error, Result},
+    scan::{framing::Product, pass::Pass},
     server::{binary::Binary, probe::probe},
 };
 
@@ -30,6 +32,20 @@ impl Trial {
 
     pub fn is_asked_for(&self) -> bool {
         self.0.is_some()
+    }
+
+    /// Refuses another product's snapshot, if there is a trial. `source` must be rereadable.
+    pub fn admit(&self, source: &Source) -> Result<()> {
+        if !self.is_asked_for() {
+            return Ok(());
+        }
+        match Pass::open(source)?.product {
+            Product::Consul => Ok(()),
+            other => Err(Error::invalid(format!(
+                "{} is a {other} snapshot, and --consul tries only Consul's",
+                source.name()
+            ))),
+        }
     }
 
     /// The program's version, or else the one that `--target` names.

@@ -208,6 +208,16 @@ fn a_nomad_snapshot_knows_its_own_stale_services_and_judges_consul_s() {
 }
 
 #[test]
+fn a_trial_on_consul_is_refused_for_nomad_s_snapshot() {
+    let Some(consul) = program("consul", "1.7.3") else { return };
+    let desk = Desk::new();
+    for command in ["prune --job web", "repair", "redact"] {
+        let mut line = desk.line(&format!("{command} @{NOMAD}.snap -o out --consul"));
+        finish(line.arg(&consul), None).exits(2).says("tries only Consul's");
+    }
+}
+
+#[test]
 fn every_other_command_refuses_them_by_name() {
     let for_consul = ["prune --node a", "export kv", "export peers", "inspect --max-rss 1GiB"];
     let of_nomad = for_consul.map(|command| (NOMAD, "Nomad", command));
