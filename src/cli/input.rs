@@ -51,7 +51,8 @@ pub(super) struct Reading {
 
 #[derive(clap::Args)]
 pub(super) struct TargetArg {
-    /// The Consul that will restore it, such as 1.12.0 or 1.19.2+ent [default: the one that wrote it]
+    /// The Consul or Nomad that will restore it, such as 1.12.0 or 1.19.2+ent [default: the Consul that
+    /// wrote it, or Nomad 2.0]
     #[arg(long, value_name = "VERSION")]
     pub target: Option<Release>,
 }

@@ -133,3 +133,26 @@ fn doctor_says_whether_a_real_server_will_start() {
     server.restart();
     wait_for("Nomad to give up", || !server.is_running());
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_advice_brings_back_a_server_whose_only_snapshot_is_damaged() {
+    let Some(mut server) = Server::nomad(json!({})) else { return };
+    server.put("namespace/before", json!({"Name": "before"}));
+    server.call("GET", "operator/snapshot", &[]).unwrap();
+    server.put("namespace/after", json!({"Name": "after"}));
+    server.kill();
+    let snapshots = server.desk.path("data/server/raft/snapshots");
+    fs::write(snapshots.join(names_in(&snapshots).remove(0)).join("state.bin"), b"\x80\x02\x82").unwrap();
+
+    let report = server.desk.run("doctor data --format json").exits(1).json();
+    let advice = &group(&report, "no-snapshot-loads")["advice"];
+    let [recover, set_aside, restore] = [&advice["command"], &advice["then"][0], &advice["then"][1]];
+    for command in [recover, set_aside] {
+        server.shell(&server.desk, command.as_str().unwrap()).exits(0);
+    }
+    server.restart();
+    wait_for("Nomad to lead again", || server.call("GET", "namespaces", &[]).is_ok());
+    server.shell(&server.desk, restore.as_str().unwrap()).exits(0);
+    assert_eq!(column(&server.get("namespaces"), "Name"), ["after", "before", "default"]);
+}

@@ -81,6 +81,12 @@ fn a_dead_server_s_vault_db_is_its_snapshot_and_another_vault_restores_it() {
 
     let desk = &dead.desk;
     assert_eq!(codes(desk, "data", 0), ["force-needed"]);
+    for command in ["doctor data", "inspect data", "prune data --lease-prefix auth --dry-run"] {
+        let ran = desk.run(command);
+        let said = (ran.out + &ran.err).to_lowercase();
+        assert!(!said.is_empty() && !said.contains("consul") && !said.contains("recover"), "{said}");
+    }
+    desk.run("doctor data").exits(0).says("1 voter");
     desk.put("copy.bin", desk.get("data/vault.db")).run("convert copy.bin -o out.snap").exits(0);
     let is_user_data = |(key, _): &(String, Vec<u8>)| key.starts_with("logical/");
     let (ours, theirs) = (entries(&desk.get("out.snap")), entries(&saved));
