@@ -228,6 +228,7 @@ pub(super) fn claims_beside(state: &Path) -> Result<Claims> {
         sums: beside(SUMS)?,
         sealed: beside(SEALED)?,
         raft_folder: name_among_snapshots(state),
+        packed_at: None,
     })
 }
 

@@ -1,6 +1,7 @@
 //! Compares what a container claims about its state with what was read.
 
 use bstr::ByteSlice;
+use jiff::Timestamp;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
@@ -21,6 +22,8 @@ pub(crate) enum Container {
     /// A gzipped tar: what `consul snapshot save` writes, and all that `restore` takes.
     Archive,
     Zstd,
+    /// A compressed tar that was compressed once more.
+    Wrapped,
     Tar,
     /// `state.bin` with `meta.json` beside it.
     Directory,
@@ -36,6 +39,8 @@ pub(crate) struct Claims {
     pub sealed: Option<Vec<u8>>,
     /// The name of the folder, if it lies in a server's `raft/snapshots`.
     pub raft_folder: Option<String>,
+    /// The time in the tar's header of the state. No checksum covers it.
+    pub packed_at: Option<Timestamp>,
 }
 
 /// Everything around a state that has been read to its end.
@@ -82,8 +87,10 @@ impl Integrity {
     /// Whether wrapping the state anew would vouch for bytes that may not be what was saved. With no
     /// checksum to check, a gzip or zstd stream that is sound to its end still shows that they are.
     pub fn puts_content_in_doubt(&self) -> bool {
-        let has_stream_check =
-            matches!(self.container, Container::Archive | Container::Zstd | Container::Directory);
+        let has_stream_check = matches!(
+            self.container,
+            Container::Archive | Container::Zstd | Container::Wrapped | Container::Directory
+        );
         self.damage().any(|fault| match fault.code {
             Code::MemberMissing | Code::SumsInvalid | Code::MetaInvalid => {
                 self.checksum == Checksum::None && !has_stream_check
@@ -184,7 +191,7 @@ impl Integrity {
         }
         if !is_directory && meta.version != meta::VERSION {
             let message =
-                format!("Version is {}, and Consul restores only version {}", meta.version, meta::VERSION);
+                format!("Version is {}, and a server restores only version {}", meta.version, meta::VERSION);
             self.add(Code::MetaVersion, Layer::Meta, message);
         }
     }

@@ -6,6 +6,7 @@ pub(crate) mod integrity;
 pub(crate) mod mapped;
 pub(crate) mod members;
 pub(crate) mod meta;
+mod other_files;
 pub(crate) mod source;
 pub(crate) mod stream;
 mod tarball;

@@ -13,12 +13,14 @@ use super::{
     integrity::{Claims, Container, Wrapper},
     mapped,
     meta::Meta,
+    other_files::describe_wrapper,
     source::{Bytes, Progress, Source},
     tarball::{self, Tarball},
 };
 use crate::{
     error::{Error, Layer, Location, Result},
     finding::{Code, Finding},
+    hint::InputHint,
 };
 
 /// Consecutive bytes of the state.
@@ -76,25 +78,37 @@ fn peek(mut bytes: Bytes) -> (Vec<u8>, Bytes) {
     (head.clone(), Box::new(io::Cursor::new(head).chain(bytes)))
 }
 
-/// The input's compression, if it has any, and its bytes without that.
-fn decompressed(source: &Source) -> Result<(Option<Layer>, Bytes)> {
-    let (head, bytes) = peek(source.bytes()?);
+/// The compression of `bytes`, if they have any, and the bytes without it.
+fn decompressed(bytes: Bytes) -> io::Result<(Option<Layer>, Bytes)> {
+    let (head, bytes) = peek(bytes);
     let buffered = |bytes: Bytes| BufReader::with_capacity(128 << 10, bytes);
     match head[..] {
         [0x1f, 0x8b, ..] => Ok((Some(Layer::Gzip), Box::new(MultiGzDecoder::new(buffered(bytes))))),
         // A frame, or the skippable frame that pzstd puts first.
         [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
-            let decoder =
-                zstd::Decoder::with_buffer(buffered(bytes)).map_err(Error::on("read", &source.path))?;
-            Ok((Some(Layer::Zstd), Box::new(decoder)))
+            Ok((Some(Layer::Zstd), Box::new(zstd::Decoder::with_buffer(buffered(bytes))?)))
         }
         _ => Ok((None, bytes)),
     }
 }
 
+fn not_a_snapshot(source: &Source, what: &str) -> Error {
+    Error::unsupported(format!("{} is not a snapshot: it is {what}", source.path.display()))
+        .suggest(InputHint::GiveSnapshot)
+}
+
 impl StateStream {
     pub fn open(source: &Source) -> Result<Self> {
-        Self::start(source, source.mmap)
+        let mut stream = Self::start(source, source.mmap)?;
+        // To reach the state's first byte, a tar is read past all that comes before it.
+        let first = stream.window(1);
+        stream.advance(&first, 0);
+        if let Supply::Tar(tar) = &stream.supply
+            && let Some(what) = tar.describe_other(!stream.has_failed())
+        {
+            return Err(not_a_snapshot(source, &what));
+        }
+        Ok(stream)
     }
 
     /// For a damaged file: a bad sector under a map would end the process.
@@ -103,10 +117,17 @@ impl StateStream {
     }
 
     fn start(source: &Source, mmap: bool) -> Result<Self> {
-        let (compression, bytes) = decompressed(source)?;
+        let (first, bytes) = decompressed(source.bytes()?).map_err(Error::on("read", &source.path))?;
+        // A backup job may compress what the server has compressed already.
+        let (second, bytes) = decompressed(bytes).map_err(Error::on("read", &source.path))?;
+        let compression = second.or(first);
         let (head, bytes) = peek(bytes);
         let is_tar = tarball::starts_tar(&head, source.file_bytes());
+        if let Some(what) = describe_wrapper(&head).filter(|_| !is_tar && source.beside.meta.is_none()) {
+            return Err(not_a_snapshot(source, what));
+        }
         let container = match (is_tar, compression) {
+            (true, _) if second.is_some() => Container::Wrapped,
             (true, Some(Layer::Gzip)) => Container::Archive,
             (true, Some(_)) => Container::Zstd,
             (true, None) => Container::Tar,

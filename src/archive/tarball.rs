@@ -5,9 +5,15 @@
 
 use std::io::{self, Read};
 
+use jiff::Timestamp;
 use tar::{EntryType, Header, PaxExtensions};
 
-use super::{MAX_SMALL_FILE, META, SEALED, STATE, SUMS, integrity::Claims, source::Bytes};
+use super::{
+    MAX_SMALL_FILE, META, SEALED, STATE, SUMS,
+    integrity::Claims,
+    other_files::{self, OtherMembers},
+    source::Bytes,
+};
 use crate::{
     error::{Layer, Location},
     finding::{Code, Finding},
@@ -44,6 +50,7 @@ pub(super) struct Tarball {
     members: usize,
     /// The size of the members that are no part of a snapshot.
     foreign: u64,
+    others: OtherMembers,
     /// The folder that the snapshot's members are in, which should be none.
     folder: Option<Vec<u8>>,
     has_state: bool,
@@ -56,6 +63,11 @@ fn invalid(message: &str) -> io::Error {
     io::Error::new(io::ErrorKind::InvalidData, message)
 }
 
+fn time_of(header: &Header) -> Option<Timestamp> {
+    let seconds = header.mtime().ok().filter(|&seconds| seconds > 0)?;
+    Timestamp::from_second(seconds.try_into().ok()?).ok()
+}
+
 impl Tarball {
     pub fn new(input: Bytes, outer: Layer) -> Self {
         Self {
@@ -65,6 +77,7 @@ impl Tarball {
             left: 0,
             members: 0,
             foreign: 0,
+            others: OtherMembers::default(),
             folder: None,
             has_state: false,
             ended: false,
@@ -79,6 +92,11 @@ impl Tarball {
 
     pub fn claims(&self) -> &Claims {
         &self.claims
+    }
+
+    /// What kind of tar it is. `None` if it has any of a snapshot's members.
+    pub fn describe_other(&self, read_whole: bool) -> Option<String> {
+        if self.folder.is_some() { None } else { self.others.describe_tar(read_whole) }
     }
 
     /// Copies up to `length` bytes, and says how many there were.
@@ -145,7 +163,7 @@ impl Tarball {
                 let at_least = if extra == MAX_PADDING { "at least " } else { "" };
                 let message = format!(
                     "{at_least}{extra} bytes follow the end of the tar, such as the padding that `tar` adds; \
-                     Consul refuses them (\"unread uncompressed bytes remain\")"
+                     a server refuses them (\"unread uncompressed bytes remain\")"
                 );
                 self.faults.push(Finding::new(
                     Code::TarPadding,
@@ -183,6 +201,7 @@ impl Tarball {
                     let name = long_name.take().unwrap_or_else(|| header.path_bytes().into_owned());
                     self.member(&name, long_size.take().unwrap_or(size))?;
                     if self.left > 0 {
+                        self.claims.packed_at = time_of(&header);
                         return Ok(());
                     }
                 }
@@ -199,7 +218,7 @@ impl Tarball {
         let known = known.filter(|_| self.folder.get_or_insert_with(|| folder.to_vec()) == folder);
         if known.is_none() || !folder.is_empty() {
             let message =
-                format!("unexpected file \"{}\"; Consul takes only {META}, {STATE} and {SUMS}", Safe(path));
+                format!("unexpected file \"{}\"; a server takes only {META}, {STATE} and {SUMS}", Safe(path));
             let location = Location::at(Layer::Tar, self.position - BLOCK as u64);
             self.faults.push(Finding::new(Code::MemberUnexpected, location, message));
         }
@@ -219,15 +238,20 @@ impl Tarball {
                 kept.extend(content);
                 kept.truncate(MAX_SMALL_FILE as usize);
             }
-            None if size > MAX_FOREIGN - self.foreign => {
-                return Err(invalid("the tar's other members are over the limit of 1 GiB; unpack it first"));
-            }
-            None => {
-                self.foreign += size;
-                self.copy_exactly(size, &mut io::sink())?;
-            }
+            None => self.pass_other_member(path, name, size)?,
         }
         Ok(())
+    }
+
+    fn pass_other_member(&mut self, path: &[u8], name: &[u8], size: u64) -> io::Result<()> {
+        let mut head = Vec::new();
+        let read = self.copy(size.min(other_files::HEAD_BYTES), &mut head)?;
+        self.others.note(path, name, &head);
+        if size > MAX_FOREIGN - self.foreign {
+            return Err(invalid("the tar's other members are over the limit of 1 GiB; unpack it first"));
+        }
+        self.foreign += size;
+        self.copy_exactly(size - read, &mut io::sink())
     }
 
     /// The small members and the faults. Members count as missing only if the tar was `read_whole`.

@@ -40,6 +40,7 @@ fn describe_integrity(integrity: &Integrity) -> String {
     let container = match integrity.container {
         Container::Archive => "archive",
         Container::Zstd => "zstd archive",
+        Container::Wrapped => "archive that was compressed once more",
         Container::Tar => "plain tar",
         Container::Directory => "state.bin with meta.json",
         Container::Bare => "bare state",

@@ -92,7 +92,7 @@ fn describe_verdict(result: &Verification) -> String {
     if result.ok {
         let packing = match result.container {
             Container::Archive | Container::Tar => "",
-            Container::Zstd | Container::Directory | Container::Bare => {
+            Container::Zstd | Container::Wrapped | Container::Directory | Container::Bare => {
                 " `snaptool convert` makes it an archive to restore."
             }
         };

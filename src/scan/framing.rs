@@ -118,7 +118,6 @@ pub(super) fn describe_other(bytes: &[u8]) -> Option<&'static str> {
     match bytes {
         _ if is_bolt_file(bytes) => Some("a BoltDB file"),
         _ if is_wal_segment(bytes) => Some("a segment of a raft log"),
-        [0x1f, 0x8b, ..] => Some("compressed twice; run gunzip on it once"),
         [b'P', b'K', 3, 4, ..] => Some("a zip file; unpack it first"),
         [0xff, 0xfe, ..] => Some("UTF-16 text, which is what PowerShell's `>` makes of binary output"),
         [b'{' | b'[', ..] => Some("JSON"),

@@ -27,6 +27,8 @@ fn every_container_gives_the_same_report() {
         ("plain", plain.clone()),
         ("padded", [plain.clone(), vec![0; 4096]].concat()),
         ("zstd", zstd::encode_all(&plain[..], 1).unwrap()),
+        ("gzip-twice", gzip(&archive)),
+        ("gzip-in-zstd", zstd::encode_all(&archive[..], 1).unwrap()),
         ("members", [gzip(&plain[..700]), gzip(&[]), gzip(&plain[700..])].concat()),
         ("no-end-blocks", gzip(&plain[..plain.len() - 1024])),
         ("reordered", gzip(&tar(&reordered))),
@@ -103,6 +105,43 @@ fn other_products_and_other_files_are_named() {
     desk.run("inspect").exits(2).says("cannot open state.bin");
     desk.run("inspect .").exits(2).says("no snapshot in");
     desk.put("empty", "").run("verify empty").exits(1).says("the state is empty");
+}
+
+#[test]
+fn an_archive_that_was_compressed_again_verifies_and_converts() {
+    let (desk, wrapped) = (Desk::new(), gzip(&rich()));
+    desk.put("a.gz", &wrapped).run("verify a.gz").exits(0).says("`snaptool convert` makes it an archive");
+    desk.run("convert a.gz -o a.snap").exits(0);
+    assert_eq!(untar(&desk.get("a.snap"))["state.bin"], untar(&rich())["state.bin"]);
+    desk.put("cut", &wrapped[..wrapped.len() / 2]).run("verify cut").exits(1).says("cut short");
+}
+
+#[test]
+fn other_wrappers_and_other_tars_are_named_and_not_called_damaged() {
+    // The starts of what xz, bzip2 and `gpg -c` write, and of a message for an RSA key by RFC 4880.
+    let start = |digits: &str| [hex::decode(digits).unwrap(), rich()].concat();
+    let file = |name: &'static str| (name, b"{}".to_vec());
+    let cases = [
+        (start("fd377a585a000004e6d6b446"), "compressed with xz"),
+        (start("425a6839314159265359"), "compressed with bzip2"),
+        (start("8c0d0409030297c14d2c"), "encrypted with gpg"),
+        (start("85010c03"), "encrypted with gpg"),
+        (b"-----BEGIN PGP MESSAGE-----\n".to_vec(), "encrypted with gpg"),
+        ([&b"age-encryption.org/v1\n-> X25519 "[..], &rich()].concat(), "encrypted with age"),
+        (gzip(&gzip(&rich())), "compressed three times"),
+        (tar(&[file("notes"), ("monday/a.snap", rich())]), "a tar that holds one, as monday/a.snap"),
+        (gzip(&tar(&[("backup", rich())])), "a tar that holds one, as backup"),
+        (gzip(&tar(&[file("out/agent.json"), file("out/index.json")])), "a Consul debug bundle"),
+        (gzip(&tar(&[file("etc/hosts")])), "a tar of other files, such as etc/hosts"),
+    ];
+    let desk = Desk::new();
+    for (bytes, what) in cases {
+        desk.put("a", bytes);
+        for command in ["inspect a", "verify a", "repair a"] {
+            let ran = desk.run(command).exits(2).says(&format!("a is not a snapshot: it is {what}"));
+            assert!(!ran.err.contains("damaged") && !ran.out.contains("damaged"), "{command}: {what}");
+        }
+    }
 }
 
 #[test]
