@@ -3,6 +3,8 @@
 //! Each module uses only those above it.
 
 pub(crate) mod clock;
+#[cfg(feature = "cli")]
+pub(crate) mod cluster_marks;
 pub(crate) mod decode;
 pub(crate) mod memory;
 pub(crate) mod notes;

@@ -40,6 +40,7 @@ fn compare(older: &Source, source: &Source, request: &DoctorRequest) -> Result<D
         filter: Default::default(),
         ignores_indexes: false,
         details: None,
+        naming: diff::Naming::First,
         depth: diff::DEFAULT_DEPTH,
         model_choice: request.model.choice.clone(),
         limits: Limits { max_rss: None, trailing_logs: DEFAULT_TRAILING_LOGS },

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     analysis::diff::{
-        DEFAULT_DEPTH, Options, common_product, diff,
+        DEFAULT_DEPTH, Naming, Options, common_product, diff,
         growth::{DEFAULT_TRAILING_LOGS, Limits},
     },
     error::Result,
@@ -65,6 +65,7 @@ impl Args {
             filter: self.filter.for_product(common_product(&old, &new)?)?,
             ignores_indexes: self.ignore_indexes,
             details: self.details.then(|| self.filter.secrets.get()),
+            naming: Naming::First,
             depth: self.depth,
             model_choice: self.model_choice.read()?,
             limits: Limits { max_rss: self.max_rss, trailing_logs: self.trailing_logs },

@@ -30,6 +30,11 @@ fn describe_note(note: &DiffNote) -> String {
     match note {
         DiffNote::Source(note) => describe_source_note(note),
         DiffNote::Damaged { file, fault } => format!("{file} is damaged: {fault}"),
+        DiffNote::OtherCluster => {
+            "The snapshots are of two different clusters, so there is no rate: their datacenters or cluster \
+             IDs differ, or they share no server and no node."
+                .into()
+        }
         DiffNote::NoRate => {
             "There is no rate: that needs a time in both IDs, and the new snapshot to be the later one."
                 .into()
@@ -58,20 +63,24 @@ fn describe_change(change: &Change) -> String {
     )
 }
 
+pub(super) fn describe_daily_rate(growth: &Growth) -> String {
+    let Some(state) = growth.bytes_per_day else {
+        return format!(
+            "no daily rate, since the snapshots are {} apart and that needs an hour",
+            seconds(growth.seconds)
+        );
+    };
+    let mut words = format!("{} of state a day at that pace", signed_bytes(state as i64));
+    if let Some(memory) = growth.restore.as_ref().and_then(|outlook| outlook.memory_bytes_per_day) {
+        words += &format!(", and an estimated {} of restore memory", signed_bytes(memory as i64));
+    }
+    words
+}
+
 pub(super) fn describe_growth(growth: &Growth) -> Vec<(&'static str, String)> {
-    let memory = growth.restore.as_ref().map(|outlook| {
-        format!(", and an estimated {} of restore memory", signed_bytes(outlook.memory_bytes_per_day as i64))
-    });
     let mut facts = vec![
         ("Writes", format!("{:.1} a second over {}", growth.writes_per_second, seconds(growth.seconds))),
-        (
-            "Growth",
-            format!(
-                "{} of state a day at that pace{}",
-                signed_bytes(growth.bytes_per_day as i64),
-                memory.unwrap_or_default()
-            ),
-        ),
+        ("Growth", describe_daily_rate(growth)),
     ];
     let Some(outlook) = &growth.restore else { return facts };
     if let Some(most) = outlook.max_rss_bytes {
@@ -88,6 +97,9 @@ fn describe_limit(outlook: &Outlook, most: &str) -> String {
     match outlook.exceeds_at {
         Some(time) => {
             format!("a restore stops fitting in {most} around {}, by estimate", time.strftime("%Y-%m-%d"))
+        }
+        None if outlook.memory_bytes_per_day.is_none() => {
+            format!("a restore fits in {most} today, by estimate")
         }
         None => format!("at this pace a restore fits in {most} for over ten years"),
     }

@@ -4,7 +4,10 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value as Json, json};
 
-use crate::support::{Desk, column, sample, state::State};
+use crate::support::{
+    Desk, column, sample,
+    state::{State, uuid},
+};
 
 #[test]
 fn each_cascade_pair_agrees_with_its_list_of_changes() {
@@ -124,4 +127,41 @@ fn growth_is_charged_to_its_service_and_projected() {
         (&json!(100_000.0), &json!("2027-01-04T00:00:00Z"), &json!(20_000))
     );
     desk.run("diff a b --profile profile").says("is too few").says("Set it to 80000");
+}
+
+#[test]
+fn there_is_no_daily_rate_from_a_gap_of_seconds() {
+    let pair = "@v1.10.12/cascade/before.snap @v1.10.12/cascade/after.snap --max-rss 4GiB";
+    let desk = Desk::new();
+    let text =
+        desk.run(&format!("diff {pair}")).exits(1).says("no daily rate").says("fits in 4.0 GiB today").out;
+    assert!(!text.contains(" a day"), "{text}");
+    let growth = &desk.run(&format!("diff {pair} --format json")).json()["growth"];
+    assert!(growth["bytes_per_day"].is_null() && growth["restore"]["memory_bytes_per_day"].is_null());
+    assert!(growth["writes_per_second"].as_f64().unwrap() > 0.0);
+}
+
+#[test]
+fn there_is_no_rate_between_two_clusters() {
+    let node = |id: u64| State::new().register("n", json!({"ID": uuid(id)}));
+    let with_ca = |state: State, id: u64| state.add(15, json!({"ClusterID": uuid(id), "Provider": "consul"}));
+    let in_datacenter = |name: &str| {
+        let server = json!({"Datacenter": name, "Service": {"ID": "consul", "Service": "consul"}});
+        with_ca(node(1).register("n", server), 7)
+    };
+    let pairs = [
+        (node(1), node(1), true),
+        (node(1), node(2), false),
+        (with_ca(node(1), 7), with_ca(node(2), 7), true),
+        (with_ca(node(1), 7), with_ca(node(1), 8), false),
+        (in_datacenter("east"), in_datacenter("west"), false),
+    ];
+    let desk = Desk::new();
+    for (place, (old, new, is_one_cluster)) in pairs.into_iter().enumerate() {
+        desk.put("a", old.taken(1000, 24).archive());
+        desk.put("b", new.add(2, json!({"Key": "k"})).taken(2000, 0).archive());
+        let text = desk.run("diff a b").exits(1).out;
+        assert_eq!(text.contains("of state a day"), is_one_cluster, "{place}: {text}");
+        assert_eq!(text.contains("two different clusters"), !is_one_cluster, "{place}: {text}");
+    }
 }

@@ -8,6 +8,8 @@ use crate::{analysis::memory::model::Model, consul::state::load::Load, scan::pas
 /// Consul's.
 pub(crate) const DEFAULT_TRAILING_LOGS: u64 = 10_240;
 const DAY: f64 = 86_400.0;
+/// Over a shorter time, a day's growth would be one burst of writes times thousands.
+const SHORTEST_FOR_DAILY_RATE: f64 = 3600.0;
 /// A date further off than this says nothing.
 const HORIZON_DAYS: u32 = 3650;
 /// A follower also has to receive the snapshot and to catch up, and a restore's time varies twofold.
@@ -17,16 +19,18 @@ const MARGIN: f64 = 4.0;
 pub(crate) struct Growth {
     pub seconds: f64,
     pub writes_per_second: f64,
-    pub bytes_per_day: f64,
+    /// `None` if the snapshots are too close in time to say.
+    pub bytes_per_day: Option<f64>,
     pub restore: Option<Outlook>,
 }
 
 /// All of it is an estimate.
 #[derive(Serialize)]
 pub(crate) struct Outlook {
-    pub memory_bytes_per_day: f64,
+    pub memory_bytes_per_day: Option<f64>,
     pub max_rss_bytes: Option<u64>,
-    /// When a restore stops fitting. The new snapshot's time if it has already; `None` if not in ten years.
+    /// When a restore stops fitting. The new snapshot's time if it has already. `None` if not in ten years,
+    /// or if there is no daily rate.
     pub exceeds_at: Option<Timestamp>,
     pub already_exceeds: bool,
     pub restore_seconds: f64,
@@ -60,18 +64,23 @@ impl Peak {
     }
 }
 
+fn per_day(old: u64, new: u64, seconds: f64) -> Option<f64> {
+    (seconds >= SHORTEST_FOR_DAILY_RATE).then(|| (new as f64 - old as f64) / (seconds / DAY))
+}
+
 impl Growth {
     fn outlook(&self, now: Timestamp, model: &Model, [old, new]: &[Load; 2], limits: &Limits) -> Outlook {
         let days = self.seconds / DAY;
         let (old_peak, new_peak) = (Peak::new(model, old), Peak::new(model, new));
+        let horizon = if self.bytes_per_day.is_some() { HORIZON_DAYS } else { 0 };
         let exceeds_on = limits.max_rss.and_then(|most| {
-            (0..=HORIZON_DAYS).find(|&day| new_peak.ahead(&old_peak, f64::from(day) / days) > most as f64)
+            (0..=horizon).find(|&day| new_peak.ahead(&old_peak, f64::from(day) / days) > most as f64)
         });
         let restore_seconds = model.restore(new).seconds;
         let writes = self.writes_per_second * restore_seconds;
         let enough_logs = ((writes * MARGIN / 1000.0).ceil() * 1000.0) as u64;
         Outlook {
-            memory_bytes_per_day: (model.peak(new) as f64 - model.peak(old) as f64) / days,
+            memory_bytes_per_day: per_day(model.peak(old), model.peak(new), self.seconds),
             max_rss_bytes: limits.max_rss,
             exceeds_at: exceeds_on
                 .and_then(|day| now.checked_add(SignedDuration::from_hours(24 * i64::from(day))).ok()),
@@ -100,7 +109,7 @@ pub(super) fn growth(
     let mut growth = Growth {
         seconds,
         writes_per_second: new_meta.index.checked_sub(old_meta.index)? as f64 / seconds,
-        bytes_per_day: (new.state_bytes as f64 - old.state_bytes as f64) / (seconds / DAY),
+        bytes_per_day: per_day(old.state_bytes, new.state_bytes, seconds),
         restore: None,
     };
     growth.restore = loads.map(|(model, loads)| growth.outlook(now, model, &loads, limits));

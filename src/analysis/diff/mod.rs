@@ -3,7 +3,7 @@
 //! Only two hashes of each record are kept. The new file is read for those, the old one is held against
 //! them, and the new one is read again for what it has added or changed.
 
-mod digest;
+pub(crate) mod digest;
 pub(crate) mod fields;
 pub(crate) mod growth;
 mod report;
@@ -13,14 +13,15 @@ use std::hash::BuildHasher;
 
 use foldhash::HashMap;
 
-pub(crate) use self::report::{Change, DiffNote, Difference, Side};
+pub(crate) use self::report::{Change, DiffNote, Difference, PartRow, Side};
 use self::{
     digest::{Digested, Digester},
     fields::{FieldChange, Fields},
-    growth::Limits,
+    growth::{DEFAULT_TRAILING_LOGS, Limits},
     tally::{Delta, How, Rows, Tally},
 };
 use super::{
+    cluster_marks::ClusterMarks,
     decode::{Filter, Sieve},
     memory::model::{Model, ModelChoice},
 };
@@ -30,6 +31,7 @@ use crate::{
         identity::Identity,
         state::{footprint::Footprint, load::Load, origin::Origin},
         tables::RecordType,
+        views::{register::Part, row::Row},
     },
     error::{Error, Result},
     product::any::{Item, View, type_name},
@@ -46,15 +48,41 @@ const MAX_NAMED: usize = 500;
 
 pub(crate) const DEFAULT_DEPTH: usize = 3;
 
+/// Which records are named, unless details are asked for.
+#[derive(Clone, Copy)]
+pub(crate) enum Naming {
+    /// The first few of each file.
+    First,
+    /// Up to this many that were added, and as many that were removed. Each part of the catalog has that
+    /// room to itself, so that checks can't crowd out instances.
+    AddedAndRemoved(usize),
+}
+
 pub(crate) struct Options {
     pub filter: Filter,
     pub ignores_indexes: bool,
     /// `Some` to list every difference with its fields.
     pub details: Option<Secrets>,
+    pub naming: Naming,
     /// Of the key prefixes.
     pub depth: usize,
     pub model_choice: ModelChoice,
     pub limits: Limits,
+}
+
+impl Options {
+    /// For all records, with no details and Consul's own limits.
+    pub fn new(model_choice: ModelChoice, naming: Naming) -> Self {
+        Self {
+            filter: Filter::default(),
+            ignores_indexes: false,
+            details: None,
+            naming,
+            depth: DEFAULT_DEPTH,
+            model_choice,
+            limits: Limits { max_rss: None, trailing_logs: DEFAULT_TRAILING_LOGS },
+        }
+    }
 }
 
 /// One reading of one file.
@@ -62,6 +90,7 @@ struct Reading {
     scanned: Scanned,
     origin: Origin,
     footprint: Footprint,
+    marks: ClusterMarks,
 }
 
 /// Shows `visit` each record, whether it passes the filter, and its load.
@@ -72,9 +101,11 @@ fn read(
 ) -> Result<Reading> {
     let mut origin = Origin::default();
     let mut footprint = Footprint::default();
+    let mut marks = ClusterMarks::default();
     let mut sieve = Sieve::default();
     let scanned = Pass::open(source)?.run(digester, |_, records| {
         for record in &records {
+            marks.visit_item(&record.item);
             let mut load = Load::default();
             if let View::Consul(entry) = &record.item.view {
                 origin.visit(entry);
@@ -84,7 +115,8 @@ fn read(
         }
         Ok(())
     })?;
-    Ok(Reading { scanned, origin, footprint })
+    marks.finish(&scanned);
+    Ok(Reading { scanned, origin, footprint, marks })
 }
 
 struct Comparison<'o> {
@@ -93,6 +125,8 @@ struct Comparison<'o> {
     model: Option<Model>,
     tally: Tally,
     changes: Vec<Change>,
+    /// How many records have been offered a name, by whether they were removed and by their part.
+    named: HashMap<(bool, Option<usize>), usize>,
     /// The old version of each changed record, by its place in the new file, if details are asked for.
     old_fields: HashMap<usize, Fields>,
 }
@@ -102,6 +136,14 @@ struct Comparison<'o> {
 enum Version {
     Old,
     New,
+}
+
+fn part_of(item: &Item<'_>) -> Option<Part> {
+    let View::Consul(entry) = &item.view else { return None };
+    match entry.row {
+        Row::Register(register) => Some(register.part()),
+        _ => None,
+    }
 }
 
 impl Comparison<'_> {
@@ -119,8 +161,21 @@ impl Comparison<'_> {
         self.tally.add(item, delta, self.options.depth);
     }
 
-    fn name(&mut self, item: &Item<'_>, change: How, fields: Vec<FieldChange>, most: usize) {
-        if self.options.details.is_some() || self.changes.len() < most {
+    /// Counts a record against the room for names, and says whether there was some left.
+    fn take_room(&mut self, change: How, part: Option<Part>) -> bool {
+        let (part, most) = match self.options.naming {
+            Naming::First => (None, MAX_NAMED),
+            Naming::AddedAndRemoved(_) if change == How::Changed => return false,
+            Naming::AddedAndRemoved(most) => (part, most),
+        };
+        let named = self.named.entry((change == How::Removed, part.map(|part| part as usize))).or_default();
+        *named += 1;
+        *named <= most
+    }
+
+    fn name(&mut self, item: &Item<'_>, change: How, fields: Vec<FieldChange>) {
+        let part = part_of(item);
+        if self.options.details.is_some() || self.take_room(change, part) {
             let (kind, name) = match &item.view {
                 View::Consul(entry) => {
                     let identity = Identity::of(entry);
@@ -131,7 +186,7 @@ impl Comparison<'_> {
                 View::Nomad(kind, view) => (kind.to_string(), Text(view.name())),
                 View::Vault(view) => ("entry".into(), view.key.into()),
             };
-            self.changes.push(Change { kind, change, name, fields });
+            self.changes.push(Change { kind, part, change, name, fields });
         }
     }
 
@@ -144,6 +199,7 @@ impl Comparison<'_> {
                     Delta { memory_bytes: sign * model.peak(&downstream.load) as i64, ..Delta::default() };
                 if self.tally.services.adjust(&downstream.scope.label(downstream.name), delta) {
                     self.tally.types.entry(RecordType::REGISTER.into()).or_default().add(delta);
+                    self.tally.parts[Part::Sidecar as usize].add(delta);
                 }
             }
         }
@@ -166,11 +222,15 @@ impl Comparison<'_> {
             peak_rss_bytes: self.model.as_ref().map(|model| model.peak(&footprint.total())),
         };
         let loads = self.model.as_ref().map(|model| (model, [old.footprint.total(), new.footprint.total()]));
-        let growth = growth::growth(&old.scanned, &new.scanned, loads, &self.options.limits);
+        let mut growth = growth::growth(&old.scanned, &new.scanned, loads, &self.options.limits);
         let mut notes = file_notes(sources, [&old.scanned, &new.scanned]);
-        if growth.is_none() && (total.records() > 0 || self.options.limits.max_rss.is_some()) {
+        if old.marks.differ_from(&new.marks) {
+            growth = None;
+            notes.push(DiffNote::OtherCluster);
+        } else if growth.is_none() && (total.records() > 0 || self.options.limits.max_rss.is_some()) {
             notes.push(DiffNote::NoRate);
         }
+        let parts = Part::ALL.into_iter().zip(self.tally.parts).filter(|(_, delta)| delta.records() > 0);
         Difference {
             product: self.product,
             partial: old.scanned.integrity.is_damaged() || new.scanned.integrity.is_damaged(),
@@ -179,6 +239,7 @@ impl Comparison<'_> {
             new: side(sources[1], &new),
             total,
             types: types.ranked(),
+            catalog: parts.map(|(part, delta)| PartRow { part, delta }).collect(),
             services: self.tally.services.ranked(),
             jobs: self.tally.jobs.ranked(),
             prefixes: self.tally.prefixes.ranked(),
@@ -282,7 +343,7 @@ impl Comparison<'_> {
                 }
                 None => {
                     self.count(item, load, How::Removed, Version::Old);
-                    self.name(item, How::Removed, Vec::new(), MAX_NAMED);
+                    self.name(item, How::Removed, Vec::new());
                 }
             }
         })
@@ -290,7 +351,6 @@ impl Comparison<'_> {
 
     /// The third pass: it counts and names what was added or changed.
     fn count_new(&mut self, new: &Source, digester: &Digester<'_>, fates: Vec<Option<How>>) -> Result<()> {
-        let most_named = self.changes.len() + MAX_NAMED;
         let mut fates = fates.into_iter().enumerate();
         read(new, digester, |Digested { item, .. }, _, load| {
             self.tally.learn(item);
@@ -302,7 +362,7 @@ impl Comparison<'_> {
             {
                 changes = old_fields.changes_to(new_fields);
             }
-            self.name(item, how, changes, most_named);
+            self.name(item, how, changes);
         })?;
         Ok(())
     }
@@ -328,6 +388,7 @@ pub(crate) fn diff(old: &Source, new: &Source, options: &Options) -> Result<Diff
         model,
         tally: Tally::default(),
         changes: Vec::new(),
+        named: HashMap::default(),
         old_fields: HashMap::default(),
     };
     let old_reading = comparison.match_old(old, &digester, &mut new_records)?;

@@ -8,7 +8,10 @@ use super::{
     tally::{Delta, DeltaRow, How},
 };
 use crate::{
-    archive::source::SourceNote, consul::state::origin::Target, finding::Finding, scan::framing::Product,
+    archive::source::SourceNote,
+    consul::{state::origin::Target, views::register::Part},
+    finding::Finding,
+    scan::framing::Product,
     text::Text,
 };
 
@@ -23,6 +26,8 @@ pub(crate) struct Difference {
     #[serde(flatten)]
     pub total: Delta,
     pub types: Vec<DeltaRow>,
+    /// The records of Consul's catalog, as nodes, services, sidecars and checks.
+    pub catalog: Vec<PartRow>,
     pub services: Vec<DeltaRow>,
     pub jobs: Vec<DeltaRow>,
     pub prefixes: Vec<DeltaRow>,
@@ -43,6 +48,15 @@ pub(crate) enum DiffNote {
     },
     /// A snapshot has no time, or the new one is not the later one.
     NoRate,
+    /// The snapshots are of two clusters, so neither grew from the other.
+    OtherCluster,
+}
+
+#[derive(Serialize)]
+pub(crate) struct PartRow {
+    pub part: Part,
+    #[serde(flatten)]
+    pub delta: Delta,
 }
 
 #[derive(Serialize)]
@@ -58,6 +72,9 @@ pub(crate) struct Side {
 #[derive(Serialize)]
 pub(crate) struct Change {
     pub kind: String,
+    /// `None` outside Consul's catalog.
+    #[serde(skip)]
+    pub part: Option<Part>,
     pub change: How,
     pub name: Text,
     #[serde(skip_serializing_if = "Vec::is_empty")]

@@ -8,7 +8,10 @@ use serde::Serialize;
 use crate::{
     consul::{
         key_prefix::folded_folder,
-        views::{register::Register, row::Row},
+        views::{
+            register::{Part, Register},
+            row::Row,
+        },
     },
     product::any::{Item, View},
     text::Text,
@@ -95,6 +98,8 @@ impl Rows {
 #[derive(Default)]
 pub(super) struct Tally {
     pub types: BTreeMap<u8, Delta>,
+    /// In the order of [`Part::ALL`].
+    pub parts: [Delta; Part::ALL.len()],
     pub services: Rows,
     pub jobs: Rows,
     pub prefixes: Rows,
@@ -130,6 +135,7 @@ impl Tally {
         match &item.view {
             View::Consul(entry) => match entry.row {
                 Row::Register(register) => {
+                    self.parts[register.part() as usize].add(delta);
                     if let Some(service) = self.service_of(register) {
                         self.services.add(service, delta);
                     }
