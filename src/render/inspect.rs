@@ -16,6 +16,7 @@ use crate::{
             Inspection, TypeRow,
             ranking::{OwnerRow, Ranking},
         },
+        memory::model::Restore,
         request::OwnerKind,
     },
     archive::integrity::{Checksum, Container, Integrity},
@@ -54,8 +55,22 @@ fn memory(figure: Option<u64>) -> Option<String> {
     figure.map(bytes)
 }
 
+pub(super) fn memory_facts(restore: &Restore) -> Vec<(&'static str, String)> {
+    let [limit, extra, settled] =
+        [restore.recommended_limit_bytes, restore.over_existing_state_bytes, restore.settled_bytes]
+            .map(bytes);
+    let memory = format!(
+        "Allow the server {limit} for this restore, and {extra} more if it holds such a state already."
+    );
+    let model = format!(
+        "These estimates use a model {}. After the restore, the heap settles at {settled}.",
+        restore.describe_basis()
+    );
+    vec![("Limit", memory), ("Model", model)]
+}
+
 impl Inspection {
-    pub(super) fn facts(&self) -> Vec<(&'static str, String)> {
+    pub(super) fn file_facts(&self) -> Vec<(&'static str, String)> {
         let snapshot = &self.snapshot;
         let taken = snapshot.time.map_or("at an unknown time".into(), units::time);
         let id = snapshot.id.as_deref().unwrap_or("no ID");
@@ -65,29 +80,14 @@ impl Inspection {
             0 => "servers not recorded".into(),
             n => format!("{}: {}", counted(n as u64, "server"), some_of(&snapshot.servers, 7)),
         };
-        let mut facts = vec![
+        vec![
             (
                 "Snapshot",
                 format!("{id}, taken {taken}, index {}", snapshot.index.unwrap_or(snapshot.last_index)),
             ),
             (self.product.name(), format!("{version}{datacenter}, {servers}")),
             ("Integrity", describe_integrity(&self.integrity)),
-        ];
-        if let Some(restore) = &self.restore {
-            let [limit, extra, settled] =
-                [restore.recommended_limit_bytes, restore.over_existing_state_bytes, restore.settled_bytes]
-                    .map(bytes);
-            let memory = format!(
-                "Allow the server {limit} for this restore, and {extra} more if it holds such a state \
-                 already."
-            );
-            let model = format!(
-                "These estimates use a model {}. After the restore, the heap settles at {settled}.",
-                restore.describe_basis()
-            );
-            facts.extend([("Limit", memory), ("Model", model)]);
-        }
-        facts
+        ]
     }
 
     fn add_types(&self, page: &mut Page) {
@@ -140,7 +140,7 @@ impl Inspection {
 /// What one owner is called, and the titles of its counts.
 pub(super) fn titles(kind: OwnerKind) -> (&'static str, &'static [&'static str]) {
     const HEALTH: &[&str] = &["Healthy", "Critical", "Sidecars"];
-    const WORK: &[&str] = &["Allocs", "Ended", "Evals", "Ended", "Versions"];
+    const WORK: &[&str] = &["Allocs", "Ended allocs", "Evals", "Ended evals", "Versions"];
     match kind {
         OwnerKind::Service => ("Service", HEALTH),
         OwnerKind::Node => ("Node", &["Healthy", "Critical", "Sidecars", "Sessions"]),
@@ -253,7 +253,8 @@ struct Json<'a> {
 impl Report for Inspection {
     fn page(&self) -> Page {
         let mut page = Page::default();
-        page.say(if self.partial { Tone::Bad } else { Tone::Plain }, verdict(self).join(" "));
+        let is_bad = self.partial || self.restore_error.is_some();
+        page.say(if is_bad { Tone::Bad } else { Tone::Plain }, verdict(self).join(" "));
         if let Some(advice) = self.advice.as_ref().filter(|_| !self.is_focused) {
             advice::word(advice).add_to(&mut page);
         }
@@ -270,7 +271,9 @@ impl Report for Inspection {
         }
         page.list("Faults", self.integrity.faults.iter().map(ToString::to_string));
         page.list("Notes", describe_file_notes(&self.notes));
-        page.push(Block::Fields(self.facts()));
+        let mut facts = self.file_facts();
+        facts.extend(self.restore.iter().flat_map(memory_facts));
+        page.push(Block::Fields(facts));
         if !self.is_focused && self.product != Product::Vault {
             self.add_types(&mut page);
         }

@@ -58,14 +58,16 @@ fn describe_critical(owner: &OwnerRow) -> Option<String> {
 fn of_consul(inspection: &Inspection, restore: &Restore) -> Vec<String> {
     let (causes, peak, state_bytes) =
         (&inspection.causes, restore.peak_rss_bytes, inspection.snapshot.state_bytes);
+    let restores = inspection.restore_error.is_none();
     let mut sentences = vec![format!(
-        "Restoring this {} state takes an estimated {} of memory and {} on {}.",
+        "{} this {} state takes an estimated {} of memory and {} on {}.",
+        if restores { "Restoring" } else { "Once it is repaired, restoring" },
         bytes(state_bytes),
         bytes(peak),
         seconds(restore.seconds),
         restore.target.describe()
     )];
-    if causes.is_small() {
+    if causes.is_small() && restores {
         sentences.push(format!(
             "The state is small. It explains about {} MiB of a server's memory, and an idle server takes \
              {}. If yours uses far more, look elsewhere for the cause.",
@@ -126,16 +128,35 @@ fn of_other_product(inspection: &Inspection) -> Vec<String> {
     sentences
 }
 
-pub(super) fn verdict(inspection: &Inspection) -> Vec<String> {
+/// `None` unless the file is known not to restore as it is.
+pub(super) fn describe_obstacle(inspection: &Inspection) -> Option<String> {
+    let error = inspection.restore_error.as_ref()?;
+    let intact = if error.code.stops_load() { "" } else { " intact" };
+    Some(match &inspection.restore {
+        _ if inspection.partial => format!("This snapshot is damaged, and will not restore{intact}."),
+        Some(restore) => format!("This snapshot will not restore{intact} on {}.", restore.target.describe()),
+        None => format!("This snapshot will not restore{intact}."),
+    })
+}
+
+pub(super) fn describe_contents(inspection: &Inspection) -> Vec<String> {
     if inspection.partial {
         let records = counted(inspection.snapshot.records, "record");
-        return vec![format!(
-            "This snapshot is damaged, and this report is partial: it covers the {records} that could be \
-             read."
-        )];
+        return vec![format!("This report is partial: it covers the {records} that could be read.")];
     }
     match &inspection.restore {
         Some(restore) => of_consul(inspection, restore),
         None => of_other_product(inspection),
     }
+}
+
+pub(super) fn verdict(inspection: &Inspection) -> Vec<String> {
+    let mut sentences = Vec::from_iter(describe_obstacle(inspection));
+    // The faults of a damaged file are listed apart.
+    if let Some(error) = inspection.restore_error.as_ref().filter(|_| !inspection.partial) {
+        let place = error.location.map(|location| format!(" ({location})")).unwrap_or_default();
+        sentences.push(format!("The cause: {}{place}.", error.message));
+    }
+    sentences.extend(describe_contents(inspection));
+    sentences
 }

@@ -22,6 +22,7 @@ use super::{
 use crate::{
     archive::source::Source,
     consul::{
+        rules::RestoreRules,
         state::{State, footprint::Footprint, load::Load},
         tables::RecordType,
         views::register::Part,
@@ -85,7 +86,7 @@ impl Inspection {
 
     /// An inspection proves nothing dead, so it advises only a closer look, with this request.
     pub fn closer_look(&self, source: &Source, request: DoctorRequest) -> Option<Advice> {
-        if self.partial {
+        if self.partial || self.restore_error.is_some() {
             return Some(Advice::new(source, Action::Doctor(request)));
         }
         let (kind, owner) = self.causes.largest_owner().filter(|_| !self.causes.is_small())?;
@@ -104,8 +105,12 @@ pub(crate) fn inspect(source: &Source, pass: Pass, request: &InspectRequest) -> 
         return foreign::inspect(source, pass, request);
     }
     let mut tally = OwnersTally::new(&request.owners);
-    let (state, scanned) = State::read(pass, &mut tally)?;
+    let mut rules = RestoreRules::new().without_field_check();
+    let (state, scanned) = State::read(pass, &mut (&mut tally, &mut rules))?;
     let mut inspection = Inspection::of_consul(source, &scanned, &state, tally, request)?;
+    if let Some(target) = inspection.restore.as_ref().map(|restore| restore.target.release) {
+        inspection.note_errors(rules.finish(&state, target).errors());
+    }
     let without_evidence = DoctorRequest { model: request.model.clone(), ..DoctorRequest::default() };
     inspection.advice = inspection.closer_look(source, without_evidence);
     Ok(inspection)

@@ -17,6 +17,7 @@ use crate::{
         source::Source,
     },
     consul::state::origin::Origin,
+    finding::Finding,
     scan::{framing::Product, pass::Scanned},
     text::Text,
 };
@@ -27,6 +28,9 @@ pub(crate) struct Inspection {
     pub product: Product,
     /// The file is damaged, and the figures cover what could be read.
     pub partial: bool,
+    /// What keeps the file from being restored intact. An inspection makes only the checks that are
+    /// cheap, so `None` proves nothing.
+    pub restore_error: Option<Finding>,
     #[serde(skip)]
     pub causes: Causes,
     #[serde(skip)]
@@ -133,10 +137,11 @@ impl Inspection {
         if is_focused {
             owners.0.retain(|kind, _| request.by.contains(kind));
         }
-        Self {
+        let mut inspection = Self {
             file: source.name(),
             product: scanned.product,
             partial: scanned.integrity.is_damaged(),
+            restore_error: None,
             causes,
             advice: None,
             notes: file_notes(source, origin, scanned),
@@ -147,6 +152,18 @@ impl Inspection {
             types,
             owners,
             is_focused,
+        };
+        inspection.note_errors(scanned.integrity.faults.iter());
+        inspection
+    }
+
+    /// Keeps the first error that stops the file from loading, or else the first one.
+    pub fn note_errors<'a>(&mut self, findings: impl Iterator<Item = &'a Finding>) {
+        for error in findings.filter(|finding| finding.is_error()) {
+            let is_worse = |known: &Finding| error.code.stops_load() && !known.code.stops_load();
+            if self.restore_error.as_ref().is_none_or(is_worse) {
+                self.restore_error = Some(error.clone());
+            }
         }
     }
 }

@@ -79,6 +79,12 @@ impl RestoreRules {
         self
     }
 
+    /// Leaves out the check of every field against its type, which is the slow part.
+    pub fn without_field_check(mut self) -> Self {
+        self.parts.every_field = false;
+        self
+    }
+
     fn collect(mut self, state: &State, target: Release) -> Collector {
         self.registrations.finish(&state.catalog, &mut self.findings);
         self.records.writer = state.origin.writer();

@@ -149,7 +149,7 @@ fn footer(inspection: &Inspection) -> Markup {
     let faults: Vec<String> = inspection.integrity.faults.iter().map(ToString::to_string).collect();
     html! {
         footer {
-            (sections::facts(&inspection.facts()))
+            (sections::facts(&inspection.file_facts()))
             (sections::notes(&faults, 10))
             p.aside {
                 "Made by snaptool " (env!("CARGO_PKG_VERSION"))
