@@ -1,12 +1,12 @@
 //! Everything that the report page shows, from one pass over the snapshot.
 
+use std::path::PathBuf;
+
 use super::{
-    diff::{
-        self, Difference,
-        growth::{DEFAULT_TRAILING_LOGS, Limits},
-    },
-    doctor::{Examination, report::Diagnosis},
+    diff::{self, Difference, Naming},
+    doctor::{Examination, diagnose, report::Diagnosis},
     inspect::{self, Inspection, owners::OwnersTally},
+    judge::facts::Listing,
     request::{DoctorRequest, InspectRequest, OwnersRequest},
     stale::{
         nomad::{self, NomadStaleness},
@@ -14,16 +14,23 @@ use super::{
     },
 };
 use crate::{
-    archive::source::Source,
+    archive::source::{Source, SourceNote},
     error::{Error, Result},
     hint::SelectionHint,
     scan::{framing::Product, pass::Pass},
 };
 
 /// How many owners of each kind are ranked.
-const OWNERS: usize = 200;
+const OWNERS: usize = 2000;
+
+/// How many records of each kind are named as added, and as removed. It is about what a page holds.
+const CHANGES: usize = 30_000;
 
 pub(crate) struct FullReport {
+    /// The snapshot, as the user named it.
+    pub named: PathBuf,
+    /// The paths of that and of every other input, which the findings and the advice may mention.
+    pub inputs: Vec<PathBuf>,
     pub inspection: Inspection,
     pub staleness: Option<Staleness>,
     pub nomad_staleness: Option<NomadStaleness>,
@@ -35,17 +42,41 @@ fn inspect_request(request: &DoctorRequest) -> InspectRequest {
     InspectRequest { model: request.model.clone(), max_rss: None, owners: OwnersRequest::all(OWNERS) }
 }
 
-fn compare(older: &Source, source: &Source, request: &DoctorRequest) -> Result<Difference> {
-    let options = diff::Options {
-        filter: Default::default(),
-        ignores_indexes: false,
-        details: None,
-        naming: diff::Naming::First,
-        depth: diff::DEFAULT_DEPTH,
-        model_choice: request.model.choice.clone(),
-        limits: Limits { max_rss: None, trailing_logs: DEFAULT_TRAILING_LOGS },
-    };
-    diff::diff(older, source, &options)
+fn inputs(source: &Source, older: Option<&Source>, request: &DoctorRequest) -> Vec<PathBuf> {
+    let mut paths = Vec::new();
+    for source in [source].into_iter().chain(older) {
+        paths.push(source.named.clone());
+        for note in &source.source_notes {
+            if let SourceNote::LaterEntries { data_dir, .. } = note {
+                paths.push(data_dir.clone());
+            }
+        }
+    }
+    paths.extend(request.evidence.inventories.files.iter().map(|file| file.path.clone()));
+    paths.extend(request.evidence.history.iter().cloned());
+    paths.extend(request.model.profile_file.clone());
+    paths
+}
+
+impl FullReport {
+    /// With nothing but the inspection.
+    fn new(source: &Source, inspection: Inspection) -> Self {
+        Self {
+            named: source.named.clone(),
+            inputs: Vec::new(),
+            inspection,
+            staleness: None,
+            nomad_staleness: None,
+            diagnosis: None,
+            difference: None,
+        }
+    }
+}
+
+/// A diagnosis has looked closer than an inspection.
+fn note_errors(inspection: &mut Inspection, diagnosis: &Diagnosis) {
+    let examples = diagnosis.findings.iter().flat_map(|group| &group.examples);
+    inspection.note_errors(examples.map(|example| &example.finding));
 }
 
 fn of_other_product(source: &Source, pass: Pass, request: &DoctorRequest) -> Result<FullReport> {
@@ -54,30 +85,33 @@ fn of_other_product(source: &Source, pass: Pass, request: &DoctorRequest) -> Res
         let message = format!("this is a {product} snapshot, which no inventory or cutoff judges");
         return Err(Error::invalid(message).suggest(SelectionHint::LeaveOutEvidence));
     }
-    let inspection = inspect::inspect(source, pass, &inspect_request(request))?;
+    let mut inspection = inspect::inspect(source, pass, &inspect_request(request))?;
+    let diagnosis = diagnose(source, Pass::open(source)?, request)?;
+    note_errors(&mut inspection, &diagnosis);
     let mut nomad_staleness = None;
     if product == Product::Nomad {
         nomad_staleness = Some(nomad::stale(source, Pass::open(source)?)?);
     }
-    Ok(FullReport { inspection, staleness: None, nomad_staleness, diagnosis: None, difference: None })
+    Ok(FullReport { nomad_staleness, diagnosis: Some(diagnosis), ..FullReport::new(source, inspection) })
 }
 
 fn of_consul(source: &Source, pass: Pass, request: &DoctorRequest) -> Result<FullReport> {
     let request = DoctorRequest { evidence: request.evidence.clone().or_one_day(), ..request.clone() };
     let (inventories, to_inspect) = (request.evidence.inventories.read()?, inspect_request(&request));
     let mut tally = OwnersTally::new(&to_inspect.owners);
-    let examination = Examination::new(source, pass, &request, &inventories, &mut tally)?;
+    let examination =
+        Examination::new(source, pass, &request, &inventories, Listing::EachInstance, &mut tally)?;
     let assessment = examination.assessment();
     let mut inspection =
         Inspection::of_consul(source, &examination.scanned, &examination.state, tally, &to_inspect)?;
+    let diagnosis = Diagnosis::new(&examination);
+    note_errors(&mut inspection, &diagnosis);
     let prune = assessment.prune_advice(&request.clone().into(), examination.records_restore());
     inspection.advice = prune.or_else(|| inspection.closer_look(source, request.clone()));
     Ok(FullReport {
-        inspection,
         staleness: Some(assessment.report()),
-        nomad_staleness: None,
-        diagnosis: Some(Diagnosis::new(&examination)),
-        difference: None,
+        diagnosis: Some(diagnosis),
+        ..FullReport::new(source, inspection)
     })
 }
 
@@ -87,11 +121,12 @@ pub(crate) fn full_report(
     older: Option<&Source>,
     request: &DoctorRequest,
 ) -> Result<FullReport> {
-    let difference = older.map(|older| compare(older, source, request)).transpose()?;
+    let options = diff::Options::new(request.model.choice.clone(), Naming::AddedAndRemoved(CHANGES));
+    let difference = older.map(|older| diff::diff(older, source, &options)).transpose()?;
     let pass = Pass::open(source)?;
     let report = match pass.product {
         Product::Consul => of_consul(source, pass, request)?,
         Product::Nomad | Product::Vault => of_other_product(source, pass, request)?,
     };
-    Ok(FullReport { difference, ..report })
+    Ok(FullReport { difference, inputs: inputs(source, older, request), ..report })
 }

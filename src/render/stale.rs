@@ -102,7 +102,7 @@ fn entry_noun(kind: Kind) -> &'static str {
 }
 
 /// Most registrars put the name of the pod, allocation or container into the instance's ID.
-fn id_hides_owner(row: &InstanceRow) -> bool {
+pub(super) fn id_hides_owner(row: &InstanceRow) -> bool {
     let own_name = row.owner.as_ref().and_then(|owner| owner.0.rsplit(|byte| b" /".contains(byte)).next());
     own_name.is_some_and(|name| !row.id.0.contains_str(name))
 }

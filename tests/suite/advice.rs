@@ -47,6 +47,8 @@ fn doctor_s_prune_keeps_the_cutoff() {
 #[test]
 fn the_report_s_prunes_keep_the_cutoff_and_show_their_dry_run_first() {
     let desk = Desk::new();
+    // The page names the file without its folder.
+    desk.put("churn.snap", std::fs::read(sample("churn.snap")).unwrap());
     let stale = desk.json("stale @churn.snap --deregistered-before 2022-05-20");
     let dead = stale["dead"].as_u64().unwrap() + stale["dead_sidecars"].as_u64().unwrap();
     assert!(0 < dead && dead < 3000, "{dead}");

@@ -84,10 +84,11 @@ impl<'a> Examination<'a> {
         pass: Pass,
         request: &'a DoctorRequest,
         inventories: &'a Inventories,
+        listing: Listing,
         also: impl Analysis,
     ) -> Result<Self> {
         let mut rules = AllRules::listing_all(Vec::new()).for_target(request.model.choice.target);
-        let mut facts = Facts::new(&request.evidence, inventories, Listing::Totals);
+        let mut facts = Facts::new(&request.evidence, inventories, listing);
         let mut logins = Logins::default();
         let (state, scanned) = State::read(pass, &mut (&mut rules, &mut facts, &mut logins, also))?;
         let data_dir = DataDir::read(&source.named)?;
@@ -158,7 +159,8 @@ pub(crate) fn diagnose(source: &Source, pass: Pass, request: &DoctorRequest) -> 
         return nomad_and_vault::diagnose(source, pass, request);
     }
     let inventories = request.evidence.inventories.read()?;
-    let examination = Examination::new(source, pass, request, &inventories, Parts::default())?;
+    let examination =
+        Examination::new(source, pass, request, &inventories, Listing::Totals, Parts::default())?;
     Ok(Diagnosis::new(&examination))
 }
 

@@ -1,34 +1,69 @@
 //! `report`'s page: one file, with its style and script inside, that may load nothing.
+//!
+//! The page is laid out once without the lists of names, and those then get all the room that is left.
 
+mod changes;
+mod header;
 mod sections;
+mod stale;
 mod table;
 mod tree;
-
-use std::path::Path;
+mod words;
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use sha2::{Digest, Sha256};
 
-use self::table::{clip, clip_to};
-use super::{advice, verdict::verdict};
+use self::{table::clip, words::Words};
 use crate::{
     analysis::{inspect::Inspection, report::FullReport},
-    finding::Severity,
-    units::{self, bytes, count, counted, seconds},
+    text::Text,
 };
 
 const STYLE: &str = include_str!("report.css");
 const SCRIPT: &str = include_str!("report.js");
-const MAX_BYTES: usize = 1_900_000;
-/// The rows of a table. There are fewer if the names are such that the page would be too large.
-const ROW_LIMITS: [usize; 4] = [200, 50, 10, 1];
+/// It is some way below 2 MB, because the room of a table is that of its rows alone.
+const MAX_BYTES: usize = 1_980_000;
 
-/// One of the few figures that a reader remembers.
-struct Figure {
-    value: String,
-    label: String,
-    is_alarming: bool,
+/// How much is shown of all but the lists of names.
+#[derive(Clone, Copy)]
+struct Detail {
+    /// Of each kind of owner.
+    tiles: usize,
+    /// Of each finding.
+    examples: usize,
+    /// The bytes of each table.
+    room: usize,
+}
+
+/// The first that leaves half of the page to the lists of names is taken.
+const DETAILS: [Detail; 3] = [
+    Detail { tiles: 200, examples: 5, room: 120_000 },
+    Detail { tiles: 50, examples: 2, room: 30_000 },
+    Detail { tiles: 10, examples: 1, room: 10_000 },
+];
+const LEAST_DETAIL: Detail = Detail { tiles: 1, examples: 0, room: 5_000 };
+
+#[derive(Default)]
+struct Names {
+    dead: Markup,
+    changed: Markup,
+}
+
+impl Names {
+    /// Each list has half of the room, and what the other leaves of its half.
+    fn new(report: &FullReport, room: usize) -> Self {
+        let dead = |room: usize| match (&report.staleness, &report.nomad_staleness) {
+            (Some(staleness), _) => stale::names(staleness, room),
+            (_, Some(staleness)) => stale::nomad_names(staleness, room),
+            (None, None) => Markup::default(),
+        };
+        let Some(difference) = &report.difference else {
+            return Self { dead: dead(room), ..Self::default() };
+        };
+        let changed = changes::names(difference, room.saturating_sub(dead(room / 2).0.len()));
+        Self { dead: dead(room.saturating_sub(changed.0.len())), changed }
+    }
 }
 
 struct Section {
@@ -37,71 +72,29 @@ struct Section {
     content: Markup,
 }
 
-fn figures(report: &FullReport) -> Vec<Figure> {
-    let plain = |value: String, label: &str| Figure { value, label: label.into(), is_alarming: false };
-    let snapshot = &report.inspection.snapshot;
-    let mut figures = vec![plain(
-        bytes(snapshot.state_bytes),
-        &format!("of state, in {}", counted(snapshot.records, "record")),
-    )];
-    if let Some(restore) = &report.inspection.restore {
-        figures.push(plain(bytes(restore.peak_rss_bytes), "estimated peak of a restore"));
-        figures.push(plain(seconds(restore.seconds), "estimated time of a restore"));
-    }
-    let dead_in_consul = report.staleness.as_ref().map(|staleness| staleness.counts.dead);
-    if let Some(dead) = dead_in_consul.or(report.nomad_staleness.as_ref().map(|staleness| staleness.dead)) {
-        let label = if dead == 1 { "dead instance" } else { "dead instances" };
-        figures.push(Figure { is_alarming: dead > 0, ..plain(count(dead), label) });
-    }
-    if let Some(diagnosis) = &report.diagnosis {
-        let (errors, warnings) = (diagnosis.count(Severity::Error), diagnosis.count(Severity::Warning));
-        let label =
-            format!("{}, and {}", if errors == 1 { "error" } else { "errors" }, counted(warnings, "warning"));
-        figures.push(Figure { value: count(errors), label, is_alarming: errors > 0 });
-    }
-    figures
-}
-
-fn treemap(inspection: &Inspection, most: usize) -> Markup {
-    let tree = serde_json::to_string(&tree::tree(inspection, most)).unwrap_or_default();
-    html! {
-        div.map-head {
-            nav #trail aria-label="Place in the treemap" {}
-            @if inspection.restore.is_some() {
-                div.switch role="group" aria-label="Size tiles by" {
-                    button type="button" data-measure="memory" aria-pressed="true" { "Restore memory" }
-                    button type="button" data-measure="bytes" aria-pressed="false" { "Bytes" }
-                }
-            }
-        }
-        div #treemap role="group" aria-label="Treemap" data-tree=(tree) {
-            noscript { "The treemap needs JavaScript. The tables below have the same figures." }
-        }
-        p.aside { "Click a tile or press Enter to open it. Escape goes back." }
-    }
-}
-
-fn all_sections(report: &FullReport, most: usize) -> Vec<Section> {
+fn all_sections(report: &FullReport, words: &Words, detail: Detail, names: &Names) -> Vec<Section> {
+    let Detail { tiles, examples, room } = detail;
+    let inspection = &report.inspection;
     let mut all = Vec::new();
     let mut add =
         |id: &'static str, title: &'static str, content: Markup| all.push(Section { id, title, content });
-    add("map", "What fills it", treemap(&report.inspection, most));
+    add("map", "What fills it", sections::treemap(inspection, tiles));
+    if let Some(difference) = &report.difference {
+        add("changes", "Changes", changes::section(difference, &names.changed, words, room));
+    }
     if let Some(diagnosis) = &report.diagnosis {
-        add("findings", "Findings", sections::findings(diagnosis, most));
+        add("findings", "Findings", sections::findings(diagnosis, words, examples));
     }
     if let Some(staleness) = &report.staleness {
-        add("stale", "Stale registrations", sections::staleness(staleness, most));
+        add("stale", "Stale registrations", stale::section(staleness, &names.dead, words, room));
     }
     if let Some(staleness) = &report.nomad_staleness {
-        add("stale", "Stale registrations", sections::nomad_staleness(staleness, most));
+        add("stale", "Stale registrations", stale::nomad_section(staleness, &names.dead));
     }
-    if let Some(difference) = &report.difference {
-        add("changes", "Changes", sections::changes(difference, most));
+    if let Some(restore) = &inspection.restore {
+        add("peak", "Restore memory", sections::peak(inspection, restore, words));
     }
-    if let Some(restore) = &report.inspection.restore {
-        add("peak", "Restore memory", sections::peak(restore));
-    }
-    add("owners", "Owners", sections::owners(&report.inspection, most));
+    add("owners", "Owners", sections::owners(inspection, words, room));
     all
 }
 
@@ -122,35 +115,12 @@ fn head(file: &str) -> Markup {
     }
 }
 
-fn header(report: &FullReport, file: &str, all: &[Section]) -> Markup {
-    let inspection = &report.inspection;
-    html! {
-        header {
-            p.kicker {
-                (inspection.product) " snapshot"
-                @if let Some(time) = inspection.snapshot.time { ", taken " (units::time(time)) }
-            }
-            h1 { (file) }
-            p.verdict.partial[inspection.partial] { (clip_to(&verdict(inspection).join(" "), 2000)) }
-            @if let Some(next) = &inspection.advice { (sections::advice(&advice::word(next))) }
-            ul.figures {
-                @for figure in figures(report) {
-                    li.alarm[figure.is_alarming] { b { (figure.value) } " " (figure.label) }
-                }
-            }
-            nav.contents aria-label="Sections" {
-                @for section in all { a href={ "#" (section.id) } { (section.title) } }
-            }
-        }
-    }
-}
-
-fn footer(inspection: &Inspection) -> Markup {
+fn footer(inspection: &Inspection, words: &Words) -> Markup {
     let faults: Vec<String> = inspection.integrity.faults.iter().map(ToString::to_string).collect();
     html! {
         footer {
-            (sections::facts(&inspection.file_facts()))
-            (sections::notes(&faults, 10))
+            (words.facts(&inspection.file_facts()))
+            (words.notes(&faults))
             p.aside {
                 "Made by snaptool " (env!("CARGO_PKG_VERSION"))
                 ". This page holds names, and no secrets or KV values."
@@ -159,33 +129,35 @@ fn footer(inspection: &Inspection) -> Markup {
     }
 }
 
-fn markup(report: &FullReport, most: usize) -> Markup {
-    let all = all_sections(report, most);
-    let path = report.inspection.file.to_string();
-    let file =
-        clip(&Path::new(&path).file_name().map_or(path.as_str().into(), |name| name.to_string_lossy()));
-    html! {
+fn markup(report: &FullReport, words: &Words, detail: Detail, names: &Names) -> String {
+    let all = all_sections(report, words, detail, names);
+    let contents = html! { @for section in &all { a href={ "#" (section.id) } { (section.title) } } };
+    let file = match words.without_folders(&Text::from(report.named.as_path()).to_string()).as_str() {
+        "-" => "Standard input".into(),
+        file => clip(file),
+    };
+    let page = html! {
         (DOCTYPE)
         html lang="en" {
             (head(&file))
             body {
-                (header(report, &file, &all))
+                (header::header(report, &file, words, &contents))
                 main {
                     @for Section { id, title, content } in &all {
                         section id=(id) { h2 { (title) } (content) }
                     }
                 }
-                (footer(&report.inspection))
+                (footer(&report.inspection, words))
                 script { (PreEscaped(SCRIPT)) }
             }
         }
-    }
+    };
+    page.into_string()
 }
 
 pub(crate) fn page(report: &FullReport) -> String {
-    ROW_LIMITS
-        .into_iter()
-        .map(|most| markup(report, most).into_string())
-        .find(|page| page.len() <= MAX_BYTES)
-        .unwrap_or_else(|| markup(report, 0).into_string())
+    let words = Words::new(&report.inputs);
+    let size = |detail: Detail| markup(report, &words, detail, &Names::default()).len();
+    let detail = DETAILS.into_iter().find(|&detail| size(detail) <= MAX_BYTES / 2).unwrap_or(LEAST_DETAIL);
+    markup(report, &words, detail, &Names::new(report, MAX_BYTES.saturating_sub(size(detail))))
 }

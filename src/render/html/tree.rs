@@ -13,28 +13,66 @@ use crate::{
     },
     render::inspect::{owner_name, the_rest},
     scan::framing::Product,
+    units::{bytes, counted, percent, share},
 };
 
-#[derive(Default, Serialize)]
-pub(super) struct Tile {
+#[derive(Default)]
+struct Tile {
     name: String,
+    records: u64,
+    /// What one of its records is called.
+    noun: &'static str,
+    /// A service is counted by these instead.
+    instances: Option<u64>,
     bytes: u64,
     memory: u64,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     children: Vec<Tile>,
 }
 
+/// A tile as the script gets it. Its figures are in words already, so that they are those of the tables.
+#[derive(Serialize)]
+pub(super) struct Labelled {
+    name: String,
+    count: Option<String>,
+    bytes: Measure,
+    memory: Option<Measure>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    children: Vec<Labelled>,
+}
+
+/// An amount of bytes, the same in words, and its share.
+#[derive(Serialize)]
+struct Measure(u64, String, String);
+
+impl Measure {
+    fn new(part: u64, whole: u64) -> Self {
+        Self(part, bytes(part), percent(share(part, whole)))
+    }
+}
+
+fn noun_of(kind: OwnerKind) -> &'static str {
+    match kind {
+        OwnerKind::Kv => "key",
+        OwnerKind::Session => "session",
+        OwnerKind::Token => "token",
+        _ => "record",
+    }
+}
+
 impl Tile {
-    fn new(name: &str, bytes: u64, memory: Option<u64>) -> Self {
-        Self { name: clip(name), bytes, memory: memory.unwrap_or(0), children: Vec::new() }
+    fn new(name: &str, noun: &'static str, records: u64, bytes: u64, memory: Option<u64>) -> Self {
+        Self { name: clip(name), noun, records, bytes, memory: memory.unwrap_or(0), ..Self::default() }
+    }
+
+    fn of_owner(name: &str, noun: &'static str, owner: &OwnerRow) -> Self {
+        Self::new(name, noun, owner.count, owner.bytes, owner.memory_bytes)
     }
 
     /// Adds a child for what the others leave.
     fn fill(mut self, name: &str) -> Self {
-        let left =
-            |all: u64, part: fn(&Self) -> u64| all.saturating_sub(self.children.iter().map(part).sum());
-        let rest =
-            Self::new(name, left(self.bytes, |tile| tile.bytes), Some(left(self.memory, |tile| tile.memory)));
+        let left = |part: fn(&Self) -> u64| part(&self).saturating_sub(self.children.iter().map(part).sum());
+        let memory = Some(left(|tile| tile.memory));
+        let rest = Self::new(name, self.noun, left(|tile| tile.records), left(|tile| tile.bytes), memory);
         // Rounding leaves a few bytes of memory over.
         if !self.children.is_empty() && (rest.bytes > 0 || rest.memory > 4096) {
             self.children.push(rest);
@@ -45,22 +83,24 @@ impl Tile {
     fn add_path(&mut self, path: &str, owner: &OwnerRow, depth: usize) {
         let Some((folder, rest)) = path.split_once('/').filter(|(_, rest)| !rest.is_empty() && depth > 0)
         else {
-            self.children.push(Self::new(path.trim_start(), owner.bytes, owner.memory_bytes));
+            self.children.push(Self::of_owner(path.trim_start(), self.noun, owner));
             return;
         };
         let name = clip(&format!("{folder}/"));
         let known = self.children.iter().position(|child| child.name == name && !child.children.is_empty());
         let at = known.unwrap_or(self.children.len());
         if known.is_none() {
-            self.children.push(Self { name, ..Self::default() });
+            self.children.push(Self { name, noun: self.noun, ..Self::default() });
         }
         let folder = &mut self.children[at];
+        folder.records += owner.count;
         folder.bytes += owner.bytes;
         folder.memory += owner.memory_bytes.unwrap_or(0);
         folder.add_path(rest, owner, depth - 1);
     }
 
     fn with_owners(mut self, kind: OwnerKind, ranking: &Ranking, most: usize) -> Self {
+        self.noun = noun_of(kind);
         // The row for the rest stands for the owners after the last, so it holds only if all are shown.
         let rest = if ranking.top.len() <= most { the_rest(ranking) } else { None };
         for owner in ranking.top.iter().take(most).chain(&rest) {
@@ -69,24 +109,44 @@ impl Tile {
                 self.add_path(&name, owner, 6);
                 continue;
             }
-            let mut tile = Self::new(&name, owner.bytes, owner.memory_bytes);
+            let mut tile = Self::of_owner(&name, self.noun, owner);
+            tile.instances = owner.health.map(|health| health.healthy + health.critical);
             if owner.copies_bytes > 0 {
-                tile.children.push(Self::new("copies of its list of sidecars", 0, Some(owner.copies_bytes)));
+                let copies = Some(owner.copies_bytes);
+                tile.children.push(Self::new("copies of its list of sidecars", self.noun, 0, 0, copies));
             }
             self.children.push(tile.fill("its instances, sidecars and checks"));
         }
         self.fill(if kind == OwnerKind::Service { "nodes and the rest" } else { "the rest" })
     }
+
+    /// A share of memory is one of the whole peak, as everywhere on the page.
+    fn labelled(self, inspection: &Inspection) -> Labelled {
+        let count = match self.instances {
+            Some(instances @ 1..) => Some(counted(instances, "instance")),
+            _ => (self.records > 0).then(|| counted(self.records, self.noun)),
+        };
+        Labelled {
+            name: self.name,
+            count,
+            bytes: Measure::new(self.bytes, inspection.snapshot.state_bytes),
+            memory: inspection
+                .restore
+                .as_ref()
+                .map(|restore| Measure::new(self.memory, restore.peak_rss_bytes)),
+            children: self.children.into_iter().map(|child| child.labelled(inspection)).collect(),
+        }
+    }
 }
 
 /// With at most `most` owners of each kind.
-pub(super) fn tree(inspection: &Inspection, most: usize) -> Tile {
+pub(super) fn tree(inspection: &Inspection, most: usize) -> Labelled {
     let with_owners = |tile: Tile, kind: OwnerKind| match inspection.owners.0.get(&kind) {
         Some(ranking) => tile.with_owners(kind, ranking, most),
         None => tile,
     };
     let of_type = |row: &TypeRow| {
-        let tile = Tile::new(&row.name, row.bytes, row.memory_bytes);
+        let tile = Tile::new(&row.name, "record", row.count, row.bytes, row.memory_bytes);
         match row.name.as_str() {
             "Register" => with_owners(tile, OwnerKind::Service),
             "KVS" => with_owners(tile, OwnerKind::Kv),
@@ -97,10 +157,12 @@ pub(super) fn tree(inspection: &Inspection, most: usize) -> Tile {
     };
     // The idle server is left out. It would cover the map of a small state.
     let memory = inspection.types.iter().map(|row| row.memory_bytes).sum();
-    let root = Tile::new("All", inspection.snapshot.state_bytes, memory);
-    match inspection.product {
+    let snapshot = &inspection.snapshot;
+    let root = Tile::new("All", "record", snapshot.records, snapshot.state_bytes, memory);
+    let root = match inspection.product {
         Product::Consul => Tile { children: inspection.types.iter().map(of_type).collect(), ..root },
         Product::Nomad => with_owners(root, OwnerKind::Job),
         Product::Vault => with_owners(root, OwnerKind::Kv),
-    }
+    };
+    root.labelled(inspection)
 }

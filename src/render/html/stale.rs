@@ -1,0 +1,156 @@
+//! The registrations that are dead, or look it.
+
+use jiff::Timestamp;
+use maud::{Markup, html};
+
+use super::{
+    table::{Cell, Table},
+    words::Words,
+};
+use crate::{
+    analysis::{
+        judge::evidence::Ruling,
+        stale::{
+            nomad::NomadStaleness,
+            report::{InstanceRow, ServiceRow, Staleness},
+        },
+    },
+    render::{evidence::describe_cutoff, stale},
+    units::{count, counted, seconds},
+};
+
+/// It counts back from the snapshot's last known time, and sorts by whole minutes.
+fn age(staleness: &Staleness, since: Option<Timestamp>, is_estimate: bool) -> Cell {
+    let now = staleness.clock.points.last().map(|point| point.time);
+    match since.zip(now).filter(|(since, now)| since < now) {
+        Some((since, now)) => {
+            let age = now.duration_since(since);
+            let about = if is_estimate { "about " } else { "" };
+            Cell::Figure(format!("{about}{}", seconds(age.as_secs_f64())), age.as_secs() / 60)
+        }
+        None => Cell::Figure("-".into(), -1),
+    }
+}
+
+/// The verdict, the evidence and the age.
+fn ruling_cells(staleness: &Staleness, ruling: Ruling, is_sidecar: bool) -> [Cell; 3] {
+    let verdict = if ruling.is_dead() { "dead" } else { "kept" };
+    [
+        Cell::Short(if is_sidecar { format!("{verdict} sidecar") } else { verdict.into() }),
+        Cell::Short(ruling.evidence.describe().into()),
+        age(staleness, ruling.since, ruling.estimate),
+    ]
+}
+
+/// The sidecars come last, and so are the first to be left out.
+pub(super) fn names(staleness: &Staleness, room: usize) -> Markup {
+    let mut suspects: Vec<&InstanceRow> =
+        staleness.instances.iter().filter(|row| row.ruling.evidence.looks_dead()).collect();
+    suspects.sort_by_key(|row| (row.sidecar, !row.ruling.is_dead()));
+    let shows_owners = suspects.iter().copied().any(stale::id_hides_owner);
+    let rows = suspects.iter().map(|row| {
+        let mut cells = vec![Cell::Name(row.id.to_string()), Cell::Short(row.node.to_string())];
+        cells.extend(ruling_cells(staleness, row.ruling, row.sidecar));
+        cells.push(Cell::Short(row.service.to_string()));
+        if shows_owners {
+            cells.push(Cell::Short(row.owner.as_ref().map(ToString::to_string).unwrap_or_default()));
+        }
+        cells
+    });
+    let table = Table {
+        caption: "Instances that are dead, or look it",
+        titles: &["Instance", "Node", "Verdict", "Evidence", "Age", "Service", "Owner"],
+        total: suspects.len() as u64,
+        room,
+        lister: Some("snaptool stale --instances"),
+    };
+    html! { div #dead-names { (table.of(rows)) } }
+}
+
+fn service_table(staleness: &Staleness, room: usize) -> Markup {
+    let services: Vec<&ServiceRow> =
+        staleness.services.iter().filter(|service| service.counts.dead + service.counts.spared > 0).collect();
+    let table = Table {
+        caption: "By service",
+        titles: &[
+            "Service",
+            "Dead",
+            "Kept",
+            "Newest dead for",
+            "Oldest dead for",
+            "Frees memory",
+            "Evidence",
+        ],
+        total: services.len() as u64,
+        room,
+        lister: Some("snaptool stale --format json"),
+    };
+    table.of(services.iter().map(|service| {
+        vec![
+            Cell::Name(service.name.to_string()),
+            Cell::count(service.counts.dead),
+            Cell::count(service.counts.spared),
+            age(staleness, service.since, false),
+            age(staleness, service.oldest_since, false),
+            Cell::bytes(service.frees.memory_bytes),
+            Cell::Words(stale::describe_service(service)),
+        ]
+    }))
+}
+
+fn node_table(staleness: &Staleness, room: usize) -> Markup {
+    let table = Table {
+        caption: "Nodes that are dead, or look it",
+        titles: &["Node", "Verdict", "Evidence", "Age"],
+        total: staleness.nodes.len() as u64,
+        room,
+        lister: Some("snaptool stale --format json"),
+    };
+    table.of(staleness.nodes.iter().map(|node| {
+        let mut cells = vec![Cell::Name(node.name.to_string())];
+        cells.extend(ruling_cells(staleness, node.ruling, false));
+        cells
+    }))
+}
+
+/// `room` is that of each table but `names`.
+pub(super) fn section(staleness: &Staleness, names: &Markup, words: &Words, room: usize) -> Markup {
+    html! {
+        p { (words.prose(&staleness.summary())) }
+        (words.notes(&staleness.warnings_in_words()))
+        (service_table(staleness, room))
+        (names)
+        (node_table(staleness, room))
+        p.aside {
+            "An age is a lower bound. For what an inventory lacks, it is the time since its last change."
+            @if let Some(cutoff) = staleness.cutoff { " The cutoff is " (describe_cutoff(cutoff)) "." }
+        }
+    }
+}
+
+pub(super) fn nomad_names(staleness: &NomadStaleness, room: usize) -> Markup {
+    let rows = staleness.instances.iter().map(|row| {
+        vec![
+            Cell::Name(row.id.to_string()),
+            Cell::Short(format!("{}/{}", row.namespace, row.service)),
+            Cell::Short(row.node.to_string()),
+            Cell::Words(stale::describe_gone(row)),
+        ]
+    });
+    let table = Table {
+        caption: "Dead registrations",
+        titles: &["Registration", "Service", "Node", "Evidence"],
+        total: staleness.dead,
+        room,
+        lister: Some("snaptool stale"),
+    };
+    html! { div #dead-names { (table.of(rows)) } }
+}
+
+pub(super) fn nomad_section(staleness: &NomadStaleness, names: &Markup) -> Markup {
+    let all = counted(staleness.dead + staleness.alive, "service registration");
+    html! {
+        p { (count(staleness.dead)) " of " (all) " have lost their allocation or node." }
+        (names)
+    }
+}
