@@ -1,5 +1,7 @@
 //! `report`
 
+mod jobs;
+
 use serde_json::json;
 
 use crate::{
@@ -67,8 +69,7 @@ fn a_browser_clicks_into_the_treemap_and_sorts_and_searches_a_table() {
     assert_eq!(browser.evaluate("performance.getEntriesByType('resource').length"), 0);
     assert_eq!(browser.post("se/log", json!({"type": "browser"})), json!([]));
 
-    let phone = json!({"width": 360, "height": 700, "deviceScaleFactor": 1, "mobile": true});
-    browser.post("goog/cdp/execute", json!({"cmd": "Emulation.setDeviceMetricsOverride", "params": phone}));
+    browser.become_phone();
     assert_eq!(browser.evaluate("document.documentElement.scrollWidth"), 360);
 }
 
@@ -112,4 +113,27 @@ fn it_stays_small_whatever_the_names() {
     desk.put("a", state.archive()).put("old", State::new().archive());
     desk.run("report a --compare old -o page.html").exits(0);
     assert!(desk.get("page.html").len() < 2_000_000);
+}
+
+#[test]
+fn it_fills_its_room_with_names_and_says_what_is_left_out() {
+    let mut state = State::new();
+    for n in 0..4000 {
+        state = state.service("a", &bulky_name(n), json!({"Service": "web"}));
+    }
+    let desk = Desk::new();
+    desk.put("a", state.archive()).put("old", State::new().archive());
+    desk.run("report a --compare old -o page.html").exits(0);
+    let page = String::from_utf8(desk.get("page.html")).unwrap();
+    assert!((1_900_000..2_000_000).contains(&page.len()), "{}", page.len());
+    assert!(page.contains(" of 4,000 rows, so a search misses the other "));
+}
+
+#[test]
+fn inspect_says_first_that_a_file_will_not_restore() {
+    let desk = Desk::new();
+    let ran = desk.run("inspect @v1.7.3/unrestorable-node-case.snap").says("snaptool doctor");
+    assert!(ran.out.starts_with("This snapshot will not restore on Consul 1.7.3"), "{}", ran.out);
+    assert!(ran.out.contains(", record ") && !ran.out.contains("look elsewhere"), "{}", ran.out);
+    assert!(desk.json("inspect @v1.7.3/rich.snap")["restore_error"].is_null());
 }

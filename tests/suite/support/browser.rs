@@ -61,7 +61,7 @@ impl Browser {
         });
         let session = browser.post("session", json!({"capabilities": {"alwaysMatch": wanted}}));
         browser.url = format!("{}/session/{}", browser.url, session["sessionId"].as_str().unwrap());
-        browser.post("url", json!({"url": format!("file://{}", page.display())}));
+        browser.visit(page);
         Some(browser)
     }
 
@@ -87,6 +87,47 @@ impl Browser {
     #[track_caller]
     pub fn type_in(&self, selector: &str, text: &str) {
         self.post(&format!("{}/value", self.element(selector)), json!({"text": text}));
+    }
+
+    /// Presses a key of WebDriver's on whatever has the focus.
+    pub fn press(&self, key: &str) {
+        let strokes = [json!({"type": "keyDown", "value": key}), json!({"type": "keyUp", "value": key})];
+        self.post("actions", json!({"actions": [{"type": "key", "id": "keys", "actions": strokes}]}));
+    }
+
+    /// Touches the middle of an element with a finger.
+    pub fn tap(&self, selector: &str) {
+        let element = format!("document.querySelector({})", json!(selector));
+        self.evaluate(&format!("{element}.scrollIntoView({{block: 'center'}})"));
+        let strokes = [
+            json!({"type": "pointerMove", "origin": self.evaluate(&element), "x": 0, "y": 0}),
+            json!({"type": "pointerDown", "button": 0}),
+            json!({"type": "pointerUp", "button": 0}),
+        ];
+        let finger = json!({"pointerType": "touch"});
+        let source = json!({"type": "pointer", "id": "finger", "parameters": finger, "actions": strokes});
+        self.post("actions", json!({"actions": [source]}));
+    }
+
+    /// Sends a command of Chromium's DevTools protocol.
+    pub fn devtools(&self, command: &str, parameters: Json) {
+        self.post("goog/cdp/execute", json!({"cmd": command, "params": parameters}));
+    }
+
+    pub fn become_phone(&self) {
+        let phone = json!({"width": 360, "height": 700, "deviceScaleFactor": 1, "mobile": true});
+        self.devtools("Emulation.setDeviceMetricsOverride", phone);
+    }
+
+    pub fn visit(&self, page: &Path) {
+        self.post("url", json!({"url": format!("file://{}", page.display())}));
+    }
+
+    /// Whether all of an element is within the window.
+    pub fn has_in_view(&self, selector: &str) -> bool {
+        let place = format!("document.querySelector({}).getBoundingClientRect()", json!(selector));
+        let is_inside = "r.top >= 0 && r.left >= 0 && r.bottom <= innerHeight && r.right <= innerWidth";
+        self.evaluate(&format!("(r => {is_inside})({place})")) == true
     }
 
     pub fn evaluate(&self, expression: &str) -> Json {
