@@ -33,4 +33,6 @@ pub(crate) mod verify;
 pub(crate) mod doctor;
 
 #[cfg(feature = "cli")]
+pub(crate) mod backups;
+#[cfg(feature = "cli")]
 pub(crate) mod report;

@@ -2,6 +2,7 @@
 //! and an exit status.
 
 mod apply;
+mod backups;
 mod bench;
 mod compat;
 mod console;
@@ -71,6 +72,7 @@ const MAX_DEFAULT_THREADS: usize = 8;
 enum Command {
     Inspect(inspect::Args),
     Verify(verify::Args),
+    Backups(backups::Args),
     Doctor(doctor::Args),
     Stale(stale::Args),
     Prune(prune::Args),
@@ -114,6 +116,7 @@ impl Command {
         match self {
             Self::Inspect(args) => args.run(),
             Self::Verify(args) => args.run(),
+            Self::Backups(args) => args.run(),
             Self::Decode(args) => args.run(),
             Self::Stale(args) => args.run(),
             Self::Prune(args) => args.run(),

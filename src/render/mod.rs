@@ -5,6 +5,7 @@
 
 mod advice;
 mod apply;
+pub(crate) mod backups;
 mod bench;
 pub(crate) mod compat;
 mod convert;

@@ -20,7 +20,7 @@ use crate::{
     },
     consul::{
         rules::{RestoreRules, collector::Findings},
-        state::{State, origin::Target},
+        state::{Analysis, Parts, State, origin::Target},
         versions::Release,
     },
     error::Result,
@@ -64,22 +64,31 @@ pub(crate) struct Verification {
 }
 
 pub(crate) fn verify(source: &Source, target: Option<Release>) -> Result<Verification> {
+    Ok(verify_with(source, target, Parts::default())?.0)
+}
+
+/// `also` shares the pass over a snapshot of Consul's, and only such a snapshot has a state to return.
+pub(crate) fn verify_with(
+    source: &Source,
+    target: Option<Release>,
+    also: impl Analysis,
+) -> Result<(Verification, Scanned, Option<State>)> {
     let pass = Pass::open(source)?;
     if pass.product != Product::Consul {
         let (scanned, findings, other) = foreign::check_for(pass, target)?;
         let verification = Verification::new(source, &scanned, None, findings);
-        return Ok(Verification { other_target: Some(other), ..verification });
+        return Ok((Verification { other_target: Some(other), ..verification }, scanned, None));
     }
     let mut rules = RestoreRules::for_target(target);
     let mut gaps = Gaps::default();
     let mut zeroed = ZeroedValues::default();
-    let (state, scanned) = State::read(pass, &mut (&mut rules, &mut gaps, &mut zeroed))?;
+    let (state, scanned) = State::read(pass, &mut (&mut rules, &mut gaps, &mut zeroed, also))?;
     let target = state.origin.target(target);
     let mut findings = rules.finish(&state, target.release);
     findings.listed.splice(..0, state.origin.warnings(&scanned));
     zeroed.add_to(&mut findings, &scanned.integrity);
     let verification = Verification::new(source, &scanned, Some(target), findings);
-    Ok(Verification { unchecked: gaps.finish(target.release), ..verification })
+    Ok((Verification { unchecked: gaps.finish(target.release), ..verification }, scanned, Some(state)))
 }
 
 impl Verification {

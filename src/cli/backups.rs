@@ -1,0 +1,108 @@
+//! `snaptool backups`
+
+use std::{io::Write, path::PathBuf};
+
+use jiff::{Timestamp, tz::TimeZone};
+
+use super::{
+    console::{self, FormatArg, Status},
+    input::ModelArgs,
+    values,
+};
+use crate::{
+    analysis::{
+        backups::{BackupsRequest, check, gates::Limits},
+        request::{Before, Glob},
+    },
+    archive::directory,
+    error::{Error, Result},
+    render::backups::prometheus,
+};
+
+const EXAMPLES: &str = "\
+Examples:
+  snaptool backups /backups --max-age 26h --max-shrink 20%
+  snaptool backups /backups --match '*.snap' --max-rss 4GiB --format prometheus
+
+It exits 1 if a file is bad or foreign, if there is no backup, or if a limit is
+exceeded.";
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Table,
+    Json,
+    #[value(alias = "md")]
+    Markdown,
+    Prometheus,
+}
+
+/// Verify a folder of backups, and watch their age and growth
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(super) struct Args {
+    /// The folder with one cluster's backups. Its subfolders are read too
+    folder: PathBuf,
+    /// Read only the files whose name matches this, such as '*.snap'
+    #[arg(long = "match", value_name = "GLOB")]
+    names: Vec<Glob>,
+    /// Exit 1 if the newest good backup is older than this, such as 26h or 7d
+    #[arg(long, value_name = "DURATION", value_parser = age_in_seconds)]
+    max_age: Option<f64>,
+    /// Exit 1 if its state has grown by more than this since the backup before it, such as 20%
+    #[arg(long, value_name = "SHARE", value_parser = values::share)]
+    max_growth: Option<f64>,
+    /// Exit 1 if its state has shrunk by more than this since the backup before it
+    #[arg(long, value_name = "SHARE", value_parser = values::share)]
+    max_shrink: Option<f64>,
+    /// Exit 1 if the predicted peak of its restore is above this, such as 4GiB
+    #[arg(long, value_name = "SIZE", value_parser = values::size)]
+    max_rss: Option<u64>,
+    #[command(flatten)]
+    model_choice: ModelArgs,
+    /// How to print the result. prometheus is for the node exporter's textfile collector
+    #[arg(long, value_enum, default_value = "table", ignore_case = true, display_order = 800)]
+    format: Format,
+}
+
+fn age_in_seconds(text: &str) -> Result<f64, String> {
+    let Ok(Before::Ago(span)) = text.parse::<Before>() else {
+        return Err("expected a duration with its unit, such as 26h or 7d".into());
+    };
+    let now = Timestamp::now();
+    let then = now.to_zoned_datetime(TimeZone::UTC).checked_sub(span);
+    let then = then.map_err(|_| "that duration reaches back too far")?;
+    Ok(now.duration_since(then.timestamp()).as_secs_f64())
+}
+
+impl Args {
+    pub fn run(self) -> Result<Status> {
+        if self.folder.is_file() || directory::holds_state(&self.folder) {
+            let message = format!("{} is not a folder of backups", self.folder.display());
+            return Err(
+                Error::invalid(message).hint("Name the folder that holds it, or use `snaptool verify`.")
+            );
+        }
+        let backups = check(&BackupsRequest {
+            folder: self.folder,
+            names: self.names,
+            limits: Limits {
+                max_age_seconds: self.max_age,
+                max_growth: self.max_growth,
+                max_shrink: self.max_shrink,
+                max_rss: self.max_rss,
+            },
+            model: self.model_choice.request()?,
+            now: Timestamp::now(),
+        })?;
+        let print = |format: console::Format| FormatArg { format }.print(&backups);
+        match self.format {
+            Format::Table => print(console::Format::Table)?,
+            Format::Json => print(console::Format::Json)?,
+            Format::Markdown => print(console::Format::Markdown)?,
+            Format::Prometheus => {
+                console::write_out(|out| out.write_all(prometheus::metrics(&backups).as_bytes()))?;
+            }
+        }
+        Ok(Status::no_if(!backups.ok))
+    }
+}
