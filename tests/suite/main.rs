@@ -4,6 +4,7 @@ mod support;
 
 mod advice;
 mod apply;
+mod backups;
 mod bench;
 mod campaign;
 mod compat;
