@@ -3,20 +3,22 @@
 use bumpalo::Bump;
 use serde::{Deserialize, Serialize};
 
+use super::name_match::{NamePattern, NameSearch};
 use crate::{
     consul::{
         entry::Entry,
         identity::Identity,
         name_table::{Id, ScopeId, Scopes, Table},
-        names::{Scope, same_name, unless_default},
+        names::{Scope, unless_default},
         tables::RecordType,
         views::{register::Part, row::Row},
     },
     error::{Error, Result},
     hint::{LookupHint, Setting},
+    nomad,
     product::any::{Content, Item, View, type_name},
     scan::framing::Product,
-    secrets::Secrets,
+    secrets::{Secrets, masked_deleted_key, masked_flagged_key},
     text::Binary,
     wire::WireError,
 };
@@ -72,13 +74,13 @@ impl Kind {
 #[derive(Default)]
 pub(crate) struct Filter {
     pub kinds: Vec<Kind>,
-    pub nodes: Vec<Vec<u8>>,
-    pub services: Vec<Vec<u8>>,
-    pub prefixes: Vec<Vec<u8>>,
+    pub nodes: Vec<NamePattern>,
+    pub services: Vec<NamePattern>,
+    pub prefixes: Vec<NamePattern>,
     /// The empty name stands for the local rows.
-    pub peers: Vec<Vec<u8>>,
-    pub partitions: Vec<Vec<u8>>,
-    pub namespaces: Vec<Vec<u8>>,
+    pub peers: Vec<NamePattern>,
+    pub partitions: Vec<NamePattern>,
+    pub namespaces: Vec<NamePattern>,
 }
 
 /// Whether a record passes a filter, as far as the record alone can tell.
@@ -105,14 +107,14 @@ pub(crate) struct Sieve {
 
 impl Sieve {
     pub fn keeps(&mut self, filter: &Filter, item: &Item<'_>, passes: Passes) -> bool {
-        let View::Consul(entry @ Entry { row: Row::Register(register), .. }) = &item.view else {
+        let View::Consul(Entry { row: Row::Register(register), .. }) = &item.view else {
             return passes == Passes::Yes;
         };
         if filter.services.is_empty() {
             return passes == Passes::Yes;
         }
         let node = self.nodes.entry(self.scopes.id(register.node.scope), register.node.name);
-        if let Some(service) = register.service.filter(|_| filter.names_service(entry)) {
+        if let Some(service) = register.service.filter(|_| filter.names_service(item)) {
             self.instances.entry((node, self.scopes.id(register.scope(service.namespace))), service.id);
         }
         if passes != Passes::WithItsInstance {
@@ -125,82 +127,159 @@ impl Sieve {
     }
 }
 
+/// Whether one of the nodes that a record is or is on passes the test.
+fn any_node(item: &Item<'_>, mut test: impl FnMut(&[u8]) -> bool) -> bool {
+    match &item.view {
+        View::Consul(entry) => match entry.row {
+            Row::Register(register) => test(register.node.name),
+            Row::Session(session) => test(session.node),
+            Row::Coordinates(coordinates) => coordinates.iter().any(|coordinate| test(coordinate.node)),
+            _ => false,
+        },
+        View::Nomad(nomad::Type::NODE, view) => test(view.id),
+        View::Nomad(_, view) => test(view.node),
+        View::Vault(_) => false,
+    }
+}
+
+/// Whether one of the services that a record names as its own passes the test.
+fn any_service(item: &Item<'_>, mut test: impl FnMut(&[u8]) -> bool) -> bool {
+    match &item.view {
+        View::Consul(entry) => match entry.row {
+            Row::Register(register) => {
+                register.service.is_some_and(|service| test(service.owner()) || test(service.name))
+                    || register.checks.iter().any(|check| test(check.service_name))
+            }
+            Row::ConfigEntry(config) => test(config.name),
+            _ => false,
+        },
+        View::Nomad(_, view) => test(view.service),
+        View::Vault(_) => false,
+    }
+}
+
+/// Its key, or the ID of its job.
+fn key_of<'a>(item: &Item<'a>) -> Option<&'a [u8]> {
+    match &item.view {
+        View::Consul(Entry { row: Row::Kv(kv) | Row::Tombstone(kv), .. }) => Some(kv.key),
+        View::Consul(_) => None,
+        View::Nomad(_, view) => Some(view.job).filter(|job| !job.is_empty()),
+        View::Vault(view) => Some(view.key).filter(|key| !key.is_empty()),
+    }
+}
+
+fn scope_of<'a>(item: &Item<'a>) -> Scope<'a> {
+    match &item.view {
+        View::Consul(entry) => Identity::of(entry).scope,
+        View::Nomad(_, view) => Scope { namespace: unless_default(view.namespace), ..Scope::default() },
+        View::Vault(_) => Scope::default(),
+    }
+}
+
+/// The default partition or namespace goes by the empty name too.
+fn any_spelling(part: &[u8], mut test: impl FnMut(&[u8]) -> bool) -> bool {
+    test(part) || part.is_empty() && test(b"default")
+}
+
 impl Filter {
     fn allows_scope_of(&self, item: &Item<'_>) -> bool {
         if self.peers.is_empty() && self.partitions.is_empty() && self.namespaces.is_empty() {
             return true;
         }
-        let scope = match &item.view {
-            View::Consul(entry) => Identity::of(entry).scope,
-            View::Nomad(_, view) => Scope { namespace: unless_default(view.namespace), ..Scope::default() },
-            View::Vault(_) => Scope::default(),
-        };
-        allows(&self.peers, |peer| same_name(peer, scope.peer))
-            && allows(&self.partitions, |partition| same_name(unless_default(partition), scope.partition))
-            && allows(&self.namespaces, |namespace| same_name(unless_default(namespace), scope.namespace))
+        let scope = scope_of(item);
+        allows(&self.peers, |peer| peer.matches(scope.peer))
+            && allows(&self.partitions, |wanted| any_spelling(scope.partition, |name| wanted.matches(name)))
+            && allows(&self.namespaces, |wanted| any_spelling(scope.namespace, |name| wanted.matches(name)))
     }
 
     pub fn passes(&self, item: &Item<'_>) -> Passes {
-        if !self.allows_scope_of(item) {
+        let register = match &item.view {
+            View::Consul(Entry { row: Row::Register(register), .. }) => Some(*register),
+            _ => None,
+        };
+        let is_kind = |kind: &Kind| match *kind {
+            Kind::Type(byte) => byte == item.type_byte(),
+            Kind::Part(part) => register.is_some_and(|register| register.part() == part),
+        };
+        let passes_the_rest = self.allows_scope_of(item)
+            && allows(&self.kinds, is_kind)
+            && allows(&self.nodes, |wanted| any_node(item, |name| wanted.matches(name)))
+            && allows(&self.prefixes, |wanted| key_of(item).is_some_and(|key| wanted.matches(key)));
+        if !passes_the_rest {
             return Passes::No;
         }
-        let (nodes, service, key) = match &item.view {
-            View::Consul(entry) => return self.passes_consul(entry),
-            View::Nomad(_, view) => ([view.node, view.id], view.service, view.job),
-            View::Vault(view) => ([&[][..]; 2], &[][..], view.key),
-        };
-        let passes =
-            allows(&self.kinds, |kind| matches!(kind, Kind::Type(byte) if *byte == item.type_byte()))
-                && allows(&self.nodes, |wanted| nodes.contains(&&wanted[..]))
-                && allows(&self.services, |wanted| wanted == service)
-                && allows(&self.prefixes, |prefix| !key.is_empty() && key.starts_with(prefix));
-        if passes { Passes::Yes } else { Passes::No }
-    }
-
-    fn passes_consul(&self, entry: &Entry<'_>) -> Passes {
-        let is_kind = |kind: &Kind| match (kind, entry.row) {
-            (Kind::Type(byte), _) => *byte == entry.record.type_byte(),
-            (Kind::Part(part), row) => matches!(row, Row::Register(register) if register.part() == *part),
-        };
-        let is_node = |node: &Vec<u8>| match entry.row {
-            Row::Register(register) => same_name(register.node.name, node),
-            Row::Session(session) => same_name(session.node, node),
-            Row::Coordinates(coordinates) => {
-                coordinates.iter().any(|coordinate| same_name(coordinate.node, node))
-            }
-            _ => false,
-        };
-        let is_under = |prefix: &Vec<u8>| match entry.row {
-            Row::Kv(kv) | Row::Tombstone(kv) => kv.key.starts_with(prefix),
-            _ => false,
-        };
-        if !(allows(&self.kinds, is_kind) && allows(&self.nodes, is_node) && allows(&self.prefixes, is_under))
-        {
-            return Passes::No;
-        }
-        if self.services.is_empty() || self.names_service(entry) {
+        if self.services.is_empty() || self.names_service(item) {
             return Passes::Yes;
         }
-        match entry.row {
-            Row::Register(register) if register.checks.iter().any(|check| !check.service_id.is_empty()) => {
+        match register {
+            Some(register) if register.checks.iter().any(|check| !check.service_id.is_empty()) => {
                 Passes::WithItsInstance
             }
             _ => Passes::No,
         }
     }
 
-    fn names_service(&self, entry: &Entry<'_>) -> bool {
-        self.services.iter().any(|wanted| match entry.row {
-            Row::Register(register) => {
-                let of_service =
-                    register.service.into_iter().flat_map(|service| [service.name, service.owner()]);
-                of_service
-                    .chain(register.checks.iter().map(|check| check.service_name))
-                    .any(|name| same_name(name, wanted))
+    fn names_service(&self, item: &Item<'_>) -> bool {
+        self.services.iter().any(|wanted| any_service(item, |name| wanted.matches(name)))
+    }
+}
+
+/// What a name in a [`Filter`] is the name of.
+#[derive(Clone, Copy)]
+pub(crate) enum Named {
+    Node,
+    Service,
+    Prefix,
+    Peer,
+    Partition,
+    Namespace,
+}
+
+/// The names in a filter that no record has had so far, each with the near ones.
+pub(crate) struct Unmatched(pub Vec<(Named, NameSearch)>);
+
+/// Returns whether the record's key matches. Only its masked form is ever suggested.
+fn try_key(search: &mut NameSearch, item: &Item<'_>) -> bool {
+    let Some(key) = key_of(item) else { return false };
+    search.pattern.matches(key)
+        || match &item.view {
+            View::Consul(Entry { row: Row::Kv(kv), .. }) => {
+                search.try_name(&masked_flagged_key(key, kv.session, kv.flags))
             }
-            Row::ConfigEntry(config) => same_name(config.name, wanted),
-            _ => false,
-        })
+            View::Consul(_) => search.try_name(&masked_deleted_key(key)),
+            View::Nomad(..) | View::Vault(_) => search.try_name(key),
+        }
+}
+
+impl Unmatched {
+    pub fn new(filter: &Filter) -> Self {
+        let lists = [
+            (Named::Node, &filter.nodes),
+            (Named::Service, &filter.services),
+            (Named::Prefix, &filter.prefixes),
+            (Named::Peer, &filter.peers),
+            (Named::Partition, &filter.partitions),
+            (Named::Namespace, &filter.namespaces),
+        ];
+        let mut searches = Vec::new();
+        for (named, patterns) in lists {
+            searches.extend(patterns.iter().map(|pattern| (named, NameSearch::new(pattern.clone()))));
+        }
+        Self(searches)
+    }
+
+    pub fn visit(&mut self, item: &Item<'_>) {
+        self.0.retain_mut(|(named, search)| {
+            let is_match = match named {
+                Named::Node => any_node(item, |name| search.try_name(name)),
+                Named::Service => any_service(item, |name| search.try_name(name)),
+                Named::Prefix => try_key(search, item),
+                Named::Peer => search.try_name(scope_of(item).peer),
+                Named::Partition => any_spelling(scope_of(item).partition, |name| search.try_name(name)),
+                Named::Namespace => any_spelling(scope_of(item).namespace, |name| search.try_name(name)),
+            };
+            !is_match
+        });
     }
 }
 

@@ -2,6 +2,8 @@
 //!
 //! Each module uses only those above it.
 
+pub(crate) mod name_match;
+
 pub(crate) mod clock;
 #[cfg(feature = "cli")]
 pub(crate) mod cluster_marks;
@@ -26,6 +28,7 @@ pub(crate) mod export;
 pub(crate) mod inspect;
 #[cfg(feature = "cli")]
 pub(crate) mod log;
+#[cfg(feature = "cli")]
 pub(crate) mod stale;
 pub(crate) mod verify;
 

@@ -5,15 +5,17 @@ use super::{
     filter::FilterArgs,
     input::{self, FileArg},
 };
-use crate::{error::Result, render, scan::pass::Pass};
+use crate::{analysis::decode::Unmatched, error::Result, render, scan::pass::Pass};
 
 const EXAMPLES: &str = "\
 Examples:
   snaptool decode backup.snap --service web | jq .data.Node
+  snaptool decode backup.snap --node 'db-*' --type check
   snaptool decode backup.snap --prefix app/ --show-secrets
   snaptool decode backup.snap --type token | jq -c 'select(.data.Local)'
 
-Each filter can be given several times. A record must pass every kind of filter given.";
+Names take the wildcards *, ? and [...]. Each filter can be given several times. \
+A record must pass every kind of filter given.";
 
 /// Print each record as a line of JSON
 #[derive(clap::Args)]
@@ -34,8 +36,14 @@ impl Args {
         let source = self.file.open_for_streaming()?;
         let pass = Pass::open(&source)?;
         let filter = self.filter.for_product(pass.product)?;
-        let scanned =
-            console::stream_out(|out| render::decode::write(pass, &filter, self.filter.secrets.get(), out))?;
-        Ok(scanned.map_or(Status::Fine, |scanned| input::report_faults(source, &scanned.integrity)))
+        let (secrets, mut unmatched) = (self.filter.secrets.get(), Unmatched::new(&filter));
+        let written =
+            console::stream_out(|out| render::decode::write(pass, &filter, secrets, &mut unmatched, out))?;
+        let Some(scanned) = written else { return Ok(Status::Fine) };
+        let status = input::report_faults(source, &scanned.integrity);
+        for note in render::decode::describe_unmatched(&unmatched) {
+            console::tell("note", &note);
+        }
+        Ok(status)
     }
 }

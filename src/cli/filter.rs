@@ -4,7 +4,10 @@ use std::ffi::OsString;
 
 use super::input;
 use crate::{
-    analysis::decode::{Filter, Kind},
+    analysis::{
+        decode::{Filter, Kind},
+        name_match::{Compared, NamePattern},
+    },
     error::Result,
     scan::framing::Product,
     secrets::Secrets,
@@ -52,16 +55,20 @@ impl SecretsArg {
     }
 }
 
+fn patterns(arguments: &[OsString], compared: Compared) -> Vec<NamePattern> {
+    input::names(arguments.to_vec()).into_iter().map(|name| NamePattern::new(name, compared)).collect()
+}
+
 impl FilterArgs {
     pub fn for_product(&self, product: Product) -> Result<Filter> {
         Ok(Filter {
             kinds: self.kinds.iter().map(|kind| Kind::parse(kind, product)).collect::<Result<_>>()?,
-            nodes: input::names(self.node.clone()),
-            services: input::names(self.service.clone()),
-            prefixes: input::names(self.prefix.clone()),
-            peers: input::names(self.peer.clone()),
-            partitions: input::names(self.partition.clone()),
-            namespaces: input::names(self.namespace.clone()),
+            nodes: patterns(&self.node, Compared::Name),
+            services: patterns(&self.service, Compared::Name),
+            prefixes: patterns(&self.prefix, Compared::StartOfKey),
+            peers: patterns(&self.peer, Compared::Name),
+            partitions: patterns(&self.partition, Compared::Name),
+            namespaces: patterns(&self.namespace, Compared::Name),
         })
     }
 }

@@ -4,9 +4,9 @@ use std::{io::Write, ops::Range};
 
 use bumpalo::Bump;
 
-use super::json;
+use super::{json, shell::shell_word, show::describe_near_names};
 use crate::{
-    analysis::decode::{Filter, Line, Passes, Sieve},
+    analysis::decode::{Filter, Line, Named, Passes, Sieve, Unmatched},
     consul::{entry::MAX_FLAWS, field_check::FitChecker},
     error::{Error, Result},
     finding::Finding,
@@ -76,6 +76,7 @@ pub(crate) fn write(
     pass: Pass,
     filter: &Filter,
     secrets: Secrets,
+    unmatched: &mut Unmatched,
     out: &mut (impl Write + Send),
 ) -> Result<Scanned> {
     let (product, mut sieve, mut flaws) = (pass.product, Sieve::default(), Vec::new());
@@ -86,6 +87,9 @@ pub(crate) fn write(
         secrets,
     };
     let mut scanned = pass.run(&lines, |_, part| {
+        for (item, ..) in &part.items {
+            unmatched.visit(item);
+        }
         // Lines that follow each other go out in one write.
         let mut runs: Vec<Range<usize>> = Vec::new();
         for (_, _, line) in part.items.iter().filter(|(item, passes, _)| sieve.keeps(filter, item, *passes)) {
@@ -101,4 +105,22 @@ pub(crate) fn write(
     })?;
     scanned.integrity.faults.extend(flaws);
     Ok(scanned)
+}
+
+/// A sentence or two for each name that matches nothing.
+pub(crate) fn describe_unmatched(unmatched: &Unmatched) -> Vec<String> {
+    let mut notes = Vec::new();
+    for (named, search) in &unmatched.0 {
+        let flag = match named {
+            Named::Node => "--node",
+            Named::Service => "--service",
+            Named::Prefix => "--prefix",
+            Named::Peer => "--peer",
+            Named::Partition => "--partition",
+            Named::Namespace => "--namespace",
+        };
+        let (typed, near) = (shell_word(&search.pattern.typed), describe_near_names(&search.near_names()));
+        notes.push(format!("{flag} {typed} matches nothing in this snapshot. {near}"));
+    }
+    notes
 }

@@ -7,9 +7,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use bstr::ByteSlice;
 use serde::Deserialize;
 
+pub(crate) use crate::analysis::name_match::Glob;
 use crate::{
     analysis::decode::LineRef,
     error::{Error, Result},
@@ -32,38 +32,6 @@ pub(crate) struct Names {
     pub records: BTreeMap<u64, String>,
     /// Where those were read.
     pub record_files: Vec<PathBuf>,
-}
-
-/// A name in which `*`, `?` and `[…]` are wildcards.
-#[derive(Clone, Debug)]
-pub(crate) struct Glob(glob::Pattern);
-
-impl std::str::FromStr for Glob {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        if text.is_empty() {
-            return Err("the pattern is empty".into());
-        }
-        glob::Pattern::new(text)
-            .map(Self)
-            .map_err(|error| format!("{}; write [*], [?] or [[] for the character itself", error.msg))
-    }
-}
-
-impl fmt::Display for Glob {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
-    }
-}
-
-impl Glob {
-    pub fn matches(&self, name: &[u8], case_sensitive: bool) -> bool {
-        self.0.matches_with(
-            &name.to_str_lossy(),
-            glob::MatchOptions { case_sensitive, ..glob::MatchOptions::new() },
-        )
-    }
 }
 
 impl Names {
