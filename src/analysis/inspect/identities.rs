@@ -52,16 +52,20 @@ fn templated_identity(policy: TextMap<'_>) -> Option<(IdentityKind, &[u8])> {
     Some((kind, text_field(TextMap(field(policy, "TemplateVariables")?), "Name")?))
 }
 
+/// The services and nodes that a token stands for by itself, without its roles.
+pub(crate) fn identities_of<'a>(token: &Token<'a>) -> impl Iterator<Item = (IdentityKind, &'a [u8])> {
+    let services = token.service_identities.entries().filter_map(|map| text_field(map, "ServiceName"));
+    let nodes = token.node_identities.entries().filter_map(|map| text_field(map, "NodeName"));
+    services
+        .map(|name| (IdentityKind::Service, name))
+        .chain(nodes.map(|name| (IdentityKind::Node, name)))
+        .chain(token.templated_policies.entries().filter_map(templated_identity))
+}
+
 impl<T: Default> Identities<T> {
     /// Calls `add` with the row of each of the token's identities.
     pub fn add(&mut self, token: &Token<'_>, scope: ScopeId, mut add: impl FnMut(&mut T)) {
-        let services = token.service_identities.entries().filter_map(|map| text_field(map, "ServiceName"));
-        let nodes = token.node_identities.entries().filter_map(|map| text_field(map, "NodeName"));
-        let identities = services
-            .map(|name| (IdentityKind::Service, name))
-            .chain(nodes.map(|name| (IdentityKind::Node, name)))
-            .chain(token.templated_policies.entries().filter_map(templated_identity));
-        for (kind, name) in identities {
+        for (kind, name) in identities_of(token) {
             let id = self.0.entry((kind, scope), name);
             add(&mut self.0[id]);
         }

@@ -58,6 +58,9 @@ pub(crate) struct Service<'a> {
 pub(crate) struct Upstream<'a> {
     pub name: &'a [u8],
     pub namespace: &'a [u8],
+    pub partition: &'a [u8],
+    pub peer: &'a [u8],
+    pub datacenter: &'a [u8],
     pub is_query: bool,
 }
 
@@ -235,8 +238,11 @@ impl<'a> Upstream<'a> {
         let mut upstream = Self::default();
         cursor.fields(|cursor, key| {
             match key {
+                b"Datacenter" => upstream.datacenter = cursor.text()?,
                 b"DestinationName" => upstream.name = cursor.text()?,
                 b"DestinationNamespace" => upstream.namespace = cursor.text()?,
+                b"DestinationPartition" => upstream.partition = cursor.text()?,
+                b"DestinationPeer" => upstream.peer = cursor.text()?,
                 b"DestinationType" => upstream.is_query = cursor.text()? == b"prepared_query",
                 _ => cursor.pass()?,
             }
