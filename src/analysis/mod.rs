@@ -29,6 +29,7 @@ pub(crate) mod inspect;
 #[cfg(feature = "cli")]
 pub(crate) mod log;
 #[cfg(feature = "cli")]
+pub(crate) mod show;
 pub(crate) mod stale;
 pub(crate) mod verify;
 
