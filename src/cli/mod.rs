@@ -29,6 +29,7 @@ mod repair;
 mod report;
 mod selectors;
 mod server;
+mod show;
 mod stale;
 mod trial;
 mod undo;
@@ -71,6 +72,7 @@ const MAX_DEFAULT_THREADS: usize = 8;
 #[derive(Subcommand)]
 enum Command {
     Inspect(inspect::Args),
+    Show(show::Args),
     Verify(verify::Args),
     Backups(backups::Args),
     Doctor(doctor::Args),
@@ -115,6 +117,7 @@ impl Command {
     fn run(self) -> Result<Status> {
         match self {
             Self::Inspect(args) => args.run(),
+            Self::Show(args) => args.run(),
             Self::Verify(args) => args.run(),
             Self::Backups(args) => args.run(),
             Self::Decode(args) => args.run(),

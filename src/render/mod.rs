@@ -28,6 +28,7 @@ mod prune;
 mod redact;
 mod repair;
 pub(crate) mod shell;
+mod show;
 mod stale;
 pub(crate) mod terminal;
 pub(crate) mod undo;
