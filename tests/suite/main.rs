@@ -31,6 +31,7 @@ mod redact;
 mod repair;
 mod report;
 mod salvage;
+mod show;
 mod stale;
 mod undo;
 mod verify;
