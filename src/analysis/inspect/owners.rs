@@ -76,7 +76,7 @@ pub(crate) struct OwnersTally {
 }
 
 /// Login tokens go by their auth method and the pod's namespace, and others by their description.
-fn push_token_source(out: &mut Vec<u8>, token: &Token<'_>) {
+pub(crate) fn push_token_source(out: &mut Vec<u8>, token: &Token<'_>) {
     if token.auth_method.is_empty() {
         return push_pattern(out, token.description);
     }

@@ -70,24 +70,24 @@ fn at_path<T>(catalog: &Catalog, table: &OnNodes<T>, path: &[u8]) -> Vec<Id<T>> 
     found
 }
 
-pub(super) fn node(catalog: &Catalog, name: &[u8]) -> Result<Id<Node>> {
+pub(crate) fn node(catalog: &Catalog, name: &[u8]) -> Result<Id<Node>> {
     only(local_nodes(catalog, name), Setting::Node, name, SelectionHint::ListNodes)
 }
 
-pub(super) fn instance(catalog: &Catalog, path: &[u8]) -> Result<Id<Instance>> {
+pub(crate) fn instance(catalog: &Catalog, path: &[u8]) -> Result<Id<Instance>> {
     let mut found = at_path(catalog, &catalog.instances, path);
     found.retain(|&id| catalog.is_present(id));
     only(found, Setting::Instance, path, SelectionHint::ListInstances)
 }
 
-pub(super) fn check(catalog: &Catalog, path: &[u8]) -> Result<Id<Check>> {
+pub(crate) fn check(catalog: &Catalog, path: &[u8]) -> Result<Id<Check>> {
     let mut found = at_path(catalog, &catalog.checks, path);
     found.retain(|&id| catalog.checks[id].status.is_some());
     only(found, Setting::Check, path, SelectionHint::ListChecks)
 }
 
 /// Which instances belong to a service that the pattern matches.
-pub(super) fn instances_of_services(catalog: &Catalog, glob: &Glob) -> Result<Column<Instance, bool>> {
+pub(crate) fn instances_of_services(catalog: &Catalog, glob: &Glob) -> Result<Column<Instance, bool>> {
     let (mut fits, literal) = (catalog.services.column(false), glob.to_string());
     for (id, _) in catalog.services.iter() {
         let name = catalog.services.name(id);

@@ -1,7 +1,7 @@
 //! Turns what a user names, and what the evidence shows to be dead, into operations.
 
 mod finder;
-mod lookup;
+pub(crate) mod lookup;
 
 use std::collections::BTreeSet;
 
