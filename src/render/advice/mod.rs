@@ -2,6 +2,7 @@
 
 mod command_line;
 mod leak;
+pub(super) mod marked;
 mod server;
 
 use std::path::Path;
