@@ -104,6 +104,9 @@ mod apply;
 mod bench;
 
 #[cfg(feature = "cli")]
+mod explore;
+
+#[cfg(feature = "cli")]
 mod render;
 
 #[cfg(feature = "cli")]
