@@ -14,6 +14,7 @@ mod diff;
 mod doctor;
 pub(crate) mod error;
 mod evidence;
+pub(crate) mod explore;
 mod generate;
 pub(crate) mod html;
 mod inspect;
