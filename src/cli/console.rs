@@ -10,7 +10,11 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::{
     error::{Error, ErrorKind, Result},
-    render::{self, json, markdown, page::Report, terminal::Screen},
+    render::{
+        self, json, markdown,
+        page::{Page, Report},
+        terminal::Screen,
+    },
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -74,13 +78,18 @@ pub(super) fn write_out(write: impl FnOnce(&mut Out) -> io::Result<()>) -> Resul
     stream_out(|out| write(out).map_err(unwritable)).map(drop)
 }
 
+fn stdout_screen() -> Screen {
+    screen(io::stdout().is_terminal(), terminal_size::terminal_size_of(io::stdout()))
+}
+
+pub(super) fn print_page(page: &Page) -> Result<()> {
+    write_out(|out| stdout_screen().write(page, out))
+}
+
 impl FormatArg {
     pub fn print(&self, report: &impl Report) -> Result<()> {
         write_out(|out| match self.format {
-            Format::Table => {
-                screen(io::stdout().is_terminal(), terminal_size::terminal_size_of(io::stdout()))
-                    .write(&report.page(), out)
-            }
+            Format::Table => stdout_screen().write(&report.page(), out),
             Format::Json => json::write(&report.json(), out),
             Format::Markdown => markdown::write(&report.page(), out),
         })

@@ -10,6 +10,7 @@ mod convert;
 mod decode;
 mod diff;
 mod doctor;
+mod explore;
 mod export;
 mod filter;
 #[cfg(fuzzing)]
@@ -73,6 +74,7 @@ const MAX_DEFAULT_THREADS: usize = 8;
 enum Command {
     Inspect(inspect::Args),
     Show(show::Args),
+    Explore(explore::Args),
     Verify(verify::Args),
     Backups(backups::Args),
     Doctor(doctor::Args),
@@ -118,6 +120,7 @@ impl Command {
         match self {
             Self::Inspect(args) => args.run(),
             Self::Show(args) => args.run(),
+            Self::Explore(args) => args.run(),
             Self::Verify(args) => args.run(),
             Self::Backups(args) => args.run(),
             Self::Decode(args) => args.run(),
