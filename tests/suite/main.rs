@@ -13,6 +13,7 @@ mod convert;
 mod decode;
 mod diff;
 mod doctor;
+mod explore;
 mod export;
 mod generate;
 mod inspect;

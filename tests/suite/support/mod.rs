@@ -4,6 +4,7 @@ pub mod browser;
 pub mod consul;
 pub mod programs;
 pub mod state;
+pub mod terminal;
 
 use std::{
     ffi::OsStr,
