@@ -60,12 +60,32 @@ struct Cli {
     threads: Option<u16>,
 }
 
-/// It fits 24 lines of 80 columns.
-const HELP: &str = "{about}\n{usage-heading} snaptool <COMMAND> [--help]\n{subcommands}{after-help}";
+/// It groups the commands by the operator's situation, and fits 24 lines of 80 columns.
+const HELP: &str = "\
+{about}
+{usage-heading} snaptool <COMMAND> [--help]
+
+The snapshot is too large
+  inspect  Say what fills it, and what a restore will cost
+  stale    List the registrations that are dead, with the evidence
+  prune    Write a smaller snapshot, or a plan of what to remove
+  apply    Carry out a plan of prune or undo on a running cluster
+The snapshot will not load
+  verify   Check whether a server would restore it
+  doctor   Say what is wrong with it or with a server's disk, and what to do
+  repair   Write a snapshot that loads
+The servers are gone
+  recover  Make a snapshot from a server's disk, up to any moment
+Something was deleted
+  log      Say who wrote what, and when
+  undo     Put back what a write deleted or overwrote
+Look around:    show, explore, report, diff, decode
+Take data out:  export, redact, convert
+Be prepared:    backups, bench, generate, completions, man{after-help}";
 
 const AFTER_HELP: &str = "\
-Examples:  snaptool inspect backup.snap
-Also: completions, man, --version. Exit status: 0 fine, 1 \"no\", 2 not done.";
+Examples:  snaptool inspect backup.snap      snaptool doctor /opt/consul
+The exit status is 1 if a check fails, and 2 if the job could not be done.";
 
 /// A pass is bound by hashing, which is serial, well before this.
 const MAX_DEFAULT_THREADS: usize = 8;

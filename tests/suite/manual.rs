@@ -4,9 +4,15 @@ mod layering;
 
 use std::fs;
 
-use crate::support::{Desk, finish, project};
+use crate::support::{Desk, finish, names_in, project};
 
 const REFRESH: &str = "out of date: run .ci/refresh-manual";
+
+/// The commands, from the names of their man pages.
+fn commands() -> Vec<String> {
+    let command = |page: &String| Some(page.strip_prefix("snaptool-")?.strip_suffix(".1")?.to_owned());
+    names_in(&project("man")).iter().filter_map(command).collect()
+}
 
 #[test]
 fn completions_and_man_pages_are_current() {
@@ -52,7 +58,11 @@ fn the_readme_shows_real_output() {
 }
 
 #[test]
-fn the_first_help_fits_one_screen() {
-    let help = finish(Desk::new().line("--help").env("COLUMNS", "80"), None).exits(0).says("prune").out;
+fn the_first_help_names_every_command_on_one_screen() {
+    let help = finish(Desk::new().line("--help").env("COLUMNS", "80"), None).exits(0).out;
+    let words: Vec<&str> = help.split([' ', ',', '\n']).collect();
+    for command in commands().iter().filter(|command| !command.contains('-')) {
+        assert!(words.contains(&command.as_str()), "{command} is missing: {help}");
+    }
     assert!(help.lines().count() <= 24 && help.lines().all(|line| line.len() <= 80), "{help}");
 }

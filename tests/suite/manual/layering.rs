@@ -5,6 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use super::commands;
 use crate::support::{names_in, project};
 
 const MAX_COLUMNS: usize = 110;
@@ -77,12 +78,6 @@ fn names_command(code: &str, commands: &[String]) -> bool {
         let word = rest.split(|c| !is_word_character(c)).next().unwrap_or_default();
         rest.starts_with('{') || commands.iter().any(|command| command == word)
     })
-}
-
-/// The commands, from the names of their man pages.
-fn commands() -> Vec<String> {
-    let command = |page: &String| Some(page.strip_prefix("snaptool-")?.strip_suffix(".1")?.to_owned());
-    names_in(&project("man")).iter().filter_map(command).collect()
 }
 
 fn knows_command_line(file: &Path, line: &str, commands: &[String]) -> bool {
