@@ -19,6 +19,9 @@ _snaptool() {
             snaptool,apply)
                 cmd="snaptool__subcmd__apply"
                 ;;
+            snaptool,backups)
+                cmd="snaptool__subcmd__backups"
+                ;;
             snaptool,bench)
                 cmd="snaptool__subcmd__bench"
                 ;;
@@ -36,6 +39,9 @@ _snaptool() {
                 ;;
             snaptool,doctor)
                 cmd="snaptool__subcmd__doctor"
+                ;;
+            snaptool,explore)
+                cmd="snaptool__subcmd__explore"
                 ;;
             snaptool,export)
                 cmd="snaptool__subcmd__export"
@@ -58,6 +64,9 @@ _snaptool() {
             snaptool,prune)
                 cmd="snaptool__subcmd__prune"
                 ;;
+            snaptool,recover)
+                cmd="snaptool__subcmd__recover"
+                ;;
             snaptool,redact)
                 cmd="snaptool__subcmd__redact"
                 ;;
@@ -67,8 +76,14 @@ _snaptool() {
             snaptool,report)
                 cmd="snaptool__subcmd__report"
                 ;;
+            snaptool,show)
+                cmd="snaptool__subcmd__show"
+                ;;
             snaptool,stale)
                 cmd="snaptool__subcmd__stale"
+                ;;
+            snaptool,undo)
+                cmd="snaptool__subcmd__undo"
                 ;;
             snaptool,verify)
                 cmd="snaptool__subcmd__verify"
@@ -91,6 +106,9 @@ _snaptool() {
             snaptool__subcmd__bench__subcmd__help,restore)
                 cmd="snaptool__subcmd__bench__subcmd__help__subcmd__restore"
                 ;;
+            snaptool__subcmd__export,acl)
+                cmd="snaptool__subcmd__export__subcmd__acl"
+                ;;
             snaptool__subcmd__export,config)
                 cmd="snaptool__subcmd__export__subcmd__config"
                 ;;
@@ -108,6 +126,9 @@ _snaptool() {
                 ;;
             snaptool__subcmd__export,value)
                 cmd="snaptool__subcmd__export__subcmd__value"
+                ;;
+            snaptool__subcmd__export__subcmd__help,acl)
+                cmd="snaptool__subcmd__export__subcmd__help__subcmd__acl"
                 ;;
             snaptool__subcmd__export__subcmd__help,config)
                 cmd="snaptool__subcmd__export__subcmd__help__subcmd__config"
@@ -130,6 +151,9 @@ _snaptool() {
             snaptool__subcmd__help,apply)
                 cmd="snaptool__subcmd__help__subcmd__apply"
                 ;;
+            snaptool__subcmd__help,backups)
+                cmd="snaptool__subcmd__help__subcmd__backups"
+                ;;
             snaptool__subcmd__help,bench)
                 cmd="snaptool__subcmd__help__subcmd__bench"
                 ;;
@@ -147,6 +171,9 @@ _snaptool() {
                 ;;
             snaptool__subcmd__help,doctor)
                 cmd="snaptool__subcmd__help__subcmd__doctor"
+                ;;
+            snaptool__subcmd__help,explore)
+                cmd="snaptool__subcmd__help__subcmd__explore"
                 ;;
             snaptool__subcmd__help,export)
                 cmd="snaptool__subcmd__help__subcmd__export"
@@ -169,6 +196,9 @@ _snaptool() {
             snaptool__subcmd__help,prune)
                 cmd="snaptool__subcmd__help__subcmd__prune"
                 ;;
+            snaptool__subcmd__help,recover)
+                cmd="snaptool__subcmd__help__subcmd__recover"
+                ;;
             snaptool__subcmd__help,redact)
                 cmd="snaptool__subcmd__help__subcmd__redact"
                 ;;
@@ -178,8 +208,14 @@ _snaptool() {
             snaptool__subcmd__help,report)
                 cmd="snaptool__subcmd__help__subcmd__report"
                 ;;
+            snaptool__subcmd__help,show)
+                cmd="snaptool__subcmd__help__subcmd__show"
+                ;;
             snaptool__subcmd__help,stale)
                 cmd="snaptool__subcmd__help__subcmd__stale"
+                ;;
+            snaptool__subcmd__help,undo)
+                cmd="snaptool__subcmd__help__subcmd__undo"
                 ;;
             snaptool__subcmd__help,verify)
                 cmd="snaptool__subcmd__help__subcmd__verify"
@@ -189,6 +225,9 @@ _snaptool() {
                 ;;
             snaptool__subcmd__help__subcmd__bench,restore)
                 cmd="snaptool__subcmd__help__subcmd__bench__subcmd__restore"
+                ;;
+            snaptool__subcmd__help__subcmd__export,acl)
+                cmd="snaptool__subcmd__help__subcmd__export__subcmd__acl"
                 ;;
             snaptool__subcmd__help__subcmd__export,config)
                 cmd="snaptool__subcmd__help__subcmd__export__subcmd__config"
@@ -212,7 +251,7 @@ _snaptool() {
 
     case "${cmd}" in
         snaptool)
-            opts="-h -V --threads --help --version inspect verify doctor stale prune apply repair convert decode diff log export redact report bench generate completions man help"
+            opts="-h -V --threads --help --version inspect show explore verify backups doctor stale prune undo apply repair recover convert decode diff log export redact report bench generate completions man help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -230,7 +269,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__apply)
-            opts="-h --yes --rate --allow-other-cluster --format --threads --help"
+            opts="-o -h --yes --rate --allow-other-cluster --agent-script --force --agent-calls-done --format --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -240,8 +279,66 @@ _snaptool() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --agent-script)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -o)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --format)
                     COMPREPLY=($(compgen -W "table json markdown" -- "${cur}"))
+                    return 0
+                    ;;
+                --threads)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        snaptool__subcmd__backups)
+            opts="-h --match --max-age --max-growth --max-shrink --max-rss --target --profile --format --threads --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --match)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-age)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-growth)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-shrink)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-rss)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --target)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --profile)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --format)
+                    COMPREPLY=($(compgen -W "table json markdown prometheus" -- "${cur}"))
                     return 0
                     ;;
                 --threads)
@@ -376,7 +473,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__bench__subcmd__restore)
-            opts="-h --mode --runs --consul --kill-above --timeout --profile --junit --force --format --no-mmap --max-rss --max-time --baseline --max-regression --threads --help"
+            opts="-h --mode --runs --consul --kill-above --timeout --nomad --profile --junit --force --format --no-mmap --max-rss --max-time --baseline --max-regression --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -399,6 +496,10 @@ _snaptool() {
                     return 0
                     ;;
                 --timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --nomad)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -460,7 +561,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__convert)
-            opts="-o -h --no-mmap --output --force --to --target --format --threads --help"
+            opts="-o -h --no-mmap --output --force --to --target --consul --format --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -482,6 +583,10 @@ _snaptool() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --consul)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --format)
                     COMPREPLY=($(compgen -W "table json markdown" -- "${cur}"))
                     return 0
@@ -498,7 +603,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__decode)
-            opts="-h --no-mmap --type --node --service --prefix --show-secrets --format --threads --help"
+            opts="-h --no-mmap --type --node --service --prefix --peer --partition --namespace --show-secrets --format --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -520,6 +625,18 @@ _snaptool() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --peer)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --partition)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --namespace)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --format)
                     COMPREPLY=($(compgen -W "json" -- "${cur}"))
                     return 0
@@ -536,7 +653,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__diff)
-            opts="-h --details --ignore-indexes --depth --max-rss --trailing-logs --type --node --service --prefix --show-secrets --target --profile --format --no-mmap --threads --help"
+            opts="-h --details --ignore-indexes --depth --max-rss --trailing-logs --type --node --service --prefix --peer --partition --namespace --show-secrets --target --profile --format --no-mmap --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -570,6 +687,18 @@ _snaptool() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --peer)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --partition)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --namespace)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --target)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -594,7 +723,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__doctor)
-            opts="-h --no-mmap --fail-on --target --profile --format --deregistered-before --before-index --history --clock --estimate-age --min-observations --live --live-namespace --live-complete --threads --help"
+            opts="-h --no-mmap --fail-on --target --profile --format --deregistered-before --before-index --history --clock --estimate-age --min-observations --live --live-namespace --live-complete --live-no-other-cluster --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -655,13 +784,69 @@ _snaptool() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        snaptool__subcmd__export)
-            opts="-h --threads --help kv value services config peers help"
+        snaptool__subcmd__explore)
+            opts="-h --no-mmap --show-secrets --target --profile --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
+                --target)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --profile)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --threads)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        snaptool__subcmd__export)
+            opts="-h --threads --help kv value services config acl peers help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --threads)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        snaptool__subcmd__export__subcmd__acl)
+            opts="-o -h --no-mmap --kind --output --force --threads --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --kind)
+                    COMPREPLY=($(compgen -W "policy role auth-method binding-rule token" -- "${cur}"))
+                    return 0
+                    ;;
+                --output)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -o)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --threads)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -708,8 +893,22 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__export__subcmd__help)
-            opts="kv value services config peers help"
+            opts="kv value services config acl peers help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        snaptool__subcmd__export__subcmd__help__subcmd__acl)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
@@ -836,7 +1035,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__export__subcmd__peers)
-            opts="-o -h --no-mmap --without --healthy-only --output --force --threads --help"
+            opts="-o -h --no-mmap --without --only-this-server --healthy-only --output --force --live-no-other-cluster --live --live-namespace --live-complete --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -851,6 +1050,14 @@ _snaptool() {
                     return 0
                     ;;
                 -o)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --live)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --live-namespace)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -926,7 +1133,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__generate)
-            opts="-o -h --output --force --seed --target --format --pods --upstreams --dead --services --nodes --vms --services-per-vm --kv --value-size --sessions --locks --tokens --threads --help"
+            opts="-o -h --output --force --seed --target --consul --format --pods --upstreams --dead --services --nodes --vms --services-per-vm --kv --value-size --sessions --locks --tokens --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -945,6 +1152,10 @@ _snaptool() {
                     return 0
                     ;;
                 --target)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --consul)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1008,7 +1219,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__help)
-            opts="inspect verify doctor stale prune apply repair convert decode diff log export redact report bench generate completions man help"
+            opts="inspect show explore verify backups doctor stale prune undo apply repair recover convert decode diff log export redact report bench generate completions man help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1022,6 +1233,20 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__help__subcmd__apply)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        snaptool__subcmd__help__subcmd__backups)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -1147,9 +1372,37 @@ _snaptool() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        snaptool__subcmd__help__subcmd__export)
-            opts="kv value services config peers"
+        snaptool__subcmd__help__subcmd__explore)
+            opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        snaptool__subcmd__help__subcmd__export)
+            opts="kv value services config acl peers"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        snaptool__subcmd__help__subcmd__export__subcmd__acl)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
@@ -1315,6 +1568,20 @@ _snaptool() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        snaptool__subcmd__help__subcmd__recover)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         snaptool__subcmd__help__subcmd__redact)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
@@ -1357,7 +1624,35 @@ _snaptool() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        snaptool__subcmd__help__subcmd__show)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         snaptool__subcmd__help__subcmd__stale)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        snaptool__subcmd__help__subcmd__undo)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -1405,7 +1700,7 @@ _snaptool() {
                     return 0
                     ;;
                 --by)
-                    COMPREPLY=($(compgen -W "service node kv session token job namespace lease" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "service node kv session session-node session-ttl token identity job namespace lease" -- "${cur}"))
                     return 0
                     ;;
                 --top)
@@ -1456,7 +1751,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__log)
-            opts="-h --top --format --entries --from --to --type --show-secrets --threads --help"
+            opts="-h --top --free-pages --format --entries --from --to --since --until --key --prefix --node --service --op --caller --type --show-secrets --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1475,6 +1770,38 @@ _snaptool() {
                     return 0
                     ;;
                 --to)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --since)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --until)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --key)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --prefix)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --node)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --service)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --op)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --caller)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1512,7 +1839,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__prune)
-            opts="-o -h --no-mmap --output --force --plan --dry-run --target --profile --format --deregistered-before --before-index --history --clock --estimate-age --min-observations --live --live-namespace --live-complete --allow-outage --node --instance --check --service --session-name --kv-prefix --records --threads --help"
+            opts="-o -h --no-mmap --output --force --plan --dry-run --target --profile --consul --format --deregistered-before --before-index --history --clock --estimate-age --min-observations --live --live-namespace --live-complete --live-no-other-cluster --allow-outage --node --instance --check --service --session-name --session-node --kv-prefix --records --job --lease-prefix --allow-loss --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1535,6 +1862,10 @@ _snaptool() {
                     return 0
                     ;;
                 --profile)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --consul)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1590,11 +1921,85 @@ _snaptool() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --session-node)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --kv-prefix)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --records)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --job)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --lease-prefix)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --threads)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        snaptool__subcmd__recover)
+            opts="-o -h --output --force --bare --consul --kill-above --timeout --nomad --format --until-index --until --skip-index --base --free-pages --allow-loss --threads --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --output)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -o)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --consul)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --kill-above)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --nomad)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --format)
+                    COMPREPLY=($(compgen -W "table json markdown" -- "${cur}"))
+                    return 0
+                    ;;
+                --until-index)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --until)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --skip-index)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --base)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1610,7 +2015,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__redact)
-            opts="-o -h --no-mmap --output --force --target --format --threads --help"
+            opts="-o -h --no-mmap --output --force --keep-prefix --keep-meta --target --consul --format --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1624,7 +2029,19 @@ _snaptool() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --keep-prefix)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --keep-meta)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --target)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --consul)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1644,7 +2061,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__repair)
-            opts="-o -h --no-mmap --output --force --dry-run --allow-loss --fix --skip --for-new-cluster --target --format --threads --help"
+            opts="-o -h --no-mmap --output --force --dry-run --allow-loss --fix --skip --for-new-cluster --datacenter --fresh-ca --drop-tokens --target --consul --format --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1666,7 +2083,15 @@ _snaptool() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --datacenter)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --target)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --consul)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1686,7 +2111,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__report)
-            opts="-o -h --no-mmap --output --force --compare --target --profile --deregistered-before --before-index --history --clock --estimate-age --min-observations --live --live-namespace --live-complete --threads --help"
+            opts="-o -h --no-mmap --output --force --compare --target --profile --deregistered-before --before-index --history --clock --estimate-age --min-observations --live --live-namespace --live-complete --live-no-other-cluster --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1751,8 +2176,42 @@ _snaptool() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        snaptool__subcmd__show)
+            opts="-h --top --show-secrets --target --profile --format --no-mmap --threads --help service node key token policy session"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --top)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --target)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --profile)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --format)
+                    COMPREPLY=($(compgen -W "table json markdown" -- "${cur}"))
+                    return 0
+                    ;;
+                --threads)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         snaptool__subcmd__stale)
-            opts="-h --no-mmap --instances --fail-above --target --profile --format --deregistered-before --before-index --history --clock --estimate-age --min-observations --live --live-namespace --live-complete --allow-outage --node --instance --check --service --session-name --kv-prefix --records --threads --help"
+            opts="-h --no-mmap --instances --fail-above --target --profile --format --deregistered-before --before-index --history --clock --estimate-age --min-observations --live --live-namespace --live-complete --live-no-other-cluster --allow-outage --node --instance --check --service --session-name --session-node --kv-prefix --records --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1822,6 +2281,10 @@ _snaptool() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --session-node)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --kv-prefix)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -1841,14 +2304,100 @@ _snaptool() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        snaptool__subcmd__undo)
+            opts="-o -h --plan --output --force --dry-run --only-deleted --type --node --service --prefix --peer --partition --namespace --consul --kill-above --timeout --format --no-mmap --index --base --free-pages --show-secrets --threads --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --plan)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --output)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -o)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --type)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --node)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --service)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --prefix)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --peer)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --partition)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --namespace)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --consul)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --kill-above)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --format)
+                    COMPREPLY=($(compgen -W "table json markdown" -- "${cur}"))
+                    return 0
+                    ;;
+                --index)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --base)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --threads)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         snaptool__subcmd__verify)
-            opts="-h --target --no-mmap --format --threads --help"
+            opts="-h --target --consul --no-mmap --format --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
                 --target)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --consul)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
