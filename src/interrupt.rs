@@ -21,18 +21,40 @@ fn pending() -> MutexGuard<'static, BTreeMap<u64, Undo>> {
     PENDING.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Makes Ctrl-C, SIGTERM and SIGHUP run what is pending, the latest first, and exit.
-#[cfg(feature = "cli")]
+/// Runs what is pending, the latest first, and exits.
+fn undo_and_exit() {
+    // The lock is held to the end, so that nothing new can start.
+    let mut pending = pending();
+    for undo in std::mem::take(&mut *pending).into_values().rev() {
+        undo();
+    }
+    std::process::exit(INTERRUPTED);
+}
+
+/// Makes Ctrl-C, SIGTERM and SIGHUP undo what is pending. A signal that is ignored, as under `nohup` or
+/// in a script's background job, or that the calling program handles, stays so. The others still work.
+#[cfg(all(feature = "cli", target_os = "linux"))]
 pub(crate) fn install() {
-    // A program that calls us may have a handler of its own, and keeps it.
-    let _ = ctrlc::try_set_handler(|| {
-        // The lock is held to the end, so that nothing new can start.
-        let mut pending = pending();
-        for undo in std::mem::take(&mut *pending).into_values().rev() {
-            undo();
+    use signal_hook::{
+        consts::{SIGHUP, SIGINT, SIGTERM},
+        iterator::Signals,
+    };
+
+    let status = procfs::process::Process::myself().and_then(|process| process.status());
+    let taken: u64 = status.map_or(0, |status| status.sigign | status.sigcgt);
+    let free = [SIGINT, SIGTERM, SIGHUP].into_iter().filter(|signal| taken & (1 << (signal - 1)) == 0);
+    let Ok(mut signals) = Signals::new(free) else { return };
+    let _ = std::thread::Builder::new().spawn(move || {
+        if signals.forever().next().is_some() {
+            undo_and_exit();
         }
-        std::process::exit(INTERRUPTED);
     });
+}
+
+/// The same, but it does nothing if any of the three is ignored or handled.
+#[cfg(all(feature = "cli", not(target_os = "linux")))]
+pub(crate) fn install() {
+    let _ = ctrlc::try_set_handler(undo_and_exit);
 }
 
 /// While it lives, an interrupt runs its undo.

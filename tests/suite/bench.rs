@@ -8,7 +8,7 @@ use serde_json::json;
 use crate::support::{
     Desk, Ran, column,
     consul::{self, wait_for},
-    finish,
+    finish, with_signals,
 };
 
 /// Its temporary files go to `tmp` on the desk.
@@ -122,8 +122,7 @@ fn nothing_is_left_however_it_is_stopped() {
         fs::set_permissions(desk.path("consul"), fs::Permissions::from_mode(0o755)).unwrap();
         // A process that another test forks can hold the script open for a moment.
         wait_for("the script", || Command::new(desk.path("consul")).arg("version").output().is_ok());
-        let mut child = desk
-            .line("bench restore @churn.snap --consul ./consul")
+        let mut child = with_signals(&desk.line("bench restore @churn.snap --consul ./consul"), "")
             .env("TMPDIR", desk.path("tmp"))
             .env("CONSUL_HTTP_TOKEN", "x")
             .env("CONSUL_LICENSE", "text")

@@ -5,7 +5,7 @@ use std::{num::NonZeroU16, process::Command};
 use bytesize::ByteSize;
 use serde_json::{Value as Json, json};
 
-use crate::support::{Desk, column, sample, state::State, terminal::Terminal};
+use crate::support::{Desk, column, sample, state::State, terminal::Terminal, with_signals};
 
 const MESH: &str = "v1.14.11/rich.snap";
 
@@ -93,7 +93,7 @@ fn arrows_and_vi_keys_go_from_types_to_owners_to_a_record_and_back() {
         terminal.press(right).shows("1 of 1,520").press("G").shows("1,520 of 1,520");
         is_on(terminal.press(right), "sidecar");
         terminal.shows("1 of 5").shows("without empty fields");
-        terminal.press("\tG").shows("DestinationServiceName: workflow-worker");
+        terminal.press("\tG").shows("Service: workflow-worker-sidecar-proxy");
         terminal.press(left).press(left).shows("1,520 of 1,520");
         is_on(terminal.press(left).press(left), "Register: services");
         assert_eq!(ends(terminal.press("q"), 0), "");
@@ -195,7 +195,12 @@ fn nomad_s_jobs_and_vault_s_leases_can_be_marked_too() {
     let desk = desk_with("nomad/nomad-1.11.3.snap");
     let mut terminal = explore(&desk);
     terminal.shows("of Nomad's state").press("ll").shows("without empty fields");
-    terminal.press("hh/JobSummary\r").shows("1 of 1").press("h/Eval\r").shows("> \"Eval\"").shows("1 of 1");
+    terminal
+        .press("hh/JobSummary\r")
+        .shows("1 of 1")
+        .press("h/Eval\r")
+        .shows("> \"Eval\"")
+        .shows("27 records");
     terminal.press(" p").shows("Plans are only for Consul.");
     let printed = ends(terminal.press("c"), 0);
     assert!(printed.contains("27 Eval records"), "{printed}");
@@ -218,7 +223,8 @@ fn nomad_s_jobs_and_vault_s_leases_can_be_marked_too() {
 fn hostile_names_stay_text_on_the_screen_and_in_the_command() {
     let name = "\u{1b}]0;x\u{7}\u{202e}\n日";
     let state = State::new().node(name).service(name, &format!("{name}-1"), json!({"Meta": {name: name}}));
-    let state = state.service(name, "*-1", json!({})).service(name, "$(touch x)-1", json!({}));
+    let state = state.service(name, "*-1", json!({"Tags": ["larger than the one that stays"]}));
+    let state = state.service(name, "$(touch x)-1", json!({}));
     let desk = Desk::new();
     desk.put("a", state.service(name, "stays-1", json!({})).add(2, json!({"Key": "a\0b/c"})).archive());
     let mut terminal = explore(&desk);
@@ -251,7 +257,8 @@ fn in_shell(desk: &Desk, script: &str) -> Terminal {
     let script =
         format!("modes=$(stty -g); {script}; code=$?; [ $(stty -g) = $modes ] && echo same; exit $code");
     let mut shell = Command::new("sh");
-    Terminal::start(shell.args(["-c", &script, env!("CARGO_BIN_EXE_snaptool")]).current_dir(desk.path(".")))
+    shell.args(["-c", &script, env!("CARGO_BIN_EXE_snaptool")]).current_dir(desk.path("."));
+    Terminal::start(&with_signals(&shell, ""))
 }
 
 #[test]

@@ -1,14 +1,17 @@
 //! What every writer promises about its input and its output.
 #![cfg(unix)]
 
-use std::{
-    os::unix::fs::PermissionsExt,
-    process::{Command, Stdio},
-};
+use std::{os::unix::fs::PermissionsExt, process::Command};
 
 use serde_json::json;
 
-use crate::support::{Desk, consul::wait_for, names_in, sample, state::State};
+use crate::support::{
+    Desk,
+    consul::{self, Consul, wait_for},
+    names_in, sample,
+    state::State,
+    with_signals,
+};
 
 #[test]
 fn the_output_is_private_and_replaces_nothing_unasked() {
@@ -32,7 +35,7 @@ fn the_output_is_private_and_replaces_nothing_unasked() {
 }
 
 /// Each writes `out`, from `in` if it has an input.
-const WRITERS: [&str; 11] = [
+const WRITERS: [&str; 19] = [
     "prune in --before-index 1 -o out",
     "prune in --deregistered-before 24h --plan out",
     "repair in --for-new-cluster -o out",
@@ -44,6 +47,14 @@ const WRITERS: [&str; 11] = [
     "report in -o out",
     "export services in -o out",
     "generate --pods 2000 -o out",
+    "export acl @v1.14.11/rich.snap -o out",
+    "undo @v1.14.11/cascade/before.snap @v1.14.11/cascade/after.snap --plan out",
+    "undo @v1.14.11/cascade/before.snap @v1.14.11/cascade/after.snap -o out",
+    "prune @nomad/nomad-1.11.3.snap --job web -o out",
+    "repair @nomad/nomad-1.11.3.snap -o out",
+    "redact @nomad/nomad-1.11.3.snap -o out",
+    "prune @vault/vault-1.21.4.snap --lease-prefix auth/approle/login --allow-loss -o out",
+    "prune @vault/vault-on-consul-1.10.12.snap --lease-prefix auth --allow-loss -o out",
 ];
 
 /// The names in the folder, and in `out` if that is one.
@@ -63,7 +74,7 @@ fn a_full_disk_leaves_nothing() {
     for line in WRITERS {
         let desk = Desk::new();
         // A limit on the size of files stands in for a full disk.
-        desk.put("in", &input).run_after("trap '' XFSZ; ulimit -f 8", line).exits(2).says("cannot write");
+        desk.put("in", &input).run_after("trap '' XFSZ; ulimit -f 1", line).exits(2).says("File too large");
         assert_eq!(left_behind(&desk), [""; 0], "{line}");
         assert!(desk.get("in") == input);
     }
@@ -75,7 +86,7 @@ fn a_writer_that_dies_in_a_write_leaves_nothing_that_looks_valid() {
     for line in WRITERS {
         let desk = Desk::new();
         // Unless it is ignored, the signal for that limit ends a process as abruptly as SIGKILL.
-        desk.put("in", &input).run_after("ulimit -c 0; ulimit -f 8", line).exits(-1);
+        desk.put("in", &input).run_after("ulimit -c 0; ulimit -f 1", line).exits(-1);
         let left = left_behind(&desk);
         assert!(
             left.iter().all(|name| name.starts_with(".snaptool-") && name.ends_with(".tmp")),
@@ -85,37 +96,69 @@ fn a_writer_that_dies_in_a_write_leaves_nothing_that_looks_valid() {
     }
 }
 
-/// A shell's background job ignores Ctrl-C and so do its children, unless GNU `env` undoes that.
-fn interruptible(desk: &Desk, line: &str) -> Command {
-    let own = desk.line(line);
-    let is_ignored = Command::new("sh").args(["-c", "kill -INT $$"]).status().unwrap().success();
-    if !is_ignored {
-        return own;
+/// The limit lies below the size of the log that is written for the replay.
+#[test]
+#[cfg(target_os = "linux")]
+fn a_replay_that_fills_the_disk_or_dies_leaves_no_result() {
+    let Some(mut server) = Consul::start() else { return };
+    server.put("kv/large", json!("x".repeat(200_000)));
+    server.call("DELETE", "kv/large", &[]).unwrap();
+    server.kill();
+    let desk = &server.desk;
+    let index = &desk.run("log data --entries --op delete").lines()[0]["index"];
+    let program = consul::binary().unwrap();
+    std::fs::create_dir(desk.path("scratch")).unwrap();
+    for job in ["recover data".to_owned(), format!("undo data --index {index}")] {
+        let line = format!("{job} --consul '{}' -o scratch/out", program.display());
+        let limit = "export TMPDIR=$PWD/scratch; ulimit -c 0; ulimit -f 64";
+        desk.run_after(&format!("trap '' XFSZ; {limit}"), &line).exits(2).says("cannot write");
+        assert_eq!(names_in(&desk.path("scratch")), [""; 0], "{line}");
+        desk.run_after(limit, &line).exits(-1);
+        assert!(!desk.path("scratch/out").exists(), "{line}");
+        std::fs::remove_dir_all(desk.path("scratch")).unwrap();
+        std::fs::create_dir(desk.path("scratch")).unwrap();
+        desk.run(&line).exits(0);
+        std::fs::remove_file(desk.path("scratch/out")).unwrap();
     }
-    let mut env = Command::new("env");
-    env.arg("--default-signal=INT").arg(own.get_program()).args(own.get_args());
-    env.current_dir(desk.path("")).stdout(Stdio::null()).stderr(Stdio::null());
-    env
+}
+
+/// Sends a signal to a prune that is writing, and returns its exit status and the files that it left.
+fn after_signal(ignored: &str, signal: &str, keys: usize) -> (Option<i32>, Vec<String>) {
+    let desk = Desk::new();
+    let mut state = State::new().node("a").add(2, json!({"Key": "k"}));
+    state.records.extend(vec![state.records[1].clone(); keys]);
+    desk.put("in", state.bare());
+    let mut child = with_signals(&desk.line("prune in --node a -o out"), ignored).spawn().unwrap();
+    wait_for("the temporary file", || desk.files().len() > 1);
+    Command::new("kill").args([signal, &child.id().to_string()]).status().unwrap();
+    let status = child.wait().unwrap();
+    if desk.path("out").exists() {
+        desk.run("verify out").exits(0);
+    }
+    (status.code(), desk.files())
+}
+
+#[track_caller]
+fn assert_stops_cleanly(ignored: &str, signal: &str) {
+    // On a fast machine the command may finish before the signal comes. It then gets more to do.
+    for keys in [200_000, 800_000, 3_200_000] {
+        let (status, files) = after_signal(ignored, signal, keys);
+        if files != ["in", "out"] {
+            assert_eq!((status, files), (Some(130), vec!["in".to_owned()]));
+            return;
+        }
+    }
+    panic!("the command was never interrupted");
 }
 
 #[test]
 fn ctrl_c_leaves_nothing_half_written() {
-    // On a fast machine the command may finish before the signal comes. It then gets more to do.
-    for keys in [200_000, 800_000, 3_200_000] {
-        let desk = Desk::new();
-        let mut state = State::new().node("a").add(2, json!({"Key": "k"}));
-        state.records.extend(vec![state.records[1].clone(); keys]);
-        desk.put("in", state.bare());
-        let mut child = interruptible(&desk, "prune in --node a -o out").spawn().unwrap();
-        wait_for("the temporary file", || desk.files().len() > 1);
-        Command::new("kill").args(["-INT", &child.id().to_string()]).status().unwrap();
-        let status = child.wait().unwrap();
-        if desk.files() != ["in", "out"] {
-            assert_eq!(status.code(), Some(130));
-            assert_eq!(desk.files(), ["in"]);
-            return;
-        }
-        desk.run("verify out").exits(0);
-    }
-    panic!("the command was never interrupted");
+    assert_stops_cleanly("", "-INT");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn under_nohup_a_hangup_is_ignored_and_a_termination_still_cleans_up() {
+    assert_eq!(after_signal("HUP", "-HUP", 200_000), (Some(0), vec!["in".to_owned(), "out".to_owned()]));
+    assert_stops_cleanly("HUP", "-TERM");
 }

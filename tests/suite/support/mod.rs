@@ -171,6 +171,25 @@ impl Desk {
     }
 }
 
+/// The command, with only this signal ignored, or with none. A shell's background job ignores Ctrl-C and
+/// so do its children, unless GNU `env` undoes that.
+pub fn with_signals(command: &Command, ignored: &str) -> Command {
+    let mut env = Command::new("env");
+    env.arg("--default-signal=INT,TERM,HUP");
+    if !ignored.is_empty() {
+        env.arg(format!("--ignore-signal={ignored}"));
+    }
+    env.arg(command.get_program()).args(command.get_args());
+    for (name, value) in command.get_envs() {
+        match value {
+            Some(value) => env.env(name, value),
+            None => env.env_remove(name),
+        };
+    }
+    env.current_dir(command.get_current_dir().unwrap()).stdout(Stdio::null()).stderr(Stdio::null());
+    env
+}
+
 pub fn finish(command: &mut Command, input: Option<&[u8]>) -> Ran {
     let mut child =
         command.stdin(if input.is_some() { Stdio::piped() } else { Stdio::null() }).spawn().unwrap();
@@ -189,6 +208,15 @@ pub fn finish(command: &mut Command, input: Option<&[u8]>) -> Ran {
         err: text(&output.stderr),
         bytes: output.stdout,
     }
+}
+
+/// The commands of each `sh` block under a heading of a page, for a data directory called `data`.
+pub fn shell_blocks(page: &str, heading: &str) -> Vec<Vec<String>> {
+    let page = std::fs::read_to_string(project(page)).unwrap();
+    let is_wanted = |section: &&str| section.lines().next().is_some_and(|first| first.ends_with(heading));
+    let section = page.split("\n## ").find(is_wanted).unwrap();
+    let blocks = section.split("```sh\n").skip(1).map(|block| block.split_once("```").unwrap().0);
+    blocks.map(|block| block.lines().map(|line| line.replace("/opt/consul", "data")).collect()).collect()
 }
 
 /// One field of each item of a JSON list, as text.
