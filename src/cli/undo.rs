@@ -28,14 +28,20 @@ Examples:
   snaptool undo good.snap now.snap --prefix app/prod/ --plan plan.json
   snaptool apply plan.json --yes
 
-`snaptool log` finds the index. Later writes win, and nothing is deleted. Sessions and locks are not revived.";
+`snaptool log` finds the index. Later writes win, and nothing is deleted.
+Sessions and locks are not revived.";
 
 const REPLAY: &str = "With --index";
+
+/// At least one of these says what becomes of the result.
+fn result_flags() -> clap::ArgGroup {
+    clap::ArgGroup::new("result").args(["plan", "output", "dry_run"]).required(true).multiple(true)
+}
 
 /// Put back what a write deleted or overwrote, and keep later writes
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-#[command(group = clap::ArgGroup::new("result").args(["plan", "output", "dry_run"]).required(true).multiple(true))]
+#[command(group = result_flags())]
 #[command(mut_arg("show_secrets", |argument| argument.hide(true)))]
 pub(super) struct Args {
     /// A good snapshot and a later one. With --index, data directories of one cluster

@@ -136,7 +136,7 @@ fn findings_are_grouped_and_set_the_status() {
     desk.run("doctor a --fail-on warning").exits(1).says("snaptool repair a --fix lock-orphaned");
     desk.run("doctor @v1.7.3/unrestorable-node-case.snap").exits(1).says("check-node-mismatch");
     desk.run("doctor @churn.snap").exits(0).says("quadratic-restore").says("stale-registrations");
-    desk.run("doctor @nomad/nomad-1.11.3.snap").exits(2).says("Nomad");
+    desk.run("doctor @nomad/nomad-1.11.3.snap").exits(0).says("a restore on Nomad");
 }
 
 #[test]

@@ -130,7 +130,8 @@ impl UndoReport {
             Written::Nothing => format!("Dry run, nothing was written. This would put back {things}."),
             Written::Plan(path) => format!("Wrote {}, a plan that puts back {things}.", path.display()),
             Written::Snapshot { path, target } => format!(
-                "Wrote {}, the state at index {} with {things} put back. It passes verify for Consul {target}.",
+                "Wrote {}, the state at index {} with {things} put back. It passes verify for Consul \
+                 {target}.",
                 path.display(),
                 undone.index
             ),
@@ -148,16 +149,16 @@ impl UndoReport {
         let mut notes = self.replay_warnings.clone();
         if self.is_between_snapshots && !undone.put_back.is_empty() {
             notes.push(
-                "Two snapshots don't show which writes were mistakes, so this also undoes what was deleted or \
-                 changed on purpose between them. The filters and --only-deleted narrow it. With a server's \
-                 data directory, --index undoes one write exactly."
+                "Two snapshots don't show which writes were mistakes, so this also undoes what was deleted \
+                 or changed on purpose between them. The filters and --only-deleted narrow it. With a \
+                 server's data directory, --index undoes one write exactly."
                     .into(),
             );
         }
         if undone.login_tokens > 0 && !self.is_for_snapshot {
             notes.push(format!(
-                "The plan has {} from a login. The API can make only ordinary tokens, which a logout does not \
-                 remove.",
+                "The plan has {} from a login. The API can make only ordinary tokens, which a logout does \
+                 not remove.",
                 counted(undone.login_tokens, "token")
             ));
         }

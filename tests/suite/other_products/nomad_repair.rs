@@ -99,8 +99,11 @@ fn redact_leaves_no_secret_and_nomad_restores_the_result() {
     let assertion = json!({"PrivateKey": {"PemKey": "canary-pem"}});
     let config = json!({"OIDCClientSecret": "canary-oidc", "OIDCClientAssertion": assertion});
     set(first(&mut state, 26), json!(["Config"]), config);
-    state = state.add(18, json!({"Namespace": "default", "ID": "disk", "PluginID": "csi",
-        "Secrets": {"a": "canary-csi"}, "MountOptions": {"MountFlags": ["canary-flag"]}, "Newer": "canary-new"}));
+    let volume = json!({
+        "Namespace": "default", "ID": "disk", "PluginID": "csi", "Newer": "canary-new",
+        "Secrets": {"a": "canary-csi"}, "MountOptions": {"MountFlags": ["canary-flag"]},
+    });
+    state = state.add(18, volume);
     let report = desk.put("a", nomad_archive(&state)).json("redact a -o b");
     assert_eq!((&report["dropped"], &report["copies"]), (&json!({"Unknown(99)": 1}), &json!(1)));
 

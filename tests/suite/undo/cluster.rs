@@ -142,22 +142,21 @@ pub fn fill_rest(server: &Consul) {
     }
 
     let definition = json!({"HTTP": "http://127.0.0.1:1/", "Interval": "10s", "Header": {"a": ["b"]}});
-    let proxy = json!({"DestinationServiceName": "db", "Upstreams": [{"DestinationName": "web", "LocalBindPort": 1}]});
+    let upstream = json!({"DestinationName": "web", "LocalBindPort": 1});
+    let proxy = json!({"DestinationServiceName": "db", "Upstreams": [upstream]});
+    let service = json!({"ID": "db-1", "Service": "db", "Port": 5432, "Tags": ["a"], "Meta": {"v": "1"}});
+    let check = json!({"Name": "up", "ServiceID": "db-1", "Status": "passing", "Definition": definition});
     for (number, node) in (7..).zip(EXTERNAL_NODES) {
         let on_node = |fields: Json| {
             let node =
                 json!({"Node": node, "ID": uuid(number), "Address": "127.0.0.9", "NodeMeta": {"rack": "1"}});
             server.put("catalog/register", with(node, fields))
         };
-        on_node(
-            json!({"Service": {"ID": "db-1", "Service": "db", "Port": 5432, "Tags": ["a"], "Meta": {"v": "1"}}}),
-        );
+        on_node(json!({"Service": service}));
         on_node(
             json!({"Service": {"Service": "db-proxy", "Kind": "connect-proxy", "Port": 1, "Proxy": proxy}}),
         );
-        on_node(
-            json!({"Check": {"Name": "up", "ServiceID": "db-1", "Status": "passing", "Definition": definition}}),
-        );
+        on_node(json!({"Check": check}));
         on_node(json!({"Check": {"Name": "disk", "Status": "warning", "Output": "91%"}}));
     }
     post(

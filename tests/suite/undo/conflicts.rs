@@ -56,7 +56,9 @@ fn everything_comes_back_at_once_in_an_order_that_consul_takes() {
 fn a_write_after_the_accident_wins_in_the_plan_and_on_the_cluster() {
     let Some(server) = filled() else { return };
     let defaults = |mode: &str| {
-        let entry = json!({"Kind": "service-defaults", "Name": "api", "Protocol": "http", "MeshGateway": {"Mode": mode}});
+        let gateway = json!({"Mode": mode});
+        let entry =
+            json!({"Kind": "service-defaults", "Name": "api", "Protocol": "http", "MeshGateway": gateway});
         server.put("config", entry);
     };
     let entries = entries_of(&server, || {

@@ -15,7 +15,10 @@ use crate::support::{
 const INTERN_SECRET: &str = "00000000-0000-4000-8000-00000000b0b0";
 
 fn set(server: &Consul, keys: std::ops::Range<u64>, value: &str) {
-    let write = |n: u64| json!({"KV": {"Verb": "set", "Key": format!("app/prod/{n:02}"), "Value": value, "Flags": n}});
+    let write = |n: u64| {
+        let key = format!("app/prod/{n:02}");
+        json!({"KV": {"Verb": "set", "Key": key, "Value": value, "Flags": n}})
+    };
     server.put("txn", keys.map(write).collect());
 }
 
@@ -82,7 +85,9 @@ fn after_undo_and_apply_only_what_was_lost_is_back() {
     assert_eq!(logged.len(), 1);
     let caller = &logged[0]["caller"];
     assert_eq!((&caller["accessor"], &caller["description"]), (&json!(uuid(9)), &json!("the intern")));
-    assert!(entries.starts_with(&format!("--index {}-", logged[0]["index"])), "{entries}");
+    // The agent's own writes may fall into the range too.
+    let range: Vec<u64> = entries.split([' ', '-']).filter_map(|word| word.parse().ok()).collect();
+    assert!((range[0]..=range[1]).contains(&logged[0]["index"].as_u64().unwrap()), "{entries}");
 
     let undo = run(&server, &format!("undo data {entries} --plan plan.json")).exits(0);
     let undo = undo.says("69 keys, 1 policy and 1 config entry").says("holds values and secrets");
