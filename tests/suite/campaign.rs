@@ -2,6 +2,7 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
+    ops::Range,
     sync::Mutex,
 };
 
@@ -120,6 +121,9 @@ fn sample_for(version: &str) -> State {
     State::read(sample(&format!("v{writer}/rich.snap")))
 }
 
+/// Makes an archive from a state and a seed, and says what it changed.
+type Mutation = fn(&State, u64) -> (Vec<u8>, String);
+
 /// Names what became of an archive, given the server's version.
 type Judge = fn(&[u8], &str, &mut Consul) -> &'static str;
 
@@ -149,17 +153,23 @@ pub fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |number| number.parse().unwrap())
 }
 
-/// It runs on the version that `CONSUL_BIN` names. `SNAPTOOL_MUTANTS` sets how many mutants there are,
-/// `SNAPTOOL_SEED` the seed of the first, and `SNAPTOOL_SERVERS` how many are judged at once.
-fn run_campaign(mutant: fn(&State, u64) -> (Vec<u8>, String), judge: Judge) {
-    let Some(version) = Consul::start().map(|server| server.version()) else { return };
+/// `SNAPTOOL_MUTANTS` sets how many mutants there are, `SNAPTOOL_SEED` the seed of the first, and
+/// `SNAPTOOL_SERVERS` how many are judged at once.
+fn run_campaign(mutant: Mutation, judge: Judge) {
     let first_seed = setting("SNAPTOOL_SEED", 0);
-    let seeds = Mutex::new(first_seed..first_seed + setting("SNAPTOOL_MUTANTS", 600));
+    let seeds = first_seed..first_seed + setting("SNAPTOOL_MUTANTS", 600);
+    judge_mutants(seeds, setting("SNAPTOOL_SERVERS", 8), mutant, judge);
+}
+
+/// It runs on the version that `CONSUL_BIN` names.
+fn judge_mutants(seeds: Range<u64>, servers: u64, mutant: Mutation, judge: Judge) {
+    let Some(version) = Consul::start().map(|server| server.version()) else { return };
+    let seeds = Mutex::new(seeds);
     let next_seed = || seeds.lock().unwrap().next();
     let base = sample_for(&version);
     let counts = Mutex::new(BTreeMap::<&str, u64>::new());
     std::thread::scope(|scope| {
-        for _ in 0..setting("SNAPTOOL_SERVERS", 8) {
+        for _ in 0..servers {
             scope.spawn(|| {
                 let mut server = Consul::start().unwrap();
                 while let Some(seed) = next_seed() {
@@ -176,6 +186,11 @@ fn run_campaign(mutant: fn(&State, u64) -> (Vec<u8>, String), judge: Judge) {
     for failure in ["MISSED", "NOT REPAIRED", "REPAIR NOT LOADED"] {
         assert_eq!(counts.get(failure), None, "{failure}");
     }
+}
+
+#[test]
+fn the_first_mutants_that_verify_passes_crash_no_server() {
+    judge_mutants(0..24, 2, mutant, judge);
 }
 
 /// With `SNAPTOOL_TRY_REFUSED=0`, the server is spared the files that `verify` refuses. Most of them
@@ -198,12 +213,19 @@ fn with_a_flip_in_the_mesh(base: &State, seed: u64) -> (Vec<u8>, String) {
     (gzip(&tar(&members)), what)
 }
 
+fn judge_repair(archive: &[u8], version: &str, server: &mut Consul) -> &'static str {
+    failure_of_repair(Desk::new().put("a", archive), version, server).unwrap_or("repaired")
+}
+
+#[test]
+fn the_first_repairs_of_a_flipped_bit_in_the_mesh_crash_no_server() {
+    judge_mutants(0..16, 1, with_a_flip_in_the_mesh, judge_repair);
+}
+
 #[test]
 #[ignore = "takes some minutes"]
 fn no_repair_of_a_flipped_bit_in_the_mesh_crashes_a_server() {
-    run_campaign(with_a_flip_in_the_mesh, |archive, version, server| {
-        failure_of_repair(Desk::new().put("a", archive), version, server).unwrap_or("repaired")
-    });
+    run_campaign(with_a_flip_in_the_mesh, judge_repair);
 }
 
 /// Each field of each type and kind once, with a record that has it.
