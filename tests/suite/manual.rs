@@ -1,6 +1,7 @@
 //! The committed completions, man pages and README say what the command does now.
 
 mod layering;
+mod readme;
 
 use std::fs;
 
@@ -40,20 +41,6 @@ fn every_command_s_help_has_examples_that_fit() {
         for line in examples.lines().skip(1).take_while(|line| !line.is_empty()) {
             assert!(line.len() <= 80, "an example of {page} is too long: {line}");
         }
-    }
-}
-
-#[test]
-fn the_readme_shows_real_output() {
-    let readme = fs::read_to_string(project("README.md")).unwrap();
-    let examples: Vec<&str> = readme.split("$ cargo run --release -q -- ").skip(1).collect();
-    assert!(!examples.is_empty());
-    let desk = Desk::new();
-    desk.put("testdata/churn.snap", fs::read(project("testdata/churn.snap")).unwrap());
-    for example in examples {
-        let (block, _) = example.split_once("```").unwrap();
-        let (line, shown) = block.split_once('\n').unwrap();
-        assert_eq!(finish(desk.line(line).env("COLUMNS", "80"), None).exits(0).out, shown);
     }
 }
 

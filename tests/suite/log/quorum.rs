@@ -8,7 +8,7 @@ use super::recover::{Saved, key};
 use crate::support::{
     Desk, Ran, column,
     consul::{Consul, wait_for},
-    project,
+    shell_blocks,
     state::with,
 };
 
@@ -54,14 +54,6 @@ fn leads_with_last_key(server: &mut Consul) {
     assert_eq!(server.get("status/peers"), json!([server.get("status/leader")]));
 }
 
-/// The commands of each `sh` block under a heading of the runbook, for a data directory called `data`.
-fn runbook(heading: &str) -> Vec<Vec<String>> {
-    let page = fs::read_to_string(project("docs/outage.md")).unwrap();
-    let section = page.split("\n## ").find(|section| section.contains(&format!("{heading}\n"))).unwrap();
-    let blocks = section.split("```sh\n").skip(1).map(|block| block.split_once("```").unwrap().0);
-    blocks.map(|block| block.lines().map(|line| line.replace("/opt/consul", "data")).collect()).collect()
-}
-
 #[test]
 fn the_runbook_brings_back_one_of_three_servers_with_the_last_write() {
     let founding = json!({"bootstrap": false, "bootstrap_expect": 3});
@@ -86,7 +78,11 @@ fn the_runbook_brings_back_one_of_three_servers_with_the_last_write() {
     assert_eq!(survivor.desk.run(&by_name).exits(0).json(), own);
 
     wait_for_failures(&survivor, 2);
-    let [while_running, while_stopped, afterwards] = &runbook("Win back the quorum")[..] else { panic!() };
+    let [while_running, while_stopped, afterwards] =
+        &shell_blocks("docs/outage.md", "Win back the quorum")[..]
+    else {
+        panic!()
+    };
     let follow = |server: &Consul, lines: &[String]| -> Ran {
         let mut all: Vec<Ran> = lines.iter().map(|line| server.shell(line).exits(0)).collect();
         all.pop().unwrap()
@@ -148,7 +144,9 @@ fn a_chunked_write_that_crashes_consul_s_own_recovery_is_warned_of() {
     wait_for("the server to die", || !server.is_running());
     assert!(server.log().contains("failed to decode request"));
     server.shell(warning["fix"].as_str().unwrap()).exits(0);
-    let [recovering, restoring] = &runbook("Rebuild from a disk")[..] else { panic!() };
+    let [recovering, restoring] = &shell_blocks("docs/outage.md", "Rebuild from a disk")[..] else {
+        panic!()
+    };
     fs::remove_file(server.desk.path("recovered.snap")).unwrap();
     for line in recovering {
         server.shell(line).exits(0);
