@@ -26,12 +26,15 @@ const LEVEL: Compression = Compression::new(2);
 /// No name, no time and an unknown system, as Consul writes it.
 const GZIP_HEADER: [u8; 10] = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff];
 
+/// A piece of the stream, with the CRC of the bytes that it stands for.
+type Deflated = (Vec<u8>, Crc);
+
 pub(crate) struct ArchiveWriter {
     spool: File,
     /// Less than a chunk.
     pending: Vec<u8>,
     /// The chunks that are being deflated, oldest first. The caller goes on reading meanwhile.
-    deflating: VecDeque<JoinHandle<io::Result<(Vec<u8>, Crc)>>>,
+    deflating: VecDeque<JoinHandle<io::Result<Deflated>>>,
     /// Without what is pending.
     length: u64,
     sha256: Sha256,
@@ -39,7 +42,7 @@ pub(crate) struct ArchiveWriter {
 }
 
 /// Deflates a piece of the stream. Only the last piece ends it.
-fn deflate(bytes: &[u8], is_last: bool) -> io::Result<(Vec<u8>, Crc)> {
+fn deflate(bytes: &[u8], is_last: bool) -> io::Result<Deflated> {
     let mut crc = Crc::new();
     crc.update(bytes);
     let mut encoder = DeflateEncoder::new(Vec::new(), LEVEL);
@@ -102,7 +105,7 @@ impl ArchiveWriter {
         Ok(())
     }
 
-    fn add_to_spool(&mut self, (deflated, crc): (Vec<u8>, Crc)) -> io::Result<()> {
+    fn add_to_spool(&mut self, (deflated, crc): Deflated) -> io::Result<()> {
         self.crc.combine(&crc);
         self.spool.write_all(&deflated)
     }

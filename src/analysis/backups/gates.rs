@@ -18,12 +18,15 @@ pub(crate) struct Limits {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "kebab-case")]
 pub(crate) enum GateKind {
-    MaxAge,
-    MaxGrowth,
-    MaxShrink,
-    MaxRss,
+    #[serde(rename = "max-age")]
+    Age,
+    #[serde(rename = "max-growth")]
+    Growth,
+    #[serde(rename = "max-shrink")]
+    Shrinkage,
+    #[serde(rename = "max-rss")]
+    Memory,
 }
 
 impl std::fmt::Display for GateKind {
@@ -58,22 +61,22 @@ impl Limits {
         if let Some(limit) = self.max_age_seconds {
             let value = newest.map(|newest| now.duration_since(newest.time).as_secs_f64());
             let ok = value.is_some_and(|age| (-MAX_SKEW_SECONDS..=limit).contains(&age));
-            gates.push(Gate { gate: GateKind::MaxAge, ok, limit, value });
+            gates.push(Gate { gate: GateKind::Age, ok, limit, value });
         }
         let change = previous.zip(newest).map(|(old, new)| relative_change(old.state_bytes, new.state_bytes));
         if let Some(limit) = self.max_growth {
             let ok = newest.is_some() && change.is_none_or(|change| change <= limit);
-            gates.push(Gate { gate: GateKind::MaxGrowth, ok, limit, value: change });
+            gates.push(Gate { gate: GateKind::Growth, ok, limit, value: change });
         }
         if let Some(limit) = self.max_shrink {
             let ok = newest.is_some() && change.is_none_or(|change| -change <= limit);
-            gates.push(Gate { gate: GateKind::MaxShrink, ok, limit, value: change });
+            gates.push(Gate { gate: GateKind::Shrinkage, ok, limit, value: change });
         }
         if let Some(limit) = self.max_rss {
             let peak = newest.and_then(|newest| newest.peak_rss_bytes);
             let ok = peak.is_some_and(|peak| peak <= limit);
             let value = peak.map(|peak| peak as f64);
-            gates.push(Gate { gate: GateKind::MaxRss, ok, limit: limit as f64, value });
+            gates.push(Gate { gate: GateKind::Memory, ok, limit: limit as f64, value });
         }
         gates
     }

@@ -106,7 +106,7 @@ pub(crate) fn check(request: &BackupsRequest) -> Result<Backups> {
     let gates = limits.check(newest.map(|(_, figures)| figures), previous.map(|(_, figures)| figures), *now);
     // A jump in size is explained by the last step alone.
     let has_jumped =
-        gates.iter().any(|gate| !gate.ok && matches!(gate.gate, GateKind::MaxGrowth | GateKind::MaxShrink));
+        gates.iter().any(|gate| !gate.ok && matches!(gate.gate, GateKind::Growth | GateKind::Shrinkage));
     let since = if has_jumped { previous } else { previous.and(good(&files).next()) };
     let trend = since.zip(newest).map(|((old, _), (new, _))| trend(old, new, model));
 

@@ -80,20 +80,20 @@ fn describe_problem(backup: &Backup) -> Option<String> {
 
 fn describe_gate(gate: &Gate, has_backup: bool) -> String {
     let limit = match gate.gate {
-        GateKind::MaxAge => seconds(gate.limit),
-        GateKind::MaxGrowth | GateKind::MaxShrink => format!("{}%", (gate.limit * 1e4).round() / 100.0),
-        GateKind::MaxRss => bytes(gate.limit as u64),
+        GateKind::Age => seconds(gate.limit),
+        GateKind::Growth | GateKind::Shrinkage => format!("{}%", (gate.limit * 1e4).round() / 100.0),
+        GateKind::Memory => bytes(gate.limit as u64),
     };
     let found = match (gate.gate, gate.value) {
         _ if !has_backup => "there is no good backup".into(),
-        (GateKind::MaxAge, Some(age)) if age < 0.0 => {
+        (GateKind::Age, Some(age)) if age < 0.0 => {
             format!("the newest good backup is dated {} ahead of this machine's clock", seconds(-age))
         }
-        (GateKind::MaxAge, Some(age)) => format!("the newest good backup is {} old", seconds(age)),
-        (GateKind::MaxRss, Some(peak)) => {
+        (GateKind::Age, Some(age)) => format!("the newest good backup is {} old", seconds(age)),
+        (GateKind::Memory, Some(peak)) => {
             format!("a restore of the newest good backup takes an estimated {}", bytes(peak as u64))
         }
-        (GateKind::MaxRss, None) => "memory is predicted only for Consul".into(),
+        (GateKind::Memory, None) => "memory is predicted only for Consul".into(),
         (_, Some(step)) => format!("the state changed by {} since the backup before", change(step)),
         (_, None) => "there is no earlier backup to compare with".into(),
     };
