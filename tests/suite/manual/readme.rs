@@ -9,7 +9,7 @@ use crate::support::{Desk, consul::Consul, finish, length, project, sample, shel
 #[test]
 fn it_shows_real_output() {
     let readme = fs::read_to_string(project("README.md")).unwrap();
-    let examples: Vec<&str> = readme.split("$ cargo run --release -q -- ").skip(1).collect();
+    let examples: Vec<&str> = readme.split("$ cargo run -q -- ").skip(1).collect();
     assert!(!examples.is_empty());
     let desk = Desk::new();
     desk.put("testdata/churn.snap", fs::read(project("testdata/churn.snap")).unwrap());
