@@ -26,6 +26,9 @@ const OWNERS: usize = 2000;
 /// How many records of each kind are named as added, and as removed. It is about what a page holds.
 const CHANGES: usize = 30_000;
 
+/// How many dead instances are named. A page has no room for more, even if their names are short.
+const SUSPECTS: usize = 40_000;
+
 pub(crate) struct FullReport {
     /// The snapshot, as the user named it.
     pub named: PathBuf,
@@ -100,7 +103,7 @@ fn of_consul(source: &Source, pass: Pass, request: &DoctorRequest) -> Result<Ful
     let (inventories, to_inspect) = (request.evidence.inventories.read()?, inspect_request(&request));
     let mut tally = OwnersTally::new(&to_inspect.owners);
     let examination =
-        Examination::new(source, pass, &request, &inventories, Listing::EachInstance, &mut tally)?;
+        Examination::new(source, pass, &request, &inventories, Listing::Suspects(SUSPECTS), &mut tally)?;
     let assessment = examination.assessment();
     let mut inspection =
         Inspection::of_consul(source, &examination.scanned, &examination.state, tally, &to_inspect)?;

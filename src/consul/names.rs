@@ -23,18 +23,40 @@ pub(crate) fn folded(name: &[u8]) -> Vec<u8> {
     chars.collect::<String>().into_bytes()
 }
 
+/// Whether it is ASCII, with no upper case.
+#[inline]
+pub(crate) fn is_folded(name: &[u8]) -> bool {
+    name.iter().fold(true, |all, byte| all & byte.is_ascii() & !byte.is_ascii_uppercase())
+}
+
 /// [`folded`], with no copy of a name that is so already.
 #[inline]
 pub(crate) fn fold(name: &[u8]) -> Cow<'_, [u8]> {
-    let is_folded = name.iter().fold(true, |all, byte| all & byte.is_ascii() & !byte.is_ascii_uppercase());
-    if is_folded { Cow::Borrowed(name) } else { Cow::Owned(folded(name)) }
+    if is_folded(name) { Cow::Borrowed(name) } else { Cow::Owned(folded(name)) }
+}
+
+/// Whether it has only ASCII letters, digits and `marks`.
+#[inline(always)]
+pub(crate) fn is_alphanumeric_or<const N: usize>(text: &[u8], marks: &[u8; N]) -> bool {
+    // With no early exit, the compiler looks at many bytes at once.
+    let is_mark = |byte: u8| marks.iter().fold(false, |any, &mark| any | (mark == byte));
+    text.iter().fold(true, |all, &byte| all & (byte.is_ascii_alphanumeric() | is_mark(byte)))
 }
 
 pub(crate) fn same_name(a: &[u8], b: &[u8]) -> bool {
     a.eq_ignore_ascii_case(b) || !(a.is_ascii() && b.is_ascii()) && folded(a) == folded(b)
 }
 
-/// The 16 bytes of an ID in UUID form. Like Consul, it wants four hyphens but doesn't mind where.
+/// Like Consul, it wants 32 hex digits and four hyphens, but doesn't mind where.
+pub(crate) fn is_uuid(text: &[u8]) -> bool {
+    let Ok(text) = <&[u8; 36]>::try_from(text) else { return false };
+    // Counting has no branches, so the compiler looks at many bytes at once.
+    let digits: u8 = text.iter().map(|byte| u8::from(byte.is_ascii_hexdigit())).sum();
+    let hyphens: u8 = text.iter().map(|&byte| u8::from(byte == b'-')).sum();
+    (digits, hyphens) == (32, 4)
+}
+
+/// The 16 bytes of an ID in UUID form.
 pub(crate) fn uuid(text: &[u8]) -> Option<u128> {
     // A table, since a branch on random digits is mispredicted half of the time.
     const DIGITS: [u8; 256] = {
@@ -47,14 +69,15 @@ pub(crate) fn uuid(text: &[u8]) -> Option<u128> {
         }
         digits
     };
+    if !is_uuid(text) {
+        return None;
+    }
     let (mut digits, mut count) = ([0; 36], 0);
     for &byte in <&[u8; 36]>::try_from(text).ok()? {
         digits[count] = DIGITS[usize::from(byte)];
         count += usize::from(byte != b'-');
     }
-    let bytes = std::array::from_fn(|at| digits[2 * at] << 4 | digits[2 * at + 1]);
-    (count == 32 && digits[..32].iter().fold(0, |all, digit| all | digit) < 16)
-        .then(|| u128::from_be_bytes(bytes))
+    Some(u128::from_be_bytes(std::array::from_fn(|at| digits[2 * at] << 4 | digits[2 * at + 1])))
 }
 
 pub(crate) fn uuid_text(id: u128) -> String {

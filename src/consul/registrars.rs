@@ -95,11 +95,9 @@ impl Owner<'_> {
 }
 
 /// Whether it starts and ends with a letter or digit, and has only those and `marks` in between.
-fn is_name(name: &[u8], marks: &[u8]) -> bool {
+fn is_name<const N: usize>(name: &[u8], marks: &[u8; N]) -> bool {
     let is_edge = |byte: Option<&u8>| byte.is_some_and(u8::is_ascii_alphanumeric);
-    is_edge(name.first())
-        && is_edge(name.last())
-        && name.iter().all(|byte| byte.is_ascii_alphanumeric() || marks.contains(byte))
+    is_edge(name.first()) && is_edge(name.last()) && names::is_alphanumeric_or(name, marks)
 }
 
 fn is_port(text: &[u8]) -> bool {
@@ -110,8 +108,8 @@ impl<'a> Pod<'a> {
     /// `None` unless Kubernetes allows these names. No list would show a pod that is called nothing,
     /// `$(POD_NAME)` or `POD_NAME`, though what wrote that may well be running.
     fn new(namespace: &'a [u8], name: &'a [u8], uid: &'a [u8]) -> Option<Self> {
-        let has_upper_case = namespace.iter().chain(name).any(u8::is_ascii_uppercase);
-        if has_upper_case || !is_name(namespace, b"-") || !is_name(name, b"-.") {
+        let is_lower_case = names::is_folded(namespace) && names::is_folded(name);
+        if !is_lower_case || !is_name(namespace, b"-") || !is_name(name, b"-.") {
             return None;
         }
         Some(Self { namespace, name, uid: if is_name(uid, b"-") { uid } else { b"" } })

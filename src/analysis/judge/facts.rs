@@ -71,6 +71,8 @@ pub(crate) enum Listing {
     Totals,
     /// Each is named with its owner, which takes much memory.
     EachInstance,
+    /// At most so many of those that are dead or look it. Sidecars are the first to be left out.
+    Suspects(usize),
 }
 
 pub(crate) struct Facts<'a> {
@@ -130,7 +132,7 @@ impl<'a> Facts<'a> {
 
     fn keep(&mut self, owner: Option<Owner<'_>>) -> Option<Id<OwnerName>> {
         match self.listing {
-            Listing::EachInstance => Some(self.owners.entry((), &owner?.label().0)),
+            Listing::EachInstance | Listing::Suspects(_) => Some(self.owners.entry((), &owner?.label().0)),
             Listing::Totals => None,
         }
     }

@@ -52,8 +52,11 @@ pub(crate) struct Staleness {
     pub frees: Frees,
     /// Those with the most to free first.
     pub services: Vec<ServiceRow>,
-    /// Every instance and sidecar, if that was asked for.
+    /// The instances and sidecars that the [`Listing`] asks for.
     pub instances: Vec<InstanceRow>,
+    /// How many instances and sidecars are dead, or look it.
+    #[serde(skip)]
+    pub suspects: u64,
     /// The nodes that are dead, or that look it and stay.
     pub nodes: Vec<NodeRow>,
     /// As `NODE/ID`.
@@ -234,10 +237,25 @@ impl Assessment<'_> {
         }
     }
 
+    fn instance_rows(
+        &self,
+        mut listed: Vec<(Id<Instance>, Id<Service>)>,
+        copies: &Column<Service, u64>,
+    ) -> Vec<InstanceRow> {
+        if let Listing::Suspects(most) = self.facts.listing {
+            let (instances, rulings) = (&self.state.catalog.instances, &self.judgement.instances);
+            listed.retain(|&(id, _)| rulings[id].evidence.looks_dead());
+            listed.sort_by_key(|&(id, _)| (instances[id].is_sidecar, !rulings[id].is_dead()));
+            listed.truncate(most);
+        }
+        listed.iter().map(|&(id, service)| self.instance_row(id, service, self.frees(id, copies))).collect()
+    }
+
     fn add_instances(&self, report: &mut Staleness) {
         let (catalog, rulings, copies) =
             (&self.state.catalog, &self.judgement.instances, self.copies_per_sidecar());
         let mut services = HashMap::<Id<Service>, ServiceRow>::default();
+        let mut listed = Vec::new();
         for (id, instance, service) in catalog.present_instances() {
             let (ruling, frees) = (rulings[id], self.frees(id, &copies));
             // A peer makes up its sidecars, one for each mesh gateway.
@@ -262,10 +280,12 @@ impl Assessment<'_> {
                 row.add_dead(ruling, frees);
                 report.frees.add(frees);
             }
-            if self.facts.listing == Listing::EachInstance {
-                report.instances.push(self.instance_row(id, service, frees));
+            report.suspects += u64::from(ruling.evidence.looks_dead());
+            if self.facts.listing != Listing::Totals {
+                listed.push((id, service));
             }
         }
+        report.instances = self.instance_rows(listed, &copies);
         for (id, row) in services {
             report.services.push(ServiceRow { name: catalog.service_label(id), ..row });
         }
@@ -321,6 +341,7 @@ impl Assessment<'_> {
             frees: self.freed_by_tokens(),
             services: Vec::new(),
             instances: Vec::new(),
+            suspects: 0,
             nodes: Vec::new(),
             orphaned_sidecars: Vec::new(),
             emptied_nodes: judgement.emptied_nodes.iter().map(|&id| state.catalog.node_label(id)).collect(),

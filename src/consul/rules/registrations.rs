@@ -6,7 +6,7 @@ use super::collector::{About, Collector};
 use crate::{
     consul::{
         name_table::{Column, Id, ScopeId},
-        names::{same_name, uuid},
+        names::{is_alphanumeric_or, same_name, uuid},
         state::catalog::{self, Catalog, Instance, Member},
         versions::{HAS_PEERS, HAS_WAN_FEDERATION, NEEDS_SERVICE_ID, NODE_CASE_MATTERS, Version},
         views::register::{Check, Part, Register, Service},
@@ -59,9 +59,7 @@ pub(crate) fn meta_pair_fault(kind: &[u8], place: usize, key: &[u8], value: &[u8
     Some(match key {
         [] => "is empty",
         _ if key.len() > 128 => "is over 128 bytes long",
-        _ if !key.iter().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(byte)) => {
-            "has characters outside A-Z a-z 0-9 _ -"
-        }
+        _ if !is_alphanumeric_or(key, b"_-") => "has characters outside A-Z a-z 0-9 _ -",
         _ if key.starts_with(b"consul-") && !is_allowed => "starts with the reserved \"consul-\"",
         _ if value.len() > 512 => "has a value of over 512 bytes",
         _ if place >= 64 => "is over the limit of 64 pairs",

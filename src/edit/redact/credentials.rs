@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use aho_corasick::AhoCorasick;
-use bstr::ByteSlice;
 use bumpalo::Bump;
 use foldhash::HashSet;
 
@@ -73,13 +72,15 @@ impl CopyFinder {
     /// The places of credentials inside a text.
     pub fn find(&self, text: &[u8]) -> Vec<Range<usize>> {
         let mut places = Vec::new();
-        for start in text.find_iter("-").filter_map(|hyphen| hyphen.checked_sub(BEFORE_FIRST_HYPHEN)) {
-            let place = start..start + UUID_LENGTH;
-            if text.get(place.clone()).and_then(uuid).is_some_and(|id| self.uuids.contains(&id)) {
-                places.push(place);
+        for (start, window) in text.windows(UUID_LENGTH).enumerate() {
+            if window[BEFORE_FIRST_HYPHEN] == b'-' && uuid(window).is_some_and(|id| self.uuids.contains(&id))
+            {
+                places.push(start..start + UUID_LENGTH);
             }
         }
-        places.extend(self.others.find_iter(text).map(|found| found.range()));
+        if self.others.patterns_len() > 0 && text.len() >= SHORTEST_FINDABLE {
+            places.extend(self.others.find_iter(text).map(|found| found.range()));
+        }
         places
     }
 }

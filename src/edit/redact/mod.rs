@@ -4,9 +4,9 @@ mod credentials;
 mod disguise;
 pub(crate) mod nomad;
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::LazyLock};
 
-use bstr::ByteSlice;
+use bstr::{ByteSlice, Finder};
 use bumpalo::Bump;
 use serde::Serialize;
 
@@ -105,7 +105,8 @@ fn is_anonymous_token(text: &[u8], record_type: RecordType) -> bool {
 /// Before 1.4, the ID of the CA's state held the configured key itself. An intention's hash covers
 /// its metadata.
 fn is_made_from_secret(text: &[u8], record_type: RecordType) -> bool {
-    text.contains_str("PRIVATE KEY-----")
+    static PEM_KEY: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("PRIVATE KEY-----"));
+    text.len() >= PEM_KEY.needle().len() && PEM_KEY.find(text).is_some()
         || record_type == RecordType::INTENTION && text.len() == INTENTION_HASH_LENGTH && !text.is_utf8()
 }
 

@@ -12,7 +12,7 @@ use crate::{
         judge::evidence::Ruling,
         stale::{
             nomad::NomadStaleness,
-            report::{InstanceRow, ServiceRow, Staleness},
+            report::{ServiceRow, Staleness},
         },
     },
     render::{evidence::describe_cutoff, stale},
@@ -42,12 +42,9 @@ fn ruling_cells(staleness: &Staleness, ruling: Ruling, is_sidecar: bool) -> [Cel
     ]
 }
 
-/// The sidecars come last, and so are the first to be left out.
 pub(super) fn names(staleness: &Staleness, room: usize) -> Markup {
-    let mut suspects: Vec<&InstanceRow> =
-        staleness.instances.iter().filter(|row| row.ruling.evidence.looks_dead()).collect();
-    suspects.sort_by_key(|row| (row.sidecar, !row.ruling.is_dead()));
-    let shows_owners = suspects.iter().copied().any(stale::id_hides_owner);
+    let suspects = &staleness.instances;
+    let shows_owners = suspects.iter().any(stale::id_hides_owner);
     let rows = suspects.iter().map(|row| {
         let mut cells = vec![Cell::Name(row.id.to_string()), Cell::Short(row.node.to_string())];
         cells.extend(ruling_cells(staleness, row.ruling, row.sidecar));
@@ -60,7 +57,7 @@ pub(super) fn names(staleness: &Staleness, room: usize) -> Markup {
     let table = Table {
         caption: "Instances that are dead, or look it",
         titles: &["Instance", "Node", "Verdict", "Evidence", "Age", "Service", "Owner"],
-        total: suspects.len() as u64,
+        total: staleness.suspects,
         room,
         lister: Some("snaptool stale --instances"),
     };

@@ -4,7 +4,7 @@ use bumpalo::Bump;
 
 use crate::{
     consul::{
-        names::uuid,
+        names::is_uuid,
         rules::collector::About,
         versions::{COMPUTES_PROTOCOL, INDEXES_KIND_FIELD, REFUSES_NIL_SETTINGS, Version},
         views::config_entry::{ConfigEntry, kind_since},
@@ -38,7 +38,7 @@ pub(super) fn check(config: &ConfigEntry<'_>, about: &mut About<'_>) {
 fn check_intentions(entry: Value<'_>, about: &mut About<'_>) {
     for source in entry.get("Sources").items() {
         let id = source.text("LegacyID");
-        if !id.is_empty() && uuid(id).is_none() {
+        if !id.is_empty() && !is_uuid(id) {
             let message = format!(
                 "the LegacyID of the intention from {} to {} is not a UUID",
                 Safe(source.text("Name")),

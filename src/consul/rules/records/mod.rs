@@ -17,7 +17,7 @@ use super::{
 use crate::{
     consul::{
         entry::Entry,
-        names::uuid,
+        names::is_uuid,
         tables::RecordType,
         versions::{self, Release},
         views::{
@@ -51,7 +51,7 @@ pub(super) struct RecordRules {
 }
 
 fn require_uuid(id: &[u8], what: impl FnOnce() -> String, about: &mut About<'_>) {
-    if uuid(id).is_none() {
+    if !is_uuid(id) {
         about.add(Code::UuidInvalid, Mend::DeriveUuids, format!("{} is not a UUID", what()));
     }
 }
@@ -93,7 +93,7 @@ fn check_session(session: &Session<'_>, about: &mut About<'_>) {
 
 fn check_token(token: &Token<'_>, about: &mut About<'_>) {
     require_text(token.secret, "a token has no SecretID", about);
-    if token.policies.ids().chain(token.roles.ids()).any(|id| uuid(id).is_none()) {
+    if token.policies.ids().chain(token.roles.ids()).any(|id| !is_uuid(id)) {
         let message =
             format!("token {} names a policy or role by an ID that is not a UUID", Safe(token.accessor));
         about.add_for(versions::NEEDS_UUIDS_IN_TOKENS, Code::UuidInvalid, Mend::DeriveUuids, message);
@@ -128,7 +128,7 @@ fn view<'a, T: Deserialize<'a> + Default>(entry: &Entry<'a>, about: &mut About<'
 fn check_role(entry: &Entry<'_>, about: &mut About<'_>) {
     let Some(role) = view::<Role<'_>>(entry, about) else { return };
     let mut links = role.policies.iter();
-    if links.any(|link| link.as_ref().is_none_or(|link| uuid(link.id.0).is_none())) {
+    if links.any(|link| link.as_ref().is_none_or(|link| !is_uuid(link.id.0))) {
         let message = format!("role \"{}\" names a policy by an ID that is not a UUID", Safe(role.name.0));
         about.add_for(versions::NEEDS_UUIDS_IN_ROLES, Code::UuidInvalid, Mend::DeriveUuids, message);
     }

@@ -5,7 +5,7 @@ use bumpalo::Bump;
 use crate::{
     consul::{
         entry::Entry,
-        names::uuid,
+        names::is_uuid,
         present::{Disclosure, Presented},
         rules::collector::About,
         tables::{Descriptor, Form, RecordType, Required, Support},
@@ -36,7 +36,7 @@ fn fault(required: &Required, body: Value<'_>, record_type: RecordType) -> Optio
         // In msgpack that has been reported as a flaw already. Protobuf skips such a value.
         _ if value != Value::NIL && value.bytes().is_none() && !is_protobuf => None,
         Form::UuidOrEmpty if text.is_empty() => None,
-        Form::Uuid | Form::UuidOrEmpty if uuid(text).is_none() => {
+        Form::Uuid | Form::UuidOrEmpty if !is_uuid(text) => {
             let mend = if is_protobuf { Mend::Drop } else { Mend::DeriveUuids };
             Some((Code::UuidInvalid, mend, format!("the {field} of this {record_type} is not a UUID")))
         }
