@@ -77,6 +77,15 @@ pub(crate) fn some_of<T: ToString>(items: impl IntoIterator<Item = T>, most: usi
     }
 }
 
+/// `a, b and c`
+pub(crate) fn all_of<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
+    let words: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
+    match words.split_last() {
+        Some((last, others)) if !others.is_empty() => format!("{} and {last}", others.join(", ")),
+        _ => words.concat(),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

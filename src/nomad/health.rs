@@ -13,7 +13,7 @@ use crate::{
     consul::rules::collector::Collector,
     finding::{Code, Finding},
     fix::{LeakStep, Mend},
-    units::{self, bytes, counted, some_of},
+    units::{self, all_of, bytes, counted},
 };
 
 /// The collector runs every few minutes, so a busy cluster always has a few records that are overdue.
@@ -84,7 +84,7 @@ fn find_uncollected(state: &State, now: Timestamp, findings: &mut Collector) {
     let total = overdue.total();
     let message = format!(
         "{}, in {}, are past Nomad's default ages for collection",
-        some_of(things, usize::MAX),
+        all_of(things),
         bytes(total.bytes)
     );
     let finding = Finding::new(Code::Uncollected, None, message).fixed_by(LeakStep::PruneCollectable);

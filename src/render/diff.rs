@@ -66,7 +66,7 @@ fn describe_change(change: &Change) -> String {
 pub(super) fn describe_daily_rate(growth: &Growth) -> String {
     let Some(state) = growth.bytes_per_day else {
         return format!(
-            "no daily rate, since the snapshots are {} apart and that needs an hour",
+            "There is no daily rate. The snapshots are {} apart, and a rate needs an hour.",
             seconds(growth.seconds)
         );
     };

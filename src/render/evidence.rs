@@ -14,7 +14,7 @@ use crate::{
     },
     consul::registrars::Registrar,
     inventory::Note,
-    units::{self, count, counted, some_of},
+    units::{self, all_of, count, counted, some_of},
 };
 
 const RISK: &str = "Whatever started after it was made looks dead, so fetch it after you take the snapshot.";
@@ -94,11 +94,7 @@ pub(super) fn describe_healthy_loss(loss: &HealthyLoss) -> String {
 /// Such as `2 nodes, 5 instances and 1 token`, without the kinds of which there are none.
 pub(super) fn describe_counts<'a>(counts: impl IntoIterator<Item = (u64, &'a str)>) -> String {
     let present = counts.into_iter().filter(|(n, _)| *n > 0);
-    let words: Vec<String> = present.map(|(n, noun)| counted(n, noun)).collect();
-    match words.split_last() {
-        Some((last, others)) if !others.is_empty() => format!("{} and {last}", others.join(", ")),
-        _ => words.concat(),
-    }
+    all_of(present.map(|(n, noun)| counted(n, noun)))
 }
 
 fn describe_things(things: Things) -> String {

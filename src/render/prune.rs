@@ -17,7 +17,7 @@ use crate::{
         report::{Group, Pruned, Size, Thing},
         warning::PruneWarning,
     },
-    units::{self, bytes, count, counted, seconds, some_of},
+    units::{self, all_of, bytes, count, counted, seconds, some_of},
 };
 
 /// JSON has all groups and names.
@@ -42,7 +42,7 @@ fn noun(thing: Thing) -> &'static str {
 }
 
 pub(super) fn describe_things(things: &BTreeMap<Thing, u64>) -> String {
-    some_of(things.iter().map(|(thing, n)| counted(*n, noun(*thing))), usize::MAX)
+    all_of(things.iter().map(|(thing, n)| counted(*n, noun(*thing))))
 }
 
 fn describe_reason(reason: Reason) -> &'static str {
@@ -150,7 +150,7 @@ impl Pruned {
         }
         let reasons =
             self.spared.iter().map(|(evidence, n)| format!("{} ({})", count(*n), evidence.describe()));
-        format!("Of the instances and sidecars that look dead, this keeps {}.", some_of(reasons, usize::MAX))
+        format!("Of the instances and sidecars that look dead, this keeps {}.", all_of(reasons))
     }
 
     fn describe_emptied(&self) -> String {

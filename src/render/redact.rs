@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     edit::redact::Redacted,
-    units::{count, counted, some_of},
+    units::{all_of, count, counted},
 };
 
 const WHAT_STAYS: &str = "Names stay: those of nodes, services, checks, keys, sessions and policies, with \
@@ -36,10 +36,10 @@ fn describe_kept(redacted: &Redacted) -> Vec<String> {
     let mut kept = Vec::new();
     if !redacted.kept_prefixes.is_empty() {
         let keys = counted(redacted.counts.kept_keys, "key");
-        kept.push(format!("The values of {keys} under {}", some_of(&redacted.kept_prefixes, usize::MAX)));
+        kept.push(format!("The values of {keys} under {}", all_of(&redacted.kept_prefixes)));
     }
     if !redacted.kept_meta.is_empty() {
-        kept.push(format!("The metadata named {}", some_of(&redacted.kept_meta, usize::MAX)));
+        kept.push(format!("The metadata named {}", all_of(&redacted.kept_meta)));
     }
     kept
 }

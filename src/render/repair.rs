@@ -11,7 +11,7 @@ use crate::{
     analysis::verify::zeroed::ZeroedValue,
     edit::repair::{Change, RepairWarning, Repaired, salvaged::Gap},
     finding::{Code, Remedy},
-    units::{bytes, count, counted, some_of},
+    units::{all_of, bytes, count, counted, some_of},
 };
 
 /// JSON has them all.
@@ -30,7 +30,7 @@ fn describe_gap(gap: &Gap) -> String {
     let tables = if gap.tables_lost.is_empty() {
         String::new()
     } else {
-        format!(". Lost whole, if the cluster had any: {}", some_of(&gap.tables_lost, usize::MAX))
+        format!(". Lost whole, if the cluster had any: {}", all_of(&gap.tables_lost))
     };
     format!("{size} at offset {}, between {after} and {before}{tables}", gap.offset)
 }

@@ -122,6 +122,16 @@ fn rows_are_sorted_by_bytes_memory_or_count_with_the_figures_of_inspect() {
 }
 
 #[test]
+fn long_names_that_differ_only_in_the_middle_show_that_part() {
+    let pod = |part: &str| format!("data-pipeline-process-shard-{part}-workflow-worker-1");
+    let state = State::new().node("n");
+    let add = |state: State, part| state.service("n", &pod(part), json!({"Service": "worker"}));
+    let desk = Desk::new();
+    desk.put("a", ["476mg", "2lhg5"].into_iter().fold(state, add).archive());
+    explore(&desk).press("ll").shows("…476mg-workflow").shows("…2lhg5-workflow");
+}
+
+#[test]
 fn a_search_finds_a_pod_s_instance_and_its_token_or_says_that_nothing_matches() {
     let desk = desk_with(MESH);
     let mut terminal = explore(&desk);

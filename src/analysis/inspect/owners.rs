@@ -26,7 +26,7 @@ use crate::{
     error::{Error, Result},
     hint::Setting,
     scan::framing::Product,
-    units::some_of,
+    units::all_of,
     vault,
 };
 
@@ -54,7 +54,7 @@ pub(super) fn check_kinds(request: &OwnersRequest, product: Product) -> Result<(
     let Some(kind) = request.by.iter().find(|kind| !kinds_of(product).contains(kind)) else { return Ok(()) };
     Err(Error::invalid(format!("{kind}: a {product} snapshot has none"))
         .about(Setting::OwnerKind)
-        .hint(format!("It has: {}.", some_of(kinds_of(product), usize::MAX))))
+        .hint(format!("It has: {}.", all_of(kinds_of(product)))))
 }
 
 #[derive(Serialize)]

@@ -16,7 +16,7 @@ use crate::{
     hint::{SelectionHint, Setting},
     inventory::{Inventory, Kind, Sighting},
     scan::pass::Scanned,
-    units::{count, some_of},
+    units::{all_of, count},
 };
 
 /// A file that was saved this shortly before the snapshot counts as saved with it.
@@ -47,7 +47,7 @@ fn cannot_judge(inventory: &Inventory, facts: &Facts<'_>) -> Error {
     }
     let registrars = &facts.inquiry.registrars;
     if !registrars.is_empty() {
-        let names = some_of(registrars.iter().map(|registrar| registrar.name()), usize::MAX);
+        let names = all_of(registrars.iter().map(|registrar| registrar.name()));
         message += &format!(". The registrars here are {names}");
     }
     Error::invalid(message).about(Setting::Inventory).suggest(SelectionHint::GiveInventoryOfRegistrar)

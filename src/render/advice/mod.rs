@@ -17,7 +17,7 @@ use crate::{
         request::{EvidenceRequest, PruneRequest, RepairRequest},
     },
     finding::Code,
-    units::{counted, some_of},
+    units::{all_of, counted},
 };
 
 /// The findings whose repair ends a session.
@@ -85,7 +85,7 @@ fn prune(file: &Path, request: &PruneRequest, removes: Removals) -> Worded {
     }
     let reach = format!(
         "The prune writes a copy without {}. Checks, sessions and locks go with their owner.",
-        some_of(things, usize::MAX)
+        all_of(things)
     );
     Worded { removes: Some(removes), ..Worded::command(&command) }
         .after_dry_run(format!("{command} --dry-run"))
@@ -99,8 +99,7 @@ fn repair(file: &Path, request: &RepairRequest, mends: &[Code]) -> Worded {
         worded = worded.after_dry_run(format!("{command} --dry-run"));
     }
     if mends.len() > 1 {
-        worded = worded
-            .reaching(format!("The repair acts on all of these findings: {}.", some_of(mends, usize::MAX)));
+        worded = worded.reaching(format!("The repair acts on all of these findings: {}.", all_of(mends)));
     }
     if mends.iter().any(|code| END_SESSIONS.contains(code)) {
         worded =

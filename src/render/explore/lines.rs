@@ -38,6 +38,17 @@ pub(super) fn shorten(text: &str, width: usize) -> String {
     start.into_iter().chain(['…']).chain(end.into_iter().rev()).collect()
 }
 
+/// The same, but if that leaves it like its `neighbour`, it starts at the word in which the two differ.
+pub(super) fn shorten_beside(text: &str, neighbour: &str, width: usize) -> String {
+    let short = shorten(text, width);
+    let difference = text.char_indices().zip(neighbour.chars()).find(|((_, own), other)| own != other);
+    let Some(((at, _), _)) = difference.filter(|_| short == shorten(neighbour, width)) else { return short };
+    let word = text[..at].rfind(['-', '_', '/', '.', ':', ' ']).map_or(0, |separator| separator + 1);
+    let start = if display_width(&text[word..at]) < width / 2 { word } else { at };
+    let middle = fitting(text[start..].chars(), width.saturating_sub(2));
+    format!("…{}…", String::from_iter(middle))
+}
+
 /// `label: value`, with the label dim. Its later lines are indented by two more than the first.
 pub(super) fn field(indent: usize, label: &str, value: &str, width: u16) -> Vec<Line<'static>> {
     let lead = format!("{:indent$}{}", "", Safe(label.as_bytes()));

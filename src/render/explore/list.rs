@@ -7,7 +7,7 @@ use ratatui::{
     text::{Line, Span},
 };
 
-use super::lines::shorten;
+use super::lines::{shorten, shorten_beside};
 use crate::{
     consul::name_pattern::UNNAMED,
     explore::{
@@ -106,8 +106,9 @@ impl Columns {
             lead += "! ";
         }
         let room = self.width.saturating_sub(lead.chars().count() + 1);
-        let name = if level.search.is_some() { full_name(index, row) } else { short_name(index, row) };
-        let mut name = Span::raw(shorten(&name, room));
+        let name_of = if level.search.is_some() { full_name } else { short_name };
+        let neighbour = level.rows.get(place.checked_sub(1).unwrap_or(1)).copied().unwrap_or(row);
+        let mut name = Span::raw(shorten_beside(&name_of(index, row), &name_of(index, neighbour), room));
         let rest = room.saturating_sub(name.width());
         // A note that is cut to a few letters says nothing.
         let note = if rest > 8 { shorten(&Safe(label.note).to_string(), rest - 1) } else { String::new() };

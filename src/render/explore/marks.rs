@@ -16,7 +16,7 @@ use crate::{
         page::{Align, Block, Page, Tone},
         prune::describe_things,
     },
-    units::{bytes, count, counted, some_of},
+    units::{all_of, bytes, count, counted},
 };
 
 const MARKS_SHOWN: usize = 200;
@@ -62,7 +62,7 @@ fn add_preview(preview: &Preview, page: &mut Page) {
         }
         Removed::Nomad { records, .. } => {
             let kinds = records.iter().map(|(kind, records)| counted(*records, &format!("{kind} record")));
-            (some_of(kinds, usize::MAX), String::new())
+            (all_of(kinds), String::new())
         }
         Removed::Vault { leases, tokens } => {
             (format!("{} and {}", counted(*leases, "lease"), counted(*tokens, "token")), String::new())

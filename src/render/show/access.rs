@@ -9,7 +9,7 @@ use crate::{
     },
     render::page::{Page, Tone},
     text::{Safe, Text},
-    units::{counted, seconds, some_of, time},
+    units::{all_of, counted, seconds, time},
 };
 
 /// The JSON has all of a policy's rules.
@@ -55,7 +55,7 @@ fn describe_identity(identity: &IdentityRow) -> String {
 
 fn describe_held_role(role: &HeldRole) -> String {
     let policies = role.policies.iter().map(|policy| format!("policy {}", describe_link(policy)));
-    match some_of(policies.chain(role.identities.iter().map(describe_identity)), usize::MAX) {
+    match all_of(policies.chain(role.identities.iter().map(describe_identity))) {
         grants if grants.is_empty() => describe_link(&role.link),
         grants => format!("{}, with {grants}", describe_link(&role.link)),
     }
@@ -78,8 +78,8 @@ pub(super) fn token(name: &Text, view: &TokenView, page: &mut Page, fields: &mut
         fields.text("Owner", owner);
     }
     fields.text("Auth method", &view.auth_method);
-    fields.list("Identities", some_of(view.identities.iter().map(describe_identity), usize::MAX));
-    fields.list("Own policies", some_of(view.policies.iter().map(describe_link), usize::MAX));
+    fields.list("Identities", all_of(view.identities.iter().map(describe_identity)));
+    fields.list("Own policies", all_of(view.policies.iter().map(describe_link)));
     fields.rows("Roles", &Listed::of(&view.roles, usize::MAX), |role| describe_held_role(role));
     fields.text("Created", view.created.map(time).unwrap_or_default());
     fields.text("Expires", view.expires.map_or("never".into(), time));
@@ -91,7 +91,7 @@ pub(super) fn policy(name: &Text, view: &PolicyView, page: &mut Page, fields: &m
     page.say(Tone::Plain, format!("The policy {name} is linked by {tokens} and {roles}."));
     fields.text("ID", &view.id);
     fields.text("Description", &view.description);
-    fields.text("Datacenters", some_of(&view.datacenters, usize::MAX));
+    fields.text("Datacenters", all_of(&view.datacenters));
     fields.rows("Tokens", &view.tokens, describe_token);
     fields.list("Roles", join(&view.roles, describe_role));
     let lines =

@@ -5,7 +5,7 @@ use crate::{
     analysis::show::report::{KeyView, LockHolder, SessionView},
     render::page::{Page, Tone},
     text::Text,
-    units::{bytes, counted, some_of},
+    units::{all_of, bytes, counted},
 };
 
 fn describe_holder(holder: &LockHolder) -> String {
@@ -43,7 +43,7 @@ pub(super) fn session(name: &Text, view: &SessionView, page: &mut Page, fields: 
     fields.text("ID", &view.id);
     fields.text("Node", format!("{}, which {}", view.node, describe_status(view.node_status)));
     fields.text("TTL", if view.ttl.0.is_empty() { "none".into() } else { view.ttl.to_string() });
-    fields.list("Checks", some_of(&view.checks, usize::MAX));
+    fields.list("Checks", all_of(&view.checks));
     fields.rows("Locks", &view.locks, Text::to_string);
     fields.list("Queries", join(&view.queries, or_unnamed));
 }

@@ -18,14 +18,14 @@ use crate::{
     },
     consul::{name_pattern::UNNAMED, names::same_name},
     text::Text,
-    units::{bytes, count, counted, some_of},
+    units::{all_of, bytes, count, counted},
 };
 
 pub(super) fn describe_near_names(near: &[Text]) -> String {
     match near {
         [] => "No name comes near it.".into(),
         [one] => format!("The nearest name is {one}."),
-        _ => format!("The nearest names are {}.", some_of(near, usize::MAX)),
+        _ => format!("The nearest names are {}.", all_of(near)),
     }
 }
 

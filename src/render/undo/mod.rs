@@ -21,7 +21,7 @@ use crate::{
         kind::Kind,
         report::{Conflict, Conflicting, Loss, Note, Omission, Relinked, Thing, Undone},
     },
-    units::{count, counted},
+    units::{all_of, count, counted},
 };
 
 /// What an undo has written.
@@ -53,12 +53,10 @@ fn count_kinds(kinds: impl Iterator<Item = Kind>) -> String {
     for kind in kinds {
         *counts.entry(kind).or_default() += 1;
     }
-    let mut parts: Vec<String> = counts.into_iter().map(|(kind, n)| counted(n, kind.noun())).collect();
-    match parts.pop() {
-        None => "nothing".into(),
-        Some(last) if parts.is_empty() => last,
-        Some(last) => format!("{} and {last}", parts.join(", ")),
+    if counts.is_empty() {
+        return "nothing".into();
     }
+    all_of(counts.into_iter().map(|(kind, n)| counted(n, kind.noun())))
 }
 
 fn describe_conflict(Conflicting { kind, name, conflict }: &Conflicting) -> String {
@@ -105,7 +103,10 @@ fn describe_omission(omission: Omission, n: u64) -> String {
         Omission::Session => format!("{}. Their owners must create new ones.", counted(n, "session")),
         Omission::Lock => format!("{}. Their owners must acquire them again.", counted(n, "lock")),
         Omission::EndsWithSession => {
-            format!("{} whose life was bound to a session.", counted(n, "key or prepared query"))
+            format!(
+                "{} that a session took along, such as its keys and prepared queries.",
+                counted(n, "record")
+            )
         }
         Omission::OwnedByAgent => format!(
             "{} on nodes that have an agent. An agent registers again what it holds, and removes the rest.",

@@ -7,7 +7,7 @@ use crate::{
         Request,
         report::{Point, Recovered, Stop, Warning},
     },
-    units::{counted, some_of},
+    units::{all_of, counted},
 };
 
 const WAYS_BACK: &str = "--base names an earlier backup to start from, and --free-pages looks for compacted \
@@ -17,7 +17,7 @@ const WAYS_BACK: &str = "--base names an earlier backup to start from, and --fre
 pub(crate) fn explain_replay(stop: Stop, request: &Request) -> Error {
     match stop {
         Stop::OutOfReach { wanted: Point::Index(index), reachable, .. } => {
-            let reach = some_of(reachable.iter().map(|reach| reach.indexes), usize::MAX);
+            let reach = all_of(reachable.iter().map(|reach| reach.indexes));
             let is_after = reachable.last().is_some_and(|last| index > last.indexes.last);
             let advice =
                 if is_after { "`snaptool log` lists the entries with their indexes." } else { WAYS_BACK };
