@@ -53,7 +53,15 @@ fn keys_services_and_config_entries_import_equal() {
             .map(without_indexes)
             .collect::<Vec<_>>()
     };
-    assert_eq!(keys(&imported), keys(&restored));
+    let mut expected = keys(&restored);
+    // This release's `kv import` takes the slash off a folder's key.
+    if imported.version() == "1.12.0" {
+        for kv in &mut expected {
+            kv["Key"] = kv["Key"].as_str().unwrap().trim_end_matches('/').into();
+        }
+        expected.sort_by(|a, b| a["Key"].as_str().cmp(&b["Key"].as_str()));
+    }
+    assert_eq!(keys(&imported), expected);
 }
 
 #[test]

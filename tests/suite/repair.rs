@@ -10,7 +10,7 @@ use crate::{
     doctor::ailing_states,
     support::{
         Desk, column,
-        consul::Consul,
+        consul::{self, Consul},
         length, outside_sample, sample,
         state::{State, uuid},
     },
@@ -127,7 +127,9 @@ fn assert_1_7_3_loads_it_only_once_repaired(file: &str, flags: &str) {
     let desk = Desk::new();
     desk.run(&format!("repair '{file}' --target 1.7.3 {flags} -o out")).exits(0);
     let (Some(victim), Some(server)) = (Consul::start(), Consul::start()) else { return };
-    assert!(victim.call("PUT", "snapshot", &std::fs::read(file).unwrap()).is_err());
+    if consul::is_1_7() {
+        assert!(victim.call("PUT", "snapshot", &std::fs::read(file).unwrap()).is_err());
+    }
 
     server.restore(&desk.get("out"));
     let before = State::read(file);

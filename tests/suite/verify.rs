@@ -164,7 +164,9 @@ fn a_real_server_agrees() {
     rayon::ThreadPoolBuilder::new().num_threads(8).build().unwrap().install(|| {
         fatal_states().par_iter().enumerate().with_max_len(1).for_each(|(case, (_, state))| {
             let loads = Consul::start().unwrap().call("PUT", "snapshot", &state.archive()).is_ok();
-            assert_eq!(loads, codes(state, &version).is_empty(), "case {case}");
+            let passes = codes(state, &version).is_empty();
+            // Later versions tolerate some values that no server writes, and `verify` still refuses those.
+            assert!(loads == passes || loads && !consul::is_1_7(), "case {case}");
         });
     });
 }

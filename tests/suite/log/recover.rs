@@ -84,7 +84,11 @@ fn a_log_alone_gives_the_server_s_own_snapshot_and_then_its_last_write() {
     drop_snapshots(&desk);
     assert_eq!(report(&desk, "data --until-index 1264")["base"], Json::Null);
     let replayed = recovered(&desk);
-    assert_eq!(replayed.records, own.records);
+    // A later program writes the same state in its own forms.
+    let comparable = |saved: &Saved| -> Vec<(u8, Json)> {
+        saved.records.iter().filter(|(kind, _)| consul::is_1_7() || *kind == 2).cloned().collect()
+    };
+    assert_eq!(comparable(&replayed), comparable(&own));
     for field in ["Index", "Term", "Configuration", "ConfigurationIndex"] {
         assert_eq!(replayed.meta[field], own.meta[field], "{field}");
     }
@@ -102,7 +106,9 @@ fn a_point_out_of_reach_and_an_old_program_are_refused() {
     recover(&desk, "data --base @nomad/nomad-1.11.3.snap").exits(2);
 
     copy_folder(&unpacked("consul-1.10.12-compacted").path("data"), &desk, "newer");
-    recover(&desk, "newer").exits(2).says("Consul 1.7.3 is too old").says("1.10.12");
+    if consul::is_1_7() {
+        recover(&desk, "newer").exits(2).says("Consul 1.7.3 is too old").says("1.10.12");
+    }
     recover(&desk, "newer --until-index 2000")
         .exits(2)
         .says("index 1265 and index 2776 to 2777")
@@ -110,7 +116,9 @@ fn a_point_out_of_reach_and_an_old_program_are_refused() {
     recover(&desk, "data newer").exits(2).says("not of one cluster");
     fs::remove_dir_all(desk.path("newer/raft/snapshots")).unwrap();
     recover(&desk, "newer").exits(1).says("only index 2277 to 2777").says("--allow-loss");
-    recover(&desk, "newer --allow-loss").exits(2).says("too old");
+    if consul::is_1_7() {
+        recover(&desk, "newer --allow-loss").exits(2).says("too old");
+    }
     copy_folder(&unpacked("vault-1.21.4-bolt").path("data"), &desk, "vault");
     recover(&desk, "vault").exits(2).says("Vault");
     assert!(!desk.path("out.snap").exists());
@@ -130,11 +138,12 @@ fn a_skipped_entry_takes_no_effect_even_from_inside_the_snapshot() {
 fn the_entry_that_kills_the_server_is_named_and_its_secrets_are_not() {
     let Some(desk) = consul_sample() else { return };
     let mut log = RaftDb::read(desk.get(RAFT_DB));
-    log.command(2000)[0] = 30;
+    let (unknown_type, its_name) = consul::unknown_entry_type();
+    log.command(2000)[0] = unknown_type;
     log.command(END)[1] = 0xc1;
     desk.put(RAFT_DB, &log.bytes);
 
-    let first = recover(&desk, "data").exits(1).says("dies on entry 2000 (FederationState");
+    let first = recover(&desk, "data").exits(1).says(&format!("dies on entry 2000 ({its_name}"));
     let dumped: String = TOKEN.bytes().map(|byte| format!("{byte:#x}, ")).collect();
     for secret in [TOKEN, &dumped, "0x", "panic:"] {
         assert!(!first.out.contains(secret) && !first.err.contains(secret), "{}", first.out);

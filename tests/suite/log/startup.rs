@@ -7,7 +7,7 @@ use serde_json::{Value as Json, json};
 use super::stores::{PAGE, RAFT_DB, RaftDb, copy_folder, unpacked};
 use crate::support::{
     Desk, column,
-    consul::{Consul, wait_for},
+    consul::{self, Consul, wait_for},
     sample,
     state::State,
 };
@@ -110,7 +110,8 @@ fn a_damaged_store_and_a_fatal_entry_have_a_way_out() {
     dies_and_comes_back(&original, cut, "log-damaged", "second/59");
     let zero_rest = |desk: &Desk| change_file(desk, |bytes| bytes[2 * PAGE..].fill(0));
     dies_and_comes_back(&original, zero_rest, "log-damaged", "second/59");
-    let unknown_type = |desk: &Desk| change_log(desk, |log, index| log.command(index)[0] = 30);
+    let unknown_type =
+        |desk: &Desk| change_log(desk, |log, index| log.command(index)[0] = consul::unknown_entry_type().0);
     dies_and_comes_back(&original, unknown_type, "entry-unsupported", "last/59");
     let undecodable = |desk: &Desk| change_log(desk, |log, index| log.command(index)[1] = 0xc1);
     dies_and_comes_back(&original, undecodable, "entry-unsupported", "last/59");
@@ -163,7 +164,7 @@ fn a_restore_that_killed_the_server_has_a_way_out() {
     assert!(server.call("GET", "kv/before", &[]).is_ok());
 
     // The same with a backup that is too new for the server.
-    if server.version().starts_with("1.7.") {
+    if consul::is_1_7() {
         let mut server = Consul::start().unwrap();
         assert!(server.call("PUT", "snapshot", &fs::read(sample("v1.10.12/rich.snap")).unwrap()).is_err());
         server.kill();

@@ -64,6 +64,16 @@ fn minor_version() -> Option<u32> {
     }))
 }
 
+/// Whether the program is of the release line that CI runs, and that wrote most samples.
+pub fn is_1_7() -> bool {
+    minor_version() == Some(7)
+}
+
+/// A type of log entry that the program dies on, with its name. For 1.7 it is one of a later Consul.
+pub fn unknown_entry_type() -> (u8, &'static str) {
+    if is_1_7() { (30, "FederationState") } else { (62, "Unknown(62)") }
+}
+
 fn run_agent(desk: &Desk) -> Option<Child> {
     let log = fs::File::create(desk.path("log")).unwrap();
     let mut command = Command::new(binary()?);
