@@ -103,10 +103,7 @@ fn describe_omission(omission: Omission, n: u64) -> String {
         Omission::Session => format!("{}. Their owners must create new ones.", counted(n, "session")),
         Omission::Lock => format!("{}. Their owners must acquire them again.", counted(n, "lock")),
         Omission::EndsWithSession => {
-            format!(
-                "{} that a session took along, such as its keys and prepared queries.",
-                counted(n, "record")
-            )
+            format!("{} bound to a session, as a key or a prepared query can be.", counted(n, "record"))
         }
         Omission::OwnedByAgent => format!(
             "{} on nodes that have an agent. An agent registers again what it holds, and removes the rest.",
