@@ -58,6 +58,10 @@ fn index_fault(entry: &Entry<'_>, descriptor: &Descriptor) -> Option<(Code, Stri
     }
     match entry.kind {
         Type::ALLOC => allocation_fault(entry),
+        // A restore takes it, and the leader dies when it starts to watch the deployment.
+        Type::DEPLOYMENT if fields.inner("TaskGroups").has_nil_value() => {
+            Some((Code::FieldInvalid, "has nil among its TaskGroups".into()))
+        }
         Type::SCALING_POLICY if fields.is_nil("Target") => {
             Some((Code::IdentityEmpty, "has no Target".into()))
         }

@@ -12,7 +12,12 @@ use super::{
 };
 use crate::{
     campaign::{change_a_field, flip_a_bit, setting},
-    support::{Desk, finish, state::State},
+    support::{
+        Desk,
+        consul::wait_for,
+        finish,
+        state::{State, body},
+    },
     verify::change::paths,
 };
 
@@ -117,17 +122,24 @@ fn nomad_restores_every_mutant_that_verify_passes() {
     run_campaign(first_seed..first_seed + setting("SNAPTOOL_MUTANTS", 2000));
 }
 
-/// Each field of each type once, with a record that has it.
+/// What a leader does with a record depends on its status, such as whether a deployment is running.
+fn status(record: &[u8]) -> String {
+    let body = body(record);
+    format!("{} {}", body["Status"], body["ClientStatus"])
+}
+
+/// Each field of each type and status once, with a record that has it.
 fn distinct_fields(state: &State) -> Vec<(usize, Vec<Json>)> {
     let mut seen = BTreeSet::new();
     let mut fields = Vec::new();
     for (at, record) in state.records.iter().enumerate() {
+        let status = status(record);
         for path in as_type_0(&mut record.clone(), |record| paths(record)) {
             // The keys that users choose are in lower case.
             let is_field =
                 |step: &&Json| step.as_str().is_some_and(|name| name.starts_with(char::is_uppercase));
             let names: Vec<&Json> = path.iter().filter(is_field).collect();
-            if seen.insert((record[0], path.len(), json!(names).to_string())) {
+            if seen.insert((record[0], status.clone(), path.len(), json!(names).to_string())) {
                 fields.push((at, path));
             }
         }
@@ -135,16 +147,18 @@ fn distinct_fields(state: &State) -> Vec<(usize, Vec<Json>)> {
     fields
 }
 
-/// Random changes mostly give a field the wrong type. This tries every field with the empty values that
-/// fit, since those are what a server trips over.
-#[test]
-#[ignore = "takes some minutes"]
-fn nomad_restores_every_emptied_field_that_verify_passes() {
+/// Sets each field to each of its `values`, and has the server restore what `verify` passes.
+fn sweep(values: fn(&Json) -> Vec<Json>) {
     let Some(mut server) = start() else { return };
     let base = nomad();
     let (mut passed, mut missed) = (0, 0);
     for (at, path) in distinct_fields(&base) {
-        for value in [json!(null), json!([null]), json!({"": null})] {
+        let body = body(&base.records[at]);
+        let old = path.iter().fold(&body, |value, step| match step.as_str() {
+            Some(name) => &value[name],
+            None => &value[step.as_u64().unwrap() as usize],
+        });
+        for value in values(old) {
             let mut state = base.clone();
             set(&mut state.records[at], json!(path), value.clone());
             let archive = nomad_archive(&state);
@@ -159,5 +173,37 @@ fn nomad_restores_every_emptied_field_that_verify_passes() {
         }
     }
     println!("verify passed {passed} files, and the server refused {missed}");
+    assert!(passed > 0);
     assert_eq!(missed, 0);
+}
+
+/// Random changes mostly give a field the wrong type. This tries every field with the empty values that
+/// fit, since those are what a server trips over.
+#[test]
+#[ignore = "takes very long"]
+fn nomad_restores_every_emptied_field_that_verify_passes() {
+    sweep(|_| vec![json!(null), json!([null]), json!({"": null})]);
+}
+
+/// A struct is mostly a pointer, which a server may follow without looking.
+#[test]
+#[ignore = "takes some minutes"]
+fn nomad_restores_every_nil_struct_that_verify_passes() {
+    sweep(|old| if old.is_object() { vec![json!(null)] } else { Vec::new() });
+}
+
+#[test]
+fn a_leader_dies_of_a_running_deployment_with_a_nil_group_unless_it_is_repaired() {
+    let mut state = nomad();
+    let is_running = |record: &&mut Vec<u8>| record[0] == 10 && body(record)["Status"] == "running";
+    let deployment = state.records.iter_mut().find(is_running).unwrap();
+    set(deployment, json!(["TaskGroups", "main"]), json!(null));
+    let desk = Desk::new();
+    desk.put("a", nomad_archive(&state)).run("verify a").exits(1).says("nil among its TaskGroups");
+    desk.run("repair a --allow-loss -o b").exits(0);
+
+    let Some(mut server) = start() else { return };
+    assert_eq!(refusal(&mut server, &desk.get("b")), None);
+    let _ = server.call("PUT", "operator/snapshot", &desk.get("a"));
+    wait_for("the leader to die", || server.log().contains("panic: "));
 }
