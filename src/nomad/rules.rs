@@ -58,7 +58,10 @@ fn index_fault(entry: &Entry<'_>, descriptor: &Descriptor) -> Option<(Code, Stri
     }
     match entry.kind {
         Type::ALLOC => allocation_fault(entry),
-        // A restore takes it, and the leader dies when it starts to watch the deployment.
+        // A restore takes these two, and the leader dies when it takes up the work that they stand for.
+        Type::EVAL if fields.inner("FailedTGAllocs").has_nil_value() => {
+            Some((Code::FieldInvalid, "has nil among its FailedTGAllocs".into()))
+        }
         Type::DEPLOYMENT if fields.inner("TaskGroups").has_nil_value() => {
             Some((Code::FieldInvalid, "has nil among its TaskGroups".into()))
         }

@@ -147,18 +147,16 @@ fn distinct_fields(state: &State) -> Vec<(usize, Vec<Json>)> {
     fields
 }
 
-/// Sets each field to each of its `values`, and has the server restore what `verify` passes.
-fn sweep(values: fn(&Json) -> Vec<Json>) {
+/// Random changes mostly give a field the wrong type. This tries every field with the empty values that
+/// fit, since those are what a server trips over.
+#[test]
+#[ignore = "takes some minutes"]
+fn nomad_restores_every_emptied_field_that_verify_passes() {
     let Some(mut server) = start() else { return };
     let base = nomad();
     let (mut passed, mut missed) = (0, 0);
     for (at, path) in distinct_fields(&base) {
-        let body = body(&base.records[at]);
-        let old = path.iter().fold(&body, |value, step| match step.as_str() {
-            Some(name) => &value[name],
-            None => &value[step.as_u64().unwrap() as usize],
-        });
-        for value in values(old) {
+        for value in [json!(null), json!([null]), json!({"": null})] {
             let mut state = base.clone();
             set(&mut state.records[at], json!(path), value.clone());
             let archive = nomad_archive(&state);
@@ -177,33 +175,19 @@ fn sweep(values: fn(&Json) -> Vec<Json>) {
     assert_eq!(missed, 0);
 }
 
-/// Random changes mostly give a field the wrong type. This tries every field with the empty values that
-/// fit, since those are what a server trips over.
 #[test]
-#[ignore = "takes very long"]
-fn nomad_restores_every_emptied_field_that_verify_passes() {
-    sweep(|_| vec![json!(null), json!([null]), json!({"": null})]);
-}
+fn a_leader_dies_of_a_nil_group_in_unfinished_work_unless_it_is_repaired() {
+    for (type_byte, status, field) in [(10, "running", "TaskGroups"), (3, "blocked", "FailedTGAllocs")] {
+        let mut state = nomad();
+        let is_wanted = |record: &&mut Vec<u8>| record[0] == type_byte && body(record)["Status"] == status;
+        set(state.records.iter_mut().find(is_wanted).unwrap(), json!([field, "main"]), json!(null));
+        let desk = Desk::new();
+        desk.put("a", nomad_archive(&state)).run("verify a").exits(1).says(&format!("nil among its {field}"));
+        desk.run("repair a --allow-loss -o b").exits(0);
 
-/// A struct is mostly a pointer, which a server may follow without looking.
-#[test]
-#[ignore = "takes some minutes"]
-fn nomad_restores_every_nil_struct_that_verify_passes() {
-    sweep(|old| if old.is_object() { vec![json!(null)] } else { Vec::new() });
-}
-
-#[test]
-fn a_leader_dies_of_a_running_deployment_with_a_nil_group_unless_it_is_repaired() {
-    let mut state = nomad();
-    let is_running = |record: &&mut Vec<u8>| record[0] == 10 && body(record)["Status"] == "running";
-    let deployment = state.records.iter_mut().find(is_running).unwrap();
-    set(deployment, json!(["TaskGroups", "main"]), json!(null));
-    let desk = Desk::new();
-    desk.put("a", nomad_archive(&state)).run("verify a").exits(1).says("nil among its TaskGroups");
-    desk.run("repair a --allow-loss -o b").exits(0);
-
-    let Some(mut server) = start() else { return };
-    assert_eq!(refusal(&mut server, &desk.get("b")), None);
-    let _ = server.call("PUT", "operator/snapshot", &desk.get("a"));
-    wait_for("the leader to die", || server.log().contains("panic: "));
+        let Some(mut server) = start() else { return };
+        assert_eq!(refusal(&mut server, &desk.get("b")), None);
+        let _ = server.call("PUT", "operator/snapshot", &desk.get("a"));
+        wait_for("the leader to die", || server.log().contains("panic: "));
+    }
 }
