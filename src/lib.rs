@@ -43,7 +43,7 @@
 
 // The layers below serve the command too, which uses more of them than the public API does. Only on
 // Linux does it use them all.
-#![cfg_attr(not(all(feature = "cli", target_os = "linux")), allow(dead_code))]
+#![cfg_attr(not(all(feature = "cli", target_os = "linux")), allow(dead_code, unused_imports))]
 
 // Each module uses only those above it. `docs/architecture.md` has the map.
 mod text;
