@@ -1,5 +1,7 @@
 //! The page of `redact`.
 
+use std::fmt::Display;
+
 use serde::Serialize;
 
 use super::{
@@ -7,7 +9,7 @@ use super::{
     page::{Align, Page, Report, Tone},
 };
 use crate::{
-    edit::redact::Redacted,
+    edit::redact::{Redacted, counts::Counts},
     units::{all_of, count, counted},
 };
 
@@ -35,7 +37,7 @@ fn describe_notes(redacted: &Redacted) -> Vec<String> {
 fn describe_kept(redacted: &Redacted) -> Vec<String> {
     let mut kept = Vec::new();
     if !redacted.kept_prefixes.is_empty() {
-        let keys = counted(redacted.counts.kept_keys, "key");
+        let keys = counted(redacted.kept_keys, "key");
         kept.push(format!("The values of {keys} under {}", all_of(&redacted.kept_prefixes)));
     }
     if !redacted.kept_meta.is_empty() {
@@ -44,25 +46,30 @@ fn describe_kept(redacted: &Redacted) -> Vec<String> {
     kept
 }
 
+/// How the page starts for any product. `written` is its first sentence.
+pub(super) fn page_of_counts<T: Display>(written: &str, counts: &Counts<T>) -> Page {
+    let values = counted(counts.replaced.values().sum(), "value");
+    let copies = counted(counts.copies, "copy");
+    let mut page = Page::default();
+    page.say(
+        Tone::Good,
+        format!("{written} Replaced {values}, and {copies} of a credential inside other text."),
+    );
+    page.table(
+        &[("Type", Align::Left), ("Replaced", Align::Right)],
+        counts.replaced.iter().map(|(kind, n)| vec![kind.to_string(), count(*n)]),
+    );
+    page.list(
+        "Dropped, because snaptool doesn't know where their secrets are",
+        counts.dropped.iter().map(|(kind, n)| format!("{kind}: {}", counted(*n, "record"))),
+    );
+    page
+}
+
 impl Report for Redacted {
     fn page(&self) -> Page {
-        let counts = &self.counts;
         let written = format!("Wrote {}, which passes verify for Consul {}.", self.output, self.target);
-        let values = counted(counts.replaced.values().sum(), "value");
-        let copies = counted(counts.copies, "copy");
-        let mut page = Page::default();
-        page.say(
-            Tone::Good,
-            format!("{written} Replaced {values}, and {copies} of a credential inside other text."),
-        );
-        page.table(
-            &[("Type", Align::Left), ("Replaced", Align::Right)],
-            counts.replaced.iter().map(|(kind, n)| vec![kind.to_string(), count(*n)]),
-        );
-        page.list(
-            "Dropped, because snaptool doesn't know where their secrets are",
-            counts.dropped.iter().map(|(kind, n)| format!("{kind}: {}", counted(*n, "record"))),
-        );
+        let mut page = page_of_counts(&written, &self.counts);
         page.list("Kept as asked, but for tokens, session IDs and private keys", describe_kept(self));
         page.say(Tone::Warning, WHAT_STAYS);
         page.list("Notes", describe_notes(self));

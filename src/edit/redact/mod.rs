@@ -1,16 +1,18 @@
 //! Overwrites every secret in place, so that each record keeps its length and a restore its cost.
 
+pub(crate) mod counts;
 mod credentials;
 mod disguise;
 pub(crate) mod nomad;
 
-use std::{collections::BTreeMap, sync::LazyLock};
+use std::sync::LazyLock;
 
 use bstr::{ByteSlice, Finder};
 use bumpalo::Bump;
 use serde::Serialize;
 
 use self::{
+    counts::Counts,
     credentials::{ANONYMOUS, CopyFinder, Credentials},
     disguise::Disguiser,
 };
@@ -57,7 +59,9 @@ pub(crate) struct Redacted {
     pub output: Text,
     pub target: Release,
     #[serde(flatten)]
-    pub counts: Counts,
+    pub counts: Counts<RecordType>,
+    /// The keys whose values were to be kept.
+    pub kept_keys: u64,
     pub kept_prefixes: Vec<Text>,
     pub kept_meta: Vec<Text>,
     #[serde(skip)]
@@ -67,29 +71,12 @@ pub(crate) struct Redacted {
     pub newer_version: Option<Finding>,
 }
 
-#[derive(Default, Serialize)]
-pub(crate) struct Counts {
-    /// By type, the values that were replaced.
-    pub replaced: BTreeMap<RecordType, u64>,
-    /// Credentials that stood inside some other text, such as a session's ID in a key.
-    pub copies: u64,
-    /// By type, the records that were left out because anything in them may be secret.
-    pub dropped: BTreeMap<RecordType, u64>,
-    /// The keys whose values were to be kept.
-    pub kept_keys: u64,
-}
-
-impl Counts {
-    fn add(&mut self, other: Self) {
-        for (record_type, count) in other.replaced {
-            *self.replaced.entry(record_type).or_default() += count;
-        }
-        for (record_type, count) in other.dropped {
-            *self.dropped.entry(record_type).or_default() += count;
-        }
-        self.copies += other.copies;
-        self.kept_keys += other.kept_keys;
-    }
+/// What became of one batch.
+struct RedactedBatch {
+    /// The records that stay, one after another.
+    records: Vec<u8>,
+    counts: Counts<RecordType>,
+    kept_keys: u64,
 }
 
 struct Redactor<'k> {
@@ -117,43 +104,50 @@ fn same_place<'c>(text: &[u8], original: &[u8], copy: &'c mut [u8]) -> Option<&'
 }
 
 impl Mapper for Redactor<'_> {
-    /// The records of a batch that stay, one after another.
-    type Part<'a> = (Vec<u8>, Counts);
+    type Part<'a> = RedactedBatch;
 
-    fn map(&self, batch: &Batch, views: &Bump) -> (Vec<u8>, Counts) {
+    fn map(&self, batch: &Batch, views: &Bump) -> RedactedBatch {
         let mut counts = Counts::default();
-        let mut kept = Vec::with_capacity(batch.bytes().len());
+        let mut kept_keys = 0;
+        let mut records = Vec::with_capacity(batch.bytes().len());
         let mut checker = FitChecker::default();
         let mut tree = Bump::new();
         for entry in FieldCheck::Viewed.map(batch, views) {
-            let start = kept.len();
-            kept.extend_from_slice(entry.record.bytes());
+            let start = records.len();
+            records.extend_from_slice(entry.record.bytes());
             let is_redacted = checker.fits(entry.record_type(), entry.record.body())
-                && self.redact(&entry, &mut kept[start..], &mut counts, &tree).is_some();
+                && self.redact(&entry, &mut records[start..], &mut counts, &tree).is_some();
             if !is_redacted {
-                kept.truncate(start);
+                records.truncate(start);
                 *counts.dropped.entry(entry.record_type()).or_default() += 1;
+            } else if self.kept_value(&entry).is_some() {
+                kept_keys += 1;
             }
             tree.reset();
         }
-        (kept, counts)
+        RedactedBatch { records, counts, kept_keys }
     }
 }
 
 impl Redactor<'_> {
+    /// The value of a key under a prefix that is to be kept.
+    fn kept_value<'e>(&self, entry: &Entry<'e>) -> Option<&'e [u8]> {
+        let Row::Kv(kv) = entry.row else { return None };
+        self.keep.key_prefixes.iter().any(|prefix| kv.key.starts_with(prefix)).then_some(kv.value)
+    }
+
     /// Overwrites the secrets in a copy of the record. `None` if we don't know where they are.
-    fn redact(&self, entry: &Entry<'_>, copy: &mut [u8], counts: &mut Counts, arena: &Bump) -> Option<()> {
+    fn redact(
+        &self,
+        entry: &Entry<'_>,
+        copy: &mut [u8],
+        counts: &mut Counts<RecordType>,
+        arena: &Bump,
+    ) -> Option<()> {
         let original = entry.record.bytes();
         let record_type = entry.record_type();
-        let keep = self.keep;
-        let mut kept_value = None;
-        if let Row::Kv(kv) = entry.row
-            && keep.key_prefixes.iter().any(|prefix| kv.key.starts_with(prefix))
-        {
-            counts.kept_keys += 1;
-            kept_value = Some(kv.value);
-        }
-        present::texts(entry, &keep.meta_names, arena, &mut |text, is_secret| {
+        let kept_value = self.kept_value(entry);
+        present::texts(entry, &self.keep.meta_names, arena, &mut |text, is_secret| {
             let is_secret = is_secret && !kept_value.is_some_and(|value| std::ptr::eq(value, text));
             if !text.is_empty()
                 && let Some(out) = same_place(text, original, copy)
@@ -176,7 +170,7 @@ impl Redactor<'_> {
         is_secret: bool,
         record_type: RecordType,
         out: &mut [u8],
-        counts: &mut Counts,
+        counts: &mut Counts<RecordType>,
     ) {
         if is_secret && !is_anonymous_token(text, record_type) || is_made_from_secret(text, record_type) {
             *counts.replaced.entry(record_type).or_default() += 1;
@@ -207,11 +201,13 @@ pub(crate) fn redact(
 
     let redactor = Redactor { keep, disguiser: Disguiser::new()?, finder: credentials.into_finder()? };
     let mut counts = Counts::default();
+    let mut kept_keys = 0;
     let mut writer = ArchiveWriter::new(destination.folder()).map_err(destination.failed())?;
-    reread_mapped(source, &scanned, &redactor, |batch, (kept, batch_counts)| {
-        counts.add(batch_counts);
+    reread_mapped(source, &scanned, &redactor, |batch, redacted| {
+        counts.add(redacted.counts);
+        kept_keys += redacted.kept_keys;
         writer.write(batch.header_bytes().unwrap_or_default()).map_err(destination.failed())?;
-        writer.write(&kept).map_err(destination.failed())
+        writer.write(&redacted.records).map_err(destination.failed())
     })?;
 
     let target = origin.target(target).release;
@@ -222,6 +218,7 @@ pub(crate) fn redact(
         output: destination.name(),
         target,
         counts,
+        kept_keys,
         kept_prefixes: keep.key_prefixes.iter().cloned().map(Text).collect(),
         kept_meta: keep.meta_names.iter().cloned().map(Text).collect(),
         source_notes: source.source_notes.clone(),

@@ -1,11 +1,10 @@
 //! Overwrites the secrets in Nomad's records.
 
-use std::collections::BTreeMap;
-
 use bumpalo::Bump;
 use serde::Serialize;
 
 use super::{
+    counts::Counts,
     credentials::{CopyFinder, Credentials},
     disguise::Disguiser,
     same_place,
@@ -48,25 +47,15 @@ pub(crate) struct Redacted {
     pub output: Text,
     pub target: Release,
     #[serde(flatten)]
-    pub counts: Counts,
+    pub counts: Counts<Type>,
     #[serde(skip)]
     pub source_notes: Vec<SourceNote>,
-}
-
-#[derive(Default, Serialize)]
-pub(crate) struct Counts {
-    /// By type, the values that were replaced.
-    pub replaced: BTreeMap<Type, u64>,
-    /// Credentials that stood inside some other text.
-    pub copies: u64,
-    /// By type, the records that were left out because anything in them may be secret.
-    pub dropped: BTreeMap<Type, u64>,
 }
 
 struct Redactor {
     disguiser: Disguiser,
     finder: CopyFinder,
-    counts: Counts,
+    counts: Counts<Type>,
 }
 
 /// Is given each text of a record, and whether it is secret.

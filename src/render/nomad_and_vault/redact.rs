@@ -4,9 +4,9 @@ use crate::{
     edit::redact::nomad::Redacted,
     render::{
         log::describe_source_note,
-        page::{Align, Page, Report, Tone},
+        page::{Page, Report, Tone},
+        redact::page_of_counts,
     },
-    units::{count, counted},
 };
 
 const WHAT_STAYS: &str = "Names stay: those of nodes, jobs, tasks, services, variables and environment \
@@ -16,23 +16,8 @@ const WHAT_STAYS: &str = "Names stay: those of nodes, jobs, tasks, services, var
 
 impl Report for Redacted {
     fn page(&self) -> Page {
-        let counts = &self.counts;
         let written = format!("Wrote {}, which passes verify for Nomad {}.", self.output, self.target);
-        let values = counted(counts.replaced.values().sum(), "value");
-        let copies = counted(counts.copies, "copy");
-        let mut page = Page::default();
-        page.say(
-            Tone::Good,
-            format!("{written} Replaced {values}, and {copies} of a credential inside other text."),
-        );
-        page.table(
-            &[("Type", Align::Left), ("Replaced", Align::Right)],
-            counts.replaced.iter().map(|(kind, n)| vec![kind.to_string(), count(*n)]),
-        );
-        page.list(
-            "Dropped, because snaptool doesn't know where their secrets are",
-            counts.dropped.iter().map(|(kind, n)| format!("{kind}: {}", counted(*n, "record"))),
-        );
+        let mut page = page_of_counts(&written, &self.counts);
         page.say(Tone::Warning, WHAT_STAYS);
         page.list("Notes", self.source_notes.iter().map(describe_source_note));
         page
