@@ -1,5 +1,5 @@
 //! Times `verify` and `prune` on 100 MB of Nomad's state against Nomad's own `inspect`.
-//! `docs/nomad-and-vault.md` has the figures.
+//! `docs/performance.md` has the figures.
 //!
 //! It needs Nomad as `$NOMAD_BIN` or on PATH. `$SNAPTOOL_BIN` names another build to measure.
 

@@ -1,5 +1,5 @@
 //! Undoes the deletion of 100,000 keys on a real Consul with its default limits, which refuses any
-//! transaction that is over them. `docs/undo.md` has the figures.
+//! transaction that is over them. `docs/performance.md` has the figures.
 //!
 //! It needs Linux, and Consul as `$CONSUL_BIN` or on PATH. `$SNAPTOOL_BIN` names another build to measure.
 
