@@ -1,4 +1,4 @@
-//! Times `recover` on a log of 100,000 entries that a real Consul wrote. `docs/performance.md` has the figures.
+//! Times `recover` on 100,000 entries that a real Consul wrote. `docs/performance.md` has the figures.
 //!
 //! It needs Linux, and Consul as `$CONSUL_BIN` or on PATH. `$SNAPTOOL_BIN` names another build to measure.
 
