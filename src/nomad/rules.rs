@@ -6,7 +6,12 @@ use std::{collections::BTreeMap, hash::BuildHasher};
 
 use foldhash::{HashMap, quality::RandomState};
 
-use super::{Type, companions::Companions, entry::Entry, tables::Descriptor};
+use super::{
+    Type,
+    companions::Companions,
+    entry::{Entry, Fields},
+    tables::Descriptor,
+};
 use crate::{
     archive::meta::Meta,
     consul::{
@@ -59,7 +64,7 @@ fn index_fault(entry: &Entry<'_>, descriptor: &Descriptor) -> Option<(Code, Stri
     match entry.kind {
         Type::ALLOC => allocation_fault(entry),
         // A restore takes these two, and the leader dies when it takes up the work that they stand for.
-        Type::EVAL if fields.inner("FailedTGAllocs").has_nil_value() => {
+        Type::EVAL if has_nil_among_failures(entry) => {
             Some((Code::FieldInvalid, "has nil among its FailedTGAllocs".into()))
         }
         Type::DEPLOYMENT if fields.inner("TaskGroups").has_nil_value() => {
@@ -73,6 +78,13 @@ fn index_fault(entry: &Entry<'_>, descriptor: &Descriptor) -> Option<(Code, Stri
         }
         _ => None,
     }
+}
+
+/// Whether an evaluation has nil for a group that it could not place, or for what a task of one lacked.
+fn has_nil_among_failures(evaluation: &Entry<'_>) -> bool {
+    let groups = evaluation.fields.inner("FailedTGAllocs");
+    groups.has_nil_value()
+        || groups.values().any(|group| Fields::read(group).inner("ResourcesExhausted").has_nil_value())
 }
 
 fn allocation_fault(entry: &Entry<'_>) -> Option<(Code, String)> {

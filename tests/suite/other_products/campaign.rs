@@ -177,10 +177,14 @@ fn nomad_restores_every_emptied_field_that_verify_passes() {
 
 #[test]
 fn a_leader_dies_of_a_nil_group_in_unfinished_work_unless_it_is_repaired() {
-    for (type_byte, status, field) in [(10, "running", "TaskGroups"), (3, "blocked", "FailedTGAllocs")] {
+    for (type_byte, status, field, group) in [
+        (10, "running", "TaskGroups", json!(null)),
+        (3, "blocked", "FailedTGAllocs", json!(null)),
+        (3, "blocked", "FailedTGAllocs", json!({"ResourcesExhausted": {"task": null}})),
+    ] {
         let mut state = nomad();
         let is_wanted = |record: &&mut Vec<u8>| record[0] == type_byte && body(record)["Status"] == status;
-        set(state.records.iter_mut().find(is_wanted).unwrap(), json!([field, "main"]), json!(null));
+        set(state.records.iter_mut().find(is_wanted).unwrap(), json!([field, "main"]), group);
         let desk = Desk::new();
         desk.put("a", nomad_archive(&state)).run("verify a").exits(1).says(&format!("nil among its {field}"));
         desk.run("repair a --allow-loss -o b").exits(0);
