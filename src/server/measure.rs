@@ -4,7 +4,7 @@ use std::{
     fmt,
     fs::{self, File},
     thread,
-    time::Instant,
+    time::{Duration, Instant},
 };
 
 use super::{
@@ -18,7 +18,9 @@ use crate::error::{Error, Result};
 
 /// A server whose log has none of these ended before it came to the snapshot.
 const SIGNS_OF_RESTORE: [&str; 3] = ["panic: ", "fatal error: ", "snapshot"];
-const HEAP_ATTEMPTS: usize = 3;
+const HEAP_ATTEMPTS: usize = 5;
+/// A socket exists before it listens, and on a busy machine that can be a while before.
+const HEAP_PAUSE: Duration = Duration::from_millis(200);
 /// Nomad prints this once it has loaded the state and opened its root keys.
 const NOMAD_STARTED: &str = "Nomad agent started";
 
@@ -110,8 +112,17 @@ fn live_heap(server: &mut Throwaway, api: &Api) -> Option<u64> {
         let profile = api.client.call("GET", "/debug/pprof/heap?gc=1&debug=1", ()).ok()?;
         profile.text().lines().rev().find_map(|line| line.strip_prefix("# HeapAlloc = "))?.parse().ok()
     };
+    let keep_asking = || {
+        for _ in 0..HEAP_ATTEMPTS {
+            if let Some(bytes) = ask() {
+                return Some(bytes);
+            }
+            thread::sleep(HEAP_PAUSE);
+        }
+        None
+    };
     thread::scope(|scope| {
-        let heap = scope.spawn(|| (0..HEAP_ATTEMPTS).find_map(|_| ask()));
+        let heap = scope.spawn(keep_asking);
         // A server that passes a limit now is ended, and then gives no figure.
         let _ = server.wait_until(|| heap.is_finished());
         heap.join().ok().flatten()
