@@ -115,12 +115,13 @@ impl Mapper for Redactor<'_> {
         for entry in FieldCheck::Viewed.map(batch, views) {
             let start = records.len();
             records.extend_from_slice(entry.record.bytes());
+            let kept_value = self.kept_value(&entry);
             let is_redacted = checker.fits(entry.record_type(), entry.record.body())
-                && self.redact(&entry, &mut records[start..], &mut counts, &tree).is_some();
+                && self.redact(&entry, kept_value, &mut records[start..], &mut counts, &tree).is_some();
             if !is_redacted {
                 records.truncate(start);
                 *counts.dropped.entry(entry.record_type()).or_default() += 1;
-            } else if self.kept_value(&entry).is_some() {
+            } else if kept_value.is_some() {
                 kept_keys += 1;
             }
             tree.reset();
@@ -140,13 +141,13 @@ impl Redactor<'_> {
     fn redact(
         &self,
         entry: &Entry<'_>,
+        kept_value: Option<&[u8]>,
         copy: &mut [u8],
         counts: &mut Counts<RecordType>,
         arena: &Bump,
     ) -> Option<()> {
         let original = entry.record.bytes();
         let record_type = entry.record_type();
-        let kept_value = self.kept_value(entry);
         present::texts(entry, &self.keep.meta_names, arena, &mut |text, is_secret| {
             let is_secret = is_secret && !kept_value.is_some_and(|value| std::ptr::eq(value, text));
             if !text.is_empty()
