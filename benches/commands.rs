@@ -1,6 +1,6 @@
 //! Times whole commands beside the products' own tools, in one run. `docs/performance.md` has the method.
 //!
-//! `cargo bench` prints the main table. `cargo bench --bench commands -- NAME` prints `scaling`, `shapes`,
+//! `cargo bench --bench commands` prints the main table, and with `-- NAME` that of `scaling`, `shapes`,
 //! `others` or `repair`. `$SNAPTOOL_BIN` names another build to measure in place of this one.
 
 use std::{
