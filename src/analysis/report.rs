@@ -9,6 +9,7 @@ use super::{
     judge::facts::Listing,
     request::{DoctorRequest, InspectRequest, OwnersRequest},
     stale::{
+        loads::InstanceLoads,
         nomad::{self, NomadStaleness},
         report::Staleness,
     },
@@ -102,8 +103,10 @@ fn of_consul(source: &Source, pass: Pass, request: &DoctorRequest) -> Result<Ful
     let request = DoctorRequest { evidence: request.evidence.clone().or_one_day(), ..request.clone() };
     let (inventories, to_inspect) = (request.evidence.inventories.read()?, inspect_request(&request));
     let mut tally = OwnersTally::new(&to_inspect.owners);
+    let mut loads = InstanceLoads::default();
+    let listing = Listing::Suspects(SUSPECTS);
     let examination =
-        Examination::new(source, pass, &request, &inventories, Listing::Suspects(SUSPECTS), &mut tally)?;
+        Examination::new(source, pass, &request, &inventories, listing, (&mut tally, &mut loads))?;
     let assessment = examination.assessment();
     let mut inspection =
         Inspection::of_consul(source, &examination.scanned, &examination.state, tally, &to_inspect)?;
@@ -112,7 +115,7 @@ fn of_consul(source: &Source, pass: Pass, request: &DoctorRequest) -> Result<Ful
     let prune = assessment.prune_advice(&request.clone().into(), examination.records_restore());
     inspection.advice = prune.or_else(|| inspection.closer_look(source, request.clone()));
     Ok(FullReport {
-        staleness: Some(assessment.report()),
+        staleness: Some(assessment.report(&loads)),
         diagnosis: Some(diagnosis),
         ..FullReport::new(source, inspection)
     })

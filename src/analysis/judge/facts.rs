@@ -1,7 +1,7 @@
 //! What a pass learns about each node, instance and login token, beyond what the state holds.
 
 use super::{
-    coverage::{Coverage, Doubt},
+    coverage::{Coverage, Doubt, Standing},
     inquiry::{Inquiry, Overlap},
 };
 use crate::{
@@ -13,7 +13,7 @@ use crate::{
         state::{
             Analysis, CatalogDetail, Parts, Seen, State,
             catalog::{Catalog, Instance, Member, Node},
-            load::{InstanceLoad, Load},
+            load::Load,
         },
         tables::RecordType,
         views::{
@@ -40,12 +40,8 @@ pub(crate) struct NodeFacts {
 #[derive(Clone, Copy, Default)]
 pub(crate) struct InstanceFacts {
     pub registrar: Registrar,
-    pub sighting: Sighting,
-    /// Why it is not covered, although an inventory of its kind lacks it.
-    pub doubt: Option<Doubt>,
     /// Of the instance or one of its checks.
     pub last_change: u64,
-    pub load: InstanceLoad,
     pub owner: Option<Id<OwnerName>>,
 }
 
@@ -85,6 +81,8 @@ pub(crate) struct Facts<'a> {
     points: ClockPoints,
     pub nodes: Column<Node, NodeFacts>,
     pub instances: Column<Instance, InstanceFacts>,
+    /// Empty if there is no inventory.
+    standings: Column<Instance, Standing>,
     pub tokens: Vec<TokenFacts>,
     /// Of all of `tokens` together.
     pub token_load: Load,
@@ -124,6 +122,7 @@ impl<'a> Facts<'a> {
             points: ClockPoints::default(),
             nodes: Column::default(),
             instances: Column::default(),
+            standings: Column::default(),
             tokens: Vec::new(),
             token_load: Load::NONE,
             owners: Table::default(),
@@ -139,6 +138,11 @@ impl<'a> Facts<'a> {
 
     pub fn owner(&self, id: Option<Id<OwnerName>>) -> Option<Text> {
         id.map(|id| self.owners.name(id).into())
+    }
+
+    /// What the inventories say of an instance.
+    pub fn standing(&self, id: Id<Instance>) -> Standing {
+        self.standings.get(id).copied().unwrap_or_default()
     }
 
     fn add_member(
@@ -157,7 +161,6 @@ impl<'a> Facts<'a> {
             return;
         };
         let facts = self.instances.reach(id);
-        facts.load.add(seen.load);
         // The record's highest index may be that of the node, which changes for its own reasons.
         for check in register.checks {
             facts.last_change = facts.last_change.max(check.modify_index);
@@ -197,10 +200,7 @@ impl<'a> Facts<'a> {
             self.nodes[id].sighting = standing.sighting;
             self.nodes[id].doubt = standing.doubt;
         }
-        for (id, standing) in coverage.instance_standings().iter() {
-            self.instances[id].sighting = standing.sighting;
-            self.instances[id].doubt = standing.doubt;
-        }
+        self.standings = coverage.instance_standings();
         let standing_of = coverage.login_standings();
         for token in &mut self.tokens {
             token.sighting = standing_of(token.login).sighting;

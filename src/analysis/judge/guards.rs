@@ -69,9 +69,9 @@ fn lacks_latest_instance(facts: &Facts<'_>, catalog: &Catalog) -> Option<Evidenc
     let covered = catalog
         .present_instances()
         .map(|(id, ..)| id)
-        .filter(|&id| facts.instances[id].sighting != Sighting::NotCovered);
-    let latest = covered.max_by_key(|&id| (facts.instances[id].last_change, facts.instances[id].sighting))?;
-    if facts.instances[latest].sighting != Sighting::NotListed || catalog.health(latest).is_critical() {
+        .filter(|&id| facts.standing(id).sighting != Sighting::NotCovered);
+    let latest = covered.max_by_key(|&id| (facts.instances[id].last_change, facts.standing(id).sighting))?;
+    if facts.standing(latest).sighting != Sighting::NotListed || catalog.health(latest).is_critical() {
         return None;
     }
     Some(EvidenceWarning::LatestInstanceUnlisted(catalog.path(&catalog.instances, latest)))

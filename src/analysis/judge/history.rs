@@ -208,7 +208,7 @@ impl History {
         for (id, ..) in ours.present_instances() {
             let Some(found) = same_instance(ours, id, theirs) else { continue };
             let had_failed = matches!(theirs.health(found), Health::OwnCheckCritical | Health::NodeFailed);
-            self.instances[id].observe(had_failed || had_finished(facts.instances[id].sighting, taken));
+            self.instances[id].observe(had_failed || had_finished(facts.standing(id).sighting, taken));
         }
     }
 

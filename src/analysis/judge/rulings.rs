@@ -136,7 +136,7 @@ impl Judge<'_> {
     fn own_rulings(&self) -> Column<Instance, Ruling> {
         let mut rulings = self.health_rulings();
         for (id, ..) in self.catalog.present_instances() {
-            let facts = self.facts.instances[id];
+            let (facts, standing) = (self.facts.instances[id], self.facts.standing(id));
             if self.is_orphan(id) {
                 // A proxy that was registered by hand needs no instance of its service, and may be in use.
                 let orphaned = self.aged(Evidence::ServiceGone, facts.last_change, None);
@@ -145,8 +145,8 @@ impl Judge<'_> {
                     None => orphaned.with_evidence(Evidence::NoCutoff),
                 });
             }
-            let ruling = self.by_inventory(facts.sighting, facts.last_change).unwrap_or(rulings[id]);
-            rulings[id] = with_doubt(self.observed(ruling, self.history.instances[id].dead), facts.doubt);
+            let ruling = self.by_inventory(standing.sighting, facts.last_change).unwrap_or(rulings[id]);
+            rulings[id] = with_doubt(self.observed(ruling, self.history.instances[id].dead), standing.doubt);
         }
         rulings
     }

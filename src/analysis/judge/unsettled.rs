@@ -45,7 +45,7 @@ pub(super) fn gather(catalog: &Catalog, facts: &Facts<'_>, judgement: &Judgement
         }
     }
     for (id, _, service) in catalog.present_instances() {
-        let Some(doubt) = facts.instances[id].doubt else { continue };
+        let Some(doubt) = facts.standing(id).doubt else { continue };
         let is_paired_sidecar = catalog.served_by(id).is_some_and(|served| catalog.is_present(served));
         if is_paired_sidecar || judgement.instances[id].evidence != Evidence::MaybeOtherCluster {
             continue;

@@ -51,7 +51,7 @@ impl Assessment<'_> {
             if !is_own_work || catalog.health(id).is_critical() {
                 continue;
             }
-            let sighting = self.facts.instances[id].sighting;
+            let sighting = self.facts.standing(id).sighting;
             of_all.add(goes(id));
             of_services[service].add(goes(id));
             if sighting != Sighting::NotCovered {

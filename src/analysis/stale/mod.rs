@@ -2,10 +2,11 @@
 
 mod clock_summary;
 pub(crate) mod healthy_loss;
+pub(crate) mod loads;
 pub(crate) mod nomad;
 pub(crate) mod report;
 
-use self::report::Staleness;
+use self::{loads::InstanceLoads, report::Staleness};
 use super::{
     advice::{Action, Advice, Removals},
     judge::{
@@ -98,7 +99,8 @@ pub(crate) fn stale(
     let mut facts = Facts::new(&request.evidence, &inventories, listing);
     let mut finder = Finder::new(&request.names, &pass);
     let mut rules = RestoreRules::for_target(request.model.choice.target);
-    let (state, mut scanned) = State::read(pass, &mut (&mut facts, &mut finder, &mut rules))?;
+    let mut loads = InstanceLoads::default();
+    let (state, mut scanned) = State::read(pass, &mut (&mut facts, &mut finder, &mut rules, &mut loads))?;
     scanned.integrity.faults.extend(state.unreadable.iter().cloned());
 
     let model = request.model.choice.model(&state.origin)?;
@@ -113,7 +115,7 @@ pub(crate) fn stale(
         judgement: &judgement,
         model: &model,
     };
-    let mut report = assessment.report();
+    let mut report = assessment.report(&loads);
     report.advice = if restores && !scanned.integrity.is_damaged() {
         assessment.prune_advice(request, restores)
     } else {

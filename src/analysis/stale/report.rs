@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{Assessment, clock_summary::ClockSummary, healthy_loss::HealthyLoss};
+use super::{Assessment, clock_summary::ClockSummary, healthy_loss::HealthyLoss, loads::InstanceLoads};
 use crate::{
     analysis::{
         advice::Advice,
@@ -186,13 +186,13 @@ impl ServiceRow {
 impl Assessment<'_> {
     /// For each service, the copies that a restore is spared for each of its sidecars that goes.
     /// Removing k of n takes the share 1 - ((n - k) / n)² of them.
-    fn copies_per_sidecar(&self) -> Column<Service, u64> {
+    fn copies_per_sidecar(&self, loads: &InstanceLoads) -> Column<Service, u64> {
         let catalog = &self.state.catalog;
         let mut dead = catalog.services.column(0.0);
         for (id, instance, _) in catalog.present_instances() {
             if let Some(service) = instance.connects
                 && self.judgement.instances[id].is_dead()
-                && self.facts.instances[id].load.expand()[Feature::Upstreams] > 0
+                && loads.of(id)[Feature::Upstreams] > 0
             {
                 dead[service] += 1.0;
             }
@@ -206,8 +206,8 @@ impl Assessment<'_> {
         copies
     }
 
-    fn frees(&self, id: Id<Instance>, copies: &Column<Service, u64>) -> Frees {
-        let mut load: Load = self.facts.instances[id].load.expand();
+    fn frees(&self, id: Id<Instance>, loads: &InstanceLoads, copies: &Column<Service, u64>) -> Frees {
+        let mut load: Load = loads.of(id);
         if let Some(service) = self.state.catalog.instances[id].connects
             && load[Feature::Upstreams] > 0
         {
@@ -240,7 +240,7 @@ impl Assessment<'_> {
     fn instance_rows(
         &self,
         mut listed: Vec<(Id<Instance>, Id<Service>)>,
-        copies: &Column<Service, u64>,
+        frees: impl Fn(Id<Instance>) -> Frees,
     ) -> Vec<InstanceRow> {
         if let Listing::Suspects(most) = self.facts.listing {
             let (instances, rulings) = (&self.state.catalog.instances, &self.judgement.instances);
@@ -248,16 +248,16 @@ impl Assessment<'_> {
             listed.sort_by_key(|&(id, _)| (instances[id].is_sidecar, !rulings[id].is_dead()));
             listed.truncate(most);
         }
-        listed.iter().map(|&(id, service)| self.instance_row(id, service, self.frees(id, copies))).collect()
+        listed.iter().map(|&(id, service)| self.instance_row(id, service, frees(id))).collect()
     }
 
-    fn add_instances(&self, report: &mut Staleness) {
+    fn add_instances(&self, loads: &InstanceLoads, report: &mut Staleness) {
         let (catalog, rulings, copies) =
-            (&self.state.catalog, &self.judgement.instances, self.copies_per_sidecar());
+            (&self.state.catalog, &self.judgement.instances, self.copies_per_sidecar(loads));
         let mut services = HashMap::<Id<Service>, ServiceRow>::default();
         let mut listed = Vec::new();
         for (id, instance, service) in catalog.present_instances() {
-            let (ruling, frees) = (rulings[id], self.frees(id, &copies));
+            let (ruling, frees) = (rulings[id], self.frees(id, loads, &copies));
             // A peer makes up its sidecars, one for each mesh gateway.
             if instance.is_sidecar && catalog.is_imported(catalog.node_of(id)) && !ruling.is_dead() {
                 continue;
@@ -285,7 +285,7 @@ impl Assessment<'_> {
                 listed.push((id, service));
             }
         }
-        report.instances = self.instance_rows(listed, &copies);
+        report.instances = self.instance_rows(listed, |id| self.frees(id, loads, &copies));
         for (id, row) in services {
             report.services.push(ServiceRow { name: catalog.service_label(id), ..row });
         }
@@ -328,7 +328,7 @@ impl Assessment<'_> {
     }
 
     /// With no advice yet.
-    pub fn report(&self) -> Staleness {
+    pub fn report(&self, loads: &InstanceLoads) -> Staleness {
         let Self { source, scanned, state, judgement, .. } = self;
         let mut report = Staleness {
             file: source.name(),
@@ -356,7 +356,7 @@ impl Assessment<'_> {
         };
         report.notes.extend(scanned.integrity.damage().cloned().map(FileNote::Finding));
         self.add_nodes(&mut report);
-        self.add_instances(&mut report);
+        self.add_instances(loads, &mut report);
         report
     }
 }

@@ -86,7 +86,7 @@ impl Load {
         }
     }
 
-    /// For the products that have no features.
+    /// With no features, such as the other products' records.
     pub fn sized(records: u64, bytes: u64) -> Self {
         Self { records, bytes, ..Self::default() }
     }
@@ -111,43 +111,6 @@ impl Load {
             *own = own.saturating_sub(other);
         }
         self
-    }
-}
-
-/// The load of one instance with its checks, in a sixth of the room.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct InstanceLoad {
-    bytes: u32,
-    amounts: [u32; InstanceLoad::FEATURES.len()],
-}
-
-impl InstanceLoad {
-    const FEATURES: [Feature; 10] = [
-        Feature::Services,
-        Feature::ServiceKeyBytes,
-        Feature::Sidecars,
-        Feature::Upstreams,
-        Feature::ServiceMaps,
-        Feature::Checks,
-        Feature::CheckKeyBytes,
-        Feature::CatalogBytes,
-        Feature::ServiceMeta,
-        Feature::Tags,
-    ];
-
-    pub fn add(&mut self, load: &Load) {
-        self.bytes = self.bytes.saturating_add(load.bytes as u32);
-        for (own, feature) in self.amounts.iter_mut().zip(Self::FEATURES) {
-            *own = own.saturating_add(load[feature] as u32);
-        }
-    }
-
-    pub fn expand(&self) -> Load {
-        let mut load = Load { bytes: self.bytes.into(), ..Load::default() };
-        for (feature, amount) in Self::FEATURES.into_iter().zip(self.amounts) {
-            load[feature] = amount.into();
-        }
-        load
     }
 }
 
