@@ -159,8 +159,7 @@ impl Index {
 
     /// What a Register record is in the catalog.
     pub(super) fn member(&self, ordinal: u32) -> Option<Member> {
-        let records = &self.state.catalog.records;
-        records.binary_search_by_key(&ordinal, |(own, _)| *own).ok().map(|place| records[place].1)
+        self.state.catalog.records.member(ordinal.into())
     }
 
     /// Shows a record of Consul's to `look` as the pass would have.
@@ -181,7 +180,7 @@ impl Index {
     fn member_label(&self, member: Member) -> Label<'_> {
         let catalog = &self.state.catalog;
         match member {
-            Member::Node(id) | Member::UnkeptCheck(id, _) => Label {
+            Member::Node(id) | Member::UnkeptNodeCheck(id) => Label {
                 kind: "node",
                 name: catalog.nodes.name(id),
                 note: b"",
@@ -189,7 +188,7 @@ impl Index {
                 is_critical: catalog.failed_since(id).is_some(),
             },
             Member::Instance(id) if catalog.instances[id].is_sidecar => self.instance_label("sidecar", id),
-            Member::Instance(id) => self.instance_label("instance", id),
+            Member::Instance(id) | Member::UnkeptInstanceCheck(id) => self.instance_label("instance", id),
             Member::Check(id) => Label {
                 kind: "check",
                 name: catalog.checks.name(id),

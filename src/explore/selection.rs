@@ -153,7 +153,7 @@ impl Index {
                 let found = lookup::check(catalog, &path).map(Member::Check);
                 (&mut names.checks, path, found)
             }
-            Member::UnkeptCheck(..) => return false,
+            Member::UnkeptNodeCheck(_) | Member::UnkeptInstanceCheck(_) => return false,
         };
         let is_its_name = is_plain(&name) && found.is_ok_and(|found| found == member);
         if is_its_name {

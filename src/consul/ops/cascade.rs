@@ -173,13 +173,12 @@ impl<'a> Cascade<'a> {
 
     fn edit_catalog_records(&mut self, failing: &FailingChecks) {
         let Effects { nodes, instances, checks, .. } = &self.effects;
-        for &(ordinal, member) in &self.catalog.records {
-            let ordinal = u64::from(ordinal);
+        for (ordinal, member) in self.catalog.records.iter() {
             let goes = match member {
                 Member::Node(id) => nodes[id],
                 Member::Instance(id) => instances[id].is_some(),
                 Member::Check(id) => checks[id].is_some(),
-                Member::UnkeptCheck(..) => false,
+                Member::UnkeptNodeCheck(_) | Member::UnkeptInstanceCheck(_) => false,
             };
             if goes {
                 self.patch.drop_record(ordinal);

@@ -5,6 +5,7 @@ use foldhash::HashMap;
 use super::{
     CatalogDetail, Parts,
     health::{CheckStatus, NodeHealth},
+    records::Records,
 };
 use crate::{
     archive::meta::Meta,
@@ -72,8 +73,10 @@ pub(crate) enum Member {
     Node(Id<Node>),
     Instance(Id<Instance>),
     Check(Id<Check>),
-    /// A check of this node, and perhaps of this instance, in a catalog that keeps no checks.
-    UnkeptCheck(Id<Node>, Option<Id<Instance>>),
+    /// A check of this node itself, in a catalog that keeps no checks.
+    UnkeptNodeCheck(Id<Node>),
+    /// The same for a check of this instance.
+    UnkeptInstanceCheck(Id<Instance>),
 }
 
 /// A table of things that have an ID within a node and a namespace.
@@ -90,8 +93,7 @@ pub(crate) struct Catalog {
     kinds: Table<(), Kind>,
     /// The instances that spell their service's name otherwise than its first instance did.
     spellings: HashMap<Id<Instance>, Box<[u8]>>,
-    /// Each Register record's ordinal and what it is, in file order.
-    pub records: Vec<(u32, Member)>,
+    pub records: Records,
     /// Checks that follow the sessions of some name on their node.
     pub session_checks: Vec<(Id<Check>, Vec<u8>)>,
     /// The first record that holds several things. No server writes one.
@@ -112,7 +114,7 @@ impl Catalog {
             details: Column::default(),
             kinds: Table::default(),
             spellings: HashMap::default(),
-            records: Vec::new(),
+            records: Records::default(),
             session_checks: Vec::new(),
             compound: None,
             last_node: None,
@@ -158,7 +160,7 @@ impl Catalog {
         }
         let member = member.unwrap_or(Member::Node(node));
         if self.keeps(CatalogDetail::Records) {
-            self.records.push((entry.record.ordinal() as u32, member));
+            self.records.push(entry.record.ordinal(), member);
         }
         Some(member)
     }
@@ -225,7 +227,7 @@ impl Catalog {
         let status = CheckStatus::of(view);
         self.note_status(node, instance, status);
         if !self.keeps(CatalogDetail::Checks) {
-            return Member::UnkeptCheck(node, instance);
+            return instance.map_or(Member::UnkeptNodeCheck(node), Member::UnkeptInstanceCheck);
         }
         let id = self.checks.entry(within, view.id);
         self.checks[id] = Check { instance, status: Some(status) };
@@ -290,10 +292,9 @@ impl Catalog {
     /// The node that a member is or is on, and the instance that it is or is a check of.
     pub fn place_of(&self, member: Member) -> (Id<Node>, Option<Id<Instance>>) {
         match member {
-            Member::Node(id) => (id, None),
-            Member::Instance(id) => (self.node_of(id), Some(id)),
+            Member::Node(id) | Member::UnkeptNodeCheck(id) => (id, None),
+            Member::Instance(id) | Member::UnkeptInstanceCheck(id) => (self.node_of(id), Some(id)),
             Member::Check(id) => (self.checks.within(id).0, self.checks[id].instance),
-            Member::UnkeptCheck(node, instance) => (node, instance),
         }
     }
 

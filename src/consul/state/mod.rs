@@ -13,6 +13,7 @@ pub(crate) mod load;
 pub(crate) mod load_groups;
 pub(crate) mod locks;
 pub(crate) mod origin;
+mod records;
 pub(crate) mod sessions;
 pub(crate) mod settings;
 pub(crate) mod virtual_ips;

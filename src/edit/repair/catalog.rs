@@ -32,8 +32,7 @@ impl<'a> CatalogMender<'a> {
             record_of_instance: catalog.instances.column(0),
             mended_nodes: HashSet::default(),
         };
-        for &(ordinal, member) in &catalog.records {
-            let ordinal = u64::from(ordinal);
+        for (ordinal, member) in catalog.records.iter() {
             mender.members.insert(ordinal, member);
             mender.records_of_node[catalog.place_of(member).0].push(ordinal);
             if let Member::Instance(id) = member {

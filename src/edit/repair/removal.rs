@@ -78,12 +78,12 @@ impl List {
     /// Adds the servers' nodes, and all sessions.
     pub fn add_old_cluster(&mut self, state: &State) {
         let catalog = &state.catalog;
-        for &(ordinal, member) in &catalog.records {
+        for (ordinal, member) in catalog.records.iter() {
             if let Member::Node(node) = member
                 && catalog.nodes[node].is_server
                 && !catalog.is_imported(node)
             {
-                self.0.insert(ordinal.into(), None);
+                self.0.insert(ordinal, None);
             }
         }
         for session in &state.sessions.all {
