@@ -3,6 +3,7 @@
 pub(crate) mod names;
 pub(crate) mod versions;
 
+mod name_list;
 pub(crate) mod name_pattern;
 pub(crate) mod name_table;
 pub(crate) mod tables;

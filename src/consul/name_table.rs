@@ -10,7 +10,10 @@ use std::{
 use foldhash::quality::RandomState;
 use hashbrown::HashTable;
 
-use super::names::{self, Scope};
+use super::{
+    name_list::NameList,
+    names::{self, Scope},
+};
 
 /// The place of a `T` in its table. Ids count up in the order in which names were first seen.
 pub(crate) struct Id<T>(NonZeroU32, PhantomData<fn() -> T>);
@@ -69,8 +72,7 @@ pub(crate) struct Table<K, T> {
     index: HashTable<u32>,
     slots: Vec<Slot<K, T>>,
     keeps_names: bool,
-    names: Vec<u8>,
-    name_ends: Vec<usize>,
+    names: NameList,
     hasher: RandomState,
 }
 
@@ -88,8 +90,7 @@ impl<K, T> Table<K, T> {
             index: HashTable::new(),
             slots: Vec::new(),
             keeps_names,
-            names: Vec::new(),
-            name_ends: Vec::new(),
+            names: NameList::default(),
             hasher: RandomState::default(),
         }
     }
@@ -129,8 +130,7 @@ impl<K: Copy + Eq + Hash, T> Table<K, T> {
         let place = self.slots.len();
         self.slots.push(Slot { hash: hash.to_le_bytes(), within, row: T::default() });
         if self.keeps_names {
-            self.names.extend_from_slice(name);
-            self.name_ends.push(self.names.len());
+            self.names.push(name);
         }
         let slots = &self.slots;
         self.index.insert_unique(hash, place as u32, |&place| u64::from_le_bytes(slots[place as usize].hash));
@@ -138,9 +138,7 @@ impl<K: Copy + Eq + Hash, T> Table<K, T> {
     }
 
     pub fn name(&self, id: Id<T>) -> &[u8] {
-        let Some(&end) = self.name_ends.get(id.index()) else { return &[] };
-        let start = id.index().checked_sub(1).map_or(0, |before| self.name_ends[before]);
-        &self.names[start..end]
+        self.names.get(id.index()).unwrap_or_default()
     }
 
     pub fn within(&self, id: Id<T>) -> K {
