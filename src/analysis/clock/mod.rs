@@ -4,9 +4,12 @@
 //! that an index had been reached by some time. Only [`Clock::estimate_index`] and
 //! [`Clock::estimate_time`] interpolate between them.
 
+mod contradictions;
+
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 
+use self::contradictions::remove_contradictions;
 use crate::{
     archive::meta::Meta,
     consul::{
@@ -79,7 +82,7 @@ pub(crate) struct ClockPoints {
 pub(crate) struct Clock {
     /// Rising in both index and time.
     points: Vec<Point>,
-    /// ClockPoints that contradict the others, and are not used.
+    /// Points that contradict the others, and are not used.
     pub inconsistent: Vec<Point>,
     /// The file is from a secondary datacenter, so replicated pairs are not used.
     pub is_secondary: bool,
@@ -208,57 +211,6 @@ fn shows_replication(sorted: &[Point]) -> bool {
             }
             point.source.is_replicated() && is_after(latest_own, point.time)
         })
-}
-
-/// For each value, the length of the longest run, gaps allowed, that ends there and never falls.
-fn rising_run_lengths<T: Ord + Copy>(values: impl Iterator<Item = T>) -> Vec<u32> {
-    let mut lowest_ends: Vec<T> = Vec::new();
-    let lengths = values.map(|value| {
-        // Nearly all values are in order, and need no search.
-        let shorter = match lowest_ends.last() {
-            Some(last) if *last > value => lowest_ends.partition_point(|end| *end <= value),
-            _ => lowest_ends.len(),
-        };
-        match lowest_ends.get_mut(shorter) {
-            Some(end) => *end = value,
-            None => lowest_ends.push(value),
-        }
-        shorter as u32 + 1
-    });
-    lengths.collect()
-}
-
-/// Takes out the points that go against the majority, and then any that would make an index look
-/// older than a lower one.
-fn remove_contradictions(sorted: &mut Vec<Point>) -> Vec<Point> {
-    let ending = rising_run_lengths(sorted.iter().map(|point| point.time));
-    let mut starting = rising_run_lengths(sorted.iter().rev().map(|point| std::cmp::Reverse(point.time)));
-    starting.reverse();
-    let longest = ending.iter().copied().max().unwrap_or(0);
-    let in_a_longest_run = |at: &usize| ending[*at] + starting[*at] - 1 == longest;
-    let mut rivals = vec![0u32; longest as usize + 1];
-    for at in (0..sorted.len()).filter(in_a_longest_run) {
-        rivals[ending[at] as usize] += 1;
-    }
-    // For each point, the time of the next one that every longest run goes through.
-    let mut ceilings = vec![Timestamp::MAX; sorted.len()];
-    let mut ceiling = Timestamp::MAX;
-    for at in (0..sorted.len()).rev() {
-        if in_a_longest_run(&at) && rivals[ending[at] as usize] == 1 {
-            ceiling = sorted[at].time;
-        }
-        ceilings[at] = ceiling;
-    }
-    let (mut ceilings, mut latest) = (ceilings.into_iter(), Timestamp::MIN);
-    let is_contradicted = |point: &mut Point| {
-        let is_off = ceilings.next().is_some_and(|ceiling| is_after(point.time, ceiling))
-            || is_after(latest, point.time);
-        if !is_off {
-            latest = latest.max(point.time);
-        }
-        is_off
-    };
-    sorted.extract_if(.., is_contradicted).collect()
 }
 
 impl Analysis for ClockPoints {
