@@ -34,8 +34,8 @@ const MAX_DEPTH: u32 = 4;
 
 /// Counted from the newest snapshot backwards.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Streak {
-    pub dead: u32,
+struct Streak {
+    dead: u32,
     has_ended: bool,
 }
 
@@ -46,10 +46,12 @@ impl Streak {
     }
 }
 
+#[derive(Default)]
 pub(super) struct History {
     pub points: Vec<Point>,
-    pub nodes: Column<Node, Streak>,
-    pub instances: Column<Instance, Streak>,
+    /// Both are empty if no older snapshot is read.
+    nodes: Column<Node, Streak>,
+    instances: Column<Instance, Streak>,
 }
 
 /// Adds the files and snapshot directories at or below `path`.
@@ -148,11 +150,7 @@ impl History {
             find(path, 0, &mut paths)?;
         }
         let own = scanned.meta.clone().unwrap_or_else(|| Meta::new(scanned.header.last_index));
-        let mut history = Self {
-            points: Vec::new(),
-            nodes: state.catalog.nodes.column(Streak::default()),
-            instances: state.catalog.instances.column(Streak::default()),
-        };
+        let mut history = Self::default();
         // Servers are replaced one by one, so each snapshot shares one with the next.
         let mut servers: BTreeSet<String> = own.servers().iter().map(|server| server.id.clone()).collect();
         let (mut unused, mut distinct) = (Vec::new(), 1);
@@ -202,14 +200,24 @@ impl History {
     fn observe(&mut self, ours: &Catalog, facts: &Facts<'_>, theirs: &Catalog, taken: Option<Timestamp>) {
         for (id, _) in ours.nodes.iter() {
             if let Some(found) = same_node(ours, id, theirs) {
-                self.nodes[id].observe(theirs.failed_since(found).is_some());
+                self.nodes.reach(id).observe(theirs.failed_since(found).is_some());
             }
         }
         for (id, ..) in ours.present_instances() {
             let Some(found) = same_instance(ours, id, theirs) else { continue };
             let had_failed = matches!(theirs.health(found), Health::OwnCheckCritical | Health::NodeFailed);
-            self.instances[id].observe(had_failed || had_finished(facts.standing(id).sighting, taken));
+            self.instances.reach(id).observe(had_failed || had_finished(facts.standing(id).sighting, taken));
         }
+    }
+
+    /// How many older snapshots in a row saw the node dead.
+    pub fn saw_node_dead(&self, id: Id<Node>) -> u32 {
+        self.nodes.get(id).map_or(0, |streak| streak.dead)
+    }
+
+    /// How many older snapshots in a row saw the instance dead.
+    pub fn saw_instance_dead(&self, id: Id<Instance>) -> u32 {
+        self.instances.get(id).map_or(0, |streak| streak.dead)
     }
 
     /// How many of the older snapshots were taken after it had finished.

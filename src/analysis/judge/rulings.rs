@@ -89,7 +89,7 @@ impl Judge<'_> {
         }
         match self.protection(id, node.is_server, node.in_maintenance) {
             Some(evidence) => ruling.with_evidence(evidence),
-            None => self.observed(ruling, self.history.nodes[id].dead),
+            None => self.observed(ruling, self.history.saw_node_dead(id)),
         }
     }
 
@@ -146,7 +146,8 @@ impl Judge<'_> {
                 });
             }
             let ruling = self.by_inventory(standing.sighting, facts.last_change).unwrap_or(rulings[id]);
-            rulings[id] = with_doubt(self.observed(ruling, self.history.instances[id].dead), standing.doubt);
+            rulings[id] =
+                with_doubt(self.observed(ruling, self.history.saw_instance_dead(id)), standing.doubt);
         }
         rulings
     }
