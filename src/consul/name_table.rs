@@ -59,17 +59,37 @@ impl<T> Hash for Id<T> {
 }
 
 struct Slot<K, T> {
-    /// Of `within` and the name. As bytes, it needs no padding.
-    hash: [u8; 8],
     within: K,
     row: T,
+}
+
+/// What finds a table's rows.
+#[derive(Default)]
+struct Search {
+    places: HashTable<u32>,
+    /// Of each row's `within` and name.
+    hashes: Vec<u64>,
+}
+
+impl Search {
+    fn find(&self, hash: u64, is_wanted: impl Fn(usize) -> bool) -> Option<usize> {
+        let found =
+            self.places.find(hash, |&place| self.hashes[place as usize] == hash && is_wanted(place as usize));
+        found.map(|&place| place as usize)
+    }
+
+    fn push(&mut self, hash: u64) {
+        let place = self.hashes.len() as u32;
+        self.hashes.push(hash);
+        self.places.insert_unique(hash, place, |&place| self.hashes[place as usize]);
+    }
 }
 
 /// Rows keyed by a name within some `K`, such as a service ID within a node. Names are compared as
 /// Consul compares them, without regard to case, and keep the spelling that came first.
 pub(crate) struct Table<K, T> {
-    /// Places in `slots`.
-    index: HashTable<u32>,
+    /// `None` once no row is to be found by name any more.
+    search: Option<Search>,
     slots: Vec<Slot<K, T>>,
     keeps_names: bool,
     names: NameList,
@@ -87,12 +107,17 @@ impl<K, T> Table<K, T> {
     /// name. Long names are most of a table's memory.
     pub fn new(keeps_names: bool) -> Self {
         Self {
-            index: HashTable::new(),
+            search: Some(Search::default()),
             slots: Vec::new(),
             keeps_names,
             names: NameList::default(),
             hasher: RandomState::default(),
         }
+    }
+
+    /// Frees what finds rows by name. From then on they are reached by their ids alone.
+    pub fn end_searches(&mut self) {
+        self.search = None;
     }
 }
 
@@ -103,15 +128,14 @@ pub(crate) fn hash_name(hasher: &impl BuildHasher, within: impl Hash, name: &[u8
 
 impl<K: Copy + Eq + Hash, T> Table<K, T> {
     fn find_hashed(&self, hash: u64, within: K, name: &[u8]) -> Option<Id<T>> {
-        let is_wanted = |&place: &u32| {
-            let slot = &self.slots[place as usize];
-            if slot.hash != hash.to_le_bytes() || slot.within != within {
+        let is_wanted = |place: usize| {
+            if self.slots[place].within != within {
                 return false;
             }
-            let kept = self.name(Id::new(place as usize));
+            let kept = self.name(Id::new(place));
             !self.keeps_names || kept == name || names::same_name(kept, name)
         };
-        self.index.find(hash, is_wanted).map(|&place| Id::new(place as usize))
+        self.search.as_ref()?.find(hash, is_wanted).map(Id::new)
     }
 
     pub fn find(&self, within: K, name: &[u8]) -> Option<Id<T>> {
@@ -128,12 +152,13 @@ impl<K: Copy + Eq + Hash, T> Table<K, T> {
             return id;
         }
         let place = self.slots.len();
-        self.slots.push(Slot { hash: hash.to_le_bytes(), within, row: T::default() });
+        self.slots.push(Slot { within, row: T::default() });
         if self.keeps_names {
             self.names.push(name);
         }
-        let slots = &self.slots;
-        self.index.insert_unique(hash, place as u32, |&place| u64::from_le_bytes(slots[place as usize].hash));
+        if let Some(search) = &mut self.search {
+            search.push(hash);
+        }
         Id::new(place)
     }
 

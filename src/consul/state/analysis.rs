@@ -19,7 +19,7 @@ pub(crate) enum CatalogDetail {
     Checks,
     /// Which record is which, as an edit needs it.
     Records,
-    /// The checks' IDs, which are a third of a catalog's memory.
+    /// The checks' IDs, which are a third of a catalog's memory. Only with them is a check found by name.
     CheckIds,
 }
 

@@ -241,6 +241,9 @@ impl Catalog {
         if self.keeps(CatalogDetail::Checks) {
             self.recount_health();
         }
+        if !self.keeps(CatalogDetail::CheckIds) {
+            self.checks.end_searches();
+        }
         // Raft counts a node as a server whether or not it has the `consul` service.
         let servers = meta.map(Meta::servers).unwrap_or_default();
         let server_ids: Vec<u128> =
