@@ -37,14 +37,6 @@ pub(crate) struct NodeFacts {
     pub bytes: u64,
 }
 
-#[derive(Clone, Copy, Default)]
-pub(crate) struct InstanceFacts {
-    pub registrar: Registrar,
-    /// Of the instance or one of its checks.
-    pub last_change: u64,
-    pub owner: Option<Id<OwnerName>>,
-}
-
 #[derive(Default)]
 pub(crate) struct OwnerName;
 
@@ -80,7 +72,11 @@ pub(crate) struct Facts<'a> {
     pub overlaps: Vec<Overlap>,
     points: ClockPoints,
     pub nodes: Column<Node, NodeFacts>,
-    pub instances: Column<Instance, InstanceFacts>,
+    /// Of each instance or one of its checks.
+    pub last_changes: Column<Instance, u64>,
+    pub registrars: Column<Instance, Registrar>,
+    /// Empty if the listing has only totals.
+    instance_owners: Column<Instance, Option<Id<OwnerName>>>,
     /// Empty if there is no inventory.
     standings: Column<Instance, Standing>,
     pub tokens: Vec<TokenFacts>,
@@ -121,7 +117,9 @@ impl<'a> Facts<'a> {
             overlaps: Vec::new(),
             points: ClockPoints::default(),
             nodes: Column::default(),
-            instances: Column::default(),
+            last_changes: Column::default(),
+            registrars: Column::default(),
+            instance_owners: Column::default(),
             standings: Column::default(),
             tokens: Vec::new(),
             token_load: Load::NONE,
@@ -138,6 +136,10 @@ impl<'a> Facts<'a> {
 
     pub fn owner(&self, id: Option<Id<OwnerName>>) -> Option<Text> {
         id.map(|id| self.owners.name(id).into())
+    }
+
+    pub fn owner_of(&self, id: Id<Instance>) -> Option<Id<OwnerName>> {
+        *self.instance_owners.get(id)?
     }
 
     /// What the inventories say of an instance.
@@ -160,16 +162,18 @@ impl<'a> Facts<'a> {
             of_node.bytes += seen.load.bytes;
             return;
         };
-        let facts = self.instances.reach(id);
+        let last_change = self.last_changes.reach(id);
         // The record's highest index may be that of the node, which changes for its own reasons.
         for check in register.checks {
-            facts.last_change = facts.last_change.max(check.modify_index);
+            *last_change = check.modify_index.max(*last_change);
         }
         let Some(service) = register.service else { return };
-        facts.last_change = facts.last_change.max(service.modify_index);
+        *last_change = service.modify_index.max(*last_change);
         let (registrar, owner) = registrars::registration(service);
-        self.instances[id].registrar = registrar;
-        self.instances[id].owner = self.keep(owner);
+        *self.registrars.reach(id) = registrar;
+        if self.listing != Listing::Totals {
+            *self.instance_owners.reach(id) = self.keep(owner);
+        }
         // A peer's pods are in another cluster, whatever they are called.
         if !self.inventories.all.is_empty() && !catalog.is_imported(node) {
             self.inquiry.add_instance(id, register, service, registrar, owner);
@@ -217,7 +221,8 @@ impl<'a> Facts<'a> {
             self.nodes[session.node].is_used = true;
         }
         for (id, _) in catalog.instances.iter() {
-            self.instances.reach(id);
+            self.last_changes.reach(id);
+            self.registrars.reach(id);
         }
         if !self.inventories.all.is_empty() {
             self.settle_sightings(catalog);

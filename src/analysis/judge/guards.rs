@@ -70,7 +70,7 @@ fn lacks_latest_instance(facts: &Facts<'_>, catalog: &Catalog) -> Option<Evidenc
         .present_instances()
         .map(|(id, ..)| id)
         .filter(|&id| facts.standing(id).sighting != Sighting::NotCovered);
-    let latest = covered.max_by_key(|&id| (facts.instances[id].last_change, facts.standing(id).sighting))?;
+    let latest = covered.max_by_key(|&id| (facts.last_changes[id], facts.standing(id).sighting))?;
     if facts.standing(latest).sighting != Sighting::NotListed || catalog.health(latest).is_critical() {
         return None;
     }

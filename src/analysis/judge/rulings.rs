@@ -136,16 +136,16 @@ impl Judge<'_> {
     fn own_rulings(&self) -> Column<Instance, Ruling> {
         let mut rulings = self.health_rulings();
         for (id, ..) in self.catalog.present_instances() {
-            let (facts, standing) = (self.facts.instances[id], self.facts.standing(id));
+            let (last_change, standing) = (self.facts.last_changes[id], self.facts.standing(id));
             if self.is_orphan(id) {
                 // A proxy that was registered by hand needs no instance of its service, and may be in use.
-                let orphaned = self.aged(Evidence::ServiceGone, facts.last_change, None);
+                let orphaned = self.aged(Evidence::ServiceGone, last_change, None);
                 rulings[id] = rulings[id].min(match self.cutoff {
                     Some(_) => orphaned,
                     None => orphaned.with_evidence(Evidence::NoCutoff),
                 });
             }
-            let ruling = self.by_inventory(standing.sighting, facts.last_change).unwrap_or(rulings[id]);
+            let ruling = self.by_inventory(standing.sighting, last_change).unwrap_or(rulings[id]);
             rulings[id] =
                 with_doubt(self.observed(ruling, self.history.saw_instance_dead(id)), standing.doubt);
         }

@@ -172,7 +172,7 @@ impl Selection {
         judgement: &'s Judgement,
     ) -> impl Iterator<Item = Selected> + 's {
         let instances = self.instances.iter().filter_map(|(id, &reason)| {
-            let (operation, owner) = (Operation::DeregisterInstance(id), facts.instances[id].owner);
+            let (operation, owner) = (Operation::DeregisterInstance(id), facts.owner_of(id));
             Some(Selected::judged(operation, reason?, judgement.instances[id], owner))
         });
         let checks = self.checks.iter().map(|&id| Selected::named(Operation::DeregisterCheck(id)));

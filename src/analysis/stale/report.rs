@@ -221,8 +221,7 @@ impl Assessment<'_> {
     }
 
     fn instance_row(&self, id: Id<Instance>, service: Id<Service>, frees: Frees) -> InstanceRow {
-        let (catalog, ruling, facts) =
-            (&self.state.catalog, self.judgement.instances[id], &self.facts.instances[id]);
+        let (catalog, ruling) = (&self.state.catalog, self.judgement.instances[id]);
         InstanceRow {
             node: catalog.node_label(catalog.node_of(id)),
             id: catalog.instances.name(id).into(),
@@ -230,8 +229,8 @@ impl Assessment<'_> {
             sidecar: catalog.instances[id].is_sidecar,
             verdict: ruling.evidence.verdict(),
             ruling,
-            registrar: facts.registrar,
-            owner: self.facts.owner(facts.owner),
+            registrar: self.facts.registrars[id],
+            owner: self.facts.owner(self.facts.owner_of(id)),
             agent_owned: self.is_on_live_agent(id),
             frees,
         }
@@ -269,7 +268,7 @@ impl Assessment<'_> {
                 report.orphaned_sidecars.push(catalog.path(&catalog.instances, id));
             }
             let row = services.entry(instance.connects.unwrap_or(service)).or_default();
-            row.registrars.insert(self.facts.instances[id].registrar);
+            row.registrars.insert(self.facts.registrars[id]);
             if shares_verdict {
                 report.dead_sidecars += u64::from(ruling.is_dead());
             } else {
