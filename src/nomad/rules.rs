@@ -11,6 +11,7 @@ use super::{
     companions::Companions,
     entry::{Entry, Fields},
     tables::Descriptor,
+    view::is_evaluation_status,
 };
 use crate::{
     archive::meta::Meta,
@@ -63,7 +64,10 @@ fn index_fault(entry: &Entry<'_>, descriptor: &Descriptor) -> Option<(Code, Stri
     }
     match entry.kind {
         Type::ALLOC => allocation_fault(entry),
-        // A restore takes these two, and the leader dies when it takes up the work that they stand for.
+        // A restore takes these three, and the leader dies when it takes up the work that they stand for.
+        Type::EVAL if !is_evaluation_status(fields.text("Status")) => {
+            Some((Code::FieldInvalid, "has a Status that Nomad does not know".into()))
+        }
         Type::EVAL if has_nil_among_failures(entry) => {
             Some((Code::FieldInvalid, "has nil among its FailedTGAllocs".into()))
         }

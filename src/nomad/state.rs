@@ -9,6 +9,7 @@ use super::{
     Type,
     entry::{Entry, Fields},
     is_terminal_alloc,
+    view::is_terminal_evaluation,
 };
 use crate::{consul::names::uuid, error::Location, scan::pass::Scanned, text::Text, wire::go};
 
@@ -315,7 +316,7 @@ impl State {
             place: Place::of(entry),
             id: id(&entry.fields, "ID"),
             job,
-            is_terminal: matches!(entry.fields.text("Status"), b"complete" | b"failed" | b"canceled"),
+            is_terminal: is_terminal_evaluation(entry.fields.text("Status")),
             is_batch: entry.fields.text("Type") == b"batch",
             modified: entry.fields.number("ModifyTime"),
         });

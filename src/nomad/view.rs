@@ -32,6 +32,14 @@ pub(crate) struct View<'a> {
     identity: [&'a [u8]; 2],
 }
 
+pub(super) fn is_terminal_evaluation(status: &[u8]) -> bool {
+    matches!(status, b"complete" | b"failed" | b"canceled")
+}
+
+pub(super) fn is_evaluation_status(status: &[u8]) -> bool {
+    is_terminal_evaluation(status) || matches!(status, b"pending" | b"blocked")
+}
+
 /// An allocation that is `unknown` is on a client that may come back.
 pub(crate) fn is_terminal_alloc(desired: &[u8], client: &[u8]) -> bool {
     let is_any = |status: &[u8], known: &[&str]| {
@@ -99,8 +107,7 @@ impl<'a> View<'a> {
 
     /// Of an allocation or an evaluation.
     pub fn is_terminal(&self) -> bool {
-        is_terminal_alloc(self.desired_status, self.client_status)
-            || matches!(self.status, b"complete" | b"failed" | b"canceled")
+        is_terminal_alloc(self.desired_status, self.client_status) || is_terminal_evaluation(self.status)
     }
 
     /// `namespace/job`, with dispatched and periodic children folded into their parent.

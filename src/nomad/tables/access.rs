@@ -1,5 +1,6 @@
 //! Policies, tokens, logins, variables and keys.
 
+use super::integers::INT32;
 use crate::consul::tables::shape::{
     Shape::{self, *},
     TEXTS, field,
@@ -10,13 +11,13 @@ const SEALING_KEY: Shape = Struct(&[
     field("HmacKeyId", Text),
     field("HmacMechanism", Uint),
     field("Key", Blob),
-    field("KeyEncoding", Int),
+    field("KeyEncoding", INT32),
     field("KeyId", Text),
-    field("KeyPurposes", List(&Int)),
-    field("KeyType", Int),
+    field("KeyPurposes", List(&INT32)),
+    field("KeyType", INT32),
     field("Mechanism", Uint),
     field("WrappedKey", Blob),
-    field("WrappedKeyEncoding", Int),
+    field("WrappedKeyEncoding", INT32),
 ]);
 
 const SEALED_BLOB: Shape = Struct(&[

@@ -147,16 +147,14 @@ fn distinct_fields(state: &State) -> Vec<(usize, Vec<Json>)> {
     fields
 }
 
-/// Random changes mostly give a field the wrong type. This tries every field with the empty values that
-/// fit, since those are what a server trips over.
-#[test]
-#[ignore = "takes some minutes"]
-fn nomad_restores_every_emptied_field_that_verify_passes() {
+/// Random changes mostly give a field the wrong type. This tries every field with values that fit, since
+/// those are what a server trips over. `values_for` is given the value that the field has.
+fn try_every_field(values_for: fn(&Json) -> Vec<Json>) {
     let Some(mut server) = start() else { return };
     let base = nomad();
     let (mut passed, mut missed) = (0, 0);
     for (at, path) in distinct_fields(&base) {
-        for value in [json!(null), json!([null]), json!({"": null})] {
+        for value in values_for(&value_at(&base.records[at], &path)) {
             let mut state = base.clone();
             set(&mut state.records[at], json!(path), value.clone());
             let archive = nomad_archive(&state);
@@ -175,6 +173,34 @@ fn nomad_restores_every_emptied_field_that_verify_passes() {
     assert_eq!(missed, 0);
 }
 
+fn value_at(record: &[u8], path: &[Json]) -> Json {
+    let mut value = body(record);
+    for step in path {
+        value = match step.as_str() {
+            Some(name) => value[name].clone(),
+            None => value[step.as_u64().unwrap() as usize].clone(),
+        };
+    }
+    value
+}
+
+#[test]
+#[ignore = "takes some minutes"]
+fn nomad_restores_every_emptied_field_that_verify_passes() {
+    try_every_field(|_| vec![json!(null), json!([null]), json!({"": null})]);
+}
+
+#[test]
+#[ignore = "takes some minutes"]
+fn nomad_restores_every_odd_value_that_verify_passes() {
+    try_every_field(|value| match value {
+        Json::String(_) => vec![json!("odd")],
+        Json::Number(_) => vec![json!(-1), json!(i64::MAX)],
+        Json::Bool(flag) => vec![json!(!flag)],
+        _ => Vec::new(),
+    });
+}
+
 #[test]
 fn a_leader_dies_of_a_nil_group_in_unfinished_work_unless_it_is_repaired() {
     for (type_byte, status, field, group) in [
@@ -187,6 +213,28 @@ fn a_leader_dies_of_a_nil_group_in_unfinished_work_unless_it_is_repaired() {
         set(state.records.iter_mut().find(is_wanted).unwrap(), json!([field, "main"]), group);
         let desk = Desk::new();
         desk.put("a", nomad_archive(&state)).run("verify a").exits(1).says(&format!("nil among its {field}"));
+        desk.run("repair a --allow-loss -o b").exits(0);
+
+        let Some(mut server) = start() else { return };
+        assert_eq!(refusal(&mut server, &desk.get("b")), None);
+        let _ = server.call("PUT", "operator/snapshot", &desk.get("a"));
+        wait_for("the leader to die", || server.log().contains("panic: "));
+    }
+}
+
+#[test]
+fn a_leader_dies_of_an_unknown_status_or_too_wide_a_number_unless_it_is_repaired() {
+    let key_type = json!(["WrappedKeys", 0, "WrappedRSAKey", "KeyInfo", "KeyType"]);
+    for (type_byte, path, value, reason) in [
+        (3, json!(["Status"]), json!("Complete"), "a Status that Nomad does not know"),
+        // The repair must not make the text "7" of this one.
+        (3, json!(["Status"]), json!(7), "Status"),
+        (30, key_type, json!(1_i64 << 31), "KeyType"),
+    ] {
+        let mut state = nomad();
+        set(state.records.iter_mut().find(|record| record[0] == type_byte).unwrap(), path, value);
+        let desk = Desk::new();
+        desk.put("a", nomad_archive(&state)).run("verify a").exits(1).says(reason);
         desk.run("repair a --allow-loss -o b").exits(0);
 
         let Some(mut server) = start() else { return };
