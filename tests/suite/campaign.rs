@@ -246,24 +246,17 @@ fn distinct_fields(state: &State) -> Vec<(usize, Vec<Json>)> {
     fields
 }
 
-/// Random changes mostly give a field the wrong type. This tries every field with the empty values that
-/// fit any type, since those are what a server's indexes trip over.
-#[test]
-#[ignore = "takes some minutes"]
-fn no_emptied_field_that_verify_passes_crashes_a_server() {
+/// Random changes mostly give a field the wrong type. This tries every field with each of some values.
+fn try_every_field(msgpack_values: &[Json], protobuf_values: &[Json]) {
     let Some(mut server) = Consul::start() else { return };
     let version = server.version();
     let base = sample_for(&version);
     let (mut passed, mut missed) = (0, Vec::new());
     for (at, path) in distinct_fields(&base) {
-        let values = if is_protobuf(&base.records[at]) {
-            vec![json!(""), json!(0)]
-        } else {
-            vec![json!(null), json!("x"), json!([null]), json!([{}]), json!({"": null})]
-        };
+        let values = if is_protobuf(&base.records[at]) { protobuf_values } else { msgpack_values };
         for value in values {
             let mut state = base.clone();
-            change_record(&mut state.records[at], &path, Some(&value));
+            change_record(&mut state.records[at], &path, Some(value));
             let archive = state.archive();
             if Desk::new().put("a", &archive).run(&format!("verify a --target {version}")).code == 0 {
                 passed += 1;
@@ -275,4 +268,19 @@ fn no_emptied_field_that_verify_passes_crashes_a_server() {
     }
     println!("Consul {version}: verify passed {passed} files, and the server refused {}", missed.len());
     assert_eq!(missed, [""; 0]);
+}
+
+/// Empty values fit any type, and are what a server's indexes trip over.
+#[test]
+#[ignore = "takes some minutes"]
+fn no_emptied_field_that_verify_passes_crashes_a_server() {
+    let msgpack_values = [json!(null), json!("x"), json!([null]), json!([{}]), json!({"": null})];
+    try_every_field(&msgpack_values, &[json!(""), json!(0)]);
+}
+
+/// This finds a field that the server holds in fewer bits than the tables say.
+#[test]
+#[ignore = "takes some minutes"]
+fn no_extreme_number_that_verify_passes_crashes_a_server() {
+    try_every_field(&[json!(-1), json!(i64::MAX)], &[json!(i64::MAX)]);
 }
