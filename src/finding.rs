@@ -69,7 +69,7 @@ codes! {
         DirectoryName: "A server opens a snapshot directory by the ID in its metadata.",
         TypeUnsupported: "A server panics on a record type that it doesn't know.",
         ConfigKindUnsupported: "A server panics on a kind of config entry that it doesn't know.",
-        FieldInvalid: "A server panics on a value that it can't decode.",
+        FieldInvalid: "A server panics on a value that it can't decode or use.",
         CheckWithoutService: "A server panics on a check whose service it has not loaded yet.",
         CheckNodeMismatch:
             "A server panics on this, although servers write such files when a node is registered again in \

@@ -38,7 +38,7 @@ use crate::{
             origin::{Origin, TargetSource},
         },
     },
-    error::Result,
+    error::{Error, Result},
     fix::Mend,
     inventory::Inventories,
     scan::{
@@ -168,6 +168,11 @@ pub(crate) fn diagnose(source: &Source, pass: Pass, request: &DoctorRequest) -> 
 pub(crate) fn diagnose_without_snapshot(data_dir: &DataDir, request: &DoctorRequest) -> Result<Diagnosis> {
     if data_dir.product() == Product::Nomad {
         return nomad_and_vault::diagnose_log(data_dir, request);
+    }
+    if data_dir.product() == Product::Vault {
+        let path = data_dir.path.display();
+        return Err(Error::invalid(format!("{path} has Vault's raft log, but not its state"))
+            .hint("Name the server's vault.db, the folder that holds it, or a snapshot."));
     }
     data_dir.require_consul()?;
     let inventories = request.evidence.inventories.read()?;

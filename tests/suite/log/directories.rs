@@ -198,3 +198,9 @@ fn an_unreadable_folder_is_permission_denied() {
     }
     assert_eq!(run("convert data -o out.snap").0, Some(0));
 }
+
+#[test]
+fn doctor_asks_for_vault_db_when_it_is_given_only_vault_s_log() {
+    let desk = unpacked("vault-1.21.4-bolt");
+    desk.run("doctor data").exits(2).says("Vault's raft log, but not its state").says("vault.db");
+}
