@@ -75,7 +75,7 @@ pub(crate) enum Member {
     Check(Id<Check>),
     /// A check of this node itself, in a catalog that keeps no checks.
     UnkeptNodeCheck(Id<Node>),
-    /// The same for a check of this instance.
+    /// The same for a check of this instance. With one id in each variant, a member takes 8 bytes.
     UnkeptInstanceCheck(Id<Instance>),
 }
 

@@ -16,6 +16,7 @@ use crate::{
 
 struct CatalogMender<'a> {
     catalog: &'a Catalog,
+    /// The catalog's own lookup needs rising ordinals, which a round that moved a record has not left.
     members: HashMap<u64, Member>,
     records_of_node: Column<Node, Vec<u64>>,
     record_of_instance: Column<Instance, u64>,
