@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use fastrand::Rng;
+use rmpv::Value;
 use serde_json::{Value as Json, json};
 
 use super::{
@@ -18,7 +19,7 @@ use crate::{
         finish,
         state::{State, body},
     },
-    verify::change::paths,
+    verify::change::{change_record, paths},
 };
 
 /// Nodes, jobs and allocations have most of the fields.
@@ -149,12 +150,14 @@ fn distinct_fields(state: &State) -> Vec<(usize, Vec<Json>)> {
 
 /// Random changes mostly give a field the wrong type. This tries every field with values that fit, since
 /// those are what a server trips over. `values_for` is given the value that the field has.
-fn try_every_field(values_for: fn(&Json) -> Vec<Json>) {
+fn try_every_field(values_for: fn(&Value) -> Vec<Json>) {
     let Some(mut server) = start() else { return };
     let base = nomad();
     let (mut passed, mut missed) = (0, 0);
     for (at, path) in distinct_fields(&base) {
-        for value in values_for(&value_at(&base.records[at], &path)) {
+        let mut scratch = base.records[at].clone();
+        let old_value = as_type_0(&mut scratch, |record| change_record(record, &path, Some(&Json::Null)));
+        for value in values_for(&old_value) {
             let mut state = base.clone();
             set(&mut state.records[at], json!(path), value.clone());
             let archive = nomad_archive(&state);
@@ -173,17 +176,6 @@ fn try_every_field(values_for: fn(&Json) -> Vec<Json>) {
     assert_eq!(missed, 0);
 }
 
-fn value_at(record: &[u8], path: &[Json]) -> Json {
-    let mut value = body(record);
-    for step in path {
-        value = match step.as_str() {
-            Some(name) => value[name].clone(),
-            None => value[step.as_u64().unwrap() as usize].clone(),
-        };
-    }
-    value
-}
-
 #[test]
 #[ignore = "takes some minutes"]
 fn nomad_restores_every_emptied_field_that_verify_passes() {
@@ -194,11 +186,23 @@ fn nomad_restores_every_emptied_field_that_verify_passes() {
 #[ignore = "takes some minutes"]
 fn nomad_restores_every_odd_value_that_verify_passes() {
     try_every_field(|value| match value {
-        Json::String(_) => vec![json!("odd")],
-        Json::Number(_) => vec![json!(-1), json!(i64::MAX)],
-        Json::Bool(flag) => vec![json!(!flag)],
+        Value::String(_) => vec![json!("odd")],
+        Value::Integer(_) | Value::F32(_) | Value::F64(_) => vec![json!(-1), json!(i64::MAX)],
+        Value::Boolean(flag) => vec![json!(!flag)],
         _ => Vec::new(),
     });
+}
+
+/// `verify` gives `reason`, a server restores the repair, and the same server dies of the state itself.
+fn assert_fatal_until_repaired(state: &State, reason: &str) {
+    let desk = Desk::new();
+    desk.put("a", nomad_archive(state)).run("verify a").exits(1).says(reason);
+    desk.run("repair a --allow-loss -o b").exits(0);
+
+    let Some(mut server) = start() else { return };
+    assert_eq!(refusal(&mut server, &desk.get("b")), None);
+    let _ = server.call("PUT", "operator/snapshot", &desk.get("a"));
+    wait_for("the leader to die", || server.log().contains("panic: "));
 }
 
 #[test]
@@ -211,14 +215,7 @@ fn a_leader_dies_of_a_nil_group_in_unfinished_work_unless_it_is_repaired() {
         let mut state = nomad();
         let is_wanted = |record: &&mut Vec<u8>| record[0] == type_byte && body(record)["Status"] == status;
         set(state.records.iter_mut().find(is_wanted).unwrap(), json!([field, "main"]), group);
-        let desk = Desk::new();
-        desk.put("a", nomad_archive(&state)).run("verify a").exits(1).says(&format!("nil among its {field}"));
-        desk.run("repair a --allow-loss -o b").exits(0);
-
-        let Some(mut server) = start() else { return };
-        assert_eq!(refusal(&mut server, &desk.get("b")), None);
-        let _ = server.call("PUT", "operator/snapshot", &desk.get("a"));
-        wait_for("the leader to die", || server.log().contains("panic: "));
+        assert_fatal_until_repaired(&state, &format!("nil among its {field}"));
     }
 }
 
@@ -233,13 +230,6 @@ fn a_leader_dies_of_an_unknown_status_or_too_wide_a_number_unless_it_is_repaired
     ] {
         let mut state = nomad();
         set(state.records.iter_mut().find(|record| record[0] == type_byte).unwrap(), path, value);
-        let desk = Desk::new();
-        desk.put("a", nomad_archive(&state)).run("verify a").exits(1).says(reason);
-        desk.run("repair a --allow-loss -o b").exits(0);
-
-        let Some(mut server) = start() else { return };
-        assert_eq!(refusal(&mut server, &desk.get("b")), None);
-        let _ = server.call("PUT", "operator/snapshot", &desk.get("a"));
-        wait_for("the leader to die", || server.log().contains("panic: "));
+        assert_fatal_until_repaired(&state, reason);
     }
 }
