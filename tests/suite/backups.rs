@@ -126,9 +126,9 @@ fn vault_s_backups_are_dated_by_their_archive() {
 }
 
 fn promtool() -> Option<PathBuf> {
-    let found = std::env::var_os("PROMTOOL_BIN").map(PathBuf::from).or_else(|| on_path("promtool"));
+    let found = on_path("promtool");
     if found.is_none() {
-        skip("no promtool: set $PROMTOOL_BIN, or put it on PATH");
+        skip("no promtool on PATH");
     }
     found
 }

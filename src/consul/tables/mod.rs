@@ -23,10 +23,10 @@ mod service;
 
 use std::fmt;
 
-pub(crate) use self::descriptor::{
-    Body, Descriptor, Form, Key, Reference, ReferenceForm, Required, RowIdentity, Support,
+pub(crate) use self::{
+    descriptor::{Body, Descriptor, Form, Key, Reference, ReferenceForm, Required, RowIdentity, Support},
+    field_names::{is_known_field, is_secret_field},
 };
-pub(crate) use self::field_names::{is_known_field, is_secret_field};
 use super::versions::Release;
 use crate::wire::cursor::Cursor;
 

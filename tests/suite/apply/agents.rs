@@ -6,7 +6,7 @@ use serde_json::{Value as Json, json};
 
 use crate::support::{
     Desk, Ran, column,
-    consul::{self, Consul, MASTER_TOKEN, wait_for},
+    consul::{Consul, MASTER_TOKEN, wait_for},
     finish,
     state::{State, uuid},
 };
@@ -71,8 +71,7 @@ impl Cluster {
 
     /// Runs a shell as if on the client's host.
     fn shell(&self, arguments: &[&str]) -> Ran {
-        let programs = consul::binary().unwrap().parent().unwrap().to_owned();
-        let path = format!("{}:{}", programs.display(), std::env::var("PATH").unwrap());
+        let path = self.server.search_path();
         let mut shell = Command::new("sh");
         shell.args(arguments).current_dir(self.server.desk.path("")).env_clear().env("PATH", path);
         shell.env("CONSUL_HTTP_ADDR", &self.client.address).env("CONSUL_HTTP_TOKEN", MASTER_TOKEN);

@@ -225,17 +225,23 @@ impl Consul {
         super::finish(&mut command, Some(input))
     }
 
-    /// Runs a line as an operator would type it on the desk, with `consul` and `snaptool` on PATH.
+    /// A PATH that has `consul` and `snaptool`, whatever their files are called.
     #[cfg(unix)]
-    pub fn shell(&self, line: &str) -> super::Ran {
+    pub fn search_path(&self) -> String {
         let bin = self.desk.path("bin");
         if fs::create_dir(&bin).is_ok() {
             std::os::unix::fs::symlink(binary().unwrap(), bin.join("consul")).unwrap();
             std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_snaptool"), bin.join("snaptool")).unwrap();
         }
+        format!("{}:/usr/bin:/bin", bin.display())
+    }
+
+    /// Runs a line as an operator would type it on the desk.
+    #[cfg(unix)]
+    pub fn shell(&self, line: &str) -> super::Ran {
         let mut shell = Command::new("/bin/sh");
         shell.args(["-c", line]).current_dir(self.desk.path("")).env_clear();
-        shell.env("PATH", format!("{}:/usr/bin:/bin", bin.display())).env("CONSUL_HTTP_ADDR", &self.address);
+        shell.env("PATH", self.search_path()).env("CONSUL_HTTP_ADDR", &self.address);
         shell.stdout(std::process::Stdio::piped()).stderr(std::process::Stdio::piped());
         super::finish(&mut shell, None)
     }

@@ -24,35 +24,24 @@ pub fn sample(path: &str) -> String {
     project("testdata").join(path).to_str().unwrap().into()
 }
 
-/// Unlike `eprintln!`, this gets past the harness's capture.
-fn announce_skip(why: &str) {
+/// Unlike `eprintln!`, this gets past the harness's capture. `.ci/run` fails on the line.
+pub fn skip(why: &str) {
     let line = format!("SKIPPED {}: {why}\n", std::thread::current().name().unwrap_or_default());
     std::io::stderr().write_all(line.as_bytes()).unwrap();
 }
 
-/// Where `SNAPTOOL_NO_SKIP` is set, it fails instead.
-pub fn skip(why: &str) {
-    assert!(std::env::var_os("SNAPTOOL_NO_SKIP").is_none(), "a test may not be skipped here: {why}");
-    announce_skip(why);
-}
-
 /// A sample that is too large for the repository, or not ours to ship.
 ///
-/// Its folder is `$SNAPTOOL_SAMPLES`, which must then have it, or else `../shared/samples`. Only an empty
-/// `$SNAPTOOL_SAMPLES` lets its test be skipped in spite of `SNAPTOOL_NO_SKIP`.
+/// Its folder is `$SNAPTOOL_SAMPLES`, or else `../shared/samples`. A folder that is there must have it.
 #[track_caller]
 pub fn outside_sample(path: &str) -> Option<String> {
     let beside_checkout = project("../shared/samples");
     let folder = match std::env::var_os("SNAPTOOL_SAMPLES") {
-        Some(folder) if folder.is_empty() => {
-            announce_skip("$SNAPTOOL_SAMPLES is empty");
-            return None;
-        }
         // Commands run in a folder of their own, where a relative path would mean something else.
         Some(folder) => std::path::absolute(folder).unwrap(),
         None if beside_checkout.is_dir() => beside_checkout,
         None => {
-            skip("no further samples: name their folder in $SNAPTOOL_SAMPLES, or set that to nothing");
+            skip("no further samples: name their folder in $SNAPTOOL_SAMPLES");
             return None;
         }
     };

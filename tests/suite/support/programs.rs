@@ -14,8 +14,10 @@ pub fn on_path(name: &str) -> Option<PathBuf> {
     env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join(name)).find(|path| path.is_file())
 }
 
+/// The program keeps its own name, so that its folder can go on a test's PATH.
 fn install(name: &str, version: &str) -> Option<PathBuf> {
-    let binary = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{name}-{version}"));
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("programs").join(format!("{name}-{version}"));
+    let binary = folder.join(name);
     if !binary.exists() {
         let scratch = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
         let prefix = scratch.path().join("env");
@@ -25,6 +27,7 @@ fn install(name: &str, version: &str) -> Option<PathBuf> {
             .arg(&prefix)
             .stdout(Stdio::null());
         create.status().ok().filter(|status| status.success())?;
+        fs::create_dir_all(folder).unwrap();
         fs::rename(prefix.join("bin").join(name), &binary).unwrap();
     }
     Some(binary)
