@@ -29,7 +29,7 @@ pub(crate) struct Patch {
     fetched: BTreeMap<u64, Vec<Fetch>>,
     /// Records that come later than they did, each with the ordinal that it goes after.
     moves: BTreeMap<u64, u64>,
-    /// The raft index at which the change happens, if it is to be the state's new last one.
+    /// The raft index that the changed tables now have, for the state's header.
     pub index: Option<u64>,
 }
 
@@ -51,6 +51,11 @@ impl Patch {
 
     pub fn drops(&self, ordinal: u64) -> bool {
         self.drops.get((ordinal / 64) as usize).is_some_and(|word| word >> (ordinal % 64) & 1 == 1)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        let adds_nothing = self.insertions.is_empty() && self.fetched.is_empty();
+        adds_nothing && self.drops.is_empty() && self.edits.is_empty() && self.moves.is_empty()
     }
 
     pub fn drops_any(&self) -> bool {

@@ -1,6 +1,6 @@
 //! `meta.json`: what raft records about a snapshot.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::digests::crc_text;
@@ -81,6 +81,15 @@ impl Meta {
         let term = self.term.max(1);
         let id = format!("{term}-{index}-{}", time.map_or(0, Timestamp::as_millisecond));
         Self { version: VERSION, id, index, term, ..self.clone() }
+    }
+
+    /// For an edited copy, which covers the same log entries. It is dated a millisecond later, so that it
+    /// has a folder of its own among a server's snapshots, and is loaded in place of the original.
+    pub(crate) fn of_edited_copy(&self) -> Self {
+        match self.time().and_then(|time| time.checked_add(SignedDuration::from_millis(1)).ok()) {
+            Some(later) => self.moved_to(self.index, Some(later)),
+            None => self.clone(),
+        }
     }
 
     /// Without the membership, whose servers are gone. A restore keeps the cluster's own anyway.

@@ -270,7 +270,8 @@ impl Rewrite<'_> {
         })?;
         let old_seal = self.first_pass.claims.sealed.as_deref();
         let sealed = (self.first_pass.product == Product::Vault).then(|| stand_in_seal(old_seal));
-        hand_over(writer, &self.meta, sealed, self.standard, destination)
+        let meta = if self.patch.is_empty() { self.meta.clone() } else { self.meta.of_edited_copy() };
+        hand_over(writer, &meta, sealed, self.standard, destination)
     }
 }
 

@@ -133,7 +133,7 @@ impl Index {
             wanted.check()
         })?;
         let last_index = self.scanned.as_ref().map_or(0, |scanned| state.origin.last_index(scanned));
-        let (patch, effects) = ops::carry_out(state, operations, ops::next_index(last_index)?);
+        let (patch, effects) = ops::carry_out(state, operations, last_index);
         let (before, (after, things)) = (state.footprint.total(), self.weigh(&patch, selection, wanted)?);
         let in_service = catalog.present_instances().filter(|&(id, instance, _)| {
             effects.instances[id].is_some() && !instance.is_sidecar && !catalog.health(id).is_critical()

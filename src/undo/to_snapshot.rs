@@ -12,7 +12,6 @@ use crate::{
         entry::Entry,
         index_row::IndexKey,
         names::folded,
-        ops,
         state::{Parts, State},
         versions::Release,
         views::row::Row,
@@ -165,7 +164,7 @@ impl Undo<'_> {
         let mut parts = Parts { bookkeeping: true, ..Parts::default() };
         let (state, _) = State::read(Pass::open_consul(self.newest)?, &mut parts)?;
         let target = state.origin.target(None).release;
-        let index = ops::next_index(self.report.index)?;
+        let index = self.report.index;
         let mut editor =
             Editor { undo: self, state, index, patch: Patch::default(), touched: BTreeSet::new() };
         editor.put_back()?;

@@ -20,12 +20,12 @@ const MESH_CASCADE: &str = "--node node-02 --instance node-03/cache-1 \
                             --instance node-06/terminating --check node-04/node-alive \
                             --instance NODE-06/batch-a";
 
-/// Each record in order, with the indexes above `last` made alike.
+/// Each record in order, with the indexes from `last` on made alike.
 pub fn but_for_new_indexes(state: &State, last: u64) -> Vec<(u8, Json)> {
     let level = |record: &Vec<u8>| {
         let mut body = if record[0] == 22 { json!(record.len()) } else { body(record) };
         let field = if record[0] == 16 { "Value" } else { "ModifyIndex" };
-        if body.get(field).and_then(Json::as_u64).is_some_and(|index| index > last) {
+        if body.get(field).and_then(Json::as_u64).is_some_and(|index| index >= last) {
             body[field] = json!("new");
         }
         // A server spells this row as the request did, and finds it in any case.
@@ -76,8 +76,7 @@ fn every_cascade_pair_comes_out_as_the_live_server_left_it() {
         let after = State::read(sample(&format!("{version}/cascade/after.snap")));
         let last = before.meta["Index"].as_u64().unwrap();
         let ours = pruned(&before, requests);
-        assert_eq!(ours.last_index, last + 1);
-        assert_eq!(ours.meta["Index"], last + 1);
+        assert_eq!((ours.last_index, &ours.meta["Index"]), (last, &json!(last)));
         assert_same_but_for_new_indexes(&ours, &after, last);
     }
 }
@@ -217,14 +216,14 @@ fn from_1_13_rows_are_per_peer_and_imported_rows_stay() {
     let after = pruned(&with_index_rows(state, &keys), "--node a");
     assert_eq!(column(&json!(after.of_type(0)[2..]), "PeerName"), ["east"]);
     let expected = [
-        "checks=1001",
-        "nodes=1001",
+        "checks=1000",
+        "nodes=1000",
         "peer.east:service.web=7",
-        "peer.~:node_last_extinction=1001",
-        "peer.~:nodes=1001",
-        "peer.~:service_last_extinction=1001",
+        "peer.~:node_last_extinction=1000",
+        "peer.~:nodes=1000",
+        "peer.~:service_last_extinction=1000",
         "service.web=7",
-        "services=1001",
+        "services=1000",
     ];
     assert_eq!(index_rows(&after), expected);
 }
@@ -255,7 +254,7 @@ fn an_enterprise_file_has_its_scoped_rows_moved() {
     let Some(file) = outside_sample("consul/upstream/decode/all.snap") else { return };
     let rows = index_rows(&pruned(&State::read(file), "--kv-prefix foo/"));
     let moved: Vec<&str> =
-        rows.iter().filter_map(|row| row.strip_suffix("=63")).filter(|key| key.ends_with("kvs")).collect();
+        rows.iter().filter_map(|row| row.strip_suffix("=62")).filter(|key| key.ends_with("kvs")).collect();
     assert_eq!(moved, ["partition.default:kvs", "partition.default:namespace.default:kvs"]);
 }
 

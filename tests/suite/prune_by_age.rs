@@ -124,7 +124,7 @@ fn a_bare_state_counts_back_from_the_last_time_inside_it() {
         .exits(0)
         .says("Removed 1 instance")
         .says("The cutoff is 2026-12-23 23:00:00 UTC");
-    assert_eq!(State::read(desk.path("state.pruned.snap")).meta["Index"], 1001);
+    assert_eq!(State::read(desk.path("state.pruned.snap")).meta["Index"], 1000);
 }
 
 #[test]

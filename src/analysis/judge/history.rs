@@ -81,7 +81,7 @@ fn read_state(path: &Path) -> Result<State> {
     Ok(state)
 }
 
-/// A pruned copy has the next index and the same time.
+/// A pruned copy has the same index. One that snaptool 0.1 wrote has the next index and the same time.
 fn is_same_moment(a: &Meta, b: &Meta) -> bool {
     a.index == b.index || a.time().is_some() && a.time() == b.time()
 }

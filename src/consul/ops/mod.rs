@@ -21,10 +21,7 @@ use super::{
     tables::RecordType,
     views::row::Row,
 };
-use crate::{
-    error::{Error, Result},
-    patch::Patch,
-};
+use crate::patch::Patch;
 
 /// The parts of a state that [`carry_out`] needs.
 pub(crate) const PARTS: Parts = Parts {
@@ -145,14 +142,10 @@ pub(crate) struct SideEffects {
     pub virtual_ips: u64,
 }
 
-/// The raft index at which operations happen, on a state that has reached `last_index`.
-pub(crate) fn next_index(last_index: u64) -> Result<u64> {
-    last_index
-        .checked_add(1)
-        .ok_or_else(|| Error::damaged("the snapshot's raft index is the highest there can be"))
-}
-
-/// Changes a state as a server would, all at one raft index. The state must have the [`PARTS`].
+/// Changes a state as a server would. The state must have the [`PARTS`].
+///
+/// What changes gets the state's own last `index`. The next one belongs to an entry of the raft log,
+/// which a server would skip if a snapshot claimed to cover it.
 pub(crate) fn carry_out(
     state: &State,
     operations: impl IntoIterator<Item = Operation>,

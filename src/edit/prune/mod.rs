@@ -85,7 +85,7 @@ fn prepare(source: &Source, request: &PruneRequest, goal: Goal<'_>, listing: Lis
     selection.add_dead(&state.catalog, &facts, &judgement);
     let operations = selection.operations(&facts, &judgement).map(|selected| selected.operation);
     let last_index = state.origin.last_index(&scanned);
-    let (patch, effects) = ops::carry_out(&state, operations, ops::next_index(last_index)?);
+    let (patch, effects) = ops::carry_out(&state, operations, last_index);
 
     let model = request.model.choice.model(&state.origin)?;
     let assessment = Assessment {
@@ -103,7 +103,7 @@ fn prepare(source: &Source, request: &PruneRequest, goal: Goal<'_>, listing: Lis
     let report = Pruned::new(&assessment, &selection, &effects, plan.is_some());
     let meta = scanned.meta.clone().unwrap_or_else(|| Meta::new(last_index));
     // The time stays, so that ages count from the same moment if the result is pruned again.
-    let meta = meta.moved_to(patch.index.unwrap_or(last_index), meta.time());
+    let meta = meta.moved_to(last_index, meta.time());
     let standard = Standard::for_consul(model.target);
     Ok(Prepared { scanned, patch, meta, model, standard, report, plan })
 }

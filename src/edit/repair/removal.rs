@@ -95,7 +95,7 @@ impl List {
     pub fn carry_out(&self, rewrite: &Rewrite<'_>, last_index: u64) -> Result<(Patch, Vec<Change>)> {
         let mut operations = Operations { list: self, found: Vec::new() };
         let state = rewrite.preview(&mut operations)?;
-        let (patch, _) = ops::carry_out(&state, operations.found, ops::next_index(last_index)?);
+        let (patch, _) = ops::carry_out(&state, operations.found, last_index);
         let mut changes = Changes { list: self, patch: &patch, found: Vec::new() };
         rewrite.preview(&mut changes)?;
         let changes = changes.found;

@@ -91,8 +91,7 @@ impl<'a> Rounds<'a> {
 
     fn rewrite(&self) -> Rewrite<'_> {
         let mut meta = self.scanned.meta.clone().unwrap_or_else(|| Meta::new(0));
-        let index =
-            if self.keeps_meta_index { meta.index } else { self.patch.index.unwrap_or(self.last_index) };
+        let index = if self.keeps_meta_index { meta.index } else { self.last_index };
         if meta.index != index || meta.id.is_empty() {
             meta = meta.moved_to(index, meta.time());
         }

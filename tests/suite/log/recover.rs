@@ -97,6 +97,29 @@ fn a_log_alone_gives_the_server_s_own_snapshot_and_then_its_last_write() {
 }
 
 #[test]
+fn an_edited_snapshot_leaves_the_next_entry_to_the_log() {
+    let Some(mut server) = consul::Consul::start() else { return };
+    server.wait_for_own_node();
+    server.put("kv/junk/a", json!(1));
+    let saved = server.save();
+    server.put("kv/next", json!(2));
+    assert_eq!(server.get("kv/next")[0]["CreateIndex"], saved.meta["Index"].as_u64().unwrap() + 1);
+    server.kill();
+    server.desk.put("saved.snap", saved.archive());
+    server.shell("snaptool prune saved.snap --kv-prefix junk/ -o small.snap").exits(0);
+
+    server.shell("snaptool recover data --base small.snap -o out.snap").exits(0);
+    let state = recovered(&server.desk);
+    assert_eq!((key(&state, "junk/a").is_some(), key(&state, "next").is_some()), (false, true));
+
+    // The original stays beside it, and the server must prefer the copy.
+    server.shell("snaptool convert small.snap --to directory -o data/raft/snapshots").exits(0);
+    server.restart();
+    server.wait_for_leader();
+    assert_eq!(server.get("kv/?keys&consistent"), json!(["next"]));
+}
+
+#[test]
 fn a_point_out_of_reach_and_an_old_program_are_refused() {
     let Some(desk) = consul_sample() else { return };
     recover(&desk, "data --until-index 2772").exits(2).says("out of reach").says("index 1 to 2771");

@@ -42,7 +42,7 @@ fn a_key_that_was_created_again_stays_and_filters_narrow_the_rest() {
     found.sort_by_key(|key| key["Key"].to_string());
     assert_eq!(column(&json!(found), "Key"), ["app/deleted", "app/hotfix", "app/new", "app/overwritten"]);
     assert_eq!(column(&json!(found), "Value"), ["1", "2", "2", "1"]);
-    assert_eq!((&found[0]["ModifyIndex"], &out.of_type(16)[0]["Value"]), (&json!(201), &json!(201)));
+    assert_eq!((&found[0]["ModifyIndex"], &out.of_type(16)[0]["Value"]), (&json!(200), &json!(200)));
 
     let only_deleted = desk.json("undo good now --only-deleted --dry-run");
     assert_eq!(column(&only_deleted["put_back"], "name"), ["app/deleted", "other"]);
