@@ -39,7 +39,7 @@ const SERVICES_EXAMPLES: &str = "\
 Examples:
   snaptool export services backup.snap --service web |
     while read -r body; do
-      curl -X PUT -d \"$body\" localhost:8500/v1/catalog/register
+      curl --noproxy '*' -X PUT -d \"$body\" localhost:8500/v1/catalog/register
     done";
 
 const CONFIG_EXAMPLES: &str = "\
@@ -51,7 +51,7 @@ const ACL_EXAMPLES: &str = "\
 Examples:
   for kind in policy role auth-method binding-rule token; do
     snaptool export acl backup.snap --kind $kind | while read -r body; do
-      printf %s \"$body\" | curl -sS -X PUT --data-binary @- \\
+      printf %s \"$body\" | curl -sS --noproxy '*' -X PUT --data-binary @- \\
         -H \"X-Consul-Token: $CONSUL_HTTP_TOKEN\" $CONSUL_HTTP_ADDR/v1/acl/$kind
     done
   done

@@ -106,6 +106,10 @@ impl Applied {
                  has, add --agent-calls-done."
             ),
         );
+        if self.agent_calls.values().flatten().any(calls::needs_function) {
+            let definition = calls::CONSUL_PUT.lines().map(Into::into).collect();
+            page.push(Block::Commands("Where a call is consul_put, paste this first".into(), definition));
+        }
         let mut room = ITEMS_SHOWN;
         for (host, calls) in &self.agent_calls {
             let shown = calls.len().min(room.max(1));
@@ -187,7 +191,7 @@ impl Report for Applied {
     fn json(&self) -> impl Serialize {
         let mut agent_calls = BTreeMap::new();
         for (host, calls) in &self.agent_calls {
-            let commands = calls.iter().map(|call| calls::command(host, call)).collect();
+            let commands = calls.iter().map(|call| calls::lone_command(host, call)).collect();
             agent_calls.insert(describe_host(host), commands);
         }
         AppliedJson {

@@ -8,7 +8,7 @@ use super::{
     evidence::{describe_cutoff, describe_evidence_warning, describe_healthy_loss},
     notes::describe_file_note,
     page::{Align, Block, Page, Report, Tone, WithWarnings},
-    shell::shell_word,
+    shell::{not_a_flag, shell_word},
 };
 use crate::{
     analysis::select::Reason,
@@ -209,7 +209,10 @@ impl Report for Pruned {
         };
         page.list(heading, others.into_iter().map(describe_warning));
         if let Some(output) = self.output.as_ref().filter(|_| !self.removed.is_empty()) {
-            page.push(Block::Commands("Next".into(), vec![format!("{next} {}", shell_word(&output.0))]));
+            page.push(Block::Commands(
+                "Next".into(),
+                vec![format!("{next} {}", shell_word(&not_a_flag(&output.0)))],
+            ));
         }
         page
     }

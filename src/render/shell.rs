@@ -1,8 +1,29 @@
-//! Words of a shell command.
+//! Words of a command, for any POSIX shell. Dash knows no `$'…'`, so none is used.
 
 use std::path::Path;
 
 use crate::text::is_unsafe;
+
+/// No argument can hold a NUL, and a shell would drop it and so name something else. This ends the command.
+const UNWRITABLE: &str = "\"${SNAPTOOL_NAME?a command line cannot hold the NUL byte in this name}\"";
+
+/// A shell starts with a space, a tab and a line feed in `IFS`.
+const LINE_FEED: &str = "\"${IFS#??}\"";
+
+/// A format for `printf` that prints these bytes, and has no character that a shell or a terminal acts on.
+fn printf_format(bytes: &[u8]) -> String {
+    let mut format = String::new();
+    for &byte in bytes {
+        // `printf` takes a first hyphen for a flag.
+        let is_inner_hyphen = byte == b'-' && !format.is_empty();
+        if byte.is_ascii_alphanumeric() || b"./_".contains(&byte) || is_inner_hyphen {
+            format.push(byte.into());
+        } else {
+            format += &format!("\\{byte:03o}");
+        }
+    }
+    format
+}
 
 /// One word of a shell command that stands for exactly this text.
 pub(crate) fn shell_word(text: &[u8]) -> String {
@@ -12,28 +33,25 @@ pub(crate) fn shell_word(text: &[u8]) -> String {
     {
         return word.into_owned();
     }
-    format!("$'{}'", text.escape_ascii())
+    if text.contains(&0) {
+        return UNWRITABLE.into();
+    }
+    // A command substitution loses the line feeds at its end.
+    let last_feeds = text.iter().rev().take_while(|&&byte| byte == b'\n').count();
+    let format = printf_format(&text[..text.len() - last_feeds]);
+    format!("\"$(printf '{format}')\"{}", LINE_FEED.repeat(last_feeds))
 }
 
-/// A path that no command takes for a flag.
+/// The same path, in a form that no command takes for a flag.
+pub(super) fn not_a_flag(path: &[u8]) -> Vec<u8> {
+    if path.len() > 1 && path.starts_with(b"-") { [b"./", path].concat() } else { path.to_vec() }
+}
+
 pub(super) fn path_bytes(path: &Path) -> Vec<u8> {
-    let bytes = path.as_os_str().as_encoded_bytes();
-    if bytes.len() > 1 && bytes.starts_with(b"-") { [b"./", bytes].concat() } else { bytes.to_vec() }
+    not_a_flag(path.as_os_str().as_encoded_bytes())
 }
 
 /// A path as a word of a shell command, and never as a flag.
 pub(crate) fn shell_path(path: &Path) -> String {
     shell_word(&path_bytes(path))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_shell_word_can_run_nothing() {
-        assert_eq!(shell_word(b"web-1"), "web-1");
-        assert_eq!(shell_word(b"a b;$(x)"), "'a b;$(x)'");
-        assert_eq!(shell_word(b"a'\n\x1b\xff"), r"$'a\'\n\x1b\xff'");
-    }
 }

@@ -1,6 +1,8 @@
 //! A suggested command does what was reported: no more, and no less.
 
 mod property;
+#[cfg(unix)]
+mod shells;
 
 use serde_json::{Value as Json, json};
 

@@ -193,3 +193,35 @@ fn a_plan_for_what_the_api_would_take_for_something_else_is_refused() {
     }
     assert_eq!(desk.files(), ["a"]);
 }
+
+#[cfg(unix)]
+#[test]
+fn the_agent_script_reaches_the_agent_as_apply_does_and_never_through_a_proxy() {
+    let Some(cluster) = Secured::start() else { return };
+    let (server, desk) = (&cluster.server, &cluster.server.desk);
+    let proxy = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let counts =
+        || ["agent/checks", "agent/services"].map(|path| server.get(path).as_object().unwrap().len());
+    for mut shell in crate::support::programs::posix_shells() {
+        server.put("agent/check/register", json!({"Name": "disk*", "TTL": "1h"}));
+        server.put("agent/service/register", json!({"ID": "it's", "Name": "web"}));
+        consul::wait_for("the agent to sync", || {
+            let is_listed = |path: &str, count: usize| server.get(path).as_array().unwrap().len() == count;
+            is_listed("health/node/scratch", 2) && is_listed("catalog/service/web", 1)
+        });
+        desk.put("before", server.save().archive());
+        desk.run("prune before --service web --check scratch/disk* --plan plan.json --force").exits(0);
+        cluster.run("plan.json --agent-script calls.sh --force").exits(0).says("consul_put() (");
+
+        let settings = cluster.apply("");
+        shell.args(["calls.sh", "scratch"]).current_dir(desk.path("")).env_clear();
+        shell.envs(settings.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        for name in ["http_proxy", "https_proxy", "HTTPS_PROXY", "ALL_PROXY"] {
+            shell.env(name, format!("http://{}", proxy.local_addr().unwrap()));
+        }
+        finish(shell.env("PATH", server.search_path()).stderr(std::process::Stdio::piped()), None).exits(0);
+        assert_eq!(counts(), [0, 0]);
+    }
+    proxy.set_nonblocking(true).unwrap();
+    assert!(proxy.accept().is_err());
+}

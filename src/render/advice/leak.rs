@@ -4,7 +4,8 @@ use std::path::Path;
 
 use super::{Worded, command_line::CommandLine, is_stdin, pipes_inventory};
 use crate::{
-    analysis::request::DoctorRequest, fix::LeakStep, render::shell::shell_word, text::Text, units::counted,
+    analysis::request::DoctorRequest, apply::agents::encoded, fix::LeakStep, render::shell::shell_word,
+    text::Text, units::counted,
 };
 
 fn revoke_leases(path: &Text, leases: u64) -> Worded {
@@ -14,7 +15,8 @@ fn revoke_leases(path: &Text, leases: u64) -> Worded {
     } else {
         "Every client loses the secrets that it got there, and not only the one that leaks."
     };
-    Worded::command(format!("vault lease revoke -prefix {}", shell_word(&path.0)))
+    let end_of_flags = if path.0.starts_with(b"-") { "-- " } else { "" };
+    Worded::command(format!("vault lease revoke -prefix {end_of_flags}{}", shell_word(&path.0)))
         .after_dry_run(format!("vault list {}", shell_word(&lookup)))
         .reaching(format!(
             "The revocation takes every lease under {path}, of which the snapshot has {}.",
@@ -74,7 +76,8 @@ pub(super) fn word(step: &LeakStep, file: &Path, request: &DoctorRequest) -> Wor
         }
         LeakStep::RevokeLeases { path, leases } => revoke_leases(path, *leases),
         LeakStep::ResetLaunchDelay { app } => {
-            let path = format!("/v2/queue/{}/delay", app.trim_start_matches('/'));
+            let segments: Vec<String> = app.trim_start_matches('/').split('/').map(encoded).collect();
+            let path = format!("/v2/queue/{}/delay", segments.join("/"));
             Worded::command(format!("curl -X DELETE \"$MARATHON_URL\"{}", shell_word(path.as_bytes())))
         }
         LeakStep::JudgeByPods => judge_by_pods(file, request),

@@ -30,7 +30,7 @@ fn with_members(command: &str, file: &Path) -> Worded {
 
 /// Into a new folder, so that it never meets one that was set aside earlier.
 fn set_raft_aside(raft_folder: &Path) -> String {
-    let pattern = shell_path(&raft_folder.with_file_name("raft.broken.XXXX"));
+    let pattern = shell_path(&raft_folder.with_file_name("raft.broken.XXXXXX"));
     format!("mv {} \"$(mktemp -d {pattern})\"", shell_path(raft_folder))
 }
 

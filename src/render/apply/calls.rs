@@ -10,34 +10,35 @@ use crate::{
 const SCRIPT_HEAD: &str = r#"#!/bin/sh
 # Tells a Consul agent to let go of what a snaptool plan removes. Run it on each host named below:
 #   sh THIS_FILE [NODE]
-# NODE is the name of that host's agent, and by default the host's own name. The agent is reached by
-# CONSUL_HTTP_ADDR and CONSUL_HTTP_TOKEN. Running it again is harmless, but reports what is gone already.
+# NODE is the name of that host's agent, and by default the host's own name. The agent is reached as the
+# consul command reaches it, by CONSUL_HTTP_ADDR and the like, and never through a proxy. Running this
+# again is harmless, but reports what is gone already.
+unset http_proxy https_proxy all_proxy HTTP_PROXY HTTPS_PROXY ALL_PROXY
+node=${1:-$(hostname)}
 status=0
-case "${1:-$(hostname)}" in
 "#;
 
-const SCRIPT_TAIL: &str = r#"*)
-  echo "There are no calls for this host. If its agent has another name, give that name." >&2
-  status=2
-  ;;
-esac
-exit $status
+const SCRIPT_TAIL: &str = r#"echo "There are no calls for this host. If its agent has another name, give that name." >&2
+exit 2
 "#;
+
+/// Defines a shell function that stands in for the `consul` command, which can't deregister a check. It
+/// reads the same variables, and keeps the token out of the list of processes.
+pub(super) const CONSUL_PUT: &str = include_str!("consul_put.sh");
 
 /// How Nomad starts the IDs of its services and checks.
 const NOMAD_PREFIX: &str = "_nomad-";
 
-/// For a terminal, where a control character must not appear as it is.
-fn shown_word(text: &str) -> String {
+fn word(text: &str) -> String {
     shell_word(text.as_bytes())
 }
 
-/// For any POSIX shell. Not all of them know the `$'…'` of [`shown_word`].
-fn script_word(text: &str) -> String {
-    format!("'{}'", text.replace('\'', r"'\''"))
+/// Whether the call's command needs [`CONSUL_PUT`].
+pub(super) fn needs_function(call: &AgentCall) -> bool {
+    matches!(call, AgentCall::DeregisterCheck { .. })
 }
 
-fn command_with(word: fn(&str) -> String, host: &Host, call: &AgentCall) -> String {
+pub(super) fn command(host: &Host, call: &AgentCall) -> String {
     match call {
         AgentCall::DeregisterService { id, namespace } => {
             let mut command = "consul services deregister".to_owned();
@@ -51,18 +52,16 @@ fn command_with(word: fn(&str) -> String, host: &Host, call: &AgentCall) -> Stri
         AgentCall::DeregisterCheck { id, namespace } => {
             let query =
                 if namespace.is_empty() { String::new() } else { format!("?ns={}", encoded(namespace)) };
-            format!(
-                "curl -fsS -X PUT -H \"X-Consul-Token: $CONSUL_HTTP_TOKEN\" \
-                 \"${{CONSUL_HTTP_ADDR:-127.0.0.1:8500}}/v1/agent/check/deregister/{}{query}\"",
-                encoded(id)
-            )
+            format!("consul_put {}", word(&format!("/v1/agent/check/deregister/{}{query}", encoded(id))))
         }
         AgentCall::Leave => "consul leave".into(),
     }
 }
 
-pub(super) fn command(host: &Host, call: &AgentCall) -> String {
-    command_with(shown_word, host, call)
+/// The command with all that it needs, for a program that gives each to a shell of its own.
+pub(super) fn lone_command(host: &Host, call: &AgentCall) -> String {
+    let definition = if needs_function(call) { CONSUL_PUT } else { "" };
+    format!("{definition}{}", command(host, call))
 }
 
 pub(super) fn is_for_nomad(call: &AgentCall) -> bool {
@@ -78,6 +77,9 @@ pub(super) fn is_for_nomad(call: &AgentCall) -> bool {
 /// agent may have a live service with the same ID.
 pub(super) fn script(calls: &BTreeMap<Host, Vec<AgentCall>>) -> String {
     let mut script = SCRIPT_HEAD.to_owned();
+    if calls.values().flatten().any(needs_function) {
+        script += CONSUL_PUT;
+    }
     for (host, calls) in calls {
         // Nodes of different partitions may share a name.
         let name = if host.partition.is_empty() {
@@ -85,14 +87,14 @@ pub(super) fn script(calls: &BTreeMap<Host, Vec<AgentCall>>) -> String {
         } else {
             format!("{}/{}", host.partition, host.node)
         };
-        script += &format!("{})\n", script_word(&name));
+        script += &format!("if [ \"$node\" = {} ]; then\n", word(&name));
         for call in calls {
-            script += &format!("  {} || status=1\n", command_with(script_word, host, call));
+            script += &format!("  {} || status=1\n", command(host, call));
         }
         if calls.iter().any(is_for_nomad) {
             script += "  echo 'If the services of Nomad come back, restart its client here.'\n";
         }
-        script += "  ;;\n";
+        script += "  exit $status\nfi\n";
     }
     script + SCRIPT_TAIL
 }

@@ -14,6 +14,20 @@ pub fn on_path(name: &str) -> Option<PathBuf> {
     env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join(name)).find(|path| path.is_file())
 }
 
+/// The commands that start a plain POSIX shell: the system's, and BusyBox's with its own utilities.
+pub fn posix_shells() -> Vec<Command> {
+    let mut shells = vec![Command::new("/bin/sh")];
+    match on_path("busybox") {
+        Some(busybox) => {
+            let mut shell = Command::new(busybox);
+            shell.arg("sh");
+            shells.push(shell);
+        }
+        None => skip("no busybox on PATH"),
+    }
+    shells
+}
+
 /// The program keeps its own name, so that its folder can go on a test's PATH.
 fn install(name: &str, version: &str) -> Option<PathBuf> {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("programs").join(format!("{name}-{version}"));
