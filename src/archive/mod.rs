@@ -7,6 +7,7 @@ pub(crate) mod mapped;
 pub(crate) mod members;
 pub(crate) mod meta;
 mod other_files;
+pub(crate) mod sectors;
 pub(crate) mod source;
 pub(crate) mod stream;
 mod tarball;

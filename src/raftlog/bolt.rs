@@ -4,6 +4,7 @@
 //! which bounds the work by the size of the file whatever its pointers say.
 
 use std::{
+    collections::BTreeMap,
     fs::File,
     io::{self, Read, Seek, SeekFrom},
     ops::ControlFlow,
@@ -28,6 +29,9 @@ pub(super) const MAX_PAGE: u64 = 4 * MAX_RECORD as u64;
 
 const NO_FREELIST: u64 = u64::MAX;
 const MAX_BUCKETS: usize = 16;
+
+/// How often to try for a moment between two of a server's commits.
+const MAX_ATTEMPTS: usize = 1000;
 
 /// Little-endian.
 pub(super) fn number(bytes: &[u8], at: usize, width: usize) -> Option<u64> {
@@ -153,12 +157,28 @@ pub(super) struct Bucket {
     offset: u64,
 }
 
+/// Copies of pages, by their offset in the file.
+#[derive(Clone, Default)]
+pub(super) struct HeldPages(BTreeMap<u64, Vec<u8>>);
+
+impl HeldPages {
+    /// `None` unless one page has all of these bytes.
+    pub fn get(&self, offset: u64, length: usize) -> Option<&[u8]> {
+        let (start, page) = self.0.range(..=offset).next_back()?;
+        page.get(usize::try_from(offset - start).ok()?..)?.get(..length)
+    }
+}
+
 pub(super) struct Bolt<'f> {
     file: &'f File,
     meta: Meta,
     /// By page: whether it has been read as a part of the tree.
     pub seen: Vec<bool>,
     pub faults: Vec<Fault>,
+    /// The last page of the last walk could not be read.
+    pub ended_in_fault: bool,
+    pub held: HeldPages,
+    is_holding: bool,
 }
 
 impl<'f> Bolt<'f> {
@@ -167,7 +187,45 @@ impl<'f> Bolt<'f> {
         let (meta, has_both) = Meta::newest(file)?;
         let pages = meta.high_water.min(file.metadata().ok()?.len() / meta.page_size);
         let faults = if has_both { Vec::new() } else { vec![Fault::OneMetaPage] };
-        Some(Self { file, meta, seen: vec![false; usize::try_from(pages).ok()?], faults })
+        let seen = vec![false; usize::try_from(pages).ok()?];
+        Some(Self {
+            file,
+            meta,
+            seen,
+            faults,
+            ended_in_fault: false,
+            held: HeldPages::default(),
+            is_holding: false,
+        })
+    }
+
+    /// For a file to which a running server appends. An append frees only the pages on the way to each
+    /// bucket's last key, so copies of those keep this moment readable while the server goes on.
+    pub fn open_appended(file: &'f File) -> Option<Self> {
+        for _ in 0..MAX_ATTEMPTS {
+            let mut bolt = Self::open(file)?;
+            let faults = bolt.faults.clone();
+            bolt.is_holding = true;
+            for bucket in bolt.buckets() {
+                bolt.walk(&bucket, &[u8::MAX; 8], &mut |_| ControlFlow::Continue(()));
+            }
+            bolt.check_freelist();
+            if !bolt.may_have_changed() {
+                bolt.seen.fill(false);
+                return Some(Self { faults, is_holding: false, ..bolt });
+            }
+        }
+        let mut bolt = Self::open(file)?;
+        bolt.faults.push(Fault::WrittenMeanwhile);
+        Some(bolt)
+    }
+
+    fn read(&self, offset: u64, buffer: &mut [u8]) -> Result<(), &'static str> {
+        match self.held.get(offset, buffer.len()) {
+            Some(bytes) => buffer.copy_from_slice(bytes),
+            None => read_at(self.file, offset, buffer).map_err(|_| "can't be read")?,
+        }
+        Ok(())
     }
 
     pub fn page_size(&self) -> u64 {
@@ -187,7 +245,7 @@ impl<'f> Bolt<'f> {
             return Err("is past the end of the file");
         }
         let mut page = vec![0; size as usize];
-        read_at(self.file, id * size, &mut page).map_err(|_| "can't be read")?;
+        self.read(id * size, &mut page)?;
         if std::mem::replace(&mut self.seen[id as usize], true) {
             return Err("is pointed to twice");
         }
@@ -202,7 +260,12 @@ impl<'f> Bolt<'f> {
             }
         }
         page.resize((size * (1 + header.overflow)) as usize, 0);
-        self.file.read_exact(&mut page[size as usize..]).map_err(|_| "can't be read")?;
+        if header.overflow > 0 {
+            self.read((id + 1) * size, &mut page[size as usize..])?;
+        }
+        if self.is_holding {
+            self.held.0.insert(id * size, page.clone());
+        }
         Ok((header, page))
     }
 
@@ -226,7 +289,9 @@ impl<'f> Bolt<'f> {
     fn walk_tree(&mut self, root: u64, from: &[u8], visit: &mut Visit<'_>) {
         let mut pending = vec![root];
         while let Some(id) = pending.pop() {
-            match self.step(id, from, &mut pending, visit) {
+            let outcome = self.step(id, from, &mut pending, visit);
+            self.ended_in_fault = outcome.is_err();
+            match outcome {
                 Ok(ControlFlow::Continue(())) => {}
                 Ok(ControlFlow::Break(())) => return,
                 Err(what) => self.note(Fault::Page { id, what }),
@@ -249,12 +314,13 @@ impl<'f> Bolt<'f> {
             // A small bucket has its one leaf inside its own value.
             Some(0) => {
                 let leaf = bucket.value.get(BUCKET_HEADER..).unwrap_or_default();
-                if visit_leaf(leaf, bucket.offset + BUCKET_HEADER as u64, visit).is_none() {
-                    self.note(Fault::Bucket);
-                }
+                self.ended_in_fault = visit_leaf(leaf, bucket.offset + BUCKET_HEADER as u64, visit).is_none();
             }
-            Some(root) => self.walk_tree(root, from, visit),
-            None => self.note(Fault::Bucket),
+            Some(root) => return self.walk_tree(root, from, visit),
+            None => self.ended_in_fault = true,
+        }
+        if self.ended_in_fault {
+            self.note(Fault::Bucket);
         }
     }
 
@@ -288,9 +354,8 @@ impl<'f> Bolt<'f> {
         self.seen.iter().skip(2).filter(|seen| !**seen).count() as u64 * self.meta.page_size
     }
 
-    /// A page that one commit frees may be overwritten by the next.
+    /// A page that one commit frees may be overwritten for the next, before any meta page shows that.
     pub fn may_have_changed(&self) -> bool {
-        Meta::newest(self.file)
-            .is_none_or(|(now, _)| now.transaction > self.meta.transaction.saturating_add(1))
+        Meta::newest(self.file).is_none_or(|(now, _)| now.transaction != self.meta.transaction)
     }
 }

@@ -4,7 +4,7 @@ use std::{fmt, path::PathBuf};
 
 use serde::{Serialize, Serializer};
 
-use super::wal::META_FILE;
+use super::{bolt::HeldPages, wal::META_FILE};
 
 /// How many faults of one store are listed.
 pub(super) const MAX_FAULTS: usize = 20;
@@ -17,10 +17,13 @@ pub(crate) struct Condition {
     pub faults: Vec<Fault>,
     /// The indexes between its first entry and its last that it lacks.
     pub holes: Vec<Indexes>,
+    /// A fault lies after the last entry that was read, so there may have been more.
+    pub is_end_in_doubt: bool,
     /// The latest term that the server has seen.
     pub current_term: Option<u64>,
     /// The files that an entry's place refers to.
     pub(super) files: Vec<PathBuf>,
+    pub(super) held: HeldPages,
 }
 
 /// Some indexes in a row, with both ends included.
@@ -63,6 +66,8 @@ pub(crate) enum Fault {
     Bucket,
     NoLogBucket,
     WrittenMeanwhile,
+    /// This raft-wal folder lies beside the `raft.db`, which a server then uses alone.
+    SecondLog(PathBuf),
     NoSegmentList,
     Segment {
         name: String,
@@ -82,7 +87,11 @@ impl Fault {
     pub fn is_survivable(&self) -> bool {
         matches!(
             self,
-            Self::OneMetaPage | Self::WrittenMeanwhile | Self::TornWrite { .. } | Self::NoLogBucket
+            Self::OneMetaPage
+                | Self::WrittenMeanwhile
+                | Self::SecondLog(_)
+                | Self::TornWrite { .. }
+                | Self::NoLogBucket
         )
     }
 }
@@ -98,9 +107,12 @@ impl fmt::Display for Fault {
             Self::Bucket => f.write_str("a bucket is malformed"),
             Self::NoLogBucket => f.write_str("it is a BoltDB file, but holds no raft log"),
             Self::WrittenMeanwhile => f.write_str(
-                "a server wrote to it while it was read; \
+                "a server compacted or overruled entries while it was read; \
                  a copy of a stopped server's file is sure to be whole",
             ),
+            Self::SecondLog(wal) => {
+                write!(f, "there is a second log, {}, whose writes are not in this one", wal.display())
+            }
             Self::NoSegmentList => write!(
                 f,
                 "{META_FILE} is missing or unreadable, \

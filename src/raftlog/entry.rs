@@ -26,6 +26,8 @@ pub(crate) struct Entry<'a> {
     pub term: u64,
     kind: u64,
     pub data: Cow<'a, [u8]>,
+    /// Where the data starts in a BoltDB value.
+    pub(super) data_offset: u64,
     pub(super) extensions: &'a [u8],
     /// When the leader appended it. Consul has it from 1.10.
     pub time: Option<Timestamp>,
@@ -53,7 +55,10 @@ impl<'a> Entry<'a> {
                     entry.time = go::time(time).or(go::short_time(time));
                     entry.has_time_field = true;
                 }
-                b"Data" => entry.data = cursor.text()?.into(),
+                b"Data" => {
+                    entry.data = cursor.text()?.into();
+                    entry.data_offset = (cursor.position() - entry.data.len()) as u64;
+                }
                 b"Extensions" => entry.extensions = cursor.text()?,
                 b"Index" => entry.index = cursor.uint()?,
                 b"Term" => entry.term = cursor.uint()?,
@@ -76,7 +81,7 @@ impl<'a> Entry<'a> {
         let data = sized()?.into();
         let extensions = sized()?;
         let time = go::time(payload);
-        Some(Self { index, term, kind, data, extensions, time, has_time_field: true, is_recovered: false })
+        Some(Self { index, term, kind, data, extensions, time, has_time_field: true, ..Self::default() })
     }
 
     /// Without its time, whose encoding differs by version and which no state machine reads.

@@ -42,6 +42,8 @@ pub(crate) enum Backend {
 pub(crate) struct Store {
     pub path: PathBuf,
     pub backend: Backend,
+    /// A raft-wal folder beside this `raft.db`, if the user named neither of the two.
+    pub second_log: Option<PathBuf>,
 }
 
 /// Where an entry's bytes are.
@@ -58,8 +60,6 @@ pub(super) struct Place {
 pub(super) enum Extent {
     /// Those of the log from this index on.
     From(u64),
-    /// All that damage has left of the log.
-    Whole,
     /// Also those in freed room. They come in no order, and some come twice.
     WithFreed,
 }
@@ -71,6 +71,7 @@ struct Reader<'v> {
     flow: ControlFlow<()>,
     last: u64,
     unreadable: u64,
+    was_last_unreadable: bool,
     condition: Condition,
 }
 
@@ -80,7 +81,9 @@ impl Reader<'_> {
     }
 
     fn take(&mut self, entry: Option<Entry<'_>>, place: Place) -> ControlFlow<()> {
-        let Some(entry) = entry.filter(|entry| entry.index > self.last) else {
+        let entry = entry.filter(|entry| entry.index > self.last);
+        self.was_last_unreadable = entry.is_none();
+        let Some(entry) = entry else {
             self.unreadable += 1;
             return self.flow;
         };
@@ -108,7 +111,10 @@ impl Reader<'_> {
         let file = File::open(path).map_err(directory::cannot("open", path))?;
         self.condition.file_bytes = file.metadata().map_err(Error::on("read", path))?.len();
         self.condition.files.push(path.into());
-        let mut bolt = Bolt::open(&file);
+        // Until the last leaf has been read.
+        self.condition.is_end_in_doubt = true;
+        let beginning = beginning_of(&file);
+        let mut bolt = Bolt::open_appended(&file);
         match &mut bolt {
             Some(bolt) => self.walk_bolt(bolt),
             None => self.condition.faults.push(Fault::NoMetaPage),
@@ -121,9 +127,15 @@ impl Reader<'_> {
                 free_pages::visit(&file, page_size, in_use, &mut take);
             }
         }
-        if bolt.is_some_and(|bolt| bolt.may_have_changed()) {
+        if beginning_of(&file) != beginning {
             self.condition.faults.insert(0, Fault::WrittenMeanwhile);
         }
+        self.condition.is_end_in_doubt |= self
+            .condition
+            .faults
+            .iter()
+            .any(|fault| matches!(fault, Fault::OneMetaPage | Fault::WrittenMeanwhile));
+        self.condition.held = bolt.map(|bolt| bolt.held).unwrap_or_default();
         Ok(())
     }
 
@@ -138,6 +150,7 @@ impl Reader<'_> {
         for bucket in &buckets {
             if bucket.name == LOGS {
                 bolt.walk(bucket, from, &mut |pair| self.take(entry_of(&pair), place_of(&pair)));
+                self.condition.is_end_in_doubt = bolt.ended_in_fault;
             } else if let Some(term) = bolt.value_of(bucket, CURRENT_TERM) {
                 self.condition.current_term = term.try_into().ok().map(u64::from_be_bytes);
             }
@@ -150,7 +163,7 @@ impl Reader<'_> {
     }
 
     fn list_segments(&mut self, path: &Path) -> Result<Vec<Segment>> {
-        let whole = |path: PathBuf| Segment { path, min_index: 0, max_index: None };
+        let whole = |path: PathBuf| Segment { path, min_index: 0, max_index: None, is_listed: false };
         if path.is_file() {
             return Ok(vec![whole(path.into())]);
         }
@@ -177,13 +190,13 @@ impl Reader<'_> {
         let name = segment.path.file_name().unwrap_or_default().display().to_string();
         let Some(file) = open_if_there(&segment.path)? else {
             self.condition.faults.push(Fault::Segment { name, what: "it is missing".into() });
+            self.condition.is_end_in_doubt = true;
             return Ok(());
         };
         let length = file.metadata().map_err(Error::on("read", &segment.path))?.len();
         let number = self.condition.files.len();
         self.condition.files.push(segment.path.clone());
-        let looks_past_end = !matches!(self.extent, Extent::From(_));
-        let read = wal::read(&file, looks_past_end, &mut |payload, offset| {
+        let read = wal::read(&file, &mut |payload, offset| {
             let place = Place { file: number, offset, length: payload.len() };
             match Entry::from_wal(payload) {
                 Some(entry) if segment.max_index.is_some_and(|last| entry.index > last) => self.flow,
@@ -195,6 +208,7 @@ impl Reader<'_> {
         for what in read.damage {
             self.condition.faults.push(Fault::Segment { name: name.clone(), what });
         }
+        let faults_before_end = self.condition.faults.len();
         match (read.bad_end, segment.max_index) {
             (Some(what), None) => self.condition.faults.push(Fault::TornWrite { name, what }),
             (Some(what), Some(_)) => self.condition.faults.push(Fault::Segment { name, what }),
@@ -202,10 +216,38 @@ impl Reader<'_> {
                 let what = format!("it ends before its last entry, {last}");
                 self.condition.faults.push(Fault::Segment { name, what });
             }
+            (None, None) if segment.is_listed && read.used_bytes == length => {
+                let what = "it ends with no room for later entries, as a cut one does".into();
+                self.condition.faults.push(Fault::TornWrite { name, what });
+            }
             (None, _) => self.condition.free_bytes += length.saturating_sub(read.used_bytes),
         }
+        self.condition.is_end_in_doubt = self.condition.faults.len() > faults_before_end;
         Ok(())
     }
+}
+
+/// A log's first key and the server's term. Appending changes neither. A compaction or a new leader does,
+/// and those free pages anywhere in the file.
+fn beginning_of(file: &File) -> Option<[Option<Vec<u8>>; 2]> {
+    let mut bolt = Bolt::open_appended(file)?;
+    let (mut first_key, mut term) = (None, None);
+    for bucket in bolt.buckets() {
+        if bucket.name == LOGS {
+            bolt.walk(&bucket, b"", &mut |pair| {
+                first_key = Some(pair.key.to_vec());
+                ControlFlow::Break(())
+            });
+        } else if bucket.name == SETTINGS {
+            term = bolt.value_of(&bucket, CURRENT_TERM);
+        }
+    }
+    Some([first_key, term])
+}
+
+fn is_wal_folder(path: &Path) -> Result<bool> {
+    let is_part = |file: &PathBuf| is_segment_name(file) || file.ends_with(wal::META_FILE);
+    Ok(directory::is_folder(path)? && directory::list(path)?.iter().any(is_part))
 }
 
 fn entry_of<'a>(pair: &Pair<'a>) -> Option<Entry<'a>> {
@@ -233,15 +275,14 @@ impl Store {
     pub fn below(folder: &Path) -> Result<Option<Self>> {
         for below in FOLDERS {
             let raft = if below.is_empty() { folder.into() } else { folder.join(below) };
-            let path = raft.join("raft.db");
+            let (path, wal) = (raft.join("raft.db"), raft.join("wal"));
             if directory::is_file(&path)? {
-                return Ok(Some(Self { path, backend: Backend::Bolt }));
+                let second_log = is_wal_folder(&wal)?.then_some(wal);
+                return Ok(Some(Self { path, backend: Backend::Bolt, second_log }));
             }
-            for path in [raft.join("wal"), raft] {
-                if directory::is_folder(&path)?
-                    && directory::list(&path)?.iter().any(|file| is_segment_name(file))
-                {
-                    return Ok(Some(Self { path, backend: Backend::Wal }));
+            for path in [wal, raft] {
+                if is_wal_folder(&path)? {
+                    return Ok(Some(Self { path, backend: Backend::Wal, second_log: None }));
                 }
             }
         }
@@ -266,10 +307,10 @@ impl Store {
             return Err(Error::unsupported(message).hint(format!("Unpack a compressed log first. {FORMS}")));
         }
         if path.ends_with(wal::META_FILE) {
-            return Ok(Self { path: directory::parent(path), backend: Backend::Wal });
+            return Ok(Self { path: directory::parent(path), backend: Backend::Wal, second_log: None });
         }
         let backend = if wal::starts_segment(&head) { Backend::Wal } else { Backend::Bolt };
-        Ok(Self { path: path.into(), backend })
+        Ok(Self { path: path.into(), backend, second_log: None })
     }
 
     /// The folder that holds the store and the server's snapshots.
@@ -285,14 +326,23 @@ impl Store {
         visit: &mut dyn FnMut(Entry<'_>, Place) -> ControlFlow<()>,
     ) -> Result<Condition> {
         let flow = ControlFlow::Continue(());
-        let mut reader =
-            Reader { extent, visit, flow, last: 0, unreadable: 0, condition: Condition::default() };
+        let mut reader = Reader {
+            extent,
+            visit,
+            flow,
+            last: 0,
+            unreadable: 0,
+            was_last_unreadable: false,
+            condition: Condition::default(),
+        };
         match self.backend {
             Backend::Bolt => reader.read_bolt(&self.path)?,
             Backend::Wal => reader.read_wal(&self.path)?,
         }
         let mut condition = reader.condition;
+        condition.is_end_in_doubt |= reader.was_last_unreadable;
         condition.faults.truncate(MAX_FAULTS);
+        condition.faults.extend(self.second_log.clone().map(Fault::SecondLog));
         if reader.unreadable > 0 {
             condition.faults.push(Fault::Entries(reader.unreadable));
         }

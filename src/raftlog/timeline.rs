@@ -22,7 +22,7 @@ use super::{
     store::{Backend, Extent, Place, Store},
 };
 use crate::{
-    archive::meta::Server,
+    archive::{meta::Server, sectors::zeroed_sectors},
     error::{Error, Result},
 };
 
@@ -34,6 +34,8 @@ pub(crate) struct Slot {
     pub time: Option<Timestamp>,
     pub is_recovered: bool,
     pub is_chunk: bool,
+    /// A whole disk sector in it is zeros, and neither a checksum nor a second copy shows that it always was.
+    pub may_be_zeroed: bool,
     is_command: bool,
     /// Of the data.
     checksum: u32,
@@ -43,13 +45,15 @@ pub(crate) struct Slot {
 }
 
 impl Slot {
-    fn new(entry: &Entry<'_>, log: usize, place: Place) -> Self {
+    fn new(entry: &Entry<'_>, log: usize, place: Place, backend: Backend) -> Self {
         Self {
             index: entry.index,
             term: entry.term,
             time: entry.time,
             is_recovered: entry.is_recovered,
             is_chunk: Chunk::of(entry).is_some(),
+            may_be_zeroed: backend == Backend::Bolt
+                && zeroed_sectors(&entry.data, place.offset + entry.data_offset).is_some(),
             is_command: entry.is_command(),
             checksum: crc32c::crc32c(&entry.data),
             log,
@@ -61,6 +65,8 @@ impl Slot {
 pub(crate) struct Log {
     pub store: Store,
     pub condition: Condition,
+    /// The index of its last entry, or 0.
+    last: u64,
 }
 
 /// An entry that changes the membership.
@@ -84,7 +90,7 @@ pub(crate) struct Timeline {
 impl Timeline {
     /// `inspect` sees every entry of every store, in no order, and whether or not it is kept.
     pub fn build(stores: Vec<Store>, uses_freed: bool, inspect: &mut dyn FnMut(&Entry<'_>)) -> Result<Self> {
-        let extent = if uses_freed { Extent::WithFreed } else { Extent::Whole };
+        let extent = if uses_freed { Extent::WithFreed } else { Extent::From(0) };
         let mut timeline = Self::default();
         let mut live: Vec<Vec<Slot>> = Vec::new();
         let mut freed: Vec<Slot> = Vec::new();
@@ -96,10 +102,10 @@ impl Timeline {
                     timeline.memberships.push(Membership { index: entry.index, term: entry.term, servers });
                 }
                 let list = if entry.is_recovered { &mut freed } else { &mut own };
-                list.push(Slot::new(&entry, number, place));
+                list.push(Slot::new(&entry, number, place, store.backend));
                 ControlFlow::Continue(())
             })?;
-            timeline.logs.push(Log { store, condition });
+            timeline.logs.push(Log { store, condition, last: own.last().map_or(0, |slot| slot.index) });
             live.push(own);
         }
         timeline.memberships.sort_by_key(|membership| membership.index);
@@ -129,7 +135,15 @@ impl Timeline {
             return Ok(());
         }
         for (at, slot) in slots.iter().enumerate() {
-            match self.slots.get(&slot.index) {
+            match self.slots.get(&slot.index).copied().as_ref() {
+                Some(kept) if kept.term == slot.term && kept.may_be_zeroed => {
+                    let is_confirmed = kept.checksum == slot.checksum;
+                    self.slots.insert(
+                        slot.index,
+                        Slot { may_be_zeroed: slot.may_be_zeroed && !is_confirmed, ..*slot },
+                    );
+                }
+                Some(kept) if kept.term == slot.term && slot.may_be_zeroed => {}
                 // Servers that found a cluster each write their own first membership, in any order.
                 Some(kept)
                     if kept.term == slot.term && (kept.checksum == slot.checksum || !slot.is_command) => {}
@@ -195,6 +209,14 @@ impl Timeline {
             reached = slot.index;
         }
         reached
+    }
+
+    /// Whether some log is sound at its end, and shows that nothing followed the entry or snapshot at `last`.
+    pub fn is_known_to_end_at(&self, last: u64) -> bool {
+        let is_sure = |log: &Log| !log.condition.is_end_in_doubt;
+        let reaches_end = |log: &Log| log.last >= self.span().map_or(0, |span| span.last);
+        self.span().is_none_or(|span| span.last <= last)
+            && self.logs.iter().any(|log| is_sure(log) && reaches_end(log))
     }
 
     /// What is missing after `index` and before the last entry.
@@ -268,7 +290,10 @@ impl<'a> Fetcher<'a> {
     fn fetch(&mut self, slot: &Slot) -> Result<Entry<'_>> {
         let log = &self.logs[slot.log];
         let path = &log.condition.files[slot.place.file];
-        self.read(path, slot.place).map_err(Error::on("read", path))?;
+        match log.condition.held.get(slot.place.offset, slot.place.length) {
+            Some(bytes) => bytes.clone_into(&mut self.bytes),
+            None => self.read(path, slot.place).map_err(Error::on("read", path))?,
+        }
         let entry = match log.store.backend {
             Backend::Bolt => Entry::from_bolt(&self.bytes),
             Backend::Wal => Entry::from_wal(&self.bytes),

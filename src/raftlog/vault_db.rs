@@ -9,10 +9,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{
-    bolt::{Bolt, Bucket},
-    condition::Fault,
-};
+use super::bolt::{Bolt, Bucket};
 use crate::{
     archive::{
         directory,
@@ -87,7 +84,7 @@ fn read(bolt: &mut Bolt<'_>, data: &Bucket, config: &Bucket, path: &Path) -> Res
     let mut meta = read_meta(bolt, config);
     let spool = spool_entries(bolt, data).map_err(spool_failed)?;
     if bolt.may_have_changed() {
-        return Err(unreadable(path, Fault::WrittenMeanwhile));
+        return Err(unreadable(path, "a server wrote to it while it was read"));
     }
     if let Some(fault) = bolt.faults.iter().find(|fault| !fault.is_survivable()) {
         return Err(unreadable(path, fault));

@@ -28,6 +28,8 @@ const COMMIT: u8 = 3;
 /// The most bytes that wait for one commit.
 const MAX_BATCH: usize = 4 * MAX_RECORD;
 
+const BUFFER: usize = 64 << 10;
+
 pub(super) const META_FILE: &str = "wal-meta.db";
 
 pub(super) struct Segment {
@@ -36,6 +38,8 @@ pub(super) struct Segment {
     pub min_index: u64,
     /// Overruling leaves those of later ones. `None` for the segment that is still open.
     pub max_index: Option<u64>,
+    /// The folder's meta file lists it. A server gives such a segment all its room in advance.
+    pub is_listed: bool,
 }
 
 #[derive(Deserialize)]
@@ -75,6 +79,7 @@ pub(super) fn contents(folder: &Path, meta_file: &File) -> Option<Contents> {
         path: folder.join(format!("{base_index:020}-{id:016x}.wal")),
         min_index,
         max_index: Some(max_index).filter(|&index| index > 0),
+        is_listed: true,
     };
     Some(Contents { segments: listed.into_iter().map(segment).collect(), current_term })
 }
@@ -160,15 +165,35 @@ impl Batch {
     }
 }
 
-/// Moves to just after the first thing from `offset` on that looks like a commit, and says where that is.
-fn skip_to_next_batch(input: &mut BufReader<&File>, mut offset: u64) -> Option<u64> {
-    input.seek(SeekFrom::Start(offset)).ok()?;
-    let mut frame = [0; FRAME as usize];
-    while !matches!(frame, [COMMIT, 0, 0, 0, ..]) {
-        input.read_exact(&mut frame).ok()?;
-        offset += FRAME;
+/// What lies from some offset up to the next commit, or else the end of the file.
+#[derive(Default)]
+struct Skipped {
+    /// Just after that commit.
+    next_batch: Option<u64>,
+    has_content: bool,
+}
+
+fn skip_to_next_batch(input: &mut BufReader<&File>, mut offset: u64) -> Skipped {
+    // Most of an open segment is unwritten, and comparing slices passes that quickly.
+    static ZEROS: [u8; BUFFER] = [0; BUFFER];
+    let mut skipped = Skipped::default();
+    let mut block = Vec::new();
+    if input.seek(SeekFrom::Start(offset)).is_err() {
+        return skipped;
     }
-    Some(offset)
+    while input.take(BUFFER as u64).read_to_end(&mut block).is_ok_and(|read| read > 0) {
+        if block != ZEROS[..block.len()] {
+            skipped.has_content = true;
+            let mut frames = block.chunks_exact(FRAME as usize);
+            if let Some(place) = frames.position(|frame| matches!(frame, [COMMIT, 0, 0, 0, ..])) {
+                skipped.next_batch = Some(offset + (place as u64 + 1) * FRAME);
+                break;
+            }
+        }
+        offset += block.len() as u64;
+        block.clear();
+    }
+    skipped
 }
 
 #[derive(Default)]
@@ -182,42 +207,48 @@ pub(super) struct SegmentRead {
 }
 
 /// Gives `visit` each committed entry and its offset. After damage it goes on with the next batch
-/// whose checksum holds. `looks_past_end` searches the unwritten room too, in case zeros are the damage.
-pub(super) fn read(
-    segment: &File,
-    looks_past_end: bool,
-    visit: &mut dyn FnMut(&[u8], u64) -> ControlFlow<()>,
-) -> SegmentRead {
-    let mut input = BufReader::with_capacity(64 << 10, segment);
+/// whose checksum holds. Zeros look like the end of the log, so the room after them is searched too.
+pub(super) fn read(segment: &File, visit: &mut dyn FnMut(&[u8], u64) -> ControlFlow<()>) -> SegmentRead {
+    let mut input = BufReader::with_capacity(BUFFER, segment);
     let mut batch = Batch::default();
     let mut read = SegmentRead::default();
     let mut offset = 0;
-    let mut zeros_at = None;
     let mut searches = 0;
     loop {
-        match batch.read(&mut input, offset) {
-            Outcome::Committed => {
-                let zeros = zeros_at.take().map(|at| format!("at offset {at}, zeros have replaced entries"));
-                if let Some(damage) = read.bad_end.take().or(zeros) {
-                    read.damage.push(damage);
-                }
-                offset += batch.bytes.len() as u64;
-                read.used_bytes = offset;
-                for entry in &batch.entries {
-                    if visit(&batch.bytes[entry.clone()], batch.offset + entry.start as u64).is_break() {
-                        return read;
-                    }
-                }
-                continue;
+        let outcome = batch.read(&mut input, offset);
+        if !matches!(outcome, Outcome::Committed) {
+            let skipped = skip_to_next_batch(&mut input, offset);
+            let what = match outcome {
+                Outcome::Damaged(what) => what,
+                _ if skipped.has_content => format!("at offset {offset}, zeros have replaced entries"),
+                _ => return read,
+            };
+            if read.bad_end.is_none() && is_committed_by_now(&mut input, offset) {
+                return read;
             }
-            Outcome::End if looks_past_end => zeros_at = zeros_at.or(Some(offset)),
-            Outcome::End => return read,
-            Outcome::Damaged(what) => read.bad_end = read.bad_end.or(Some(what)),
+            read.bad_end = read.bad_end.or(Some(what));
+            searches += 1;
+            match skipped.next_batch {
+                Some(next) if searches <= MAX_FAULTS && input.seek(SeekFrom::Start(next)).is_ok() => {
+                    offset = next
+                }
+                _ => return read,
+            }
+            continue;
         }
-        searches += 1;
-        match skip_to_next_batch(&mut input, offset) {
-            Some(next) if searches <= MAX_FAULTS => offset = next,
-            _ => return read,
+        read.damage.extend(read.bad_end.take());
+        offset += batch.bytes.len() as u64;
+        read.used_bytes = offset;
+        for entry in &batch.entries {
+            if visit(&batch.bytes[entry.clone()], batch.offset + entry.start as u64).is_break() {
+                return read;
+            }
         }
     }
+}
+
+/// Whether a running server has written a batch here since we looked. The log ended here at that moment.
+fn is_committed_by_now(input: &mut BufReader<&File>, offset: u64) -> bool {
+    input.seek(SeekFrom::Start(offset)).is_ok()
+        && matches!(Batch::default().read(input, offset), Outcome::Committed)
 }

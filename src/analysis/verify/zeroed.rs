@@ -4,7 +4,10 @@
 use serde::Serialize;
 
 use crate::{
-    archive::integrity::{Checksum, Integrity},
+    archive::{
+        integrity::{Checksum, Integrity},
+        sectors::{Zeros, zeroed_sectors},
+    },
     consul::{
         entry::Entry,
         identity::Identity,
@@ -19,29 +22,12 @@ use crate::{
     units::bytes,
 };
 
-/// The least that a disk loses. A tar's members start at a multiple of it too.
-const SECTOR: usize = 512;
-
-/// The sectors of a key's record that hold nothing but zeros.
-#[derive(Clone, Copy, Serialize)]
-pub(crate) struct Zeros {
-    /// Where the first one is in the state.
-    offset: u64,
-    bytes: u64,
-}
-
-impl Zeros {
-    pub fn find(record: Record<'_>) -> Option<Self> {
-        if RecordType(record.type_byte()) != RecordType::KV {
-            return None;
-        }
-        let first = record.offset().next_multiple_of(SECTOR as u64);
-        let aligned = record.bytes().get((first - record.offset()) as usize..)?;
-        let is_zeroed = |sector: &[u8]| sector.iter().all(|&byte| byte == 0);
-        let before = aligned.chunks_exact(SECTOR).position(is_zeroed)?;
-        let zeroed = aligned.chunks_exact(SECTOR).filter(|sector| is_zeroed(sector)).count();
-        Some(Self { offset: first + (before * SECTOR) as u64, bytes: (zeroed * SECTOR) as u64 })
+/// The zeroed sectors of a key's record.
+pub(crate) fn zeros_in_key(record: Record<'_>) -> Option<Zeros> {
+    if RecordType(record.type_byte()) != RecordType::KV {
+        return None;
     }
+    zeroed_sectors(record.bytes(), record.offset())
 }
 
 #[derive(Serialize)]
@@ -82,7 +68,7 @@ impl Analysis for ZeroedValues {
 
     fn visit(&mut self, seen: &Seen<'_, '_>, _: &State) {
         let record = seen.entry.record;
-        if let Some(zeros) = Zeros::find(record) {
+        if let Some(zeros) = zeros_in_key(record) {
             let found = ZeroedValue::new(seen.entry, zeros).describe();
             let message = format!("{found}, so its value may be damaged");
             self.0.push(Finding::new(Code::ValueZeroed, record.location(), message));

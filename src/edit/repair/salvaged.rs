@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::salvage::{Piece, salvage};
 use crate::{
-    analysis::verify::zeroed::{self, ZeroedValue, Zeros},
+    analysis::verify::zeroed::{self, ZeroedValue},
     archive::{meta::Meta, source::Source, writer::ArchiveWriter},
     consul::{
         entry::{Entry, FieldCheck},
@@ -54,7 +54,7 @@ pub(super) struct Salvaged {
 }
 
 fn zeroed_value(record: Record<'_>) -> Option<ZeroedValue> {
-    let zeros = Zeros::find(record)?;
+    let zeros = zeroed::zeros_in_key(record)?;
     Some(ZeroedValue::new(&Entry::read(record, FieldCheck::Viewed, &Bump::new()), zeros))
 }
 
