@@ -473,7 +473,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__bench__subcmd__restore)
-            opts="-h --mode --runs --consul --kill-above --timeout --nomad --profile --junit --force --format --no-mmap --max-rss --max-time --baseline --max-regression --threads --help"
+            opts="-h --mode --runs --consul --kill-above --timeout --nomad --profile --junit --force --format --max-rss --max-time --baseline --max-regression --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -561,7 +561,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__convert)
-            opts="-o -h --no-mmap --output --force --to --target --consul --format --threads --help"
+            opts="-o -h --output --force --to --target --consul --format --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -603,7 +603,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__decode)
-            opts="-h --no-mmap --type --node --service --prefix --peer --partition --namespace --show-secrets --format --threads --help"
+            opts="-h --type --node --service --prefix --peer --partition --namespace --show-secrets --format --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -653,7 +653,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__diff)
-            opts="-h --details --ignore-indexes --depth --max-rss --trailing-logs --type --node --service --prefix --peer --partition --namespace --show-secrets --target --profile --format --no-mmap --threads --help"
+            opts="-h --details --ignore-indexes --depth --max-rss --trailing-logs --type --node --service --prefix --peer --partition --namespace --show-secrets --target --profile --format --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -723,7 +723,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__doctor)
-            opts="-h --no-mmap --fail-on --target --profile --format --deregistered-before --before-index --history --clock --estimate-age --min-observations --live --live-namespace --live-complete --live-no-other-cluster --threads --help"
+            opts="-h --fail-on --target --profile --format --deregistered-before --before-index --history --clock --estimate-age --min-observations --live --live-namespace --live-complete --live-no-other-cluster --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -785,7 +785,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__explore)
-            opts="-h --no-mmap --show-secrets --target --profile --threads --help"
+            opts="-h --show-secrets --target --profile --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -829,7 +829,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__export__subcmd__acl)
-            opts="-o -h --no-mmap --kind --output --force --threads --help"
+            opts="-o -h --kind --output --force --allow-loss --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -859,7 +859,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__export__subcmd__config)
-            opts="-o -h --no-mmap --kind --name --output --force --threads --help"
+            opts="-o -h --kind --name --output --force --allow-loss --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1005,7 +1005,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__export__subcmd__kv)
-            opts="-o -h --no-mmap --prefix --output --force --threads --help"
+            opts="-o -h --prefix --output --force --allow-loss --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1035,7 +1035,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__export__subcmd__peers)
-            opts="-o -h --no-mmap --without --only-this-server --healthy-only --output --force --live-no-other-cluster --live --live-namespace --live-complete --threads --help"
+            opts="-o -h --without --only-this-server --healthy-only --output --force --live-no-other-cluster --live --live-namespace --live-complete --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1073,7 +1073,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__export__subcmd__services)
-            opts="-o -h --no-mmap --service --output --force --threads --help"
+            opts="-o -h --service --output --force --allow-loss --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1103,7 +1103,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__export__subcmd__value)
-            opts="-o -h --namespace --no-mmap --output --force --threads --help"
+            opts="-o -h --namespace --output --force --allow-loss --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1681,7 +1681,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__inspect)
-            opts="-h --no-mmap --target --profile --max-rss --by --top --prefix --depth --format --compat --kvdetails --kvdepth --kvfilter --json --details --filter --yaml --threads --help"
+            opts="-h --target --profile --max-rss --by --top --prefix --depth --format --compat --kvdetails --kvdepth --kvfilter --json --details --filter --yaml --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1839,7 +1839,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__prune)
-            opts="-o -h --no-mmap --output --force --plan --dry-run --target --profile --consul --format --deregistered-before --before-index --history --clock --estimate-age --min-observations --live --live-namespace --live-complete --live-no-other-cluster --allow-outage --node --instance --check --service --session-name --session-node --kv-prefix --records --job --lease-prefix --allow-loss --threads --help"
+            opts="-o -h --output --force --plan --dry-run --target --profile --consul --format --deregistered-before --before-index --history --clock --estimate-age --min-observations --live --live-namespace --live-complete --live-no-other-cluster --allow-outage --node --instance --check --service --session-name --session-node --kv-prefix --records --job --lease-prefix --allow-loss --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2015,7 +2015,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__redact)
-            opts="-o -h --no-mmap --output --force --keep-prefix --keep-meta --target --consul --format --threads --help"
+            opts="-o -h --output --force --keep-prefix --keep-meta --target --consul --format --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2061,7 +2061,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__repair)
-            opts="-o -h --no-mmap --output --force --dry-run --allow-loss --fix --skip --for-new-cluster --datacenter --fresh-ca --drop-tokens --target --consul --format --threads --help"
+            opts="-o -h --output --force --dry-run --allow-loss --fix --skip --for-new-cluster --datacenter --fresh-ca --drop-tokens --target --consul --format --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2111,7 +2111,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__report)
-            opts="-o -h --no-mmap --output --force --compare --target --profile --deregistered-before --before-index --history --clock --estimate-age --min-observations --live --live-namespace --live-complete --live-no-other-cluster --threads --help"
+            opts="-o -h --output --force --compare --target --profile --deregistered-before --before-index --history --clock --estimate-age --min-observations --live --live-namespace --live-complete --live-no-other-cluster --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2177,7 +2177,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__show)
-            opts="-h --top --show-secrets --target --profile --format --no-mmap --threads --help service node key token policy session"
+            opts="-h --top --show-secrets --target --profile --format --threads --help service node key token policy session"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2211,7 +2211,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__stale)
-            opts="-h --no-mmap --instances --fail-above --target --profile --format --deregistered-before --before-index --history --clock --estimate-age --min-observations --live --live-namespace --live-complete --live-no-other-cluster --allow-outage --node --instance --check --service --session-name --session-node --kv-prefix --records --threads --help"
+            opts="-h --instances --fail-above --target --profile --format --deregistered-before --before-index --history --clock --estimate-age --min-observations --live --live-namespace --live-complete --live-no-other-cluster --allow-outage --node --instance --check --service --session-name --session-node --kv-prefix --records --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2305,7 +2305,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__undo)
-            opts="-o -h --plan --output --force --dry-run --only-deleted --type --node --service --prefix --peer --partition --namespace --consul --kill-above --timeout --format --no-mmap --index --base --free-pages --show-secrets --threads --help"
+            opts="-o -h --plan --output --force --dry-run --only-deleted --type --node --service --prefix --peer --partition --namespace --consul --kill-above --timeout --format --index --base --free-pages --until-index --allow-loss --show-secrets --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2375,6 +2375,10 @@ _snaptool() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --until-index)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --threads)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -2387,7 +2391,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__verify)
-            opts="-h --target --consul --no-mmap --format --threads --help"
+            opts="-h --target --consul --format --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0

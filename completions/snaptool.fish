@@ -79,7 +79,6 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand inspect" -l details -d
 false\t''"
 complete -c snaptool -n "__fish_snaptool_using_subcommand inspect" -l filter -d 'Vault: count only keys that start with this' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand inspect" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand inspect" -l no-mmap -d 'Read an uncompressed file instead of mapping it'
 complete -c snaptool -n "__fish_snaptool_using_subcommand inspect" -l compat -d 'Print what Consul\'s, Nomad\'s or Vault\'s `snapshot inspect` prints. Their flags take one dash or two'
 complete -c snaptool -n "__fish_snaptool_using_subcommand inspect" -l json -d 'Nomad: print JSON'
 complete -c snaptool -n "__fish_snaptool_using_subcommand inspect" -l yaml -d 'Vault: what `--format yaml` stands for'
@@ -92,12 +91,10 @@ json\t''
 markdown\t''"
 complete -c snaptool -n "__fish_snaptool_using_subcommand show" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand show" -l show-secrets -d 'Print tokens, keys, KV values, check output and the like instead of masking them'
-complete -c snaptool -n "__fish_snaptool_using_subcommand show" -l no-mmap -d 'Read an uncompressed file instead of mapping it'
 complete -c snaptool -n "__fish_snaptool_using_subcommand show" -s h -l help -d 'Print help'
 complete -c snaptool -n "__fish_snaptool_using_subcommand explore" -l target -d 'The Consul or Nomad that will restore it, such as 1.12.0 or 1.19.2+ent [default: the Consul that wrote it, or Nomad 2.0]' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand explore" -l profile -d 'Predict with this file from `snaptool bench calibrate`' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand explore" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand explore" -l no-mmap -d 'Read an uncompressed file instead of mapping it'
 complete -c snaptool -n "__fish_snaptool_using_subcommand explore" -l show-secrets -d 'Print tokens, keys, KV values, check output and the like instead of masking them'
 complete -c snaptool -n "__fish_snaptool_using_subcommand explore" -s h -l help -d 'Print help'
 complete -c snaptool -n "__fish_snaptool_using_subcommand verify" -l target -d 'The Consul or Nomad that will restore it, such as 1.12.0 or 1.19.2+ent [default: the Consul that wrote it, or Nomad 2.0]' -r
@@ -106,7 +103,6 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand verify" -l format -d '
 json\t''
 markdown\t''"
 complete -c snaptool -n "__fish_snaptool_using_subcommand verify" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand verify" -l no-mmap -d 'Read an uncompressed file instead of mapping it'
 complete -c snaptool -n "__fish_snaptool_using_subcommand verify" -s h -l help -d 'Print help'
 complete -c snaptool -n "__fish_snaptool_using_subcommand backups" -l match -d 'Read only the files whose name matches this, such as \'*.snap\'' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand backups" -l max-age -d 'Exit 1 if the newest good backup is older than this, such as 26h or 7d' -r
@@ -136,7 +132,6 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand doctor" -l min-observa
 complete -c snaptool -n "__fish_snaptool_using_subcommand doctor" -l live -d 'An inventory, or - for standard input: kubectl\'s pods, Nomad\'s allocations or snapshot, Marathon\'s tasks or `consul members`. A plain list needs its KIND: pods, allocs, tasks, nodes or services. `docker ps` is containers@HOST=FILE' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand doctor" -l live-namespace -d 'The namespace of pods that are listed without one' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand doctor" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand doctor" -l no-mmap -d 'Read an uncompressed file instead of mapping it'
 complete -c snaptool -n "__fish_snaptool_using_subcommand doctor" -l estimate-age -d 'Interpolate ages that can\'t be proved, and label them as estimates'
 complete -c snaptool -n "__fish_snaptool_using_subcommand doctor" -l live-complete -d 'The inventories cover every namespace and Mesos framework, so one that they don\'t show has nothing alive'
 complete -c snaptool -n "__fish_snaptool_using_subcommand doctor" -l live-no-other-cluster -d 'No other cluster uses this datacenter, so a node that the inventories don\'t know has nothing alive'
@@ -163,7 +158,6 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l session-node
 complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l kv-prefix -d 'The keys that start with this' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l records -d 'The records whose lines from `snaptool decode` are in this file, or - for standard input' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l no-mmap -d 'Read an uncompressed file instead of mapping it'
 complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l instances -d 'List each instance'
 complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l estimate-age -d 'Interpolate ages that can\'t be proved, and label them as estimates'
 complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l live-complete -d 'The inventories cover every namespace and Mesos framework, so one that they don\'t show has nothing alive'
@@ -196,7 +190,6 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l records -d '
 complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l job -d 'Nomad\'s jobs whose ID or NAMESPACE/ID matches, with their versions, evaluations and allocations' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l lease-prefix -d 'Vault\'s leases from this path, such as auth/approle/login, with their tokens. Nothing is revoked' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l no-mmap -d 'Read an uncompressed file instead of mapping it'
 complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l force -d 'Replace the output if it exists'
 complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l dry-run -d 'Show what would go, and write nothing'
 complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l estimate-age -d 'Interpolate ages that can\'t be proved, and label them as estimates'
@@ -222,12 +215,13 @@ json\t''
 markdown\t''"
 complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l index -d 'The entry of the raft log to reverse, or a range such as 1706-1710. It may be given again' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l base -d 'Start from this backup, if the directories\' snapshots are later than the entry' -r -F
+complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l until-index -d 'Take the state at this entry for the newest, and ignore later writes' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l force -d 'Replace that file if it exists'
 complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l dry-run -d 'Show what would be put back, and write nothing'
 complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l only-deleted -d 'Leave what was overwritten as it is'
-complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l no-mmap -d 'Read an uncompressed file instead of mapping it'
 complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l free-pages -d 'Also use compacted entries that survive in the store\'s free pages'
+complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l allow-loss -d 'Go on across missing or damaged entries'
 complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l show-secrets -d 'Print tokens, keys, KV values, check output and the like instead of masking them'
 complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -s h -l help -d 'Print help'
 complete -c snaptool -n "__fish_snaptool_using_subcommand apply" -l rate -d 'The most things to remove or put back in a second' -r
@@ -251,7 +245,6 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand repair" -l format -d '
 json\t''
 markdown\t''"
 complete -c snaptool -n "__fish_snaptool_using_subcommand repair" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand repair" -l no-mmap -d 'Read an uncompressed file instead of mapping it'
 complete -c snaptool -n "__fish_snaptool_using_subcommand repair" -l force -d 'Replace the output if it exists'
 complete -c snaptool -n "__fish_snaptool_using_subcommand repair" -l dry-run -d 'Show every change, and write nothing'
 complete -c snaptool -n "__fish_snaptool_using_subcommand repair" -l allow-loss -d 'Allow fixes that drop data, as a downgrade or a salvage does'
@@ -288,7 +281,6 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand convert" -l format -d 
 json\t''
 markdown\t''"
 complete -c snaptool -n "__fish_snaptool_using_subcommand convert" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand convert" -l no-mmap -d 'Read an uncompressed file instead of mapping it'
 complete -c snaptool -n "__fish_snaptool_using_subcommand convert" -l force -d 'Replace the output if it exists'
 complete -c snaptool -n "__fish_snaptool_using_subcommand convert" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c snaptool -n "__fish_snaptool_using_subcommand decode" -l type -d 'Only this type: a name from `inspect`, a number, or node, service, sidecar, check' -r
@@ -300,7 +292,6 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand decode" -l partition -
 complete -c snaptool -n "__fish_snaptool_using_subcommand decode" -l namespace -d 'Only this namespace' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand decode" -l format -d 'Accepted for the sake of scripts: the output is always JSON lines' -r -f -a "json\t''"
 complete -c snaptool -n "__fish_snaptool_using_subcommand decode" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand decode" -l no-mmap -d 'Read an uncompressed file instead of mapping it'
 complete -c snaptool -n "__fish_snaptool_using_subcommand decode" -l show-secrets -d 'Print tokens, keys, KV values, check output and the like instead of masking them'
 complete -c snaptool -n "__fish_snaptool_using_subcommand decode" -s h -l help -d 'Print help'
 complete -c snaptool -n "__fish_snaptool_using_subcommand diff" -l depth -d 'Group keys by their first N folders' -r
@@ -322,7 +313,6 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand diff" -l threads -d 'W
 complete -c snaptool -n "__fish_snaptool_using_subcommand diff" -l details -d 'List every record that differs, with its fields'
 complete -c snaptool -n "__fish_snaptool_using_subcommand diff" -l ignore-indexes -d 'Take no notice of raft indexes'
 complete -c snaptool -n "__fish_snaptool_using_subcommand diff" -l show-secrets -d 'Print tokens, keys, KV values, check output and the like instead of masking them'
-complete -c snaptool -n "__fish_snaptool_using_subcommand diff" -l no-mmap -d 'Read an uncompressed file instead of mapping it'
 complete -c snaptool -n "__fish_snaptool_using_subcommand diff" -s h -l help -d 'Print help'
 complete -c snaptool -n "__fish_snaptool_using_subcommand log" -l top -d 'How many rows each table has [default: 15, or 1000 in JSON]' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand log" -l format -d 'How to print the result [default: table, or json with --entries]' -r -f -a "table\t''
@@ -356,27 +346,27 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand export; and not __fish
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from kv" -l prefix -d 'Only keys that start with this' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from kv" -s o -l output -d 'Write to this file, which only you can read, instead of standard output' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from kv" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from kv" -l no-mmap -d 'Read an uncompressed file instead of mapping it'
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from kv" -l force -d 'Replace that file if it exists'
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from kv" -l allow-loss -d 'Export what there is, even if the file is damaged or something must be left out'
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from kv" -s h -l help -d 'Print help'
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from value" -l namespace -d 'The Enterprise namespace, if several have the key' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from value" -s o -l output -d 'Write to this file, which only you can read, instead of standard output' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from value" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from value" -l no-mmap -d 'Read an uncompressed file instead of mapping it'
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from value" -l force -d 'Replace that file if it exists'
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from value" -l allow-loss -d 'Export what there is, even if the file is damaged or something must be left out'
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from value" -s h -l help -d 'Print help'
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from services" -l service -d 'Only this service, with its sidecars and checks' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from services" -s o -l output -d 'Write to this file, which only you can read, instead of standard output' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from services" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from services" -l no-mmap -d 'Read an uncompressed file instead of mapping it'
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from services" -l force -d 'Replace that file if it exists'
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from services" -l allow-loss -d 'Export what there is, even if the file is damaged or something must be left out'
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from services" -s h -l help -d 'Print help'
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from config" -l kind -d 'Only this kind, such as service-defaults' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from config" -l name -d 'Only entries of this name' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from config" -s o -l output -d 'Write to this file, which only you can read, instead of standard output' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from config" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from config" -l no-mmap -d 'Read an uncompressed file instead of mapping it'
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from config" -l force -d 'Replace that file if it exists'
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from config" -l allow-loss -d 'Export what there is, even if the file is damaged or something must be left out'
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from config" -s h -l help -d 'Print help'
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from acl" -l kind -d 'Only this kind, as bodies for /v1/acl/KIND. Without it, each line has a "kind" and a "body"' -r -f -a "policy\t''
 role\t''
@@ -385,15 +375,14 @@ binding-rule\t''
 token\t''"
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from acl" -s o -l output -d 'Write to this file, which only you can read, instead of standard output' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from acl" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from acl" -l no-mmap -d 'Read an uncompressed file instead of mapping it'
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from acl" -l force -d 'Replace that file if it exists'
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from acl" -l allow-loss -d 'Export what there is, even if the file is damaged or something must be left out'
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from acl" -s h -l help -d 'Print help'
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from peers" -l without -d 'Leave out this server' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from peers" -s o -l output -d 'Write to this file, which only you can read, instead of standard output' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from peers" -l live -d 'Keep only the servers that this output of `consul members` shows alive' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from peers" -l live-namespace -d 'The namespace of pods that are listed without one' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from peers" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from peers" -l no-mmap -d 'Read an uncompressed file instead of mapping it'
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from peers" -l only-this-server -d 'Keep only the server whose data directory this is'
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from peers" -l healthy-only -d 'Leave out the servers that are recorded as failed. It refuses if that explains no lost quorum'
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from peers" -l force -d 'Replace that file if it exists'
@@ -416,7 +405,6 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand redact" -l format -d '
 json\t''
 markdown\t''"
 complete -c snaptool -n "__fish_snaptool_using_subcommand redact" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand redact" -l no-mmap -d 'Read an uncompressed file instead of mapping it'
 complete -c snaptool -n "__fish_snaptool_using_subcommand redact" -l force -d 'Replace the output if it exists'
 complete -c snaptool -n "__fish_snaptool_using_subcommand redact" -s h -l help -d 'Print help'
 complete -c snaptool -n "__fish_snaptool_using_subcommand report" -s o -l output -d 'The file to write [default: in this folder, named after the input or the command]' -r -F
@@ -431,7 +419,6 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand report" -l min-observa
 complete -c snaptool -n "__fish_snaptool_using_subcommand report" -l live -d 'An inventory, or - for standard input: kubectl\'s pods, Nomad\'s allocations or snapshot, Marathon\'s tasks or `consul members`. A plain list needs its KIND: pods, allocs, tasks, nodes or services. `docker ps` is containers@HOST=FILE' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand report" -l live-namespace -d 'The namespace of pods that are listed without one' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand report" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand report" -l no-mmap -d 'Read an uncompressed file instead of mapping it'
 complete -c snaptool -n "__fish_snaptool_using_subcommand report" -l force -d 'Replace the output if it exists'
 complete -c snaptool -n "__fish_snaptool_using_subcommand report" -l estimate-age -d 'Interpolate ages that can\'t be proved, and label them as estimates'
 complete -c snaptool -n "__fish_snaptool_using_subcommand report" -l live-complete -d 'The inventories cover every namespace and Mesos framework, so one that they don\'t show has nothing alive'
@@ -460,7 +447,6 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and __fish_seen
 complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and __fish_seen_subcommand_from restore" -l max-regression -d 'How far the peak may rise above the baseline\'s' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and __fish_seen_subcommand_from restore" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and __fish_seen_subcommand_from restore" -l force -d 'Replace the JUnit file if it exists'
-complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and __fish_seen_subcommand_from restore" -l no-mmap -d 'Read an uncompressed file instead of mapping it'
 complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and __fish_seen_subcommand_from restore" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and __fish_seen_subcommand_from calibrate" -s o -l output -d 'The file to write [default: in this folder, named after the input or the command]' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and __fish_seen_subcommand_from calibrate" -l runs -d 'Measure each of some 30 shapes at this many sizes' -r

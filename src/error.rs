@@ -20,6 +20,8 @@ pub enum ErrorKind {
     Invalid,
     /// The operating system refused a read or a write.
     Io,
+    /// The job would lose data or do other harm that the request has not accepted. Nothing was written.
+    Harmful,
 }
 
 /// A layer of a snapshot file, from the outside in.
@@ -121,6 +123,10 @@ impl Error {
 
     pub(crate) fn invalid(message: impl Into<String>) -> Self {
         Self::new(ErrorKind::Invalid, message.into())
+    }
+
+    pub(crate) fn harmful(why: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::Harmful, format!("nothing was written: {why}"))
     }
 
     /// `action` completes "cannot …".

@@ -56,6 +56,7 @@ codes! {
     Error, Repair {
         StreamDamaged: "The file is cut or altered, and a server refuses it.",
         RecordDamaged: "A server panics when it reaches the damage.",
+        EndMissing: "The file restores, silently without everything after the cut.",
         ChecksumMismatch: "The content is not what was saved, and a server refuses it.",
         MemberMissing: "A server refuses an archive that lacks one of its three members.",
         SumsInvalid: "A server refuses an archive whose list of checksums it can't use.",
@@ -97,6 +98,7 @@ codes! {
     Error, Elsewhere {
         LogDamaged: "A server dies when it opens its raft log, or when it reaches the damage.",
         LogGap: "A server can't replay the entries that lie between its snapshot and its log.",
+        LogIgnored: "A server that has a raft.db starts without the writes in a wal folder beside it.",
         EntryUnsupported: "A server panics on this log entry at every start.",
         TermBehind:
             "A server sorts its snapshots by term, so it deletes each new one at once, and every save \
@@ -110,7 +112,6 @@ codes! {
              two.",
     }
     Warning, Elsewhere {
-        EndMissing: "The file restores, silently without everything after the cut.",
         ValueZeroed:
             "The file is damaged, and a disk that loses a block leaves such zeros. Compare the value with \
              another copy.",
@@ -209,6 +210,7 @@ impl Code {
                     | Self::AccessWidened
                     | Self::CaKeyMisplaced
                     | Self::CoreEntryMissing
+                    | Self::EndMissing
                     | Self::LaunchMissing
                     | Self::ScopeCollision
                     | Self::SessionTtlInvalid

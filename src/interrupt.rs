@@ -14,47 +14,66 @@ type Undo = Box<dyn FnOnce() + Send>;
 /// By the order in which they were added.
 static PENDING: Mutex<BTreeMap<u64, Undo>> = Mutex::new(BTreeMap::new());
 
-/// The status that shells give a process which Ctrl-C ended.
-const INTERRUPTED: i32 = 130;
-
 fn pending() -> MutexGuard<'static, BTreeMap<u64, Undo>> {
     PENDING.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+/// Why the process ends before its job has.
+#[derive(Clone, Copy)]
+pub(crate) enum Interruption {
+    Signal,
+    /// A part of a mapped input is gone: the file has shrunk, or its disk has failed.
+    InputLost,
+}
+
+/// Tells the user, and returns the exit status.
+pub(crate) type LastWords = fn(Interruption) -> i32;
+
+/// Whether [`install`] makes it safe to map a file.
+pub(crate) const CATCHES_BUS_ERRORS: bool = cfg!(target_os = "linux");
+
 /// Runs what is pending, the latest first, and exits.
-fn undo_and_exit() {
+fn undo_and_exit(why: Interruption, last_words: LastWords) {
     // The lock is held to the end, so that nothing new can start.
     let mut pending = pending();
     for undo in std::mem::take(&mut *pending).into_values().rev() {
         undo();
     }
-    std::process::exit(INTERRUPTED);
+    std::process::exit(last_words(why));
 }
 
-/// Makes Ctrl-C, SIGTERM and SIGHUP undo what is pending. A signal that is ignored, as under `nohup` or
-/// in a script's background job, or that the calling program handles, stays so. The others still work.
+/// Makes Ctrl-C, SIGTERM, SIGHUP and SIGQUIT undo what is pending. A signal that is ignored, as under
+/// `nohup` or in a script's background job, or that the calling program handles, stays so.
+///
+/// SIGBUS does the same. The thread that has touched a lost page tries again until the process ends.
 #[cfg(all(feature = "cli", target_os = "linux"))]
-pub(crate) fn install() {
+pub(crate) fn install(last_words: LastWords) {
     use signal_hook::{
-        consts::{SIGHUP, SIGINT, SIGTERM},
+        consts::{SIGBUS, SIGHUP, SIGINT, SIGQUIT, SIGTERM},
         iterator::Signals,
     };
-
     let status = procfs::process::Process::myself().and_then(|process| process.status());
     let taken: u64 = status.map_or(0, |status| status.sigign | status.sigcgt);
-    let free = [SIGINT, SIGTERM, SIGHUP].into_iter().filter(|signal| taken & (1 << (signal - 1)) == 0);
-    let Ok(mut signals) = Signals::new(free) else { return };
-    let _ = std::thread::Builder::new().spawn(move || {
-        if signals.forever().next().is_some() {
-            undo_and_exit();
-        }
+    let free =
+        [SIGINT, SIGTERM, SIGHUP, SIGQUIT].into_iter().filter(|signal| taken & (1 << (signal - 1)) == 0);
+    // SAFETY: it takes no pointers. Rust's own handler must go, because it would be called first, and
+    // would make the next fault on a mapped page fatal.
+    #[allow(unsafe_code)]
+    unsafe {
+        libc::signal(SIGBUS, libc::SIG_DFL)
+    };
+    let Ok(mut signals) = Signals::new(free.chain([SIGBUS])) else { return };
+    let _ = std::thread::Builder::new().spawn(move || match signals.forever().next() {
+        Some(SIGBUS) => undo_and_exit(Interruption::InputLost, last_words),
+        Some(_) => undo_and_exit(Interruption::Signal, last_words),
+        None => {}
     });
 }
 
-/// The same, but it does nothing if any of the three is ignored or handled.
+/// The same for the first three, but it does nothing if any of them is ignored or handled.
 #[cfg(all(feature = "cli", not(target_os = "linux")))]
-pub(crate) fn install() {
-    let _ = ctrlc::try_set_handler(undo_and_exit);
+pub(crate) fn install(last_words: LastWords) {
+    let _ = ctrlc::try_set_handler(move || undo_and_exit(Interruption::Signal, last_words));
 }
 
 /// While it lives, an interrupt runs its undo.

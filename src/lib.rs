@@ -80,7 +80,6 @@ mod reader;
 mod writer;
 
 mod inventory;
-#[cfg(feature = "cli")]
 mod raftlog;
 
 mod analysis;

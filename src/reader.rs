@@ -78,7 +78,7 @@ impl Reader {
                     digests.update(batch.bytes());
                     self.reading = Some((pass, digests));
                 }
-                None => self.scanned = Some(pass.finish(&digests)),
+                None => self.scanned = Some(pass.finish(&digests)?),
             }
         }
         self.next += 1;

@@ -2,13 +2,13 @@
 //!
 //! Advice is made from the request that led to it, so it acts on the same evidence and the same target.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
 use super::request::{DoctorRequest, ModelRequest, OwnerKind, PruneRequest, RepairRequest};
 use crate::{
-    archive::source::Source,
+    archive::{earlier_state::EarlierState, source::Source},
     finding::Code,
     fix::{LeakStep, ServerStep},
 };
@@ -17,6 +17,8 @@ use crate::{
 pub(crate) struct Advice {
     /// The snapshot, as the user named it.
     pub file: PathBuf,
+    /// Set if that is a data directory with more than its snapshot, which no command that writes takes.
+    pub earlier: Option<EarlierState>,
     pub action: Action,
 }
 
@@ -53,6 +55,12 @@ pub(crate) struct Removals {
 
 impl Advice {
     pub fn new(source: &Source, action: Action) -> Self {
-        Self { file: source.named.clone(), action }
+        let earlier = source.earlier.clone().filter(|earlier| !earlier.is_asked_for());
+        Self { file: source.named.clone(), earlier, action }
+    }
+
+    /// For an input of which no snapshot was read.
+    pub fn for_path(path: &Path, action: Action) -> Self {
+        Self { file: path.into(), earlier: None, action }
     }
 }

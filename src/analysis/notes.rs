@@ -4,7 +4,6 @@ use crate::{
     archive::source::{Source, SourceNote},
     consul::state::origin::Origin,
     finding::Finding,
-    scan::pass::Scanned,
 };
 
 #[derive(Clone, Debug)]
@@ -21,8 +20,8 @@ pub(crate) fn source_notes(source: &Source) -> Vec<FileNote> {
     source.source_notes.iter().cloned().map(FileNote::Source).collect()
 }
 
-pub(crate) fn file_notes(source: &Source, origin: &Origin, scanned: &Scanned) -> Vec<FileNote> {
+pub(crate) fn file_notes(source: &Source, origin: &Origin) -> Vec<FileNote> {
     let mut notes = source_notes(source);
-    notes.extend(origin.warnings(scanned).map(FileNote::Finding));
+    notes.extend(origin.newer_version().map(FileNote::Finding));
     notes
 }

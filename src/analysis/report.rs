@@ -15,7 +15,10 @@ use super::{
     },
 };
 use crate::{
-    archive::source::{Source, SourceNote},
+    archive::{
+        earlier_state::EarlierState,
+        source::{Source, SourceNote},
+    },
     error::{Error, Result},
     hint::SelectionHint,
     scan::{framing::Product, pass::Pass},
@@ -35,6 +38,8 @@ pub(crate) struct FullReport {
     pub named: PathBuf,
     /// The paths of that and of every other input, which the findings and the advice may mention.
     pub inputs: Vec<PathBuf>,
+    /// The inputs that are not their server's latest state.
+    pub earlier: Vec<EarlierState>,
     pub inspection: Inspection,
     pub staleness: Option<Staleness>,
     pub nomad_staleness: Option<NomadStaleness>,
@@ -67,6 +72,7 @@ impl FullReport {
     fn new(source: &Source, inspection: Inspection) -> Self {
         Self {
             named: source.named.clone(),
+            earlier: Vec::new(),
             inputs: Vec::new(),
             inspection,
             staleness: None,
@@ -134,5 +140,6 @@ pub(crate) fn full_report(
         Product::Consul => of_consul(source, pass, request)?,
         Product::Nomad | Product::Vault => of_other_product(source, pass, request)?,
     };
-    Ok(FullReport { difference, inputs: inputs(source, older, request), ..report })
+    let earlier = [source].into_iter().chain(older).filter_map(|source| source.earlier.clone()).collect();
+    Ok(FullReport { difference, earlier, inputs: inputs(source, older, request), ..report })
 }

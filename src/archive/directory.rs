@@ -127,6 +127,11 @@ impl Snapshot {
     }
 }
 
+/// The index in the name of a snapshot directory, which is `<term>-<index>-<time>`.
+pub(crate) fn index_in_name(folder: &Path) -> Option<u64> {
+    folder.file_name()?.to_str()?.split('-').nth(1)?.parse().ok()
+}
+
 /// The snapshot directories of one server.
 #[derive(Default)]
 pub(crate) struct Snapshots {
@@ -162,6 +167,12 @@ impl Snapshots {
         }
         found.listed.sort_by_key(|Snapshot { meta, .. }| Reverse((meta.term, meta.index, meta.id.clone())));
         Ok(found)
+    }
+
+    /// The highest index that any of them claims, be it sound or not. The cluster had committed that.
+    pub fn highest_index(&self) -> u64 {
+        let named = self.unlisted.iter().filter_map(|folder| index_in_name(folder));
+        self.listed.iter().map(|snapshot| snapshot.meta.index).chain(named).max().unwrap_or(0)
     }
 
     /// The place of the one that a server would load. If it would load none, the first that has a state.

@@ -12,7 +12,7 @@ pub(crate) fn window(file: &File, offset: u64, length: usize) -> io::Result<Mmap
     let length = usize::try_from(available).map_or(length, |available| available.min(length));
     // SAFETY: the map is read-only, lies inside the file as it is now, and is only read through
     // bounds-checked slices. It stays sound while no other process changes the file. Raft never
-    // changes a finished snapshot; for a file that may be cut while it is read, which would end this
-    // process with SIGBUS, there is `--no-mmap`.
+    // changes a finished snapshot. If the file is cut all the same, `interrupt` ends the process with an
+    // error at the first touch of a lost page, and the pass checks the file's length at its end.
     unsafe { MmapOptions::new().offset(offset).len(length).populate().map(file) }
 }

@@ -2,6 +2,7 @@
 
 pub(crate) mod digests;
 pub(crate) mod directory;
+pub(crate) mod earlier_state;
 pub(crate) mod integrity;
 pub(crate) mod mapped;
 pub(crate) mod members;

@@ -13,12 +13,15 @@ use jiff::Timestamp;
 use super::{
     META, SUMS,
     directory::{self, Found},
+    earlier_state::EarlierState,
     integrity::Claims,
     meta::Meta,
 };
 use crate::{
     error::{Error, Result},
+    hint::InputHint,
     text::Text,
+    units::counted,
 };
 
 /// Is told how many bytes of the input have been read, and how many there are.
@@ -55,7 +58,7 @@ pub(crate) enum SourceNote {
     /// This snapshot directory was read, because no newer one would load.
     FellBack(PathBuf),
     /// The raft log of this data directory has so many entries after the snapshot.
-    LaterEntries { data_dir: PathBuf, count: u64, is_damaged: bool },
+    LaterEntries { data_dir: PathBuf, count: u64, has_writes: bool, is_damaged: bool },
     /// Why the raft log beside the snapshot says nothing about it.
     LogNotUsed(String),
 }
@@ -86,11 +89,33 @@ impl fmt::Display for SourceNote {
                 f.write_str("The raft log is damaged, and may have had entries after this snapshot.")
             }
             Self::LaterEntries { count, is_damaged, .. } => {
-                let entries = if *count == 1 { "entry" } else { "entries" };
-                write!(f, "This leaves out {count} later {entries} in the raft log")?;
+                write!(f, "This leaves out {} in the raft log", counted(*count, "later entry"))?;
                 f.write_str(if *is_damaged { ", which is damaged and may have had more." } else { "." })
             }
             Self::LogNotUsed(why) => write!(f, "The raft log was not used: {why}"),
+        }
+    }
+}
+
+/// The error for a file that has lost a part under us.
+pub(crate) fn shrunk(name: impl fmt::Display) -> Error {
+    Error::invalid(format!("{name} became shorter, or its disk failed, while it was being read"))
+        .hint("No file was written, and any output so far is incomplete. Work on a copy.")
+}
+
+/// A file, and its length when a pass over it began.
+pub(crate) struct Length {
+    file: File,
+    bytes: u64,
+    name: Text,
+}
+
+impl Length {
+    /// A file that shrinks simply ends early, and a state may then look whole.
+    pub fn require_no_shorter(&self) -> Result<()> {
+        match self.file.metadata() {
+            Ok(metadata) if metadata.len() >= self.bytes => Ok(()),
+            _ => Err(shrunk(&self.name)),
         }
     }
 }
@@ -104,6 +129,8 @@ pub(crate) struct Source {
     pub source_notes: Vec<SourceNote>,
     /// The older snapshots of the data directory that it was chosen from, newest first.
     pub siblings: Vec<PathBuf>,
+    /// Set if it is from a data directory, and is not known to be that server's latest state.
+    pub earlier: Option<EarlierState>,
     /// Set by a command that has read the raft log beside it.
     pub log: Option<LogFacts>,
     pub mmap: bool,
@@ -141,6 +168,22 @@ impl Source {
         Some(serde_json::from_slice::<Meta>(self.beside.meta.as_ref()?).ok()?.index)
     }
 
+    /// For a command that writes: a data directory must not pass for the snapshot in it.
+    pub fn require_latest(self) -> Result<Self> {
+        match self.earlier {
+            Some(earlier) if !earlier.is_asked_for() => {
+                let (named, index, why) = (earlier.named.display(), earlier.index, &earlier.why);
+                Err(Error::harmful(format!("the snapshot in {named} ends at index {index}, and {why}"))
+                    .suggest(InputHint::RecoverOrNameSnapshot {
+                        named: earlier.named,
+                        data_dir: earlier.data_dir,
+                        folder: earlier.folder,
+                    }))
+            }
+            _ => Ok(self),
+        }
+    }
+
     pub fn note(&mut self, note: SourceNote) {
         self.source_notes.push(note);
     }
@@ -161,6 +204,7 @@ impl Source {
             named: "-".into(),
             source_notes: Vec::new(),
             siblings: Vec::new(),
+            earlier: None,
             log: None,
             mmap: false,
             is_reread: false,
@@ -203,6 +247,11 @@ impl Source {
 
     pub fn file_bytes(&self) -> Option<u64> {
         Some(self.file()?.metadata().ok()?.len())
+    }
+
+    /// `None` for a pipe.
+    pub fn length(&self) -> Option<Length> {
+        Some(Length { file: self.file()?.try_clone().ok()?, bytes: self.file_bytes()?, name: self.name() })
     }
 
     /// The input from its first byte.

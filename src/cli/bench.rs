@@ -6,7 +6,8 @@ use clap::{ValueEnum, builder::PossibleValue};
 
 use super::{
     console::{self, FormatArg, Status},
-    input::{self, DEFAULT_FILE, Reading},
+    input,
+    input::DEFAULT_FILE,
     output::OutputArgs,
     server::ServerArgs,
     values,
@@ -95,8 +96,6 @@ pub(super) struct RestoreArgs {
     force: bool,
     #[command(flatten)]
     format: FormatArg,
-    #[command(flatten)]
-    reading: Reading,
 
     /// The highest peak that passes, such as 2GiB
     #[arg(long, value_name = "SIZE", value_parser = values::size, help_heading = GATES)]
@@ -196,7 +195,7 @@ impl RestoreArgs {
     fn run(self) -> Result<Status> {
         let mut sources: Vec<Source> = Vec::new();
         for path in &self.files {
-            let mut source = self.reading.open(path)?;
+            let mut source = input::open(path)?;
             // One bar covers all the restores.
             source.progress = Arc::new(|_, _| {});
             sources.push(source);
@@ -214,7 +213,7 @@ impl RestoreArgs {
             None => None,
         };
         let benchmark = benchmark(&sources, &options, &console::steps("Restoring"))?;
-        self.format.print(&benchmark)?;
+        self.format.print_about(&input::close(sources), &benchmark)?;
         if let Some(junit) = junit {
             junit.write(|out| junit::write(&benchmark, out))?;
         }

@@ -9,9 +9,13 @@ use std::{
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::{
+    archive::{earlier_state::EarlierState, source::shrunk},
     error::{Error, ErrorKind, Result},
+    interrupt::Interruption,
     render::{
-        self, json, markdown,
+        self,
+        earlier_state::AboutEarlier,
+        json, markdown,
         page::{Page, Report},
         terminal::Screen,
     },
@@ -94,6 +98,10 @@ impl FormatArg {
             Format::Markdown => markdown::write(&report.page(), out),
         })
     }
+    /// For a report about inputs, which starts by saying which of them are not their server's latest state.
+    pub fn print_about(&self, earlier: &[EarlierState], report: &impl Report) -> Result<()> {
+        self.print(&AboutEarlier { earlier, report })
+    }
 }
 
 /// Writes to standard error. There is nowhere to report it if that fails.
@@ -103,6 +111,9 @@ pub(super) fn tell(label: &str, message: &str) {
     for line in message.lines() {
         let text = line.trim_start();
         let indent = &line[..line.len() - text.len()];
+        // A command that is broken over two lines can't be pasted.
+        let is_command = !indent.is_empty() && text.starts_with("snaptool ");
+        let screen = if is_command { Screen { width: None, ..screen } } else { screen };
         let _ = writeln!(io::stderr(), "{}", screen.wrap(&format!("{lead}{indent}"), text));
         lead = " ".repeat(lead.len());
     }
@@ -111,7 +122,20 @@ pub(super) fn tell(label: &str, message: &str) {
 /// Prints an error, and returns the status that it calls for.
 pub(super) fn complain(error: &Error) -> Status {
     tell("error", &render::error::describe(error));
-    if error.kind() == ErrorKind::Damaged { Status::No } else { Status::Failed }
+    match error.kind() {
+        ErrorKind::Damaged | ErrorKind::Harmful => Status::No,
+        ErrorKind::Unsupported | ErrorKind::Invalid | ErrorKind::Io => Status::Failed,
+    }
+}
+
+/// The status that shells give a process which Ctrl-C ended.
+const INTERRUPTED: i32 = 130;
+
+pub(super) fn last_words(why: Interruption) -> i32 {
+    match why {
+        Interruption::Signal => INTERRUPTED,
+        Interruption::InputLost => complain(&shrunk("an input")) as i32,
+    }
 }
 
 /// Drawn on standard error if that is a terminal, and cleared when it is dropped.

@@ -95,7 +95,7 @@ impl Args {
         let to = self.to.or(self.output.output.as_deref().map(form_of)).unwrap_or(Form::Archive);
         let trial = Trial::new(&self.probe)?;
         let target = trial.target(self.target.target)?;
-        let source = self.file.open()?;
+        let source = self.file.open()?.require_latest()?;
         let destination = match to {
             Form::Archive => Some(trial.guard(self.output.beside(&source, "converted.snap")?)),
             Form::State => Some(self.output.beside(&source, "state.bin")?),

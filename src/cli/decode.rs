@@ -34,6 +34,7 @@ pub(super) struct Args {
 impl Args {
     pub fn run(self) -> Result<Status> {
         let source = self.file.open_for_streaming()?;
+        input::tell_if_earlier(&source);
         let pass = Pass::open(&source)?;
         let filter = self.filter.for_product(pass.product)?;
         let (secrets, mut unmatched) = (self.filter.secrets.get(), Unmatched::new(&filter));

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::{
     console::{FormatArg, Status},
     filter::FilterArgs,
-    input::{self, ModelArgs, Reading},
+    input::{self, ModelArgs},
     values,
 };
 use crate::{
@@ -52,15 +52,12 @@ pub(super) struct Args {
     model_choice: ModelArgs,
     #[command(flatten)]
     format: FormatArg,
-    #[command(flatten)]
-    reading: Reading,
 }
 
 impl Args {
     pub fn run(self) -> Result<Status> {
         input::only_one_stdin([self.old.as_path(), &self.new].into_iter())?;
-        let (old, new) =
-            (self.reading.open(&self.old)?.rereadable()?, self.reading.open(&self.new)?.rereadable()?);
+        let (old, new) = (input::open(&self.old)?.rereadable()?, input::open(&self.new)?.rereadable()?);
         let options = Options {
             filter: self.filter.for_product(common_product(&old, &new)?)?,
             ignores_indexes: self.ignore_indexes,
@@ -71,8 +68,7 @@ impl Args {
             limits: Limits { max_rss: self.max_rss, trailing_logs: self.trailing_logs },
         };
         let difference = diff(&old, &new, &options)?;
-        drop((old, new));
-        self.format.print(&difference)?;
+        self.format.print_about(&input::close([old, new]), &difference)?;
         Ok(Status::no_if(difference.partial || difference.total.records() > 0))
     }
 }

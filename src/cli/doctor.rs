@@ -2,6 +2,7 @@
 
 use super::{
     console::{FormatArg, Status},
+    input,
     input::{FileArg, ModelArgs, Opened},
     selectors::EvidenceArgs,
 };
@@ -49,11 +50,13 @@ impl Args {
     pub fn run(self) -> Result<Status> {
         let evidence = self.evidence.request([self.file.path.as_path()])?.or_one_day();
         let request = DoctorRequest { evidence, model: self.model_choice.request()? };
-        let diagnosis = match self.file.open_snapshot_or_log()? {
-            Opened::Snapshot(source) => diagnose(&source, Pass::open(&source)?, &request)?,
-            Opened::LogAlone(data_dir) => diagnose_without_snapshot(&data_dir, &request)?,
+        let (diagnosis, earlier) = match self.file.open_snapshot_or_log()? {
+            Opened::Snapshot(source) => {
+                (diagnose(&source, Pass::open(&source)?, &request)?, input::close([*source]))
+            }
+            Opened::LogAlone(data_dir) => (diagnose_without_snapshot(&data_dir, &request)?, Vec::new()),
         };
-        self.format.print(&diagnosis)?;
+        self.format.print_about(&earlier, &diagnosis)?;
         let mildest = match self.fail_on {
             FailOn::Error => Severity::Error,
             FailOn::Warning => Severity::Warning,

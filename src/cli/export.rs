@@ -10,13 +10,14 @@ use clap::builder::PossibleValuesParser;
 
 use super::{
     console::{self, Status, unwritable},
-    input::{self, FileArg, Reading},
+    input::{self, FileArg},
 };
 use crate::{
     analysis::export::{Exported, Omission, acl, bodies, kv},
     archive::source::Source,
     edit::output::Destination,
-    error::Result,
+    error::{Error, Result},
+    hint::EditHint,
     render::json,
     text::Safe,
     units::{counted, some_of},
@@ -71,7 +72,7 @@ pub(super) enum Command {
         #[arg(long, value_name = "PREFIX")]
         prefix: Vec<OsString>,
         #[command(flatten)]
-        to: To,
+        to: Delivery,
     },
     /// The bytes of one value
     #[command(after_help = VALUE_EXAMPLES)]
@@ -84,9 +85,7 @@ pub(super) enum Command {
         #[arg(long, value_name = "NAME")]
         namespace: Option<String>,
         #[command(flatten)]
-        reading: Reading,
-        #[command(flatten)]
-        to: To,
+        to: Delivery,
     },
     /// Nodes, instances and checks, one body for /v1/catalog/register on each line
     #[command(after_help = SERVICES_EXAMPLES)]
@@ -97,7 +96,7 @@ pub(super) enum Command {
         #[arg(long, value_name = "NAME")]
         service: Vec<OsString>,
         #[command(flatten)]
-        to: To,
+        to: Delivery,
     },
     /// Config entries, one for `consul config write` on each line
     #[command(after_help = CONFIG_EXAMPLES)]
@@ -111,7 +110,7 @@ pub(super) enum Command {
         #[arg(long, value_name = "NAME")]
         name: Option<String>,
         #[command(flatten)]
-        to: To,
+        to: Delivery,
     },
     /// Policies, roles, auth methods, binding rules and tokens, one on each line
     #[command(after_help = ACL_EXAMPLES)]
@@ -123,7 +122,7 @@ pub(super) enum Command {
         #[arg(value_parser = PossibleValuesParser::new(acl::KINDS.map(|(name, _)| name)))]
         kind: Option<String>,
         #[command(flatten)]
-        to: To,
+        to: Delivery,
     },
     Peers(super::peers::Args),
 }
@@ -140,9 +139,9 @@ pub(super) struct To {
 
 fn describe_omission(omission: &Omission) -> String {
     match omission {
-        Omission::KeysNotUtf8(keys) => format!(
-            "Left out, because JSON can't hold a key that is not UTF-8: {}. `snaptool export value` reads \
-             those.",
+        Omission::UnfitKeys(keys) => format!(
+            "Left out the keys that `consul kv import` can't write under their own name: {}. \
+             `snaptool export value` reads those.",
             some_of(keys, 5)
         ),
         Omission::Locks(locks) => {
@@ -174,17 +173,42 @@ fn describe_omission(omission: &Omission) -> String {
     }
 }
 
-impl To {
-    fn run<W>(
+#[derive(clap::Args)]
+pub(super) struct Delivery {
+    #[command(flatten)]
+    to: To,
+    /// Export what there is, even if the file is damaged or something must be left out
+    #[arg(long)]
+    allow_loss: bool,
+}
+
+fn require_no_loss(Exported { scanned, omissions }: &Exported) -> Result<()> {
+    let mut losses: Vec<String> = scanned.integrity.damage().map(|fault| format!("{fault}.")).collect();
+    losses.extend(omissions.iter().filter(|omission| omission.is_loss()).map(describe_omission));
+    if losses.is_empty() {
+        return Ok(());
+    }
+    Err(Error::harmful("the export would be incomplete")
+        .hint(losses.join("\n"))
+        .suggest(EditHint::AcceptLoss))
+}
+
+impl Delivery {
+    /// The output may be piped into an import, so a first pass makes sure that all of it can be written.
+    fn run(
         self,
         source: Source,
-        describe: fn(&W) -> String,
-        export: impl FnOnce(&Source, &mut (dyn Write + Send)) -> Result<Exported<W>>,
+        export: impl Fn(&Source, &mut (dyn Write + Send)) -> Result<Exported>,
     ) -> Result<Status> {
-        let exported = match self.output {
+        let source = source.require_latest()?.rereadable()?;
+        let To { output, force } = self.to;
+        let destination = output.map(|path| Destination::new(path, force, &[&source])).transpose()?;
+        if !self.allow_loss {
+            require_no_loss(&export(&source, &mut io::sink())?)?;
+        }
+        let exported = match destination {
             None => console::stream_out(|out| export(&source, out))?,
-            Some(path) => {
-                let destination = Destination::new(path, self.force, &[&source])?;
+            Some(destination) => {
                 let draft = destination.draft()?;
                 let mut out = BufWriter::new(draft.file());
                 let exported = export(&source, &mut out)?;
@@ -192,20 +216,16 @@ impl To {
                 draft.commit().map(|()| Some(exported))?
             }
         };
-        let Some(Exported { scanned, warnings }) = exported else { return Ok(Status::Fine) };
+        let Some(Exported { scanned, omissions }) = exported else { return Ok(Status::Fine) };
         let status = input::report_faults(source, &scanned.integrity);
-        for warning in &warnings {
-            console::tell("warning", &describe(warning));
+        for omission in &omissions {
+            console::tell("warning", &describe_omission(omission));
         }
         Ok(status)
     }
 }
 
-fn write_pairs(
-    source: &Source,
-    prefixes: &[Vec<u8>],
-    mut out: &mut (dyn Write + Send),
-) -> Result<Exported<Omission>> {
+fn write_pairs(source: &Source, prefixes: &[Vec<u8>], mut out: &mut (dyn Write + Send)) -> Result<Exported> {
     let mut is_first = true;
     let exported = kv::pairs(source, prefixes, |pair| {
         out.write_all(if is_first { b"[\n " } else { b"," }).map_err(unwritable)?;
@@ -216,11 +236,7 @@ fn write_pairs(
     Ok(exported)
 }
 
-fn write_acl(
-    source: &Source,
-    wanted: Option<&str>,
-    mut out: &mut (dyn Write + Send),
-) -> Result<Exported<Omission>> {
+fn write_acl(source: &Source, wanted: Option<&str>, mut out: &mut (dyn Write + Send)) -> Result<Exported> {
     acl::bodies(source, wanted, |kind, body| {
         let written = match wanted {
             Some(_) => json::write_line(body, &mut out),
@@ -244,37 +260,29 @@ fn write_value(value: &[u8], is_terminal: bool, out: &mut dyn Write) -> io::Resu
 impl Command {
     pub fn run(self) -> Result<Status> {
         match self {
-            Self::Kv { file, prefix, to } => {
-                to.run(file.open_for_streaming()?, describe_omission, |source, out| {
-                    write_pairs(source, &input::names(prefix), out)
-                })
-            }
-            Self::Value { file, key, namespace, reading, to } => {
-                let is_terminal = to.output.is_none() && io::stdout().is_terminal();
-                to.run(reading.open(&file)?, describe_omission, |source, out| {
+            Self::Kv { file, prefix, to } => to.run(file.open_for_streaming()?, |source, out| {
+                write_pairs(source, &input::names(prefix.clone()), out)
+            }),
+            Self::Value { file, key, namespace, to } => {
+                let is_terminal = to.to.output.is_none() && io::stdout().is_terminal();
+                to.run(input::open(&file)?, |source, out| {
                     let (value, exported) = kv::value(source, key.as_encoded_bytes(), namespace.as_deref())?;
                     write_value(&value, is_terminal, out).map_err(unwritable)?;
                     Ok(exported)
                 })
             }
-            Self::Services { file, service, to } => {
-                to.run(file.open_for_streaming()?, describe_omission, |source, mut out| {
-                    bodies::services(source, &input::names(service), |body| {
-                        json::write_line(body, &mut out).map_err(unwritable)
-                    })
+            Self::Services { file, service, to } => to.run(file.open_for_streaming()?, |source, mut out| {
+                bodies::services(source, &input::names(service.clone()), |body| {
+                    json::write_line(body, &mut out).map_err(unwritable)
                 })
-            }
-            Self::Config { file, kind, name, to } => {
-                to.run(file.open_for_streaming()?, describe_omission, |source, mut out| {
-                    bodies::config(source, kind.as_deref(), name.as_deref(), |entry| {
-                        json::write_line(entry, &mut out).map_err(unwritable)
-                    })
+            }),
+            Self::Config { file, kind, name, to } => to.run(file.open_for_streaming()?, |source, mut out| {
+                bodies::config(source, kind.as_deref(), name.as_deref(), |entry| {
+                    json::write_line(entry, &mut out).map_err(unwritable)
                 })
-            }
+            }),
             Self::Acl { file, kind, to } => {
-                to.run(file.open_for_streaming()?, describe_omission, |source, out| {
-                    write_acl(source, kind.as_deref(), out)
-                })
+                to.run(file.open_for_streaming()?, |source, out| write_acl(source, kind.as_deref(), out))
             }
             Self::Peers(args) => args.run(),
         }

@@ -2,7 +2,7 @@
 
 use std::{
     ffi::OsString,
-    fs::{self, File},
+    fs::File,
     io::{self, BufReader, IsTerminal, Read},
     path::{Path, PathBuf},
     sync::Arc,
@@ -15,15 +15,16 @@ use crate::{
         memory::{model::ModelChoice, profile::Profile},
     },
     archive::{
-        directory,
+        earlier_state::EarlierState,
         integrity::Integrity,
         source::{Source, SourceNote},
     },
     consul::versions::Release,
     error::{Error, Result},
     hint::InputHint,
+    interrupt,
     raftlog::{self, Store},
-    render::log::describe_source_note,
+    render::{earlier_state, log::describe_source_note},
     scan::framing::Product,
 };
 
@@ -37,16 +38,6 @@ pub(super) struct FileArg {
     /// A saved snapshot, a state.bin, a snapshot or data directory, or - for standard input
     #[arg(default_value = DEFAULT_FILE, value_name = "FILE")]
     pub path: PathBuf,
-
-    #[command(flatten)]
-    pub reading: Reading,
-}
-
-#[derive(clap::Args)]
-pub(super) struct Reading {
-    /// Read an uncompressed file instead of mapping it
-    #[arg(long, display_order = 901)]
-    no_mmap: bool,
 }
 
 #[derive(clap::Args)]
@@ -123,53 +114,33 @@ fn with_way_out(error: Error, path: &Path) -> Error {
     }
 }
 
-/// Says what the snapshot of a data directory leaves out.
-fn note_later_entries(source: &mut Source) {
-    let Some(index) = source.index_beside() else { return };
-    // The user may have named the folder of snapshots, or one of them.
-    let snapshots = directory::parent(&directory::parent(&source.path));
-    let is_inside = directory::holds_state(&source.named) || snapshots == source.named;
-    let data_dir = if is_inside { directory::parent(&snapshots) } else { source.named.clone() };
-    if is_inside && !fs::canonicalize(&snapshots).is_ok_and(|folder| folder.ends_with("snapshots")) {
-        return;
+/// Shows a progress bar, on a terminal, until the source is dropped.
+pub(super) fn open(path: &Path) -> Result<Source> {
+    let mut source = if is_stdin(path) {
+        Source::from_stream(Box::new(stdin()?))
+    } else {
+        raftlog::open_source(path).map_err(|error| with_way_out(error, path))?
+    };
+    source.mmap = interrupt::CATCHES_BUS_ERRORS;
+    if io::stderr().is_terminal() && source.file_bytes().is_none_or(|bytes| bytes >= PROGRESS_FROM) {
+        let template = if source.file_bytes().is_some() {
+            "Reading {wide_bar} {percent:>3}%"
+        } else {
+            "Reading {bytes}"
+        };
+        let bar = console::progress_bar(template);
+        source.progress = Arc::new(move |read, total| {
+            bar.set_length(total.unwrap_or(read));
+            bar.set_position(read);
+        });
     }
-    match raftlog::later_entries(&data_dir, index) {
-        Ok(Some(note)) => source.note(note),
-        Ok(None) if is_inside => {}
-        Ok(None) => {
-            source.note(SourceNote::LogNotUsed("there is none here, so later writes are unknown.".into()))
-        }
-        Err(error) => source.note(SourceNote::LogNotUsed(error.to_string())),
-    }
+    Ok(source)
 }
 
-impl Reading {
-    /// Shows a progress bar, on a terminal, until the source is dropped.
-    pub fn open(&self, path: &Path) -> Result<Source> {
-        let mut source = if is_stdin(path) {
-            Source::from_stream(Box::new(stdin()?))
-        } else if let Some(source) = raftlog::vault_db::open(path)? {
-            source
-        } else {
-            Source::open(path).map_err(|error| with_way_out(error, path))?
-        };
-        if path.is_dir() && !source.path.ends_with("vault.db") {
-            note_later_entries(&mut source);
-        }
-        source.mmap = !self.no_mmap;
-        if io::stderr().is_terminal() && source.file_bytes().is_none_or(|bytes| bytes >= PROGRESS_FROM) {
-            let template = if source.file_bytes().is_some() {
-                "Reading {wide_bar} {percent:>3}%"
-            } else {
-                "Reading {bytes}"
-            };
-            let bar = console::progress_bar(template);
-            source.progress = Arc::new(move |read, total| {
-                bar.set_length(total.unwrap_or(read));
-                bar.set_position(read);
-            });
-        }
-        Ok(source)
+/// For a command whose output has no room for it, and may be long.
+pub(super) fn tell_if_earlier(source: &Source) {
+    if let Some(earlier) = &source.earlier {
+        console::tell("note", &earlier_state::describe(earlier));
     }
 }
 
@@ -181,14 +152,15 @@ pub(super) enum Opened {
 
 impl FileArg {
     pub fn open(&self) -> Result<Source> {
-        self.reading.open(&self.path)
+        open(&self.path)
     }
 
     /// Also reads the raft log, if a data directory was named.
     pub fn open_with_log(&self) -> Result<Source> {
         let mut source = self.open()?;
         if self.path.is_dir() {
-            match raftlog::facts(&self.path) {
+            let data_dir = source.earlier.as_ref().map_or(&self.path, |earlier| &earlier.data_dir);
+            match raftlog::facts(data_dir) {
                 Ok(facts) => source.log = facts,
                 // Opening it has said so already.
                 Err(error) if error.io_cause().is_some() => {}
@@ -260,4 +232,9 @@ pub(super) fn report_faults(mut source: Source, integrity: &Integrity) -> Status
         );
     }
     Status::no_if(integrity.is_failure())
+}
+
+/// Clears the progress bars of inputs that have been read. Returns those that are not the latest state.
+pub(super) fn close(sources: impl IntoIterator<Item = Source>) -> Vec<EarlierState> {
+    sources.into_iter().filter_map(|source| source.earlier).collect()
 }

@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use super::{
     compat::CompatArgs,
     console::{Format, FormatArg, Status},
+    input,
     input::{FileArg, ModelArgs},
     values,
 };
@@ -100,12 +101,9 @@ pub(super) struct Args {
 impl Args {
     pub fn run(mut self) -> Result<Status> {
         if self.compat.compat {
-            return self.compat.run(
-                self.file.open()?,
-                self.format.format,
-                self.depth,
-                self.model_choice.target.target,
-            );
+            let source = self.file.open()?;
+            input::tell_if_earlier(&source);
+            return self.compat.run(source, self.format.format, self.depth, self.model_choice.target.target);
         }
         if self.depth == Some(0) {
             return Err(Error::invalid("--depth 0 would put all keys in one row").hint("Give 1 or more."));
@@ -121,9 +119,9 @@ impl Args {
             kv_depth: self.depth,
         };
         let request = InspectRequest { model: self.model_choice.request()?, max_rss: self.max_rss, owners };
-        let inspection =
-            self.file.open().and_then(|source| inspect(&source, Pass::open(&source)?, &request))?;
-        self.format.print(&inspection)?;
+        let source = self.file.open()?;
+        let inspection = inspect(&source, Pass::open(&source)?, &request)?;
+        self.format.print_about(&input::close([source]), &inspection)?;
         Ok(Status::no_if(
             inspection.integrity.is_failure() || inspection.budget.is_some_and(|budget| !budget.ok),
         ))

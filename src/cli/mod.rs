@@ -167,7 +167,7 @@ impl Command {
 
 /// Runs the command that the process's arguments name, and returns its exit status.
 pub fn main() -> ExitCode {
-    interrupt::install();
+    interrupt::install(console::last_words);
     let outcome = output::parse_sparing_inputs::<Cli>(compat::with_two_dashes(std::env::args_os())).run();
     ExitCode::from(outcome.unwrap_or_else(|error| console::complain(&error)) as u8)
 }

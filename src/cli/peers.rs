@@ -83,7 +83,7 @@ impl Args {
         }
         console::tell("note", render::log::peers::STEPS);
         for warning in &warnings {
-            console::tell("warning", &render::log::peers::describe(warning, &self.file.path));
+            console::tell("warning", &render::log::peers::describe(warning));
         }
         Ok(Status::Fine)
     }

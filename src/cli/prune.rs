@@ -72,7 +72,7 @@ impl Args {
         if self.other_products.is_empty() {
             request.refuse_empty()?;
         }
-        let source = self.file.open_with_log()?;
+        let source = self.file.open_with_log()?.require_latest()?;
         let destination = match &self.plan {
             _ if self.dry_run => None,
             Some(path) => Some(Destination::new(path.clone(), self.output.force, &[&source])?),

@@ -48,7 +48,7 @@ impl Args {
     pub fn run(self) -> Result<Status> {
         let trial = Trial::new(&self.probe)?;
         let target = trial.target(self.target.target)?;
-        let source = self.file.open()?;
+        let source = self.file.open()?.require_latest()?;
         let destination = trial.guard(self.output.beside(&source, "redacted.snap")?);
         let source = source.rereadable()?;
         trial.admit(&source)?;

@@ -91,7 +91,7 @@ impl Args {
 
     pub fn run(self) -> Result<Status> {
         let trial = Trial::new(&self.probe)?;
-        let source = self.file.open()?;
+        let source = self.file.open()?.require_latest()?;
         let outputs = if self.dry_run { None } else { Some(self.outputs(&source, &trial)?) };
         let request = RepairRequest {
             target: trial.target(self.target.target)?,

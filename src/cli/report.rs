@@ -4,6 +4,7 @@ use std::{io::Write, path::PathBuf};
 
 use super::{
     console::{self, Status},
+    input,
     input::{FileArg, ModelArgs},
     output::OutputArgs,
     selectors::EvidenceArgs,
@@ -45,8 +46,7 @@ impl Args {
             self.evidence.request(self.compare.as_deref().into_iter().chain([self.file.path.as_path()]))?;
         let request = DoctorRequest { evidence, model: self.model_choice.request()? };
         let source = self.file.open_with_log()?.rereadable()?;
-        let older =
-            self.compare.as_ref().map(|path| self.file.reading.open(path)?.rereadable()).transpose()?;
+        let older = self.compare.as_ref().map(|path| input::open(path)?.rereadable()).transpose()?;
         let path = self.output.output.unwrap_or_else(|| default_path(&source.named, "report.html"));
         let destination =
             Destination::new(path, self.output.force, &older.iter().chain([&source]).collect::<Vec<_>>())?;

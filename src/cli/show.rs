@@ -5,7 +5,8 @@ use std::{ffi::OsString, path::PathBuf};
 use super::{
     console::{Format, FormatArg, Status},
     filter::SecretsArg,
-    input::{ModelArgs, Reading},
+    input,
+    input::ModelArgs,
 };
 use crate::{
     analysis::show::{Kind, ShowRequest, show},
@@ -57,8 +58,6 @@ pub(super) struct Args {
     model_choice: ModelArgs,
     #[command(flatten)]
     format: FormatArg,
-    #[command(flatten)]
-    reading: Reading,
 }
 
 impl Args {
@@ -71,8 +70,9 @@ impl Args {
         let (kind, name, secrets) = (self.kind, self.name.into_encoded_bytes(), self.secrets.get());
         let request = ShowRequest { kind, name, most_matches, most_rows, secrets };
         let choice = self.model_choice.read()?;
-        let shown = self.reading.open(&self.file).and_then(|source| show(&source, &request, &choice))?;
-        self.format.print(&shown)?;
+        let source = input::open(&self.file)?;
+        let shown = show(&source, &request, &choice)?;
+        self.format.print_about(&input::close([source]), &shown)?;
         Ok(Status::no_if(shown.matches.count == 0 || shown.integrity.is_failure()))
     }
 }

@@ -2,6 +2,7 @@
 
 use super::{
     console::{self, Format, FormatArg, Status},
+    input,
     input::{FileArg, ModelArgs},
     selectors::Selectors,
 };
@@ -51,23 +52,20 @@ impl Args {
         let mut request = self.selectors.into_request(&self.file.path, self.model_choice.request()?)?;
         let source = self.file.open_with_log()?;
         let pass = Pass::open(&source)?;
-        // Dropping the source clears its progress bar.
         let (dead, is_partial) = if pass.product == Product::Nomad {
             if !request.is_empty() {
                 let error = Error::invalid("this is a Nomad snapshot, which is its own evidence");
                 return Err(error.suggest(SelectionHint::LeaveOutEvidence));
             }
             let report = nomad::stale(&source, pass)?;
-            drop(source);
-            self.format.print(&report)?;
+            self.format.print_about(&input::close([source]), &report)?;
             (report.dead, report.partial)
         } else {
             if request.is_empty() {
                 request.evidence = request.evidence.or_one_day();
             }
             let report = stale(&source, pass.of_consul(&source)?, &request, listing)?;
-            drop(source);
-            self.format.print(&report)?;
+            self.format.print_about(&input::close([source]), &report)?;
             (report.counts.dead, report.partial)
         };
         let exceeded = self.fail_above.filter(|&most| dead > most);

@@ -5,7 +5,7 @@ use std::{ops::RangeInclusive, path::PathBuf};
 use super::{
     console::{FormatArg, Status},
     filter::FilterArgs,
-    input::{self, Reading},
+    input::{self},
     recover,
     server::{ProbeArg, ServerArgs},
     trial::Trial,
@@ -17,7 +17,7 @@ use crate::{
     render::undo::{UndoReport, Written, describe_replay_warnings, explain_replay},
     scan::framing::Product,
     secrets::Secrets,
-    server::recover::Request,
+    server::recover::{Request, Until},
     undo::{Options, Undo, replay::Replays},
 };
 
@@ -68,8 +68,6 @@ pub(super) struct Args {
     server: ServerArgs,
     #[command(flatten)]
     format: FormatArg,
-    #[command(flatten)]
-    reading: Reading,
 
     /// The entry of the raft log to reverse, or a range such as 1706-1710. It may be given again
     #[arg(long, value_name = "N", value_parser = entries, help_heading = REPLAY)]
@@ -80,6 +78,12 @@ pub(super) struct Args {
     /// Also use compacted entries that survive in the store's free pages
     #[arg(long, requires = "index", help_heading = REPLAY)]
     free_pages: bool,
+    /// Take the state at this entry for the newest, and ignore later writes
+    #[arg(long, value_name = "N", value_parser = recover::index, requires = "index", help_heading = REPLAY)]
+    until_index: Option<u64>,
+    /// Go on across missing or damaged entries
+    #[arg(long, requires = "index", help_heading = REPLAY)]
+    allow_loss: bool,
 }
 
 /// Both ends of a range are in it.
@@ -130,7 +134,8 @@ impl Args {
                 .hint("Name a good snapshot and a later one, or a data directory and --index N."));
         };
         input::only_one_stdin([good.as_path(), now].into_iter())?;
-        let (good, now) = (self.reading.open(good)?.rereadable()?, self.reading.open(now)?.rereadable()?);
+        let good = input::open(good)?.require_latest()?.rereadable()?;
+        let now = input::open(now)?.require_latest()?.rereadable()?;
         let destination = self.destination(&[&good, &now], trial)?;
         self.write(Undo::between(&good, &now, options)?, destination)
     }
@@ -140,6 +145,8 @@ impl Args {
         let request = Request {
             inputs: self.inputs.clone(),
             base: self.base.clone(),
+            until: self.until_index.map(Until::Index).unwrap_or_default(),
+            allows_loss: self.allow_loss,
             uses_free_pages: self.free_pages,
             consul: self.server.consul.clone(),
             kill_above: self.server.kill_above,

@@ -4,12 +4,13 @@ use std::path::{Path, PathBuf};
 
 use super::{
     console::{self, FormatArg, Status},
-    input::{DEFAULT_FILE, Reading, TargetArg},
+    input,
+    input::{DEFAULT_FILE, TargetArg},
     server::ProbeArg,
 };
 use crate::{
     analysis::verify::{Verification, evidence::Trial, verify},
-    archive::{integrity::Container, source::Source},
+    archive::{earlier_state::EarlierState, integrity::Container, source::Source},
     edit::{
         convert::{Conversion, Form},
         output::Destination,
@@ -43,9 +44,6 @@ pub(super) struct Args {
 
     #[command(flatten)]
     probe: ProbeArg,
-
-    #[command(flatten)]
-    reading: Reading,
 
     #[command(flatten)]
     format: FormatArg,
@@ -88,8 +86,14 @@ fn verify_with_server(source: Source, binary: &Binary) -> Result<Verification> {
 }
 
 impl Args {
-    fn verify(&self, path: &Path, binary: Option<&Binary>) -> Result<Verification> {
-        let source = self.reading.open(path)?;
+    fn verify(
+        &self,
+        path: &Path,
+        binary: Option<&Binary>,
+        earlier: &mut Vec<EarlierState>,
+    ) -> Result<Verification> {
+        let source = input::open(path)?;
+        earlier.extend(source.earlier.clone());
         match binary {
             Some(binary) => verify_with_server(source, binary),
             None => verify(&source, self.target.target),
@@ -105,9 +109,9 @@ impl Args {
             return Err(Error::invalid(message).hint("Leave out --target: the program decides it."));
         }
         let mut status = Status::Fine;
-        let mut results = Vec::new();
+        let (mut results, mut earlier) = (Vec::new(), Vec::new());
         for path in &self.files {
-            match self.verify(path, binary.as_ref()) {
+            match self.verify(path, binary.as_ref(), &mut earlier) {
                 Ok(verification) => {
                     status = status.max(Status::no_if(!verification.ok));
                     results.push(Checked::from(verification));
@@ -119,7 +123,7 @@ impl Args {
                 }
             }
         }
-        self.format.print(&Verifications { ok: status == Status::Fine, results })?;
+        self.format.print_about(&earlier, &Verifications { ok: status == Status::Fine, results })?;
         Ok(status)
     }
 }

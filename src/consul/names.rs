@@ -110,6 +110,12 @@ impl Scope<'_> {
     }
 }
 
+/// Whether a server redirects a path with this name to another one, as it does `a//b` to `a/b`.
+pub(crate) fn is_tidied_in_url(name: &str) -> bool {
+    let mut segments = name.strip_suffix('/').unwrap_or(name).split('/');
+    segments.any(|segment| matches!(segment, "" | "." | ".."))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

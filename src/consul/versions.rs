@@ -26,9 +26,14 @@ impl Version {
         Self::ALL.start..self
     }
 
+    /// Its release line, such as 1.12.
+    pub fn line(self) -> (u16, u16) {
+        (self.0, self.1)
+    }
+
     /// Whether it is `first` or a later patch release of that line.
     pub fn is_in_line_from(self, first: Self) -> bool {
-        (self.0, self.1) == (first.0, first.1) && self >= first
+        self.line() == first.line() && self >= first
     }
 
     pub fn is_newer_than_known(self) -> bool {
@@ -69,6 +74,8 @@ pub(crate) const RESTORES_ACL_BOOTSTRAP: Versions = Version(0, 9, 1)..NEEDS_ACCE
 
 // The versions that apply a command of the raft log, where they are not those that restore its type.
 pub(crate) const APPLIES_LEGACY_ACLS: Versions = RESTORES_LEGACY_ACLS.start.onward();
+/// The later ones answer such a command with an error, and change nothing.
+pub(crate) const OBEYS_LEGACY_ACLS: Versions = RESTORES_LEGACY_ACLS.start..Version(1, 11, 0);
 pub(crate) const APPLIES_TXN: Versions = since(0, 7, 0);
 pub(crate) const APPLIES_CA_LEAF: Versions = since(1, 4, 1);
 pub(crate) const APPLIES_MANUAL_VIRTUAL_IPS: Versions = since(1, 16, 0);

@@ -133,7 +133,7 @@ impl<'a> Conversion<'a> {
         let (scanned, origin, errors) = examine(source, target)?;
         let target = origin.target(target).release;
         let mut warnings: Vec<ConvertWarning> =
-            file_notes(source, &origin, &scanned).into_iter().map(ConvertWarning::File).collect();
+            file_notes(source, &origin).into_iter().map(ConvertWarning::File).collect();
         if let Some(error) = errors.first() {
             if matches!(to, Form::Archive | Form::Directory) {
                 return Err(Standard::Consul(target).refusal(&errors));

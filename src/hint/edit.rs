@@ -10,7 +10,11 @@ pub(crate) enum EditHint {
     Diagnose(PathBuf),
     /// The result would not restore.
     RepairInput,
+    /// Only its metadata would show that a bare state is whole.
+    SupplyMeta,
     AllowLoss,
+    /// For a command that keeps no side file.
+    AcceptLoss,
     RemoveCollisions,
     /// No change to the file cures that finding.
     FollowDiagnosis,

@@ -14,6 +14,18 @@ pub(crate) enum InputHint {
         data_dir: PathBuf,
         entries: u64,
     },
+    /// What was `named` has more than the snapshot in this `folder`.
+    RecoverOrNameSnapshot {
+        named: PathBuf,
+        data_dir: PathBuf,
+        folder: PathBuf,
+    },
+    /// What was `named` has both of these logs.
+    ChooseLog {
+        named: PathBuf,
+        bolt: PathBuf,
+        wal: PathBuf,
+    },
     /// The file is a raft log, or a part of one.
     ReadAsLog,
     /// The file is Nomad's or Vault's.

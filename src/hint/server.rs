@@ -1,5 +1,7 @@
 //! Hints about throwaway servers, and about a cluster's own.
 
+use std::path::PathBuf;
+
 use super::Hint;
 
 #[derive(Clone, Debug)]
@@ -14,6 +16,8 @@ pub(crate) enum ServerHint {
     NameTheDead,
     /// Show which servers are alive.
     BringLiveEvidence,
+    /// The server of this data directory can't recover by itself.
+    RecoverInstead(PathBuf),
 }
 
 impl From<ServerHint> for Hint {

@@ -12,7 +12,6 @@ use crate::{
         memory::model::ModelChoice,
         request::{Before, EvidenceRequest, ModelRequest, Names, PruneRequest},
     },
-    archive::source::Source,
     edit::{
         self,
         output::Destination,
@@ -24,6 +23,7 @@ use crate::{
     error::Error,
     hint::Setting,
     inventory::{InventoryFile, InventoryRequest},
+    raftlog,
 };
 
 /// What [`prune`] is to remove, and where the result goes. By default it names nothing, which is refused.
@@ -158,10 +158,11 @@ fn public_report(report: &report::Pruned) -> Pruned {
 ///
 /// # Errors
 /// If the input is damaged, a name matches nothing, the evidence can't be trusted, or the result would
-/// not restore. Nothing is written then.
+/// not restore. Also for a data directory whose raft log may have later writes: name the snapshot's own
+/// folder to go without them. Nothing is written then.
 pub fn prune(path: impl AsRef<Path>, options: &PruneOptions) -> Result<Pruned, Error> {
     let request = options.request()?;
-    let source = Source::open(path.as_ref())?.rereadable()?;
+    let source = raftlog::open_source(path.as_ref())?.require_latest()?.rereadable()?;
     let destination = match &options.output {
         Some(output) => {
             Some(Destination::new(output.clone(), options.replace, &[&source])?.ignoring_signals())

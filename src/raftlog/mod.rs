@@ -13,6 +13,6 @@ pub(crate) mod vault_db;
 mod wal;
 
 pub(crate) use self::{
-    facts::{facts, later_entries},
+    facts::{facts, later_entries, open_source},
     store::{Backend, Store},
 };

@@ -6,10 +6,8 @@ use crate::{analysis::notes::FileNote, finding::Code};
 pub(super) fn describe_file_note(note: &FileNote) -> String {
     match note {
         FileNote::Source(note) => describe_source_note(note),
-        // These are about more than the one place that they name.
-        FileNote::Finding(finding) if matches!(finding.code, Code::EndMissing | Code::FieldLost) => {
-            finding.message.clone()
-        }
+        // This is about more than the one place that it names.
+        FileNote::Finding(finding) if finding.code == Code::FieldLost => finding.message.clone(),
         FileNote::Finding(finding) => finding.to_string(),
         FileNote::NoChecksum => {
             "The input has no checksum, so nothing shows that it is as the server wrote it.".into()

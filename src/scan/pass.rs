@@ -7,14 +7,14 @@ use super::{
 use crate::{
     archive::{
         digests::{Digests, Sums},
-        integrity::{Claims, Container, Integrity},
+        integrity::{Checksum, Claims, Container, Integrity},
         meta::Meta,
-        source::Source,
+        source::{Length, Source},
         stream::StateStream,
     },
     error::{Error, Layer, Location, Result},
     finding::{Code, Finding},
-    hint::InputHint,
+    hint::{EditHint, InputHint},
     wire::skip::Unfinished,
 };
 
@@ -35,6 +35,7 @@ const SEARCHED_BYTES: usize = 1 << 20;
 
 pub(crate) struct Pass {
     stream: StateStream,
+    length: Option<Length>,
     pub product: Product,
     pub header: Header,
     pub(super) batch_bytes: usize,
@@ -76,6 +77,7 @@ fn guess_product(stream: &mut StateStream) -> Option<Product> {
 
 impl Pass {
     pub fn open(source: &Source) -> Result<Self> {
+        let length = source.length();
         let mut stream = StateStream::open(source)?;
         let head = stream.window(HEAD_BYTES);
         stream.advance(&head, 0);
@@ -108,7 +110,7 @@ impl Pass {
             sha256: stream.claims_sha256(),
             crc: source.is_reread || stream.container() == Container::Directory,
         };
-        Ok(Self { stream, product, header, batch_bytes: BATCH_BYTES, sums, records: 0, damage })
+        Ok(Self { stream, length, product, header, batch_bytes: BATCH_BYTES, sums, records: 0, damage })
     }
 
     /// Opens a snapshot that must be Consul's.
@@ -229,11 +231,12 @@ impl Pass {
     }
 
     /// Call it after the last batch.
-    pub fn finish(self, digests: &Digests) -> Scanned {
+    pub fn finish(self, digests: &Digests) -> Result<Scanned> {
+        self.length.as_ref().map_or(Ok(()), Length::require_no_shorter)?;
         let wrapper = self.stream.finish();
         let (meta, mut integrity) = wrapper.check(digests);
         integrity.faults.extend(self.damage);
-        Scanned {
+        Ok(Scanned {
             product: self.product,
             claims: wrapper.claims,
             meta,
@@ -242,7 +245,7 @@ impl Pass {
             state_bytes: digests.length,
             crc: digests.crc(),
             integrity,
-        }
+        })
     }
 }
 
@@ -253,7 +256,30 @@ impl Scanned {
             .integrity
             .faults
             .iter()
-            .any(|fault| matches!(fault.code, Code::StreamDamaged | Code::RecordDamaged))
+            .any(|fault| matches!(fault.code, Code::StreamDamaged | Code::RecordDamaged | Code::EndMissing))
+    }
+
+    /// Whether a checksum or a stated size shows that the state ends where its server ended it.
+    pub fn has_proven_end(&self) -> bool {
+        self.meta.is_some() || self.integrity.checksum != Checksum::None
+    }
+
+    /// Only Consul marks the end of its state. A bare one of another product may be cut, and must not get
+    /// new checksums unasked.
+    pub fn doubtful_end(&self) -> Option<Finding> {
+        if self.product == Product::Consul || self.has_proven_end() || !self.is_whole() {
+            return None;
+        }
+        let message = format!("a bare state of {}'s has nothing that shows whether it was cut", self.product);
+        Some(Finding::new(Code::EndMissing, Location::at(Layer::State, self.state_bytes), message))
+    }
+
+    /// For a command that gives the state new checksums.
+    pub fn require_known_whole(&self) -> Result<()> {
+        match self.doubtful_end() {
+            Some(doubt) => Err(Error::harmful(doubt.message).suggest(EditHint::SupplyMeta)),
+            None => Ok(()),
+        }
     }
 
     /// An error for the first sign of damage, if there is one.

@@ -141,7 +141,9 @@ impl Pass {
             pipeline.work(mapper);
         });
         drop(pipeline);
-        failure.map_or_else(|| Ok(self.finish(&digests)), Err)
+        // An input that has shrunk explains any other failure.
+        let scanned = self.finish(&digests)?;
+        failure.map_or(Ok(scanned), Err)
     }
 }
 

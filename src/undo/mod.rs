@@ -80,7 +80,7 @@ impl<'s> Undo<'s> {
         let Losses { spool, mut report, .. } = losses;
         report.index = newest.origin.last_index(&scanned);
         report.notes.extend(source.source_notes.iter().cloned().map(Note::Source));
-        report.notes.extend(newest.origin.warnings(&scanned).map(Note::Finding));
+        report.notes.extend(newest.origin.newer_version().map(Note::Finding));
         Ok(Self {
             newest: source,
             cluster: newest.cluster(&scanned),

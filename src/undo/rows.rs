@@ -17,6 +17,7 @@ use crate::{
         entry::Entry,
         identity::Identity,
         names::fold,
+        state::origin::Origin,
         views::{register::Register, row::Row},
     },
     error::{Error, Result},
@@ -119,12 +120,14 @@ impl<'f> Rows<'f> {
     ) -> Result<Scanned> {
         let in_file = |error: Error| error.after(&format!("{}: ", source.name()));
         let mut sieve = Sieve::default();
-        let scanned = Pass::open_consul(source)?.run(&self.digester, |_, records| {
+        let mut origin = Origin::default();
+        let mut scanned = Pass::open_consul(source)?.run(&self.digester, |_, records| {
             for record in &records {
                 let View::Consul(entry) = &record.item.view else { continue };
                 if let Some(flaw) = entry.flaw_finding() {
                     return Err(in_file(Error::damaged(flaw.message).at(entry.record.location())));
                 }
+                origin.visit(entry);
                 visit(&Met {
                     entry,
                     identity: record.identity,
@@ -134,6 +137,7 @@ impl<'f> Rows<'f> {
             }
             Ok(())
         })?;
+        origin.note_cut(&mut scanned);
         scanned.require_intact().map_err(in_file)?;
         Ok(scanned)
     }

@@ -50,7 +50,6 @@ fn every_container_gives_the_same_report() {
     }
     for way in [
         "",
-        "--no-mmap",
         "--threads 1",
         "--threads 7",
         "@v1.10.12",
@@ -164,7 +163,7 @@ fn a_cut_file_gets_a_partial_report_that_says_where() {
         .says("gzip, offset")
         .says("partial")
         .says("Register");
-    desk.put("between", &state.bare()[..whole]).run("verify between").says("end-missing");
+    desk.put("between", &state.bare()[..whole]).run("verify between").exits(1).says("end-missing");
     assert_eq!(desk.files(), ["between", "cut", "cut.snap"]);
 }
 
@@ -293,5 +292,59 @@ fn no_mutation_of_a_state_causes_a_panic() {
                 ran.err
             );
         }
+    }
+}
+
+#[test]
+fn a_bare_state_that_is_cut_between_two_records_gets_no_checksums_unasked() {
+    let desk = Desk::new();
+    for version in ["1.7.3", "1.14.11"] {
+        let whole = State::read(sample(&format!("v{version}/rich.snap")));
+        desk.put("whole", whole.bare()).run("verify whole").exits(0);
+        let last = whole.records.len() - 1;
+        for kept in (0..4).chain((4..last).step_by(23)).chain([last]) {
+            let cut = State { records: whole.records[..kept].to_vec(), ..whole.clone() };
+            desk.put("cut", cut.bare()).run("verify cut").exits(1).says("end-missing");
+        }
+    }
+    let writers =
+        ["convert cut", "prune cut --kv-prefix app/", "redact cut", "export config cut", "undo whole cut"];
+    for writer in writers {
+        desk.run(&format!("{writer} -o out")).exits(1).says("cut between two records");
+    }
+    let refused = desk.run("repair cut -o out").exits(1);
+    assert_eq!(desk.files(), ["cut", "whole"]);
+    desk.run(&refused.offered()).exits(0).says("the rest at offset");
+
+    // Nothing marks the end of Nomad's state.
+    let nomad = untar(&std::fs::read(sample("nomad/nomad-1.11.3.snap")).unwrap());
+    desk.put("nomad", &nomad["state.bin"]);
+    for writer in ["prune nomad --deregistered-before 1h", "redact nomad", "repair nomad"] {
+        desk.run(&format!("{writer} -o new")).exits(1).says("whether it was cut");
+    }
+    desk.run("repair nomad -o new --allow-loss").exits(0);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_mapped_file_that_shrinks_ends_in_an_error() {
+    use std::io::Read;
+
+    let desk = Desk::new();
+    let key = |n: u32| serde_json::json!({"Key": format!("k{n:05}"), "Value": "v".repeat(500)});
+    let state = (0..4000).fold(State::new(), |state, n| state.add(2, key(n)));
+    // The export waits inside a mapped window. `decode` waits between two, and then finds a clean end.
+    let after_window = State { records: state.records[..2000].to_vec(), ..state.clone() }.bare().len();
+    for (line, length) in [("export kv bare --allow-loss", 0), ("decode bare --threads 1", after_window)] {
+        desk.put("bare", state.bare());
+        let mut child = desk.line(line).spawn().unwrap();
+        child.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+        std::fs::File::options().write(true).open(desk.path("bare")).unwrap().set_len(length as u64).unwrap();
+        let output = child.wait_with_output().unwrap();
+        let complaint = String::from_utf8(output.stderr).unwrap();
+        assert!(
+            output.status.code() == Some(2) && complaint.contains("became shorter"),
+            "{line}: {complaint}"
+        );
     }
 }

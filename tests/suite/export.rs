@@ -26,7 +26,9 @@ fn keys_services_and_config_entries_import_equal() {
     let (Some(restored), Some(imported)) = (Consul::start(), Consul::start()) else { return };
     restored.restore(&std::fs::read(sample("v1.7.3/rich.snap")).unwrap());
     let export = |what: &str| Desk::new().run(&format!("export {what} @v1.7.3/rich.snap")).exits(0);
-    imported.command(&["kv", "import", "-"], &export("kv").says("not UTF-8").bytes).exits(0);
+    let refused = Desk::new().run("export kv @v1.7.3/rich.snap").exits(1).says("i18n/not-utf8");
+    assert_eq!(refused.out, "");
+    imported.command(&["kv", "import", "-"], &Desk::new().run(&refused.offered()).exits(0).bytes).exits(0);
     export("services").lines().into_iter().for_each(|body| _ = imported.put("catalog/register", body));
     export("config")
         .out

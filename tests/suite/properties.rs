@@ -135,9 +135,8 @@ fn every_container_and_thread_count_gives_the_same_reports() {
         desk.put("tar", &tar).put("zst", zstd::encode_all(&tar[..], 1).unwrap());
         desk.run(&format!("convert a --to directory -o dir{seed}")).exits(0);
         let directory = format!("dir{seed}/{}", state.meta["ID"].as_str().unwrap());
-        let unmapped = format!("{directory} --no-mmap");
         let expected = reports(&desk, "a --threads 1");
-        for input in ["a --threads 2", "a --threads 7", "tar", "zst", &directory, &unmapped] {
+        for input in ["a --threads 2", "a --threads 7", "tar", "zst", &directory] {
             assert!(reports(&desk, input) == expected, "seed {seed}: {input}");
         }
     }

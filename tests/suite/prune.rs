@@ -150,7 +150,7 @@ fn records_takes_lines_from_decode_as_jq_leaves_them() {
         desk.pipe(text, "prune @v1.7.3/rich.snap --records - -o by-line --force").exits(0);
         assert!(desk.get("by-line") == desk.get("by-name"));
     }
-    desk.pipe(&lines.bytes, "prune @v1.7.3 --records - --dry-run").exits(0);
+    desk.pipe(&lines.bytes, "prune @v1.7.3/raft/snapshots --records - --dry-run").exits(0);
     for other in ["@v1.7.3/cascade/before.snap", "@v1.10.12/rich.snap", "by-name"] {
         desk.pipe(&lines.bytes, &format!("prune {other} --records -")).exits(2).says("from another snapshot");
     }

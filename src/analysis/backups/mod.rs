@@ -91,7 +91,7 @@ fn trend(old: &Backup, new: &Backup, model: &ModelRequest) -> Result<Trend> {
 fn advise(files: &[Backup], model: &ModelRequest) -> Option<Advice> {
     let worst = files.iter().rfind(|backup| matches!(backup.problem, Some(Problem::WillNotRestore(_))))?;
     let request = DoctorRequest { model: model.clone(), ..DoctorRequest::default() };
-    Some(Advice { file: worst.path.clone(), action: Action::Doctor(request) })
+    Some(Advice::for_path(&worst.path, Action::Doctor(request)))
 }
 
 pub(crate) fn check(request: &BackupsRequest) -> Result<Backups> {

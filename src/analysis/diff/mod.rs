@@ -103,7 +103,7 @@ fn read(
     let mut footprint = Footprint::default();
     let mut marks = ClusterMarks::default();
     let mut sieve = Sieve::default();
-    let scanned = Pass::open(source)?.run(digester, |_, records| {
+    let mut scanned = Pass::open(source)?.run(digester, |_, records| {
         for record in &records {
             marks.visit_item(&record.item);
             let mut load = Load::default();
@@ -116,6 +116,7 @@ fn read(
         Ok(())
     })?;
     marks.finish(&scanned);
+    origin.note_cut(&mut scanned);
     Ok(Reading { scanned, origin, footprint, marks })
 }
 

@@ -113,7 +113,10 @@ impl Gathered<'_> {
                 Fix::Leak(step) => leak_action(step, self.target),
                 Fix::None | Fix::PruneDead => return None,
             };
-            Some(Advice { file: named.into(), action })
+            Some(match source {
+                Some(source) => Advice::new(source, action),
+                None => Advice::for_path(named, action),
+            })
         };
         let of_directory = directory.iter().flat_map(|directory| &directory.findings);
         let all = findings.listed.iter().chain(&voters.findings).chain(of_directory);

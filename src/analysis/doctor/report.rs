@@ -129,7 +129,7 @@ impl Diagnosis {
         voters: &Voters,
     ) -> Self {
         let advise = |finding: &Finding| match &finding.fix {
-            Fix::Server(step) => Some(Advice { file: path.into(), action: Action::Server(step.clone()) }),
+            Fix::Server(step) => Some(Advice::for_path(path, Action::Server(step.clone()))),
             _ => None,
         };
         Self {

@@ -102,7 +102,7 @@ pub(crate) fn bodies(
     source: &Source,
     wanted: Option<&str>,
     mut emit: impl FnMut(&str, &Json) -> Result<()>,
-) -> Result<Exported<Omission>> {
+) -> Result<Exported> {
     let is_wanted = |name: &str| wanted.is_none_or(|wanted| wanted == name);
     let now = Timestamp::now();
     let mut collected = Collected::default();
@@ -123,9 +123,9 @@ pub(crate) fn bodies(
         collected.link_by_name(body);
         emit(KINDS[*place].0, body)?;
     }
-    let mut warnings = collected.omissions();
+    let mut omissions = collected.omissions();
     if bodies.is_empty() {
-        warnings.push(Omission::NoAcl);
+        omissions.push(Omission::NoAcl);
     }
-    Ok(Exported { scanned, warnings })
+    Ok(Exported { scanned, omissions })
 }

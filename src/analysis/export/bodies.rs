@@ -19,7 +19,7 @@ pub(crate) fn services(
     source: &Source,
     names: &[Vec<u8>],
     mut emit: impl FnMut(&Json) -> Result<()> + Send,
-) -> Result<Exported<Omission>> {
+) -> Result<Exported> {
     let mut wanted = foldhash::HashSet::default();
     let mut left_out = 0;
     let scanned = walk(source, |entry| {
@@ -46,8 +46,8 @@ pub(crate) fn services(
         let error = Error::invalid("matches nothing in this snapshot").about(Setting::Service);
         return Err(error.suggest(LookupHint::ListServices));
     }
-    let warnings = if left_out > 0 { vec![Omission::ConsulsOwn(left_out)] } else { Vec::new() };
-    Ok(Exported { scanned, warnings })
+    let omissions = if left_out > 0 { vec![Omission::ConsulsOwn(left_out)] } else { Vec::new() };
+    Ok(Exported { scanned, omissions })
 }
 
 /// Gives `emit` each config entry of this kind and name, or of any.
@@ -56,7 +56,7 @@ pub(crate) fn config(
     kind: Option<&str>,
     name: Option<&str>,
     mut emit: impl FnMut(&Json) -> Result<()> + Send,
-) -> Result<Exported<Omission>> {
+) -> Result<Exported> {
     let mut entries = Vec::new();
     let scanned = walk(source, |entry| {
         let fits =
@@ -74,6 +74,6 @@ pub(crate) fn config(
     for (_, entry) in &entries {
         emit(entry)?;
     }
-    let warnings = if entries.is_empty() { vec![Omission::NoConfigEntry] } else { Vec::new() };
-    Ok(Exported { scanned, warnings })
+    let omissions = if entries.is_empty() { vec![Omission::NoConfigEntry] } else { Vec::new() };
+    Ok(Exported { scanned, omissions })
 }

@@ -7,7 +7,7 @@ use super::{Exported, Omission, walk};
 use crate::{
     archive::source::Source,
     consul::{
-        names::{same_name, unless_default},
+        names::{is_tidied_in_url, same_name, unless_default},
         views::row::{Kv, Row},
     },
     error::{Error, Result},
@@ -47,8 +47,8 @@ pub(crate) fn pairs(
     source: &Source,
     prefixes: &[Vec<u8>],
     mut emit: impl FnMut(&Pair<'_>) -> Result<()> + Send,
-) -> Result<Exported<Omission>> {
-    let mut not_utf8 = Vec::new();
+) -> Result<Exported> {
+    let mut unfit = Vec::new();
     let mut exported = 0;
     let mut locked = 0;
     let scanned = walk(source, |entry| {
@@ -56,32 +56,28 @@ pub(crate) fn pairs(
         if !prefixes.is_empty() && !prefixes.iter().any(|prefix| kv.key.starts_with(prefix)) {
             return Ok(());
         }
-        let Ok(key) = str::from_utf8(kv.key) else {
-            not_utf8.push(Text(masked_key(kv.key, kv.session)));
+        let Some(key) = str::from_utf8(kv.key).ok().filter(|key| !is_tidied_in_url(key)) else {
+            unfit.push(Text(masked_key(kv.key, kv.session)));
             return Ok(());
         };
         exported += 1;
         locked += u64::from(!kv.session.is_empty());
         emit(&Pair::new(key, kv))
     })?;
-    let mut warnings = Vec::new();
-    if !not_utf8.is_empty() {
-        warnings.push(Omission::KeysNotUtf8(not_utf8));
+    let mut omissions = Vec::new();
+    if !unfit.is_empty() {
+        omissions.push(Omission::UnfitKeys(unfit));
     }
     if locked > 0 {
-        warnings.push(Omission::Locks(locked));
+        omissions.push(Omission::Locks(locked));
     }
     if exported == 0 {
-        warnings.push(Omission::NoKey);
+        omissions.push(Omission::NoKey);
     }
-    Ok(Exported { scanned, warnings })
+    Ok(Exported { scanned, omissions })
 }
 
-pub(crate) fn value(
-    source: &Source,
-    key: &[u8],
-    namespace: Option<&str>,
-) -> Result<(Vec<u8>, Exported<Omission>)> {
+pub(crate) fn value(source: &Source, key: &[u8], namespace: Option<&str>) -> Result<(Vec<u8>, Exported)> {
     let namespace = namespace.map(|name| unless_default(name.as_bytes()));
     let mut found: Vec<(Text, Vec<u8>)> = Vec::new();
     let scanned = walk(source, |entry| {
@@ -106,5 +102,5 @@ pub(crate) fn value(
         let error = Error::invalid(format!("there is no key {}", Safe(key)));
         return Err(error.suggest(LookupHint::ListKeyPrefixes));
     };
-    Ok((value, Exported { scanned, warnings: Vec::new() }))
+    Ok((value, Exported { scanned, omissions: Vec::new() }))
 }

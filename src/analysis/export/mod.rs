@@ -8,22 +8,25 @@ pub(crate) mod request;
 
 use crate::{
     archive::source::Source,
-    consul::entry::{Entry, FieldCheck, MAX_FLAWS},
+    consul::{
+        entry::{Entry, FieldCheck, MAX_FLAWS},
+        state::origin::Origin,
+    },
     error::Result,
     scan::pass::{Pass, Scanned},
     text::Text,
 };
 
 /// What an export has left out, and how the file was.
-pub(crate) struct Exported<W = String> {
+pub(crate) struct Exported {
     pub scanned: Scanned,
-    pub warnings: Vec<W>,
+    pub omissions: Vec<Omission>,
 }
 
 /// What an export of keys, services, config entries or ACLs has left out.
 pub(crate) enum Omission {
-    /// JSON can't hold these keys.
-    KeysNotUtf8(Vec<Text>),
+    /// JSON can't hold these keys, or no URL can name them.
+    UnfitKeys(Vec<Text>),
     /// So many of the keys are locked, and an import brings no lock back.
     Locks(u64),
     NoKey,
@@ -42,13 +45,27 @@ pub(crate) enum Omission {
     NoAcl,
 }
 
+impl Omission {
+    /// Whether something that an import could be expected to bring back stays behind. The others are of
+    /// things that end, or that the cluster makes itself.
+    pub fn is_loss(&self) -> bool {
+        matches!(self, Self::UnfitKeys(_) | Self::LegacyTokens(_))
+    }
+}
+
 /// Like `walk_views`, for a visitor that can fail.
 fn walk(source: &Source, mut visit: impl FnMut(&Entry<'_>) -> Result<()> + Send) -> Result<Scanned> {
     let mut flaws = Vec::new();
+    let mut origin = Origin::default();
     let mut scanned = Pass::open_consul(source)?.run(&FieldCheck::Viewed, |_, entries| {
         flaws.extend(entries.iter().filter_map(Entry::flaw_finding).take(MAX_FLAWS - flaws.len()));
-        entries.iter().try_for_each(&mut visit)
+        for entry in &entries {
+            origin.visit(entry);
+            visit(entry)?;
+        }
+        Ok(())
     })?;
     scanned.integrity.faults.extend(flaws);
+    origin.note_cut(&mut scanned);
     Ok(scanned)
 }

@@ -15,7 +15,6 @@ use crate::{
     error::{Error, Result},
     hint::{ServerHint, Setting},
     inventory::Inventories,
-    raftlog::condition::Fault,
     scan::pass::Pass,
     text::Text,
     units::some_of,
@@ -63,11 +62,6 @@ pub(crate) enum Warning {
     },
     /// Nothing shows that the listed servers are alive.
     NoLiveEvidence,
-    /// The log has a chunked write from this index on, after its snapshot.
-    ChunkedWrite(u64),
-    LogDamaged(Fault),
-    /// The log lacks an entry after its snapshot.
-    LogGap,
 }
 
 pub(crate) struct Peers {
@@ -170,15 +164,18 @@ fn go_by_stored(
 }
 
 /// What would stop the server's own recovery.
-fn warn_of_log(directory: &DataDir, snapshot_index: u64, warnings: &mut Vec<Warning>) {
-    if let Some(fault) = directory.damage().next() {
-        warnings.push(Warning::LogDamaged(fault.clone()));
+fn require_replayable(directory: &DataDir, snapshot_index: u64) -> Result<()> {
+    let why = if let Some(fault) = directory.damage().next() {
+        format!("its log is damaged ({fault})")
     } else if !directory.timeline.holes_after(snapshot_index).is_empty() {
-        warnings.push(Warning::LogGap);
-    }
-    if let Some(index) = directory.first_chunk_after(snapshot_index) {
-        warnings.push(Warning::ChunkedWrite(index));
-    }
+        "its log lacks entries".into()
+    } else if let Some(index) = directory.first_chunk_after(snapshot_index) {
+        format!("its log has a chunked write at index {index}, which Consul's own recovery can't replay")
+    } else {
+        return Ok(());
+    };
+    let error = Error::harmful(format!("this server would crash on a peers.json: {why}"));
+    Err(error.suggest(ServerHint::RecoverInstead(directory.path.clone())))
 }
 
 fn choose(
@@ -211,7 +208,7 @@ fn choose(
     }
     if let Some(directory) = directory {
         let snapshot_index = stored.and_then(|stored| stored.meta).map_or(0, |meta| meta.index);
-        warn_of_log(directory, snapshot_index, &mut warnings);
+        require_replayable(directory, snapshot_index)?;
     }
     let has_ids = roster.seats.iter().any(|seat| seat.server.id != seat.server.address);
     let peer = |seat: &Seat| {

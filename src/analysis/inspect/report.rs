@@ -144,7 +144,7 @@ impl Inspection {
             restore_error: None,
             causes,
             advice: None,
-            notes: file_notes(source, origin, scanned),
+            notes: file_notes(source, origin),
             snapshot: Summary::new(source, scanned, origin),
             integrity: scanned.integrity.clone(),
             restore: None,

@@ -76,7 +76,7 @@ pub(crate) fn show(source: &Source, request: &ShowRequest, choice: &ModelChoice)
     let taken = scanned.meta.as_ref().and_then(|meta| meta.time());
     let (matches, near) =
         gatherer.finish(&Context::new(&state, &directory, &model, taken, request.most_rows));
-    let mut notes = file_notes(source, &state.origin, &scanned);
+    let mut notes = file_notes(source, &state.origin);
     notes.extend(scanned.integrity.faults.iter().cloned().map(FileNote::Finding));
     Ok(Shown {
         file: source.name(),

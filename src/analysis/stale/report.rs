@@ -348,7 +348,7 @@ impl Assessment<'_> {
             healthy_loss: self.healthy_loss(|id| judgement.instances[id].is_dead()),
             inventories: self.inventory_rows(),
             clock: ClockSummary::new(&judgement.clock),
-            notes: file_notes(source, &state.origin, scanned),
+            notes: file_notes(source, &state.origin),
             obstacles: judgement.obstacles.clone(),
             warnings: judgement.warnings.clone(),
             advice: None,

@@ -85,7 +85,7 @@ pub(crate) fn verify_with(
     let (state, scanned) = State::read(pass, &mut (&mut rules, &mut gaps, &mut zeroed, also))?;
     let target = state.origin.target(target);
     let mut findings = rules.finish(&state, target.release);
-    findings.listed.splice(..0, state.origin.warnings(&scanned));
+    findings.listed.splice(..0, state.origin.newer_version());
     zeroed.add_to(&mut findings, &scanned.integrity);
     let verification = Verification::new(source, &scanned, Some(target), findings);
     Ok((Verification { unchecked: gaps.finish(target.release), ..verification }, scanned, Some(state)))

@@ -38,6 +38,7 @@ use crate::{
         json,
     },
     scan::pass::Pass,
+    text::Text,
     units::share,
 };
 
@@ -88,7 +89,10 @@ fn print_command(source: &Source, preview: &Preview, mut request: PruneRequest) 
     if !request.names.records.is_empty() {
         request.names.record_files.push(write_records(source, &request.names.records)?);
     }
-    console::print_page(&parting_page(preview, &source.named, &request))
+    // The marks are of this snapshot, and a prune takes it only by its own folder.
+    input::tell_if_earlier(source);
+    let file = source.earlier.as_ref().map_or(&source.named, |earlier| &earlier.folder);
+    console::print_page(&parting_page(preview, file, &request))
 }
 
 fn write_plan(source: &Source, request: &PruneRequest) -> Result<()> {
@@ -137,8 +141,12 @@ impl Args {
 
         let mut browser = Browser::open(Pass::open(&source)?, model.choice.clone(), self.secrets.get())?;
         let name = source.named.file_name().map_or(source.named.as_path(), AsRef::as_ref);
+        let mut title = Text::from(name);
+        if let Some(earlier) = &source.earlier {
+            title.0.extend(format!(" at the earlier index {}", earlier.index).bytes());
+        }
         let share_read = || share(bytes_read.load(Ordering::Relaxed), file_bytes);
-        let exit = screen::browse(&mut browser, Painter::new(name.into()), share_read)?;
+        let exit = screen::browse(&mut browser, Painter::new(title), share_read)?;
 
         let integrity = browser.index.read().scanned.as_ref().map(|scanned| scanned.integrity.clone());
         let status = match exit {

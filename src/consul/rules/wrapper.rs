@@ -5,7 +5,7 @@ use crate::{
     archive::integrity::Integrity,
     consul::state::origin::Origin,
     error::{Layer, Location},
-    finding::{Code, Finding},
+    finding::{Code, Finding, Severity},
     fix::Mend,
     scan::pass::Scanned,
 };
@@ -25,7 +25,9 @@ pub(super) fn examine(origin: &Origin, scanned: &Scanned, findings: &mut Collect
     for finding in wrapper_findings(&scanned.integrity) {
         findings.push(finding);
     }
-    for finding in [origin.newer_version(), origin.cut(scanned)].into_iter().flatten() {
+    // Under a checksum, the state was saved or repaired so.
+    let cut = origin.cut(scanned).map(|cut| Finding { severity: Severity::Warning, ..cut });
+    for finding in [origin.newer_version(), cut].into_iter().flatten() {
         findings.push(finding);
     }
     let last_index = origin.last_index(scanned);

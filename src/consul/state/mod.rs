@@ -80,6 +80,7 @@ impl State {
             scanned.integrity.faults.append(&mut state.unreadable);
         }
         state.finish(&scanned);
+        state.origin.note_cut(&mut scanned);
         Ok((state, scanned))
     }
 

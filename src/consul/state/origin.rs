@@ -1,9 +1,9 @@
 //! Which Consul wrote a file, and so which one to judge it for.
 
+use bstr::ByteSlice;
 use serde::Serialize;
 
 use crate::{
-    archive::integrity::Checksum,
     consul::{
         entry::Entry,
         tables::{RecordType, Support},
@@ -12,7 +12,7 @@ use crate::{
     },
     error::{Layer, Location},
     finding::{Code, Finding},
-    scan::pass::Scanned,
+    scan::{framing::Product, pass::Scanned},
     text::Text,
 };
 
@@ -25,6 +25,8 @@ pub(crate) struct Origin {
     /// It tells of the writer where the file was cut before a server's record.
     has_fields_of_1_6: bool,
     has_seen_service: bool,
+    /// A server has written a node, and no service has followed yet. Its own always does.
+    awaits_service: bool,
     last_type: Option<RecordType>,
     pub datacenter: Option<Text>,
     pub highest_index: u64,
@@ -71,12 +73,17 @@ impl Origin {
         self.highest_index = self.highest_index.max(entry.row.highest_index());
         self.last_type = Some(entry.record_type());
         match entry.row {
-            Row::Register(register) if register.node.scope.peer.is_empty() => {
-                if register.service.is_some() && !std::mem::replace(&mut self.has_seen_service, true) {
-                    self.has_fields_of_1_6 =
-                        bstr::ByteSlice::contains_str(entry.record.body(), b"\xabMeshGateway");
+            Row::Register(register) => {
+                if !self.has_seen_service {
+                    let has_field = |name: &[u8]| entry.record.body().contains_str(name);
+                    self.has_seen_service = register.service.is_some();
+                    self.has_fields_of_1_6 = has_field(b"\xabMeshGateway");
+                    self.awaits_service = !self.has_seen_service && has_field(b"\xaeSkipNodeUpdate");
                 }
-                let Some(server) = register.service.filter(|service| service.is_server()) else { return };
+                let is_own = register.node.scope.peer.is_empty();
+                let Some(server) = register.service.filter(|service| is_own && service.is_server()) else {
+                    return;
+                };
                 let version =
                     server.meta.get("version").and_then(|text| str::from_utf8(text).ok()?.parse().ok());
                 self.version = self.version.max(version);
@@ -115,12 +122,14 @@ impl Origin {
             .map(|release| Release { enterprise: release.enterprise || self.has_enterprise_types, ..release })
     }
 
-    /// What any reader of this file should know about how far we understand it.
-    pub fn warnings(&self, scanned: &Scanned) -> impl Iterator<Item = Finding> + use<> {
-        let is_unvouched = scanned.meta.is_none() && scanned.integrity.checksum == Checksum::None;
-        let cut = if is_unvouched { self.cut(scanned) } else { None };
-        [self.newer_version(), cut].into_iter().flatten()
+    /// Counts a cut as damage, if nothing else would show one. Call it after the last record.
+    pub fn note_cut(&self, scanned: &mut Scanned) {
+        if scanned.product == Product::Consul && !scanned.has_proven_end() {
+            scanned.integrity.faults.extend(self.cut(scanned));
+        }
     }
+
+    /// What any reader of this file should know about how far we understand it.
 
     pub fn newer_version(&self) -> Option<Finding> {
         let writer = self.writer().filter(|writer| writer.version.is_newer_than_known())?;
@@ -133,16 +142,24 @@ impl Origin {
         Some(Finding::new(Code::VersionUnknown, None, message))
     }
 
+    fn ends_before_catalog(&self) -> bool {
+        let is_earlier = |section: usize| Some(section) < RecordType::REGISTER.section();
+        self.last_type.is_none_or(|last| last.section().is_some_and(is_earlier))
+    }
+
     /// Only the missing last record shows a cut between two records.
     pub fn cut(&self, scanned: &Scanned) -> Option<Finding> {
         let writes_end = match self.writer() {
             Some(writer) => RecordType::CHUNKING.is_restored_by(writer) == Some(true),
-            None => self.has_fields_of_1_6,
+            None if self.ends_before_catalog() => !scanned.has_proven_end() && scanned.header.last_index > 0,
+            None => {
+                self.has_fields_of_1_6 || self.awaits_service && self.last_type == Some(RecordType::REGISTER)
+            }
         };
         if !writes_end || !scanned.is_whole() || self.last_type == Some(RecordType::CHUNKING) {
             return None;
         }
-        let message = "the state does not end with the ChunkingState record that this Consul writes last, \
+        let message = "the state does not end with the records that Consul writes last, \
                        so it was probably cut between two records";
         Some(Finding::new(Code::EndMissing, Location::at(Layer::State, scanned.state_bytes), message))
     }

@@ -60,6 +60,7 @@ pub(crate) enum Warning {
 }
 
 fn require_intact(source: &Source, scanned: &Scanned) -> Result<()> {
+    scanned.require_known_whole()?;
     scanned.require_intact().map_err(|error| {
         error.hint("A damaged snapshot is never pruned.").suggest(EditHint::Diagnose(source.named.clone()))
     })

@@ -11,7 +11,7 @@ use crate::{
     archive::meta::Meta,
     consul::{
         name_table::{Id, ScopeId},
-        names::uuid_text,
+        names::{is_tidied_in_url, uuid_text},
         ops::{Key, Operation},
         state::{
             State,
@@ -38,8 +38,7 @@ fn text(bytes: &[u8]) -> Result<String> {
 /// For a name that goes into the path of a URL.
 fn path_text(bytes: &[u8]) -> Result<String> {
     let name = text(bytes)?;
-    let mut segments = name.strip_suffix('/').unwrap_or(&name).split('/');
-    if segments.any(|segment| matches!(segment, "" | "." | "..")) {
+    if is_tidied_in_url(&name) {
         return Err(cannot(format_args!("\"{}\", which a server tidies into another name", Safe(bytes))));
     }
     Ok(name)

@@ -117,7 +117,7 @@ fn about_file(assessment: &Assessment<'_>, warnings: &mut Vec<PruneWarning>) {
     if scanned.integrity.checksum == Checksum::None {
         warnings.push(PruneWarning::File(FileNote::NoChecksum));
     }
-    warnings.extend(state.origin.warnings(scanned).map(FileNote::Finding).map(PruneWarning::File));
+    warnings.extend(state.origin.newer_version().map(FileNote::Finding).map(PruneWarning::File));
 }
 
 pub(super) fn gather(

@@ -194,10 +194,11 @@ pub(crate) fn redact(
 ) -> Result<Redacted> {
     let mut origin = Origin::default();
     let mut credentials = Credentials::default();
-    let scanned = walk_views(Pass::open_consul(source)?, |entry| {
+    let mut scanned = walk_views(Pass::open_consul(source)?, |entry| {
         origin.visit(entry);
         credentials.visit(entry);
     })?;
+    origin.note_cut(&mut scanned);
     scanned.require_intact().map_err(|error| error.suggest(LookupHint::RepairBeforeRedacting))?;
 
     let redactor = Redactor { keep, disguiser: Disguiser::new()?, finder: credentials.into_finder()? };

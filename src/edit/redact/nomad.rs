@@ -151,6 +151,7 @@ pub(crate) fn redact(
         rules.visit(entry);
         credentials.add(entry.fields.text("SecretID"));
     })?;
+    scanned.require_known_whole()?;
     scanned.require_intact().map_err(|error| error.suggest(LookupHint::RepairBeforeRedacting))?;
 
     let mut redactor = Redactor {

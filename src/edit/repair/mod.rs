@@ -15,6 +15,7 @@ mod side_file;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use bumpalo::Bump;
 use serde::Serialize;
 
 pub(crate) use self::change::Change;
@@ -34,7 +35,12 @@ use crate::{
         verify::zeroed::ZeroedValue,
     },
     archive::{integrity::Checksum, meta::Meta, source::Source},
-    consul::{rules::wrapper_findings, versions::Release},
+    consul::{
+        entry::{Entry, FieldCheck},
+        rules::wrapper_findings,
+        state::origin::Origin,
+        versions::Release,
+    },
     error::{Error, Result},
     finding::{Code, Finding, Remedy},
     fix::Mend,
@@ -101,7 +107,15 @@ fn scan_input(source: &Source) -> Result<Scanned> {
     let pass = Pass::open(source)?;
     // Vault's values are encrypted, so nothing in them can be mended.
     let pass = if pass.product == Product::Nomad { pass } else { pass.of_consul(source)? };
+    // Only its records show whether a state with no metadata is cut.
+    let needs_origin = pass.product == Product::Consul && pass.meta().is_none();
+    let mut origin = Origin::default();
     let mut input = pass.run(&Unmapped, |batch, ()| {
+        if needs_origin {
+            for entry in Entry::read_all(batch.records(), FieldCheck::Viewed, &Bump::new()) {
+                origin.visit(&entry);
+            }
+        }
         if misframed.is_none() {
             let implausible = batch.records().find(|record| !salvage::is_plausible(record.bytes()));
             misframed = implausible.map(|record| record.location());
@@ -113,6 +127,8 @@ fn scan_input(source: &Source) -> Result<Scanned> {
         let message = "what stands here is no record of any type";
         input.integrity.faults.push(Finding::new(Code::RecordDamaged, location, message));
     }
+    origin.note_cut(&mut input);
+    input.integrity.faults.extend(input.doubtful_end());
     Ok(input)
 }
 

@@ -6,6 +6,7 @@ use crate::{
     analysis::request::{
         Before, DoctorRequest, EvidenceRequest, ModelRequest, Names, PruneRequest, RepairRequest,
     },
+    consul::versions::Release,
     render::shell::{path_bytes, shell_path, shell_word},
 };
 
@@ -39,8 +40,12 @@ impl CommandLine {
         self
     }
 
+    pub fn target(&mut self, target: Option<Release>) -> &mut Self {
+        self.values("--target", target.map(|target| target.to_string()))
+    }
+
     pub fn model(&mut self, ModelRequest { choice, profile_file }: &ModelRequest) -> &mut Self {
-        self.values("--target", choice.target.map(|target| target.to_string()));
+        self.target(choice.target);
         self.values("--profile", profile_file.as_deref().map(path_bytes))
     }
 
@@ -97,7 +102,7 @@ impl CommandLine {
 
     pub fn repair(&mut self, request: &RepairRequest) -> &mut Self {
         let RepairRequest { target, allows_loss, fixes, skips, for_new_cluster, new_identity } = request;
-        self.values("--target", target.map(|target| target.to_string()));
+        self.target(*target);
         self.values("--fix", fixes.iter().map(ToString::to_string));
         self.values("--skip", skips.iter().map(ToString::to_string));
         self.switch("--for-new-cluster", *for_new_cluster);

@@ -3,6 +3,7 @@
 mod command_line;
 mod leak;
 pub(super) mod marked;
+mod recovery;
 mod server;
 
 use std::path::Path;
@@ -133,6 +134,10 @@ fn reads_stdin(advice: &Advice) -> bool {
 
 /// The one place where advice becomes a command.
 pub(crate) fn word(advice: &Advice) -> Worded {
+    if let Some(worded) = advice.earlier.as_ref().and_then(|earlier| recovery::word(&advice.action, earlier))
+    {
+        return worded;
+    }
     let file = &advice.file;
     let worded = match &advice.action {
         Action::ListOwners { kind, model } => Worded::command(

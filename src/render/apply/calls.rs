@@ -18,7 +18,8 @@ node=${1:-$(hostname)}
 status=0
 "#;
 
-const SCRIPT_TAIL: &str = r#"echo "There are no calls for this host. If its agent has another name, give that name." >&2
+const SCRIPT_TAIL: &str = r#"
+echo "There are no calls for this host. If its agent has another name, give that name." >&2
 exit 2
 "#;
 

@@ -1,6 +1,9 @@
 //! The words for hints about pruning, repairing and converting.
 
-use crate::{hint::EditHint, render::shell::shell_path};
+use crate::{
+    hint::EditHint,
+    render::{invocation::Invocation, shell::shell_path},
+};
 
 pub(super) fn describe(hint: &EditHint) -> String {
     let words = match hint {
@@ -11,9 +14,19 @@ pub(super) fn describe(hint: &EditHint) -> String {
             "`snaptool doctor` says how to repair the input. If another version will restore the file, \
              name it with --target."
         }
+        EditHint::SupplyMeta => {
+            "Put the snapshot's meta.json beside state.bin. If that is lost, `snaptool repair --allow-loss` \
+             packs the state as it is."
+        }
         EditHint::AllowLoss => {
-            "Add --allow-loss, and with it --dry-run to see every change first. What is dropped goes to a \
-             side file."
+            let retry = Invocation::current().with("--allow-loss");
+            return format!(
+                "What is dropped goes to a side file, and --dry-run lists every change first.\n{}",
+                retry.offered("To accept the loss")
+            );
+        }
+        EditHint::AcceptLoss => {
+            return Invocation::current().with("--allow-loss").offered("To accept the loss");
         }
         EditHint::RemoveCollisions => {
             "`snaptool doctor --target` lists every collision. Remove one side of each with \

@@ -1,6 +1,10 @@
 //! The words for hints about an input.
 
-use crate::{hint::InputHint, render::log::recover_command, units::counted};
+use crate::{
+    hint::InputHint,
+    render::{invocation::Invocation, log::recover_command},
+    units::counted,
+};
 
 pub(super) fn describe(hint: &InputHint) -> String {
     let words = match hint {
@@ -16,6 +20,22 @@ pub(super) fn describe(hint: &InputHint) -> String {
                 "Its raft log has {}, from which this makes a snapshot:\n{}",
                 counted(*entries, "entry"),
                 recover_command(data_dir)
+            );
+        }
+        InputHint::RecoverOrNameSnapshot { named, data_dir, folder } => {
+            let of_snapshot = Invocation::current().with_input(named, folder);
+            return format!(
+                "To keep the later writes, recover the state first, and work on the result:\n  {}\n{}",
+                recover_command(data_dir),
+                of_snapshot.offered("To take that snapshot alone, without them")
+            );
+        }
+        InputHint::ChooseLog { named, bolt, wal } => {
+            let with = |log| Invocation::current().with_input(named, log);
+            return format!(
+                "`snaptool log` shows what each of them has.\n{}\n{}",
+                with(bolt).offered("To take the one that a server uses"),
+                with(wal).offered("To take the one that it ignores")
             );
         }
         InputHint::ReadAsLog => "`snaptool log` reads raft.db and the segments of a raft log.",

@@ -1,9 +1,13 @@
 //! The words for hints about servers.
 
-use crate::hint::ServerHint;
+use crate::{hint::ServerHint, render::log::recover_command};
 
 pub(super) fn describe(hint: &ServerHint) -> String {
     let words = match hint {
+        ServerHint::RecoverInstead(data_dir) => {
+            let recover = recover_command(data_dir);
+            return format!("Recover its state instead, and restore that on fresh servers:\n  {recover}");
+        }
         ServerHint::NameTheDead => "Name each server that is gone with --without instead.",
         ServerHint::BringLiveEvidence => {
             "Pipe `consul members` to --live -, name each server that is gone with --without, or keep only \

@@ -9,6 +9,7 @@ use crate::{
     render::{
         advice,
         doctor::{advice_for, describe_example},
+        earlier_state,
         verdict::{describe_contents, describe_obstacle},
     },
     units::{self, bytes, count, counted, seconds},
@@ -95,6 +96,9 @@ pub(super) fn header(report: &FullReport, file: &str, words: &Words, contents: &
                 @if let Some(time) = inspection.snapshot.time { ", taken " (units::time(time)) }
             }
             h1 { (file) }
+            @for earlier in &report.earlier {
+                p.compared { (words.prose(&earlier_state::describe(earlier))) }
+            }
             (obstacle(report, words))
             @if let Some(difference) = &report.difference {
                 p.compared { (words.prose(&changes::headline(difference))) }

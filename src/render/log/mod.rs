@@ -17,7 +17,7 @@ pub(crate) fn recover_command(data_dir: &Path) -> String {
 /// A note about an input, in the words of the command line.
 pub(crate) fn describe_source_note(note: &SourceNote) -> String {
     match note {
-        SourceNote::LaterEntries { data_dir, count, is_damaged } if *count > 0 || *is_damaged => {
+        SourceNote::LaterEntries { data_dir, count, is_damaged, .. } if *count > 0 || *is_damaged => {
             format!("{note} `{}` replays the log.", recover_command(data_dir))
         }
         SourceNote::DamagedState(_) => format!("{note} Name that folder to read it all the same."),

@@ -1,8 +1,5 @@
 //! The words that go with a `peers.json`.
 
-use std::path::Path;
-
-use super::recover_command;
 use crate::{analysis::export::peers::Warning, consul::rules::quorum::Standing};
 
 pub(crate) const STEPS: &str = "\
@@ -24,8 +21,7 @@ fn describe_standing(standing: &Standing) -> &'static str {
     }
 }
 
-pub(crate) fn describe(warning: &Warning, input: &Path) -> String {
-    let instead = || format!("Run `{}` instead, and restore that on fresh servers.", recover_command(input));
+pub(crate) fn describe(warning: &Warning) -> String {
     match warning {
         Warning::LeftOutDead(server) => format!("Left out {server}, which is not alive."),
         Warning::StoredFailure { server, standing, is_left_out } => {
@@ -39,19 +35,5 @@ pub(crate) fn describe(warning: &Warning, input: &Path) -> String {
         Warning::NoLiveEvidence => "A majority of the listed servers must be alive, and stored data can't \
             show that. To check, pipe `consul members` to this command with --live -."
             .into(),
-        Warning::ChunkedWrite(index) => format!(
-            "This server would crash on a peers.json: its log has a chunked write at index {index}, which \
-             Consul's own recovery can't replay. {}",
-            instead()
-        ),
-        Warning::LogDamaged(fault) => {
-            format!(
-                "This server would not start with a peers.json: its log is damaged ({fault}). {}",
-                instead()
-            )
-        }
-        Warning::LogGap => {
-            format!("This server would not start with a peers.json: its log lacks entries. {}", instead())
-        }
     }
 }

@@ -9,7 +9,40 @@ use super::stores::{RAFT_DB, RaftDb, files_below, unpacked};
 const NEWEST: &str = "data/raft/snapshots/3-2776-1798188849014";
 
 #[test]
-fn every_command_says_how_many_later_entries_it_leaves_out() {
+fn no_writer_takes_a_data_directory_for_its_snapshot() {
+    let desk = unpacked("consul-1.7.3");
+    desk.run("convert data/raft/snapshots/2-1264-1798188225899 -o good.snap").exits(0);
+    let writers = [
+        "prune INPUT --kv-prefix hot/ -o out",
+        "repair INPUT -o out",
+        "convert -o out INPUT",
+        "redact INPUT -o out",
+        "export kv INPUT -o out",
+        "export value INPUT hot/counter -o out",
+        "undo good.snap INPUT -o out",
+    ];
+    for writer in writers {
+        for input in ["data", "data/raft", "data/raft/snapshots"] {
+            let refused = desk.run(&writer.replace("INPUT", input)).exits(1).says("1,507 later entries");
+            assert!(refused.err.contains("snaptool recover data") && !refused.out.contains("restore"));
+            assert_eq!(desk.files(), ["data", "good.snap"]);
+            desk.run(&refused.offered()).exits(0);
+            fs::remove_file(desk.path("out")).unwrap();
+        }
+    }
+    let mut options = snaptool::PruneOptions::default();
+    options.key_prefixes.push("hot/".into());
+    let refusal = snaptool::prune(desk.path("data"), &options).unwrap_err();
+    assert_eq!(refusal.kind(), snaptool::ErrorKind::Harmful);
+
+    desk.put(RAFT_DB, &desk.get(RAFT_DB)[..20_000]);
+    desk.run("convert data -o out").exits(1).says("can't be read whole");
+    fs::remove_file(desk.path(RAFT_DB)).unwrap();
+    desk.run("convert data -o out").exits(1).says("the raft log is missing");
+}
+
+#[test]
+fn every_reader_starts_by_saying_that_it_shows_an_earlier_state() {
     let desk = unpacked("consul-1.7.3");
     let lines = [
         "inspect data",
@@ -19,16 +52,17 @@ fn every_command_says_how_many_later_entries_it_leaves_out() {
         "verify data",
         "doctor data",
         "stale data",
-        "prune data --kv-prefix hot/ -o pruned.snap",
-        "repair data -o repaired.snap",
-        "convert data -o converted.snap",
-        "decode data",
+        "show data service web",
         "diff data @v1.7.3/rich.snap",
-        "export kv data",
-        "redact data -o redacted.snap",
     ];
     for line in lines {
-        desk.run(line).says("leaves out 1507 later entries").says("snaptool recover data");
+        let ran = desk.run(line).says("leaves out 1,507 later entries").says("snaptool recover data");
+        assert!(ran.out.lines().next().unwrap().contains("at an earlier index, 1264"), "{}", ran.out);
+        let earlier = &desk.run(&format!("{line} --format json")).json()["earlier_states"][0];
+        assert_eq!([&earlier["index"], &earlier["entries"]], [1264, 1507]);
+    }
+    for line in ["decode data", "inspect --compat data"] {
+        assert!(desk.run(line).err.starts_with("note: This shows data at an earlier index, 1264"));
     }
     desk.run("report data -o page.html").exits(0);
     assert!(String::from_utf8(desk.get("page.html")).unwrap().contains("snaptool recover data"));
@@ -48,9 +82,11 @@ fn an_unusable_snapshot_is_passed_over_as_a_server_would() {
             Some(bytes) => _ = desk.put(&path, bytes),
             None => fs::remove_file(desk.path(&path)).unwrap(),
         }
-        let ran =
-            desk.run("convert data -o out.snap --force").exits(0).says(&format!("Passed over {NEWEST}"));
+        let ran = desk.run("inspect data").exits(0).says(&format!("Passed over {NEWEST}"));
         ran.says("Fell back to the older data/raft/snapshots/2-1265").says("leaves out 501 later entries");
+        let refused =
+            desk.run("convert data -o out.snap --force").exits(1).says(&format!("{NEWEST} is damaged"));
+        desk.run(&refused.offered()).exits(0);
         assert_eq!(crate::support::state::State::parse(&desk.get("out.snap")).meta["Index"], 1265);
     }
 }
@@ -110,6 +146,10 @@ fn no_writer_replaces_an_input_or_anything_inside_one() {
     desk.put("history/old.snap", desk.get("old.snap")).put("nodes.txt", "server-1\n");
     desk.put("records.json", desk.run("decode new.snap --prefix warm/").exits(0).out);
     desk.put("new.pruned.snap", desk.get("old.snap"));
+    // With a later write in the log, the directory would be refused for that.
+    let mut log = RaftDb::read(desk.get(RAFT_DB));
+    assert_eq!(log.drop_entry_near(2777), 2777);
+    desk.put(RAFT_DB, log.bytes);
     let before = files_below(&desk.path(""));
     let older = "data/raft/snapshots/2-1265-1798188225208/state.bin";
     let lines = [
@@ -196,7 +236,7 @@ fn an_unreadable_folder_is_permission_denied() {
         }
         set_mode(folder, 0o755);
     }
-    assert_eq!(run("convert data -o out.snap").0, Some(0));
+    assert_eq!(run("doctor data").0, Some(0));
 }
 
 #[test]

@@ -129,15 +129,19 @@ fn only_a_dead_voter_is_removed_and_only_while_the_others_have_a_quorum() {
 }
 
 #[test]
-fn a_chunked_write_that_crashes_consul_s_own_recovery_is_warned_of() {
+fn a_chunked_write_that_crashes_consul_s_own_recovery_gets_no_peers_json() {
     let limits = json!({"limits": {"kv_max_value_size": 2_000_000}});
     let Some(mut server) = Consul::start_with(Desk::new(), limits) else { return };
     server.call("PUT", "kv/large", &vec![b'x'; 700_000]).unwrap();
     server.kill();
     let warning = &server.desk.json("doctor data")["findings"][0];
     assert_eq!(warning["code"], "chunked-write-pending");
-    let exported = server.desk.run("export peers data --only-this-server -o data/raft/peers.json").exits(0);
+    let exported = server.desk.run("export peers data --only-this-server -o data/raft/peers.json").exits(1);
     exported.says("would crash on a peers.json").says(warning["fix"].as_str().unwrap());
+    assert!(!server.desk.path("data/raft/peers.json").exists());
+
+    let id = String::from_utf8(server.desk.get("data/node-id")).unwrap();
+    server.desk.put("data/raft/peers.json", json!([{"id": id, "address": "127.0.0.1:1"}]).to_string());
     server.desk.run("doctor data").exits(1).says("A server would not start");
 
     server.restart();

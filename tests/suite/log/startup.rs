@@ -200,7 +200,8 @@ fn a_directory_is_judged_for_the_version_in_its_log_and_needs_no_snapshot() {
 fn a_downgrade_shows_in_the_entries_that_the_older_server_wrote() {
     let desk = unpacked("consul-1.10.12");
     fs::remove_dir_all(desk.path("data/raft/snapshots")).unwrap();
-    let node_id = desk.run("export peers data").json()[0]["id"].clone();
+    let node_id = unpacked("consul-1.10.12").run("export peers data/raft/snapshots/2-1265-1798188225208");
+    let node_id = node_id.json()[0]["id"].clone();
     let Some(mut server) = Consul::spawn(desk, json!({"node_id": node_id})) else { return };
     if !server.shell("consul version").out.contains("v1.7.") {
         return;

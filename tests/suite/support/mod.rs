@@ -81,6 +81,15 @@ impl Ran {
         serde_json::from_str(&self.out).unwrap_or_else(|error| panic!("{error}:\n{}\n{}", self.out, self.err))
     }
 
+    /// What follows `snaptool` in the last command that it has printed on a line of its own.
+    #[track_caller]
+    pub fn offered(&self) -> String {
+        let lines = self.out.lines().chain(self.err.lines());
+        let command =
+            lines.filter_map(|line| line.strip_prefix(' ')?.trim().strip_prefix("snaptool ")).next_back();
+        command.unwrap_or_else(|| panic!("no command in:\n{}\n{}", self.out, self.err)).into()
+    }
+
     pub fn lines(&self) -> Vec<Json> {
         self.out.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
     }

@@ -31,7 +31,8 @@ fn what_the_api_would_refuse_is_left_out_and_counted() {
         .login("shop/web", 4, 9)
         .add(19, json!({"ID": uuid(50), "Name": "app"}));
     let desk = Desk::new();
-    let ran = desk.put("a", state.archive()).run("export acl a").exits(0);
+    let refused = desk.put("a", state.archive()).run("export acl a").exits(1).says("1 legacy token");
+    let ran = desk.run(&refused.offered()).exits(0);
     let token = json!({
         "AccessorID": uuid(1), "SecretID": uuid(1 + (1 << 20)), "Local": true, "Policies": [{"Name": "app"}],
     });
