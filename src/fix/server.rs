@@ -23,6 +23,10 @@ pub(crate) enum ServerStep {
     /// Make an archive of all that is in the data directory.
     Recover,
     Rebuild(Box<Rebuild>),
+    /// See what the ignored one of two logs has, and recover that.
+    CompareLogs {
+        wal: PathBuf,
+    },
 }
 
 /// Recover the state, start the server on a fresh raft folder, and restore the state.
@@ -43,5 +47,9 @@ pub(crate) struct Rebuild {
 pub(crate) struct Replay {
     pub uses_free_pages: bool,
     pub allows_loss: bool,
+    /// Nothing shows which Consul wrote the log, so the user must vouch for a program.
+    pub names_program: bool,
+    /// The last index that it can reach, if later writes are or may be lost.
+    pub until_index: Option<u64>,
     pub skipped: Vec<u64>,
 }

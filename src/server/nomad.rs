@@ -9,7 +9,18 @@ use super::{
     run::Limits,
     throwaway::{Home, Ports, Throwaway},
 };
-use crate::{consul::versions::Release, error::Result, scan::framing::Product};
+use crate::{
+    consul::versions::{Release, Version},
+    error::Result,
+    scan::framing::Product,
+};
+
+/// The first Nomad whose configuration has `job_tracked_versions`. Earlier ones always keep six.
+const LIMITS_JOB_VERSIONS_FROM: Version = Version(1, 6, 2);
+
+/// A log does not say how many versions of a job its servers kept. Nomad makes room for this many at each
+/// registration, so it can't simply be the highest number.
+const JOB_VERSIONS_KEPT: u32 = 10_000;
 
 pub(crate) struct Nomad {
     pub path: PathBuf,
@@ -25,7 +36,7 @@ impl Nomad {
     /// A server only: a client would look for Docker and for cloud metadata.
     pub(super) fn start(&self, home: Home, limits: Limits) -> Result<Throwaway> {
         let Ports { raft, gossip, http } = home.ports;
-        let config = json!({
+        let mut config = json!({
             "name": binary::NODE_NAME,
             "data_dir": home.data_dir().to_string_lossy(),
             "bind_addr": "127.0.0.1",
@@ -43,6 +54,9 @@ impl Nomad {
             },
             "server": {"enabled": true, "num_schedulers": 0},
         });
+        if self.release.version >= LIMITS_JOB_VERSIONS_FROM {
+            config["server"]["job_tracked_versions"] = json!(JOB_VERSIONS_KEPT);
+        }
         let agent = || {
             let mut command = binary::command(&self.path);
             command.args(["agent", "-config"]);

@@ -20,7 +20,7 @@ use crate::{
 };
 
 pub(crate) struct Replays<'a> {
-    /// Its point and its output are ignored.
+    /// Its point is that of the newest state, and its output is ignored.
     request: &'a Request,
     progress: &'a dyn Fn(Stage),
     scratch: Scratch,
@@ -62,7 +62,7 @@ impl<'a> Replays<'a> {
 
     /// A backup helps to reach back. The directories' own snapshots lead furthest.
     pub fn newest(&self) -> Result<(Source, Recovered), Stop> {
-        self.replay("newest.snap", Request { until: Until::LastWrite, base: None, ..self.request.clone() })
+        self.replay("newest.snap", Request { base: None, ..self.request.clone() })
     }
 
     pub fn undo<'s>(

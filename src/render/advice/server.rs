@@ -2,21 +2,23 @@
 
 use std::path::Path;
 
-use super::{Worded, command_line::CommandLine, is_stdin};
+use super::{
+    Worded,
+    command_line::CommandLine,
+    is_stdin,
+    recovery::{RECOVERED, REPAIRED},
+};
 use crate::{
     fix::{Rebuild, ServerStep},
     render::{
         log::{recover, recover_command},
         shell::{shell_path, shell_word},
     },
-    server::recover::Request,
+    server::recover::{Request, Until},
     units::counted,
 };
 
 const LIST_PEERS: &str = "consul operator raft list-peers";
-
-const RECOVERED: &str = "recovered.snap";
-const REPAIRED: &str = "repaired.snap";
 
 /// A command of ours that reads the gossip pool's members.
 fn with_members(command: &str, file: &Path) -> Worded {
@@ -48,7 +50,9 @@ fn rebuild(steps: &Rebuild, data_dir: &Path) -> Worded {
     let request = Request {
         uses_free_pages: replay.uses_free_pages,
         allows_loss: replay.allows_loss,
+        until: replay.until_index.map(Until::Index).unwrap_or_default(),
         skipped: replay.skipped.clone(),
+        consul: replay.names_program.then(|| "consul".into()),
         ..Request::new(data_dir.into(), RECOVERED.into())
     };
     let mut worded = Worded::command(recover::command(&request));
@@ -71,6 +75,16 @@ fn rebuild(steps: &Rebuild, data_dir: &Path) -> Worded {
     if !replay.skipped.is_empty() {
         let skipped = counted(replay.skipped.len() as u64, "entry");
         worded = worded.reaching(format!("The recovery leaves out {skipped}."));
+    }
+    if let Some(index) = replay.until_index {
+        worded = worded.reaching(format!(
+            "This directory reaches only index {index}, and any later write is lost. If you have another \
+             server's directory, give `recover` both, without --until-index."
+        ));
+    }
+    if replay.names_program {
+        worded =
+            worded.reaching("Nothing here shows the servers' version. Make sure that --consul names it.");
     }
     if replay.allows_loss {
         worded = worded.reaching(
@@ -109,6 +123,9 @@ pub(super) fn word(step: &ServerStep, file: &Path) -> Worded {
         ServerStep::Recover => Worded::command(recover_command(file)).reaching(
             "If the quorum is lost, don't use a peers.json. Restore the recovered state on fresh servers.",
         ),
+        ServerStep::CompareLogs { wal } => Worded::command(recover_command(wal))
+            .after_dry_run(CommandLine::new("log", wal).text())
+            .reaching("The recovery has the writes of that log, and none from raft.db."),
         ServerStep::Rebuild(steps) => rebuild(steps, file),
         ServerStep::SetAside(folder) => Worded::command(format!("mv {} .", shell_path(folder))),
         ServerStep::DeleteUnfinished(folder) => Worded::command(format!("rm -r {}", shell_path(folder)))

@@ -7,10 +7,13 @@ use serde::Serialize;
 
 use super::describe_source_note;
 use crate::{
+    consul::versions::Release,
     error::Error,
+    hint::EditHint,
     raftlog::condition::Indexes,
     render::{
         bench::{describe_failure, describe_isolation},
+        invocation::Invocation,
         page::{Block, Page, Report, Tone},
         shell::shell_path,
     },
@@ -18,7 +21,10 @@ use crate::{
     server::{
         recover::{
             Request, Stage, Until,
-            report::{Beyond, Cause, FatalEntry, NamedEntry, Point, Reach, Recovered, Stop, Warning},
+            report::{
+                Beyond, Cause, FatalEntry, NamedEntry, Point, Reach, Recovered, Shortfall, Skipped, Stop,
+                Warning,
+            },
         },
         run::Limits,
     },
@@ -125,6 +131,9 @@ fn describe_warning(warning: &Warning) -> String {
                 "The large write that ends at index {index} is lost, because the log lacks one of its chunks."
             )
         }
+        Warning::Zeroed(index) => {
+            format!("Entry {index} has a disk sector of zeros, so its value may be damaged.")
+        }
         Warning::WriterUnknown => {
             "Nothing here shows the servers' exact version. Make sure that the program \
             is no older than they were: an older one drops the fields that it does not know."
@@ -149,15 +158,14 @@ fn ways_across(request: &Request) -> String {
     ways.join(" ")
 }
 
-fn describe_beyond(beyond: &Beyond, request: &Request) -> String {
+fn describe_beyond(beyond: &Beyond) -> String {
     let time = beyond.last_time.map(|time| format!(" at {}", exact(time))).unwrap_or_default();
     format!(
-        "The log lacks index {}, so the replay stopped before that. It left out {} beyond the gap, \
-         up to index {}{time}. {}",
+        "The log lacks index {}. Beyond that gap it has {}, up to index {}{time}, which the replay \
+         leaves out.",
         beyond.missing,
         counted(beyond.entries, "entry"),
         beyond.last_index,
-        ways_across(request),
     )
 }
 
@@ -201,11 +209,11 @@ impl Recovered {
     }
 
     /// What the result lacks, or may lack.
-    fn losses(&self) -> Vec<String> {
+    pub(crate) fn losses(&self) -> Vec<String> {
         let mut losses: Vec<String> =
             self.warnings.iter().filter(|warning| warning.may_be_loss()).map(describe_warning).collect();
         if let Some(beyond) = &self.beyond {
-            losses.push(describe_beyond(beyond, &self.request));
+            losses.push(describe_beyond(beyond));
         }
         if !self.gaps.is_empty() {
             losses.push(format!(
@@ -335,6 +343,55 @@ fn out_of_reach(wanted: Point, reachable: &[Reach], log: Option<Indexes>, reques
     Error::invalid(format!("{point} is out of reach")).hint(lines.join("\n"))
 }
 
+fn short(shortfall: &Shortfall, request: &Request) -> Error {
+    let Shortfall { last_index, committed, beyond, warnings } = shortfall;
+    let mut lines: Vec<String> = warnings.iter().map(describe_warning).collect();
+    lines.extend(beyond.as_ref().map(describe_beyond));
+    if committed > last_index {
+        lines.push(format!("A snapshot shows that the cluster had reached index {committed}."));
+    }
+    lines.push(ways_across(request));
+    let retry = Invocation::current().with_value("--until-index", last_index.to_string());
+    lines.push(retry.offered("To stop there, and lose any later write"));
+    let later = if beyond.is_some() || committed > last_index { "were" } else { "may have been" };
+    Error::harmful(format!("the replay reaches only index {last_index}, and there {later} later writes"))
+        .hint(lines.join("\n"))
+}
+
+/// The error for a write that the log has only in part.
+fn mutilated(why: String) -> Error {
+    Error::harmful(why)
+        .hint("Name another server's data directory too: its copy may be whole.")
+        .suggest(EditHint::AcceptLoss)
+}
+
+fn other_program(product: Product, program: Release, path: &Path, writer: Option<Release>) -> Error {
+    let flag = program_flag(product);
+    let of_log = match writer {
+        Some(writer) if product == Product::Nomad => format!("this log's clients ran {writer}"),
+        Some(writer) => format!("{writer} wrote this log"),
+        None => "nothing shows which version wrote this log".into(),
+    };
+    let retry = Invocation::current().with_value(flag, path.as_os_str().as_encoded_bytes());
+    Error::harmful(format!("the program on PATH is {product} {program}, and {of_log}")).hint(format!(
+        "Another version can make another state of the same entries. Name the servers' own with \
+         {flag} PATH.\n{}",
+        retry.offered("To replay with this one")
+    ))
+}
+
+fn program_skips(program: Release, skipped: &Skipped) -> Error {
+    let (why, upgrade) = match skipped {
+        Skipped::Entry(entry, what) => (
+            format!("Consul {program} would skip {what} in {}", describe_entry(entry)),
+            " If they were upgraded later, recover up to the upgrade with the older program and \
+             --until-index, and give the result to --base.",
+        ),
+        Skipped::InBase(finding) => (format!("in the snapshot, {}", finding.message), ""),
+    };
+    Error::harmful(why).hint(format!("Name the version that the servers ran with --consul PATH.{upgrade}"))
+}
+
 fn program_flag(product: Product) -> &'static str {
     if product == Product::Nomad { "--nomad" } else { "--consul" }
 }
@@ -365,6 +422,17 @@ pub(crate) fn explain(stop: Stop, request: &Request) -> Error {
             );
             Error::invalid(message)
                 .hint(format!("Name one that is no older with {} PATH.", program_flag(product)))
+        }
+        Stop::OtherProgramOnPath { product, program, path, writer } => {
+            other_program(product, program, &path, writer)
+        }
+        Stop::ProgramSkips { program, skipped } => program_skips(program, &skipped),
+        Stop::Short(shortfall) => short(&shortfall, request),
+        Stop::Zeroed { index } => {
+            mutilated(format!("entry {index} has a whole disk sector of zeros, as a lost block leaves"))
+        }
+        Stop::LacksChunks { index } => {
+            mutilated(format!("the log lacks a chunk of the large write that ends at index {index}"))
         }
         Stop::FatalEntry(fatal) => {
             Error::damaged(format!("the server dies on {}", describe_entry(&fatal.entry)))

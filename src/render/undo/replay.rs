@@ -5,9 +5,9 @@ use crate::{
     render::log::recover::explain,
     server::recover::{
         Request,
-        report::{Point, Recovered, Stop, Warning},
+        report::{Point, Recovered, Stop},
     },
-    units::{all_of, counted},
+    units::all_of,
 };
 
 const WAYS_BACK: &str = "--base names an earlier backup to start from, and --free-pages looks for compacted \
@@ -35,21 +35,5 @@ pub(crate) fn explain_replay(stop: Stop, request: &Request) -> Error {
 
 /// Of the replay that made the newest state.
 pub(crate) fn describe_replay_warnings(newest: &Recovered) -> Vec<String> {
-    let mut warnings = Vec::new();
-    if let Some(beyond) = &newest.beyond {
-        warnings.push(format!(
-            "The log lacks index {}, so the newest state ends at index {}. It leaves out {}.",
-            beyond.missing,
-            newest.last_index,
-            counted(beyond.entries, "later entry")
-        ));
-    }
-    let is_damage =
-        |warning: &Warning| matches!(warning, Warning::Store { .. } | Warning::WriteLacksChunks(_));
-    if newest.warnings.iter().any(is_damage) {
-        warnings.push(
-            "The log is damaged, so later writes may be missing. `snaptool recover` says where.".into(),
-        );
-    }
-    warnings
+    newest.losses()
 }

@@ -4,6 +4,8 @@
 //! own program apply the entries, and [`output`] packs the result. The inputs are only read.
 
 mod base;
+mod fitness;
+mod losses;
 mod output;
 mod plan;
 mod replay;
@@ -28,12 +30,7 @@ pub(crate) use self::{
     request::{Request, Until},
 };
 use super::{run::Limits, stage::Staged};
-use crate::{
-    consul::versions::{HAS_LOG_TIMES, Release},
-    edit::output::Destination,
-    error::Error,
-    scan::framing::Product,
-};
+use crate::{consul::versions::Release, edit::output::Destination, error::Error, scan::framing::Product};
 
 /// What a recovery is busy with.
 #[derive(Clone, Copy)]
@@ -62,6 +59,7 @@ struct Recovery<'a> {
     limits: Limits,
     progress: &'a dyn Fn(Stage),
     program_time: Duration,
+    is_writer_known: bool,
 }
 
 pub(crate) fn recover(
@@ -75,7 +73,8 @@ pub(crate) fn recover(
     let survey = survey::survey(request)?;
     let named = request.inputs.iter().chain(&request.consul).chain(&request.nomad);
     let destination = destination.sparing(named.chain(&survey.paths))?;
-    let mut recovery = Recovery { request, survey, limits, progress, program_time: Duration::ZERO };
+    let mut recovery =
+        Recovery { request, survey, limits, progress, program_time: Duration::ZERO, is_writer_known: false };
     loop {
         let plan = plan::plan(&recovery.survey, request)?;
         match recovery.replay(&plan)? {
@@ -118,35 +117,6 @@ impl Recovery<'_> {
         }
     }
 
-    /// An older program drops the fields that it does not know, and says nothing.
-    fn require_new_enough(
-        &mut self,
-        program: &Program,
-        plan: &Plan,
-        of_base: Option<Release>,
-    ) -> Result<(), Stop> {
-        let timeline = &self.survey.timeline;
-        let replayed = || timeline.after(plan.after).take_while(|slot| slot.index <= plan.last);
-        let last_term = replayed().map(|slot| slot.term).max().unwrap_or(0);
-        let mut writers: Vec<Release> = self.survey.servers.newest_by_term(last_term).into_iter().collect();
-        writers.extend(of_base);
-        let is_writer_known = !writers.is_empty();
-        let (product, release) = (program.product(), program.release());
-        if product == Product::Consul && replayed().any(|slot| slot.time.is_some()) {
-            writers.push(Release { version: HAS_LOG_TIMES.start, enterprise: false });
-        }
-        writers.retain(|writer| release.version < writer.version || writer.enterprise && !release.enterprise);
-        if let Some(writer) = writers.into_iter().max() {
-            return Err(Stop::ProgramTooOld { product, program: release, writer });
-        }
-        let has_said_so =
-            self.survey.warnings.iter().any(|warning| matches!(warning, Warning::WriterUnknown));
-        if (!is_writer_known || product == Product::Nomad) && !has_said_so {
-            self.survey.warnings.push(Warning::WriterUnknown);
-        }
-        Ok(())
-    }
-
     /// A backup from a newer Consul was restored on these servers, and they died of it.
     fn was_too_new_for_its_servers(&self, plan: &Plan, writer: Option<Release>) -> Result<bool, Error> {
         match (&plan.base, self.survey.servers.newest_by_term(u64::MAX)) {
@@ -174,7 +144,11 @@ impl Recovery<'_> {
         let asked = Instant::now();
         let program = Program::find(product, self.request)?;
         self.program_time += asked.elapsed();
-        self.require_new_enough(&program, plan, base_writer)?;
+        let writer = fitness::writer(&self.survey, plan, base_writer);
+        fitness::require_fit(&self.survey, plan, self.request, &program, writer)?;
+        self.is_writer_known = writer.is_some() && product == Product::Consul;
+        losses::require_last_write(&self.survey, plan, self.request)?;
+        losses::require_whole_writes(&self.survey, plan, self.request)?;
         let staged = match base {
             Some(base) => Some(base.staged),
             None if plan.after > 0 => Some(base::stage_empty(product, plan.after)?),
@@ -190,7 +164,7 @@ impl Recovery<'_> {
             timeline: &self.survey.timeline,
             base,
             after: plan.after,
-            skipped: &self.request.skipped,
+            request: self.request,
             limits: self.limits,
             progress: self.progress,
             program_time: &mut self.program_time,
@@ -249,7 +223,12 @@ impl Recovery<'_> {
         start: Instant,
     ) -> Result<Recovered, Stop> {
         (self.progress)(Stage::Writing);
+        let zeroed = losses::zeroed_entries(&self.survey, &plan, self.request);
         let Survey { timeline, committed, mut warnings, .. } = self.survey;
+        warnings.extend(zeroed.into_iter().map(Warning::Zeroed));
+        if !self.is_writer_known {
+            warnings.push(Warning::WriterUnknown);
+        }
         let meta = output::true_meta(&plan, &timeline);
         let packed_with = if self.request.is_bare { None } else { Some(&meta) };
         let written = output::write(&snapshot, packed_with, program.release(), destination)?;

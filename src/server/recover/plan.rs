@@ -193,8 +193,7 @@ impl<'a> Planner<'a> {
     }
 
     fn beyond(&self, last: u64) -> Option<Beyond> {
-        let Until::LastWrite = self.request.until else { return None };
-        let missing = *self.timeline.holes_after(last).first()?;
+        let missing = *self.timeline.holes_after(last).first().filter(|gap| gap.first - 1 == last)?;
         let final_entry = self.timeline.after(last).next_back()?;
         let entries = self.timeline.after(last).count() as u64;
         Some(Beyond { missing, entries, last_index: final_entry.index, last_time: final_entry.time })

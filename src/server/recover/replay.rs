@@ -122,24 +122,20 @@ pub(super) struct Replayer<'a> {
     /// It ends at the index `after`.
     pub base: Option<Staged>,
     pub after: u64,
-    pub skipped: &'a [u64],
+    pub request: &'a Request,
     pub limits: Limits,
     pub progress: &'a dyn Fn(Stage),
     pub program_time: &'a mut Duration,
 }
 
 impl Replayer<'_> {
-    fn is_skipped(&self, write: &Write<'_>) -> bool {
-        self.skipped.iter().any(|index| *index == write.entry.index || write.chunks.contains(index))
-    }
-
     fn stage_log(&self, path: &Path, last: u64) -> Result<Tally> {
         let mut log =
             StagedLog { writer: BoltWriter::create(path).map_err(stage::failed)?, last: self.after };
         let mut tally = Tally::default();
         let mut written = Ok(());
         self.timeline.read(self.after, last, &mut |write| {
-            if self.is_skipped(write) {
+            if self.request.skips(write) {
                 tally.skipped.push(name_entry(write, self.program.product()));
                 return ControlFlow::Continue(());
             }

@@ -107,6 +107,8 @@ pub(crate) enum Warning {
     Overruled(u64),
     /// The chunked write that ends at this index has lost an earlier chunk.
     WriteLacksChunks(u64),
+    /// The entry at this index has a disk sector of zeros.
+    Zeroed(u64),
     /// Nothing shows which version wrote the entries.
     WriterUnknown,
     /// About the result.
@@ -117,9 +119,11 @@ impl Warning {
     /// Whether the result may lack writes because of it.
     pub fn may_be_loss(&self) -> bool {
         match self {
-            Self::NoLog(_) | Self::Store { .. } | Self::BasePassedOver { .. } | Self::WriteLacksChunks(_) => {
-                true
-            }
+            Self::NoLog(_)
+            | Self::Store { .. }
+            | Self::BasePassedOver { .. }
+            | Self::WriteLacksChunks(_)
+            | Self::Zeroed(_) => true,
             Self::Source(_) | Self::Overruled(_) | Self::WriterUnknown | Self::Finding(_) => false,
         }
     }
@@ -152,6 +156,23 @@ pub(crate) struct FatalEntry {
     pub retry: Request,
 }
 
+/// A replay can't be shown to reach the last write.
+pub(crate) struct Shortfall {
+    /// How far it gets.
+    pub last_index: u64,
+    /// The highest index that a snapshot claims.
+    pub committed: u64,
+    pub beyond: Option<Beyond>,
+    pub warnings: Vec<Warning>,
+}
+
+/// What a program would pass over.
+pub(crate) enum Skipped {
+    /// With the part of the entry.
+    Entry(NamedEntry, String),
+    InBase(Finding),
+}
+
 /// Why nothing was written.
 pub(crate) enum Stop {
     Error(Error),
@@ -182,6 +203,26 @@ pub(crate) enum Stop {
         product: Product,
         program: Release,
         writer: Release,
+    },
+    /// Nobody named the program, and it is not known to be of the writer's release line.
+    OtherProgramOnPath {
+        product: Product,
+        program: Release,
+        path: PathBuf,
+        writer: Option<Release>,
+    },
+    ProgramSkips {
+        program: Release,
+        skipped: Box<Skipped>,
+    },
+    Short(Box<Shortfall>),
+    /// This entry has a disk sector of zeros.
+    Zeroed {
+        index: u64,
+    },
+    /// The chunked write that ends here has lost an earlier chunk.
+    LacksChunks {
+        index: u64,
     },
     FatalEntry(Box<FatalEntry>),
     Server(Failure),

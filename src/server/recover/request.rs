@@ -4,7 +4,7 @@ use std::{path::PathBuf, time::Duration};
 
 use jiff::{Timestamp, civil::Time, tz::TimeZone};
 
-use crate::server::run::Limits;
+use crate::{raftlog::chunks::Write, server::run::Limits};
 
 /// Where the replay ends. The entry at that point is included.
 #[derive(Clone, Debug, Default)]
@@ -39,6 +39,9 @@ pub(crate) struct Request {
 }
 
 impl Request {
+    pub(super) fn skips(&self, write: &Write<'_>) -> bool {
+        self.skipped.iter().any(|index| *index == write.entry.index || write.chunks.contains(index))
+    }
     /// All that is in one data directory.
     pub fn new(data_dir: PathBuf, output: PathBuf) -> Self {
         Self {

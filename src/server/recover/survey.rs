@@ -14,6 +14,7 @@ use crate::{
         source::{Source, SourceNote},
     },
     error::{Error, Result},
+    hint::InputHint,
     raftlog::{Store, timeline::Timeline},
     scan::pass::Pass,
 };
@@ -37,8 +38,12 @@ pub(super) struct Survey {
 }
 
 /// The log store that an input is or holds, and the snapshots beside it.
-fn look_into(input: &Path, warnings: &mut Vec<Warning>) -> Result<(Option<Store>, Vec<Base>)> {
+fn look_into(input: &Path, warnings: &mut Vec<Warning>) -> Result<(Option<Store>, Snapshots)> {
     let store = if directory::is_folder(input)? { Store::below(input)? } else { Some(Store::find(input)?) };
+    if let Some(Store { path, second_log: Some(wal), .. }) = store {
+        let error = Error::harmful(format!("{} has two raft logs, with different writes", input.display()));
+        return Err(error.suggest(InputHint::ChooseLog { named: input.into(), bolt: path, wal }));
+    }
     let folder = store.as_ref().map_or_else(|| input.into(), Store::raft_folder);
     // The folder around a lone log file may hold anything.
     let snapshots = if store.is_none() || directory::is_folder(&folder.join("snapshots"))? {
@@ -53,11 +58,10 @@ fn look_into(input: &Path, warnings: &mut Vec<Warning>) -> Result<(Option<Store>
     if store.is_none() {
         warnings.push(Warning::NoLog(input.into()));
     }
-    for folder in snapshots.unlisted {
-        warnings.push(Warning::Source(SourceNote::UnreadableMeta(folder)));
+    for folder in &snapshots.unlisted {
+        warnings.push(Warning::Source(SourceNote::UnreadableMeta(folder.clone())));
     }
-    let bases = snapshots.listed.into_iter().map(|found| Base { path: found.folder, meta: found.meta });
-    Ok((store, bases.collect()))
+    Ok((store, snapshots))
 }
 
 fn open_backup(path: &Path, timeline: &Timeline) -> Result<Base> {
@@ -104,10 +108,12 @@ pub(super) fn survey(request: &Request) -> Result<Survey> {
     let mut warnings = Vec::new();
     let mut stores = Vec::new();
     let mut bases = Vec::new();
+    let mut committed = 0;
     for input in &request.inputs {
         let (store, snapshots) = look_into(input, &mut warnings)?;
         stores.extend(store);
-        bases.extend(snapshots);
+        committed = committed.max(snapshots.highest_index());
+        bases.extend(snapshots.listed.into_iter().map(|found| Base { path: found.folder, meta: found.meta }));
     }
     let mut servers = Servers::default();
     let mut timeline = Timeline::build(stores, request.uses_free_pages, &mut |entry| servers.visit(entry))?;
@@ -128,7 +134,7 @@ pub(super) fn survey(request: &Request) -> Result<Survey> {
     if request.inputs.len() > 1 || backup.is_some() {
         require_one_cluster(&bases, &timeline)?;
     }
-    let committed = bases.iter().map(|base| base.meta.index).max().unwrap_or(0);
+    committed = committed.max(backup.as_ref().map_or(0, |backup| backup.meta.index));
     let mut paths: Vec<PathBuf> = bases.iter().map(|base| base.path.clone()).collect();
     paths.extend(timeline.logs.iter().map(|log| log.store.path.clone()));
     if let Some(backup) = backup {

@@ -1,6 +1,6 @@
 //! `recover` on the sample directories, sound and damaged.
 
-use std::{collections::BTreeMap, fs};
+use std::{collections::BTreeMap, fs, process::Command};
 
 use serde_json::{Value as Json, json};
 
@@ -33,6 +33,20 @@ fn recover(desk: &Desk, flags: &str) -> Ran {
 #[track_caller]
 fn report(desk: &Desk, flags: &str) -> Json {
     recover(desk, &format!("{flags} --format json")).exits(0).json()
+}
+
+/// Nothing is written at first. The command that is offered then ends at the index `last`.
+#[track_caller]
+fn accepting_the_loss(desk: &Desk, flags: &str, last: u64) -> Json {
+    let _ = fs::remove_file(desk.path("out.snap"));
+    let offered = recover(desk, flags).exits(1).says("nothing was written").offered();
+    assert!(
+        offered.ends_with(&format!("--until-index {last}")) && !desk.path("out.snap").exists(),
+        "{offered}"
+    );
+    let report = desk.json(&offered);
+    assert_eq!(report["last_index"], last);
+    report
 }
 
 /// A snapshot of Consul or Nomad.
@@ -189,8 +203,7 @@ fn a_damaged_store_is_replayed_up_to_its_gap_or_across_it() {
     let (first, last) = log.zero_leaf(2000);
     desk.put(RAFT_DB, &log.bytes);
 
-    let stopped = report(&desk, "data");
-    assert_eq!(stopped["last_index"], first - 1);
+    let stopped = accepting_the_loss(&desk, "data", first - 1);
     let missing = json!({"first": first, "last": last});
     assert_eq!(
         [&stopped["beyond"]["missing"], &stopped["beyond"]["entries"]],
@@ -213,8 +226,8 @@ fn a_damaged_store_is_replayed_up_to_its_gap_or_across_it() {
     other.bytes = stores::unpacked("consul-1.7.3").get(RAFT_DB);
     other.bytes[..2 * PAGE].fill(0);
     desk.put(RAFT_DB, &other.bytes);
-    assert_eq!(report(&desk, "data")["last_index"], MIDDLE);
-    assert_eq!(report(&desk, "data --free-pages")["recovered_entries"], END - MIDDLE);
+    accepting_the_loss(&desk, "data", MIDDLE);
+    assert_eq!(accepting_the_loss(&desk, "data --free-pages", END)["recovered_entries"], END - MIDDLE);
     assert_eq!(recovered(&desk).records, whole);
 }
 
@@ -230,6 +243,121 @@ fn a_damaged_snapshot_is_passed_over_and_a_lost_start_needs_consent() {
     recover(&desk, "data").exits(1).says("no usable snapshot");
     assert_eq!(report(&desk, "data --allow-loss")["gaps"], json!([{"first": 1, "last": last}]));
     assert!(key(&recovered(&desk), "marker/end").is_some());
+}
+
+#[test]
+fn a_log_whose_end_is_lost_gives_no_state_unasked() {
+    let Some(desk) = consul_sample() else { return };
+    copy_folder(&desk.path("data"), &desk, "other");
+    let whole = desk.get(RAFT_DB);
+    let mut log = RaftDb::read(whole.clone());
+    let (first, _) = log.zero_leaf(END);
+    desk.put(RAFT_DB, &log.bytes);
+    accepting_the_loss(&desk, "data", first - 1);
+    assert_eq!(report(&desk, "data other")["last_index"], END);
+
+    let refused = desk.run("undo data --index 1300 -o undone.snap --consul ./consul").exits(1);
+    assert!(!desk.path("undone.snap").exists());
+    desk.run(&refused.offered()).exits(0);
+
+    // Damage below the snapshot costs nothing.
+    let mut log = RaftDb::read(whole.clone());
+    log.zero_leaf(600);
+    desk.put(RAFT_DB, &log.bytes);
+    assert_eq!(report(&desk, "data")["last_index"], END);
+
+    for length in [0, 3 * PAGE] {
+        desk.put(RAFT_DB, &whole[..length]);
+        accepting_the_loss(&desk, "data", MIDDLE);
+    }
+    fs::remove_file(desk.path(RAFT_DB)).unwrap();
+    accepting_the_loss(&desk, "data", MIDDLE);
+
+    // A newer snapshot, of which only the name is left, shows that there was more.
+    desk.put(RAFT_DB, whole).put("data/raft/snapshots/2-9000-1798188999999/state.bin", "");
+    accepting_the_loss(&desk, "data", END);
+}
+
+#[test]
+fn a_zeroed_block_inside_a_value_needs_consent_or_a_second_copy() {
+    let Some(mut server) = consul::Consul::start() else { return };
+    let value = "v".repeat(5 * PAGE);
+    server.call("PUT", "kv/large", value.as_bytes()).unwrap();
+    server.put("kv/later", json!(1));
+    server.kill();
+    let desk = &server.desk;
+    copy_folder(&desk.path("data"), desk, "other");
+    let mut file = desk.get(RAFT_DB);
+    for page in file.chunks_mut(PAGE).filter(|page| page.iter().all(|&byte| byte == b'v')) {
+        page.fill(0);
+    }
+    desk.put(RAFT_DB, file);
+
+    let refused = server.shell("snaptool recover data -o out.snap").exits(1).says("sector of zeros");
+    server.shell(&format!("snaptool {}", refused.offered())).exits(0).says("may be damaged");
+    for inputs in ["data other", "other data"] {
+        server.shell(&format!("snaptool recover {inputs} -o out.snap --force")).exits(0);
+        assert_eq!(key(&recovered(desk), "large").unwrap()["Value"], value);
+    }
+}
+
+/// The real program, under a script that says it is of another version.
+fn put_program(desk: &Desk, name: &str, version: &str) {
+    let script = format!(
+        "#!/bin/sh\n[ \"$1\" != version ] || {{ echo Consul v{version}; exit; }}\nexec '{}' \"$@\"\n",
+        desk.path("consul").display()
+    );
+    // A file that this process has open for writing could be inherited by a child, and would not start.
+    desk.put("script", script).put(&format!("{name}/.keep"), "");
+    let copy = ["-m", "755", "script", &format!("{name}/consul")];
+    assert!(Command::new("install").args(copy).current_dir(desk.path("")).status().unwrap().success());
+}
+
+#[test]
+fn a_program_of_another_line_must_be_named_and_must_skip_nothing() {
+    let Some(desk) = consul_sample() else { return };
+    put_program(&desk, "newer", "1.12.0");
+    let with_path = |line: &str| finish(desk.line(line).env("PATH", desk.path("newer")), None);
+    let refused =
+        with_path("recover data -o out.snap").exits(1).says("on PATH is Consul 1.12.0, and 1.7.3 wrote");
+    assert!(!desk.path("out.snap").exists());
+    with_path(&refused.offered()).exits(0);
+
+    let mut log = RaftDb::read(desk.get(RAFT_DB));
+    log.command(END)[0] = 4;
+    desk.put(RAFT_DB, log.bytes);
+    let named = desk.run("recover data -o other.snap --consul newer/consul --allow-loss").exits(1);
+    named.says("would skip a change to a legacy ACL token in entry 2771");
+}
+
+#[test]
+fn of_two_logs_the_user_names_one() {
+    let desk = stores::unpacked_case("two-logs");
+    desk.run("log two-logs").exits(1).says("second log, two-logs/raft/wal");
+    let finding = &desk.run("doctor two-logs --format json").exits(1).json()["findings"][0];
+    assert_eq!(finding["code"], "log-ignored");
+    let listing = finding["advice"]["dry_run"].as_str().unwrap().strip_prefix("snaptool ").unwrap();
+    desk.run(listing).exits(0).says("30 entries");
+
+    let refused =
+        desk.run("recover two-logs -o recovered.snap").exits(1).says("recover two-logs/raft/raft.db");
+    assert_eq!(refused.offered(), "recover two-logs/raft/wal -o recovered.snap");
+    assert_eq!(finding["advice"]["command"], format!("snaptool {}", refused.offered()));
+}
+
+#[test]
+fn zeros_in_a_segment_are_not_the_end_of_the_log() {
+    let desk = unpacked("consul-1.7.3");
+    let offsets = put_segment(&desk, "wal", &RaftDb::read(desk.get(RAFT_DB)).raft_entries());
+    let whole = desk.get("wal/raft/wal/0.wal");
+    for (index, last) in [(2000, END), (END, END - 1)] {
+        let mut segment = whole.clone();
+        segment[offsets[&index]..][..16].fill(0);
+        desk.put("wal/raft/wal/0.wal", segment);
+        let ran = desk.run("log wal --entries").exits(1).says("zeros have replaced entries");
+        assert_eq!(ran.lines().last().unwrap()["index"], last);
+    }
+    stores::unpacked_case("no-segment").run("log no-segment").exits(1).says("it is missing");
 }
 
 fn put_segment(desk: &Desk, folder: &str, entries: &BTreeMap<u64, RaftEntry>) -> BTreeMap<u64, usize> {
@@ -252,7 +380,7 @@ fn raft_wal_gives_what_boltdb_gives_and_is_read_past_damage() {
     segment[offsets[&1500] + 20] ^= 1;
     segment[offsets[&2000]..offsets[&2002] + 16].fill(0);
     desk.put("wal/raft/wal/0.wal", segment);
-    assert_eq!(report(&desk, "wal")["last_index"], 1499);
+    accepting_the_loss(&desk, "wal", 1499);
     let gaps = json!([{"first": 1500, "last": 1500}, {"first": 2000, "last": 2002}]);
     assert_eq!(report(&desk, "wal --allow-loss")["gaps"], gaps);
 }

@@ -42,6 +42,14 @@ pub fn unpacked(name: &str) -> Desk {
     desk
 }
 
+/// A data directory from `testdata/cases`, in a folder of its own name.
+pub fn unpacked_case(name: &str) -> Desk {
+    let desk = Desk::new();
+    let packed = gunzip(&fs::read(sample(&format!("cases/{name}.tar.gz"))).unwrap());
+    tar::Archive::new(&packed[..]).unpack(desk.path("")).unwrap();
+    desk
+}
+
 pub fn number(bytes: &[u8], at: usize, width: usize) -> usize {
     bytes[at..at + width].iter().rev().fold(0, |sum, &byte| sum << 8 | usize::from(byte))
 }

@@ -177,7 +177,7 @@ impl Nomad {
             "data_dir": desk.path("data"), "bind_addr": "127.0.0.1", "disable_update_check": true,
             "advertise": {"http": "127.0.0.1", "rpc": "127.0.0.1", "serf": "127.0.0.1"},
             "ports": {"http": http, "rpc": free_port(), "serf": free_port()},
-            "consul": consul, "server": {"enabled": true, "bootstrap_expect": 1},
+            "consul": consul, "server": {"enabled": true, "job_tracked_versions": 100, "bootstrap_expect": 1},
         });
         desk.put("config.json", config.to_string());
         let log = fs::File::create(desk.path("log")).unwrap();
@@ -251,4 +251,21 @@ fn a_nomad_workload_is_replayed_to_each_saved_snapshot() {
     let flag = format!("--nomad '{}'", binary.display());
     replays_equal(&desk, "data/server/raft/raft.db", &saves, &flag, forget_pool_hashes);
     desk.run(&format!("recover data {flag} -o last.snap")).exits(0).says("data/server/raft/snapshots/");
+}
+
+#[test]
+fn nomad_s_replay_keeps_more_job_versions_than_its_default() {
+    let Some(binary) = program("nomad", "1.11.3") else { return };
+    let desk = Desk::new();
+    let server = Nomad::start(&binary, &desk);
+    for count in 1..=12 {
+        let task = json!({"Name": "task", "Driver": "raw_exec", "Config": {"command": "true"}});
+        let group = json!({"Name": "group", "Count": count, "Tasks": [task]});
+        server
+            .call("PUT", "jobs", json!({"Job": {"ID": "a", "Type": "batch", "TaskGroups": [group]}}))
+            .unwrap();
+    }
+    drop(server);
+    desk.run(&format!("recover data --nomad '{}' -o out.snap", binary.display())).exits(0);
+    assert_eq!(desk.run("decode out.snap --type JobVersion").lines().len(), 12);
 }

@@ -104,15 +104,24 @@ fn find_term_behind(directory: &DataDir, findings: &mut Vec<Finding>) {
 
 /// What a recovery must be allowed to do here. `None` if there is nothing to recover.
 fn replay_for(directory: &DataDir, loading: &Loading<'_>, lacks_entries: bool) -> Result<Option<Replay>> {
-    let mut replay = Replay { uses_free_pages: lacks_entries, ..Replay::default() };
-    if loading.any_would_load || directory.timeline.unbroken_from(0) > 0 {
-        return Ok(Some(replay));
+    let has_start = !loading.sound_indexes.is_empty() || directory.timeline.unbroken_from(0) > 0;
+    let mut replay = Replay { uses_free_pages: lacks_entries || !has_start, ..Replay::default() };
+    replay.names_program = directory.product() == Product::Consul
+        && directory.newest_version().is_none()
+        && loading.sound_indexes.is_empty();
+    let stores = directory.log().map(|log| log.store.clone()).into_iter().collect();
+    let with_freed = Timeline::build(stores, replay.uses_free_pages, &mut |_| {})?;
+
+    let starts = loading.sound_indexes.iter().chain(&[0]);
+    let reached = starts.map(|&index| with_freed.unbroken_from(index)).max().unwrap_or(0);
+    if reached == 0 {
+        replay.allows_loss = true;
+        return Ok(with_freed.span().map(|_| replay));
     }
-    let Some(log) = directory.log() else { return Ok(None) };
-    let with_freed = Timeline::build(vec![log.store.clone()], true, &mut |_| {})?;
-    replay.uses_free_pages = true;
-    replay.allows_loss = with_freed.unbroken_from(0) == 0;
-    Ok(with_freed.span().map(|_| replay))
+    if reached < directory.snapshots.highest_index() || !with_freed.is_known_to_end_at(reached) {
+        replay.until_index = Some(reached);
+    }
+    Ok(Some(replay))
 }
 
 /// One way out for all that is wrong: recover the state, and restore it on a fresh raft folder.
@@ -129,7 +138,8 @@ fn way_out(
     let is_nomad = directory.product() == Product::Nomad;
     let newer_writer = directory.newest_version().filter(|writer| *writer > target && !is_nomad);
     if let Some(replay) = replay.as_mut().filter(|_| newer_writer.is_none()) {
-        replay.skipped = fatal_entries;
+        let last = replay.until_index.unwrap_or(u64::MAX);
+        replay.skipped = fatal_entries.into_iter().filter(|&index| index <= last).collect();
     }
     let mut raft_folder = directory.raft_folder().unwrap_or_else(|| directory.path.clone());
     // A folder can't be moved by a name such as `.`.
@@ -184,6 +194,11 @@ pub(super) fn examine(
                 finding.fix = Fix::None;
             }
         }
+    }
+    if let Some(wal) = directory.log().and_then(|log| log.store.second_log.clone()) {
+        let message = format!("{} is a second raft log, beside raft.db", wal.display());
+        findings
+            .push(Finding::new(Code::LogIgnored, None, message).fixed_by(ServerStep::CompareLogs { wal }));
     }
     if let Some(chunk) = first_chunk {
         let message = format!("a chunked write starts at index {chunk}, which no snapshot covers");

@@ -17,8 +17,8 @@ use crate::{
 
 pub(super) struct Loading<'a> {
     pub loaded: Option<&'a Snapshot>,
-    /// Even one that the server does not try.
-    pub any_would_load: bool,
+    /// Where each one ends that would load, even if the server does not try it.
+    pub sound_indexes: Vec<u64>,
 }
 
 fn first_fault(findings: &[Finding]) -> Option<String> {
@@ -43,7 +43,7 @@ pub(super) fn examine<'a>(
     target: Release,
     findings: &mut Vec<Finding>,
 ) -> Result<Loading<'a>> {
-    let mut loading = Loading { loaded: None, any_would_load: false };
+    let mut loading = Loading { loaded: None, sound_indexes: Vec::new() };
     let mut unusable = Vec::new();
     for (place, snapshot) in directory.snapshots.listed.iter().enumerate() {
         let folder = &snapshot.folder;
@@ -53,10 +53,12 @@ pub(super) fn examine<'a>(
         };
         match fault {
             Some(fault) => unusable.push((folder, format!("{} would not load: {fault}", folder.display()))),
-            None if place < TRIED_BY_SERVER && loading.loaded.is_none() => {
-                loading = Loading { loaded: Some(snapshot), any_would_load: true };
+            None => {
+                loading.sound_indexes.push(snapshot.meta.index);
+                if place < TRIED_BY_SERVER && loading.loaded.is_none() {
+                    loading.loaded = Some(snapshot);
+                }
             }
-            None => loading.any_would_load = true,
         }
     }
     for folder in &directory.snapshots.unlisted {
