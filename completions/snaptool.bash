@@ -723,7 +723,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__doctor)
-            opts="-h --fail-on --target --profile --format --deregistered-before --before-index --history --clock --estimate-age --min-observations --live --live-namespace --live-complete --live-no-other-cluster --threads --help"
+            opts="-h --fail-on --target --profile --format --deregistered-before --before-index --history --clock --estimate-age --min-observations --live --live-namespace --live-covers --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -771,6 +771,10 @@ _snaptool() {
                     ;;
                 --live-namespace)
                     COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --live-covers)
+                    COMPREPLY=($(compgen -W "namespaces cluster datacenter" -- "${cur}"))
                     return 0
                     ;;
                 --threads)
@@ -1035,7 +1039,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__export__subcmd__peers)
-            opts="-o -h --without --only-this-server --healthy-only --output --force --live-no-other-cluster --live --live-namespace --live-complete --threads --help"
+            opts="-o -h --without --only-this-server --healthy-only --output --force --live --live-namespace --live-covers --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1059,6 +1063,10 @@ _snaptool() {
                     ;;
                 --live-namespace)
                     COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --live-covers)
+                    COMPREPLY=($(compgen -W "namespaces cluster datacenter" -- "${cur}"))
                     return 0
                     ;;
                 --threads)
@@ -1839,7 +1847,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__prune)
-            opts="-o -h --output --force --plan --dry-run --target --profile --consul --format --deregistered-before --before-index --history --clock --estimate-age --min-observations --live --live-namespace --live-complete --live-no-other-cluster --allow-outage --node --instance --check --service --session-name --session-node --kv-prefix --records --job --lease-prefix --allow-loss --threads --help"
+            opts="-o -h --output --force --plan --dry-run --target --profile --consul --format --deregistered-before --before-index --history --clock --estimate-age --min-observations --live --live-namespace --live-covers --allow-outage --node --instance --check --service --session-name --session-node --kv-prefix --records --job --lease-prefix --allow-loss --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1899,6 +1907,10 @@ _snaptool() {
                     ;;
                 --live-namespace)
                     COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --live-covers)
+                    COMPREPLY=($(compgen -W "namespaces cluster datacenter" -- "${cur}"))
                     return 0
                     ;;
                 --node)
@@ -2111,7 +2123,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__report)
-            opts="-o -h --output --force --compare --target --profile --deregistered-before --before-index --history --clock --estimate-age --min-observations --live --live-namespace --live-complete --live-no-other-cluster --threads --help"
+            opts="-o -h --output --force --compare --target --profile --deregistered-before --before-index --history --clock --estimate-age --min-observations --live --live-namespace --live-covers --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2165,6 +2177,10 @@ _snaptool() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --live-covers)
+                    COMPREPLY=($(compgen -W "namespaces cluster datacenter" -- "${cur}"))
+                    return 0
+                    ;;
                 --threads)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -2211,7 +2227,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__stale)
-            opts="-h --instances --fail-above --target --profile --format --deregistered-before --before-index --history --clock --estimate-age --min-observations --live --live-namespace --live-complete --live-no-other-cluster --allow-outage --node --instance --check --service --session-name --session-node --kv-prefix --records --threads --help"
+            opts="-h --instances --fail-above --target --profile --format --deregistered-before --before-index --history --clock --estimate-age --min-observations --live --live-namespace --live-covers --allow-outage --node --instance --check --service --session-name --session-node --kv-prefix --records --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2259,6 +2275,10 @@ _snaptool() {
                     ;;
                 --live-namespace)
                     COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --live-covers)
+                    COMPREPLY=($(compgen -W "namespaces cluster datacenter" -- "${cur}"))
                     return 0
                     ;;
                 --node)

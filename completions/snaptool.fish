@@ -131,11 +131,12 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand doctor" -l clock -d 'A
 complete -c snaptool -n "__fish_snaptool_using_subcommand doctor" -l min-observations -d 'It must be dead in this many snapshots in a row, this one included' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand doctor" -l live -d 'An inventory, or - for standard input: kubectl\'s pods, Nomad\'s allocations or snapshot, Marathon\'s tasks or `consul members`. A plain list needs its KIND: pods, allocs, tasks, nodes or services. `docker ps` is containers@HOST=FILE' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand doctor" -l live-namespace -d 'The namespace of pods that are listed without one' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand doctor" -l live-covers -d 'What the inventories show in full. Without it, what they lack is dead only if it fails a check too' -r -f -a "namespaces\t'Each list has everything in the namespaces that it shows'
+cluster\t'Each list has everything in its cluster'
+datacenter\t'The same, and no other cluster uses this datacenter'"
 complete -c snaptool -n "__fish_snaptool_using_subcommand doctor" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand doctor" -l estimate-age -d 'Interpolate ages that can\'t be proved, and label them as estimates'
-complete -c snaptool -n "__fish_snaptool_using_subcommand doctor" -l live-complete -d 'The inventories cover every namespace and Mesos framework, so one that they don\'t show has nothing alive'
-complete -c snaptool -n "__fish_snaptool_using_subcommand doctor" -l live-no-other-cluster -d 'No other cluster uses this datacenter, so a node that the inventories don\'t know has nothing alive'
-complete -c snaptool -n "__fish_snaptool_using_subcommand doctor" -s h -l help -d 'Print help'
+complete -c snaptool -n "__fish_snaptool_using_subcommand doctor" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l fail-above -d 'Exit 1 if more instances than this are dead' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l target -d 'The Consul or Nomad that will restore it, such as 1.12.0 or 1.19.2+ent [default: the Consul that wrote it, or Nomad 2.0]' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l profile -d 'Predict with this file from `snaptool bench calibrate`' -r -F
@@ -149,6 +150,9 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l clock -d 'A 
 complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l min-observations -d 'It must be dead in this many snapshots in a row, this one included' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l live -d 'An inventory, or - for standard input: kubectl\'s pods, Nomad\'s allocations or snapshot, Marathon\'s tasks or `consul members`. A plain list needs its KIND: pods, allocs, tasks, nodes or services. `docker ps` is containers@HOST=FILE' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l live-namespace -d 'The namespace of pods that are listed without one' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l live-covers -d 'What the inventories show in full. Without it, what they lack is dead only if it fails a check too' -r -f -a "namespaces\t'Each list has everything in the namespaces that it shows'
+cluster\t'Each list has everything in its cluster'
+datacenter\t'The same, and no other cluster uses this datacenter'"
 complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l node -d 'A node, with all that is on it' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l instance -d 'One service instance and its checks, but not its sidecar' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l check -d 'One check' -r
@@ -160,10 +164,8 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l records -d '
 complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l instances -d 'List each instance'
 complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l estimate-age -d 'Interpolate ages that can\'t be proved, and label them as estimates'
-complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l live-complete -d 'The inventories cover every namespace and Mesos framework, so one that they don\'t show has nothing alive'
-complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l live-no-other-cluster -d 'No other cluster uses this datacenter, so a node that the inventories don\'t know has nothing alive'
 complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l allow-outage -d 'Go on although most agents have failed, which looks like an outage'
-complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -s h -l help -d 'Print help'
+complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -s o -l output -d 'The file to write [default: in this folder, named after the input or the command]' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l plan -d 'Write a plan for `snaptool apply` instead of a snapshot' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l target -d 'The Consul or Nomad that will restore it, such as 1.12.0 or 1.19.2+ent [default: the Consul that wrote it, or Nomad 2.0]' -r
@@ -179,6 +181,9 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l clock -d 'A 
 complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l min-observations -d 'It must be dead in this many snapshots in a row, this one included' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l live -d 'An inventory, or - for standard input: kubectl\'s pods, Nomad\'s allocations or snapshot, Marathon\'s tasks or `consul members`. A plain list needs its KIND: pods, allocs, tasks, nodes or services. `docker ps` is containers@HOST=FILE' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l live-namespace -d 'The namespace of pods that are listed without one' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l live-covers -d 'What the inventories show in full. Without it, what they lack is dead only if it fails a check too' -r -f -a "namespaces\t'Each list has everything in the namespaces that it shows'
+cluster\t'Each list has everything in its cluster'
+datacenter\t'The same, and no other cluster uses this datacenter'"
 complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l node -d 'A node, with all that is on it' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l instance -d 'One service instance and its checks, but not its sidecar' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l check -d 'One check' -r
@@ -193,11 +198,9 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l threads -d '
 complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l force -d 'Replace the output if it exists'
 complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l dry-run -d 'Show what would go, and write nothing'
 complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l estimate-age -d 'Interpolate ages that can\'t be proved, and label them as estimates'
-complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l live-complete -d 'The inventories cover every namespace and Mesos framework, so one that they don\'t show has nothing alive'
-complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l live-no-other-cluster -d 'No other cluster uses this datacenter, so a node that the inventories don\'t know has nothing alive'
 complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l allow-outage -d 'Go on although most agents have failed, which looks like an outage'
 complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l allow-loss -d 'Accept that Vault will never revoke those leases'
-complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -s h -l help -d 'Print help'
+complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l plan -d 'Write a plan for `snaptool apply`. It holds values and secrets' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -s o -l output -d 'Write the newest state with those things put back, for a cluster that is down' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l type -d 'Only this type: a name from `inspect`, a number, or node, service, sidecar, check' -r
@@ -382,12 +385,13 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_see
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from peers" -s o -l output -d 'Write to this file, which only you can read, instead of standard output' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from peers" -l live -d 'Keep only the servers that this output of `consul members` shows alive' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from peers" -l live-namespace -d 'The namespace of pods that are listed without one' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from peers" -l live-covers -d 'What the inventories show in full. Without it, what they lack is dead only if it fails a check too' -r -f -a "namespaces\t'Each list has everything in the namespaces that it shows'
+cluster\t'Each list has everything in its cluster'
+datacenter\t'The same, and no other cluster uses this datacenter'"
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from peers" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from peers" -l only-this-server -d 'Keep only the server whose data directory this is'
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from peers" -l healthy-only -d 'Leave out the servers that are recorded as failed. It refuses if that explains no lost quorum'
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from peers" -l force -d 'Replace that file if it exists'
-complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from peers" -l live-no-other-cluster -d 'No other cluster uses this datacenter, so a node that the inventories don\'t know has nothing alive'
-complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from peers" -l live-complete -d 'The inventories cover every namespace and Mesos framework, so one that they don\'t show has nothing alive'
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from peers" -s h -l help -d 'Print help'
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from help" -f -a "kv" -d 'Keys and values, as the JSON that `consul kv import` reads'
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from help" -f -a "value" -d 'The bytes of one value'
@@ -418,12 +422,13 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand report" -l clock -d 'A
 complete -c snaptool -n "__fish_snaptool_using_subcommand report" -l min-observations -d 'It must be dead in this many snapshots in a row, this one included' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand report" -l live -d 'An inventory, or - for standard input: kubectl\'s pods, Nomad\'s allocations or snapshot, Marathon\'s tasks or `consul members`. A plain list needs its KIND: pods, allocs, tasks, nodes or services. `docker ps` is containers@HOST=FILE' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand report" -l live-namespace -d 'The namespace of pods that are listed without one' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand report" -l live-covers -d 'What the inventories show in full. Without it, what they lack is dead only if it fails a check too' -r -f -a "namespaces\t'Each list has everything in the namespaces that it shows'
+cluster\t'Each list has everything in its cluster'
+datacenter\t'The same, and no other cluster uses this datacenter'"
 complete -c snaptool -n "__fish_snaptool_using_subcommand report" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand report" -l force -d 'Replace the output if it exists'
 complete -c snaptool -n "__fish_snaptool_using_subcommand report" -l estimate-age -d 'Interpolate ages that can\'t be proved, and label them as estimates'
-complete -c snaptool -n "__fish_snaptool_using_subcommand report" -l live-complete -d 'The inventories cover every namespace and Mesos framework, so one that they don\'t show has nothing alive'
-complete -c snaptool -n "__fish_snaptool_using_subcommand report" -l live-no-other-cluster -d 'No other cluster uses this datacenter, so a node that the inventories don\'t know has nothing alive'
-complete -c snaptool -n "__fish_snaptool_using_subcommand report" -s h -l help -d 'Print help'
+complete -c snaptool -n "__fish_snaptool_using_subcommand report" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and not __fish_seen_subcommand_from restore calibrate help" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and not __fish_seen_subcommand_from restore calibrate help" -s h -l help -d 'Print help'
 complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and not __fish_seen_subcommand_from restore calibrate help" -f -a "restore" -d 'Restore snapshots on a throwaway server, and report its memory and time'

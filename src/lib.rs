@@ -115,6 +115,7 @@ pub use crate::{
     archive::meta::Meta,
     consul::tables::RecordType,
     error::{Error, ErrorKind},
+    inventory::Covers,
     jobs::{
         ConsulVersion, Finding, InspectOptions, Inspection, PruneOptions, Pruned, RemovedInstance, Share,
         Verification, VerifyOptions, inspect, prune, verify,

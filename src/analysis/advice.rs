@@ -34,6 +34,8 @@ pub(crate) enum Action {
         request: PruneRequest,
         removes: Removals,
     },
+    /// The prune that takes what a list lacks too. The user must vouch for the list.
+    PruneUnlisted(PruneRequest),
     /// `mends` has the code of every finding that the repair acts on.
     Repair {
         request: RepairRequest,

@@ -2,7 +2,7 @@
 
 use std::{fs, path::PathBuf};
 
-use crate::inventory::{InventoryFile, InventoryRequest, Kind};
+use crate::inventory::{Covers, InventoryFile, InventoryRequest, Kind};
 
 const HEADING: &str = "By what is really alive";
 
@@ -49,13 +49,10 @@ pub(super) struct LiveArgs {
     /// The namespace of pods that are listed without one
     #[arg(long, value_name = "NAME", requires = "live", help_heading = HEADING)]
     live_namespace: Option<String>,
-    /// The inventories cover every namespace and Mesos framework, so one that they don't show has
-    /// nothing alive
-    #[arg(long, requires = "live", help_heading = HEADING)]
-    live_complete: bool,
-    /// No other cluster uses this datacenter, so a node that the inventories don't know has nothing alive
-    #[arg(long, requires = "live", help_heading = HEADING)]
-    live_no_other_cluster: bool,
+    /// What the inventories show in full. Without it, what they lack is dead only if it fails a check too
+    #[arg(long, value_enum, value_name = "SCOPE", ignore_case = true, requires = "live")]
+    #[arg(help_heading = HEADING)]
+    live_covers: Option<Covers>,
 }
 
 impl LiveArgs {
@@ -67,8 +64,7 @@ impl LiveArgs {
         InventoryRequest {
             files: self.live.clone(),
             namespace: self.live_namespace.clone(),
-            is_complete: self.live_complete,
-            is_only_cluster: self.live_no_other_cluster,
+            covers: self.live_covers.unwrap_or_default(),
         }
     }
 }

@@ -27,7 +27,7 @@ const LIVE_HELP: &str = "Keep only the servers that this output of `consul membe
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 #[command(mut_arg("live", |arg| arg.help(LIVE_HELP)))]
-#[command(mut_arg("live_namespace", |arg| arg.hide(true)), mut_arg("live_complete", |arg| arg.hide(true)))]
+#[command(mut_arg("live_namespace", |arg| arg.hide(true)), mut_arg("live_covers", |arg| arg.hide(true)))]
 pub(super) struct Args {
     #[command(flatten)]
     file: FileArg,

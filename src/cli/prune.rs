@@ -25,7 +25,7 @@ use crate::{
 const EXAMPLES: &str = "\
 Examples:
   snaptool prune backup.snap --deregistered-before 24h --dry-run
-  kubectl get pods -A | snaptool prune backup.snap --live - --plan plan.json
+  snaptool prune backup.snap --live pods.json --live-covers cluster --plan plan
   snaptool prune backup.snap --service 'ci-runner-*' --node old-db -o small.snap
   snaptool decode backup.snap --type token | jq 'select(.data.Local)' |
     snaptool prune backup.snap --records -

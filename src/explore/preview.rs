@@ -132,6 +132,14 @@ impl Index {
             operations.push(self.see_again(record, |seen| self.removing(seen)));
             wanted.check()
         })?;
+        let mut is_marked = catalog.instances.column(false);
+        for operation in &operations {
+            if let Operation::DeregisterInstance(id) = operation {
+                is_marked[*id] = true;
+            }
+        }
+        operations
+            .extend(catalog.sidecars_of(|id| is_marked[id]).into_iter().map(Operation::DeregisterInstance));
         let last_index = self.scanned.as_ref().map_or(0, |scanned| state.origin.last_index(scanned));
         let (patch, effects) = ops::carry_out(state, operations, last_index);
         let (before, (after, things)) = (state.footprint.total(), self.weigh(&patch, selection, wanted)?);

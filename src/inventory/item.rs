@@ -11,7 +11,7 @@ use super::{
     draft::{Draft, Refusal},
     ended_if, is_ended_pod,
 };
-use crate::{hint::LiveHint, nomad::is_terminal_alloc};
+use crate::{hint::LiveHint, nomad::alloc_may_run};
 
 /// Mesos tasks that are surely over. One that is lost or unreachable may still be running.
 const ENDED_TASKS: [&str; 6] =
@@ -233,7 +233,7 @@ impl Item {
             .filter(|&nanos| nanos > 0)
             .and_then(|nanos| Timestamp::from_nanosecond(nanos.into()).ok());
         let finished = last_ending(self.task_states.iter().flat_map(BTreeMap::values).copied()).or(modified);
-        let has_ended = is_terminal_alloc(text(&self.desired_status).as_bytes(), client_status.as_bytes());
+        let has_ended = !alloc_may_run(text(&self.desired_status).as_bytes(), client_status.as_bytes());
         draft.inventory.saw_time(modified);
         let mut entry = Entry::named(id, ended_if(has_ended, finished));
         entry.namespace = self.alloc_namespace.as_deref();

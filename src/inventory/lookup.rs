@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 use jiff::Timestamp;
 
-use super::{Inventory, Kind, Listed};
+use super::{Covers, Inventory, Kind, Listed};
 use crate::consul::{
     names::same_name,
     registrars::{Container, Endpoint, Owner, Pod},
@@ -25,6 +25,11 @@ pub(crate) enum Sighting {
 impl Sighting {
     pub fn is_dead(self) -> bool {
         matches!(self, Self::NotListed | Self::Replaced | Self::Finished(_))
+    }
+
+    /// Whether the list merely lacks it. A namesake with another UID may be older, or another cluster's.
+    pub fn is_absence(self) -> bool {
+        matches!(self, Self::NotListed | Self::Replaced)
     }
 
     pub fn is_listed(self) -> bool {
@@ -135,9 +140,13 @@ impl Inventory {
         Answer { sighting: listed.sighting, likeness }
     }
 
-    fn look_up_pod(&self, pod: Pod<'_>, place: Place<'_>, is_complete: bool) -> Answer {
+    fn look_up_pod(&self, pod: Pod<'_>, place: Place<'_>, covers: Covers) -> Answer {
         let Some(namespace) = self.namespaces.find((), pod.namespace) else {
-            return Answer::unlike(if is_complete { Sighting::NotListed } else { Sighting::NotCovered });
+            return Answer::unlike(if covers >= Covers::Cluster {
+                Sighting::NotListed
+            } else {
+                Sighting::NotCovered
+            });
         };
         match self.entries.find(Some(namespace), pod.name) {
             Some(id) => self.compare_pod(&self.entries[id], pod, place),
@@ -165,11 +174,10 @@ impl Inventory {
         is_on_host.then(|| Answer::by_id(self.sighting(container.name)))
     }
 
-    /// `None` if a list like this one could not show such an owner. `is_complete` says that it covers
-    /// the namespaces that it doesn't show too.
-    pub fn look_up(&self, owner: Owner<'_>, place: Place<'_>, is_complete: bool) -> Option<Answer> {
+    /// `None` if a list like this one could not show such an owner.
+    pub fn look_up(&self, owner: Owner<'_>, place: Place<'_>, covers: Covers) -> Option<Answer> {
         match (self.kind(), owner) {
-            (Kind::Pods, Owner::Pod(pod)) => Some(self.look_up_pod(pod, place, is_complete)),
+            (Kind::Pods, Owner::Pod(pod)) => Some(self.look_up_pod(pod, place, covers)),
             (Kind::Allocs, Owner::Alloc(id)) | (Kind::Tasks, Owner::Task(id)) => {
                 Some(Answer::by_id(self.sighting(id)))
             }

@@ -12,7 +12,7 @@ mod table;
 
 use std::fmt;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 
 pub(crate) use self::{
@@ -20,9 +20,16 @@ pub(crate) use self::{
     request::{InventoryFile, InventoryRequest},
 };
 use crate::{
+    archive::meta::Meta,
     consul::name_table::{Id, Table},
+    error::{Error, Result},
+    hint::{LiveHint, Setting},
     text::Text,
+    units,
 };
+
+/// A file that was saved this shortly before the snapshot counts as saved with it.
+const SAME_MOMENT: SignedDuration = SignedDuration::from_mins(1);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -86,7 +93,11 @@ pub(crate) struct App {
 /// A choice that was made in reading an inventory, and that its user should check.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Note {
-    TakenForTitle { line: u64 },
+    TakenForTitle {
+        line: u64,
+    },
+    /// A table shows a pod as `Completed`, and it is taken to be alive.
+    PhaseNotShown,
 }
 
 #[derive(Default)]
@@ -134,6 +145,18 @@ impl Inventory {
         })
     }
 
+    /// Refuses a list that was made before the snapshot, since it lacks whatever has started in between.
+    pub fn require_no_older(&self, snapshot: Option<&Meta>) -> Result<()> {
+        let (Some(saved), Some(taken)) = (self.saved, snapshot.and_then(Meta::time)) else { return Ok(()) };
+        if taken.duration_since(saved) <= SAME_MOMENT {
+            return Ok(());
+        }
+        let (name, saved, taken) = (&self.name, units::time(saved), units::time(taken));
+        let message =
+            format!("{name} is older than the snapshot: it was written at {saved}, and that at {taken}");
+        Err(Error::invalid(message).about(Setting::Inventory).suggest(LiveHint::FetchAgain))
+    }
+
     /// Whether it says where its entries run.
     pub fn shows_nodes(&self) -> bool {
         self.hosts.len() > 0
@@ -176,18 +199,31 @@ impl Inventory {
     }
 }
 
+/// How much the lists of what runs are known to show in full. Each level includes the earlier ones.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Covers {
+    /// A list may be filtered, cut or old. What it lacks is dead only with a second sign.
+    #[default]
+    Unknown,
+    /// A list has everything in the namespaces that it shows.
+    Namespaces,
+    /// A list has everything in its cluster.
+    Cluster,
+    /// No cluster but those of the lists registers anything in this datacenter.
+    Datacenter,
+}
+
 #[derive(Default)]
 pub(crate) struct Inventories {
     pub all: Vec<Inventory>,
-    /// The pod lists cover every namespace, also those in which they show no pod.
-    pub is_complete: bool,
-    /// No cluster but those of the lists registers anything in this datacenter.
-    pub is_only_cluster: bool,
+    pub covers: Covers,
 }
 
-/// Whether a pod's phase or status says that it has ended for good. `Error` may be between restarts.
-fn is_ended_pod(status: &str) -> bool {
-    ["Succeeded", "Failed", "Completed"].iter().any(|ended| status.eq_ignore_ascii_case(ended))
+/// Whether a pod's phase says that it has ended for good. `Completed` and `Error` are no phases: kubectl
+/// prints them for a container that has exited, also while its pod waits to start it again.
+fn is_ended_pod(phase: &str) -> bool {
+    ["Succeeded", "Failed"].iter().any(|ended| phase.eq_ignore_ascii_case(ended))
 }
 
 fn ended_if(has_ended: bool, time: Option<Timestamp>) -> Sighting {

@@ -9,7 +9,7 @@ use std::{
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use jiff::Timestamp;
 
-use super::{Inventories, Inventory, Kind, read, snapshot};
+use super::{Covers, Inventories, Inventory, Kind, read, snapshot};
 use crate::{
     archive::source::Source,
     error::{Error, Result},
@@ -20,10 +20,7 @@ pub(crate) struct InventoryRequest {
     pub files: Vec<InventoryFile>,
     /// The namespace of pods that are listed without one.
     pub namespace: Option<String>,
-    /// The lists cover every namespace, also those in which they show nothing.
-    pub is_complete: bool,
-    /// No cluster but those of the lists registers anything in this datacenter.
-    pub is_only_cluster: bool,
+    pub covers: Covers,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -42,7 +39,7 @@ impl InventoryRequest {
         for file in &self.files {
             all.push(file.read(self.namespace.as_deref())?);
         }
-        Ok(Inventories { all, is_complete: self.is_complete, is_only_cluster: self.is_only_cluster })
+        Ok(Inventories { all, covers: self.covers })
     }
 }
 
@@ -63,8 +60,9 @@ impl InventoryFile {
 
     /// When the file was last written. A pipe has no such time.
     fn saved(&self) -> Option<Timestamp> {
-        let metadata = fs::metadata(&self.path).ok()?;
-        if self.is_stdin() || !metadata.is_file() {
+        let metadata =
+            fs::metadata(if self.is_stdin() { Path::new("/dev/stdin") } else { &self.path }).ok()?;
+        if !metadata.is_file() {
             return None;
         }
         metadata.modified().ok()?.try_into().ok()

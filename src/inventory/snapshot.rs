@@ -32,7 +32,7 @@ pub(super) fn read(source: &Source, given: Option<Kind>) -> Result<Inventory> {
     let scanned = walk_any(pass, |item| {
         // A snapshot has every namespace, so none is noted.
         if let View::Nomad(Type::ALLOC, alloc) = item.view {
-            let sighting = ended_if(alloc.is_terminal(), alloc.modified);
+            let sighting = ended_if(!alloc.may_run(), alloc.modified);
             inventory.add(&Entry::named(&alloc.id.to_str_lossy(), sighting));
         }
     })?;

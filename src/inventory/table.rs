@@ -3,7 +3,7 @@
 use std::net::{IpAddr, SocketAddr};
 
 use super::{
-    Entry, Kind,
+    Entry, Kind, Note,
     draft::{Draft, Refusal},
     ended_if, is_ended_pod,
 };
@@ -119,13 +119,14 @@ impl PodColumns {
             Some(at) => cells.get(at).copied().map(Some).ok_or_else(unreadable),
             None => Ok(None),
         };
-        // kubectl says `Completed` of a pod whose main container has ended while another runs on.
-        let mut runs_on = false;
-        if let Some(cell) = cell(self.ready)? {
-            let (ready, all) = ready(cell).ok_or_else(unreadable)?;
-            runs_on = 0 < ready && ready < all;
+        if cell(self.ready)?.is_some_and(|cell| ready(cell).is_none()) {
+            return Err(unreadable());
         }
-        let has_ended = cell(self.status)?.is_some_and(is_ended_pod) && !runs_on;
+        let status = cell(self.status)?.unwrap_or_default();
+        if status.eq_ignore_ascii_case("Completed") && !draft.inventory.notes.contains(&Note::PhaseNotShown) {
+            draft.inventory.notes.push(Note::PhaseNotShown);
+        }
+        let has_ended = is_ended_pod(status);
         let mut entry = Entry::named(cell(Some(self.name))?.unwrap_or_default(), ended_if(has_ended, None));
         entry.namespace = cell(self.namespace)?;
         let address = cell(self.address).unwrap_or_default().filter(|cell| cell.parse::<IpAddr>().is_ok());

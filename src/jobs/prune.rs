@@ -22,7 +22,7 @@ use crate::{
     },
     error::Error,
     hint::Setting,
-    inventory::{InventoryFile, InventoryRequest},
+    inventory::{Covers, InventoryFile, InventoryRequest},
     raftlog,
 };
 
@@ -35,6 +35,8 @@ pub struct PruneOptions {
     /// Files that list what is alive, such as Kubernetes' pods or Nomad's allocations in JSON. What they
     /// show to be dead goes. With `dead_for`, it must be that old too.
     pub inventories: Vec<PathBuf>,
+    /// What those files show in full. By default, what they lack goes only if it fails a check too.
+    pub inventories_cover: Covers,
     /// Nodes, with all that is on them.
     pub nodes: Vec<String>,
     /// Services, with their sidecars. `*`, `?` and `[…]` are wildcards.
@@ -105,7 +107,8 @@ impl PruneOptions {
             .inventories
             .iter()
             .map(|path| InventoryFile { path: path.clone(), ..InventoryFile::default() });
-        let inventories = InventoryRequest { files: files.collect(), ..InventoryRequest::default() };
+        let inventories =
+            InventoryRequest { files: files.collect(), namespace: None, covers: self.inventories_cover };
         Ok(EvidenceRequest { before: span.map(Before::Ago), inventories, ..EvidenceRequest::default() })
     }
 

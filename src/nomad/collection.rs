@@ -81,7 +81,7 @@ impl<'a> Collection<'a> {
 
     /// Whether an allocation may go, once its evaluation is terminal and old.
     fn may_go(&self, allocation: &Allocation, evaluation: &Evaluation, cutoff: Nanos) -> bool {
-        if allocation.may_run() || !self.cutoffs.is_old(allocation.modified, cutoff) {
+        if allocation.may_run || !self.cutoffs.is_old(allocation.modified, cutoff) {
             return false;
         }
         let Some(job) = self.state.jobs.get(&evaluation.job) else { return true };
@@ -123,7 +123,7 @@ impl<'a> Collection<'a> {
             }
         }
         for allocation in &state.allocations {
-            if allocation.may_run() || !self.cutoffs.is_old(allocation.modified, cutoff) {
+            if allocation.may_run || !self.cutoffs.is_old(allocation.modified, cutoff) {
                 in_use.insert(allocation.job);
             }
         }

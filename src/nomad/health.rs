@@ -40,7 +40,7 @@ fn find_missing_keys(state: &State, findings: &mut Collector) {
 
 fn find_orphaned_registrations(state: &State, findings: &mut Collector) {
     let may_run: HashMap<u128, bool> =
-        state.allocations.iter().map(|allocation| (allocation.id, allocation.may_run())).collect();
+        state.allocations.iter().map(|allocation| (allocation.id, allocation.may_run)).collect();
     for registration in &state.registrations {
         let why = match may_run.get(&registration.allocation) {
             Some(true) => continue,

@@ -16,7 +16,7 @@ use std::fmt;
 use self::tables::Descriptor;
 pub(crate) use self::{
     commands::command_name,
-    view::{View, is_terminal_alloc},
+    view::{View, alloc_may_run},
 };
 use crate::{
     consul::{tables::shape::Lookup, versions::Release},

@@ -167,7 +167,7 @@ impl Effects {
             state.allocations.iter().filter(|allocation| self.patch.drops(allocation.place.ordinal))
         {
             gone.insert(allocation.id);
-            if allocation.may_run() {
+            if allocation.may_run {
                 self.live_allocations += 1;
                 recount.lose_allocation(state, allocation);
             }

@@ -8,8 +8,7 @@ use jiff::Timestamp;
 use super::{
     Type,
     entry::{Entry, Fields},
-    is_terminal_alloc,
-    view::is_terminal_evaluation,
+    view::{alloc_may_run, is_terminal_alloc, is_terminal_evaluation},
 };
 use crate::{consul::names::uuid, error::Location, scan::pass::Scanned, text::Text, wire::go};
 
@@ -92,6 +91,7 @@ pub(crate) struct Allocation {
     pub node: u128,
     pub client_status: ClientStatus,
     pub is_terminal: bool,
+    pub may_run: bool,
     pub is_told_to_stop: bool,
     pub is_replaced: bool,
     pub last_reschedule: Option<Nanos>,
@@ -188,13 +188,6 @@ impl Place {
 
     pub fn location(self) -> Location {
         Location::record(self.ordinal, self.offset)
-    }
-}
-
-impl Allocation {
-    /// One that was told to stop is terminal, and runs until its client says otherwise.
-    pub fn may_run(&self) -> bool {
-        !self.is_terminal || self.client_status == ClientStatus::Running
     }
 }
 
@@ -342,6 +335,7 @@ impl State {
                 _ => ClientStatus::Pending,
             },
             is_terminal: is_terminal_alloc(desired, client),
+            may_run: alloc_may_run(desired, client),
             is_told_to_stop: desired == b"stop",
             is_replaced: !fields.text("NextAllocation").is_empty(),
             last_reschedule: last_reschedule.map(|event| event.number("RescheduleTime")),

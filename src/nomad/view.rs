@@ -41,11 +41,16 @@ pub(super) fn is_evaluation_status(status: &[u8]) -> bool {
 }
 
 /// An allocation that is `unknown` is on a client that may come back.
-pub(crate) fn is_terminal_alloc(desired: &[u8], client: &[u8]) -> bool {
+pub(super) fn is_terminal_alloc(desired: &[u8], client: &[u8]) -> bool {
     let is_any = |status: &[u8], known: &[&str]| {
         known.iter().any(|known| status.eq_ignore_ascii_case(known.as_bytes()))
     };
     is_any(desired, &["stop", "evict"]) || is_any(client, &["complete", "failed", "lost"])
+}
+
+/// The one test of whether an allocation is dead. One that is told to stop runs until its client says so.
+pub(crate) fn alloc_may_run(desired: &[u8], client: &[u8]) -> bool {
+    !is_terminal_alloc(desired, client) || client.eq_ignore_ascii_case(b"running")
 }
 
 impl<'a> View<'a> {
@@ -108,6 +113,11 @@ impl<'a> View<'a> {
     /// Of an allocation or an evaluation.
     pub fn is_terminal(&self) -> bool {
         is_terminal_alloc(self.desired_status, self.client_status) || is_terminal_evaluation(self.status)
+    }
+
+    /// For an allocation.
+    pub fn may_run(&self) -> bool {
+        alloc_may_run(self.desired_status, self.client_status)
     }
 
     /// `namespace/job`, with dispatched and periodic children folded into their parent.

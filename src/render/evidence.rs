@@ -17,6 +17,9 @@ use crate::{
     units::{self, all_of, count, counted, some_of},
 };
 
+/// Above the command for what is merely unlisted.
+pub(super) const FOR_UNLISTED: &str = "If the inventory is whole, this removes what it lacks too";
+
 const RISK: &str = "Whatever started after it was made looks dead, so fetch it after you take the snapshot.";
 
 /// It starts with the cutoff itself, and lacks the last full stop.
@@ -84,8 +87,7 @@ pub(super) fn describe_healthy_loss(loss: &HealthyLoss) -> String {
         sentences.push("This prune removes the one healthy instance that the inventory covers.".into());
     }
     if loss.by_inventory {
-        let advice =
-            "A list that was filtered, as with `kubectl -l`, looks the same. Make sure that it is whole.";
+        let advice = "Make sure that the inventory is current, and as whole as --live-covers says.";
         sentences.push(advice.into());
     }
     sentences.join(" ")
@@ -106,7 +108,7 @@ fn describe_place(group: &Unsettled) -> String {
         Doubt::Partition => "partition",
         Doubt::Node | Doubt::SharedNode => "node",
         Doubt::AuthMethod => "auth method",
-        Doubt::Service => "service",
+        Doubt::Service | Doubt::Unlisted => "service",
     };
     format!("{noun} {}", group.name)
 }
@@ -118,6 +120,7 @@ pub(super) fn describe_unsettled(group: &Unsettled) -> String {
         Doubt::SharedNode => "Another cluster may register its pods on that node too.",
         Doubt::AuthMethod => "Nothing ties that auth method to an inventory's cluster.",
         Doubt::Service => "It may be of a Nomad namespace or Mesos framework that no inventory shows.",
+        Doubt::Unlisted => "No inventory is known to be whole.",
     };
     format!("A prune keeps {} of {}. {why}", describe_things(group.things), describe_place(group))
 }
@@ -136,10 +139,10 @@ fn describe_all_unsettled(groups: &[Unsettled]) -> String {
     );
     if groups.iter().any(|group| group.doubt != Doubt::Service) {
         text += " A node of this cluster that has vanished looks the same. To settle it, give one --live \
-                 for each cluster or, if there is no other, add --live-no-other-cluster.";
+                 for each cluster or, if there is no other, add --live-covers datacenter.";
     }
     if groups.iter().any(|group| group.doubt == Doubt::Service) {
-        text += " If the list has every Nomad namespace or Mesos framework, add --live-complete.";
+        text += " If the list has every Nomad namespace or Mesos framework, add --live-covers cluster.";
     }
     text
 }
@@ -164,9 +167,14 @@ fn describe_unjudged(registrar: Registrar, instances: u64) -> String {
 
 pub(super) fn describe_evidence_warning(warning: &EvidenceWarning) -> String {
     match warning {
-        EvidenceWarning::InventorySavedEarlier { inventory, saved } => format!(
-            "The inventory {inventory} looks older than the snapshot: its file was written at {}. {RISK}",
-            units::time(*saved)
+        EvidenceWarning::Unlisted(things) => format!(
+            "A prune keeps {} that the inventory lacks, because a list can be filtered, cut or old. If it \
+             has everything in the namespaces that it shows, add --live-covers namespaces.",
+            describe_things(*things)
+        ),
+        EvidenceWarning::InventoryNote { inventory, note: Note::PhaseNotShown } => format!(
+            "{inventory} shows pods as Completed, and they are kept: a running pod looks the same between \
+             two restarts. `kubectl get pods -A -o json` tells them apart."
         ),
         EvidenceWarning::InventoryEndsEarlier { inventory, newest } => format!(
             "The inventory {inventory} looks older than the snapshot: the latest time in it is {}. {RISK}",
@@ -180,7 +188,7 @@ pub(super) fn describe_evidence_warning(warning: &EvidenceWarning) -> String {
         EvidenceWarning::OneNomadNamespace { inventory, namespace } => format!(
             "{inventory} shows only Nomad's namespace {namespace}. A registration doesn't name its Nomad \
              namespace, so the allocations of any other may look dead. Fetch /v1/allocations?namespace=*, \
-             and say so with --live-complete."
+             and say so with --live-covers cluster."
         ),
         EvidenceWarning::LatestInstanceUnlisted(path) => format!(
             "The inventory may be older than the snapshot: it lacks the latest registration, {path}, which \

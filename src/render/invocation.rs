@@ -13,10 +13,17 @@ impl Invocation {
         Self(std::env::args_os().skip(1).map(std::ffi::OsString::into_encoded_bytes).collect())
     }
 
-    /// With one more word. After a `--` it would be taken for a file.
-    pub fn with(mut self, word: impl AsRef<[u8]>) -> Self {
+    /// After a `--`, a flag would be taken for a file.
+    fn insert(&mut self, word: &[u8]) {
         let end_of_flags = self.0.iter().position(|own| own == b"--").unwrap_or(self.0.len());
-        self.0.insert(end_of_flags, word.as_ref().into());
+        self.0.insert(end_of_flags, word.into());
+    }
+
+    /// With a flag that takes no value.
+    pub fn with(mut self, flag: &str) -> Self {
+        if !self.0.iter().any(|own| own == flag.as_bytes()) {
+            self.insert(flag.as_bytes());
+        }
         self
     }
 
@@ -26,7 +33,9 @@ impl Invocation {
             self.0.drain(place..self.0.len().min(place + 2));
         }
         self.0.retain(|own| !own.starts_with(format!("{flag}=").as_bytes()));
-        self.with(flag).with(value)
+        self.insert(flag.as_bytes());
+        self.insert(value.as_ref());
+        self
     }
 
     /// With another input. The old one's name may also be the command's, or a flag's value.

@@ -5,13 +5,14 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::{
-    evidence::{describe_cutoff, describe_evidence_warning, describe_healthy_loss},
+    evidence::{FOR_UNLISTED, describe_cutoff, describe_evidence_warning, describe_healthy_loss},
+    invocation::Invocation,
     notes::describe_file_note,
     page::{Align, Block, Page, Report, Tone, WithWarnings},
     shell::{not_a_flag, shell_word},
 };
 use crate::{
-    analysis::select::Reason,
+    analysis::{judge::warning::EvidenceWarning, select::Reason},
     consul::name_pattern::UNNAMED,
     edit::prune::{
         report::{Group, Pruned, Size, Thing},
@@ -207,7 +208,17 @@ impl Report for Pruned {
         } else {
             ("Before you restore", "consul snapshot restore")
         };
+        let has_unlisted = others
+            .iter()
+            .any(|warning| matches!(warning, PruneWarning::Evidence(EvidenceWarning::Unlisted(_))));
         page.list(heading, others.into_iter().map(describe_warning));
+        if has_unlisted {
+            let mut again = Invocation::current().with_value("--live-covers", "namespaces");
+            if self.output.is_some() {
+                again = again.with("--force");
+            }
+            page.push(Block::Commands(FOR_UNLISTED.into(), vec![again.text()]));
+        }
         if let Some(output) = self.output.as_ref().filter(|_| !self.removed.is_empty()) {
             page.push(Block::Commands(
                 "Next".into(),

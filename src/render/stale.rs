@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::{
     advice::{self, Worded},
     evidence::{
-        describe_counts, describe_cutoff, describe_evidence_warning, describe_healthy_loss,
+        FOR_UNLISTED, describe_counts, describe_cutoff, describe_evidence_warning, describe_healthy_loss,
         describe_obstacle, describe_unsettled, describe_witness,
     },
     notes::describe_file_notes,
@@ -310,6 +310,7 @@ struct Json<'a> {
     staleness: &'a Staleness,
     warnings: Vec<String>,
     advice: Option<Worded>,
+    unlisted_advice: Option<Worded>,
 }
 
 impl Report for Staleness {
@@ -329,6 +330,9 @@ impl Report for Staleness {
         if let Some(advice) = &self.advice {
             advice::word(advice).add_to(&mut page);
         }
+        if let Some(advice) = &self.unlisted_advice {
+            page.push(Block::Commands(FOR_UNLISTED.into(), advice::word(advice).commands()));
+        }
         page
     }
 
@@ -337,6 +341,7 @@ impl Report for Staleness {
             staleness: self,
             warnings: self.warnings_in_words(),
             advice: self.advice.as_ref().map(advice::word),
+            unlisted_advice: self.unlisted_advice.as_ref().map(advice::word),
         }
     }
 }

@@ -112,7 +112,7 @@ fn cluster() -> State {
 }
 
 const PRUNE: &str = concat!(
-    "prune before --live pods=live --live-no-other-cluster --before-index 2000 --session-name cron ",
+    "prune before --live pods=live --live-covers datacenter --before-index 2000 --session-name cron ",
     r#"--kv-prefix tmp/ --instance "a/it's \$(odd)-1""#
 );
 

@@ -1,5 +1,6 @@
 //! `--live`: each form of inventory, as people save it, and each guard.
 
+mod absence;
 mod clusters;
 mod property;
 mod registrars;
@@ -24,9 +25,19 @@ fn pods() -> State {
         .login("other/old", 102, 48)
 }
 
-/// The IDs of the instances that are found dead.
+/// For a list that has everything in the namespaces that it shows, unless the flags say more.
+fn whole(flags: &str) -> String {
+    if flags.contains("--live-covers") { flags.into() } else { format!("{flags} --live-covers namespaces") }
+}
+
+/// The IDs of the instances that a [`whole`] list shows to be dead.
 #[track_caller]
 fn dead(state: &State, inventory: impl AsRef<[u8]>, flags: &str) -> String {
+    dead_with(state, inventory, &whole(flags))
+}
+
+#[track_caller]
+fn dead_with(state: &State, inventory: impl AsRef<[u8]>, flags: &str) -> String {
     let report =
         Desk::new().put("a", state.archive()).put("live", inventory).json(&format!("stale a {flags}"));
     let dead =
@@ -46,7 +57,7 @@ fn pod_list(items: Vec<Json>) -> Json {
 const TABLE: &str = "\
 NAMESPACE   NAME   READY   STATUS             RESTARTS        AGE
 shop        run    1/1     Running            2 (3m52s ago)   5d
-shop        done   0/1     Completed          0               5d
+shop        done   0/1     Succeeded          0               5d
 shop        sick   0/1     CrashLoopBackOff   9 (1m ago)      5d
 ";
 
@@ -108,14 +119,14 @@ fn every_form_of_a_pod_list_finds_the_same_dead() {
     }
     Desk::new()
         .put("a", pods().archive())
-        .pipe(TABLE, "stale a --live -")
+        .pipe(TABLE, &whole("stale a --live -"))
         .exits(0)
         .says("2 instances and 1 login token are dead");
 }
 
 #[test]
 fn an_inventory_judges_its_own_namespaces_and_beats_health() {
-    assert_eq!(dead(&pods(), TABLE, "--live live --live-complete"), "done-web gone-web far-web");
+    assert_eq!(dead(&pods(), TABLE, "--live live --live-covers cluster"), "done-web gone-web far-web");
     let state = pods()
         .pod("n", "other", "failing", "critical", 50)
         .service("n", "db-1", json!({}))
@@ -267,7 +278,7 @@ fn an_inventory_that_looks_older_is_warned_of() {
         .exits(0)
         .says("looks older than the snapshot");
     desk.put("a", pods().pod("n", "shop", "new", "passing", 900).archive())
-        .pipe(TABLE, "stale a --live -")
+        .pipe(TABLE, &whole("stale a --live -"))
         .exits(0)
         .says("lacks the latest registration");
 }
@@ -276,8 +287,10 @@ fn an_inventory_that_looks_older_is_warned_of() {
 fn the_large_sample_prunes_to_its_live_pods_and_their_tokens() {
     let Some(folder) = outside_sample("churn") else { return };
     let desk = Desk::new();
-    desk.run(&format!("prune '{folder}/seed-scale.snap' --live 'pods={folder}/live-pods.txt' -o out"))
-        .exits(0);
-    let after = State::read(desk.path("out"));
-    assert_eq!([0, 17].map(|kind| after.of_type(kind).len()), [453, 82]);
+    let counts = || [0, 17].map(|kind| State::read(desk.path("out")).of_type(kind).len());
+    let prune = format!("prune '{folder}/seed-scale.snap' --live 'pods={folder}/live-pods.txt' -o out");
+    let ran = desk.run(&prune).exits(0);
+    assert!(counts()[0] == 453 && counts()[1] > 82);
+    desk.run(&ran.offered()).exits(0);
+    assert_eq!(counts(), [453, 82]);
 }

@@ -54,6 +54,19 @@ fn pruned(state: &State, flags: &str) -> State {
     State::read(desk.path("b"))
 }
 
+/// A server's catalog keeps the sidecar of an instance that is deregistered, and a prune does not.
+fn without_lone_sidecars(after: State, before: &State) -> State {
+    let mut flags = String::new();
+    for record in after.of_type(0).iter().filter(|record| record["Service"]["Kind"] == "connect-proxy") {
+        let path = |id: &Json| format!("{}/{}", record["Node"].as_str().unwrap(), id.as_str().unwrap());
+        let served = path(&record["Service"]["Proxy"]["DestinationServiceID"]);
+        if before.catalog().contains(&served) && !after.catalog().contains(&served) {
+            flags += &format!(" --instance {}", path(&record["Service"]["ID"]));
+        }
+    }
+    if flags.is_empty() { after } else { pruned(&after, &flags) }
+}
+
 fn index_rows(state: &State) -> Vec<String> {
     state.of_type(16).iter().map(|row| format!("{}={}", row["Key"].as_str().unwrap(), row["Value"])).collect()
 }
@@ -73,7 +86,8 @@ fn every_cascade_pair_comes_out_as_the_live_server_left_it() {
     ];
     for (version, requests) in pairs {
         let before = State::read(sample(&format!("{version}/cascade/before.snap")));
-        let after = State::read(sample(&format!("{version}/cascade/after.snap")));
+        let after =
+            without_lone_sidecars(State::read(sample(&format!("{version}/cascade/after.snap"))), &before);
         let last = before.meta["Index"].as_u64().unwrap();
         let ours = pruned(&before, requests);
         assert_eq!((ours.last_index, &ours.meta["Index"]), (last, &json!(last)));
@@ -99,7 +113,7 @@ fn kept_records_keep_their_bytes() {
 }
 
 #[test]
-fn a_service_takes_its_sidecars_and_an_instance_warns_of_its_own() {
+fn a_service_and_an_instance_take_their_sidecars() {
     let state = State::new()
         .node("a")
         .service("a", "web-1", json!({}))
@@ -113,7 +127,7 @@ fn a_service_takes_its_sidecars_and_an_instance_warns_of_its_own() {
     );
     let desk = Desk::new();
     let ran = desk.put("a", state.archive()).run("prune a --instance a/web-1 --dry-run").exits(0);
-    ran.says("left behind without its service: a/web-1-proxy")
+    ran.says("1 instance, 1 sidecar and 1 check")
         .says("last instance: web")
         .says("rolls the whole cluster back")
         .says("re-register");
@@ -184,7 +198,7 @@ fn a_dry_run_foretells_the_real_one() {
         .map(|flags| desk.json(&format!("prune @v1.10.12/cascade/before.snap {CASCADE} {flags}")));
     assert_eq!(real["after"]["peak_rss_bytes"], desk.json("inspect out")["restore"]["peak_rss_bytes"]);
     let removed = json!({
-        "node": 2, "instance": 7, "sidecar": 1, "check": 12,
+        "node": 2, "instance": 7, "sidecar": 2, "check": 13,
         "session": 4, "key": 3, "query": 1, "coordinate": 1,
     });
     assert_eq!(real["removed"], removed);

@@ -183,6 +183,9 @@ fn choose(
     directory: Option<&DataDir>,
     request: &PeersRequest<'_>,
 ) -> Result<Peers> {
+    for inventory in &request.inventories.all {
+        inventory.require_no_older(stored.and_then(|stored| stored.meta))?;
+    }
     let roster = Roster::new(stored, directory, request.inventories);
     if roster.seats.is_empty() {
         let hint = match directory {

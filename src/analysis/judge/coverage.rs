@@ -1,7 +1,7 @@
 //! Decides which of the inventories' answers count.
 //!
-//! Absence from a list proves death only for something that the list would have shown. An answer about
-//! something that may be another cluster's is set aside, with the reason for the doubt.
+//! Absence from a list proves death only for something that the list would have shown. An answer is set
+//! aside, with the reason for the doubt, if the thing may be another cluster's or the list may not be whole.
 
 use foldhash::{HashMap, HashSet};
 
@@ -19,7 +19,7 @@ use crate::{
             health::{Agent, Health},
         },
     },
-    inventory::{Inventory, Kind, Likeness, Sighting},
+    inventory::{Covers, Inventory, Kind, Likeness, Sighting},
 };
 
 /// Why an inventory that calls something dead may not speak for it.
@@ -36,6 +36,8 @@ pub(crate) enum Doubt {
     AuthMethod,
     /// The service may be of a Nomad namespace or a Mesos framework that the inventory doesn't show.
     Service,
+    /// The inventory is not known to be whole, and nothing else shows that the thing is dead.
+    Unlisted,
 }
 
 /// What the inventories say of something, taken together.
@@ -71,6 +73,8 @@ pub(super) struct Coverage<'a> {
     /// Whether it, or the other of an instance and its sidecar, fails a check or has lost its agent.
     is_failing: Column<Instance, bool>,
     only_partition: Option<Vec<u8>>,
+    /// What is dead must be old too.
+    has_cutoff: bool,
 }
 
 fn failing_pairs(catalog: &Catalog) -> Column<Instance, bool> {
@@ -95,7 +99,7 @@ fn only_partition(catalog: &Catalog) -> Option<Vec<u8>> {
 }
 
 impl<'a> Coverage<'a> {
-    pub fn new(inquiry: &'a Inquiry<'a>, catalog: &'a Catalog) -> Self {
+    pub fn new(inquiry: &'a Inquiry<'a>, catalog: &'a Catalog, has_cutoff: bool) -> Self {
         let namesakes = Namesakes::new(inquiry, catalog);
         let only_partition = only_partition(catalog);
         let tracer = Tracer { inquiry, catalog, namesakes: &namesakes };
@@ -116,11 +120,17 @@ impl<'a> Coverage<'a> {
             known_nodes,
             is_failing: failing_pairs(catalog),
             only_partition,
+            has_cutoff,
         }
     }
 
-    fn is_only_cluster(&self) -> bool {
-        self.inquiry.inventories.is_only_cluster
+    fn covers(&self, level: Covers) -> bool {
+        self.inquiry.inventories.covers >= level
+    }
+
+    /// Whether a list that may be filtered, cut or old merely lacks something.
+    fn is_mere_absence(&self, sighting: Sighting) -> bool {
+        sighting.is_absence() && !self.covers(Covers::Namespaces)
     }
 
     /// Whether it passes its checks on a node that no inventory knows.
@@ -147,7 +157,7 @@ impl<'a> Coverage<'a> {
     /// it is asked to. A registration doesn't say which it is from.
     fn may_lack_service(&self, inventory: &Inventory, instance: Id<Instance>, registrar: Registrar) -> bool {
         match inventory.kind() {
-            _ if self.inquiry.inventories.is_complete => false,
+            _ if self.covers(Covers::Cluster) => false,
             Kind::Tasks => registrar == Registrar::Mesos,
             Kind::Allocs => inventory.namespaces().count() == 1 && !self.is_failing[instance],
             _ => false,
@@ -156,7 +166,7 @@ impl<'a> Coverage<'a> {
 
     fn is_of_other_marathon(&self, reach: &Reach, instance: Id<Instance>) -> bool {
         let marathon = self.inquiry.cluster_tags.get(&instance);
-        !self.inquiry.inventories.is_complete && marathon.is_some_and(|tag| !reach.cluster_tags.contains(tag))
+        !self.covers(Covers::Cluster) && marathon.is_some_and(|tag| !reach.cluster_tags.contains(tag))
     }
 
     /// Catalog sync registers every pod on one node of its own, so that node says nothing of the cluster.
@@ -193,7 +203,7 @@ impl<'a> Coverage<'a> {
         let inventory = &self.inquiry.inventories.all[position];
         let reach = &self.reaches[position];
         let node = self.catalog.node_of(asked.instance);
-        if !self.is_only_cluster() {
+        if !self.covers(Covers::Datacenter) {
             if !reach.partitions.contains(&partition_of(self.catalog, self.catalog.nodes.within(node))) {
                 return Some(Doubt::Partition);
             }
@@ -216,6 +226,12 @@ impl<'a> Coverage<'a> {
         is_unknown.then_some(Doubt::Service)
     }
 
+    fn lacks_second_sign(&self, position: usize, asked: &InstanceAnswer) -> Option<Doubt> {
+        let knows_node = self.reaches[position].nodes.contains(&self.catalog.node_of(asked.instance));
+        let has_second_sign = self.is_failing[asked.instance] && (knows_node || self.has_cutoff);
+        (self.is_mere_absence(asked.answer.sighting) && !has_second_sign).then_some(Doubt::Unlisted)
+    }
+
     /// A list of owners decides before a list of services does.
     pub fn instance_standings(&self) -> Column<Instance, Standing> {
         let mut standings = self.catalog.instances.column(Standing::default());
@@ -227,7 +243,10 @@ impl<'a> Coverage<'a> {
                     Kind::Services => by_service.entry(asked.instance).or_default(),
                     _ => &mut standings[asked.instance],
                 };
-                standing.add(asked.answer.sighting, || self.doubt_instance(position, asked, is_alone));
+                standing.add(asked.answer.sighting, || {
+                    self.doubt_instance(position, asked, is_alone)
+                        .or_else(|| self.lacks_second_sign(position, asked))
+                });
             }
         }
         for (instance, standing) in by_service {
@@ -265,8 +284,12 @@ impl<'a> Coverage<'a> {
             let mut standing = Standing::default();
             for (answers, reach) in self.inquiry.answers.iter().zip(&self.reaches) {
                 let Some(answer) = answers.logins.get(place as usize) else { continue };
-                let is_covered =
-                    self.is_only_cluster() || reach.methods.contains(&login.method) && !is_untraceable;
+                let is_tied = reach.methods.contains(&login.method) && !is_untraceable;
+                let is_covered = if login.is_global {
+                    is_tied && self.inquiry.methods[login.method].serves_one_cluster
+                } else {
+                    is_tied || self.covers(Covers::Datacenter)
+                };
                 standing.add(answer.sighting, || (!is_covered).then_some(Doubt::AuthMethod));
             }
             standing
@@ -302,10 +325,14 @@ impl<'a> Coverage<'a> {
         {
             let partitions = self.partitions_of_members(inventory, &agents);
             for &id in &agents {
-                let is_covered = self.is_only_cluster()
+                let is_covered = self.covers(Covers::Datacenter)
                     || partitions.contains(&partition_of(self.catalog, nodes.within(id)));
-                standings[id].add(inventory.look_up_names(&[nodes.name(id)]), || {
-                    (!is_covered).then_some(Doubt::Partition)
+                let sighting = inventory.look_up_names(&[nodes.name(id)]);
+                standings[id].add(sighting, || {
+                    if !is_covered {
+                        return Some(Doubt::Partition);
+                    }
+                    self.is_mere_absence(sighting).then_some(Doubt::Unlisted)
                 });
             }
         }

@@ -20,6 +20,8 @@ pub(crate) enum Evidence {
 
     /// An inventory lacks it, and may not speak for it.
     MaybeOtherCluster,
+    /// An inventory lacks it, and is not known to be whole.
+    Unlisted,
     /// For a token.
     InstanceStays,
     TooFewObservations,
@@ -60,6 +62,7 @@ impl Evidence {
             | Self::EmptyNode => Verdict::Dead,
             Self::Listed => Verdict::Alive,
             Self::MaybeOtherCluster
+            | Self::Unlisted
             | Self::InstanceStays
             | Self::TooFewObservations
             | Self::Undated
@@ -104,6 +107,7 @@ impl Evidence {
             Self::ServiceGone => "its service is gone",
             Self::EmptyNode => "no agent, and left empty",
             Self::MaybeOtherCluster => "perhaps another cluster's",
+            Self::Unlisted => "unlisted, with no second sign",
             Self::InstanceStays => "its pod's instance stays",
             Self::TooFewObservations => "seen dead too few times",
             Self::Undated => "no proof of age",

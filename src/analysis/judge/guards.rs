@@ -14,28 +14,18 @@ use crate::{
     consul::state::{catalog::Catalog, health::Agent},
     error::{Error, Result},
     hint::{SelectionHint, Setting},
-    inventory::{Inventory, Kind, Sighting},
+    inventory::{Covers, Inventory, Kind, Sighting},
     scan::pass::Scanned,
     units::{all_of, count},
 };
 
-/// A file that was saved this shortly before the snapshot counts as saved with it.
-const SAME_MOMENT: SignedDuration = SignedDuration::from_mins(1);
 /// A cluster that leaves stale registrations starts something at least this often.
 const QUIET: SignedDuration = SignedDuration::from_hours(24);
 
 fn looks_older(inventory: &Inventory, scanned: &Scanned) -> Option<EvidenceWarning> {
     let taken = scanned.meta.as_ref()?.time()?;
-    let name = inventory.name.clone();
-    match (inventory.saved, inventory.newest) {
-        (Some(saved), _) if taken.duration_since(saved) > SAME_MOMENT => {
-            Some(EvidenceWarning::InventorySavedEarlier { inventory: name, saved })
-        }
-        (_, Some(newest)) if taken.duration_since(newest) > QUIET => {
-            Some(EvidenceWarning::InventoryEndsEarlier { inventory: name, newest })
-        }
-        _ => None,
-    }
+    let newest = inventory.newest.filter(|&newest| taken.duration_since(newest) > QUIET)?;
+    Some(EvidenceWarning::InventoryEndsEarlier { inventory: inventory.name.clone(), newest })
 }
 
 fn cannot_judge(inventory: &Inventory, facts: &Facts<'_>) -> Error {
@@ -92,6 +82,7 @@ pub(super) fn check_inventories(
                 shares_nothing(inventory)
             });
         }
+        inventory.require_no_older(scanned.meta.as_ref())?;
         warnings.extend(looks_older(inventory, scanned));
         for note in &inventory.notes {
             warnings.push(EvidenceWarning::InventoryNote { inventory: inventory.name.clone(), note: *note });
@@ -99,7 +90,7 @@ pub(super) fn check_inventories(
         let namespaces: Vec<&[u8]> = inventory.namespaces().collect();
         if let [only] = namespaces[..]
             && inventory.kind() == Kind::Allocs
-            && !facts.inventories.is_complete
+            && facts.inventories.covers == Covers::Namespaces
         {
             warnings.push(EvidenceWarning::OneNomadNamespace {
                 inventory: inventory.name.clone(),

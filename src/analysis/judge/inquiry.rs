@@ -74,6 +74,8 @@ pub(super) struct Login {
     pub pod: PodKey,
     pub method: Id<AuthMethod>,
     pub scope: ScopeId,
+    /// A pod of any datacenter may have logged in for it.
+    pub is_global: bool,
 }
 
 #[derive(Default)]
@@ -151,7 +153,7 @@ impl<'a> Inquiry<'a> {
             let tag = registrars::cluster_tag(service);
             self.cluster_tags.insert(instance, FixedState::default().hash_one(tag));
         }
-        let is_complete = self.inventories.is_complete;
+        let covers = self.inventories.covers;
         let mut is_judged = false;
         for (inventory, answers) in self.inventories.all.iter().zip(&mut self.answers) {
             let answer = if inventory.kind() == Kind::Services {
@@ -159,7 +161,7 @@ impl<'a> Inquiry<'a> {
                 let likeness = if sighting == Sighting::Alive { Likeness::Id } else { Likeness::None };
                 Some(Answer { sighting, likeness })
             } else {
-                owner.and_then(|owner| inventory.look_up(owner, place, is_complete))
+                owner.and_then(|owner| inventory.look_up(owner, place, covers))
             };
             if let Some(answer) = answer {
                 answers.instances.push(InstanceAnswer {
@@ -206,16 +208,16 @@ impl<'a> Inquiry<'a> {
 
     /// Returns the login's place, if an inventory calls its pod dead and none calls it alive.
     pub fn add_login(&mut self, pod: Pod<'_>, token: &Token<'_>, scope: ScopeId) -> Option<u32> {
-        let is_complete = self.inventories.is_complete;
+        let covers = self.inventories.covers;
         let mut best = Sighting::NotCovered;
         for (inventory, answers) in self.inventories.all.iter().zip(&mut self.answers) {
-            if let Some(answer) = inventory.look_up(Owner::Pod(pod), Place::default(), is_complete) {
+            if let Some(answer) = inventory.look_up(Owner::Pod(pod), Place::default(), covers) {
                 best = best.max(answer.sighting);
                 answers.logins.push(answer);
             }
         }
         let method = self.method(token.scope, token.auth_method);
-        self.logins.push(Login { pod: PodKey::of(pod), method, scope });
+        self.logins.push(Login { pod: PodKey::of(pod), method, scope, is_global: !token.is_local });
         best.is_dead().then_some(self.logins.len() as u32 - 1)
     }
 

@@ -20,7 +20,7 @@ use self::{
     facts::Facts,
     history::History,
     rulings::Judge,
-    unsettled::Unsettled,
+    unsettled::{Things, Unsettled},
     warning::{EvidenceWarning, Obstacle},
 };
 use super::clock::{Clock, Point, Witness};
@@ -46,6 +46,8 @@ pub(crate) struct Judgement {
     pub emptied_nodes: Vec<Id<Node>>,
     pub cutoff: Option<Cutoff>,
     pub clock: Clock,
+    /// What stays only because no list is known to be whole.
+    pub unlisted: Things,
     pub obstacles: Vec<Obstacle>,
     pub warnings: Vec<EvidenceWarning>,
 }
@@ -98,10 +100,23 @@ pub(crate) fn judge(
     judge.keep_nodes_in_use(&mut nodes, &instances);
     let emptied_nodes = judge.empty_nodes(&mut nodes, &instances);
     let tokens = judge.token_rulings(&instances);
-    let mut judgement =
-        Judgement { nodes, instances, tokens, emptied_nodes, cutoff, clock, obstacles: Vec::new(), warnings };
+    let mut judgement = Judgement {
+        nodes,
+        instances,
+        tokens,
+        emptied_nodes,
+        cutoff,
+        clock,
+        unlisted: Things::default(),
+        obstacles: Vec::new(),
+        warnings,
+    };
     let obstacles = [guards::outage(catalog, facts), guards::undatable(&judgement, catalog)];
     judgement.obstacles = obstacles.into_iter().flatten().collect();
+    judgement.unlisted = unsettled::unlisted(catalog, &judgement);
+    if judgement.unlisted != Things::default() {
+        judgement.warnings.insert(0, EvidenceWarning::Unlisted(judgement.unlisted));
+    }
     let unsettled = unsettled::gather(catalog, facts, &judgement);
     if !unsettled.is_empty() {
         judgement.warnings.insert(0, EvidenceWarning::Unsettled(unsettled));

@@ -19,7 +19,7 @@ use crate::{
             health::Health,
         },
     },
-    inventory::Sighting,
+    inventory::{Covers, Sighting},
 };
 
 pub(super) struct Judge<'a> {
@@ -32,7 +32,11 @@ pub(super) struct Judge<'a> {
 
 /// What an inventory can't speak for may still be dead by its checks.
 fn with_doubt(ruling: Ruling, doubt: Option<Doubt>) -> Ruling {
-    if doubt.is_some() && !ruling.is_dead() { Evidence::MaybeOtherCluster.into() } else { ruling }
+    match doubt.filter(|_| !ruling.is_dead()) {
+        Some(Doubt::Unlisted) => Evidence::Unlisted.into(),
+        Some(_) => Evidence::MaybeOtherCluster.into(),
+        None => ruling,
+    }
 }
 
 impl Judge<'_> {
@@ -261,21 +265,21 @@ impl Judge<'_> {
         emptied
     }
 
-    /// The instances that stay, by the name of their pod.
-    fn staying_by_pod(&self, instances: &Column<Instance, Ruling>) -> HashMap<u64, Vec<Id<Instance>>> {
-        let mut staying = HashMap::<u64, Vec<Id<Instance>>>::default();
+    fn instances_by_pod(&self) -> HashMap<u64, Vec<Id<Instance>>> {
+        let mut by_name = HashMap::<u64, Vec<Id<Instance>>>::default();
         for (id, pod) in self.facts.inquiry.pods.iter() {
-            if let Some(pod) = pod.filter(|_| !instances[id].is_dead()) {
-                staying.entry(pod.name).or_default().push(id);
+            if let Some(pod) = pod {
+                by_name.entry(pod.name).or_default().push(id);
             }
         }
-        staying
+        by_name
     }
 
     /// A token stays as long as an instance of its pod does, since an agent needs it to deregister that.
+    /// It has no checks, so the death of that instance is its only second sign.
     pub fn token_rulings(&self, instances: &Column<Instance, Ruling>) -> Vec<Ruling> {
         let inquiry = &self.facts.inquiry;
-        let staying = self.staying_by_pod(instances);
+        let by_pod = self.instances_by_pod();
         let mut rulings = Vec::with_capacity(self.facts.tokens.len());
         for token in &self.facts.tokens {
             let ruling = self.by_inventory(token.sighting, token.last_change);
@@ -283,12 +287,18 @@ impl Judge<'_> {
             // Tokens have no health, so only a finish time lets an older snapshot count as seeing one dead.
             let ruling = self.observed(ruling, self.history.taken_after(token.sighting));
             let pod = inquiry.logins[token.login as usize].pod;
-            let mut namesakes = staying.get(&pod.name).into_iter().flatten();
-            let holder = namesakes.find(|&&id| inquiry.pod_of(id).is_some_and(|own| own.may_be(pod)));
-            rulings.push(match holder.filter(|_| ruling.is_dead()).map(|&id| instances[id].evidence) {
-                Some(Evidence::MaybeOtherCluster) => Evidence::MaybeOtherCluster.into(),
-                Some(_) => ruling.with_evidence(Evidence::InstanceStays),
-                None => ruling,
+            let namesakes = by_pod.get(&pod.name).into_iter().flatten();
+            let of_pod = namesakes.filter(|&&id| inquiry.pod_of(id).is_some_and(|own| own.may_be(pod)));
+            // The evidence that keeps an instance sorts after all that removes one.
+            let of_instances = of_pod.map(|&id| instances[id].evidence).max();
+            let is_mere_absence =
+                token.sighting.is_absence() && inquiry.inventories.covers < Covers::Namespaces;
+            rulings.push(match of_instances {
+                _ if !ruling.is_dead() => ruling,
+                None if is_mere_absence => Evidence::Unlisted.into(),
+                Some(doubt @ (Evidence::MaybeOtherCluster | Evidence::Unlisted)) => doubt.into(),
+                Some(evidence) if !evidence.is_dead() => ruling.with_evidence(Evidence::InstanceStays),
+                _ => ruling,
             });
         }
         rulings

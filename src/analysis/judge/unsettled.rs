@@ -1,14 +1,19 @@
-//! What an inventory lacks, and that stays because it may be another cluster's.
+//! What an inventory lacks, and that stays because it may be another cluster's or the list may not be whole.
 
 use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::{Judgement, coverage::Doubt, evidence::Evidence, facts::Facts};
+use super::{
+    Judgement,
+    coverage::Doubt,
+    evidence::{Evidence, Ruling},
+    facts::Facts,
+};
 use crate::{
     consul::{
         name_table::Id,
-        state::catalog::{Catalog, Node},
+        state::catalog::{Catalog, Instance, Node},
     },
     text::Text,
 };
@@ -22,7 +27,7 @@ pub(crate) struct Unsettled {
     pub things: Things,
 }
 
-#[derive(Clone, Copy, Default, Serialize)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize)]
 pub(crate) struct Things {
     /// Without the sidecars of those.
     pub instances: u64,
@@ -37,20 +42,39 @@ fn partition_name(catalog: &Catalog, node: Id<Node>) -> Text {
     }
 }
 
+fn is_paired_sidecar(catalog: &Catalog, id: Id<Instance>) -> bool {
+    catalog.served_by(id).is_some_and(|served| catalog.is_present(served))
+}
+
+/// What stays only because no list is known to be whole.
+pub(super) fn unlisted(catalog: &Catalog, judgement: &Judgement) -> Things {
+    let is_unlisted = |ruling: &Ruling| ruling.evidence == Evidence::Unlisted;
+    let instances =
+        catalog.present_instances().map(|(id, ..)| id).filter(|&id| !is_paired_sidecar(catalog, id));
+    Things {
+        instances: instances.filter(|&id| is_unlisted(&judgement.instances[id])).count() as u64,
+        nodes: judgement.nodes.iter().filter(|(_, ruling)| is_unlisted(ruling)).count() as u64,
+        tokens: judgement.tokens.iter().filter(|ruling| is_unlisted(ruling)).count() as u64,
+    }
+}
+
+/// What may be another cluster's.
 pub(super) fn gather(catalog: &Catalog, facts: &Facts<'_>, judgement: &Judgement) -> Vec<Unsettled> {
     let mut groups = BTreeMap::<(Doubt, Text), Things>::new();
     for (id, ruling) in judgement.nodes.iter() {
-        if let Some(doubt) = facts.nodes[id].doubt.filter(|_| !ruling.is_dead()) {
+        if let Some(doubt) =
+            facts.nodes[id].doubt.filter(|&doubt| doubt != Doubt::Unlisted && !ruling.is_dead())
+        {
             groups.entry((doubt, partition_name(catalog, id))).or_default().nodes += 1;
         }
     }
     for (id, _, service) in catalog.present_instances() {
         let Some(doubt) = facts.standing(id).doubt else { continue };
-        let is_paired_sidecar = catalog.served_by(id).is_some_and(|served| catalog.is_present(served));
-        if is_paired_sidecar || judgement.instances[id].evidence != Evidence::MaybeOtherCluster {
+        if is_paired_sidecar(catalog, id) || judgement.instances[id].evidence != Evidence::MaybeOtherCluster {
             continue;
         }
         let name = match doubt {
+            Doubt::Unlisted => continue,
             Doubt::Partition => partition_name(catalog, catalog.node_of(id)),
             Doubt::Service => catalog.service_label(service),
             Doubt::Node | Doubt::SharedNode | Doubt::AuthMethod => catalog.node_label(catalog.node_of(id)),

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 
-use super::unsettled::Unsettled;
+use super::unsettled::{Things, Unsettled};
 use crate::{
     analysis::clock::Point,
     consul::registrars::Registrar,
@@ -18,15 +18,11 @@ use crate::{
 #[derive(Clone)]
 pub(crate) enum EvidenceWarning {
     Unsettled(Vec<Unsettled>),
+    Unlisted(Things),
     /// No inventory is of the kind that shows the owners of so many instances.
     Unjudged {
         registrar: Registrar,
         instances: u64,
-    },
-    /// The inventory's file was written at this time, before the snapshot was taken.
-    InventorySavedEarlier {
-        inventory: Text,
-        saved: Timestamp,
     },
     /// The latest time in the inventory is long before the snapshot.
     InventoryEndsEarlier {
@@ -56,9 +52,8 @@ impl EvidenceWarning {
     /// What the library calls it. A name never changes.
     pub fn name(&self) -> &'static str {
         match self {
-            Self::InventorySavedEarlier { .. }
-            | Self::InventoryEndsEarlier { .. }
-            | Self::LatestInstanceUnlisted(_) => "inventory-older",
+            Self::Unlisted(_) => "unlisted",
+            Self::InventoryEndsEarlier { .. } | Self::LatestInstanceUnlisted(_) => "inventory-older",
             Self::Unsettled(_) => "maybe-other-cluster",
             Self::Unjudged { .. } => "registrar-not-judged",
             Self::InventoryNote { .. } => "inventory-in-doubt",

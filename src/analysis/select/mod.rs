@@ -97,6 +97,9 @@ impl Selection {
             selection.add(operation);
         }
         selection.add_names(names, state)?;
+        for sidecar in catalog.sidecars_of(|id| selection.instances[id].is_some()) {
+            selection.instances[sidecar].get_or_insert(Reason::WithService);
+        }
         Ok(selection)
     }
 
@@ -133,8 +136,6 @@ impl Selection {
         for (id, ..) in catalog.present_instances() {
             if matches[id] {
                 self.instances[id] = Some(Reason::NAMED);
-            } else if catalog.served_by(id).is_some_and(|served| matches[served]) {
-                self.instances[id].get_or_insert(Reason::WithService);
             }
         }
         Ok(())

@@ -13,6 +13,7 @@ use super::{
         self, Judgement,
         evidence::Evidence,
         facts::{Facts, Listing},
+        unsettled::Things,
     },
     memory::model::Model,
     request::{DoctorRequest, PruneRequest},
@@ -22,6 +23,7 @@ use crate::{
     archive::source::Source,
     consul::{rules::RestoreRules, state::State},
     error::Result,
+    inventory::Covers,
     scan::pass::{Pass, Scanned},
 };
 
@@ -73,6 +75,16 @@ impl Assessment<'_> {
         }
         Some(Advice::new(self.source, Action::Prune { request: request.clone(), removes }))
     }
+
+    /// The prune that also removes what is merely unlisted, if there is any.
+    fn unlisted_advice(&self, request: &PruneRequest, restores: bool) -> Option<Advice> {
+        if self.judgement.unlisted == Things::default() || !self.is_prunable(restores) {
+            return None;
+        }
+        let mut request = request.clone();
+        request.evidence.inventories.covers = Covers::Namespaces;
+        Some(Advice::new(self.source, Action::PruneUnlisted(request)))
+    }
 }
 
 /// Lets the nodes and instances that are named count as dead.
@@ -116,6 +128,7 @@ pub(crate) fn stale(
         model: &model,
     };
     let mut report = assessment.report(&loads);
+    report.unlisted_advice = assessment.unlisted_advice(request, restores);
     report.advice = if restores && !scanned.integrity.is_damaged() {
         assessment.prune_advice(request, restores)
     } else {

@@ -70,7 +70,7 @@ pub(crate) fn stale(source: &Source, pass: Pass) -> Result<NomadStaleness> {
             ended.nodes.insert(node.id.into(), node.status == b"down");
         }
         View::Nomad(Type::ALLOC, alloc) => {
-            ended.allocations.insert(alloc.id.into(), alloc.is_terminal());
+            ended.allocations.insert(alloc.id.into(), !alloc.may_run());
         }
         View::Nomad(Type::SERVICE, view) => {
             let names = [view.namespace, view.service, view.id, view.alloc, view.node].map(Text::from);

@@ -17,7 +17,7 @@ use crate::{
             cutoff::Cutoff,
             evidence::{Evidence, Ruling, Verdict},
             facts::Listing,
-            unsettled::Unsettled,
+            unsettled::{Things, Unsettled},
             warning::{EvidenceWarning, Obstacle},
         },
         notes::{FileNote, file_notes},
@@ -65,6 +65,8 @@ pub(crate) struct Staleness {
     pub emptied_nodes: Vec<Text>,
     /// What an inventory lacks, and that stays because it may be another cluster's.
     pub unsettled: Vec<Unsettled>,
+    /// What an inventory lacks, and that stays because it is not known to be whole.
+    pub unlisted: Things,
     pub healthy_loss: Option<HealthyLoss>,
     pub inventories: Vec<InventoryRow>,
     pub clock: ClockSummary,
@@ -76,6 +78,8 @@ pub(crate) struct Staleness {
     pub warnings: Vec<EvidenceWarning>,
     #[serde(skip)]
     pub advice: Option<Advice>,
+    #[serde(skip)]
+    pub unlisted_advice: Option<Advice>,
 }
 
 #[derive(Clone, Copy, Default, Serialize)]
@@ -352,6 +356,8 @@ impl Assessment<'_> {
             obstacles: judgement.obstacles.clone(),
             warnings: judgement.warnings.clone(),
             advice: None,
+            unlisted: judgement.unlisted,
+            unlisted_advice: None,
         };
         report.notes.extend(scanned.integrity.damage().cloned().map(FileNote::Finding));
         self.add_nodes(&mut report);

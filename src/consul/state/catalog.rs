@@ -275,6 +275,12 @@ impl Catalog {
         self.details.get(sidecar)?.serves
     }
 
+    /// The sidecars of the instances that go. The mesh would go on routing to them, so they go too.
+    pub fn sidecars_of(&self, goes: impl Fn(Id<Instance>) -> bool) -> Vec<Id<Instance>> {
+        let present = self.present_instances().map(|(id, ..)| id);
+        present.filter(|&id| self.served_by(id).is_some_and(&goes)).collect()
+    }
+
     /// Whether it is a sidecar for an instance that its node lacks. A peer makes up its sidecars, one
     /// for each mesh gateway, and these serve no instance.
     pub fn is_orphan(&self, sidecar: Id<Instance>) -> bool {

@@ -24,7 +24,7 @@ pub(crate) enum PruneWarning {
     TakesHealthy(HealthyLoss),
     File(FileNote),
     Evidence(EvidenceWarning),
-    /// These sidecars stay, and their service goes.
+    /// These proxies name no instance, and stay although their service loses its last one.
     SidecarsLeftBehind(Vec<Text>),
     /// These nodes lose the `consul` service.
     ServersRemoved(Vec<Text>),
@@ -74,11 +74,8 @@ fn about_instances(catalog: &Catalog, effects: &Effects, warnings: &mut Vec<Prun
             }
             continue;
         }
-        let loses_service = match catalog.served_by(id) {
-            Some(served) => effects.instances[served].is_some(),
-            None => instance.connects.is_some_and(|service| effects.services[service].all_go()),
-        };
-        if loses_service {
+        let names_no_instance = catalog.served_by(id).is_none();
+        if names_no_instance && instance.connects.is_some_and(|service| effects.services[service].all_go()) {
             left_behind.push(catalog.path(&catalog.instances, id));
         }
     }

@@ -124,7 +124,7 @@ fn reads_stdin(advice: &Advice) -> bool {
     match &advice.action {
         Action::ListOwners { .. } | Action::Repair { .. } => is_stdin(&advice.file),
         Action::Doctor(request) => is_stdin(&advice.file) || pipes_inventory(&request.evidence),
-        Action::Stale(request) | Action::Prune { request, .. } => {
+        Action::Stale(request) | Action::Prune { request, .. } | Action::PruneUnlisted(request) => {
             let pipes_records = request.names.record_files.iter().any(|file| is_stdin(file));
             is_stdin(&advice.file) || pipes_inventory(&request.evidence) || pipes_records
         }
@@ -146,6 +146,10 @@ pub(crate) fn word(advice: &Advice) -> Worded {
         Action::Doctor(request) => Worded::command(CommandLine::new("doctor", file).doctor(request).text()),
         Action::Stale(request) => Worded::command(CommandLine::new("stale", file).prune(request).text()),
         Action::Prune { request, removes } => prune(file, request, *removes),
+        Action::PruneUnlisted(request) => {
+            let command = CommandLine::new("prune", file).prune(request).text();
+            Worded::command(&command).after_dry_run(format!("{command} --dry-run"))
+        }
         Action::Repair { request, mends } => repair(file, request, mends),
         Action::Server(step) => server::word(step, file),
         Action::Leak(step, request) => leak::word(step, file, request),

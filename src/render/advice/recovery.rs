@@ -36,7 +36,7 @@ pub(super) fn word(action: &Action, earlier: &EarlierState) -> Option<Worded> {
         Action::Repair { request, mends } if mends.iter().copied().any(Code::stops_load) => {
             repair_then_recover(earlier, repair(&earlier.folder, request, mends))
         }
-        Action::Prune { request, .. } => {
+        Action::Prune { request, .. } | Action::PruneUnlisted(request) => {
             recover_then(earlier, CommandLine::new("stale", recovered).prune(request).text())
         }
         Action::Leak(LeakStep::PruneCollectable, request) => {

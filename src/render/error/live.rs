@@ -1,6 +1,27 @@
 //! The flags that ask for inventories, and the words for hints about those and about running clusters.
 
-use crate::{hint::LiveHint, inventory::InventoryRequest};
+use clap::{ValueEnum, builder::PossibleValue};
+
+use crate::{
+    hint::LiveHint,
+    inventory::{Covers, InventoryRequest},
+};
+
+impl ValueEnum for Covers {
+    fn value_variants<'a>() -> &'a [Self] {
+        &[Self::Namespaces, Self::Cluster, Self::Datacenter]
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        let (name, help) = match self {
+            Self::Unknown => return None,
+            Self::Namespaces => ("namespaces", "Each list has everything in the namespaces that it shows"),
+            Self::Cluster => ("cluster", "Each list has everything in its cluster"),
+            Self::Datacenter => ("datacenter", "The same, and no other cluster uses this datacenter"),
+        };
+        Some(PossibleValue::new(name).help(help))
+    }
+}
 
 impl InventoryRequest {
     /// The words of a command line that asks for these inventories, before any quoting.
@@ -18,11 +39,8 @@ impl InventoryRequest {
         if let Some(namespace) = &self.namespace {
             words.push(format!("--live-namespace={namespace}").into());
         }
-        if self.is_complete {
-            words.push("--live-complete".into());
-        }
-        if self.is_only_cluster {
-            words.push("--live-no-other-cluster".into());
+        if let Some(level) = self.covers.to_possible_value() {
+            words.extend(["--live-covers".into(), level.get_name().into()]);
         }
         words
     }

@@ -87,7 +87,7 @@ fn calls(report: &Json) -> Vec<&str> {
 #[test]
 fn a_token_stays_and_the_calls_are_repeated_until_the_agent_has_let_go() {
     let Some(cluster) = Cluster::start() else { return };
-    cluster.plan("--live pods=live");
+    cluster.plan("--live pods=live --live-covers namespaces");
     assert!(cluster.apply("").out.starts_with("First make these calls"));
     for _ in 0..2 {
         let report = cluster.apply("--yes --agent-script calls.sh --force --format json").json();
@@ -113,7 +113,7 @@ fn a_token_stays_and_the_calls_are_repeated_until_the_agent_has_let_go() {
 #[test]
 fn a_token_stays_for_an_instance_that_the_plan_does_not_name() {
     let Some(cluster) = Cluster::start() else { return };
-    cluster.plan("--live pods=live");
+    cluster.plan("--live pods=live --live-covers namespaces");
     let desk = &cluster.server.desk;
     let whole = desk.get("plan.json");
     let mut plan: Json = serde_json::from_slice(&whole).unwrap();
@@ -132,7 +132,7 @@ fn a_live_agent_that_a_list_of_members_lacked_is_not_told_to_leave() {
     let Some(cluster) = Cluster::start() else { return };
     let server = cluster.server.get("agent/self")["Config"]["NodeName"].clone();
     cluster.server.desk.put("members", server.as_str().unwrap());
-    cluster.plan("--live nodes=members");
+    cluster.plan("--live nodes=members --live-covers namespaces");
     let report = cluster.apply("--yes --format json").says("its agent is alive").json();
     assert_eq!((&report["removed"], &report["agent_calls"]), (&json!({}), &json!({})));
     assert_eq!(cluster.instances("web"), ["dead-web", "live-web"]);

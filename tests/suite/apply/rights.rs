@@ -52,7 +52,7 @@ fn the_documented_rights_carry_out_a_plan_with_every_kind_of_thing() {
     let Some(secured) = Secured::start() else { return };
     secured.load(cluster());
     secured.server.desk.put("live", "shop/live");
-    secured.plan("--live pods=live --live-no-other-cluster --session-name cron --kv-prefix tmp/");
+    secured.plan("--live pods=live --live-covers datacenter --session-name cron --kv-prefix tmp/");
     secured.use_rules(&documented_rules().replace("worker-1", "a").replace("old-host", "k-virtual"));
     let report = secured.run("plan.json --yes --rate 5000 --format json").exits(0).json();
     for (thing, number) in [("node", 1), ("sidecar", 40), ("session", 1), ("key", 2), ("token", 40)] {

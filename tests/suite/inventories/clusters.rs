@@ -80,22 +80,22 @@ impl Pod {
     }
 }
 
-fn catalog(pods: &[&Pod]) -> State {
+pub(super) fn catalog(pods: &[&Pod]) -> State {
     pods.iter().fold(State::new(), |state, pod| pod.register(state))
 }
 
-fn list(pods: &[&Pod]) -> String {
+pub(super) fn list(pods: &[&Pod]) -> String {
     pod_list(pods.iter().map(|pod| pod.listed()).collect()).to_string()
 }
 
 /// The pods in the descriptions of the tokens that a snapshot has.
-fn token_owners(state: &State) -> Vec<String> {
+pub(super) fn token_owners(state: &State) -> Vec<String> {
     let descriptions = column(&state.of_type(TOKEN).into(), "Description");
     descriptions.iter().map(|description| description.split('"').nth(3).unwrap().into()).collect()
 }
 
 fn pruned(desk: &Desk, arguments: &str) -> State {
-    desk.run(&format!("prune {arguments} -o out --force")).exits(0);
+    desk.run(&format!("prune {} -o out --force", super::whole(arguments))).exits(0);
     State::read(desk.path("out"))
 }
 
@@ -122,7 +122,7 @@ fn no_malformed_owner_is_covered() {
     {
         state = pod.log_in(pod.register(state), "k8s", index);
     }
-    let flags = "--live live --live-complete --live-no-other-cluster";
+    let flags = "--live live --live-covers datacenter";
     assert_eq!(dead(&state, list(&[&live]), flags), "");
     assert_eq!(accessors_left(&state, &list(&[&live]), flags).len(), 2 + names.len());
 }
@@ -147,13 +147,13 @@ fn the_other_cluster_is_reported_apart_until_it_is_settled() {
     assert_eq!(desk.json(&format!("stale {east}"))["unsettled"], unsettled);
     for command in ["stale", "prune --dry-run"] {
         let ran = desk.run(&format!("{command} {east}")).exits(0).says("node west-0-virtual");
-        ran.says("one --live for each cluster").says("--live-no-other-cluster");
+        ran.says("one --live for each cluster").says("--live-covers datacenter");
     }
 
     desk.put("west", list(&[&Pod::new("cart-7", "west-0")]));
     assert_eq!(desk.json(&format!("stale {east} --live west"))["unsettled"], json!([]));
     assert_eq!(pruned(&desk, &format!("{east} --live west")).catalog(), after.catalog());
-    let alone = pruned(&desk, &format!("{east} --live-no-other-cluster"));
+    let alone = pruned(&desk, &format!("{east} --live-covers datacenter"));
     assert_eq!(token_owners(&alone), ["shop/cart-1"]);
     assert!(!alone.members_of_catalog().contains("west"));
 }
@@ -273,8 +273,9 @@ fn a_list_of_one_nomad_namespace_spares_the_healthy_services_that_it_lacks() {
         state = state.service("n", &id(n), json!({"Service": service}));
     }
     let allocations = json!([{"ID": uuid(1), "Namespace": "default", "ClientStatus": "running"}]).to_string();
-    assert_eq!(dead(&state, &allocations, "--live live --live-no-other-cluster"), id(2));
-    assert_eq!(dead(&state, &allocations, "--live live --live-complete"), format!("{} {}", id(2), id(3)));
+    assert_eq!(dead(&state, &allocations, "--live live"), id(2));
+    let of_cluster = dead(&state, &allocations, "--live live --live-covers cluster");
+    assert_eq!(of_cluster, format!("{} {}", id(2), id(3)));
 }
 
 #[test]
@@ -286,7 +287,8 @@ fn a_prune_that_takes_most_of_what_is_healthy_says_so_first() {
     let desk = Desk::new();
     desk.put("a", state.archive()).put("filtered", "shop/a").put("whole", "shop/a\nshop/b\nshop/c\nshop/d");
     for command in ["stale a", "prune a --dry-run", "prune a --force -o b", "prune a --force --plan b"] {
-        let ran = desk.run(&format!("{command} --live pods=filtered")).exits(0).says("kubectl -l");
+        let command = super::whole(command);
+        let ran = desk.run(&format!("{command} --live pods=filtered")).exits(0).says("as whole as");
         assert!(ran.out.starts_with("This prune removes 4 of the 5 instances"), "{}", ran.out);
         assert!(
             !desk.run(&format!("{command} --live pods=whole")).exits(0).out.contains("This prune removes")
@@ -317,7 +319,7 @@ fn the_node_of_catalog_sync_ties_no_pod_of_another_cluster() {
 
     let same_tag = sync(east(), &west, "k8s");
     assert_eq!(dead(&same_tag, list(&[&live]), "--live live"), "gone");
-    assert_eq!(dead(&same_tag, list(&[&live]), "--live live --live-no-other-cluster"), "gone west");
+    assert_eq!(dead(&same_tag, list(&[&live]), "--live live --live-covers datacenter"), "gone west");
 
     let own_tag = sync(east(), &west, "k8s-west");
     assert_eq!(dead(&own_tag, "shop/live", "--live pods=live"), "gone");

@@ -120,7 +120,7 @@ fn no_list_of_one_cluster_removes_a_live_instance_or_token() {
         desk.put("a", state.archive());
         for (number, cluster) in clusters.iter().enumerate() {
             desk.put("live", random_list(&mut rng, &cluster.live));
-            let complete = if rng.bool() { "--live-complete" } else { "" };
+            let complete = if rng.bool() { "--live-covers cluster" } else { "--live-covers namespaces" };
             desk.run(&format!("prune a --live pods=live {complete} -o out --force")).exits(0);
             let after = State::read(desk.path("out"));
             let instances = addresses(&after);

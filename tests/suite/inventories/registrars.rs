@@ -7,7 +7,8 @@ use crate::support::{Desk, state::State};
 
 #[test]
 fn a_mesos_registration_is_matched_by_host_and_port() {
-    let report = Desk::new().json("stale @cases/mesos-tasks.snap --live @cases/mesos-tasks.json");
+    let report =
+        Desk::new().json(&super::whole("stale @cases/mesos-tasks.snap --live @cases/mesos-tasks.json"));
     assert_eq!((&report["dead"], &report["alive"]), (&json!(1), &json!(1)));
     let instances = report["instances"].as_array().unwrap();
     assert_eq!(
@@ -50,7 +51,7 @@ fn another_marathon_on_the_same_hosts_is_not_covered() {
         state = state.service("m1", task, json!({"Service": "web", "Tags": tags}));
     }
     assert_eq!(dead(&state, "web.1", "--live tasks=live"), "web.2");
-    assert_eq!(dead(&state, "web.1", "--live tasks=live --live-complete"), "web.2 web.3");
+    assert_eq!(dead(&state, "web.1", "--live tasks=live --live-covers cluster"), "web.2 web.3");
 }
 
 fn containers() -> State {
