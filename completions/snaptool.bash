@@ -2325,7 +2325,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__undo)
-            opts="-o -h --plan --output --force --dry-run --only-deleted --type --node --service --prefix --peer --partition --namespace --consul --kill-above --timeout --format --index --base --free-pages --until-index --allow-loss --show-secrets --threads --help"
+            opts="-o -h --plan --output --force --dry-run --only-deleted --type --node --service --prefix --peer --partition --namespace --consul --kill-above --timeout --format --with-overwritten --with-access --allow-other-cluster --index --base --free-pages --until-index --allow-loss --show-secrets --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0

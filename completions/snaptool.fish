@@ -222,7 +222,10 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l until-index -
 complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l force -d 'Replace that file if it exists'
 complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l dry-run -d 'Show what would be put back, and write nothing'
-complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l only-deleted -d 'Leave what was overwritten as it is'
+complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l only-deleted -d 'Leave what was overwritten as it is [default, but for --index]'
+complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l with-overwritten -d 'Also give what was overwritten its old value'
+complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l with-access -d 'Also put back ACLs, intentions, exports and prepared queries, revoked or not'
+complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l allow-other-cluster -d 'Go on although the two seem to be of different clusters'
 complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l free-pages -d 'Also use compacted entries that survive in the store\'s free pages'
 complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l allow-loss -d 'Go on across missing or damaged entries'
 complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l show-secrets -d 'Print tokens, keys, KV values, check output and the like instead of masking them'

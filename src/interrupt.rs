@@ -4,7 +4,10 @@ use std::{
     collections::BTreeMap,
     io,
     path::Path,
-    sync::{Mutex, MutexGuard, PoisonError},
+    sync::{
+        Mutex, MutexGuard, PoisonError,
+        atomic::{AtomicBool, Ordering},
+    },
 };
 
 use tempfile::TempDir;
@@ -22,6 +25,8 @@ fn pending() -> MutexGuard<'static, BTreeMap<u64, Undo>> {
 #[derive(Clone, Copy)]
 pub(crate) enum Interruption {
     Signal,
+    /// The job ends by itself, after its current step.
+    AskedToStop,
     /// A part of a mapped input is gone: the file has shrunk, or its disk has failed.
     InputLost,
 }
@@ -32,8 +37,25 @@ pub(crate) type LastWords = fn(Interruption) -> i32;
 /// Whether [`install`] makes it safe to map a file.
 pub(crate) const CATCHES_BUS_ERRORS: bool = cfg!(target_os = "linux");
 
+/// The job looks at [`is_asked_to_stop`] itself, so the first signal does not end the process.
+static STOPS_ITSELF: AtomicBool = AtomicBool::new(false);
+static IS_ASKED_TO_STOP: AtomicBool = AtomicBool::new(false);
+
+/// For a job that can't be undone, and must say how far it got. A second signal still ends it at once.
+pub(crate) fn leave_stopping_to_job() {
+    STOPS_ITSELF.store(true, Ordering::Relaxed);
+}
+
+pub(crate) fn is_asked_to_stop() -> bool {
+    IS_ASKED_TO_STOP.load(Ordering::Relaxed)
+}
+
 /// Runs what is pending, the latest first, and exits.
 fn undo_and_exit(why: Interruption, last_words: LastWords) {
+    if STOPS_ITSELF.load(Ordering::Relaxed) && !IS_ASKED_TO_STOP.swap(true, Ordering::Relaxed) {
+        last_words(Interruption::AskedToStop);
+        return;
+    }
     // The lock is held to the end, so that nothing new can start.
     let mut pending = pending();
     for undo in std::mem::take(&mut *pending).into_values().rev() {
@@ -63,10 +85,11 @@ pub(crate) fn install(last_words: LastWords) {
         libc::signal(SIGBUS, libc::SIG_DFL)
     };
     let Ok(mut signals) = Signals::new(free.chain([SIGBUS])) else { return };
-    let _ = std::thread::Builder::new().spawn(move || match signals.forever().next() {
-        Some(SIGBUS) => undo_and_exit(Interruption::InputLost, last_words),
-        Some(_) => undo_and_exit(Interruption::Signal, last_words),
-        None => {}
+    let _ = std::thread::Builder::new().spawn(move || {
+        for signal in signals.forever() {
+            let why = if signal == SIGBUS { Interruption::InputLost } else { Interruption::Signal };
+            undo_and_exit(why, last_words);
+        }
     });
 }
 

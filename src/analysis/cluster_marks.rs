@@ -62,7 +62,7 @@ impl ClusterMarks {
         }
     }
 
-    fn visit_entry(&mut self, entry: &Entry<'_>) {
+    pub fn visit_entry(&mut self, entry: &Entry<'_>) {
         match entry.row {
             Row::Register(register) if register.node.scope.peer.is_empty() => {
                 if register.part() == Part::Node {
@@ -95,6 +95,11 @@ impl ClusterMarks {
         for server in scanned.meta.iter().flat_map(|meta| meta.servers()) {
             self.servers.extend(digest(server.id.as_bytes()));
         }
+    }
+
+    /// A clone keeps the original's ID and nodes, and only its servers tell it apart.
+    pub fn share_no_server(&self, other: &Self) -> bool {
+        overlap(&self.servers, &other.servers) == Some(false)
     }
 
     /// Whether something shows that the two are of different clusters: their datacenters, their IDs or,

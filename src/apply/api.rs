@@ -13,11 +13,12 @@ use crate::{
     consul::names,
     edit::plan::Action,
     error::{Error, Result},
-    hint::LiveHint,
+    hint::{Hint, LiveHint},
+    interrupt,
     server::client::{Answer, Client},
 };
 
-const ATTEMPTS: u32 = 5;
+pub(super) const ATTEMPTS: u32 = 5;
 /// It doubles after each attempt.
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const ENCODED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
@@ -47,6 +48,20 @@ pub(super) fn refusal(answer: &Answer) -> String {
     format!("HTTP {}: {}", answer.status, answer.text().trim().chars().take(300).collect::<String>())
 }
 
+/// Whether the cluster may take the same request in a moment.
+pub(super) fn is_passing(answer: &Answer) -> bool {
+    answer.status == 429 || answer.status >= 500
+}
+
+pub(super) fn pause_after(attempt: u32) {
+    thread::sleep(FIRST_PAUSE * (1 << (attempt - 1)));
+}
+
+/// Whether the error concerns only the one thing that was asked about.
+pub(super) fn is_about_name(error: &Error) -> bool {
+    matches!(error.suggestion(), Some(Hint::Live(LiveHint::RemoveFromSnapshot)))
+}
+
 /// What a read returned.
 pub(super) struct Listing<T> {
     /// It is empty if there is no such thing, or none that the token may read.
@@ -68,7 +83,11 @@ impl<'a> Api<'a> {
     /// Fails if the cluster can't be reached, or refuses the token.
     pub fn connect(client: &'a Client, rate: u32) -> Result<Self> {
         let mut api = Self { client, rate, takes_scopes: false, next_write: Instant::now() };
-        api.check_token()?;
+        let answer = api.call("read the servers", "GET", SERVERS, &[])?;
+        if answer.status == 400 {
+            return Err(api.failure("read the servers", &refusal(&answer)).suggest(LiveHint::UseHttps));
+        }
+        api.parse::<Json>("read the servers", &answer)?;
         let answer = api.call("ask for namespaces", "GET", &format!("{SERVERS}?ns=default"), &[])?;
         api.takes_scopes = answer.status != 400;
         Ok(api)
@@ -114,6 +133,24 @@ impl<'a> Api<'a> {
         self.scoped_in(body, &action.partition, &action.namespace)
     }
 
+    /// A node is in no namespace, and Consul refuses a field that it doesn't expect.
+    pub fn in_partition(&self, mut body: Json, action: &Action) -> Json {
+        if self.takes_scopes {
+            body["Partition"] = or_default(&action.partition).into();
+        }
+        body
+    }
+
+    /// Call it before each request.
+    pub fn require_no_signal(&self) -> Result<()> {
+        if interrupt::is_asked_to_stop() {
+            return Err(
+                Error::invalid("it was interrupted").hint("Running this again is safe, and does the rest.")
+            );
+        }
+        Ok(())
+    }
+
     /// Waits until it is time for so many more removals.
     pub fn pace(&mut self, removals: usize) {
         thread::sleep(self.next_write.saturating_duration_since(Instant::now()));
@@ -129,12 +166,13 @@ impl<'a> Api<'a> {
     pub fn call(&self, what: &str, method: &str, path: &str, body: &[u8]) -> Result<Answer> {
         let mut attempt = 1;
         loop {
+            self.require_no_signal()?;
             let outcome = match method {
                 "PUT" | "POST" => self.client.call(method, path, body),
                 _ => self.client.call(method, path, ()),
             };
             let (why, is_lasting) = match outcome {
-                Ok(answer) if answer.status != 429 && answer.status < 500 => return Ok(answer),
+                Ok(answer) if !is_passing(&answer) => return Ok(answer),
                 Ok(answer) => (refusal(&answer), false),
                 // A certificate that doesn't fit now won't in a moment.
                 Err(ureq::Error::Io(error)) if error.kind() == io::ErrorKind::InvalidData => {
@@ -145,7 +183,7 @@ impl<'a> Api<'a> {
             if is_lasting || attempt == ATTEMPTS {
                 return Err(self.failure(what, &why).suggest(LiveHint::CheckAddress));
             }
-            thread::sleep(FIRST_PAUSE * (1 << (attempt - 1)));
+            pause_after(attempt);
             attempt += 1;
         }
     }
@@ -155,7 +193,7 @@ impl<'a> Api<'a> {
             200 => serde_json::from_slice::<Option<T>>(&answer.body)
                 .map_err(|_| self.failure(what, "the answer is not Consul's"))?,
             404 => None,
-            400 => return Err(self.failure(what, &refusal(answer)).suggest(LiveHint::UseHttps)),
+            400 => return Err(self.failure(what, &refusal(answer)).suggest(LiveHint::RemoveFromSnapshot)),
             _ => return Err(self.failure(what, &refusal(answer)).suggest(LiveHint::GrantRights)),
         };
         Ok(Listing { content: content.unwrap_or_default(), is_filtered: answer.is_filtered })

@@ -50,7 +50,9 @@ fn unseen_rows(api: &Api<'_>, action: &Action, live: Option<&LiveNode>) -> Vec<J
             reads.push(json!({"Check": {"Verb": "get", "Check": body}}));
         }
         Removable::Node { node } if live.is_none() => {
-            reads.push(json!({"Node": {"Verb": "get", "Node": api.scoped(json!({"Node": node}), action)}}));
+            reads.push(
+                json!({"Node": {"Verb": "get", "Node": api.in_partition(json!({"Node": node}), action)}}),
+            );
         }
         _ => {}
     }
@@ -92,11 +94,14 @@ impl<'a> Run<'a> {
     }
 
     /// A node takes with it whatever is on it, so the token must be able to read all of that.
-    fn would_remove_unseen(&mut self, action: &Action, live: &LiveNode) -> Result<bool> {
+    fn may_remove_unseen(&mut self, action: &Action, live: &LiveNode) -> Result<Option<Failure>> {
         if !matches!(action.target, Removable::Node { .. }) {
-            return Ok(false);
+            return Ok(None);
         }
-        Ok(live.is_filtered || !self.rights.may_read(&self.api, Resource::AllServices, action)?)
+        if live.is_filtered || !self.rights.may_read(&self.api, Resource::AllServices, action)? {
+            return Ok(Some(Failure::PartlyHidden));
+        }
+        Ok(self.rights.may_be_silently_filtered(&self.api)?.then_some(Failure::NeedsManagement))
     }
 
     /// The operations to send, unless the action is settled without them.
@@ -106,8 +111,8 @@ impl<'a> Run<'a> {
         live: &LiveNode,
         removal: Removal,
     ) -> Result<Option<Vec<Json>>> {
-        if self.would_remove_unseen(action, live)? {
-            self.settle(action, Outcome::Failed(Failure::PartlyHidden));
+        if let Some(failure) = self.may_remove_unseen(action, live)? {
+            self.settle(action, Outcome::Failed(failure));
             return Ok(None);
         }
         let agent = self.agents.on(&self.api, &live.node.name, live.has_agent_up())?;
@@ -201,7 +206,10 @@ impl<'a> Run<'a> {
     }
 
     fn work_on_node(&mut self, work: &NodeWork<'a>) -> Result<()> {
-        let mut live = LiveNode::read(&self.api, work.partition, work.name)?;
+        let mut live = match LiveNode::read(&self.api, work.partition, work.name) {
+            Ok(live) => live,
+            Err(error) => return self.fail_for_name(error, &[&work.parts[..], &work.whole].concat()),
+        };
         let left_before = self.report.left();
         self.remove(work, &work.parts, &mut live)?;
         if work.whole.is_empty() {

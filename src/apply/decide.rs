@@ -150,7 +150,8 @@ impl Comparison<'_> {
         {
             return Decision::Skip(Skip::Changed);
         }
-        let body = self.api.scoped(json!({"Node": node.name, "ModifyIndex": node.modify_index}), self.action);
+        let body =
+            self.api.in_partition(json!({"Node": node.name, "ModifyIndex": node.modify_index}), self.action);
         let deletion = json!({"Node": {"Verb": "delete-cas", "Node": body}});
         // Deleting a service's check would take the right to write that service.
         let own_checks = checks.values().filter(|check| check.service_id.is_empty()).collect();

@@ -111,8 +111,10 @@ impl<'a> Run<'a> {
     pub(super) fn remove_keys(&mut self, actions: &[&'a Action]) -> Result<()> {
         for action in actions {
             if let Removable::Key { key: path } | Removable::KeysUnder { prefix: path } = &action.target {
-                self.remove_keys_at(action, path)?;
-                (self.progress)(1);
+                match self.remove_keys_at(action, path) {
+                    Ok(()) => (self.progress)(1),
+                    Err(error) => self.fail_for_name(error, &[action])?,
+                }
             }
         }
         Ok(())

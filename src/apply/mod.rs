@@ -30,7 +30,8 @@ use self::{
 };
 use crate::{
     edit::plan::{Action, OnlinePlan},
-    error::Result,
+    error::{Error, Result},
+    interrupt,
     server::client::Client,
     text::Text,
 };
@@ -67,6 +68,17 @@ impl<'a> Run<'a> {
         }
         self.report.add(action, outcome);
         (self.progress)(1);
+    }
+
+    /// Fails the actions if the error is about their name alone. Any other error ends the run.
+    fn fail_for_name(&mut self, error: Error, actions: &[&'a Action]) -> Result<()> {
+        if !api::is_about_name(&error) {
+            return Err(error);
+        }
+        for action in actions {
+            self.settle(action, Outcome::Failed(Failure::NameRefused));
+        }
+        Ok(())
     }
 
     /// Settles the actions that might reach another thing than the one meant, and returns the others.
@@ -107,6 +119,7 @@ pub(crate) fn apply(
     if !options.allows_other_cluster {
         cluster::check(&api, &plan.cluster)?;
     }
+    interrupt::leave_stopping_to_job();
     let mut run = Run {
         api,
         rights: Rights::default(),

@@ -59,6 +59,13 @@ pub(crate) enum Failure {
     /// The plan names a partition or namespace, and the cluster has none.
     NoSuchScope,
     NotUtf8,
+    /// Consul refuses its name, or its node's, in a URL.
+    NameRefused,
+    /// Before 1.11, Consul doesn't say if it hides something on a node.
+    NeedsManagement,
+    /// This policy or role of its own was not put back.
+    LinkNotBack(String),
+    LoginToken,
     /// In Consul's words.
     Refused(String),
 }

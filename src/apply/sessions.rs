@@ -64,7 +64,13 @@ impl<'a> Run<'a> {
             let query = self.api.query(action);
             let path = format!("/v1/session/node/{}?{query}", encoded(node));
             if !by_path.contains_key(&path) {
-                by_path.insert(path.clone(), self.read_sessions(action, node, &path)?);
+                match self.read_sessions(action, node, &path) {
+                    Ok(ids) => by_path.insert(path.clone(), ids),
+                    Err(error) => {
+                        self.fail_for_name(error, &[action])?;
+                        continue;
+                    }
+                };
             }
             let outcome = match by_path[&path].get(&(*index, name.clone())) {
                 Some(id) => {

@@ -14,7 +14,7 @@ use crate::{
     apply::{Options, apply, restore::restore},
     edit::{output::Destination, plan::OnlinePlan},
     error::{Error, Result},
-    render,
+    interrupt, render,
     server::client::Client,
     undo::plan::UndoPlan,
     versioned_json::MAX_BYTES,
@@ -74,6 +74,16 @@ fn tell_of_early_end(error: Option<&Error>) {
     }
 }
 
+fn status(has_failed: bool, has_left_some: bool) -> Status {
+    if interrupt::is_asked_to_stop() {
+        Status::Interrupted
+    } else if has_failed {
+        Status::Failed
+    } else {
+        Status::no_if(has_left_some)
+    }
+}
+
 impl Args {
     fn script_destination(&self) -> Result<Option<Destination>> {
         let Some(path) = &self.agent_script else { return Ok(None) };
@@ -103,7 +113,7 @@ impl Args {
         if let Some(script) = script {
             script.write(|out| out.write_all(report.agent_script().as_bytes()))?;
         }
-        Ok(if report.has_failed() { Status::Failed } else { Status::Fine })
+        Ok(status(report.has_failed(), !report.skipped.is_empty()))
     }
 
     fn put_back(&self, plan: &UndoPlan<'_>) -> Result<Status> {
@@ -116,7 +126,7 @@ impl Args {
         let report = restore(plan, &client, &self.options(), &progress(verb, plan.restorations))?;
         self.format.print(&report)?;
         tell_of_early_end(report.error.as_ref());
-        Ok(if report.has_failed() { Status::Failed } else { Status::Fine })
+        Ok(status(report.has_failed(), !report.conflicts.is_empty()))
     }
 
     /// The text of a plan that can't be read twice. It is cut just past the limit, which its reader names.

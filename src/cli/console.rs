@@ -28,6 +28,8 @@ pub(super) enum Status {
     No = 1,
     /// The job could not be done.
     Failed = 2,
+    /// As shells report a process that Ctrl-C has ended.
+    Interrupted = 130,
 }
 
 impl Status {
@@ -128,12 +130,13 @@ pub(super) fn complain(error: &Error) -> Status {
     }
 }
 
-/// The status that shells give a process which Ctrl-C ended.
-const INTERRUPTED: i32 = 130;
-
 pub(super) fn last_words(why: Interruption) -> i32 {
     match why {
-        Interruption::Signal => INTERRUPTED,
+        Interruption::Signal => Status::Interrupted as i32,
+        Interruption::AskedToStop => {
+            tell("note", "Stopping after the current request. Press Ctrl-C again to quit at once.");
+            Status::Interrupted as i32
+        }
         Interruption::InputLost => complain(&shrunk("an input")) as i32,
     }
 }

@@ -14,7 +14,7 @@ use crate::{
     archive::source::Source,
     edit::output::Destination,
     error::{Error, Result},
-    render::undo::{UndoReport, Written, describe_replay_warnings, explain_replay},
+    render::undo::{UndoReport, Written, explain_replay},
     scan::framing::Product,
     secrets::Secrets,
     server::recover::{Request, Until},
@@ -31,6 +31,7 @@ Examples:
 `snaptool log` finds the index. Later writes win, and nothing is deleted.
 Sessions and locks are not revived.";
 
+const SNAPSHOTS: &str = "With two snapshots";
 const REPLAY: &str = "With --index";
 
 /// At least one of these says what becomes of the result.
@@ -59,7 +60,7 @@ pub(super) struct Args {
     /// Show what would be put back, and write nothing
     #[arg(long)]
     dry_run: bool,
-    /// Leave what was overwritten as it is
+    /// Leave what was overwritten as it is [default, but for --index]
     #[arg(long)]
     only_deleted: bool,
     #[command(flatten)]
@@ -69,6 +70,15 @@ pub(super) struct Args {
     #[command(flatten)]
     format: FormatArg,
 
+    /// Also give what was overwritten its old value
+    #[arg(long, conflicts_with = "only_deleted", help_heading = SNAPSHOTS)]
+    with_overwritten: bool,
+    /// Also put back ACLs, intentions, exports and prepared queries, revoked or not
+    #[arg(long, help_heading = SNAPSHOTS)]
+    with_access: bool,
+    /// Go on although the two seem to be of different clusters
+    #[arg(long, conflicts_with = "index", help_heading = SNAPSHOTS)]
+    allow_other_cluster: bool,
     /// The entry of the raft log to reverse, or a range such as 1706-1710. It may be given again
     #[arg(long, value_name = "N", value_parser = entries, help_heading = REPLAY)]
     index: Vec<RangeInclusive<u64>>,
@@ -122,7 +132,6 @@ impl Args {
         Ok(UndoReport {
             undone: undo.report,
             written,
-            is_for_snapshot: self.output.is_some(),
             is_between_snapshots: self.index.is_empty(),
             replay_warnings: Vec::new(),
         })
@@ -156,12 +165,9 @@ impl Args {
         let explain = |stop| explain_replay(stop, &request);
         let progress = recover::progress_bar();
         let replays = Replays::new(&request, &progress).map_err(explain)?;
-        let (newest, recovered) = replays.newest().map_err(explain)?;
+        let newest = replays.newest().map_err(explain)?;
         let undo = replays.undo(&self.index, &newest, options).map_err(explain)?;
-        Ok(UndoReport {
-            replay_warnings: describe_replay_warnings(&recovered),
-            ..self.write(undo, destination)?
-        })
+        Ok(UndoReport { replay_warnings: newest.1.losses(), ..self.write(undo, destination)? })
     }
 
     pub fn run(self) -> Result<Status> {
@@ -169,8 +175,15 @@ impl Args {
             return Err(Error::invalid("undo shows no values and no secrets")
                 .hint("Its plan has them, and `snaptool diff --details --show-secrets` compares them."));
         }
-        let options =
-            Options { filter: self.filter.for_product(Product::Consul)?, only_deleted: self.only_deleted };
+        // One entry is known to be the mistake. Between two snapshots, most writes were meant.
+        let is_exact = !self.index.is_empty();
+        let options = Options {
+            filter: self.filter.for_product(Product::Consul)?,
+            reverts: self.with_overwritten || is_exact && !self.only_deleted,
+            revives_access: self.with_access || is_exact,
+            is_for_snapshot: self.output.is_some(),
+            allows_other_cluster: self.allow_other_cluster,
+        };
         let trial = self.trial()?;
         let report = if self.index.is_empty() {
             self.between_snapshots(&options, &trial)?
@@ -179,6 +192,6 @@ impl Args {
         };
         self.format.print(&report)?;
         trial.tell(!self.dry_run);
-        Ok(Status::Fine)
+        Ok(Status::no_if(!report.undone.conflicts.is_empty()))
     }
 }

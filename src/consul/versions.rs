@@ -145,6 +145,8 @@ pub(crate) const WILDCARD_HOLDS_VIRTUAL_IPS: [Versions; 2] =
 /// The versions built with a Go older than 1.18, which can't read a time of 16 bytes.
 pub(crate) const REFUSES_LONG_TIMES: Versions = Version(1, 12, 0).earlier();
 
+/// The versions whose answers say when ACLs have left something out.
+pub(crate) const REPORTS_FILTERING: Versions = since(1, 11, 0);
 /// The versions whose configuration has `connect`.
 pub(crate) const HAS_CONNECT: Versions = since(1, 2, 0);
 /// The versions whose configuration has `ports.grpc_tls`.

@@ -15,6 +15,7 @@ pub(crate) enum EditHint {
     AllowLoss,
     /// For a command that keeps no side file.
     AcceptLoss,
+    AllowOtherCluster,
     RemoveCollisions,
     /// No change to the file cures that finding.
     FollowDiagnosis,

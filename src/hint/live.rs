@@ -7,6 +7,8 @@ pub(crate) enum LiveHint {
     AllowOtherCluster,
     CheckAddress,
     UseHttps,
+    /// Consul refuses a name in a URL.
+    RemoveFromSnapshot,
     GrantRights,
     /// To tell which cluster this is.
     GrantServerRights,

@@ -61,6 +61,12 @@ pub(super) fn describe_failure(failure: &Failure) -> String {
         Failure::Unreadable => "the token may not read all of it, so it may still be there",
         Failure::NoSuchScope => "this cluster has no partitions or namespaces",
         Failure::NotUtf8 => "its name is not UTF-8, which the API can't express",
+        Failure::NameRefused => "Consul refuses its name in a URL, so only a prune of a snapshot removes it",
+        Failure::NeedsManagement => {
+            "before 1.11, Consul doesn't say if a rule hides a service on the node. Use a management token"
+        }
+        Failure::LinkNotBack(target) => return format!("it is held back, because its {target} is not back"),
+        Failure::LoginToken => "it was a login token, and the API can make only ordinary ones",
         Failure::Refused(why) => why,
     };
     words.into()

@@ -27,6 +27,11 @@ impl Invocation {
         self
     }
 
+    pub fn without(mut self, flag: &str) -> Self {
+        self.0.retain(|own| own != flag.as_bytes());
+        self
+    }
+
     /// With this value for a flag, in place of any that it has.
     pub fn with_value(mut self, flag: &str, value: impl AsRef<[u8]>) -> Self {
         if let Some(place) = self.0.iter().position(|own| own == flag.as_bytes()) {

@@ -32,6 +32,8 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_ADDRESSES: usize = 8;
 const MAX_ANSWER: u64 = 1 << 30;
 
+const TOKEN_HEADER: &str = "X-Consul-Token";
+
 pub(crate) struct Client {
     agent: Agent,
     /// What the request's path is appended to.
@@ -144,7 +146,7 @@ fn header_value(text: String) -> Result<HeaderValue> {
 fn credentials() -> Result<Vec<(&'static str, HeaderValue)>> {
     let mut headers = Vec::new();
     if let Some(token) = token()? {
-        headers.push(("X-Consul-Token", header_value(token)?));
+        headers.push((TOKEN_HEADER, header_value(token)?));
     }
     if let Some(mut login) = variable("CONSUL_HTTP_AUTH") {
         if !login.contains(':') {
@@ -165,12 +167,13 @@ fn config() -> ureq::config::ConfigBuilder<ureq::typestate::AgentScope> {
 }
 
 impl Client {
-    /// With no credentials, and no limit on the time of a call.
+    /// With no credentials.
     #[cfg(unix)]
-    pub fn over_socket(path: PathBuf) -> Self {
+    pub fn over_socket(path: PathBuf, timeout: Option<Duration>) -> Self {
         let address = format!("unix://{}", path.display());
         let nowhere = FixedResolver(vec![([127, 0, 0, 1], 0).into()]);
-        let agent = Agent::with_parts(config().build(), super::socket::Socket(path), nowhere);
+        let agent =
+            Agent::with_parts(config().timeout_global(timeout).build(), super::socket::Socket(path), nowhere);
         Self { agent, base: "http://localhost".into(), address, headers: Vec::new() }
     }
 
@@ -179,7 +182,7 @@ impl Client {
         let (scheme, rest) = given.split_once("://").unwrap_or(("http", &given));
         #[cfg(unix)]
         if scheme == "unix" {
-            return Ok(Self { headers: credentials()?, ..Self::over_socket(rest.into()) });
+            return Ok(Self { headers: credentials()?, ..Self::over_socket(rest.into(), Some(TIMEOUT)) });
         }
         let is_tls = scheme.eq_ignore_ascii_case("https") || flag("CONSUL_HTTP_SSL")? == Some(true);
         let uri = match format!("http://{rest}").parse::<Uri>() {
@@ -211,6 +214,10 @@ impl Client {
             address: format!("{scheme}://{host}:{port}"),
             headers: credentials()?,
         })
+    }
+
+    pub fn has_token(&self) -> bool {
+        self.headers.iter().any(|(name, _)| *name == TOKEN_HEADER)
     }
 
     /// `path` is encoded already.

@@ -5,14 +5,16 @@ use foldhash::HashMap;
 use serde_json::Value as Json;
 
 use super::{
+    chains::ConfigEntry,
     compare::{is_same, is_same_but_for_result},
     kind::Kind,
+    later::LaterWrites,
     links::{id_of, links_of},
     losses::{Losses, Lost},
     newest::{Newest, Present},
     plan::Link,
     report::{Conflict, Conflicting, Loss, Omission, Relinked, Thing},
-    rows::label,
+    rows::{follows_session, label},
     spool::Place,
 };
 use crate::{
@@ -63,6 +65,7 @@ enum Verdict {
 struct Judge<'j, 'o> {
     losses: &'j mut Losses<'o>,
     newest: &'j mut Newest,
+    later: &'j LaterWrites,
     decisions: Decisions,
 }
 
@@ -89,8 +92,9 @@ impl Judge<'_, '_> {
             let found = request::body(&self.losses.spool.read(record, &Bump::new())?)?;
             is_as_it_was |= is_same(lost.kind, &wanted, &found);
             // An old result would send traffic to what has failed since.
+            let has_own_result = is_between_snapshots || follows_session(entry);
             is_as_it_was |=
-                is_between_snapshots && lost.kind == Kind::Check && is_same_but_for_result(&wanted, &found);
+                has_own_result && lost.kind == Kind::Check && is_same_but_for_result(&wanted, &found);
         }
         let is_created_again = present.version.created != lost.was.created;
         Ok(if is_as_it_was && is_unchanged && !is_created_again {
@@ -106,19 +110,6 @@ impl Judge<'_, '_> {
         } else {
             Verdict::Revert(present)
         })
-    }
-
-    fn of_absent(&self, lost: &Lost, entry: &Entry<'_>) -> Verdict {
-        let mut deleted_at = None;
-        if let Row::Kv(kv) = entry.row {
-            deleted_at = self.newest.tombstones.get(&self.losses.rows.hash((kv.scope, kv.key)));
-        }
-        let is_deleted_again = deleted_at.zip(lost.last_index).is_some_and(|(&at, last)| at > last);
-        if lost.left.is_some() || is_deleted_again {
-            Verdict::Conflict(Conflict::Deleted)
-        } else {
-            Verdict::Create
-        }
     }
 
     /// What else in the newest state keeps a row from going back in.
@@ -138,15 +129,28 @@ impl Judge<'_, '_> {
                 Verdict::Conflict(Conflict::NameTaken)
             }));
         }
-        let lacks_parent = lost.parent.is_some_and(|parent| !self.newest.parents.contains(&parent));
-        Ok(lacks_parent.then_some(Verdict::Conflict(Conflict::ParentGone)))
+        let is_lacking = |link: &Link| {
+            self.losses.deleted_targets.contains(&link.id) && !self.decisions.ids.contains_key(&link.id)
+        };
+        let conflict = if lost.last_index.is_some_and(|last| self.later.has_one_after(last, lost.kind, entry))
+        {
+            Conflict::WrittenLater
+        } else if lost.parent.is_some_and(|parent| !self.newest.parents.contains(&parent)) {
+            Conflict::ParentGone
+        } else if links_of(entry).iter().any(is_lacking) {
+            Conflict::LinkGone
+        } else {
+            return Ok(None);
+        };
+        Ok(Some(Verdict::Conflict(conflict)))
     }
 
     fn verdict(&self, identity: u64, lost: &Lost, entry: &Entry<'_>) -> Result<Verdict> {
         let present = self.newest.present.get(&identity);
         let verdict = match present {
             Some(&present) => self.of_present(lost, entry, present)?,
-            None => self.of_absent(lost, entry),
+            None if lost.left.is_some() => Verdict::Conflict(Conflict::Deleted),
+            None => Verdict::Create,
         };
         let has_agent = matches!(entry.row, Row::Register(register)
             if self.losses.nodes_of_agents.contains(&self.losses.rows.node(register)));
@@ -165,9 +169,6 @@ impl Judge<'_, '_> {
         let was = if replaces.is_some() { Loss::Overwritten } else { Loss::Deleted };
         report.put_back.push(Thing { kind, name: label(entry), was });
         if was == Loss::Deleted {
-            if matches!(entry.row, Row::Token(token) if !token.auth_method.is_empty()) {
-                report.login_tokens += 1;
-            }
             if kind.link_field().is_some() {
                 self.decisions.ids.insert(id_of(entry), id_of(entry));
             }
@@ -191,12 +192,33 @@ impl Judge<'_, '_> {
                     is_back: true,
                 });
             }
-            Verdict::AlreadyBack | Verdict::BackUnder { .. } => self.losses.report.already_back += 1,
+            Verdict::AlreadyBack | Verdict::BackUnder { .. } => {
+                self.losses.report.already_back += 1;
+                self.losses.deleted_targets.remove(&id_of(entry));
+            }
             Verdict::NothingLost => {}
             Verdict::OwnedByAgent => self.losses.report.omit(Omission::OwnedByAgent),
             Verdict::Conflict(conflict) => {
                 self.losses.report.conflicts.push(Conflicting { kind, name: label(entry), conflict });
             }
+        }
+        Ok(())
+    }
+
+    /// A running server refuses a config entry that doesn't fit the others. A snapshot would take it.
+    fn hold_back_misfits(&mut self) -> Result<()> {
+        let (mut places, mut entries) = (Vec::new(), Vec::new());
+        let new_rows = self.decisions.returning.iter().filter(|returning| !returning.is_back);
+        for (place, returning) in new_rows.enumerate().filter(|(_, row)| row.kind == Kind::ConfigEntry) {
+            places.push((place, returning.record));
+            entries.push(ConfigEntry::read(&self.losses.spool.read(returning.record, &Bump::new())?)?);
+        }
+        // The last goes first, so that the earlier ones keep their places in the report.
+        for unfit in std::mem::take(&mut self.newest.chains).unfit(&entries).into_iter().rev() {
+            let (place, record) = places[unfit];
+            self.decisions.returning.retain(|returning| returning.record != record);
+            let Thing { kind, name, .. } = self.losses.report.put_back.remove(place);
+            self.losses.report.conflicts.push(Conflicting { kind, name, conflict: Conflict::DoesNotFit });
         }
         Ok(())
     }
@@ -228,16 +250,19 @@ impl Judge<'_, '_> {
 }
 
 /// It takes the lost rows out of `losses`, and fills in the report there.
-pub(super) fn decide(losses: &mut Losses<'_>, newest: &mut Newest) -> Result<Decisions> {
+pub(super) fn decide(losses: &mut Losses<'_>, newest: &mut Newest, later: &LaterWrites) -> Result<Decisions> {
     let lost = std::mem::take(&mut losses.lost);
     let mut in_order: Vec<(&u64, &Lost)> = lost.iter().collect();
     in_order.sort_by_key(|(_, lost)| (lost.kind, lost.rank, lost.record));
 
-    let mut judge = Judge { losses, newest, decisions: Decisions::default() };
+    let mut judge = Judge { losses, newest, later, decisions: Decisions::default() };
     let mut arena = Bump::new();
     for (&identity, lost) in in_order {
         judge.judge(identity, lost, &arena)?;
         arena.reset();
+    }
+    if judge.losses.options.is_for_snapshot {
+        judge.hold_back_misfits()?;
     }
     judge.relink()?;
     Ok(judge.decisions)

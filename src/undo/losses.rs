@@ -13,7 +13,7 @@ use super::{
     spool::{Place, Spool},
 };
 use crate::{
-    analysis::export::request,
+    analysis::{cluster_marks::ClusterMarks, export::request},
     archive::source::Source,
     consul::{entry::Entry, names::uuid, tables::RecordType, views::row::Row},
     error::Result,
@@ -56,12 +56,14 @@ pub(super) struct Lost {
 }
 
 pub(super) struct Losses<'o> {
-    options: &'o Options,
+    pub options: &'o Options,
     pub rows: Rows<'o>,
     pub spool: Spool,
     /// By identity.
     pub lost: HashMap<u64, Lost>,
     pub holders: Holders,
+    /// The IDs of the policies and roles that the steps have deleted, be they selected or not.
+    pub deleted_targets: HashSet<String>,
     pub nodes_of_agents: HashSet<u64>,
     pub report: Undone,
     /// What the steps so far have created, as they left it.
@@ -86,6 +88,7 @@ impl<'o> Losses<'o> {
             spool: Spool::new()?,
             lost: HashMap::default(),
             holders: Holders::default(),
+            deleted_targets: HashSet::default(),
             nodes_of_agents: HashSet::default(),
             report: Undone::default(),
             created: HashMap::default(),
@@ -94,11 +97,13 @@ impl<'o> Losses<'o> {
         })
     }
 
-    /// Steps must come in the order in which they happened.
-    pub fn add(&mut self, step: &Step<'_>) -> Result<()> {
+    /// Steps must come in the order in which they happened. Returns the marks of its two states.
+    pub fn add(&mut self, step: &Step<'_>) -> Result<[ClusterMarks; 2]> {
+        let [mut of_before, mut of_after] = [ClusterMarks::default(), ClusterMarks::default()];
         let rows = self.rows.clone();
         let mut after: HashMap<u64, Later> = HashMap::default();
-        rows.read(step.after, |met| {
+        let scanned = rows.read(step.after, |met| {
+            of_after.visit_entry(met.entry);
             if !BOOKKEEPING.contains(&met.entry.record_type()) {
                 let is_new = met.is_selected && Kind::of(met.entry).is_some();
                 after.insert(met.identity, Later { version: met.version, is_new });
@@ -106,18 +111,26 @@ impl<'o> Losses<'o> {
             Ok(())
         })?;
 
+        of_after.finish(&scanned);
+
         let mut link_targets = HashSet::default();
-        rows.read(step.before, |met| {
+        let scanned = rows.read(step.before, |met| {
+            of_before.visit_entry(met.entry);
             self.nodes_of_agents.extend(rows.node_of_agent(met.entry));
             let left = after.get_mut(&met.identity).map(|later| {
                 later.is_new = false;
                 later.version
             });
+            if left.is_none() {
+                self.deleted_targets.extend(Holders::id_of_target(met.entry));
+            }
             if self.compare(met, left, step.last_index)? && left.is_none() {
                 link_targets.extend(Holders::id_of_target(met.entry));
             }
             Ok(())
         })?;
+
+        of_before.finish(&scanned);
 
         for (identity, later) in after {
             match self.lost.get_mut(&identity) {
@@ -128,7 +141,8 @@ impl<'o> Losses<'o> {
             }
         }
         self.report.created = self.created.len() as u64;
-        self.holders.find(&rows, [step.before, step.after], &link_targets)
+        self.holders.find(&rows, [step.before, step.after], &link_targets)?;
+        Ok([of_before, of_after])
     }
 
     /// Returns whether the row is lost, and can be put back.
@@ -147,10 +161,15 @@ impl<'o> Losses<'o> {
         if met.version.is_locked && !left.is_some_and(|left| left.is_locked) {
             self.report.omit(Omission::Lock);
         }
-        if left.is_some_and(|left| left.content == met.version.content || self.options.only_deleted) {
+        if left.is_some_and(|left| left.content == met.version.content) {
             return Ok(false);
         }
-        if let Some(omission) = self.omission(entry, left) {
+        // The results of checks change all the time, and are no loss to tell of.
+        if left.is_some() && !self.options.reverts && Kind::of(entry) == Some(Kind::Check) {
+            return Ok(false);
+        }
+        let not_asked_for = || self.options.not_asked_for(entry, left.is_some());
+        if let Some(omission) = self.omission(entry, left).or_else(not_asked_for) {
             self.report.omit(omission);
             return Ok(false);
         }
@@ -171,6 +190,9 @@ impl<'o> Losses<'o> {
             }
             (_, Row::Token(token)) if token.expires.is_some_and(|time| time <= self.now) => {
                 Some(Omission::ExpiredToken)
+            }
+            (_, Row::Token(token)) if !token.auth_method.is_empty() && !self.options.is_for_snapshot => {
+                Some(Omission::LoginToken)
             }
             (Some(Kind::Token), _) if has("Rules") => Some(Omission::LegacyToken),
             (Some(Kind::Query), _) if has("Session") => Some(Omission::EndsWithSession),

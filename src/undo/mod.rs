@@ -4,9 +4,11 @@
 //! each lost row since, and [`decide`] lets every later write win. The result goes [`to_plan`] for a
 //! running cluster, or [`to_snapshot`] for one that is down. An undo never deletes.
 
+mod chains;
 pub(crate) mod compare;
 mod decide;
 pub(crate) mod kind;
+mod later;
 mod links;
 mod losses;
 mod newest;
@@ -14,33 +16,29 @@ pub(crate) mod plan;
 pub(crate) mod replay;
 pub(crate) mod report;
 mod rows;
+mod scope;
 mod spool;
 mod to_plan;
 mod to_snapshot;
 
 use std::sync::Arc;
 
-pub(crate) use self::rows::INTENTION_ENDS;
 use self::{
     decide::Decisions,
+    later::LaterWrites,
     losses::{Losses, Step},
     newest::Newest,
     report::{Note, Undone},
     spool::Spool,
 };
+pub(crate) use self::{rows::INTENTION_ENDS, scope::Options};
 use crate::{
-    analysis::decode::Filter,
     archive::source::Source,
     edit::plan::Cluster,
     error::{Error, Result},
+    hint::EditHint,
     scan::pass::{Pass, Scanned},
 };
-
-pub(crate) struct Options {
-    pub filter: Filter,
-    /// What was overwritten stays as it is.
-    pub only_deleted: bool,
-}
 
 /// What is to be put back into the newest state.
 pub(crate) struct Undo<'s> {
@@ -69,14 +67,21 @@ impl<'s> Undo<'s> {
     pub fn between(good: &Source, now: &'s Source, options: &Options) -> Result<Self> {
         require_order(good, now)?;
         let mut losses = Losses::new(options)?;
-        losses.add(&Step { before: good, after: now, last_index: None })?;
+        let [of_good, of_now] = losses.add(&Step { before: good, after: now, last_index: None })?;
+        if (of_good.differ_from(&of_now) || of_good.share_no_server(&of_now)) && !options.allows_other_cluster
+        {
+            let (good, now) = (good.name(), now.name());
+            let error = Error::harmful(format!("{good} seems to be of another cluster than {now}"))
+                .hint("Their datacenters or cluster IDs differ, or they have no server in common.");
+            return Err(error.suggest(EditHint::AllowOtherCluster));
+        }
         losses.report.notes.extend(good.source_notes.iter().cloned().map(Note::Source));
-        Self::against(now, losses)
+        Self::against(now, losses, &LaterWrites::default())
     }
 
-    fn against(source: &'s Source, mut losses: Losses<'_>) -> Result<Self> {
+    fn against(source: &'s Source, mut losses: Losses<'_>, later: &LaterWrites) -> Result<Self> {
         let (mut newest, scanned) = Newest::read(source, &mut losses)?;
-        let decisions = decide::decide(&mut losses, &mut newest)?;
+        let decisions = decide::decide(&mut losses, &mut newest, later)?;
         let Losses { spool, mut report, .. } = losses;
         report.index = newest.origin.last_index(&scanned);
         report.notes.extend(source.source_notes.iter().cloned().map(Note::Source));

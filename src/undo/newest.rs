@@ -3,6 +3,7 @@
 use foldhash::{HashMap, HashSet};
 
 use super::{
+    chains::{Chains, ConfigEntry},
     kind::Kind,
     losses::Losses,
     rows::{Met, Version},
@@ -36,8 +37,8 @@ pub(super) struct Newest {
     pub present: HashMap<u64, Present>,
     pub claimants: HashMap<u64, Claimant>,
     pub parents: HashSet<u64>,
-    /// By the hash of a scope and a key, the index at which that key was deleted.
-    pub tombstones: HashMap<u64, u64>,
+    /// Empty unless config entries go back into a snapshot.
+    pub chains: Chains,
     pub origin: Origin,
     /// The IDs of the servers' nodes.
     servers: Vec<String>,
@@ -47,8 +48,7 @@ pub(super) struct Newest {
 struct Wanted {
     claims: HashSet<u64>,
     parents: HashSet<u64>,
-    /// Earlier tombstones say nothing new.
-    first_index: u64,
+    has_config_entries: bool,
 }
 
 impl Newest {
@@ -57,7 +57,8 @@ impl Newest {
         let wanted = Wanted {
             claims: lost().filter_map(|lost| Some(lost.claim?.what)).collect(),
             parents: lost().filter_map(|lost| lost.parent).collect(),
-            first_index: lost().filter_map(|lost| lost.last_index).min().unwrap_or(u64::MAX),
+            has_config_entries: losses.options.is_for_snapshot
+                && lost().any(|lost| lost.kind == Kind::ConfigEntry),
         };
         let mut newest = Self::default();
         let scanned = losses.rows.clone().read(source, |met| newest.visit(met, &wanted, losses))?;
@@ -71,9 +72,7 @@ impl Newest {
         losses.nodes_of_agents.extend(rows.node_of_agent(entry));
         self.parents.extend(rows.as_parent(entry).filter(|parent| wanted.parents.contains(parent)));
         match entry.row {
-            Row::Tombstone(kv) if kv.modify_index > wanted.first_index => {
-                self.tombstones.insert(rows.hash((kv.scope, kv.key)), kv.modify_index);
-            }
+            Row::ConfigEntry(_) if wanted.has_config_entries => self.chains.put(ConfigEntry::read(entry)?),
             Row::Register(register) if register.service.is_some_and(|service| service.is_server()) => {
                 self.servers.push(String::from_utf8_lossy(register.node.id).into());
             }

@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 
 use super::{
     Options, Undo,
+    later::LaterWrites,
     losses::{Losses, Step},
 };
 use crate::{
@@ -12,7 +13,7 @@ use crate::{
     edit::output::Destination,
     server::{
         recover::{
-            Request, Stage, Until, recover,
+            Request, Stage, Until, log_between, recover,
             report::{Recovered, Stop},
         },
         stage::Scratch,
@@ -68,17 +69,21 @@ impl<'a> Replays<'a> {
     pub fn undo<'s>(
         &self,
         entries: &[RangeInclusive<u64>],
-        newest: &'s Source,
+        (newest, recovered): &'s (Source, Recovered),
         options: &Options,
     ) -> Result<Undo<'s>, Stop> {
         let mut losses = Losses::new(options)?;
-        for range in joined(entries) {
+        let undone = joined(entries);
+        for range in &undone {
             let after = self.state_at("after", *range.end())?;
             // A log's first entry is raft's own, and changes no state.
             let before = self.state_at("before", range.start().saturating_sub(1).max(1))?;
             losses.add(&Step { before: &before, after: &after, last_index: Some(*range.end()) })?;
         }
-        Ok(Undo::against(newest, losses)?)
+        let first_end = undone.first().map_or(0, |range| *range.end());
+        let timeline = log_between(self.request, first_end, recovered.last_index)?;
+        let later = LaterWrites::read(&timeline, first_end, recovered.last_index, &undone)?;
+        Ok(Undo::against(newest, losses, &later)?)
     }
 }
 

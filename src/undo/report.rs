@@ -27,6 +27,12 @@ pub(crate) enum Conflict {
     ParentGone,
     /// A session holds the key, so the value is its holder's.
     Locked,
+    /// A later entry of the log writes or removes it, although the newest state doesn't show that.
+    WrittenLater,
+    /// A policy or a role that it linked to does not come back, and may have denied something.
+    LinkGone,
+    /// The config entry no longer fits the others of its service.
+    DoesNotFit,
     /// An agent has joined under the node's name.
     AgentJoined,
 }
@@ -34,6 +40,10 @@ pub(crate) enum Conflict {
 /// What was lost, and does not come back as it was.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Omission {
+    /// It grants access, and nobody asked for such things.
+    Access,
+    /// It was overwritten, and nobody asked for old values.
+    Overwritten,
     Session,
     Lock,
     /// A key or a prepared query that lasts only as long as a session.
@@ -42,6 +52,8 @@ pub(crate) enum Omission {
     ImportedFromPeer,
     ExpiredToken,
     LegacyToken,
+    /// The API could make it only as an ordinary one, which no logout removes.
+    LoginToken,
     OtherType(RecordType),
 }
 
@@ -81,8 +93,6 @@ pub(crate) struct Undone {
     pub already_back: u64,
     /// What the undone writes created. It stays.
     pub created: u64,
-    /// How many of the tokens that are put back were made by a login.
-    pub login_tokens: u64,
     #[serde(skip)]
     pub omitted: BTreeMap<Omission, u64>,
     #[serde(skip)]

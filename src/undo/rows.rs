@@ -84,6 +84,13 @@ pub(super) fn label(entry: &Entry<'_>) -> Text {
     identity.scope.label(&[fields.text(first), between.as_bytes(), fields.text(second)].concat())
 }
 
+/// Whether it is a check that passes for as long as a session of some name lives. No session is revived,
+/// so such a check comes back critical.
+pub(super) fn follows_session(entry: &Entry<'_>) -> bool {
+    let Row::Register(register) = entry.row else { return false };
+    register.checks.iter().any(|check| check.kind == b"session")
+}
+
 impl<'f> Rows<'f> {
     pub fn new(filter: &'f Filter) -> Self {
         let hasher = RandomState::default();

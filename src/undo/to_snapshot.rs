@@ -5,7 +5,13 @@ use std::collections::BTreeSet;
 use bumpalo::Bump;
 use sha2::{Digest, Sha256};
 
-use super::{Undo, kind::Kind, links::links_of, plan::Link, rows::fields};
+use super::{
+    Undo,
+    kind::Kind,
+    links::links_of,
+    plan::Link,
+    rows::{fields, follows_session},
+};
 use crate::{
     archive::meta::Meta,
     consul::{
@@ -65,6 +71,13 @@ fn rewritten(entry: &Entry<'_>, index: u64, more: &[(&str, Vec<u8>)]) -> Result<
         (Some(Kind::Key), _) => set(&set(body, &["ModifyIndex"], &index)?, &["Session"], &"".encoded())?,
         _ => set(body, &["ModifyIndex"], &index)?,
     };
+    if follows_session(entry) {
+        body = set(
+            &set(&body, &["Check", "Status"], &"critical".encoded())?,
+            &["Check", "Output"],
+            &"".encoded(),
+        )?;
+    }
     for (field, value) in more {
         body = set(&body, &[field], value)?;
     }

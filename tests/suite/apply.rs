@@ -157,7 +157,7 @@ fn what_has_recovered_or_changed_stays() {
     heal("down", json!({"CheckID": "serfHealth", "Status": "passing"}));
     server.put("kv/tmp/c", json!("new"));
 
-    let report = secured.run("plan.json --yes --rate 5000 --format json").exits(0).json();
+    let report = secured.run("plan.json --yes --rate 5000 --format json").exits(1).json();
     assert_eq!(
         column(&report["skipped"], "what"),
         ["key tmp/c", "instance a/p7-web", "node down", &format!("token {}", uuid(107))]
@@ -211,7 +211,7 @@ fn the_agent_script_reaches_the_agent_as_apply_does_and_never_through_a_proxy() 
         });
         desk.put("before", server.save().archive());
         desk.run("prune before --service web --check scratch/disk* --plan plan.json --force").exits(0);
-        cluster.run("plan.json --agent-script calls.sh --force").exits(0).says("consul_put() (");
+        cluster.run("plan.json --agent-script calls.sh --force").exits(1).says("consul_put() (");
 
         let settings = cluster.apply("");
         shell.args(["calls.sh", "scratch"]).current_dir(desk.path("")).env_clear();

@@ -10,6 +10,10 @@ mod conflicts;
 mod export_acl;
 #[cfg(unix)]
 mod property;
+#[cfg(unix)]
+mod restraint;
 mod snapshots;
 #[cfg(unix)]
 mod story;
+#[cfg(unix)]
+mod troubles;

@@ -8,7 +8,7 @@ use serde_json::{Value as Json, json};
 use super::{Halt, Restorer, report::Outcome};
 use crate::{
     apply::{
-        api::folded_scope,
+        api::{ATTEMPTS, folded_scope},
         keys::without_key,
         report::Failure,
         transaction::{self, MAX_BYTES, MAX_OPERATIONS, Unit},
@@ -150,20 +150,29 @@ impl Restorer<'_> {
                     let write =
                         json!({"Verb": "cas", "Index": index, "Flags": key.flags, "Value": key.value});
                     units.push(Unit {
-                        subject: restoration,
+                        subject: (restoration, key),
                         operations: vec![self.operation((restoration, key), write)],
                     });
                 }
             }
         }
         for batch in transaction::batches(&units, self.api.rate) {
-            for (restoration, refusal) in transaction::commit(&mut self.api, batch)? {
-                let outcome = match refusal {
-                    None => Outcome::PutBack,
-                    Some(why) if why.ends_with("index is stale") => Outcome::Conflict(Conflict::Changed),
-                    Some(why) => Outcome::Failed(Failure::Refused(without_key(&why).into())),
-                };
-                self.settle(restoration, outcome);
+            let mut stale = Vec::new();
+            for (&step, refusal) in transaction::commit(&mut self.api, batch)? {
+                match refusal {
+                    None => self.settle(step.0, Outcome::PutBack),
+                    Some(why) if why.ends_with("index is stale") => stale.push(step),
+                    Some(why) => {
+                        self.settle(step.0, Outcome::Failed(Failure::Refused(without_key(&why).into())))
+                    }
+                }
+            }
+            // A transaction whose answer was lost is sent again, and then conflicts with itself.
+            for (&(restoration, key), found) in stale.iter().zip(self.read_keys(&stale)?) {
+                match reason_to_leave(key, &found) {
+                    Some(Outcome::AlreadyBack) => self.settle(restoration, Outcome::PutBack),
+                    _ => self.settle(restoration, Outcome::Conflict(Conflict::Changed)),
+                }
             }
         }
         Ok(())
@@ -200,10 +209,9 @@ impl Restorer<'_> {
                 together.push((restoration, key));
                 continue;
             }
-            let outcome = match self.restore_alone((restoration, key)) {
+            let outcome = match self.persist(ATTEMPTS, |own| own.restore_alone((restoration, key))) {
                 Ok(outcome) => outcome,
-                Err(Halt::Refused(why)) => Outcome::Failed(Failure::Refused(why)),
-                Err(Halt::Error(error)) => return Err(error),
+                Err(halt) => Outcome::Failed(Failure::Refused(halt.settled()?)),
             };
             self.settle(restoration, outcome);
         }

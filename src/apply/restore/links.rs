@@ -19,7 +19,14 @@ pub(super) enum Target {
     Id(String),
     /// A dry run has not created it.
     ToBeCreated,
+    /// It was not in the plan, and the cluster lacks it.
     Missing,
+    /// It was in the plan, and has failed or has met a conflict.
+    NotBack,
+}
+
+fn describe_link(kind: Kind, link: &Json) -> String {
+    format!("{} {}", kind.noun(), link["Name"].as_str().unwrap_or(text(link, "ID")))
 }
 
 impl Restorer<'_> {
@@ -27,6 +34,28 @@ impl Restorer<'_> {
         if object.kind.link_field().is_some() {
             self.targets.insert(object.id.clone(), target);
         }
+    }
+
+    /// An overwritten one that a later write has changed is there, as its owners want it.
+    pub(super) fn learn_if_not_back(&mut self, object: &Object, outcome: &Result<Outcome, Halt>) {
+        match outcome {
+            Ok(Outcome::PutBack | Outcome::AlreadyBack) => {}
+            Ok(Outcome::Conflict(_)) if object.replaces.is_some() => {}
+            _ => self.learn_target(object, Target::NotBack),
+        }
+    }
+
+    /// A link of this token or role to something that was to come back, and has not. Without it, the
+    /// holder could do what that denied.
+    pub(super) fn link_not_back(&self, body: &Json) -> Option<String> {
+        for kind in [Kind::Policy, Kind::Role] {
+            for link in body[kind.link_field()?].as_array().into_iter().flatten() {
+                if matches!(self.targets.get(text(link, "ID")), Some(Target::NotBack)) {
+                    return Some(describe_link(kind, link));
+                }
+            }
+        }
+        None
     }
 
     /// The ID that a link must have now. `None` if there is nothing to link to.
@@ -38,7 +67,7 @@ impl Restorer<'_> {
         Ok(match &self.targets[old_id] {
             Target::Id(id) => Some(id.clone()),
             Target::ToBeCreated => Some(old_id.into()),
-            Target::Missing => None,
+            Target::Missing | Target::NotBack => None,
         })
     }
 
@@ -61,10 +90,7 @@ impl Restorer<'_> {
             for link in std::mem::take(links) {
                 match self.present_id(kind, text(&link, "ID"), query)? {
                     Some(id) => links.push(json!({"ID": id})),
-                    None => {
-                        let name = link["Name"].as_str().unwrap_or(text(&link, "ID"));
-                        missing.push(format!("{} {name}", kind.noun()));
-                    }
+                    None => missing.push(describe_link(kind, &link)),
                 }
             }
         }

@@ -26,6 +26,12 @@ fn is_named(body: &Json, field: &str, name: &str) -> bool {
     folded(text(body, field)) == folded(name)
 }
 
+/// A filter for one ID in any case, so that a node is not sent whole for each thing on it.
+fn only(field: &str, id: &str) -> String {
+    let pattern: String = id.chars().map(|c| format!("\\x{{{:x}}}", u32::from(c))).collect();
+    format!("filter={}", encoded(&format!("{field} matches `(?i)^{pattern}$`")))
+}
+
 /// Where things of a kind are created.
 pub(super) fn collection(kind: Kind) -> &'static str {
     match kind {
@@ -73,20 +79,22 @@ impl Restorer<'_> {
         }
     }
 
-    fn checks_of(&self, node: &str, query: &str) -> Result<Vec<Json>, Halt> {
-        match self.read(&format!("/v1/health/node/{}?{query}", encoded(node)))? {
+    fn checks_with_id(&self, node: &str, id: &str, query: &str) -> Result<Vec<Json>, Halt> {
+        match self.read(&format!("/v1/health/node/{}?{query}&{}", encoded(node), only("CheckID", id)))? {
             Some(Json::Array(checks)) => Ok(checks),
             _ => Ok(Vec::new()),
         }
     }
 
     pub(super) fn has_agent(&self, node: &str, query: &str) -> Result<bool, Halt> {
-        Ok(self.checks_of(node, query)?.iter().any(|check| text(check, "CheckID").as_bytes() == SERF_HEALTH))
+        let checks = self.checks_with_id(node, &String::from_utf8_lossy(SERF_HEALTH), query)?;
+        Ok(checks.iter().any(|check| text(check, "CheckID").as_bytes() == SERF_HEALTH))
     }
 
-    /// Consul finds a node by its ID too.
-    fn node(&self, name_or_id: &str, query: &str) -> Result<Json, Halt> {
-        Ok(self.read(&format!("/v1/catalog/node/{}?{query}", encoded(name_or_id)))?.unwrap_or_default())
+    /// With only the instance of that ID. Consul finds a node by its ID too.
+    fn node(&self, name_or_id: &str, instance: &str, query: &str) -> Result<Json, Halt> {
+        let path = format!("/v1/catalog/node/{}?{query}&{}", encoded(name_or_id), only("ID", instance));
+        Ok(self.read(&path)?.unwrap_or_default())
     }
 
     /// Whether a node of another name has the ID. To register this one would then rename that.
@@ -94,7 +102,7 @@ impl Restorer<'_> {
         if text(body, "ID").is_empty() {
             return Ok(false);
         }
-        let found = self.node(text(body, "ID"), query)?;
+        let found = self.node(text(body, "ID"), "", query)?;
         Ok(!found.is_null() && !is_named(&found["Node"], "Node", text(body, "Node")))
     }
 
@@ -103,12 +111,12 @@ impl Restorer<'_> {
         if kind == Kind::Check {
             let is_it = |check: &Json| is_named(check, "CheckID", text(&body["Check"], "CheckID"));
             return Ok(self
-                .checks_of(node, query)?
+                .checks_with_id(node, text(&body["Check"], "CheckID"), query)?
                 .into_iter()
                 .find(is_it)
                 .map(|check| json!({"Check": check})));
         }
-        let found = self.node(node, query)?;
+        let found = self.node(node, text(&body["Service"], "ID"), query)?;
         if kind == Kind::Instance {
             let mut instances = found["Services"].as_object().into_iter().flat_map(|by_id| by_id.values());
             let instance = instances.find(|instance| is_named(instance, "ID", text(&body["Service"], "ID")));

@@ -18,9 +18,15 @@ use self::{
     links::Target,
     report::{Outcome, Restored},
 };
-use super::{Options, api::Api, cluster, report::Failure};
+use super::{
+    Options,
+    api::{self, Api},
+    cluster,
+    report::Failure,
+};
 use crate::{
     error::{Error, Result},
+    interrupt,
     server::client::{Answer, Client},
     undo::{
         kind::Kind,
@@ -28,11 +34,22 @@ use crate::{
     },
 };
 
+/// Consul also answers 500 for an entry that needs a later one, and those get further rounds anyway.
+const CONFIG_ENTRY_ATTEMPTS: u32 = 2;
+
 /// Why one thing was not put back.
 enum Halt {
     /// In Consul's words. The run goes on.
     Refused(String),
+    /// The write may or may not have been applied, and may work if it is sent again.
+    Unsure(Unsure),
     Error(Error),
+}
+
+enum Unsure {
+    /// Consul answers a request that it refuses as it answers one that it should be sent again.
+    Answered(String),
+    NoAnswer(Error),
 }
 
 impl From<Error> for Halt {
@@ -41,9 +58,21 @@ impl From<Error> for Halt {
     }
 }
 
+fn describe(answer: &Answer) -> String {
+    format!("HTTP {}: {}", answer.status, answer.safe_text())
+}
+
 impl Halt {
     fn refused(answer: &Answer) -> Self {
-        Self::Refused(format!("HTTP {}: {}", answer.status, answer.safe_text()))
+        Self::Refused(describe(answer))
+    }
+
+    /// What it is once no attempt is left: the reason for one failure, or the error that ends the run.
+    fn settled(self) -> Result<String> {
+        match self {
+            Self::Refused(why) | Self::Unsure(Unsure::Answered(why)) => Ok(why),
+            Self::Error(error) | Self::Unsure(Unsure::NoAnswer(error)) => Err(error),
+        }
     }
 }
 
@@ -70,17 +99,40 @@ impl Restorer<'_> {
         self.api.query_in(&restoration.partition, &restoration.namespace)
     }
 
-    /// It is sent once. Consul answers a request that it refuses as it answers one that it should be
-    /// sent again, and a second one might create a second thing.
+    /// It is sent once, since a second one might create a second thing. [`Self::persist`] looks first.
     fn write(&mut self, method: &str, path: &str, body: &[u8]) -> Result<Json, Halt> {
         self.api.pace(1);
+        self.api.require_no_signal()?;
         let answer = self.api.client.call(method, path, body).map_err(|error| {
-            self.api.failure("write", &error.to_string()).hint("Running this again is safe.")
+            let error = self.api.failure("write", &error.to_string()).hint("Running this again is safe.");
+            Halt::Unsure(Unsure::NoAnswer(error))
         })?;
+        if api::is_passing(&answer) {
+            return Err(Halt::Unsure(Unsure::Answered(describe(&answer))));
+        }
         if answer.status != 200 {
             return Err(Halt::refused(&answer));
         }
         Ok(serde_json::from_slice(&answer.body).unwrap_or_default())
+    }
+
+    /// Repeats a step that reads the cluster and then writes, for as long as its write is unsure.
+    fn persist(
+        &mut self,
+        attempts: u32,
+        step: impl Fn(&mut Self) -> Result<Outcome, Halt>,
+    ) -> Result<Outcome, Halt> {
+        let mut attempt = 1;
+        loop {
+            match step(self) {
+                Err(Halt::Unsure(_)) if attempt < attempts => api::pause_after(attempt),
+                // An earlier attempt has gone through.
+                Ok(Outcome::AlreadyBack) if attempt > 1 => return Ok(Outcome::PutBack),
+                outcome => return outcome,
+            }
+            self.lists.clear();
+            attempt += 1;
+        }
     }
 
     fn restore(&mut self, restoration: Restoration) -> Result<()> {
@@ -88,20 +140,25 @@ impl Restorer<'_> {
             self.settle(&restoration, Outcome::Failed(Failure::NoSuchScope));
             return Ok(());
         }
+        let is_config_entry = restoration.kind() == Kind::ConfigEntry;
+        let attempts = if is_config_entry { CONFIG_ENTRY_ATTEMPTS } else { api::ATTEMPTS };
         let outcome = match &restoration.put_back {
             Content::Key(_) => return self.queue_key(restoration),
             Content::Object(object) => {
-                self.flush_keys().map(|()| self.restore_object(&restoration, object))?
+                self.flush_keys()?;
+                let outcome = self.persist(attempts, |own| own.restore_object(&restoration, object));
+                self.learn_if_not_back(object, &outcome);
+                outcome
             }
-            Content::Links(links) => self.flush_keys().map(|()| self.relink(&restoration, links))?,
+            Content::Links(links) => {
+                self.flush_keys()?;
+                self.persist(attempts, |own| own.relink(&restoration, links))
+            }
         };
         match outcome {
             Ok(outcome) => self.settle(&restoration, outcome),
-            Err(Halt::Refused(why)) if restoration.kind() == Kind::ConfigEntry => {
-                self.waiting.push((restoration, why));
-            }
-            Err(Halt::Refused(why)) => self.settle(&restoration, Outcome::Failed(Failure::Refused(why))),
-            Err(Halt::Error(error)) => return Err(error),
+            Err(halt) if is_config_entry => self.waiting.push((restoration, halt.settled()?)),
+            Err(halt) => self.settle(&restoration, Outcome::Failed(Failure::Refused(halt.settled()?))),
         }
         Ok(())
     }
@@ -136,6 +193,7 @@ pub(crate) fn restore(
     if !options.allows_other_cluster {
         cluster::check(&api, &plan.cluster)?;
     }
+    interrupt::leave_stopping_to_job();
     let mut restorer = Restorer {
         api,
         report: Restored::new(client.address.clone(), !options.is_confirmed),

@@ -8,12 +8,18 @@ use super::{
     lookup::{Live, collection, own_path, text},
     report::{MissingLink, Outcome, describe},
 };
-use crate::undo::{
-    compare::is_same,
-    kind::Kind,
-    plan::{Object, Replaced, Restoration},
-    report::Conflict,
+use crate::{
+    apply::report::Failure,
+    undo::{
+        compare::is_same,
+        kind::Kind,
+        plan::{Object, Replaced, Restoration},
+        report::Conflict,
+    },
 };
+
+/// How Consul starts the description of a token that a login makes.
+const OF_LOGIN: &str = "token created via ";
 
 /// `None` if the thing is to be written.
 fn reason_to_leave(object: &Object, body: &Json, live: Option<&Live>) -> Option<Outcome> {
@@ -58,6 +64,21 @@ impl Restorer<'_> {
     ) -> Result<Outcome, Halt> {
         let (kind, query) = (object.kind, self.query(restoration));
         let mut body = Json::Object(object.body.clone());
+        // Only a plan of snaptool 0.1 has such a token.
+        if kind == Kind::Token
+            && object.replaces.is_none()
+            && text(&body, "Description").starts_with(OF_LOGIN)
+        {
+            return Ok(Outcome::Failed(Failure::LoginToken));
+        }
+        if let Some(target) = self.link_not_back(&body) {
+            return Ok(Outcome::Failed(Failure::LinkNotBack(target)));
+        }
+        // No session is revived, and a passing check would invent a leader.
+        if kind == Kind::Check && text(&body["Check"], "Type") == "session" {
+            body["Check"]["Status"] = "critical".into();
+            body["Check"]["Output"] = "".into();
+        }
         let missing = self.renew_links(kind, &mut body, &query)?;
 
         let mut live = self.find(kind, &object.id, &body, &query)?;

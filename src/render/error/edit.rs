@@ -28,6 +28,11 @@ pub(super) fn describe(hint: &EditHint) -> String {
         EditHint::AcceptLoss => {
             return Invocation::current().with("--allow-loss").offered("To accept the loss");
         }
+        EditHint::AllowOtherCluster => {
+            let retry = Invocation::current().with("--allow-other-cluster");
+            return retry
+                .offered("If it is this cluster's own backup, from before its servers were replaced");
+        }
         EditHint::RemoveCollisions => {
             "`snaptool doctor --target` lists every collision. Remove one side of each with \
              `snaptool prune --records` first."

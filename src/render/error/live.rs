@@ -57,6 +57,7 @@ pub(super) fn describe(hint: &LiveHint) -> String {
              again is safe."
         }
         LiveHint::UseHttps => "If that port speaks TLS, start CONSUL_HTTP_ADDR with https://.",
+        LiveHint::RemoveFromSnapshot => "Consul refuses a name with a character that it can't print.",
         LiveHint::GrantRights => {
             "Set CONSUL_HTTP_TOKEN or CONSUL_HTTP_TOKEN_FILE to a token that may read all nodes and write \
              what the plan removes, and has acl = \"write\" if the plan has tokens."

@@ -7,9 +7,10 @@ use std::{collections::BTreeMap, path::PathBuf};
 
 use serde::Serialize;
 
-pub(crate) use self::replay::{describe_replay_warnings, explain_replay};
+pub(crate) use self::replay::explain_replay;
 use super::{
     apply::add_list,
+    invocation::Invocation,
     log::describe_source_note,
     page::{Block, Page, Report, Tone},
     shell::shell_path,
@@ -37,9 +38,6 @@ pub(crate) struct UndoReport {
     pub undone: Undone,
     #[serde(skip)]
     pub written: Written,
-    /// The result is a snapshot, or would be but for a dry run.
-    #[serde(skip)]
-    pub is_for_snapshot: bool,
     /// It compared two snapshots, between which there may be other writes too.
     #[serde(skip)]
     pub is_between_snapshots: bool,
@@ -70,6 +68,11 @@ fn describe_conflict(Conflicting { kind, name, conflict }: &Conflicting) -> Stri
         Conflict::ParentGone if *kind == Kind::Check => "its instance is gone",
         Conflict::ParentGone => "its auth method is gone",
         Conflict::Locked => "a session holds it now",
+        Conflict::WrittenLater => "a later entry of the log writes or removes it",
+        Conflict::LinkGone => {
+            "a policy or role that it had does not come back, and may have denied something"
+        }
+        Conflict::DoesNotFit => "it no longer fits the other config entries of its service",
         Conflict::AgentJoined => "an agent now owns its node",
     };
     format!("{} {name}: {why}", kind.noun())
@@ -100,6 +103,12 @@ fn tally(numbers: &[(&str, u64)]) -> String {
 
 fn describe_omission(omission: Omission, n: u64) -> String {
     match omission {
+        Omission::Access => format!(
+            "{} of ACLs, intentions, exports or prepared queries. They may have been revoked on purpose.",
+            counted(n, "record")
+        ),
+        Omission::Overwritten => format!("The old values of {}.", counted(n, "overwritten record")),
+        Omission::LoginToken => format!("{}. Their owners must log in again.", counted(n, "login token")),
         Omission::Session => format!("{}. Their owners must create new ones.", counted(n, "session")),
         Omission::Lock => format!("{}. Their owners must acquire them again.", counted(n, "lock")),
         Omission::EndsWithSession => {
@@ -147,18 +156,11 @@ impl UndoReport {
         let mut notes = self.replay_warnings.clone();
         if self.is_between_snapshots && !undone.put_back.is_empty() {
             notes.push(
-                "Two snapshots don't show which writes were mistakes, so this also undoes what was deleted \
-                 or changed on purpose between them. The filters and --only-deleted narrow it. With a \
-                 server's data directory, --index undoes one write exactly."
+                "Two snapshots don't show which writes were mistakes, so this also undoes what was done \
+                 on purpose between them. The filters narrow it. With a server's data directory, --index \
+                 undoes one write exactly."
                     .into(),
             );
-        }
-        if undone.login_tokens > 0 && !self.is_for_snapshot {
-            notes.push(format!(
-                "The plan has {} from a login. The API can make only ordinary tokens, which a logout does \
-                 not remove.",
-                counted(undone.login_tokens, "token")
-            ));
         }
         if undone.created > 0 {
             notes.push(format!(
@@ -173,6 +175,21 @@ impl UndoReport {
             });
         }
         notes
+    }
+
+    /// The command that also puts back what was left out unasked.
+    fn add_wider(&self, page: &mut Page) {
+        let flags = [(Omission::Access, "--with-access"), (Omission::Overwritten, "--with-overwritten")];
+        for (omission, flag) in flags.into_iter().filter(|_| self.is_between_snapshots) {
+            let mut again = Invocation::current().without("--only-deleted").with(flag);
+            if !matches!(self.written, Written::Nothing) {
+                again = again.with("--force");
+            }
+            if self.undone.omitted.contains_key(&omission) {
+                let what = if omission == Omission::Access { "what grants access" } else { "the old values" };
+                page.push(Block::Commands(format!("To put back {what} too"), vec![again.text()]));
+            }
+        }
     }
 
     fn add_next(&self, page: &mut Page) {
@@ -216,6 +233,7 @@ impl Report for UndoReport {
         page.say(if is_whole && is_written { Tone::Good } else { Tone::Plain }, self.summary());
         add_lists(&mut page, &undone.put_back, &undone.relinked, &undone.conflicts);
         page.list("Lost, and not revived", self.not_revived());
+        self.add_wider(&mut page);
         page.list("Notes", self.notes());
         self.add_next(&mut page);
         page

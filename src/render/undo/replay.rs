@@ -5,7 +5,7 @@ use crate::{
     render::log::recover::explain,
     server::recover::{
         Request,
-        report::{Point, Recovered, Stop},
+        report::{Point, Stop},
     },
     units::all_of,
 };
@@ -31,9 +31,4 @@ pub(crate) fn explain_replay(stop: Stop, request: &Request) -> Error {
         }
         other => explain(other, request),
     }
-}
-
-/// Of the replay that made the newest state.
-pub(crate) fn describe_replay_warnings(newest: &Recovered) -> Vec<String> {
-    newest.losses()
 }

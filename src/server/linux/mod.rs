@@ -13,5 +13,5 @@ use crate::error::Result;
 
 /// Naming the socket through its open folder keeps the path below the limit of 108 bytes.
 pub(super) fn client_in(folder: &File, socket: &str) -> Result<Client> {
-    Ok(Client::over_socket(format!("/proc/self/fd/{}/{socket}", folder.as_raw_fd()).into()))
+    Ok(Client::over_socket(format!("/proc/self/fd/{}/{socket}", folder.as_raw_fd()).into(), None))
 }

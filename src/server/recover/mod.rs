@@ -30,7 +30,10 @@ pub(crate) use self::{
     request::{Request, Until},
 };
 use super::{run::Limits, stage::Staged};
-use crate::{consul::versions::Release, edit::output::Destination, error::Error, scan::framing::Product};
+use crate::{
+    consul::versions::Release, edit::output::Destination, error::Error, hint::EditHint,
+    raftlog::timeline::Timeline, scan::framing::Product,
+};
 
 /// What a recovery is busy with.
 #[derive(Clone, Copy)]
@@ -84,6 +87,19 @@ pub(crate) fn recover(
             Outcome::BaseUnusable(why) => recovery.pass_over_base(plan, why)?,
         }
     }
+}
+
+/// The log of the request's inputs. It has every entry after the index `after` and up to `last`, unless
+/// the request allows a loss.
+pub(crate) fn log_between(request: &Request, after: u64, last: u64) -> Result<Timeline, Error> {
+    let timeline = survey::survey(request)?.timeline;
+    let reached = timeline.unbroken_from(after);
+    if reached < last && !request.allows_loss {
+        let why =
+            format!("the log lacks index {}, so it doesn't show all that was written later", reached + 1);
+        return Err(Error::harmful(why).suggest(EditHint::AcceptLoss));
+    }
+    Ok(timeline)
 }
 
 impl Recovery<'_> {

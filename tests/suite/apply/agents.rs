@@ -66,7 +66,13 @@ impl Cluster {
     fn apply(&self, flags: &str) -> Ran {
         let mut command = self.server.desk.line(&format!("apply plan.json {flags}"));
         command.env("CONSUL_HTTP_ADDR", &self.server.address).env("CONSUL_HTTP_TOKEN", MASTER_TOKEN);
-        finish(&mut command, None).exits(0)
+        finish(&mut command, None)
+    }
+
+    /// A run that leaves something undone.
+    #[track_caller]
+    fn apply_in_part(&self, flags: &str) -> Ran {
+        self.apply(flags).exits(1)
     }
 
     /// Runs a shell as if on the client's host.
@@ -88,9 +94,9 @@ fn calls(report: &Json) -> Vec<&str> {
 fn a_token_stays_and_the_calls_are_repeated_until_the_agent_has_let_go() {
     let Some(cluster) = Cluster::start() else { return };
     cluster.plan("--live pods=live --live-covers namespaces");
-    assert!(cluster.apply("").out.starts_with("First make these calls"));
+    assert!(cluster.apply_in_part("").out.starts_with("First make these calls"));
     for _ in 0..2 {
-        let report = cluster.apply("--yes --agent-script calls.sh --force --format json").json();
+        let report = cluster.apply_in_part("--yes --agent-script calls.sh --force --format json").json();
         assert_eq!(calls(&report), ["consul services deregister -id dead-web"]);
         assert_eq!(
             column(&report["skipped"], "what"),
@@ -104,7 +110,7 @@ fn a_token_stays_and_the_calls_are_repeated_until_the_agent_has_let_go() {
     cluster.shell(&["calls.sh", "worker"]).exits(0);
     wait_for("the agent to deregister it", || cluster.instances("web") == ["live-web"]);
 
-    let report = cluster.apply("--yes --format json").json();
+    let report = cluster.apply("--yes --format json").exits(0).json();
     assert_eq!((&report["removed"], &report["agent_calls"]), (&json!({"token": 1}), &json!({})));
     assert_eq!([cluster.has_token(100), cluster.has_token(101)], [true, false]);
     assert!(!cluster.client.log().contains("ACL not found"), "{}", cluster.client.log());
@@ -119,11 +125,11 @@ fn a_token_stays_for_an_instance_that_the_plan_does_not_name() {
     let mut plan: Json = serde_json::from_slice(&whole).unwrap();
     plan["actions"].as_array_mut().unwrap().retain(|action| action["remove"] == "token");
     desk.put("plan.json", plan.to_string());
-    cluster.apply("--yes").says("a live agent holds an instance of its pod");
+    cluster.apply_in_part("--yes").says("a live agent holds an instance of its pod");
     assert!(cluster.has_token(101));
 
     desk.put("plan.json", whole);
-    let report = cluster.apply("--yes --agent-calls-done --format json").json();
+    let report = cluster.apply("--yes --agent-calls-done --format json").exits(0).json();
     assert_eq!(report["removed"], json!({"instance": 1, "token": 1}));
 }
 
@@ -133,7 +139,7 @@ fn a_live_agent_that_a_list_of_members_lacked_is_not_told_to_leave() {
     let server = cluster.server.get("agent/self")["Config"]["NodeName"].clone();
     cluster.server.desk.put("members", server.as_str().unwrap());
     cluster.plan("--live nodes=members --live-covers namespaces");
-    let report = cluster.apply("--yes --format json").says("its agent is alive").json();
+    let report = cluster.apply_in_part("--yes --format json").says("its agent is alive").json();
     assert_eq!((&report["removed"], &report["agent_calls"]), (&json!({}), &json!({})));
     assert_eq!(cluster.instances("web"), ["dead-web", "live-web"]);
 }
@@ -155,7 +161,7 @@ fn every_kind_of_call_works_as_printed_and_from_the_script() {
         register();
         wait_for("the agent to sync", has_synced);
         cluster.plan("--service job --check 'worker/disk $x'");
-        cluster.apply("--agent-script calls.sh --force").says("may need a restart");
+        cluster.apply_in_part("--agent-script calls.sh --force").says("may need a restart");
         if uses_script {
             cluster.shell(&["calls.sh", "worker"]).exits(0).says("restart its client");
         } else {
@@ -174,5 +180,5 @@ fn every_kind_of_call_works_as_printed_and_from_the_script() {
     assert_eq!(calls(&cluster.apply("--yes --format json").json()), ["consul leave"]);
     cluster.shell(&["-c", "consul leave"]).exits(0);
     wait_for("the node to go", || cluster.instances("web").is_empty());
-    cluster.apply("--yes").says("Already gone: 1");
+    cluster.apply("--yes").exits(0).says("Already gone: 1");
 }

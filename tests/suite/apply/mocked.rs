@@ -107,7 +107,7 @@ fn one_conflict_does_not_sink_its_batch_and_a_busy_server_is_asked_again() {
         _ if is_node_listing(call) => reply(200, listing(json!([service("web-1"), service("web-2")]))),
         _ => None,
     });
-    let report = ran.exits(0).json();
+    let report = ran.exits(1).json();
     assert_eq!(report["removed_names"], json!(["instance n/web-2"]));
     assert_eq!(column(&report["skipped"], "what"), ["instance n/web-1"]);
     assert_eq!(
@@ -148,7 +148,7 @@ fn enterprise(call: &Call) -> Option<Reply> {
 #[test]
 fn on_enterprise_a_node_is_empty_only_if_every_namespace_is() {
     let (ran, sent) = apply(1, json!([empty_node()]), enterprise);
-    assert_eq!((first_reason(ran.exits(0), "skipped"), sent.len()), ("it is not empty".into(), 0));
+    assert_eq!((first_reason(ran.exits(1), "skipped"), sent.len()), ("it is not empty".into(), 0));
 }
 
 #[test]
@@ -200,7 +200,7 @@ fn peered(call: &Call) -> Option<Reply> {
 fn an_older_plan_spares_what_has_an_imported_namesake() {
     let node = with(empty_node(), json!({"reason": "named"}));
     let (ran, _) = apply(1, json!([instance("web-1"), instance("web-2"), node]), peered);
-    let report = ran.exits(0).says("imported from peer east").json();
+    let report = ran.exits(1).says("imported from peer east").json();
     assert_eq!(report["removed_names"], json!(["instance n/web-2"]));
     assert_eq!(column(&report["skipped"], "what"), ["instance n/web-1", "node n"]);
 
@@ -219,5 +219,29 @@ fn an_older_plan_spares_a_token_that_names_no_pod() {
             None
         }
     });
-    assert!(first_reason(ran.exits(0), "skipped").contains("names no pod"));
+    assert!(first_reason(ran.exits(1), "skipped").contains("names no pod"));
+}
+
+#[test]
+fn a_name_that_consul_refuses_fails_only_its_own_thing() {
+    let odd = with(instance("web-1"), json!({"node": "n\r"}));
+    let keys = json!({"remove": "keys-under", "prefix": "a\u{a0}b/", "reason": "named"});
+    let (ran, _) = apply(2, json!([odd, keys, instance("web-2")]), |call| {
+        if call.path.contains("%0D") || call.path.contains("%C2%A0") {
+            return reply(400, json!(""));
+        }
+        if is_node_listing(call) { reply(200, listing(json!([service("web-2")]))) } else { None }
+    });
+    let report = ran.exits(2).json();
+    assert_eq!((&report["removed_names"], &report["error"]), (&json!(["instance n/web-2"]), &Json::Null));
+    assert_eq!(column(&report["failed"], "what").len(), 2);
+}
+
+#[test]
+fn on_enterprise_a_node_has_a_partition_and_no_namespace() {
+    let (ran, sent) = apply(2, json!([empty_node()]), |call| {
+        if is_node_listing(call) { reply(200, listing(json!([]))) } else { enterprise(call) }
+    });
+    ran.exits(0);
+    assert_eq!(sent[0][0]["Node"]["Node"], json!({"Node": "n", "ModifyIndex": 5, "Partition": "default"}));
 }

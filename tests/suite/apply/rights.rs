@@ -3,7 +3,12 @@
 use serde_json::json;
 
 use super::{Secured, cluster};
-use crate::support::{column, consul::MASTER_TOKEN, finish, project, state::uuid};
+use crate::support::{
+    column,
+    consul::{MASTER_TOKEN, is_1_7},
+    finish, project,
+    state::{State, uuid},
+};
 
 const READ_NODES: &str = r#"node_prefix "" { policy = "read" }"#;
 
@@ -54,10 +59,30 @@ fn the_documented_rights_carry_out_a_plan_with_every_kind_of_thing() {
     secured.server.desk.put("live", "shop/live");
     secured.plan("--live pods=live --live-covers datacenter --session-name cron --kv-prefix tmp/");
     secured.use_rules(&documented_rules().replace("worker-1", "a").replace("old-host", "k-virtual"));
-    let report = secured.run("plan.json --yes --rate 5000 --format json").exits(0).json();
-    for (thing, number) in [("node", 1), ("sidecar", 40), ("session", 1), ("key", 2), ("token", 40)] {
+    let report = secured.run("plan.json --yes --rate 5000 --format json").json();
+    for (thing, number) in [("sidecar", 40), ("session", 1), ("key", 2), ("token", 40)] {
         assert_eq!(report["removed"][thing], number, "{report}");
     }
+    let failed: &[&str] = if is_1_7() { &["node k-virtual"] } else { &[] };
+    assert_eq!(column(&report["failed"], "what"), failed);
+}
+
+#[test]
+fn a_node_stays_if_a_rule_may_hide_one_of_its_services() {
+    let Some(secured) = Secured::start() else { return };
+    secured.load(State::new().node("ext"));
+    secured.plan("--node ext");
+    let hidden = json!({"Node": "ext", "SkipNodeUpdate": true, "Service": {"Service": "vault"}});
+    secured.server.put("catalog/register", hidden);
+    secured.use_rules(
+        r#"node_prefix "" { policy = "write" } service_prefix "" { policy = "write" }
+           service "vault" { policy = "deny" }"#,
+    );
+    let report = secured.run("plan.json --yes --format json").exits(2).json();
+    assert_eq!(
+        (column(&report["failed"], "what"), secured.instances_of("vault")),
+        (vec!["node ext".into()], 1)
+    );
 }
 
 #[test]

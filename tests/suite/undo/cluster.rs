@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::{Value as Json, json};
 
 use crate::support::{
-    Desk, Ran,
+    Desk, Ran, column,
     consul::{Consul, MASTER_TOKEN},
     sample,
     state::{State, uuid, with},
@@ -229,8 +229,24 @@ pub fn run(server: &Consul, line: &str) -> Ran {
     run_as(server, MASTER_TOKEN, line)
 }
 
-/// The report of applying `plan.json`, in which nothing has failed.
+pub const APPLY: &str = "apply plan.json --yes --rate 5000 --format json";
+/// The flags with which two snapshots undo every difference.
+pub const EVERYTHING: &str = "--with-overwritten --with-access";
+
+/// The report of applying `plan.json`, in which nothing has failed or met a conflict.
 #[track_caller]
 pub fn apply(server: &Consul) -> Json {
-    run(server, "apply plan.json --yes --rate 5000 --format json").exits(0).json()
+    run(server, APPLY).exits(0).json()
+}
+
+pub fn conflicts(report: &Json) -> Vec<String> {
+    let [names, whys] = ["name", "conflict"].map(|field| column(&report["conflicts"], field));
+    names.iter().zip(whys).map(|(name, why)| format!("{name} {why}")).collect()
+}
+
+pub fn filled() -> Option<Consul> {
+    let server = start()?;
+    fill_acls(&server);
+    fill_rest(&server);
+    Some(server)
 }

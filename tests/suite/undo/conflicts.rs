@@ -1,21 +1,12 @@
 //! Later writes win, whether they come before the plan is made or after.
 
-use serde_json::{Value as Json, json};
+use serde_json::json;
 
-use super::cluster::{self, APP_ACCESSOR, apply, delete, entries_of, id_of, run, run_as, save, view};
-use crate::support::{column, consul::Consul, sample, state::uuid};
-
-fn conflicts(report: &Json) -> Vec<String> {
-    let [names, whys] = ["name", "conflict"].map(|field| column(&report["conflicts"], field));
-    names.iter().zip(whys).map(|(name, why)| format!("{name} {why}")).collect()
-}
-
-fn filled() -> Option<Consul> {
-    let server = cluster::start()?;
-    cluster::fill_acls(&server);
-    cluster::fill_rest(&server);
-    Some(server)
-}
+use super::cluster::{
+    self, APP_ACCESSOR, APPLY, EVERYTHING, apply, conflicts, delete, entries_of, filled, id_of, run, run_as,
+    save, view,
+};
+use crate::support::{column, sample, state::uuid};
 
 #[test]
 fn everything_comes_back_at_once_in_an_order_that_consul_takes() {
@@ -43,7 +34,7 @@ fn everything_comes_back_at_once_in_an_order_that_consul_takes() {
     server.put("catalog/deregister", json!({"Node": "ext-1"}));
     save(&server, "now.snap");
 
-    run(&server, "undo good.snap now.snap --plan plan.json").exits(0);
+    run(&server, &format!("undo good.snap now.snap {EVERYTHING} --plan plan.json")).exits(0);
     let dry = run(&server, "apply - --format json < plan.json").exits(0).json();
     let done = apply(&server);
     assert_eq!((&dry["missing_links"], &done["missing_links"]), (&json!([]), &json!([])));
@@ -81,12 +72,12 @@ fn a_write_after_the_accident_wins_in_the_plan_and_on_the_cluster() {
 
     let mut expected = vec!["app/a changed", "app/b/ deleted", "app/b/c created-again", "app created-again"];
     expected.extend(["service-defaults/api changed", "ext-1 name-taken"]);
-    let applied = apply(&server);
+    let applied = run(&server, APPLY).exits(1).json();
     assert_eq!(conflicts(&applied)[..6], expected);
     assert_eq!(column(&applied["missing_links"], "holder"), [&format!("token {APP_ACCESSOR}"), "role team"]);
     assert_eq!(cluster::last_index(&server), settled, "{applied}");
 
-    let planned = run(&server, &format!("undo data {entries} --dry-run --format json")).exits(0).json();
+    let planned = run(&server, &format!("undo data {entries} --dry-run --format json")).exits(1).json();
     expected[3] = "app name-taken";
     assert_eq!(conflicts(&planned)[..6], expected);
     assert_eq!((&planned["put_back"], &planned["relinked"]), (&json!([]), &json!([])));
@@ -109,8 +100,8 @@ fn entries_are_undone_together_and_a_failed_one_changed_nothing() {
     entries.push(entries_of(&server, || assert_eq!(server.put("kv/failed?cas=1", json!(2)), false)));
 
     let undo = format!("undo data {} --plan plan.json --format json", entries.join(" "));
-    let report = run(&server, &undo).exits(0).json();
-    assert_eq!((conflicts(&report), &report["created"]), (vec!["again deleted".into()], &json!(1)));
+    let report = run(&server, &undo).exits(1).json();
+    assert_eq!((conflicts(&report), &report["created"]), (vec!["again written-later".into()], &json!(1)));
     apply(&server);
     assert_eq!(server.get("kv/?keys"), json!(["between", "failed", "stays", "twice"]));
     let values = ["between", "failed", "twice"].map(|key| server.get(&format!("kv/{key}?raw")));
@@ -126,7 +117,7 @@ fn a_token_without_the_rights_fails_and_another_cluster_is_refused() {
     delete(&server, "kv/?recurse");
     delete(&server, &format!("acl/token/{}", uuid(2)));
     save(&server, "now.snap");
-    run(&server, "undo good.snap now.snap --plan plan.json").exits(0);
+    run(&server, &format!("undo good.snap now.snap {EVERYTHING} --plan plan.json")).exits(0);
 
     let rules = r#"key_prefix "app/" { policy = "write" } node_prefix "" { policy = "read" }"#;
     server.put("acl/policy", json!({"Name": "narrow", "Rules": rules}));
@@ -144,6 +135,6 @@ fn a_token_without_the_rights_fails_and_another_cluster_is_refused() {
 fn the_stored_plan_still_applies() {
     let Some(server) = cluster::start() else { return };
     let plan = sample("formats/plan-2-undo.json");
-    run(&server, &format!("apply {plan} --yes --allow-other-cluster")).exits(0);
+    run(&server, &format!("apply {plan} --yes --allow-other-cluster")).exits(1).says("Conflicts: 4");
     server.shell(&format!("consul kv get -token {} app/a", uuid(1 + (1 << 20)))).exits(0).says("one");
 }

@@ -152,7 +152,7 @@ fn check_every_sort(seed: u64, replay_every: usize, undo: fn(&Consul, &str)) {
             undo(&server, &format!("data {entries}"));
         } else {
             save(&server, "now.snap");
-            undo(&server, "good.snap now.snap");
+            undo(&server, &format!("good.snap now.snap {}", cluster::EVERYTHING));
         }
         for (path, answer) in view(&server) {
             assert_eq!(answer, before[&path], "{path} after {made:?}, with seed {seed}");

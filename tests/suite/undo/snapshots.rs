@@ -34,7 +34,8 @@ fn keys() -> Desk {
 #[test]
 fn a_key_that_was_created_again_stays_and_filters_narrow_the_rest() {
     let desk = keys();
-    let report = desk.json("undo good now --prefix app/ -o out");
+    let report =
+        desk.run("undo good now --with-overwritten --prefix app/ -o out --format json").exits(1).json();
     assert_eq!(column(&report["put_back"], "was"), ["deleted", "overwritten"]);
     assert_eq!(column(&report["conflicts"], "name"), ["app/hotfix"]);
     let out = State::read(desk.path("out"));
@@ -44,9 +45,12 @@ fn a_key_that_was_created_again_stays_and_filters_narrow_the_rest() {
     assert_eq!(column(&json!(found), "Value"), ["1", "2", "2", "1"]);
     assert_eq!((&found[0]["ModifyIndex"], &out.of_type(16)[0]["Value"]), (&json!(200), &json!(200)));
 
-    let only_deleted = desk.json("undo good now --only-deleted --dry-run");
-    assert_eq!(column(&only_deleted["put_back"], "name"), ["app/deleted", "other"]);
-    assert_eq!(desk.json("undo good out --prefix app/ --dry-run")["put_back"], json!([]));
+    for flag in ["", "--only-deleted"] {
+        let only_deleted = desk.json(&format!("undo good now {flag} --dry-run"));
+        assert_eq!(column(&only_deleted["put_back"], "name"), ["app/deleted", "other"]);
+    }
+    let again = desk.run("undo good out --with-overwritten --prefix app/ --dry-run --format json");
+    assert_eq!(again.json()["put_back"], json!([]));
     assert_eq!(desk.files(), ["good", "now", "out"]);
 }
 
@@ -69,11 +73,9 @@ fn what_is_not_revived_is_said() {
         .add(9, json!({"MaxTrailingLogs": 250}));
     let desk = desk_with(good, external("critical").agent("a", "passing", 5));
 
-    let ran = desk.run("undo good now --plan plan.json").exits(0).says("puts back 1 key and 1 token.");
+    let ran = desk.run("undo good now --with-access --plan plan.json").exits(0).says("puts back 1 key.");
     let ran = ran.says("2 sessions").says("2 locks").says("bound to a session").says("1 expired token");
-    ran.says("1 catalog entry on nodes that have an agent")
-        .says("type Autopilot")
-        .says("1 token from a login");
+    ran.says("1 catalog entry on nodes that have an agent").says("type Autopilot").says("1 login token");
     let plan = String::from_utf8(desk.get("plan.json")).unwrap();
     assert!(!plan.contains(&uuid(2)), "{plan}");
     desk.run("undo good now --type kv -o out").exits(0);
@@ -84,7 +86,8 @@ fn what_is_not_revived_is_said() {
 fn a_check_does_not_come_back_without_its_instance() {
     let good =
         State::new().node("ext").service("ext", "db-1", json!({})).check("ext", "up", "db-1", "passing", 5);
-    let report = desk_with(good, State::new().node("ext")).json("undo good now --type check -o out");
+    let desk = desk_with(good, State::new().node("ext"));
+    let report = desk.run("undo good now --type check -o out --format json").exits(1).json();
     assert_eq!(column(&report["conflicts"], "conflict"), ["parent-gone"]);
 }
 
@@ -96,13 +99,13 @@ fn every_sample_comes_back_from_nothing_and_restores() {
         let mut now = State::parse(&good.archive());
         now.records.retain(|record| ![2, 7, 12, 17, 19, 22, 23, 25, 27].contains(&record[0]));
         desk.put("good", good.archive()).put("now", now.archive());
-        let report = desk.json("undo good now -o out");
+        let report = desk.json("undo good now --with-access -o out");
         assert_eq!(report["conflicts"], json!([]), "{version}");
         let out = State::read(desk.path("out"));
         for type_byte in [12, 19, 22, 23, 25, 27] {
             assert_eq!(out.of_type(type_byte).len(), good.of_type(type_byte).len(), "{version}");
         }
-        assert_eq!(desk.json("undo good out --dry-run")["put_back"], json!([]), "{version}");
+        assert_eq!(desk.json("undo good out --with-access --dry-run")["put_back"], json!([]), "{version}");
     }
 }
 

@@ -89,7 +89,7 @@ fn after_undo_and_apply_only_what_was_lost_is_back() {
     let range: Vec<u64> = entries.split([' ', '-']).filter_map(|word| word.parse().ok()).collect();
     assert!((range[0]..=range[1]).contains(&logged[0]["index"].as_u64().unwrap()), "{entries}");
 
-    let undo = run(&server, &format!("undo data {entries} --plan plan.json")).exits(0);
+    let undo = run(&server, &format!("undo data {entries} --plan plan.json")).exits(1);
     let undo = undo.says("69 keys, 1 policy and 1 config entry").says("holds values and secrets");
     let undo = undo.says("key app/prod/05: it has been created again");
     let mode = server.desk.path("plan.json").metadata().unwrap().permissions().mode();
@@ -112,7 +112,7 @@ fn after_undo_and_apply_only_what_was_lost_is_back() {
 
     let settled = cluster::last_index(&server);
     assert_eq!(apply(&server)["already_back"], 71);
-    run(&server, &format!("undo data {entries} --plan plan.json --force")).exits(0).says("puts back nothing");
+    run(&server, &format!("undo data {entries} --plan plan.json --force")).exits(1).says("puts back nothing");
     assert_eq!(apply(&server)["conflicts"], json!([]));
     assert_eq!(cluster::last_index(&server), settled);
 }
@@ -124,7 +124,7 @@ fn a_cluster_that_is_down_gets_the_same_as_a_snapshot() {
     let policy = State::read(server.desk.path("nightly.snap")).of_type(19);
     server.kill();
 
-    let ran = run(&server, &format!("undo data {entries} -o undone.snap")).exits(0);
+    let ran = run(&server, &format!("undo data {entries} -o undone.snap")).exits(1);
     let restore = ran.out.lines().find(|line| line.contains("consul snapshot restore")).unwrap();
     fresh.desk.put("undone.snap", server.desk.get("undone.snap"));
     fresh.shell(&format!("CONSUL_HTTP_TOKEN={MASTER_TOKEN} {restore}")).exits(0);

@@ -55,7 +55,8 @@ fn session(session: Value<'_>, op: &[u8], secrets: Secrets) -> Touch {
 
 fn token(token: Value<'_>, op: &[u8]) -> Touch {
     let touch = Touch::new(Kind::Token, op, token.text("Description")).with_id(token.text("AccessorID"));
-    Touch { login: token.text("AuthMethod").into(), ..touch }.within(token)
+    Touch { login: token.text("AuthMethod").into(), unmasked: token.text("SecretID").into(), ..touch }
+        .within(token)
 }
 
 fn named(kind: Kind, record: Value<'_>, op: &[u8]) -> Touch {
@@ -228,7 +229,7 @@ fn single(command: RecordType, whole: &Request<'_>) -> Option<Touch> {
 }
 
 /// It has no touches if the command writes only one of the cluster's own settings.
-pub(in crate::analysis::log) fn of_request(request: &Request<'_>) -> Effect {
+pub(crate) fn of_request(request: &Request<'_>) -> Effect {
     let (command, value) = (RecordType::from(request.type_byte), request.value);
     if value == Value::NIL {
         return Effect::default();

@@ -2,7 +2,7 @@
 //!
 //! A request that deletes mostly has only an ID. `recall` adds the name.
 
-pub(super) mod consul;
+pub(crate) mod consul;
 pub(super) mod nomad;
 
 use serde::Serialize;
@@ -108,9 +108,9 @@ pub(crate) struct Touch {
     pub partition: Text,
     #[serde(skip_serializing_if = "is_empty")]
     pub namespace: Text,
-    /// A key or a session's ID as it is. `name` and `id` may have it masked.
+    /// A key, a session's ID or a token's secret, as it is. `name` and `id` may have it masked.
     #[serde(skip)]
-    pub(super) unmasked: Vec<u8>,
+    pub unmasked: Vec<u8>,
     /// The auth method of a token that a login made.
     #[serde(skip)]
     pub(super) login: Vec<u8>,
@@ -204,7 +204,7 @@ pub(super) fn instance_identity(scope: Scope<'_>, node: &[u8], id: &[u8]) -> Vec
 
 /// All that one entry writes.
 #[derive(Default)]
-pub(super) struct Effect {
+pub(crate) struct Effect {
     pub touches: Vec<Touch>,
     /// It takes effect only if a condition holds, and the log does not say whether it did.
     pub is_attempt: bool,
