@@ -2,8 +2,9 @@
 
 use std::{
     collections::BTreeMap,
-    io,
+    fs, io,
     path::Path,
+    process::{Child, Command, Stdio},
     sync::{
         Mutex, MutexGuard, PoisonError,
         atomic::{AtomicBool, Ordering},
@@ -120,14 +121,49 @@ impl Drop for Guard {
     }
 }
 
-/// A temporary folder that only its owner may enter, and that an interrupt removes.
-pub(crate) fn private_folder(parent: &Path, prefix: &str, suffix: &str) -> io::Result<(TempDir, Guard)> {
-    guarded(|| {
-        let mut builder = tempfile::Builder::new();
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        let folder = builder.prefix(prefix).suffix(suffix).tempdir_in(parent)?;
-        let path = folder.path().to_owned();
-        Ok((folder, move || drop(std::fs::remove_dir_all(path))))
-    })
+/// Waits for its input to end, which it does when we do, however we are killed.
+const JANITOR: &str = r#"read _; rm -rf -- "$1" || { sleep 1; rm -rf -- "$1"; }"#;
+
+/// While it lives, a file or folder is removed if the process ends.
+pub(crate) struct Removal {
+    /// Without a shell there is none, and SIGKILL leaves the thing behind.
+    janitor: Option<Child>,
+    _guard: Guard,
+}
+
+impl Drop for Removal {
+    fn drop(&mut self) {
+        // Waiting closes its input.
+        if let Some(janitor) = &mut self.janitor {
+            let _ = janitor.wait();
+        }
+    }
+}
+
+fn start_janitor(path: &Path) -> io::Result<Child> {
+    let mut janitor = Command::new("/bin/sh");
+    janitor.args(["-c", JANITOR, "sh"]).arg(path);
+    janitor.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(&mut janitor, 0);
+    janitor.spawn()
+}
+
+/// Makes a temporary file or folder that does not outlive the process.
+pub(crate) fn temporary<T: AsRef<Path>>(make: impl FnOnce() -> io::Result<T>) -> io::Result<(T, Removal)> {
+    let (made, guard) = guarded(|| {
+        let made = make()?;
+        let path = made.as_ref().to_owned();
+        io::Result::Ok((made, move || drop(fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path)))))
+    })?;
+    let janitor = start_janitor(made.as_ref()).ok();
+    Ok((made, Removal { janitor, _guard: guard }))
+}
+
+/// A [`temporary`] folder that only its owner may enter.
+pub(crate) fn private_folder(parent: &Path, prefix: &str, suffix: &str) -> io::Result<(TempDir, Removal)> {
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    temporary(|| builder.prefix(prefix).suffix(suffix).tempdir_in(parent))
 }

@@ -9,7 +9,7 @@ use super::{
     input,
     input::DEFAULT_FILE,
     output::OutputArgs,
-    server::ServerArgs,
+    server::{NetworkArg, ServerArgs},
     values,
 };
 use crate::{
@@ -82,6 +82,8 @@ pub(super) struct RestoreArgs {
     runs: u32,
     #[command(flatten)]
     server: ServerArgs,
+    #[command(flatten)]
+    network: NetworkArg,
     /// The Nomad program, for Nomad's snapshots [default: the one on PATH]
     #[arg(long, value_name = "PATH", conflicts_with_all = ["consul", "profile"])]
     nomad: Option<PathBuf>,
@@ -158,7 +160,7 @@ impl RestoreArgs {
             first.filter(|source| source.file_bytes().is_some()).and_then(|file| Pass::open(file).ok());
         let is_nomad_s = pass.is_some_and(|pass| pass.product == Product::Nomad);
         if self.nomad.is_none() && (self.server.consul.is_some() || !is_nomad_s) {
-            return self.server.find_consul().map(Program::Consul);
+            return Ok(Program::Consul(self.network.grant(self.server.find_consul()?)));
         }
         if self.mode != Mode::Boot {
             return Err(

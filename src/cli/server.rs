@@ -8,17 +8,34 @@ use crate::{
     server::{binary::Binary, run::Limits},
 };
 
+/// For a command whose server may lead.
+#[derive(Clone, Copy, clap::Args)]
+pub(super) struct NetworkArg {
+    /// Let a throwaway server lead where the system allows no network namespace. It may dial out
+    #[arg(long)]
+    allow_network: bool,
+}
+
+impl NetworkArg {
+    pub fn grant(self, binary: Binary) -> Binary {
+        Binary { allows_network: self.allow_network, ..binary }
+    }
+}
+
 /// For a command that runs a server only if it is asked to.
 #[derive(clap::Args)]
 pub(super) struct ProbeArg {
     /// Also restore it on a throwaway server of this Consul program, which must lead with it
     #[arg(long, value_name = "PATH")]
     pub consul: Option<PathBuf>,
+    #[command(flatten)]
+    pub network: NetworkArg,
 }
 
 impl ProbeArg {
     pub fn find(&self) -> Result<Option<Binary>> {
-        self.consul.as_deref().map(|path| Binary::find(Some(path))).transpose()
+        let Some(path) = &self.consul else { return Ok(None) };
+        Ok(Some(self.network.grant(Binary::find(Some(path))?)))
     }
 }
 

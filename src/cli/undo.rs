@@ -7,7 +7,7 @@ use super::{
     filter::FilterArgs,
     input::{self},
     recover,
-    server::{ProbeArg, ServerArgs},
+    server::{NetworkArg, ProbeArg, ServerArgs},
     trial::Trial,
 };
 use crate::{
@@ -68,6 +68,8 @@ pub(super) struct Args {
     #[command(flatten)]
     server: ServerArgs,
     #[command(flatten)]
+    network: NetworkArg,
+    #[command(flatten)]
     format: FormatArg,
 
     /// Also give what was overwritten its old value
@@ -109,7 +111,10 @@ fn entries(text: &str) -> Result<RangeInclusive<u64>, &'static str> {
 impl Args {
     /// A program that is named tries the snapshot, as it does for every command that writes one.
     fn trial(&self) -> Result<Trial> {
-        Trial::new(&ProbeArg { consul: self.server.consul.clone().filter(|_| self.output.is_some()) })
+        Trial::new(&ProbeArg {
+            consul: self.server.consul.clone().filter(|_| self.output.is_some()),
+            network: self.network,
+        })
     }
 
     fn destination(&self, inputs: &[&Source], trial: &Trial) -> Result<Option<Destination>> {

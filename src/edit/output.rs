@@ -17,7 +17,7 @@ use crate::{
     },
     error::{Error, Result},
     hint::OutputHint,
-    interrupt::{self, Guard},
+    interrupt::{self, Removal},
     text::Text,
 };
 
@@ -37,7 +37,7 @@ pub(crate) struct Draft<'a> {
     destination: &'a Destination,
     // Dropped in this order, so that the file is never there unguarded.
     file: NamedTempFile,
-    _guard: Option<Guard>,
+    _removal: Option<Removal>,
 }
 
 /// `<stem>.<ending>` in the current folder, for an input that the user named so.
@@ -193,15 +193,10 @@ impl Destination {
         let create =
             || tempfile::Builder::new().prefix(".snaptool-").suffix(".tmp").tempfile_in(self.folder());
         if !self.cleans_up_on_signal {
-            return Ok(Draft { destination: self, file: create().map_err(self.failed())?, _guard: None });
+            return Ok(Draft { destination: self, file: create().map_err(self.failed())?, _removal: None });
         }
-        let guarded = interrupt::guarded(|| {
-            let file = create()?;
-            let path = file.path().to_owned();
-            Ok((file, move || drop(fs::remove_file(path))))
-        });
-        let (file, guard) = guarded.map_err(self.failed())?;
-        Ok(Draft { destination: self, file, _guard: Some(guard) })
+        let (file, removal) = interrupt::temporary(create).map_err(self.failed())?;
+        Ok(Draft { destination: self, file, _removal: Some(removal) })
     }
 }
 

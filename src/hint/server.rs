@@ -12,6 +12,8 @@ pub(crate) enum ServerHint {
     /// No Consul program was found.
     NameConsul,
     NameNomad,
+    /// Let a server lead without a network namespace.
+    AllowNetwork,
     /// Say which servers are gone.
     NameTheDead,
     /// Show which servers are alive.

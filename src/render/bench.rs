@@ -28,7 +28,7 @@ const FILES_PER_TABLE: usize = 3;
 pub(super) fn describe_isolation(isolation: Isolation) -> &'static str {
     match isolation {
         Isolation::NetworkNamespace => "a private network namespace with only loopback",
-        Isolation::Loopback => "loopback only, by configuration: this system allows no network namespace",
+        Isolation::Loopback => "loopback, with its own certificate: this system allows no network namespace",
     }
 }
 

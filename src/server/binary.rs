@@ -9,7 +9,8 @@ use std::{
 use serde_json::{Value as Json, json};
 
 use super::{
-    run::{Limits, Mode},
+    keys::{CERTIFICATE, PRIVATE_KEY},
+    run::{Isolation, Limits, Mode},
     throwaway::{Home, Ports, Throwaway},
 };
 use crate::{
@@ -34,6 +35,8 @@ const LICENSE_PATHS: [&str; 2] = ["CONSUL_LICENSE_PATH", "NOMAD_LICENSE_PATH"];
 pub(crate) struct Binary {
     pub path: PathBuf,
     pub release: Release,
+    /// It may lead even where it can't be cut off from the network.
+    pub allows_network: bool,
 }
 
 /// With no settings or credentials from our environment, except for a licence.
@@ -75,7 +78,7 @@ pub(super) fn locate(product: Product, given: Option<&Path>) -> Result<(PathBuf,
 impl Binary {
     pub fn find(given: Option<&Path>) -> Result<Self> {
         let (path, release) = locate(Product::Consul, given)?;
-        Ok(Self { path, release })
+        Ok(Self { path, release, allows_network: false })
     }
 
     pub(super) fn start(&self, home: Home, mode: Mode, limits: Limits) -> Result<Throwaway> {
@@ -84,12 +87,20 @@ impl Binary {
             command.args(["agent", "-config-file"]);
             command
         };
-        let config = self.config(mode, home.ports);
-        home.start(agent, &config, limits)
+        let config = self.config(mode, &home);
+        let server = home.start(agent, &config, limits)?;
+        // A server that is to lead is still empty here.
+        if mode == Mode::Put && server.process.isolation() == Isolation::Loopback && !self.allows_network {
+            let message = "this system allows no network namespace, and a Consul that leads may dial the \
+                           addresses in a snapshot";
+            return Err(Error::invalid(message).suggest(ServerHint::AllowNetwork));
+        }
+        Ok(server)
     }
 
     /// Paths are relative to the server's folder. Consul refuses settings that are newer than itself.
-    fn config(&self, mode: Mode, Ports { raft, gossip, http }: Ports) -> Json {
+    fn config(&self, mode: Mode, home: &Home) -> Json {
+        let Ports { raft, gossip, http } = home.ports;
         let mut config = json!({
             "server": true,
             "bootstrap": mode == Mode::Put,
@@ -100,7 +111,13 @@ impl Binary {
             "client_addr": "127.0.0.1",
             "addresses": {"http": format!("unix://{SOCKET}")},
             "ports": {"server": raft, "serf_lan": gossip, "http": http, "serf_wan": -1, "dns": -1},
-            "disable_update_check": true,
+            "ca_file": CERTIFICATE,
+        "cert_file": CERTIFICATE,
+        "key_file": PRIVATE_KEY,
+        "verify_incoming_rpc": true,
+        "verify_outgoing": true,
+        "encrypt": home.gossip_key,
+        "disable_update_check": true,
             "enable_debug": true,
             "performance": {"raft_multiplier": 1},
         });

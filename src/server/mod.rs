@@ -2,6 +2,7 @@
 
 pub(crate) mod binary;
 pub(crate) mod client;
+mod keys;
 mod last_words;
 pub(crate) mod measure;
 pub(crate) mod nomad;

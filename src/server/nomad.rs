@@ -6,6 +6,7 @@ use serde_json::json;
 
 use super::{
     binary,
+    keys::{CERTIFICATE, PRIVATE_KEY},
     run::Limits,
     throwaway::{Home, Ports, Throwaway},
 };
@@ -43,8 +44,15 @@ impl Nomad {
             "advertise": {"http": "127.0.0.1", "rpc": "127.0.0.1", "serf": "127.0.0.1"},
             "ports": {"http": http, "rpc": raft, "serf": gossip},
             "disable_update_check": true,
-            // Nobody has a token, so other users can't read the state through the port.
-            "acl": {"enabled": true},
+            "tls": {
+                "http": true,
+                "rpc": true,
+                "ca_file": CERTIFICATE,
+                "cert_file": CERTIFICATE,
+                "key_file": PRIVATE_KEY,
+                "verify_https_client": true,
+                "verify_server_hostname": true,
+            },
             // Nothing listens there, so it can't reach a Consul agent on this machine.
             "consul": {
                 "address": "unix://no-consul.sock",
@@ -52,7 +60,7 @@ impl Nomad {
                 "server_auto_join": false,
                 "client_auto_join": false,
             },
-            "server": {"enabled": true, "num_schedulers": 0},
+            "server": {"enabled": true, "num_schedulers": 0, "encrypt": home.gossip_key},
         });
         if self.release.version >= LIMITS_JOB_VERSIONS_FROM {
             config["server"]["job_tracked_versions"] = json!(JOB_VERSIONS_KEPT);

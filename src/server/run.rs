@@ -83,7 +83,8 @@ impl fmt::Display for Failure {
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Isolation {
     NetworkNamespace,
-    /// The system allows no namespace, and only the configuration keeps the server from dialling out.
+    /// The system allows no namespace. The server answers only its own certificate, and dials nobody unless
+    /// it leads.
     Loopback,
 }
 

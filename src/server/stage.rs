@@ -4,7 +4,6 @@ use std::{
     fs::{self, File},
     io::{self, Write},
     path::{Path, PathBuf},
-    process::{Child, Command, Stdio},
 };
 
 use tempfile::TempDir;
@@ -18,17 +17,13 @@ use crate::{
         writer::ArchiveWriter,
     },
     error::{Error, Result},
-    interrupt::{self, Guard},
+    interrupt::{self, Removal},
 };
-
-/// Waits for its input to end, which it does when we do, however we are killed.
-const JANITOR: &str = r#"read _; rm -rf -- "$1" || { sleep 1; rm -rf -- "$1"; }"#;
 
 /// A private temporary folder.
 pub(crate) struct Scratch {
     folder: TempDir,
-    janitor: Option<Child>,
-    _guard: Guard,
+    _removal: Removal,
 }
 
 pub(super) fn failed(error: io::Error) -> Error {
@@ -38,32 +33,13 @@ pub(super) fn failed(error: io::Error) -> Error {
 
 impl Scratch {
     pub fn new() -> Result<Self> {
-        let (folder, guard) =
+        let (folder, removal) =
             interrupt::private_folder(&std::env::temp_dir(), "snaptool-", "").map_err(failed)?;
-        let mut janitor = Command::new("/bin/sh");
-        janitor
-            .args(["-c", JANITOR, "sh"])
-            .arg(folder.path())
-            .stdin(Stdio::piped())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null());
-        #[cfg(unix)]
-        std::os::unix::process::CommandExt::process_group(&mut janitor, 0);
-        // Without a shell, only SIGKILL leaves the folder behind.
-        Ok(Self { folder, janitor: janitor.spawn().ok(), _guard: guard })
+        Ok(Self { folder, _removal: removal })
     }
 
     pub fn path(&self) -> &Path {
         self.folder.path()
-    }
-}
-
-impl Drop for Scratch {
-    fn drop(&mut self) {
-        // Waiting closes its input.
-        if let Some(janitor) = &mut self.janitor {
-            let _ = janitor.wait();
-        }
     }
 }
 

@@ -15,7 +15,7 @@ use serde_json::Value as Json;
 use super::{
     binary::{NODE_NAME, SOCKET},
     client::Client,
-    last_words,
+    keys, last_words,
     run::{Failure, Limits},
     stage::Scratch,
     system::{self, Process},
@@ -41,6 +41,7 @@ pub(super) struct Ports {
 pub(super) struct Home {
     scratch: Scratch,
     pub ports: Ports,
+    pub gossip_key: String,
 }
 
 fn free_ports() -> io::Result<Ports> {
@@ -56,7 +57,10 @@ fn free_ports() -> io::Result<Ports> {
 impl Home {
     pub fn new() -> Result<Self> {
         let ports = free_ports().map_err(|error| Error::io("find free ports on loopback", &error))?;
-        Ok(Self { scratch: Scratch::new()?, ports })
+        let scratch = Scratch::new()?;
+        let gossip_key =
+            keys::make_in(scratch.path()).map_err(|error| Error::io("write a server's keys", &error))?;
+        Ok(Self { scratch, ports, gossip_key })
     }
 
     pub fn path(&self) -> &Path {

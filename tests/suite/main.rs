@@ -18,6 +18,8 @@ mod export;
 mod generate;
 mod inspect;
 mod inventories;
+#[cfg(target_os = "linux")]
+mod isolation;
 mod library;
 mod limits;
 mod log;

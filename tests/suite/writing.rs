@@ -81,17 +81,13 @@ fn a_full_disk_leaves_nothing() {
 }
 
 #[test]
-fn a_writer_that_dies_in_a_write_leaves_nothing_that_looks_valid() {
+fn a_writer_that_dies_in_a_write_leaves_nothing() {
     let input = std::fs::read(sample("churn.snap")).unwrap();
     for line in WRITERS {
         let desk = Desk::new();
         // Unless it is ignored, the signal for that limit ends a process as abruptly as SIGKILL.
         desk.put("in", &input).run_after("ulimit -c 0; ulimit -f 1", line).exits(-1);
-        let left = left_behind(&desk);
-        assert!(
-            left.iter().all(|name| name.starts_with(".snaptool-") && name.ends_with(".tmp")),
-            "{line}: {left:?}"
-        );
+        wait_for(&format!("the draft of `{line}` to go"), || left_behind(&desk).is_empty());
         assert!(desk.get("in") == input);
     }
 }
@@ -114,9 +110,7 @@ fn a_replay_that_fills_the_disk_or_dies_leaves_no_result() {
         desk.run_after(&format!("trap '' XFSZ; {limit}"), &line).exits(2).says("cannot write");
         assert_eq!(names_in(&desk.path("scratch")), [""; 0], "{line}");
         desk.run_after(limit, &line).exits(-1);
-        assert!(!desk.path("scratch/out").exists(), "{line}");
-        std::fs::remove_dir_all(desk.path("scratch")).unwrap();
-        std::fs::create_dir(desk.path("scratch")).unwrap();
+        wait_for("the copies of the state to go", || names_in(&desk.path("scratch")).is_empty());
         desk.run(&line).exits(0);
         std::fs::remove_file(desk.path("scratch/out")).unwrap();
     }
@@ -154,6 +148,7 @@ fn assert_stops_cleanly(ignored: &str, signal: &str) {
 #[test]
 fn ctrl_c_leaves_nothing_half_written() {
     assert_stops_cleanly("", "-INT");
+    assert_stops_cleanly("", "-QUIT");
 }
 
 #[test]

@@ -1,6 +1,9 @@
 //! The words for hints about servers.
 
-use crate::{hint::ServerHint, render::log::recover_command};
+use crate::{
+    hint::ServerHint,
+    render::{invocation::Invocation, log::recover_command},
+};
 
 pub(super) fn describe(hint: &ServerHint) -> String {
     let words = match hint {
@@ -16,6 +19,9 @@ pub(super) fn describe(hint: &ServerHint) -> String {
         ServerHint::NameNomad => {
             "Name one with --nomad PATH, or put `nomad` on PATH. Use the version that your servers run: \
              releases.hashicorp.com/nomad has them all."
+        }
+        ServerHint::AllowNetwork => {
+            return Invocation::current().with("--allow-network").offered("To accept that");
         }
         ServerHint::NameConsul => {
             "Name one with --consul PATH, or put `consul` on PATH. Use the version that your servers run: \

@@ -258,7 +258,7 @@ fn a_log_whose_end_is_lost_gives_no_state_unasked() {
 
     let refused = desk.run("undo data --index 1300 -o undone.snap --consul ./consul").exits(1);
     assert!(!desk.path("undone.snap").exists());
-    desk.run(&refused.offered()).exits(0);
+    desk.run(&refused.offered()).exits(1).says("Wrote undone.snap").says("it has been changed since");
 
     // Damage below the snapshot costs nothing.
     let mut log = RaftDb::read(whole.clone());

@@ -173,7 +173,7 @@ impl Desk {
 /// so do its children, unless GNU `env` undoes that.
 pub fn with_signals(command: &Command, ignored: &str) -> Command {
     let mut env = Command::new("env");
-    env.arg("--default-signal=INT,TERM,HUP");
+    env.arg("--default-signal=INT,TERM,HUP,QUIT");
     if !ignored.is_empty() {
         env.arg(format!("--ignore-signal={ignored}"));
     }

@@ -67,8 +67,8 @@ fn another_clusters_backup_is_refused() {
     let (Some(staging), Some(production)) = (filled(), cluster::start()) else { return };
     save(&staging, "good.snap");
     production.desk.put("good.snap", staging.desk.get("good.snap"));
-    while cluster::last_index(&production) <= cluster::last_index(&staging) {
-        production.put("kv/counter", json!(1));
+    for n in 0..2 * cluster::last_index(&staging) {
+        production.put("kv/counter", json!(n));
     }
     save(&production, "now.snap");
     for output in ["--plan out", "-o out"] {
