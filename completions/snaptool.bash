@@ -473,7 +473,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__bench__subcmd__restore)
-            opts="-h --mode --runs --consul --kill-above --timeout --nomad --profile --junit --force --format --max-rss --max-time --baseline --max-regression --threads --help"
+            opts="-h --mode --runs --consul --kill-above --timeout --allow-network --nomad --profile --junit --force --format --max-rss --max-time --baseline --max-regression --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -561,7 +561,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__convert)
-            opts="-o -h --output --force --to --target --consul --format --threads --help"
+            opts="-o -h --output --force --to --target --allow-loss --consul --allow-network --format --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1141,7 +1141,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__generate)
-            opts="-o -h --output --force --seed --target --consul --format --pods --upstreams --dead --services --nodes --vms --services-per-vm --kv --value-size --sessions --locks --tokens --threads --help"
+            opts="-o -h --output --force --seed --target --consul --allow-network --format --pods --upstreams --dead --services --nodes --vms --services-per-vm --kv --value-size --sessions --locks --tokens --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1847,7 +1847,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__prune)
-            opts="-o -h --output --force --plan --dry-run --target --profile --consul --format --deregistered-before --before-index --history --clock --estimate-age --min-observations --live --live-namespace --live-covers --allow-outage --node --instance --check --service --session-name --session-node --kv-prefix --records --job --lease-prefix --allow-loss --threads --help"
+            opts="-o -h --output --force --plan --dry-run --allow-loss --target --profile --consul --allow-network --format --deregistered-before --before-index --history --clock --estimate-age --min-observations --live --live-namespace --live-covers --allow-outage --node --instance --check --service --session-name --session-node --kv-prefix --records --job --lease-prefix --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2027,7 +2027,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__redact)
-            opts="-o -h --output --force --keep-prefix --keep-meta --target --consul --format --threads --help"
+            opts="-o -h --output --force --keep-prefix --keep-meta --target --allow-loss --consul --allow-network --format --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2073,7 +2073,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__repair)
-            opts="-o -h --output --force --dry-run --allow-loss --fix --skip --for-new-cluster --datacenter --fresh-ca --drop-tokens --target --consul --format --threads --help"
+            opts="-o -h --output --force --dry-run --allow-loss --fix --skip --for-new-cluster --as-replacement --datacenter --fresh-ca --drop-tokens --show-secrets --target --consul --allow-network --format --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2325,7 +2325,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__undo)
-            opts="-o -h --plan --output --force --dry-run --only-deleted --type --node --service --prefix --peer --partition --namespace --consul --kill-above --timeout --format --with-overwritten --with-access --allow-other-cluster --index --base --free-pages --until-index --allow-loss --show-secrets --threads --help"
+            opts="-o -h --plan --output --force --dry-run --only-deleted --type --node --service --prefix --peer --partition --namespace --consul --kill-above --timeout --allow-network --format --with-overwritten --with-access --allow-other-cluster --index --base --free-pages --until-index --allow-loss --show-secrets --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2411,7 +2411,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__verify)
-            opts="-h --target --consul --format --threads --help"
+            opts="-h --target --consul --allow-network --format --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0

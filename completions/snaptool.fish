@@ -103,6 +103,7 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand verify" -l format -d '
 json\t''
 markdown\t''"
 complete -c snaptool -n "__fish_snaptool_using_subcommand verify" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand verify" -l allow-network -d 'Let a throwaway server lead where the system allows no network namespace. It may dial out'
 complete -c snaptool -n "__fish_snaptool_using_subcommand verify" -s h -l help -d 'Print help'
 complete -c snaptool -n "__fish_snaptool_using_subcommand backups" -l match -d 'Read only the files whose name matches this, such as \'*.snap\'' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand backups" -l max-age -d 'Exit 1 if the newest good backup is older than this, such as 26h or 7d' -r
@@ -197,9 +198,10 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l lease-prefix
 complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l force -d 'Replace the output if it exists'
 complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l dry-run -d 'Show what would go, and write nothing'
+complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l allow-loss -d 'Accept that --target skips some settings, or that Vault never revokes a removed lease'
+complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l allow-network -d 'Let a throwaway server lead where the system allows no network namespace. It may dial out'
 complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l estimate-age -d 'Interpolate ages that can\'t be proved, and label them as estimates'
 complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l allow-outage -d 'Go on although most agents have failed, which looks like an outage'
-complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l allow-loss -d 'Accept that Vault will never revoke those leases'
 complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l plan -d 'Write a plan for `snaptool apply`. It holds values and secrets' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -s o -l output -d 'Write the newest state with those things put back, for a cluster that is down' -r -F
@@ -223,6 +225,7 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l threads -d 'W
 complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l force -d 'Replace that file if it exists'
 complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l dry-run -d 'Show what would be put back, and write nothing'
 complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l only-deleted -d 'Leave what was overwritten as it is [default, but for --index]'
+complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l allow-network -d 'Let a throwaway server lead where the system allows no network namespace. It may dial out'
 complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l with-overwritten -d 'Also give what was overwritten its old value'
 complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l with-access -d 'Also put back ACLs, intentions, exports and prepared queries, revoked or not'
 complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l allow-other-cluster -d 'Go on although the two seem to be of different clusters'
@@ -254,9 +257,12 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand repair" -l threads -d 
 complete -c snaptool -n "__fish_snaptool_using_subcommand repair" -l force -d 'Replace the output if it exists'
 complete -c snaptool -n "__fish_snaptool_using_subcommand repair" -l dry-run -d 'Show every change, and write nothing'
 complete -c snaptool -n "__fish_snaptool_using_subcommand repair" -l allow-loss -d 'Allow fixes that drop data, as a downgrade or a salvage does'
-complete -c snaptool -n "__fish_snaptool_using_subcommand repair" -l for-new-cluster -d 'Drop the old servers\' nodes, and all sessions with their locks'
+complete -c snaptool -n "__fish_snaptool_using_subcommand repair" -l for-new-cluster -d 'Drop the old servers\' nodes, all sessions with their locks, peerings and inline certificates'
+complete -c snaptool -n "__fish_snaptool_using_subcommand repair" -l as-replacement -d 'For a new cluster that takes the old one\'s place: keep its peerings and inline certificates'
 complete -c snaptool -n "__fish_snaptool_using_subcommand repair" -l fresh-ca -d 'For a new cluster: drop the CA, so that its servers make their own'
 complete -c snaptool -n "__fish_snaptool_using_subcommand repair" -l drop-tokens -d 'For a new cluster: drop tokens and auth methods, so that ACLs can be bootstrapped again'
+complete -c snaptool -n "__fish_snaptool_using_subcommand repair" -l show-secrets -d 'Write what is dropped to the side file whole, secrets included'
+complete -c snaptool -n "__fish_snaptool_using_subcommand repair" -l allow-network -d 'Let a throwaway server lead where the system allows no network namespace. It may dial out'
 complete -c snaptool -n "__fish_snaptool_using_subcommand repair" -s h -l help -d 'Print help'
 complete -c snaptool -n "__fish_snaptool_using_subcommand recover" -s o -l output -d 'The file to write [default: in this folder, named after the input or the command]' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand recover" -l consul -d 'The Consul program [default: the one on PATH]' -r -F
@@ -288,6 +294,8 @@ json\t''
 markdown\t''"
 complete -c snaptool -n "__fish_snaptool_using_subcommand convert" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand convert" -l force -d 'Replace the output if it exists'
+complete -c snaptool -n "__fish_snaptool_using_subcommand convert" -l allow-loss -d 'Accept that --target skips some settings'
+complete -c snaptool -n "__fish_snaptool_using_subcommand convert" -l allow-network -d 'Let a throwaway server lead where the system allows no network namespace. It may dial out'
 complete -c snaptool -n "__fish_snaptool_using_subcommand convert" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c snaptool -n "__fish_snaptool_using_subcommand decode" -l type -d 'Only this type: a name from `inspect`, a number, or node, service, sidecar, check' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand decode" -l node -d 'Only this node, with its services, checks, sessions and coordinates. Without --peer, a peer\'s node of that name too' -r
@@ -413,6 +421,8 @@ json\t''
 markdown\t''"
 complete -c snaptool -n "__fish_snaptool_using_subcommand redact" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand redact" -l force -d 'Replace the output if it exists'
+complete -c snaptool -n "__fish_snaptool_using_subcommand redact" -l allow-loss -d 'Accept that --target skips some settings'
+complete -c snaptool -n "__fish_snaptool_using_subcommand redact" -l allow-network -d 'Let a throwaway server lead where the system allows no network namespace. It may dial out'
 complete -c snaptool -n "__fish_snaptool_using_subcommand redact" -s h -l help -d 'Print help'
 complete -c snaptool -n "__fish_snaptool_using_subcommand report" -s o -l output -d 'The file to write [default: in this folder, named after the input or the command]' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand report" -l compare -d 'Also show what has changed since this earlier snapshot' -r -F
@@ -454,6 +464,7 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and __fish_seen
 complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and __fish_seen_subcommand_from restore" -l baseline -d 'Compare the peak with this earlier output of --format json' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and __fish_seen_subcommand_from restore" -l max-regression -d 'How far the peak may rise above the baseline\'s' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and __fish_seen_subcommand_from restore" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and __fish_seen_subcommand_from restore" -l allow-network -d 'Let a throwaway server lead where the system allows no network namespace. It may dial out'
 complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and __fish_seen_subcommand_from restore" -l force -d 'Replace the JUnit file if it exists'
 complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and __fish_seen_subcommand_from restore" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and __fish_seen_subcommand_from calibrate" -s o -l output -d 'The file to write [default: in this folder, named after the input or the command]' -r -F
@@ -490,6 +501,7 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand generate" -l sessions 
 complete -c snaptool -n "__fish_snaptool_using_subcommand generate" -l tokens -d 'Login tokens of pods that have left the catalog' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand generate" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand generate" -l force -d 'Replace the output if it exists'
+complete -c snaptool -n "__fish_snaptool_using_subcommand generate" -l allow-network -d 'Let a throwaway server lead where the system allows no network namespace. It may dial out'
 complete -c snaptool -n "__fish_snaptool_using_subcommand generate" -l locks -d 'Tie each session to its node\'s health, and give it a lock'
 complete -c snaptool -n "__fish_snaptool_using_subcommand generate" -s h -l help -d 'Print help'
 complete -c snaptool -n "__fish_snaptool_using_subcommand completions" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r

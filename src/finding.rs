@@ -126,7 +126,7 @@ codes! {
         LogMissing: "A server starts from the snapshot, without any later write and with its term at 0.",
         ChunkedWritePending: "Consul's own peers.json recovery panics on a chunked write.",
         ServersRenewed: "The catalog is of other servers than raft's, as after a restore on fresh ones.",
-        FieldLost: "A server skips the fields that it doesn't know, so these settings are silently gone.",
+        FieldLost: "A server skips what it doesn't know, so these settings no longer enforce anything.",
         QuadraticRestore:
             "This version copies the list of a service's sidecars once for each of them, and keeps all \
              copies until the restore ends.",
@@ -215,6 +215,11 @@ impl Code {
                     | Self::ScopeCollision
                     | Self::SessionTtlInvalid
             )
+    }
+
+    /// Whether the target loads the file, and takes it to mean something else than its writer did.
+    pub fn changes_meaning(self) -> bool {
+        matches!(self, Self::AccessWidened | Self::FieldLost | Self::MeaningChanged | Self::ScopeLost)
     }
 
     /// Why it matters.

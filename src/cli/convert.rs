@@ -18,8 +18,8 @@ use crate::{
         convert::{Conversion, Form},
         output::{Destination, default_path},
     },
-    error::{Error, Result},
-    interrupt,
+    error::Result,
+    server::stage::Scratch,
 };
 
 const EXAMPLES: &str = "\
@@ -41,6 +41,9 @@ pub(super) struct Args {
     to: Option<Form>,
     #[command(flatten)]
     target: TargetArg,
+    /// Accept that --target skips some settings
+    #[arg(long)]
+    allow_loss: bool,
     #[command(flatten)]
     probe: ProbeArg,
     #[command(flatten)]
@@ -82,12 +85,10 @@ impl clap::ValueEnum for Form {
 }
 
 /// A server is sent only archives, and the state is the same in every form.
-fn try_as_archive(source: &Source, target: Option<Release>, trial: &Trial) -> Result<()> {
-    let parent = std::env::temp_dir();
-    let (folder, _guard) =
-        interrupt::private_folder(&parent, "snaptool-", "").map_err(Error::on("write to", &parent))?;
+fn try_as_archive(source: &Source, target: Option<Release>, allows_loss: bool, trial: &Trial) -> Result<()> {
+    let folder = Scratch::new()?;
     let destination = trial.guard(Destination::new(folder.path().join("trial.snap"), false, &[])?);
-    Conversion::new(source, Form::Archive, target)?.into_file(&destination).map(drop)
+    Conversion::new(source, Form::Archive, target, allows_loss)?.into_file(&destination).map(drop)
 }
 
 impl Args {
@@ -103,9 +104,9 @@ impl Args {
             Form::Directory => None,
         };
         let source = source.rereadable()?;
-        let conversion = Conversion::new(&source, to, target)?;
+        let conversion = Conversion::new(&source, to, target, self.allow_loss)?;
         if to != Form::Archive && trial.is_asked_for() {
-            try_as_archive(&source, target, &trial)?;
+            try_as_archive(&source, target, self.allow_loss, &trial)?;
         }
         let converted = match destination {
             Some(destination) => conversion.into_file(&destination)?,

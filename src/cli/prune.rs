@@ -49,6 +49,9 @@ pub(super) struct Args {
     /// Show what would go, and write nothing
     #[arg(long)]
     dry_run: bool,
+    /// Accept that --target skips some settings, or that Vault never revokes a removed lease
+    #[arg(long)]
+    allow_loss: bool,
     #[command(flatten)]
     model_choice: ModelArgs,
     #[command(flatten)]
@@ -68,7 +71,8 @@ impl Args {
         let trial = Trial::new(&self.probe)?;
         let mut model = self.model_choice.request()?;
         model.choice.target = trial.target(self.model_choice.target.target)?;
-        let request = self.selectors.into_request(&self.file.path, model)?;
+        let mut request = self.selectors.into_request(&self.file.path, model)?;
+        request.allows_loss = self.allow_loss;
         if self.other_products.is_empty() {
             request.refuse_empty()?;
         }

@@ -38,6 +38,9 @@ pub(super) struct Args {
     keep_meta: Vec<OsString>,
     #[command(flatten)]
     target: TargetArg,
+    /// Accept that --target skips some settings
+    #[arg(long)]
+    allow_loss: bool,
     #[command(flatten)]
     probe: ProbeArg,
     #[command(flatten)]
@@ -61,7 +64,7 @@ impl Args {
         }
         let keep =
             Keep { key_prefixes: input::names(self.keep_prefix), meta_names: input::names(self.keep_meta) };
-        let redacted = redact(&source, target, &keep, &destination)?;
+        let redacted = redact(&source, target, self.allow_loss, &keep, &destination)?;
         self.format.print(&redacted)?;
         trial.tell(true);
         Ok(Status::Fine)

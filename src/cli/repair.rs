@@ -16,6 +16,7 @@ use crate::{
     },
     error::Result,
     finding::Code,
+    secrets::Secrets,
 };
 
 const EXAMPLES: &str = "\
@@ -47,9 +48,12 @@ pub(super) struct Args {
     /// Leave this code unfixed
     #[arg(long, value_name = "CODE", value_delimiter = ',', value_parser = code)]
     skip: Vec<Code>,
-    /// Drop the old servers' nodes, and all sessions with their locks
+    /// Drop the old servers' nodes, all sessions with their locks, peerings and inline certificates
     #[arg(long)]
     for_new_cluster: bool,
+    /// For a new cluster that takes the old one's place: keep its peerings and inline certificates
+    #[arg(long, requires = "for_new_cluster")]
+    as_replacement: bool,
     /// For a new cluster: give the datacenter this name, wherever it is named
     #[arg(long, value_name = "NAME", requires = "for_new_cluster", value_parser = datacenter)]
     datacenter: Option<String>,
@@ -59,6 +63,9 @@ pub(super) struct Args {
     /// For a new cluster: drop tokens and auth methods, so that ACLs can be bootstrapped again
     #[arg(long, requires = "for_new_cluster")]
     drop_tokens: bool,
+    /// Write what is dropped to the side file whole, secrets included
+    #[arg(long)]
+    show_secrets: bool,
     #[command(flatten)]
     target: TargetArg,
     #[command(flatten)]
@@ -86,7 +93,8 @@ impl Args {
         let mut side_path = snapshot.path.clone().into_os_string();
         side_path.push(".dropped.jsonl");
         let side_file = Destination::new(side_path.into(), self.output.force, &[source])?;
-        Ok(Outputs { snapshot: trial.guard(snapshot), side_file })
+        let secrets = if self.show_secrets { Secrets::Shown } else { Secrets::Masked };
+        Ok(Outputs { snapshot: trial.guard(snapshot), side_file, secrets })
     }
 
     pub fn run(self) -> Result<Status> {
@@ -100,6 +108,7 @@ impl Args {
             skips: self.skip,
             for_new_cluster: self.for_new_cluster,
             new_identity: NewIdentity {
+                replaces_old: self.as_replacement,
                 datacenter: self.datacenter,
                 has_fresh_ca: self.fresh_ca,
                 drops_tokens: self.drop_tokens,
@@ -110,6 +119,6 @@ impl Args {
         let repaired = repair(&source, &request, outputs.as_ref())?;
         self.format.print(&repaired)?;
         trial.tell(outputs.is_some());
-        Ok(Status::Fine)
+        Ok(Status::no_if(repaired.falls_short_of(&request)))
     }
 }

@@ -134,6 +134,6 @@ impl Selectors {
         for path in &self.records {
             names.add_records(path, input::open_text(path)?)?;
         }
-        Ok(PruneRequest { evidence, names, allows_outage: self.allow_outage, model })
+        Ok(PruneRequest { evidence, names, allows_outage: self.allow_outage, allows_loss: false, model })
     }
 }

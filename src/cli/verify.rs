@@ -16,13 +16,12 @@ use crate::{
         output::Destination,
     },
     error::{Error, Result},
-    interrupt,
     render::{
         self,
         verify::{Checked, Verifications},
     },
     scan::framing::Product,
-    server::{binary::Binary, probe::probe},
+    server::{binary::Binary, probe::probe, stage::Scratch},
 };
 
 const EXAMPLES: &str = "\
@@ -58,11 +57,9 @@ fn try_archive(binary: &Binary, archive: &Path) -> Result<Trial> {
 
 /// A server takes only an archive, so any other input is packed as `convert` would pack it.
 fn try_repacked(binary: &Binary, source: &Source) -> Result<Trial> {
-    let temporary = std::env::temp_dir();
-    let (folder, _guard) = interrupt::private_folder(&temporary, "snaptool-", "")
-        .map_err(Error::on("make a folder in", &temporary))?;
+    let folder = Scratch::new()?;
     let destination = Destination::new(folder.path().join("trial.snap"), false, &[source])?;
-    Conversion::new(source, Form::Archive, Some(binary.release))?.into_file(&destination)?;
+    Conversion::new(source, Form::Archive, Some(binary.release), true)?.into_file(&destination)?;
     try_archive(binary, &destination.path)
 }
 

@@ -1,13 +1,21 @@
 //! What it means when a server skips a field that its version or edition doesn't know.
 
+use bstr::ByteSlice;
+use bumpalo::Bump;
+
 use super::{
     entry::Entry,
     field_check::{LostField, fields_lost},
+    names::uuid,
+    policy_rules::rules_lost,
     tables::RecordType,
     versions::{HAS_PEERS, Release},
-    views::row::Row,
+    views::row::{Row, Token},
 };
+use crate::wire::{cursor::Cursor, value::Value};
 
+/// The ID of the policy that grants everything.
+pub(crate) const GLOBAL_MANAGEMENT: u128 = 1;
 pub(crate) const INTENTIONS_KIND: &[u8] = b"service-intentions";
 
 /// The fields of a config entry that name another cluster or another part of this one.
@@ -15,7 +23,7 @@ const ELSEWHERE: [&str; 5] = ["Peer", "PeerName", "Partition", "SamenessGroup", 
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Effect {
-    /// A setting is gone, and the rest of the record means what it did.
+    /// A setting is gone, and with it whatever it has enforced. The record stays as it is.
     SettingLost,
     /// The target knows the field by this name.
     Renamed(&'static str),
@@ -34,6 +42,10 @@ pub(crate) enum Effect {
     LooserDestination,
     /// A token would be valid for ever.
     NeverExpires,
+    /// A legacy token would have the default policy's rights in place of its own rules.
+    OwnRulesLost { denies: bool },
+    /// A token of one namespace or partition, or what gives such tokens out, would be for the whole cluster.
+    Unconfined,
 }
 
 pub(crate) struct Loss {
@@ -50,7 +62,9 @@ impl Effect {
             | Self::LooserSource(_)
             | Self::ScopedDestination
             | Self::LooserDestination
-            | Self::NeverExpires => true,
+            | Self::NeverExpires
+            | Self::Unconfined => true,
+            Self::OwnRulesLost { denies } => *denies,
         }
     }
 }
@@ -96,10 +110,35 @@ fn in_config_entry(kind: &[u8], path: &[&str]) -> Option<Effect> {
     })
 }
 
-/// `None` for a part of the record's own scope, which is a matter of its identity.
+fn body<'a>(entry: &Entry<'a>, arena: &'a Bump) -> Value<'a> {
+    Value::read(&mut Cursor::new(entry.record.body()), arena).unwrap_or(Value::NIL)
+}
+
+fn own_rules_lost(entry: &Entry<'_>) -> Effect {
+    Effect::OwnRulesLost { denies: body(entry, &Bump::new()).text("Rules").contains_str("deny") }
+}
+
+/// A token's own rules and type count only while it has no link and no identity.
+fn in_legacy_token(entry: &Entry<'_>, token: &Token<'_>, field: &str) -> Option<Effect> {
+    let grants = [token.policies, token.roles, token.service_identities, token.node_identities];
+    if grants.iter().any(|links| links.entries().next().is_some()) {
+        return None;
+    }
+    let is_management = body(entry, &Bump::new()).text("Type") == b"management";
+    match field {
+        "Rules" if !is_management => Some(own_rules_lost(entry)),
+        // One with no accessor is given the management policy when it is given an accessor.
+        "Type" if is_management && !token.accessor.is_empty() => Some(Effect::SettingLost),
+        _ => None,
+    }
+}
+
+/// `None` if nothing changes, or only the record's own scope, which is a matter of its identity.
 fn effect_of(entry: &Entry<'_>, path: &[&str]) -> Option<Effect> {
-    if let Row::ConfigEntry(config) = entry.row {
-        return in_config_entry(config.kind, path);
+    match (entry.row, path) {
+        (Row::ConfigEntry(config), _) => return in_config_entry(config.kind, path),
+        (Row::Token(token), [field @ ("Rules" | "Type")]) => return in_legacy_token(entry, token, field),
+        _ => {}
     }
     Some(match (entry.record_type(), path) {
         (
@@ -111,9 +150,28 @@ fn effect_of(entry: &Entry<'_>, path: &[&str]) -> Option<Effect> {
             Effect::Redirects(String::new())
         }
         (RecordType::TOKEN, ["ExpirationTime"]) => Effect::NeverExpires,
+        (RecordType::LEGACY_ACL, ["Rules"]) => own_rules_lost(entry),
+        (
+            RecordType::TOKEN | RecordType::AUTH_METHOD | RecordType::BINDING_RULE,
+            ["Namespace" | "Partition"],
+        ) => Effect::Unconfined,
+        (RecordType::QUERY, ["Service", "Namespace"]) => Effect::Redirects(String::new()),
         (_, [.., "Namespace" | "Partition" | "PeerName"]) => return None,
         _ => Effect::SettingLost,
     })
+}
+
+fn skipped_rules(entry: &Entry<'_>, target: Release) -> Vec<LostField> {
+    if entry.record_type() != RecordType::POLICY {
+        return Vec::new();
+    }
+    let arena = Bump::new();
+    let policy = body(entry, &arena);
+    // Each leader writes the built-in management policy anew.
+    if uuid(policy.text("ID")) == Some(GLOBAL_MANAGEMENT) {
+        return Vec::new();
+    }
+    rules_lost(policy.text("Rules"), target)
 }
 
 /// The fields in use that `target` would skip in a record of a type that it restores.
@@ -124,7 +182,9 @@ pub(crate) fn losses(entry: &Entry<'_>, target: Release) -> Vec<Loss> {
         return Vec::new();
     }
     let mut losses = Vec::new();
-    for field in fields_lost(record_type, entry.record.body(), target) {
+    for field in
+        [fields_lost(record_type, entry.record.body(), target), skipped_rules(entry, target)].concat()
+    {
         let path: Vec<&str> = field.path.split('.').collect();
         match effect_of(entry, &path) {
             // A version that knows no peers has no other name for one.

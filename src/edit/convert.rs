@@ -93,7 +93,7 @@ pub(crate) struct Conversion<'a> {
     warnings: Vec<ConvertWarning>,
 }
 
-/// Reads the whole input, and returns what it says of its origin and the errors in its records.
+/// Reads the whole input, and returns what it says of its origin and the findings about its records.
 fn examine(source: &Source, target: Option<Release>) -> Result<(Scanned, Origin, Vec<Finding>)> {
     let pass = Pass::open(source)?;
     if pass.product != Product::Consul {
@@ -106,8 +106,8 @@ fn examine(source: &Source, target: Option<Release>) -> Result<(Scanned, Origin,
     if let Err(error) = scanned.require_intact() {
         return Err(error.hint(NEVER_DAMAGED).suggest(EditHint::Diagnose(source.named.clone())));
     }
-    let errors = rules.finish(&state, state.origin.target(target).release).errors().cloned().collect();
-    Ok((scanned, state.origin, errors))
+    let findings = rules.finish(&state, state.origin.target(target).release).listed;
+    Ok((scanned, state.origin, findings))
 }
 
 fn output_meta(scanned: &Scanned, last_index: u64, to: Form) -> Result<Meta> {
@@ -129,17 +129,17 @@ fn output_meta(scanned: &Scanned, last_index: u64, to: Form) -> Result<Meta> {
 
 impl<'a> Conversion<'a> {
     /// `source` must be rereadable.
-    pub fn new(source: &'a Source, to: Form, target: Option<Release>) -> Result<Self> {
-        let (scanned, origin, errors) = examine(source, target)?;
-        let target = origin.target(target).release;
+    pub fn new(source: &'a Source, to: Form, target: Option<Release>, allows_loss: bool) -> Result<Self> {
+        let (scanned, origin, findings) = examine(source, target)?;
+        let target = origin.target(target);
+        if matches!(to, Form::Archive | Form::Directory) {
+            Standard::for_consul(target, allows_loss).require_met(&findings)?;
+        }
         let mut warnings: Vec<ConvertWarning> =
             file_notes(source, &origin).into_iter().map(ConvertWarning::File).collect();
-        if let Some(error) = errors.first() {
-            if matches!(to, Form::Archive | Form::Directory) {
-                return Err(Standard::Consul(target).refusal(&errors));
-            }
+        if let Some(error) = findings.iter().find(|finding| finding.is_error()) {
             warnings.push(ConvertWarning::WouldNotRestore {
-                target,
+                target: target.release,
                 error: error.clone(),
                 file: source.named.clone(),
             });

@@ -51,7 +51,10 @@ pub(crate) struct Rewrite<'a> {
 pub(crate) enum Standard {
     Consul(Release),
     /// The same for a target that the user has named, which may skip fields or lack scopes.
-    OtherConsul(Release),
+    OtherConsul {
+        target: Release,
+        allows_loss: bool,
+    },
     /// The same in flat memory, for a state whose nodes are distinct by construction.
     ConsulNodeByNode(Release),
     Nomad(Release),
@@ -72,9 +75,9 @@ pub(crate) struct Outcome {
 }
 
 impl Standard {
-    pub fn for_consul(target: Target) -> Self {
+    pub fn for_consul(target: Target, allows_loss: bool) -> Self {
         if target.source == TargetSource::Given {
-            Self::OtherConsul(target.release)
+            Self::OtherConsul { target: target.release, allows_loss }
         } else {
             Self::Consul(target.release)
         }
@@ -84,35 +87,43 @@ impl Standard {
     fn consul_rules(self) -> Option<(RestoreRules, Release)> {
         match self {
             Self::Consul(target) => Some((RestoreRules::new(), target)),
-            Self::OtherConsul(target) => Some((RestoreRules::for_target(Some(target)), target)),
+            Self::OtherConsul { target, .. } => Some((RestoreRules::for_target(Some(target)), target)),
             Self::ConsulNodeByNode(target) => Some((RestoreRules::new().node_by_node(), target)),
             Self::Nomad(_) | Self::Vault => None,
         }
     }
 
-    /// Refuses a result that has an error among its findings.
-    fn accept(self, findings: Vec<Finding>, load: Load, file_bytes: Option<u64>) -> Result<Outcome> {
-        let (errors, warnings): (Vec<Finding>, Vec<Finding>) =
-            findings.into_iter().partition(Finding::is_error);
+    /// Refuses a result that would not restore, or would lose something on the target unasked.
+    pub(super) fn require_met(self, findings: &[Finding]) -> Result<()> {
+        let errors: Vec<Finding> = findings.iter().filter(|finding| finding.is_error()).cloned().collect();
         if !errors.is_empty() {
             return Err(self.refusal(&errors));
         }
-        Ok(Outcome { load, file_bytes, warnings })
+        let Self::OtherConsul { target, allows_loss: false } = self else { return Ok(()) };
+        let losses: Vec<&Finding> =
+            findings.iter().filter(|finding| finding.code.changes_meaning()).collect();
+        if losses.is_empty() {
+            return Ok(());
+        }
+        let why = format!("on Consul {target} the result would mean something else:{}", listed(losses));
+        Err(Error::harmful(why).suggest(EditHint::AcceptLoss))
+    }
+
+    fn accept(self, findings: Vec<Finding>, load: Load, file_bytes: Option<u64>) -> Result<Outcome> {
+        self.require_met(&findings)?;
+        Ok(Outcome { load, file_bytes, warnings: findings })
     }
 
     pub(super) fn refusal(self, errors: &[Finding]) -> Error {
         let mut message = String::from("nothing was written: the result would not restore");
         match self {
-            Self::Consul(target) | Self::OtherConsul(target) | Self::ConsulNodeByNode(target) => {
+            Self::Consul(target) | Self::OtherConsul { target, .. } | Self::ConsulNodeByNode(target) => {
                 message += &format!(" on Consul {target}");
             }
             Self::Nomad(target) => message += &format!(" on Nomad {target}"),
             Self::Vault => {}
         }
-        message += &format!(". It has {}:", counted(errors.len() as u64, "fault"));
-        for error in errors.iter().take(MAX_FAULTS_SHOWN) {
-            message += &format!("\n  {}: {}", error.code, error.message);
-        }
+        message += &format!(". It has {}:{}", counted(errors.len() as u64, "fault"), listed(errors));
         Error::damaged(message).suggest(EditHint::RepairInput)
     }
 
@@ -132,6 +143,11 @@ impl Standard {
         };
         self.accept([scanned.integrity.faults, findings.listed].concat(), load, written.file_bytes())
     }
+}
+
+fn listed<'f>(findings: impl IntoIterator<Item = &'f Finding>) -> String {
+    let shown = findings.into_iter().take(MAX_FAULTS_SHOWN);
+    shown.map(|finding| format!("\n  {}: {}", finding.code, finding.message)).collect()
 }
 
 fn footprint() -> Parts {
@@ -291,17 +307,7 @@ pub(super) fn hand_over(
     Ok(outcome)
 }
 
-/// Hands over a Consul state that was written without a patch.
-pub(crate) fn deliver(
-    writer: ArchiveWriter,
-    meta: &Meta,
-    target: Release,
-    destination: &Destination,
-) -> Result<Outcome> {
-    hand_over(writer, meta, None, Standard::Consul(target), destination)
-}
-
-/// Like [`deliver`], in flat memory, for a state whose nodes are distinct by construction.
+/// Hands over a Consul state in flat memory. Its nodes must be distinct by construction.
 pub(crate) fn deliver_node_by_node(
     writer: ArchiveWriter,
     meta: &Meta,

@@ -45,6 +45,8 @@ pub struct PruneOptions {
     pub key_prefixes: Vec<String>,
     /// The Consul that will restore the result. By default that is the one that wrote the input.
     pub target: Option<ConsulVersion>,
+    /// Go on even if that Consul would skip a setting that the snapshot uses.
+    pub allow_loss: bool,
     /// The file to write. With none, nothing is written, and the answer says what would go.
     pub output: Option<PathBuf>,
     /// The output may exist already. It is never the input.
@@ -115,8 +117,13 @@ impl PruneOptions {
     fn request(&self) -> Result<PruneRequest, Error> {
         let choice = ModelChoice { target: self.target.map(|target| target.0), profile: None };
         let model = ModelRequest { choice, profile_file: None };
-        let request =
-            PruneRequest { evidence: self.evidence()?, names: self.names()?, allows_outage: false, model };
+        let request = PruneRequest {
+            evidence: self.evidence()?,
+            names: self.names()?,
+            allows_outage: false,
+            allows_loss: self.allow_loss,
+            model,
+        };
         request.refuse_empty()?;
         Ok(request)
     }

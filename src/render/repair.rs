@@ -11,7 +11,7 @@ use crate::{
     analysis::verify::zeroed::ZeroedValue,
     edit::repair::{Change, RepairWarning, Repaired, salvaged::Gap},
     finding::{Code, Remedy},
-    units::{all_of, bytes, count, counted, some_of},
+    units::{all_of, bytes, count, counted},
 };
 
 /// JSON has them all.
@@ -38,7 +38,7 @@ fn describe_gap(gap: &Gap) -> String {
 fn describe_left(code: Code, findings: u64) -> String {
     let why = match code.remedy() {
         Remedy::CleanUp => format!("--fix {code} chooses it"),
-        Remedy::Repair | Remedy::Elsewhere => "skipped, or it needs --allow-loss".into(),
+        Remedy::Repair | Remedy::Elsewhere => "it was skipped, or no fix works on it".into(),
     };
     format!("[{code}] {}: {why}", counted(findings, "finding"))
 }
@@ -54,11 +54,6 @@ fn describe_warning(warning: &RepairWarning) -> String {
         RepairWarning::Beyond(finding) => {
             format!("{}. {}", finding.message.trim_end_matches('.'), finding.code.explanation())
         }
-        RepairWarning::ScopesMerged(findings) => format!(
-            "{} will land in the default namespace and partition: {}.",
-            counted(findings.len() as u64, "row"),
-            some_of(findings.iter().map(|finding| &finding.message), 3)
-        ),
     }
 }
 
@@ -89,7 +84,9 @@ impl Repaired {
         };
         let mut summary = format!("Wrote {output}: {changes}. It {result}.");
         if let Some(side) = &self.side_file {
-            summary += &format!(" What was lost is in {side}, which holds secrets as the snapshot does.");
+            let secrets =
+                if self.side_file_has_secrets { "secrets included" } else { "with its secrets masked" };
+            summary += &format!(" What was lost is in {side}, {secrets}.");
         }
         summary
     }

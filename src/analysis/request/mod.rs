@@ -34,6 +34,8 @@ pub(crate) struct PruneRequest {
     pub names: Names,
     /// Go on even if most agents have failed.
     pub allows_outage: bool,
+    /// Go on even if the named target would skip a setting.
+    pub allows_loss: bool,
     pub model: ModelRequest,
 }
 
@@ -76,8 +78,10 @@ pub(crate) struct RepairRequest {
 }
 
 /// What else a new cluster must not share with the old one.
-#[derive(Clone, Default, PartialEq, Eq)]
+#[derive(Clone, Default)]
 pub(crate) struct NewIdentity {
+    /// The old cluster is gone, so this one keeps its peerings and its gateways' certificates.
+    pub replaces_old: bool,
     pub datacenter: Option<String>,
     pub has_fresh_ca: bool,
     /// With the auth methods and their binding rules.

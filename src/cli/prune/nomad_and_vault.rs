@@ -12,6 +12,7 @@ use crate::{
         prune::Goal,
     },
     error::{Error, Result},
+    hint::EditHint,
     scan::{framing::Product, pass::Pass},
 };
 
@@ -26,9 +27,6 @@ pub(super) struct Args {
     /// Vault's leases from this path, such as auth/approle/login, with their tokens. Nothing is revoked
     #[arg(long, value_name = "PATH", help_heading = HEADING, conflicts_with = "job")]
     lease_prefix: Vec<OsString>,
-    /// Accept that Vault will never revoke those leases
-    #[arg(long, help_heading = HEADING, requires = "lease_prefix")]
-    allow_loss: bool,
 }
 
 /// Whether it has anything but a cutoff and a list of records.
@@ -61,18 +59,18 @@ fn misfit(source: &Source, product: Product) -> Error {
         .hint(selectors)
 }
 
+fn require_consent(request: &PruneRequest, destination: Option<&Destination>) -> Result<()> {
+    if request.allows_loss || destination.is_none() {
+        return Ok(());
+    }
+    let message = "nothing was written: a lease that is removed is never revoked at its source, and \
+                   every client of that path is affected";
+    Err(Error::invalid(message).hint("Look at --dry-run first.").suggest(EditHint::AcceptLoss))
+}
+
 impl Args {
     pub fn is_empty(&self) -> bool {
         self.job.is_empty() && self.lease_prefix.is_empty()
-    }
-
-    fn require_consent(&self, destination: Option<&Destination>) -> Result<()> {
-        if self.allow_loss || destination.is_none() {
-            return Ok(());
-        }
-        let message = "nothing was written: a lease that is removed is never revoked at its source, and \
-            every client of that path is affected";
-        Err(Error::invalid(message).hint("Look at --dry-run first, and then add --allow-loss."))
     }
 
     /// Returns false, and does nothing, if this is an ordinary prune of a snapshot of Consul's.
@@ -100,7 +98,7 @@ impl Args {
                 )?
             }
             Product::Consul | Product::Vault if !self.lease_prefix.is_empty() && request.is_empty() => {
-                self.require_consent(destination)?;
+                require_consent(request, destination)?;
                 leases::prune(source, pass, &input::names(self.lease_prefix.clone()), target, destination)?
             }
             product => return Err(misfit(source, product)),

@@ -11,7 +11,7 @@ use crate::{
             messages::{Kind, Message, NumberedField},
             shape::{KnownTo, Lookup, Shape},
         },
-        versions::{Release, Version},
+        versions::Release,
         views::config_entry::ConfigEntry,
     },
     text::Safe,
@@ -26,14 +26,12 @@ use crate::{
 pub(crate) struct LostField {
     /// Such as `Sources.1.Peer`. Items count from 0, and a config entry's path starts inside the entry.
     pub path: String,
-    pub since: Version,
-    /// The first version that no longer has it.
-    pub until: Option<Version>,
-    pub needs_enterprise: bool,
+    /// `None` if no version that snaptool knows has it.
+    pub known_to: Option<KnownTo>,
 }
 
-/// The outermost such fields. What a server derives is not among them, nor is a field that no descriptor
-/// has. A body that can't be read has none.
+/// The outermost such fields, but for those that their descriptors call harmless. A body that can't be read
+/// has none.
 pub(crate) fn fields_lost(record_type: RecordType, body: &[u8], target: Release) -> Vec<LostField> {
     let mut search = Search { target, path: Vec::new(), lost: Vec::new() };
     match record_type.body() {
@@ -64,17 +62,12 @@ struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    fn report(&mut self, known_to: &KnownTo) {
+    fn report(&mut self, known_to: Option<KnownTo>) {
         let steps = self.path.iter().map(|step| match step {
             Step::Key(key) => Safe(key).to_string(),
             Step::Item(index) => index.to_string(),
         });
-        self.lost.push(LostField {
-            path: steps.collect::<Vec<_>>().join("."),
-            since: known_to.since,
-            until: known_to.until,
-            needs_enterprise: known_to.needs_enterprise,
-        });
+        self.lost.push(LostField { path: steps.collect::<Vec<_>>().join("."), known_to });
     }
 
     fn encoded(&mut self, encoded: &'a [u8], shape: Shape) {
@@ -113,12 +106,16 @@ impl<'a> Search<'a> {
             self.path.push(Step::Key(key));
             match lookup.find(key) {
                 Some(field) if field.known_to.includes(self.target) => self.value(cursor, field.shape)?,
-                Some(field) if !field.known_to.is_derived => {
+                Some(field) if field.known_to.is_harmless => cursor.pass().ok()?,
+                // The descriptors have every field of the versions that we know, but not all of Enterprise's.
+                None if self.target.enterprise || self.target.version.is_newer_than_known() => {
+                    cursor.pass().ok()?
+                }
+                field => {
                     if is_in_use(key, cursor.skip().ok()?) {
-                        self.report(&field.known_to);
+                        self.report(field.map(|field| field.known_to));
                     }
                 }
-                _ => cursor.pass().ok()?,
             }
             self.path.pop();
         }
@@ -131,8 +128,8 @@ impl<'a> Search<'a> {
             self.path.push(Step::Key(field.name.as_bytes()));
             match (field.kind, value) {
                 (_, protobuf::Field::Number(0) | protobuf::Field::Bytes([])) => {}
-                _ if field.known_to.is_derived => {}
-                _ if !field.known_to.includes(self.target) => self.report(&field.known_to),
+                _ if field.known_to.is_harmless => {}
+                _ if !field.known_to.includes(self.target) => self.report(Some(field.known_to)),
                 (Kind::Message(inner), protobuf::Field::Bytes(bytes)) => self.message(bytes, inner),
                 _ => {}
             }

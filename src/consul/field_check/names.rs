@@ -39,7 +39,7 @@ pub(super) fn look_damaged(fields: &[Field], pairs: &[u8]) -> bool {
     let is_misspelled =
         |key: &&[u8]| missing.iter().any(|field| differ_in_one_byte(key, field.name.as_bytes()));
     let lacks_own_field =
-        missing.iter().any(|field| field.known_to.is_everyone() && !field.known_to.is_derived);
+        missing.iter().any(|field| field.known_to.is_everyone() && !field.known_to.is_harmless);
     // Most config entries have a `Kind`, so a program that writes one gives it to the others too.
     let is_of_another_type = |key: &&[u8]| is_known_field(key) && *key != b"Kind";
     unknown.iter().any(is_misspelled) || lacks_own_field && unknown.iter().any(is_of_another_type)

@@ -11,7 +11,7 @@ use crate::{
         meaning::{Effect, Loss, losses},
         state::origin::Origin,
         tables::config_kinds::ConfigKind,
-        versions::Release,
+        versions::{OBEYS_LEGACY_ACLS, Release},
         views::row::Row,
     },
     error::Location,
@@ -39,10 +39,11 @@ pub(super) struct MeaningRules {
 }
 
 fn why_unknown(field: &LostField, target: Release) -> String {
-    match field.until {
-        _ if field.needs_enterprise && !target.enterprise => "only Consul Enterprise has it".into(),
+    let Some(known_to) = field.known_to else { return "that version has no such field".into() };
+    match known_to.until {
+        _ if known_to.needs_enterprise && !target.enterprise => "only Consul Enterprise has it".into(),
         Some(until) if until <= target.version => format!("it went with {until}"),
-        _ => format!("it came with {}", field.since),
+        _ => format!("it came with {}", known_to.since),
     }
 }
 
@@ -59,6 +60,8 @@ fn consequence(effect: &Effect) -> String {
         }
         Effect::LooserSource(_) | Effect::LooserDestination => "an intention would lose a condition".into(),
         Effect::NeverExpires => "the token would never expire".into(),
+        Effect::OwnRulesLost { .. } => "the token would have whatever the default policy allows".into(),
+        Effect::Unconfined => "its rights would hold in the whole cluster".into(),
     }
 }
 
@@ -90,8 +93,16 @@ impl MeaningRules {
         if !self.is_at_risk(entry, origin) {
             return;
         }
+        let mut losses = losses(entry, self.target);
+        if origin.writer().is_some_and(|writer| writer.version >= OBEYS_LEGACY_ACLS.end) {
+            losses.retain(|loss| !matches!(loss.effect, Effect::OwnRulesLost { .. }));
+        }
+        // Only these writers have settings that no descriptor knows.
+        if !origin.writer().is_some_and(|writer| writer.enterprise || writer.version.is_newer_than_known()) {
+            losses.retain(|loss| loss.field.known_to.is_some());
+        }
         let (settings, changes): (Vec<Loss>, Vec<Loss>) =
-            losses(entry, self.target).into_iter().partition(|loss| loss.effect == Effect::SettingLost);
+            losses.into_iter().partition(|loss| loss.effect == Effect::SettingLost);
         for loss in &settings {
             self.count(entry, &loss.field);
         }

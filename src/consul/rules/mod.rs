@@ -103,7 +103,7 @@ impl RestoreRules {
     pub fn finish(self, state: &State, target: Release) -> Findings {
         let mut findings = self.collect(state, target);
         // A restore loads these without complaint.
-        findings.forget(&[Code::Duplicate, Code::ScopeLost]);
+        findings.forget(&[Code::Duplicate]);
         findings.for_version(target.version)
     }
 }

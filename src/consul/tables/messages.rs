@@ -39,8 +39,8 @@ impl NumberedField {
         self
     }
 
-    pub(super) const fn derived(mut self) -> Self {
-        self.known_to.is_derived = true;
+    pub(super) const fn harmless(mut self) -> Self {
+        self.known_to.is_harmless = true;
         self
     }
 

@@ -155,7 +155,7 @@ pub(super) const PEERING: Message = &[
     field(10, "PeerServerAddresses", Texts),
     field(11, "CreateIndex", Number),
     field(12, "ModifyIndex", Number),
-    field(13, "StreamStatus", STREAM_STATUS).since(1, 14, 0).derived(),
+    field(13, "StreamStatus", STREAM_STATUS).since(1, 14, 0).harmless(),
     field(18, "ManualServerAddresses", Texts).since(1, 14, 0),
     field(17, "Remote", REMOTE).since(1, 14, 0),
 ];

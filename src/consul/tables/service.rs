@@ -18,7 +18,7 @@ pub(super) const SERVICE: Shape = Struct(&[
     field("ID", Text),
     field("Kind", Text).since(1, 2, 0),
     field("Locality", LOCALITY).since(1, 16, 0),
-    field("LocallyRegisteredAsSidecar", Bool).since(1, 3, 0),
+    field("LocallyRegisteredAsSidecar", Bool).since(1, 3, 0).harmless(),
     field("Meta", Labels).since(1, 0, 7),
     MODIFIED,
     field("PeerName", Text).since(1, 13, 0),
@@ -55,7 +55,7 @@ const PROXY: Shape = Struct(&[
 ]);
 
 const UPSTREAM: Shape = Struct(&[
-    field("CentrallyConfigured", Bool).since(1, 10, 0),
+    field("CentrallyConfigured", Bool).since(1, 10, 0).harmless(),
     field("Config", Settings),
     field("Datacenter", Text),
     field("DestinationName", Text),
@@ -159,7 +159,7 @@ pub(super) const CHECK: Shape = Struct(&[
     CREATED,
     field("Definition", CHECK_DEFINITION).since(1, 0, 1),
     field("ExposedPort", Int).since(1, 10, 0),
-    field("Interval", Text).since(1, 10, 2),
+    field("Interval", Text).since(1, 10, 2).harmless(),
     MODIFIED,
     field("Name", Text),
     field("Node", Text),
@@ -170,8 +170,8 @@ pub(super) const CHECK: Shape = Struct(&[
     field("ServiceName", Text),
     field("ServiceTags", TEXTS),
     field("Status", Text),
-    field("Timeout", Text).since(1, 10, 2),
-    field("Type", Text).since(1, 6, 2),
+    field("Timeout", Text).since(1, 10, 2).harmless(),
+    field("Type", Text).since(1, 6, 2).harmless(),
     NAMESPACE,
     PARTITION,
 ]);
@@ -192,7 +192,7 @@ const CHECK_DEFINITION: Shape = Struct(&[
     field("Interval", Int),
     field("Method", Text),
     field("OSService", Text).since(1, 14, 0),
-    field("OutputMaxSize", Uint).since(1, 5, 2),
+    field("OutputMaxSize", Uint).since(1, 5, 2).harmless(),
     field("ScriptArgs", List(&SECRET)).since(1, 6, 2),
     field("SessionName", Text).since(1, 21, 0),
     field("Shell", Text).since(1, 6, 2),

@@ -51,7 +51,7 @@ pub(crate) struct Field {
 }
 
 /// The releases that read a field, among those that read the struct around it. The others skip it.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct KnownTo {
     pub since: Version,
     /// The first release of each earlier line that has it too.
@@ -59,8 +59,8 @@ pub(crate) struct KnownTo {
     /// The first version that no longer has it.
     pub until: Option<Version>,
     pub needs_enterprise: bool,
-    /// A server works the value out itself, so nothing is lost with it.
-    pub is_derived: bool,
+    /// Nothing behaves otherwise without it: a server works the value out itself, or only shows it.
+    pub is_harmless: bool,
 }
 
 impl KnownTo {
@@ -69,8 +69,12 @@ impl KnownTo {
         backports: &[],
         until: None,
         needs_enterprise: false,
-        is_derived: false,
+        is_harmless: false,
     };
+
+    pub const fn from_version(since: Version, needs_enterprise: bool) -> Self {
+        Self { since, needs_enterprise, ..Self::ALL }
+    }
 
     pub fn includes(&self, release: Release) -> bool {
         let version = release.version;
@@ -109,21 +113,21 @@ impl Field {
         self
     }
 
-    pub(super) const fn derived(mut self) -> Self {
-        self.known_to.is_derived = true;
+    pub(super) const fn harmless(mut self) -> Self {
+        self.known_to.is_harmless = true;
         self
     }
 }
 
 pub(crate) const TEXTS: Shape = List(&Text);
 pub(super) const SECRET: Shape = Secret(&Text);
-pub(super) const CREATED: Field = field("CreateIndex", Uint).derived();
-pub(super) const MODIFIED: Field = field("ModifyIndex", Uint).derived();
+pub(super) const CREATED: Field = field("CreateIndex", Uint).harmless();
+pub(super) const MODIFIED: Field = field("ModifyIndex", Uint).harmless();
 pub(super) const NAMESPACE: Field = enterprise("Namespace", Text).since(1, 7, 0);
 pub(super) const PARTITION: Field = enterprise("Partition", Text).since(1, 11, 0);
 pub(super) const ENTRY_META: Field = field("Meta", Labels).since(1, 8, 4);
 pub(super) const ENTRY_HASH: Field =
-    field("Hash", Uint).since(1, 17, 1).backported_to(&[Version(1, 15, 8), Version(1, 16, 4)]).derived();
+    field("Hash", Uint).since(1, 17, 1).backported_to(&[Version(1, 15, 8), Version(1, 16, 4)]).harmless();
 
 impl Shape {
     /// The shape of a list's items. Any other shape goes for the items of a list that stands in its place.

@@ -87,7 +87,8 @@ impl Removal {
         let (state, scanned) = State::read(pass, self)?;
         require_intact(source, &scanned)?;
         let meta = scanned.meta.clone().unwrap_or_else(|| Meta::new(state.origin.last_index(&scanned)));
-        Ok((scanned, meta, Standard::for_consul(state.origin.target(target))))
+        // Removing leases has needed that consent already.
+        Ok((scanned, meta, Standard::for_consul(state.origin.target(target), true)))
     }
 }
 

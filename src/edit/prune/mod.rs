@@ -104,7 +104,7 @@ fn prepare(source: &Source, request: &PruneRequest, goal: Goal<'_>, listing: Lis
     let meta = scanned.meta.clone().unwrap_or_else(|| Meta::new(last_index));
     // The time stays, so that ages count from the same moment if the result is pruned again.
     let meta = meta.moved_to(last_index, meta.time());
-    let standard = Standard::for_consul(model.target);
+    let standard = Standard::for_consul(model.target, request.allows_loss);
     Ok(Prepared { scanned, patch, meta, model, standard, report, plan })
 }
 

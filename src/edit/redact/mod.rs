@@ -18,7 +18,7 @@ use self::{
 };
 use super::{
     output::Destination,
-    rewrite::{deliver, reread_mapped},
+    rewrite::{Standard, hand_over, reread_mapped},
 };
 use crate::{
     archive::{
@@ -189,6 +189,7 @@ impl Redactor<'_> {
 pub(crate) fn redact(
     source: &Source,
     target: Option<Release>,
+    allows_loss: bool,
     keep: &Keep,
     destination: &Destination,
 ) -> Result<Redacted> {
@@ -212,13 +213,13 @@ pub(crate) fn redact(
         writer.write(&redacted.records).map_err(destination.failed())
     })?;
 
-    let target = origin.target(target).release;
+    let target = origin.target(target);
     let meta = scanned.meta.clone().unwrap_or_else(|| Meta::new(origin.last_index(&scanned)));
-    deliver(writer, &meta, target, destination)?;
+    hand_over(writer, &meta, None, Standard::for_consul(target, allows_loss), destination)?;
     Ok(Redacted {
         file: source.name(),
         output: destination.name(),
-        target,
+        target: target.release,
         counts,
         kept_keys,
         kept_prefixes: keep.key_prefixes.iter().cloned().map(Text).collect(),

@@ -64,6 +64,17 @@ impl Ledger {
         }
     }
 
+    /// Like [`Self::admit`], for a loss that alters no record and so names none.
+    pub fn admit_skip(&mut self, finding: &Finding, action: &'static str) -> bool {
+        let change = Change { record: None, ..Change::new(finding, action, true) };
+        if self.allows_loss {
+            self.made.push(change);
+        } else {
+            self.withheld.insert((finding.code, self.withheld.len() as u64), change);
+        }
+        self.allows_loss
+    }
+
     pub fn has_withheld(&self, finding: &Finding) -> bool {
         self.withheld.contains_key(&(finding.code, finding.ordinal()))
     }

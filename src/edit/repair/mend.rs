@@ -9,7 +9,7 @@ use crate::{
         entry::Entry,
         field_check::{self, Flaw},
         identity::derived_uuid,
-        meaning::INTENTIONS_KIND,
+        meaning::{GLOBAL_MANAGEMENT, INTENTIONS_KIND},
         names::{folded, uuid, uuid_text},
         rules::{
             LOG_FLAG,
@@ -38,7 +38,6 @@ use crate::{
 const MAX_FLAWS: usize = 100;
 
 const ANONYMOUS_ACCESSOR: u128 = 2;
-const GLOBAL_MANAGEMENT: u128 = 1;
 
 pub(super) struct Mended {
     /// The whole records that take its place. With none, it is dropped.

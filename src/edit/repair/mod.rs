@@ -51,6 +51,7 @@ use crate::{
         pass::{Pass, Scanned},
         pipeline::Unmapped,
     },
+    secrets::Secrets,
     text::Text,
 };
 
@@ -59,6 +60,8 @@ pub(crate) struct Repaired {
     pub file: Text,
     pub output: Option<Text>,
     pub side_file: Option<Text>,
+    #[serde(skip)]
+    pub side_file_has_secrets: bool,
     pub dry_run: bool,
     pub product: Product,
     pub target: Release,
@@ -81,14 +84,14 @@ pub(crate) enum RepairWarning {
     },
     /// No change to the file helps with this.
     Beyond(Finding),
-    /// These rows lose their namespace or partition.
-    ScopesMerged(Vec<Finding>),
 }
 
 /// Where the result goes, and what it loses.
 pub(crate) struct Outputs {
     pub snapshot: Destination,
     pub side_file: Destination,
+    /// Those of the side file.
+    pub secrets: Secrets,
 }
 
 /// The changes to the records, and the findings that they leave.
@@ -171,20 +174,30 @@ fn write(
     gaps: &[Gap],
     outputs: &Outputs,
 ) -> Result<(Outcome, Option<Text>)> {
-    if gaps.is_empty() && !changes.iter().any(|change| change.loses) {
+    if gaps.is_empty() && !changes.iter().any(|change| change.loses && change.record.is_some()) {
         return Ok((rewrite.write(&outputs.snapshot)?, None));
     }
     // The side file is whole before the snapshot appears, and appears only with it.
-    let side = side_file::draft(rewrite.source, rewrite.first_pass, changes, gaps, &outputs.side_file)?;
+    let side = side_file::draft(
+        rewrite.source,
+        rewrite.first_pass,
+        changes,
+        gaps,
+        outputs.secrets,
+        &outputs.side_file,
+    )?;
     let outcome = rewrite.write(&outputs.snapshot)?;
     side.commit()?;
     Ok((outcome, Some(outputs.side_file.name())))
 }
 
 impl Repaired {
+    /// Whether something is left that the request was meant to fix.
+    pub fn falls_short_of(&self, request: &RepairRequest) -> bool {
+        chosen_codes(request).is_ok_and(|chosen| self.left.keys().any(|code| chosen.contains(code)))
+    }
     /// Accounts for the findings that no change has cured.
     fn add_remaining(&mut self, findings: Vec<Finding>, was_salvaged: bool) {
-        let mut merged = Vec::new();
         for finding in findings {
             match finding.code {
                 Code::EndMissing | Code::VersionUnknown if was_salvaged => {}
@@ -192,13 +205,9 @@ impl Repaired {
                     self.warnings.push(RepairWarning::Beyond(finding))
                 }
                 Code::FieldLost => self.warnings.push(RepairWarning::File(FileNote::Finding(finding))),
-                Code::ScopeLost => merged.push(finding),
                 code if code.remedy() != Remedy::Elsewhere => *self.left.entry(code).or_default() += 1,
                 _ => {}
             }
-        }
-        if !merged.is_empty() {
-            self.warnings.push(RepairWarning::ScopesMerged(merged));
         }
     }
 
@@ -240,8 +249,8 @@ pub(crate) fn repair(
         }
         rounds.run()?
     };
-    let errors = remaining.iter().filter(|finding| finding.is_error()).map(|finding| finding.code);
-    let needed: BTreeSet<Code> = errors.chain(request.fixes.iter().copied()).collect();
+    let uncured = remaining.iter().map(|finding| finding.code);
+    let needed: BTreeSet<Code> = uncured.chain(request.fixes.iter().copied()).collect();
     ledger.require(&needed)?;
 
     let rewrite = Rewrite { source: sound, first_pass: &scanned, patch: &patch, meta, standard };
@@ -255,6 +264,7 @@ pub(crate) fn repair(
         file: source.name(),
         output: outputs.map(|outputs| outputs.snapshot.name()),
         side_file,
+        side_file_has_secrets: outputs.is_some_and(|outputs| outputs.secrets == Secrets::Shown),
         dry_run: outputs.is_none(),
         product: input.product,
         target,

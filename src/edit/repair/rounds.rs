@@ -12,10 +12,7 @@ use super::{
     removal,
 };
 use crate::{
-    analysis::{
-        clock::ClockPoints,
-        request::{NewIdentity, RepairRequest},
-    },
+    analysis::{clock::ClockPoints, request::RepairRequest},
     archive::{meta::Meta, source::Source},
     consul::{
         rules::AllRules,
@@ -98,13 +95,15 @@ impl<'a> Rounds<'a> {
         if self.request.for_new_cluster {
             meta = meta.for_new_cluster(self.writer.map(|writer| writer.to_string()));
         }
-        let standard = self.request.target.map_or(Standard::Consul(self.target()), Standard::OtherConsul);
+        // The ledger asks for consent to each loss.
+        let named = self.request.target.map(|target| Standard::OtherConsul { target, allows_loss: true });
+        let standard = named.unwrap_or(Standard::Consul(self.target()));
         Rewrite { source: self.source, first_pass: self.scanned, patch: &self.patch, meta, standard }
     }
 
     fn examine(&mut self) -> Result<Examined> {
-        let mut rules =
-            AllRules::listing_all(self.chosen.iter().copied().collect()).for_target(self.request.target);
+        let listed_in_full = self.chosen.iter().copied().chain([Code::FieldLost]).collect();
+        let mut rules = AllRules::listing_all(listed_in_full).for_target(self.request.target);
         let (mut points, mut odd_sessions) = (ClockPoints::default(), OddSessions::default());
         let records = Parts { catalog: CatalogDetail::Records, ..Parts::default() };
         let state = self.rewrite().preview(&mut (&mut rules, &mut points, &mut odd_sessions, records))?;
@@ -183,7 +182,7 @@ impl<'a> Rounds<'a> {
             self.patch.extend(patch);
             self.ledger.made.extend(changes);
         }
-        if self.request.new_identity != NewIdentity::default() {
+        if self.request.for_new_cluster {
             let (patch, changes) =
                 new_cluster::strip(&self.rewrite(), &self.request.new_identity, datacenter.as_ref())?;
             self.patch.extend(patch);
@@ -192,7 +191,20 @@ impl<'a> Rounds<'a> {
         findings.retain(|finding| {
             !(finding.mend() == Some(&Mend::Remove) && self.patch.drops(finding.ordinal()))
         });
+        findings.retain(|finding| !self.accept_skip(finding));
         Ok(findings)
+    }
+
+    /// Enters a loss that happens on the target, to a record that stays as it is. Returns whether the
+    /// finding is such a loss, and has been accepted.
+    fn accept_skip(&mut self, finding: &Finding) -> bool {
+        let action = match finding.code {
+            code if self.request.skips.contains(&code) => return false,
+            Code::FieldLost => "the target will run without it, and without what it enforces",
+            Code::ScopeLost => "it will land in the default namespace and partition",
+            _ => return false,
+        };
+        self.ledger.admit_skip(finding, action)
     }
 
     pub fn run(mut self) -> Result<Mending> {

@@ -29,8 +29,9 @@ struct Lost<'a, T> {
     code: Option<Code>,
     #[serde(flatten)]
     what: T,
-    /// The type byte and the body, secrets and all.
-    raw: Binary<'a>,
+    /// The type byte and the body. They are left out if they may hold a secret that was not asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    raw: Option<Binary<'a>>,
 }
 
 fn write_line(out: &mut impl Write, line: &impl Serialize) -> io::Result<()> {
@@ -44,12 +45,15 @@ fn write_record(
     record: Record<'_>,
     code: Option<Code>,
     last_index: u64,
+    secrets: Secrets,
 ) -> io::Result<()> {
     let arena = Bump::new();
     let item = Item::read(product, record, &arena);
     let name = type_name(product, record.type_byte());
-    let line = Line::new(&item, &name, last_index, Secrets::Masked, &arena);
-    write_line(out, &Lost { code, what: line, raw: Binary(record.bytes()) })
+    let [line, shown] =
+        [secrets, Secrets::Shown].map(|secrets| Line::new(&item, &name, last_index, secrets, &arena));
+    let hides_nothing = serde_json::to_vec(&line)? == serde_json::to_vec(&shown)?;
+    write_line(out, &Lost { code, what: line, raw: hides_nothing.then_some(Binary(record.bytes())) })
 }
 
 pub(super) fn draft<'d>(
@@ -57,12 +61,14 @@ pub(super) fn draft<'d>(
     scanned: &Scanned,
     changes: &[Change],
     gaps: &[Gap],
+    secrets: Secrets,
     destination: &'d Destination,
 ) -> Result<Draft<'d>> {
     let (draft, failed) = (destination.draft()?, destination.failed());
     let mut out = BufWriter::new(draft.file());
     for gap in gaps {
-        let line = Lost { code: Some(Code::RecordDamaged), what: gap, raw: Binary(&gap.content) };
+        let raw = (secrets == Secrets::Shown).then_some(Binary(&gap.content));
+        let line = Lost { code: Some(Code::RecordDamaged), what: gap, raw };
         write_line(&mut out, &line).map_err(&failed)?;
     }
     let lossy = changes.iter().filter(|change| change.loses);
@@ -71,7 +77,7 @@ pub(super) fn draft<'d>(
     reread(source, scanned, |batch| {
         for record in batch.records() {
             if let Some(&code) = lost.get(&record.ordinal()) {
-                write_record(&mut out, scanned.product, record, code, batch.header.last_index)
+                write_record(&mut out, scanned.product, record, code, batch.header.last_index, secrets)
                     .map_err(&failed)?;
             }
         }

@@ -95,9 +95,10 @@ impl CommandLine {
 
     pub fn prune(
         &mut self,
-        PruneRequest { evidence, names, allows_outage, model }: &PruneRequest,
+        PruneRequest { evidence, names, allows_outage, allows_loss, model }: &PruneRequest,
     ) -> &mut Self {
-        self.evidence(evidence).switch("--allow-outage", *allows_outage).names(names).model(model)
+        self.evidence(evidence).switch("--allow-outage", *allows_outage).names(names).model(model);
+        self.switch("--allow-loss", *allows_loss)
     }
 
     pub fn repair(&mut self, request: &RepairRequest) -> &mut Self {
@@ -105,7 +106,8 @@ impl CommandLine {
         self.target(*target);
         self.values("--fix", fixes.iter().map(ToString::to_string));
         self.values("--skip", skips.iter().map(ToString::to_string));
-        self.switch("--for-new-cluster", *for_new_cluster);
+        self.switch("--as-replacement", new_identity.replaces_old)
+            .switch("--for-new-cluster", *for_new_cluster);
         self.values("--datacenter", &new_identity.datacenter);
         self.switch("--fresh-ca", new_identity.has_fresh_ca)
             .switch("--drop-tokens", new_identity.drops_tokens);

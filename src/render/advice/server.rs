@@ -114,7 +114,10 @@ pub(super) fn word(step: &ServerStep, file: &Path) -> Worded {
         ServerStep::ExportLivePeers => with_members("export peers", file)
             .reaching("If the dead servers can be started again, do that instead: it loses nothing."),
         ServerStep::ForgetOldServers => Worded::command(
-            CommandLine::new("repair", file).switch("--for-new-cluster", true).text(),
+            CommandLine::new("repair", file)
+                .switch("--as-replacement", true)
+                .switch("--for-new-cluster", true)
+                .text(),
         )
         .reaching(
             "Don't remove any peer, because raft's voters may be the live ones. The repair writes a copy \

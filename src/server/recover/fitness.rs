@@ -20,7 +20,6 @@ use crate::{
         versions::{HAS_LOG_TIMES, OBEYS_LEGACY_ACLS, Release},
     },
     error::Result,
-    finding::Code,
     product::request::read_msgpack,
     raftlog::entry::Entry,
     scan::framing::Product,
@@ -43,7 +42,9 @@ fn skipped_in(entry: &Entry<'_>, program: Release) -> Option<String> {
             Value::Scalar(_) => {}
         }
     }
-    let lost = records.iter().flat_map(|record| fields_lost(record_type, record, program)).next()?;
+    // A field that no descriptor has may be the request's own.
+    let mut lost = records.iter().flat_map(|record| fields_lost(record_type, record, program));
+    let lost = lost.find(|field| field.known_to.is_some())?;
     Some(format!("the field {}", lost.path))
 }
 
@@ -66,10 +67,7 @@ fn skipped_in_log(
 
 fn skipped_in_base(base: &Base, program: Release) -> Result<Option<Skipped>> {
     let findings = verify(&Source::open(&base.path)?, Some(program))?.findings;
-    let is_skipped = |code: Code| {
-        matches!(code, Code::FieldLost | Code::AccessWidened | Code::MeaningChanged | Code::ScopeLost)
-    };
-    Ok(findings.into_iter().find(|finding| is_skipped(finding.code)).map(Skipped::InBase))
+    Ok(findings.into_iter().find(|finding| finding.code.changes_meaning()).map(Skipped::InBase))
 }
 
 /// The newest version that is known to have written what is replayed. For Nomad, that is a client's.

@@ -7,7 +7,7 @@ use crate::support::{
     Desk, column,
     consul::binary,
     sample,
-    state::{State, uuid},
+    state::{State, uuid, with},
 };
 
 /// The config entries of one kind, as `decode` shows them.
@@ -124,8 +124,72 @@ fn each_setting_that_the_target_would_skip_is_reported() {
         .run("verify a --target 1.12.0")
         .exits(0)
         .says("skips MaxInboundConnections");
-    desk.run("repair a --target 1.12.0 --dry-run").exits(0).says("skips MaxInboundConnections");
     assert_eq!(codes(&desk, "verify a --target 1.14.11"), [""; 0]);
+}
+
+#[test]
+fn no_writer_lets_the_target_skip_a_setting_unasked() {
+    let entry = |kind: &str, entry: Json| State::new().config_entry(kind, with(json!({"Name": "db"}), entry));
+    let policy = |rules: &str| State::new().add(19, json!({"ID": uuid(5), "Name": "p", "Rules": rules}));
+    let jwt = json!({"JWT": {"Providers": [{"Name": "okta"}]}});
+    let resolver = json!({"Failover": {"*": {"Targets": [{"Peer": "east"}]}}});
+    let cases = [
+        (entry("service-defaults", json!({"EnvoyExtensions": [{"Name": "builtin/ext-authz"}]})), "1.14.11"),
+        (entry("api-gateway", json!({"Listeners": [{"Default": jwt}]})), "1.16.4"),
+        (entry("http-route", json!({"Rules": [{"Filters": jwt}]})), "1.19.2"),
+        (entry("ingress-gateway", json!({"Listeners": [{"TLS": {"Enabled": true}}]})), "1.10.12"),
+        (State::new().written_by("1.23.0").add(2, json!({"Key": "a", "SomethingNew": true})), "1.19.2"),
+        (entry("service-resolver", resolver), "1.12.0"),
+        (State::new().add(27, json!({"Name": "k8s", "Type": "jwt", "MaxTokenTTL": 60})), "1.7.3"),
+        (State::new().add(2, json!({"Key": "a", "Namespace": "team"})), "1.19.2"),
+        (policy(r#"operator = "write" mesh = "read""#), "1.10.12"),
+        (policy(r#"{"namespace": {"team": {"policy": "deny"}}}"#), "1.19.2"),
+    ];
+    for (state, target) in cases {
+        let desk = Desk::new();
+        desk.put("a", state.node("n").archive());
+        for writer in ["repair a", "prune a --node n", "convert a", "redact a"] {
+            let refused = desk.run(&format!("{writer} --target {target} -o out")).exits(1);
+            assert_eq!(desk.files(), ["a"]);
+            desk.run(&refused.offered()).exits(0);
+            for file in desk.files().iter().filter(|file| file.starts_with("out")) {
+                std::fs::remove_file(desk.path(file)).unwrap();
+            }
+        }
+    }
+}
+
+#[test]
+fn what_a_server_only_shows_needs_no_consent() {
+    let state = State::new().add(27, json!({"Name": "k8s", "Type": "jwt", "DisplayName": "Kubernetes"}));
+    let state =
+        state.add(19, json!({"ID": uuid(5), "Name": "p", "Rules": r#"key "mesh" { policy = "read" }"#}));
+    let linked = json!({"Type": "client", "Rules": "x", "Policies": [{"ID": uuid(5)}]});
+    let desk = Desk::new();
+    desk.put("a", state.token(7, 1, linked).archive());
+    for target in ["1.7.3", "1.22.0"] {
+        desk.run(&format!("repair a --target {target} --dry-run")).exits(0).says("nothing to repair");
+    }
+}
+
+#[test]
+fn a_token_that_would_gain_rights_is_dropped() {
+    let legacy = json!({"Type": "client", "Rules": r#"key "secret" { policy = "deny" }"#});
+    let cases = [
+        (State::new().written_by("1.7.3").token(7, 1, legacy.clone()), "1.11.0"),
+        (State::new().written_by("1.7.3").token(7, 1, legacy), "1.22.0"),
+        (State::new().token(7, 1, json!({"Namespace": "team"})), "1.19.2"),
+        (State::new().token(7, 1, json!({"Partition": "west"})), "1.10.12+ent"),
+    ];
+    for (state, target) in cases {
+        let desk = Desk::new();
+        desk.put("a", state.archive())
+            .run(&format!("verify a --target {target}"))
+            .exits(1)
+            .says("access-widened");
+        desk.run(&desk.run(&format!("repair a --target {target} -o out")).exits(1).offered()).exits(0);
+        assert_eq!(State::read(desk.path("out")).of_type(17).len(), 0);
+    }
 }
 
 #[test]

@@ -1,12 +1,13 @@
 //! A copy for another cluster, by `redact` and `repair --for-new-cluster`.
 
+use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::json;
 
 use super::cluster::{self, APP_SECRET};
 use crate::support::{
     Desk, Ran, column,
     consul::{Consul, MASTER_TOKEN, wait_for},
-    project,
+    project, sample,
     state::{State, uuid},
 };
 
@@ -122,11 +123,39 @@ fn without_redact_too_no_token_and_no_key_of_the_ca_is_left() {
         .exits(0)
         .says("datacenter dc1, now staging");
     let copy = State::read(desk.path("b"));
-    let text = String::from_utf8_lossy(&copy.bare()).into_owned();
+    let mut text = String::from_utf8_lossy(&copy.bare()).into_owned();
+    for line in String::from_utf8(desk.get("b.dropped.jsonl")).unwrap().lines() {
+        let lost: serde_json::Value = serde_json::from_str(line).unwrap();
+        let raw = BASE64_STANDARD.decode(lost["raw"]["base64"].as_str().unwrap_or_default()).unwrap();
+        text += &format!("{line}{}", String::from_utf8_lossy(&raw));
+    }
     for secret in [MASTER_TOKEN, APP_SECRET, "PRIVATE KEY", "eyJhbGciOi"] {
         assert!(!text.contains(secret), "{secret}");
     }
     assert_eq!(column(&json!(copy.of_type(17)), "SecretID"), ["anonymous"]);
     assert_eq!(copy.of_type(0)[1]["Service"]["Meta"]["Datacenter"], "dc1");
+    desk.run("repair a --for-new-cluster --drop-tokens --show-secrets -o whole").exits(0);
+    assert!(String::from_utf8(desk.get("whole.dropped.jsonl")).unwrap().contains(MASTER_TOKEN));
     desk.run("repair b --for-new-cluster --datacenter other -o c").exits(2).says("still has its servers");
+}
+
+#[test]
+fn only_a_replacement_keeps_peerings_and_the_keys_of_gateways() {
+    let certificate = json!({"Name": "shop", "PrivateKey": "the key"});
+    let desk = Desk::new();
+    let peered = State::read(sample("v1.14.11/rich.snap"));
+    desk.put("peered", peered.archive());
+    desk.put("gateway", State::new().config_entry("inline-certificate", certificate).archive());
+    let counts = |state: &State| {
+        let imported = state.of_type(0).into_iter().filter(|row| row["PeerName"].as_str() > Some(""));
+        let of_type = |byte: u8| state.records.iter().filter(|record| record[0] == byte).count();
+        [of_type(35), of_type(38), of_type(40), imported.count()]
+    };
+    assert!(!counts(&peered).contains(&0));
+    for (flag, kept) in [("", [0; 4]), ("--as-replacement", counts(&peered))] {
+        desk.run(&format!("repair peered --for-new-cluster {flag} -o out --force")).exits(0);
+        assert_eq!(counts(&State::read(desk.path("out"))), kept);
+        desk.run(&format!("repair gateway --for-new-cluster {flag} -o out --force")).exits(0);
+        assert_eq!(State::read(desk.path("out")).of_type(22).is_empty(), flag.is_empty());
+    }
 }

@@ -7,7 +7,7 @@ use crate::consul::{
         shape::{
             CREATED, ENTRY_HASH, MODIFIED, NAMESPACE, PARTITION, SECRET,
             Shape::{self, *},
-            TEXTS, field,
+            TEXTS, enterprise, field,
         },
     },
     versions::{self, Version},
@@ -76,7 +76,7 @@ const API_GATEWAY_LISTENER: Shape = Struct(&[
     field("TLS", API_GATEWAY_TLS),
 ]);
 
-const API_GATEWAY_POLICY: Shape = Struct(&[field("JWT", Struct(&[]))]);
+const API_GATEWAY_POLICY: Shape = Struct(&[enterprise("JWT", Struct(&[]))]);
 
 const API_GATEWAY_TLS: Shape = Struct(&[
     field("Certificates", List(&RESOURCE_REFERENCE)),
@@ -172,7 +172,7 @@ const HTTP_ROUTE_RULE: Shape = Struct(&[
 
 const HTTP_FILTERS: Shape = Struct(&[
     field("Headers", List(&HTTP_HEADER_MODIFIERS)),
-    field("JWT", Struct(&[])).since(1, 17, 0),
+    enterprise("JWT", Struct(&[])).since(1, 17, 0),
     field("RetryFilter", RETRY_FILTER).since(1, 17, 0),
     field("TimeoutFilter", TIMEOUT_FILTER).since(1, 17, 0),
     field("URLRewrite", URL_REWRITE),

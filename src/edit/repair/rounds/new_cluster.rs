@@ -1,4 +1,4 @@
-//! Takes from a state what ties it to its cluster: the datacenter's name, the CA and the tokens.
+//! Takes from a state what ties it to its cluster: its peers, the datacenter's name, the CA and the tokens.
 
 use bstr::ByteSlice;
 use bumpalo::Bump;
@@ -64,6 +64,16 @@ fn is_of_ca(entry: &Entry<'_>) -> bool {
     }
 }
 
+/// Whether it lets a cluster speak as the old one to its peers, or comes from one of them.
+fn is_of_peering(entry: &Entry<'_>) -> bool {
+    matches!(entry.record_type(), RecordType::PEERING | RecordType::PEERING_SECRET | RecordType::TRUST_BUNDLE)
+        || !Identity::of(entry).scope.peer.is_empty()
+}
+
+fn holds_gateway_key(entry: &Entry<'_>) -> bool {
+    matches!(entry.row, Row::ConfigEntry(config) if config.kind == b"inline-certificate")
+}
+
 /// Whether it is a token, gives one out, or keeps the first one from being made.
 fn grants_access(entry: &Entry<'_>) -> bool {
     match (entry.row, entry.record_type()) {
@@ -78,11 +88,16 @@ fn grants_access(entry: &Entry<'_>) -> bool {
 
 impl Stripper<'_> {
     fn reason_to_drop(&self, entry: &Entry<'_>) -> Option<&'static str> {
-        if self.wanted.has_fresh_ca && is_of_ca(entry) {
+        let is_copy = !self.wanted.replaces_old;
+        if is_copy && is_of_peering(entry) {
+            Some("dropped, so that the copy does not dial the original's peers")
+        } else if is_copy && holds_gateway_key(entry) {
+            Some("dropped, since it holds the original's private key")
+        } else if self.wanted.has_fresh_ca && is_of_ca(entry) {
             Some("dropped, so that the new servers make their own CA")
         } else if self.wanted.drops_tokens && grants_access(entry) {
             Some("dropped, so that ACLs can be bootstrapped again")
-        } else if self.names.is_some() && entry.record_type() == RecordType::FEDERATION {
+        } else if (is_copy || self.names.is_some()) && entry.record_type() == RecordType::FEDERATION {
             Some("dropped, since it leads to the old datacenters' gateways")
         } else {
             None
