@@ -171,7 +171,7 @@ impl<'a> Item<'a> {
             View::Nomad(kind, _) => {
                 let value = Value::read(&mut Cursor::new(self.record.body()), arena)?;
                 let mut content = Schemaless::new(value, secrets, is_nomad_secret);
-                content.is_masked = !kind.is_known() && secrets == Secrets::Masked;
+                content.is_masked = !kind.is_known();
                 Content::Nomad(content)
             }
             View::Vault(view) => {

@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 use serde::{Serialize, Serializer};
 
 use crate::{
-    secrets::{MASK, Secrets},
+    secrets::{MASK, Secrets, without_credentials},
     text::Safe,
     wire::{cursor::Token, go, value::Value},
 };
@@ -15,29 +15,29 @@ pub(crate) struct Schemaless<'a> {
     /// Whether all text below a key is masked.
     pub is_secret_key: fn(&[u8]) -> bool,
     pub is_masked: bool,
+    secrets: Secrets,
 }
 
 impl<'a> Schemaless<'a> {
     pub fn new(value: Value<'a>, secrets: Secrets, is_secret_key: fn(&[u8]) -> bool) -> Self {
-        Self {
-            value,
-            is_secret_key: if secrets == Secrets::Masked { is_secret_key } else { |_| false },
-            is_masked: false,
-        }
+        Self { value, is_secret_key, is_masked: false, secrets }
     }
 }
 
 impl Serialize for Schemaless<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self.value {
-            Value::Scalar(Token::Raw([_, ..]) | Token::Bin([_, ..]) | Token::Ext(_)) if self.is_masked => {
+            Value::Scalar(Token::Raw([_, ..]) | Token::Bin([_, ..]) | Token::Ext(_))
+                if self.is_masked && self.secrets == Secrets::Masked =>
+            {
                 serializer.serialize_str(MASK)
             }
             // No text starts with these bytes, and every time up to the year 34,000 does.
             Value::Scalar(Token::Raw(bytes) | Token::Bin(bytes) | Token::Ext(bytes)) => {
                 match go::any_time(bytes).filter(|_| bytes.starts_with(&[1, 0, 0, 0])) {
                     Some(time) => serializer.collect_str(&time),
-                    None => Safe(bytes).serialize(serializer),
+                    None if self.secrets == Secrets::Shown => Safe(bytes).serialize(serializer),
+                    None => Safe(&without_credentials(bytes)).serialize(serializer),
                 }
             }
             Value::Scalar(Token::Bool(flag)) => serializer.serialize_bool(flag),

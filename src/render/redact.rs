@@ -28,7 +28,7 @@ struct RedactedJson<'a> {
 fn describe_notes(redacted: &Redacted) -> Vec<String> {
     let mut notes: Vec<String> = redacted.source_notes.iter().map(describe_source_note).collect();
     if let Some(finding) = &redacted.newer_version {
-        let consequence = "A secret in such a field is replaced only if its name sounds like one.";
+        let consequence = "All text in such a field is replaced, since it may be a secret.";
         notes.push(format!("{} {consequence}", finding.message));
     }
     notes

@@ -3,13 +3,17 @@
 //! A field that Consul defines is secret if its record type's descriptor says so. This module decides
 //! for all other names, and says what stands in for a secret.
 
+mod embedded;
 mod names;
 
 use bstr::ByteSlice;
 
-pub(crate) use self::names::{
-    is_harmless_setting, is_nomad_secret, is_public_label, is_public_server_label, is_public_system_metadata,
-    sounds_secret,
+pub(crate) use self::{
+    embedded::{credentials_in, without_credentials},
+    names::{
+        is_harmless_setting, is_nomad_secret, is_public_label, is_public_server_label,
+        is_public_system_metadata, sounds_secret,
+    },
 };
 use crate::text::Safe;
 

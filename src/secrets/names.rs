@@ -1,5 +1,7 @@
 //! What a name tells of its value, where no descriptor does.
 
+use bstr::ByteSlice;
+
 /// Parts of a name that mean a credential.
 const SECRET_WORDS: [&str; 10] =
     ["secret", "token", "passw", "pwd", "credential", "auth", "key", "bearer", "cookie", "dsn"];
@@ -46,7 +48,7 @@ const REGISTRARS_LABELS: [&str; 7] = [
 ];
 
 /// Users put credentials in all of these, and a job is also inside each of its allocations.
-const NOMAD_SECRETS: [&str; 26] = [
+const NOMAD_SECRETS: [&str; 24] = [
     "Args",
     "Body",
     "Config",
@@ -66,8 +68,6 @@ const NOMAD_SECRETS: [&str; 26] = [
     "Parameters",
     "Payload",
     "RootKey",
-    "SecretID",
-    "Secrets",
     "SignedIdentities",
     "Source",
     "VariableFlags",
@@ -127,7 +127,7 @@ pub(crate) fn is_nomad_secret(field: &[u8]) -> bool {
     // A field named just `Token` is a whole ACL token, of which only the `SecretID` is secret.
     let is_named_token = field.ends_with(b"Token") && field != b"Token";
     is_among(&NOMAD_SECRETS, field)
-        || field.ends_with(b"Meta")
-        || field.ends_with(b"Secret")
+        || ["Meta", "JWT", "PemKey", "PrivateKey"].iter().any(|ending| field.ends_with_str(ending))
+        || ["Secret", "Password"].iter().any(|word| field.contains_str(word))
         || is_named_token
 }

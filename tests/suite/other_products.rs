@@ -6,6 +6,7 @@ mod nomad_bench;
 mod nomad_doctor;
 mod nomad_prune;
 mod nomad_repair;
+mod nomad_secrets;
 mod nomad_verify;
 mod servers;
 mod vault;

@@ -171,3 +171,52 @@ fn a_real_server_restores_it_with_its_locks() {
         (&json!("release-on-node-check"), before.of_type(17).len())
     );
 }
+
+#[test]
+fn credentials_in_tags_and_urls_are_neither_kept_nor_printed() {
+    let secret = [
+        "traefik.http.middlewares.m.basicauth.users=ann:$apr1$x$hunter2,bob:hunter2",
+        "traefik.frontend.auth.basic=ann:hunter2",
+        "traefik.http.middlewares.m.headers.customrequestheaders.Authorization=Bearer hunter2",
+        "Authorization: Basic hunter2",
+        "urlprefix-/api strip=/api X-Api-Key=hunter2",
+        "password=\"my hunter2\"",
+        "dsn postgres://app:hunter2@db:5432/shop",
+        "amqp://app:a/b@hunter2@queue",
+        "redis://:hunter2@cache",
+        "https://hunter2hunter2hunter2@git.example/repo",
+        "https://example.com/hook?a=1&access_token=hunter2&b=2",
+        "app:hunter2@tcp(db:3306)/shop",
+    ];
+    let harmless =
+        ["traefik.http.routers.auth.rule=Host(`a`)", "ssh://git@host:22/a", "http://a:80/@b", "v=1"];
+    let (tags, url) = ([&secret[..], &harmless].concat(), "https://app:hunter2@example.com/");
+    let check = json!({"Node": "a", "CheckID": "c", "ServiceID": "web-1", "ServiceTags": tags, "Notes": url});
+    let state =
+        State::new().node("a").service("a", "web-1", json!({"Tags": tags, "Meta": {"upstream": url}}));
+    let state = state.register("a", json!({"Check": check}));
+    let desk = Desk::new();
+    desk.put("a", state.archive()).put("empty", State::new().archive()).run("redact a -o b").exits(0);
+
+    let copy = State::read(desk.path("b"));
+    assert!(!String::from_utf8_lossy(&copy.bare()).contains("hunter2"));
+    let rows = copy.of_type(0);
+    assert_eq!(rows[1]["Service"]["Tags"], rows[2]["Check"]["ServiceTags"]);
+    assert_eq!(rows[1]["Service"]["Tags"].as_array().unwrap()[secret.len()..], harmless);
+    for line in ["decode a", "diff empty a --details", "show a service web", "stale a --format json"] {
+        let ran = desk.run(line);
+        assert!(ran.code < 2 && !ran.out.contains("hunter2"), "{line}: {}{}", ran.out, ran.err);
+    }
+    let shown = desk.run("decode a").lines();
+    let shown = shown[1]["data"]["Service"]["Tags"].as_array().unwrap();
+    assert_eq!(shown[6], "dsn postgres://app:<masked>@db:5432/shop");
+    assert_eq!(shown[secret.len()..], harmless);
+    desk.run("decode a --show-secrets").says(secret[6]);
+}
+
+#[test]
+fn a_field_that_is_newer_than_our_tables_may_be_a_secret() {
+    let state =
+        State::new().written_by("1.23.0").node("a").service("a", "web-1", json!({"Dial": ["hunter2"]}));
+    assert!(!redacted(&state).bare().contains_str("hunter2"));
+}

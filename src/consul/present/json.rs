@@ -5,13 +5,13 @@ use std::net::{IpAddr, Ipv6Addr};
 use bstr::ByteSlice;
 use serde::{Serialize, Serializer, ser::SerializeMap};
 
-use super::{Disclosure, Presented, holds_other_records, is_secret};
+use super::{Disclosure, Presented, is_secret};
 use crate::{
     consul::{
         field_check::is_field_like,
         tables::shape::{Lookup, Shape},
     },
-    secrets::{MASK, masked_session},
+    secrets::{MASK, masked_session, without_credentials},
     text::{Binary, Safe},
     wire::{cursor::Token, go, value::Value},
 };
@@ -29,6 +29,12 @@ fn is_json_key(key: &Value<'_>) -> bool {
         Value::Scalar(Token::Uint(_) | Token::Int(_)) => true,
         _ => false,
     }
+}
+
+/// Whether nothing in a text could need a mask.
+#[inline(always)]
+fn is_plain(text: &[u8]) -> bool {
+    text.find_byteset(b"=:\xab").is_none()
 }
 
 fn write_bytes<S: Serializer>(bytes: &[u8], shape: Shape, serializer: S) -> Result<S::Ok, S::Error> {
@@ -56,6 +62,8 @@ impl<'a> Presented<'a> {
             serializer.serialize_str(MASK)
         } else if let Shape::SessionId = shape {
             serializer.serialize_str(&masked_session(bytes))
+        } else if matches!(shape, Shape::Text | Shape::Loose) {
+            write_bytes(&without_credentials(bytes), shape, serializer)
         } else {
             write_bytes(bytes, shape, serializer)
         }
@@ -77,7 +85,7 @@ impl<'a> Presented<'a> {
                 None => map.serialize_key(&self.part(*key, Shape::Loose))?,
             }
             match (self.shape_under(key.bytes().unwrap_or_default(), &mut own_fields), value) {
-                (Shape::Text, Value::Scalar(Token::Raw(text))) if !holds_other_records(text) => {
+                (Shape::Text, Value::Scalar(Token::Raw(text))) if is_plain(text) => {
                     map.serialize_value(&Safe(text))?
                 }
                 (_, Value::Scalar(Token::Uint(n))) => map.serialize_value(n)?,

@@ -7,7 +7,7 @@ use crate::{
         Kind::{self, *},
         Message, NumberedField,
     },
-    secrets::{MASK, sounds_secret},
+    secrets::{MASK, sounds_secret, without_credentials},
     wire::{
         Problem, WireError, WireResult,
         cursor::Token,
@@ -82,6 +82,9 @@ impl<'a> Converter<'a> {
                     |number: u64| if let Some(Field::Number(n)) = last(bytes, number) { n as i64 } else { 0 };
                 let time = jiff::Timestamp::new(part(1), part(2) as i32);
                 time.map_or(Value::raw(bytes), |time| Value::raw(self.text_of(time).as_bytes()))
+            }
+            (Text | Texts, Field::Bytes(bytes)) if self.masks => {
+                Value::raw(self.arena.alloc_slice_copy(&without_credentials(bytes)))
             }
             (Text | Texts | Uuid, Field::Bytes(bytes)) => Value::raw(bytes),
             (_, Field::Bytes(_)) if self.masks => Value::raw(MASK.as_bytes()),

@@ -17,6 +17,7 @@ use crate::{
     secrets,
     wire::{
         cursor::{Cursor, Token},
+        go,
         protobuf::{self, Field},
         value::Value,
     },
@@ -24,10 +25,12 @@ use crate::{
 
 /// Shows `visit` each text in a record's body, as a part of that body, with whether it may be a secret.
 /// `None` for a type or a kind of config entry that we don't know, since anything in it may be.
-/// The metadata under the `kept_labels` is no secret, whatever it sounds like.
+/// The metadata under the `kept_labels` is no secret, whatever it sounds like. If the record `is_newer` than
+/// our tables, every field that they lack may be one.
 pub(crate) fn texts<'a>(
     entry: &Entry<'a>,
     kept_labels: &[Vec<u8>],
+    is_newer: bool,
     arena: &'a Bump,
     visit: &mut impl FnMut(&'a [u8], bool),
 ) -> Option<()> {
@@ -49,7 +52,7 @@ pub(crate) fn texts<'a>(
         }
         _ => secrets::is_public_label,
     };
-    let spared = SparedLabels { is_public: is_public_label, kept: kept_labels };
+    let spared = SparedLabels { is_public: is_public_label, kept: kept_labels, is_newer };
     Presented::new(record_type, body, Disclosure::Everything, arena).ok()?.texts(spared, visit);
     Some(())
 }
@@ -59,6 +62,17 @@ pub(crate) fn texts<'a>(
 struct SparedLabels<'k> {
     is_public: fn(&[u8]) -> bool,
     kept: &'k [Vec<u8>],
+    is_newer: bool,
+}
+
+/// A server could not read a time that was overwritten.
+fn unknown_texts<'a>(value: Value<'a>, visit: &mut impl FnMut(&'a [u8], bool)) {
+    if let Some(text) = value.bytes() {
+        visit(text, go::any_time(text).is_none());
+    }
+    for &item in value.items().iter().chain(value.pairs().iter().map(|(_, item)| item)) {
+        unknown_texts(item, visit);
+    }
 }
 
 impl<'a> Presented<'a> {
@@ -77,6 +91,13 @@ impl<'a> Presented<'a> {
                 let mut own_fields = Lookup::new(self.shape.fields());
                 for &(key, value) in pairs {
                     let name = key.bytes().unwrap_or_default();
+                    if spared.is_newer
+                        && matches!(self.shape, Shape::Struct(_))
+                        && own_fields.find(name).is_none()
+                    {
+                        unknown_texts(value, visit);
+                        continue;
+                    }
                     let shape = match self.shape {
                         Shape::Labels if spared.kept.iter().any(|kept| kept == name) => Shape::Text,
                         Shape::Labels if !(spared.is_public)(name) => Shape::Secret(&Shape::Text),

@@ -9,6 +9,7 @@ use foldhash::HashSet;
 use crate::{
     consul::{entry::Entry, names::uuid, present, tables::RecordType, views::row::Row},
     error::{Error, Result},
+    secrets::credentials_in,
 };
 
 /// The secret of the token that anyone may use.
@@ -40,7 +41,7 @@ impl Credentials {
     }
 
     fn add_secrets(&mut self, entry: &Entry<'_>, is_credential: fn(&[u8]) -> bool) {
-        present::texts(entry, &[], &Bump::new(), &mut |text, is_secret| {
+        present::texts(entry, &[], false, &Bump::new(), &mut |text, is_secret| {
             if is_secret && is_credential(text) {
                 self.add(text);
             }
@@ -69,7 +70,15 @@ pub(super) struct CopyFinder {
 }
 
 impl CopyFinder {
-    /// The places of credentials inside a text.
+    /// The places of all credentials inside a text. Ours come last, so that they get their usual replacement.
+    pub fn find_all(&self, text: &[u8]) -> Vec<Range<usize>> {
+        let (mut places, copies) = (credentials_in(text), self.find(text));
+        places.retain(|place| !copies.contains(place));
+        places.extend(copies);
+        places
+    }
+
+    /// The places of the cluster's own credentials inside a text.
     pub fn find(&self, text: &[u8]) -> Vec<Range<usize>> {
         let mut places = Vec::new();
         for (start, window) in text.windows(UUID_LENGTH).enumerate() {

@@ -83,6 +83,8 @@ struct Redactor<'k> {
     keep: &'k Keep,
     disguiser: Disguiser,
     finder: CopyFinder,
+    /// Whether the file's writer is newer than our tables.
+    is_newer: bool,
 }
 
 fn is_anonymous_token(text: &[u8], record_type: RecordType) -> bool {
@@ -148,12 +150,12 @@ impl Redactor<'_> {
     ) -> Option<()> {
         let original = entry.record.bytes();
         let record_type = entry.record_type();
-        present::texts(entry, &self.keep.meta_names, arena, &mut |text, is_secret| {
-            let is_secret = is_secret && !kept_value.is_some_and(|value| std::ptr::eq(value, text));
+        present::texts(entry, &self.keep.meta_names, self.is_newer, arena, &mut |text, is_secret| {
+            let is_kept = kept_value.is_some_and(|value| std::ptr::eq(value, text));
             if !text.is_empty()
                 && let Some(out) = same_place(text, original, copy)
             {
-                self.redact_text(text, is_secret, record_type, out, counts);
+                self.redact_text(text, is_secret && !is_kept, is_kept, record_type, out, counts);
             }
         })?;
         if record_type == RecordType::CONFIG_ENTRY {
@@ -169,6 +171,7 @@ impl Redactor<'_> {
         &self,
         text: &[u8],
         is_secret: bool,
+        is_kept: bool,
         record_type: RecordType,
         out: &mut [u8],
         counts: &mut Counts<RecordType>,
@@ -178,7 +181,8 @@ impl Redactor<'_> {
             self.disguiser.disguise(text, out);
             return;
         }
-        for place in self.finder.find(text) {
+        let places = if is_kept { self.finder.find(text) } else { self.finder.find_all(text) };
+        for place in places {
             counts.copies += 1;
             self.disguiser.disguise(&text[place.clone()], &mut out[place]);
         }
@@ -202,7 +206,12 @@ pub(crate) fn redact(
     origin.note_cut(&mut scanned);
     scanned.require_intact().map_err(|error| error.suggest(LookupHint::RepairBeforeRedacting))?;
 
-    let redactor = Redactor { keep, disguiser: Disguiser::new()?, finder: credentials.into_finder()? };
+    let redactor = Redactor {
+        keep,
+        disguiser: Disguiser::new()?,
+        finder: credentials.into_finder()?,
+        is_newer: origin.newer_version().is_some(),
+    };
     let mut counts = Counts::default();
     let mut kept_keys = 0;
     let mut writer = ArchiveWriter::new(destination.folder()).map_err(destination.failed())?;

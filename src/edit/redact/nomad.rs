@@ -113,7 +113,7 @@ impl Redactor {
                 *self.counts.replaced.entry(entry.kind).or_default() += 1;
                 return self.disguiser.disguise(text, out);
             }
-            for place in self.finder.find(text) {
+            for place in self.finder.find_all(text) {
                 self.counts.copies += 1;
                 self.disguiser.disguise(&text[place.clone()], &mut out[place]);
             }
