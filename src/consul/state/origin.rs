@@ -129,8 +129,6 @@ impl Origin {
         }
     }
 
-    /// What any reader of this file should know about how far we understand it.
-
     pub fn newer_version(&self) -> Option<Finding> {
         let writer = self.writer().filter(|writer| writer.version.is_newer_than_known())?;
         let Version(major, minor, _) = Version::NEWEST_KNOWN;
