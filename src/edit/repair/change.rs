@@ -82,10 +82,12 @@ impl Ledger {
     /// Refuses if a change of one of the `needed` codes has been held back.
     pub fn require(&self, needed: &BTreeSet<Code>) -> Result<()> {
         let withheld = self.withheld.iter().filter(|((code, _), _)| needed.contains(code));
-        let lines: Vec<(Code, &Change)> = withheld.map(|((code, _), change)| (*code, change)).collect();
+        let mut lines: Vec<(Code, &Change)> = withheld.map(|((code, _), change)| (*code, change)).collect();
         if lines.is_empty() {
             return Ok(());
         }
+        // A loss that may let somebody in must not hide behind many of a plainer kind.
+        lines.sort_by_key(|(code, _)| !code.changes_meaning());
         let mut message = String::from("nothing was written: the file can't be repaired without loss:");
         for (code, change) in lines.iter().take(MAX_SHOWN) {
             message += &format!("\n  {code}: {}: {}", change.what, change.action);

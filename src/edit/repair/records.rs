@@ -113,14 +113,15 @@ impl Analysis for RecordMender<'_> {
 
     fn visit(&mut self, seen: &Seen<'_, '_>, _: &State) {
         let (entry, findings) = (seen.entry, self.findings_about(seen.entry));
-        let Some(code) = findings.first().map(|finding| finding.code) else { return };
+        let Some(Finding { code, message, .. }) = findings.first() else { return };
         let Some(Mended { records, loses, action }) =
             mend::mend(findings, entry, self.odd_sessions, self.target)
         else {
             return;
         };
-        let what = Identity::of(entry).describe(entry);
-        let change = Change { code: Some(code), record: Some(entry.record.ordinal()), what, action, loses };
+        // Such a message names the record, and says what the target would make of it.
+        let what = if code.changes_meaning() { message.clone() } else { Identity::of(entry).describe(entry) };
+        let change = Change { code: Some(*code), record: Some(entry.record.ordinal()), what, action, loses };
         self.proposals.push(Proposal { change, records, record_type: entry.record_type() });
     }
 }

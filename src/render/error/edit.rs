@@ -21,7 +21,7 @@ pub(super) fn describe(hint: &EditHint) -> String {
         EditHint::AllowLoss => {
             let retry = Invocation::current().with("--allow-loss");
             return format!(
-                "What is dropped goes to a side file, and --dry-run lists every change first.\n{}",
+                "What is dropped goes to a side file, and --allow-loss --dry-run lists every change.\n{}",
                 retry.offered("To accept the loss")
             );
         }
