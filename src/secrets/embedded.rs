@@ -66,9 +66,14 @@ fn value_after(text: &[u8], sign: usize) -> Option<Range<usize>> {
 
 /// They come in order, and don't overlap.
 pub(crate) fn credentials_in(text: &[u8]) -> Vec<Range<usize>> {
+    // Most texts have neither sign.
+    if text.find_byteset(b"=:").is_none() {
+        return Vec::new();
+    }
     let (mut places, mut next) = (Vec::new(), 0);
     // MySQL's driver for Go takes `user:password@tcp(host)`, with no scheme.
-    if let Some(at) = text.find("@tcp(")
+    if text.contains(&b'@')
+        && let Some(at) = text.find("@tcp(")
         && let Some(colon) = text[..at].rfind_byte(b':')
     {
         places = credentials_in(&text[..colon]);
@@ -87,10 +92,6 @@ pub(crate) fn credentials_in(text: &[u8]) -> Vec<Range<usize>> {
 
 #[inline]
 pub(crate) fn without_credentials(text: &[u8]) -> Cow<'_, [u8]> {
-    // Nearly every text has neither sign.
-    if text.find_byteset(b"=:").is_none() {
-        return Cow::Borrowed(text);
-    }
     let (mut masked, mut next) = (Vec::new(), 0);
     for place in credentials_in(text) {
         masked.extend_from_slice(&text[next..place.start]);
