@@ -25,5 +25,5 @@ pub(crate) mod meaning;
 pub(crate) mod state;
 
 pub(crate) mod ops;
-mod policy_rules;
+pub(crate) mod policy_rules;
 pub(crate) mod rules;

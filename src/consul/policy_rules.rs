@@ -1,4 +1,4 @@
-//! The kinds of rule in an ACL policy's text. A server skips a kind that it doesn't know.
+//! The text of an ACL policy, in HCL or in JSON: its rules, and the kinds of rule that a server would skip.
 
 use bstr::ByteSlice;
 
@@ -7,6 +7,7 @@ use super::{
     tables::shape::KnownTo,
     versions::{HAS_MESH_RULE, HAS_NAMESPACES, HAS_PARTITIONS, Release},
 };
+use crate::text::Text;
 
 /// `peering` and `identity` are not here: a version without such a rule has nothing that it would guard.
 const LATER_KINDS: [(&str, KnownTo); 5] = [
@@ -17,59 +18,130 @@ const LATER_KINDS: [(&str, KnownTo); 5] = [
     ("partition_prefix", KnownTo::from_version(HAS_PARTITIONS.start, true)),
 ];
 
-#[derive(PartialEq, Eq)]
-enum Token<'a> {
-    /// A bare word, or what a pair of quotes holds.
-    Word(&'a [u8]),
+#[derive(Debug, PartialEq)]
+pub(crate) struct Rule {
+    /// That of the block around it, if there is one.
+    pub namespace: Option<Text>,
+    /// Such as `service` or `key_prefix`.
+    pub resource: Text,
+    pub name: Text,
+    pub access: Text,
+}
+
+enum Token {
+    Word(Text),
+    Assign,
     Open,
     Close,
-    Assign,
-    /// White space, a comma or a comment.
-    Filler,
+    OpenList,
+    CloseList,
 }
 
-fn length_through(text: &[u8], end: &[u8]) -> usize {
-    text.find(end).map_or(text.len(), |at| at + end.len())
+fn after<'a>(text: &'a [u8], end: &str) -> &'a [u8] {
+    text.split_once_str(end).map_or(&[], |(_, rest)| rest)
 }
 
-fn is_in_word(byte: &u8) -> bool {
-    byte.is_ascii_alphanumeric() || b"_-.".contains(byte)
-}
-
-/// The first token of a text that is not empty, and its length.
-fn first_token(text: &[u8]) -> (Token<'_>, usize) {
-    match text {
-        [b'#', ..] | [b'/', b'/', ..] => (Token::Filler, length_through(text, b"\n")),
-        [b'/', b'*', rest @ ..] => (Token::Filler, 2 + length_through(rest, b"*/")),
-        [b'"', rest @ ..] => {
-            let mut end = 0;
-            while rest.get(end).is_some_and(|&byte| byte != b'"') {
-                end += if rest[end] == b'\\' { 2 } else { 1 };
+/// Reads up to the closing quote.
+fn quoted(rest: &mut &[u8]) -> Text {
+    let mut word = Vec::new();
+    loop {
+        match *rest {
+            [b'\\', byte, tail @ ..] => {
+                word.push(*byte);
+                *rest = tail;
             }
-            (Token::Word(&rest[..end.min(rest.len())]), text.len().min(end + 2))
+            [b'"', tail @ ..] => {
+                *rest = tail;
+                return Text(word);
+            }
+            [byte, tail @ ..] => {
+                word.push(*byte);
+                *rest = tail;
+            }
+            [] => return Text(word),
         }
-        [b'{' | b'[', ..] => (Token::Open, 1),
-        [b'}' | b']', ..] => (Token::Close, 1),
-        [b'=' | b':', ..] => (Token::Assign, 1),
-        _ => match text.iter().take_while(|byte| is_in_word(byte)).count() {
-            0 => (Token::Filler, 1),
-            length => (Token::Word(&text[..length]), length),
-        },
     }
 }
 
+fn next_token(rest: &mut &[u8]) -> Option<Token> {
+    let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.');
+    loop {
+        let text = *rest;
+        let (first, tail) = text.split_first()?;
+        *rest = tail;
+        match (first, tail) {
+            (b'#', _) | (b'/', [b'/', ..]) => *rest = after(tail, "\n"),
+            (b'/', [b'*', ..]) => *rest = after(tail, "*/"),
+            (b'=' | b':', _) => return Some(Token::Assign),
+            (b'{', _) => return Some(Token::Open),
+            (b'}', _) => return Some(Token::Close),
+            (b'[', _) => return Some(Token::OpenList),
+            (b']', _) => return Some(Token::CloseList),
+            (b'"', _) => return Some(Token::Word(quoted(rest))),
+            _ if is_word(first) => {
+                let (word, tail) = text.split_at(text.iter().take_while(|byte| is_word(byte)).count());
+                *rest = tail;
+                return Some(Token::Word(word.into()));
+            }
+            _ => {}
+        }
+    }
+}
+
+/// `path` has the labels of all blocks around a `policy`.
+fn rule_at(path: &[Text], access: Text) -> Option<Rule> {
+    let [outer @ .., resource, name] = path else { return None };
+    let namespace = match outer {
+        [.., block, namespace] if block.0 == b"namespace" => Some(namespace.clone()),
+        [.., block, _] if block.0 == b"namespace_prefix" => Some("*".into()),
+        _ => None,
+    };
+    Some(Rule { namespace, resource: resource.clone(), name: name.clone(), access })
+}
+
+/// The rules that are about a name.
+pub(crate) fn rules(mut text: &[u8]) -> Vec<Rule> {
+    let mut rules = Vec::new();
+    // The labels of the open blocks, and how many there were before each block.
+    let (mut path, mut lengths) = (Vec::new(), Vec::new());
+    let mut words: Vec<Text> = Vec::new();
+    let mut is_value = false;
+    while let Some(token) = next_token(&mut text) {
+        match token {
+            Token::Word(value) if is_value => {
+                is_value = false;
+                if words.last().is_some_and(|key| key.0 == b"policy") {
+                    rules.extend(rule_at(&path, value));
+                }
+                words.clear();
+            }
+            Token::Word(word) => words.push(word),
+            Token::Assign => is_value = true,
+            Token::Open => {
+                is_value = false;
+                lengths.push(path.len());
+                path.append(&mut words);
+            }
+            Token::Close => {
+                is_value = false;
+                path.truncate(lengths.pop().unwrap_or(0));
+            }
+            Token::OpenList | Token::CloseList => {}
+        }
+    }
+    rules
+}
+
 /// The first word of each outermost statement, in HCL or in JSON.
-fn kinds_in(rules: &[u8]) -> Vec<&[u8]> {
+fn kinds_in(rules: &[u8]) -> Vec<Text> {
     let rules = rules.trim_ascii_start();
     let mut rest = rules.strip_prefix(b"{").unwrap_or(rules);
     let (mut kinds, mut depth) = (Vec::new(), 0usize);
     let (mut is_in_statement, mut awaits_value) = (false, false);
-    while !rest.is_empty() {
-        let (token, length) = first_token(rest);
-        rest = &rest[length..];
+    while let Some(token) = next_token(&mut rest) {
         match token {
-            Token::Open => depth += 1,
-            Token::Close => {
+            Token::Open | Token::OpenList => depth += 1,
+            Token::Close | Token::CloseList => {
                 depth = depth.saturating_sub(1);
                 (is_in_statement, awaits_value) = (false, false);
             }
@@ -80,7 +152,7 @@ fn kinds_in(rules: &[u8]) -> Vec<&[u8]> {
                 kinds.push(kind);
                 is_in_statement = true;
             }
-            Token::Word(_) | Token::Filler => {}
+            Token::Word(_) => {}
         }
     }
     kinds
@@ -89,7 +161,8 @@ fn kinds_in(rules: &[u8]) -> Vec<&[u8]> {
 pub(super) fn rules_lost(rules: &[u8], target: Release) -> Vec<LostField> {
     let (kinds, mut lost) = (kinds_in(rules), Vec::new());
     for (name, known_to) in LATER_KINDS {
-        if !known_to.includes(target) && kinds.iter().any(|kind| kind.eq_ignore_ascii_case(name.as_bytes())) {
+        if !known_to.includes(target) && kinds.iter().any(|kind| kind.0.eq_ignore_ascii_case(name.as_bytes()))
+        {
             lost.push(LostField { path: format!("Rules.{name}"), known_to: Some(known_to) });
         }
     }
@@ -105,9 +178,9 @@ mod tests {
         let hcl = r#"# mesh = "deny"
             key "mesh" { policy = "read" } /* acl = "read" */ operator = "write" Mesh="read"
             service "a\"}" { mesh = "x" } // keyring = "read""#;
-        assert_eq!(kinds_in(hcl.as_bytes()), [&b"key"[..], b"operator", b"Mesh", b"service"]);
+        assert_eq!(kinds_in(hcl.as_bytes()), ["key", "operator", "Mesh", "service"].map(Text::from));
         let json = r#" {"key": {"mesh": {"policy": "read"}}, "node": [{"a": {}}], "mesh": "read"}"#;
-        assert_eq!(kinds_in(json.as_bytes()), [&b"key"[..], b"node", b"mesh"]);
+        assert_eq!(kinds_in(json.as_bytes()), ["key", "node", "mesh"].map(Text::from));
         for end in 0..hcl.len() {
             assert!(kinds_in(&hcl.as_bytes()[..end]).len() <= 4);
         }

@@ -95,9 +95,9 @@ pub(crate) const HAS_JWT_PROVIDERS: Versions = since(1, 16, 0);
 pub(crate) const HAS_REQUEST_LIMITS: Versions = since(1, 16, 0);
 pub(crate) const HAS_FILE_CERTIFICATES: Versions = since(1, 19, 0);
 
-/// The versions of Consul Enterprise that keep namespaces apart.
 /// A policy's `mesh` rule. Earlier versions skip it, and go by `operator`.
 pub(crate) const HAS_MESH_RULE: Versions = since(1, 11, 0);
+/// The versions of Consul Enterprise that keep namespaces apart.
 pub(crate) const HAS_NAMESPACES: Versions = since(1, 7, 0);
 /// The versions of Consul Enterprise that keep partitions apart.
 pub(crate) const HAS_PARTITIONS: Versions = since(1, 11, 0);

@@ -6,7 +6,6 @@ use serde_json::Value as Json;
 
 use super::{
     Kind,
-    acl_rules::{self, Rule},
     config_entries::{Intention, NamingField, Reference, naming_fields},
     mentions::identities,
     report::{Listed, TokenRow},
@@ -16,6 +15,7 @@ use crate::{
     consul::{
         entry::Entry,
         identity::Identity,
+        policy_rules::{self, Rule},
         registrars::{Owner, login_pod},
         state::{Analysis, CatalogDetail, Parts, Seen, State, load::Load},
         tables::RecordType,
@@ -168,7 +168,7 @@ impl Directory {
             own: Reference::new(Identity::of(entry).scope, &text_of(&fields["Name"]).0),
             description: text_of(&fields["Description"]),
             datacenters: items_of(&fields["Datacenters"]).iter().map(text_of).collect(),
-            rules: acl_rules::rules(&source.0),
+            rules: policy_rules::rules(&source.0),
             source,
             load: *load,
         });

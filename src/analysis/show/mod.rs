@@ -3,7 +3,6 @@
 //! The [`Directory`] keeps what the rare types say, whoever asks. A [`Gatherer`] is shown the records
 //! of the plentiful types, and keeps only what they say about the names that it was asked for.
 
-mod acl_rules;
 mod config_entries;
 pub(crate) mod directory;
 pub(crate) mod gatherer;
