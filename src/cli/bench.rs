@@ -6,8 +6,7 @@ use clap::{ValueEnum, builder::PossibleValue};
 
 use super::{
     console::{self, FormatArg, Status},
-    input,
-    input::DEFAULT_FILE,
+    input::{self, DEFAULT_FILE},
     output::OutputArgs,
     server::{NetworkArg, ServerArgs},
     values,

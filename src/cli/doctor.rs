@@ -2,8 +2,7 @@
 
 use super::{
     console::{FormatArg, Status},
-    input,
-    input::{FileArg, ModelArgs, Opened},
+    input::{self, FileArg, ModelArgs, Opened},
     selectors::EvidenceArgs,
 };
 use crate::{

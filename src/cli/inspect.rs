@@ -5,8 +5,7 @@ use std::ffi::OsString;
 use super::{
     compat::CompatArgs,
     console::{Format, FormatArg, Status},
-    input,
-    input::{FileArg, ModelArgs},
+    input::{self, FileArg, ModelArgs},
     values,
 };
 use crate::{

@@ -4,8 +4,7 @@ use std::{io::Write, path::PathBuf};
 
 use super::{
     console::{self, Status},
-    input,
-    input::{FileArg, ModelArgs},
+    input::{self, FileArg, ModelArgs},
     output::OutputArgs,
     selectors::EvidenceArgs,
 };

@@ -5,8 +5,7 @@ use std::{ffi::OsString, path::PathBuf};
 use super::{
     console::{Format, FormatArg, Status},
     filter::SecretsArg,
-    input,
-    input::ModelArgs,
+    input::{self, ModelArgs},
 };
 use crate::{
     analysis::show::{Kind, ShowRequest, show},

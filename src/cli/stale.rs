@@ -2,8 +2,7 @@
 
 use super::{
     console::{self, Format, FormatArg, Status},
-    input,
-    input::{FileArg, ModelArgs},
+    input::{self, FileArg, ModelArgs},
     selectors::Selectors,
 };
 use crate::{

@@ -5,8 +5,7 @@ use std::{ops::RangeInclusive, path::PathBuf};
 use super::{
     console::{FormatArg, Status},
     filter::FilterArgs,
-    input::{self},
-    recover,
+    input, recover,
     server::{NetworkArg, ProbeArg, ServerArgs},
     trial::Trial,
 };

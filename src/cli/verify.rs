@@ -4,8 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::{
     console::{self, FormatArg, Status},
-    input,
-    input::{DEFAULT_FILE, TargetArg},
+    input::{self, DEFAULT_FILE, TargetArg},
     server::ProbeArg,
 };
 use crate::{

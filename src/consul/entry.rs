@@ -16,7 +16,7 @@ use crate::{
         pass::{Pass, Scanned},
         pipeline::Mapper,
     },
-    wire::cursor::Cursor,
+    wire::{cursor::Cursor, value::Value},
 };
 
 /// A record with its view.
@@ -40,6 +40,16 @@ pub(crate) enum FieldCheck {
 impl<'a> Entry<'a> {
     pub fn read(record: Record<'a>, field_check: FieldCheck, arena: &'a Bump) -> Self {
         Self::read_next(record, field_check, &mut Default::default(), arena)
+    }
+
+    /// The encoded map of its fields, which a config entry has inside a wrapper.
+    pub fn own_map(&self) -> &'a [u8] {
+        if let Row::ConfigEntry(config) = self.row { config.entry } else { self.record.body() }
+    }
+
+    /// Nil if they can't be read.
+    pub fn fields(&self, arena: &'a Bump) -> Value<'a> {
+        Value::read(&mut Cursor::new(self.own_map()), arena).unwrap_or(Value::NIL)
     }
 
     /// It is quicker than reading each, since neighbours repeat each other.

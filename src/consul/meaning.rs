@@ -12,7 +12,6 @@ use super::{
     versions::{HAS_PEERS, Release},
     views::row::{Row, Token},
 };
-use crate::wire::{cursor::Cursor, value::Value};
 
 /// The ID of the policy that grants everything.
 pub(crate) const GLOBAL_MANAGEMENT: u128 = 1;
@@ -110,12 +109,8 @@ fn in_config_entry(kind: &[u8], path: &[&str]) -> Option<Effect> {
     })
 }
 
-fn body<'a>(entry: &Entry<'a>, arena: &'a Bump) -> Value<'a> {
-    Value::read(&mut Cursor::new(entry.record.body()), arena).unwrap_or(Value::NIL)
-}
-
 fn own_rules_lost(entry: &Entry<'_>) -> Effect {
-    Effect::OwnRulesLost { denies: body(entry, &Bump::new()).text("Rules").contains_str("deny") }
+    Effect::OwnRulesLost { denies: entry.fields(&Bump::new()).text("Rules").contains_str("deny") }
 }
 
 /// A token's own rules and type count only while it has no link and no identity.
@@ -124,7 +119,7 @@ fn in_legacy_token(entry: &Entry<'_>, token: &Token<'_>, field: &str) -> Option<
     if grants.iter().any(|links| links.entries().next().is_some()) {
         return None;
     }
-    let is_management = body(entry, &Bump::new()).text("Type") == b"management";
+    let is_management = entry.fields(&Bump::new()).text("Type") == b"management";
     match field {
         "Rules" if !is_management => Some(own_rules_lost(entry)),
         // One with no accessor is given the management policy when it is given an accessor.
@@ -166,7 +161,7 @@ fn skipped_rules(entry: &Entry<'_>, target: Release) -> Vec<LostField> {
         return Vec::new();
     }
     let arena = Bump::new();
-    let policy = body(entry, &arena);
+    let policy = entry.fields(&arena);
     // Each leader writes the built-in management policy anew.
     if uuid(policy.text("ID")) == Some(GLOBAL_MANAGEMENT) {
         return Vec::new();

@@ -27,9 +27,10 @@ impl Sighting {
         matches!(self, Self::NotListed | Self::Replaced | Self::Finished(_))
     }
 
-    /// Whether the list merely lacks it. A namesake with another UID may be older, or another cluster's.
-    pub fn is_absence(self) -> bool {
-        matches!(self, Self::NotListed | Self::Replaced)
+    /// Whether a list that may be filtered, cut or old merely lacks it. A namesake with another UID may be
+    /// older, or another cluster's.
+    pub fn is_mere_absence(self, covers: Covers) -> bool {
+        matches!(self, Self::NotListed | Self::Replaced) && covers < Covers::Namespaces
     }
 
     pub fn is_listed(self) -> bool {

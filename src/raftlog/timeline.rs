@@ -194,6 +194,11 @@ impl Timeline {
         self.slots.range((Excluded(index), Unbounded)).map(|(_, slot)| slot)
     }
 
+    /// The entries after the index `after`, up to and with `last`.
+    pub fn between(&self, after: u64, last: u64) -> impl Iterator<Item = &Slot> {
+        self.after(after).take_while(move |slot| slot.index <= last)
+    }
+
     /// The entry at `index`, or else the nearest before it.
     pub fn at_or_before(&self, index: u64) -> Option<&Slot> {
         self.slots.range(..=index).next_back().map(|(_, slot)| slot)
@@ -250,7 +255,7 @@ impl Timeline {
             &mut |write| if write.entry.index > after { visit(write) } else { ControlFlow::Continue(()) };
         let mut fetcher = Fetcher { logs: &self.logs, open: None, bytes: Vec::new() };
         let mut joiner = Joiner::default();
-        for slot in earlier_chunks.chain(self.after(after).take_while(|slot| slot.index <= last)) {
+        for slot in earlier_chunks.chain(self.between(after, last)) {
             if joiner.add(fetcher.fetch(slot)?, visit).is_break() {
                 return Ok(());
             }

@@ -6,11 +6,7 @@ use std::ops::{ControlFlow, RangeInclusive};
 use bumpalo::Bump;
 use foldhash::HashMap;
 
-use super::{
-    kind::Kind,
-    links::id_of,
-    rows::{fields, label},
-};
+use super::{kind::Kind, links::id_of, rows::label};
 use crate::{
     analysis::log::{
         command,
@@ -106,7 +102,7 @@ fn marks_of_row(kind: Kind, entry: &Entry<'_>) -> Vec<Mark> {
         Row::ConfigEntry(config) => named(kind, &[&[config.kind, b"/", config.name].concat()]),
         _ => {
             let arena = Bump::new();
-            let fields = fields(entry, &arena);
+            let fields = entry.fields(&arena);
             let name = match kind {
                 Kind::BindingRule => [fields.text("AuthMethod"), b"/", fields.text("BindName")].concat(),
                 Kind::Intention => label(entry).0,

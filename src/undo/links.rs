@@ -8,11 +8,7 @@ use std::collections::BTreeSet;
 use bumpalo::Bump;
 use foldhash::{HashMap, HashSet};
 
-use super::{
-    kind::Kind,
-    plan::Link,
-    rows::{Rows, fields},
-};
+use super::{kind::Kind, plan::Link, rows::Rows};
 use crate::{archive::source::Source, consul::entry::Entry, error::Result};
 
 /// By the identity of a token or a role, its links to what was deleted.
@@ -22,7 +18,7 @@ pub(super) struct Holders(pub HashMap<u64, BTreeSet<Link>>);
 /// The ID under which the API knows a thing that has one.
 pub(super) fn id_of(entry: &Entry<'_>) -> String {
     let field = if Kind::of(entry) == Some(Kind::Token) { "AccessorID" } else { "ID" };
-    String::from_utf8_lossy(fields(entry, &Bump::new()).text(field)).into()
+    String::from_utf8_lossy(entry.fields(&Bump::new()).text(field)).into()
 }
 
 pub(super) fn links_of(entry: &Entry<'_>) -> Vec<Link> {

@@ -9,7 +9,7 @@ use super::{
     kind::Kind,
     links::Holders,
     report::{Omission, Undone},
-    rows::{Claim, Met, Rows, Version, fields},
+    rows::{Claim, Met, Rows, Version},
     spool::{Place, Spool},
 };
 use crate::{
@@ -177,7 +177,7 @@ impl<'o> Losses<'o> {
     }
 
     fn omission(&self, entry: &Entry<'_>, left: Option<Version>) -> Option<Omission> {
-        let has = |field: &str| !fields(entry, &Bump::new()).text(field).is_empty();
+        let has = |field: &str| !entry.fields(&Bump::new()).text(field).is_empty();
         match (Kind::of(entry), entry.row) {
             (_, Row::Session(_)) => Some(Omission::Session),
             (None, _) => Some(Omission::OtherType(entry.record_type())),

@@ -27,7 +27,7 @@ use crate::{
         pass::{Pass, Scanned},
     },
     text::Text,
-    wire::{cursor::Cursor, value::Value},
+    wire::cursor::Cursor,
 };
 
 /// A row at one moment. Its indexes are zero in the catalog, where a restore may have changed them.
@@ -62,15 +62,6 @@ pub(super) struct Rows<'f> {
     digester: Digester<'f>,
 }
 
-/// The top-level fields of a record, or of the entry inside a config entry's.
-pub(super) fn fields<'a>(entry: &Entry<'a>, arena: &'a Bump) -> Value<'a> {
-    Value::read(&mut Cursor::new(own_map(entry)), arena).unwrap_or(Value::NIL)
-}
-
-fn own_map<'a>(entry: &Entry<'a>) -> &'a [u8] {
-    if let Row::ConfigEntry(config) = entry.row { config.entry } else { entry.record.body() }
-}
-
 /// For people. It holds no secret.
 pub(super) fn label(entry: &Entry<'_>) -> Text {
     let arena = Bump::new();
@@ -80,7 +71,7 @@ pub(super) fn label(entry: &Entry<'_>) -> Text {
         Some(Kind::BindingRule) => ("AuthMethod", " => ", "BindName"),
         _ => return identity.label(entry),
     };
-    let fields = fields(entry, &arena);
+    let fields = entry.fields(&arena);
     identity.scope.label(&[fields.text(first), between.as_bytes(), fields.text(second)].concat())
 }
 
@@ -111,7 +102,7 @@ impl<'f> Rows<'f> {
             version.is_locked = !kv.session.is_empty();
         }
         // An index that can't be read stays zero, and then matches none on a running cluster.
-        let _ = Cursor::new(own_map(entry)).fields(|cursor, key| match key {
+        let _ = Cursor::new(entry.own_map()).fields(|cursor, key| match key {
             b"CreateIndex" => cursor.uint().map(|index| version.created = index),
             b"ModifyIndex" => cursor.uint().map(|index| version.modified = index),
             _ => cursor.pass(),
@@ -171,7 +162,7 @@ impl<'f> Rows<'f> {
             _ => return None,
         }
         let arena = Bump::new();
-        let fields = fields(entry, &arena);
+        let fields = entry.fields(&arena);
         let name = match kind {
             Kind::Policy | Kind::Role | Kind::Query if !fields.text("Name").is_empty() => {
                 self.hash(fold(fields.text("Name")))
@@ -209,7 +200,7 @@ impl<'f> Rows<'f> {
     }
 
     fn auth_method(&self, entry: &Entry<'_>, field: &str) -> u64 {
-        self.hash((Identity::of(entry).scope, fold(fields(entry, &Bump::new()).text(field))))
+        self.hash((Identity::of(entry).scope, fold(entry.fields(&Bump::new()).text(field))))
     }
 }
 

@@ -5,13 +5,7 @@ use std::collections::BTreeSet;
 use bumpalo::Bump;
 use sha2::{Digest, Sha256};
 
-use super::{
-    Undo,
-    kind::Kind,
-    links::links_of,
-    plan::Link,
-    rows::{fields, follows_session},
-};
+use super::{Undo, kind::Kind, links::links_of, plan::Link, rows::follows_session};
 use crate::{
     archive::meta::Meta,
     consul::{
@@ -109,7 +103,7 @@ impl Editor<'_, '_> {
             return Vec::new();
         }
         // Replication passes over a row whose hash is as it was. Nothing else asks what the hash covers.
-        let mut hash = Sha256::new().chain_update(fields(entry, &Bump::new()).text("Hash"));
+        let mut hash = Sha256::new().chain_update(entry.fields(&Bump::new()).text("Hash"));
         let mut edits = Vec::new();
         for kind in [Kind::Policy, Kind::Role] {
             let ids = links.iter().filter(|link| link.kind == kind);

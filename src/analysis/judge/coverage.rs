@@ -128,9 +128,8 @@ impl<'a> Coverage<'a> {
         self.inquiry.inventories.covers >= level
     }
 
-    /// Whether a list that may be filtered, cut or old merely lacks something.
     fn is_mere_absence(&self, sighting: Sighting) -> bool {
-        sighting.is_absence() && !self.covers(Covers::Namespaces)
+        sighting.is_mere_absence(self.inquiry.inventories.covers)
     }
 
     /// Whether it passes its checks on a node that no inventory knows.

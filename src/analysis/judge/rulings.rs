@@ -19,7 +19,7 @@ use crate::{
             health::Health,
         },
     },
-    inventory::{Covers, Sighting},
+    inventory::Sighting,
 };
 
 pub(super) struct Judge<'a> {
@@ -291,8 +291,7 @@ impl Judge<'_> {
             let of_pod = namesakes.filter(|&&id| inquiry.pod_of(id).is_some_and(|own| own.may_be(pod)));
             // The evidence that keeps an instance sorts after all that removes one.
             let of_instances = of_pod.map(|&id| instances[id].evidence).max();
-            let is_mere_absence =
-                token.sighting.is_absence() && inquiry.inventories.covers < Covers::Namespaces;
+            let is_mere_absence = token.sighting.is_mere_absence(inquiry.inventories.covers);
             rulings.push(match of_instances {
                 _ if !ruling.is_dead() => ruling,
                 None if is_mere_absence => Evidence::Unlisted.into(),

@@ -72,7 +72,7 @@ fn skipped_in_base(base: &Base, program: Release) -> Result<Option<Skipped>> {
 
 /// The newest version that is known to have written what is replayed. For Nomad, that is a client's.
 pub(super) fn writer(survey: &Survey, plan: &Plan, of_base: Option<Release>) -> Option<Release> {
-    let replayed = survey.timeline.after(plan.after).take_while(|slot| slot.index <= plan.last);
+    let replayed = survey.timeline.between(plan.after, plan.last);
     let last_term = replayed.map(|slot| slot.term).max().unwrap_or(0);
     survey.servers.newest_by_term(last_term).max(of_base)
 }
@@ -86,7 +86,7 @@ fn require_new_enough(
 ) -> Result<(), Stop> {
     let (product, release) = (program.product(), program.release());
     let mut writers: Vec<Release> = writer.into_iter().collect();
-    let mut replayed = survey.timeline.after(plan.after).take_while(|slot| slot.index <= plan.last);
+    let mut replayed = survey.timeline.between(plan.after, plan.last);
     if product == Product::Consul && replayed.any(|slot| slot.time.is_some()) {
         writers.push(Release { version: HAS_LOG_TIMES.start, enterprise: false });
     }

@@ -48,7 +48,7 @@ pub(super) fn require_whole_writes(survey: &Survey, plan: &Plan, request: &Reque
 }
 
 pub(super) fn zeroed_entries(survey: &Survey, plan: &Plan, request: &Request) -> Vec<u64> {
-    let replayed = survey.timeline.after(plan.after).take_while(|slot| slot.index <= plan.last);
+    let replayed = survey.timeline.between(plan.after, plan.last);
     let zeroed = replayed.filter(|slot| slot.may_be_zeroed).map(|slot| slot.index);
     zeroed.filter(|index| !request.skipped.contains(index)).collect()
 }

@@ -61,7 +61,7 @@ fn reachable(starts: &[Start<'_>], timeline: &Timeline) -> Vec<Reach> {
     }
     let reach = |indexes: Indexes| {
         let times = || {
-            let slots = timeline.after(indexes.first - 1).take_while(|slot| slot.index <= indexes.last);
+            let slots = timeline.between(indexes.first - 1, indexes.last);
             slots.filter_map(|slot| slot.time)
         };
         Reach { indexes, first_time: times().next(), last_time: times().last() }
