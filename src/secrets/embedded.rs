@@ -45,14 +45,20 @@ fn is_name_of_credential(name: &[u8]) -> bool {
     }
 }
 
+/// Whether what follows is a part of a key's path. A domain, as in `example.com/token=`, starts a label.
+fn is_folder(before: &[u8]) -> bool {
+    let Some(path) = before.strip_suffix(b"/") else { return false };
+    let last = path.rsplit(|byte| b"/ =:".contains(byte)).next().unwrap_or_default();
+    !last.contains(&b'.')
+}
+
 /// The value after the `=` or `:` at `sign`, if the name before that is a credential's.
 fn value_after(text: &[u8], sign: usize) -> Option<Range<usize>> {
     let is_in_name = |byte: &&u8| byte.is_ascii_alphanumeric() || b"_-.[]".contains(byte);
     let name_start = sign - text[..sign].iter().rev().take_while(is_in_name).count();
     let name = &text[name_start..sign];
     let is_header = name.last_chunk::<13>().is_some_and(|end| end.eq_ignore_ascii_case(b"authorization"));
-    // After a slash, it is a part of a key's path.
-    let is_setting = text[sign] == b'=' && !text[..name_start].ends_with(b"/") && is_name_of_credential(name);
+    let is_setting = text[sign] == b'=' && !is_folder(&text[..name_start]) && is_name_of_credential(name);
     if !is_header && !is_setting {
         return None;
     }

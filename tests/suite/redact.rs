@@ -187,9 +187,15 @@ fn credentials_in_tags_and_urls_are_neither_kept_nor_printed() {
         "https://hunter2hunter2hunter2@git.example/repo",
         "https://example.com/hook?a=1&access_token=hunter2&b=2",
         "app:hunter2@tcp(db:3306)/shop",
+        "example.com/api-token=hunter2",
     ];
-    let harmless =
-        ["traefik.http.routers.auth.rule=Host(`a`)", "ssh://git@host:22/a", "http://a:80/@b", "v=1"];
+    let harmless = [
+        "traefik.http.routers.auth.rule=Host(`a`)",
+        "ssh://git@host:22/a",
+        "http://a:80/@b",
+        "v=1",
+        "data/key=1",
+    ];
     let (tags, url) = ([&secret[..], &harmless].concat(), "https://app:hunter2@example.com/");
     let check = json!({"Node": "a", "CheckID": "c", "ServiceID": "web-1", "ServiceTags": tags, "Notes": url});
     let state =
