@@ -45,82 +45,30 @@
 // Linux does it use them all.
 #![cfg_attr(not(all(feature = "cli", target_os = "linux")), allow(dead_code, unused_imports))]
 
-// Each module uses only those above it. `docs/architecture.md` has the map.
-mod text;
-
-mod secrets;
-
-mod hint;
-
-mod error;
-mod fix;
-mod units;
-
-mod finding;
-mod interrupt;
-mod versioned_json;
-
-mod wire;
-
-mod archive;
-
-mod scan;
-
-mod patch;
-
-mod vault;
-
-mod consul;
-
-mod nomad;
-
-mod product;
-
-mod reader;
-mod writer;
-
-mod inventory;
-mod raftlog;
-
-mod analysis;
-
-mod edit;
-
-mod jobs;
-
+// `docs/architecture.md` has the order in which these use each other.
+mod base;
 #[cfg(feature = "cli")]
-mod generate;
-
+pub mod cli;
+mod commands;
+mod evidence;
+mod format;
+mod library;
+mod memory;
+mod product;
+#[cfg(feature = "cli")]
+mod render;
+mod rewrite;
+mod schema;
 #[cfg(feature = "cli")]
 mod server;
 
-#[cfg(feature = "cli")]
-mod undo;
-
-#[cfg(feature = "cli")]
-mod apply;
-#[cfg(feature = "cli")]
-mod bench;
-
-#[cfg(feature = "cli")]
-mod explore;
-
-#[cfg(feature = "cli")]
-mod render;
-
-#[cfg(feature = "cli")]
-pub mod cli;
-
 pub use crate::{
-    archive::meta::Meta,
-    consul::tables::RecordType,
-    error::{Error, ErrorKind},
-    inventory::Covers,
-    jobs::{
+    base::error::{Error, ErrorKind},
+    evidence::inventory::Covers,
+    format::{archive::meta::Meta, scan::batch::Record},
+    library::{
         ConsulVersion, Finding, InspectOptions, Inspection, PruneOptions, Pruned, RemovedInstance, Share,
-        Verification, VerifyOptions, inspect, prune, verify,
+        Verification, VerifyOptions, inspect, prune, reader::Reader, verify, writer::Writer,
     },
-    reader::Reader,
-    scan::batch::Record,
-    writer::Writer,
+    product::consul::tables::RecordType,
 };

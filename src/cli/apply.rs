@@ -7,17 +7,23 @@ use std::{
 };
 
 use super::{
-    console::{self, FormatArg, Status},
+    console,
+    console::{FormatArg, Status},
     input,
 };
 use crate::{
-    apply::{Options, apply, restore::restore},
-    edit::{output::Destination, plan::OnlinePlan},
-    error::{Error, Result},
-    interrupt, render,
+    base::{
+        error::{Error, Result},
+        interrupt,
+        versioned_json::MAX_BYTES,
+    },
+    commands::{
+        apply::{Options, apply, restore::restore},
+        undo::plan::UndoPlan,
+    },
+    render,
+    rewrite::{destination::Destination, plan::OnlinePlan},
     server::client::Client,
-    undo::plan::UndoPlan,
-    versioned_json::MAX_BYTES,
 };
 
 const EXAMPLES: &str = "\

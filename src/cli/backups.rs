@@ -5,17 +5,19 @@ use std::{io::Write, path::PathBuf};
 use jiff::{Timestamp, tz::TimeZone};
 
 use super::{
-    console::{self, FormatArg, Status},
+    console,
+    console::{FormatArg, Status},
     input::ModelArgs,
     values,
 };
 use crate::{
-    analysis::{
-        backups::{BackupsRequest, check, gates::Limits},
-        request::{Before, Glob},
+    base::{
+        error::{Error, Result},
+        name_match::Glob,
     },
-    archive::directory,
-    error::{Error, Result},
+    commands::backups::{BackupsRequest, check, gates::Limits},
+    evidence::request::Before,
+    format::archive::directory,
     render::backups::prometheus,
 };
 

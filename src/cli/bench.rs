@@ -5,24 +5,28 @@ use std::{path::PathBuf, sync::Arc, time::Duration};
 use clap::{ValueEnum, builder::PossibleValue};
 
 use super::{
-    console::{self, FormatArg, Status},
-    input::{self, DEFAULT_FILE},
+    console,
+    console::{FormatArg, Status},
+    input,
+    input::DEFAULT_FILE,
     output::OutputArgs,
     server::{NetworkArg, ServerArgs},
     values,
 };
 use crate::{
-    analysis::memory::model::ModelChoice,
-    archive::source::Source,
-    bench::{
+    base::error::{Error, Result},
+    commands::bench::{
         calibrate::calibrate,
         gates::{Baseline, Gates},
         restore::{Options, benchmark},
     },
-    edit::output::Destination,
-    error::{Error, Result},
+    format::{
+        archive::source::Source,
+        scan::{framing::Product, pass::Pass},
+    },
+    memory::model::ModelChoice,
     render::{json, junit},
-    scan::{framing::Product, pass::Pass},
+    rewrite::destination::Destination,
     server::{nomad::Nomad, program::Program, run::Mode},
 };
 

@@ -1,23 +1,22 @@
 //! `snaptool inspect --compat`, which takes the flags of Consul's, Nomad's and Vault's own `inspect`.
 
-use std::{
-    ffi::OsString,
-    io::{self, IsTerminal},
-};
+use std::{ffi::OsString, io, io::IsTerminal};
 
 use clap::{ArgAction, builder::BoolishValueParser};
 
 use super::{
-    console::{self, Format, Status},
+    console,
+    console::{Format, Status},
     input,
 };
 use crate::{
-    analysis::compat::{KvDetails, compat},
-    archive::source::Source,
-    consul::versions::Release,
-    error::{Error, Result},
-    render::compat::{consul, nomad, vault},
-    scan::{framing::Product, pass::Pass},
+    base::error::{Error, Result},
+    commands::compat::{KvDetails, compat},
+    format::{
+        archive::source::Source,
+        scan::{framing::Product, pass::Pass},
+    },
+    product::consul::{native_inspect, versions::Release},
 };
 
 const HEADING: &str = "The product's own output";
@@ -126,15 +125,23 @@ impl CompatArgs {
         )?;
         let is_terminal = io::stdout().is_terminal();
         console::write_out(|out| match (product, format == Format::Json || self.json) {
-            (Product::Consul, true) => consul::write_json(&report, is_terminal, out),
-            (Product::Consul, false) => {
-                consul::write_text(&report, target.map(|target| target.version), is_terminal, out)
+            (Product::Consul, true) => {
+                crate::product::consul::native_inspect::write_json(&report, is_terminal, out)
             }
-            (Product::Nomad, true) => nomad::write_json(&report, out),
-            (Product::Nomad, false) => nomad::write_text(&report, out),
-            (Product::Vault, _) if self.yaml => vault::write_yaml(&report, out),
-            (Product::Vault, true) => vault::write_json(&report, is_terminal, out),
-            (Product::Vault, false) => vault::write_text(&report, is_terminal, out),
+            (Product::Consul, false) => {
+                native_inspect::write_text(&report, target.map(|target| target.version), is_terminal, out)
+            }
+            (Product::Nomad, true) => crate::product::nomad::native_inspect::write_json(&report, out),
+            (Product::Nomad, false) => crate::product::nomad::native_inspect::write_text(&report, out),
+            (Product::Vault, _) if self.yaml => {
+                crate::product::vault::native_inspect::write_yaml(&report, out)
+            }
+            (Product::Vault, true) => {
+                crate::product::vault::native_inspect::write_json(&report, is_terminal, out)
+            }
+            (Product::Vault, false) => {
+                crate::product::vault::native_inspect::write_text(&report, is_terminal, out)
+            }
         })?;
         Ok(input::report_faults(source, &report.integrity))
     }

@@ -1,19 +1,21 @@
 //! Standard output, standard error and the exit status.
 
 use std::{
-    env,
-    io::{self, BufWriter, IsTerminal, Stdout, Write},
+    env, io,
+    io::{BufWriter, IsTerminal, Stdout, Write},
     time::Duration,
 };
 
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::{
-    archive::{earlier_state::EarlierState, source::shrunk},
-    error::{Error, ErrorKind, Result},
-    interrupt::Interruption,
+    base::{
+        error::{Error, ErrorKind, Result},
+        interrupt::Interruption,
+    },
+    format::archive::{earlier_state::EarlierState, source::shrunk},
+    render,
     render::{
-        self,
         earlier_state::AboutEarlier,
         json, markdown,
         page::{Page, Report},

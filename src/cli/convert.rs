@@ -12,13 +12,11 @@ use super::{
     trial::Trial,
 };
 use crate::{
-    archive::source::Source,
-    consul::versions::Release,
-    edit::{
-        convert::{Conversion, Form},
-        output::{Destination, default_path},
-    },
-    error::Result,
+    base::error::Result,
+    commands::convert::{Conversion, Form},
+    format::archive::source::Source,
+    product::consul::versions::Release,
+    rewrite::destination::{Destination, default_path},
     server::stage::Scratch,
 };
 

@@ -1,11 +1,7 @@
 //! `snaptool decode`
 
-use super::{
-    console::{self, Status},
-    filter::FilterArgs,
-    input::{self, FileArg},
-};
-use crate::{analysis::decode::Unmatched, error::Result, render, scan::pass::Pass};
+use super::{console, console::Status, filter::FilterArgs, input, input::FileArg};
+use crate::{base::error::Result, commands::decode::Unmatched, format::scan::pass::Pass, render};
 
 const EXAMPLES: &str = "\
 Examples:

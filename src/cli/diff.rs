@@ -5,15 +5,16 @@ use std::path::PathBuf;
 use super::{
     console::{FormatArg, Status},
     filter::FilterArgs,
-    input::{self, ModelArgs},
+    input,
+    input::ModelArgs,
     values,
 };
 use crate::{
-    analysis::diff::{
+    base::error::Result,
+    commands::diff::{
         DEFAULT_DEPTH, Naming, Options, common_product, diff,
         growth::{DEFAULT_TRAILING_LOGS, Limits},
     },
-    error::Result,
 };
 
 const EXAMPLES: &str = "\

@@ -2,17 +2,15 @@
 
 use super::{
     console::{FormatArg, Status},
-    input::{self, FileArg, ModelArgs, Opened},
+    input,
+    input::{FileArg, ModelArgs, Opened},
     selectors::EvidenceArgs,
 };
 use crate::{
-    analysis::{
-        doctor::{diagnose, diagnose_without_snapshot},
-        request::DoctorRequest,
-    },
-    error::Result,
-    finding::Severity,
-    scan::pass::Pass,
+    base::{error::Result, finding::Severity},
+    commands::doctor::{diagnose, diagnose_without_snapshot},
+    format::scan::pass::Pass,
+    product::request::DoctorRequest,
 };
 
 const EXAMPLES: &str = "\

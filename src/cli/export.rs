@@ -2,25 +2,30 @@
 
 use std::{
     ffi::OsString,
-    io::{self, BufWriter, IsTerminal, Write},
+    io,
+    io::{BufWriter, IsTerminal, Write},
     path::PathBuf,
 };
 
 use clap::builder::PossibleValuesParser;
 
 use super::{
-    console::{self, Status, unwritable},
-    input::{self, FileArg},
+    console,
+    console::{Status, unwritable},
+    input,
+    input::FileArg,
 };
 use crate::{
-    analysis::export::{Exported, Omission, acl, bodies, kv},
-    archive::source::Source,
-    edit::output::Destination,
-    error::{Error, Result},
-    hint::EditHint,
+    base::{
+        error::{Error, Result},
+        hint::EditHint,
+        text::Safe,
+        units::{counted, some_of},
+    },
+    commands::export::{Exported, Omission, acl, bodies, kv},
+    format::archive::source::Source,
     render::json,
-    text::Safe,
-    units::{counted, some_of},
+    rewrite::destination::Destination,
 };
 
 const EXAMPLES: &str = "\

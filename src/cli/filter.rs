@@ -4,13 +4,13 @@ use std::ffi::OsString;
 
 use super::input;
 use crate::{
-    analysis::{
-        decode::{Filter, Kind},
+    base::{
+        error::Result,
         name_match::{Compared, NamePattern},
     },
-    error::Result,
-    scan::framing::Product,
-    secrets::Secrets,
+    commands::decode::{Filter, Kind},
+    format::scan::framing::Product,
+    schema::secrets::Secrets,
 };
 
 #[derive(clap::Args)]

@@ -5,7 +5,7 @@ use std::{cell::RefCell, collections::HashMap, fs, ops::ControlFlow, path::Path}
 use clap::{ArgMatches, CommandFactory, FromArgMatches};
 
 use super::{Cli, recover::moment};
-use crate::raftlog::{Store, bolt_writer::BoltWriter, entry::Entry};
+use crate::format::raftlog::{Store, bolt_writer::BoltWriter, entry::Entry};
 
 /// Runs a command line on this thread, and ignores how it ends.
 pub fn run(line: &'static str) {

@@ -1,16 +1,17 @@
 //! `snaptool generate`
 
 use super::{
-    console::{self, FormatArg, Status},
+    console,
+    console::{FormatArg, Status},
     output::OutputArgs,
     server::ProbeArg,
     trial::Trial,
     values::{count, share, size},
 };
 use crate::{
-    consul::versions::Release,
-    error::{Error, Result},
-    generate::{generate, spec::Spec},
+    base::error::{Error, Result},
+    commands::generate::{generate, spec::Spec},
+    product::consul::versions::Release,
 };
 
 const EXAMPLES: &str = "\

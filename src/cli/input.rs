@@ -3,29 +3,33 @@
 use std::{
     ffi::OsString,
     fs::File,
-    io::{self, BufReader, IsTerminal, Read},
+    io,
+    io::{BufReader, IsTerminal, Read},
     path::{Path, PathBuf},
     sync::Arc,
 };
 
-use super::console::{self, Status};
+use super::{console, console::Status};
 use crate::{
-    analysis::{
-        log::{data_dir::DataDir, input::LogInput},
-        memory::{model::ModelChoice, profile::Profile},
+    base::{
+        error::{Error, Result},
+        hint::InputHint,
+        interrupt,
     },
-    archive::{
-        earlier_state::EarlierState,
-        integrity::Integrity,
-        source::{Source, SourceNote},
+    commands::log::{data_dir::DataDir, input::LogInput},
+    format::{
+        archive::{
+            earlier_state::EarlierState,
+            integrity::Integrity,
+            source::{Source, SourceNote},
+        },
+        raftlog,
+        raftlog::Store,
+        scan::framing::Product,
     },
-    consul::versions::Release,
-    error::{Error, Result},
-    hint::InputHint,
-    interrupt,
-    raftlog::{self, Store},
+    memory::{model::ModelChoice, profile::Profile},
+    product::consul::versions::Release,
     render::{earlier_state, log::describe_source_note},
-    scan::framing::Product,
 };
 
 pub(super) const DEFAULT_FILE: &str = "state.bin";

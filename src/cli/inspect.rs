@@ -5,16 +5,15 @@ use std::ffi::OsString;
 use super::{
     compat::CompatArgs,
     console::{Format, FormatArg, Status},
-    input::{self, FileArg, ModelArgs},
+    input,
+    input::{FileArg, ModelArgs},
     values,
 };
 use crate::{
-    analysis::{
-        inspect::inspect,
-        request::{InspectRequest, OwnerKind, OwnersRequest},
-    },
-    error::{Error, Result},
-    scan::pass::Pass,
+    base::error::{Error, Result},
+    commands::inspect::inspect,
+    format::scan::pass::Pass,
+    product::request::{InspectRequest, OwnerKind, OwnersRequest},
 };
 
 const EXAMPLES: &str = "\

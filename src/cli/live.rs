@@ -2,7 +2,7 @@
 
 use std::{fs, path::PathBuf};
 
-use crate::inventory::{Covers, InventoryFile, InventoryRequest, Kind};
+use crate::evidence::inventory::{Covers, InventoryFile, InventoryRequest, Kind};
 
 const HEADING: &str = "By what is really alive";
 

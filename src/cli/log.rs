@@ -5,23 +5,29 @@ use std::{ffi::OsString, ops::ControlFlow, path::PathBuf};
 use jiff::{Timestamp, tz::TimeZone};
 
 use super::{
-    console::{self, Format, FormatArg, Status},
+    console,
+    console::{Format, FormatArg, Status},
     filter::SecretsArg,
     input,
     recover::{index, moment},
 };
 use crate::{
-    analysis::log::{
-        events::Event, filter::Filter, input::LogInput, lines::Line, summary::summarise, trail::Trail,
+    base::{
+        error::{Error, Result},
+        units,
+        units::some_of,
     },
-    error::{Error, Result},
-    raftlog::{Store, condition::Condition},
+    commands::{
+        log::{
+            events::Event, filter::Filter, input::LogInput, lines::Line, summary::summarise, trail::Trail,
+        },
+        recover::{Until, on_last_day},
+    },
+    format::raftlog::{Store, condition::Condition},
     render::{
         json,
         log::{events::History, recover::exact_and_local},
     },
-    server::recover::{Until, on_last_day},
-    units::{self, some_of},
 };
 
 const EXAMPLES: &str = "\

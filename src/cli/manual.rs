@@ -4,8 +4,8 @@ use std::{fs, io::Write, path::PathBuf};
 
 use clap_complete::Shell;
 
-use super::console::{self, Status};
-use crate::error::{Error, Result};
+use super::{console, console::Status};
+use crate::base::error::{Error, Result};
 
 const COMPLETIONS_EXAMPLES: &str = "\
 Examples:

@@ -42,7 +42,7 @@ use std::{io, process::ExitCode};
 use clap::{CommandFactory, Parser, Subcommand};
 
 use self::console::Status;
-use crate::{
+use crate::base::{
     error::{Error, Result},
     interrupt,
 };

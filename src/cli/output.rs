@@ -5,10 +5,10 @@ use std::{ffi::OsString, path::PathBuf};
 use clap::{ArgMatches, Command, Parser};
 
 use crate::{
-    archive::source::Source,
-    edit::output::{Destination, default_path, spare_in_every_destination},
-    error::Result,
-    inventory::InventoryFile,
+    base::error::Result,
+    evidence::inventory::InventoryFile,
+    format::archive::source::Source,
+    rewrite::destination::{Destination, default_path, spare_in_every_destination},
 };
 
 /// The options that name a file to write. Every other path on a command line is an input.

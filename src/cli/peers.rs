@@ -3,16 +3,19 @@
 use std::path::PathBuf;
 
 use super::{
-    console::{self, Status},
+    console,
+    console::Status,
     export::To,
-    input::{self, FileArg, Opened},
+    input,
+    input::{FileArg, Opened},
     live::LiveArgs,
 };
 use crate::{
-    analysis::export::peers::{Peers, PeersRequest, peers, peers_of_log},
-    edit::output::Destination,
-    error::Result,
-    render::{self, json, log::describe_source_note},
+    base::error::Result,
+    commands::export::peers::{Peers, PeersRequest, peers, peers_of_log},
+    render,
+    render::{json, log::describe_source_note},
+    rewrite::destination::Destination,
 };
 
 const EXAMPLES: &str = "\

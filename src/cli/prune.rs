@@ -13,13 +13,13 @@ use super::{
     trial::Trial,
 };
 use crate::{
-    analysis::judge::facts::Listing,
-    edit::{
-        output::Destination,
+    base::error::Result,
+    product::consul::{
+        judge::facts::Listing,
         prune::{Goal, prune},
     },
-    error::Result,
     render::json,
+    rewrite::destination::Destination,
 };
 
 const EXAMPLES: &str = "\

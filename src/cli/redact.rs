@@ -4,15 +4,16 @@ use std::ffi::OsString;
 
 use super::{
     console::{FormatArg, Status},
-    input::{self, FileArg, TargetArg},
+    input,
+    input::{FileArg, TargetArg},
     output::OutputArgs,
     server::ProbeArg,
     trial::Trial,
 };
 use crate::{
-    edit::redact::{Keep, nomad, redact},
-    error::{Error, Result},
-    scan::{framing::Product, pass::Pass},
+    base::error::{Error, Result},
+    format::scan::{framing::Product, pass::Pass},
+    product::consul::redact::Keep,
 };
 
 const EXAMPLES: &str = "\
@@ -60,11 +61,15 @@ impl Args {
                 let message = format!("{} is a Nomad snapshot", source.name());
                 return Err(Error::invalid(message).hint("Leave out --keep-prefix and --keep-meta."));
             }
-            return self.format.print(&nomad::redact(&source, target, &destination)?).map(|()| Status::Fine);
+            return self
+                .format
+                .print(&crate::product::nomad::redact::redact(&source, target, &destination)?)
+                .map(|()| Status::Fine);
         }
         let keep =
             Keep { key_prefixes: input::names(self.keep_prefix), meta_names: input::names(self.keep_meta) };
-        let redacted = redact(&source, target, self.allow_loss, &keep, &destination)?;
+        let redacted =
+            crate::product::consul::redact::redact(&source, target, self.allow_loss, &keep, &destination)?;
         self.format.print(&redacted)?;
         trial.tell(true);
         Ok(Status::Fine)

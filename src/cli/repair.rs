@@ -8,15 +8,12 @@ use super::{
     trial::Trial,
 };
 use crate::{
-    analysis::request::{NewIdentity, RepairRequest},
-    archive::source::Source,
-    edit::{
-        output::Destination,
-        repair::{Outputs, repair},
-    },
-    error::Result,
-    finding::Code,
-    secrets::Secrets,
+    base::{error::Result, finding::Code},
+    commands::repair::{Outputs, repair},
+    format::archive::source::Source,
+    product::request::{NewIdentity, RepairRequest},
+    rewrite::destination::Destination,
+    schema::secrets::Secrets,
 };
 
 const EXAMPLES: &str = "\

@@ -3,16 +3,19 @@
 use std::{io::Write, path::PathBuf};
 
 use super::{
-    console::{self, Status},
-    input::{self, FileArg, ModelArgs},
+    console,
+    console::Status,
+    input,
+    input::{FileArg, ModelArgs},
     output::OutputArgs,
     selectors::EvidenceArgs,
 };
 use crate::{
-    analysis::{report::full_report, request::DoctorRequest},
-    edit::output::{Destination, default_path},
-    error::Result,
+    base::error::Result,
+    commands::report::full_report,
+    product::request::DoctorRequest,
     render::html,
+    rewrite::destination::{Destination, default_path},
 };
 
 const EXAMPLES: &str = "\

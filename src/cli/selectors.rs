@@ -5,16 +5,14 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{
-    input::{self, ModelArgs},
-    live::LiveArgs,
-};
+use super::{input, input::ModelArgs, live::LiveArgs};
 use crate::{
-    analysis::{
+    base::{error::Result, name_match::Glob},
+    evidence::{
         clock::{Point, Witness},
-        request::{Before, EvidenceRequest, Glob, ModelRequest, Names, PruneRequest},
+        request::{Before, EvidenceRequest},
     },
-    error::Result,
+    product::request::{ModelRequest, Names, PruneRequest},
 };
 
 const BY_AGE: &str = "By age";

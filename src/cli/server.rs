@@ -4,7 +4,7 @@ use std::{path::PathBuf, time::Duration};
 
 use super::values;
 use crate::{
-    error::Result,
+    base::error::Result,
     server::{binary::Binary, run::Limits},
 };
 

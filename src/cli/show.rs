@@ -5,11 +5,12 @@ use std::{ffi::OsString, path::PathBuf};
 use super::{
     console::{Format, FormatArg, Status},
     filter::SecretsArg,
-    input::{self, ModelArgs},
+    input,
+    input::ModelArgs,
 };
 use crate::{
-    analysis::show::{Kind, ShowRequest, show},
-    error::Result,
+    base::error::Result,
+    commands::show::{Kind, ShowRequest, show},
 };
 
 const EXAMPLES: &str = "\

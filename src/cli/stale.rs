@@ -1,19 +1,20 @@
 //! `snaptool stale`
 
 use super::{
-    console::{self, Format, FormatArg, Status},
-    input::{self, FileArg, ModelArgs},
+    console,
+    console::{Format, FormatArg, Status},
+    input,
+    input::{FileArg, ModelArgs},
     selectors::Selectors,
 };
 use crate::{
-    analysis::{
-        judge::facts::Listing,
-        stale::{nomad, stale},
+    base::{
+        error::{Error, Result},
+        hint::SelectionHint,
+        units::counted,
     },
-    error::{Error, Result},
-    hint::SelectionHint,
-    scan::{framing::Product, pass::Pass},
-    units::counted,
+    format::scan::{framing::Product, pass::Pass},
+    product::consul::judge::facts::Listing,
 };
 
 const EXAMPLES: &str = "\
@@ -56,14 +57,15 @@ impl Args {
                 let error = Error::invalid("this is a Nomad snapshot, which is its own evidence");
                 return Err(error.suggest(SelectionHint::LeaveOutEvidence));
             }
-            let report = nomad::stale(&source, pass)?;
+            let report = crate::product::nomad::stale::stale(&source, pass)?;
             self.format.print_about(&input::close([source]), &report)?;
             (report.dead, report.partial)
         } else {
             if request.is_empty() {
                 request.evidence = request.evidence.or_one_day();
             }
-            let report = stale(&source, pass.of_consul(&source)?, &request, listing)?;
+            let report =
+                crate::product::consul::stale::stale(&source, pass.of_consul(&source)?, &request, listing)?;
             self.format.print_about(&input::close([source]), &report)?;
             (report.counts.dead, report.partial)
         };

@@ -4,11 +4,13 @@ use std::path::Path;
 
 use super::{console, server::ProbeArg};
 use crate::{
-    archive::source::Source,
-    consul::versions::Release,
-    edit::output::Destination,
-    error::{Error, Result},
-    scan::{framing::Product, pass::Pass},
+    base::error::{Error, Result},
+    format::{
+        archive::source::Source,
+        scan::{framing::Product, pass::Pass},
+    },
+    product::consul::versions::Release,
+    rewrite::destination::Destination,
     server::{binary::Binary, probe::probe},
 };
 

@@ -10,14 +10,15 @@ use super::{
     trial::Trial,
 };
 use crate::{
-    archive::source::Source,
-    edit::output::Destination,
-    error::{Error, Result},
+    base::error::{Error, Result},
+    commands::{
+        recover::{Request, Until},
+        undo::{Options, Undo, replay::Replays},
+    },
+    format::{archive::source::Source, scan::framing::Product},
     render::undo::{UndoReport, Written, explain_replay},
-    scan::framing::Product,
-    secrets::Secrets,
-    server::recover::{Request, Until},
-    undo::{Options, Undo, replay::Replays},
+    rewrite::destination::Destination,
+    schema::secrets::Secrets,
 };
 
 const EXAMPLES: &str = "\

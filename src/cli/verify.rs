@@ -3,23 +3,26 @@
 use std::path::{Path, PathBuf};
 
 use super::{
-    console::{self, FormatArg, Status},
-    input::{self, DEFAULT_FILE, TargetArg},
+    console,
+    console::{FormatArg, Status},
+    input,
+    input::{DEFAULT_FILE, TargetArg},
     server::ProbeArg,
 };
 use crate::{
-    analysis::verify::{Verification, evidence::Trial, verify},
-    archive::{earlier_state::EarlierState, integrity::Container, source::Source},
-    edit::{
+    base::error::{Error, Result},
+    commands::{
         convert::{Conversion, Form},
-        output::Destination,
+        verify::{Verification, verify},
     },
-    error::{Error, Result},
-    render::{
-        self,
-        verify::{Checked, Verifications},
+    format::{
+        archive::{earlier_state::EarlierState, integrity::Container, source::Source},
+        scan::framing::Product,
     },
-    scan::framing::Product,
+    product::consul::rules::gaps::Trial,
+    render,
+    render::verify::{Checked, Verifications},
+    rewrite::destination::Destination,
     server::{binary::Binary, probe::probe, stage::Scratch},
 };
 

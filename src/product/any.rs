@@ -5,28 +5,37 @@ use std::fmt;
 use bumpalo::Bump;
 use serde::Serialize;
 
-use super::schemaless::Schemaless;
-use crate::{
+use super::{
     consul::{
-        entry::{self, FieldCheck, MAX_FLAWS},
-        field_check::FitChecker,
-        present::{Disclosure, Presented},
+        entry,
+        entry::{FieldCheck, MAX_FLAWS},
         tables::RecordType,
         versions::Release,
     },
-    error::Result,
-    finding::{Code, Finding},
     nomad,
-    scan::{
-        batch::{Batch, Record},
-        framing::Product,
-        pass::{Pass, Scanned},
-        pipeline::Mapper,
-    },
-    secrets::{MASK, Secrets, is_nomad_secret},
-    text::{Binary, Safe},
+    schemaless::Schemaless,
     vault,
-    wire::{WireError, WireResult, cursor::Cursor, value::Value},
+};
+use crate::{
+    base::{
+        error::Result,
+        finding::{Code, Finding},
+        text::{Binary, Safe},
+    },
+    format::{
+        scan::{
+            batch::{Batch, Record},
+            framing::Product,
+            pass::{Pass, Scanned},
+            pipeline::Mapper,
+        },
+        wire::{WireError, WireResult, cursor::Cursor, value::Value},
+    },
+    schema::{
+        field_check::FitChecker,
+        present::{Disclosure, Presented},
+        secrets::{MASK, Secrets, is_nomad_secret},
+    },
 };
 
 /// The one type that Vault's entries have.

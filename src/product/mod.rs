@@ -1,5 +1,14 @@
 //! Records of any product, for the commands that treat all alike.
 
 pub(crate) mod any;
+pub(crate) mod cluster_marks;
+pub(crate) mod consul;
+pub(crate) mod contents;
+pub(crate) mod mending;
+pub(crate) mod native_inspect;
+pub(crate) mod nomad;
+pub(crate) mod redaction;
 pub(crate) mod request;
 pub(crate) mod schemaless;
+pub(crate) mod touch;
+pub(crate) mod vault;

@@ -1,195 +1,243 @@
-//! A request in the raft log of Consul or Nomad, with the same secrets masked as in a snapshot.
+//! What a user asks for. The command line parses into these types, and advice is made of them.
 
-use bumpalo::Bump;
-use serde::Serialize;
-
-use super::schemaless::Schemaless;
-use crate::{
-    consul::{
-        field_check::FitChecker,
-        present::{self, Disclosure, Presented},
-        tables::{RecordType, is_secret_field},
-        views::config_entry::ConfigEntry,
-    },
-    scan::framing::Product,
-    secrets::{self, MASK, Secrets},
-    wire::{
-        cursor::{Cursor, Token},
-        value::Value,
-    },
+use std::{
+    collections::BTreeMap,
+    fmt,
+    io::Read,
+    path::{Path, PathBuf},
 };
 
-/// Fields of Consul's requests that only sound secret.
-const PUBLIC_FIELDS: [&[u8]; 6] =
-    [b"AuthMethod", b"AuthMethodNames", b"AuthMethods", b"Key", b"TokenIDs", b"Tokens"];
+use serde::{Deserialize, Serialize};
 
-pub(crate) struct Request<'a> {
-    pub product: Product,
-    /// That of the command, without its flag.
-    pub type_byte: u8,
-    /// Nil if it can't be decoded. In one that was protobuf, the secrets are masked already.
-    pub value: Value<'a>,
-    /// The config entry that it writes or deletes.
-    pub config_entry: Option<ConfigEntry<'a>>,
-    pub secrets: Secrets,
-    body: &'a [u8],
-}
-
-/// A request for serde.
-#[derive(Serialize)]
-#[serde(untagged)]
-pub(crate) enum PresentedRequest<'a> {
-    Plain(Schemaless<'a>),
-    ConfigEntry {
-        #[serde(flatten)]
-        envelope: Schemaless<'a>,
-        #[serde(flatten)]
-        entry: Presented<'a>,
+use super::consul::versions::Release;
+use crate::{
+    base::{
+        error::{Error, Result},
+        finding::Code,
+        hint::{SelectionHint, Setting},
+        name_match::Glob,
     },
+    commands::decode::LineRef,
+    evidence::request::EvidenceRequest,
+    memory::model::ModelChoice,
+};
+
+/// The Consul that will restore the file.
+#[derive(Clone, Default)]
+pub(crate) struct ModelRequest {
+    pub choice: ModelChoice,
+    /// Where the choice's profile was read.
+    pub profile_file: Option<PathBuf>,
 }
 
-/// Nil unless the bytes are one map or list.
-pub(crate) fn read_msgpack<'a>(bytes: &'a [u8], arena: &'a Bump) -> Value<'a> {
-    let mut cursor = Cursor::new(bytes);
-    match Value::read(&mut cursor, arena) {
-        Ok(value @ (Value::Map(_) | Value::List(_))) if cursor.rest().is_empty() => value,
-        _ => Value::NIL,
+/// For `stale` too, which reports what this would remove.
+#[derive(Clone, Default)]
+pub(crate) struct PruneRequest {
+    pub evidence: EvidenceRequest,
+    pub names: Names,
+    /// Go on even if most agents have failed.
+    pub allows_outage: bool,
+    /// Go on even if the named target would skip a setting.
+    pub allows_loss: bool,
+    pub model: ModelRequest,
+}
+
+impl PruneRequest {
+    /// Whether nothing says what to remove.
+    pub fn is_empty(&self) -> bool {
+        self.names.is_empty() && !self.evidence.can_prove_death()
+    }
+
+    pub fn refuse_empty(&self) -> Result<()> {
+        if self.is_empty() {
+            return Err(Error::invalid("nothing says what to remove").suggest(SelectionHint::SayWhatToRemove));
+        }
+        Ok(())
     }
 }
 
-impl<'a> Request<'a> {
-    pub fn read(product: Product, type_byte: u8, body: &'a [u8], secrets: Secrets, arena: &'a Bump) -> Self {
-        let mut request = Self { product, type_byte, value: Value::NIL, config_entry: None, secrets, body };
-        let command = request.consul_type();
-        if let Some(message) = command.and_then(RecordType::command_message) {
-            request.value = present::message_value(body, message, secrets, arena).unwrap_or(Value::NIL);
-        } else if command == Some(RecordType::CONFIG_ENTRY) {
-            if let Ok(entry) = ConfigEntry::read(&mut Cursor::new(body)) {
-                request.value = read_msgpack(entry.request, arena);
-                request.config_entry = Some(entry);
-            }
-        } else {
-            request.value = read_msgpack(body, arena);
+/// For `report` too.
+#[derive(Clone, Default)]
+pub(crate) struct DoctorRequest {
+    pub evidence: EvidenceRequest,
+    pub model: ModelRequest,
+}
+
+impl From<DoctorRequest> for PruneRequest {
+    fn from(DoctorRequest { evidence, model }: DoctorRequest) -> Self {
+        Self { evidence, model, ..Self::default() }
+    }
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct RepairRequest {
+    pub target: Option<Release>,
+    pub allows_loss: bool,
+    /// Clean-ups that are wanted too.
+    pub fixes: Vec<Code>,
+    pub skips: Vec<Code>,
+    pub for_new_cluster: bool,
+    pub new_identity: NewIdentity,
+}
+
+/// What else a new cluster must not share with the old one.
+#[derive(Clone, Default)]
+pub(crate) struct NewIdentity {
+    /// The old cluster is gone, so this one keeps its peerings and its gateways' certificates.
+    pub replaces_old: bool,
+    pub datacenter: Option<String>,
+    pub has_fresh_ca: bool,
+    /// With the auth methods and their binding rules.
+    pub drops_tokens: bool,
+}
+
+#[derive(Clone)]
+pub(crate) struct InspectRequest {
+    pub model: ModelRequest,
+    pub max_rss: Option<u64>,
+    pub owners: OwnersRequest,
+}
+
+#[derive(Clone)]
+pub(crate) struct OwnersRequest {
+    /// Empty for all.
+    pub by: Vec<OwnerKind>,
+    pub top: usize,
+    pub kv_prefix: Vec<u8>,
+    pub kv_depth: Option<usize>,
+}
+
+impl OwnersRequest {
+    /// The `top` largest of every kind.
+    pub fn all(top: usize) -> Self {
+        Self { by: Vec::new(), top, kv_prefix: Vec::new(), kv_depth: None }
+    }
+}
+
+/// What records can be charged to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum OwnerKind {
+    Service,
+    Node,
+    Kv,
+    Session,
+    SessionNode,
+    SessionTtl,
+    Token,
+    /// The service or node that a token stands for.
+    Identity,
+    Job,
+    Namespace,
+    Lease,
+}
+
+impl std::fmt::Display for OwnerKind {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.serialize(f)
+    }
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Names {
+    pub nodes: Vec<Vec<u8>>,
+    /// `NODE/ID`.
+    pub instances: Vec<Vec<u8>>,
+    /// `NODE/ID`.
+    pub checks: Vec<Vec<u8>>,
+    pub services: Vec<Glob>,
+    pub session_names: Vec<Glob>,
+    /// With `session_names`, a session must fit both.
+    pub session_nodes: Vec<Vec<u8>>,
+    pub kv_prefixes: Vec<Vec<u8>>,
+    /// The stamp that each named ordinal must have.
+    pub records: BTreeMap<u64, String>,
+    /// Where those were read.
+    pub record_files: Vec<PathBuf>,
+}
+
+impl Names {
+    pub fn is_empty(&self) -> bool {
+        self.nodes.is_empty()
+            && self.instances.is_empty()
+            && self.services.is_empty()
+            && !self.reach_beyond_instances()
+    }
+
+    /// Whether they can name more than nodes and instances.
+    pub fn reach_beyond_instances(&self) -> bool {
+        !(self.checks.is_empty()
+            && self.session_names.is_empty()
+            && self.session_nodes.is_empty()
+            && self.kv_prefixes.is_empty()
+            && self.records.is_empty())
+    }
+
+    pub fn refuse_empty_prefix(&self) -> Result<()> {
+        if self.kv_prefixes.iter().any(Vec::is_empty) {
+            let error = Error::invalid("is empty, which would remove every key").about(Setting::KeyPrefix);
+            return Err(error.suggest(SelectionHint::ListAllKeys));
         }
-        request
+        Ok(())
     }
 
-    pub fn consul_type(&self) -> Option<RecordType> {
-        (self.product == Product::Consul).then_some(self.type_byte.into())
-    }
-
-    /// Empty if the caller sent none. `None` if this kind of request does not record it: the `Token` of
-    /// a bootstrap is the whole token that it creates.
-    pub fn caller_s_secret(&self) -> Option<&'a [u8]> {
-        self.value.get(if self.product == Product::Nomad { "AuthToken" } else { "Token" }).bytes()
-    }
-
-    /// The caller's token is no part of what was written, so it is masked whatever was asked for.
-    fn without_caller_s_secret(&self, arena: &'a Bump) -> Value<'a> {
-        let creates_token = self.consul_type().is_none_or(|command| command == RecordType::ACL_BOOTSTRAP);
-        let mut value = self.value;
-        for field in ["Token", "AuthToken"] {
-            let token = value.get(field);
-            let is_created = creates_token && matches!(token, Value::Map(_));
-            if token != Value::NIL && token.bytes() != Some(b"") && !is_created {
-                value = value.with(field, Value::raw(MASK.as_bytes()), arena);
-            }
-        }
-        value
-    }
-
-    fn present_config_entry(&self, arena: &'a Bump) -> Option<Presented<'a>> {
-        self.config_entry.as_ref()?;
-        let disclosure = match self.secrets {
-            Secrets::Shown => Disclosure::Everything,
-            Secrets::Masked if FitChecker::default().fits(RecordType::CONFIG_ENTRY, self.body) => {
-                Disclosure::AllButSecrets
-            }
-            Secrets::Masked => Disclosure::Outline,
+    /// Adds the records that decoded lines name. They may be indented or in an array, as `jq` leaves them.
+    pub fn add_records(&mut self, file: &Path, text: impl Read) -> Result<()> {
+        let refuse = |why: String| {
+            Error::invalid(format!("{}{why}", file.display()))
+                .about(Setting::Records)
+                .suggest(SelectionHint::GiveDecodedLines)
         };
-        Presented::new(RecordType::CONFIG_ENTRY, self.body, disclosure, arena).ok()
+        let before = self.records.len();
+        for lines in serde_json::Deserializer::from_reader(text).into_iter::<OneOrMany>() {
+            // serde_json's own message may quote the text, which can hold secrets.
+            let lines = lines.map_err(|error| {
+                let what = if error.is_data() { "an object with an `ordinal` and a `stamp`" } else { "JSON" };
+                refuse(format!(", line {}: expected {what}", error.line()))
+            })?;
+            for LineRef { ordinal, stamp } in lines.0 {
+                if self.records.insert(ordinal, stamp.clone()).is_some_and(|other| other != stamp) {
+                    return Err(Self::foreign_record(ordinal));
+                }
+            }
+        }
+        if self.records.len() == before {
+            return Err(refuse(" names no new record".into()));
+        }
+        self.record_files.push(file.into());
+        Ok(())
     }
 
-    /// Unless secrets are shown, a text that `is_secret` is masked under any name, which may be damaged.
-    pub fn present(&self, is_secret: &dyn Fn(&[u8]) -> bool, arena: &'a Bump) -> PresentedRequest<'a> {
-        let mut value = self.without_caller_s_secret(arena);
-        if self.secrets == Secrets::Masked {
-            value = mask_texts(value, is_secret, arena);
-        }
-        let Some(command) = self.consul_type() else {
-            return PresentedRequest::Plain(Schemaless::new(value, self.secrets, secrets::is_nomad_secret));
-        };
-        if command.command_message().is_some() {
-            return PresentedRequest::Plain(Schemaless::new(value, Secrets::Shown, is_consul_secret));
-        }
-        if let (Value::Map(pairs), Some(entry)) = (value, self.present_config_entry(arena)) {
-            let others: Vec<_> =
-                pairs.iter().filter(|pair| pair.0.bytes() != Some(b"Entry")).copied().collect();
-            let others = Value::Map(arena.alloc_slice_copy(&others));
-            let envelope = Schemaless::new(others, self.secrets, is_consul_secret);
-            return PresentedRequest::ConfigEntry { envelope, entry };
-        }
-        let mut presented = Schemaless::new(value, self.secrets, is_consul_secret);
-        if self.secrets == Secrets::Masked {
-            presented.value = mask_by_place(value, arena);
-            // A legacy token's ID is its secret.
-            presented.is_masked = command == RecordType::LEGACY_ACL;
-        }
-        PresentedRequest::Plain(presented)
+    pub fn foreign_record(ordinal: u64) -> Error {
+        Error::invalid(format!("has a line for record {ordinal} that is from another snapshot"))
+            .about(Setting::Records)
+            .hint("Nothing was written.")
+            .suggest(SelectionHint::DecodeSameFile)
     }
 }
 
-fn mask_texts<'a>(value: Value<'a>, is_secret: &dyn Fn(&[u8]) -> bool, arena: &'a Bump) -> Value<'a> {
-    let mask = |value: Value<'a>| mask_texts(value, is_secret, arena);
-    match value {
-        Value::Map(pairs) => Value::Map(
-            arena.alloc_slice_fill_iter(pairs.iter().map(|&(name, inner)| (mask(name), mask(inner)))),
-        ),
-        Value::List(items) => Value::List(arena.alloc_slice_fill_iter(items.iter().map(|&item| mask(item)))),
-        Value::Scalar(Token::Raw(text) | Token::Bin(text) | Token::Ext(text)) if is_secret(text) => {
-            Value::raw(MASK.as_bytes())
+/// Unlike an untagged enum, this passes over each line's `data` without storing it.
+struct OneOrMany(Vec<LineRef>);
+
+impl<'de> Deserialize<'de> for OneOrMany {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        use serde::de::{MapAccess, SeqAccess, Visitor, value};
+        struct Either;
+        impl<'de> Visitor<'de> for Either {
+            type Value = Vec<LineRef>;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("decoded lines")
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Self::Value, A::Error> {
+                LineRef::deserialize(value::MapAccessDeserializer::new(map)).map(|line| vec![line])
+            }
+
+            fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<Self::Value, A::Error> {
+                Vec::deserialize(value::SeqAccessDeserializer::new(items))
+            }
         }
-        Value::Scalar(_) => value,
+        deserializer.deserialize_any(Either).map(Self)
     }
-}
-
-fn is_consul_secret(name: &[u8]) -> bool {
-    is_secret_field(name) || secrets::sounds_secret(name) && !PUBLIC_FIELDS.contains(&name)
-}
-
-/// Masks what a field's name alone doesn't give away: sessions' IDs, and a config entry that is still
-/// encoded.
-fn mask_by_place<'a>(value: Value<'a>, arena: &'a Bump) -> Value<'a> {
-    match value {
-        Value::Map(pairs) => Value::Map(arena.alloc_slice_fill_iter(pairs.iter().map(|&(name, inner)| {
-            (name, mask_field(name.bytes().unwrap_or_default(), inner, value, arena))
-        }))),
-        Value::List(items) => {
-            Value::List(arena.alloc_slice_fill_iter(items.iter().map(|&item| mask_by_place(item, arena))))
-        }
-        Value::Scalar(_) => value,
-    }
-}
-
-fn mask_field<'a>(name: &[u8], value: Value<'a>, parent: Value<'a>, arena: &'a Bump) -> Value<'a> {
-    let masked_id = |id: &[u8]| {
-        Value::raw(if id.is_empty() { b"" } else { arena.alloc_str(&secrets::masked_session(id)).as_bytes() })
-    };
-    match (name, value.bytes()) {
-        (b"Session", Some(id)) => masked_id(id),
-        (b"Session", None) => mask_by_place(value, arena).with("ID", masked_id(value.text("ID")), arena),
-        (b"Key", Some(key)) => Value::raw(arena.alloc_slice_copy(&masked_key(key, parent))),
-        (b"Entry", Some(_)) => Value::raw(MASK.as_bytes()),
-        _ => mask_by_place(value, arena),
-    }
-}
-
-/// A delete names neither a value nor a session.
-pub(crate) fn masked_key(key: &[u8], entry: Value<'_>) -> Vec<u8> {
-    let session = entry.text("Session");
-    if session.is_empty() && entry.text("Value").is_empty() {
-        return secrets::masked_deleted_key(key);
-    }
-    let flags = if let Value::Scalar(Token::Uint(flags)) = entry.get("Flags") { flags } else { 0 };
-    secrets::masked_flagged_key(key, session, flags)
 }

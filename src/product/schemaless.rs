@@ -4,9 +4,9 @@ use bstr::ByteSlice;
 use serde::{Serialize, Serializer};
 
 use crate::{
-    secrets::{MASK, Secrets, without_credentials},
-    text::Safe,
-    wire::{cursor::Token, go, value::Value},
+    base::text::Safe,
+    format::wire::{cursor::Token, go, value::Value},
+    schema::secrets::{MASK, Secrets, without_credentials},
 };
 
 #[derive(Clone, Copy)]

@@ -12,11 +12,11 @@ use super::{
     prune::describe_things,
 };
 use crate::{
-    apply::{
+    base::units::{count, counted},
+    commands::apply::{
         agents::Host,
         report::{Applied, Failure, Left, Skip},
     },
-    units::{count, counted},
 };
 
 /// JSON has them all.

@@ -7,17 +7,17 @@ use super::{
     page::{Align, Block, Page, Report, Tone, sparkline},
 };
 use crate::{
-    analysis::memory::profile::Basis,
-    bench::{
+    base::units::{bytes, change, counted, percent, seconds},
+    commands::bench::{
         calibrate::Calibration,
         gates::Gate,
         restore::{Benchmark, Measured, Note},
     },
+    memory::profile::Basis,
     server::{
         program::Build,
         run::{Failure, Isolation, Run},
     },
-    units::{bytes, change, counted, percent, seconds},
 };
 
 /// The width of a run's memory curve.

@@ -5,11 +5,10 @@ use serde::Serialize;
 use super::{
     notes::describe_file_note,
     page::{Page, Report, Tone, WithWarnings},
-    shell::shell_path,
 };
 use crate::{
-    edit::convert::{ConvertWarning, Converted, Form},
-    units::bytes,
+    base::{shell::shell_path, units::bytes},
+    commands::convert::{ConvertWarning, Converted, Form},
 };
 
 fn describe_warning(warning: &ConvertWarning) -> String {

@@ -4,20 +4,25 @@ use std::{io::Write, ops::Range};
 
 use bumpalo::Bump;
 
-use super::{json, shell::shell_word, show::describe_near_names};
+use super::{json, show::describe_near_names};
 use crate::{
-    analysis::decode::{Filter, Line, Named, Passes, Sieve, Unmatched},
-    consul::{entry::MAX_FLAWS, field_check::FitChecker},
-    error::{Error, Result},
-    finding::Finding,
-    product::any::{Item, type_name, undecodable},
-    scan::{
+    base::{
+        error::{Error, Result},
+        finding::Finding,
+        shell::shell_word,
+    },
+    commands::decode::{Filter, Line, Named, Passes, Sieve, Unmatched},
+    format::scan::{
         batch::Batch,
         framing::Product,
         pass::{Pass, Scanned},
         pipeline::Mapper,
     },
-    secrets::Secrets,
+    product::{
+        any::{Item, type_name, undecodable},
+        consul::entry::MAX_FLAWS,
+    },
+    schema::{field_check::FitChecker, secrets::Secrets},
 };
 
 struct Lines<'f> {

@@ -7,12 +7,12 @@ use super::{
     page::{Align, Block, Page, Report, Tone, bar},
 };
 use crate::{
-    analysis::diff::{
+    base::units::{bytes, count, counted, seconds, share, signed_bytes},
+    commands::diff::{
         Change, DiffNote, Difference,
         growth::{Growth, Outlook},
         tally::{Delta, DeltaRow, How},
     },
-    units::{bytes, count, counted, seconds, share, signed_bytes},
 };
 
 /// JSON has more.

@@ -3,25 +3,28 @@
 use serde::Serialize;
 
 use super::{
-    advice::{self, Worded},
+    advice,
+    advice::Worded,
     evidence::describe_evidence_warning,
     notes::describe_file_note,
     page::{Block, Page, Report, Tone},
 };
 use crate::{
-    analysis::{
+    base::{
+        error::Location,
+        finding::{Code, Severity},
+        units::{count, counted},
+    },
+    commands::{
         doctor::{
             data_dir::Start,
             report::{Diagnosis, DoctorNote, Example, Group},
             voters::{Evidence, Quorum},
         },
         notes::FileNote,
-        verify::foreign::OtherTarget,
+        verify::OtherTarget,
     },
-    archive::source::SourceNote,
-    error::Location,
-    finding::{Code, Severity},
-    units::{count, counted},
+    format::archive::source::SourceNote,
 };
 
 /// Of each group. JSON has more.

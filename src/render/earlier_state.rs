@@ -4,8 +4,8 @@ use serde::Serialize;
 
 use super::page::{Page, Report, Tone};
 use crate::{
-    archive::earlier_state::{Behind, EarlierState},
-    text::Text,
+    base::text::Text,
+    format::archive::earlier_state::{Behind, EarlierState},
 };
 
 pub(crate) fn describe(earlier: &EarlierState) -> String {

@@ -2,19 +2,24 @@
 
 use super::error;
 use crate::{
-    analysis::{
+    base::{
+        units,
+        units::{all_of, count, counted, some_of},
+    },
+    evidence::{
         clock::{Point, Witness},
+        cutoff::Cutoff,
+        inventory::Note,
+    },
+    product::consul::{
         judge::{
             coverage::Doubt,
-            cutoff::Cutoff,
             unsettled::{Things, Unsettled},
             warning::{EvidenceWarning, Obstacle, Unusable},
         },
+        registrars::Registrar,
         stale::healthy_loss::HealthyLoss,
     },
-    consul::registrars::Registrar,
-    inventory::Note,
-    units::{self, all_of, count, counted, some_of},
 };
 
 /// Above the command for what is merely unlisted.

@@ -2,8 +2,8 @@
 
 use super::page::{Page, Report, Tone};
 use crate::{
-    generate::Generated,
-    units::{bytes, counted, seconds},
+    base::units::{bytes, counted, seconds},
+    commands::generate::Generated,
 };
 
 impl Report for Generated {

@@ -5,24 +5,28 @@ use std::cmp::Reverse;
 use serde::Serialize;
 
 use super::{
-    advice::{self, Worded},
+    advice,
+    advice::Worded,
     notes::describe_file_notes,
     page::{Align, Block, Page, Report, Tone, bar},
     verdict::verdict,
 };
 use crate::{
-    analysis::{
-        inspect::{
-            Inspection, TypeRow,
-            ranking::{OwnerRow, Ranking},
-        },
-        memory::model::Restore,
+    base::{
+        name_pattern::UNNAMED,
+        units,
+        units::{bytes, count, counted, percent, share, some_of},
+    },
+    commands::inspect::{Inspection, TypeRow},
+    format::{
+        archive::integrity::{Checksum, Container, Integrity},
+        scan::framing::Product,
+    },
+    memory::model::Restore,
+    product::{
+        contents::ranking::{OwnerRow, Ranking},
         request::OwnerKind,
     },
-    archive::integrity::{Checksum, Container, Integrity},
-    consul::name_pattern::UNNAMED,
-    scan::framing::Product,
-    units::{self, bytes, count, counted, percent, share, some_of},
 };
 
 /// Unasked, a kind of owner is shown if it holds this share of the state's bytes.

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::shell::{path_bytes, shell_word};
+use crate::base::shell::{path_bytes, shell_word};
 
 /// The words after the program's name, before any quoting.
 #[derive(Clone)]

@@ -1,13 +1,13 @@
 //! JSON that is safe to print: serde_json leaves some characters alone that a terminal acts on.
 
-use std::io::{self, Write};
+use std::{io, io::Write};
 
 use serde::Serialize;
 
-use crate::text::is_unsafe;
+use crate::base::text::is_unsafe;
 
 /// Escapes each character for which `must_escape` holds. Such characters occur only inside strings.
-pub(super) fn escaped(json: &str, must_escape: impl Fn(char) -> bool) -> String {
+pub(crate) fn escaped(json: &str, must_escape: impl Fn(char) -> bool) -> String {
     let mut out = String::with_capacity(json.len());
     for c in json.chars() {
         if must_escape(c) {

@@ -1,6 +1,6 @@
 //! A benchmark as the JUnit XML that CI systems show as test results.
 
-use std::io::{self, Write};
+use std::{io, io::Write};
 
 use quick_xml::{
     Writer,
@@ -9,8 +9,8 @@ use quick_xml::{
 
 use super::bench::{describe_failure, describe_gate};
 use crate::{
-    bench::restore::{Benchmark, Measured},
-    text::Safe,
+    base::text::Safe,
+    commands::bench::restore::{Benchmark, Measured},
 };
 
 /// XML has no way to write control characters or these two.

@@ -1,9 +1,9 @@
 //! Lays a page out as Markdown, for a comment or a summary in CI.
 
-use std::io::{self, Write};
+use std::{io, io::Write};
 
 use super::page::{Align, Block, Page, Table};
-use crate::text::Safe;
+use crate::base::text::Safe;
 
 /// Text that can start no markup, link, mention or emoji.
 fn plain(text: &str) -> String {

@@ -1,7 +1,7 @@
 //! The words for what is noted about a file.
 
 use super::log::describe_source_note;
-use crate::{analysis::notes::FileNote, finding::Code};
+use crate::{base::finding::Code, commands::notes::FileNote};
 
 pub(super) fn describe_file_note(note: &FileNote) -> String {
     match note {

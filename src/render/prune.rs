@@ -9,16 +9,22 @@ use super::{
     invocation::Invocation,
     notes::describe_file_note,
     page::{Align, Block, Page, Report, Tone, WithWarnings},
-    shell::{not_a_flag, shell_word},
 };
 use crate::{
-    analysis::{judge::warning::EvidenceWarning, select::Reason},
-    consul::name_pattern::UNNAMED,
-    edit::prune::{
-        report::{Group, Pruned, Size, Thing},
-        warning::PruneWarning,
+    base::{
+        name_pattern::UNNAMED,
+        shell::{not_a_flag, shell_word},
+        units,
+        units::{all_of, bytes, count, counted, seconds, some_of},
     },
-    units::{self, all_of, bytes, count, counted, seconds, some_of},
+    product::consul::{
+        judge::warning::EvidenceWarning,
+        prune::{
+            report::{Group, Pruned, Size, Thing},
+            warning::PruneWarning,
+        },
+        select::Reason,
+    },
 };
 
 /// JSON has all groups and names.

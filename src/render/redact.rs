@@ -9,8 +9,8 @@ use super::{
     page::{Align, Page, Report, Tone},
 };
 use crate::{
-    edit::redact::{Redacted, counts::Counts},
-    units::{all_of, count, counted},
+    base::units::{all_of, count, counted},
+    product::{consul::redact::Redacted, redaction::Counts},
 };
 
 const WHAT_STAYS: &str = "Names stay: those of nodes, services, checks, keys, sessions and policies, with \

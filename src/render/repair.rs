@@ -5,13 +5,15 @@ use serde::Serialize;
 use super::{
     notes::describe_file_note,
     page::{Block, Page, Report, Tone, WithWarnings},
-    shell::shell_word,
 };
 use crate::{
-    analysis::verify::zeroed::ZeroedValue,
-    edit::repair::{Change, RepairWarning, Repaired, salvaged::Gap},
-    finding::{Code, Remedy},
-    units::{all_of, bytes, count, counted},
+    base::{
+        finding::{Code, Remedy},
+        shell::shell_word,
+        units::{all_of, bytes, count, counted},
+    },
+    commands::repair::{RepairWarning, Repaired, salvaged::Gap},
+    product::{consul::rules::zeroed::ZeroedValue, mending::Change},
 };
 
 /// JSON has them all.

@@ -5,26 +5,32 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::{
-    advice::{self, Worded},
+    advice,
+    advice::Worded,
     evidence::{
         FOR_UNLISTED, describe_counts, describe_cutoff, describe_evidence_warning, describe_healthy_loss,
         describe_obstacle, describe_unsettled, describe_witness,
     },
     notes::describe_file_notes,
     page::{Align, Block, Page, Report, Tone},
-    shell::shell_word,
 };
 use crate::{
-    analysis::{
-        judge::evidence::{Evidence, Ruling, Verdict},
-        stale::{
-            nomad::{Gone, NomadStaleness, Registration},
-            report::{InstanceRow, ServiceRow, Staleness},
-        },
+    base::{
+        shell::shell_word,
+        units,
+        units::{bytes, count, counted, seconds, some_of},
     },
-    consul::registrars::Registrar,
-    inventory::Kind,
-    units::{self, bytes, count, counted, seconds, some_of},
+    evidence::{
+        inventory::Kind,
+        verdict::{Evidence, Ruling, Verdict},
+    },
+    product::{
+        consul::{
+            registrars::Registrar,
+            stale::report::{InstanceRow, ServiceRow, Staleness},
+        },
+        nomad::stale::{Gone, NomadStaleness, Registration},
+    },
 };
 
 const PARTIAL: &str = "The snapshot is damaged, and this report is partial. ";

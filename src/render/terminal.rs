@@ -1,12 +1,12 @@
 //! Lays a page out for a terminal, or for a pipe.
 
-use std::io::{self, Write};
+use std::{io, io::Write};
 
 use comfy_table::{CellAlignment, ColumnConstraint, ContentArrangement, presets};
 use textwrap::core::display_width;
 
 use super::page::{Align, Block, Page, Table, Tone};
-use crate::text::Safe;
+use crate::base::text::Safe;
 
 /// Sentences are hard to read past this width.
 const MAX_TEXT_WIDTH: usize = 100;

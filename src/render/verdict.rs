@@ -1,16 +1,16 @@
 //! The few sentences of an inspection that an operator reads first.
 
 use crate::{
-    analysis::{
-        inspect::{
-            Inspection,
+    base::units::{bytes, count, counted, percent, seconds, share},
+    commands::inspect::Inspection,
+    memory::model::{COPIES_CAME_AND_WENT, Restore},
+    product::{
+        contents::{
             causes::{Copies, Leader},
             ranking::OwnerRow,
         },
-        memory::model::{COPIES_CAME_AND_WENT, Restore},
         request::OwnerKind,
     },
-    units::{bytes, count, counted, percent, seconds, share},
 };
 
 fn describe_copies(copies: &Copies, peak: u64) -> [String; 2] {

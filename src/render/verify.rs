@@ -8,15 +8,17 @@ use super::{
     page::{Block, Page, Report, Tone},
 };
 use crate::{
-    analysis::verify::{
-        Verification,
-        evidence::{Basis, Trial, Unchecked},
+    base::{
+        finding::Finding,
+        text::Text,
+        units::{count, counted},
     },
-    archive::integrity::Container,
-    consul::versions::Version,
-    finding::Finding,
-    text::Text,
-    units::{count, counted},
+    commands::verify::Verification,
+    format::archive::integrity::Container,
+    product::consul::{
+        rules::gaps::{Basis, Trial, Unchecked},
+        versions::Version,
+    },
 };
 
 #[derive(Serialize)]

@@ -1,8 +1,8 @@
 //! The Consul program, and the configuration that keeps it to itself.
 
 use std::{
-    env, fmt,
-    path::{self, Path, PathBuf},
+    env, fmt, path,
+    path::{Path, PathBuf},
     process::{Command, Stdio},
 };
 
@@ -14,10 +14,12 @@ use super::{
     throwaway::{Home, Ports, Throwaway},
 };
 use crate::{
-    consul::versions::{HAS_CONNECT, HAS_GRPC_TLS_PORT, HAS_LICENSE_REPORTING, HAS_PEERS, Release},
-    error::{Error, Result},
-    hint::ServerHint,
-    scan::framing::Product,
+    base::{
+        error::{Error, Result},
+        hint::ServerHint,
+    },
+    format::scan::framing::Product,
+    product::consul::versions::{HAS_CONNECT, HAS_GRPC_TLS_PORT, HAS_LICENSE_REPORTING, HAS_PEERS, Release},
 };
 
 pub(super) const NODE_NAME: &str = "snaptool-bench";

@@ -21,8 +21,8 @@ use ureq::{
 
 use super::last_words::without_secrets;
 use crate::{
-    archive::directory,
-    error::{Error, Result},
+    base::error::{Error, Result},
+    format::archive::directory,
 };
 
 /// Removing one node with thousands of sidecars takes a leader this long.

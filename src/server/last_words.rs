@@ -1,6 +1,6 @@
 //! What a server says when it fails, with whatever could be a secret taken out.
 
-use crate::consul::names::uuid;
+use crate::base::names::uuid;
 
 /// The starts of the lines that say why a server ended, the most telling first.
 const MARKS: [&str; 6] =

@@ -1,8 +1,8 @@
 //! Restores a staged state on a throwaway server, and measures that.
 
 use std::{
-    fmt,
-    fs::{self, File},
+    fmt, fs,
+    fs::File,
     thread,
     time::{Duration, Instant},
 };
@@ -14,7 +14,7 @@ use super::{
     stage::Staged,
     throwaway::{Api, Home, Throwaway},
 };
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 /// A server whose log has none of these ended before it came to the snapshot.
 const SIGNS_OF_RESTORE: [&str; 3] = ["panic: ", "fatal error: ", "snapshot"];

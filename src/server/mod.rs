@@ -8,12 +8,11 @@ pub(crate) mod measure;
 pub(crate) mod nomad;
 pub(crate) mod probe;
 pub(crate) mod program;
-pub(crate) mod recover;
 pub(crate) mod run;
 #[cfg(unix)]
 mod socket;
 pub(crate) mod stage;
-mod throwaway;
+pub(crate) mod throwaway;
 
 #[cfg(target_os = "linux")]
 #[path = "linux/mod.rs"]

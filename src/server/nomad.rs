@@ -11,9 +11,9 @@ use super::{
     throwaway::{Home, Ports, Throwaway},
 };
 use crate::{
-    consul::versions::{Release, Version},
-    error::Result,
-    scan::framing::Product,
+    base::error::Result,
+    format::scan::framing::Product,
+    product::consul::versions::{Release, Version},
 };
 
 /// The first Nomad whose configuration has `job_tracked_versions`. Earlier ones always keep six.

@@ -10,7 +10,7 @@ use super::{
     run::{Failure, Limits, Mode},
     throwaway::{Api, Home, Throwaway},
 };
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 /// How long a server that has loaded a state may take to commit a write.
 const LEAD_LIMIT: Duration = Duration::from_secs(120);

@@ -13,7 +13,7 @@ use super::{
     run::{Limits, Mode},
     throwaway::{Home, Throwaway},
 };
-use crate::{consul::versions::Release, error::Result, scan::framing::Product};
+use crate::{base::error::Result, format::scan::framing::Product, product::consul::versions::Release};
 
 pub(crate) enum Program {
     Consul(Binary),
@@ -66,7 +66,7 @@ impl Program {
         }
     }
 
-    pub(super) fn raft_folder(&self, home: &Home) -> PathBuf {
+    pub(crate) fn raft_folder(&self, home: &Home) -> PathBuf {
         match self {
             Self::Consul(_) => home.data_dir().join("raft"),
             Self::Nomad(_) => home.data_dir().join("server/raft"),
@@ -74,7 +74,7 @@ impl Program {
     }
 
     /// It loads what is in its raft folder, and does not lead.
-    pub(super) fn start(&self, home: Home, limits: Limits) -> Result<Throwaway> {
+    pub(crate) fn start(&self, home: Home, limits: Limits) -> Result<Throwaway> {
         match self {
             Self::Consul(consul) => consul.start(home, Mode::Boot, limits),
             Self::Nomad(nomad) => nomad.start(home, limits),

@@ -1,8 +1,10 @@
 //! A copy of a state in the form that a server takes, in a folder that is sure to be removed.
 
 use std::{
-    fs::{self, File},
-    io::{self, Write},
+    fs,
+    fs::File,
+    io,
+    io::Write,
     path::{Path, PathBuf},
 };
 
@@ -10,14 +12,17 @@ use tempfile::TempDir;
 
 use super::{binary::NODE_ID, run::Mode};
 use crate::{
-    archive::{
+    base::{
+        error::{Error, Result},
+        interrupt,
+        interrupt::Removal,
+    },
+    format::archive::{
         digests::{Digests, Sums},
         directory,
         meta::{Configuration, Meta, Server},
         writer::ArchiveWriter,
     },
-    error::{Error, Result},
-    interrupt::{self, Removal},
 };
 
 /// A private temporary folder.
@@ -26,7 +31,7 @@ pub(crate) struct Scratch {
     _removal: Removal,
 }
 
-pub(super) fn failed(error: io::Error) -> Error {
+pub(crate) fn failed(error: io::Error) -> Error {
     Error::io("write a copy of the state", &error)
         .hint("Set TMPDIR to a folder with room for twice the state.")
 }
@@ -112,7 +117,7 @@ impl Staged {
 
     /// Puts the state in a server's raft folder, and returns the snapshot's own folder. The server is a
     /// non-voter in it, so it loads the state and changes nothing.
-    pub(super) fn install(&self, raft_folder: &Path, raft_address: &str) -> Result<PathBuf> {
+    pub(crate) fn install(&self, raft_folder: &Path, raft_address: &str) -> Result<PathBuf> {
         let server = Server { suffrage: Server::NON_VOTER, id: NODE_ID.into(), address: raft_address.into() };
         let meta = Meta {
             configuration: Configuration { servers: Some(vec![server]) },

@@ -1,7 +1,8 @@
 //! A server in a private folder, cut off from the network, that does not outlive us.
 
 use std::{
-    fs::{self, File},
+    fs,
+    fs::File,
     io,
     net::TcpListener,
     path::{Path, PathBuf},
@@ -18,9 +19,10 @@ use super::{
     keys, last_words,
     run::{Failure, Limits},
     stage::Scratch,
-    system::{self, Process},
+    system,
+    system::Process,
 };
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 const SAMPLE_EVERY: Duration = Duration::from_millis(5);
 /// How long an empty server may take to lead.
@@ -38,7 +40,7 @@ pub(super) struct Ports {
 }
 
 /// The folder and the ports of a server that is yet to start.
-pub(super) struct Home {
+pub(crate) struct Home {
     scratch: Scratch,
     pub ports: Ports,
     pub gossip_key: String,
@@ -96,7 +98,7 @@ impl Home {
     }
 }
 
-pub(super) struct Throwaway {
+pub(crate) struct Throwaway {
     // Dropped in this order, so that the server is gone before its folder is.
     pub process: Process,
     pub home: Home,

@@ -6,7 +6,7 @@ use super::{
     client::Client,
     run::{Isolation, Usage},
 };
-use crate::{
+use crate::base::{
     error::{Error, Result},
     hint::ServerHint,
 };

@@ -2,7 +2,7 @@
 
 use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
-use crate::explore::browser::{Command, Exit, Focus};
+use crate::commands::explore::browser::{Command, Exit, Focus};
 
 fn in_search_box(key: KeyCode) -> Option<Command> {
     Some(match key {

@@ -5,7 +5,8 @@ mod screen;
 
 use std::{
     collections::BTreeMap,
-    io::{self, IsTerminal},
+    io,
+    io::IsTerminal,
     path::PathBuf,
     sync::{
         Arc,
@@ -14,32 +15,35 @@ use std::{
 };
 
 use super::{
-    console::{self, Format, FormatArg, Status},
+    console,
+    console::{Format, FormatArg, Status},
     filter::SecretsArg,
-    input::{self, FileArg, ModelArgs},
+    input,
+    input::{FileArg, ModelArgs},
 };
 use crate::{
-    analysis::{
-        judge::facts::Listing,
-        request::{ModelRequest, PruneRequest},
+    base::{
+        error::{Error, Result},
+        text::Text,
+        units::share,
     },
-    archive::source::Source,
-    edit::{
-        output::{Destination, default_path},
-        prune::{Goal, prune},
-    },
-    error::{Error, Result},
-    explore::{
+    commands::explore::{
         browser::{Browser, Exit},
         preview::Preview,
+    },
+    format::{archive::source::Source, scan::pass::Pass},
+    product::{
+        consul::{
+            judge::facts::Listing,
+            prune::{Goal, prune},
+        },
+        request::{ModelRequest, PruneRequest},
     },
     render::{
         explore::{Painter, marks::parting_page},
         json,
     },
-    scan::pass::Pass,
-    text::Text,
-    units::share,
+    rewrite::destination::{Destination, default_path},
 };
 
 const EXAMPLES: &str = "\

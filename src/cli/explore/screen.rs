@@ -9,9 +9,11 @@ use ratatui::{
 
 use super::keys;
 use crate::{
-    error::{Error, Result},
-    explore::browser::{Browser, Exit},
-    interrupt,
+    base::{
+        error::{Error, Result},
+        interrupt,
+    },
+    commands::explore::browser::{Browser, Exit},
     render::explore::Painter,
 };
 

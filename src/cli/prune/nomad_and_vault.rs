@@ -3,17 +3,23 @@
 use std::ffi::OsString;
 
 use crate::{
-    analysis::request::{EvidenceRequest, Glob, Names, PruneRequest},
-    archive::source::Source,
-    cli::{console::FormatArg, input},
-    edit::{
-        nomad_and_vault::{jobs, leases},
-        output::Destination,
-        prune::Goal,
+    base::{
+        error::{Error, Result},
+        hint::EditHint,
+        name_match::Glob,
     },
-    error::{Error, Result},
-    hint::EditHint,
-    scan::{framing::Product, pass::Pass},
+    cli::{console::FormatArg, input},
+    evidence::request::EvidenceRequest,
+    format::{
+        archive::source::Source,
+        scan::{framing::Product, pass::Pass},
+    },
+    product::{
+        consul::prune::Goal,
+        nomad::prune,
+        request::{Names, PruneRequest},
+    },
+    rewrite::destination::Destination,
 };
 
 const HEADING: &str = "For Nomad and Vault";
@@ -90,16 +96,22 @@ impl Args {
             product if has_consul_selectors(request) => return Err(misfit(source, product)),
             Product::Nomad if self.lease_prefix.is_empty() => {
                 let (before, records) = (request.evidence.before, &request.names.records);
-                jobs::prune(
+                prune::prune(
                     source,
                     pass,
-                    &jobs::Request { before, jobs: &self.job, records, target },
+                    &prune::Request { before, jobs: &self.job, records, target },
                     destination,
                 )?
             }
             Product::Consul | Product::Vault if !self.lease_prefix.is_empty() && request.is_empty() => {
                 require_consent(request, destination)?;
-                leases::prune(source, pass, &input::names(self.lease_prefix.clone()), target, destination)?
+                crate::product::vault::prune::prune(
+                    source,
+                    pass,
+                    &input::names(self.lease_prefix.clone()),
+                    target,
+                    destination,
+                )?
             }
             product => return Err(misfit(source, product)),
         };

@@ -7,14 +7,15 @@ use std::{path::PathBuf, time::Duration};
 use jiff::tz::TimeZone;
 
 use super::{
-    console::{self, FormatArg, Status},
+    console,
+    console::{FormatArg, Status},
     output::OutputArgs,
     server::ServerArgs,
 };
 use crate::{
-    error::Result,
+    base::error::Result,
+    commands::recover::{Request, Stage, Until, recover, report::Stop},
     render::log::recover::{describe_stage, explain},
-    server::recover::{Request, Stage, Until, recover, report::Stop},
 };
 
 const EXAMPLES: &str = "\

@@ -6,7 +6,7 @@ use jiff::{
     tz::{Offset, TimeZone},
 };
 
-use crate::server::recover::Until;
+use crate::commands::recover::Until;
 
 const EXPECTED: &str = "expected a time such as 09:41, '2026-12-25 09:41:30' or 2026-12-25T08:41:30Z, \
     with the year first and any zone as UTC or an offset";
@@ -44,7 +44,7 @@ fn split_zone(text: &str) -> Result<(&str, Option<Offset>), String> {
 }
 
 /// `local` is the zone of a time that names none. A date alone is its midnight.
-pub(in crate::cli) fn parse(text: &str, local: &TimeZone) -> Result<Until, String> {
+pub(crate) fn parse(text: &str, local: &TimeZone) -> Result<Until, String> {
     let text = text.trim().to_uppercase();
     let (date, rest) = split_date(&text)?;
     let rest = rest.replace(' ', "");

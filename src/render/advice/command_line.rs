@@ -3,11 +3,12 @@
 use std::path::Path;
 
 use crate::{
-    analysis::request::{
-        Before, DoctorRequest, EvidenceRequest, ModelRequest, Names, PruneRequest, RepairRequest,
+    base::shell::{path_bytes, shell_path, shell_word},
+    evidence::request::{Before, EvidenceRequest},
+    product::{
+        consul::versions::Release,
+        request::{DoctorRequest, ModelRequest, Names, PruneRequest, RepairRequest},
     },
-    consul::versions::Release,
-    render::shell::{path_bytes, shell_path, shell_word},
 };
 
 /// Its words are quoted already.

@@ -4,8 +4,9 @@ use std::path::Path;
 
 use super::{Worded, command_line::CommandLine, is_stdin, pipes_inventory};
 use crate::{
-    analysis::request::DoctorRequest, apply::agents::encoded, fix::LeakStep, render::shell::shell_word,
-    text::Text, units::counted,
+    base::{fix::LeakStep, shell::shell_word, text::Text, units::counted},
+    commands::apply::agents::encoded,
+    product::request::DoctorRequest,
 };
 
 fn revoke_leases(path: &Text, leases: u64) -> Worded {

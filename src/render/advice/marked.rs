@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::command_line::CommandLine;
-use crate::analysis::request::PruneRequest;
+use crate::product::request::PruneRequest;
 
 /// The dry run, and then the prune itself.
 pub(crate) fn prune_commands(file: &Path, request: &PruneRequest, lease_prefixes: &[Vec<u8>]) -> Vec<String> {

@@ -13,12 +13,13 @@ use serde::Serialize;
 use self::command_line::CommandLine;
 use super::page::{Block, Page, Tone};
 use crate::{
-    analysis::{
-        advice::{Action, Advice, Removals},
-        request::{EvidenceRequest, PruneRequest, RepairRequest},
+    base::{
+        finding::Code,
+        units::{all_of, counted},
     },
-    finding::Code,
-    units::{all_of, counted},
+    commands::advice::{Action, Advice, Removals},
+    evidence::request::EvidenceRequest,
+    product::request::{PruneRequest, RepairRequest},
 };
 
 /// The findings whose repair ends a session.

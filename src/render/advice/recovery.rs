@@ -4,12 +4,13 @@ use std::path::Path;
 
 use super::{Worded, command_line::CommandLine, repair};
 use crate::{
-    analysis::advice::Action,
-    archive::earlier_state::EarlierState,
-    finding::Code,
-    fix::{LeakStep, ServerStep},
+    base::{
+        finding::Code,
+        fix::{LeakStep, ServerStep},
+    },
+    commands::{advice::Action, recover::Request},
+    format::archive::earlier_state::EarlierState,
     render::log::{recover, recover_command},
-    server::recover::Request,
 };
 
 pub(super) const RECOVERED: &str = "recovered.snap";

@@ -9,13 +9,13 @@ use super::{
     recovery::{RECOVERED, REPAIRED},
 };
 use crate::{
-    fix::{Rebuild, ServerStep},
-    render::{
-        log::{recover, recover_command},
+    base::{
+        fix::{Rebuild, ServerStep},
         shell::{shell_path, shell_word},
+        units::counted,
     },
-    server::recover::{Request, Until},
-    units::counted,
+    commands::recover::{Request, Until},
+    render::log::{recover, recover_command},
 };
 
 const LIST_PEERS: &str = "consul operator raft list-peers";

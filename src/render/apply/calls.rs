@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use crate::{
-    apply::agents::{AgentCall, Host, encoded},
-    render::shell::shell_word,
+    base::shell::shell_word,
+    commands::apply::agents::{AgentCall, Host, encoded},
 };
 
 const SCRIPT_HEAD: &str = r#"#!/bin/sh

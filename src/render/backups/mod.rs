@@ -5,13 +5,20 @@ pub(crate) mod prometheus;
 use serde::Serialize;
 
 use super::{
-    advice::{self, Worded},
+    advice,
+    advice::Worded,
     diff::describe_daily_rate,
     error,
     page::{Align, Block, Page, Report, Tone, bar, sparkline},
 };
 use crate::{
-    analysis::{
+    base::{
+        error::Error,
+        text::Text,
+        units,
+        units::{bytes, change, count, counted, seconds, share, signed_bytes},
+    },
+    commands::{
         backups::{
             Backups, Trend,
             files::{Backup, Figures, Problem, Status, TimeSource},
@@ -19,9 +26,6 @@ use crate::{
         },
         diff::{Difference, growth::Growth, tally::DeltaRow},
     },
-    error::Error,
-    text::Text,
-    units::{self, bytes, change, count, counted, seconds, share, signed_bytes},
 };
 
 /// JSON has them all.

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use super::changes;
 use crate::{
-    analysis::backups::{
+    base::text::Text,
+    commands::backups::{
         Backups,
         files::{Figures, Status},
     },
-    text::Text,
 };
 
 /// Each is a series of its own, so a folder full of rubbish may not name them all.

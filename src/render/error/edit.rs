@@ -1,8 +1,8 @@
 //! The words for hints about pruning, repairing and converting.
 
 use crate::{
-    hint::EditHint,
-    render::{invocation::Invocation, shell::shell_path},
+    base::{hint::EditHint, shell::shell_path},
+    render::invocation::Invocation,
 };
 
 pub(super) fn describe(hint: &EditHint) -> String {

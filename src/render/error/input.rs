@@ -1,9 +1,8 @@
 //! The words for hints about an input.
 
 use crate::{
-    hint::InputHint,
+    base::{hint::InputHint, units::counted},
     render::{invocation::Invocation, log::recover_command},
-    units::counted,
 };
 
 pub(super) fn describe(hint: &InputHint) -> String {

@@ -3,8 +3,8 @@
 use clap::{ValueEnum, builder::PossibleValue};
 
 use crate::{
-    hint::LiveHint,
-    inventory::{Covers, InventoryRequest},
+    base::hint::LiveHint,
+    evidence::inventory::{Covers, InventoryRequest},
 };
 
 impl ValueEnum for Covers {

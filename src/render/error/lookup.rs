@@ -1,6 +1,6 @@
 //! The words for hints about names that match nothing, or too much.
 
-use crate::hint::LookupHint;
+use crate::base::hint::LookupHint;
 
 pub(super) fn describe(hint: &LookupHint) -> String {
     let words = match hint {

@@ -8,7 +8,7 @@ mod output;
 mod selection;
 mod server;
 
-use crate::{
+use crate::base::{
     error::Error,
     hint::{Hint, OwnFile, Setting},
 };

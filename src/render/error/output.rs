@@ -1,6 +1,6 @@
 //! The words for hints about where a result is written.
 
-use crate::hint::OutputHint;
+use crate::base::hint::OutputHint;
 
 pub(super) fn describe(hint: &OutputHint) -> String {
     let words = match hint {

@@ -1,6 +1,6 @@
 //! The words for hints about what is dead, and what is named.
 
-use crate::hint::SelectionHint;
+use crate::base::hint::SelectionHint;
 
 pub(super) fn describe(hint: &SelectionHint) -> String {
     let words = match hint {

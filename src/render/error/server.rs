@@ -1,7 +1,7 @@
 //! The words for hints about servers.
 
 use crate::{
-    hint::ServerHint,
+    base::hint::ServerHint,
     render::{invocation::Invocation, log::recover_command},
 };
 

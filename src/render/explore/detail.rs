@@ -8,7 +8,11 @@ use super::{
     list::{full_name, short_name},
 };
 use crate::{
-    explore::{
+    base::{
+        text::Safe,
+        units::{bytes, count, counted, percent, share},
+    },
+    commands::explore::{
         detail::Detail,
         index::Index,
         tree::{ROOT, Row},
@@ -17,8 +21,6 @@ use crate::{
         page::{Block, Page, Tone},
         show::{Room, thing_page},
     },
-    text::Safe,
-    units::{bytes, count, counted, percent, share},
 };
 
 /// From this width on, a view has all its columns.

@@ -7,11 +7,11 @@ use ratatui::{
 use textwrap::core::display_width;
 
 use crate::{
+    base::text::Safe,
     render::{
         page::{Block, Page, Tone},
         terminal::Screen,
     },
-    text::Safe,
 };
 
 /// Below this width, a field's value starts right after its label.

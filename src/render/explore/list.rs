@@ -9,16 +9,18 @@ use ratatui::{
 
 use super::lines::{shorten, shorten_beside};
 use crate::{
-    consul::name_pattern::UNNAMED,
-    explore::{
+    base::{
+        name_pattern::UNNAMED,
+        text::Safe,
+        units::{bytes, count, percent, share},
+    },
+    commands::explore::{
         browser::Browser,
         index::Index,
         tree::{Measure, Owner, Row, Totals},
     },
+    format::scan::framing::Product,
     render::page::bar,
-    scan::framing::Product,
-    text::Safe,
-    units::{bytes, count, percent, share},
 };
 
 /// From this width on, the list has every figure and a bar.

@@ -4,19 +4,19 @@ use std::path::Path;
 
 use super::list::full_name;
 use crate::{
-    analysis::request::PruneRequest,
-    explore::{
+    base::units::{all_of, bytes, count, counted},
+    commands::explore::{
         browser::Browser,
         index::Index,
         preview::{Preview, Removed},
         tree::Row,
     },
+    product::request::PruneRequest,
     render::{
         advice::marked::prune_commands,
         page::{Align, Block, Page, Tone},
         prune::describe_things,
     },
-    units::{all_of, bytes, count, counted},
 };
 
 const MARKS_SHOWN: usize = 200;

@@ -17,13 +17,13 @@ use ratatui::{
 
 use self::lines::{lay_out, shorten};
 use crate::{
-    explore::{
+    base::text::Text,
+    commands::explore::{
         browser::{Browser, Focus},
         detail::Detail,
         index::Index,
         tree::Row,
     },
-    text::Text,
 };
 
 const MIN_WIDTH: u16 = 40;

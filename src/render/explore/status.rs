@@ -10,16 +10,18 @@ use super::{
     marks::{describe_gain, describe_risk},
 };
 use crate::{
-    explore::{
+    base::{
+        text::Safe,
+        units::{bytes, count, counted, percent},
+    },
+    commands::explore::{
         browser::{Browser, Focus, Notice},
         index::Index,
         selection::Unmarkable,
         tree::{ROOT, Row},
     },
+    format::scan::framing::Product,
     render::page::Tone,
-    scan::framing::Product,
-    text::Safe,
-    units::{bytes, count, counted, percent},
 };
 
 const KEYS: [(&str, &str); 16] = [

@@ -7,13 +7,13 @@ use super::{
     words::Words,
 };
 use crate::{
-    analysis::diff::{
+    base::{units, units::signed_bytes},
+    commands::diff::{
         Change, Difference,
         tally::{Delta, DeltaRow, How},
     },
-    consul::views::register::Part,
+    product::consul::views::register::Part,
     render::{diff::describe_growth, evidence::describe_counts},
-    units::{self, signed_bytes},
 };
 
 fn noun(part: Part) -> &'static str {

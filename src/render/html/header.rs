@@ -4,15 +4,18 @@ use maud::{Markup, html};
 
 use super::{changes, words::Words};
 use crate::{
-    analysis::{doctor::report::Group, report::FullReport},
-    finding::Severity,
+    base::{
+        finding::Severity,
+        units,
+        units::{bytes, count, counted, seconds},
+    },
+    commands::{doctor::report::Group, report::FullReport},
     render::{
         advice,
         doctor::{advice_for, describe_example},
         earlier_state,
         verdict::{describe_contents, describe_obstacle},
     },
-    units::{self, bytes, count, counted, seconds},
 };
 
 /// One of the few figures that a reader remembers.

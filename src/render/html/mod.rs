@@ -16,8 +16,8 @@ use sha2::{Digest, Sha256};
 
 use self::{table::clip, words::Words};
 use crate::{
-    analysis::{inspect::Inspection, report::FullReport},
-    text::Text,
+    base::text::Text,
+    commands::{inspect::Inspection, report::FullReport},
 };
 
 const STYLE: &str = include_str!("report.css");

@@ -8,17 +8,17 @@ use super::{
     words::Words,
 };
 use crate::{
-    analysis::{
+    base::units::{bytes, count},
+    commands::{
         doctor::report::{Diagnosis, Group},
-        inspect::{Inspection, ranking::Ranking},
-        memory::{model::Restore, profile::Basis},
-        request::OwnerKind,
+        inspect::Inspection,
     },
+    memory::{model::Restore, profile::Basis},
+    product::{contents::ranking::Ranking, request::OwnerKind},
     render::{
         doctor::{advice_for, describe_example},
         inspect,
     },
-    units::{bytes, count},
 };
 
 /// With at most `most` owners of each kind.

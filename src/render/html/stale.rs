@@ -8,15 +8,13 @@ use super::{
     words::Words,
 };
 use crate::{
-    analysis::{
-        judge::evidence::Ruling,
-        stale::{
-            nomad::NomadStaleness,
-            report::{ServiceRow, Staleness},
-        },
+    base::units::{count, counted, seconds},
+    evidence::verdict::Ruling,
+    product::{
+        consul::stale::report::{ServiceRow, Staleness},
+        nomad::stale::NomadStaleness,
     },
     render::{evidence::describe_cutoff, stale},
-    units::{count, counted, seconds},
 };
 
 /// It counts back from the snapshot's last known time, and sorts by whole minutes.

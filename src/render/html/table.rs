@@ -5,7 +5,7 @@
 
 use maud::{Markup, html};
 
-use crate::{
+use crate::base::{
     text::Safe,
     units::{bytes, count, percent, share, signed_bytes},
 };

@@ -4,16 +4,14 @@ use serde::Serialize;
 
 use super::table::clip;
 use crate::{
-    analysis::{
-        inspect::{
-            Inspection, TypeRow,
-            ranking::{OwnerRow, Ranking},
-        },
+    base::units::{bytes, counted, percent, share},
+    commands::inspect::{Inspection, TypeRow},
+    format::scan::framing::Product,
+    product::{
+        contents::ranking::{OwnerRow, Ranking},
         request::OwnerKind,
     },
     render::inspect::{owner_name, the_rest},
-    scan::framing::Product,
-    units::{bytes, counted, percent, share},
 };
 
 #[derive(Default)]

@@ -6,8 +6,8 @@ use maud::{Markup, html};
 
 use super::table::clip_to;
 use crate::{
-    render::{advice::Worded, shell::shell_path},
-    text::Text,
+    base::{shell::shell_path, text::Text},
+    render::advice::Worded,
 };
 
 /// A message may hold several names.

@@ -4,14 +4,16 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::{
-    analysis::log::{
+    base::{
+        text::Safe,
+        units::{counted, some_of},
+    },
+    commands::log::{
         callers::{Caller, CallerKind},
         events::Event,
-        touch::{Kind, Touch},
     },
+    product::touch::{Kind, Touch},
     render::page::{Align, Block, Page, Report, Tone},
-    text::Safe,
-    units::{counted, some_of},
 };
 
 /// Of the things that one write does the same to. JSON has them all.

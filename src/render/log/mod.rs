@@ -7,7 +7,7 @@ mod summary;
 
 use std::path::Path;
 
-use crate::{archive::source::SourceNote, server::recover::Request};
+use crate::{commands::recover::Request, format::archive::source::SourceNote};
 
 /// The command that recovers all that is in a data directory.
 pub(crate) fn recover_command(data_dir: &Path) -> String {

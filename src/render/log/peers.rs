@@ -1,6 +1,6 @@
 //! The words that go with a `peers.json`.
 
-use crate::{analysis::export::peers::Warning, consul::rules::quorum::Standing};
+use crate::{commands::export::peers::Warning, product::consul::rules::quorum::Standing};
 
 pub(crate) const STEPS: &str = "\
 To recover with this file:

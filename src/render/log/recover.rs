@@ -7,28 +7,27 @@ use serde::Serialize;
 
 use super::describe_source_note;
 use crate::{
-    consul::versions::Release,
-    error::Error,
-    hint::EditHint,
-    raftlog::condition::Indexes,
+    base::{
+        error::Error,
+        hint::EditHint,
+        shell::shell_path,
+        units,
+        units::{bytes, count, counted, seconds, some_of},
+    },
+    commands::recover::{
+        Request, Stage, Until,
+        report::{
+            Beyond, Cause, FatalEntry, NamedEntry, Point, Reach, Recovered, Shortfall, Skipped, Stop, Warning,
+        },
+    },
+    format::{raftlog::condition::Indexes, scan::framing::Product},
+    product::consul::versions::Release,
     render::{
         bench::{describe_failure, describe_isolation},
         invocation::Invocation,
         page::{Block, Page, Report, Tone},
-        shell::shell_path,
     },
-    scan::framing::Product,
-    server::{
-        recover::{
-            Request, Stage, Until,
-            report::{
-                Beyond, Cause, FatalEntry, NamedEntry, Point, Reach, Recovered, Shortfall, Skipped, Stop,
-                Warning,
-            },
-        },
-        run::Limits,
-    },
-    units::{self, bytes, count, counted, seconds, some_of},
+    server::run::Limits,
 };
 
 /// Of gaps and ranges. JSON has them all.

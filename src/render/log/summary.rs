@@ -1,15 +1,20 @@
 //! The page of `log`.
 
-use super::events::{self, describe_caller, explain_callers, explain_marks};
+use super::{
+    events,
+    events::{describe_caller, explain_callers, explain_marks},
+};
 use crate::{
-    analysis::log::{
+    base::{
+        units,
+        units::{bytes, count, counted, percent, seconds, share, some_of},
+    },
+    commands::log::{
         rate::Rate,
         summary::{Count, Hole, LogReport},
     },
-    raftlog::Backend,
+    format::{raftlog::Backend, scan::framing::Product},
     render::page::{Align, Block, Page, Report, Tone, sparkline},
-    scan::framing::Product,
-    units::{self, bytes, count, counted, percent, seconds, share, some_of},
 };
 
 /// Of patterns, terms and changes of membership. JSON has more.

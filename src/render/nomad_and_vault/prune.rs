@@ -3,14 +3,16 @@
 use serde::Serialize;
 
 use crate::{
-    edit::nomad_and_vault::{Pruned, Warning},
+    base::{
+        shell::shell_word,
+        units::{bytes, count, counted, percent, share, some_of},
+    },
+    commands::prune::{Pruned, Warning},
+    format::scan::framing::Product,
     render::{
         notes::describe_file_note,
         page::{Align, Block, Page, Report, Tone},
-        shell::shell_word,
     },
-    scan::framing::Product,
-    units::{bytes, count, counted, percent, share, some_of},
 };
 
 const NAMES_SHOWN: usize = 5;

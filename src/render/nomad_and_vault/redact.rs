@@ -1,7 +1,7 @@
 //! The page of `redact` for Nomad.
 
 use crate::{
-    edit::redact::nomad::Redacted,
+    product::nomad::redact::Redacted,
     render::{
         log::describe_source_note,
         page::{Page, Report, Tone},

@@ -4,12 +4,14 @@ use bstr::ByteSlice;
 
 use super::{Fields, join};
 use crate::{
-    analysis::show::report::{
+    base::{
+        text::{Safe, Text},
+        units::{all_of, counted, seconds, time},
+    },
+    commands::show::report::{
         Access, HeldRole, IdentityRow, LinkRow, Listed, PolicyView, RoleRow, RuleRow, TokenRow, TokenView,
     },
     render::page::{Page, Tone},
-    text::{Safe, Text},
-    units::{all_of, counted, seconds, time},
 };
 
 /// The JSON has all of a policy's rules.

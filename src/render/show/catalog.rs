@@ -2,13 +2,15 @@
 
 use super::{Fields, Room, access, join, join_with, or_unnamed};
 use crate::{
-    analysis::show::report::{
+    base::{
+        text::Text,
+        units::{count, counted, some_of},
+    },
+    commands::show::report::{
         Declared, EntryRow, InstanceCounts, InstanceHealth, InstanceRow, Instances, IntentionRow, NodeStatus,
         NodeView, ServiceView,
     },
     render::page::{Align, Page, Tone},
-    text::Text,
-    units::{count, counted, some_of},
 };
 
 fn describe_health(health: InstanceHealth) -> &'static str {

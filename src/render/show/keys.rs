@@ -2,10 +2,12 @@
 
 use super::{Fields, access::describe_rule, catalog::describe_status, join, or_unnamed};
 use crate::{
-    analysis::show::report::{KeyView, LockHolder, SessionView},
+    base::{
+        text::Text,
+        units::{all_of, bytes, counted},
+    },
+    commands::show::report::{KeyView, LockHolder, SessionView},
     render::page::{Page, Tone},
-    text::Text,
-    units::{all_of, bytes, counted},
 };
 
 fn describe_holder(holder: &LockHolder) -> String {

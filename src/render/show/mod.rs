@@ -9,16 +9,19 @@ use serde::Serialize;
 use super::{
     notes::describe_file_notes,
     page::{Align, Block, Page, Report, Tone, WithWarnings},
-    shell::shell_word,
 };
 use crate::{
-    analysis::show::{
+    base::{
+        name_pattern::UNNAMED,
+        names::same_name,
+        shell::shell_word,
+        text::Text,
+        units::{all_of, bytes, count, counted},
+    },
+    commands::show::{
         Kind,
         report::{Cost, Listed, Shown, Thing, View},
     },
-    consul::{name_pattern::UNNAMED, names::same_name},
-    text::Text,
-    units::{all_of, bytes, count, counted},
 };
 
 pub(super) fn describe_near_names(near: &[Text]) -> String {

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::{add_lists, count_kinds, tally};
 use crate::{
-    apply::{report::Left, restore::report::Restored},
+    commands::apply::{report::Left, restore::report::Restored},
     render::{
         apply::{add_list, describe_failure, in_words},
         error,

@@ -7,23 +7,26 @@ use std::{collections::BTreeMap, path::PathBuf};
 
 use serde::Serialize;
 
-pub(crate) use self::replay::explain_replay;
 use super::{
     apply::add_list,
     invocation::Invocation,
     log::describe_source_note,
     page::{Block, Page, Report, Tone},
-    shell::shell_path,
 };
 use crate::{
-    consul::versions::Release,
-    text::Text,
-    undo::{
+    base::{
+        shell::shell_path,
+        text::Text,
+        units::{all_of, count, counted},
+    },
+    commands::undo::{
         kind::Kind,
         report::{Conflict, Conflicting, Loss, Note, Omission, Relinked, Thing, Undone},
     },
-    units::{all_of, count, counted},
+    product::consul::versions::Release,
 };
+
+pub(crate) use self::replay::explain_replay;
 
 /// What an undo has written.
 pub(crate) enum Written {

@@ -1,13 +1,12 @@
 //! What the replays behind an undo have to say, with the flags that `undo` has.
 
 use crate::{
-    error::Error,
-    render::log::recover::explain,
-    server::recover::{
+    base::{error::Error, units::all_of},
+    commands::recover::{
         Request,
         report::{Point, Stop},
     },
-    units::all_of,
+    render::log::recover::explain,
 };
 
 const WAYS_BACK: &str = "--base names an earlier backup to start from, and --free-pages looks for compacted \

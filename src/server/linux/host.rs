@@ -4,7 +4,7 @@ use std::{fs, path::Path};
 
 use procfs::{Current, Meminfo, process::Process};
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 /// For cgroups 2 and 1: where they are mounted, the limit's file, and the statistic of memory that
 /// can't be reclaimed.

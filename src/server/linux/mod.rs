@@ -6,10 +6,11 @@ mod process;
 
 use std::{fs::File, os::fd::AsRawFd};
 
+use super::client::Client;
+use crate::base::error::Result;
+
 pub(crate) use self::host::available_memory;
 pub(super) use self::process::Process;
-use super::client::Client;
-use crate::error::Result;
 
 /// Naming the socket through its open folder keeps the path below the limit of 108 bytes.
 pub(super) fn client_in(folder: &File, socket: &str) -> Result<Client> {

@@ -10,11 +10,11 @@ use procfs::process::Process as Proc;
 
 use super::isolate;
 use crate::{
-    interrupt::{self, Guard},
+    base::{interrupt, interrupt::Guard},
     server::run::{Isolation, Usage},
 };
 
-pub(in crate::server) struct Process {
+pub(crate) struct Process {
     child: Child,
     status: Option<ExitStatus>,
     /// Dropped before the child is reaped, so that an interrupt never signals a reused ID.

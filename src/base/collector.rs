@@ -1,0 +1,129 @@
+//! Collects findings before the version that they are for is known: a file names its writer wherever
+//! a server's node happens to come.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{
+    error::Location,
+    finding::{Code, Finding},
+    fix::Fix,
+    mend::Mend,
+};
+use crate::product::consul::{
+    entry::Entry,
+    versions::{Version, Versions},
+};
+
+/// How many findings of one code are listed. The rest are counted.
+const MAX_LISTED: usize = 1000;
+
+#[derive(Default)]
+struct Group {
+    listed: Vec<Finding>,
+    unlisted: u64,
+    /// The fix of one that is not listed can drop data.
+    unlisted_may_lose: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Collector {
+    /// By code, and by the first and the last version that mind.
+    groups: BTreeMap<(Code, Version, Version), Group>,
+    /// The codes of which all findings are listed, because they are to be fixed.
+    unlimited: Vec<Code>,
+}
+
+/// The findings for one version.
+#[derive(Default)]
+pub(crate) struct Findings {
+    /// In file order.
+    pub listed: Vec<Finding>,
+    /// By code, the findings past the limit of those that are listed.
+    pub unlisted: BTreeMap<Code, u64>,
+    /// The codes with a finding, listed or not, whose fix can drop data.
+    pub may_lose: BTreeSet<Code>,
+}
+
+/// Adds findings about one record.
+pub(crate) struct About<'a> {
+    findings: &'a mut Collector,
+    pub location: Location,
+}
+
+fn may_lose(finding: &Finding) -> bool {
+    finding.mend().is_some_and(Mend::may_lose)
+}
+
+impl Collector {
+    pub fn listing_all(unlimited: Vec<Code>) -> Self {
+        Self { unlimited, ..Self::default() }
+    }
+
+    /// For every version.
+    pub fn push(&mut self, finding: Finding) {
+        self.add(Version::ALL, finding);
+    }
+
+    pub fn add(&mut self, versions: Versions, finding: Finding) {
+        let group = self.groups.entry((finding.code, versions.start, versions.end)).or_default();
+        if group.listed.len() < MAX_LISTED || self.unlimited.contains(&finding.code) {
+            group.listed.push(finding);
+        } else {
+            group.unlisted += 1;
+            group.unlisted_may_lose |= may_lose(&finding);
+        }
+    }
+
+    pub fn about(&mut self, entry: &Entry<'_>) -> About<'_> {
+        About { findings: self, location: entry.record.location() }
+    }
+
+    /// The listed findings of a code, for a rule that learns their fix only at the end of the file.
+    pub(crate) fn listed_mut(&mut self, code: Code) -> impl Iterator<Item = &mut Finding> {
+        let groups = self.groups.iter_mut().filter(move |((own, ..), _)| *own == code);
+        groups.flat_map(|(_, group)| &mut group.listed)
+    }
+
+    pub(crate) fn forget(&mut self, codes: &[Code]) {
+        self.groups.retain(|(code, ..), _| !codes.contains(code));
+    }
+
+    pub fn for_version(self, version: Version) -> Findings {
+        let mut findings = Findings::default();
+        for ((code, start, end), group) in self.groups {
+            if !(start..end).contains(&version) {
+                continue;
+            }
+            if group.unlisted_may_lose || group.listed.iter().any(may_lose) {
+                findings.may_lose.insert(code);
+            }
+            if group.unlisted > 0 {
+                *findings.unlisted.entry(code).or_default() += group.unlisted;
+            }
+            findings.listed.extend(group.listed);
+        }
+        findings.listed.sort_by_key(|finding| finding.location.map(|location| location.record));
+        findings
+    }
+}
+
+impl Findings {
+    pub fn errors(&self) -> impl Iterator<Item = &Finding> {
+        self.listed.iter().filter(|finding| finding.is_error())
+    }
+}
+
+impl About<'_> {
+    pub fn add(&mut self, code: Code, fix: impl Into<Fix>, message: String) {
+        self.add_for(Version::ALL, code, fix, message);
+    }
+
+    pub fn add_for(&mut self, versions: Versions, code: Code, fix: impl Into<Fix>, message: String) {
+        self.findings.add(versions, Finding::new(code, self.location, message).fixed_by(fix));
+    }
+
+    /// For a finding that this record brings to light in an earlier one.
+    pub fn add_earlier(&mut self, finding: Finding) {
+        self.findings.push(finding);
+    }
+}

@@ -1,0 +1,74 @@
+//! The agents that still hold what a plan removes, and the calls that make them let go.
+//!
+//! A live agent is the authority on its own node. Within minutes it registers again whatever the
+//! catalog has lost, and it deregisters what it doesn't hold. So a row on its node stays until the
+//! agent has been told, and that row is how a later run knows that the call is still to be made.
+
+use std::collections::BTreeSet;
+
+use serde::Deserialize;
+
+use super::api::{Api, folded};
+use crate::base::error::Result;
+
+pub(crate) use super::api::encoded;
+
+/// The node of an agent.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Host {
+    pub node: String,
+    pub address: String,
+    /// Empty for the default one.
+    pub partition: String,
+}
+
+/// A request to the agent on a [`Host`]. The default namespace is empty.
+pub(crate) enum AgentCall {
+    DeregisterService { id: String, namespace: String },
+    DeregisterCheck { id: String, namespace: String },
+    Leave,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Agent {
+    /// The node has none, it has failed, or the user has told it already.
+    HoldsNothing,
+    /// The catalog shows a live agent that the gossip pool doesn't know, as just after a restore.
+    NotJoined,
+    Live,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Member {
+    name: String,
+}
+
+pub(super) struct Agents {
+    calls_are_done: bool,
+    /// The gossip pool, once it has been read.
+    members: Option<BTreeSet<Vec<u8>>>,
+}
+
+impl Agents {
+    pub fn new(calls_are_done: bool) -> Self {
+        Self { calls_are_done, members: None }
+    }
+
+    /// The agent of a node that the token may read. `is_up` is what its `serfHealth` says.
+    pub fn on(&mut self, api: &Api<'_>, node: &str, is_up: bool) -> Result<Agent> {
+        if !is_up || self.calls_are_done {
+            return Ok(Agent::HoldsNothing);
+        }
+        // Enterprise has a pool for each partition and segment, so absence from one proves nothing.
+        if api.takes_scopes {
+            return Ok(Agent::Live);
+        }
+        if self.members.is_none() {
+            let members: Vec<Member> = api.get("list the members", "/v1/agent/members")?.content;
+            self.members = Some(members.iter().map(|member| folded(&member.name)).collect());
+        }
+        let is_member = self.members.as_ref().is_some_and(|members| members.contains(&folded(node)));
+        Ok(if is_member { Agent::Live } else { Agent::NotJoined })
+    }
+}

@@ -1,0 +1,122 @@
+//! Removes keys.
+
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{
+    Run,
+    api::{Listing, encoded, folded_scope},
+    report::{Failure, Outcome, Skip},
+    rights::Resource,
+    transaction,
+    transaction::Unit,
+};
+use crate::{
+    base::{error::Result, text::Safe},
+    rewrite::plan::{Action, Removable},
+    schema::secrets::masked_key,
+};
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "PascalCase", default)]
+struct Row {
+    key: String,
+    session: String,
+    partition: String,
+    namespace: String,
+    modify_index: u64,
+}
+
+impl Row {
+    /// A server tidies paths, and one without namespaces ignores them, so it may answer for another key.
+    fn belongs_to(&self, action: &Action) -> bool {
+        let has_name = match &action.target {
+            Removable::KeysUnder { prefix } => self.key.starts_with(prefix),
+            Removable::Key { key } => self.key == *key,
+            _ => false,
+        };
+        has_name
+            && folded_scope(&self.partition) == folded_scope(&action.partition)
+            && folded_scope(&self.namespace) == folded_scope(&action.namespace)
+    }
+
+    /// The action as it would be for this key alone, fit to be shown.
+    fn own_action(&self, action: &Action) -> Action {
+        let key = Safe(&masked_key(self.key.as_bytes(), self.session.as_bytes())).to_string();
+        Action { target: Removable::Key { key }, ..action.clone() }
+    }
+}
+
+/// The server's reason quotes the key, which may hold a session's ID.
+pub(super) fn without_key(why: &str) -> &str {
+    if why.starts_with("Permission denied") {
+        return "Permission denied";
+    }
+    why.rsplit('"').next().unwrap_or(why).trim_start_matches([',', ' '])
+}
+
+impl<'a> Run<'a> {
+    fn read_keys(&mut self, action: &Action, path: &str) -> Result<Listing<Vec<Row>>> {
+        let is_prefix = matches!(action.target, Removable::KeysUnder { .. });
+        let recurse = if is_prefix { "&recurse" } else { "" };
+        let url = format!("/v1/kv/{}?{}{recurse}", encoded(path), self.api.query(action));
+        let what = format!("read {}", action.describe());
+        let answer = self.api.call(&what, "GET", &url, &[])?;
+        if answer.status == 403 && answer.text().contains("Permission denied") {
+            return Ok(Listing { content: Vec::new(), is_filtered: true });
+        }
+        let mut listing = self.api.parse::<Vec<Row>>(&what, &answer)?;
+        listing.content.retain(|row| row.belongs_to(action));
+        if !self.rights.may_read(&self.api, Resource::KeysUnder { prefix: path }, action)? {
+            listing.is_filtered = true;
+        }
+        Ok(listing)
+    }
+
+    fn remove_keys_at(&mut self, action: &Action, path: &str) -> Result<()> {
+        let listing = self.read_keys(action, path)?;
+        if listing.is_filtered {
+            self.report.add(action, Outcome::Failed(Failure::Unreadable));
+        } else if listing.content.is_empty() {
+            self.report.add(action, Outcome::Gone);
+        }
+        let mut units = Vec::new();
+        for row in listing.content {
+            let own = row.own_action(action);
+            if row.modify_index > self.index {
+                self.report.add(&own, Outcome::Skipped(Skip::Changed));
+            } else if row.key.contains(char::REPLACEMENT_CHARACTER) {
+                self.report.add(&own, Outcome::Failed(Failure::NotUtf8));
+            } else if self.report.dry_run {
+                self.report.add(&own, Outcome::Removed);
+            } else {
+                let body = json!({"Verb": "delete-cas", "Key": row.key, "Index": row.modify_index});
+                units.push(Unit {
+                    subject: own,
+                    operations: vec![json!({"KV": self.api.scoped(body, action)})],
+                });
+            }
+        }
+        for batch in transaction::batches(&units, self.api.rate) {
+            for (own, refusal) in transaction::commit(&mut self.api, batch)? {
+                match refusal {
+                    None => self.report.add(own, Outcome::Removed),
+                    Some(why) => self.report.add(own, Outcome::refused(without_key(&why))),
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn remove_keys(&mut self, actions: &[&'a Action]) -> Result<()> {
+        for action in actions {
+            if let Removable::Key { key: path } | Removable::KeysUnder { prefix: path } = &action.target {
+                match self.remove_keys_at(action, path) {
+                    Ok(()) => (self.progress)(1),
+                    Err(error) => self.fail_for_name(error, &[action])?,
+                }
+            }
+        }
+        Ok(())
+    }
+}

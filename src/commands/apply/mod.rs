@@ -1,0 +1,137 @@
+//! Carries a plan out on a running cluster.
+//!
+//! Nothing goes on the plan's word alone. Each thing is read again, is left alone if it has been
+//! written since the snapshot, and is then removed only if it is still as it was read. A thing is
+//! called gone only on evidence that the token's rights could not have produced.
+
+pub(crate) mod agents;
+mod api;
+mod catalog;
+mod cluster;
+mod decide;
+mod imports;
+mod keys;
+mod node;
+pub(crate) mod report;
+pub(crate) mod restore;
+mod rights;
+mod sessions;
+mod tokens;
+mod transaction;
+
+use std::collections::BTreeSet;
+
+use self::{
+    agents::Agents,
+    api::Api,
+    imports::Imports,
+    report::{Applied, Failure, Outcome, Skip},
+    rights::Rights,
+};
+use crate::{
+    base::{
+        error::{Error, Result},
+        interrupt,
+        text::Text,
+    },
+    rewrite::plan::{Action, OnlinePlan},
+    server::client::Client,
+};
+
+pub(crate) struct Options {
+    pub is_confirmed: bool,
+    /// Removals a second.
+    pub rate: u32,
+    pub allows_other_cluster: bool,
+    /// The user has made the calls for agents, so no agent holds what is still in the catalog.
+    pub agent_calls_are_done: bool,
+}
+
+struct Run<'a> {
+    api: Api<'a>,
+    rights: Rights,
+    agents: Agents,
+    /// The snapshot's raft index.
+    index: u64,
+    report: Applied,
+    /// The owners of the instances that a live agent holds.
+    held_owners: BTreeSet<&'a Text>,
+    /// The owners of the instances that stay for another reason.
+    kept_owners: BTreeSet<&'a Text>,
+    progress: &'a dyn Fn(u64),
+}
+
+impl<'a> Run<'a> {
+    fn settle(&mut self, action: &'a Action, outcome: Outcome) {
+        match &outcome {
+            Outcome::Skipped(Skip::HeldByAgent) => self.held_owners.extend(&action.owner),
+            Outcome::Skipped(_) | Outcome::Failed(_) => self.kept_owners.extend(&action.owner),
+            Outcome::Removed | Outcome::Gone => {}
+        }
+        self.report.add(action, outcome);
+        (self.progress)(1);
+    }
+
+    /// Fails the actions if the error is about their name alone. Any other error ends the run.
+    fn fail_for_name(&mut self, error: Error, actions: &[&'a Action]) -> Result<()> {
+        if !api::is_about_name(&error) {
+            return Err(error);
+        }
+        for action in actions {
+            self.settle(action, Outcome::Failed(Failure::NameRefused));
+        }
+        Ok(())
+    }
+
+    /// Settles the actions that might reach another thing than the one meant, and returns the others.
+    fn unambiguous(&mut self, plan: &'a OnlinePlan) -> Result<Vec<&'a Action>> {
+        let imports = Imports::read(&self.api, plan)?;
+        let mut actions = Vec::new();
+        for action in &plan.actions {
+            if !self.api.has_scope_of(action) {
+                self.settle(action, Outcome::Failed(Failure::NoSuchScope));
+            } else if let Some(why) = imports.doubt_about(action) {
+                self.settle(action, Outcome::Skipped(why));
+            } else {
+                actions.push(action);
+            }
+        }
+        Ok(actions)
+    }
+
+    fn carry_out(&mut self, plan: &'a OnlinePlan) -> Result<()> {
+        let actions = self.unambiguous(plan)?;
+        // Keys come first, because whatever ends a session changes the keys that it had locked.
+        self.remove_keys(&actions)?;
+        self.remove_from_catalog(&actions)?;
+        self.remove_sessions(&actions)?;
+        self.remove_tokens(&actions)
+    }
+}
+
+/// An error means that nothing was changed. A later failure ends the run, and is in the report.
+/// `progress` is told how many more actions have been settled.
+pub(crate) fn apply(
+    plan: &OnlinePlan,
+    client: &Client,
+    options: &Options,
+    progress: &dyn Fn(u64),
+) -> Result<Applied> {
+    let api = Api::connect(client, options.rate)?;
+    if !options.allows_other_cluster {
+        cluster::check(&api, &plan.cluster)?;
+    }
+    interrupt::leave_stopping_to_job();
+    let mut run = Run {
+        api,
+        rights: Rights::default(),
+        agents: Agents::new(options.agent_calls_are_done),
+        index: plan.index,
+        report: Applied::new(client.address.clone(), !options.is_confirmed),
+        held_owners: BTreeSet::new(),
+        kept_owners: BTreeSet::new(),
+        progress,
+    };
+    run.report.error = run.carry_out(plan).err();
+    Ok(run.report)
+}

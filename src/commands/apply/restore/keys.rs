@@ -1,0 +1,234 @@
+//! Puts keys back, a transaction's worth at a time.
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
+use serde::Deserialize;
+use serde_json::{Value as Json, json};
+
+use super::{Halt, Restorer, report::Outcome};
+use crate::{
+    base::error::Result,
+    commands::{
+        apply::{
+            api::{ATTEMPTS, folded_scope},
+            keys::without_key,
+            report::Failure,
+            transaction,
+            transaction::{MAX_BYTES, MAX_OPERATIONS, Unit},
+        },
+        undo::{
+            plan::{Content, Key, Restoration},
+            report::Conflict,
+        },
+    },
+};
+
+/// The keys that wait for their transaction.
+#[derive(Default)]
+pub(super) struct KeyBatch {
+    restorations: Vec<Restoration>,
+    bytes: usize,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "PascalCase", default)]
+struct Row {
+    key: String,
+    flags: u64,
+    value: Option<String>,
+    partition: String,
+    namespace: String,
+    modify_index: u64,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "PascalCase", default)]
+struct Reads {
+    results: Option<Vec<Read>>,
+    errors: Option<Vec<ReadError>>,
+}
+
+#[derive(Deserialize)]
+struct Read {
+    #[serde(rename = "KV")]
+    row: Row,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct ReadError {
+    op_index: usize,
+    what: String,
+}
+
+enum Found {
+    Absent,
+    Present(Row),
+    /// The token may not read it.
+    Hidden,
+}
+
+/// A restoration, with the key that it holds.
+type Step<'r> = (&'r Restoration, &'r Key);
+
+impl Row {
+    fn is_of(&self, (restoration, key): Step<'_>) -> bool {
+        self.key.as_bytes() == key.key.0
+            && folded_scope(&self.partition) == folded_scope(&restoration.partition)
+            && folded_scope(&self.namespace) == folded_scope(&restoration.namespace)
+    }
+}
+
+/// `None` if the key is to be written.
+fn reason_to_leave(key: &Key, found: &Found) -> Option<Outcome> {
+    match (found, key.replaces) {
+        (Found::Hidden, _) => Some(Outcome::Failed(Failure::Unreadable)),
+        (Found::Absent, None) => None,
+        (Found::Absent, Some(_)) => Some(Outcome::Conflict(Conflict::Deleted)),
+        (Found::Present(row), _)
+            if row.flags == key.flags && row.value.as_deref().unwrap_or("") == key.value =>
+        {
+            Some(Outcome::AlreadyBack)
+        }
+        (Found::Present(_), None) => Some(Outcome::Conflict(Conflict::CreatedAgain)),
+        (Found::Present(row), Some(index)) if row.modify_index == index => None,
+        (Found::Present(_), Some(_)) => Some(Outcome::Conflict(Conflict::Changed)),
+    }
+}
+
+/// A transaction is JSON, which has no way to write other bytes. In base64, a value that Consul stores
+/// may also be over its limit for a transaction.
+fn fits_transaction(key: &Key) -> bool {
+    str::from_utf8(&key.key.0).is_ok() && key.value.len() <= MAX_BYTES
+}
+
+impl Restorer<'_> {
+    fn operation(&self, (restoration, key): Step<'_>, mut fields: Json) -> Json {
+        fields["Key"] = String::from_utf8_lossy(&key.key.0).into();
+        json!({"KV": self.api.scoped_in(fields, &restoration.partition, &restoration.namespace)})
+    }
+
+    /// A transaction of reads names either the keys that are missing, or else gives the others.
+    fn read_keys(&self, steps: &[Step<'_>]) -> Result<Vec<Found>> {
+        let mut found: Vec<Found> = steps.iter().map(|_| Found::Hidden).collect();
+        let mut open: Vec<usize> = (0..steps.len()).collect();
+        while !open.is_empty() {
+            let reads: Json =
+                open.iter().map(|&at| self.operation(steps[at], json!({"Verb": "get"}))).collect();
+            let answer =
+                self.api.call("read keys", "PUT", "/v1/txn?consistent", reads.to_string().as_bytes())?;
+            let reads: Reads = match answer.status {
+                409 => serde_json::from_slice(&answer.body).unwrap_or_default(),
+                _ => self.api.parse("read keys", &answer)?.content,
+            };
+            for Read { row } in reads.results.into_iter().flatten() {
+                if let Some(&at) = open.iter().find(|&&at| row.is_of(steps[at])) {
+                    found[at] = Found::Present(row);
+                }
+            }
+            let mut answered = Vec::new();
+            for ReadError { op_index, what } in reads.errors.into_iter().flatten() {
+                let Some(&at) = open.get(op_index) else { continue };
+                if what.ends_with("doesn't exist") {
+                    found[at] = Found::Absent;
+                }
+                answered.push(at);
+            }
+            if answered.is_empty() {
+                break;
+            }
+            open.retain(|at| !answered.contains(at));
+        }
+        Ok(found)
+    }
+
+    fn restore_together(&mut self, steps: &[Step<'_>]) -> Result<()> {
+        let mut units = Vec::new();
+        for (&(restoration, key), found) in steps.iter().zip(self.read_keys(steps)?) {
+            match reason_to_leave(key, &found) {
+                Some(outcome) => self.settle(restoration, outcome),
+                None if self.report.dry_run => self.settle(restoration, Outcome::PutBack),
+                None => {
+                    let index = key.replaces.unwrap_or(0);
+                    let write =
+                        json!({"Verb": "cas", "Index": index, "Flags": key.flags, "Value": key.value});
+                    units.push(Unit {
+                        subject: (restoration, key),
+                        operations: vec![self.operation((restoration, key), write)],
+                    });
+                }
+            }
+        }
+        for batch in transaction::batches(&units, self.api.rate) {
+            let mut stale = Vec::new();
+            for (&step, refusal) in transaction::commit(&mut self.api, batch)? {
+                match refusal {
+                    None => self.settle(step.0, Outcome::PutBack),
+                    Some(why) if why.ends_with("index is stale") => stale.push(step),
+                    Some(why) => {
+                        self.settle(step.0, Outcome::Failed(Failure::Refused(without_key(&why).into())))
+                    }
+                }
+            }
+            // A transaction whose answer was lost is sent again, and then conflicts with itself.
+            for (&(restoration, key), found) in stale.iter().zip(self.read_keys(&stale)?) {
+                match reason_to_leave(key, &found) {
+                    Some(Outcome::AlreadyBack) => self.settle(restoration, Outcome::PutBack),
+                    _ => self.settle(restoration, Outcome::Conflict(Conflict::Changed)),
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn restore_alone(&mut self, (restoration, key): Step<'_>) -> Result<Outcome, Halt> {
+        let path =
+            format!("/v1/kv/{}?{}", percent_encode(&key.key.0, NON_ALPHANUMERIC), self.query(restoration));
+        let found = match self.read(&path)? {
+            Some(mut rows) => serde_json::from_value(rows.get_mut(0).map(Json::take).unwrap_or_default())
+                .map_or(Found::Hidden, Found::Present),
+            None => Found::Absent,
+        };
+        if let Some(outcome) = reason_to_leave(key, &found) {
+            return Ok(outcome);
+        }
+        let value = BASE64_STANDARD
+            .decode(&key.value)
+            .map_err(|_| Halt::Refused("its value is not base64".into()))?;
+        let path = format!("{path}&flags={}&cas={}", key.flags, key.replaces.unwrap_or(0));
+        if self.report.dry_run || self.write("PUT", &path, &value)? == true {
+            Ok(Outcome::PutBack)
+        } else {
+            Ok(Outcome::Conflict(Conflict::Changed))
+        }
+    }
+
+    pub(super) fn flush_keys(&mut self) -> Result<()> {
+        let batch = std::mem::take(&mut self.keys);
+        let mut together = Vec::new();
+        for restoration in &batch.restorations {
+            let Content::Key(key) = &restoration.put_back else { continue };
+            if fits_transaction(key) {
+                together.push((restoration, key));
+                continue;
+            }
+            let outcome = match self.persist(ATTEMPTS, |own| own.restore_alone((restoration, key))) {
+                Ok(outcome) => outcome,
+                Err(halt) => Outcome::Failed(Failure::Refused(halt.settled()?)),
+            };
+            self.settle(restoration, outcome);
+        }
+        self.restore_together(&together)
+    }
+
+    pub(super) fn queue_key(&mut self, restoration: Restoration) -> Result<()> {
+        if let Content::Key(key) = &restoration.put_back {
+            self.keys.bytes += key.key.0.len() + key.value.len();
+        }
+        self.keys.restorations.push(restoration);
+        if self.keys.restorations.len() >= MAX_OPERATIONS || self.keys.bytes >= MAX_BYTES {
+            self.flush_keys()?;
+        }
+        Ok(())
+    }
+}

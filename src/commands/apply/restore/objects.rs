@@ -1,0 +1,118 @@
+//! Puts back what is no key: ACLs, config entries, intentions, the catalog and prepared queries.
+
+use serde_json::Value as Json;
+
+use super::{
+    Halt, Restorer,
+    links::Target,
+    lookup::{Live, collection, own_path, text},
+    report::{MissingLink, Outcome, describe},
+};
+use crate::commands::{
+    apply::report::Failure,
+    undo::{
+        compare::is_same,
+        kind::Kind,
+        plan::{Object, Replaced, Restoration},
+        report::Conflict,
+    },
+};
+
+/// How Consul starts the description of a token that a login makes.
+const OF_LOGIN: &str = "token created via ";
+
+/// `None` if the thing is to be written.
+fn reason_to_leave(object: &Object, body: &Json, live: Option<&Live>) -> Option<Outcome> {
+    let conflict = match (live, &object.replaces) {
+        (None, None) => return None,
+        (None, Some(_)) => Conflict::Deleted,
+        (Some(live), _) if is_same(object.kind, body, &live.body) => return Some(Outcome::AlreadyBack),
+        (Some(_), None) => Conflict::CreatedAgain,
+        (Some(live), Some(Replaced::Index(index))) if live.index == Some(*index) => return None,
+        (Some(live), Some(Replaced::Body(left))) if is_same(object.kind, left, &live.body) => return None,
+        (Some(_), Some(_)) => Conflict::Changed,
+    };
+    Some(Outcome::Conflict(conflict))
+}
+
+/// The method and the path of the request that writes a thing.
+fn request(object: &Object, body: &Json, query: &str) -> (&'static str, String) {
+    let kind = object.kind;
+    let all = format!("{}?{query}", collection(kind));
+    match (kind, &object.replaces) {
+        (Kind::ConfigEntry, Some(Replaced::Index(index))) => ("PUT", format!("{all}&cas={index}")),
+        (Kind::ConfigEntry, _) => ("PUT", format!("{all}&cas=0")),
+        (Kind::Node | Kind::Instance | Kind::Check, _) => ("PUT", all),
+        (_, Some(_)) => ("PUT", format!("{}?{query}", own_path(kind, &object.id, body))),
+        (Kind::Intention | Kind::Query, None) => ("POST", all),
+        (_, None) => ("PUT", all),
+    }
+}
+
+impl Restorer<'_> {
+    fn obstacle_in_catalog(&self, body: &Json, query: &str) -> Result<Option<Conflict>, Halt> {
+        if self.has_agent(text(body, "Node"), query)? {
+            return Ok(Some(Conflict::AgentJoined));
+        }
+        Ok(self.is_node_id_taken(body, query)?.then_some(Conflict::NameTaken))
+    }
+
+    pub(super) fn restore_object(
+        &mut self,
+        restoration: &Restoration,
+        object: &Object,
+    ) -> Result<Outcome, Halt> {
+        let (kind, query) = (object.kind, self.query(restoration));
+        let mut body = Json::Object(object.body.clone());
+        // Only a plan of snaptool 0.1 has such a token.
+        if kind == Kind::Token
+            && object.replaces.is_none()
+            && text(&body, "Description").starts_with(OF_LOGIN)
+        {
+            return Ok(Outcome::Failed(Failure::LoginToken));
+        }
+        if let Some(target) = self.link_not_back(&body) {
+            return Ok(Outcome::Failed(Failure::LinkNotBack(target)));
+        }
+        // No session is revived, and a passing check would invent a leader.
+        if kind == Kind::Check && text(&body["Check"], "Type") == "session" {
+            body["Check"]["Status"] = "critical".into();
+            body["Check"]["Output"] = "".into();
+        }
+        let missing = self.renew_links(kind, &mut body, &query)?;
+
+        let mut live = self.find(kind, &object.id, &body, &query)?;
+        if live.is_none() && object.replaces.is_none() {
+            live = self.find_twin(kind, &body, &query)?;
+        }
+        if let Some(outcome) = reason_to_leave(object, &body, live.as_ref()) {
+            // Nobody is linked to a namesake that grants something else.
+            if let (Outcome::AlreadyBack, Some(live)) = (&outcome, live) {
+                self.learn_target(object, Target::Id(live.id));
+            }
+            return Ok(outcome);
+        }
+        if kind.is_in_catalog() {
+            if let Some(conflict) = self.obstacle_in_catalog(&body, &query)? {
+                return Ok(Outcome::Conflict(conflict));
+            }
+            // The node may have changed since. Consul still creates it if it is absent.
+            body["SkipNodeUpdate"] = (kind != Kind::Node).into();
+        }
+
+        if !self.report.dry_run {
+            let (method, path) = request(object, &body, &query);
+            let written = self.write(method, &path, body.to_string().as_bytes())?;
+            if written == false {
+                return Ok(Outcome::Conflict(Conflict::Changed));
+            }
+            self.learn_target(object, Target::Id(text(&written, "ID").into()));
+        } else if object.replaces.is_none() {
+            self.learn_target(object, Target::ToBeCreated);
+        }
+        for target in missing {
+            self.report.missing_links.push(MissingLink { holder: describe(restoration), target });
+        }
+        Ok(Outcome::PutBack)
+    }
+}

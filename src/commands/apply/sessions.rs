@@ -1,0 +1,88 @@
+//! Destroys sessions. Consul has no compare-and-set for them, but it never changes one either.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use super::{
+    Run, api,
+    api::{encoded, folded_scope},
+    report::{Failure, Outcome},
+    rights::Resource,
+};
+use crate::{
+    base::error::Result,
+    rewrite::plan::{Action, Removable},
+};
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "PascalCase", default)]
+struct Session {
+    #[serde(rename = "ID")]
+    id: String,
+    name: String,
+    partition: String,
+    namespace: String,
+    modify_index: u64,
+}
+
+/// The IDs of one node's sessions, by the index and the name that a plan knows them by.
+type SessionIds = BTreeMap<(u64, String), String>;
+
+impl<'a> Run<'a> {
+    /// For the calls that have no compare-and-set. The path may hold a secret.
+    pub(super) fn remove_directly(&mut self, method: &str, path: &str) -> Result<Outcome> {
+        if self.report.dry_run {
+            return Ok(Outcome::Removed);
+        }
+        self.api.pace(1);
+        let answer = self.api.call("remove a session or token", method, path, &[])?;
+        if answer.status == 200 {
+            Ok(Outcome::Removed)
+        } else {
+            Ok(Outcome::Failed(Failure::Refused(api::refusal(&answer))))
+        }
+    }
+
+    fn read_sessions(&self, action: &Action, node: &str, path: &str) -> Result<SessionIds> {
+        let sessions: Vec<Session> = self.api.get(&format!("read the sessions of {node}"), path)?.content;
+        let mut ids = SessionIds::new();
+        for session in sessions {
+            if folded_scope(&session.partition) == folded_scope(&action.partition)
+                && folded_scope(&session.namespace) == folded_scope(&action.namespace)
+            {
+                ids.insert((session.modify_index, session.name), session.id);
+            }
+        }
+        Ok(ids)
+    }
+
+    pub(super) fn remove_sessions(&mut self, actions: &[&'a Action]) -> Result<()> {
+        let mut by_path = BTreeMap::<String, SessionIds>::new();
+        for action in actions {
+            let Removable::Session { node, name, index } = &action.target else { continue };
+            let query = self.api.query(action);
+            let path = format!("/v1/session/node/{}?{query}", encoded(node));
+            if !by_path.contains_key(&path) {
+                match self.read_sessions(action, node, &path) {
+                    Ok(ids) => by_path.insert(path.clone(), ids),
+                    Err(error) => {
+                        self.fail_for_name(error, &[action])?;
+                        continue;
+                    }
+                };
+            }
+            let outcome = match by_path[&path].get(&(*index, name.clone())) {
+                Some(id) => {
+                    self.remove_directly("PUT", &format!("/v1/session/destroy/{}?{query}", encoded(id)))?
+                }
+                None if self.rights.may_read(&self.api, Resource::SessionsOf { node }, action)? => {
+                    Outcome::Gone
+                }
+                None => Outcome::Failed(Failure::Unreadable),
+            };
+            self.settle(action, outcome);
+        }
+        Ok(())
+    }
+}

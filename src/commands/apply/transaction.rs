@@ -1,0 +1,122 @@
+//! Sends operations in transactions, so that one that conflicts doesn't take the others with it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Deserialize;
+use serde_json::Value as Json;
+
+use super::{api, api::Api};
+use crate::base::{
+    error::{Error, Result},
+    hint::LiveHint,
+};
+
+/// The documented limit for one transaction. Newer versions take 128.
+pub(super) const MAX_OPERATIONS: usize = 64;
+
+/// Half of Consul's default limit for a request.
+pub(super) const MAX_BYTES: usize = 256 << 10;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Conflicts {
+    errors: Vec<Conflict>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Conflict {
+    op_index: usize,
+    what: String,
+}
+
+/// Operations that happen together or not at all.
+pub(super) struct Unit<T> {
+    /// What the caller knows them by.
+    pub subject: T,
+    pub operations: Vec<Json>,
+}
+
+/// The operations that Consul objects to. There are none if the transaction went through.
+fn send(api: &Api<'_>, path: &str, operations: Vec<Json>) -> Result<Vec<Conflict>> {
+    let count = operations.len();
+    let answer =
+        api.call("send a transaction", "PUT", path, Json::Array(operations).to_string().as_bytes())?;
+    if answer.status == 200 {
+        return Ok(Vec::new());
+    }
+    let mut conflicts = match serde_json::from_slice::<Conflicts>(&answer.body) {
+        Ok(conflicts) => conflicts.errors,
+        Err(_) => Vec::new(),
+    };
+    conflicts.retain(|conflict| conflict.op_index < count);
+    if conflicts.is_empty() {
+        let message = format!("Consul refused a transaction: {}", api::refusal(&answer));
+        return Err(Error::invalid(message).suggest(LiveHint::GrantRights));
+    }
+    Ok(conflicts)
+}
+
+/// The positions of the `get` operations whose row doesn't exist. Consul says that to any token,
+/// whereas it only leaves out a row that exists and that the token may not read.
+pub(super) fn missing_rows(api: &Api<'_>, reads: &[Json]) -> Result<BTreeSet<usize>> {
+    let mut missing = BTreeSet::new();
+    for (number, batch) in reads.chunks(MAX_OPERATIONS).enumerate() {
+        for conflict in send(api, "/v1/txn?consistent", batch.to_vec())? {
+            if conflict.what.ends_with("doesn't exist") {
+                missing.insert(number * MAX_OPERATIONS + conflict.op_index);
+            }
+        }
+    }
+    Ok(missing)
+}
+
+/// How many units from the front fit in one transaction. The first always does.
+fn fitting<T>(units: &[Unit<T>]) -> usize {
+    let mut operations = 0;
+    let mut bytes = 0;
+    for (count, unit) in units.iter().enumerate() {
+        operations += unit.operations.len();
+        bytes += unit.operations.iter().map(|operation| operation.to_string().len() + 1).sum::<usize>();
+        if operations > MAX_OPERATIONS || bytes > MAX_BYTES {
+            return count.max(1);
+        }
+    }
+    units.len()
+}
+
+/// Splits units into transactions, none of which is more than a second's worth.
+pub(super) fn batches<T>(mut units: &[Unit<T>], rate: u32) -> Vec<&[Unit<T>]> {
+    let mut batches = Vec::new();
+    while !units.is_empty() {
+        let (batch, rest) = units.split_at(fitting(&units[..units.len().min(rate as usize)]));
+        batches.push(batch);
+        units = rest;
+    }
+    batches
+}
+
+/// Returns each unit's subject, with the server's reason if it was not carried out.
+pub(super) fn commit<'u, T>(api: &mut Api<'_>, batch: &'u [Unit<T>]) -> Result<Vec<(&'u T, Option<String>)>> {
+    api.pace(batch.len());
+    let mut refusals = BTreeMap::new();
+    // Each round ends the batch or takes at least one unit out of it.
+    while refusals.len() < batch.len() {
+        let mut operations = Vec::new();
+        let mut unit_of_operation = Vec::new();
+        for (position, unit) in batch.iter().enumerate() {
+            if !refusals.contains_key(&position) {
+                operations.extend(unit.operations.iter().cloned());
+                unit_of_operation.resize(operations.len(), position);
+            }
+        }
+        let conflicts = send(api, "/v1/txn", operations)?;
+        if conflicts.is_empty() {
+            break;
+        }
+        for conflict in conflicts {
+            refusals.entry(unit_of_operation[conflict.op_index]).or_insert(conflict.what);
+        }
+    }
+    Ok(batch.iter().enumerate().map(|(position, unit)| (&unit.subject, refusals.remove(&position))).collect())
+}

@@ -1,0 +1,199 @@
+//! Finds the backups in a folder, and verifies each. Only a few figures of each are kept.
+
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+};
+
+use jiff::Timestamp;
+use rayon::prelude::*;
+use serde::Serialize;
+
+use crate::{
+    base::{
+        error::{Error, ErrorKind, Result},
+        finding::Finding,
+        name_match::Glob,
+        text::Text,
+    },
+    commands::verify::verify_with,
+    format::{
+        archive::{directory, meta::Meta, source::Source},
+        scan::{
+            framing::Product,
+            pass::{Pass, Scanned},
+        },
+    },
+    memory::model::ModelChoice,
+    product::{any::walk_any, cluster_marks::ClusterMarks, consul::state::Parts},
+};
+
+/// Each file that is being read takes the memory of one verification.
+const MAX_AT_ONCE: usize = 4;
+
+/// What a file system keeps at its root, and lets nobody read.
+const LOST_AND_FOUND: &str = "lost+found";
+
+#[derive(Serialize)]
+pub(crate) struct Backup {
+    /// Its path below the folder.
+    pub file: Text,
+    #[serde(skip)]
+    pub path: PathBuf,
+    /// `None` for a good backup.
+    #[serde(skip)]
+    pub problem: Option<Problem>,
+    /// `None` if it could not be read as a snapshot.
+    #[serde(flatten)]
+    pub figures: Option<Figures>,
+}
+
+pub(crate) enum Problem {
+    /// The first error that a verification has found.
+    WillNotRestore(Finding),
+    Unreadable(Error),
+    NoSnapshot(Error),
+    /// It is not of the cluster that most of the others are of.
+    OtherCluster,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Status {
+    Good,
+    Bad,
+    Foreign,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Figures {
+    pub product: Product,
+    pub time: Timestamp,
+    pub time_source: TimeSource,
+    pub index: Option<u64>,
+    pub file_bytes: Option<u64>,
+    pub state_bytes: u64,
+    pub records: u64,
+    /// An estimate, and only for Consul.
+    pub peak_rss_bytes: Option<u64>,
+    #[serde(skip)]
+    pub marks: ClusterMarks,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum TimeSource {
+    /// The snapshot's ID.
+    Id,
+    /// The tar's header, which has the only time of Vault's snapshots.
+    Archive,
+    /// The file system's, which a copy changes.
+    File,
+}
+
+impl Backup {
+    pub fn status(&self) -> Status {
+        match self.problem {
+            None => Status::Good,
+            Some(Problem::WillNotRestore(_) | Problem::Unreadable(_)) => Status::Bad,
+            Some(Problem::NoSnapshot(_) | Problem::OtherCluster) => Status::Foreign,
+        }
+    }
+
+    /// Its figures, if it is good.
+    pub fn good(&self) -> Option<&Figures> {
+        self.figures.as_ref().filter(|_| self.problem.is_none())
+    }
+
+    fn new(folder: &Path, path: PathBuf, examined: Result<(Figures, Option<Finding>)>) -> Self {
+        let (figures, problem) = match examined {
+            Ok((figures, error)) => (Some(figures), error.map(Problem::WillNotRestore)),
+            Err(error) if error.kind() == ErrorKind::Unsupported => (None, Some(Problem::NoSnapshot(error))),
+            Err(error) => (None, Some(Problem::Unreadable(error))),
+        };
+        Self { file: path.strip_prefix(folder).unwrap_or(&path).into(), path, problem, figures }
+    }
+}
+
+/// Adds the files and snapshot directories below `folder`, and the folders that can't be listed.
+fn find(folder: &Path, names: &[Glob], found: &mut Vec<Result<PathBuf, (PathBuf, Error)>>) -> Result<()> {
+    for path in directory::list(folder)? {
+        let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+        if name.starts_with(b".") || name == LOST_AND_FOUND.as_bytes() {
+            continue;
+        }
+        if !path.is_dir() || directory::holds_state(&path) {
+            if names.is_empty() || names.iter().any(|glob| glob.matches(name, true)) {
+                found.push(Ok(path));
+            }
+        } else if !path.is_symlink()
+            && let Err(error) = find(&path, names, found)
+        {
+            found.push(Err((path, error)));
+        }
+    }
+    Ok(())
+}
+
+fn time_of(source: &Source, scanned: &Scanned) -> Result<(Timestamp, TimeSource)> {
+    if let Some(time) = scanned.meta.as_ref().and_then(Meta::time) {
+        return Ok((time, TimeSource::Id));
+    }
+    if let Some(time) = scanned.claims.packed_at {
+        return Ok((time, TimeSource::Archive));
+    }
+    let modified = fs::metadata(&source.path).and_then(|metadata| metadata.modified());
+    let time = modified.and_then(|time| Timestamp::try_from(time).map_err(io::Error::other));
+    Ok((time.map_err(Error::on("read the time of", &source.path))?, TimeSource::File))
+}
+
+/// A backup's figures, and the first error that would stop its restore.
+fn examine(path: &Path, choice: &ModelChoice) -> Result<(Figures, Option<Finding>)> {
+    // To open a named pipe would wait for ever.
+    if path.exists() && !path.is_file() && !path.is_dir() {
+        return Err(Error::unsupported(format!("{} is not a regular file", path.display())));
+    }
+    let source = Source::open(path)?;
+    let mut marks = ClusterMarks::default();
+    let with_footprint = Parts { footprint: true, ..Parts::default() };
+    let (verification, scanned, state) = verify_with(&source, choice.target, (&mut marks, with_footprint))?;
+    if scanned.product == Product::Nomad {
+        walk_any(Pass::open(&source)?, |item| marks.visit_item(item))?;
+    }
+    marks.finish(&scanned);
+    let mut peak_rss_bytes = None;
+    if let Some(state) = state {
+        peak_rss_bytes = Some(choice.model(&state.origin)?.peak(&state.footprint.total()));
+    }
+    let (time, time_source) = time_of(&source, &scanned)?;
+    let figures = Figures {
+        product: scanned.product,
+        time,
+        time_source,
+        index: scanned.meta.as_ref().map(|meta| meta.index),
+        file_bytes: source.file_bytes(),
+        state_bytes: scanned.state_bytes,
+        records: scanned.records,
+        peak_rss_bytes,
+        marks,
+    };
+    Ok((figures, verification.findings.into_iter().find(Finding::is_error)))
+}
+
+/// In the order of their names. With `names`, only the files that match one of them.
+pub(super) fn read_all(folder: &Path, names: &[Glob], choice: &ModelChoice) -> Result<Vec<Backup>> {
+    let mut found = Vec::new();
+    find(folder, names, &mut found)?;
+    let read = |found: Result<PathBuf, (PathBuf, Error)>| match found {
+        Ok(path) => {
+            let examined = examine(&path, choice);
+            // The backup job may have deleted an old file since the folder was listed.
+            let is_gone = fs::symlink_metadata(&path).is_err_and(|why| why.kind() == io::ErrorKind::NotFound);
+            (!is_gone).then(|| Backup::new(folder, path, examined))
+        }
+        Err((path, error)) => Some(Backup::new(folder, path, Err(error))),
+    };
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(rayon::current_num_threads().min(MAX_AT_ONCE));
+    let pool = pool.build().map_err(|error| Error::io("start the threads", &io::Error::other(error)))?;
+    Ok(pool.install(|| found.into_par_iter().with_max_len(1).filter_map(read).collect()))
+}

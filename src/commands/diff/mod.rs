@@ -1,0 +1,409 @@
+//! What differs between two snapshots.
+//!
+//! Only two hashes of each record are kept. The new file is read for those, the old one is held against
+//! them, and the new one is read again for what it has added or changed.
+
+pub(crate) mod digest;
+pub(crate) mod fields;
+pub(crate) mod growth;
+pub(crate) mod report;
+pub(crate) mod tally;
+
+use std::hash::BuildHasher;
+
+use foldhash::HashMap;
+
+use self::{
+    digest::{Digested, Digester},
+    fields::{FieldChange, Fields},
+    growth::{DEFAULT_TRAILING_LOGS, Limits},
+    tally::{Delta, How, Rows, Tally},
+};
+use super::decode::{Filter, Sieve};
+use crate::{
+    base::{
+        error::{Error, Result},
+        text::Text,
+    },
+    format::{
+        archive::{meta::Meta, source::Source},
+        scan::{
+            framing::Product,
+            pass::{Pass, Scanned},
+        },
+    },
+    memory::{
+        load::Load,
+        model::{Model, ModelChoice},
+    },
+    product::{
+        any::{Item, View, type_name},
+        cluster_marks::ClusterMarks,
+        consul::{
+            identity::Identity,
+            state::{footprint::Footprint, origin::Origin},
+            tables::RecordType,
+            views::{register::Part, row::Row},
+        },
+    },
+    schema::secrets::{MASK, Secrets},
+};
+
+pub(crate) use self::report::{Change, DiffNote, Difference, PartRow, Side};
+
+/// How many records of each file are named, unless details are asked for.
+const MAX_NAMED: usize = 500;
+
+pub(crate) const DEFAULT_DEPTH: usize = 3;
+
+/// Which records are named, unless details are asked for.
+#[derive(Clone, Copy)]
+pub(crate) enum Naming {
+    /// The first few of each file.
+    First,
+    /// Up to this many that were added, and as many that were removed. Each part of the catalog has that
+    /// room to itself, so that checks can't crowd out instances.
+    AddedAndRemoved(usize),
+}
+
+pub(crate) struct Options {
+    pub filter: Filter,
+    pub ignores_indexes: bool,
+    /// `Some` to list every difference with its fields.
+    pub details: Option<Secrets>,
+    pub naming: Naming,
+    /// Of the key prefixes.
+    pub depth: usize,
+    pub model_choice: ModelChoice,
+    pub limits: Limits,
+}
+
+impl Options {
+    /// For all records, with no details and Consul's own limits.
+    pub fn new(model_choice: ModelChoice, naming: Naming) -> Self {
+        Self {
+            filter: Filter::default(),
+            ignores_indexes: false,
+            details: None,
+            naming,
+            depth: DEFAULT_DEPTH,
+            model_choice,
+            limits: Limits { max_rss: None, trailing_logs: DEFAULT_TRAILING_LOGS },
+        }
+    }
+}
+
+/// One reading of one file.
+struct Reading {
+    scanned: Scanned,
+    origin: Origin,
+    footprint: Footprint,
+    marks: ClusterMarks,
+}
+
+/// Shows `visit` each record, whether it passes the filter, and its load.
+fn read(
+    source: &Source,
+    digester: &Digester<'_>,
+    mut visit: impl FnMut(&Digested<'_>, bool, &Load) + Send,
+) -> Result<Reading> {
+    let mut origin = Origin::default();
+    let mut footprint = Footprint::default();
+    let mut marks = ClusterMarks::default();
+    let mut sieve = Sieve::default();
+    let mut scanned = Pass::open(source)?.run(digester, |_, records| {
+        for record in &records {
+            marks.visit_item(&record.item);
+            let mut load = Load::default();
+            if let View::Consul(entry) = &record.item.view {
+                origin.visit(entry);
+                load = footprint.visit(entry);
+            }
+            visit(record, sieve.keeps(digester.filter, &record.item, record.passes), &load);
+        }
+        Ok(())
+    })?;
+    marks.finish(&scanned);
+    origin.note_cut(&mut scanned);
+    Ok(Reading { scanned, origin, footprint, marks })
+}
+
+struct Comparison<'o> {
+    options: &'o Options,
+    product: Product,
+    model: Option<Model>,
+    tally: Tally,
+    changes: Vec<Change>,
+    /// How many records have been offered a name, by whether they were removed and by their part.
+    named: HashMap<(bool, Option<usize>), usize>,
+    /// The old version of each changed record, by its place in the new file, if details are asked for.
+    old_fields: HashMap<usize, Fields>,
+}
+
+/// Which of the two files a record is from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Version {
+    Old,
+    New,
+}
+
+fn part_of(item: &Item<'_>) -> Option<Part> {
+    let View::Consul(entry) = &item.view else { return None };
+    match entry.row {
+        Row::Register(register) => Some(register.part()),
+        _ => None,
+    }
+}
+
+impl Comparison<'_> {
+    /// Counts the old or the new version of a record that differs.
+    fn count(&mut self, item: &Item<'_>, load: &Load, how: How, version: Version) {
+        let sign = if version == Version::New { 1 } else { -1 };
+        let memory_bytes = sign * self.model.as_ref().map_or(0, |model| model.peak(load)) as i64;
+        let delta = Delta {
+            added: u64::from(how == How::Added),
+            removed: u64::from(how == How::Removed),
+            changed: u64::from(how == How::Changed && version == Version::New),
+            bytes: sign * item.record.bytes().len() as i64,
+            memory_bytes,
+        };
+        self.tally.add(item, delta, self.options.depth);
+    }
+
+    /// Counts a record against the room for names, and says whether there was some left.
+    fn take_room(&mut self, change: How, part: Option<Part>) -> bool {
+        let (part, most) = match self.options.naming {
+            Naming::First => (None, MAX_NAMED),
+            Naming::AddedAndRemoved(_) if change == How::Changed => return false,
+            Naming::AddedAndRemoved(most) => (part, most),
+        };
+        let named = self.named.entry((change == How::Removed, part.map(|part| part as usize))).or_default();
+        *named += 1;
+        *named <= most
+    }
+
+    fn name(&mut self, item: &Item<'_>, change: How, fields: Vec<FieldChange>) {
+        let part = part_of(item);
+        if self.options.details.is_some() || self.take_room(change, part) {
+            let (kind, name) = match &item.view {
+                View::Consul(entry) => {
+                    let identity = Identity::of(entry);
+                    let may_hold_secret =
+                        self.options.details != Some(Secrets::Shown) && !item.fits_its_type();
+                    (identity.kind.into(), if may_hold_secret { MASK.into() } else { identity.label(entry) })
+                }
+                View::Nomad(kind, view) => (kind.to_string(), Text(view.name())),
+                View::Vault(view) => ("entry".into(), view.key.into()),
+            };
+            self.changes.push(Change { kind, part, change, name, fields });
+        }
+    }
+
+    /// The copies that a service's sidecars cost together belong to no one record.
+    fn count_pairs(&mut self, old: &Footprint, new: &Footprint) {
+        let Some(model) = &self.model else { return };
+        for (footprint, sign) in [(old, -1), (new, 1)] {
+            for downstream in footprint.downstreams() {
+                let delta =
+                    Delta { memory_bytes: sign * model.peak(&downstream.load) as i64, ..Delta::default() };
+                if self.tally.services.adjust(&downstream.scope.label(downstream.name), delta) {
+                    self.tally.types.entry(RecordType::REGISTER.into()).or_default().add(delta);
+                    self.tally.parts[Part::Sidecar as usize].add(delta);
+                }
+            }
+        }
+    }
+
+    fn finish(mut self, sources: [&Source; 2], [old, new]: [Reading; 2]) -> Difference {
+        self.count_pairs(&old.footprint, &new.footprint);
+        let mut total = Delta::default();
+        let mut types = Rows::default();
+        for (&byte, &delta) in &self.tally.types {
+            total.add(delta);
+            types.add(type_name(self.product, byte).as_str().into(), delta);
+        }
+        let side = |source: &Source, Reading { scanned, footprint, .. }: &Reading| Side {
+            file: source.name(),
+            index: scanned.meta.as_ref().map(|meta| meta.index),
+            time: scanned.meta.as_ref().and_then(Meta::time),
+            records: scanned.records,
+            state_bytes: scanned.state_bytes,
+            peak_rss_bytes: self.model.as_ref().map(|model| model.peak(&footprint.total())),
+        };
+        let loads = self.model.as_ref().map(|model| (model, [old.footprint.total(), new.footprint.total()]));
+        let mut growth = growth::growth(&old.scanned, &new.scanned, loads, &self.options.limits);
+        let mut notes = file_notes(sources, [&old.scanned, &new.scanned]);
+        if old.marks.differ_from(&new.marks) {
+            growth = None;
+            notes.push(DiffNote::OtherCluster);
+        } else if growth.is_none() && (total.records() > 0 || self.options.limits.max_rss.is_some()) {
+            notes.push(DiffNote::NoRate);
+        }
+        let parts = Part::ALL.into_iter().zip(self.tally.parts).filter(|(_, delta)| delta.records() > 0);
+        Difference {
+            product: self.product,
+            partial: old.scanned.integrity.is_damaged() || new.scanned.integrity.is_damaged(),
+            target: self.model.as_ref().map(|model| model.target),
+            old: side(sources[0], &old),
+            new: side(sources[1], &new),
+            total,
+            types: types.ranked(),
+            catalog: parts.map(|(part, delta)| PartRow { part, delta }).collect(),
+            services: self.tally.services.ranked(),
+            jobs: self.tally.jobs.ranked(),
+            prefixes: self.tally.prefixes.ranked(),
+            changes: self.changes,
+            has_details: self.options.details.is_some(),
+            growth,
+            notes,
+        }
+    }
+}
+
+fn file_notes(sources: [&Source; 2], scans: [&Scanned; 2]) -> Vec<DiffNote> {
+    let mut notes = Vec::new();
+    for source in sources {
+        notes.extend(source.source_notes.iter().cloned().map(DiffNote::Source));
+    }
+    for (source, scanned) in sources.into_iter().zip(scans) {
+        for fault in scanned.integrity.damage() {
+            notes.push(DiffNote::Damaged { file: source.name(), fault: fault.clone() });
+        }
+    }
+    notes
+}
+
+/// The product that both are of.
+pub(crate) fn common_product(old: &Source, new: &Source) -> Result<Product> {
+    match (Pass::open(old)?.product, Pass::open(new)?.product) {
+        (first, second) if first == second => Ok(first),
+        (first, second) => Err(Error::invalid(format!(
+            "{} is a {first} snapshot, and {} a {second} one",
+            old.name(),
+            new.name()
+        ))
+        .hint("Compare two of one product.")),
+    }
+}
+
+/// The new file's records, and what has become of each. A record's place is its position in that file.
+struct NewRecords {
+    /// The content and the place, by the hash of a row's identity.
+    by_identity: HashMap<u64, (u64, usize)>,
+    /// By place. `None` is no difference.
+    fates: Vec<Option<How>>,
+}
+
+/// A row that comes several times is matched by how often it has come.
+#[derive(Default)]
+struct Repeats(HashMap<u64, u64>);
+
+impl Repeats {
+    fn next_identity(&mut self, identity: u64, digester: &Digester<'_>) -> u64 {
+        let count = self.0.entry(identity).or_default();
+        *count += 1;
+        digester.hasher.hash_one((identity, *count))
+    }
+}
+
+/// The first pass. Until the old file is read, every record counts as added.
+fn index_new(new: &Source, digester: &Digester<'_>) -> Result<(NewRecords, Reading)> {
+    let mut records = NewRecords { by_identity: HashMap::default(), fates: Vec::new() };
+    let mut repeats = Repeats::default();
+    let reading = read(new, digester, |record, is_kept, _| {
+        if is_kept {
+            let mut identity = record.identity;
+            if records.by_identity.contains_key(&identity) {
+                identity = repeats.next_identity(identity, digester);
+            }
+            records.by_identity.insert(identity, (record.content, records.fates.len()));
+        }
+        records.fates.push(is_kept.then_some(How::Added));
+    })?;
+    Ok((records, reading))
+}
+
+impl Comparison<'_> {
+    fn fields(&self, item: &Item<'_>) -> Option<Fields> {
+        self.options.details.map(|secrets| Fields::of(item, secrets, self.options.ignores_indexes))
+    }
+
+    /// The second pass: it finds what was removed, and settles the fate of each new record.
+    fn match_old(&mut self, old: &Source, digester: &Digester<'_>, new: &mut NewRecords) -> Result<Reading> {
+        let mut repeats = Repeats::default();
+        read(old, digester, |record, is_kept, load| {
+            let item = &record.item;
+            self.tally.learn(item);
+            if !is_kept {
+                return;
+            }
+            let mut found = new.by_identity.get(&record.identity);
+            if found.is_some_and(|&(_, place)| new.fates[place] != Some(How::Added)) {
+                found = new.by_identity.get(&repeats.next_identity(record.identity, digester));
+            }
+            match found {
+                Some(&(content, place)) if content == record.content => new.fates[place] = None,
+                Some(&(_, place)) => {
+                    new.fates[place] = Some(How::Changed);
+                    if let Some(fields) = self.fields(item) {
+                        self.old_fields.insert(place, fields);
+                    }
+                    self.count(item, load, How::Changed, Version::Old);
+                }
+                None => {
+                    self.count(item, load, How::Removed, Version::Old);
+                    self.name(item, How::Removed, Vec::new());
+                }
+            }
+        })
+    }
+
+    /// The third pass: it counts and names what was added or changed.
+    fn count_new(&mut self, new: &Source, digester: &Digester<'_>, fates: Vec<Option<How>>) -> Result<()> {
+        let mut fates = fates.into_iter().enumerate();
+        read(new, digester, |Digested { item, .. }, _, load| {
+            self.tally.learn(item);
+            let Some((place, Some(how))) = fates.next() else { return };
+            self.count(item, load, how, Version::New);
+            let mut changes = Vec::new();
+            if let Some(old_fields) = self.old_fields.remove(&place)
+                && let Some(new_fields) = self.fields(item)
+            {
+                changes = old_fields.changes_to(new_fields);
+            }
+            self.name(item, how, changes);
+        })?;
+        Ok(())
+    }
+}
+
+/// Both sources must be rereadable.
+pub(crate) fn diff(old: &Source, new: &Source, options: &Options) -> Result<Difference> {
+    let product = common_product(old, new)?;
+    let digester = Digester {
+        product,
+        filter: &options.filter,
+        ignores_indexes: options.ignores_indexes,
+        hasher: Default::default(),
+    };
+    let (mut new_records, new_reading) = index_new(new, &digester)?;
+    let model = match product {
+        Product::Consul => Some(options.model_choice.model(&new_reading.origin)?),
+        Product::Nomad | Product::Vault => None,
+    };
+    let mut comparison = Comparison {
+        options,
+        product,
+        model,
+        tally: Tally::default(),
+        changes: Vec::new(),
+        named: HashMap::default(),
+        old_fields: HashMap::default(),
+    };
+    let old_reading = comparison.match_old(old, &digester, &mut new_records)?;
+    drop(new_records.by_identity);
+    if new_records.fates.iter().any(Option::is_some) {
+        comparison.count_new(new, &digester, new_records.fates)?;
+    }
+    Ok(comparison.finish([old, new], [old_reading, new_reading]))
+}

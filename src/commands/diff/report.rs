@@ -1,0 +1,80 @@
+//! What a comparison has found.
+
+use serde::Serialize;
+
+use super::{
+    fields::FieldChange,
+    growth::Growth,
+    tally::{Delta, DeltaRow, How},
+};
+use crate::{
+    base::{finding::Finding, text::Text},
+    format::{archive::source::SourceNote, scan::framing::Product},
+    product::consul::{state::origin::Target, views::register::Part},
+};
+
+#[derive(Serialize)]
+pub(crate) struct Difference {
+    pub product: Product,
+    pub partial: bool,
+    #[serde(flatten)]
+    pub target: Option<Target>,
+    pub old: Side,
+    pub new: Side,
+    #[serde(flatten)]
+    pub total: Delta,
+    pub types: Vec<DeltaRow>,
+    /// The records of Consul's catalog, as nodes, services, sidecars and checks.
+    pub catalog: Vec<PartRow>,
+    pub services: Vec<DeltaRow>,
+    pub jobs: Vec<DeltaRow>,
+    pub prefixes: Vec<DeltaRow>,
+    /// All of them only if details were asked for.
+    pub changes: Vec<Change>,
+    #[serde(skip)]
+    pub has_details: bool,
+    pub growth: Option<Growth>,
+    #[serde(skip)]
+    pub notes: Vec<DiffNote>,
+}
+
+pub(crate) enum DiffNote {
+    Source(SourceNote),
+    Damaged {
+        file: Text,
+        fault: Finding,
+    },
+    /// A snapshot has no time, or the new one is not the later one.
+    NoRate,
+    /// The snapshots are of two clusters, so neither grew from the other.
+    OtherCluster,
+}
+
+#[derive(Serialize)]
+pub(crate) struct PartRow {
+    pub part: Part,
+    #[serde(flatten)]
+    pub delta: Delta,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Side {
+    pub file: Text,
+    pub index: Option<u64>,
+    pub time: Option<jiff::Timestamp>,
+    pub records: u64,
+    pub state_bytes: u64,
+    pub peak_rss_bytes: Option<u64>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Change {
+    pub kind: String,
+    /// `None` outside Consul's catalog.
+    #[serde(skip)]
+    pub part: Option<Part>,
+    pub change: How,
+    pub name: Text,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub fields: Vec<FieldChange>,
+}

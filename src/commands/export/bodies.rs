@@ -1,0 +1,79 @@
+//! The catalog and the config entries, as bodies for Consul's API.
+
+use serde_json::Value as Json;
+
+use super::{Exported, Omission, walk};
+use crate::{
+    base::{
+        error::{Error, Result},
+        hint::{LookupHint, Setting},
+        names::{folded, same_name},
+    },
+    format::archive::source::Source,
+    product::consul::{api_body, views::row::Row},
+};
+
+/// Gives `emit` one body for each node, instance and check, in an order in which they can be registered.
+/// With `names`, only those of these services and their sidecars.
+pub(crate) fn services(
+    source: &Source,
+    names: &[Vec<u8>],
+    mut emit: impl FnMut(&Json) -> Result<()> + Send,
+) -> Result<Exported> {
+    let mut wanted = foldhash::HashSet::default();
+    let mut left_out = 0;
+    let scanned = walk(source, |entry| {
+        let Row::Register(register) = entry.row else { return Ok(()) };
+        let instance = |id: &[u8]| (folded(register.node.name), folded(id));
+        let is_wanted = match register.service {
+            _ if names.is_empty() => true,
+            Some(service) => {
+                names.iter().any(|name| same_name(name, service.name) || same_name(name, service.owner()))
+                    && wanted.insert(instance(service.id))
+            }
+            None => register.checks.iter().any(|check| wanted.contains(&instance(check.service_id))),
+        };
+        let is_consul_s_own = register.service.is_some_and(|service| service.is_server())
+            || register.checks.iter().any(|check| check.is_serf_health());
+        if !is_wanted || is_consul_s_own || !register.node.scope.peer.is_empty() {
+            left_out += u64::from(is_wanted);
+            return Ok(());
+        }
+        emit(&api_body::body(entry)?)
+    })?;
+    if !names.is_empty() && wanted.is_empty() {
+        scanned.require_intact()?;
+        let error = Error::invalid("matches nothing in this snapshot").about(Setting::Service);
+        return Err(error.suggest(LookupHint::ListServices));
+    }
+    let omissions = if left_out > 0 { vec![Omission::ConsulsOwn(left_out)] } else { Vec::new() };
+    Ok(Exported { scanned, omissions })
+}
+
+/// Gives `emit` each config entry of this kind and name, or of any.
+pub(crate) fn config(
+    source: &Source,
+    kind: Option<&str>,
+    name: Option<&str>,
+    mut emit: impl FnMut(&Json) -> Result<()> + Send,
+) -> Result<Exported> {
+    let mut entries = Vec::new();
+    let scanned = walk(source, |entry| {
+        let fits =
+            |wanted: Option<&str>, own: &[u8]| wanted.is_none_or(|wanted| same_name(wanted.as_bytes(), own));
+        if let Row::ConfigEntry(config) = entry.row
+            && fits(kind, config.kind)
+            && fits(name, config.name)
+            && !api_body::is_derived_kind(config.kind)
+        {
+            entries.push((api_body::config_rank(config.kind), api_body::body(entry)?));
+        }
+        Ok(())
+    })?;
+    entries.sort_by_key(|(rank, _)| *rank);
+    for (_, entry) in &entries {
+        emit(entry)?;
+    }
+    let omissions = if entries.is_empty() { vec![Omission::NoConfigEntry] } else { Vec::new() };
+    Ok(Exported { scanned, omissions })
+}

@@ -1,0 +1,241 @@
+//! A `peers.json`, with which servers that have lost their quorum are told who they are.
+
+use serde::Serialize;
+
+use crate::{
+    base::{
+        error::{Error, Result},
+        hint::{ServerHint, Setting},
+        text::Text,
+        units::some_of,
+    },
+    commands::log::{
+        data_dir::DataDir,
+        roster::{Liveness, Roster, Seat, Stored},
+    },
+    evidence::inventory::Inventories,
+    format::{archive::source::Source, scan::pass::Pass},
+    product::consul::{
+        rules::quorum::{Standing, host_of},
+        state::{CatalogDetail, Parts, State},
+    },
+};
+
+/// How many servers an error names.
+const NAMED: usize = 9;
+
+#[derive(Serialize)]
+#[serde(untagged)]
+pub(crate) enum Peer {
+    /// Under raft protocol 2, a server is only its address.
+    Address(String),
+    Identified {
+        id: String,
+        address: String,
+        non_voter: bool,
+    },
+}
+
+/// Who is to stay.
+pub(crate) struct PeersRequest<'a> {
+    /// IDs, addresses, hosts or node names.
+    pub without: &'a [String],
+    /// With these, only the servers that they show to be alive stay.
+    pub inventories: &'a Inventories,
+    /// Without inventories: leave out those that the catalog records as failed.
+    pub only_healthy: bool,
+    /// Only the server whose data directory it is stays.
+    pub only_own: bool,
+}
+
+pub(crate) enum Warning {
+    /// Each server is named by its label.
+    LeftOutDead(String),
+    StoredFailure {
+        server: String,
+        standing: Standing,
+        is_left_out: bool,
+    },
+    /// The server is alive on this other host.
+    Moved {
+        server: String,
+        host: Text,
+    },
+    /// Nothing shows that the listed servers are alive.
+    NoLiveEvidence,
+}
+
+pub(crate) struct Peers {
+    pub peers: Vec<Peer>,
+    pub warnings: Vec<Warning>,
+}
+
+fn is_named(seat: &Seat, name: &str) -> bool {
+    let server = &seat.server;
+    name.eq_ignore_ascii_case(&server.id)
+        || name == server.address
+        || name == host_of(&server.address)
+        || seat.name.as_ref().is_some_and(|own| own.0.eq_ignore_ascii_case(name.as_bytes()))
+}
+
+fn all_are(roster: &Roster) -> String {
+    format!("They are: {}.", some_of(roster.seats.iter().map(Seat::label), NAMED))
+}
+
+fn not_named<'a>(roster: &'a Roster, without: &[String]) -> Result<Vec<&'a Seat>> {
+    let mut kept: Vec<&Seat> = roster.seats.iter().collect();
+    for name in without.iter().map(|name| name.trim()) {
+        let problem = match roster.seats.iter().filter(|seat| is_named(seat, name)).count() {
+            0 => "matches no server",
+            1 => {
+                kept.retain(|seat| !is_named(seat, name));
+                continue;
+            }
+            _ => "matches several servers",
+        };
+        return Err(Error::invalid(format!("{name} {problem}"))
+            .about(Setting::WithoutServer)
+            .hint(all_are(roster)));
+    }
+    Ok(kept)
+}
+
+fn keep_own(kept: &mut Vec<&Seat>, roster: &Roster, directory: Option<&DataDir>) -> Result<()> {
+    let Some(directory) = directory else {
+        return Err(Error::invalid("only a data directory says which server it belongs to"));
+    };
+    let id = directory.node_id().map_err(|error| error.suggest(ServerHint::NameTheDead))?;
+    kept.retain(|seat| seat.server.id.eq_ignore_ascii_case(&id));
+    if kept.is_empty() {
+        let message =
+            format!("this server's ID, {}, is not among those that could stay", Text::from(id.as_str()));
+        return Err(Error::invalid(message).hint(all_are(roster)));
+    }
+    Ok(())
+}
+
+fn keep_alive(kept: &mut Vec<&Seat>, roster: &Roster, warnings: &mut Vec<Warning>) -> Result<()> {
+    if !roster.has_live_evidence {
+        return Err(Error::invalid("no list of members has any of these servers").hint(all_are(roster)));
+    }
+    for seat in kept.iter() {
+        match (seat.liveness, &seat.moved_to) {
+            (Liveness::Alive, None) => {}
+            (Liveness::Alive, Some(host)) => {
+                warnings.push(Warning::Moved { server: seat.label(), host: host.clone() })
+            }
+            (Liveness::Dead, _) => warnings.push(Warning::LeftOutDead(seat.label())),
+            (Liveness::Unknown, _) => {
+                let message = format!("the list of members does not show whether {} is alive", seat.label());
+                return Err(Error::invalid(message).suggest(ServerHint::NameTheDead));
+            }
+        }
+    }
+    kept.retain(|seat| seat.liveness == Liveness::Alive);
+    Ok(())
+}
+
+fn go_by_stored(
+    kept: &mut Vec<&Seat>,
+    roster: &Roster,
+    only_healthy: bool,
+    warnings: &mut Vec<Warning>,
+) -> Result<()> {
+    for seat in kept.iter() {
+        if let Some(standing) = seat.stored.clone().filter(|_| seat.has_stored_failure()) {
+            warnings.push(Warning::StoredFailure {
+                server: seat.label(),
+                standing,
+                is_left_out: only_healthy,
+            });
+        }
+    }
+    if only_healthy {
+        kept.retain(|seat| !seat.has_stored_failure());
+        // These would have kept the quorum, so if it is lost, a failure went unrecorded.
+        let voters = kept.iter().filter(|seat| seat.server.is_voter()).count() as u64;
+        if voters > 1 && voters >= roster.majority() {
+            let message = "what is stored does not show which servers are alive: \
+                a cluster without a quorum can't record its failures";
+            return Err(Error::invalid(message).hint(all_are(roster)).suggest(ServerHint::BringLiveEvidence));
+        }
+    }
+    warnings.push(Warning::NoLiveEvidence);
+    Ok(())
+}
+
+/// What would stop the server's own recovery.
+fn require_replayable(directory: &DataDir, snapshot_index: u64) -> Result<()> {
+    let why = if let Some(fault) = directory.damage().next() {
+        format!("its log is damaged ({fault})")
+    } else if !directory.timeline.holes_after(snapshot_index).is_empty() {
+        "its log lacks entries".into()
+    } else if let Some(index) = directory.first_chunk_after(snapshot_index) {
+        format!("its log has a chunked write at index {index}, which Consul's own recovery can't replay")
+    } else {
+        return Ok(());
+    };
+    let error = Error::harmful(format!("this server would crash on a peers.json: {why}"));
+    Err(error.suggest(ServerHint::RecoverInstead(directory.path.clone())))
+}
+
+fn choose(
+    stored: Option<Stored<'_>>,
+    directory: Option<&DataDir>,
+    request: &PeersRequest<'_>,
+) -> Result<Peers> {
+    for inventory in &request.inventories.all {
+        inventory.require_no_older(stored.and_then(|stored| stored.meta))?;
+    }
+    let roster = Roster::new(stored, directory, request.inventories);
+    if roster.seats.is_empty() {
+        let hint = match directory {
+            Some(_) => "Neither its snapshots nor its log has a membership. Try another server's directory.",
+            None => "Give an archive or a data directory: a bare state.bin has no membership.",
+        };
+        return Err(Error::invalid("the input names no servers").hint(hint));
+    }
+    let mut warnings = Vec::new();
+    let mut kept = not_named(&roster, request.without)?;
+    if request.only_own {
+        keep_own(&mut kept, &roster, directory)?;
+    } else if request.inventories.all.is_empty() {
+        go_by_stored(&mut kept, &roster, request.only_healthy, &mut warnings)?;
+    } else {
+        keep_alive(&mut kept, &roster, &mut warnings)?;
+    }
+    // A server that stays alone must vote.
+    let votes = |seat: &Seat| seat.server.is_voter() || request.only_own;
+    if !kept.iter().any(|seat| votes(seat)) {
+        return Err(Error::invalid("no voter would be left, and a server refuses such a peers.json")
+            .hint("Leave out fewer servers."));
+    }
+    if let Some(directory) = directory {
+        let snapshot_index = stored.and_then(|stored| stored.meta).map_or(0, |meta| meta.index);
+        require_replayable(directory, snapshot_index)?;
+    }
+    let has_ids = roster.seats.iter().any(|seat| seat.server.id != seat.server.address);
+    let peer = |seat: &Seat| {
+        let (id, address) = (seat.server.id.clone(), seat.server.address.clone());
+        if has_ids {
+            Peer::Identified { id, address, non_voter: !votes(seat) }
+        } else {
+            Peer::Address(address)
+        }
+    };
+    Ok(Peers { peers: kept.into_iter().map(peer).collect(), warnings })
+}
+
+pub(crate) fn peers(source: &Source, request: &PeersRequest<'_>) -> Result<Peers> {
+    let mut parts = Parts { catalog: CatalogDetail::Outline, ..Parts::default() };
+    let (State { catalog, .. }, scanned) = State::read(Pass::open_consul(source)?, &mut parts)?;
+    // A wrong list can split a cluster in two, so none is made from a file that is in doubt.
+    scanned.require_intact()?;
+    let stored = Stored { meta: scanned.meta.as_ref(), catalog: &catalog };
+    choose(Some(stored), DataDir::read(&source.named)?.as_ref(), request)
+}
+
+pub(crate) fn peers_of_log(directory: &DataDir, request: &PeersRequest<'_>) -> Result<Peers> {
+    directory.require_consul()?;
+    choose(None, Some(directory), request)
+}

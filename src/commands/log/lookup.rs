@@ -1,0 +1,82 @@
+//! Looks up in a snapshot the callers and the names that the log itself does not show.
+
+use std::path::Path;
+
+use bumpalo::Bump;
+
+use super::{
+    callers::Callers,
+    recall::{Contents, Recall},
+};
+use crate::{
+    base::{error::Result, text::Text},
+    format::{archive::source::Source, scan::pass::Pass},
+    product::{
+        any::{View, walk_any},
+        consul::{
+            entry::Entry,
+            log::{request::read_msgpack, touches},
+            tables::RecordType,
+            views::row::Row,
+        },
+        nomad,
+        touch::{Kind, key_identity},
+    },
+};
+
+const NOMAD_TOKEN: nomad::Type = nomad::Type(12);
+const TOKEN_RECORDS: [RecordType; 3] =
+    [RecordType::TOKEN, RecordType::LEGACY_ACL, RecordType::SYSTEM_METADATA];
+
+struct Lookup<'a> {
+    callers: &'a mut Callers,
+    recall: &'a mut Recall,
+    contents: Contents,
+    arena: Bump,
+}
+
+impl Lookup<'_> {
+    fn visit_consul(&mut self, entry: &Entry<'_>) {
+        if let Row::Kv(kv) = entry.row {
+            let identity = key_identity(kv.scope, kv.key);
+            if self.recall.is_in_a_tree(&identity) {
+                self.contents.insert(identity, Text::default());
+            }
+            return;
+        }
+        let record_type = entry.record_type();
+        let has_names = touches::NAMED_RECORDS.contains(&record_type)
+            && (self.recall.needs_names() || self.recall.has_trees());
+        if !has_names && !TOKEN_RECORDS.contains(&record_type) {
+            return;
+        }
+        let record = read_msgpack(entry.record.body(), &self.arena);
+        if TOKEN_RECORDS.contains(&record_type) {
+            self.callers.name_by_record(record);
+        }
+        for touch in touches::of_record(record_type, record) {
+            self.recall.learn(&touch);
+            if touch.kind == Kind::Service && self.recall.is_in_a_tree(&touch.identity()) {
+                self.contents.insert(touch.identity(), touch.name);
+            }
+        }
+    }
+}
+
+/// `folder` is a snapshot directory, which ends at `index`. What could be read counts even after an error.
+pub(super) fn look_up(folder: &Path, index: u64, callers: &mut Callers, recall: &mut Recall) -> Result<()> {
+    let mut lookup = Lookup { callers, recall, contents: Contents::new(), arena: Bump::new() };
+    let scanned = walk_any(Pass::open(&Source::open(folder)?)?, |item| {
+        lookup.arena.reset();
+        match &item.view {
+            View::Consul(entry) => lookup.visit_consul(entry),
+            View::Nomad(NOMAD_TOKEN, _) => {
+                lookup.callers.name_by_record(read_msgpack(item.record.body(), &lookup.arena));
+            }
+            _ => {}
+        }
+    })?;
+    scanned.require_intact()?;
+    lookup.recall.add_snapshot(index, lookup.contents);
+    Ok(())
+}

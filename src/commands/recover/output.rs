@@ -1,0 +1,77 @@
+//! Packs the snapshot that the server saved, with the true membership and time, and verifies it.
+
+use std::{io::Write, path::Path};
+
+use super::{plan::Plan, report::Stop};
+use crate::{
+    base::finding::Finding,
+    commands::verify::verify,
+    format::{
+        archive::{
+            meta::{Configuration, Meta},
+            source::Source,
+            writer::ArchiveWriter,
+        },
+        raftlog::timeline::Timeline,
+        scan::{pass::Pass, pipeline::Unmapped},
+    },
+    product::consul::versions::Release,
+    rewrite::destination::Destination,
+};
+
+pub(super) struct Written {
+    pub records: u64,
+    pub state_bytes: u64,
+    pub findings: Vec<Finding>,
+}
+
+/// What raft would have recorded for a snapshot at the plan's last index. If the entry there has no
+/// time, the snapshot has none either.
+pub(super) fn true_meta(plan: &Plan, timeline: &Timeline) -> Meta {
+    let base = plan.base.as_ref().map(|base| base.meta.clone()).unwrap_or_default();
+    let mut meta = Meta { peers: None, writer: None, ..base.clone() };
+    let in_force = timeline.memberships().rfind(|change| change.index <= plan.last);
+    if let Some(change) = in_force.filter(|change| change.index > base.index) {
+        meta.configuration = Configuration { servers: Some(change.servers.clone()) };
+        meta.configuration_index = change.index;
+    }
+    match timeline.at_or_before(plan.last).filter(|slot| slot.index > base.index) {
+        Some(slot) => Meta { term: slot.term, ..meta }.moved_to(plan.last, slot.time),
+        None => meta.moved_to(plan.last, base.time()),
+    }
+}
+
+/// `meta` is `None` for a bare state, which is written whatever its faults.
+pub(super) fn write(
+    snapshot: &Path,
+    meta: Option<&Meta>,
+    program: Release,
+    destination: &Destination,
+) -> Result<Written, Stop> {
+    let failed = destination.failed();
+    let draft = destination.draft()?;
+    let mut file = draft.file();
+    let pass = Pass::open(&Source::open(snapshot)?)?;
+    let scanned = match meta {
+        Some(meta) => {
+            let mut writer = ArchiveWriter::new(destination.folder()).map_err(&failed)?;
+            let scanned = pass.run(&Unmapped, |batch, ()| writer.write(batch.bytes()).map_err(&failed))?;
+            writer.finish(meta, file).map_err(&failed)?;
+            scanned
+        }
+        None => pass.run(&Unmapped, |batch, ()| file.write_all(batch.bytes()).map_err(&failed))?,
+    };
+    scanned.require_intact()?;
+    let verification = verify(&Source::open(draft.path())?, Some(program))?;
+    if !verification.ok && (meta.is_some() || verification.partial) {
+        return Err(Stop::Unrestorable(
+            verification.findings.into_iter().filter(Finding::is_error).collect(),
+        ));
+    }
+    draft.commit()?;
+    Ok(Written {
+        records: scanned.records,
+        state_bytes: scanned.state_bytes,
+        findings: verification.findings,
+    })
+}

@@ -1,0 +1,193 @@
+//! A salvaged state as a source of its own, with an account of what it lacks.
+
+use std::{io, ops::Range, path::Path};
+
+use bumpalo::Bump;
+use serde::Serialize;
+
+use super::salvage::{Piece, salvage};
+use crate::{
+    base::{
+        error::{Error, Result},
+        finding::Code,
+    },
+    format::{
+        archive::{meta::Meta, source::Source, writer::ArchiveWriter},
+        scan::{
+            batch::Record,
+            framing::{NOMAD_HEADER, Product, encode_header},
+            pass::Scanned,
+        },
+    },
+    product::{
+        any::AnyType,
+        consul::{
+            entry::{Entry, FieldCheck},
+            identity::Identity,
+            rules::{zeroed, zeroed::ZeroedValue},
+            tables::RecordType,
+        },
+        nomad,
+    },
+    schema::field_check::Checker,
+};
+
+/// How much of all the gaps together is copied to the side file. The input has the rest.
+const MAX_KEPT: usize = 64 << 20;
+/// A file with more gaps is noise.
+const MAX_GAPS: usize = 100_000;
+
+#[derive(Serialize)]
+pub(crate) struct Gap {
+    /// In the damaged state.
+    pub offset: u64,
+    pub bytes: u64,
+    /// The records on either side. `None` at the start and at the end of what is left.
+    pub after: Option<String>,
+    pub before: Option<String>,
+    /// The tables that would lie wholly inside it. The cluster may not have had them all.
+    pub tables_lost: Vec<AnyType>,
+    #[serde(skip)]
+    pub(super) content: Vec<u8>,
+    #[serde(skip)]
+    from_section: Option<usize>,
+}
+
+pub(super) struct Salvaged {
+    pub source: Source,
+    pub gaps: Vec<Gap>,
+    pub zeroed_values: Vec<ZeroedValue>,
+}
+
+fn zeroed_value(record: Record<'_>) -> Option<ZeroedValue> {
+    let zeros = zeroed::zeros_in_key(record)?;
+    Some(ZeroedValue::new(&Entry::read(record, FieldCheck::Viewed, &Bump::new()), zeros))
+}
+
+fn describe(product: Product, record: &[u8]) -> String {
+    if product == Product::Nomad {
+        return nomad::entry::Entry::read(Record::new(0, 0, record), &mut Checker::default()).describe();
+    }
+    let arena = Bump::new();
+    let entry = Entry::read(Record::new(0, 0, record), FieldCheck::Viewed, &arena);
+    Identity::of(&entry).describe(&entry)
+}
+
+fn tables_between(product: Product, from: Option<usize>, to: Option<usize>) -> Vec<AnyType> {
+    let mut tables = AnyType::in_order(product);
+    tables.retain(|table| table.section() > from && to.is_none_or(|to| table.section() < Some(to)));
+    tables
+}
+
+/// Follows a salvage, and describes its gaps.
+struct Account {
+    product: Product,
+    gaps: Vec<Gap>,
+    last_record: Vec<u8>,
+    section: Option<usize>,
+    kept_bytes: usize,
+}
+
+impl Account {
+    /// The gap that no record has followed yet.
+    fn open_gap(&mut self) -> Option<&mut Gap> {
+        self.gaps.last_mut().filter(|gap| gap.before.is_none())
+    }
+
+    fn start_gap(&mut self, offset: u64, bytes: u64, content: Vec<u8>) {
+        self.gaps.push(Gap {
+            offset,
+            bytes,
+            after: (!self.last_record.is_empty()).then(|| describe(self.product, &self.last_record)),
+            before: None,
+            tables_lost: tables_between(self.product, self.section, None),
+            content,
+            from_section: self.section,
+        });
+    }
+
+    fn add_record(&mut self, record: &[u8]) {
+        let product = self.product;
+        let section = AnyType::new(product, record[0]).section().or(self.section);
+        if let Some(gap) = self.open_gap() {
+            gap.before = Some(describe(product, record));
+            gap.tables_lost = tables_between(product, gap.from_section, section);
+        }
+        self.section = section;
+        record.clone_into(&mut self.last_record);
+    }
+
+    fn add_gap(&mut self, range: Range<u64>, head: &[u8]) -> Result<()> {
+        if self.gaps.len() >= MAX_GAPS {
+            return Err(Error::damaged("the state has over 100,000 damaged places, and is past saving"));
+        }
+        let content = head[..head.len().min(MAX_KEPT - self.kept_bytes)].to_vec();
+        self.kept_bytes += content.len();
+        match self.open_gap() {
+            Some(gap) => {
+                gap.bytes = range.end - gap.offset;
+                gap.content.extend(content);
+            }
+            None => self.start_gap(range.start, range.end - range.start, content),
+        }
+        Ok(())
+    }
+
+    /// A cut between two records leaves nothing to skip, and is a loss all the same.
+    fn add_missing_end(&mut self, end: u64, scanned: &Scanned) {
+        let claimed = scanned.meta.as_ref().map_or(0, |meta| meta.size.unsigned_abs());
+        let is_cut = if self.product == Product::Nomad {
+            // No record marks the end of its state.
+            claimed > end || scanned.integrity.faults.iter().any(|fault| fault.code == Code::StreamDamaged)
+        } else {
+            self.section != RecordType::CHUNKING.section() && (claimed > end || !scanned.is_whole())
+        };
+        match self.open_gap() {
+            Some(gap) => gap.bytes = gap.bytes.max(claimed.saturating_sub(gap.offset)),
+            None if is_cut && claimed != end => self.start_gap(end, claimed.saturating_sub(end), Vec::new()),
+            None => {}
+        }
+    }
+}
+
+impl Salvaged {
+    /// The records wait, compressed, in an unlinked file in `folder`.
+    pub fn new(damaged: &Source, scanned: &Scanned, folder: &Path) -> Result<Self> {
+        let failed = |error: io::Error| {
+            Error::io(format_args!("keep the salvaged records in {}", folder.display()), &error)
+        };
+        let mut writer = ArchiveWriter::new(folder).map_err(failed)?;
+        let product = scanned.product;
+        let header = match product {
+            Product::Nomad => NOMAD_HEADER.into(),
+            _ => encode_header(scanned.header.last_index),
+        };
+        writer.write(&header).map_err(failed)?;
+        let mut account =
+            Account { product, gaps: Vec::new(), last_record: Vec::new(), section: None, kept_bytes: 0 };
+        let is_altered = product == Product::Consul && zeroed::is_altered(&scanned.integrity);
+        let mut zeroed_values = Vec::new();
+        let end = salvage(damaged, product, |piece| match piece {
+            Piece::Record(record) => {
+                if is_altered {
+                    zeroed_values.extend(zeroed_value(record));
+                }
+                account.add_record(record.bytes());
+                writer.write(record.bytes()).map_err(failed)
+            }
+            Piece::Gap(range, head) => account.add_gap(range, head),
+        })?;
+        if account.last_record.is_empty() {
+            return Err(Error::damaged("nothing was written: the file has no whole record to save")
+                .hint("Use another backup, or the snapshot in a server's data directory."));
+        }
+        account.add_missing_end(end, scanned);
+        let file = tempfile::tempfile_in(folder).map_err(failed)?;
+        let meta = scanned.meta.clone().unwrap_or_else(|| Meta::new(scanned.header.last_index));
+        writer.finish(&meta, &file).map_err(failed)?;
+        let mut source = Source::from_file(file);
+        source.path.clone_from(&damaged.path);
+        source.named.clone_from(&damaged.named);
+        Ok(Self { source, gaps: account.gaps, zeroed_values })
+    }
+}

@@ -1,0 +1,93 @@
+//! What a repair loses, as JSON lines: each record as it was, and the bytes of each gap.
+
+use std::{
+    collections::BTreeMap,
+    io,
+    io::{BufWriter, Write},
+};
+
+use bumpalo::Bump;
+use serde::Serialize;
+
+use super::salvaged::Gap;
+use crate::{
+    base::{error::Result, finding::Code, text::Binary},
+    commands::decode::Line,
+    format::{
+        archive::source::Source,
+        scan::{batch::Record, framing::Product, pass::Scanned},
+    },
+    product::{
+        any::{Item, type_name},
+        mending::Change,
+    },
+    rewrite::{
+        copy::reread,
+        destination::{Destination, Draft},
+    },
+    schema::secrets::Secrets,
+};
+
+#[derive(Serialize)]
+struct Lost<'a, T> {
+    code: Option<Code>,
+    #[serde(flatten)]
+    what: T,
+    /// The type byte and the body. They are left out if they may hold a secret that was not asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    raw: Option<Binary<'a>>,
+}
+
+fn write_line(out: &mut impl Write, line: &impl Serialize) -> io::Result<()> {
+    serde_json::to_writer(&mut *out, line)?;
+    out.write_all(b"\n")
+}
+
+fn write_record(
+    out: &mut impl Write,
+    product: Product,
+    record: Record<'_>,
+    code: Option<Code>,
+    last_index: u64,
+    secrets: Secrets,
+) -> io::Result<()> {
+    let arena = Bump::new();
+    let item = Item::read(product, record, &arena);
+    let name = type_name(product, record.type_byte());
+    let [line, shown] =
+        [secrets, Secrets::Shown].map(|secrets| Line::new(&item, &name, last_index, secrets, &arena));
+    let hides_nothing = serde_json::to_vec(&line)? == serde_json::to_vec(&shown)?;
+    write_line(out, &Lost { code, what: line, raw: hides_nothing.then_some(Binary(record.bytes())) })
+}
+
+pub(super) fn draft<'d>(
+    source: &Source,
+    scanned: &Scanned,
+    changes: &[Change],
+    gaps: &[Gap],
+    secrets: Secrets,
+    destination: &'d Destination,
+) -> Result<Draft<'d>> {
+    let (draft, failed) = (destination.draft()?, destination.failed());
+    let mut out = BufWriter::new(draft.file());
+    for gap in gaps {
+        let raw = (secrets == Secrets::Shown).then_some(Binary(&gap.content));
+        let line = Lost { code: Some(Code::RecordDamaged), what: gap, raw };
+        write_line(&mut out, &line).map_err(&failed)?;
+    }
+    let lossy = changes.iter().filter(|change| change.loses);
+    let lost: BTreeMap<u64, Option<Code>> =
+        lossy.filter_map(|change| Some((change.record?, change.code))).collect();
+    reread(source, scanned, |batch| {
+        for record in batch.records() {
+            if let Some(&code) = lost.get(&record.ordinal()) {
+                write_record(&mut out, scanned.product, record, code, batch.header.last_index, secrets)
+                    .map_err(&failed)?;
+            }
+        }
+        Ok(())
+    })?;
+    out.flush().map_err(&failed)?;
+    drop(out);
+    Ok(draft)
+}

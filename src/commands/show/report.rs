@@ -1,0 +1,339 @@
+//! What is known of one thing.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::Kind;
+use crate::{
+    base::text::Text, commands::notes::FileNote, format::archive::integrity::Integrity,
+    product::consul::state::origin::Target,
+};
+
+#[derive(Serialize)]
+pub(crate) struct Shown {
+    pub file: Text,
+    pub kind: Kind,
+    pub pattern: Text,
+    /// The file is damaged, and this covers what could be read.
+    pub partial: bool,
+    /// The Consul that the memory is estimated for.
+    #[serde(flatten)]
+    pub target: Target,
+    pub matches: Listed<Thing>,
+    /// If nothing matches, the names that come nearest.
+    pub near: Vec<Text>,
+    pub integrity: Integrity,
+    #[serde(skip)]
+    pub notes: Vec<FileNote>,
+}
+
+/// The first few of many.
+#[derive(Clone, Serialize)]
+pub(crate) struct Listed<T> {
+    pub count: u64,
+    pub items: Vec<T>,
+}
+
+impl<T> Default for Listed<T> {
+    fn default() -> Self {
+        Self { count: 0, items: Vec::new() }
+    }
+}
+
+impl<T> Listed<T> {
+    pub fn of(items: impl IntoIterator<Item = T>, most: usize) -> Self {
+        let mut listed = Self::default();
+        for item in items {
+            listed.add(most, || item);
+        }
+        listed
+    }
+
+    /// Counts an item, and makes it only if there is room.
+    pub fn add(&mut self, most: usize, make: impl FnOnce() -> T) {
+        self.count += 1;
+        if self.items.len() < most {
+            self.items.push(make());
+        }
+    }
+
+    pub fn left_out(&self) -> u64 {
+        self.count - self.items.len() as u64
+    }
+}
+
+#[derive(Serialize)]
+pub(crate) struct Thing {
+    /// With its peer, partition and namespace, unless they are the default ones.
+    pub name: Text,
+    pub cost: Cost,
+    #[serde(flatten)]
+    pub view: View,
+}
+
+#[derive(Clone, Copy, Default, Serialize)]
+pub(crate) struct Cost {
+    pub records: u64,
+    pub bytes: u64,
+    /// An estimate of what it adds to the peak of a restore.
+    pub memory_bytes: u64,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+pub(crate) enum View {
+    Service(Box<ServiceView>),
+    Node(Box<NodeView>),
+    Key(Box<KeyView>),
+    Token(Box<TokenView>),
+    Policy(Box<PolicyView>),
+    Session(Box<SessionView>),
+}
+
+#[derive(Serialize)]
+pub(crate) struct ServiceView {
+    #[serde(flatten)]
+    pub catalog: Instances,
+    /// What its proxies declare.
+    pub upstreams: Listed<Declared>,
+    /// The services whose proxies declare it as an upstream.
+    pub callers: Listed<Declared>,
+    /// Each list starts with the highest precedence.
+    pub intentions_in: Listed<IntentionRow>,
+    pub intentions_out: Listed<IntentionRow>,
+    pub gateways: Listed<EntryRow>,
+    pub config_entries: Listed<EntryRow>,
+    pub queries: Listed<Text>,
+    #[serde(flatten)]
+    pub access: Access,
+}
+
+#[derive(Default, Serialize)]
+pub(crate) struct Instances {
+    pub counts: InstanceCounts,
+    /// The least healthy first. A sidecar has a row of its own only if its instance has none.
+    pub instances: Listed<InstanceRow>,
+}
+
+#[derive(Clone, Copy, Default, Serialize)]
+pub(crate) struct InstanceCounts {
+    pub instances: u64,
+    pub critical: u64,
+    pub sidecars: u64,
+    pub critical_sidecars: u64,
+    pub nodes: u64,
+}
+
+#[derive(Serialize)]
+pub(crate) struct InstanceRow {
+    pub id: Text,
+    pub service: Text,
+    pub kind: Text,
+    pub node: Text,
+    pub address: Text,
+    pub health: InstanceHealth,
+    pub sidecar: Option<InstanceHealth>,
+}
+
+/// The worst first. Lookups leave out an instance in any of the first three.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum InstanceHealth {
+    Critical,
+    NodeFailed,
+    NodeCritical,
+    /// This and the next two go by the instance's own checks.
+    Warning,
+    NoChecks,
+    Passing,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Declared {
+    pub name: Text,
+    pub proxies: u64,
+}
+
+#[derive(Clone, PartialEq, Serialize)]
+pub(crate) struct IntentionRow {
+    pub source: Text,
+    pub destination: Text,
+    /// It is empty if rules for HTTP requests decide.
+    pub action: Text,
+    pub http_rules: usize,
+    pub precedence: u64,
+}
+
+/// A config entry, and the first field in which it names a service.
+#[derive(Serialize)]
+pub(crate) struct EntryRow {
+    pub kind: Text,
+    pub name: Text,
+    pub field: &'static str,
+    pub by_wildcard: bool,
+}
+
+/// What in the ACL system names a service or a node.
+#[derive(Serialize)]
+pub(crate) struct Access {
+    /// Those that have its identity.
+    pub tokens: Listed<TokenRow>,
+    pub roles: Listed<RoleRow>,
+    pub rules: Listed<RuleRow>,
+}
+
+#[derive(Clone, Serialize)]
+pub(crate) struct TokenRow {
+    pub accessor: Text,
+    pub description: Text,
+    /// The pod that logged in for it.
+    pub owner: Option<Text>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct RoleRow {
+    pub name: Text,
+    /// How many tokens have the role.
+    pub tokens: u64,
+}
+
+/// A rule of a policy, such as `key_prefix "app/"` with `read`.
+#[derive(Serialize)]
+pub(crate) struct RuleRow {
+    pub policy: Text,
+    pub resource: Text,
+    pub name: Text,
+    pub access: Text,
+}
+
+#[derive(Serialize)]
+pub(crate) struct NodeView {
+    pub status: NodeStatus,
+    pub is_server: bool,
+    pub in_maintenance: bool,
+    #[serde(flatten)]
+    pub own: NodeFields,
+    #[serde(flatten)]
+    pub catalog: Instances,
+    /// Those of the node itself, the failing ones first.
+    pub checks: Listed<CheckRow>,
+    pub sessions: Listed<SessionRow>,
+    #[serde(flatten)]
+    pub access: Access,
+}
+
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum NodeStatus {
+    /// Only other records name it.
+    NotInCatalog,
+    NoAgent,
+    AgentAlive,
+    AgentFailed,
+}
+
+#[derive(Default, Serialize)]
+pub(crate) struct NodeFields {
+    pub id: Text,
+    pub address: Text,
+    pub meta: BTreeMap<String, Text>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct CheckRow {
+    pub id: Text,
+    pub status: Text,
+}
+
+#[derive(Serialize)]
+pub(crate) struct SessionRow {
+    pub id: Text,
+    pub name: Text,
+}
+
+#[derive(Serialize)]
+pub(crate) struct KeyView {
+    /// Only its tombstone is left.
+    pub is_deleted: bool,
+    pub value: Text,
+    pub value_bytes: u64,
+    pub flags: u64,
+    pub modify_index: u64,
+    pub lock: Option<LockHolder>,
+    pub rules: Listed<RuleRow>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct LockHolder {
+    pub session: Text,
+    /// This and the node are `None` if the file lacks the session.
+    pub name: Option<Text>,
+    pub node: Option<Text>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct TokenView {
+    pub description: Text,
+    pub secret: Text,
+    pub is_local: bool,
+    pub auth_method: Text,
+    /// The pod that logged in for it.
+    pub owner: Option<Text>,
+    pub created: Option<Timestamp>,
+    /// When the snapshot was taken.
+    pub age_seconds: Option<i64>,
+    pub expires: Option<Timestamp>,
+    pub has_expired: Option<bool>,
+    pub identities: Vec<IdentityRow>,
+    pub policies: Vec<LinkRow>,
+    pub roles: Vec<HeldRole>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct IdentityRow {
+    pub kind: Kind,
+    pub name: Text,
+    pub is_in_catalog: bool,
+}
+
+/// A policy or a role that something links to.
+#[derive(Serialize)]
+pub(crate) struct LinkRow {
+    pub id: Text,
+    /// `None` if the file lacks it.
+    pub name: Option<Text>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct HeldRole {
+    #[serde(flatten)]
+    pub link: LinkRow,
+    pub policies: Vec<LinkRow>,
+    pub identities: Vec<IdentityRow>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct PolicyView {
+    pub id: Text,
+    pub description: Text,
+    pub datacenters: Vec<Text>,
+    pub rules: Text,
+    /// Those that link it themselves.
+    pub tokens: Listed<TokenRow>,
+    pub roles: Listed<RoleRow>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct SessionView {
+    pub id: Text,
+    pub node: Text,
+    pub node_status: NodeStatus,
+    pub ttl: Text,
+    /// Its locks are deleted with it. Otherwise they are released.
+    pub deletes_locks: bool,
+    pub checks: Vec<Text>,
+    pub locks: Listed<Text>,
+    pub queries: Listed<Text>,
+}

@@ -1,0 +1,170 @@
+//! Services and nodes.
+
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet},
+};
+
+use foldhash::HashMap;
+
+use super::Context;
+use crate::{
+    base::{name_table::Id, names::Scope, text::Text},
+    commands::show::{
+        Kind,
+        config_entries::{Intention, Reference},
+        gatherer::{Gathered, InstanceFacts},
+        report::{
+            Declared, EntryRow, InstanceCounts, InstanceHealth, InstanceRow, Instances, IntentionRow, Listed,
+            NodeStatus, NodeView, ServiceView, Thing, View,
+        },
+        texts::sound_name,
+    },
+    product::consul::state::{
+        catalog::Instance,
+        health::{Agent, Health},
+    },
+};
+
+impl Context<'_> {
+    fn health(&self, id: Id<Instance>, facts: &InstanceFacts) -> InstanceHealth {
+        match self.state.catalog.health(id) {
+            Health::OwnCheckCritical => InstanceHealth::Critical,
+            Health::NodeFailed => InstanceHealth::NodeFailed,
+            Health::NodeCheckCritical => InstanceHealth::NodeCritical,
+            Health::Passing if facts.has_warning => InstanceHealth::Warning,
+            Health::Passing if facts.has_checks => InstanceHealth::Passing,
+            Health::Passing => InstanceHealth::NoChecks,
+        }
+    }
+
+    fn instance_counts(&self, present: &[Id<Instance>]) -> InstanceCounts {
+        let catalog = &self.state.catalog;
+        let nodes: BTreeSet<_> = present.iter().map(|&id| catalog.node_of(id)).collect();
+        let mut counts = InstanceCounts { nodes: nodes.len() as u64, ..InstanceCounts::default() };
+        for &id in present {
+            let critical = u64::from(catalog.health(id).is_critical());
+            if catalog.instances[id].is_sidecar {
+                counts.sidecars += 1;
+                counts.critical_sidecars += critical;
+            } else {
+                counts.instances += 1;
+                counts.critical += critical;
+            }
+        }
+        counts
+    }
+
+    fn instances(&self, gathered: &BTreeMap<Id<Instance>, InstanceFacts>) -> Instances {
+        let catalog = &self.state.catalog;
+        let present: Vec<_> = gathered.keys().copied().filter(|&id| catalog.is_present(id)).collect();
+        let (mut rows, mut sidecars) = (Vec::new(), HashMap::default());
+        for &id in &present {
+            let health = self.health(id, &gathered[&id]);
+            match catalog.served_by(id).filter(|served| present.binary_search(served).is_ok()) {
+                Some(served) => _ = sidecars.insert(served, health),
+                None => rows.push((health, id)),
+            }
+        }
+        rows.sort();
+        let mut instances = Listed::default();
+        for (health, id) in rows {
+            instances.add(self.most_rows, || InstanceRow {
+                id: sound_name(catalog.instances.name(id)).into(),
+                service: sound_name(catalog.spelling(id)).into(),
+                kind: sound_name(catalog.kind_of(id)).into(),
+                node: catalog.node_label(catalog.node_of(id)),
+                address: gathered[&id].address.clone(),
+                health,
+                sidecar: sidecars.get(&id).copied(),
+            });
+        }
+        Instances { counts: self.instance_counts(&present), instances }
+    }
+
+    fn declared(&self, proxies_by_name: BTreeMap<Text, u64>) -> Listed<Declared> {
+        let mut rows: Vec<Declared> =
+            proxies_by_name.into_iter().map(|(name, proxies)| Declared { name, proxies }).collect();
+        rows.sort_by_key(|row| Reverse(row.proxies));
+        self.listed(rows)
+    }
+
+    fn intentions_where(&self, test: impl Fn(&Intention) -> bool) -> Listed<IntentionRow> {
+        let mut found: Vec<&Intention> = self.directory.intentions.iter().filter(|each| test(each)).collect();
+        found.sort_by_key(|intention| Reverse(intention.precedence));
+        self.listed(found.into_iter().map(|intention| IntentionRow {
+            source: intention.source.label(),
+            destination: intention.destination.label(),
+            action: intention.action.clone(),
+            http_rules: intention.http_rules,
+            precedence: intention.precedence,
+        }))
+    }
+
+    /// The gateways that lead to a service, and the other config entries that name it.
+    fn entries(&self, is_it: impl Fn(&Reference) -> bool) -> (Listed<EntryRow>, Listed<EntryRow>) {
+        let (mut gateways, mut others) = (Listed::default(), Listed::default());
+        let mut last_listed = None;
+        for field in &self.directory.naming_fields {
+            let naming = field.services.iter().filter(|service| is_it(service));
+            let Some(by_wildcard) = naming.map(Reference::is_wildcard).min() else { continue };
+            if last_listed.replace((field.kind, &field.entry)) == Some((field.kind, &field.entry)) {
+                continue;
+            }
+            let list = if field.is_gateway_link() { &mut gateways } else { &mut others };
+            list.add(self.most_rows, || EntryRow {
+                kind: field.kind.into(),
+                name: field.entry.clone(),
+                field: field.field,
+                by_wildcard,
+            });
+        }
+        (gateways, others)
+    }
+
+    pub(crate) fn service(&self, scope: Scope<'_>, name: &[u8], gathered: Gathered) -> Thing {
+        let is_it = |reference: &Reference| reference.covers(scope, name) && self.is_here(reference);
+        let (gateways, config_entries) = self.entries(is_it);
+        let queries = self.directory.queries.iter().filter(|query| is_it(&query.service));
+        let view = ServiceView {
+            catalog: self.instances(&gathered.instances),
+            upstreams: self.declared(gathered.upstreams),
+            callers: self.declared(gathered.callers),
+            intentions_in: self.intentions_where(|intention| is_it(&intention.destination)),
+            intentions_out: self.intentions_where(|intention| is_it(&intention.source)),
+            gateways,
+            config_entries,
+            queries: self.listed(queries.map(|query| query.name.clone())),
+            access: self.access(Kind::Service, scope, name, gathered.tokens),
+        };
+        Thing { name: scope.label(name), cost: self.cost(&gathered.load), view: View::Service(view.into()) }
+    }
+
+    pub(super) fn node_status(&self, scope: Scope<'_>, name: &[u8]) -> NodeStatus {
+        let catalog = &self.state.catalog;
+        match catalog.present_node(scope, name).map(|node| catalog.agent(node)) {
+            None => NodeStatus::NotInCatalog,
+            Some(Agent::Absent) => NodeStatus::NoAgent,
+            Some(Agent::Alive) => NodeStatus::AgentAlive,
+            Some(Agent::Failed) => NodeStatus::AgentFailed,
+        }
+    }
+
+    pub(crate) fn node(&self, scope: Scope<'_>, name: &[u8], gathered: Gathered) -> Thing {
+        let catalog = &self.state.catalog;
+        let node = catalog.present_node(scope, name).map(|id| &catalog.nodes[id]);
+        let mut checks = gathered.node_checks;
+        checks.sort_by_key(|check| (check.status.0 == b"passing", check.status.0 != b"critical"));
+        let view = NodeView {
+            status: self.node_status(scope, name),
+            is_server: node.is_some_and(|node| node.is_server),
+            in_maintenance: node.is_some_and(|node| node.in_maintenance),
+            own: gathered.node,
+            catalog: self.instances(&gathered.instances),
+            checks: self.listed(checks),
+            sessions: gathered.sessions,
+            access: self.access(Kind::Node, scope, name, gathered.tokens),
+        };
+        Thing { name: scope.label(name), cost: self.cost(&gathered.load), view: View::Node(view.into()) }
+    }
+}

@@ -1,0 +1,123 @@
+//! Whether two request bodies say the same, although a snapshot and the API spell things differently.
+
+use jiff::SignedDuration;
+use serde_json::{Number, Value as Json};
+
+use super::kind::Kind;
+use crate::{commands::export::acl::LINK_FIELDS, product::consul::api_body};
+
+fn remove(object: &mut Json, fields: &[&str]) {
+    if let Some(object) = object.as_object_mut() {
+        object.retain(|key, _| !fields.contains(&key.as_str()));
+    }
+}
+
+/// What a write to this thing can change. An instance and a check repeat their node, and a check and a
+/// link repeat names that belong to others.
+fn own_part(kind: Kind, body: &Json) -> Json {
+    let mut own = match kind {
+        Kind::Instance => body["Service"].clone(),
+        Kind::Check => body["Check"].clone(),
+        _ => body.clone(),
+    };
+    match kind {
+        Kind::Check => remove(&mut own, &["Node", "ServiceName", "ServiceTags"]),
+        Kind::Token | Kind::Role => {
+            remove(&mut own, &["ExpirationTime"]);
+            for field in LINK_FIELDS {
+                let Some(links) = own.get_mut(field).and_then(Json::as_array_mut) else { continue };
+                for link in links.iter_mut() {
+                    remove(link, &["Name"]);
+                }
+                links.sort_by_key(Json::to_string);
+            }
+        }
+        _ => {}
+    }
+    own
+}
+
+/// The API leaves most such values out, and a snapshot has them all.
+fn is_unset(value: &Json) -> bool {
+    match value {
+        Json::Null => true,
+        Json::Bool(flag) => !flag,
+        Json::Number(number) => number.as_f64() == Some(0.0),
+        Json::String(text) => text.is_empty() || text == "0s",
+        Json::Array(items) => items.is_empty(),
+        Json::Object(fields) => fields.iter().all(|(key, value)| is_same_field(key, value, &Json::Null)),
+    }
+}
+
+/// Consul keeps the weights of splits in 32 bits.
+fn is_same_number(a: &Number, b: &Number) -> bool {
+    if !a.is_f64() && !b.is_f64() {
+        return a == b;
+    }
+    a.as_f64().map(|a| a as f32) == b.as_f64().map(|b| b as f32)
+}
+
+fn is_same_duration(text: &str, nanoseconds: &Number) -> bool {
+    text.parse::<SignedDuration>().is_ok_and(|duration| Some(duration.as_nanos()) == nanoseconds.as_i128())
+}
+
+/// In a map whose keys users choose, even a key with an empty value means something.
+fn is_same_field(key: &str, a: &Json, b: &Json) -> bool {
+    let size = |map: &Json| map.as_object().map_or(0, serde_json::Map::len);
+    (!api_body::is_free_map(key) || size(a) == size(b)) && is_same_value(a, b)
+}
+
+fn is_same_value(a: &Json, b: &Json) -> bool {
+    match (a, b) {
+        (Json::Null, other) | (other, Json::Null) => is_unset(other),
+        (Json::Number(a), Json::Number(b)) => is_same_number(a, b),
+        (Json::String(text), Json::Number(number)) | (Json::Number(number), Json::String(text)) => {
+            is_same_duration(text, number)
+        }
+        (Json::Array(a), Json::Array(b)) => {
+            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| is_same_value(a, b))
+        }
+        (Json::Object(of_a), Json::Object(of_b)) => {
+            let only_of_b = of_b.keys().filter(|key| !of_a.contains_key(*key));
+            of_a.keys().chain(only_of_b).all(|key| is_same_field(key, &a[key], &b[key]))
+        }
+        _ => a == b,
+    }
+}
+
+pub(crate) fn is_same(kind: Kind, a: &Json, b: &Json) -> bool {
+    is_same_value(&own_part(kind, a), &own_part(kind, b))
+}
+
+/// Whether two checks differ at most in their latest results.
+pub(super) fn is_same_but_for_result(a: &Json, b: &Json) -> bool {
+    let [a, b] = [a, b].map(|body| {
+        let mut check = own_part(Kind::Check, body);
+        remove(&mut check, &["Output", "Status"]);
+        check
+    });
+    is_same_value(&a, &b)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn only_the_spelling_may_differ() {
+        let stored = json!({
+            "ConnectTimeout": 90_000_000_000_u64, "Weight": f64::from(33.33_f32), "Expose": {"Checks": false},
+            "Meta": {"a": ""},
+        });
+        let shown = json!({"ConnectTimeout": "1m30s", "Weight": 33.33, "Meta": {"a": ""}});
+        assert!(is_same(Kind::ConfigEntry, &stored, &shown));
+        for (field, value) in [("ConnectTimeout", json!("1m")), ("Weight", json!(33.34)), ("Meta", json!({}))]
+        {
+            let mut other = shown.clone();
+            other[field] = value;
+            assert!(!is_same(Kind::ConfigEntry, &stored, &other), "{field}");
+        }
+    }
+}

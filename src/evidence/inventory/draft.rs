@@ -1,0 +1,132 @@
+//! An inventory while it is read, and why one is refused.
+
+use super::{Entry, Inventory, Kind, Sighting, ended_if};
+use crate::base::{hint::LiveHint, names};
+
+/// Of one pod, allocation, app or member in JSON.
+pub(super) const MAX_ITEM: u64 = 64 << 20;
+
+const MAX_ENTRIES: usize = 5_000_000;
+
+/// Why an inventory can't be trusted, and what to do about it.
+pub(super) struct Refusal {
+    pub why: String,
+    pub hint: LiveHint,
+}
+
+impl Refusal {
+    pub fn new(why: impl Into<String>, hint: LiveHint) -> Self {
+        Self { why: why.into(), hint }
+    }
+
+    pub fn one_page() -> Self {
+        Self::new("it is one page of several", LiveHint::FetchAllPages)
+    }
+}
+
+/// An inventory that is being read.
+pub(super) struct Draft<'a> {
+    pub inventory: Inventory,
+    /// What the user said it lists.
+    pub given: Option<Kind>,
+    /// Of the pods for which it shows none.
+    pub namespace: Option<&'a str>,
+}
+
+/// It allows what a pod, a namespace or a container may be called, in either case.
+fn is_plain_name(name: &str) -> bool {
+    !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte))
+}
+
+/// A mangled name is refused, since the real one would look dead.
+fn check_name(kind: Kind, entry: &Entry<'_>) -> Result<(), Refusal> {
+    let name = entry.name;
+    match kind {
+        Kind::Pods if !is_plain_name(name) || !entry.namespace.is_some_and(is_plain_name) => {
+            Err(Refusal::new("that is no pod's namespace and name", LiveHint::WritePodNames))
+        }
+        Kind::Allocs if names::uuid(name.as_bytes()).is_none() => {
+            Err(Refusal::new("that is no whole allocation ID", LiveHint::GiveWholeAllocationIds))
+        }
+        Kind::Containers if !is_plain_name(name) => {
+            Err(Refusal::new("that is no container's name", LiveHint::GiveAsFetched))
+        }
+        _ if name.is_empty() || name.contains(char::is_control) => {
+            Err(Refusal::new("a name is empty, or has control characters", LiveHint::GiveAsFetched))
+        }
+        _ => Ok(()),
+    }
+}
+
+impl Draft<'_> {
+    /// Notes what the content turned out to list.
+    pub fn lists(&mut self, kind: Kind) -> Result<(), Refusal> {
+        let expected = self.inventory.kind.replace(kind).or(self.given);
+        if let Some(other) = expected.filter(|other| *other != kind) {
+            let why = format!("it lists {kind}, where {other} were expected");
+            return Err(Refusal::new(why, LiveHint::GiveEachKindApart));
+        }
+        if self.inventory.len() >= MAX_ENTRIES {
+            return Err(Refusal::new("it has over 5,000,000 entries", LiveHint::ListOnlyRunning));
+        }
+        Ok(())
+    }
+
+    pub fn add(&mut self, kind: Kind, entry: Entry<'_>) -> Result<(), Refusal> {
+        self.lists(kind)?;
+        let entry = Entry {
+            namespace: entry.namespace.map(str::trim),
+            name: entry.name.trim(),
+            uid: entry.uid.trim(),
+            host: entry.host.trim(),
+            ..entry
+        };
+        check_name(kind, &entry)?;
+        self.inventory.add(&entry);
+        Ok(())
+    }
+
+    pub fn add_pod(&mut self, entry: Entry<'_>) -> Result<(), Refusal> {
+        self.lists(Kind::Pods)?;
+        let Some(namespace) = entry.namespace.or(self.namespace) else {
+            return Err(Refusal::new(
+                "a pod has no namespace, so it can't be matched",
+                LiveHint::NameNamespace,
+            ));
+        };
+        self.add(Kind::Pods, Entry { namespace: Some(namespace), ..entry })
+    }
+
+    /// Docker's API starts a name with a slash. One with a slash inside it is another container's link.
+    pub fn add_container<'n>(
+        &mut self,
+        names: impl Iterator<Item = &'n str>,
+        has_ended: bool,
+    ) -> Result<(), Refusal> {
+        let mut names = names.map(|name| name.trim().trim_start_matches('/'));
+        let name = names.find(|name| !name.contains('/')).unwrap_or_default();
+        self.add(Kind::Containers, Entry::named(name, ended_if(has_ended, None)))
+    }
+
+    /// One name of a plain list.
+    pub fn add_name(&mut self, name: &str) -> Result<(), Refusal> {
+        let Some(kind) = self.given else {
+            let why = "it is no known table or JSON, and nothing says what kind of list it is";
+            return Err(Refusal::new(why, LiveHint::NameKind));
+        };
+        if kind == Kind::Pods {
+            let (namespace, name) = match name.split_once('/') {
+                // This is how `kubectl get -o name` writes a pod.
+                Some(("pod" | "pods", name)) => (None, name),
+                Some((namespace, name)) => (Some(namespace), name),
+                None => (None, name),
+            };
+            return self.add_pod(Entry { namespace, ..Entry::named(name, Sighting::Alive) });
+        }
+        let is_stray = |c: char| !(c.is_alphanumeric() || c.is_ascii_graphic()) || ",;\"".contains(c);
+        if name.contains(is_stray) {
+            return Err(Refusal::new("that is not one name", LiveHint::WriteNamesInUtf8));
+        }
+        self.add(kind, Entry::named(name, Sighting::Alive))
+    }
+}

@@ -1,0 +1,234 @@
+//! What is really alive, according to a scheduler or to the gossip pool.
+
+mod draft;
+mod item;
+mod json;
+mod lines;
+mod lookup;
+mod read;
+mod request;
+mod snapshot;
+mod table;
+
+use std::fmt;
+
+use jiff::{SignedDuration, Timestamp};
+use serde::Serialize;
+
+use crate::{
+    base::{
+        error::{Error, Result},
+        hint::{LiveHint, Setting},
+        name_table::{Id, Table},
+        text::Text,
+        units,
+    },
+    format::archive::meta::Meta,
+};
+
+pub(crate) use self::{
+    lookup::{Answer, Likeness, Place, Sighting},
+    request::{InventoryFile, InventoryRequest},
+};
+
+/// A file that was saved this shortly before the snapshot counts as saved with it.
+const SAME_MOMENT: SignedDuration = SignedDuration::from_mins(1);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Kind {
+    Pods,
+    Allocs,
+    Tasks,
+    Containers,
+    Nodes,
+    Services,
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// One thing as an inventory shows it. What it doesn't show is empty.
+#[derive(Clone, Copy)]
+struct Entry<'a> {
+    namespace: Option<&'a str>,
+    name: &'a str,
+    uid: &'a str,
+    host: &'a str,
+    /// With spaces between them.
+    addresses: &'a str,
+    sighting: Sighting,
+}
+
+impl<'a> Entry<'a> {
+    fn named(name: &'a str, sighting: Sighting) -> Self {
+        Self { namespace: None, name, uid: "", host: "", addresses: "", sighting }
+    }
+}
+
+/// What is kept of the entries of one name. A detail is empty if it is unknown, or if they differ in it.
+#[derive(Default)]
+struct Listed {
+    sighting: Sighting,
+    uid: Box<[u8]>,
+    host: Option<Id<Host>>,
+    addresses: Box<[u8]>,
+}
+
+#[derive(Default)]
+struct Namespace;
+
+#[derive(Default)]
+struct Host;
+
+/// A Marathon app.
+pub(crate) struct App {
+    pub id: String,
+    pub wanted: u64,
+    pub running: u64,
+    /// Its back-off settings, by Marathon's names.
+    pub backoff: Vec<(&'static str, f64)>,
+}
+
+/// A choice that was made in reading an inventory, and that its user should check.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Note {
+    TakenForTitle {
+        line: u64,
+    },
+    /// A table shows a pod as `Completed`, and it is taken to be alive.
+    PhaseNotShown,
+}
+
+#[derive(Default)]
+pub(crate) struct Inventory {
+    /// The file, for people.
+    pub name: Text,
+    /// `None` only while it is being read.
+    kind: Option<Kind>,
+    namespaces: Table<(), Namespace>,
+    /// Only pods are named within their namespace.
+    entries: Table<Option<Id<Namespace>>, Listed>,
+    /// The nodes on which it shows anything.
+    hosts: Table<(), Host>,
+    /// Marathon's tasks by their host, a space, and a port or an address of their own.
+    endpoints: Table<(), Sighting>,
+    /// The host whose containers it lists.
+    pub docker_host: Option<String>,
+    /// The latest time that it mentions.
+    pub newest: Option<Timestamp>,
+    /// When its file was last written.
+    pub saved: Option<Timestamp>,
+    pub apps: Vec<App>,
+    pub notes: Vec<Note>,
+}
+
+impl Inventory {
+    pub fn kind(&self) -> Kind {
+        self.kind.unwrap_or(Kind::Pods)
+    }
+
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    pub fn namespaces(&self) -> impl Iterator<Item = &[u8]> {
+        self.namespaces.iter().map(|(id, _)| self.namespaces.name(id))
+    }
+
+    /// The entries of a list of nodes: name, address and whether it is alive. The address is as the
+    /// list has it, with a port in a table, and empty in a plain list.
+    pub fn members(&self) -> impl Iterator<Item = (&[u8], &[u8], bool)> {
+        let entries = self.entries.iter();
+        entries.map(|(id, listed)| {
+            (self.entries.name(id), &*listed.addresses, listed.sighting == Sighting::Alive)
+        })
+    }
+
+    /// Refuses a list that was made before the snapshot, since it lacks whatever has started in between.
+    pub fn require_no_older(&self, snapshot: Option<&Meta>) -> Result<()> {
+        let (Some(saved), Some(taken)) = (self.saved, snapshot.and_then(Meta::time)) else { return Ok(()) };
+        if taken.duration_since(saved) <= SAME_MOMENT {
+            return Ok(());
+        }
+        let (name, saved, taken) = (&self.name, units::time(saved), units::time(taken));
+        let message =
+            format!("{name} is older than the snapshot: it was written at {saved}, and that at {taken}");
+        Err(Error::invalid(message).about(Setting::Inventory).suggest(LiveHint::FetchAgain))
+    }
+
+    /// Whether it says where its entries run.
+    pub fn shows_nodes(&self) -> bool {
+        self.hosts.len() > 0
+    }
+
+    fn add(&mut self, entry: &Entry<'_>) {
+        let namespace = entry.namespace.map(|namespace| self.namespaces.entry((), namespace.as_bytes()));
+        let host = (!entry.host.is_empty()).then(|| self.hosts.entry((), entry.host.as_bytes()));
+        let within = if self.kind == Some(Kind::Pods) { namespace } else { None };
+        let id = self.entries.entry(within, entry.name.as_bytes());
+        let listed = &mut self.entries[id];
+        let (uid, addresses) = (entry.uid.as_bytes(), entry.addresses.as_bytes());
+        if listed.sighting == Sighting::NotCovered {
+            *listed = Listed { sighting: entry.sighting, uid: uid.into(), host, addresses: addresses.into() };
+            return;
+        }
+        listed.sighting = listed.sighting.max(entry.sighting);
+        if *listed.uid != *uid {
+            listed.uid = Box::default();
+        }
+        if listed.host != host || *listed.addresses != *addresses {
+            listed.host = None;
+            listed.addresses = Box::default();
+        }
+    }
+
+    /// `spot` is a port of the host, or an address of the task's own.
+    fn add_endpoint(&mut self, host: &str, spot: &str, sighting: Sighting) {
+        if host.is_empty() || spot.is_empty() {
+            return;
+        }
+        for host in [host.as_bytes(), lookup::short_host(host.as_bytes())] {
+            let id = self.endpoints.entry((), &[host, b" ", spot.as_bytes()].concat());
+            self.endpoints[id] = self.endpoints[id].max(sighting);
+        }
+    }
+
+    fn saw_time(&mut self, time: Option<Timestamp>) {
+        self.newest = self.newest.max(time);
+    }
+}
+
+/// How much the lists of what runs are known to show in full. Each level includes the earlier ones.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Covers {
+    /// A list may be filtered, cut or old. What it lacks is dead only with a second sign.
+    #[default]
+    Unknown,
+    /// A list has everything in the namespaces that it shows.
+    Namespaces,
+    /// A list has everything in its cluster.
+    Cluster,
+    /// No cluster but those of the lists registers anything in this datacenter.
+    Datacenter,
+}
+
+#[derive(Default)]
+pub(crate) struct Inventories {
+    pub all: Vec<Inventory>,
+    pub covers: Covers,
+}
+
+/// Whether a pod's phase says that it has ended for good. `Completed` and `Error` are no phases: kubectl
+/// prints them for a container that has exited, also while its pod waits to start it again.
+fn is_ended_pod(phase: &str) -> bool {
+    ["Succeeded", "Failed"].iter().any(|ended| phase.eq_ignore_ascii_case(ended))
+}
+
+fn ended_if(has_ended: bool, time: Option<Timestamp>) -> Sighting {
+    if has_ended { Sighting::Finished(time) } else { Sighting::Alive }
+}

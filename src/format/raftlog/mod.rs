@@ -1,0 +1,17 @@
+//! Raft's log stores, read with no lock. Their entries are requests, not state.
+
+pub(crate) mod bolt;
+pub(crate) mod bolt_writer;
+pub(crate) mod chunks;
+pub(crate) mod condition;
+pub(crate) mod entry;
+mod facts;
+mod free_pages;
+mod store;
+pub(crate) mod timeline;
+mod wal;
+
+pub(crate) use self::{
+    facts::{facts, later_entries, open_source},
+    store::{Backend, Store},
+};

@@ -1,0 +1,231 @@
+//! Older snapshots of the same cluster: their IDs date indexes, and their catalogs are observations.
+
+use std::{
+    cmp::Reverse,
+    collections::BTreeSet,
+    fs,
+    path::{Path, PathBuf},
+};
+
+use jiff::Timestamp;
+
+use super::{
+    facts::Facts,
+    warning::{EvidenceWarning, Unusable},
+};
+use crate::{
+    base::{
+        error::{Error, Result},
+        name_table::{Column, Id},
+    },
+    evidence::{
+        clock::{Point, Witness},
+        inventory::Sighting,
+    },
+    format::{
+        archive::{directory, meta::Meta, source::Source},
+        scan::pass::{Pass, Scanned},
+    },
+    product::consul::state::{
+        CatalogDetail, Parts, State,
+        catalog::{Catalog, Instance, Node},
+        health::Health,
+    },
+};
+
+/// How deep a backup folder is searched: enough for `year/month/day`.
+const MAX_DEPTH: u32 = 4;
+
+/// Counted from the newest snapshot backwards.
+#[derive(Clone, Copy, Default)]
+struct Streak {
+    dead: u32,
+    has_ended: bool,
+}
+
+impl Streak {
+    fn observe(&mut self, is_dead: bool) {
+        self.has_ended |= !is_dead;
+        self.dead += u32::from(!self.has_ended);
+    }
+}
+
+#[derive(Default)]
+pub(super) struct History {
+    pub points: Vec<Point>,
+    /// Both are empty if no older snapshot is read.
+    nodes: Column<Node, Streak>,
+    instances: Column<Instance, Streak>,
+}
+
+/// Adds the files and snapshot directories at or below `path`.
+fn find(path: &Path, depth: u32, found: &mut Vec<PathBuf>) -> Result<()> {
+    if directory::holds_state(path) || !fs::metadata(path).map_err(Error::on("open", path))?.is_dir() {
+        found.push(path.into());
+    } else if depth < MAX_DEPTH {
+        let folder = directory::snapshots_below(path);
+        for entry in directory::list(&folder)? {
+            if directory::is_folder(&entry)? || directory::is_file(&entry)? {
+                find(&entry, depth + 1, found)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn read_meta(path: &Path) -> Result<Meta> {
+    let pass = Pass::open_consul(&Source::open(path)?)?;
+    Ok(pass.meta().unwrap_or_else(|| Meta::new(pass.header.last_index)))
+}
+
+fn read_state(path: &Path) -> Result<State> {
+    let mut parts = Parts { catalog: CatalogDetail::Checks, ..Parts::default() };
+    let (state, scanned) = State::read(Pass::open_consul(&Source::open(path)?)?, &mut parts)?;
+    scanned.require_intact()?;
+    Ok(state)
+}
+
+/// A pruned copy has the same index. One that snaptool 0.1 wrote has the next index and the same time.
+fn is_same_moment(a: &Meta, b: &Meta) -> bool {
+    a.index == b.index || a.time().is_some() && a.time() == b.time()
+}
+
+/// Those of the paths that are older than `own`, newest first and one for each moment.
+fn older_snapshots(
+    paths: Vec<PathBuf>,
+    own: &Meta,
+    unused: &mut Vec<(PathBuf, Unusable)>,
+) -> Vec<(Meta, PathBuf)> {
+    let mut older = Vec::new();
+    for path in paths {
+        match read_meta(&path) {
+            Ok(meta) if is_same_moment(&meta, own) => {}
+            Ok(meta) if meta.index > own.index => unused.push((path, Unusable::Newer)),
+            Ok(meta) => older.push((meta, path)),
+            Err(_) => unused.push((path, Unusable::NoConsulSnapshot)),
+        }
+    }
+    older.sort_by_key(|(meta, _)| (Reverse(meta.index), meta.time().is_none()));
+    older.dedup_by(|(meta, _), (newer, _)| is_same_moment(meta, newer));
+    older
+}
+
+/// Whether two states share their CA or, failing that, a node.
+fn is_same_cluster(ours: &State, theirs: &State) -> bool {
+    let (our_id, their_id) = (&ours.settings.cluster_id, &theirs.settings.cluster_id);
+    if !our_id.is_empty() && !their_id.is_empty() {
+        return our_id == their_id;
+    }
+    let node_ids = |state: &State| -> BTreeSet<u128> {
+        state.catalog.nodes.iter().filter_map(|(_, node)| node.uuid).collect()
+    };
+    let (our_nodes, their_nodes) = (node_ids(ours), node_ids(theirs));
+    if !our_nodes.is_empty() && !their_nodes.is_empty() {
+        return !our_nodes.is_disjoint(&their_nodes);
+    }
+    ours.catalog.nodes.iter().any(|(id, _)| same_node(&ours.catalog, id, &theirs.catalog).is_some())
+}
+
+fn same_node(ours: &Catalog, id: Id<Node>, theirs: &Catalog) -> Option<Id<Node>> {
+    let scope = theirs.scopes.find(ours.scopes.get(ours.nodes.within(id)))?;
+    theirs.nodes.find(scope, ours.nodes.name(id)).filter(|&found| theirs.nodes[found].present)
+}
+
+fn same_instance(ours: &Catalog, id: Id<Instance>, theirs: &Catalog) -> Option<Id<Instance>> {
+    let (node, scope) = ours.instances.within(id);
+    let within = (same_node(ours, node, theirs)?, theirs.scopes.find(ours.scopes.get(scope))?);
+    theirs.instances.find(within, ours.instances.name(id)).filter(|&found| theirs.is_present(found))
+}
+
+fn had_finished(sighting: Sighting, by: Option<Timestamp>) -> bool {
+    matches!(sighting, Sighting::Finished(Some(time)) if Some(time) <= by)
+}
+
+impl History {
+    pub fn read(
+        source: &Source,
+        scanned: &Scanned,
+        state: &State,
+        facts: &Facts<'_>,
+        warnings: &mut Vec<EvidenceWarning>,
+    ) -> Result<Self> {
+        let mut paths = source.siblings.clone();
+        for path in &facts.request.history {
+            find(path, 0, &mut paths)?;
+        }
+        let own = scanned.meta.clone().unwrap_or_else(|| Meta::new(scanned.header.last_index));
+        let mut history = Self::default();
+        // Servers are replaced one by one, so each snapshot shares one with the next.
+        let mut servers: BTreeSet<String> = own.servers().iter().map(|server| server.id.clone()).collect();
+        let (mut unused, mut distinct) = (Vec::new(), 1);
+        for (meta, path) in older_snapshots(paths, &own, &mut unused) {
+            let shares_server = meta.servers().iter().any(|server| servers.contains(&server.id));
+            match history.add(&path, &meta, shares_server, state, facts) {
+                Ok(()) => {
+                    distinct += 1;
+                    servers.extend(meta.servers().iter().map(|server| server.id.clone()));
+                }
+                Err(why) => unused.push((path, why)),
+            }
+        }
+        if !unused.is_empty() {
+            warnings.push(EvidenceWarning::UnusedHistory(unused));
+        }
+        let wanted = facts.request.min_observations;
+        if distinct < wanted {
+            warnings.push(EvidenceWarning::TooFewSnapshots { wanted, distinct });
+        }
+        Ok(history)
+    }
+
+    /// The file is read whole only to count observations, or to learn which cluster it is from.
+    fn add(
+        &mut self,
+        path: &Path,
+        meta: &Meta,
+        shares_server: bool,
+        ours: &State,
+        facts: &Facts<'_>,
+    ) -> Result<(), Unusable> {
+        if facts.request.min_observations > 1 || !shares_server {
+            let theirs = read_state(path).map_err(|_| Unusable::Damaged)?;
+            if !shares_server && !is_same_cluster(ours, &theirs) {
+                return Err(Unusable::OtherCluster);
+            }
+            self.observe(&ours.catalog, facts, &theirs.catalog, meta.time());
+        }
+        if let Some(time) = meta.time() {
+            self.points.push(Point { index: meta.index, time, source: Witness::History });
+        }
+        Ok(())
+    }
+
+    /// What an older snapshot lacks is neither dead nor alive in it.
+    fn observe(&mut self, ours: &Catalog, facts: &Facts<'_>, theirs: &Catalog, taken: Option<Timestamp>) {
+        for (id, _) in ours.nodes.iter() {
+            if let Some(found) = same_node(ours, id, theirs) {
+                self.nodes.reach(id).observe(theirs.failed_since(found).is_some());
+            }
+        }
+        for (id, ..) in ours.present_instances() {
+            let Some(found) = same_instance(ours, id, theirs) else { continue };
+            let had_failed = matches!(theirs.health(found), Health::OwnCheckCritical | Health::NodeFailed);
+            self.instances.reach(id).observe(had_failed || had_finished(facts.standing(id).sighting, taken));
+        }
+    }
+
+    /// How many older snapshots in a row saw the node dead.
+    pub fn saw_node_dead(&self, id: Id<Node>) -> u32 {
+        self.nodes.get(id).map_or(0, |streak| streak.dead)
+    }
+
+    /// How many older snapshots in a row saw the instance dead.
+    pub fn saw_instance_dead(&self, id: Id<Instance>) -> u32 {
+        self.instances.get(id).map_or(0, |streak| streak.dead)
+    }
+
+    /// How many of the older snapshots were taken after it had finished.
+    pub fn taken_after(&self, sighting: Sighting) -> u32 {
+        self.points.iter().filter(|point| had_finished(sighting, Some(point.time))).count() as u32
+    }
+}

@@ -1,0 +1,124 @@
+//! Which nodes, instances and tokens should have been deregistered, and on what evidence.
+//!
+//! `stale` and `doctor` report this judgement, and `prune` removes what it finds dead.
+
+pub(crate) mod coverage;
+pub(crate) mod facts;
+mod guards;
+mod history;
+mod inquiry;
+mod reach;
+mod rulings;
+pub(crate) mod unsettled;
+pub(crate) mod warning;
+
+use self::{
+    facts::Facts,
+    history::History,
+    rulings::Judge,
+    unsettled::{Things, Unsettled},
+    warning::{EvidenceWarning, Obstacle},
+};
+use super::state::{
+    State,
+    catalog::{Instance, Node},
+};
+use crate::{
+    base::{
+        error::Result,
+        name_table::{Column, Id},
+    },
+    evidence::{
+        clock::{Clock, Point, Witness},
+        cutoff::Cutoff,
+        verdict::Ruling,
+    },
+    format::{archive::source::Source, scan::pass::Scanned},
+};
+
+pub(crate) struct Judgement {
+    pub nodes: Column<Node, Ruling>,
+    pub instances: Column<Instance, Ruling>,
+    /// In the order of [`Facts::tokens`].
+    pub tokens: Vec<Ruling>,
+    /// The nodes with no agent that lose their last instance, whether or not they go.
+    pub emptied_nodes: Vec<Id<Node>>,
+    pub cutoff: Option<Cutoff>,
+    pub clock: Clock,
+    /// What stays only because no list is known to be whole.
+    pub unlisted: Things,
+    pub obstacles: Vec<Obstacle>,
+    pub warnings: Vec<EvidenceWarning>,
+}
+
+impl Judgement {
+    /// Why no prune may act on this judgement, if there is a reason.
+    pub fn obstacle(&self, allows_outage: bool) -> Option<&Obstacle> {
+        self.obstacles.iter().find(|obstacle| !(allows_outage && matches!(obstacle, Obstacle::Outage { .. })))
+    }
+
+    /// What may be another cluster's.
+    pub fn unsettled(&self) -> &[Unsettled] {
+        match self.warnings.first() {
+            Some(EvidenceWarning::Unsettled(groups)) => groups,
+            _ => &[],
+        }
+    }
+
+    pub fn dead_tokens(&self) -> u64 {
+        self.tokens.iter().filter(|ruling| ruling.is_dead()).count() as u64
+    }
+}
+
+/// When the leader appended the entries that the snapshot has, if the raft log was read.
+fn logged_points(source: &Source, scanned: &Scanned) -> Vec<Point> {
+    let (Some(log), Some(meta)) = (&source.log, &scanned.meta) else { return Vec::new() };
+    let times = log.times.iter().filter(|(index, _)| *index <= meta.index);
+    times.map(|&(index, time)| Point { index, time, source: Witness::Log }).collect()
+}
+
+/// Call it after the pass that filled `state` and `facts`. An inventory that doesn't fit is an error.
+pub(crate) fn judge(
+    state: &State,
+    facts: &mut Facts<'_>,
+    source: &Source,
+    scanned: &Scanned,
+) -> Result<Judgement> {
+    let own_points = facts.finish(state);
+    let (catalog, facts, request) = (&state.catalog, &*facts, facts.request);
+    let mut warnings = guards::check_inventories(facts, catalog, scanned)?;
+    let history = History::read(source, scanned, state, facts, &mut warnings)?;
+    let outside_points = [&logged_points(source, scanned)[..], &history.points, &request.points].concat();
+    let clock = own_points.into_clock(scanned.meta.as_ref(), outside_points);
+    let cutoff = request.before.map(|before| Cutoff::new(before, &clock, request.estimates)).transpose()?;
+    warnings.extend(guards::clock_warnings(&clock, cutoff));
+
+    let judge = Judge { catalog, facts, history: &history, clock: &clock, cutoff };
+    let mut nodes = judge.node_rulings();
+    let instances = judge.instance_rulings(&nodes);
+    judge.keep_nodes_in_use(&mut nodes, &instances);
+    let emptied_nodes = judge.empty_nodes(&mut nodes, &instances);
+    let tokens = judge.token_rulings(&instances);
+    let mut judgement = Judgement {
+        nodes,
+        instances,
+        tokens,
+        emptied_nodes,
+        cutoff,
+        clock,
+        unlisted: Things::default(),
+        obstacles: Vec::new(),
+        warnings,
+    };
+    let obstacles = [guards::outage(catalog, facts), guards::undatable(&judgement, catalog)];
+    judgement.obstacles = obstacles.into_iter().flatten().collect();
+    judgement.unlisted = unsettled::unlisted(catalog, &judgement);
+    if judgement.unlisted != Things::default() {
+        judgement.warnings.insert(0, EvidenceWarning::Unlisted(judgement.unlisted));
+    }
+    let unsettled = unsettled::gather(catalog, facts, &judgement);
+    if !unsettled.is_empty() {
+        judgement.warnings.insert(0, EvidenceWarning::Unsettled(unsettled));
+    }
+    Ok(judgement)
+}

@@ -1,0 +1,107 @@
+//! The services and nodes that tokens stand for.
+
+use crate::{
+    base::{
+        name_table::{Id, ScopeId, Table},
+        names::Scope,
+        text::Text,
+    },
+    format::wire::cursor::{Cursor, TextMap},
+    product::consul::{
+        state::catalog::{Catalog, Node, Service},
+        views::row::Token,
+    },
+};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum IdentityKind {
+    Service,
+    Node,
+}
+
+/// A row for each identity, by its kind, its scope and its name.
+pub(crate) struct Identities<T>(pub Table<(IdentityKind, ScopeId), T>);
+
+impl<T> Default for Identities<T> {
+    fn default() -> Self {
+        Self(Table::default())
+    }
+}
+
+/// The encoded value of a field. Unlike [`TextMap::get`], this gets past fields that are no text.
+fn field<'a>(map: TextMap<'a>, name: &str) -> Option<&'a [u8]> {
+    let mut cursor = Cursor::new(map.0);
+    for _ in 0..cursor.map().ok()? {
+        let (key, value) = (cursor.key().ok()?, cursor.skip().ok()?);
+        if key == name.as_bytes() {
+            return Some(value);
+        }
+    }
+    None
+}
+
+fn text_field<'a>(map: TextMap<'a>, name: &str) -> Option<&'a [u8]> {
+    Cursor::new(field(map, name)?).text().ok()
+}
+
+/// From 1.17, two templated policies do what the two kinds of identity do.
+fn templated_identity(policy: TextMap<'_>) -> Option<(IdentityKind, &[u8])> {
+    let kind = match text_field(policy, "TemplateName")? {
+        b"builtin/service" => IdentityKind::Service,
+        b"builtin/node" => IdentityKind::Node,
+        _ => return None,
+    };
+    Some((kind, text_field(TextMap(field(policy, "TemplateVariables")?), "Name")?))
+}
+
+/// The services and nodes that a token stands for by itself, without its roles.
+pub(crate) fn identities_of<'a>(token: &Token<'a>) -> impl Iterator<Item = (IdentityKind, &'a [u8])> {
+    let services = token.service_identities.entries().filter_map(|map| text_field(map, "ServiceName"));
+    let nodes = token.node_identities.entries().filter_map(|map| text_field(map, "NodeName"));
+    services
+        .map(|name| (IdentityKind::Service, name))
+        .chain(nodes.map(|name| (IdentityKind::Node, name)))
+        .chain(token.templated_policies.entries().filter_map(templated_identity))
+}
+
+impl<T: Default> Identities<T> {
+    /// Calls `add` with the row of each of the token's identities.
+    pub fn add(&mut self, token: &Token<'_>, scope: ScopeId, mut add: impl FnMut(&mut T)) {
+        for (kind, name) in identities_of(token) {
+            let id = self.0.entry((kind, scope), name);
+            add(&mut self.0[id]);
+        }
+    }
+}
+
+impl<T> Identities<T> {
+    /// Such as `service web`.
+    pub fn label(&self, id: Id<T>, catalog: &Catalog) -> Text {
+        let (kind, scope) = self.0.within(id);
+        let noun: &[u8] = match kind {
+            IdentityKind::Service => b"service ",
+            IdentityKind::Node => b"node ",
+        };
+        catalog.scopes.get(scope).label(&[noun, self.0.name(id)].concat())
+    }
+
+    /// What the catalog has under an identity's name.
+    pub fn holder(&self, id: Id<T>, catalog: &Catalog) -> Holder {
+        let (kind, scope) = self.0.within(id);
+        let found = match kind {
+            IdentityKind::Service => catalog.services.find(scope, self.0.name(id)).map(Holder::Service),
+            IdentityKind::Node => {
+                let scope = Scope { namespace: b"", ..catalog.scopes.get(scope) };
+                catalog.present_node(scope, self.0.name(id)).map(Holder::Node)
+            }
+        };
+        found.unwrap_or(Holder::Nothing)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Holder {
+    Service(Id<Service>),
+    Node(Id<Node>),
+    Nothing,
+}

@@ -1,0 +1,315 @@
+//! What a prune removes, why, and what that gains.
+
+use std::{cmp::Reverse, collections::BTreeMap};
+
+use serde::Serialize;
+
+use super::{warning, warning::PruneWarning};
+use crate::{
+    base::{name_pattern::pattern, name_table::Id, text::Text},
+    evidence::{
+        cutoff::Cutoff,
+        verdict::{Evidence, Ruling},
+    },
+    memory::{load::Load, model::Model},
+    product::consul::{
+        judge::{facts::Listing, unsettled::Unsettled},
+        ops::{Cause, Effects, Operation},
+        select::{Reason, Selected, Selection},
+        stale::Assessment,
+        state::{catalog::Instance, origin::Target},
+        tables::RecordType,
+    },
+};
+
+#[derive(Serialize)]
+pub(crate) struct Pruned {
+    pub file: Text,
+    pub output: Option<Text>,
+    pub dry_run: bool,
+    /// The output is a plan for a running cluster.
+    #[serde(rename = "plan")]
+    pub is_plan: bool,
+    #[serde(flatten)]
+    pub target: Target,
+    pub cutoff: Option<Cutoff>,
+    pub removed: BTreeMap<Thing, u64>,
+    pub locks_released: u64,
+    /// Largest first. Checks that go with their instance or node are only counted in `removed`.
+    pub groups: Vec<Group>,
+    /// Every instance and sidecar that goes.
+    pub instances: Vec<RemovedInstance>,
+    /// The instances and sidecars that look dead and stay, by the reason.
+    pub spared: BTreeMap<Evidence, u64>,
+    /// What an inventory lacks, and that stays because it may be another cluster's.
+    pub unsettled: Vec<Unsettled>,
+    /// The services that lose their last instance.
+    pub emptied_services: Vec<Text>,
+    pub before: Size,
+    pub after: Size,
+    #[serde(skip)]
+    pub warnings: Vec<PruneWarning>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Thing {
+    Node,
+    Instance,
+    Sidecar,
+    Check,
+    Session,
+    Key,
+    Query,
+    Coordinate,
+    VirtualIp,
+    Token,
+    OtherRecord,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Group {
+    pub kind: Thing,
+    pub name: Text,
+    pub count: u64,
+    pub reason: Reason,
+    /// Their age is interpolated, not proved.
+    pub estimate: bool,
+}
+
+#[derive(Serialize)]
+pub(crate) struct RemovedInstance {
+    pub node: Text,
+    pub id: Text,
+    pub service: Text,
+    pub reason: Reason,
+    pub estimate: bool,
+}
+
+#[derive(Default, Serialize)]
+pub(crate) struct Size {
+    pub records: u64,
+    pub state_bytes: u64,
+    pub file_bytes: Option<u64>,
+    pub peak_rss_bytes: u64,
+    pub seconds: f64,
+}
+
+impl Size {
+    pub(super) fn new(load: &Load, file_bytes: Option<u64>, model: &Model) -> Self {
+        let restore = model.restore(load);
+        Self {
+            records: load.records,
+            state_bytes: load.bytes,
+            file_bytes,
+            peak_rss_bytes: restore.peak_rss_bytes,
+            seconds: restore.seconds,
+        }
+    }
+}
+
+fn is_estimate(reason: Reason, ruling: Ruling) -> bool {
+    ruling.estimate && reason == Reason::Dead(ruling.evidence)
+}
+
+/// Why something goes that may have been selected by name only.
+fn reason_for(cause: Cause) -> Reason {
+    match cause {
+        Cause::Operation => Reason::NAMED,
+        Cause::WithNode => Reason::WithNode,
+        Cause::WithInstance => Reason::WithService,
+        Cause::WithCheck => Reason::WithCheck,
+    }
+}
+
+/// Counts what goes by its kind, its name, its reason and whether that is an estimate.
+#[derive(Default)]
+struct Groups(BTreeMap<(Thing, Text, Reason, bool), u64>);
+
+impl Groups {
+    fn add(&mut self, kind: Thing, name: Text, reason: Reason, count: u64) {
+        if count > 0 {
+            *self.0.entry((kind, name, reason, false)).or_default() += count;
+        }
+    }
+
+    fn add_judged(&mut self, kind: Thing, name: Text, reason: Reason, ruling: Ruling) {
+        *self.0.entry((kind, name, reason, is_estimate(reason, ruling))).or_default() += 1;
+    }
+
+    fn largest_first(self) -> Vec<Group> {
+        let mut groups = Vec::new();
+        for ((kind, name, reason, estimate), count) in self.0 {
+            groups.push(Group { kind, name, count, reason, estimate });
+        }
+        groups.sort_by_key(|group| Reverse(group.count));
+        groups
+    }
+}
+
+/// What was selected, and what has come of it.
+struct Removal<'a> {
+    assessment: &'a Assessment<'a>,
+    selection: &'a Selection,
+    effects: &'a Effects,
+}
+
+impl Removal<'_> {
+    /// `None` if the instance stays.
+    fn reason(&self, id: Id<Instance>) -> Option<Reason> {
+        self.selection.instances[id].or(self.effects.instances[id].map(reason_for))
+    }
+
+    fn add_selected(&self, groups: &mut Groups) {
+        let Assessment { state, facts, judgement, .. } = self.assessment;
+        let catalog = &state.catalog;
+        for Selected { operation, reason, ruling, .. } in self.selection.operations(facts, judgement) {
+            match operation {
+                Operation::DeregisterNode(id) => {
+                    groups.add_judged(Thing::Node, catalog.node_label(id), reason, ruling)
+                }
+                Operation::DeregisterCheck(id) if self.effects.checks[id] == Some(Cause::Operation) => {
+                    groups.add(Thing::Check, catalog.path(&catalog.checks, id), reason, 1);
+                }
+                // These are counted with those that a cascade adds.
+                Operation::DeregisterCheck(_)
+                | Operation::DeregisterInstance(_)
+                | Operation::DestroySession(_) => {}
+                Operation::DeleteKey(_) => groups.add(Thing::Key, Text::default(), reason, 1),
+                Operation::DeleteTree(tree) => {
+                    groups.add(
+                        Thing::Key,
+                        catalog.scopes.get(tree.scope).label(&tree.prefix),
+                        reason,
+                        tree.keys(),
+                    );
+                }
+                Operation::DeleteToken { .. } if reason == Reason::NAMED => {
+                    groups.add(Thing::Token, RecordType::TOKEN.to_string().as_str().into(), reason, 1);
+                }
+                Operation::DeleteToken { .. } => {
+                    groups.add_judged(Thing::Token, "logins of pods".into(), reason, ruling)
+                }
+                Operation::DeleteRecord { record_type, .. } => {
+                    groups.add(Thing::OtherRecord, record_type.to_string().as_str().into(), reason, 1);
+                }
+            }
+        }
+    }
+
+    fn groups(&self) -> Vec<Group> {
+        let Assessment { state, judgement, .. } = self.assessment;
+        let mut groups = Groups::default();
+        self.add_selected(&mut groups);
+        for (id, instance, service) in state.catalog.present_instances() {
+            if let Some(reason) = self.reason(id) {
+                let kind = if instance.is_sidecar { Thing::Sidecar } else { Thing::Instance };
+                groups.add_judged(
+                    kind,
+                    state.catalog.service_label(service),
+                    reason,
+                    judgement.instances[id],
+                );
+            }
+        }
+        for (session, cause) in state.sessions.all.iter().zip(&self.effects.sessions) {
+            if let Some(cause) = *cause {
+                groups.add(Thing::Session, Text(pattern(&session.name)), reason_for(cause), 1);
+            }
+        }
+        let side_effects = self.effects.with_them;
+        groups.add(Thing::Key, Text::default(), Reason::WithSession, side_effects.locks_deleted);
+        groups.add(Thing::Query, Text::default(), Reason::WithSession, side_effects.queries);
+        groups.add(Thing::Coordinate, Text::default(), Reason::WithNode, side_effects.coordinates);
+        groups.add(Thing::VirtualIp, Text::default(), Reason::WithService, side_effects.virtual_ips);
+        groups.largest_first()
+    }
+
+    fn totals(&self, groups: &[Group]) -> BTreeMap<Thing, u64> {
+        let mut totals = BTreeMap::new();
+        for group in groups {
+            *totals.entry(group.kind).or_default() += group.count;
+        }
+        let checks = self.effects.checks.iter().filter(|(_, cause)| cause.is_some()).count() as u64;
+        if checks > 0 {
+            totals.insert(Thing::Check, checks);
+        }
+        totals
+    }
+
+    fn spared(&self) -> BTreeMap<Evidence, u64> {
+        let Assessment { state, facts, judgement, .. } = self.assessment;
+        let mut spared = BTreeMap::new();
+        if !facts.request.can_prove_death() {
+            return spared;
+        }
+        for (id, ..) in state.catalog.present_instances() {
+            let evidence = judgement.instances[id].evidence;
+            let is_critical_but_listed =
+                evidence == Evidence::Listed && state.catalog.health(id).is_critical();
+            if self.effects.instances[id].is_none() && (evidence.is_spared() || is_critical_but_listed) {
+                *spared.entry(evidence).or_default() += 1;
+            }
+        }
+        spared
+    }
+
+    fn instances(&self) -> Vec<RemovedInstance> {
+        let Assessment { state, facts, judgement, .. } = self.assessment;
+        let (catalog, mut instances) = (&state.catalog, Vec::new());
+        if facts.listing == Listing::Totals {
+            return instances;
+        }
+        for (id, _, service) in catalog.present_instances() {
+            let Some(reason) = self.reason(id) else { continue };
+            instances.push(RemovedInstance {
+                node: catalog.node_label(catalog.node_of(id)),
+                id: catalog.instances.name(id).into(),
+                service: catalog.service_label(service),
+                reason,
+                estimate: is_estimate(reason, judgement.instances[id]),
+            });
+        }
+        instances
+    }
+
+    fn emptied_services(&self) -> Vec<Text> {
+        let emptied = self.effects.services.iter().filter(|(_, instances)| instances.all_go());
+        let mut names: Vec<Text> =
+            emptied.map(|(id, _)| self.assessment.state.catalog.service_label(id)).collect();
+        names.sort();
+        names
+    }
+}
+
+impl Pruned {
+    /// Without what only the rewrite can tell.
+    pub(super) fn new(
+        assessment: &Assessment<'_>,
+        selection: &Selection,
+        effects: &Effects,
+        is_plan: bool,
+    ) -> Self {
+        let Assessment { source, state, judgement, model, .. } = assessment;
+        let removal = Removal { assessment, selection, effects };
+        let groups = removal.groups();
+        Self {
+            file: source.name(),
+            output: None,
+            dry_run: true,
+            is_plan,
+            target: model.target,
+            cutoff: judgement.cutoff,
+            removed: removal.totals(&groups),
+            locks_released: effects.with_them.locks_released,
+            groups,
+            instances: removal.instances(),
+            spared: removal.spared(),
+            unsettled: judgement.unsettled().to_vec(),
+            emptied_services: removal.emptied_services(),
+            before: Size::new(&state.footprint.total(), source.file_bytes(), model),
+            after: Size::default(),
+            warnings: warning::gather(assessment, selection, effects, is_plan),
+        }
+    }
+}

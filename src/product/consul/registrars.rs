@@ -1,0 +1,289 @@
+//! The marks that other tools leave on what they register.
+
+use std::net::Ipv4Addr;
+
+use bstr::ByteSlice;
+use serde::{Deserialize, Serialize};
+
+use super::views::{
+    register::Service,
+    row::{Kv, Token},
+};
+use crate::base::{names, text::Text};
+
+/// How the tag starts that names an instance's task.
+const MARATHON_TASK: &[u8] = b"marathon-task:";
+
+/// The tool that registered an instance, as far as its marks tell.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Registrar {
+    ConsulK8s,
+    KubernetesSync,
+    Nomad,
+    Marathon,
+    Mesos,
+    Registrator,
+    ConsulEcs,
+    ConsulEsm,
+    #[default]
+    Unknown,
+}
+
+impl Registrar {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::ConsulK8s => "consul-k8s",
+            Self::KubernetesSync => "catalog sync",
+            Self::Nomad => "Nomad",
+            Self::Marathon => "Marathon",
+            Self::Mesos => "mesos-consul",
+            Self::Registrator => "registrator",
+            Self::ConsulEcs => "consul-ecs",
+            Self::ConsulEsm => "consul-esm",
+            Self::Unknown => "unknown",
+        }
+    }
+}
+
+/// The thing in a scheduler that an instance stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Owner<'a> {
+    Pod(Pod<'a>),
+    Alloc(&'a [u8]),
+    Task(&'a [u8]),
+    Endpoint(Endpoint<'a>),
+    Container(Container<'a>),
+}
+
+/// A Kubernetes pod.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Pod<'a> {
+    pub namespace: &'a [u8],
+    pub name: &'a [u8],
+    /// Empty if the mark has none.
+    pub uid: &'a [u8],
+}
+
+/// A Mesos task as mesos-consul knows it, with no ID.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Endpoint<'a> {
+    pub host: &'a [u8],
+    pub port: &'a [u8],
+}
+
+/// A Docker container.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Container<'a> {
+    pub host: &'a [u8],
+    pub name: &'a [u8],
+}
+
+impl Owner<'_> {
+    pub fn label(self) -> Text {
+        Text(match self {
+            Self::Pod(pod) => [b"pod ", pod.namespace, b"/", pod.name].concat(),
+            Self::Alloc(id) => [b"allocation ", id].concat(),
+            Self::Task(id) => [b"task ", id].concat(),
+            Self::Endpoint(endpoint) => [b"task at ", endpoint.host, b":", endpoint.port].concat(),
+            Self::Container(container) => [b"container ", container.host, b"/", container.name].concat(),
+        })
+    }
+}
+
+/// Whether it starts and ends with a letter or digit, and has only those and `marks` in between.
+fn is_name<const N: usize>(name: &[u8], marks: &[u8; N]) -> bool {
+    let is_edge = |byte: Option<&u8>| byte.is_some_and(u8::is_ascii_alphanumeric);
+    is_edge(name.first()) && is_edge(name.last()) && names::is_alphanumeric_or(name, marks)
+}
+
+fn is_port(text: &[u8]) -> bool {
+    !text.is_empty() && text.iter().all(u8::is_ascii_digit)
+}
+
+impl<'a> Pod<'a> {
+    /// `None` unless Kubernetes allows these names. No list would show a pod that is called nothing,
+    /// `$(POD_NAME)` or `POD_NAME`, though what wrote that may well be running.
+    fn new(namespace: &'a [u8], name: &'a [u8], uid: &'a [u8]) -> Option<Self> {
+        let is_lower_case = names::is_folded(namespace) && names::is_folded(name);
+        if !is_lower_case || !is_name(namespace, b"-") || !is_name(name, b"-.") {
+            return None;
+        }
+        Some(Self { namespace, name, uid: if is_name(uid, b"-") { uid } else { b"" } })
+    }
+
+    /// Whether both are known, and differ.
+    pub fn has_other_uid(self, uid: &[u8]) -> bool {
+        !self.uid.is_empty() && !uid.is_empty() && !self.uid.eq_ignore_ascii_case(uid)
+    }
+}
+
+/// The values of the metadata keys that tell an instance's registrar. One that is missing is empty.
+#[derive(Default)]
+struct MetaMarks<'a> {
+    pod_name: &'a [u8],
+    pod_namespace: &'a [u8],
+    pod_uid: &'a [u8],
+    managed_by: &'a [u8],
+    source: &'a [u8],
+    external_source: &'a [u8],
+    synced_kind: &'a [u8],
+    synced_namespace: &'a [u8],
+    synced_name: &'a [u8],
+}
+
+impl<'a> MetaMarks<'a> {
+    fn new(meta: impl Iterator<Item = (&'a [u8], &'a [u8])>) -> Self {
+        let mut marks = Self::default();
+        for (key, value) in meta {
+            match key {
+                b"pod-name" => marks.pod_name = value,
+                b"k8s-namespace" => marks.pod_namespace = value,
+                b"pod-uid" => marks.pod_uid = value,
+                b"managed-by" => marks.managed_by = value,
+                b"source" => marks.source = value,
+                b"external-source" => marks.external_source = value,
+                b"external-k8s-ref-kind" => marks.synced_kind = value,
+                b"external-k8s-ns" => marks.synced_namespace = value,
+                b"external-k8s-ref-name" => marks.synced_name = value,
+                _ => {}
+            }
+        }
+        marks
+    }
+
+    fn injected_pod(&self) -> Option<Pod<'a>> {
+        Pod::new(self.pod_namespace, self.pod_name, self.pod_uid)
+    }
+
+    fn synced_pod(&self) -> Option<Pod<'a>> {
+        if !self.synced_kind.eq_ignore_ascii_case(b"pod") {
+            return None;
+        }
+        Pod::new(self.synced_namespace, self.synced_name, b"")
+    }
+}
+
+/// The pod of an instance that consul-k8s registered with this metadata.
+pub(crate) fn marked_pod<'a>(meta: impl Iterator<Item = (&'a [u8], &'a [u8])>) -> Option<Pod<'a>> {
+    MetaMarks::new(meta).injected_pod()
+}
+
+/// `_nomad-task-<allocation>-<task>-<service>-<port>`. Nomad's own agents have other IDs.
+fn nomad_owner(id: &[u8]) -> Option<Owner<'_>> {
+    let rest = id.strip_prefix(b"_nomad-task-").or(id.strip_prefix(b"_nomad-executor-"))?;
+    let alloc = rest.get(..36)?;
+    names::uuid(alloc).map(|_| Owner::Alloc(alloc))
+}
+
+/// `<agent's address>:<service>:[<task's address>:]<port>`, after the prefix. The IDs of Mesos's own
+/// masters and agents start with a name, and those of tasks without ports have none at the end.
+fn mesos_owner(id: &[u8]) -> Option<Owner<'_>> {
+    let (host, rest) = id.split_once_str(":")?;
+    let (_, port) = rest.rsplit_once_str(":")?;
+    let is_address = host.to_str().is_ok_and(|host| host.parse::<Ipv4Addr>().is_ok());
+    (is_address && is_port(port)).then_some(Owner::Endpoint(Endpoint { host, port }))
+}
+
+/// `<host>:<container>:<port>`, perhaps with `:udp`. Registrator has no surer mark, and the ID that
+/// Vault gives itself has the same form.
+fn registrator_container(id: &[u8]) -> Option<Container<'_>> {
+    let (host, rest) = id.strip_suffix(b":udp").unwrap_or(id).split_once_str(":")?;
+    let (name, port) = rest.split_once_str(":")?;
+    (is_port(port) && host != b"vault").then_some(Container { host, name })
+}
+
+/// The registrar of an instance, and its owner if the marks name one that a list could show.
+pub(crate) fn registration<'a>(service: &Service<'a>) -> (Registrar, Option<Owner<'a>>) {
+    let marks = MetaMarks::new(service.meta.iter());
+    if !marks.pod_name.is_empty() || marks.managed_by == b"consul-k8s-endpoints-controller" {
+        return (Registrar::ConsulK8s, marks.injected_pod().map(Owner::Pod));
+    }
+    if marks.external_source == b"kubernetes" {
+        return (Registrar::KubernetesSync, marks.synced_pod().map(Owner::Pod));
+    }
+    if marks.source == b"consul-ecs" {
+        return (Registrar::ConsulEcs, None);
+    }
+    if marks.external_source == b"consul-esm" {
+        return (Registrar::ConsulEsm, None);
+    }
+    if service.id.starts_with(b"_nomad-") || marks.external_source == b"nomad" {
+        return (Registrar::Nomad, nomad_owner(service.id));
+    }
+    if let Some(task) = service.tags.iter().find_map(|tag| tag.strip_prefix(MARATHON_TASK)) {
+        return (Registrar::Marathon, is_name(task, b"-._").then_some(Owner::Task(task)));
+    }
+    if let Some(rest) = service.id.strip_prefix(b"mesos-consul:") {
+        return (Registrar::Mesos, mesos_owner(rest));
+    }
+    if let Some(container) = registrator_container(service.id) {
+        let is_well_formed = is_name(container.host, b"-._") && is_name(container.name, b"-._");
+        return (Registrar::Registrator, is_well_formed.then_some(Owner::Container(container)));
+    }
+    (Registrar::Unknown, None)
+}
+
+/// Kubernetes's name for the node of an instance that stands for a pod. Empty if it is unknown.
+pub(crate) fn kubernetes_node<'a>(registrar: Registrar, service: &Service<'a>, node: &'a [u8]) -> &'a [u8] {
+    match registrar {
+        // A client agent has the node's own name, and a node without an agent has this ending.
+        Registrar::ConsulK8s => node.strip_suffix(b"-virtual").unwrap_or(node),
+        Registrar::KubernetesSync => {
+            let mark = service.meta.iter().find(|(key, _)| *key == b"external-k8s-node-name");
+            mark.map_or(b"", |(_, value)| value)
+        }
+        _ => b"",
+    }
+}
+
+/// marathon-consul and catalog sync put a tag first by which they know their own registrations. Two of
+/// them on one node need different tags, or each would deregister the other's.
+pub(crate) fn cluster_tag<'a>(service: &Service<'a>) -> &'a [u8] {
+    service.tags.iter().next().filter(|tag| !tag.starts_with(MARATHON_TASK)).unwrap_or_default()
+}
+
+/// The pod in a token's description. consul-k8s has Consul put it there as JSON.
+pub(crate) fn described_pod(description: &[u8]) -> Option<Pod<'_>> {
+    #[derive(Deserialize)]
+    struct Login<'a> {
+        pod: &'a str,
+        #[serde(rename = "pod-uid", default)]
+        uid: &'a str,
+    }
+    let json = description.strip_prefix(b"token created via login: ")?;
+    let login: Login<'_> = serde_json::from_slice(json).ok()?;
+    let (namespace, name) = login.pod.split_once('/')?;
+    Pod::new(namespace.as_bytes(), name.as_bytes(), login.uid.as_bytes())
+}
+
+/// The pod that logged in for a token.
+pub(crate) fn login_pod<'a>(token: &Token<'a>) -> Option<Pod<'a>> {
+    if token.auth_method.is_empty() { None } else { described_pod(token.description) }
+}
+
+/// The `Flags` of a key that Consul's client library locks.
+pub(crate) const LOCK_FLAGS: u64 = 0x2ddc_cbc0_58a5_0c18;
+/// The `Flags` of de-duplication data up to consul-template 0.20.0.
+const DEDUP_DATA_FLAGS: u64 = 0x22b9_a127_a2c0_3520;
+
+/// One of the two keys that consul-template's de-duplication has for a template.
+pub(crate) struct DedupKey<'a> {
+    /// The prefix and the template's hash.
+    pub folder: &'a [u8],
+    /// It holds the rendered template's data.
+    pub has_data: bool,
+}
+
+/// The prefix is configurable, so the key is known by its end and its flags.
+pub(crate) fn dedup_key<'a>(kv: &Kv<'a>) -> Option<DedupKey<'a>> {
+    let (folder, is_data) = kv
+        .key
+        .strip_suffix(b"/data")
+        .map(|folder| (folder, true))
+        .or_else(|| Some((kv.key.strip_suffix(b"/lock")?, false)))?;
+    let is_unrendered = kv.value == b"__NO_DATA__";
+    let has_hash = folder.iter().rev().take_while(|byte| byte.is_ascii_hexdigit()).count() >= 32;
+    (has_hash && (is_unrendered || matches!(kv.flags, LOCK_FLAGS | DEDUP_DATA_FLAGS)))
+        .then_some(DedupKey { folder, has_data: is_data && !is_unrendered && !kv.value.is_empty() })
+}

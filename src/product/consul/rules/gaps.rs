@@ -1,0 +1,105 @@
+//! How far a verdict can be trusted: what the rules for its target rest on, and what they don't cover.
+
+use serde::Serialize;
+
+use crate::{
+    base::text::Text,
+    product::consul::{
+        state::{Analysis, Parts, Seen, State},
+        tables::{RecordType, Support, config_kinds::ConfigKind},
+        versions::Release,
+        views::{on_demand::CaConfig, row::Row},
+    },
+};
+
+/// What the rules for a release were held against.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Basis {
+    /// The program that the user named has tried this very file.
+    OwnProgram,
+    /// The verdicts of a real server of this very release.
+    RealServer,
+    /// The source of the community edition.
+    Source,
+    /// The source of an older version, since this one is newer than our tables.
+    OlderSource,
+}
+
+impl Basis {
+    pub fn of(target: Release) -> Self {
+        if target.was_run() {
+            Self::RealServer
+        } else if target.version.is_newer_than_known() {
+            Self::OlderSource
+        } else {
+            Self::Source
+        }
+    }
+}
+
+/// What a throwaway server of the user's own program did with the file.
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "kebab-case", tag = "outcome", content = "why")]
+pub(crate) enum Trial {
+    /// It loaded the file, and then committed a write as the leader.
+    Led,
+    Failed(String),
+}
+
+/// Something that may stop a restore, and that no rule can see.
+#[derive(Clone, Debug)]
+pub(crate) enum Unchecked {
+    /// What Consul Enterprise adds to a restore, with so many records that only it defines.
+    Enterprise { records: u64 },
+    /// The leader asks this provider for its certificates during a restore.
+    ExternalCa(Text),
+}
+
+/// Looks for what no rule covers.
+#[derive(Default)]
+pub(crate) struct Gaps {
+    enterprise_records: u64,
+    external_ca: Option<Text>,
+}
+
+impl Analysis for Gaps {
+    fn parts(&self) -> Parts {
+        Parts::default()
+    }
+
+    fn visit(&mut self, seen: &Seen<'_, '_>, _: &State) {
+        let entry = seen.entry;
+        match entry.row {
+            Row::ConfigEntry(config)
+                if ConfigKind::named(config.kind).is_some_and(|kind| kind.needs_enterprise) =>
+            {
+                self.enterprise_records += 1;
+            }
+            Row::Other if entry.record_type().support() == Support::Enterprise => {
+                self.enterprise_records += 1
+            }
+            Row::Other if entry.record_type() == RecordType::CA_CONFIG => {
+                let config = entry.record.deserialize::<CaConfig<'_>>().unwrap_or_default();
+                self.external_ca = match config.provider.0 {
+                    b"" | b"consul" => None,
+                    provider => Some(provider.into()),
+                };
+            }
+            _ => {}
+        }
+    }
+}
+
+impl Gaps {
+    pub fn finish(self, target: Release) -> Vec<Unchecked> {
+        let mut unchecked = Vec::new();
+        if target.enterprise {
+            unchecked.push(Unchecked::Enterprise { records: self.enterprise_records });
+        }
+        if let Some(provider) = self.external_ca {
+            unchecked.push(Unchecked::ExternalCa(provider));
+        }
+        unchecked
+    }
+}

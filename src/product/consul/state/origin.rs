@@ -1,0 +1,181 @@
+//! Which Consul wrote a file, and so which one to judge it for.
+
+use bstr::ByteSlice;
+use serde::Serialize;
+
+use crate::{
+    base::{
+        error::{Layer, Location},
+        finding::{Code, Finding},
+        text::Text,
+    },
+    format::scan::{framing::Product, pass::Scanned},
+    product::consul::{
+        entry::Entry,
+        tables::{RecordType, Support},
+        versions::{LAST_WITH_LEGACY_ACLS, Release, Version},
+        views::row::Row,
+    },
+};
+
+#[derive(Default)]
+pub(crate) struct Origin {
+    /// The newest among the servers in the catalog. The leader was no newer.
+    version: Option<Release>,
+    has_enterprise_types: bool,
+    has_legacy_acls: bool,
+    /// It tells of the writer where the file was cut before a server's record.
+    has_fields_of_1_6: bool,
+    has_seen_service: bool,
+    /// A server has written a node, and no service has followed yet. Its own always does.
+    awaits_service: bool,
+    last_type: Option<RecordType>,
+    pub datacenter: Option<Text>,
+    pub highest_index: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum TargetSource {
+    /// The user named it.
+    Given,
+    /// It wrote the file.
+    Writer,
+    /// The raft log beside the file names it.
+    #[serde(rename = "writer")]
+    Log,
+    /// The file doesn't say. It is the newest that we know to read the file's types.
+    Assumed,
+}
+
+/// The Consul that will restore a file.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub(crate) struct Target {
+    #[serde(rename = "target")]
+    pub release: Release,
+    #[serde(rename = "target_source")]
+    pub source: TargetSource,
+}
+
+impl Target {
+    /// `Consul 1.7.3`, and how that was chosen.
+    pub fn describe(&self) -> String {
+        let how = match self.source {
+            TargetSource::Given => "",
+            TargetSource::Writer => ", which wrote the file",
+            TargetSource::Log => ", by the raft log",
+            TargetSource::Assumed => ", assumed because the file names no version",
+        };
+        format!("Consul {}{how}", self.release)
+    }
+}
+
+impl Origin {
+    pub fn visit(&mut self, entry: &Entry<'_>) {
+        self.highest_index = self.highest_index.max(entry.row.highest_index());
+        self.last_type = Some(entry.record_type());
+        match entry.row {
+            Row::Register(register) => {
+                if !self.has_seen_service {
+                    let has_field = |name: &[u8]| entry.record.body().contains_str(name);
+                    self.has_seen_service = register.service.is_some();
+                    self.has_fields_of_1_6 = has_field(b"\xabMeshGateway");
+                    self.awaits_service = !self.has_seen_service && has_field(b"\xaeSkipNodeUpdate");
+                }
+                let is_own = register.node.scope.peer.is_empty();
+                let Some(server) = register.service.filter(|service| is_own && service.is_server()) else {
+                    return;
+                };
+                let version =
+                    server.meta.get("version").and_then(|text| str::from_utf8(text).ok()?.parse().ok());
+                self.version = self.version.max(version);
+                if !register.node.datacenter.is_empty() {
+                    self.datacenter = Some(register.node.datacenter.into());
+                }
+            }
+            Row::Other => {
+                let record_type = entry.record_type();
+                self.has_enterprise_types |= record_type.support() == Support::Enterprise;
+                self.has_legacy_acls |=
+                    matches!(record_type, RecordType::LEGACY_ACL | RecordType::ACL_BOOTSTRAP);
+            }
+            _ => {}
+        }
+    }
+
+    /// A file that was made for a new cluster has no server in its catalog, and names its writer itself.
+    pub fn finish(&mut self, scanned: &Scanned) {
+        let named = scanned.meta.as_ref().and_then(|meta| meta.writer.as_deref()?.parse().ok());
+        self.version = self.version.or(named);
+    }
+
+    /// The raft index that the state is known to have reached.
+    pub fn last_index(&self, scanned: &Scanned) -> u64 {
+        scanned
+            .meta
+            .as_ref()
+            .map_or(0, |meta| meta.index)
+            .max(scanned.header.last_index)
+            .max(self.highest_index)
+    }
+
+    pub fn writer(&self) -> Option<Release> {
+        self.version
+            .map(|release| Release { enterprise: release.enterprise || self.has_enterprise_types, ..release })
+    }
+
+    /// Counts a cut as damage, if nothing else would show one. Call it after the last record.
+    pub fn note_cut(&self, scanned: &mut Scanned) {
+        if scanned.product == Product::Consul && !scanned.has_proven_end() {
+            scanned.integrity.faults.extend(self.cut(scanned));
+        }
+    }
+
+    pub fn newer_version(&self) -> Option<Finding> {
+        let writer = self.writer().filter(|writer| writer.version.is_newer_than_known())?;
+        let Version(major, minor, _) = Version::NEWEST_KNOWN;
+        let message = format!(
+            "Consul {writer} wrote this file, and snaptool's tables end at {major}.{minor}. Newer types and \
+             fields are kept as they are, but are not checked, and a prune does not follow references in \
+             them."
+        );
+        Some(Finding::new(Code::VersionUnknown, None, message))
+    }
+
+    fn ends_before_catalog(&self) -> bool {
+        let is_earlier = |section: usize| Some(section) < RecordType::REGISTER.section();
+        self.last_type.is_none_or(|last| last.section().is_some_and(is_earlier))
+    }
+
+    /// Only the missing last record shows a cut between two records.
+    pub fn cut(&self, scanned: &Scanned) -> Option<Finding> {
+        let writes_end = match self.writer() {
+            Some(writer) => RecordType::CHUNKING.is_restored_by(writer) == Some(true),
+            None if self.ends_before_catalog() => !scanned.has_proven_end() && scanned.header.last_index > 0,
+            None => {
+                self.has_fields_of_1_6 || self.awaits_service && self.last_type == Some(RecordType::REGISTER)
+            }
+        };
+        if !writes_end || !scanned.is_whole() || self.last_type == Some(RecordType::CHUNKING) {
+            return None;
+        }
+        let message = "the state does not end with the records that Consul writes last, \
+                       so it was probably cut between two records";
+        Some(Finding::new(Code::EndMissing, Location::at(Layer::State, scanned.state_bytes), message))
+    }
+
+    pub fn target(&self, given: Option<Release>) -> Target {
+        match (given, self.writer()) {
+            (Some(release), _) => Target { release, source: TargetSource::Given },
+            (None, Some(release)) => Target { release, source: TargetSource::Writer },
+            (None, None) => {
+                let version =
+                    if self.has_legacy_acls { LAST_WITH_LEGACY_ACLS } else { Version::NEWEST_KNOWN };
+                Target {
+                    release: Release { version, enterprise: self.has_enterprise_types },
+                    source: TargetSource::Assumed,
+                }
+            }
+        }
+    }
+}

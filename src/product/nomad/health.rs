@@ -1,0 +1,102 @@
+//! What is wrong with a Nomad cluster whose state restores.
+
+use foldhash::HashMap;
+use jiff::Timestamp;
+
+use super::{
+    Type,
+    collection::{Cutoffs, collect},
+    ops::carry_out,
+    state::{KeyMaterial, State},
+};
+use crate::base::{
+    collector::Collector,
+    finding::{Code, Finding},
+    fix::LeakStep,
+    mend::Mend,
+    units,
+    units::{all_of, bytes, counted},
+};
+
+/// The collector runs every few minutes, so a busy cluster always has a few records that are overdue.
+const MANY_UNCOLLECTED: u64 = 1000;
+
+fn find_missing_keys(state: &State, findings: &mut Collector) {
+    for (id, key) in &state.root_keys {
+        let why = match key.material {
+            KeyMaterial::Present => continue,
+            KeyMaterial::NoRecord => "is not in the snapshot",
+            KeyMaterial::Removed => "has no key material, as after a redaction",
+            KeyMaterial::InKeystore => {
+                "is only in the keystore of the servers' data directories, as before 1.9"
+            }
+        };
+        let loss = match key.variables {
+            0 if key.is_active => "it is the active one, which signs identities".into(),
+            0 => continue,
+            variables => format!("{} can't be read without it", counted(variables, "variable")),
+        };
+        findings.push(Finding::new(Code::RootKeyMissing, None, format!("root key {id} {why}: {loss}")));
+    }
+}
+
+fn find_orphaned_registrations(state: &State, findings: &mut Collector) {
+    let may_run: HashMap<u128, bool> =
+        state.allocations.iter().map(|allocation| (allocation.id, allocation.may_run)).collect();
+    for registration in &state.registrations {
+        let why = match may_run.get(&registration.allocation) {
+            Some(true) => continue,
+            Some(false) => "has ended",
+            None => "does not exist",
+        };
+        let message = format!("service {} is registered for an allocation that {why}", registration.service);
+        let finding = Finding::new(Code::RegistrationOrphaned, registration.place.location(), message);
+        findings.push(finding.fixed_by(Mend::Drop));
+    }
+}
+
+fn find_expired_tokens(state: &State, now: Timestamp, findings: &mut Collector) {
+    for token in state.tokens.iter().filter(|token| token.expires < now) {
+        let message = format!("token {} expired at {}", token.accessor, units::time(token.expires));
+        // Nomad keeps an expired token for an hour.
+        let is_overdue = now.duration_since(token.expires).as_hours() >= 1;
+        let finding = Finding::new(Code::TokenExpired, token.place.location(), message);
+        findings.push(finding.info_unless(is_overdue).fixed_by(Mend::Drop));
+    }
+}
+
+fn find_uncollected(state: &State, now: Timestamp, findings: &mut Collector) {
+    let overdue = carry_out(state, collect(state, Cutoffs::by_default(now)));
+    let kinds = [
+        (Type::JOB, "dead job"),
+        (Type::ALLOC, "terminal allocation"),
+        (Type::EVAL, "terminal evaluation"),
+        (Type::DEPLOYMENT, "finished deployment"),
+        (Type::NODE, "down node"),
+    ];
+    let mut things = Vec::new();
+    for (kind, noun) in kinds {
+        if overdue.count(kind) > 0 {
+            things.push(counted(overdue.count(kind), noun));
+        }
+    }
+    if things.is_empty() {
+        return;
+    }
+    let total = overdue.total();
+    let message = format!(
+        "{}, in {}, are past Nomad's default ages for collection",
+        all_of(things),
+        bytes(total.bytes)
+    );
+    let finding = Finding::new(Code::Uncollected, None, message).fixed_by(LeakStep::PruneCollectable);
+    findings.push(finding.info_unless(total.records >= MANY_UNCOLLECTED));
+}
+
+/// `now` is when the state was saved.
+pub(crate) fn examine(state: &State, now: Timestamp, findings: &mut Collector) {
+    find_missing_keys(state, findings);
+    find_orphaned_registrations(state, findings);
+    find_expired_tokens(state, now, findings);
+    find_uncollected(state, now, findings);
+}

@@ -1,0 +1,168 @@
+//! Mends Nomad's records. No fix brings another fault to light, but for a job's lost companions.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{
+    Type,
+    companions::Companions,
+    entry::{Entry, walk},
+    health,
+    rules::{Rules, fault},
+    state::State,
+};
+use crate::{
+    base::{
+        error::{Error, Result},
+        finding::{Code, Finding},
+        mend::Mend,
+    },
+    commands::{repair::Mending, verify::listed},
+    format::{
+        archive::source::Source,
+        scan::{
+            batch::Record,
+            pass::{Pass, Scanned},
+        },
+    },
+    product::{
+        consul::repair::mend::convert_values,
+        mending::{Change, Ledger},
+        request::RepairRequest,
+    },
+    rewrite::{copy::Standard, patch::Patch},
+    schema::field_check::Checker,
+};
+
+/// What a finding's record could become. Without a replacement, it is dropped.
+struct Proposal {
+    change: Change,
+    replacement: Option<Vec<u8>>,
+}
+
+fn dropping(entry: &Entry<'_>, finding: &Finding) -> Proposal {
+    let action = match entry.kind {
+        _ if finding.code == Code::Duplicate => "dropped the earlier one",
+        Type::JOB => "dropped; submit the job again, or Nomad stops its allocations",
+        Type::ALLOC => "dropped; its client stops it",
+        Type::NODE => "dropped; its client registers again",
+        Type::TOKEN => "dropped; the token no longer works",
+        Type::ROOT_KEY => "dropped; the variables that it encrypted can't be read",
+        _ => "dropped",
+    };
+    let what = if finding.code == Code::TypeUnsupported { entry.describe() } else { finding.message.clone() };
+    let change = Change { record: Some(entry.record.ordinal()), what, ..Change::new(finding, action, true) };
+    Proposal { change, replacement: None }
+}
+
+/// `None` if a server would refuse the converted record too.
+fn converting(entry: &Entry<'_>, finding: &Finding) -> Option<Proposal> {
+    let (shape, field) = (&entry.kind.descriptor()?.shape, &entry.flaw.as_ref()?.field);
+    let (body, loses) =
+        convert_values(entry.record.body(), |body| Checker::default().check_shape(shape, body).err())?;
+    let record = [&[entry.kind.0], &body[..]].concat();
+    let mended = Entry::unchecked(Record::new(0, 0, &record));
+    if fault(&mended).is_some() {
+        return None;
+    }
+    let action = if loses { "emptied the field" } else { "wrote the value in the form that Nomad reads" };
+    let change =
+        Change { what: format!("{}, at {field}", mended.describe()), ..Change::new(finding, action, loses) };
+    Some(Proposal { change, replacement: Some(record) })
+}
+
+/// Meets each record with the finding about it or about its type.
+/// `companions` is shown the result.
+fn propose(source: &Source, due: &[&Finding], companions: &mut Companions) -> Result<Vec<Proposal>> {
+    let (mut by_type, mut by_record) = (BTreeMap::new(), BTreeMap::new());
+    for &finding in due {
+        match finding.mend() {
+            Some(Mend::DropType(byte)) => _ = by_type.insert(Type(*byte), finding),
+            Some(Mend::Drop | Mend::ConvertFields) => {
+                _ = by_record.entry(finding.ordinal()).or_insert(finding)
+            }
+            _ => {}
+        }
+    }
+    let mut proposals = Vec::new();
+    walk(Pass::open(source)?, |entry| {
+        let Some(finding) = by_type.get(&entry.kind).or(by_record.get(&entry.record.ordinal())) else {
+            return companions.visit(entry);
+        };
+        let converted =
+            if finding.mend() == Some(&Mend::ConvertFields) { converting(entry, finding) } else { None };
+        let proposal = converted.unwrap_or_else(|| dropping(entry, finding));
+        if let Some(record) = &proposal.replacement {
+            companions.visit(&Entry::unchecked(Record::new(
+                entry.record.ordinal(),
+                entry.record.offset(),
+                record,
+            )));
+        }
+        proposals.push(proposal);
+    })?;
+    Ok(proposals)
+}
+
+pub(crate) fn mend(
+    source: &Source,
+    scanned: &Scanned,
+    request: &RepairRequest,
+    chosen: &BTreeSet<Code>,
+) -> Result<Mending> {
+    if request.for_new_cluster {
+        return Err(Error::invalid("a Nomad snapshot needs no change for a new cluster")
+            .hint("Its state has no record of the old servers."));
+    }
+    let (mut rules, mut state) = (Rules::listing_all(chosen.iter().copied().collect()), State::default());
+    walk(Pass::open(source)?, |entry| {
+        rules.visit(entry);
+        state.visit(entry);
+    })?;
+    let (mut meta, target) = (rules.meta(scanned), rules.target(request.target).release);
+    let mut findings = rules.finish(scanned, target);
+    health::examine(&state, state.saved_at(scanned), &mut findings);
+    let mut remaining = listed(findings).listed;
+
+    let (mut patch, mut ledger) = (Patch::default(), Ledger::new(request.allows_loss));
+    let due: Vec<&Finding> = remaining.iter().filter(|finding| chosen.contains(&finding.code)).collect();
+    let mut companions = Companions::for_making();
+    for Proposal { change, replacement } in propose(source, &due, &mut companions)? {
+        let ordinal = change.record.unwrap_or(0);
+        if ledger.admit(change) {
+            patch.replace(ordinal, Vec::from_iter(replacement));
+        }
+    }
+    remaining
+        .retain(|finding| !patch.changes(finding.ordinal()) && finding.mend() != Some(&Mend::AddCompanion));
+    // A server's launches end where its summaries begin.
+    let place = state.summaries.values().map(|summary| summary.ordinal).min().unwrap_or(scanned.records + 1);
+    let saved_at = state.saved_at(scanned);
+    for missing in companions.missing() {
+        let finding = missing.finding();
+        if !chosen.contains(&finding.code) {
+            remaining.push(finding);
+            continue;
+        }
+        let action = match missing.kind {
+            Type::PERIODIC_LAUNCH => "recorded one at the time of the snapshot",
+            _ => "added one whose counts are 0 until Nomad reconciles its summaries",
+        };
+        ledger.admit(Change::new(&finding, action, false));
+        patch.insert_before(place, missing.kind.0, &missing.made_at(saved_at, meta.index));
+    }
+    if let Some(place) = remaining.iter().position(|finding| finding.code == Code::IndexBehind) {
+        if chosen.contains(&Code::IndexBehind) {
+            ledger.admit(Change::new(&remaining.remove(place), "raised it", false));
+        } else {
+            meta = scanned.meta.clone().unwrap_or(meta);
+        }
+    }
+    // A dry run then refuses what a real one would.
+    let standard = Standard::Nomad(target);
+    let is_unfixed = |finding: &&Finding| finding.is_error() && !chosen.contains(&finding.code);
+    let skipped: Vec<Finding> = remaining.iter().filter(is_unfixed).cloned().collect();
+    if !skipped.is_empty() {
+        return Err(standard.refusal(&skipped));
+    }
+    Ok(Mending { patch, meta, standard, target, ledger, remaining })
+}

@@ -1,0 +1,204 @@
+//! The fields in use that a release would skip, so that the record would mean something else there.
+
+use bumpalo::Bump;
+
+use crate::{
+    base::{names::unless_default, text::Safe},
+    format::wire::{
+        cursor::{Cursor, Token},
+        protobuf,
+        value::Value,
+    },
+    product::consul::{
+        tables::{Body, RecordType, config_kinds::ConfigKind},
+        versions::Release,
+        views::config_entry::ConfigEntry,
+    },
+    schema::{
+        messages::{Kind, Message, NumberedField},
+        shape::{KnownTo, Lookup, Shape},
+    },
+};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct LostField {
+    /// Such as `Sources.1.Peer`. Items count from 0, and a config entry's path starts inside the entry.
+    pub path: String,
+    /// `None` if no version that snaptool knows has it.
+    pub known_to: Option<KnownTo>,
+}
+
+/// The outermost such fields, but for those that their descriptors call harmless. A body that can't be read
+/// has none.
+pub(crate) fn fields_lost(record_type: RecordType, body: &[u8], target: Release) -> Vec<LostField> {
+    let mut search = Search { target, path: Vec::new(), lost: Vec::new() };
+    match record_type.body() {
+        Body::Msgpack { shape, .. } => search.encoded(body, shape),
+        Body::ConfigEntry => {
+            if let Ok(view) = ConfigEntry::read(&mut Cursor::new(body))
+                && let Some(kind) = ConfigKind::named(view.kind)
+            {
+                search.encoded(view.entry, kind.shape);
+            }
+        }
+        Body::Protobuf(message) => search.message(Cursor::new(body).text().unwrap_or_default(), message),
+        Body::Undescribed => {}
+    }
+    search.lost
+}
+
+#[derive(Clone, Copy)]
+enum Step<'a> {
+    Key(&'a [u8]),
+    Item(u32),
+}
+
+struct Search<'a> {
+    target: Release,
+    path: Vec<Step<'a>>,
+    lost: Vec<LostField>,
+}
+
+impl<'a> Search<'a> {
+    fn report(&mut self, known_to: Option<KnownTo>) {
+        let steps = self.path.iter().map(|step| match step {
+            Step::Key(key) => Safe(key).to_string(),
+            Step::Item(index) => index.to_string(),
+        });
+        self.lost.push(LostField { path: steps.collect::<Vec<_>>().join("."), known_to });
+    }
+
+    fn encoded(&mut self, encoded: &'a [u8], shape: Shape) {
+        // It gives up where the field check finds a flaw.
+        self.value(&mut Cursor::new(encoded), shape);
+    }
+
+    fn value(&mut self, cursor: &mut Cursor<'a>, shape: Shape) -> Option<()> {
+        if self.path.len() > crate::format::wire::MAX_DEPTH as usize {
+            return None;
+        }
+        match shape {
+            Shape::Struct(fields) => self.struct_fields(cursor, Lookup::new(fields))?,
+            Shape::List(item) | Shape::ListWithoutNil(item) => {
+                for index in 0..cursor.list().ok()? {
+                    self.path.push(Step::Item(index));
+                    self.value(cursor, *item)?;
+                    self.path.pop();
+                }
+            }
+            Shape::Map(item) => {
+                for _ in 0..cursor.map().ok()? {
+                    self.path.push(Step::Key(cursor.key().ok()?));
+                    self.value(cursor, *item)?;
+                    self.path.pop();
+                }
+            }
+            _ => cursor.pass().ok()?,
+        }
+        Some(())
+    }
+
+    fn struct_fields(&mut self, cursor: &mut Cursor<'a>, mut lookup: Lookup) -> Option<()> {
+        for _ in 0..cursor.map().ok()? {
+            let key = cursor.key().ok()?;
+            self.path.push(Step::Key(key));
+            match lookup.find(key) {
+                Some(field) if field.known_to.includes(self.target) => self.value(cursor, field.shape)?,
+                Some(field) if field.known_to.is_harmless => cursor.pass().ok()?,
+                // The descriptors have every field of the versions that we know, but not all of Enterprise's.
+                None if self.target.enterprise || self.target.version.is_newer_than_known() => {
+                    cursor.pass().ok()?
+                }
+                field => {
+                    if is_in_use(key, cursor.skip().ok()?) {
+                        self.report(field.map(|field| field.known_to));
+                    }
+                }
+            }
+            self.path.pop();
+        }
+        Some(())
+    }
+
+    fn message(&mut self, bytes: &'a [u8], message: Message) {
+        for (number, value) in protobuf::fields(bytes).flatten() {
+            let Some(field) = NumberedField::find(message, number) else { continue };
+            self.path.push(Step::Key(field.name.as_bytes()));
+            match (field.kind, value) {
+                (_, protobuf::Field::Number(0) | protobuf::Field::Bytes([])) => {}
+                _ if field.known_to.is_harmless => {}
+                _ if !field.known_to.includes(self.target) => self.report(Some(field.known_to)),
+                (Kind::Message(inner), protobuf::Field::Bytes(bytes)) => self.message(bytes, inner),
+                _ => {}
+            }
+            self.path.pop();
+        }
+    }
+}
+
+fn is_in_use(name: &[u8], encoded: &[u8]) -> bool {
+    // Most are nil, empty or zero, and need no tree.
+    !matches!(encoded, [0xc0 | 0xc2 | 0xa0 | 0x90 | 0x80 | 0])
+        && Value::read(&mut Cursor::new(encoded), &Bump::new()).is_ok_and(|value| has_content(name, value))
+}
+
+/// The namespace and the partition named `default` are those that a server assumes.
+fn has_content(name: &[u8], value: Value<'_>) -> bool {
+    match value {
+        Value::Scalar(Token::Nil | Token::Bool(false) | Token::Uint(0)) => false,
+        Value::Scalar(Token::Raw(text)) if name.ends_with(b"Namespace") || name.ends_with(b"Partition") => {
+            !unless_default(text).is_empty()
+        }
+        Value::Scalar(Token::Raw(bytes) | Token::Bin(bytes)) => !bytes.is_empty(),
+        Value::Scalar(_) => true,
+        Value::List(items) => !items.is_empty(),
+        Value::Map(pairs) => {
+            pairs.iter().any(|(key, value)| has_content(key.bytes().unwrap_or_default(), *value))
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Reader;
+
+    fn lost_in(file: &str, wanted: RecordType, target: &str) -> Vec<String> {
+        let mut reader = Reader::open(file).unwrap();
+        let mut paths = Vec::new();
+        while let Some(record) = reader.next_record().unwrap() {
+            if record.type_byte() == wanted.0 {
+                let lost = fields_lost(wanted, record.body(), target.parse().unwrap());
+                paths.extend(lost.into_iter().map(|field| field.path));
+            }
+        }
+        paths
+    }
+
+    #[test]
+    fn an_intention_s_peer_is_lost_before_1_13() {
+        let lost =
+            |target: &str| lost_in("testdata/cases/peer-intention.snap", RecordType::CONFIG_ENTRY, target);
+        assert_eq!(lost("1.12.0"), ["Sources.0.Peer"]);
+        assert_eq!(lost("1.13.0"), [""; 0]);
+    }
+
+    #[test]
+    fn the_consumers_of_exported_services_are_lost_in_both_directions() {
+        let upwards = lost_in("testdata/v1.13.9/rich.snap", RecordType::CONFIG_ENTRY, "1.14.11");
+        assert!(upwards.contains(&"Services.0.Consumers.0.PeerName".into()), "{upwards:?}");
+        let downwards = lost_in("testdata/v1.14.11/rich.snap", RecordType::CONFIG_ENTRY, "1.13.9");
+        assert!(downwards.contains(&"Services.0.Consumers.0.Peer".into()), "{downwards:?}");
+    }
+
+    #[test]
+    fn no_version_loses_what_it_wrote_itself() {
+        for version in ["1.7.3", "1.10.12", "1.12.0", "1.13.9", "1.14.11"] {
+            let mut reader = Reader::open(format!("testdata/v{version}/rich.snap")).unwrap();
+            while let Some(record) = reader.next_record().unwrap() {
+                let lost = fields_lost(record.type_byte().into(), record.body(), version.parse().unwrap());
+                assert_eq!(lost, [], "{version}");
+            }
+        }
+    }
+}

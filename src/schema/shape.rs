@@ -1,0 +1,188 @@
+//! The words in which descriptors say what a field holds, which versions have it, and whether it is secret.
+//!
+//! A struct lists the fields of all versions in the order in which a server writes them, which is
+//! bytewise. Those of Consul Enterprise come last. A field that it lacks is [`Shape::Loose`].
+
+use Shape::*;
+
+use crate::product::consul::versions::{Release, Version};
+
+#[derive(Clone, Copy)]
+pub(crate) enum Shape {
+    Text,
+    /// Bytes that may well be text, such as a KV value.
+    Blob,
+    /// Bytes that never are, such as a hash.
+    Binary,
+    Uint,
+    Uint32,
+    /// One of Go's narrow integers: its least and its greatest value.
+    Bounded(i32, i32),
+    /// Also a duration, in nanoseconds.
+    Int,
+    Bool,
+    Float,
+    Float32,
+    Time,
+    Ip,
+    SessionId,
+    List(&'static Shape),
+    /// A list of pointers that a restore follows without looking.
+    ListWithoutNil(&'static Shape),
+    Map(&'static Shape),
+    /// A map whose keys are not text: the shape of a key, then that of a value.
+    KeyedMap(&'static Shape, &'static Shape),
+    Struct(&'static [Field]),
+    /// Text by text, chosen by users. A value is secret if its key sounds so.
+    Labels,
+    /// Any value, chosen by users or unknown to us. All its text may be secret.
+    Free,
+    /// A map of such values.
+    Settings,
+    /// Any value, with field names like Consul's own. The names tell what is secret.
+    Loose,
+    Secret(&'static Shape),
+}
+
+pub(crate) struct Field {
+    pub name: &'static str,
+    pub shape: Shape,
+    pub known_to: KnownTo,
+}
+
+/// The releases that read a field, among those that read the struct around it. The others skip it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct KnownTo {
+    pub since: Version,
+    /// The first release of each earlier line that has it too.
+    backports: &'static [Version],
+    /// The first version that no longer has it.
+    pub until: Option<Version>,
+    pub needs_enterprise: bool,
+    /// Nothing behaves otherwise without it: a server works the value out itself, or only shows it.
+    pub is_harmless: bool,
+}
+
+impl KnownTo {
+    pub const ALL: Self = Self {
+        since: Version::ALL.start,
+        backports: &[],
+        until: None,
+        needs_enterprise: false,
+        is_harmless: false,
+    };
+
+    pub const fn from_version(since: Version, needs_enterprise: bool) -> Self {
+        Self { since, needs_enterprise, ..Self::ALL }
+    }
+
+    pub fn includes(&self, release: Release) -> bool {
+        let version = release.version;
+        (version >= self.since || self.backports.iter().any(|first| version.is_in_line_from(*first)))
+            && self.until.is_none_or(|end| version < end)
+            && (release.enterprise || !self.needs_enterprise)
+    }
+
+    pub fn is_everyone(&self) -> bool {
+        self.since == Version::ALL.start && self.until.is_none() && !self.needs_enterprise
+    }
+}
+
+pub(crate) const fn field(name: &'static str, shape: Shape) -> Field {
+    Field { name, shape, known_to: KnownTo::ALL }
+}
+
+/// A field that only Consul Enterprise has.
+pub(crate) const fn enterprise(name: &'static str, shape: Shape) -> Field {
+    Field { name, shape, known_to: KnownTo { needs_enterprise: true, ..KnownTo::ALL } }
+}
+
+impl Field {
+    pub(crate) const fn since(mut self, major: u16, minor: u16, patch: u16) -> Self {
+        self.known_to.since = Version(major, minor, patch);
+        self
+    }
+
+    pub(crate) const fn backported_to(mut self, first_releases: &'static [Version]) -> Self {
+        self.known_to.backports = first_releases;
+        self
+    }
+
+    pub(crate) const fn until(mut self, major: u16, minor: u16, patch: u16) -> Self {
+        self.known_to.until = Some(Version(major, minor, patch));
+        self
+    }
+
+    pub(crate) const fn harmless(mut self) -> Self {
+        self.known_to.is_harmless = true;
+        self
+    }
+}
+
+pub(crate) const TEXTS: Shape = List(&Text);
+pub(crate) const SECRET: Shape = Secret(&Text);
+pub(crate) const CREATED: Field = field("CreateIndex", Uint).harmless();
+pub(crate) const MODIFIED: Field = field("ModifyIndex", Uint).harmless();
+pub(crate) const NAMESPACE: Field = enterprise("Namespace", Text).since(1, 7, 0);
+pub(crate) const PARTITION: Field = enterprise("Partition", Text).since(1, 11, 0);
+pub(crate) const ENTRY_META: Field = field("Meta", Labels).since(1, 8, 4);
+pub(crate) const ENTRY_HASH: Field =
+    field("Hash", Uint).since(1, 17, 1).backported_to(&[Version(1, 15, 8), Version(1, 16, 4)]).harmless();
+
+impl Shape {
+    /// The shape of a list's items. Any other shape goes for the items of a list that stands in its place.
+    pub fn item(self) -> Self {
+        match self {
+            List(item) | ListWithoutNil(item) => *item,
+            _ => self,
+        }
+    }
+
+    pub fn fields(self) -> &'static [Field] {
+        if let Struct(fields) = self { fields } else { &[] }
+    }
+}
+
+/// Finds fields by name. It resumes after the last one found, so sorted keys take one step each.
+pub(crate) struct Lookup {
+    fields: &'static [Field],
+    next: usize,
+}
+
+impl Lookup {
+    pub fn new(fields: &'static [Field]) -> Self {
+        Self { fields, next: 0 }
+    }
+
+    /// A field that the writer's version lacks costs one comparison of lengths.
+    #[inline(always)]
+    pub fn find(&mut self, key: &[u8]) -> Option<&'static Field> {
+        while let Some(field) = self.fields.get(self.next) {
+            self.next += 1;
+            if is_same(field.name.as_bytes(), key) {
+                return Some(field);
+            }
+        }
+        self.find_from_start(key)
+    }
+
+    fn find_from_start(&mut self, key: &[u8]) -> Option<&'static Field> {
+        let index = self.fields.iter().position(|field| is_same(field.name.as_bytes(), key));
+        self.next = index.map_or(0, |index| index + 1);
+        self.fields.get(index?)
+    }
+}
+
+/// `==`, which for a name of 4 to 16 bytes is two comparisons of words instead of a call.
+#[inline(always)]
+fn is_same(a: &[u8], b: &[u8]) -> bool {
+    fn ends<const N: usize>(name: &[u8]) -> (Option<&[u8; N]>, Option<&[u8; N]>) {
+        (name.first_chunk(), name.last_chunk())
+    }
+    a.len() == b.len()
+        && match a.len() {
+            4..8 => ends::<4>(a) == ends::<4>(b),
+            8..=16 => ends::<8>(a) == ends::<8>(b),
+            _ => a == b,
+        }
+}
