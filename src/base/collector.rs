@@ -9,16 +9,13 @@ use super::{
     fix::Fix,
     mend::Mend,
 };
-use crate::product::consul::{
-    entry::Entry,
-    versions::{Version, Versions},
-};
+use crate::product::consul::versions::{Version, Versions};
 
 /// How many findings of one code are listed. The rest are counted.
 const MAX_LISTED: usize = 1000;
 
 #[derive(Default)]
-struct Group {
+struct OfOneCode {
     listed: Vec<Finding>,
     unlisted: u64,
     /// The fix of one that is not listed can drop data.
@@ -28,7 +25,7 @@ struct Group {
 #[derive(Default)]
 pub(crate) struct Collector {
     /// By code, and by the first and the last version that mind.
-    groups: BTreeMap<(Code, Version, Version), Group>,
+    groups: BTreeMap<(Code, Version, Version), OfOneCode>,
     /// The codes of which all findings are listed, because they are to be fixed.
     unlimited: Vec<Code>,
 }
@@ -74,8 +71,8 @@ impl Collector {
         }
     }
 
-    pub fn about(&mut self, entry: &Entry<'_>) -> About<'_> {
-        About { findings: self, location: entry.record.location() }
+    pub fn about(&mut self, location: Location) -> About<'_> {
+        About { findings: self, location }
     }
 
     /// The listed findings of a code, for a rule that learns their fix only at the end of the file.

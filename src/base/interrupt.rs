@@ -13,12 +13,12 @@ use std::{
 
 use tempfile::TempDir;
 
-type Undo = Box<dyn FnOnce() + Send>;
+type CleanUp = Box<dyn FnOnce() + Send>;
 
 /// By the order in which they were added.
-static PENDING: Mutex<BTreeMap<u64, Undo>> = Mutex::new(BTreeMap::new());
+static PENDING: Mutex<BTreeMap<u64, CleanUp>> = Mutex::new(BTreeMap::new());
 
-fn pending() -> MutexGuard<'static, BTreeMap<u64, Undo>> {
+fn pending() -> MutexGuard<'static, BTreeMap<u64, CleanUp>> {
     PENDING.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -125,13 +125,13 @@ impl Drop for Guard {
 const JANITOR: &str = r#"read _; rm -rf -- "$1" || { sleep 1; rm -rf -- "$1"; }"#;
 
 /// While it lives, a file or folder is removed if the process ends.
-pub(crate) struct Removal {
+pub(crate) struct DraftRemoval {
     /// Without a shell there is none, and SIGKILL leaves the thing behind.
     janitor: Option<Child>,
     _guard: Guard,
 }
 
-impl Drop for Removal {
+impl Drop for DraftRemoval {
     fn drop(&mut self) {
         // Waiting closes its input.
         if let Some(janitor) = &mut self.janitor {
@@ -150,18 +150,24 @@ fn start_janitor(path: &Path) -> io::Result<Child> {
 }
 
 /// Makes a temporary file or folder that does not outlive the process.
-pub(crate) fn temporary<T: AsRef<Path>>(make: impl FnOnce() -> io::Result<T>) -> io::Result<(T, Removal)> {
+pub(crate) fn temporary<T: AsRef<Path>>(
+    make: impl FnOnce() -> io::Result<T>,
+) -> io::Result<(T, DraftRemoval)> {
     let (made, guard) = guarded(|| {
         let made = make()?;
         let path = made.as_ref().to_owned();
         io::Result::Ok((made, move || drop(fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path)))))
     })?;
     let janitor = start_janitor(made.as_ref()).ok();
-    Ok((made, Removal { janitor, _guard: guard }))
+    Ok((made, DraftRemoval { janitor, _guard: guard }))
 }
 
 /// A [`temporary`] folder that only its owner may enter.
-pub(crate) fn private_folder(parent: &Path, prefix: &str, suffix: &str) -> io::Result<(TempDir, Removal)> {
+pub(crate) fn private_folder(
+    parent: &Path,
+    prefix: &str,
+    suffix: &str,
+) -> io::Result<(TempDir, DraftRemoval)> {
     let mut builder = tempfile::Builder::new();
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));

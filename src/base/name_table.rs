@@ -55,7 +55,7 @@ impl<T> Hash for Id<T> {
     }
 }
 
-struct Slot<K, T> {
+struct NameSlot<K, T> {
     within: K,
     row: T,
 }
@@ -84,22 +84,22 @@ impl Search {
 
 /// Rows keyed by a name within some `K`, such as a service ID within a node. Names are compared as
 /// Consul compares them, without regard to case, and keep the spelling that came first.
-pub(crate) struct Table<K, T> {
+pub(crate) struct NameTable<K, T> {
     /// `None` once no row is to be found by name any more.
     search: Option<Search>,
-    slots: Vec<Slot<K, T>>,
+    slots: Vec<NameSlot<K, T>>,
     keeps_names: bool,
     names: NameList,
     hasher: RandomState,
 }
 
-impl<K, T> Default for Table<K, T> {
+impl<K, T> Default for NameTable<K, T> {
     fn default() -> Self {
         Self::new(true)
     }
 }
 
-impl<K, T> Table<K, T> {
+impl<K, T> NameTable<K, T> {
     /// A table that keeps no names tells its rows apart by a 64-bit hash, and gives each the empty
     /// name. Long names are most of a table's memory.
     pub fn new(keeps_names: bool) -> Self {
@@ -123,7 +123,7 @@ pub(crate) fn hash_name(hasher: &impl BuildHasher, within: impl Hash, name: &[u8
     hasher.hash_one((within, &*names::fold(name)))
 }
 
-impl<K: Copy + Eq + Hash, T> Table<K, T> {
+impl<K: Copy + Eq + Hash, T> NameTable<K, T> {
     fn find_hashed(&self, hash: u64, within: K, name: &[u8]) -> Option<Id<T>> {
         let is_wanted = |place: usize| {
             if self.slots[place].within != within {
@@ -149,7 +149,7 @@ impl<K: Copy + Eq + Hash, T> Table<K, T> {
             return id;
         }
         let place = self.slots.len();
-        self.slots.push(Slot { within, row: T::default() });
+        self.slots.push(NameSlot { within, row: T::default() });
         if self.keeps_names {
             self.names.push(name);
         }
@@ -185,7 +185,7 @@ impl<K: Copy + Eq + Hash, T> Table<K, T> {
     }
 }
 
-impl<K, T> Index<Id<T>> for Table<K, T> {
+impl<K, T> Index<Id<T>> for NameTable<K, T> {
     type Output = T;
 
     fn index(&self, id: Id<T>) -> &T {
@@ -193,7 +193,7 @@ impl<K, T> Index<Id<T>> for Table<K, T> {
     }
 }
 
-impl<K, T> IndexMut<Id<T>> for Table<K, T> {
+impl<K, T> IndexMut<Id<T>> for NameTable<K, T> {
     fn index_mut(&mut self, id: Id<T>) -> &mut T {
         &mut self.slots[id.index()].row
     }
@@ -247,7 +247,7 @@ impl<T, V> IndexMut<Id<T>> for Column<T, V> {
 pub(crate) struct ScopeId(Option<Id<[Vec<u8>; 3]>>);
 
 #[derive(Default)]
-pub(crate) struct Scopes(Table<(), [Vec<u8>; 3]>);
+pub(crate) struct Scopes(NameTable<(), [Vec<u8>; 3]>);
 
 /// The same for all spellings of a scope, and different for any other.
 fn scope_key(scope: Scope<'_>) -> String {

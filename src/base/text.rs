@@ -18,7 +18,7 @@ pub(crate) struct Safe<'a>(pub &'a [u8]);
 pub(crate) struct Text(pub Vec<u8>);
 
 /// Bytes that are `{"base64": …}` in JSON whatever they hold.
-pub(crate) struct Binary<'a>(pub &'a [u8]);
+pub(crate) struct Base64<'a>(pub &'a [u8]);
 
 /// Whether a terminal would act on the character, or reorder a line around it.
 pub(crate) fn is_unsafe(c: char) -> bool {
@@ -48,12 +48,12 @@ impl Serialize for Safe<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match str::from_utf8(self.0) {
             Ok(text) => serializer.serialize_str(text),
-            Err(_) => Binary(self.0).serialize(serializer),
+            Err(_) => Base64(self.0).serialize(serializer),
         }
     }
 }
 
-impl Serialize for Binary<'_> {
+impl Serialize for Base64<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut map = serializer.serialize_map(Some(1))?;
         map.serialize_entry("base64", &BASE64_STANDARD.encode(self.0))?;

@@ -12,7 +12,7 @@ use super::{
 /// The most bytes that such a file may have. A plan takes some 400 for each instance.
 pub(crate) const MAX_BYTES: u64 = 512 << 20;
 
-pub(crate) struct Format {
+pub(crate) struct OwnFormat {
     pub name: &'static str,
     /// The newest, which is the one that is written.
     pub version: u32,
@@ -21,18 +21,18 @@ pub(crate) struct Format {
 
 /// What a file starts with.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Label {
+pub(crate) struct FormatLabel {
     format: String,
     format_version: u32,
 }
 
-impl Label {
+impl FormatLabel {
     pub fn version(&self) -> u32 {
         self.format_version
     }
 }
 
-impl Format {
+impl OwnFormat {
     pub const fn new(file: OwnFile, version: u32) -> Self {
         let name = match file {
             OwnFile::Plan => "snaptool-plan",
@@ -42,13 +42,13 @@ impl Format {
         Self { name, version, file }
     }
 
-    pub fn label(&self) -> Label {
-        Label { format: self.name.into(), format_version: self.version }
+    pub fn label(&self) -> FormatLabel {
+        FormatLabel { format: self.name.into(), format_version: self.version }
     }
 }
 
 /// `name` is the file's, for errors.
-pub(crate) fn read<T: DeserializeOwned>(format: &Format, name: &str, text: impl Read) -> Result<T> {
+pub(crate) fn read<T: DeserializeOwned>(format: &OwnFormat, name: &str, text: impl Read) -> Result<T> {
     let refuse = |why: String| {
         Error::invalid(format!("{name} is no {} file: {why}", format.name)).suggest(Hint::Remake(format.file))
     };
@@ -59,7 +59,7 @@ pub(crate) fn read<T: DeserializeOwned>(format: &Format, name: &str, text: impl 
     if json.len() as u64 > MAX_BYTES {
         return Err(refuse(format!("it is over the limit of {} MiB", MAX_BYTES >> 20)));
     }
-    let label: Label = serde_json::from_slice(&json).map_err(|error| match error.is_data() {
+    let label: FormatLabel = serde_json::from_slice(&json).map_err(|error| match error.is_data() {
         true => refuse("it has no \"format\" and \"format_version\"".into()),
         false => refuse(format!("its JSON is broken at line {}, column {}", error.line(), error.column())),
     })?;

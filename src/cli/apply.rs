@@ -18,7 +18,7 @@ use crate::{
         versioned_json::MAX_BYTES,
     },
     commands::{
-        apply::{Options, apply, restore::restore},
+        apply::{ApplyOptions, apply, restore::restore},
         undo::plan::UndoPlan,
     },
     render,
@@ -40,7 +40,7 @@ since the snapshot is skipped, so running it again is safe.";
 /// Carry out a plan from `prune` or `undo` on a running cluster
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub(super) struct Args {
+pub(super) struct ApplyArgs {
     /// The plan, or - for standard input
     plan: PathBuf,
     /// Really change the cluster. Without it, the cluster is only read
@@ -90,7 +90,7 @@ fn status(has_failed: bool, has_left_some: bool) -> Status {
     }
 }
 
-impl Args {
+impl ApplyArgs {
     fn script_destination(&self) -> Result<Option<Destination>> {
         let Some(path) = &self.agent_script else { return Ok(None) };
         if same_file::is_same_file(path, &self.plan).unwrap_or(false) {
@@ -100,8 +100,8 @@ impl Args {
         Destination::new(path.clone(), self.force, &[]).map(Some)
     }
 
-    fn options(&self) -> Options {
-        Options {
+    fn options(&self) -> ApplyOptions {
+        ApplyOptions {
             is_confirmed: self.yes,
             rate: self.rate,
             allows_other_cluster: self.allow_other_cluster,

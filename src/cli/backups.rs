@@ -15,7 +15,7 @@ use crate::{
         error::{Error, Result},
         name_match::Glob,
     },
-    commands::backups::{BackupsRequest, check, gates::Limits},
+    commands::backups::{BackupsRequest, check, gates::BackupLimits},
     evidence::request::Before,
     format::archive::directory,
     render::backups::prometheus,
@@ -30,7 +30,7 @@ It exits 1 if a file is bad or foreign, if there is no backup, or if a limit is
 exceeded.";
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
+enum BackupsFormat {
     Table,
     Json,
     #[value(alias = "md")]
@@ -41,7 +41,7 @@ enum Format {
 /// Verify a folder of backups, and watch their age and growth
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub(super) struct Args {
+pub(super) struct BackupsArgs {
     /// The folder with one cluster's backups. Its subfolders are read too
     folder: PathBuf,
     /// Read only the files whose name matches this, such as '*.snap'
@@ -63,7 +63,7 @@ pub(super) struct Args {
     model_choice: ModelArgs,
     /// How to print the result. prometheus is for the node exporter's textfile collector
     #[arg(long, value_enum, default_value = "table", ignore_case = true, display_order = 800)]
-    format: Format,
+    format: BackupsFormat,
 }
 
 fn age_in_seconds(text: &str) -> Result<f64, String> {
@@ -76,7 +76,7 @@ fn age_in_seconds(text: &str) -> Result<f64, String> {
     Ok(now.duration_since(then.timestamp()).as_secs_f64())
 }
 
-impl Args {
+impl BackupsArgs {
     pub fn run(self) -> Result<Status> {
         if self.folder.is_file() || directory::holds_state(&self.folder) {
             let message = format!("{} is not a folder of backups", self.folder.display());
@@ -87,7 +87,7 @@ impl Args {
         let backups = check(&BackupsRequest {
             folder: self.folder,
             names: self.names,
-            limits: Limits {
+            limits: BackupLimits {
                 max_age_seconds: self.max_age,
                 max_growth: self.max_growth,
                 max_shrink: self.max_shrink,
@@ -98,10 +98,10 @@ impl Args {
         })?;
         let print = |format: console::Format| FormatArg { format }.print(&backups);
         match self.format {
-            Format::Table => print(console::Format::Table)?,
-            Format::Json => print(console::Format::Json)?,
-            Format::Markdown => print(console::Format::Markdown)?,
-            Format::Prometheus => {
+            BackupsFormat::Table => print(console::Format::Table)?,
+            BackupsFormat::Json => print(console::Format::Json)?,
+            BackupsFormat::Markdown => print(console::Format::Markdown)?,
+            BackupsFormat::Prometheus => {
                 console::write_out(|out| out.write_all(prometheus::metrics(&backups).as_bytes()))?;
             }
         }

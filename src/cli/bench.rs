@@ -18,7 +18,7 @@ use crate::{
     commands::bench::{
         calibrate::calibrate,
         gates::{Baseline, Gates},
-        restore::{Options, benchmark},
+        restore::{BenchRequest, benchmark},
     },
     format::{
         archive::source::Source,
@@ -49,7 +49,7 @@ const GATES: &str = "Gates (exit 1)";
 #[command(
     after_help = "Examples:\n  snaptool bench restore backup.snap\n  snaptool bench calibrate -o profile.json"
 )]
-pub(super) enum Command {
+pub(super) enum BenchCommand {
     Restore(RestoreArgs),
     Calibrate(CalibrateArgs),
 }
@@ -133,7 +133,7 @@ pub(super) struct CalibrateArgs {
     format: FormatArg,
 }
 
-impl Command {
+impl BenchCommand {
     pub fn run(self) -> Result<Status> {
         match self {
             Self::Restore(args) => args.run(),
@@ -173,13 +173,13 @@ impl RestoreArgs {
         Nomad::find(self.nomad.as_deref()).map(Program::Nomad)
     }
 
-    fn options(&self, program: Program) -> Result<Options> {
+    fn options(&self, program: Program) -> Result<BenchRequest> {
         let limits = self.server.limits()?;
         let baseline = match &self.baseline {
             Some(path) => Some(Baseline::read(&path.display().to_string(), input::open_text(path)?)?),
             None => None,
         };
-        Ok(Options {
+        Ok(BenchRequest {
             model_choice: ModelChoice {
                 target: Some(program.release()),
                 profile: self.profile.as_deref().map(input::read_profile).transpose()?,

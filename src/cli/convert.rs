@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     base::error::Result,
-    commands::convert::{Conversion, Form},
+    commands::convert::{Conversion, OutputForm},
     format::archive::source::Source,
     product::consul::versions::Release,
     rewrite::destination::{Destination, default_path},
@@ -29,14 +29,14 @@ Examples:
 /// Move a state into another container, unchanged
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub(super) struct Args {
+pub(super) struct ConvertArgs {
     #[command(flatten)]
     file: FileArg,
     #[command(flatten)]
     output: OutputArgs,
     /// The container [default: by the output's ending (.zst, .bin or /), else archive]
     #[arg(long, value_enum, value_name = "FORM", ignore_case = true)]
-    to: Option<Form>,
+    to: Option<OutputForm>,
     #[command(flatten)]
     target: TargetArg,
     /// Accept that --target skips some settings
@@ -48,20 +48,20 @@ pub(super) struct Args {
     format: FormatArg,
 }
 
-fn form_of(output: &Path) -> Form {
+fn form_of(output: &Path) -> OutputForm {
     let ends_in = |ending: &str| output.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending));
     if output.is_dir() || output.as_os_str().as_encoded_bytes().ends_with(b"/") {
-        Form::Directory
+        OutputForm::Directory
     } else if ends_in("zst") || ends_in("zstd") {
-        Form::Zstd
+        OutputForm::Zstd
     } else if ends_in("bin") {
-        Form::State
+        OutputForm::State
     } else {
-        Form::Archive
+        OutputForm::Archive
     }
 }
 
-impl clap::ValueEnum for Form {
+impl clap::ValueEnum for OutputForm {
     fn value_variants<'a>() -> &'a [Self] {
         &[Self::Archive, Self::Directory, Self::State, Self::Zstd]
     }
@@ -86,24 +86,24 @@ impl clap::ValueEnum for Form {
 fn try_as_archive(source: &Source, target: Option<Release>, allows_loss: bool, trial: &Trial) -> Result<()> {
     let folder = Scratch::new()?;
     let destination = trial.guard(Destination::new(folder.path().join("trial.snap"), false, &[])?);
-    Conversion::new(source, Form::Archive, target, allows_loss)?.into_file(&destination).map(drop)
+    Conversion::new(source, OutputForm::Archive, target, allows_loss)?.into_file(&destination).map(drop)
 }
 
-impl Args {
+impl ConvertArgs {
     pub fn run(self) -> Result<Status> {
-        let to = self.to.or(self.output.output.as_deref().map(form_of)).unwrap_or(Form::Archive);
+        let to = self.to.or(self.output.output.as_deref().map(form_of)).unwrap_or(OutputForm::Archive);
         let trial = Trial::new(&self.probe)?;
         let target = trial.target(self.target.target)?;
         let source = self.file.open()?.require_latest()?;
         let destination = match to {
-            Form::Archive => Some(trial.guard(self.output.beside(&source, "converted.snap")?)),
-            Form::State => Some(self.output.beside(&source, "state.bin")?),
-            Form::Zstd => Some(self.output.beside(&source, "snap.zst")?),
-            Form::Directory => None,
+            OutputForm::Archive => Some(trial.guard(self.output.beside(&source, "converted.snap")?)),
+            OutputForm::State => Some(self.output.beside(&source, "state.bin")?),
+            OutputForm::Zstd => Some(self.output.beside(&source, "snap.zst")?),
+            OutputForm::Directory => None,
         };
         let source = source.rereadable()?;
         let conversion = Conversion::new(&source, to, target, self.allow_loss)?;
-        if to != Form::Archive && trial.is_asked_for() {
+        if to != OutputForm::Archive && trial.is_asked_for() {
             try_as_archive(&source, target, self.allow_loss, &trial)?;
         }
         let converted = match destination {

@@ -16,7 +16,7 @@ A record must pass every kind of filter given.";
 /// Print each record as a line of JSON
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub(super) struct Args {
+pub(super) struct DecodeArgs {
     #[command(flatten)]
     file: FileArg,
 
@@ -27,7 +27,7 @@ pub(super) struct Args {
     format: Option<String>,
 }
 
-impl Args {
+impl DecodeArgs {
     pub fn run(self) -> Result<Status> {
         let source = self.file.open_for_streaming()?;
         input::tell_if_earlier(&source);

@@ -12,8 +12,8 @@ use super::{
 use crate::{
     base::error::Result,
     commands::diff::{
-        DEFAULT_DEPTH, Naming, Options, common_product, diff,
-        growth::{DEFAULT_TRAILING_LOGS, Limits},
+        DEFAULT_DEPTH, DiffRequest, Naming, common_product, diff,
+        growth::{DEFAULT_TRAILING_LOGS, GrowthLimits},
     },
 };
 
@@ -27,7 +27,7 @@ It exits 1 if they differ.";
 /// Say what changed between two snapshots, and how fast it grows
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub(super) struct Args {
+pub(super) struct DiffArgs {
     /// The earlier snapshot, in any form
     old: PathBuf,
     /// The later one
@@ -55,18 +55,18 @@ pub(super) struct Args {
     format: FormatArg,
 }
 
-impl Args {
+impl DiffArgs {
     pub fn run(self) -> Result<Status> {
         input::only_one_stdin([self.old.as_path(), &self.new].into_iter())?;
         let (old, new) = (input::open(&self.old)?.rereadable()?, input::open(&self.new)?.rereadable()?);
-        let options = Options {
+        let options = DiffRequest {
             filter: self.filter.for_product(common_product(&old, &new)?)?,
             ignores_indexes: self.ignore_indexes,
             details: self.details.then(|| self.filter.secrets.get()),
             naming: Naming::First,
             depth: self.depth,
             model_choice: self.model_choice.read()?,
-            limits: Limits { max_rss: self.max_rss, trailing_logs: self.trailing_logs },
+            limits: GrowthLimits { max_rss: self.max_rss, trailing_logs: self.trailing_logs },
         };
         let difference = diff(&old, &new, &options)?;
         self.format.print_about(&input::close([old, new]), &difference)?;

@@ -29,7 +29,7 @@ enum FailOn {
 /// List what is wrong with a snapshot or its cluster, and the cures
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub(super) struct Args {
+pub(super) struct DoctorArgs {
     #[command(flatten)]
     file: FileArg,
     /// The mildest finding that exits 1
@@ -43,7 +43,7 @@ pub(super) struct Args {
     evidence: EvidenceArgs,
 }
 
-impl Args {
+impl DoctorArgs {
     pub fn run(self) -> Result<Status> {
         let evidence = self.evidence.request([self.file.path.as_path()])?.or_one_day();
         let request = DoctorRequest { evidence, model: self.model_choice.request()? };

@@ -67,7 +67,7 @@ Tokens keep their accessors and secrets. Policies and roles get new IDs, so link
 /// Get keys, services, config, ACLs or servers out of a snapshot
 #[derive(clap::Subcommand)]
 #[command(after_help = EXAMPLES)]
-pub(super) enum Command {
+pub(super) enum ExportCommand {
     /// Keys and values, as the JSON that `consul kv import` reads
     #[command(after_help = KV_EXAMPLES)]
     Kv {
@@ -129,7 +129,7 @@ pub(super) enum Command {
         #[command(flatten)]
         to: Delivery,
     },
-    Peers(super::peers::Args),
+    Peers(super::peers::PeersArgs),
 }
 
 #[derive(clap::Args)]
@@ -262,7 +262,7 @@ fn write_value(value: &[u8], is_terminal: bool, out: &mut dyn Write) -> io::Resu
     Ok(())
 }
 
-impl Command {
+impl ExportCommand {
     pub fn run(self) -> Result<Status> {
         match self {
             Self::Kv { file, prefix, to } => to.run(file.open_for_streaming()?, |source, out| {

@@ -8,7 +8,7 @@ use crate::{
         error::Result,
         name_match::{Compared, NamePattern},
     },
-    commands::decode::{Filter, Kind},
+    commands::decode::{RecordFilter, TypeChoice},
     format::scan::framing::Product,
     schema::secrets::Secrets,
 };
@@ -60,9 +60,9 @@ fn patterns(arguments: &[OsString], compared: Compared) -> Vec<NamePattern> {
 }
 
 impl FilterArgs {
-    pub fn for_product(&self, product: Product) -> Result<Filter> {
-        Ok(Filter {
-            kinds: self.kinds.iter().map(|kind| Kind::parse(kind, product)).collect::<Result<_>>()?,
+    pub fn for_product(&self, product: Product) -> Result<RecordFilter> {
+        Ok(RecordFilter {
+            kinds: self.kinds.iter().map(|kind| TypeChoice::parse(kind, product)).collect::<Result<_>>()?,
             nodes: patterns(&self.node, Compared::Name),
             services: patterns(&self.service, Compared::Name),
             prefixes: patterns(&self.prefix, Compared::StartOfKey),

@@ -5,7 +5,7 @@ use std::{cell::RefCell, collections::HashMap, fs, ops::ControlFlow, path::Path}
 use clap::{ArgMatches, CommandFactory, FromArgMatches};
 
 use super::{Cli, recover::moment};
-use crate::format::raftlog::{Store, bolt_writer::BoltWriter, entry::Entry};
+use crate::format::raftlog::{LogStore, bolt_writer::BoltWriter, entry::LogEntry};
 
 /// Runs a command line on this thread, and ignores how it ends.
 pub fn run(line: &'static str) {
@@ -26,7 +26,7 @@ pub fn write_log(path: &Path, commands: &[&[u8]]) {
     let _ = fs::remove_file(path);
     let mut writer = BoltWriter::create(path).expect("a new file");
     for (index, &command) in (1..).zip(commands) {
-        writer.append(&Entry::command(index, 1, command.into())).expect("room for an entry");
+        writer.append(&LogEntry::command(index, 1, command.into())).expect("room for an entry");
     }
     writer.finish().expect("room for the last pages");
 }
@@ -34,7 +34,7 @@ pub fn write_log(path: &Path, commands: &[&[u8]]) {
 /// The commands in a log. It panics unless the store is sound.
 pub fn read_log(path: &Path) -> Vec<Vec<u8>> {
     let mut commands = Vec::new();
-    let condition = Store::find(path).expect("a store").read(&mut |write| {
+    let condition = LogStore::find(path).expect("a store").read(&mut |write| {
         commands.push(write.entry.data.to_vec());
         ControlFlow::Continue(())
     });

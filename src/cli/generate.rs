@@ -24,7 +24,7 @@ The kinds of content mix freely. The same flags give the same bytes.";
 /// Make up a snapshot, for capacity planning and benchmarks
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub(super) struct Args {
+pub(super) struct GenerateArgs {
     #[command(flatten)]
     output: OutputArgs,
     /// Another number gives other names, IDs and values
@@ -80,7 +80,7 @@ pub(super) struct Args {
 
 const OTHER: &str = "Keys, sessions and tokens";
 
-impl Args {
+impl GenerateArgs {
     pub fn run(self) -> Result<Status> {
         if [self.pods, self.vms, self.kv, self.sessions, self.tokens] == [0; 5] {
             return Err(Error::invalid("nothing says what to generate")

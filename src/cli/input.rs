@@ -24,7 +24,7 @@ use crate::{
             source::{Source, SourceNote},
         },
         raftlog,
-        raftlog::Store,
+        raftlog::LogStore,
         scan::framing::Product,
     },
     memory::{model::ModelChoice, profile::Profile},
@@ -95,7 +95,7 @@ fn stdin() -> Result<io::Stdin> {
 
 /// `recover` does not take Vault's log.
 fn is_vault_s(data_dir: &Path) -> bool {
-    let product = Store::find(data_dir).and_then(|store| LogInput::new(store, false)?.product());
+    let product = LogStore::find(data_dir).and_then(|store| LogInput::new(store, false)?.product());
     product.is_ok_and(|product| product == Some(Product::Vault))
 }
 

@@ -62,7 +62,7 @@ impl clap::ValueEnum for OwnerKind {
 /// Say what fills a snapshot, what a restore costs, and why
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub(super) struct Args {
+pub(super) struct InspectArgs {
     #[command(flatten)]
     file: FileArg,
 
@@ -96,7 +96,7 @@ pub(super) struct Args {
     compat: CompatArgs,
 }
 
-impl Args {
+impl InspectArgs {
     pub fn run(mut self) -> Result<Status> {
         if self.compat.compat {
             let source = self.file.open()?;

@@ -2,18 +2,18 @@
 
 use std::{fs, path::PathBuf};
 
-use crate::evidence::inventory::{Covers, InventoryFile, InventoryRequest, Kind};
+use crate::evidence::inventory::{Covers, InventoryFile, InventoryKind, InventoryRequest};
 
 const HEADING: &str = "By what is really alive";
 
-fn kind_named(name: &str) -> Option<Kind> {
+fn kind_named(name: &str) -> Option<InventoryKind> {
     match name.trim().to_lowercase().as_str() {
-        "pods" | "pod" => Some(Kind::Pods),
-        "allocs" | "alloc" | "allocations" => Some(Kind::Allocs),
-        "tasks" | "task" => Some(Kind::Tasks),
-        "containers" | "container" | "docker" => Some(Kind::Containers),
-        "nodes" | "node" | "members" => Some(Kind::Nodes),
-        "services" | "service" => Some(Kind::Services),
+        "pods" | "pod" => Some(InventoryKind::Pods),
+        "allocs" | "alloc" | "allocations" => Some(InventoryKind::Allocs),
+        "tasks" | "task" => Some(InventoryKind::Tasks),
+        "containers" | "container" | "docker" => Some(InventoryKind::Containers),
+        "nodes" | "node" | "members" => Some(InventoryKind::Nodes),
+        "services" | "service" => Some(InventoryKind::Services),
         _ => None,
     }
 }
@@ -27,9 +27,11 @@ fn inventory_file(text: &str) -> Result<InventoryFile, String> {
         None => (label, None),
     };
     match (kind_named(name), host) {
-        (Some(Kind::Containers), Some(host)) if !host.is_empty() => {
-            Ok(InventoryFile { kind: Some(Kind::Containers), host: Some(host.into()), path: path.into() })
-        }
+        (Some(InventoryKind::Containers), Some(host)) if !host.is_empty() => Ok(InventoryFile {
+            kind: Some(InventoryKind::Containers),
+            host: Some(host.into()),
+            path: path.into(),
+        }),
         (Some(kind), None) => Ok(InventoryFile { kind: Some(kind), host: None, path: path.into() }),
         _ if name.chars().all(char::is_alphanumeric) && !fs::exists(text).unwrap_or(false) => {
             Err("KIND is one of pods, allocs, tasks, nodes, services and containers@HOST".into())

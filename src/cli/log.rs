@@ -19,14 +19,15 @@ use crate::{
     },
     commands::{
         log::{
-            events::Event, filter::Filter, input::LogInput, lines::Line, summary::summarise, trail::Trail,
+            events::Event, filter::LogFilter, input::LogInput, lines::LogLine, summary::summarise,
+            trail::Trail,
         },
         recover::{Until, on_last_day},
     },
-    format::raftlog::{Store, condition::Condition},
+    format::raftlog::{LogStore, condition::Condition},
     render::{
         json,
-        log::{events::History, recover::exact_and_local},
+        log::{events::EventList, recover::exact_and_local},
     },
 };
 
@@ -47,7 +48,7 @@ const FILTERS: &str = "Filters";
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 #[command(mut_arg("show_secrets", |arg| arg.requires("entries").help_heading(ENTRIES)))]
-pub(super) struct Args {
+pub(super) struct LogArgs {
     /// A data directory of Consul, Nomad or Vault, its raft.db, or its wal folder
     path: PathBuf,
     /// How many rows each table has [default: 15, or 1000 in JSON]
@@ -127,8 +128,8 @@ fn resolve(flag: &str, typed: Option<&Until>, trail: &Trail<'_>) -> Result<Optio
 }
 
 impl Filters {
-    fn for_trail(self, trail: &Trail<'_>) -> Result<Filter> {
-        let filter = Filter {
+    fn for_trail(self, trail: &Trail<'_>) -> Result<LogFilter> {
+        let filter = LogFilter {
             from: self.from,
             to: self.to,
             since: resolve("--since", self.since.as_ref(), trail)?,
@@ -149,7 +150,7 @@ impl Filters {
 }
 
 /// Says what the log does have.
-fn explain_no_match(trail: &Trail<'_>, filter: &Filter) {
+fn explain_no_match(trail: &Trail<'_>, filter: &LogFilter) {
     let Some(span) = trail.span else { return };
     let mut note = format!("No entry matches. The log covers index {span}");
     if let Some((first, last)) = trail.times {
@@ -176,13 +177,13 @@ fn report_damage(condition: &Condition) -> Status {
     Status::no_if(!condition.faults.is_empty())
 }
 
-fn print_lines(trail: &Trail<'_>, filter: &Filter, secrets: &SecretsArg) -> Result<Status> {
+fn print_lines(trail: &Trail<'_>, filter: &LogFilter, secrets: &SecretsArg) -> Result<Status> {
     let mut has_matched = false;
     let condition = console::stream_out(|out| {
         let mut written = Ok(());
         let condition = trail.walk(filter, secrets.get(), &mut |step| {
             has_matched = true;
-            written = json::write_line(&Line::new(&step), out);
+            written = json::write_line(&LogLine::new(&step), out);
             if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         })?;
         written.map(|()| condition).map_err(console::unwritable)
@@ -193,7 +194,12 @@ fn print_lines(trail: &Trail<'_>, filter: &Filter, secrets: &SecretsArg) -> Resu
     Ok(report_damage(&condition.unwrap_or_default()))
 }
 
-fn print_table(trail: &Trail<'_>, filter: &Filter, secrets: &SecretsArg, format: Format) -> Result<Status> {
+fn print_table(
+    trail: &Trail<'_>,
+    filter: &LogFilter,
+    secrets: &SecretsArg,
+    format: Format,
+) -> Result<Status> {
     let mut events = Vec::new();
     let condition = trail.walk(filter, secrets.get(), &mut |step| {
         events.push(Event::new(step, filter));
@@ -202,11 +208,11 @@ fn print_table(trail: &Trail<'_>, filter: &Filter, secrets: &SecretsArg, format:
     if events.is_empty() {
         explain_no_match(trail, filter);
     }
-    FormatArg { format }.print(&History(events))?;
+    FormatArg { format }.print(&EventList(events))?;
     Ok(report_damage(&condition))
 }
 
-fn print_summary(trail: &Trail<'_>, filter: &Filter, top: Option<u32>, format: Format) -> Result<Status> {
+fn print_summary(trail: &Trail<'_>, filter: &LogFilter, top: Option<u32>, format: Format) -> Result<Status> {
     let usual = if format == Format::Json { 1000 } else { 15 };
     let report = summarise(trail, filter, top.map_or(usual, |top| top as usize))?;
     FormatArg { format }.print(&report)?;
@@ -216,9 +222,9 @@ fn print_summary(trail: &Trail<'_>, filter: &Filter, top: Option<u32>, format: F
     Ok(Status::no_if(report.partial))
 }
 
-impl Args {
+impl LogArgs {
     pub fn run(self) -> Result<Status> {
-        let input = LogInput::new(Store::find(&self.path)?, self.free_pages)?;
+        let input = LogInput::new(LogStore::find(&self.path)?, self.free_pages)?;
         let trail = Trail::survey(&input)?;
         for folder in &trail.unread {
             let folder = folder.display();

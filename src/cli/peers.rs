@@ -31,7 +31,7 @@ const LIVE_HELP: &str = "Keep only the servers that this output of `consul membe
 #[command(after_help = EXAMPLES)]
 #[command(mut_arg("live", |arg| arg.help(LIVE_HELP)))]
 #[command(mut_arg("live_namespace", |arg| arg.hide(true)), mut_arg("live_covers", |arg| arg.hide(true)))]
-pub(super) struct Args {
+pub(super) struct PeersArgs {
     #[command(flatten)]
     file: FileArg,
     /// Leave out this server
@@ -49,7 +49,7 @@ pub(super) struct Args {
     live: LiveArgs,
 }
 
-impl Args {
+impl PeersArgs {
     fn choose(&self) -> Result<Peers> {
         let inventories = self.live.request().read()?;
         let request = PeersRequest {

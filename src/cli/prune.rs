@@ -38,7 +38,7 @@ checks, sessions, locks and coordinates go with their owner.";
 /// Write a smaller snapshot, without what is dead or what you name
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub(super) struct Args {
+pub(super) struct PruneArgs {
     #[command(flatten)]
     file: FileArg,
     #[command(flatten)]
@@ -64,7 +64,7 @@ pub(super) struct Args {
     other_products: nomad_and_vault::Args,
 }
 
-impl Args {
+impl PruneArgs {
     pub fn run(self) -> Result<Status> {
         let lists = self.format.format == Format::Json || self.plan.is_some();
         let listing = if lists { Listing::EachInstance } else { Listing::Totals };

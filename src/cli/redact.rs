@@ -26,7 +26,7 @@ It costs the same to restore. Names stay.";
 /// Write a copy to share, with its secrets and KV values replaced
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub(super) struct Args {
+pub(super) struct RedactArgs {
     #[command(flatten)]
     file: FileArg,
     #[command(flatten)]
@@ -48,7 +48,7 @@ pub(super) struct Args {
     format: FormatArg,
 }
 
-impl Args {
+impl RedactArgs {
     pub fn run(self) -> Result<Status> {
         let trial = Trial::new(&self.probe)?;
         let target = trial.target(self.target.target)?;

@@ -28,7 +28,7 @@ The input is never changed. What is dropped goes to <output>.dropped.jsonl.";
 /// Write a snapshot that restores, from one that does not
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub(super) struct Args {
+pub(super) struct RepairArgs {
     #[command(flatten)]
     file: FileArg,
     #[command(flatten)]
@@ -84,7 +84,7 @@ fn code(text: &str) -> Result<Code, &'static str> {
     Code::named(text).ok_or("expected a code as `snaptool doctor` prints it")
 }
 
-impl Args {
+impl RepairArgs {
     fn outputs(&self, source: &Source, trial: &Trial) -> Result<Outputs> {
         let snapshot = self.output.beside(source, "repaired.snap")?;
         let mut side_path = snapshot.path.clone().into_os_string();

@@ -28,7 +28,7 @@ The page makes no network request, and holds names but no secrets or KV values."
 /// Write one HTML page with all the findings, for a post-mortem
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub(super) struct Args {
+pub(super) struct ReportArgs {
     #[command(flatten)]
     file: FileArg,
     #[command(flatten)]
@@ -42,7 +42,7 @@ pub(super) struct Args {
     evidence: EvidenceArgs,
 }
 
-impl Args {
+impl ReportArgs {
     pub fn run(self) -> Result<Status> {
         let evidence =
             self.evidence.request(self.compare.as_deref().into_iter().chain([self.file.path.as_path()]))?;

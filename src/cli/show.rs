@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     base::error::Result,
-    commands::show::{Kind, ShowRequest, show},
+    commands::show::{ShowKind, ShowRequest, show},
 };
 
 const EXAMPLES: &str = "\
@@ -26,7 +26,7 @@ If several things match, they are listed. If none does, near names are, and the 
 const ROWS_SHOWN: usize = 5;
 const MATCHES_SHOWN: usize = 18;
 
-impl clap::ValueEnum for Kind {
+impl clap::ValueEnum for ShowKind {
     fn value_variants<'a>() -> &'a [Self] {
         &[Self::Service, Self::Node, Self::Key, Self::Token, Self::Policy, Self::Session]
     }
@@ -39,12 +39,12 @@ impl clap::ValueEnum for Kind {
 /// Say all about one service, node, key, token, policy or session
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub(super) struct Args {
+pub(super) struct ShowArgs {
     /// A saved snapshot, a state.bin, a snapshot or data directory, or - for standard input
     file: PathBuf,
     /// What kind of thing to show
     #[arg(value_enum, ignore_case = true)]
-    kind: Kind,
+    kind: ShowKind,
     /// Its name, which takes the wildcards *, ? and [...]. A token goes by its accessor or description,
     /// and a policy or session by its ID too
     name: OsString,
@@ -60,7 +60,7 @@ pub(super) struct Args {
     format: FormatArg,
 }
 
-impl Args {
+impl ShowArgs {
     pub fn run(self) -> Result<Status> {
         let (most_matches, most_rows) = match self.top {
             Some(top) => (top as usize, top as usize),

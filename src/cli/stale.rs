@@ -28,7 +28,7 @@ The flags and verdicts are prune's. With none, it is --deregistered-before 24h."
 /// Say which registrations are dead, since when, and on what evidence
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub(super) struct Args {
+pub(super) struct StaleArgs {
     #[command(flatten)]
     file: FileArg,
     /// List each instance
@@ -45,7 +45,7 @@ pub(super) struct Args {
     selectors: Selectors,
 }
 
-impl Args {
+impl StaleArgs {
     pub fn run(self) -> Result<Status> {
         let lists = self.instances || self.format.format == Format::Json;
         let listing = if lists { Listing::EachInstance } else { Listing::Totals };

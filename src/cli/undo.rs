@@ -12,8 +12,8 @@ use super::{
 use crate::{
     base::error::{Error, Result},
     commands::{
-        recover::{Request, Until},
-        undo::{Options, Undo, replay::Replays},
+        recover::{RecoverRequest, Until},
+        undo::{Undo, UndoRequest, replay::Replays},
     },
     format::{archive::source::Source, scan::framing::Product},
     render::undo::{UndoReport, Written, explain_replay},
@@ -44,7 +44,7 @@ fn result_flags() -> clap::ArgGroup {
 #[command(after_help = EXAMPLES)]
 #[command(group = result_flags())]
 #[command(mut_arg("show_secrets", |argument| argument.hide(true)))]
-pub(super) struct Args {
+pub(super) struct UndoArgs {
     /// A good snapshot and a later one. With --index, data directories of one cluster
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
@@ -108,7 +108,7 @@ fn entries(text: &str) -> Result<RangeInclusive<u64>, &'static str> {
     }
 }
 
-impl Args {
+impl UndoArgs {
     /// A program that is named tries the snapshot, as it does for every command that writes one.
     fn trial(&self) -> Result<Trial> {
         Trial::new(&ProbeArg {
@@ -142,7 +142,7 @@ impl Args {
         })
     }
 
-    fn between_snapshots(&self, options: &Options, trial: &Trial) -> Result<UndoReport> {
+    fn between_snapshots(&self, options: &UndoRequest, trial: &Trial) -> Result<UndoReport> {
         let [good, now] = &self.inputs[..] else {
             return Err(Error::invalid("nothing says what to undo")
                 .hint("Name a good snapshot and a later one, or a data directory and --index N."));
@@ -154,9 +154,9 @@ impl Args {
         self.write(Undo::between(&good, &now, options)?, destination)
     }
 
-    fn by_replay(&self, options: &Options, trial: &Trial) -> Result<UndoReport> {
+    fn by_replay(&self, options: &UndoRequest, trial: &Trial) -> Result<UndoReport> {
         let destination = self.destination(&[], trial)?;
-        let request = Request {
+        let request = RecoverRequest {
             inputs: self.inputs.clone(),
             base: self.base.clone(),
             until: self.until_index.map(Until::Index).unwrap_or_default(),
@@ -165,7 +165,7 @@ impl Args {
             consul: self.server.consul.clone(),
             kill_above: self.server.kill_above,
             timeout: self.server.timeout,
-            ..Request::new(PathBuf::new(), PathBuf::new())
+            ..RecoverRequest::new(PathBuf::new(), PathBuf::new())
         };
         let explain = |stop| explain_replay(stop, &request);
         let progress = recover::progress_bar();
@@ -182,7 +182,7 @@ impl Args {
         }
         // One entry is known to be the mistake. Between two snapshots, most writes were meant.
         let is_exact = !self.index.is_empty();
-        let options = Options {
+        let options = UndoRequest {
             filter: self.filter.for_product(Product::Consul)?,
             reverts: self.with_overwritten || is_exact && !self.only_deleted,
             revives_access: self.with_access || is_exact,

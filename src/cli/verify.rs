@@ -12,16 +12,16 @@ use super::{
 use crate::{
     base::error::{Error, Result},
     commands::{
-        convert::{Conversion, Form},
+        convert::{Conversion, OutputForm},
         verify::{Verification, verify},
     },
     format::{
         archive::{earlier_state::EarlierState, integrity::Container, source::Source},
         scan::framing::Product,
     },
-    product::consul::rules::gaps::Trial,
+    product::consul::rules::gaps::TrialOutcome,
     render,
-    render::verify::{Checked, Verifications},
+    render::verify::{Verifications, VerifiedFile},
     rewrite::destination::Destination,
     server::{binary::Binary, probe::probe, stage::Scratch},
 };
@@ -35,7 +35,7 @@ Examples:
 /// Check that snapshots will restore, and list every fault
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub(super) struct Args {
+pub(super) struct VerifyArgs {
     /// Saved snapshots, state.bin files, snapshot or data directories, or - for standard input
     #[arg(default_value = DEFAULT_FILE, value_name = "FILE")]
     files: Vec<PathBuf>,
@@ -50,18 +50,18 @@ pub(super) struct Args {
     format: FormatArg,
 }
 
-fn try_archive(binary: &Binary, archive: &Path) -> Result<Trial> {
+fn try_archive(binary: &Binary, archive: &Path) -> Result<TrialOutcome> {
     Ok(match probe(binary, archive)? {
-        None => Trial::Led,
-        Some(failure) => Trial::Failed(failure.to_string()),
+        None => TrialOutcome::Led,
+        Some(failure) => TrialOutcome::Failed(failure.to_string()),
     })
 }
 
 /// A server takes only an archive, so any other input is packed as `convert` would pack it.
-fn try_repacked(binary: &Binary, source: &Source) -> Result<Trial> {
+fn try_repacked(binary: &Binary, source: &Source) -> Result<TrialOutcome> {
     let folder = Scratch::new()?;
     let destination = Destination::new(folder.path().join("trial.snap"), false, &[source])?;
-    Conversion::new(source, Form::Archive, Some(binary.release), true)?.into_file(&destination)?;
+    Conversion::new(source, OutputForm::Archive, Some(binary.release), true)?.into_file(&destination)?;
     try_archive(binary, &destination.path)
 }
 
@@ -84,7 +84,7 @@ fn verify_with_server(source: Source, binary: &Binary) -> Result<Verification> {
     Ok(verification)
 }
 
-impl Args {
+impl VerifyArgs {
     fn verify(
         &self,
         path: &Path,
@@ -113,12 +113,12 @@ impl Args {
             match self.verify(path, binary.as_ref(), &mut earlier) {
                 Ok(verification) => {
                     status = status.max(Status::no_if(!verification.ok));
-                    results.push(Checked::from(verification));
+                    results.push(VerifiedFile::from(verification));
                 }
                 Err(error) => {
                     status = status.max(console::complain(&error));
                     let error = render::error::describe(&error);
-                    results.push(Checked::Unread { file: path.as_path().into(), ok: false, error });
+                    results.push(VerifiedFile::Unread { file: path.as_path().into(), ok: false, error });
                 }
             }
         }

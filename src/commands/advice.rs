@@ -21,11 +21,11 @@ pub(crate) struct Advice {
     pub file: PathBuf,
     /// Set if that is a data directory with more than its snapshot, which no command that writes takes.
     pub earlier: Option<EarlierState>,
-    pub action: Action,
+    pub action: NextStep,
 }
 
 #[derive(Clone)]
-pub(crate) enum Action {
+pub(crate) enum NextStep {
     ListOwners {
         kind: OwnerKind,
         model: ModelRequest,
@@ -58,13 +58,13 @@ pub(crate) struct Removals {
 }
 
 impl Advice {
-    pub fn new(source: &Source, action: Action) -> Self {
+    pub fn new(source: &Source, action: NextStep) -> Self {
         let earlier = source.earlier.clone().filter(|earlier| !earlier.is_asked_for());
         Self { file: source.named.clone(), earlier, action }
     }
 
     /// For an input of which no snapshot was read.
-    pub fn for_path(path: &Path, action: Action) -> Self {
+    pub fn for_path(path: &Path, action: NextStep) -> Self {
         Self { file: path.into(), earlier: None, action }
     }
 }

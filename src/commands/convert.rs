@@ -52,7 +52,7 @@ const ZSTD_TRAILER: &[u8] = b"\x50\x2a\x4d\x18\x0e\0\0\0snaptool-zst 1";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub(crate) enum Form {
+pub(crate) enum OutputForm {
     /// A gzipped tar, which is what a server restores.
     Archive,
     /// `ID/meta.json` and `ID/state.bin`, as a server keeps them.
@@ -81,7 +81,7 @@ pub(crate) struct Converted {
     pub output: Text,
     pub product: Product,
     pub from: Container,
-    pub to: Form,
+    pub to: OutputForm,
     pub state_bytes: u64,
     #[serde(skip)]
     pub warnings: Vec<ConvertWarning>,
@@ -92,7 +92,7 @@ pub(crate) struct Conversion<'a> {
     source: &'a Source,
     scanned: Scanned,
     meta: Meta,
-    to: Form,
+    to: OutputForm,
     warnings: Vec<ConvertWarning>,
 }
 
@@ -113,14 +113,14 @@ fn examine(source: &Source, target: Option<Release>) -> Result<(Scanned, Origin,
     Ok((scanned, state.origin, findings))
 }
 
-fn output_meta(scanned: &Scanned, last_index: u64, to: Form) -> Result<Meta> {
+fn output_meta(scanned: &Scanned, last_index: u64, to: OutputForm) -> Result<Meta> {
     let refuse = |why: &str| Error::invalid(format!("nothing was written: {why}"));
     match (&scanned.meta, scanned.product) {
-        (_, Product::Vault) if to != Form::State && scanned.claims.sealed.is_none() => {
+        (_, Product::Vault) if to != OutputForm::State && scanned.claims.sealed.is_none() => {
             Err(refuse("the input has no SHA256SUMS.sealed, and Vault crashes on an archive without it")
                 .hint("Convert the archive that Vault saved."))
         }
-        (None, Product::Nomad) if to != Form::State => {
+        (None, Product::Nomad) if to != OutputForm::State => {
             Err(refuse("Nomad's state does not hold its raft index")
                 .hint("Put the snapshot's meta.json beside state.bin."))
         }
@@ -132,10 +132,15 @@ fn output_meta(scanned: &Scanned, last_index: u64, to: Form) -> Result<Meta> {
 
 impl<'a> Conversion<'a> {
     /// `source` must be rereadable.
-    pub fn new(source: &'a Source, to: Form, target: Option<Release>, allows_loss: bool) -> Result<Self> {
+    pub fn new(
+        source: &'a Source,
+        to: OutputForm,
+        target: Option<Release>,
+        allows_loss: bool,
+    ) -> Result<Self> {
         let (scanned, origin, findings) = examine(source, target)?;
         let target = origin.target(target);
-        if matches!(to, Form::Archive | Form::Directory) {
+        if matches!(to, OutputForm::Archive | OutputForm::Directory) {
             Standard::for_consul(target, allows_loss).require_met(&findings)?;
         }
         let mut warnings: Vec<ConvertWarning> =
@@ -156,10 +161,10 @@ impl<'a> Conversion<'a> {
         if scanned.integrity.checksum == Checksum::None {
             warnings.push(ConvertWarning::File(FileNote::NoChecksum));
         }
-        if to == Form::State && scanned.product == Product::Vault {
+        if to == OutputForm::State && scanned.product == Product::Vault {
             warnings.push(ConvertWarning::LosesSeal);
         }
-        if to == Form::Directory && meta.servers().is_empty() {
+        if to == OutputForm::Directory && meta.servers().is_empty() {
             warnings.push(ConvertWarning::NamesNoServers);
         }
         Ok(Self { source, scanned, meta, to, warnings })
@@ -229,13 +234,13 @@ impl<'a> Conversion<'a> {
         let (draft, failed) = (destination.draft()?, destination.failed());
         let mut file = draft.file();
         match self.to {
-            Form::Archive => {
+            OutputForm::Archive => {
                 let mut writer = ArchiveWriter::new(destination.folder()).map_err(&failed)?;
                 self.copy(|bytes| writer.write(bytes), &failed)?;
                 writer.finish_with(&self.members().map_err(&failed)?, file).map_err(&failed)?;
             }
-            Form::Zstd => self.write_zstd(file, &failed)?,
-            Form::State | Form::Directory => self.copy(|bytes| file.write_all(bytes), &failed)?,
+            OutputForm::Zstd => self.write_zstd(file, &failed)?,
+            OutputForm::State | OutputForm::Directory => self.copy(|bytes| file.write_all(bytes), &failed)?,
         }
         self.check(draft.path())?;
         draft.commit()?;

@@ -8,9 +8,9 @@ use crate::{
         error::{Error, Result},
         hint::{LookupHint, Setting},
         name_match::{NamePattern, NameSearch},
-        name_table::{Id, ScopeId, Scopes, Table},
+        name_table::{Id, NameTable, ScopeId, Scopes},
         names::{Scope, unless_default},
-        text::Binary,
+        text::Base64,
     },
     format::{scan::framing::Product, wire::WireError},
     product::{
@@ -19,7 +19,7 @@ use crate::{
             entry::Entry,
             identity::Identity,
             tables::RecordType,
-            views::{register::Part, row::Row},
+            views::{register::CatalogPart, row::Row},
         },
         nomad,
     },
@@ -28,9 +28,9 @@ use crate::{
 
 /// A type, or a part of Consul's Register.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Kind {
+pub(crate) enum TypeChoice {
     Type(u8),
-    Part(Part),
+    Part(CatalogPart),
 }
 
 /// Whether a user means this type: case, hyphens and a plural make no difference.
@@ -47,7 +47,7 @@ const SHORT_NAMES: [(&str, RecordType); 4] = [
     ("coordinate", RecordType::COORDINATES),
 ];
 
-impl Kind {
+impl TypeChoice {
     pub fn parse(text: &str, product: Product) -> Result<Self> {
         Self::find(text, product).ok_or_else(|| {
             Error::invalid(format!("{text}: {product} has no such type"))
@@ -69,14 +69,14 @@ impl Kind {
         if let Some((_, record_type)) = SHORT_NAMES.into_iter().find(|(name, _)| is_type_named(name, text)) {
             return Some(Self::Type(record_type.into()));
         }
-        Part::ALL.into_iter().find(|part| is_type_named(part.plural(), text)).map(Self::Part)
+        CatalogPart::ALL.into_iter().find(|part| is_type_named(part.plural(), text)).map(Self::Part)
     }
 }
 
 /// A record must pass each list that isn't empty, by matching anything in it.
 #[derive(Default)]
-pub(crate) struct Filter {
-    pub kinds: Vec<Kind>,
+pub(crate) struct RecordFilter {
+    pub kinds: Vec<TypeChoice>,
     pub nodes: Vec<NamePattern>,
     pub services: Vec<NamePattern>,
     pub prefixes: Vec<NamePattern>,
@@ -104,12 +104,12 @@ fn allows<T>(list: &[T], test: impl Fn(&T) -> bool) -> bool {
 #[derive(Default)]
 pub(crate) struct Sieve {
     scopes: Scopes,
-    nodes: Table<ScopeId, ()>,
-    instances: Table<(Id<()>, ScopeId), ()>,
+    nodes: NameTable<ScopeId, ()>,
+    instances: NameTable<(Id<()>, ScopeId), ()>,
 }
 
 impl Sieve {
-    pub fn keeps(&mut self, filter: &Filter, item: &Item<'_>, passes: Passes) -> bool {
+    pub fn keeps(&mut self, filter: &RecordFilter, item: &Item<'_>, passes: Passes) -> bool {
         let View::Consul(Entry { row: Row::Register(register), .. }) = &item.view else {
             return passes == Passes::Yes;
         };
@@ -184,7 +184,7 @@ fn any_spelling(part: &[u8], mut test: impl FnMut(&[u8]) -> bool) -> bool {
     test(part) || part.is_empty() && test(b"default")
 }
 
-impl Filter {
+impl RecordFilter {
     fn allows_scope_of(&self, item: &Item<'_>) -> bool {
         if self.peers.is_empty() && self.partitions.is_empty() && self.namespaces.is_empty() {
             return true;
@@ -200,9 +200,9 @@ impl Filter {
             View::Consul(Entry { row: Row::Register(register), .. }) => Some(*register),
             _ => None,
         };
-        let is_kind = |kind: &Kind| match *kind {
-            Kind::Type(byte) => byte == item.type_byte(),
-            Kind::Part(part) => register.is_some_and(|register| register.part() == part),
+        let is_kind = |kind: &TypeChoice| match *kind {
+            TypeChoice::Type(byte) => byte == item.type_byte(),
+            TypeChoice::Part(part) => register.is_some_and(|register| register.part() == part),
         };
         let passes_the_rest = self.allows_scope_of(item)
             && allows(&self.kinds, is_kind)
@@ -227,7 +227,7 @@ impl Filter {
     }
 }
 
-/// What a name in a [`Filter`] is the name of.
+/// What a name in a [`RecordFilter`] is the name of.
 #[derive(Clone, Copy)]
 pub(crate) enum Named {
     Node,
@@ -255,7 +255,7 @@ fn try_key(search: &mut NameSearch, item: &Item<'_>) -> bool {
 }
 
 impl Unmatched {
-    pub fn new(filter: &Filter) -> Self {
+    pub fn new(filter: &RecordFilter) -> Self {
         let lists = [
             (Named::Node, &filter.nodes),
             (Named::Service, &filter.services),
@@ -328,10 +328,10 @@ pub(crate) fn stamp(entry: &Entry<'_>, last_index: u64) -> String {
 }
 
 #[derive(Serialize)]
-pub(crate) struct Line<'a> {
+pub(crate) struct RecordLine<'a> {
     r#type: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
-    kind: Option<Part>,
+    kind: Option<CatalogPart>,
     ordinal: u64,
     offset: u64,
     bytes: usize,
@@ -344,17 +344,17 @@ pub(crate) struct Line<'a> {
     pub error: Option<WireError>,
     /// The body that could not be decoded, if secrets are shown.
     #[serde(skip_serializing_if = "Option::is_none")]
-    body: Option<Binary<'a>>,
+    body: Option<Base64<'a>>,
 }
 
-/// The part of a [`Line`] that names its record.
+/// The part of a [`RecordLine`] that names its record.
 #[derive(Deserialize)]
 pub(crate) struct LineRef {
     pub ordinal: u64,
     pub stamp: String,
 }
 
-impl<'a> Line<'a> {
+impl<'a> RecordLine<'a> {
     pub fn new(
         item: &Item<'a>,
         type_name: &'a str,
@@ -380,7 +380,7 @@ impl<'a> Line<'a> {
                 View::Vault(_) => None,
             },
             error: data.as_ref().err().copied(),
-            body: (data.is_err() && secrets == Secrets::Shown).then_some(Binary(record.body())),
+            body: (data.is_err() && secrets == Secrets::Shown).then_some(Base64(record.body())),
             data: data.ok(),
         }
     }

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::{
-    advice::{Action, Advice},
+    advice::{Advice, NextStep},
     notes::{FileNote, file_notes},
 };
 use crate::{
@@ -33,7 +33,7 @@ use crate::{
             rules::RestoreRules,
             state::{State, footprint::Footprint, origin::Origin},
             tables::RecordType,
-            views::register::Part,
+            views::register::CatalogPart,
         },
         contents::causes::Causes,
         nomad::contents,
@@ -56,7 +56,7 @@ fn type_rows(footprint: &Footprint, model: &Model) -> Vec<TypeRow> {
     for record_type in RecordType::all() {
         let mut row = type_row(record_type.to_string(), &footprint.of_type(record_type), model);
         if record_type == RecordType::REGISTER {
-            for part in Part::ALL {
+            for part in CatalogPart::ALL {
                 row.parts.push(type_row(part.plural().into(), &footprint.of_part(part), model));
             }
         }
@@ -94,13 +94,13 @@ impl Inspection {
     /// An inspection proves nothing dead, so it advises only a closer look, with this request.
     pub fn closer_look(&self, source: &Source, request: DoctorRequest) -> Option<Advice> {
         if self.partial || self.restore_error.is_some() {
-            return Some(Advice::new(source, Action::Doctor(request)));
+            return Some(Advice::new(source, NextStep::Doctor(request)));
         }
         let (kind, owner) = self.causes.largest_owner().filter(|_| !self.causes.is_small())?;
         let action = if owner.health.is_some_and(|health| health.critical > 0) {
-            Action::Stale(DoctorRequest { evidence: request.evidence.or_one_day(), ..request }.into())
+            NextStep::Stale(DoctorRequest { evidence: request.evidence.or_one_day(), ..request }.into())
         } else {
-            Action::ListOwners { kind, model: request.model }
+            NextStep::ListOwners { kind, model: request.model }
         };
         Some(Advice::new(source, action))
     }

@@ -141,7 +141,7 @@ pub(crate) fn full_report(
     older: Option<&Source>,
     request: &DoctorRequest,
 ) -> Result<FullReport> {
-    let options = diff::Options::new(request.model.choice.clone(), Naming::AddedAndRemoved(CHANGES));
+    let options = diff::DiffRequest::new(request.model.choice.clone(), Naming::AddedAndRemoved(CHANGES));
     let difference = older.map(|older| diff::diff(older, source, &options)).transpose()?;
     let pass = Pass::open(source)?;
     let report = match pass.product {

@@ -28,7 +28,7 @@ use crate::{
         consul::{
             rules::{
                 RestoreRules,
-                gaps::{Basis, Gaps, Trial, Unchecked},
+                gaps::{RulesBasis, TrialOutcome, Unchecked, UncheckedParts},
                 zeroed::ZeroedValues,
             },
             state::{
@@ -57,9 +57,9 @@ pub(crate) struct Verification {
     pub other_target: Option<OtherTarget>,
     /// What the verdict rests on. `None` for Nomad and Vault.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub basis: Option<Basis>,
+    pub basis: Option<RulesBasis>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub trial: Option<Trial>,
+    pub trial: Option<TrialOutcome>,
     #[serde(skip)]
     pub unchecked: Vec<Unchecked>,
     pub container: Container,
@@ -89,7 +89,7 @@ pub(crate) fn verify_with(
         return Ok((Verification { other_target: Some(other), ..verification }, scanned, None));
     }
     let mut rules = RestoreRules::for_target(target);
-    let mut gaps = Gaps::default();
+    let mut gaps = UncheckedParts::default();
     let mut zeroed = ZeroedValues::default();
     let (state, scanned) = State::read(pass, &mut (&mut rules, &mut gaps, &mut zeroed, also))?;
     let target = state.origin.target(target);
@@ -102,8 +102,8 @@ pub(crate) fn verify_with(
 
 impl Verification {
     /// The server has the last word on whether the file loads, but can't tell what it loses on the way.
-    pub fn add_trial(&mut self, trial: Trial) {
-        let has_led = matches!(trial, Trial::Led);
+    pub fn add_trial(&mut self, trial: TrialOutcome) {
+        let has_led = matches!(trial, TrialOutcome::Led);
         if has_led {
             for finding in self.findings.iter_mut().filter(|finding| finding.code.stops_load()) {
                 finding.severity = Severity::Warning;
@@ -112,7 +112,7 @@ impl Verification {
             self.unchecked.retain(|unchecked| matches!(unchecked, Unchecked::ExternalCa(_)));
         }
         self.ok = has_led && !self.findings.iter().any(Finding::is_error);
-        self.basis = Some(Basis::OwnProgram);
+        self.basis = Some(RulesBasis::OwnProgram);
         self.trial = Some(trial);
     }
 
@@ -126,7 +126,7 @@ impl Verification {
             product: scanned.product,
             target,
             other_target: None,
-            basis: target.map(|target| Basis::of(target.release)),
+            basis: target.map(|target| RulesBasis::of(target.release)),
             trial: None,
             unchecked: Vec::new(),
             container: scanned.integrity.container,

@@ -64,11 +64,11 @@ pub(crate) struct Restore {
     /// What the peak rises by on a server that holds a state like this one already.
     pub over_existing_state_bytes: u64,
     /// What makes up the peak, largest first.
-    pub terms: Vec<Share>,
+    pub terms: Vec<PeakTerm>,
 }
 
 #[derive(Clone, Debug, Serialize)]
-pub(crate) struct Share {
+pub(crate) struct PeakTerm {
     pub name: Feature,
     pub amount: u64,
     pub memory_bytes: u64,
@@ -99,13 +99,13 @@ impl Model {
     }
 
     pub fn restore(&self, total: &Load) -> Restore {
-        let share = |(&name, term): (&Feature, &Term)| Share {
+        let share = |(&name, term): (&Feature, &Term)| PeakTerm {
             name,
             amount: total[name],
             memory_bytes: (total[name] as f64 * term.peak) as u64,
             basis: term.basis,
         };
-        let mut terms: Vec<Share> =
+        let mut terms: Vec<PeakTerm> =
             Feature::ALL.iter().zip(&self.terms).map(share).filter(|share| share.memory_bytes > 0).collect();
         terms.sort_by_key(|share| Reverse(share.memory_bytes));
         let (peak, live) = (self.peak(total), self.sum(total, |term| term.live));

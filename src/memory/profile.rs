@@ -10,12 +10,12 @@ use crate::{
         error::{Error, Result},
         hint::{Hint, OwnFile},
         versioned_json,
-        versioned_json::Format,
+        versioned_json::OwnFormat,
     },
     product::consul::versions::{Release, Version},
 };
 
-pub(crate) const FORMAT: Format = Format::new(OwnFile::Profile, 1);
+pub(crate) const FORMAT: OwnFormat = OwnFormat::new(OwnFile::Profile, 1);
 
 /// How a figure is known.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -20,7 +20,7 @@ use crate::{
     base::{
         error::Result,
         finding::{Code, Finding},
-        text::{Binary, Safe},
+        text::{Base64, Safe},
     },
     format::{
         scan::{
@@ -122,7 +122,7 @@ pub(crate) enum Content<'a> {
 #[serde(untagged)]
 pub(crate) enum VaultValue<'a> {
     Masked(&'static str),
-    Shown(Binary<'a>),
+    Shown(Base64<'a>),
 }
 
 impl<'a> Item<'a> {
@@ -187,7 +187,7 @@ impl<'a> Item<'a> {
                 let value = if secrets == Secrets::Masked {
                     VaultValue::Masked(MASK)
                 } else {
-                    VaultValue::Shown(Binary(view.value))
+                    VaultValue::Shown(Base64(view.value))
                 };
                 Content::Vault { key: Safe(view.key), value }
             }

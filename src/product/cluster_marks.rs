@@ -8,7 +8,7 @@ use super::{
         entry::Entry,
         state::{Analysis, Parts, Seen, State},
         tables::RecordType,
-        views::{on_demand::CaConfig, register::Part, row::Row},
+        views::{on_demand::CaConfig, register::CatalogPart, row::Row},
     },
     nomad,
 };
@@ -64,7 +64,7 @@ impl ClusterMarks {
     pub fn visit_entry(&mut self, entry: &Entry<'_>) {
         match entry.row {
             Row::Register(register) if register.node.scope.peer.is_empty() => {
-                if register.part() == Part::Node {
+                if register.part() == CatalogPart::Node {
                     self.add_node(register.node.id);
                 } else if register.service.is_some_and(|service| service.is_server()) {
                     self.datacenter = digest(register.node.datacenter).or(self.datacenter);

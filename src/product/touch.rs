@@ -15,7 +15,7 @@ use crate::{
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub(crate) enum Kind {
+pub(crate) enum TouchKind {
     Key,
     Prefix,
     Service,
@@ -46,7 +46,7 @@ pub(crate) enum Kind {
     Command,
 }
 
-impl Kind {
+impl TouchKind {
     /// For a sentence.
     pub fn noun(self) -> &'static str {
         match self {
@@ -88,7 +88,7 @@ fn is_empty(text: &Text) -> bool {
 pub(crate) struct Touch {
     /// The request's own word where it has one, such as `set` or `delete-tree`.
     pub op: Text,
-    pub kind: Kind,
+    pub kind: TouchKind,
     /// Empty if the request has only an ID, and neither the log nor a snapshot tells its name.
     pub name: Text,
     #[serde(skip_serializing_if = "is_empty")]
@@ -133,7 +133,7 @@ pub(super) fn is_conditional(op: &[u8]) -> bool {
 }
 
 impl Touch {
-    pub(crate) fn new(kind: Kind, op: &[u8], name: &[u8]) -> Self {
+    pub(crate) fn new(kind: TouchKind, op: &[u8], name: &[u8]) -> Self {
         Self { kind, op: op.into(), name: name.into(), ..Self::default() }
     }
 
@@ -175,11 +175,11 @@ impl Touch {
     /// The same for all entries that touch one thing. That of a recursive delete is the start of its keys'.
     pub(crate) fn identity(&self) -> Vec<u8> {
         match self.kind {
-            Kind::Key | Kind::Prefix => key_identity(self.scope(), &self.unmasked),
-            Kind::Service => instance_identity(self.scope(), &self.node.0, &self.id.0),
-            Kind::Node => instances_on(self.scope(), &self.name.0),
-            Kind::Session => [b"session\0", &folded(&self.unmasked)[..]].concat(),
-            Kind::Check => {
+            TouchKind::Key | TouchKind::Prefix => key_identity(self.scope(), &self.unmasked),
+            TouchKind::Service => instance_identity(self.scope(), &self.node.0, &self.id.0),
+            TouchKind::Node => instances_on(self.scope(), &self.name.0),
+            TouchKind::Session => [b"session\0", &folded(&self.unmasked)[..]].concat(),
+            TouchKind::Check => {
                 let path = instance_identity(self.scope(), &self.node.0, &self.name.0);
                 [b"check\0", &path[..]].concat()
             }
@@ -203,17 +203,17 @@ pub(crate) fn instance_identity(scope: Scope<'_>, node: &[u8], id: &[u8]) -> Vec
 
 /// All that one entry writes.
 #[derive(Default)]
-pub(crate) struct Effect {
+pub(crate) struct Touches {
     pub touches: Vec<Touch>,
     /// It takes effect only if a condition holds, and the log does not say whether it did.
     pub is_attempt: bool,
 }
 
-pub(crate) fn of_vault(data: &[u8]) -> Effect {
+pub(crate) fn of_vault(data: &[u8]) -> Touches {
     let writes = vault::operations(data).filter(|(kind, _)| *kind != "Other");
     let touch = |(kind, key): (&str, &[u8])| Touch {
         unmasked: key.into(),
-        ..Touch::new(Kind::Key, kind.to_lowercase().as_bytes(), key)
+        ..Touch::new(TouchKind::Key, kind.to_lowercase().as_bytes(), key)
     };
-    Effect { touches: writes.map(touch).collect(), is_attempt: false }
+    Touches { touches: writes.map(touch).collect(), is_attempt: false }
 }

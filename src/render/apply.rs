@@ -14,8 +14,8 @@ use super::{
 use crate::{
     base::units::{count, counted},
     commands::apply::{
-        agents::Host,
-        report::{Applied, Failure, Left, Skip},
+        agents::AgentHost,
+        report::{Applied, Left, Skip, WhyFailed},
     },
 };
 
@@ -48,26 +48,30 @@ fn describe_skip(skip: &Skip) -> String {
     words.into()
 }
 
-pub(super) fn describe_failure(failure: &Failure) -> String {
+pub(super) fn describe_failure(failure: &WhyFailed) -> String {
     let words = match failure {
-        Failure::Hidden => {
+        WhyFailed::Hidden => {
             "it is still there, but the token may not read all of it. That takes read on its node, its \
              service and its sidecar's service"
         }
-        Failure::PartlyHidden => {
+        WhyFailed::PartlyHidden => {
             "the token may not read every service, so the node may hold more than it shows. That takes \
              service_prefix \"\" with read, in every namespace"
         }
-        Failure::Unreadable => "the token may not read all of it, so it may still be there",
-        Failure::NoSuchScope => "this cluster has no partitions or namespaces",
-        Failure::NotUtf8 => "its name is not UTF-8, which the API can't express",
-        Failure::NameRefused => "Consul refuses its name in a URL, so only a prune of a snapshot removes it",
-        Failure::NeedsManagement => {
+        WhyFailed::Unreadable => "the token may not read all of it, so it may still be there",
+        WhyFailed::NoSuchScope => "this cluster has no partitions or namespaces",
+        WhyFailed::NotUtf8 => "its name is not UTF-8, which the API can't express",
+        WhyFailed::NameRefused => {
+            "Consul refuses its name in a URL, so only a prune of a snapshot removes it"
+        }
+        WhyFailed::NeedsManagement => {
             "before 1.11, Consul doesn't say if a rule hides a service on the node. Use a management token"
         }
-        Failure::LinkNotBack(target) => return format!("it is held back, because its {target} is not back"),
-        Failure::LoginToken => "it was a login token, and the API can make only ordinary ones",
-        Failure::Refused(why) => why,
+        WhyFailed::LinkNotBack(target) => {
+            return format!("it is held back, because its {target} is not back");
+        }
+        WhyFailed::LoginToken => "it was a login token, and the API can make only ordinary ones",
+        WhyFailed::Refused(why) => why,
     };
     words.into()
 }
@@ -76,7 +80,7 @@ pub(super) fn in_words<Why>(left: &[Left<Why>], describe: fn(&Why) -> String) ->
     left.iter().map(|left| Left { what: left.what.clone(), why: describe(&left.why) }).collect()
 }
 
-fn describe_host(host: &Host) -> String {
+fn describe_host(host: &AgentHost) -> String {
     if host.partition.is_empty() {
         format!("{} ({})", host.node, host.address)
     } else {

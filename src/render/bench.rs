@@ -10,7 +10,7 @@ use crate::{
     base::units::{bytes, change, counted, percent, seconds},
     commands::bench::{
         calibrate::Calibration,
-        gates::Gate,
+        gates::RestoreGate,
         restore::{Benchmark, Measured, Note},
     },
     memory::profile::Basis,
@@ -52,19 +52,21 @@ fn describe_note(note: &Note) -> String {
 }
 
 /// Without its dashes.
-fn flag_of(gate: &Gate) -> &'static str {
+fn flag_of(gate: &RestoreGate) -> &'static str {
     match gate {
-        Gate::Peak { .. } => "max-rss",
-        Gate::Time { .. } => "max-time",
-        Gate::Regression { .. } => "max-regression",
+        RestoreGate::Peak { .. } => "max-rss",
+        RestoreGate::Time { .. } => "max-time",
+        RestoreGate::Regression { .. } => "max-regression",
     }
 }
 
-pub(super) fn describe_gate(gate: &Gate) -> String {
+pub(super) fn describe_gate(gate: &RestoreGate) -> String {
     let (measured, limit) = match *gate {
-        Gate::Peak { bytes: peak, most } => (format!("the peak of {}", bytes(peak)), bytes(most)),
-        Gate::Time { seconds: time, most } => (format!("the time of {}", seconds(time)), seconds(most)),
-        Gate::Regression { before, now, growth, most } => {
+        RestoreGate::Peak { bytes: peak, most } => (format!("the peak of {}", bytes(peak)), bytes(most)),
+        RestoreGate::Time { seconds: time, most } => {
+            (format!("the time of {}", seconds(time)), seconds(most))
+        }
+        RestoreGate::Regression { before, now, growth, most } => {
             let measured = format!(
                 "the peak's change of {}, from {} in {} to {} in {},",
                 change(growth),
@@ -182,7 +184,7 @@ struct RunJson<'a> {
 
 impl<'a> MeasuredJson<'a> {
     fn new(measured: &'a Measured) -> Self {
-        let gate = |gate: &Gate| GateJson {
+        let gate = |gate: &RestoreGate| GateJson {
             name: flag_of(gate),
             ok: gate.is_passed(),
             message: describe_gate(gate),

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     base::{shell::shell_path, units::bytes},
-    commands::convert::{ConvertWarning, Converted, Form},
+    commands::convert::{ConvertWarning, Converted, OutputForm},
 };
 
 fn describe_warning(warning: &ConvertWarning) -> String {
@@ -37,10 +37,10 @@ impl Report for Converted {
     fn page(&self) -> Page {
         let mut page = Page::default();
         let form = match self.to {
-            Form::Archive => "an archive to restore",
-            Form::Directory => "a snapshot directory",
-            Form::State => "a bare state",
-            Form::Zstd => "a zstd archive for storage; convert it back to restore it",
+            OutputForm::Archive => "an archive to restore",
+            OutputForm::Directory => "a snapshot directory",
+            OutputForm::State => "a bare state",
+            OutputForm::Zstd => "a zstd archive for storage; convert it back to restore it",
         };
         page.say(
             Tone::Good,

@@ -11,7 +11,7 @@ use crate::{
         finding::Finding,
         shell::shell_word,
     },
-    commands::decode::{Filter, Line, Named, Passes, Sieve, Unmatched},
+    commands::decode::{Named, Passes, RecordFilter, RecordLine, Sieve, Unmatched},
     format::scan::{
         batch::Batch,
         framing::Product,
@@ -25,27 +25,27 @@ use crate::{
     schema::{field_check::FitChecker, secrets::Secrets},
 };
 
-struct Lines<'f> {
+struct LineMaker<'f> {
     product: Product,
     /// By type byte.
     type_names: Vec<String>,
-    filter: &'f Filter,
+    filter: &'f RecordFilter,
     secrets: Secrets,
 }
 
-struct Part<'a> {
+struct MadeLines<'a> {
     text: Vec<u8>,
     /// Each record, and its line in `text` if it may pass.
     items: Vec<(Item<'a>, Passes, Range<usize>)>,
     flaws: Vec<Finding>,
 }
 
-impl Mapper for Lines<'_> {
-    type Part<'a> = Part<'a>;
+impl Mapper for LineMaker<'_> {
+    type Part<'a> = MadeLines<'a>;
 
-    fn map<'a>(&self, batch: &'a Batch, arena: &'a Bump) -> Part<'a> {
+    fn map<'a>(&self, batch: &'a Batch, arena: &'a Bump) -> MadeLines<'a> {
         let items = self.product.map(batch, arena);
-        let mut part = Part {
+        let mut part = MadeLines {
             text: Vec::with_capacity(2 * batch.bytes().len()),
             items: Vec::with_capacity(items.len()),
             flaws: Vec::new(),
@@ -61,7 +61,7 @@ impl Mapper for Lines<'_> {
                     item.check_fit(&mut checker);
                 }
                 let type_name = &self.type_names[usize::from(item.type_byte())];
-                let line = Line::new(&item, type_name, batch.header.last_index, self.secrets, &tree);
+                let line = RecordLine::new(&item, type_name, batch.header.last_index, self.secrets, &tree);
                 error = line.error;
                 // Writing to memory can't fail, and a line has no key that JSON refuses.
                 let _ = json::push_line(&line, &mut part.text);
@@ -79,13 +79,13 @@ impl Mapper for Lines<'_> {
 /// Returns what the pass found, with the records that could not be decoded among the faults.
 pub(crate) fn write(
     pass: Pass,
-    filter: &Filter,
+    filter: &RecordFilter,
     secrets: Secrets,
     unmatched: &mut Unmatched,
     out: &mut (impl Write + Send),
 ) -> Result<Scanned> {
     let (product, mut sieve, mut flaws) = (pass.product, Sieve::default(), Vec::new());
-    let lines = Lines {
+    let lines = LineMaker {
         product,
         type_names: (0..=u8::MAX).map(|byte| type_name(product, byte)).collect(),
         filter,

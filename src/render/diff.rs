@@ -9,7 +9,7 @@ use super::{
 use crate::{
     base::units::{bytes, count, counted, seconds, share, signed_bytes},
     commands::diff::{
-        Change, DiffNote, Difference,
+        ChangedRecord, DiffNote, Difference,
         growth::{Growth, Outlook},
         tally::{Delta, DeltaRow, How},
     },
@@ -42,7 +42,7 @@ fn describe_note(note: &DiffNote) -> String {
     }
 }
 
-fn describe_change(change: &Change) -> String {
+fn describe_change(change: &ChangedRecord) -> String {
     let value = |value: &Option<serde_json::Value>| value.as_ref().map_or("none".into(), ToString::to_string);
     let fields: Vec<String> = change
         .fields

@@ -18,8 +18,8 @@ use crate::{
     commands::{
         doctor::{
             data_dir::Start,
-            report::{Diagnosis, DoctorNote, Example, Group},
-            voters::{Evidence, Quorum},
+            report::{Diagnosis, DoctorNote, Example, FindingGroup},
+            voters::{Quorum, QuorumEvidence},
         },
         notes::FileNote,
         verify::OtherTarget,
@@ -39,7 +39,7 @@ pub(super) fn describe_example(example: &Example) -> String {
 }
 
 /// The advice for the first `most` examples, each piece once.
-pub(super) fn advice_for(group: &Group, most: usize) -> Vec<Worded> {
+pub(super) fn advice_for(group: &FindingGroup, most: usize) -> Vec<Worded> {
     let mut all = Vec::new();
     for advice in group.examples.iter().take(most).filter_map(|example| example.advice.as_ref()) {
         let worded = advice::word(advice);
@@ -77,7 +77,7 @@ fn describe_quorum(quorum: Quorum, other: Option<OtherTarget>) -> String {
     };
     let how_to_know = format!("Stored data can't show who is alive now. To check that, use {command}.");
     match (evidence, healthy) {
-        (Evidence::Live, Some(alive)) => {
+        (QuorumEvidence::Live, Some(alive)) => {
             let outlook = match failure_tolerance.unwrap_or(0) {
                 ..0 => "That is too few for a quorum.".into(),
                 0 => "One more failure would cost the quorum.".into(),
@@ -85,13 +85,13 @@ fn describe_quorum(quorum: Quorum, other: Option<OtherTarget>) -> String {
             };
             format!("The list of members shows {alive} of {all} alive. {outlook}")
         }
-        (Evidence::Stored, Some(healthy)) if healthy < voters => {
+        (QuorumEvidence::Stored, Some(healthy)) if healthy < voters => {
             format!(
                 "Raft has {all}, with {} recorded as failed or gone. {how_to_know}",
                 count(voters - healthy)
             )
         }
-        (Evidence::Stored, _) => format!("Raft has {all}, with none recorded as failed. {how_to_know}"),
+        (QuorumEvidence::Stored, _) => format!("Raft has {all}, with none recorded as failed. {how_to_know}"),
         _ => format!("Raft has {all}. {how_to_know}"),
     }
 }
@@ -114,7 +114,7 @@ fn describe_note(note: &DoctorNote) -> String {
 }
 
 /// What was found, why it matters, and what to do. `given` has the advice of the groups before it.
-fn add_group(page: &mut Page, group: &Group, given: &mut Vec<(Code, Vec<Worded>)>) {
+fn add_group(page: &mut Page, group: &FindingGroup, given: &mut Vec<(Code, Vec<Worded>)>) {
     let examples = group.examples.iter().take(EXAMPLES_SHOWN);
     let mut fields: Vec<_> = examples.map(|example| ("Found", describe_example(example))).collect();
     let more = group.count - fields.len() as u64;
@@ -222,7 +222,7 @@ impl Diagnosis {
 struct Json<'a> {
     #[serde(flatten)]
     diagnosis: &'a Diagnosis,
-    quorum_evidence: Option<Evidence>,
+    quorum_evidence: Option<QuorumEvidence>,
     findings: Vec<GroupJson<'a>>,
     notes: Vec<String>,
 }
@@ -253,7 +253,7 @@ fn example_json(example: &Example) -> ExampleJson<'_> {
     ExampleJson { message: &example.finding.message, location: example.finding.location, fix, advice }
 }
 
-pub(super) fn group_json(group: &Group) -> GroupJson<'_> {
+pub(super) fn group_json(group: &FindingGroup) -> GroupJson<'_> {
     GroupJson {
         code: group.code,
         severity: group.severity,

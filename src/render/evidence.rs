@@ -9,7 +9,7 @@ use crate::{
     evidence::{
         clock::{Point, Witness},
         cutoff::Cutoff,
-        inventory::Note,
+        inventory::ReadingNote,
     },
     product::consul::{
         judge::{
@@ -177,7 +177,7 @@ pub(super) fn describe_evidence_warning(warning: &EvidenceWarning) -> String {
              has everything in the namespaces that it shows, add --live-covers namespaces.",
             describe_things(*things)
         ),
-        EvidenceWarning::InventoryNote { inventory, note: Note::PhaseNotShown } => format!(
+        EvidenceWarning::InventoryNote { inventory, note: ReadingNote::PhaseNotShown } => format!(
             "{inventory} shows pods as Completed, and they are kept: a running pod looks the same between \
              two restarts. `kubectl get pods -A -o json` tells them apart."
         ),
@@ -187,7 +187,7 @@ pub(super) fn describe_evidence_warning(warning: &EvidenceWarning) -> String {
         ),
         EvidenceWarning::Unsettled(groups) => describe_all_unsettled(groups),
         EvidenceWarning::Unjudged { registrar, instances } => describe_unjudged(*registrar, *instances),
-        EvidenceWarning::InventoryNote { inventory, note: Note::TakenForTitle { line } } => {
+        EvidenceWarning::InventoryNote { inventory, note: ReadingNote::TakenForTitle { line } } => {
             format!("In {inventory}, line {line} was taken for a title.")
         }
         EvidenceWarning::OneNomadNamespace { inventory, namespace } => format!(

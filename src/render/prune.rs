@@ -20,7 +20,7 @@ use crate::{
     product::consul::{
         judge::warning::EvidenceWarning,
         prune::{
-            report::{Group, Pruned, Size, Thing},
+            report::{Pruned, RemovedGroup, Size, Thing},
             warning::PruneWarning,
         },
         select::Reason,
@@ -103,7 +103,7 @@ fn describe_warning(warning: &PruneWarning) -> String {
     }
 }
 
-fn group_row(group: &Group) -> Vec<String> {
+fn group_row(group: &RemovedGroup) -> Vec<String> {
     let estimate = if group.estimate { " (an estimate)" } else { "" };
     let why = format!("{}{estimate}", describe_reason(group.reason));
     let is_unnamed = group.kind == Thing::Session && group.name.0.is_empty();

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     base::units::{all_of, count, counted},
-    product::{consul::redact::Redacted, redaction::Counts},
+    product::{consul::redact::Redacted, redaction::Replacements},
 };
 
 const WHAT_STAYS: &str = "Names stay: those of nodes, services, checks, keys, sessions and policies, with \
@@ -47,7 +47,7 @@ fn describe_kept(redacted: &Redacted) -> Vec<String> {
 }
 
 /// How the page starts for any product. `written` is its first sentence.
-pub(super) fn page_of_counts<T: Display>(written: &str, counts: &Counts<T>) -> Page {
+pub(super) fn page_of_counts<T: Display>(written: &str, counts: &Replacements<T>) -> Page {
     let values = counted(counts.replaced.values().sum(), "value");
     let copies = counted(counts.copies, "copy");
     let mut page = Page::default();

@@ -21,7 +21,7 @@ use crate::{
         units::{bytes, count, counted, seconds, some_of},
     },
     evidence::{
-        inventory::Kind,
+        inventory::InventoryKind,
         verdict::{Evidence, Ruling, Verdict},
     },
     product::{
@@ -96,14 +96,14 @@ pub(super) fn describe_service(service: &ServiceRow) -> String {
 }
 
 /// What one entry of such an inventory is called.
-fn entry_noun(kind: Kind) -> &'static str {
+fn entry_noun(kind: InventoryKind) -> &'static str {
     match kind {
-        Kind::Pods => "pod",
-        Kind::Allocs => "allocation",
-        Kind::Tasks => "task",
-        Kind::Containers => "container",
-        Kind::Nodes => "node",
-        Kind::Services => "service",
+        InventoryKind::Pods => "pod",
+        InventoryKind::Allocs => "allocation",
+        InventoryKind::Tasks => "task",
+        InventoryKind::Containers => "container",
+        InventoryKind::Nodes => "node",
+        InventoryKind::Services => "service",
     }
 }
 

@@ -16,7 +16,7 @@ use crate::{
     commands::verify::Verification,
     format::archive::integrity::Container,
     product::consul::{
-        rules::gaps::{Basis, Trial, Unchecked},
+        rules::gaps::{RulesBasis, TrialOutcome, Unchecked},
         versions::Version,
     },
 };
@@ -24,12 +24,12 @@ use crate::{
 #[derive(Serialize)]
 pub(crate) struct Verifications {
     pub ok: bool,
-    pub results: Vec<Checked>,
+    pub results: Vec<VerifiedFile>,
 }
 
 #[derive(Serialize)]
 #[serde(untagged)]
-pub(crate) enum Checked {
+pub(crate) enum VerifiedFile {
     Read {
         #[serde(flatten)]
         verification: Verification,
@@ -43,7 +43,7 @@ pub(crate) enum Checked {
     },
 }
 
-impl From<Verification> for Checked {
+impl From<Verification> for VerifiedFile {
     fn from(verification: Verification) -> Self {
         Self::Read {
             notes: describe_file_notes(&verification.notes),
@@ -71,13 +71,13 @@ fn describe_unchecked(unchecked: &Unchecked) -> String {
     }
 }
 
-fn describe_basis(basis: Basis) -> String {
+fn describe_basis(basis: RulesBasis) -> String {
     const ASK: &str = "Add --consul PATH to try the file on your own program.";
     match basis {
-        Basis::OwnProgram => "A throwaway server of your Consul program was asked too.".into(),
-        Basis::RealServer => "These rules were checked against a real server of this version.".into(),
-        Basis::Source => format!("For this version, the rules come from Consul's source only. {ASK}"),
-        Basis::OlderSource => {
+        RulesBasis::OwnProgram => "A throwaway server of your Consul program was asked too.".into(),
+        RulesBasis::RealServer => "These rules were checked against a real server of this version.".into(),
+        RulesBasis::Source => format!("For this version, the rules come from Consul's source only. {ASK}"),
+        RulesBasis::OlderSource => {
             let Version(major, minor, _) = Version::NEWEST_KNOWN;
             format!("This version is newer than the rules, which end at {major}.{minor}. {ASK}")
         }
@@ -104,17 +104,17 @@ fn describe_verdict(result: &Verification) -> String {
     let unlisted =
         result.unlisted.iter().filter(|(code, _)| errors.clone().any(|error| error.code == **code));
     let count = errors.clone().count() as u64 + unlisted.map(|(_, more)| more).sum::<u64>();
-    let is_refused = matches!(result.trial, Some(Trial::Failed(_)));
+    let is_refused = matches!(result.trial, Some(TrialOutcome::Failed(_)));
     let faults = counted(count + u64::from(is_refused && count == 0), "fault");
     let intact = if is_refused || errors.any(|finding| finding.code.stops_load()) { "" } else { " intact" };
     let partial = if result.partial { " It is damaged, so this check is partial." } else { "" };
     format!("{file}: FAILED. It will not restore{intact} on {target}: {faults} ({read}).{partial}")
 }
 
-fn describe_trial(trial: &Trial) -> String {
+fn describe_trial(trial: &TrialOutcome) -> String {
     match trial {
-        Trial::Led => "It loaded the file, and led with it.".into(),
-        Trial::Failed(why) => format!("The trial failed: {why}"),
+        TrialOutcome::Led => "It loaded the file, and led with it.".into(),
+        TrialOutcome::Failed(why) => format!("The trial failed: {why}"),
     }
 }
 
@@ -145,8 +145,8 @@ impl Report for Verifications {
         let mut page = Page::default();
         for result in &self.results {
             match result {
-                Checked::Read { verification, .. } => add_verification(&mut page, verification),
-                Checked::Unread { file, .. } => page.say(Tone::Bad, format!("{file}: NOT CHECKED.")),
+                VerifiedFile::Read { verification, .. } => add_verification(&mut page, verification),
+                VerifiedFile::Unread { file, .. } => page.say(Tone::Bad, format!("{file}: NOT CHECKED.")),
             }
         }
         page

@@ -17,7 +17,7 @@ use crate::{
         error::{Error, Result},
         hint::OutputHint,
         interrupt,
-        interrupt::Removal,
+        interrupt::DraftRemoval,
         text::Text,
     },
     format::archive::{
@@ -27,14 +27,14 @@ use crate::{
 };
 
 /// Is given a finished draft, and fails if that must not be handed over.
-pub(crate) type Trial = Box<dyn Fn(&Path) -> Result<()> + Send + Sync>;
+pub(crate) type DraftTest = Box<dyn Fn(&Path) -> Result<()> + Send + Sync>;
 
 /// A path that has been found fit to write to.
 pub(crate) struct Destination {
     pub path: PathBuf,
     force: bool,
     cleans_up_on_signal: bool,
-    trial: Option<Trial>,
+    trial: Option<DraftTest>,
 }
 
 /// A temporary file beside its destination, readable by its owner alone.
@@ -42,7 +42,7 @@ pub(crate) struct Draft<'a> {
     destination: &'a Destination,
     // Dropped in this order, so that the file is never there unguarded.
     file: NamedTempFile,
-    _removal: Option<Removal>,
+    _removal: Option<DraftRemoval>,
 }
 
 /// `<stem>.<ending>` in the current folder, for an input that the user named so.
@@ -165,7 +165,7 @@ impl Destination {
         Self { cleans_up_on_signal: false, ..self }
     }
 
-    pub fn with_trial(self, trial: Option<Trial>) -> Self {
+    pub fn with_trial(self, trial: Option<DraftTest>) -> Self {
         Self { trial, ..self }
     }
 

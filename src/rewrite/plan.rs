@@ -13,19 +13,19 @@ use crate::{
         names::Scope,
         text::Text,
         versioned_json,
-        versioned_json::{Format, Label},
+        versioned_json::{FormatLabel, OwnFormat},
     },
     evidence::verdict::Evidence,
 };
 
 /// Version 2 has the fields of version 1, and never names a row that is imported from a peer. An
 /// undo's plan is of that version too, with other content.
-pub(crate) const FORMAT: Format = Format::new(OwnFile::Plan, 2);
+pub(crate) const FORMAT: OwnFormat = OwnFormat::new(OwnFile::Plan, 2);
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct OnlinePlan {
     #[serde(flatten)]
-    pub label: Label,
+    pub label: FormatLabel,
     pub cluster: Cluster,
     /// The snapshot's raft index. Whatever has been written since is left alone.
     pub index: u64,

@@ -10,8 +10,8 @@ use crate::product::consul::tables::{Body, RecordType, config_kinds::ConfigKind}
 /// Only a legacy token's is a secret, so the name alone tells nothing.
 const AMBIGUOUS: &str = "ID";
 
-static NAMES: LazyLock<Names> = LazyLock::new(|| {
-    let mut collector = Collector::default();
+static NAMES: LazyLock<Vocabulary> = LazyLock::new(|| {
+    let mut collector = NameGatherer::default();
     for record_type in RecordType::all() {
         if let Body::Msgpack { shape, .. } = record_type.body() {
             collector.add(AMBIGUOUS, shape);
@@ -25,19 +25,19 @@ static NAMES: LazyLock<Names> = LazyLock::new(|| {
 });
 
 #[derive(Default)]
-struct Names {
+struct Vocabulary {
     all: HashSet<&'static [u8]>,
     secret: HashSet<&'static [u8]>,
 }
 
 #[derive(Default)]
-struct Collector {
-    names: Names,
+struct NameGatherer {
+    names: Vocabulary,
     /// A struct can hold itself, so each is entered once.
     entered: HashSet<(*const Field, usize)>,
 }
 
-impl Collector {
+impl NameGatherer {
     fn add(&mut self, name: &'static str, shape: Shape) {
         self.names.all.insert(name.as_bytes());
         match shape {

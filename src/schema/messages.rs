@@ -4,7 +4,7 @@ use super::shape::KnownTo;
 use crate::product::consul::versions::Version;
 
 #[derive(Clone, Copy)]
-pub(crate) enum Kind {
+pub(crate) enum MessageShape {
     Text,
     Texts,
     Uuid,
@@ -17,7 +17,7 @@ pub(crate) enum Kind {
     Message(Message),
     Messages(Message),
     /// A map from text to values of some kind.
-    Map(&'static Kind),
+    Map(&'static MessageShape),
 }
 
 pub(crate) type Message = &'static [NumberedField];
@@ -25,11 +25,11 @@ pub(crate) type Message = &'static [NumberedField];
 pub(crate) struct NumberedField {
     pub number: u64,
     pub name: &'static str,
-    pub kind: Kind,
+    pub kind: MessageShape,
     pub known_to: KnownTo,
 }
 
-pub(crate) const fn field(number: u64, name: &'static str, kind: Kind) -> NumberedField {
+pub(crate) const fn field(number: u64, name: &'static str, kind: MessageShape) -> NumberedField {
     NumberedField { number, name, kind, known_to: KnownTo::ALL }
 }
 
@@ -49,7 +49,7 @@ impl NumberedField {
     }
 }
 
-impl Kind {
+impl MessageShape {
     pub fn of(message: Message, number: u64) -> Self {
         NumberedField::find(message, number).map_or(Self::SecretBytes, |field| field.kind)
     }

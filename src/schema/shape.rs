@@ -144,12 +144,12 @@ impl Shape {
 }
 
 /// Finds fields by name. It resumes after the last one found, so sorted keys take one step each.
-pub(crate) struct Lookup {
+pub(crate) struct FieldLookup {
     fields: &'static [Field],
     next: usize,
 }
 
-impl Lookup {
+impl FieldLookup {
     pub fn new(fields: &'static [Field]) -> Self {
         Self { fields, next: 0 }
     }

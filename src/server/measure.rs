@@ -12,7 +12,7 @@ use super::{
     program::Program,
     run::{Failure, Limits, Mode, Run},
     stage::Staged,
-    throwaway::{Api, Home, Throwaway},
+    throwaway::{Home, Throwaway, ThrowawayApi},
 };
 use crate::base::error::{Error, Result};
 
@@ -79,7 +79,7 @@ fn boot(
     Ok(figures(server, outcome, start, 0.0))
 }
 
-fn put(binary: &Binary, server: &mut Throwaway, api: &Api, staged: &Staged) -> Result<Run> {
+fn put(binary: &Binary, server: &mut Throwaway, api: &ThrowawayApi, staged: &Staged) -> Result<Run> {
     let start = Instant::now();
     match server.wait_for_leader(api) {
         Ok(()) => {}
@@ -107,7 +107,7 @@ fn figures(server: &mut Throwaway, outcome: Result<(), Failure>, start: Instant,
 }
 
 /// After a forced collection.
-fn live_heap(server: &mut Throwaway, api: &Api) -> Option<u64> {
+fn live_heap(server: &mut Throwaway, api: &ThrowawayApi) -> Option<u64> {
     let ask = || {
         let profile = api.client.call("GET", "/debug/pprof/heap?gc=1&debug=1", ()).ok()?;
         profile.text().lines().rev().find_map(|line| line.strip_prefix("# HeapAlloc = "))?.parse().ok()

@@ -8,7 +8,7 @@ use std::{fs::File, path::Path, time::Duration};
 use super::{
     binary::Binary,
     run::{Failure, Limits, Mode},
-    throwaway::{Api, Home, Throwaway},
+    throwaway::{Home, Throwaway, ThrowawayApi},
 };
 use crate::base::error::{Error, Result};
 
@@ -29,7 +29,7 @@ pub(crate) fn probe(binary: &Binary, archive: &Path) -> Result<Option<Failure>> 
     Ok(outcome.err())
 }
 
-fn commit_a_write(server: &mut Throwaway, api: &Api) -> Result<(), Failure> {
+fn commit_a_write(server: &mut Throwaway, api: &ThrowawayApi) -> Result<(), Failure> {
     let succeeds =
         |method: &str, path: &str| api.client.call(method, path, ()).is_ok_and(|answer| answer.status == 200);
     // A consistent read is answered only by a leader that has finished taking over.

@@ -15,7 +15,7 @@ use crate::{
     base::{
         error::{Error, Result},
         interrupt,
-        interrupt::Removal,
+        interrupt::DraftRemoval,
     },
     format::archive::{
         digests::{Digests, Sums},
@@ -28,7 +28,7 @@ use crate::{
 /// A private temporary folder.
 pub(crate) struct Scratch {
     folder: TempDir,
-    _removal: Removal,
+    _removal: DraftRemoval,
 }
 
 pub(crate) fn failed(error: io::Error) -> Error {
@@ -48,14 +48,14 @@ impl Scratch {
     }
 }
 
-enum Form {
+enum StagedForm {
     Bare(io::BufWriter<File>, Box<Digests>),
     Archive(Box<ArchiveWriter>),
 }
 
 pub(crate) struct Stager {
     scratch: Scratch,
-    form: Form,
+    form: StagedForm,
 }
 
 pub(crate) struct Staged {
@@ -72,9 +72,9 @@ impl Stager {
         let form = match mode {
             Mode::Boot => {
                 let file = File::create(scratch.path().join(FILE)).map_err(failed)?;
-                Form::Bare(io::BufWriter::new(file), Box::new(Digests::new(Sums::CRC)))
+                StagedForm::Bare(io::BufWriter::new(file), Box::new(Digests::new(Sums::CRC)))
             }
-            Mode::Put => Form::Archive(Box::new(ArchiveWriter::new(scratch.path()).map_err(failed)?)),
+            Mode::Put => StagedForm::Archive(Box::new(ArchiveWriter::new(scratch.path()).map_err(failed)?)),
         };
         Ok(Self { scratch, form })
     }
@@ -82,8 +82,8 @@ impl Stager {
     /// Appends to the state.
     pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
         match &mut self.form {
-            Form::Bare(file, digests) => file.write_all(bytes).map(|()| digests.update(bytes)),
-            Form::Archive(writer) => writer.write(bytes),
+            StagedForm::Bare(file, digests) => file.write_all(bytes).map(|()| digests.update(bytes)),
+            StagedForm::Archive(writer) => writer.write(bytes),
         }
         .map_err(failed)
     }
@@ -93,7 +93,7 @@ impl Stager {
         let meta = Meta::new(index.max(1));
         let scratch = self.scratch;
         match self.form {
-            Form::Bare(mut file, digests) => {
+            StagedForm::Bare(mut file, digests) => {
                 file.flush().map_err(failed)?;
                 Ok(Staged {
                     mode: Mode::Boot,
@@ -101,7 +101,7 @@ impl Stager {
                     meta: meta.for_directory(digests.length, digests.crc()),
                 })
             }
-            Form::Archive(writer) => {
+            StagedForm::Archive(writer) => {
                 let file = File::create(scratch.path().join(FILE)).map_err(failed)?;
                 writer.finish(&meta, file).map_err(failed)?;
                 Ok(Staged { mode: Mode::Put, scratch, meta })

@@ -108,16 +108,16 @@ pub(crate) struct Throwaway {
 }
 
 /// A throwaway Consul's HTTP API.
-pub(super) struct Api {
+pub(super) struct ThrowawayApi {
     pub client: Client,
     /// The client reaches the socket through it.
     _folder: File,
 }
 
 impl Throwaway {
-    pub fn api(&self) -> Result<Api> {
+    pub fn api(&self) -> Result<ThrowawayApi> {
         let folder = File::open(self.home.path()).map_err(Error::on("open", self.home.path()))?;
-        Ok(Api { client: system::client_in(&folder, SOCKET)?, _folder: folder })
+        Ok(ThrowawayApi { client: system::client_in(&folder, SOCKET)?, _folder: folder })
     }
 
     /// It may hold secrets. Only [`last_words`] may quote it.
@@ -170,7 +170,7 @@ impl Throwaway {
     }
 
     /// Waits until an empty Consul that bootstraps itself has registered its own node.
-    pub fn wait_for_leader(&mut self, api: &Api) -> Result<(), Failure> {
+    pub fn wait_for_leader(&mut self, api: &ThrowawayApi) -> Result<(), Failure> {
         self.wait_at_most(START_LIMIT, || {
             let nodes = api.client.call("GET", "/v1/catalog/nodes", ());
             nodes.is_ok_and(|nodes| nodes.status == 200 && nodes.text().contains(NODE_NAME))
@@ -178,7 +178,7 @@ impl Throwaway {
     }
 
     /// Sends a leading Consul an archive, and watches it until it answers.
-    pub fn restore(&mut self, api: &Api, archive: File) -> Result<(), Failure> {
+    pub fn restore(&mut self, api: &ThrowawayApi, archive: File) -> Result<(), Failure> {
         let answer = thread::scope(|scope| {
             let put = scope.spawn(|| api.client.call("PUT", "/v1/snapshot", archive));
             self.wait_until(|| put.is_finished())?;

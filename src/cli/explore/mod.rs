@@ -57,7 +57,7 @@ plan. It never writes a snapshot.";
 /// Browse a snapshot in the terminal, and mark what to prune
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub(super) struct Args {
+pub(super) struct ExploreArgs {
     #[command(flatten)]
     file: FileArg,
     #[command(flatten)]
@@ -131,7 +131,7 @@ fn leave_with_marks(
     print_command(source, &preview, request).map(|()| status)
 }
 
-impl Args {
+impl ExploreArgs {
     pub fn run(self) -> Result<Status> {
         if !io::stdout().is_terminal() {
             return Err(Error::invalid("explore needs a terminal, and its output is not one")

@@ -21,7 +21,7 @@ use crate::{
 const TICK: Duration = Duration::from_millis(100);
 
 /// ratatui has a panic restore the terminal.
-struct Screen {
+struct TakenTerminal {
     terminal: DefaultTerminal,
     _on_signal: interrupt::Guard,
 }
@@ -38,7 +38,7 @@ fn restore_for_good() {
     restore();
 }
 
-impl Drop for Screen {
+impl Drop for TakenTerminal {
     fn drop(&mut self) {
         restore();
     }
@@ -70,7 +70,7 @@ pub(super) fn browse(
 ) -> Result<Exit> {
     let taken = interrupt::guarded(|| ratatui::try_init().map(|terminal| (terminal, restore_for_good)));
     let (terminal, on_signal) = taken.inspect_err(|_| restore()).map_err(unusable)?;
-    let mut screen = Screen { terminal, _on_signal: on_signal };
+    let mut screen = TakenTerminal { terminal, _on_signal: on_signal };
     loop {
         browser.update()?;
         screen.terminal.draw(|frame| painter.draw(frame, browser, share_read())).map_err(unusable)?;

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     base::error::Result,
-    commands::recover::{Request, Stage, Until, recover, report::Stop},
+    commands::recover::{RecoverRequest, Stage, Until, recover, report::Stop},
     render::log::recover::{describe_stage, explain},
 };
 
@@ -35,7 +35,7 @@ const STAGES: u64 = 4;
 /// Rebuild a dead server's state from its disk, to any moment
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub(super) struct Args {
+pub(super) struct RecoverArgs {
     /// Data directories of one Consul or Nomad cluster
     #[arg(required = true, value_name = "DATA_DIR")]
     inputs: Vec<PathBuf>,
@@ -102,10 +102,10 @@ pub(super) fn progress_bar() -> impl Fn(Stage) {
     }
 }
 
-impl Args {
+impl RecoverArgs {
     pub fn run(self) -> Result<Status> {
         let destination = self.output.or_named(if self.bare { "state.bin" } else { "recovered.snap" })?;
-        let request = Request {
+        let request = RecoverRequest {
             inputs: self.inputs,
             output: destination.path.clone(),
             replaces_output: self.output.force,

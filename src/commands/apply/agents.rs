@@ -15,14 +15,14 @@ pub(crate) use super::api::encoded;
 
 /// The node of an agent.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Host {
+pub(crate) struct AgentHost {
     pub node: String,
     pub address: String,
     /// Empty for the default one.
     pub partition: String,
 }
 
-/// A request to the agent on a [`Host`]. The default namespace is empty.
+/// A request to the agent on a [`AgentHost`]. The default namespace is empty.
 pub(crate) enum AgentCall {
     DeregisterService { id: String, namespace: String },
     DeregisterCheck { id: String, namespace: String },
@@ -30,7 +30,7 @@ pub(crate) enum AgentCall {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Agent {
+pub(super) enum AgentView {
     /// The node has none, it has failed, or the user has told it already.
     HoldsNothing,
     /// The catalog shows a live agent that the gossip pool doesn't know, as just after a restore.
@@ -40,7 +40,7 @@ pub(super) enum Agent {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
-struct Member {
+struct PoolMember {
     name: String,
 }
 
@@ -56,19 +56,19 @@ impl Agents {
     }
 
     /// The agent of a node that the token may read. `is_up` is what its `serfHealth` says.
-    pub fn on(&mut self, api: &Api<'_>, node: &str, is_up: bool) -> Result<Agent> {
+    pub fn on(&mut self, api: &Api<'_>, node: &str, is_up: bool) -> Result<AgentView> {
         if !is_up || self.calls_are_done {
-            return Ok(Agent::HoldsNothing);
+            return Ok(AgentView::HoldsNothing);
         }
         // Enterprise has a pool for each partition and segment, so absence from one proves nothing.
         if api.takes_scopes {
-            return Ok(Agent::Live);
+            return Ok(AgentView::Live);
         }
         if self.members.is_none() {
-            let members: Vec<Member> = api.get("list the members", "/v1/agent/members")?.content;
+            let members: Vec<PoolMember> = api.get("list the members", "/v1/agent/members")?.content;
             self.members = Some(members.iter().map(|member| folded(&member.name)).collect());
         }
         let is_member = self.members.as_ref().is_some_and(|members| members.contains(&folded(node)));
-        Ok(if is_member { Agent::Live } else { Agent::NotJoined })
+        Ok(if is_member { AgentView::Live } else { AgentView::NotJoined })
     }
 }

@@ -64,7 +64,7 @@ pub(super) fn is_about_name(error: &Error) -> bool {
 }
 
 /// What a read returned.
-pub(super) struct Listing<T> {
+pub(super) struct Fetched<T> {
     /// It is empty if there is no such thing, or none that the token may read.
     pub content: T,
     /// Consul says that it left something out. It does so from 1.11, and never to an anonymous caller.
@@ -189,7 +189,7 @@ impl<'a> Api<'a> {
         }
     }
 
-    pub fn parse<T: DeserializeOwned + Default>(&self, what: &str, answer: &Answer) -> Result<Listing<T>> {
+    pub fn parse<T: DeserializeOwned + Default>(&self, what: &str, answer: &Answer) -> Result<Fetched<T>> {
         let content = match answer.status {
             200 => serde_json::from_slice::<Option<T>>(&answer.body)
                 .map_err(|_| self.failure(what, "the answer is not Consul's"))?,
@@ -197,10 +197,10 @@ impl<'a> Api<'a> {
             400 => return Err(self.failure(what, &refusal(answer)).suggest(LiveHint::RemoveFromSnapshot)),
             _ => return Err(self.failure(what, &refusal(answer)).suggest(LiveHint::GrantRights)),
         };
-        Ok(Listing { content: content.unwrap_or_default(), is_filtered: answer.is_filtered })
+        Ok(Fetched { content: content.unwrap_or_default(), is_filtered: answer.is_filtered })
     }
 
-    pub fn get<T: DeserializeOwned + Default>(&self, what: &str, path: &str) -> Result<Listing<T>> {
+    pub fn get<T: DeserializeOwned + Default>(&self, what: &str, path: &str) -> Result<Fetched<T>> {
         self.parse(what, &self.call(what, "GET", path, &[])?)
     }
 }

@@ -6,11 +6,11 @@ use serde_json::{Value as Json, json};
 
 use super::{
     Run,
-    agents::{Agent, Host},
+    agents::{AgentHost, AgentView},
     api::{Api, folded, folded_scope},
-    decide::{Comparison, Decision, Removal},
+    decide::{Decision, NodeRemoval, SinceSnapshot},
     node::LiveNode,
-    report::{Failure, Outcome, Skip},
+    report::{Skip, StepOutcome, WhyFailed},
     rights::Resource,
     transaction,
     transaction::Unit,
@@ -89,20 +89,20 @@ fn forget(live: &mut LiveNode, action: &Action) {
 impl<'a> Run<'a> {
     fn decide(&self, action: &Action, live: Option<&LiveNode>) -> Decision {
         match live {
-            Some(live) => Comparison { api: &self.api, action, live, index: self.index }.decide(),
+            Some(live) => SinceSnapshot { api: &self.api, action, live, index: self.index }.decide(),
             None => Decision::Absent,
         }
     }
 
     /// A node takes with it whatever is on it, so the token must be able to read all of that.
-    fn may_remove_unseen(&mut self, action: &Action, live: &LiveNode) -> Result<Option<Failure>> {
+    fn may_remove_unseen(&mut self, action: &Action, live: &LiveNode) -> Result<Option<WhyFailed>> {
         if !matches!(action.target, Removable::Node { .. }) {
             return Ok(None);
         }
         if live.is_filtered || !self.rights.may_read(&self.api, Resource::AllServices, action)? {
-            return Ok(Some(Failure::PartlyHidden));
+            return Ok(Some(WhyFailed::PartlyHidden));
         }
-        Ok(self.rights.may_be_silently_filtered(&self.api)?.then_some(Failure::NeedsManagement))
+        Ok(self.rights.may_be_silently_filtered(&self.api)?.then_some(WhyFailed::NeedsManagement))
     }
 
     /// The operations to send, unless the action is settled without them.
@@ -110,26 +110,26 @@ impl<'a> Run<'a> {
         &mut self,
         action: &'a Action,
         live: &LiveNode,
-        removal: Removal,
+        removal: NodeRemoval,
     ) -> Result<Option<Vec<Json>>> {
         if let Some(failure) = self.may_remove_unseen(action, live)? {
-            self.settle(action, Outcome::Failed(failure));
+            self.settle(action, StepOutcome::Failed(failure));
             return Ok(None);
         }
         let agent = self.agents.on(&self.api, &live.node.name, live.has_agent_up())?;
-        if agent == Agent::Live && action.reason == Evidence::NotMember {
-            self.settle(action, Outcome::Skipped(Skip::LiveMember));
+        if agent == AgentView::Live && action.reason == Evidence::NotMember {
+            self.settle(action, StepOutcome::Skipped(Skip::LiveMember));
             return Ok(None);
         }
-        if agent != Agent::HoldsNothing && !removal.calls.is_empty() {
-            let host = Host {
+        if agent != AgentView::HoldsNothing && !removal.calls.is_empty() {
+            let host = AgentHost {
                 node: live.node.name.clone(),
                 address: live.node.address.clone(),
                 partition: action.partition.clone(),
             };
             self.report.agent_calls.entry(host).or_default().extend(removal.calls);
-            if agent == Agent::Live {
-                self.settle(action, Outcome::Skipped(Skip::HeldByAgent));
+            if agent == AgentView::Live {
+                self.settle(action, StepOutcome::Skipped(Skip::HeldByAgent));
                 return Ok(None);
             }
         }
@@ -142,17 +142,17 @@ impl<'a> Run<'a> {
         let mut units = Vec::new();
         for (position, &action) in actions.iter().enumerate() {
             if hidden.contains(&position) {
-                self.settle(action, Outcome::Failed(Failure::Hidden));
+                self.settle(action, StepOutcome::Failed(WhyFailed::Hidden));
                 continue;
             }
             match (self.decide(action, live), live) {
-                (Decision::Skip(why), _) => self.settle(action, Outcome::Skipped(why)),
+                (Decision::Skip(why), _) => self.settle(action, StepOutcome::Skipped(why)),
                 (Decision::Remove(removal), Some(live)) => {
                     if let Some(operations) = self.prepare(action, live, removal)? {
                         units.push(Unit { subject: action, operations });
                     }
                 }
-                _ => self.settle(action, Outcome::Gone),
+                _ => self.settle(action, StepOutcome::Gone),
             }
         }
         Ok(units)
@@ -163,7 +163,7 @@ impl<'a> Run<'a> {
         for batch in transaction::batches(units, self.api.rate) {
             for (&action, refusal) in transaction::commit(&mut self.api, batch)? {
                 match refusal {
-                    None => self.settle(action, Outcome::Removed),
+                    None => self.settle(action, StepOutcome::Removed),
                     Some(why) => refused.push((action, why)),
                 }
             }
@@ -177,9 +177,9 @@ impl<'a> Run<'a> {
         let hidden = hidden_actions(&self.api, &actions, live.as_ref())?;
         for (position, (action, why)) in refused.into_iter().enumerate() {
             let outcome = match self.decide(action, live.as_ref()) {
-                Decision::Absent if !hidden.contains(&position) => Outcome::Gone,
-                Decision::Skip(why) => Outcome::Skipped(why),
-                Decision::Absent | Decision::Remove(_) => Outcome::refused(&why),
+                Decision::Absent if !hidden.contains(&position) => StepOutcome::Gone,
+                Decision::Skip(why) => StepOutcome::Skipped(why),
+                Decision::Absent | Decision::Remove(_) => StepOutcome::refused(&why),
             };
             self.settle(action, outcome);
         }
@@ -201,7 +201,7 @@ impl<'a> Run<'a> {
             if let Some(live) = live {
                 forget(live, unit.subject);
             }
-            self.settle(unit.subject, Outcome::Removed);
+            self.settle(unit.subject, StepOutcome::Removed);
         }
         Ok(())
     }
@@ -218,7 +218,7 @@ impl<'a> Run<'a> {
         }
         if self.report.left() > left_before {
             for action in &work.whole {
-                self.settle(action, Outcome::Skipped(Skip::PartStays));
+                self.settle(action, StepOutcome::Skipped(Skip::PartStays));
             }
             return Ok(());
         }

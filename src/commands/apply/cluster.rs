@@ -15,7 +15,7 @@ use crate::{
 /// A raft server, or a node of the catalog. A server's node has its raft ID.
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
-struct Member {
+struct ClusterServer {
     #[serde(rename = "ID", default)]
     id: String,
     #[serde(default)]
@@ -25,19 +25,19 @@ struct Member {
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "PascalCase")]
 struct Raft {
-    servers: Vec<Member>,
+    servers: Vec<ClusterServer>,
 }
 
-fn has_planned_server(members: &[Member], planned: &Cluster) -> bool {
+fn has_planned_server(members: &[ClusterServer], planned: &Cluster) -> bool {
     members.iter().any(|member| planned.servers.iter().any(|id| id.eq_ignore_ascii_case(&member.id)))
 }
 
 /// How the cluster differs from the plan's, if it does.
 fn difference(api: &Api<'_>, planned: &Cluster) -> Result<Option<String>> {
     let query = api.query_in("", "");
-    let registered: Vec<Member> = api.get("read the servers", &format!("{SERVERS}?{query}"))?.content;
+    let registered: Vec<ClusterServer> = api.get("read the servers", &format!("{SERVERS}?{query}"))?.content;
     // A token that may not read the service `consul` may still read the servers' nodes.
-    let mut nodes: Vec<Member> = Vec::new();
+    let mut nodes: Vec<ClusterServer> = Vec::new();
     if registered.is_empty() {
         nodes = api.get("read the nodes", &format!("/v1/catalog/nodes?{query}"))?.content;
     }

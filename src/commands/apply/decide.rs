@@ -5,7 +5,7 @@ use serde_json::{Value as Json, json};
 use super::{
     agents::AgentCall,
     api::Api,
-    node::{Check, LiveNode, Service},
+    node::{LiveCheck, LiveNode, LiveService},
     report::Skip,
     transaction::MAX_OPERATIONS,
 };
@@ -18,10 +18,10 @@ pub(super) enum Decision {
     /// Nothing of it is on the node.
     Absent,
     Skip(Skip),
-    Remove(Removal),
+    Remove(NodeRemoval),
 }
 
-pub(super) struct Removal {
+pub(super) struct NodeRemoval {
     /// Of one transaction. Each fails unless its row is still as it was read.
     pub operations: Vec<Json>,
     /// What does the same through the node's agent.
@@ -29,7 +29,7 @@ pub(super) struct Removal {
 }
 
 /// An action, beside its node as it is now.
-pub(super) struct Comparison<'a> {
+pub(super) struct SinceSnapshot<'a> {
     pub api: &'a Api<'a>,
     pub action: &'a Action,
     pub live: &'a LiveNode,
@@ -37,7 +37,7 @@ pub(super) struct Comparison<'a> {
     pub index: u64,
 }
 
-impl Comparison<'_> {
+impl SinceSnapshot<'_> {
     pub fn decide(&self) -> Decision {
         match &self.action.target {
             Removable::Instance { id, sidecars, .. } => self.decide_instance(id, sidecars),
@@ -47,7 +47,7 @@ impl Comparison<'_> {
     }
 
     /// Consul checks the token's rights against `ServiceName`, as the request gives it.
-    fn delete_check(&self, check: &Check) -> Json {
+    fn delete_check(&self, check: &LiveCheck) -> Json {
         let body = json!({
             "Node": self.live.node.name,
             "CheckID": check.id,
@@ -62,7 +62,7 @@ impl Comparison<'_> {
         json!({"Check": {"Verb": "delete-cas", "Check": body}})
     }
 
-    fn delete_service(&self, service: &Service) -> Json {
+    fn delete_service(&self, service: &LiveService) -> Json {
         let body = json!({"ID": service.id, "Service": service.name, "ModifyIndex": service.modify_index});
         let body = self.api.scoped(body, self.action);
         json!({"Service": {"Verb": "delete-cas", "Node": self.live.node.name, "Service": body}})
@@ -70,13 +70,13 @@ impl Comparison<'_> {
 
     /// Deletes the checks before `last`, so that a change to one of them stops it all. The critical
     /// ones come first, because a transaction may have no room for every check.
-    fn guarded(&self, mut checks: Vec<&Check>, last: Vec<Json>) -> Vec<Json> {
+    fn guarded(&self, mut checks: Vec<&LiveCheck>, last: Vec<Json>) -> Vec<Json> {
         checks.sort_by_key(|check| (!check.is_serf(), !check.is_critical()));
         checks.truncate(MAX_OPERATIONS.saturating_sub(last.len()));
         checks.into_iter().map(|check| self.delete_check(check)).chain(last).collect()
     }
 
-    fn has_changed(&self, service: &Service) -> bool {
+    fn has_changed(&self, service: &LiveService) -> bool {
         service.modify_index > self.index
             || service.checks.iter().any(|check| check.modify_index > self.index)
     }
@@ -85,7 +85,7 @@ impl Comparison<'_> {
         let service = |id: &str| self.live.service(&self.action.namespace, id);
         match self.action.reason {
             Evidence::CriticalCheck => {
-                service(id).is_some_and(|service| !service.checks.iter().any(Check::is_critical))
+                service(id).is_some_and(|service| !service.checks.iter().any(LiveCheck::is_critical))
             }
             Evidence::FailedNode => !self.live.has_failed_agent(),
             Evidence::NotMember => self.live.serf().is_some_and(|serf| serf.modify_index > self.index),
@@ -101,7 +101,7 @@ impl Comparison<'_> {
     fn decide_instance(&self, id: &str, sidecars: &[String]) -> Decision {
         let namespace = &self.action.namespace;
         let ids = sidecars.iter().map(String::as_str).chain([id]);
-        let services: Vec<&Service> = ids.filter_map(|id| self.live.service(namespace, id)).collect();
+        let services: Vec<&LiveService> = ids.filter_map(|id| self.live.service(namespace, id)).collect();
         if services.is_empty() {
             return Decision::Absent;
         }
@@ -119,7 +119,7 @@ impl Comparison<'_> {
             deletions.push(self.delete_service(service));
             calls.push(AgentCall::DeregisterService { id: service.id.clone(), namespace: namespace.clone() });
         }
-        Decision::Remove(Removal { operations: self.guarded(checks, deletions), calls })
+        Decision::Remove(NodeRemoval { operations: self.guarded(checks, deletions), calls })
     }
 
     fn decide_check(&self, id: &str) -> Decision {
@@ -133,7 +133,7 @@ impl Comparison<'_> {
         if !check.is_serf() {
             calls.push(AgentCall::DeregisterCheck { id: check.id.clone(), namespace: namespace.clone() });
         }
-        Decision::Remove(Removal { operations: vec![self.delete_check(check)], calls })
+        Decision::Remove(NodeRemoval { operations: vec![self.delete_check(check)], calls })
     }
 
     fn decide_node(&self) -> Decision {
@@ -155,7 +155,7 @@ impl Comparison<'_> {
         let deletion = json!({"Node": {"Verb": "delete-cas", "Node": body}});
         // Deleting a service's check would take the right to write that service.
         let own_checks = checks.values().filter(|check| check.service_id.is_empty()).collect();
-        Decision::Remove(Removal {
+        Decision::Remove(NodeRemoval {
             operations: self.guarded(own_checks, vec![deletion]),
             calls: vec![AgentCall::Leave],
         })

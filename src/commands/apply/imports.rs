@@ -31,7 +31,7 @@ struct ImportedPart {
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Part {
+enum PartOfNode {
     Node,
     Instance(Vec<u8>),
     Check(Vec<u8>),
@@ -40,7 +40,7 @@ enum Part {
 #[derive(Default)]
 struct Partition {
     /// The peer of each imported row, by its node and ID.
-    peers: BTreeMap<(Vec<u8>, Part), String>,
+    peers: BTreeMap<(Vec<u8>, PartOfNode), String>,
     is_partly_hidden: bool,
 }
 
@@ -73,9 +73,11 @@ impl Partition {
         let listing = api.get::<Vec<ImportedNode>>("list the imported nodes", &path)?;
         partition.is_partly_hidden = listing.is_filtered;
         for node in listing.content.into_iter().filter(|node| !node.peer_name.is_empty()) {
-            let mut parts = vec![Part::Node];
-            parts.extend(node.services.iter().flatten().map(|service| Part::Instance(folded(&service.id))));
-            parts.extend(node.checks.iter().flatten().map(|check| Part::Check(folded(&check.id))));
+            let mut parts = vec![PartOfNode::Node];
+            parts.extend(
+                node.services.iter().flatten().map(|service| PartOfNode::Instance(folded(&service.id))),
+            );
+            parts.extend(node.checks.iter().flatten().map(|check| PartOfNode::Check(folded(&check.id))));
             for part in parts {
                 partition.peers.insert((folded(&node.node), part), node.peer_name.clone());
             }
@@ -107,9 +109,9 @@ impl Imports {
         let partition = self.0.get(&folded_scope(&action.partition))?;
         let node = folded(action.target.catalog_node()?);
         let part = match &action.target {
-            Removable::Instance { id, .. } => Part::Instance(folded(id)),
-            Removable::Check { id, .. } => Part::Check(folded(id)),
-            _ => Part::Node,
+            Removable::Instance { id, .. } => PartOfNode::Instance(folded(id)),
+            Removable::Check { id, .. } => PartOfNode::Check(folded(id)),
+            _ => PartOfNode::Node,
         };
         match partition.peers.get(&(node, part)) {
             Some(peer) => Some(Skip::ImportedNamesake { peer: peer.clone() }),

@@ -5,8 +5,8 @@ use serde_json::json;
 
 use super::{
     Run,
-    api::{Listing, encoded, folded_scope},
-    report::{Failure, Outcome, Skip},
+    api::{Fetched, encoded, folded_scope},
+    report::{Skip, StepOutcome, WhyFailed},
     rights::Resource,
     transaction,
     transaction::Unit,
@@ -19,7 +19,7 @@ use crate::{
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "PascalCase", default)]
-struct Row {
+struct ListedKey {
     key: String,
     session: String,
     partition: String,
@@ -27,7 +27,7 @@ struct Row {
     modify_index: u64,
 }
 
-impl Row {
+impl ListedKey {
     /// A server tidies paths, and one without namespaces ignores them, so it may answer for another key.
     fn belongs_to(&self, action: &Action) -> bool {
         let has_name = match &action.target {
@@ -56,16 +56,16 @@ pub(super) fn without_key(why: &str) -> &str {
 }
 
 impl<'a> Run<'a> {
-    fn read_keys(&mut self, action: &Action, path: &str) -> Result<Listing<Vec<Row>>> {
+    fn read_keys(&mut self, action: &Action, path: &str) -> Result<Fetched<Vec<ListedKey>>> {
         let is_prefix = matches!(action.target, Removable::KeysUnder { .. });
         let recurse = if is_prefix { "&recurse" } else { "" };
         let url = format!("/v1/kv/{}?{}{recurse}", encoded(path), self.api.query(action));
         let what = format!("read {}", action.describe());
         let answer = self.api.call(&what, "GET", &url, &[])?;
         if answer.status == 403 && answer.text().contains("Permission denied") {
-            return Ok(Listing { content: Vec::new(), is_filtered: true });
+            return Ok(Fetched { content: Vec::new(), is_filtered: true });
         }
-        let mut listing = self.api.parse::<Vec<Row>>(&what, &answer)?;
+        let mut listing = self.api.parse::<Vec<ListedKey>>(&what, &answer)?;
         listing.content.retain(|row| row.belongs_to(action));
         if !self.rights.may_read(&self.api, Resource::KeysUnder { prefix: path }, action)? {
             listing.is_filtered = true;
@@ -76,19 +76,19 @@ impl<'a> Run<'a> {
     fn remove_keys_at(&mut self, action: &Action, path: &str) -> Result<()> {
         let listing = self.read_keys(action, path)?;
         if listing.is_filtered {
-            self.report.add(action, Outcome::Failed(Failure::Unreadable));
+            self.report.add(action, StepOutcome::Failed(WhyFailed::Unreadable));
         } else if listing.content.is_empty() {
-            self.report.add(action, Outcome::Gone);
+            self.report.add(action, StepOutcome::Gone);
         }
         let mut units = Vec::new();
         for row in listing.content {
             let own = row.own_action(action);
             if row.modify_index > self.index {
-                self.report.add(&own, Outcome::Skipped(Skip::Changed));
+                self.report.add(&own, StepOutcome::Skipped(Skip::Changed));
             } else if row.key.contains(char::REPLACEMENT_CHARACTER) {
-                self.report.add(&own, Outcome::Failed(Failure::NotUtf8));
+                self.report.add(&own, StepOutcome::Failed(WhyFailed::NotUtf8));
             } else if self.report.dry_run {
-                self.report.add(&own, Outcome::Removed);
+                self.report.add(&own, StepOutcome::Removed);
             } else {
                 let body = json!({"Verb": "delete-cas", "Key": row.key, "Index": row.modify_index});
                 units.push(Unit {
@@ -100,8 +100,8 @@ impl<'a> Run<'a> {
         for batch in transaction::batches(&units, self.api.rate) {
             for (own, refusal) in transaction::commit(&mut self.api, batch)? {
                 match refusal {
-                    None => self.report.add(own, Outcome::Removed),
-                    Some(why) => self.report.add(own, Outcome::refused(without_key(&why))),
+                    None => self.report.add(own, StepOutcome::Removed),
+                    Some(why) => self.report.add(own, StepOutcome::refused(without_key(&why))),
                 }
             }
         }

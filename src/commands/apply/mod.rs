@@ -15,7 +15,7 @@ mod node;
 pub(crate) mod report;
 pub(crate) mod restore;
 mod rights;
-mod sessions;
+pub(crate) mod sessions;
 mod tokens;
 mod transaction;
 
@@ -25,7 +25,7 @@ use self::{
     agents::Agents,
     api::Api,
     imports::Imports,
-    report::{Applied, Failure, Outcome, Skip},
+    report::{Applied, Skip, StepOutcome, WhyFailed},
     rights::Rights,
 };
 use crate::{
@@ -38,7 +38,7 @@ use crate::{
     server::client::Client,
 };
 
-pub(crate) struct Options {
+pub(crate) struct ApplyOptions {
     pub is_confirmed: bool,
     /// Removals a second.
     pub rate: u32,
@@ -62,11 +62,11 @@ struct Run<'a> {
 }
 
 impl<'a> Run<'a> {
-    fn settle(&mut self, action: &'a Action, outcome: Outcome) {
+    fn settle(&mut self, action: &'a Action, outcome: StepOutcome) {
         match &outcome {
-            Outcome::Skipped(Skip::HeldByAgent) => self.held_owners.extend(&action.owner),
-            Outcome::Skipped(_) | Outcome::Failed(_) => self.kept_owners.extend(&action.owner),
-            Outcome::Removed | Outcome::Gone => {}
+            StepOutcome::Skipped(Skip::HeldByAgent) => self.held_owners.extend(&action.owner),
+            StepOutcome::Skipped(_) | StepOutcome::Failed(_) => self.kept_owners.extend(&action.owner),
+            StepOutcome::Removed | StepOutcome::Gone => {}
         }
         self.report.add(action, outcome);
         (self.progress)(1);
@@ -78,7 +78,7 @@ impl<'a> Run<'a> {
             return Err(error);
         }
         for action in actions {
-            self.settle(action, Outcome::Failed(Failure::NameRefused));
+            self.settle(action, StepOutcome::Failed(WhyFailed::NameRefused));
         }
         Ok(())
     }
@@ -89,9 +89,9 @@ impl<'a> Run<'a> {
         let mut actions = Vec::new();
         for action in &plan.actions {
             if !self.api.has_scope_of(action) {
-                self.settle(action, Outcome::Failed(Failure::NoSuchScope));
+                self.settle(action, StepOutcome::Failed(WhyFailed::NoSuchScope));
             } else if let Some(why) = imports.doubt_about(action) {
-                self.settle(action, Outcome::Skipped(why));
+                self.settle(action, StepOutcome::Skipped(why));
             } else {
                 actions.push(action);
             }
@@ -114,7 +114,7 @@ impl<'a> Run<'a> {
 pub(crate) fn apply(
     plan: &OnlinePlan,
     client: &Client,
-    options: &Options,
+    options: &ApplyOptions,
     progress: &dyn Fn(u64),
 ) -> Result<Applied> {
     let api = Api::connect(client, options.rate)?;

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::api::{Api, Listing, encoded, folded, folded_scope};
+use super::api::{Api, Fetched, encoded, folded, folded_scope};
 use crate::base::{error::Result, names::SERF_HEALTH};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
-pub(super) struct Node {
+pub(super) struct NodeRecord {
     #[serde(rename = "Node")]
     pub name: String,
     pub address: String,
@@ -20,7 +20,7 @@ pub(super) struct Node {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
-pub(super) struct Service {
+pub(super) struct LiveService {
     #[serde(rename = "ID")]
     pub id: String,
     #[serde(rename = "Service")]
@@ -29,12 +29,12 @@ pub(super) struct Service {
     namespace: String,
     pub modify_index: u64,
     #[serde(skip)]
-    pub checks: Vec<Check>,
+    pub checks: Vec<LiveCheck>,
 }
 
 #[derive(Clone, Deserialize)]
 #[serde(rename_all = "PascalCase")]
-pub(super) struct Check {
+pub(super) struct LiveCheck {
     #[serde(rename = "CheckID")]
     pub id: String,
     #[serde(rename = "ServiceID", default)]
@@ -47,7 +47,7 @@ pub(super) struct Check {
     pub modify_index: u64,
 }
 
-impl Check {
+impl LiveCheck {
     pub fn is_critical(&self) -> bool {
         self.status == "critical"
     }
@@ -60,35 +60,35 @@ impl Check {
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "PascalCase", default)]
 struct NodeServices<S> {
-    node: Option<Node>,
+    node: Option<NodeRecord>,
     services: Option<S>,
 }
 
 /// A namespace and an ID, as Consul compares them.
-type Key = (Vec<u8>, Vec<u8>);
+type CatalogKey = (Vec<u8>, Vec<u8>);
 
-fn key(namespace: &str, id: &str) -> Key {
+fn key(namespace: &str, id: &str) -> CatalogKey {
     (folded_scope(namespace), folded(id))
 }
 
 pub(super) struct LiveNode {
-    pub node: Node,
-    pub services: BTreeMap<Key, Service>,
+    pub node: NodeRecord,
+    pub services: BTreeMap<CatalogKey, LiveService>,
     /// The services' checks are here too.
-    pub checks: BTreeMap<Key, Check>,
+    pub checks: BTreeMap<CatalogKey, LiveCheck>,
     pub is_filtered: bool,
 }
 
-fn read_services(api: &Api<'_>, what: &str, tail: &str) -> Result<Listing<NodeServices<Vec<Service>>>> {
+fn read_services(api: &Api<'_>, what: &str, tail: &str) -> Result<Fetched<NodeServices<Vec<LiveService>>>> {
     let answer = api.call(what, "GET", &format!("/v1/catalog/node-services/{tail}"), &[])?;
     if answer.status != 404 {
         return api.parse(what, &answer);
     }
     // Consul before 1.7 has only this endpoint, which checks the token's rights against service IDs.
-    let Listing { content, is_filtered } =
-        api.get::<NodeServices<BTreeMap<String, Service>>>(what, &format!("/v1/catalog/node/{tail}"))?;
+    let Fetched { content, is_filtered } =
+        api.get::<NodeServices<BTreeMap<String, LiveService>>>(what, &format!("/v1/catalog/node/{tail}"))?;
     let services = content.services.map(|services| services.into_values().collect());
-    Ok(Listing { content: NodeServices { node: content.node, services }, is_filtered })
+    Ok(Fetched { content: NodeServices { node: content.node, services }, is_filtered })
 }
 
 impl LiveNode {
@@ -103,7 +103,7 @@ impl LiveNode {
         if folded(&node.name) != folded(name) || folded_scope(&node.partition) != folded_scope(partition) {
             return Ok(None);
         }
-        let health = api.get::<Vec<Check>>(&what, &format!("/v1/health/node/{tail}"))?;
+        let health = api.get::<Vec<LiveCheck>>(&what, &format!("/v1/health/node/{tail}"))?;
         let mut live = Self {
             node,
             services: BTreeMap::new(),
@@ -122,20 +122,20 @@ impl LiveNode {
         Ok(Some(live))
     }
 
-    pub fn service(&self, namespace: &str, id: &str) -> Option<&Service> {
+    pub fn service(&self, namespace: &str, id: &str) -> Option<&LiveService> {
         self.services.get(&key(namespace, id))
     }
 
-    pub fn check(&self, namespace: &str, id: &str) -> Option<&Check> {
+    pub fn check(&self, namespace: &str, id: &str) -> Option<&LiveCheck> {
         self.checks.get(&key(namespace, id))
     }
 
-    pub fn serf(&self) -> Option<&Check> {
+    pub fn serf(&self) -> Option<&LiveCheck> {
         self.checks.get(&(Vec::new(), SERF_HEALTH.to_ascii_lowercase()))
     }
 
     pub fn has_failed_agent(&self) -> bool {
-        self.serf().is_some_and(Check::is_critical)
+        self.serf().is_some_and(LiveCheck::is_critical)
     }
 
     pub fn has_agent_up(&self) -> bool {

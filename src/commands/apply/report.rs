@@ -4,19 +4,19 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::agents::{AgentCall, Host};
+use super::agents::{AgentCall, AgentHost};
 use crate::{
     base::error::Error,
     product::consul::prune::report::Thing,
     rewrite::plan::{Action, Removable},
 };
 
-pub(super) enum Outcome {
+pub(super) enum StepOutcome {
     /// In a dry run, it would be.
     Removed,
     Gone,
     Skipped(Skip),
-    Failed(Failure),
+    Failed(WhyFailed),
 }
 
 /// Why a thing was rightly left alone.
@@ -47,7 +47,7 @@ pub(crate) enum Skip {
 }
 
 /// Why a thing could not be removed.
-pub(crate) enum Failure {
+pub(crate) enum WhyFailed {
     /// It, or a sidecar of it, exists, and the token may not read that.
     Hidden,
     /// The token may not read all that would go with this node.
@@ -68,13 +68,13 @@ pub(crate) enum Failure {
     Refused(String),
 }
 
-impl Outcome {
+impl StepOutcome {
     /// From the reason for which a transaction refused an operation.
     pub fn refused(why: &str) -> Self {
         if why.contains("index is stale") {
             Self::Skipped(Skip::ChangedDuringRun)
         } else {
-            Self::Failed(Failure::Refused(why.into()))
+            Self::Failed(WhyFailed::Refused(why.into()))
         }
     }
 }
@@ -91,9 +91,9 @@ pub(crate) struct Applied {
     #[serde(skip)]
     pub skipped: Vec<Left<Skip>>,
     #[serde(skip)]
-    pub failed: Vec<Left<Failure>>,
+    pub failed: Vec<Left<WhyFailed>>,
     #[serde(skip)]
-    pub agent_calls: BTreeMap<Host, Vec<AgentCall>>,
+    pub agent_calls: BTreeMap<AgentHost, Vec<AgentCall>>,
     /// Why the run ended early.
     #[serde(skip)]
     pub error: Option<Error>,
@@ -149,12 +149,12 @@ impl Applied {
         self.removed_names.push(name);
     }
 
-    pub(super) fn add(&mut self, action: &Action, outcome: Outcome) {
+    pub(super) fn add(&mut self, action: &Action, outcome: StepOutcome) {
         match outcome {
-            Outcome::Removed => self.add_removed(action),
-            Outcome::Gone => self.already_gone += 1,
-            Outcome::Skipped(why) => self.skipped.push(Left { what: action.describe(), why }),
-            Outcome::Failed(why) => self.failed.push(Left { what: action.describe(), why }),
+            StepOutcome::Removed => self.add_removed(action),
+            StepOutcome::Gone => self.already_gone += 1,
+            StepOutcome::Skipped(why) => self.skipped.push(Left { what: action.describe(), why }),
+            StepOutcome::Failed(why) => self.failed.push(Left { what: action.describe(), why }),
         }
     }
 }

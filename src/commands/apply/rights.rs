@@ -38,18 +38,18 @@ struct Authorization {
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "PascalCase", default)]
 struct OwnToken {
-    policies: Option<Vec<Link>>,
-    roles: Option<Vec<Link>>,
+    policies: Option<Vec<PolicyLink>>,
+    roles: Option<Vec<PolicyLink>>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
-struct Server {
+struct ListedServer {
     service_meta: Option<BTreeMap<String, String>>,
 }
 
 #[derive(Deserialize)]
-struct Link {
+struct PolicyLink {
     #[serde(rename = "ID")]
     id: String,
 }
@@ -78,12 +78,12 @@ fn has_every_right(api: &Api<'_>) -> Result<bool> {
 /// Whether an answer says so when it leaves something out. That takes a token, and 1.11 on the servers
 /// and on the agent in between.
 fn reports_filtering(api: &Api<'_>) -> Result<bool> {
-    let is_new_enough = |server: &Server| {
+    let is_new_enough = |server: &ListedServer| {
         let version =
             server.service_meta.as_ref().and_then(|meta| meta.get("version")?.parse::<Release>().ok());
         version.is_some_and(|release| REPORTS_FILTERING.contains(&release.version))
     };
-    let servers: Vec<Server> = api.get("read the servers", SERVERS)?.content;
+    let servers: Vec<ListedServer> = api.get("read the servers", SERVERS)?.content;
     if !api.client.has_token() || servers.is_empty() || !servers.iter().all(is_new_enough) {
         return Ok(false);
     }

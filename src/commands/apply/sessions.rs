@@ -7,7 +7,7 @@ use serde::Deserialize;
 use super::{
     Run, api,
     api::{encoded, folded_scope},
-    report::{Failure, Outcome},
+    report::{StepOutcome, WhyFailed},
     rights::Resource,
 };
 use crate::{
@@ -17,7 +17,7 @@ use crate::{
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "PascalCase", default)]
-struct Session {
+pub(crate) struct LiveSession {
     #[serde(rename = "ID")]
     id: String,
     name: String,
@@ -31,21 +31,21 @@ type SessionIds = BTreeMap<(u64, String), String>;
 
 impl<'a> Run<'a> {
     /// For the calls that have no compare-and-set. The path may hold a secret.
-    pub(super) fn remove_directly(&mut self, method: &str, path: &str) -> Result<Outcome> {
+    pub(super) fn remove_directly(&mut self, method: &str, path: &str) -> Result<StepOutcome> {
         if self.report.dry_run {
-            return Ok(Outcome::Removed);
+            return Ok(StepOutcome::Removed);
         }
         self.api.pace(1);
         let answer = self.api.call("remove a session or token", method, path, &[])?;
         if answer.status == 200 {
-            Ok(Outcome::Removed)
+            Ok(StepOutcome::Removed)
         } else {
-            Ok(Outcome::Failed(Failure::Refused(api::refusal(&answer))))
+            Ok(StepOutcome::Failed(WhyFailed::Refused(api::refusal(&answer))))
         }
     }
 
     fn read_sessions(&self, action: &Action, node: &str, path: &str) -> Result<SessionIds> {
-        let sessions: Vec<Session> = self.api.get(&format!("read the sessions of {node}"), path)?.content;
+        let sessions: Vec<LiveSession> = self.api.get(&format!("read the sessions of {node}"), path)?.content;
         let mut ids = SessionIds::new();
         for session in sessions {
             if folded_scope(&session.partition) == folded_scope(&action.partition)
@@ -77,9 +77,9 @@ impl<'a> Run<'a> {
                     self.remove_directly("PUT", &format!("/v1/session/destroy/{}?{query}", encoded(id)))?
                 }
                 None if self.rights.may_read(&self.api, Resource::SessionsOf { node }, action)? => {
-                    Outcome::Gone
+                    StepOutcome::Gone
                 }
-                None => Outcome::Failed(Failure::Unreadable),
+                None => StepOutcome::Failed(WhyFailed::Unreadable),
             };
             self.settle(action, outcome);
         }

@@ -9,11 +9,11 @@ use serde::Deserialize;
 
 use super::{
     Run,
-    agents::Agent,
+    agents::AgentView,
     api,
     api::encoded,
-    node::Check,
-    report::{Outcome, Skip},
+    node::LiveCheck,
+    report::{Skip, StepOutcome},
 };
 use crate::{
     base::{
@@ -27,15 +27,15 @@ use crate::{
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "PascalCase", default)]
-struct Token {
+struct LiveToken {
     description: String,
-    service_identities: Option<Vec<Identity>>,
+    service_identities: Option<Vec<TokenIdentity>>,
     modify_index: u64,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
-struct Identity {
+struct TokenIdentity {
     service_name: String,
 }
 
@@ -44,7 +44,7 @@ struct Identity {
 struct HealthEntry {
     node: NamedNode,
     service: MarkedService,
-    checks: Vec<Check>,
+    checks: Vec<LiveCheck>,
 }
 
 #[derive(Deserialize)]
@@ -79,7 +79,7 @@ impl<'a> Run<'a> {
             let marks = meta.iter().map(|(key, value)| (key.as_bytes(), value.as_bytes()));
             let Some(pod) = registrars::marked_pod(marks) else { continue };
             let is_up = entry.checks.iter().any(|check| check.is_serf() && !check.is_critical());
-            if self.agents.on(&self.api, &entry.node.node, is_up)? == Agent::Live {
+            if self.agents.on(&self.api, &entry.node.node, is_up)? == AgentView::Live {
                 held.entry((pod.namespace.to_vec(), pod.name.to_vec())).or_default().push(pod.uid.to_vec());
             }
         }
@@ -90,11 +90,11 @@ impl<'a> Run<'a> {
     fn agent_holds(
         &mut self,
         action: &Action,
-        token: &Token,
+        token: &LiveToken,
         pod: Pod<'_>,
         known: &mut HeldByService,
     ) -> Result<bool> {
-        for Identity { service_name } in token.service_identities.iter().flatten() {
+        for TokenIdentity { service_name } in token.service_identities.iter().flatten() {
             let path = format!("/v1/health/service/{}?{}", encoded(service_name), self.api.query(action));
             if !known.contains_key(&path) {
                 known.insert(path.clone(), self.read_held_pods(service_name, &path)?);
@@ -109,7 +109,7 @@ impl<'a> Run<'a> {
     fn reason_to_keep(
         &mut self,
         action: &Action,
-        token: &Token,
+        token: &LiveToken,
         known: &mut HeldByService,
     ) -> Result<Option<Skip>> {
         if token.modify_index > self.index {
@@ -132,7 +132,7 @@ impl<'a> Run<'a> {
     }
 
     /// `None` if Consul doesn't find it.
-    fn read_token(&self, accessor: &str, path: &str) -> Result<Option<Token>> {
+    fn read_token(&self, accessor: &str, path: &str) -> Result<Option<LiveToken>> {
         let answer = self.api.call("read a token", "GET", path, &[])?;
         if answer.status == 200 {
             return Ok(Some(self.api.parse("read a token", &answer)?.content));
@@ -155,7 +155,7 @@ impl<'a> Run<'a> {
                 continue;
             };
             let outcome = match self.reason_to_keep(action, &token, &mut known)? {
-                Some(why) => Outcome::Skipped(why),
+                Some(why) => StepOutcome::Skipped(why),
                 None => self.remove_directly("DELETE", &path)?,
             };
             self.settle(action, outcome);
@@ -165,7 +165,7 @@ impl<'a> Run<'a> {
             self.api.check_token()?;
         }
         for action in not_found {
-            self.settle(action, Outcome::Gone);
+            self.settle(action, StepOutcome::Gone);
         }
         Ok(())
     }

@@ -20,12 +20,12 @@ pub(super) const MAX_BYTES: usize = 256 << 10;
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
 struct Conflicts {
-    errors: Vec<Conflict>,
+    errors: Vec<RefusedOperation>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
-struct Conflict {
+struct RefusedOperation {
     op_index: usize,
     what: String,
 }
@@ -38,7 +38,7 @@ pub(super) struct Unit<T> {
 }
 
 /// The operations that Consul objects to. There are none if the transaction went through.
-fn send(api: &Api<'_>, path: &str, operations: Vec<Json>) -> Result<Vec<Conflict>> {
+fn send(api: &Api<'_>, path: &str, operations: Vec<Json>) -> Result<Vec<RefusedOperation>> {
     let count = operations.len();
     let answer =
         api.call("send a transaction", "PUT", path, Json::Array(operations).to_string().as_bytes())?;

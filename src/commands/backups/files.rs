@@ -42,13 +42,13 @@ pub(crate) struct Backup {
     pub path: PathBuf,
     /// `None` for a good backup.
     #[serde(skip)]
-    pub problem: Option<Problem>,
+    pub problem: Option<BackupProblem>,
     /// `None` if it could not be read as a snapshot.
     #[serde(flatten)]
-    pub figures: Option<Figures>,
+    pub figures: Option<BackupFigures>,
 }
 
-pub(crate) enum Problem {
+pub(crate) enum BackupProblem {
     /// The first error that a verification has found.
     WillNotRestore(Finding),
     Unreadable(Error),
@@ -59,14 +59,14 @@ pub(crate) enum Problem {
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub(crate) enum Status {
+pub(crate) enum BackupStatus {
     Good,
     Bad,
     Foreign,
 }
 
 #[derive(Serialize)]
-pub(crate) struct Figures {
+pub(crate) struct BackupFigures {
     pub product: Product,
     pub time: Timestamp,
     pub time_source: TimeSource,
@@ -92,24 +92,26 @@ pub(crate) enum TimeSource {
 }
 
 impl Backup {
-    pub fn status(&self) -> Status {
+    pub fn status(&self) -> BackupStatus {
         match self.problem {
-            None => Status::Good,
-            Some(Problem::WillNotRestore(_) | Problem::Unreadable(_)) => Status::Bad,
-            Some(Problem::NoSnapshot(_) | Problem::OtherCluster) => Status::Foreign,
+            None => BackupStatus::Good,
+            Some(BackupProblem::WillNotRestore(_) | BackupProblem::Unreadable(_)) => BackupStatus::Bad,
+            Some(BackupProblem::NoSnapshot(_) | BackupProblem::OtherCluster) => BackupStatus::Foreign,
         }
     }
 
     /// Its figures, if it is good.
-    pub fn good(&self) -> Option<&Figures> {
+    pub fn good(&self) -> Option<&BackupFigures> {
         self.figures.as_ref().filter(|_| self.problem.is_none())
     }
 
-    fn new(folder: &Path, path: PathBuf, examined: Result<(Figures, Option<Finding>)>) -> Self {
+    fn new(folder: &Path, path: PathBuf, examined: Result<(BackupFigures, Option<Finding>)>) -> Self {
         let (figures, problem) = match examined {
-            Ok((figures, error)) => (Some(figures), error.map(Problem::WillNotRestore)),
-            Err(error) if error.kind() == ErrorKind::Unsupported => (None, Some(Problem::NoSnapshot(error))),
-            Err(error) => (None, Some(Problem::Unreadable(error))),
+            Ok((figures, error)) => (Some(figures), error.map(BackupProblem::WillNotRestore)),
+            Err(error) if error.kind() == ErrorKind::Unsupported => {
+                (None, Some(BackupProblem::NoSnapshot(error)))
+            }
+            Err(error) => (None, Some(BackupProblem::Unreadable(error))),
         };
         Self { file: path.strip_prefix(folder).unwrap_or(&path).into(), path, problem, figures }
     }
@@ -148,7 +150,7 @@ fn time_of(source: &Source, scanned: &Scanned) -> Result<(Timestamp, TimeSource)
 }
 
 /// A backup's figures, and the first error that would stop its restore.
-fn examine(path: &Path, choice: &ModelChoice) -> Result<(Figures, Option<Finding>)> {
+fn examine(path: &Path, choice: &ModelChoice) -> Result<(BackupFigures, Option<Finding>)> {
     // To open a named pipe would wait for ever.
     if path.exists() && !path.is_file() && !path.is_dir() {
         return Err(Error::unsupported(format!("{} is not a regular file", path.display())));
@@ -166,7 +168,7 @@ fn examine(path: &Path, choice: &ModelChoice) -> Result<(Figures, Option<Finding
         peak_rss_bytes = Some(choice.model(&state.origin)?.peak(&state.footprint.total()));
     }
     let (time, time_source) = time_of(&source, &scanned)?;
-    let figures = Figures {
+    let figures = BackupFigures {
         product: scanned.product,
         time,
         time_source,

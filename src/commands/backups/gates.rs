@@ -3,13 +3,13 @@
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::files::Figures;
+use super::files::BackupFigures;
 
 /// How far a server's clock may be ahead. A backup that is dated later would look fresh for too long.
 const MAX_SKEW_SECONDS: f64 = 3600.0;
 
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Limits {
+pub(crate) struct BackupLimits {
     pub max_age_seconds: Option<f64>,
     /// Shares of the state of the backup before the newest.
     pub max_growth: Option<f64>,
@@ -37,7 +37,7 @@ impl std::fmt::Display for GateKind {
 
 /// Its figures are seconds, shares or bytes.
 #[derive(Serialize)]
-pub(crate) struct Gate {
+pub(crate) struct BackupGate {
     pub gate: GateKind,
     pub ok: bool,
     pub limit: f64,
@@ -49,34 +49,34 @@ pub(crate) fn relative_change(old: u64, new: u64) -> f64 {
     (new as f64 - old as f64) / old.max(1) as f64
 }
 
-impl Limits {
+impl BackupLimits {
     /// `newest` and `previous` are the last two good backups. One alone has not changed in size.
     pub(super) fn check(
         self,
-        newest: Option<&Figures>,
-        previous: Option<&Figures>,
+        newest: Option<&BackupFigures>,
+        previous: Option<&BackupFigures>,
         now: Timestamp,
-    ) -> Vec<Gate> {
+    ) -> Vec<BackupGate> {
         let mut gates = Vec::new();
         if let Some(limit) = self.max_age_seconds {
             let value = newest.map(|newest| now.duration_since(newest.time).as_secs_f64());
             let ok = value.is_some_and(|age| (-MAX_SKEW_SECONDS..=limit).contains(&age));
-            gates.push(Gate { gate: GateKind::Age, ok, limit, value });
+            gates.push(BackupGate { gate: GateKind::Age, ok, limit, value });
         }
         let change = previous.zip(newest).map(|(old, new)| relative_change(old.state_bytes, new.state_bytes));
         if let Some(limit) = self.max_growth {
             let ok = newest.is_some() && change.is_none_or(|change| change <= limit);
-            gates.push(Gate { gate: GateKind::Growth, ok, limit, value: change });
+            gates.push(BackupGate { gate: GateKind::Growth, ok, limit, value: change });
         }
         if let Some(limit) = self.max_shrink {
             let ok = newest.is_some() && change.is_none_or(|change| -change <= limit);
-            gates.push(Gate { gate: GateKind::Shrinkage, ok, limit, value: change });
+            gates.push(BackupGate { gate: GateKind::Shrinkage, ok, limit, value: change });
         }
         if let Some(limit) = self.max_rss {
             let peak = newest.and_then(|newest| newest.peak_rss_bytes);
             let ok = peak.is_some_and(|peak| peak <= limit);
             let value = peak.map(|peak| peak as f64);
-            gates.push(Gate { gate: GateKind::Memory, ok, limit: limit as f64, value });
+            gates.push(BackupGate { gate: GateKind::Memory, ok, limit: limit as f64, value });
         }
         gates
     }

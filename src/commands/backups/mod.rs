@@ -9,11 +9,11 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use self::{
-    files::{Backup, Figures, Problem, Status},
-    gates::{Gate, GateKind, Limits},
+    files::{Backup, BackupFigures, BackupProblem, BackupStatus},
+    gates::{BackupGate, BackupLimits, GateKind},
 };
 use super::{
-    advice::{Action, Advice},
+    advice::{Advice, NextStep},
     diff,
     diff::{Difference, Naming},
 };
@@ -27,7 +27,7 @@ pub(crate) struct BackupsRequest {
     pub folder: PathBuf,
     /// Empty for every file.
     pub names: Vec<Glob>,
-    pub limits: Limits,
+    pub limits: BackupLimits,
     pub model: ModelRequest,
     pub now: Timestamp,
 }
@@ -38,7 +38,7 @@ pub(crate) struct Backups {
     /// There is a good backup, there is nothing else, and every gate has passed.
     pub ok: bool,
     pub checked_at: Timestamp,
-    pub gates: Vec<Gate>,
+    pub gates: Vec<BackupGate>,
     /// Oldest first. Those that have no time come before the others.
     #[serde(skip)]
     pub files: Vec<Backup>,
@@ -55,7 +55,7 @@ pub(crate) struct Trend {
     pub difference: Difference,
 }
 
-fn good(files: &[Backup]) -> impl DoubleEndedIterator<Item = (&Backup, &Figures)> {
+fn good(files: &[Backup]) -> impl DoubleEndedIterator<Item = (&Backup, &BackupFigures)> {
     files.iter().filter_map(|backup| Some((backup, backup.good()?)))
 }
 
@@ -63,11 +63,12 @@ fn good(files: &[Backup]) -> impl DoubleEndedIterator<Item = (&Backup, &Figures)
 ///
 /// Each is held against the latest of a cluster so far, because servers and nodes are replaced over time.
 fn set_other_clusters_apart(files: &mut [Backup]) {
-    let mut clusters: Vec<(&Figures, Vec<usize>)> = Vec::new();
+    let mut clusters: Vec<(&BackupFigures, Vec<usize>)> = Vec::new();
     for (place, backup) in files.iter().enumerate() {
         let Some(figures) = backup.good() else { continue };
-        let is_same =
-            |other: &Figures| other.product == figures.product && !other.marks.differ_from(&figures.marks);
+        let is_same = |other: &BackupFigures| {
+            other.product == figures.product && !other.marks.differ_from(&figures.marks)
+        };
         match clusters.iter_mut().find(|(latest, _)| is_same(latest)) {
             Some((latest, places)) => {
                 *latest = figures;
@@ -80,22 +81,23 @@ fn set_other_clusters_apart(files: &mut [Backup]) {
     clusters.pop();
     let strays: Vec<usize> = clusters.into_iter().flat_map(|(_, places)| places).collect();
     for place in strays {
-        files[place].problem = Some(Problem::OtherCluster);
+        files[place].problem = Some(BackupProblem::OtherCluster);
     }
 }
 
 fn trend(old: &Backup, new: &Backup, model: &ModelRequest) -> Result<Trend> {
     let open = |path: &Path| Source::open(path)?.rereadable();
-    let options = diff::Options::new(model.choice.clone(), Naming::AddedAndRemoved(0));
+    let options = diff::DiffRequest::new(model.choice.clone(), Naming::AddedAndRemoved(0));
     let difference = diff::diff(&open(&old.path)?, &open(&new.path)?, &options)?;
     Ok(Trend { since: old.file.clone(), difference })
 }
 
 /// A closer look at the newest file that will not restore.
 fn advise(files: &[Backup], model: &ModelRequest) -> Option<Advice> {
-    let worst = files.iter().rfind(|backup| matches!(backup.problem, Some(Problem::WillNotRestore(_))))?;
+    let worst =
+        files.iter().rfind(|backup| matches!(backup.problem, Some(BackupProblem::WillNotRestore(_))))?;
     let request = DoctorRequest { model: model.clone(), ..DoctorRequest::default() };
-    Some(Advice::for_path(&worst.path, Action::Doctor(request)))
+    Some(Advice::for_path(&worst.path, NextStep::Doctor(request)))
 }
 
 pub(crate) fn check(request: &BackupsRequest) -> Result<Backups> {
@@ -129,11 +131,11 @@ pub(crate) fn check(request: &BackupsRequest) -> Result<Backups> {
 
 impl Backups {
     /// Oldest first.
-    pub fn good(&self) -> impl DoubleEndedIterator<Item = (&Backup, &Figures)> {
+    pub fn good(&self) -> impl DoubleEndedIterator<Item = (&Backup, &BackupFigures)> {
         good(&self.files)
     }
 
-    pub fn count(&self, status: Status) -> u64 {
+    pub fn count(&self, status: BackupStatus) -> u64 {
         self.files.iter().filter(|backup| backup.status() == status).count() as u64
     }
 

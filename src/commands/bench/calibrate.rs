@@ -7,7 +7,7 @@ use super::{fit::fit, shapes};
 use crate::{
     base::{
         error::{Error, Result},
-        versioned_json::Label,
+        versioned_json::FormatLabel,
     },
     commands::{generate, generate::spec::Spec},
     format::scan::batch::Record,
@@ -40,7 +40,7 @@ const NOTICEABLE: f64 = 0.02;
 #[derive(Serialize)]
 pub(crate) struct Calibration {
     #[serde(flatten)]
-    label: Label,
+    label: FormatLabel,
     #[serde(flatten)]
     pub profile: Profile,
     /// What the probe found, whatever the version number suggests.
@@ -48,11 +48,11 @@ pub(crate) struct Calibration {
     pub fitted_runs: usize,
     pub isolation: Isolation,
     /// Snapshots outside the fit.
-    pub validation: Vec<Trial>,
+    pub validation: Vec<Experiment>,
 }
 
 #[derive(Serialize)]
-pub(crate) struct Trial {
+pub(crate) struct Experiment {
     pub shape: &'static str,
     pub peak_rss_bytes: u64,
     pub predicted_peak_rss_bytes: u64,
@@ -168,7 +168,7 @@ pub(crate) fn calibrate(
     for (shape, spec) in &held_out {
         let (load, Run { peak_rss_bytes, .. }) = measure_next(spec)?;
         let predicted = Model::new(target, &profile).peak(&load);
-        validation.push(Trial {
+        validation.push(Experiment {
             shape,
             peak_rss_bytes,
             predicted_peak_rss_bytes: predicted,

@@ -11,12 +11,12 @@ use crate::{
         text::Text,
         units::some_of,
         versioned_json,
-        versioned_json::Format,
+        versioned_json::OwnFormat,
     },
     server::{program::Build, run::Mode},
 };
 
-pub(super) const FORMAT: Format = Format::new(OwnFile::Baseline, 1);
+pub(super) const FORMAT: OwnFormat = OwnFormat::new(OwnFile::Baseline, 1);
 
 pub(crate) struct Gates {
     pub max_rss: Option<u64>,
@@ -44,7 +44,7 @@ struct Earlier {
 }
 
 /// A limit, and what was measured against it.
-pub(crate) enum Gate {
+pub(crate) enum RestoreGate {
     Peak {
         bytes: u64,
         most: u64,
@@ -55,20 +55,20 @@ pub(crate) enum Gate {
     },
     /// `growth` and `most` are shares of the baseline's peak.
     Regression {
-        before: Figures,
-        now: Figures,
+        before: RunFigures,
+        now: RunFigures,
         growth: f64,
         most: f64,
     },
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Figures {
+pub(crate) struct RunFigures {
     pub peak_rss_bytes: u64,
     pub seconds: f64,
 }
 
-impl Gate {
+impl RestoreGate {
     pub fn is_passed(&self) -> bool {
         match self {
             Self::Peak { bytes, most } => bytes <= most,
@@ -100,7 +100,7 @@ impl Baseline {
         }
     }
 
-    fn figures_for(&self, file: &Text, is_only_file: bool) -> Result<Figures> {
+    fn figures_for(&self, file: &Text, is_only_file: bool) -> Result<RunFigures> {
         let Some(found) = self.find(file, is_only_file) else {
             let known = some_of(self.results.iter().map(|earlier| &earlier.file), 5);
             let message = format!("the baseline has no single result for {file}; it has: {known}");
@@ -111,27 +111,27 @@ impl Baseline {
             let message = format!("the baseline's restore of {} failed, so it is no measure", found.file);
             return Err(Error::invalid(message).suggest(Hint::Remake(OwnFile::Baseline)));
         }
-        Ok(Figures { peak_rss_bytes: found.peak_rss_bytes, seconds: found.seconds })
+        Ok(RunFigures { peak_rss_bytes: found.peak_rss_bytes, seconds: found.seconds })
     }
 }
 
 impl Gates {
-    pub(super) fn baselines_for(&self, files: &[Text]) -> Result<Vec<Option<Figures>>> {
+    pub(super) fn baselines_for(&self, files: &[Text]) -> Result<Vec<Option<RunFigures>>> {
         let Some(baseline) = &self.baseline else { return Ok(vec![None; files.len()]) };
         files.iter().map(|file| baseline.figures_for(file, files.len() == 1).map(Some)).collect()
     }
 
-    pub(super) fn judge(&self, now: Figures, baseline: Option<Figures>) -> Vec<Gate> {
+    pub(super) fn judge(&self, now: RunFigures, baseline: Option<RunFigures>) -> Vec<RestoreGate> {
         let mut gates = Vec::new();
         if let Some(most) = self.max_rss {
-            gates.push(Gate::Peak { bytes: now.peak_rss_bytes, most });
+            gates.push(RestoreGate::Peak { bytes: now.peak_rss_bytes, most });
         }
         if let Some(most) = self.max_time {
-            gates.push(Gate::Time { seconds: now.seconds, most: most.as_secs_f64() });
+            gates.push(RestoreGate::Time { seconds: now.seconds, most: most.as_secs_f64() });
         }
         if let Some(before) = baseline {
             let growth = now.peak_rss_bytes as f64 / before.peak_rss_bytes as f64 - 1.0;
-            gates.push(Gate::Regression { before, now, growth, most: self.max_regression });
+            gates.push(RestoreGate::Regression { before, now, growth, most: self.max_regression });
         }
         gates
     }

@@ -4,14 +4,14 @@ use serde::Serialize;
 
 use super::{
     gates,
-    gates::{Figures, Gate, Gates},
+    gates::{Gates, RestoreGate, RunFigures},
 };
 use crate::{
     base::{
         error::{Error, Result},
         hint::ServerHint,
         text::Text,
-        versioned_json::Label,
+        versioned_json::FormatLabel,
     },
     format::{
         archive::source::{Source, SourceNote},
@@ -43,7 +43,7 @@ use crate::{
 /// How many points of a run's memory are kept.
 const CURVE_POINTS: usize = 48;
 
-pub(crate) struct Options {
+pub(crate) struct BenchRequest {
     pub program: Program,
     pub mode: Mode,
     pub runs: u32,
@@ -55,7 +55,7 @@ pub(crate) struct Options {
 #[derive(Serialize)]
 pub(crate) struct Benchmark {
     #[serde(flatten)]
-    label: Label,
+    label: FormatLabel,
     pub ok: bool,
     #[serde(flatten)]
     pub build: Build,
@@ -104,7 +104,7 @@ pub(crate) struct Measured {
     /// Resident bytes at even steps through the run with the median peak.
     pub rss_over_time: Vec<u64>,
     #[serde(skip)]
-    pub gates: Vec<Gate>,
+    pub gates: Vec<RestoreGate>,
     #[serde(skip)]
     pub runs: Vec<Run>,
 }
@@ -128,13 +128,13 @@ fn curve(runs: &[Run], peak: u64) -> Vec<u64> {
 }
 
 /// A state in the form that a server takes.
-struct Prepared {
+struct StagedFile {
     scanned: Scanned,
     staged: Staged,
     prediction: Option<Restore>,
 }
 
-fn prepare_for_consul(pass: Pass, options: &Options) -> Result<Prepared> {
+fn prepare_for_consul(pass: Pass, options: &BenchRequest) -> Result<StagedFile> {
     let mut origin = Origin::default();
     let mut footprint = Footprint::default();
     let mut stager = Stager::new(options.mode)?;
@@ -147,10 +147,10 @@ fn prepare_for_consul(pass: Pass, options: &Options) -> Result<Prepared> {
     })?;
     let staged = stager.finish(origin.last_index(&scanned))?;
     let prediction = options.model_choice.model(&origin)?.restore(&footprint.total());
-    Ok(Prepared { scanned, staged, prediction: Some(prediction) })
+    Ok(StagedFile { scanned, staged, prediction: Some(prediction) })
 }
 
-fn prepare_for_nomad(pass: Pass) -> Result<Prepared> {
+fn prepare_for_nomad(pass: Pass) -> Result<StagedFile> {
     let mut rules = Rules::default();
     let mut stager = Stager::new(Mode::Boot)?;
     let scanned = pass.run(&nomad::entry::Checked, |batch, entries| {
@@ -160,10 +160,10 @@ fn prepare_for_nomad(pass: Pass) -> Result<Prepared> {
         stager.write(batch.bytes())
     })?;
     let staged = stager.finish(rules.meta(&scanned).index)?;
-    Ok(Prepared { scanned, staged, prediction: None })
+    Ok(StagedFile { scanned, staged, prediction: None })
 }
 
-fn prepare(source: &Source, options: &Options) -> Result<Prepared> {
+fn prepare(source: &Source, options: &BenchRequest) -> Result<StagedFile> {
     let pass = Pass::open(source)?;
     let (file, product, build) = (source.name(), pass.product, options.program.build());
     let misfit = Error::unsupported(format!("{file} is a {product} snapshot, which {build} can't restore"));
@@ -177,8 +177,8 @@ fn prepare(source: &Source, options: &Options) -> Result<Prepared> {
 }
 
 /// `step` is told how many runs are done.
-fn measure_file(source: &Source, options: &Options, step: &dyn Fn(u64)) -> Result<Measured> {
-    let Prepared { scanned, staged, prediction } = prepare(source, options)?;
+fn measure_file(source: &Source, options: &BenchRequest, step: &dyn Fn(u64)) -> Result<Measured> {
+    let StagedFile { scanned, staged, prediction } = prepare(source, options)?;
     // The staged copy has a sound wrapper, which must not hide that the file's is not.
     let fault = scanned.integrity.faults.first().filter(|_| scanned.integrity.is_failure());
     let mut failure = fault.map(|fault| Failure::BadFile(fault.to_string()));
@@ -212,7 +212,7 @@ fn measure_file(source: &Source, options: &Options, step: &dyn Fn(u64)) -> Resul
     })
 }
 
-fn notes(sources: &[Source], options: &Options) -> Vec<Note> {
+fn notes(sources: &[Source], options: &BenchRequest) -> Vec<Note> {
     let mut notes = Vec::new();
     if let Some(baseline) = &options.gates.baseline
         && (baseline.build != options.program.build() || baseline.mode != options.mode)
@@ -233,7 +233,7 @@ fn notes(sources: &[Source], options: &Options) -> Vec<Note> {
 /// `progress` is told the runs that are done, and how many there will be.
 pub(crate) fn benchmark(
     sources: &[Source],
-    options: &Options,
+    options: &BenchRequest,
     progress: &dyn Fn(u64, u64),
 ) -> Result<Benchmark> {
     let names: Vec<Text> = sources.iter().map(Source::name).collect();
@@ -245,9 +245,9 @@ pub(crate) fn benchmark(
         let mut result =
             measure_file(source, options, &|run| progress(done + run, sources.len() as u64 * runs))?;
         if result.ok {
-            let figures = Figures { peak_rss_bytes: result.peak_rss_bytes, seconds: result.seconds };
+            let figures = RunFigures { peak_rss_bytes: result.peak_rss_bytes, seconds: result.seconds };
             result.gates = options.gates.judge(figures, baseline);
-            result.ok = result.gates.iter().all(Gate::is_passed);
+            result.ok = result.gates.iter().all(RestoreGate::is_passed);
         }
         results.push(result);
     }

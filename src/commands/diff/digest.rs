@@ -6,7 +6,7 @@ use bumpalo::Bump;
 use foldhash::quality::RandomState;
 
 use crate::{
-    commands::decode::{Filter, Passes},
+    commands::decode::{Passes, RecordFilter},
     format::{
         scan::{batch::Batch, framing::Product, pipeline::Mapper},
         wire::{
@@ -25,7 +25,7 @@ use crate::{
 #[derive(Clone)]
 pub(crate) struct Digester<'f> {
     pub product: Product,
-    pub filter: &'f Filter,
+    pub filter: &'f RecordFilter,
     pub ignores_indexes: bool,
     pub hasher: RandomState,
 }

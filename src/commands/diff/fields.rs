@@ -22,9 +22,9 @@ pub(crate) struct FieldChange {
 }
 
 /// By path: a hash of the real value, and what may be shown of it.
-pub(super) struct Fields(BTreeMap<String, ([u8; 32], Json)>);
+pub(super) struct FlatFields(BTreeMap<String, ([u8; 32], Json)>);
 
-fn flatten(path: String, shown: &Json, real: &Json, ignores_indexes: bool, into: &mut Fields) {
+fn flatten(path: String, shown: &Json, real: &Json, ignores_indexes: bool, into: &mut FlatFields) {
     let below = |name: &dyn std::fmt::Display| {
         if path.is_empty() { name.to_string() } else { format!("{path}.{name}") }
     };
@@ -67,7 +67,7 @@ fn own_content(item: &Item<'_>, secrets: Secrets) -> Json {
     }
 }
 
-impl Fields {
+impl FlatFields {
     pub fn of(item: &Item<'_>, secrets: Secrets, ignores_indexes: bool) -> Self {
         let shown = own_content(item, secrets);
         let real = own_content(item, Secrets::Shown);

@@ -42,7 +42,7 @@ pub(crate) struct Outlook {
     pub recommended_raft_trailing_logs: u64,
 }
 
-pub(crate) struct Limits {
+pub(crate) struct GrowthLimits {
     pub max_rss: Option<u64>,
     pub trailing_logs: u64,
 }
@@ -72,7 +72,13 @@ fn per_day(old: u64, new: u64, seconds: f64) -> Option<f64> {
 }
 
 impl Growth {
-    fn outlook(&self, now: Timestamp, model: &Model, [old, new]: &[Load; 2], limits: &Limits) -> Outlook {
+    fn outlook(
+        &self,
+        now: Timestamp,
+        model: &Model,
+        [old, new]: &[Load; 2],
+        limits: &GrowthLimits,
+    ) -> Outlook {
         let days = self.seconds / DAY;
         let (old_peak, new_peak) = (Peak::new(model, old), Peak::new(model, new));
         let horizon = if self.bytes_per_day.is_some() { HORIZON_DAYS } else { 0 };
@@ -101,7 +107,7 @@ pub(super) fn growth(
     old: &Scanned,
     new: &Scanned,
     loads: Option<(&Model, [Load; 2])>,
-    limits: &Limits,
+    limits: &GrowthLimits,
 ) -> Option<Growth> {
     let (old_meta, new_meta) = (old.meta.as_ref()?, new.meta.as_ref()?);
     let now = new_meta.time()?;

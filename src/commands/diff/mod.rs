@@ -15,11 +15,11 @@ use foldhash::HashMap;
 
 use self::{
     digest::{Digested, Digester},
-    fields::{FieldChange, Fields},
-    growth::{DEFAULT_TRAILING_LOGS, Limits},
-    tally::{Delta, How, Rows, Tally},
+    fields::{FieldChange, FlatFields},
+    growth::{DEFAULT_TRAILING_LOGS, GrowthLimits},
+    tally::{Delta, DeltaRows, DiffTally, How},
 };
-use super::decode::{Filter, Sieve};
+use super::decode::{RecordFilter, Sieve};
 use crate::{
     base::{
         error::{Error, Result},
@@ -43,13 +43,13 @@ use crate::{
             identity::Identity,
             state::{footprint::Footprint, origin::Origin},
             tables::RecordType,
-            views::{register::Part, row::Row},
+            views::{register::CatalogPart, row::Row},
         },
     },
     schema::secrets::{MASK, Secrets},
 };
 
-pub(crate) use self::report::{Change, DiffNote, Difference, PartRow, Side};
+pub(crate) use self::report::{ChangedRecord, DiffNote, Difference, PartRow, Side};
 
 /// How many records of each file are named, unless details are asked for.
 const MAX_NAMED: usize = 500;
@@ -66,8 +66,8 @@ pub(crate) enum Naming {
     AddedAndRemoved(usize),
 }
 
-pub(crate) struct Options {
-    pub filter: Filter,
+pub(crate) struct DiffRequest {
+    pub filter: RecordFilter,
     pub ignores_indexes: bool,
     /// `Some` to list every difference with its fields.
     pub details: Option<Secrets>,
@@ -75,20 +75,20 @@ pub(crate) struct Options {
     /// Of the key prefixes.
     pub depth: usize,
     pub model_choice: ModelChoice,
-    pub limits: Limits,
+    pub limits: GrowthLimits,
 }
 
-impl Options {
+impl DiffRequest {
     /// For all records, with no details and Consul's own limits.
     pub fn new(model_choice: ModelChoice, naming: Naming) -> Self {
         Self {
-            filter: Filter::default(),
+            filter: RecordFilter::default(),
             ignores_indexes: false,
             details: None,
             naming,
             depth: DEFAULT_DEPTH,
             model_choice,
-            limits: Limits { max_rss: None, trailing_logs: DEFAULT_TRAILING_LOGS },
+            limits: GrowthLimits { max_rss: None, trailing_logs: DEFAULT_TRAILING_LOGS },
         }
     }
 }
@@ -129,25 +129,25 @@ fn read(
 }
 
 struct Comparison<'o> {
-    options: &'o Options,
+    options: &'o DiffRequest,
     product: Product,
     model: Option<Model>,
-    tally: Tally,
-    changes: Vec<Change>,
+    tally: DiffTally,
+    changes: Vec<ChangedRecord>,
     /// How many records have been offered a name, by whether they were removed and by their part.
     named: HashMap<(bool, Option<usize>), usize>,
     /// The old version of each changed record, by its place in the new file, if details are asked for.
-    old_fields: HashMap<usize, Fields>,
+    old_fields: HashMap<usize, FlatFields>,
 }
 
 /// Which of the two files a record is from.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Version {
+enum WhichFile {
     Old,
     New,
 }
 
-fn part_of(item: &Item<'_>) -> Option<Part> {
+fn part_of(item: &Item<'_>) -> Option<CatalogPart> {
     let View::Consul(entry) = &item.view else { return None };
     match entry.row {
         Row::Register(register) => Some(register.part()),
@@ -157,13 +157,13 @@ fn part_of(item: &Item<'_>) -> Option<Part> {
 
 impl Comparison<'_> {
     /// Counts the old or the new version of a record that differs.
-    fn count(&mut self, item: &Item<'_>, load: &Load, how: How, version: Version) {
-        let sign = if version == Version::New { 1 } else { -1 };
+    fn count(&mut self, item: &Item<'_>, load: &Load, how: How, version: WhichFile) {
+        let sign = if version == WhichFile::New { 1 } else { -1 };
         let memory_bytes = sign * self.model.as_ref().map_or(0, |model| model.peak(load)) as i64;
         let delta = Delta {
             added: u64::from(how == How::Added),
             removed: u64::from(how == How::Removed),
-            changed: u64::from(how == How::Changed && version == Version::New),
+            changed: u64::from(how == How::Changed && version == WhichFile::New),
             bytes: sign * item.record.bytes().len() as i64,
             memory_bytes,
         };
@@ -171,7 +171,7 @@ impl Comparison<'_> {
     }
 
     /// Counts a record against the room for names, and says whether there was some left.
-    fn take_room(&mut self, change: How, part: Option<Part>) -> bool {
+    fn take_room(&mut self, change: How, part: Option<CatalogPart>) -> bool {
         let (part, most) = match self.options.naming {
             Naming::First => (None, MAX_NAMED),
             Naming::AddedAndRemoved(_) if change == How::Changed => return false,
@@ -195,7 +195,7 @@ impl Comparison<'_> {
                 View::Nomad(kind, view) => (kind.to_string(), Text(view.name())),
                 View::Vault(view) => ("entry".into(), view.key.into()),
             };
-            self.changes.push(Change { kind, part, change, name, fields });
+            self.changes.push(ChangedRecord { kind, part, change, name, fields });
         }
     }
 
@@ -208,7 +208,7 @@ impl Comparison<'_> {
                     Delta { memory_bytes: sign * model.peak(&downstream.load) as i64, ..Delta::default() };
                 if self.tally.services.adjust(&downstream.scope.label(downstream.name), delta) {
                     self.tally.types.entry(RecordType::REGISTER.into()).or_default().add(delta);
-                    self.tally.parts[Part::Sidecar as usize].add(delta);
+                    self.tally.parts[CatalogPart::Sidecar as usize].add(delta);
                 }
             }
         }
@@ -217,7 +217,7 @@ impl Comparison<'_> {
     fn finish(mut self, sources: [&Source; 2], [old, new]: [Reading; 2]) -> Difference {
         self.count_pairs(&old.footprint, &new.footprint);
         let mut total = Delta::default();
-        let mut types = Rows::default();
+        let mut types = DeltaRows::default();
         for (&byte, &delta) in &self.tally.types {
             total.add(delta);
             types.add(type_name(self.product, byte).as_str().into(), delta);
@@ -239,7 +239,8 @@ impl Comparison<'_> {
         } else if growth.is_none() && (total.records() > 0 || self.options.limits.max_rss.is_some()) {
             notes.push(DiffNote::NoRate);
         }
-        let parts = Part::ALL.into_iter().zip(self.tally.parts).filter(|(_, delta)| delta.records() > 0);
+        let parts =
+            CatalogPart::ALL.into_iter().zip(self.tally.parts).filter(|(_, delta)| delta.records() > 0);
         Difference {
             product: self.product,
             partial: old.scanned.integrity.is_damaged() || new.scanned.integrity.is_damaged(),
@@ -296,9 +297,9 @@ struct NewRecords {
 
 /// A row that comes several times is matched by how often it has come.
 #[derive(Default)]
-struct Repeats(HashMap<u64, u64>);
+struct RepeatedRows(HashMap<u64, u64>);
 
-impl Repeats {
+impl RepeatedRows {
     fn next_identity(&mut self, identity: u64, digester: &Digester<'_>) -> u64 {
         let count = self.0.entry(identity).or_default();
         *count += 1;
@@ -309,7 +310,7 @@ impl Repeats {
 /// The first pass. Until the old file is read, every record counts as added.
 fn index_new(new: &Source, digester: &Digester<'_>) -> Result<(NewRecords, Reading)> {
     let mut records = NewRecords { by_identity: HashMap::default(), fates: Vec::new() };
-    let mut repeats = Repeats::default();
+    let mut repeats = RepeatedRows::default();
     let reading = read(new, digester, |record, is_kept, _| {
         if is_kept {
             let mut identity = record.identity;
@@ -324,13 +325,13 @@ fn index_new(new: &Source, digester: &Digester<'_>) -> Result<(NewRecords, Readi
 }
 
 impl Comparison<'_> {
-    fn fields(&self, item: &Item<'_>) -> Option<Fields> {
-        self.options.details.map(|secrets| Fields::of(item, secrets, self.options.ignores_indexes))
+    fn fields(&self, item: &Item<'_>) -> Option<FlatFields> {
+        self.options.details.map(|secrets| FlatFields::of(item, secrets, self.options.ignores_indexes))
     }
 
     /// The second pass: it finds what was removed, and settles the fate of each new record.
     fn match_old(&mut self, old: &Source, digester: &Digester<'_>, new: &mut NewRecords) -> Result<Reading> {
-        let mut repeats = Repeats::default();
+        let mut repeats = RepeatedRows::default();
         read(old, digester, |record, is_kept, load| {
             let item = &record.item;
             self.tally.learn(item);
@@ -348,10 +349,10 @@ impl Comparison<'_> {
                     if let Some(fields) = self.fields(item) {
                         self.old_fields.insert(place, fields);
                     }
-                    self.count(item, load, How::Changed, Version::Old);
+                    self.count(item, load, How::Changed, WhichFile::Old);
                 }
                 None => {
-                    self.count(item, load, How::Removed, Version::Old);
+                    self.count(item, load, How::Removed, WhichFile::Old);
                     self.name(item, How::Removed, Vec::new());
                 }
             }
@@ -364,7 +365,7 @@ impl Comparison<'_> {
         read(new, digester, |Digested { item, .. }, _, load| {
             self.tally.learn(item);
             let Some((place, Some(how))) = fates.next() else { return };
-            self.count(item, load, how, Version::New);
+            self.count(item, load, how, WhichFile::New);
             let mut changes = Vec::new();
             if let Some(old_fields) = self.old_fields.remove(&place)
                 && let Some(new_fields) = self.fields(item)
@@ -378,7 +379,7 @@ impl Comparison<'_> {
 }
 
 /// Both sources must be rereadable.
-pub(crate) fn diff(old: &Source, new: &Source, options: &Options) -> Result<Difference> {
+pub(crate) fn diff(old: &Source, new: &Source, options: &DiffRequest) -> Result<Difference> {
     let product = common_product(old, new)?;
     let digester = Digester {
         product,
@@ -395,7 +396,7 @@ pub(crate) fn diff(old: &Source, new: &Source, options: &Options) -> Result<Diff
         options,
         product,
         model,
-        tally: Tally::default(),
+        tally: DiffTally::default(),
         changes: Vec::new(),
         named: HashMap::default(),
         old_fields: HashMap::default(),

@@ -10,7 +10,7 @@ use super::{
 use crate::{
     base::{finding::Finding, text::Text},
     format::{archive::source::SourceNote, scan::framing::Product},
-    product::consul::{state::origin::Target, views::register::Part},
+    product::consul::{state::origin::Target, views::register::CatalogPart},
 };
 
 #[derive(Serialize)]
@@ -30,7 +30,7 @@ pub(crate) struct Difference {
     pub jobs: Vec<DeltaRow>,
     pub prefixes: Vec<DeltaRow>,
     /// All of them only if details were asked for.
-    pub changes: Vec<Change>,
+    pub changes: Vec<ChangedRecord>,
     #[serde(skip)]
     pub has_details: bool,
     pub growth: Option<Growth>,
@@ -52,7 +52,7 @@ pub(crate) enum DiffNote {
 
 #[derive(Serialize)]
 pub(crate) struct PartRow {
-    pub part: Part,
+    pub part: CatalogPart,
     #[serde(flatten)]
     pub delta: Delta,
 }
@@ -68,11 +68,11 @@ pub(crate) struct Side {
 }
 
 #[derive(Serialize)]
-pub(crate) struct Change {
+pub(crate) struct ChangedRecord {
     pub kind: String,
     /// `None` outside Consul's catalog.
     #[serde(skip)]
-    pub part: Option<Part>,
+    pub part: Option<CatalogPart>,
     pub change: How,
     pub name: Text,
     #[serde(skip_serializing_if = "Vec::is_empty")]

@@ -10,7 +10,7 @@ use crate::{
     product::{
         any::{Item, View},
         consul::views::{
-            register::{Part, Register},
+            register::{CatalogPart, Register},
             row::Row,
         },
     },
@@ -61,9 +61,9 @@ pub(crate) struct DeltaRow {
 }
 
 #[derive(Default)]
-pub(super) struct Rows(HashMap<Text, Delta>);
+pub(super) struct DeltaRows(HashMap<Text, Delta>);
 
-impl Rows {
+impl DeltaRows {
     pub fn add(&mut self, name: Text, delta: Delta) {
         let name = if self.0.len() >= MAX_ROWS && !self.0.contains_key(&name) {
             "(too many others)".into()
@@ -95,18 +95,18 @@ impl Rows {
 }
 
 #[derive(Default)]
-pub(super) struct Tally {
+pub(super) struct DiffTally {
     pub types: BTreeMap<u8, Delta>,
-    /// In the order of [`Part::ALL`].
-    pub parts: [Delta; Part::ALL.len()],
-    pub services: Rows,
-    pub jobs: Rows,
-    pub prefixes: Rows,
+    /// In the order of [`CatalogPart::ALL`].
+    pub parts: [Delta; CatalogPart::ALL.len()],
+    pub services: DeltaRows,
+    pub jobs: DeltaRows,
+    pub prefixes: DeltaRows,
     /// A sidecar's checks name only the sidecar. This is the service that each such name stands for.
     served: HashMap<Vec<u8>, Vec<u8>>,
 }
 
-impl Tally {
+impl DiffTally {
     /// Call it for every record, whether or not it differs.
     pub fn learn(&mut self, item: &Item<'_>) {
         if let View::Consul(entry) = &item.view

@@ -9,7 +9,7 @@ use crate::{
         finding::{Code, Finding, Remedy},
         fix::Fix,
     },
-    commands::advice::{Action, Advice},
+    commands::advice::{Advice, NextStep},
     product::{
         consul::state::origin::{Target, TargetSource},
         request::{PruneRequest, RepairRequest},
@@ -39,7 +39,7 @@ impl<'a> Advisor<'a> {
         let mut for_the_dead = assessment.prune_advice(&request, restores);
         if for_the_dead.is_none() && assessment.is_prunable(restores) {
             // The prune would refuse, and this says why.
-            for_the_dead = Some(Advice::new(examination.source, Action::Stale(request)));
+            for_the_dead = Some(Advice::new(examination.source, NextStep::Stale(request)));
         }
         Self { examination, for_the_dead, repairs: Repairs::new(findings, examination.model.target) }
     }
@@ -50,8 +50,8 @@ impl<'a> Advisor<'a> {
             Fix::None => return None,
             Fix::PruneDead => return self.for_the_dead.clone(),
             Fix::Mend(_) => self.repairs.action(finding.code)?,
-            Fix::Server(step) => Action::Server(step.clone()),
-            Fix::Leak(step) => Action::Leak(step.clone(), self.examination.request.clone()),
+            Fix::Server(step) => NextStep::Server(step.clone()),
+            Fix::Leak(step) => NextStep::Leak(step.clone(), self.examination.request.clone()),
         };
         Some(Advice::new(self.examination.source, action))
     }
@@ -69,7 +69,7 @@ impl<'a> Repairs<'a> {
     }
 
     /// A repair writes only a file that restores, so it must be allowed to mend every error too.
-    pub fn action(&self, code: Code) -> Option<Action> {
+    pub fn action(&self, code: Code) -> Option<NextStep> {
         if !self.errors.is_subset(&self.mendable) {
             return None;
         }
@@ -86,6 +86,6 @@ impl<'a> Repairs<'a> {
             is_chosen && (request.allows_loss || !may_lose.contains(other))
         };
         let mends = self.mendable.iter().copied().filter(is_mended).collect();
-        Some(Action::Repair { request, mends })
+        Some(NextStep::Repair { request, mends })
     }
 }

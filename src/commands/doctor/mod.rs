@@ -9,7 +9,7 @@ pub(crate) mod report;
 pub(crate) mod voters;
 
 use self::{
-    data_dir::{Directory, Examined},
+    data_dir::{DirectoryVerdict, ExaminedSnapshot},
     report::Diagnosis,
     voters::Voters,
 };
@@ -65,7 +65,7 @@ pub(crate) struct Examination<'a> {
     roster: Option<Roster>,
     voters: Voters,
     /// `None` unless the user named a data directory.
-    directory: Option<Directory>,
+    directory: Option<DirectoryVerdict>,
 }
 
 /// Unless the user names a target, a data directory is judged for the version that its log shows.
@@ -123,7 +123,8 @@ impl<'a> Examination<'a> {
             logins.finish(&assessment, &mut findings);
         }
         let findings = findings.for_version(target.version);
-        let examined = source.path.parent().map(|folder| Examined { folder, findings: &findings.listed });
+        let examined =
+            source.path.parent().map(|folder| ExaminedSnapshot { folder, findings: &findings.listed });
         let directory =
             data_dir.map(|data_dir| data_dir::examine(&data_dir, examined, target)).transpose()?;
         Ok(Self {

@@ -7,7 +7,7 @@ use jiff::Span;
 use super::{
     advisor::Repairs,
     data_dir,
-    data_dir::Examined,
+    data_dir::ExaminedSnapshot,
     report::{Diagnosis, DoctorNote, grouped},
     voters,
     voters::Voters,
@@ -21,7 +21,7 @@ use crate::{
         text::Safe,
     },
     commands::{
-        advice::{Action, Advice},
+        advice::{Advice, NextStep},
         log::{
             data_dir::DataDir,
             roster::{Roster, Stored},
@@ -88,11 +88,11 @@ fn examine_voters(
     Ok(voters)
 }
 
-fn leak_action(step: &LeakStep, target: OtherTarget) -> Action {
+fn leak_action(step: &LeakStep, target: OtherTarget) -> NextStep {
     let mut request = DoctorRequest::default();
     request.evidence.before = Some(Before::Ago(Span::new().hours(SHORTEST_AGE_HOURS)));
     request.model.choice.target = target.named();
-    Action::Leak(step.clone(), request)
+    NextStep::Leak(step.clone(), request)
 }
 
 impl Gathered<'_> {
@@ -107,7 +107,7 @@ impl Gathered<'_> {
         let mut directory = None;
         if let (Some(data_dir), Some(target)) = (self.data_dir, self.target.of_nomad()) {
             let folder = source.and_then(|source| source.path.parent());
-            let examined = folder.map(|folder| Examined { folder, findings: &findings.listed });
+            let examined = folder.map(|folder| ExaminedSnapshot { folder, findings: &findings.listed });
             directory = Some(data_dir::examine(data_dir, examined, target.release)?);
         }
 
@@ -116,7 +116,7 @@ impl Gathered<'_> {
         let advise = |finding: &Finding| {
             let action = match &finding.fix {
                 Fix::Mend(_) => repairs.as_ref()?.action(finding.code)?,
-                Fix::Server(step) => Action::Server(step.clone()),
+                Fix::Server(step) => NextStep::Server(step.clone()),
                 Fix::Leak(LeakStep::PruneCollectable) if !restores => return None,
                 Fix::Leak(step) => leak_action(step, self.target),
                 Fix::None | Fix::PruneDead => return None,

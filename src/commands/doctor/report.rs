@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::{
     Examination,
     advisor::Advisor,
-    data_dir::{Directory, Start},
+    data_dir::{DirectoryVerdict, Start},
     voters::{Quorum, Voters},
 };
 use crate::{
@@ -17,7 +17,7 @@ use crate::{
         text::Text,
     },
     commands::{
-        advice::{Action, Advice},
+        advice::{Advice, NextStep},
         log::roster::Mismatch,
         notes::{FileNote, source_notes},
         verify::OtherTarget,
@@ -43,13 +43,13 @@ pub(crate) struct Diagnosis {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub start: Option<Start>,
     #[serde(skip)]
-    pub findings: Vec<Group>,
+    pub findings: Vec<FindingGroup>,
     #[serde(skip)]
     pub notes: Vec<DoctorNote>,
 }
 
 /// The findings of one code and severity.
-pub(crate) struct Group {
+pub(crate) struct FindingGroup {
     pub code: Code,
     pub severity: Severity,
     pub count: u64,
@@ -77,13 +77,17 @@ pub(super) fn grouped<'a>(
     findings: impl Iterator<Item = &'a Finding>,
     unlisted: &BTreeMap<Code, u64>,
     advise: impl Fn(&Finding) -> Option<Advice>,
-) -> Vec<Group> {
-    let mut groups = BTreeMap::<(Severity, Code), Group>::new();
+) -> Vec<FindingGroup> {
+    let mut groups = BTreeMap::<(Severity, Code), FindingGroup>::new();
     for finding in findings {
         let Finding { code, severity, .. } = *finding;
         let count = unlisted.get(&code).copied().unwrap_or(0);
-        let group =
-            groups.entry((severity, code)).or_insert(Group { code, severity, count, examples: Vec::new() });
+        let group = groups.entry((severity, code)).or_insert(FindingGroup {
+            code,
+            severity,
+            count,
+            examples: Vec::new(),
+        });
         group.count += 1;
         if group.examples.len() < EXAMPLES {
             group.examples.push(Example { finding: finding.clone(), advice: advise(finding) });
@@ -126,11 +130,11 @@ impl Diagnosis {
     pub(super) fn without_snapshot(
         path: &Path,
         target: Target,
-        directory: &Directory,
+        directory: &DirectoryVerdict,
         voters: &Voters,
     ) -> Self {
         let advise = |finding: &Finding| match &finding.fix {
-            Fix::Server(step) => Some(Advice::for_path(path, Action::Server(step.clone()))),
+            Fix::Server(step) => Some(Advice::for_path(path, NextStep::Server(step.clone()))),
             _ => None,
         };
         Self {

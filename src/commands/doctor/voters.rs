@@ -18,7 +18,7 @@ use crate::{
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub(crate) enum Evidence {
+pub(crate) enum QuorumEvidence {
     /// A list of members: `healthy` counts the voters that it shows to be alive.
     Live,
     /// The catalog: `healthy` counts those of whom it records no failure, and fewer may be alive.
@@ -33,7 +33,7 @@ pub(crate) struct Quorum {
     /// How many more can fail. Negative if too many have.
     pub failure_tolerance: Option<i64>,
     #[serde(skip)]
-    pub evidence: Evidence,
+    pub evidence: QuorumEvidence,
 }
 
 #[derive(Default)]
@@ -117,13 +117,13 @@ pub(super) fn examine(roster: &Roster, min_quorum: Option<u64>, is_of_now: bool)
         let alive = count(|seat| seat.liveness == Liveness::Alive);
         findings.extend(roster.voters().filter_map(|seat| live_finding(seat, alive >= roster.majority())));
         at_most = count(|seat| seat.liveness != Liveness::Dead);
-        evidence = Evidence::Live;
+        evidence = QuorumEvidence::Live;
         healthy = Some(alive);
     } else {
         findings.extend(roster.voters().filter_map(|seat| stored_finding(seat, ServerStep::AskMembers)));
         at_most = count(|seat| !seat.has_stored_failure());
         let has_stored = !is_of_now && roster.mismatch.is_none();
-        evidence = if has_stored { Evidence::Stored } else { Evidence::None };
+        evidence = if has_stored { QuorumEvidence::Stored } else { QuorumEvidence::None };
         healthy = has_stored.then_some(at_most);
     }
     findings.extend(quorum_finding(roster, at_most, min_quorum));

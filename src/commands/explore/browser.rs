@@ -11,7 +11,7 @@ use super::{
     search::search,
     selection::Unmarkable,
     task::Task,
-    tree::{GroupId, Measure, ROOT, Row},
+    tree::{GroupId, Measure, ROOT, TreeRow},
 };
 use crate::{
     base::error::Result,
@@ -24,7 +24,7 @@ use crate::{
 const PATIENCE: Duration = Duration::from_millis(8);
 
 #[derive(Clone, Copy)]
-pub(crate) enum Command {
+pub(crate) enum Keystroke {
     /// By so many rows or lines, and no further than the end.
     Move(isize),
     Open,
@@ -70,22 +70,22 @@ pub(crate) enum Notice {
 }
 
 /// One list on the way down.
-pub(crate) struct Level {
+pub(crate) struct OpenGroup {
     pub group: GroupId,
     /// If there is one, the rows are those under the group that have this text.
     pub search: Option<String>,
-    pub rows: Vec<Row>,
+    pub rows: Vec<TreeRow>,
     pub cursor: usize,
     /// Until it has, the cursor stays at the top while rows overtake each other.
     has_moved: bool,
 }
 
-impl Level {
+impl OpenGroup {
     fn new(group: GroupId, search: Option<String>) -> Self {
         Self { group, search, rows: Vec::new(), cursor: 0, has_moved: false }
     }
 
-    pub fn row(&self) -> Option<Row> {
+    pub fn row(&self) -> Option<TreeRow> {
         self.rows.get(self.cursor).copied()
     }
 }
@@ -93,9 +93,9 @@ impl Level {
 pub(crate) struct Browser {
     pub index: SharedIndex,
     secrets: Secrets,
-    pub level: Level,
+    pub level: OpenGroup,
     /// The outermost first.
-    pub levels_above: Vec<Level>,
+    pub levels_above: Vec<OpenGroup>,
     pub measure: Measure,
     pub focus: Focus,
     /// The list has the whole width.
@@ -105,15 +105,15 @@ pub(crate) struct Browser {
     pub typed: String,
     pub notice: Option<Notice>,
     /// No mark lies inside another.
-    pub marks: BTreeSet<Row>,
+    pub marks: BTreeSet<TreeRow>,
     /// That of the row under the cursor, once it is ready.
     pub detail: Option<Arc<Detail>>,
-    detail_row: Option<Row>,
+    detail_row: Option<TreeRow>,
     /// Those of services and nodes, which take long if they have many records.
-    known_details: HashMap<Row, Arc<Detail>>,
+    known_details: HashMap<TreeRow, Arc<Detail>>,
     pub preview: Option<Preview>,
     reading: Option<Task<()>>,
-    searching: Option<Task<Vec<Row>>>,
+    searching: Option<Task<Vec<TreeRow>>>,
     describing: Option<Task<Detail>>,
     previewing: Option<Task<Preview>>,
 }
@@ -126,7 +126,7 @@ impl Browser {
         Ok(Self {
             index,
             secrets,
-            level: Level::new(ROOT, None),
+            level: OpenGroup::new(ROOT, None),
             levels_above: Vec::new(),
             measure: Measure::Bytes,
             focus: Focus::List,
@@ -160,9 +160,9 @@ impl Browser {
     }
 
     /// Whether the row is marked, or inside one that is.
-    pub fn is_marked(&self, index: &Index, row: Row) -> bool {
+    pub fn is_marked(&self, index: &Index, row: TreeRow) -> bool {
         self.marks.contains(&row)
-            || index.tree().ancestors(row).any(|id| self.marks.contains(&Row::Group(id)))
+            || index.tree().ancestors(row).any(|id| self.marks.contains(&TreeRow::Group(id)))
     }
 
     /// Sorts the list anew, and keeps the cursor on its row.
@@ -188,7 +188,7 @@ impl Browser {
         }
         if let Some(detail) = Task::collect(&mut self.describing, PATIENCE)? {
             let detail = Arc::new(detail);
-            if let Some(row @ Row::Group(_)) = row.filter(|_| detail.thing.is_some()) {
+            if let Some(row @ TreeRow::Group(_)) = row.filter(|_| detail.thing.is_some()) {
                 self.known_details.insert(row, detail.clone());
             }
             self.detail = Some(detail);
@@ -231,7 +231,7 @@ impl Browser {
         Ok(self.preview.take())
     }
 
-    fn descend(&mut self, level: Level) {
+    fn descend(&mut self, level: OpenGroup) {
         self.level.has_moved = true;
         self.levels_above.push(mem::replace(&mut self.level, level));
         self.refresh();
@@ -255,7 +255,7 @@ impl Browser {
             self.ascend();
         }
         let (index, group) = (self.index.clone(), self.level.group);
-        self.descend(Level::new(group, Some(text.clone())));
+        self.descend(OpenGroup::new(group, Some(text.clone())));
         self.searching = Some(Task::start(move |wanted| search(&index.read(), group, &text, wanted))?);
         Ok(())
     }
@@ -291,7 +291,7 @@ impl Browser {
                 return Err(Notice::InsideMark);
             }
             index.check_markable(row).map_err(Notice::Unmarkable)?;
-            self.marks.retain(|&mark| index.tree().ancestors(mark).all(|id| Row::Group(id) != row));
+            self.marks.retain(|&mark| index.tree().ancestors(mark).all(|id| TreeRow::Group(id) != row));
             self.marks.insert(row);
         }
         (self.preview, self.previewing) = (None, None);
@@ -322,34 +322,34 @@ impl Browser {
     }
 
     /// Returns how the user leaves, if they do.
-    pub fn run(&mut self, command: Command) -> Result<Option<Exit>> {
+    pub fn run(&mut self, command: Keystroke) -> Result<Option<Exit>> {
         self.notice = None;
         match (command, self.focus) {
-            (Command::Leave(exit), _) => return Ok(self.leave(exit)),
-            (Command::Quit, Focus::Marks) => return Ok(Some(Exit::Nothing)),
-            (Command::Quit, Focus::List) if self.marks.is_empty() => return Ok(Some(Exit::Nothing)),
+            (Keystroke::Leave(exit), _) => return Ok(self.leave(exit)),
+            (Keystroke::Quit, Focus::Marks) => return Ok(Some(Exit::Nothing)),
+            (Keystroke::Quit, Focus::List) if self.marks.is_empty() => return Ok(Some(Exit::Nothing)),
             // Marks are never lost to one key.
-            (Command::Quit, Focus::List) => self.show(Focus::Marks),
-            (Command::Back, Focus::List) => self.ascend(),
-            (Command::Quit | Command::Back, _) => self.show(Focus::List),
-            (Command::Show(focus), _) => self.show(focus),
-            (Command::Move(by), _) => self.step(by),
-            (Command::Type(character), _) => self.typed.push(character),
-            (Command::Erase, _) => _ = self.typed.pop(),
-            (Command::Open, Focus::SearchBox) => self.start_search()?,
-            (Command::Open, Focus::List) => match self.level.row() {
-                Some(Row::Group(group)) => self.descend(Level::new(group, None)),
-                Some(Row::Record(_)) => self.show(Focus::Detail),
+            (Keystroke::Quit, Focus::List) => self.show(Focus::Marks),
+            (Keystroke::Back, Focus::List) => self.ascend(),
+            (Keystroke::Quit | Keystroke::Back, _) => self.show(Focus::List),
+            (Keystroke::Show(focus), _) => self.show(focus),
+            (Keystroke::Move(by), _) => self.step(by),
+            (Keystroke::Type(character), _) => self.typed.push(character),
+            (Keystroke::Erase, _) => _ = self.typed.pop(),
+            (Keystroke::Open, Focus::SearchBox) => self.start_search()?,
+            (Keystroke::Open, Focus::List) => match self.level.row() {
+                Some(TreeRow::Group(group)) => self.descend(OpenGroup::new(group, None)),
+                Some(TreeRow::Record(_)) => self.show(Focus::Detail),
                 None => {}
             },
-            (Command::Mark, Focus::List | Focus::Detail) => self.notice = self.toggle_mark().err(),
-            (Command::UnmarkAll, _) => {
+            (Keystroke::Mark, Focus::List | Focus::Detail) => self.notice = self.toggle_mark().err(),
+            (Keystroke::UnmarkAll, _) => {
                 (self.marks, self.preview, self.previewing) = (BTreeSet::new(), None, None);
                 self.show(Focus::List);
             }
-            (Command::Sort, Focus::List) => self.sort_by_next_measure(),
-            (Command::Widen, Focus::List) => self.is_wide = !self.is_wide,
-            (Command::Open | Command::Mark | Command::Sort | Command::Widen, _) => {}
+            (Keystroke::Sort, Focus::List) => self.sort_by_next_measure(),
+            (Keystroke::Widen, Focus::List) => self.is_wide = !self.is_wide,
+            (Keystroke::Open | Keystroke::Mark | Keystroke::Sort | Keystroke::Widen, _) => {}
         }
         Ok(None)
     }

@@ -5,14 +5,14 @@ use serde_json::Value as Json;
 use super::{
     index::{Index, ROWS_IN_VIEW},
     task::Wanted,
-    tree::{Measure, Owner, Row},
+    tree::{GroupOwner, Measure, TreeRow},
 };
 use crate::{
     base::{error::Result, names::same_name},
     commands::show::{
-        Kind, ShowRequest,
+        ShowKind, ShowRequest,
         gatherer::Gatherer,
-        report::Thing,
+        report::ShownThing,
         texts::decoded,
         views::{Context, Kept},
     },
@@ -25,11 +25,11 @@ const LARGEST_SHOWN: usize = 8;
 #[derive(Default)]
 pub(crate) struct Detail {
     /// `None` while the file is being read, and for a row that is no such thing.
-    pub thing: Option<Thing>,
+    pub thing: Option<ShownThing>,
     /// The ordinal and the content of the record that the row is, or is named after.
     pub record: Option<(u32, Json)>,
     /// The largest rows in a group that has neither.
-    pub largest: Vec<Row>,
+    pub largest: Vec<TreeRow>,
 }
 
 impl Index {
@@ -40,7 +40,13 @@ impl Index {
     }
 
     /// The view of the service or node that a row stands for, from the frames that mention it.
-    fn gather(&self, kind: Kind, row: Row, secrets: Secrets, wanted: &Wanted) -> Result<Option<Thing>> {
+    fn gather(
+        &self,
+        kind: ShowKind,
+        row: TreeRow,
+        secrets: Secrets,
+        wanted: &Wanted,
+    ) -> Result<Option<ShownThing>> {
         let Some(context) = self.context() else { return Ok(None) };
         let label = self.label(row);
         let name = self.state.catalog.scopes.get(label.scope).label(label.name);
@@ -73,20 +79,20 @@ impl Index {
             Ok(())
         })?;
         if let Some(Member::Node(_)) = self.member(ordinal) {
-            detail.thing = self.gather(Kind::Node, Row::Record(ordinal), secrets, wanted)?;
+            detail.thing = self.gather(ShowKind::Node, TreeRow::Record(ordinal), secrets, wanted)?;
         }
         Ok(detail)
     }
 
-    pub(super) fn detail(&self, row: Row, secrets: Secrets, wanted: &Wanted) -> Result<Detail> {
+    pub(super) fn detail(&self, row: TreeRow, secrets: Secrets, wanted: &Wanted) -> Result<Detail> {
         let group = match row {
-            Row::Record(ordinal) => return self.record_detail(ordinal, secrets, wanted),
-            Row::Group(id) => self.tree().group(id),
+            TreeRow::Record(ordinal) => return self.record_detail(ordinal, secrets, wanted),
+            TreeRow::Group(id) => self.tree().group(id),
         };
         let thing = match (group.owner, group.children.first()) {
-            (Owner::Instance(_), Some(&first)) => return self.detail(first, secrets, wanted),
-            (Owner::Service(_), _) => self.gather(Kind::Service, row, secrets, wanted)?,
-            (Owner::Node(_), _) => self.gather(Kind::Node, row, secrets, wanted)?,
+            (GroupOwner::Instance(_), Some(&first)) => return self.detail(first, secrets, wanted),
+            (GroupOwner::Service(_), _) => self.gather(ShowKind::Service, row, secrets, wanted)?,
+            (GroupOwner::Node(_), _) => self.gather(ShowKind::Node, row, secrets, wanted)?,
             _ => None,
         };
         let mut largest = Vec::new();

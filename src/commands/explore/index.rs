@@ -9,7 +9,7 @@ use super::{
     placement::Placement,
     store::{Frame, Store},
     task::Wanted,
-    tree::{Owner, Row, Tree},
+    tree::{GroupOwner, GroupTree, TreeRow},
 };
 use crate::{
     base::{
@@ -145,7 +145,7 @@ impl Index {
             let mut shared = HashMap::default();
             for downstream in self.state.footprint.downstreams() {
                 if let Some(service) = self.state.catalog.service(downstream.scope, downstream.name) {
-                    shared.insert(Owner::Service(service), model.peak(&downstream.load));
+                    shared.insert(GroupOwner::Service(service), model.peak(&downstream.load));
                 }
             }
             self.placement.tree.weigh(&model, |owner| shared.get(&owner).copied().unwrap_or(0));
@@ -155,7 +155,7 @@ impl Index {
         Ok(())
     }
 
-    pub fn tree(&self) -> &Tree {
+    pub fn tree(&self) -> &GroupTree {
         &self.placement.tree
     }
 
@@ -201,18 +201,18 @@ impl Index {
         }
     }
 
-    pub fn label(&self, row: Row) -> Label<'_> {
+    pub fn label(&self, row: TreeRow) -> Label<'_> {
         let services = &self.state.catalog.services;
         let label = match row {
-            Row::Group(id) => match self.tree().group(id).owner {
-                Owner::Service(id) => {
+            TreeRow::Group(id) => match self.tree().group(id).owner {
+                GroupOwner::Service(id) => {
                     Label { name: services.name(id), scope: services.within(id), ..Label::default() }
                 }
-                Owner::Instance(id) => self.instance_label("", id),
-                Owner::Node(id) => Label { kind: "", ..self.member_label(Member::Node(id)) },
+                GroupOwner::Instance(id) => self.instance_label("", id),
+                GroupOwner::Node(id) => Label { kind: "", ..self.member_label(Member::Node(id)) },
                 _ => Label { name: &self.tree().group(id).name, ..Label::default() },
             },
-            Row::Record(ordinal) => match self.member(ordinal) {
+            TreeRow::Record(ordinal) => match self.member(ordinal) {
                 Some(member) => self.member_label(member),
                 None => {
                     let (name, note) = self.tree().texts_of(ordinal);

@@ -2,11 +2,11 @@
 
 use foldhash::{HashMap, quality::RandomState};
 
-use super::tree::{GroupId, Owner, ROOT, Tree};
+use super::tree::{GroupId, GroupOwner, GroupTree, ROOT};
 use crate::{
     base::{key_prefix, name_pattern::shown_pattern, name_table::hash_name, names::Scope},
     commands::show::{
-        Kind,
+        ShowKind,
         mentions::{Mention, mentions},
         texts::sound_name,
     },
@@ -24,7 +24,7 @@ use crate::{
                 Analysis, CatalogDetail, Parts, Seen, State,
                 catalog::{Catalog, Member},
             },
-            views::row::{Kv, Row, Token},
+            views::row::{Kv, Row, TokenView},
         },
     },
     schema::secrets::{masked_deleted_key, masked_flagged_key, masked_session},
@@ -39,7 +39,7 @@ const NODES: &[u8] = b"Register: nodes";
 
 /// Fills the tree.
 pub(super) struct Placement {
-    pub tree: Tree,
+    pub tree: GroupTree,
     product: Product,
     /// By type byte.
     types: [Option<GroupId>; 256],
@@ -78,7 +78,7 @@ impl Analysis for Placement {
 impl Placement {
     pub fn new(product: Product) -> Self {
         Self {
-            tree: Tree::new(),
+            tree: GroupTree::new(),
             product,
             types: [None; 256],
             frame: 0,
@@ -88,7 +88,7 @@ impl Placement {
         }
     }
 
-    pub fn frames_that_mention(&self, kind: Kind, name: &[u8]) -> &[u32] {
+    pub fn frames_that_mention(&self, kind: ShowKind, name: &[u8]) -> &[u32] {
         self.mentioned_in.get(&hash_name(&self.hasher, kind, name)).map_or(&[], Vec::as_slice)
     }
 
@@ -97,7 +97,8 @@ impl Placement {
     }
 
     fn group_of_type(&mut self, type_byte: u8) -> GroupId {
-        let add = || self.tree.group_in(ROOT, Owner::Type, type_name(self.product, type_byte).as_bytes());
+        let add =
+            || self.tree.group_in(ROOT, GroupOwner::Type, type_name(self.product, type_byte).as_bytes());
         *self.types[usize::from(type_byte)].get_or_insert_with(add)
     }
 
@@ -106,18 +107,22 @@ impl Placement {
         let service =
             instance.and_then(|id| catalog.instances[id].connects.or(catalog.instances[id].service));
         let Some((instance, service)) = instance.zip(service) else {
-            let nodes = self.tree.group_in(ROOT, Owner::Type, NODES);
-            return self.tree.group_in(nodes, Owner::Node(node), b"");
+            let nodes = self.tree.group_in(ROOT, GroupOwner::Type, NODES);
+            return self.tree.group_in(nodes, GroupOwner::Node(node), b"");
         };
-        let services = self.tree.group_in(ROOT, Owner::Type, SERVICES);
-        let service = self.tree.group_in(services, Owner::Service(service), b"");
-        self.tree.group_in(service, Owner::Instance(catalog.served_by(instance).unwrap_or(instance)), b"")
+        let services = self.tree.group_in(ROOT, GroupOwner::Type, SERVICES);
+        let service = self.tree.group_in(services, GroupOwner::Service(service), b"");
+        self.tree.group_in(
+            service,
+            GroupOwner::Instance(catalog.served_by(instance).unwrap_or(instance)),
+            b"",
+        )
     }
 
     /// A key that ends with a slash is in the folder of that name, as a prefix would match it.
     fn folder(&mut self, mut group: GroupId, key: &[u8]) -> GroupId {
         for depth in 1..=key_prefix::depth(key).min(MAX_FOLDER_DEPTH) {
-            group = self.tree.group_in(group, Owner::Folder, key_prefix::first_segments(key, depth));
+            group = self.tree.group_in(group, GroupOwner::Folder, key_prefix::first_segments(key, depth));
         }
         group
     }
@@ -125,7 +130,7 @@ impl Placement {
     fn add_key(&mut self, mut group: GroupId, kv: &Kv<'_>, shown: &[u8], load: &Load) {
         let shown = sound_name(shown);
         if kv.scope != Scope::default() {
-            group = self.tree.group_in(group, Owner::Named, sound_name(&kv.scope.label(b"keys").0));
+            group = self.tree.group_in(group, GroupOwner::Named, sound_name(&kv.scope.label(b"keys").0));
         }
         self.has_plain_folders &=
             kv.scope == Scope::default() && key_prefix::parent(shown) == key_prefix::parent(kv.key);
@@ -133,11 +138,11 @@ impl Placement {
         self.tree.add_record(folder, load, shown, b"");
     }
 
-    fn add_token(&mut self, of_type: GroupId, token: &Token<'_>, load: &Load) {
+    fn add_token(&mut self, of_type: GroupId, token: &TokenView<'_>, load: &Load) {
         let description = sound_name(token.description);
         let mut source = Vec::new();
-        push_token_source(&mut source, &Token { description, ..*token });
-        let group = self.tree.group_in(of_type, Owner::Named, sound_name(&source));
+        push_token_source(&mut source, &TokenView { description, ..*token });
+        let group = self.tree.group_in(of_type, GroupOwner::Named, sound_name(&source));
         let pod = login_pod(token).map(|pod| registrars::Owner::Pod(pod).label());
         let name = pod.as_ref().map_or(description, |pod| pod.0.as_slice());
         self.tree.add_record(group, load, name, sound_name(token.accessor));
@@ -152,13 +157,13 @@ impl Placement {
             Row::Token(token) => self.add_token(of_type, token, load),
             Row::Session(session) => {
                 let name = sound_name(session.name);
-                let group = self.tree.group_in(of_type, Owner::Named, shown_pattern(name).as_bytes());
+                let group = self.tree.group_in(of_type, GroupOwner::Named, shown_pattern(name).as_bytes());
                 let note =
                     [masked_session(session.id).as_bytes(), b" on ", sound_name(session.node)].concat();
                 self.tree.add_record(group, load, name, &note);
             }
             Row::ConfigEntry(config) => {
-                let group = self.tree.group_in(of_type, Owner::Named, sound_name(config.kind));
+                let group = self.tree.group_in(of_type, GroupOwner::Named, sound_name(config.kind));
                 self.tree.add_record(group, load, sound_name(&config.scope.label(config.name).0), b"");
             }
             Row::Register(_) | Row::Coordinates(_) | Row::Index(_) | Row::Other => {
@@ -173,7 +178,7 @@ impl Placement {
         match &item.view {
             View::Nomad(_, view) => {
                 if let Some(job) = view.parent_job() {
-                    group = self.tree.group_in(group, Owner::Job, sound_name(&job));
+                    group = self.tree.group_in(group, GroupOwner::Job, sound_name(&job));
                 }
                 self.tree.add_record(group, &load, sound_name(&view.name()), sound_name(view.status));
             }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use bumpalo::Bump;
 
-use super::{index::Index, selection::Selection, task::Wanted, tree::Row};
+use super::{index::Index, selection::Marked, task::Wanted, tree::TreeRow};
 use crate::{
     base::error::Result,
     format::scan::{batch::Record, framing::Product},
@@ -23,13 +23,13 @@ use crate::{
         nomad,
         nomad::state::Place,
         vault,
-        vault::removal::{LeaseFinder, Part},
+        vault::removal::{LeaseFinder, LeasePart},
     },
     rewrite::patch::{Held, Patch},
 };
 
 pub(crate) struct Preview {
-    pub selection: Selection,
+    pub selection: Marked,
     /// What the state shrinks by.
     pub bytes: u64,
     pub removed: Removed,
@@ -77,7 +77,7 @@ impl Index {
     }
 
     /// `None` for what a prune only keeps right, such as an index row.
-    fn thing_of(&self, record: Record<'_>, selection: &Selection) -> Option<Thing> {
+    fn thing_of(&self, record: Record<'_>, selection: &Marked) -> Option<Thing> {
         let ordinal = record.ordinal() as u32;
         Some(match (self.member(ordinal), RecordType(record.type_byte())) {
             (Some(Member::Node(_)), _) => Thing::Node,
@@ -99,7 +99,7 @@ impl Index {
     fn weigh(
         &self,
         patch: &Patch,
-        selection: &Selection,
+        selection: &Marked,
         wanted: &Wanted,
     ) -> Result<(Load, BTreeMap<Thing, u64>)> {
         let (mut footprint, mut arena) = (Footprint::default(), Bump::new());
@@ -122,12 +122,7 @@ impl Index {
         Ok((footprint.total(), things))
     }
 
-    fn preview_consul(
-        &self,
-        selection: &Selection,
-        model: &Model,
-        wanted: &Wanted,
-    ) -> Result<(u64, Removed)> {
+    fn preview_consul(&self, selection: &Marked, model: &Model, wanted: &Wanted) -> Result<(u64, Removed)> {
         let (state, catalog) = (&self.state, &self.state.catalog);
         let mut operations: Vec<_> = selection.trees.iter().cloned().map(Operation::DeleteTree).collect();
         self.store.visit(&selection.picked, |record| {
@@ -158,7 +153,7 @@ impl Index {
         Ok((before.bytes.saturating_sub(after.bytes), removed))
     }
 
-    fn preview_nomad(&self, selection: &Selection, wanted: &Wanted) -> Result<(u64, Removed)> {
+    fn preview_nomad(&self, selection: &Marked, wanted: &Wanted) -> Result<(u64, Removed)> {
         let (mut state, mut operations) = (nomad::state::State::default(), Vec::new());
         self.visit_all(wanted, |record| {
             let entry = nomad::entry::Entry::unchecked(record);
@@ -177,14 +172,14 @@ impl Index {
         Ok((effects.removed.values().map(|removed| removed.bytes).sum(), removed))
     }
 
-    fn preview_vault(&self, selection: &Selection, wanted: &Wanted) -> Result<(u64, Removed)> {
+    fn preview_vault(&self, selection: &Marked, wanted: &Wanted) -> Result<(u64, Removed)> {
         let mut finder = LeaseFinder::new(&selection.lease_prefixes, false)?;
         let (mut bytes, mut leases, mut tokens) = (0, 0, 0);
         self.visit_all(wanted, |record| {
             if let Some(part) = finder.visit(vault::View::read(record).unwrap_or_default().key) {
                 bytes += record.bytes().len() as u64;
-                leases += u64::from(part == Part::Lease);
-                tokens += u64::from(part == Part::Token);
+                leases += u64::from(part == LeasePart::Lease);
+                tokens += u64::from(part == LeasePart::Token);
             }
             Ok(())
         })?;
@@ -192,7 +187,7 @@ impl Index {
     }
 
     /// The whole file must have been read.
-    pub(super) fn preview(&self, marks: &BTreeSet<Row>, wanted: &Wanted) -> Result<Preview> {
+    pub(super) fn preview(&self, marks: &BTreeSet<TreeRow>, wanted: &Wanted) -> Result<Preview> {
         let selection = self.select(marks);
         let (bytes, removed) = match (&self.model, self.product) {
             (Some(model), _) => self.preview_consul(&selection, model, wanted)?,

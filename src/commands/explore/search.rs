@@ -5,7 +5,7 @@ use bstr::ByteSlice;
 use super::{
     index::Index,
     task::Wanted,
-    tree::{GroupId, Row},
+    tree::{GroupId, TreeRow},
 };
 use crate::base::{
     error::Result,
@@ -37,7 +37,7 @@ impl Needle {
 }
 
 /// The rows at any depth under a group that have the text. What is inside such a row is not listed again.
-pub(super) fn search(index: &Index, under: GroupId, text: &str, wanted: &Wanted) -> Result<Vec<Row>> {
+pub(super) fn search(index: &Index, under: GroupId, text: &str, wanted: &Wanted) -> Result<Vec<TreeRow>> {
     let (needle, mut found, mut unsearched) = (Needle::new(text), Vec::new(), vec![under]);
     while let Some(group) = unsearched.pop() {
         wanted.check()?;
@@ -45,7 +45,7 @@ pub(super) fn search(index: &Index, under: GroupId, text: &str, wanted: &Wanted)
             let label = index.label(row);
             if needle.is_in(label.name) || needle.is_in(label.note) {
                 found.push(row);
-            } else if let Row::Group(inner) = row {
+            } else if let TreeRow::Group(inner) = row {
                 unsearched.push(inner);
             }
         }

@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, ops::Range};
 
 use super::{
     index::Index,
-    tree::{GroupId, Owner, Row},
+    tree::{GroupId, GroupOwner, TreeRow},
 };
 use crate::{
     base::{
@@ -40,7 +40,7 @@ pub(crate) enum Unmarkable {
 }
 
 #[derive(Default)]
-pub(crate) struct Selection {
+pub(crate) struct Marked {
     /// Its list of records stays empty until [`Index::stamp_records`].
     pub names: Names,
     pub lease_prefixes: Vec<Vec<u8>>,
@@ -48,7 +48,7 @@ pub(crate) struct Selection {
     pub unnamed: Vec<u32>,
     /// The ordinals of all that must be removed one by one. The others go with these, or with a prefix.
     pub(super) picked: Vec<u32>,
-    pub(super) trees: Vec<ops::Tree>,
+    pub(super) trees: Vec<ops::KeyTree>,
 }
 
 /// Whether it can be typed, and passed as an argument.
@@ -61,7 +61,7 @@ fn ranges(ordinals: &[u32]) -> Vec<Range<u64>> {
     runs.map(|run| u64::from(run[0])..u64::from(run[0]) + run.len() as u64).collect()
 }
 
-impl Selection {
+impl Marked {
     fn has_room_for_a_name(&self) -> bool {
         let Names { nodes, instances, checks, services, kv_prefixes, .. } = &self.names;
         nodes.len() + instances.len() + checks.len() + services.len() + kv_prefixes.len() < MAX_NAMES
@@ -69,14 +69,14 @@ impl Selection {
 }
 
 impl Index {
-    pub(super) fn check_markable(&self, row: Row) -> Result<(), Unmarkable> {
+    pub(super) fn check_markable(&self, row: TreeRow) -> Result<(), Unmarkable> {
         if self.scanned.as_ref().is_some_and(|scanned| scanned.integrity.is_damaged()) {
             return Err(Unmarkable::Damaged);
         }
         let holds_leases = |name: &[u8]| is_plain(name) && vault::lease_issuer(name).is_some();
         match row {
             _ if self.product != Product::Vault => Ok(()),
-            Row::Group(id) if holds_leases(&self.tree().group(id).name) => Ok(()),
+            TreeRow::Group(id) if holds_leases(&self.tree().group(id).name) => Ok(()),
             _ => Err(Unmarkable::NoLeases),
         }
     }
@@ -86,12 +86,12 @@ impl Index {
         let (group, keys) = (self.tree().group(id), self.placement.type_group(RecordType::KV.into()));
         self.product == Product::Consul
             && self.placement.has_plain_folders
-            && group.owner == Owner::Folder
+            && group.owner == GroupOwner::Folder
             && is_plain(&group.name)
-            && self.tree().ancestors(Row::Group(id)).last() == keys
+            && self.tree().ancestors(TreeRow::Group(id)).last() == keys
     }
 
-    fn records_in(&self, rows: impl IntoIterator<Item = Row>) -> Vec<u32> {
+    fn records_in(&self, rows: impl IntoIterator<Item = TreeRow>) -> Vec<u32> {
         let mut ordinals = Vec::new();
         for row in rows {
             self.tree().collect_records(row, &mut ordinals);
@@ -165,12 +165,12 @@ impl Index {
         is_its_name
     }
 
-    fn name_picked(&self, marks: &[Row], selection: &mut Selection) {
+    fn name_picked(&self, marks: &[TreeRow], selection: &mut Marked) {
         let going = self.drop_dependents(&mut selection.picked);
         let mut is_named = self.state.catalog.instances.column(false);
         for &row in marks {
-            if let Row::Group(id) = row
-                && let Owner::Service(_) = self.tree().group(id).owner
+            if let TreeRow::Group(id) = row
+                && let GroupOwner::Service(_) = self.tree().group(id).owner
                 && selection.has_room_for_a_name()
                 && let Some((glob, reach)) = self.service_name(self.label(row).name, &going)
             {
@@ -196,15 +196,15 @@ impl Index {
     }
 
     /// No mark may lie inside another.
-    pub(super) fn select(&self, marks: &BTreeSet<Row>) -> Selection {
-        let (mut selection, mut others) = (Selection::default(), Vec::new());
+    pub(super) fn select(&self, marks: &BTreeSet<TreeRow>) -> Marked {
+        let (mut selection, mut others) = (Marked::default(), Vec::new());
         for &row in marks {
             let name = self.label(row).name;
             match row {
                 _ if self.product == Product::Vault => selection.lease_prefixes.push(name.into()),
-                Row::Group(id) if self.is_key_prefix(id) && selection.has_room_for_a_name() => {
+                TreeRow::Group(id) if self.is_key_prefix(id) && selection.has_room_for_a_name() => {
                     let records = ranges(&self.records_in([row]));
-                    selection.trees.push(ops::Tree {
+                    selection.trees.push(ops::KeyTree {
                         prefix: name.into(),
                         scope: ScopeId::default(),
                         records,
@@ -220,7 +220,7 @@ impl Index {
     }
 
     /// Fills the selection's list of records.
-    pub fn stamp_records(&self, selection: &mut Selection) -> Result<()> {
+    pub fn stamp_records(&self, selection: &mut Marked) -> Result<()> {
         let last_index = self.scanned.as_ref().map_or(0, |scanned| scanned.header.last_index);
         self.store.visit(&selection.unnamed, |record| {
             let stamp = match self.product {

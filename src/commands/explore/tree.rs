@@ -17,7 +17,7 @@ pub(crate) type GroupId = u32;
 pub(crate) const ROOT: GroupId = 0;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) enum Row {
+pub(crate) enum TreeRow {
     Group(GroupId),
     /// By its ordinal.
     Record(u32),
@@ -25,7 +25,7 @@ pub(crate) enum Row {
 
 /// What the records of a group have in common.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum Owner {
+pub(crate) enum GroupOwner {
     Snapshot,
     Type,
     Service(Id<Service>),
@@ -66,10 +66,10 @@ impl Totals {
 
 pub(crate) struct Group {
     parent: GroupId,
-    pub owner: Owner,
+    pub owner: GroupOwner,
     pub name: Box<[u8]>,
     totals: Totals,
-    pub children: Vec<Row>,
+    pub children: Vec<TreeRow>,
 }
 
 struct RecordRow {
@@ -119,7 +119,7 @@ fn expand(amounts: &Amounts, bytes: u64) -> Load {
     load
 }
 
-pub(crate) struct Tree {
+pub(crate) struct GroupTree {
     groups: Vec<Group>,
     /// The groups by their parent, owner and name.
     known_groups: HashTable<GroupId>,
@@ -131,19 +131,19 @@ pub(crate) struct Tree {
 }
 
 impl Group {
-    fn new(parent: GroupId, owner: Owner, name: &[u8]) -> Self {
+    fn new(parent: GroupId, owner: GroupOwner, name: &[u8]) -> Self {
         Self { parent, owner, name: name.into(), totals: Totals::default(), children: Vec::new() }
     }
 
-    fn key(&self) -> (GroupId, Owner, &[u8]) {
+    fn key(&self) -> (GroupId, GroupOwner, &[u8]) {
         (self.parent, self.owner, &self.name)
     }
 }
 
-impl Tree {
+impl GroupTree {
     pub(super) fn new() -> Self {
         Self {
-            groups: vec![Group::new(ROOT, Owner::Snapshot, b"")],
+            groups: vec![Group::new(ROOT, GroupOwner::Snapshot, b"")],
             known_groups: HashTable::new(),
             hasher: RandomState::default(),
             records: Vec::new(),
@@ -153,7 +153,7 @@ impl Tree {
     }
 
     /// Finds a group, or adds an empty one.
-    pub(super) fn group_in(&mut self, parent: GroupId, owner: Owner, name: &[u8]) -> GroupId {
+    pub(super) fn group_in(&mut self, parent: GroupId, owner: GroupOwner, name: &[u8]) -> GroupId {
         let key = (parent, owner, name);
         let hash = self.hasher.hash_one(key);
         if let Some(&id) = self.known_groups.find(hash, |&id| self.groups[id as usize].key() == key) {
@@ -161,7 +161,7 @@ impl Tree {
         }
         let id = self.groups.len() as GroupId;
         self.groups.push(Group::new(parent, owner, name));
-        self.groups[parent as usize].children.push(Row::Group(id));
+        self.groups[parent as usize].children.push(TreeRow::Group(id));
         self.known_groups.insert_unique(hash, id, |&id| self.hasher.hash_one(self.groups[id as usize].key()));
         id
     }
@@ -177,7 +177,7 @@ impl Tree {
             name_length: name.len() as u32,
             text_end: self.texts.len(),
         });
-        self.groups[group as usize].children.push(Row::Record(self.records.len() as u32));
+        self.groups[group as usize].children.push(TreeRow::Record(self.records.len() as u32));
         let mut id = group;
         loop {
             let group = &mut self.groups[id as usize];
@@ -191,7 +191,7 @@ impl Tree {
     }
 
     /// Fills in the memory. `shared` is what a group costs beyond its records.
-    pub(super) fn weigh(&mut self, model: &Model, shared: impl Fn(Owner) -> u64) {
+    pub(super) fn weigh(&mut self, model: &Model, shared: impl Fn(GroupOwner) -> u64) {
         self.loads.memory = self.loads.distinct.iter().map(|load| model.peak(&expand(load, 0))).collect();
         for record in &self.records {
             self.groups[record.group as usize].totals.memory += self.loads.memory[record.load as usize];
@@ -224,10 +224,10 @@ impl Tree {
         expand(&self.loads.distinct[record.load as usize], record.bytes.into())
     }
 
-    pub fn totals(&self, row: Row) -> Totals {
+    pub fn totals(&self, row: TreeRow) -> Totals {
         match row {
-            Row::Group(id) => self.group(id).totals,
-            Row::Record(ordinal) => {
+            TreeRow::Group(id) => self.group(id).totals,
+            TreeRow::Record(ordinal) => {
                 let record = self.record(ordinal);
                 let memory = self.loads.memory.get(record.load as usize).copied().unwrap_or(0);
                 Totals { records: 1, bytes: record.bytes.into(), memory }
@@ -236,19 +236,19 @@ impl Tree {
     }
 
     /// The groups that hold a row, innermost first. The root is not among them.
-    pub fn ancestors(&self, row: Row) -> impl Iterator<Item = GroupId> {
+    pub fn ancestors(&self, row: TreeRow) -> impl Iterator<Item = GroupId> {
         let parent = match row {
-            Row::Group(id) => self.group(id).parent,
-            Row::Record(ordinal) => self.record(ordinal).group,
+            TreeRow::Group(id) => self.group(id).parent,
+            TreeRow::Record(ordinal) => self.record(ordinal).group,
         };
         iter::successors(Some(parent), |&id| Some(self.group(id).parent)).take_while(|&id| id != ROOT)
     }
 
     /// Adds the ordinal of each record that a row is or holds.
-    pub(super) fn collect_records(&self, row: Row, ordinals: &mut Vec<u32>) {
+    pub(super) fn collect_records(&self, row: TreeRow, ordinals: &mut Vec<u32>) {
         match row {
-            Row::Record(ordinal) => ordinals.push(ordinal),
-            Row::Group(id) => {
+            TreeRow::Record(ordinal) => ordinals.push(ordinal),
+            TreeRow::Group(id) => {
                 for &child in &self.group(id).children {
                     self.collect_records(child, ordinals);
                 }
@@ -257,7 +257,7 @@ impl Tree {
     }
 
     /// The largest first, and equal ones in file order.
-    pub(super) fn sorted(&self, rows: &[Row], measure: Measure) -> Vec<Row> {
+    pub(super) fn sorted(&self, rows: &[TreeRow], measure: Measure) -> Vec<TreeRow> {
         let mut keyed: Vec<_> =
             rows.iter().map(|&row| (Reverse(self.totals(row).of(measure)), row)).collect();
         keyed.sort_unstable();

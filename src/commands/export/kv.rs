@@ -19,7 +19,7 @@ use crate::{
 
 /// An item of the list that `consul kv import` reads.
 #[derive(Serialize)]
-pub(crate) struct Pair<'a> {
+pub(crate) struct KvPair<'a> {
     key: &'a str,
     flags: u64,
     value: String,
@@ -29,7 +29,7 @@ pub(crate) struct Pair<'a> {
     partition: Option<Safe<'a>>,
 }
 
-impl<'a> Pair<'a> {
+impl<'a> KvPair<'a> {
     fn new(key: &'a str, kv: &Kv<'a>) -> Self {
         let unless_empty = |name: &'a [u8]| if name.is_empty() { None } else { Some(Safe(name)) };
         Self {
@@ -46,7 +46,7 @@ impl<'a> Pair<'a> {
 pub(crate) fn pairs(
     source: &Source,
     prefixes: &[Vec<u8>],
-    mut emit: impl FnMut(&Pair<'_>) -> Result<()> + Send,
+    mut emit: impl FnMut(&KvPair<'_>) -> Result<()> + Send,
 ) -> Result<Exported> {
     let mut unfit = Vec::new();
     let mut exported = 0;
@@ -62,7 +62,7 @@ pub(crate) fn pairs(
         };
         exported += 1;
         locked += u64::from(!kv.session.is_empty());
-        emit(&Pair::new(key, kv))
+        emit(&KvPair::new(key, kv))
     })?;
     let mut omissions = Vec::new();
     if !unfit.is_empty() {

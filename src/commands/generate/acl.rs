@@ -2,7 +2,7 @@
 
 use super::{
     pods,
-    records::Out,
+    records::RecordSink,
     spec::{FIRST_INDEX, Spec, Stream},
 };
 use crate::{
@@ -17,7 +17,7 @@ use crate::{
 const AUTH_METHOD: &str = "consul-k8s-auth-method";
 const SETUP_INDEX: u64 = FIRST_INDEX / 2;
 
-pub(super) fn write(spec: &Spec, out: &mut Out<'_>) -> Result<()> {
+pub(super) fn write(spec: &Spec, out: &mut RecordSink<'_>) -> Result<()> {
     for n in 0..login_count(spec) + spec.plain_tokens {
         write_token(spec, n, out)?;
     }
@@ -43,7 +43,7 @@ fn policy_id_and_name(spec: &Spec, n: u64) -> (String, String) {
 }
 
 /// The login tokens come first, and then the plain ones.
-fn write_token(spec: &Spec, n: u64, out: &mut Out<'_>) -> Result<()> {
+fn write_token(spec: &Spec, n: u64, out: &mut RecordSink<'_>) -> Result<()> {
     let logins = login_count(spec);
     let is_login = n < logins;
     // A pod's token is its last write, so that the token's time proves the age of its checks.
@@ -84,7 +84,7 @@ fn write_token(spec: &Spec, n: u64, out: &mut Out<'_>) -> Result<()> {
     out.record(RecordType::TOKEN, &token)
 }
 
-fn write_policy(spec: &Spec, n: u64, out: &mut Out<'_>) -> Result<()> {
+fn write_policy(spec: &Spec, n: u64, out: &mut RecordSink<'_>) -> Result<()> {
     let (id, name) = policy_id_and_name(spec, n);
     let rules = format!(
         "service \"app-{n}\" {{ policy = \"write\" }}\n\
@@ -104,7 +104,7 @@ fn write_policy(spec: &Spec, n: u64, out: &mut Out<'_>) -> Result<()> {
     out.record(RecordType::POLICY, &policy)
 }
 
-fn write_auth_method(out: &mut Out<'_>) -> Result<()> {
+fn write_auth_method(out: &mut RecordSink<'_>) -> Result<()> {
     let method = Fields(&[
         ("Config", &Fields(&[("Host", &"https://127.0.0.1:1")])),
         ("CreateIndex", &SETUP_INDEX),

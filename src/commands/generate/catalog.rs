@@ -2,7 +2,7 @@
 
 use super::{
     pods,
-    records::{Check, Labels, Node, Out, Service, address},
+    records::{Labels, MadeCheck, MadeNode, MadeService, RecordSink, address},
     spec::{FIRST_INDEX, Spec, Stream},
 };
 use crate::{base::error::Result, format::wire::encode::Fields, product::consul::tables::RecordType};
@@ -30,10 +30,10 @@ pub(super) fn any_node(spec: &Spec, n: u64) -> String {
     }
 }
 
-pub(super) fn write(spec: &Spec, out: &mut Out<'_>) -> Result<()> {
+pub(super) fn write(spec: &Spec, out: &mut RecordSink<'_>) -> Result<()> {
     write_server(spec, out)?;
     for n in 0..spec.pod_nodes() {
-        let node = Node {
+        let node = MadeNode {
             name: &pod_node(n),
             id: &node_id(spec, 1 + n),
             address: &address(n),
@@ -62,18 +62,19 @@ fn node_id(spec: &Spec, n: u64) -> String {
     spec.uuid(Stream::Node, n, 1 + spec.pod_nodes() + spec.vms)
 }
 
-fn write_server(spec: &Spec, out: &mut Out<'_>) -> Result<()> {
+fn write_server(spec: &Spec, out: &mut RecordSink<'_>) -> Result<()> {
     let node =
-        Node { name: SERVER, id: &node_id(spec, 0), address: "127.0.0.1", meta: agent_meta(), index: 5 };
+        MadeNode { name: SERVER, id: &node_id(spec, 0), address: "127.0.0.1", meta: agent_meta(), index: 5 };
     let version = spec.version.map(|version| version.to_string());
     let meta = version.as_deref().map(|version| [("version", version)].into());
-    let service = Service { id: "consul", name: "consul", port: 8300, meta, index: 5, ..Service::default() };
+    let service =
+        MadeService { id: "consul", name: "consul", port: 8300, meta, index: 5, ..MadeService::default() };
     out.node(&node)?;
     out.service(&node, &service)?;
     out.serf_health(&node)
 }
 
-fn write_coordinate(spec: &Spec, n: u64, out: &mut Out<'_>) -> Result<()> {
+fn write_coordinate(spec: &Spec, n: u64, out: &mut RecordSink<'_>) -> Result<()> {
     let mut rng = spec.rng(Stream::Vm, n);
     let position: Vec<f64> = (0..8).map(|_| rng.f64() / 1000.0).collect();
     let coord = Fields(&[("Adjustment", &0.0), ("Error", &0.2), ("Height", &1e-5), ("Vec", &position)]);
@@ -81,9 +82,9 @@ fn write_coordinate(spec: &Spec, n: u64, out: &mut Out<'_>) -> Result<()> {
     out.record(RecordType::COORDINATES, &vec![row])
 }
 
-fn write_vm(spec: &Spec, n: u64, out: &mut Out<'_>) -> Result<()> {
+fn write_vm(spec: &Spec, n: u64, out: &mut RecordSink<'_>) -> Result<()> {
     let id = node_id(spec, 1 + spec.pod_nodes() + n);
-    let mut node = Node {
+    let mut node = MadeNode {
         name: &vm(spec, n),
         id: "",
         address: &address(spec.pod_nodes() + n),
@@ -92,7 +93,7 @@ fn write_vm(spec: &Spec, n: u64, out: &mut Out<'_>) -> Result<()> {
     };
     let labels: Vec<String> = (0..spec.tags.max(spec.meta_pairs)).map(|n| format!("label-{n}")).collect();
     // The services share all but their ID, name and port, which `Slot::fill` sets for each in turn.
-    let mut common = Service { index: node.index, ..Service::default() };
+    let mut common = MadeService { index: node.index, ..MadeService::default() };
     if spec.is_detailed {
         let zone = ["eu-west-1a", "eu-west-1b", "eu-west-1c"][n as usize % 3];
         node.id = &id;
@@ -100,7 +101,8 @@ fn write_vm(spec: &Spec, n: u64, out: &mut Out<'_>) -> Result<()> {
         common.meta = Some(labels[..spec.meta_pairs].iter().map(|label| (&label[..], "2.14.1")).collect());
         common.tags = labels[..spec.tags].iter().map(String::as_str).collect();
     }
-    let slots: Vec<Slot> = (0..spec.services_per_vm).map(|slot| Slot::new(spec, n, slot)).collect();
+    let slots: Vec<InstanceSlot> =
+        (0..spec.services_per_vm).map(|slot| InstanceSlot::new(spec, n, slot)).collect();
 
     out.node(&node)?;
     for slot in &slots {
@@ -119,19 +121,19 @@ fn write_vm(spec: &Spec, n: u64, out: &mut Out<'_>) -> Result<()> {
 }
 
 /// What tells one of a VM's services from the others.
-struct Slot {
+struct InstanceSlot {
     id: String,
     name: String,
     port: u64,
 }
 
-impl Slot {
+impl InstanceSlot {
     fn new(spec: &Spec, vm: u64, slot: u64) -> Self {
         let name = vm_service((vm * spec.services_per_vm + slot) % spec.vm_services.max(1));
         Self { id: format!("{name}-{slot}"), name, port: 8000 + slot % 50_000 }
     }
 
-    fn fill<'a, 's>(&'a self, service: &'s mut Service<'a>) -> &'s Service<'a> {
+    fn fill<'a, 's>(&'a self, service: &'s mut MadeService<'a>) -> &'s MadeService<'a> {
         service.id = &self.id;
         service.name = &self.name;
         service.port = self.port;
@@ -141,13 +143,13 @@ impl Slot {
 
 fn write_http_checks(
     spec: &Spec,
-    node: &Node<'_>,
-    service: &Service<'_>,
+    node: &MadeNode<'_>,
+    service: &MadeService<'_>,
     output: &str,
-    out: &mut Out<'_>,
+    out: &mut RecordSink<'_>,
 ) -> Result<()> {
     for number in 1..=spec.checks_per_service {
-        let check = Check {
+        let check = MadeCheck {
             id: &format!("service:{}:{number}", service.id),
             name: &format!("Service '{}' check", service.name),
             kind: "http",

@@ -11,7 +11,7 @@ pub(crate) mod spec;
 
 use serde::Serialize;
 
-use self::{records::Out, spec::Spec};
+use self::{records::RecordSink, spec::Spec};
 use crate::{
     base::{error::Result, text::Text},
     format::{
@@ -39,7 +39,7 @@ pub(crate) struct Generated {
 /// Gives `emit` the header and then each whole record, in the order of a server's tables.
 pub(crate) fn state(spec: &Spec, emit: &mut dyn FnMut(&[u8]) -> Result<()>) -> Result<()> {
     emit(&encode_header(spec.last_index()))?;
-    let out = &mut Out::new(emit);
+    let out = &mut RecordSink::new(emit);
     for section in [catalog::write, rest::sessions, acl::write, rest::keys, rest::mesh, rest::index_rows] {
         section(spec, out)?;
     }

@@ -2,7 +2,7 @@
 
 use super::{
     records,
-    records::{Check, Node, Out, Service, Sidecar, address},
+    records::{MadeCheck, MadeNode, MadeService, RecordSink, Sidecar, address},
     spec::{Spec, Stream},
 };
 use crate::{
@@ -27,24 +27,24 @@ pub(super) fn service_of(spec: &Spec, pod: u64) -> String {
 }
 
 /// Writes the `n`th node: its pods' services, and then their checks.
-pub(super) fn write_node(spec: &Spec, node: &Node<'_>, n: u64, out: &mut Out<'_>) -> Result<()> {
+pub(super) fn write_node(spec: &Spec, node: &MadeNode<'_>, n: u64, out: &mut RecordSink<'_>) -> Result<()> {
     let upstream = |n: u64| Encoded(records::upstream(&format!("backend-{n}"), 9001 + n));
     let upstreams = (0..spec.upstreams).map(upstream).collect::<Vec<_>>().encoded();
     let numbers = (spec.login_tokens + n..spec.login_tokens + spec.pods).step_by(spec.pod_nodes() as usize);
     out.node(node)?;
     for number in numbers.clone() {
-        let pod = Pod::new(spec, number);
+        let pod = MadePod::new(spec, number);
         out.service(node, &pod.service())?;
         out.service(node, &pod.sidecar(&upstreams))?;
     }
     out.serf_health(node)?;
     for number in numbers {
-        Pod::new(spec, number).write_checks(node, &upstreams, out)?;
+        MadePod::new(spec, number).write_checks(node, &upstreams, out)?;
     }
     Ok(())
 }
 
-struct Pod {
+struct MadePod {
     name: String,
     address: String,
     service_id: String,
@@ -55,7 +55,7 @@ struct Pod {
     is_alive: bool,
 }
 
-impl Pod {
+impl MadePod {
     fn new(spec: &Spec, number: u64) -> Self {
         let name = pod_name(spec, number);
         let service_name = service_of(spec, number);
@@ -72,14 +72,14 @@ impl Pod {
         }
     }
 
-    fn service(&self) -> Service<'_> {
+    fn service(&self) -> MadeService<'_> {
         let meta = [
             ("k8s-namespace", NAMESPACE),
             ("k8s-service-name", &self.service_name),
             ("managed-by", "consul-k8s-endpoints-controller"),
             ("pod-name", &self.name),
         ];
-        Service {
+        MadeService {
             id: &self.service_id,
             name: &self.service_name,
             address: &self.address,
@@ -91,9 +91,15 @@ impl Pod {
         }
     }
 
-    fn sidecar<'a>(&'a self, upstreams: &'a [u8]) -> Service<'a> {
+    fn sidecar<'a>(&'a self, upstreams: &'a [u8]) -> MadeService<'a> {
         let sidecar = Some(Sidecar { id: &self.service_id, name: &self.service_name, upstreams });
-        Service { id: &self.sidecar_id, name: &self.sidecar_name, port: 20_000, sidecar, ..self.service() }
+        MadeService {
+            id: &self.sidecar_id,
+            name: &self.sidecar_name,
+            port: 20_000,
+            sidecar,
+            ..self.service()
+        }
     }
 
     /// The output of each of the three checks.
@@ -110,7 +116,7 @@ impl Pod {
         [not_ready, format!("dial tcp {}:20000: i/o timeout", self.address), of_alias]
     }
 
-    fn write_checks(&self, node: &Node<'_>, upstreams: &[u8], out: &mut Out<'_>) -> Result<()> {
+    fn write_checks(&self, node: &MadeNode<'_>, upstreams: &[u8], out: &mut RecordSink<'_>) -> Result<()> {
         let service = self.service();
         let sidecar = self.sidecar(upstreams);
         let readiness_id = format!("{NAMESPACE}/{}/kubernetes-health-check", service.id);
@@ -122,7 +128,10 @@ impl Pod {
         let is_passing = self.is_alive;
         let index = self.index + 2;
         for ((id, name, kind, service), output) in checks.iter().zip(&self.outputs()) {
-            out.check(node, &Check { id, name, kind, service: Some(service), is_passing, output, index })?;
+            out.check(
+                node,
+                &MadeCheck { id, name, kind, service: Some(service), is_passing, output, index },
+            )?;
         }
         Ok(())
     }

@@ -10,7 +10,7 @@ use crate::{
 
 pub(super) type Labels<'a> = Option<BTreeMap<&'a str, &'a str>>;
 
-pub(super) struct Out<'a> {
+pub(super) struct RecordSink<'a> {
     emit: &'a mut dyn FnMut(&[u8]) -> Result<()>,
     record: Vec<u8>,
     /// A check's `Definition`, which is all zero for a check that an agent runs.
@@ -18,7 +18,7 @@ pub(super) struct Out<'a> {
 }
 
 #[derive(Default)]
-pub(super) struct Node<'a> {
+pub(super) struct MadeNode<'a> {
     pub name: &'a str,
     pub id: &'a str,
     pub address: &'a str,
@@ -27,7 +27,7 @@ pub(super) struct Node<'a> {
 }
 
 #[derive(Default)]
-pub(super) struct Service<'a> {
+pub(super) struct MadeService<'a> {
     pub id: &'a str,
     pub name: &'a str,
     /// Empty for the node's.
@@ -47,11 +47,11 @@ pub(super) struct Sidecar<'a> {
     pub upstreams: &'a [u8],
 }
 
-pub(super) struct Check<'a> {
+pub(super) struct MadeCheck<'a> {
     pub id: &'a str,
     pub name: &'a str,
     pub kind: &'a str,
-    pub service: Option<&'a Service<'a>>,
+    pub service: Option<&'a MadeService<'a>>,
     pub is_passing: bool,
     pub output: &'a str,
     pub index: u64,
@@ -71,7 +71,7 @@ pub(super) fn upstream(name: &str, port: u64) -> Vec<u8> {
 }
 
 #[rustfmt::skip]
-impl<'a> Out<'a> {
+impl<'a> RecordSink<'a> {
     pub fn new(emit: &'a mut dyn FnMut(&[u8]) -> Result<()>) -> Self {
         let definition = Fields(&[
             ("AliasNode", &""), ("AliasService", &""), ("Body", &""), ("DeregisterCriticalServiceAfter", &0),
@@ -90,7 +90,7 @@ impl<'a> Out<'a> {
         (self.emit)(&self.record)
     }
 
-    fn register(&mut self, node: &Node<'_>, service: &dyn Encode, check: &dyn Encode) -> Result<()> {
+    fn register(&mut self, node: &MadeNode<'_>, service: &dyn Encode, check: &dyn Encode) -> Result<()> {
         let at = &node.address;
         let tagged: [(&str, &dyn Encode); 4] = [("lan", at), ("lan_ipv4", at), ("wan", at), ("wan_ipv4", at)];
         self.record(RecordType::REGISTER, &Fields(&[
@@ -101,11 +101,11 @@ impl<'a> Out<'a> {
         ]))
     }
 
-    pub fn node(&mut self, node: &Node<'_>) -> Result<()> {
+    pub fn node(&mut self, node: &MadeNode<'_>) -> Result<()> {
         self.register(node, &Nil, &Nil)
     }
 
-    pub fn service(&mut self, node: &Node<'_>, service: &Service<'_>) -> Result<()> {
+    pub fn service(&mut self, node: &MadeNode<'_>, service: &MadeService<'_>) -> Result<()> {
         let none = Sidecar { upstreams: &[0xc0], ..Sidecar::default() };
         let (is_sidecar, sidecar) = (service.sidecar.is_some(), service.sidecar.as_ref().unwrap_or(&none));
         let if_sidecar = |text: &'static str| if is_sidecar { text } else { "" };
@@ -133,8 +133,8 @@ impl<'a> Out<'a> {
         ]), &Nil)
     }
 
-    pub fn check(&mut self, node: &Node<'_>, check: &Check<'_>) -> Result<()> {
-        let none = Service::default();
+    pub fn check(&mut self, node: &MadeNode<'_>, check: &MadeCheck<'_>) -> Result<()> {
+        let none = MadeService::default();
         let (service, definition) = (check.service.unwrap_or(&none), std::mem::take(&mut self.definition));
         let written = self.register(node, &Nil, &Fields(&[
             ("CheckID", &check.id), ("CreateIndex", &check.index), ("Definition", &Encoded(&definition)),
@@ -148,8 +148,8 @@ impl<'a> Out<'a> {
         written
     }
 
-    pub fn serf_health(&mut self, node: &Node<'_>) -> Result<()> {
-        self.check(node, &Check {
+    pub fn serf_health(&mut self, node: &MadeNode<'_>) -> Result<()> {
+        self.check(node, &MadeCheck {
             id: "serfHealth", name: "Serf Health Status", kind: "", service: None, is_passing: true,
             output: "Agent alive and reachable", index: node.index,
         })

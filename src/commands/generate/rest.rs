@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{
     catalog, pods,
-    records::Out,
+    records::RecordSink,
     spec::{FIRST_INDEX, Spec, Stream, TAKEN},
 };
 use crate::{
@@ -18,7 +18,7 @@ use crate::{
 
 const LOCK_DELAY_NANOS: u64 = 15_000_000_000;
 
-pub(super) fn sessions(spec: &Spec, out: &mut Out<'_>) -> Result<()> {
+pub(super) fn sessions(spec: &Spec, out: &mut RecordSink<'_>) -> Result<()> {
     for n in 0..spec.sessions {
         let index = &(FIRST_INDEX + n);
         let session = Fields(&[
@@ -39,7 +39,7 @@ pub(super) fn sessions(spec: &Spec, out: &mut Out<'_>) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn keys(spec: &Spec, out: &mut Out<'_>) -> Result<()> {
+pub(super) fn keys(spec: &Spec, out: &mut RecordSink<'_>) -> Result<()> {
     let padding = "-".repeat(spec.key_padding);
     let mut value = Vec::new();
     for n in 0..spec.keys {
@@ -72,7 +72,7 @@ pub(super) fn keys(spec: &Spec, out: &mut Out<'_>) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn mesh(spec: &Spec, out: &mut Out<'_>) -> Result<()> {
+pub(super) fn mesh(spec: &Spec, out: &mut RecordSink<'_>) -> Result<()> {
     queries(spec, out)?;
     intentions(spec, out)?;
     for n in 0..spec.config_entries {
@@ -86,7 +86,7 @@ pub(super) fn mesh(spec: &Spec, out: &mut Out<'_>) -> Result<()> {
     Ok(())
 }
 
-fn queries(spec: &Spec, out: &mut Out<'_>) -> Result<()> {
+fn queries(spec: &Spec, out: &mut RecordSink<'_>) -> Result<()> {
     let index = &spec.last_index();
     for n in 0..spec.queries {
         let service = Fields(&[("OnlyPassing", &true), ("Service", &catalog::vm_service(n))]);
@@ -102,7 +102,7 @@ fn queries(spec: &Spec, out: &mut Out<'_>) -> Result<()> {
     Ok(())
 }
 
-fn intentions(spec: &Spec, out: &mut Out<'_>) -> Result<()> {
+fn intentions(spec: &Spec, out: &mut RecordSink<'_>) -> Result<()> {
     let index = &spec.last_index();
     let time = go::encode_time(TAKEN);
     for n in 0..spec.intentions {
@@ -131,7 +131,7 @@ fn config_entry(
     kind: &str,
     name: &str,
     field: (&str, &dyn Encode),
-    out: &mut Out<'_>,
+    out: &mut RecordSink<'_>,
 ) -> Result<()> {
     let index = &spec.last_index();
     let entry =
@@ -140,7 +140,7 @@ fn config_entry(
     out.record(RecordType::CONFIG_ENTRY, &[kind.encoded(), request.encoded()].concat().as_slice())
 }
 
-pub(super) fn index_rows(spec: &Spec, out: &mut Out<'_>) -> Result<()> {
+pub(super) fn index_rows(spec: &Spec, out: &mut RecordSink<'_>) -> Result<()> {
     let tables =
         ["acl-tokens", "checks", "kvs", "nodes", "service.consul", "services", "sessions"].map(String::from);
     let of_vms = (0..spec.vm_services.min(spec.vms * spec.services_per_vm)).map(catalog::vm_service);

@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::{
     base::text::Text,
     format::wire::value::Value,
-    product::consul::{log::request::Request, tables::RecordType},
+    product::consul::{log::request::LogRequest, tables::RecordType},
     schema::secrets::MASK,
 };
 
@@ -96,7 +96,7 @@ fn describe(token: Value<'_>) -> Option<(&[u8], Caller)> {
 }
 
 impl Callers {
-    pub fn survey(&mut self, request: &Request<'_>, index: u64) {
+    pub fn survey(&mut self, request: &LogRequest<'_>, index: u64) {
         if let Some(secret) = request.caller_s_secret().filter(|secret| !secret.is_empty())
             && !self.used.contains_key(secret)
         {
@@ -148,7 +148,7 @@ impl Callers {
             && (is_secret(text) || text.windows(UUID_LENGTH).any(|id| id[8] == b'-' && is_secret(id)))
     }
 
-    pub fn of(&self, request: &Request<'_>) -> &Caller {
+    pub fn of(&self, request: &LogRequest<'_>) -> &Caller {
         /// A running server's log can gain one after the survey.
         static NEW: Caller = Caller::of_kind(CallerKind::UnknownToken);
         match request.caller_s_secret() {

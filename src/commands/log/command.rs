@@ -4,7 +4,7 @@ use crate::{
     format::{
         raftlog::{
             chunks::{Wholeness, Write},
-            entry::Entry,
+            entry::LogEntry,
         },
         scan::framing::Product,
         wire::cursor::Cursor,
@@ -48,7 +48,7 @@ fn field_names(body: &[u8]) -> Vec<&[u8]> {
 }
 
 /// If the entry is a request that shows it. Many other programs keep such a log too.
-pub(crate) fn product_of(entry: &Entry<'_>) -> Option<Product> {
+pub(crate) fn product_of(entry: &LogEntry<'_>) -> Option<Product> {
     let command = RecordType::from(type_byte(entry)?);
     let mut body = &entry.data[1..];
     if command == RecordType::CONFIG_ENTRY
@@ -71,12 +71,12 @@ pub(crate) fn product_of(entry: &Entry<'_>) -> Option<Product> {
     is_vault_s.then_some(Product::Vault)
 }
 
-pub(crate) fn type_byte(entry: &Entry<'_>) -> Option<u8> {
+pub(crate) fn type_byte(entry: &LogEntry<'_>) -> Option<u8> {
     entry.data.first().filter(|_| entry.is_command()).map(|byte| byte & !IGNORABLE)
 }
 
 /// Whether a server that does not know its type passes over it.
-pub(crate) fn is_ignorable(entry: &Entry<'_>) -> bool {
+pub(crate) fn is_ignorable(entry: &LogEntry<'_>) -> bool {
     entry.data.first().is_some_and(|byte| byte & IGNORABLE != 0)
 }
 

@@ -11,7 +11,7 @@ use crate::{
     format::{
         archive::{directory, directory::Snapshots, meta::Meta},
         raftlog::{
-            Store,
+            LogStore,
             condition::Fault,
             timeline::{Log, Membership, Timeline},
         },
@@ -43,7 +43,7 @@ impl DataDir {
         let is_for_snapshots = fs::canonicalize(path).is_ok_and(|path| path.ends_with(directory::SNAPSHOTS));
         let above = directory::parent(path);
         // Bolt takes an empty file for a new store.
-        let store = Store::below(if is_for_snapshots { &above } else { path })?
+        let store = LogStore::below(if is_for_snapshots { &above } else { path })?
             .filter(|store| !fs::metadata(&store.path).is_ok_and(|file| file.is_file() && file.len() == 0));
         if store.is_none() && snapshots.listed.is_empty() {
             return Ok(None);

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{callers::Caller, filter::Filter, trail::Step};
-use crate::product::touch::{Kind, Touch};
+use super::{callers::Caller, filter::LogFilter, trail::Step};
+use crate::product::touch::{Touch, TouchKind};
 
 /// What the removal of something that others depend on counts as, in single keys.
 const SHARED_WEIGHT: u64 = 10;
@@ -26,7 +26,7 @@ pub(crate) struct Event {
 }
 
 impl Event {
-    pub fn new(step: Step<'_>, filter: &Filter) -> Self {
+    pub fn new(step: Step<'_>, filter: &LogFilter) -> Self {
         let Step { write, caller, mut touches, is_attempt, .. } = step;
         touches.retain(|touch| filter.wants(touch));
         Self {
@@ -45,9 +45,13 @@ fn weight(touch: &Touch) -> u64 {
     match touch.kind {
         _ if !touch.removes() => 0,
         // These end in the ordinary course of things.
-        Kind::Session | Kind::Command | Kind::Evaluation | Kind::Allocation | Kind::Deployment => 0,
-        Kind::Key | Kind::Service | Kind::Check => 1,
-        Kind::Token if !touch.login.is_empty() => 1,
+        TouchKind::Session
+        | TouchKind::Command
+        | TouchKind::Evaluation
+        | TouchKind::Allocation
+        | TouchKind::Deployment => 0,
+        TouchKind::Key | TouchKind::Service | TouchKind::Check => 1,
+        TouchKind::Token if !touch.login.is_empty() => 1,
         _ => SHARED_WEIGHT + touch.takes_along,
     }
 }

@@ -7,13 +7,13 @@ use super::{callers::Caller, trail::Step};
 use crate::{
     base::names::{folded, same_name},
     commands::decode::is_type_named,
-    product::touch::{Kind, Touch},
+    product::touch::{Touch, TouchKind},
 };
 
 /// An entry must pass each list that isn't empty, by matching anything in it. Keys and prefixes count
 /// as one list. The lists from `keys` on must all be passed by the same touch.
 #[derive(Default, PartialEq)]
-pub(crate) struct Filter {
+pub(crate) struct LogFilter {
     pub from: Option<u64>,
     pub to: Option<u64>,
     pub since: Option<Timestamp>,
@@ -51,7 +51,7 @@ fn without_slash(key: &[u8]) -> &[u8] {
     key.strip_prefix(b"/").unwrap_or(key)
 }
 
-impl Filter {
+impl LogFilter {
     pub fn is_empty(&self) -> bool {
         *self == Self::default()
     }
@@ -64,12 +64,12 @@ impl Filter {
         let mut prefixes = self.prefixes.iter().map(|prefix| without_slash(prefix));
         let own = without_slash(&touch.unmasked);
         match touch.kind {
-            Kind::Key => keys.any(|key| key == own) || prefixes.any(|prefix| own.starts_with(prefix)),
-            Kind::Prefix => {
+            TouchKind::Key => keys.any(|key| key == own) || prefixes.any(|prefix| own.starts_with(prefix)),
+            TouchKind::Prefix => {
                 keys.any(|key| key.starts_with(own))
                     || prefixes.any(|prefix| prefix.starts_with(own) || own.starts_with(prefix))
             }
-            Kind::Job => prefixes.any(|prefix| touch.name.0.starts_with(prefix)),
+            TouchKind::Job => prefixes.any(|prefix| touch.name.0.starts_with(prefix)),
             _ => false,
         }
     }
@@ -77,10 +77,10 @@ impl Filter {
     /// Whether it is one of the things that were asked for.
     pub(super) fn wants(&self, touch: &Touch) -> bool {
         let is_node = |node: &Vec<u8>| {
-            same_name(node, &touch.node.0) || touch.kind == Kind::Node && same_name(node, &touch.id.0)
+            same_name(node, &touch.node.0) || touch.kind == TouchKind::Node && same_name(node, &touch.id.0)
         };
         let is_service = |service: &Vec<u8>| {
-            let own = [&touch.name, &touch.id].into_iter().filter(|_| touch.kind == Kind::Service);
+            let own = [&touch.name, &touch.id].into_iter().filter(|_| touch.kind == TouchKind::Service);
             own.chain([&touch.service]).chain(&touch.services_along).any(|name| same_name(service, &name.0))
         };
         self.allows_key(touch)

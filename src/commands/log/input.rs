@@ -10,19 +10,19 @@ use crate::{
             directory::{Snapshot, Snapshots},
             source::Source,
         },
-        raftlog::{Store, chunks::VisitWrite, condition::Condition, timeline::Timeline},
+        raftlog::{LogStore, chunks::VisitWrite, condition::Condition, timeline::Timeline},
         scan::{framing::Product, pass::Pass},
     },
 };
 
 pub(crate) struct LogInput {
-    pub store: Store,
+    pub store: LogStore,
     /// Only if freed entries are wanted, since they must be sorted first.
     timeline: Option<Timeline>,
 }
 
 impl LogInput {
-    pub fn new(store: Store, uses_free_pages: bool) -> Result<Self> {
+    pub fn new(store: LogStore, uses_free_pages: bool) -> Result<Self> {
         if !uses_free_pages {
             return Ok(Self { store, timeline: None });
         }

@@ -11,7 +11,7 @@ use crate::{
 };
 
 #[derive(Serialize)]
-pub(crate) struct Line<'a> {
+pub(crate) struct LogLine<'a> {
     index: u64,
     term: u64,
     r#type: &'a str,
@@ -43,7 +43,7 @@ enum Data<'a> {
     },
 }
 
-impl<'a> Line<'a> {
+impl<'a> LogLine<'a> {
     pub fn new(step: &'a Step<'_>) -> Self {
         let (write, entry) = (step.write, &step.write.entry);
         let data = match &step.request {

@@ -6,7 +6,7 @@ use bumpalo::Bump;
 
 use super::{
     callers::Callers,
-    recall::{Contents, Recall},
+    recall::{Recall, TreeContents},
 };
 use crate::{
     base::{error::Result, text::Text},
@@ -20,7 +20,7 @@ use crate::{
             views::row::Row,
         },
         nomad,
-        touch::{Kind, key_identity},
+        touch::{TouchKind, key_identity},
     },
 };
 
@@ -28,14 +28,14 @@ const NOMAD_TOKEN: nomad::Type = nomad::Type(12);
 const TOKEN_RECORDS: [RecordType; 3] =
     [RecordType::TOKEN, RecordType::LEGACY_ACL, RecordType::SYSTEM_METADATA];
 
-struct Lookup<'a> {
+struct SnapshotLookup<'a> {
     callers: &'a mut Callers,
     recall: &'a mut Recall,
-    contents: Contents,
+    contents: TreeContents,
     arena: Bump,
 }
 
-impl Lookup<'_> {
+impl SnapshotLookup<'_> {
     fn visit_consul(&mut self, entry: &Entry<'_>) {
         if let Row::Kv(kv) = entry.row {
             let identity = key_identity(kv.scope, kv.key);
@@ -56,7 +56,7 @@ impl Lookup<'_> {
         }
         for touch in touches::of_record(record_type, record) {
             self.recall.learn(&touch);
-            if touch.kind == Kind::Service && self.recall.is_in_a_tree(&touch.identity()) {
+            if touch.kind == TouchKind::Service && self.recall.is_in_a_tree(&touch.identity()) {
                 self.contents.insert(touch.identity(), touch.name);
             }
         }
@@ -65,7 +65,7 @@ impl Lookup<'_> {
 
 /// `folder` is a snapshot directory, which ends at `index`. What could be read counts even after an error.
 pub(super) fn look_up(folder: &Path, index: u64, callers: &mut Callers, recall: &mut Recall) -> Result<()> {
-    let mut lookup = Lookup { callers, recall, contents: Contents::new(), arena: Bump::new() };
+    let mut lookup = SnapshotLookup { callers, recall, contents: TreeContents::new(), arena: Bump::new() };
     let scanned = walk_any(Pass::open(&Source::open(folder)?)?, |item| {
         lookup.arena.reset();
         match &item.view {

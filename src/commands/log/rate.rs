@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{callers::Caller, writers::Writer};
-use crate::{base::text::Text, product::touch::Kind};
+use super::{callers::Caller, writers::LogWriter};
+use crate::{base::text::Text, product::touch::TouchKind};
 
 const MAX_BUCKETS: i64 = 60;
 const ROUND_SECONDS: [i64; 10] = [1, 2, 5, 10, 30, 60, 300, 900, 3600, 86_400];
@@ -41,11 +41,11 @@ pub(super) struct Timed {
 
 /// A key's entries count for its folders too, so this takes the deepest name that has most of the
 /// busiest one's entries.
-fn most_written(counts: &BTreeMap<usize, u64>, writers: &[Writer]) -> Option<(usize, u64)> {
+fn most_written(counts: &BTreeMap<usize, u64>, writers: &[LogWriter]) -> Option<(usize, u64)> {
     let name = |writer: usize| &writers[writer].name.0;
     let repeated = || counts.iter().map(|(&writer, &count)| (writer, count)).filter(|(_, count)| *count > 1);
     let (busiest, most) = repeated().max_by_key(|&(writer, count)| (count, name(writer).len()))?;
-    if writers[busiest].kind != Kind::Prefix {
+    if writers[busiest].kind != TouchKind::Prefix {
         return Some((busiest, most));
     }
     let inside =
@@ -53,7 +53,7 @@ fn most_written(counts: &BTreeMap<usize, u64>, writers: &[Writer]) -> Option<(us
     inside.max_by_key(|&(writer, _)| name(writer).len())
 }
 
-pub(super) fn rate(timed: &[Timed], writers: &[Writer], callers: &[&Caller]) -> Option<Rate> {
+pub(super) fn rate(timed: &[Timed], writers: &[LogWriter], callers: &[&Caller]) -> Option<Rate> {
     let times = || timed.iter().map(|write| write.time);
     let (start, end) = (times().min()?, times().max()?);
     let span = end.duration_since(start);

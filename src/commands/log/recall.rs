@@ -9,15 +9,15 @@ use foldhash::{HashMap, HashSet};
 use crate::{
     base::text::Text,
     format::scan::framing::Product,
-    product::touch::{Effect, Kind, Touch, instance_identity},
+    product::touch::{Touch, TouchKind, Touches, instance_identity},
 };
 
 /// The keys and instances that exist, by their identity, each with its service's name.
-pub(super) type Contents = BTreeMap<Vec<u8>, Text>;
+pub(super) type TreeContents = BTreeMap<Vec<u8>, Text>;
 
 /// What a request that has only an ID leaves out.
 #[derive(Clone)]
-struct Names {
+struct KnownNames {
     name: Text,
     node: Text,
     service: Text,
@@ -28,20 +28,20 @@ struct Names {
 pub(super) struct Recall {
     product: Option<Product>,
     /// By identity, for the things that some entry does not name in full.
-    names: HashMap<Vec<u8>, Option<Names>>,
+    names: HashMap<Vec<u8>, Option<KnownNames>>,
     /// The identities of the recursive deletes and of the nodes that are deregistered, and their lengths.
     trees: HashSet<Vec<u8>>,
     tree_lengths: BTreeSet<usize>,
     /// What is in those trees at the entry that was completed last.
-    contents: Contents,
+    contents: TreeContents,
     /// What is in them at each later snapshot's index.
-    snapshots: BTreeMap<u64, Contents>,
+    snapshots: BTreeMap<u64, TreeContents>,
 }
 
 fn lacks_names(touch: &Touch) -> bool {
     match touch.kind {
-        Kind::Check => touch.removes(),
-        Kind::Key | Kind::Prefix => false,
+        TouchKind::Check => touch.removes(),
+        TouchKind::Key | TouchKind::Prefix => false,
         _ => touch.name.0.is_empty() && !touch.id.0.is_empty(),
     }
 }
@@ -58,7 +58,7 @@ impl Recall {
             names: HashMap::default(),
             trees: HashSet::default(),
             tree_lengths: BTreeSet::new(),
-            contents: Contents::new(),
+            contents: TreeContents::new(),
             snapshots: BTreeMap::new(),
         }
     }
@@ -66,13 +66,13 @@ impl Recall {
     fn is_tree(&self, touch: &Touch) -> bool {
         self.product == Some(Product::Consul)
             && touch.removes()
-            && matches!(touch.kind, Kind::Prefix | Kind::Node)
+            && matches!(touch.kind, TouchKind::Prefix | TouchKind::Node)
     }
 
     /// Nomad's requests name a node by its ID, and Consul's by its name.
     fn identity(&self, touch: &Touch) -> Vec<u8> {
         match touch.kind {
-            Kind::Node if self.product == Some(Product::Nomad) => [b"node\0", &touch.id.0[..]].concat(),
+            TouchKind::Node if self.product == Some(Product::Nomad) => [b"node\0", &touch.id.0[..]].concat(),
             _ => touch.identity(),
         }
     }
@@ -105,17 +105,20 @@ impl Recall {
 
     /// Keeps the names in a write or a snapshot's record, if some entry needs them.
     pub fn learn(&mut self, touch: &Touch) {
-        if self.names.is_empty() || lacks_names(touch) || matches!(touch.kind, Kind::Key | Kind::Prefix) {
+        if self.names.is_empty()
+            || lacks_names(touch)
+            || matches!(touch.kind, TouchKind::Key | TouchKind::Prefix)
+        {
             return;
         }
         let identity = self.identity(touch);
         if let Some(names) = self.names.get_mut(&identity) {
             let Touch { name, node, service, login, .. } = touch.clone();
-            *names = Some(Names { name, node, service, login });
+            *names = Some(KnownNames { name, node, service, login });
         }
     }
 
-    pub fn add_snapshot(&mut self, index: u64, contents: Contents) {
+    pub fn add_snapshot(&mut self, index: u64, contents: TreeContents) {
         self.snapshots.insert(index, contents);
     }
 
@@ -125,7 +128,7 @@ impl Recall {
             touch.service = if instance.service.0.is_empty() { instance.name } else { instance.service };
         }
         if lacks_names(touch)
-            && let Some(Names { name, node, service, login }) = known(&self.identity(touch))
+            && let Some(KnownNames { name, node, service, login }) = known(&self.identity(touch))
         {
             (touch.name, touch.service, touch.login) = (name, service, login);
             if touch.node.0.is_empty() {
@@ -148,19 +151,20 @@ impl Recall {
     fn follow(&mut self, touch: &mut Touch, is_attempt: bool) {
         if self.is_tree(touch) {
             self.empty_tree(touch);
-        } else if self.has_trees() && matches!(touch.kind, Kind::Key | Kind::Service) {
+        } else if self.has_trees() && matches!(touch.kind, TouchKind::Key | TouchKind::Service) {
             let identity = touch.identity();
             if touch.removes() {
                 self.contents.remove(&identity);
             } else if !is_attempt && self.is_in_a_tree(&identity) {
-                let service = if touch.kind == Kind::Service { touch.name.clone() } else { Text::default() };
+                let service =
+                    if touch.kind == TouchKind::Service { touch.name.clone() } else { Text::default() };
                 self.contents.insert(identity, service);
             }
         }
     }
 
     /// Fills in the touches of the entry at `index`. It must be given every entry, in order.
-    pub fn complete(&mut self, effect: &mut Effect, index: u64) {
+    pub fn complete(&mut self, effect: &mut Touches, index: u64) {
         while let Some(snapshot) = self.snapshots.first_entry().filter(|snapshot| *snapshot.key() < index) {
             self.contents = snapshot.remove();
         }

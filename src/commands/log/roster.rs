@@ -6,7 +6,7 @@
 use super::data_dir::DataDir;
 use crate::{
     base::text::Text,
-    evidence::inventory::{Inventories, Kind},
+    evidence::inventory::{Inventories, InventoryKind},
     format::archive::meta::{Meta, Server},
     product::consul::{
         rules::{quorum, quorum::Standing},
@@ -72,17 +72,17 @@ pub(crate) struct Stored<'a> {
     pub catalog: &'a Catalog,
 }
 
-struct Member<'a> {
+struct ListedMember<'a> {
     name: &'a [u8],
     /// Empty if the list has no addresses.
     host: String,
     is_alive: bool,
 }
 
-fn members(inventories: &Inventories) -> Vec<Member<'_>> {
-    let lists = inventories.all.iter().filter(|inventory| inventory.kind() == Kind::Nodes);
+fn members(inventories: &Inventories) -> Vec<ListedMember<'_>> {
+    let lists = inventories.all.iter().filter(|inventory| inventory.kind() == InventoryKind::Nodes);
     let all = lists.flat_map(|inventory| inventory.members());
-    all.map(|(name, address, is_alive)| Member {
+    all.map(|(name, address, is_alive)| ListedMember {
         name,
         host: quorum::host_of(&String::from_utf8_lossy(address)),
         is_alive,
@@ -100,13 +100,13 @@ fn logged_name(server: &Server, directory: &DataDir) -> Option<(Text, bool)> {
 
 /// How a server was found among the members.
 enum Match<'a> {
-    Listed(&'a Member<'a>),
+    Listed(&'a ListedMember<'a>),
     Absent,
     /// It can't be told from another.
     Unclear,
 }
 
-fn find_member<'a>(seat: &Seat, all: &[Server], members: &'a [Member<'a>]) -> Match<'a> {
+fn find_member<'a>(seat: &Seat, all: &[Server], members: &'a [ListedMember<'a>]) -> Match<'a> {
     let host = quorum::host_of(&seat.server.address);
     let mut on_host = members.iter().filter(|member| member.host == host);
     if let Some(name) = &seat.name {
@@ -201,7 +201,7 @@ impl Roster {
 }
 
 impl Seat {
-    fn see(&mut self, member: &Member<'_>, has_successor: bool) {
+    fn see(&mut self, member: &ListedMember<'_>, has_successor: bool) {
         if !member.is_alive {
             self.liveness = Liveness::Dead;
         } else if !has_successor {

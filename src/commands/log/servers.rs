@@ -6,7 +6,7 @@ use bumpalo::Bump;
 use super::command;
 use crate::{
     base::text::Text,
-    format::{raftlog::entry::Entry, scan::framing::Product, wire::value::Value},
+    format::{raftlog::entry::LogEntry, scan::framing::Product, wire::value::Value},
     product::consul::{
         log::request::read_msgpack,
         tables::RecordType,
@@ -21,7 +21,7 @@ const NOMAD_VERSION: &str = "nomad.version";
 const REGISTER: u8 = RecordType::REGISTER.0;
 
 /// The leader registers a server whenever it joins or comes back, with its version.
-pub(crate) struct Registration {
+pub(crate) struct ServerRegistration {
     pub term: u64,
     pub node: Text,
     pub node_id: Text,
@@ -34,7 +34,7 @@ pub(crate) struct Servers {
     pub product: Option<Product>,
     has_commands: bool,
     /// Consul's, in the order in which they were seen.
-    pub registrations: Vec<Registration>,
+    pub registrations: Vec<ServerRegistration>,
     /// The term of each Nomad client's registration, and its release line. Its servers were no older.
     nomad_clients: Vec<(u64, Release)>,
     arena: Bump,
@@ -45,7 +45,7 @@ fn release_in(meta: Value<'_>, key: &str) -> Option<Release> {
 }
 
 impl Servers {
-    pub fn visit(&mut self, entry: &Entry<'_>) {
+    pub fn visit(&mut self, entry: &LogEntry<'_>) {
         self.has_commands |= entry.is_command();
         if self.product.is_none() {
             self.product = command::product_of(entry);
@@ -67,7 +67,7 @@ impl Servers {
             let service = request.get("Service");
             let is_imported = !request.text("PeerName").is_empty() || !service.text("PeerName").is_empty();
             if service.text("Service") == b"consul" && !is_imported {
-                self.registrations.push(Registration {
+                self.registrations.push(ServerRegistration {
                     term: entry.term,
                     node: request.text("Node").into(),
                     node_id: request.text("ID").into(),

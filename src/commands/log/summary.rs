@@ -12,12 +12,12 @@ use serde::Serialize;
 use super::{
     callers::{Caller, CallerKind},
     events::{Destructive, Event},
-    filter::Filter,
+    filter::LogFilter,
     input::LogInput,
     rate,
     rate::{Rate, Timed},
     trail::{Step, Trail},
-    writers::{Cost, Pattern, Writer, Writers},
+    writers::{LogWriter, Pattern, WriteCost, Writers},
 };
 use crate::{
     base::{error::Result, text::Text},
@@ -54,12 +54,12 @@ pub(crate) struct LogReport {
     pub bytes: u64,
     pub file_bytes: u64,
     pub free_bytes: u64,
-    pub terms: Vec<Term>,
-    pub memberships: Vec<Membership>,
+    pub terms: Vec<TermRow>,
+    pub memberships: Vec<MembershipRow>,
     pub rate: Option<Rate>,
     pub types: Vec<Count>,
     /// Largest count first. A key's entries count for its prefixes too.
-    pub writers: Vec<Writer>,
+    pub writers: Vec<LogWriter>,
     pub writers_total: u64,
     /// Those who sent the requests. Largest count first.
     pub callers: Vec<CallerCount>,
@@ -82,13 +82,13 @@ pub(crate) struct Hole {
 }
 
 #[derive(Serialize)]
-pub(crate) struct Term {
+pub(crate) struct TermRow {
     pub term: u64,
     pub first_index: u64,
 }
 
 #[derive(Serialize)]
-pub(crate) struct Membership {
+pub(crate) struct MembershipRow {
     pub index: u64,
     pub time: Option<Timestamp>,
     pub servers: Vec<ServerRow>,
@@ -114,7 +114,7 @@ impl Count {
         Self { name: name.into(), entries: 0, bytes: 0 }
     }
 
-    fn add(&mut self, cost: Cost) {
+    fn add(&mut self, cost: WriteCost) {
         self.entries += cost.entries;
         self.bytes += cost.bytes;
     }
@@ -134,12 +134,12 @@ fn name_of(caller: &Caller) -> String {
 }
 
 #[derive(Default)]
-struct Tally {
+struct LogTally {
     span: Option<Indexes>,
     writes: u64,
     recovered_entries: u64,
-    terms: Vec<Term>,
-    memberships: Vec<Membership>,
+    terms: Vec<TermRow>,
+    memberships: Vec<MembershipRow>,
     types: BTreeMap<String, Count>,
     callers: Vec<CallerCount>,
     caller_places: BTreeMap<Caller, usize>,
@@ -149,7 +149,7 @@ struct Tally {
     history: VecDeque<Event>,
 }
 
-impl Tally {
+impl LogTally {
     fn add_to_span(&mut self, write: &Write<'_>) {
         let entry = &write.entry;
         let span = self.span.get_or_insert(Indexes { first: entry.index, last: entry.index });
@@ -160,11 +160,11 @@ impl Tally {
             self.recovered_entries += write.entries();
         }
         if self.terms.last().is_none_or(|last| last.term < entry.term) {
-            self.terms.push(Term { term: entry.term, first_index: write.first_index() });
+            self.terms.push(TermRow { term: entry.term, first_index: write.first_index() });
         }
         if let Some(servers) = entry.membership() {
             let servers = servers.iter().map(ServerRow::from).collect();
-            self.memberships.push(Membership { index: entry.index, time: entry.time, servers });
+            self.memberships.push(MembershipRow { index: entry.index, time: entry.time, servers });
         }
     }
 
@@ -177,10 +177,10 @@ impl Tally {
         self.callers.len() - 1
     }
 
-    fn add(&mut self, step: Step<'_>, filter: &Filter, most: usize) {
+    fn add(&mut self, step: Step<'_>, filter: &LogFilter, most: usize) {
         let write = step.write;
         self.add_to_span(write);
-        let cost = Cost { index: write.entry.index, entries: write.entries(), bytes: write.bytes };
+        let cost = WriteCost { index: write.entry.index, entries: write.entries(), bytes: write.bytes };
         self.types.entry(step.type_name.clone()).or_insert_with_key(|name| Count::new(name)).add(cost);
         let caller = self.place_of(step.caller);
         self.callers[caller].count.add(cost);
@@ -207,8 +207,8 @@ fn judge_holes(holes: Vec<Indexes>, input: &LogInput) -> Vec<Hole> {
 }
 
 /// Each list has at most `most` rows.
-pub(crate) fn summarise(trail: &Trail<'_>, filter: &Filter, most: usize) -> Result<LogReport> {
-    let mut tally = Tally::default();
+pub(crate) fn summarise(trail: &Trail<'_>, filter: &LogFilter, most: usize) -> Result<LogReport> {
+    let mut tally = LogTally::default();
     let condition = trail.walk(filter, Secrets::Masked, &mut |step| {
         tally.add(step, filter, most);
         ControlFlow::Continue(())

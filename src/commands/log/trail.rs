@@ -9,7 +9,7 @@ use super::{
     callers,
     callers::{Caller, Callers},
     command,
-    filter::Filter,
+    filter::LogFilter,
     input::LogInput,
     lookup,
     recall::Recall,
@@ -24,9 +24,9 @@ use crate::{
         scan::framing::Product,
     },
     product::{
-        consul::log::request::Request,
+        consul::log::request::LogRequest,
         touch,
-        touch::{Effect, Kind, Touch},
+        touch::{Touch, TouchKind, Touches},
     },
     schema::secrets::Secrets,
 };
@@ -38,7 +38,7 @@ pub(crate) struct Step<'a> {
     pub product: Option<Product>,
     pub type_name: String,
     /// `None` unless it is a command of Consul's or Nomad's.
-    pub request: Option<Request<'a>>,
+    pub request: Option<LogRequest<'a>>,
     pub caller: &'a Caller,
     /// Never empty.
     pub touches: Vec<Touch>,
@@ -66,28 +66,28 @@ fn request_in<'a>(
     product: Option<Product>,
     secrets: Secrets,
     arena: &'a Bump,
-) -> Option<Request<'a>> {
+) -> Option<LogRequest<'a>> {
     let product = product.filter(|product| *product != Product::Vault)?;
     let type_byte = command::type_byte(&write.entry)?;
-    Some(Request::read(product, type_byte, &write.entry.data[1..], secrets, arena))
+    Some(LogRequest::read(product, type_byte, &write.entry.data[1..], secrets, arena))
 }
 
 /// An entry that names nothing closer touches what its type stands for.
 fn effect_of(
     write: &Write<'_>,
     product: Option<Product>,
-    request: Option<&Request<'_>>,
+    request: Option<&LogRequest<'_>>,
     name: &str,
-) -> Effect {
+) -> Touches {
     let mut effect = match (product, request) {
         (Some(Product::Consul), Some(request)) => crate::product::consul::log::touches::of_request(request),
         (Some(Product::Nomad), Some(request)) => crate::product::nomad::touches::of_request(request),
         (Some(Product::Vault), _) if write.entry.is_command() => touch::of_vault(&write.entry.data),
-        _ => Effect::default(),
+        _ => Touches::default(),
     };
     if effect.touches.is_empty() {
         let op = request.map(|request| request.value.text("Op")).unwrap_or_default();
-        effect.touches.push(Touch::new(Kind::Command, op, name.as_bytes()));
+        effect.touches.push(Touch::new(TouchKind::Command, op, name.as_bytes()));
     }
     effect
 }
@@ -147,7 +147,7 @@ impl<'a> Trail<'a> {
     /// Gives `visit` each write that passes the filter, in order, until it breaks.
     pub fn walk(
         &self,
-        filter: &Filter,
+        filter: &LogFilter,
         secrets: Secrets,
         visit: &mut dyn FnMut(Step<'_>) -> ControlFlow<()>,
     ) -> Result<Condition> {
@@ -164,7 +164,7 @@ impl<'a> Trail<'a> {
                 None if write.entry.is_command() => &callers::NOT_RECORDED,
                 None => &callers::SERVER,
             };
-            let Effect { touches, is_attempt } = effect;
+            let Touches { touches, is_attempt } = effect;
             let step = Step {
                 write,
                 product,

@@ -12,7 +12,7 @@ use crate::{
         text::{Safe, Text},
         units::{bytes, count, counted},
     },
-    product::touch::{Kind, Touch},
+    product::touch::{Touch, TouchKind},
 };
 
 /// How many folders of a key are ranked as prefixes.
@@ -24,8 +24,8 @@ const CHURNING: u64 = 20;
 const UNKNOWN: &[u8] = b"(name unknown)";
 
 #[derive(Clone, Serialize)]
-pub(crate) struct Writer {
-    pub kind: Kind,
+pub(crate) struct LogWriter {
+    pub kind: TouchKind,
     pub name: Text,
     /// Each chunk of a large write counts.
     pub entries: u64,
@@ -49,7 +49,7 @@ pub(crate) struct Pattern {
 
 /// What one write costs.
 #[derive(Clone, Copy)]
-pub(super) struct Cost {
+pub(super) struct WriteCost {
     pub index: u64,
     pub entries: u64,
     pub bytes: u64,
@@ -57,8 +57,8 @@ pub(super) struct Cost {
 
 #[derive(Default)]
 pub(super) struct Writers {
-    places: HashMap<(Kind, Text), usize>,
-    pub all: Vec<Writer>,
+    places: HashMap<(TouchKind, Text), usize>,
+    pub all: Vec<LogWriter>,
     /// The identities of the instances that have been registered.
     instances: HashSet<Vec<u8>>,
     /// Each check's last status, and how often that has changed.
@@ -75,24 +75,28 @@ fn group_of(touch: &Touch) -> Text {
     let (name, id) = (&touch.name.0, &touch.id.0);
     let group = match touch.kind {
         // Folding also hides the ID of a session that names a key.
-        Kind::Key | Kind::Prefix => pattern(&touch.unmasked),
-        Kind::Check => [&touch.node.0[..], b"/", name].concat(),
-        Kind::Token if !touch.login.is_empty() => [b"login: ", &touch.login[..]].concat(),
-        Kind::Coordinate => b"of all nodes".into(),
-        Kind::Service if name.is_empty() => pattern(id),
-        _ if name.is_empty() && (touch.removes() || touch.kind != Kind::Session && !id.is_empty()) => {
+        TouchKind::Key | TouchKind::Prefix => pattern(&touch.unmasked),
+        TouchKind::Check => [&touch.node.0[..], b"/", name].concat(),
+        TouchKind::Token if !touch.login.is_empty() => [b"login: ", &touch.login[..]].concat(),
+        TouchKind::Coordinate => b"of all nodes".into(),
+        TouchKind::Service if name.is_empty() => pattern(id),
+        _ if name.is_empty() && (touch.removes() || touch.kind != TouchKind::Session && !id.is_empty()) => {
             UNKNOWN.into()
         }
-        Kind::Session | Kind::Token | Kind::Job | Kind::Allocation | Kind::Evaluation => pattern(name),
+        TouchKind::Session
+        | TouchKind::Token
+        | TouchKind::Job
+        | TouchKind::Allocation
+        | TouchKind::Evaluation => pattern(name),
         _ => name.clone(),
     };
     touch.scope().label(&group)
 }
 
 impl Writers {
-    fn charge(&mut self, kind: Kind, name: Text, operation: &[u8], cost: Cost) -> &mut Writer {
+    fn charge(&mut self, kind: TouchKind, name: Text, operation: &[u8], cost: WriteCost) -> &mut LogWriter {
         let place = *self.places.entry((kind, name)).or_insert_with_key(|(_, name)| {
-            self.all.push(Writer {
+            self.all.push(LogWriter {
                 kind,
                 name: name.clone(),
                 entries: 0,
@@ -117,20 +121,20 @@ impl Writers {
         writer
     }
 
-    fn charge_key(&mut self, touch: &Touch, cost: Cost) {
+    fn charge_key(&mut self, touch: &Touch, cost: WriteCost) {
         if touch.is_dedup {
             self.dedup_entries += cost.entries;
             self.dedup_bytes += cost.bytes;
         }
         let (folded, operation) = (pattern(&touch.unmasked), &touch.op.0);
-        let is_one_key = touch.kind == Kind::Key && folded == touch.unmasked && !folded.ends_with(b"/");
-        let kind = if is_one_key { Kind::Key } else { Kind::Prefix };
+        let is_one_key = touch.kind == TouchKind::Key && folded == touch.unmasked && !folded.ends_with(b"/");
+        let kind = if is_one_key { TouchKind::Key } else { TouchKind::Prefix };
         self.charge(kind, group_of(touch), operation, cost).only_child = None;
         for path in key_prefix::ancestors(&folded).take(MAX_FOLDERS) {
             let child = key_prefix::first_segments(&folded[path.len()..], 1);
             let name = touch.scope().label(path);
-            let is_new = !self.places.contains_key(&(Kind::Prefix, name.clone()));
-            let folder = self.charge(Kind::Prefix, name, operation, cost);
+            let is_new = !self.places.contains_key(&(TouchKind::Prefix, name.clone()));
+            let folder = self.charge(TouchKind::Prefix, name, operation, cost);
             let has_no_other = is_new || folder.only_child.as_deref() == Some(child);
             folder.only_child = has_no_other.then(|| child.into());
         }
@@ -151,11 +155,11 @@ impl Writers {
     /// sends it unchanged with a check whose status or output has changed.
     fn causes<'t>(&mut self, touches: &'t [Touch]) -> &'t [Touch] {
         let mut has_changed = false;
-        for check in touches.iter().filter(|touch| touch.kind == Kind::Check && !touch.removes()) {
+        for check in touches.iter().filter(|touch| touch.kind == TouchKind::Check && !touch.removes()) {
             has_changed = self.has_changed(check);
         }
         match touches {
-            [service, checks @ ..] if service.kind == Kind::Service && service.op.0 == b"register" => {
+            [service, checks @ ..] if service.kind == TouchKind::Service && service.op.0 == b"register" => {
                 let is_new = self.instances.insert(service.identity());
                 if !is_new && checks.len() == 1 && has_changed { checks } else { &touches[..1] }
             }
@@ -164,14 +168,14 @@ impl Writers {
     }
 
     /// Returns the places in `all` of the writers that it was charged to.
-    pub fn add(&mut self, touches: &[Touch], cost: Cost) -> Vec<usize> {
+    pub fn add(&mut self, touches: &[Touch], cost: WriteCost) -> Vec<usize> {
         let causes = self.causes(touches);
-        let cost = Cost { bytes: cost.bytes / causes.len().max(1) as u64, ..cost };
+        let cost = WriteCost { bytes: cost.bytes / causes.len().max(1) as u64, ..cost };
         for touch in causes {
             match touch.kind {
-                Kind::Key | Kind::Prefix => self.charge_key(touch, cost),
-                Kind::Check if touch.op.0 == b"register" => {
-                    self.charge(Kind::Check, group_of(touch), &touch.status.0, cost);
+                TouchKind::Key | TouchKind::Prefix => self.charge_key(touch, cost),
+                TouchKind::Check if touch.op.0 == b"register" => {
+                    self.charge(TouchKind::Check, group_of(touch), &touch.status.0, cost);
                 }
                 kind => _ = self.charge(kind, group_of(touch), &touch.op.0, cost),
             }
@@ -187,7 +191,7 @@ impl Writers {
                 format!("The check {name} is flapping: it changed its status {} times.", count(changes));
             patterns.push(Pattern { code: "flapping-check", name: name.clone(), entries: changes, message });
         }
-        for writer in self.all.iter().filter(|writer| writer.kind == Kind::Session) {
+        for writer in self.all.iter().filter(|writer| writer.kind == TouchKind::Session) {
             let [made, ended] =
                 ["create", "destroy"].map(|operation| writer.operations.get(operation).copied().unwrap_or(0));
             if made >= CHURNING {
@@ -219,9 +223,9 @@ impl Writers {
     }
 
     /// Largest count first. A prefix with only one thing below it is left to that thing.
-    pub fn ranked(mut self) -> Vec<Writer> {
+    pub fn ranked(mut self) -> Vec<LogWriter> {
         self.all.retain(|writer| writer.only_child.is_none());
-        let weight = |writer: &Writer| (Reverse((writer.entries, writer.bytes)), writer.kind);
+        let weight = |writer: &LogWriter| (Reverse((writer.entries, writer.bytes)), writer.kind);
         self.all.sort_by(|a, b| (weight(a), &a.name).cmp(&(weight(b), &b.name)));
         self.all
     }

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use bumpalo::Bump;
 
 use super::{
-    Request,
+    RecoverRequest,
     plan::Plan,
     replay,
     replay::Program,
@@ -17,7 +17,7 @@ use crate::{
     commands::{log::command, verify::verify},
     format::{
         archive::source::Source,
-        raftlog::entry::Entry,
+        raftlog::entry::LogEntry,
         scan::framing::Product,
         wire::{encode::Encode, value::Value},
     },
@@ -30,7 +30,7 @@ use crate::{
 };
 
 /// What the program would pass over in one entry, if anything.
-fn skipped_in(entry: &Entry<'_>, program: Release) -> Option<String> {
+fn skipped_in(entry: &LogEntry<'_>, program: Release) -> Option<String> {
     let record_type = RecordType::from(command::type_byte(entry)?);
     if record_type == RecordType::LEGACY_ACL && !OBEYS_LEGACY_ACLS.contains(&program.version) {
         return Some("a change to a legacy ACL token".into());
@@ -54,7 +54,7 @@ fn skipped_in(entry: &Entry<'_>, program: Release) -> Option<String> {
 fn skipped_in_log(
     survey: &Survey,
     plan: &Plan,
-    request: &Request,
+    request: &RecoverRequest,
     program: Release,
 ) -> Result<Option<Skipped>> {
     let mut found = None;
@@ -103,7 +103,7 @@ fn require_new_enough(
 pub(super) fn require_fit(
     survey: &Survey,
     plan: &Plan,
-    request: &Request,
+    request: &RecoverRequest,
     program: &Program,
     writer: Option<Release>,
 ) -> Result<(), Stop> {

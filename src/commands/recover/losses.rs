@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 
 use super::{
-    Request, Until,
+    RecoverRequest, Until,
     plan::Plan,
     report::{Shortfall, Stop},
     survey::Survey,
@@ -11,7 +11,7 @@ use super::{
 use crate::format::raftlog::chunks::Wholeness;
 
 /// With no point named, a replay must get to the last write that there ever was.
-pub(super) fn require_last_write(survey: &Survey, plan: &Plan, request: &Request) -> Result<(), Stop> {
+pub(super) fn require_last_write(survey: &Survey, plan: &Plan, request: &RecoverRequest) -> Result<(), Stop> {
     if request.allows_loss || !matches!(request.until, Until::LastWrite) {
         return Ok(());
     }
@@ -27,7 +27,11 @@ pub(super) fn require_last_write(survey: &Survey, plan: &Plan, request: &Request
 }
 
 /// No write on the way may be mutilated.
-pub(super) fn require_whole_writes(survey: &Survey, plan: &Plan, request: &Request) -> Result<(), Stop> {
+pub(super) fn require_whole_writes(
+    survey: &Survey,
+    plan: &Plan,
+    request: &RecoverRequest,
+) -> Result<(), Stop> {
     if request.allows_loss {
         return Ok(());
     }
@@ -47,7 +51,7 @@ pub(super) fn require_whole_writes(survey: &Survey, plan: &Plan, request: &Reque
     lacking.map_or(Ok(()), |index| Err(Stop::LacksChunks { index }))
 }
 
-pub(super) fn zeroed_entries(survey: &Survey, plan: &Plan, request: &Request) -> Vec<u64> {
+pub(super) fn zeroed_entries(survey: &Survey, plan: &Plan, request: &RecoverRequest) -> Vec<u64> {
     let replayed = survey.timeline.between(plan.after, plan.last);
     let zeroed = replayed.filter(|slot| slot.may_be_zeroed).map(|slot| slot.index);
     zeroed.filter(|index| !request.skipped.contains(index)).collect()

@@ -10,7 +10,7 @@ mod output;
 mod plan;
 mod replay;
 pub(crate) mod report;
-mod request;
+pub(crate) mod request;
 mod survey;
 
 use std::{
@@ -22,7 +22,7 @@ use self::{
     base::SoundBase,
     plan::Plan,
     replay::{Attempt, Program, Replayed, Replayer},
-    report::{BaseUsed, Cause, FatalEntry, Recovered, Stop, Warning},
+    report::{BaseUsed, FatalCause, FatalEntry, Recovered, Stop, Warning},
     survey::Survey,
 };
 use crate::{
@@ -35,7 +35,7 @@ use crate::{
 
 pub(crate) use self::{
     plan::on_last_day,
-    request::{Request, Until},
+    request::{RecoverRequest, Until},
 };
 
 /// What a recovery is busy with.
@@ -54,13 +54,13 @@ pub(crate) enum Stage {
 }
 
 /// How the replay of one plan has ended, unless it has stopped the recovery.
-enum Outcome {
+enum ReplayEnd {
     Replayed(Program, Box<Replayed>),
     BaseUnusable(String),
 }
 
 struct Recovery<'a> {
-    request: &'a Request,
+    request: &'a RecoverRequest,
     survey: Survey,
     limits: Limits,
     progress: &'a dyn Fn(Stage),
@@ -69,7 +69,7 @@ struct Recovery<'a> {
 }
 
 pub(crate) fn recover(
-    request: &Request,
+    request: &RecoverRequest,
     destination: Destination,
     progress: &dyn Fn(Stage),
 ) -> Result<Recovered, Stop> {
@@ -84,17 +84,17 @@ pub(crate) fn recover(
     loop {
         let plan = plan::plan(&recovery.survey, request)?;
         match recovery.replay(&plan)? {
-            Outcome::Replayed(program, replayed) => {
+            ReplayEnd::Replayed(program, replayed) => {
                 return recovery.finish(plan, &program, *replayed, &destination, start);
             }
-            Outcome::BaseUnusable(why) => recovery.pass_over_base(plan, why)?,
+            ReplayEnd::BaseUnusable(why) => recovery.pass_over_base(plan, why)?,
         }
     }
 }
 
 /// The log of the request's inputs. It has every entry after the index `after` and up to `last`, unless
 /// the request allows a loss.
-pub(crate) fn log_between(request: &Request, after: u64, last: u64) -> Result<Timeline, Error> {
+pub(crate) fn log_between(request: &RecoverRequest, after: u64, last: u64) -> Result<Timeline, Error> {
     let timeline = survey::survey(request)?.timeline;
     let reached = timeline.unbroken_from(after);
     if reached < last && !request.allows_loss {
@@ -146,16 +146,16 @@ impl Recovery<'_> {
         }
     }
 
-    fn replay(&mut self, plan: &Plan) -> Result<Outcome, Stop> {
+    fn replay(&mut self, plan: &Plan) -> Result<ReplayEnd, Stop> {
         (self.progress)(Stage::CheckingBase);
         let base = match plan.base.as_ref().map(|base| base::stage(base, plan.after)).transpose()? {
             Some(Ok(sound)) => Some(sound),
-            Some(Err(why)) => return Ok(Outcome::BaseUnusable(why)),
+            Some(Err(why)) => return Ok(ReplayEnd::BaseUnusable(why)),
             None => None,
         };
         let base_writer = base.as_ref().and_then(|base| base.writer);
         if self.was_too_new_for_its_servers(plan, base_writer)? {
-            return Ok(Outcome::BaseUnusable(
+            return Ok(ReplayEnd::BaseUnusable(
                 "it is from a newer Consul, and these servers can't load it".into(),
             ));
         }
@@ -176,7 +176,7 @@ impl Recovery<'_> {
         self.run_server(program, staged, plan)
     }
 
-    fn run_server(&mut self, program: Program, base: Option<Staged>, plan: &Plan) -> Result<Outcome, Stop> {
+    fn run_server(&mut self, program: Program, base: Option<Staged>, plan: &Plan) -> Result<ReplayEnd, Stop> {
         (self.progress)(Stage::Replaying { entries: plan.last - plan.after });
         let mut replayer = Replayer {
             program: &program,
@@ -189,9 +189,9 @@ impl Recovery<'_> {
             program_time: &mut self.program_time,
         };
         let refused =
-            Outcome::BaseUnusable(format!("{} {} does not load it", program.product(), program.release()));
+            ReplayEnd::BaseUnusable(format!("{} {} does not load it", program.product(), program.release()));
         let cause = match replayer.attempt(plan.last)? {
-            Attempt::Replayed(replayed) => return Ok(Outcome::Replayed(program, replayed)),
+            Attempt::Replayed(replayed) => return Ok(ReplayEnd::Replayed(program, replayed)),
             Attempt::BaseRefused => return Ok(refused),
             Attempt::Failed(failure) => return Err(Stop::Server(failure)),
             Attempt::Panicked(cause) => cause,
@@ -207,7 +207,7 @@ impl Recovery<'_> {
         Err(self.fatal_entry(&program, index, cause))
     }
 
-    fn fatal_entry(&self, program: &Program, index: u64, cause: Cause) -> Stop {
+    fn fatal_entry(&self, program: &Program, index: u64, cause: FatalCause) -> Stop {
         let product = program.product();
         let mut found = None;
         let read = self.survey.timeline.read(index - 1, index, &mut |write| {

@@ -19,7 +19,7 @@ use crate::{
     rewrite::destination::Destination,
 };
 
-pub(super) struct Written {
+pub(super) struct Packed {
     pub records: u64,
     pub state_bytes: u64,
     pub findings: Vec<Finding>,
@@ -47,7 +47,7 @@ pub(super) fn write(
     meta: Option<&Meta>,
     program: Release,
     destination: &Destination,
-) -> Result<Written, Stop> {
+) -> Result<Packed, Stop> {
     let failed = destination.failed();
     let draft = destination.draft()?;
     let mut file = draft.file();
@@ -69,9 +69,5 @@ pub(super) fn write(
         ));
     }
     draft.commit()?;
-    Ok(Written {
-        records: scanned.records,
-        state_bytes: scanned.state_bytes,
-        findings: verification.findings,
-    })
+    Ok(Packed { records: scanned.records, state_bytes: scanned.state_bytes, findings: verification.findings })
 }

@@ -3,8 +3,8 @@
 use jiff::{Timestamp, civil::Time, tz::TimeZone};
 
 use super::{
-    Request, Until,
-    report::{Beyond, Point, Reach, Stop},
+    RecoverRequest, Until,
+    report::{Beyond, Reachable, Stop, StopPoint},
     survey::{Base, Survey},
 };
 use crate::{
@@ -24,24 +24,24 @@ pub(super) struct Plan {
     pub until: Option<Timestamp>,
     pub gaps: Vec<Indexes>,
     pub beyond: Option<Beyond>,
-    pub reachable: Vec<Reach>,
+    pub reachable: Vec<Reachable>,
 }
 
 /// A place to start from, and how far the log goes on from it with nothing missing.
 #[derive(Clone, Copy)]
-struct Start<'a> {
+struct ReplayStart<'a> {
     base: Option<&'a Base>,
     index: u64,
     unbroken_to: u64,
 }
 
 /// In order.
-fn starts<'a>(survey: &'a Survey, request: &Request) -> Vec<Start<'a>> {
+fn starts<'a>(survey: &'a Survey, request: &RecoverRequest) -> Vec<ReplayStart<'a>> {
     let start = |base: Option<&'a Base>| {
         let index = base.map_or(0, |base| base.meta.index);
-        Start { base, index, unbroken_to: survey.timeline.unbroken_from(index) }
+        ReplayStart { base, index, unbroken_to: survey.timeline.unbroken_from(index) }
     };
-    let mut starts: Vec<Start<'a>> = survey.bases.iter().map(|base| start(Some(base))).collect();
+    let mut starts: Vec<ReplayStart<'a>> = survey.bases.iter().map(|base| start(Some(base))).collect();
     let from_nothing = start(None);
     let has_entries = survey.timeline.span().is_some();
     if request.base.is_none() && (from_nothing.unbroken_to > 0 || request.allows_loss && has_entries) {
@@ -51,7 +51,7 @@ fn starts<'a>(survey: &'a Survey, request: &Request) -> Vec<Start<'a>> {
     starts
 }
 
-fn reachable(starts: &[Start<'_>], timeline: &Timeline) -> Vec<Reach> {
+fn reachable(starts: &[ReplayStart<'_>], timeline: &Timeline) -> Vec<Reachable> {
     let mut ranges: Vec<Indexes> = Vec::new();
     for start in starts.iter().filter(|start| start.unbroken_to > 0) {
         match ranges.last_mut() {
@@ -64,7 +64,7 @@ fn reachable(starts: &[Start<'_>], timeline: &Timeline) -> Vec<Reach> {
             let slots = timeline.between(indexes.first - 1, indexes.last);
             slots.filter_map(|slot| slot.time)
         };
-        Reach { indexes, first_time: times().next(), last_time: times().last() }
+        Reachable { indexes, first_time: times().next(), last_time: times().last() }
     };
     ranges.into_iter().map(reach).collect()
 }
@@ -112,15 +112,15 @@ fn index_at(moment: Timestamp, timeline: &Timeline, allows_loss: bool) -> Option
     reached.filter(|&(_, time)| time == moment).map(|(index, _)| index)
 }
 
-struct Planner<'a> {
-    request: &'a Request,
+struct ReplayPlanner<'a> {
+    request: &'a RecoverRequest,
     timeline: &'a Timeline,
-    starts: Vec<Start<'a>>,
-    reachable: Vec<Reach>,
+    starts: Vec<ReplayStart<'a>>,
+    reachable: Vec<Reachable>,
 }
 
-impl<'a> Planner<'a> {
-    fn out_of_reach(&self, wanted: Point) -> Stop {
+impl<'a> ReplayPlanner<'a> {
+    fn out_of_reach(&self, wanted: StopPoint) -> Stop {
         Stop::OutOfReach { wanted, reachable: self.reachable.clone(), log: self.timeline.span() }
     }
 
@@ -130,26 +130,26 @@ impl<'a> Planner<'a> {
         self.timeline.span().map_or(0, |span| span.last).max(last_base)
     }
 
-    fn wanted(&self) -> Result<Point, Stop> {
+    fn wanted(&self) -> Result<StopPoint, Stop> {
         let times = || self.timeline.after(0).filter_map(|slot| slot.time);
         match (&self.request.until, times().next().zip(times().next_back())) {
-            (Until::LastWrite, _) if self.request.allows_loss => Ok(Point::Index(self.very_last())),
+            (Until::LastWrite, _) if self.request.allows_loss => Ok(StopPoint::Index(self.very_last())),
             (Until::LastWrite, _) => {
-                Ok(Point::Index(self.reachable.last().map_or(0, |reach| reach.indexes.last)))
+                Ok(StopPoint::Index(self.reachable.last().map_or(0, |reach| reach.indexes.last)))
             }
-            (Until::Index(index), _) => Ok(Point::Index(*index)),
+            (Until::Index(index), _) => Ok(StopPoint::Index(*index)),
             (Until::Time(_) | Until::TimeOfDay(..), None) => {
                 Err(Stop::NoTimes { reachable: self.reachable.clone() })
             }
-            (Until::Time(moment), Some(_)) => Ok(Point::Time(*moment)),
+            (Until::Time(moment), Some(_)) => Ok(StopPoint::Time(*moment)),
             (Until::TimeOfDay(time, zone), Some((first, last))) => {
-                Ok(Point::Time(on_last_day(*time, zone, first, last)?))
+                Ok(StopPoint::Time(on_last_day(*time, zone, first, last)?))
             }
         }
     }
 
     /// The latest start at or below `highest` that leads to `last`, if possible with nothing missing.
-    fn start_for(&self, last: u64, highest: u64) -> Option<Start<'a>> {
+    fn start_for(&self, last: u64, highest: u64) -> Option<ReplayStart<'a>> {
         let candidates = || self.starts.iter().rev().filter(|start| start.index <= highest).copied();
         if let Some(start) = candidates().find(|start| last > 0 && start.unbroken_to >= last) {
             return Some(start);
@@ -160,7 +160,7 @@ impl<'a> Planner<'a> {
     }
 
     /// A snapshot that covers a skipped entry has its effects in it.
-    fn start_before_skipped(&self, start: Start<'a>, last: u64) -> Result<Start<'a>, Stop> {
+    fn start_before_skipped(&self, start: ReplayStart<'a>, last: u64) -> Result<ReplayStart<'a>, Stop> {
         let skipped = &self.request.skipped;
         let Some(&first) = skipped.iter().min() else { return Ok(start) };
         let earlier = self.start_for(last, first.saturating_sub(1));
@@ -200,17 +200,17 @@ impl<'a> Planner<'a> {
     }
 }
 
-pub(super) fn plan(survey: &Survey, request: &Request) -> Result<Plan, Stop> {
+pub(super) fn plan(survey: &Survey, request: &RecoverRequest) -> Result<Plan, Stop> {
     let timeline = &survey.timeline;
     let starts = starts(survey, request);
     if starts.is_empty() {
         return Err(Stop::NoStart { log: timeline.span(), warnings: survey.warnings.clone() });
     }
-    let planner = Planner { request, timeline, reachable: reachable(&starts, timeline), starts };
+    let planner = ReplayPlanner { request, timeline, reachable: reachable(&starts, timeline), starts };
     let wanted = planner.wanted()?;
     let (last, until) = match wanted {
-        Point::Index(index) => (Some(index), None),
-        Point::Time(moment) => (index_at(moment, timeline, request.allows_loss), Some(moment)),
+        StopPoint::Index(index) => (Some(index), None),
+        StopPoint::Time(moment) => (index_at(moment, timeline, request.allows_loss), Some(moment)),
     };
     let last = last.ok_or_else(|| planner.out_of_reach(wanted))?;
     let start = planner.start_for(last, last).ok_or_else(|| planner.out_of_reach(wanted))?;

@@ -14,8 +14,8 @@ use std::{
 use serde_json::json;
 
 use super::{
-    Request, Stage,
-    report::{Cause, NamedEntry},
+    RecoverRequest, Stage,
+    report::{FatalCause, NamedEntry},
 };
 use crate::{
     base::error::{Error, Result},
@@ -25,7 +25,7 @@ use crate::{
         raftlog::{
             bolt_writer::BoltWriter,
             chunks::{Wholeness, Write},
-            entry::Entry,
+            entry::LogEntry,
             timeline::Timeline,
         },
         scan::framing::Product,
@@ -48,7 +48,7 @@ const ABSENT_VOTER: &str = "736e6170-746f-4f6c-8000-616273656e74";
 const BASE_REFUSED: &str = "failed to restore any of the available snapshots";
 
 impl Program {
-    pub(super) fn find(product: Product, request: &Request) -> Result<Self> {
+    pub(super) fn find(product: Product, request: &RecoverRequest) -> Result<Self> {
         match product {
             Product::Consul => Binary::find(request.consul.as_deref()).map(Self::Consul),
             Product::Nomad => Nomad::find(request.nomad.as_deref()).map(Self::Nomad),
@@ -62,7 +62,7 @@ impl Program {
 
 /// What became of the entries that were staged.
 #[derive(Default)]
-pub(super) struct Tally {
+pub(super) struct ReplayTally {
     pub applied: u64,
     pub recovered: u64,
     pub skipped: Vec<NamedEntry>,
@@ -74,19 +74,19 @@ pub(super) struct Replayed {
     /// It has ended. The snapshot lasts as long as this does.
     pub server: Throwaway,
     pub snapshot: PathBuf,
-    pub tally: Tally,
+    pub tally: ReplayTally,
 }
 
 pub(super) enum Attempt {
     Replayed(Box<Replayed>),
     /// Nothing of a panic's line is kept, because it may dump the entry.
-    Panicked(Cause),
+    Panicked(FatalCause),
     BaseRefused,
     Failed(Failure),
 }
 
 pub(super) fn name_entry(write: &Write<'_>, product: Product) -> NamedEntry {
-    let Entry { index, term, time, .. } = write.entry;
+    let LogEntry { index, term, time, .. } = write.entry;
     NamedEntry { index, term, r#type: command::name(write, product), time }
 }
 
@@ -100,12 +100,12 @@ impl StagedLog {
     fn fill_up_to(&mut self, last: u64, term: u64) -> io::Result<()> {
         while self.last < last {
             self.last += 1;
-            self.writer.append(&Entry::no_op(self.last, term))?;
+            self.writer.append(&LogEntry::no_op(self.last, term))?;
         }
         Ok(())
     }
 
-    fn append(&mut self, entry: &Entry<'_>) -> io::Result<()> {
+    fn append(&mut self, entry: &LogEntry<'_>) -> io::Result<()> {
         self.fill_up_to(entry.index - 1, entry.term)?;
         self.last = entry.index;
         self.writer.append(entry)
@@ -126,17 +126,17 @@ pub(super) struct Replayer<'a> {
     /// It ends at the index `after`.
     pub base: Option<Staged>,
     pub after: u64,
-    pub request: &'a Request,
+    pub request: &'a RecoverRequest,
     pub limits: Limits,
     pub progress: &'a dyn Fn(Stage),
     pub program_time: &'a mut Duration,
 }
 
 impl Replayer<'_> {
-    fn stage_log(&self, path: &Path, last: u64) -> Result<Tally> {
+    fn stage_log(&self, path: &Path, last: u64) -> Result<ReplayTally> {
         let mut log =
             StagedLog { writer: BoltWriter::create(path).map_err(stage::failed)?, last: self.after };
-        let mut tally = Tally::default();
+        let mut tally = ReplayTally::default();
         let mut written = Ok(());
         self.timeline.read(self.after, last, &mut |write| {
             if self.request.skips(write) {
@@ -205,11 +205,11 @@ impl Replayer<'_> {
             )));
         };
         Ok(Attempt::Panicked(if panic.starts_with("panic: failed to apply request") {
-            Cause::UnknownType
+            FatalCause::UnknownType
         } else if panic.starts_with("panic: failed to decode") {
-            Cause::Undecodable
+            FatalCause::Undecodable
         } else {
-            Cause::Other
+            FatalCause::Other
         }))
     }
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::Request;
+use super::RecoverRequest;
 use crate::{
     base::{error::Error, finding::Finding, text::Text},
     format::{
@@ -20,7 +20,7 @@ use crate::{
 #[derive(Serialize)]
 pub(crate) struct Recovered {
     #[serde(skip)]
-    pub request: Request,
+    pub request: RecoverRequest,
     pub output: Text,
     pub product: Product,
     /// The version that replayed the log. The output was verified for it.
@@ -45,7 +45,7 @@ pub(crate) struct Recovered {
     /// Entries that were left out because they come after a gap.
     pub beyond: Option<Beyond>,
     /// The points that can be reached with no entry missing.
-    pub reachable: Vec<Reach>,
+    pub reachable: Vec<Reachable>,
     /// No snapshot shows that the cluster had agreed on the last entries.
     pub tail_may_be_uncommitted: bool,
     pub records: u64,
@@ -83,7 +83,7 @@ pub(crate) struct Beyond {
 
 /// Some points in a row.
 #[derive(Clone, Copy, Serialize)]
-pub(crate) struct Reach {
+pub(crate) struct Reachable {
     #[serde(flatten)]
     pub indexes: Indexes,
     /// Of the first entry among them that has one.
@@ -131,7 +131,7 @@ impl Warning {
 
 /// The point that was asked for.
 #[derive(Clone, Copy)]
-pub(crate) enum Point {
+pub(crate) enum StopPoint {
     Index(u64),
     Time(Timestamp),
 }
@@ -139,7 +139,7 @@ pub(crate) enum Point {
 /// How the server died on an entry.
 #[derive(Clone, Copy, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub(crate) enum Cause {
+pub(crate) enum FatalCause {
     UnknownType,
     Undecodable,
     Other,
@@ -150,10 +150,10 @@ pub(crate) struct FatalEntry {
     pub product: Product,
     pub program: Release,
     pub entry: NamedEntry,
-    pub cause: Cause,
+    pub cause: FatalCause,
     /// The same request, which leaves that entry out too.
     #[serde(skip)]
-    pub retry: Request,
+    pub retry: RecoverRequest,
 }
 
 /// A replay can't be shown to reach the last write.
@@ -182,13 +182,13 @@ pub(crate) enum Stop {
         warnings: Vec<Warning>,
     },
     OutOfReach {
-        wanted: Point,
-        reachable: Vec<Reach>,
+        wanted: StopPoint,
+        reachable: Vec<Reachable>,
         log: Option<Indexes>,
     },
     /// The entries carry no times.
     NoTimes {
-        reachable: Vec<Reach>,
+        reachable: Vec<Reachable>,
     },
     /// An entry to skip is not among those that would be replayed.
     NothingToSkip {

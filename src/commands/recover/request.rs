@@ -18,7 +18,7 @@ pub(crate) enum Until {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Request {
+pub(crate) struct RecoverRequest {
     /// Data directories of one cluster, or their log stores.
     pub inputs: Vec<PathBuf>,
     pub output: PathBuf,
@@ -38,7 +38,7 @@ pub(crate) struct Request {
     pub timeout: Duration,
 }
 
-impl Request {
+impl RecoverRequest {
     pub(super) fn skips(&self, write: &Write<'_>) -> bool {
         self.skipped.iter().any(|index| *index == write.entry.index || write.chunks.contains(index))
     }

@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{Request, report::Warning};
+use super::{RecoverRequest, report::Warning};
 use crate::{
     base::{
         error::{Error, Result},
@@ -19,7 +19,7 @@ use crate::{
             meta::{Meta, Server},
             source::{Source, SourceNote},
         },
-        raftlog::{Store, timeline::Timeline},
+        raftlog::{LogStore, timeline::Timeline},
         scan::pass::Pass,
     },
 };
@@ -43,13 +43,14 @@ pub(super) struct Survey {
 }
 
 /// The log store that an input is or holds, and the snapshots beside it.
-fn look_into(input: &Path, warnings: &mut Vec<Warning>) -> Result<(Option<Store>, Snapshots)> {
-    let store = if directory::is_folder(input)? { Store::below(input)? } else { Some(Store::find(input)?) };
-    if let Some(Store { path, second_log: Some(wal), .. }) = store {
+fn look_into(input: &Path, warnings: &mut Vec<Warning>) -> Result<(Option<LogStore>, Snapshots)> {
+    let store =
+        if directory::is_folder(input)? { LogStore::below(input)? } else { Some(LogStore::find(input)?) };
+    if let Some(LogStore { path, second_log: Some(wal), .. }) = store {
         let error = Error::harmful(format!("{} has two raft logs, with different writes", input.display()));
         return Err(error.suggest(InputHint::ChooseLog { named: input.into(), bolt: path, wal }));
     }
-    let folder = store.as_ref().map_or_else(|| input.into(), Store::raft_folder);
+    let folder = store.as_ref().map_or_else(|| input.into(), LogStore::raft_folder);
     // The folder around a lone log file may hold anything.
     let snapshots = if store.is_none() || directory::is_folder(&folder.join("snapshots"))? {
         Snapshots::below(&folder)?
@@ -109,7 +110,7 @@ fn require_one_cluster(snapshots: &[Base], timeline: &Timeline) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn survey(request: &Request) -> Result<Survey> {
+pub(super) fn survey(request: &RecoverRequest) -> Result<Survey> {
     let mut warnings = Vec::new();
     let mut stores = Vec::new();
     let mut bases = Vec::new();

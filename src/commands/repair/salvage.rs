@@ -41,7 +41,7 @@ const MAX_VALUE: u64 = 512 << 10;
 /// The last field of a KV entry.
 const VALUE_FIELD: &[u8] = b"\xa5Value";
 
-pub(super) enum Piece<'a> {
+pub(super) enum SalvagedPiece<'a> {
     /// Its offset is that in the damaged state.
     Record(Record<'a>),
     /// Where it is in the damaged state, and its first bytes.
@@ -50,16 +50,16 @@ pub(super) enum Piece<'a> {
 
 /// A record's place in the order in which a server writes.
 #[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
-struct Place {
+struct OrderInFile {
     section: usize,
     key: Vec<u8>,
 }
 
-struct Found {
+struct Candidate {
     start: u64,
     end: u64,
     /// `None` for a type that we don't know.
-    place: Option<Place>,
+    place: Option<OrderInFile>,
     is_flawed: bool,
     /// Zeros may have overwritten the end of the record's last value. The record would parse all the
     /// same, because no field comes after that value.
@@ -73,7 +73,7 @@ struct Salvager {
     /// Where `bytes` starts in the state.
     base: u64,
     arena: Bump,
-    last: Place,
+    last: OrderInFile,
     /// Every record so far was in a server's order.
     is_ordered: bool,
 }
@@ -84,15 +84,18 @@ pub(super) fn is_plausible(record: &[u8]) -> bool {
 }
 
 /// Its place, and whether a server can't decode it.
-fn examine_consul_s<'a>(record: Record<'a>, arena: &'a Bump) -> (Option<Place>, bool) {
+fn examine_consul_s<'a>(record: Record<'a>, arena: &'a Bump) -> (Option<OrderInFile>, bool) {
     let entry = Entry::read(record, FieldCheck::Every, arena);
     let key = if let Row::Kv(kv) | Row::Tombstone(kv) = entry.row { kv.key } else { b"" };
-    (entry.record_type().section().map(|section| Place { section, key: key.into() }), entry.flaw.is_some())
+    (
+        entry.record_type().section().map(|section| OrderInFile { section, key: key.into() }),
+        entry.flaw.is_some(),
+    )
 }
 
-fn examine_nomad_s(record: Record<'_>) -> (Option<Place>, bool) {
+fn examine_nomad_s(record: Record<'_>) -> (Option<OrderInFile>, bool) {
     let entry = nomad::entry::Entry::read(record, &mut Checker::default());
-    let place = entry.kind.section().map(|section| Place { section, key: Vec::new() });
+    let place = entry.kind.section().map(|section| OrderInFile { section, key: Vec::new() });
     (place, nomad::rules::fault(&entry).is_some() || !is_plausible(record.bytes()))
 }
 
@@ -122,7 +125,7 @@ impl Salvager {
         }
     }
 
-    fn record_at(&mut self, start: u64) -> Option<Found> {
+    fn record_at(&mut self, start: u64) -> Option<Candidate> {
         let length = loop {
             match framing::record_end(self.product, self.rest(start), 0) {
                 Ok(length) => break length,
@@ -138,11 +141,11 @@ impl Salvager {
             _ => examine_consul_s(record, &self.arena),
         };
         let ends_in_zero = record.body().ends_with(&[0]);
-        Some(Found { start, end: start + length as u64, place, is_flawed, ends_in_zero })
+        Some(Candidate { start, end: start + length as u64, place, is_flawed, ends_in_zero })
     }
 
     /// A record that begins as a server begins one of its type.
-    fn sure_record_at(&mut self, start: u64) -> Option<Found> {
+    fn sure_record_at(&mut self, start: u64) -> Option<Candidate> {
         self.fill(start + 64);
         let starts_record = match self.product {
             Product::Nomad => nomad::Type::starts_record(self.rest(start)),
@@ -152,7 +155,7 @@ impl Salvager {
     }
 
     /// Whether a sure record, or the end of the state, comes within a few records after this one.
-    fn is_followed(&mut self, record: &Found) -> bool {
+    fn is_followed(&mut self, record: &Candidate) -> bool {
         let mut at = record.end;
         if !is_plausible(self.rest(record.start)) {
             return false;
@@ -171,7 +174,7 @@ impl Salvager {
 
     /// The records in a row from `start`, over a longer way than a value can cover, and whether they end
     /// the state.
-    fn chain(&mut self, start: u64) -> (Vec<Found>, bool) {
+    fn chain(&mut self, start: u64) -> (Vec<Candidate>, bool) {
         let (mut chain, mut at) = (Vec::new(), start);
         while chain.len() < CONFIRMING || at - start < 2 * MAX_VALUE {
             let found = if chain.is_empty() {
@@ -232,7 +235,7 @@ impl Salvager {
 
     /// A length that was made too long swallows the records after it. Their chain then runs across
     /// the record's supposed end, which records inside a value never do.
-    fn swallowed_by(&mut self, record: &Found) -> Option<u64> {
+    fn swallowed_by(&mut self, record: &Candidate) -> Option<u64> {
         let mut at = record.start + 1;
         while at < record.end {
             let (chain, _) = self.chain(at);
@@ -252,7 +255,7 @@ impl Salvager {
 pub(super) fn salvage(
     source: &Source,
     product: Product,
-    mut take: impl FnMut(Piece<'_>) -> Result<()>,
+    mut take: impl FnMut(SalvagedPiece<'_>) -> Result<()>,
 ) -> Result<u64> {
     let mut salvager = Salvager {
         product,
@@ -260,7 +263,7 @@ pub(super) fn salvage(
         bytes: Vec::new(),
         base: 0,
         arena: Bump::new(),
-        last: Place::default(),
+        last: OrderInFile::default(),
         is_ordered: true,
     };
     salvager.fill(4096);
@@ -270,7 +273,7 @@ pub(super) fn salvage(
     let mut current = header.and_then(|_| salvager.record_at(at));
     while salvager.fill(at + 1) {
         // A flawed or unknown record is kept, for its own fix, only if a sure one follows it.
-        let is_sound = |found: &Found| !found.is_flawed && found.place.is_some();
+        let is_sound = |found: &Candidate| !found.is_flawed && found.place.is_some();
         let record = current.take().filter(|found| is_sound(found) || salvager.is_followed(found));
         let next = record.as_ref().and_then(|record| salvager.record_at(record.end));
         let mut resumption = None;
@@ -282,7 +285,11 @@ pub(super) fn salvage(
             resumption.is_none() && !(record.ends_in_zero && salvager.rest(record.end).starts_with(&[0]))
         });
         if let Some(record) = record {
-            take(Piece::Record(Record::new(0, at, &salvager.rest(at)[..(record.end - at) as usize])))?;
+            take(SalvagedPiece::Record(Record::new(
+                0,
+                at,
+                &salvager.rest(at)[..(record.end - at) as usize],
+            )))?;
             if let Some(place) = record.place {
                 salvager.is_ordered &= place >= salvager.last;
                 salvager.last = place;
@@ -294,7 +301,7 @@ pub(super) fn salvage(
             let resumed = resumption.map_or_else(|| salvager.resume(at + 1), Ok);
             let (Ok(end) | Err(end)) = resumed;
             head.truncate((end - at) as usize);
-            take(Piece::Gap(at..end, &head))?;
+            take(SalvagedPiece::Gap(at..end, &head))?;
             if resumed.is_err() {
                 return Ok(end);
             }

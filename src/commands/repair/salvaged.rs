@@ -5,7 +5,7 @@ use std::{io, ops::Range, path::Path};
 use bumpalo::Bump;
 use serde::Serialize;
 
-use super::salvage::{Piece, salvage};
+use super::salvage::{SalvagedPiece, salvage};
 use crate::{
     base::{
         error::{Error, Result},
@@ -168,14 +168,14 @@ impl Salvaged {
         let is_altered = product == Product::Consul && zeroed::is_altered(&scanned.integrity);
         let mut zeroed_values = Vec::new();
         let end = salvage(damaged, product, |piece| match piece {
-            Piece::Record(record) => {
+            SalvagedPiece::Record(record) => {
                 if is_altered {
                     zeroed_values.extend(zeroed_value(record));
                 }
                 account.add_record(record.bytes());
                 writer.write(record.bytes()).map_err(failed)
             }
-            Piece::Gap(range, head) => account.add_gap(range, head),
+            SalvagedPiece::Gap(range, head) => account.add_gap(range, head),
         })?;
         if account.last_record.is_empty() {
             return Err(Error::damaged("nothing was written: the file has no whole record to save")

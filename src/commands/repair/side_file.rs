@@ -11,8 +11,8 @@ use serde::Serialize;
 
 use super::salvaged::Gap;
 use crate::{
-    base::{error::Result, finding::Code, text::Binary},
-    commands::decode::Line,
+    base::{error::Result, finding::Code, text::Base64},
+    commands::decode::RecordLine,
     format::{
         archive::source::Source,
         scan::{batch::Record, framing::Product, pass::Scanned},
@@ -29,13 +29,13 @@ use crate::{
 };
 
 #[derive(Serialize)]
-struct Lost<'a, T> {
+struct LostLine<'a, T> {
     code: Option<Code>,
     #[serde(flatten)]
     what: T,
     /// The type byte and the body. They are left out if they may hold a secret that was not asked for.
     #[serde(skip_serializing_if = "Option::is_none")]
-    raw: Option<Binary<'a>>,
+    raw: Option<Base64<'a>>,
 }
 
 fn write_line(out: &mut impl Write, line: &impl Serialize) -> io::Result<()> {
@@ -55,9 +55,9 @@ fn write_record(
     let item = Item::read(product, record, &arena);
     let name = type_name(product, record.type_byte());
     let [line, shown] =
-        [secrets, Secrets::Shown].map(|secrets| Line::new(&item, &name, last_index, secrets, &arena));
+        [secrets, Secrets::Shown].map(|secrets| RecordLine::new(&item, &name, last_index, secrets, &arena));
     let hides_nothing = serde_json::to_vec(&line)? == serde_json::to_vec(&shown)?;
-    write_line(out, &Lost { code, what: line, raw: hides_nothing.then_some(Binary(record.bytes())) })
+    write_line(out, &LostLine { code, what: line, raw: hides_nothing.then_some(Base64(record.bytes())) })
 }
 
 pub(super) fn draft<'d>(
@@ -71,8 +71,8 @@ pub(super) fn draft<'d>(
     let (draft, failed) = (destination.draft()?, destination.failed());
     let mut out = BufWriter::new(draft.file());
     for gap in gaps {
-        let raw = (secrets == Secrets::Shown).then_some(Binary(&gap.content));
-        let line = Lost { code: Some(Code::RecordDamaged), what: gap, raw };
+        let raw = (secrets == Secrets::Shown).then_some(Base64(&gap.content));
+        let line = LostLine { code: Some(Code::RecordDamaged), what: gap, raw };
         write_line(&mut out, &line).map_err(&failed)?;
     }
     let lossy = changes.iter().filter(|change| change.loses);

@@ -35,7 +35,7 @@ const NAMING_FIELDS: [(&str, &str); 18] = [
 /// A name with its scope, as one record names something else. A wildcard may stand for the name or the
 /// namespace.
 #[derive(Clone, Default)]
-pub(super) struct Reference {
+pub(super) struct ServiceMention {
     pub name: Text,
     partition: Text,
     peer: Text,
@@ -44,7 +44,7 @@ pub(super) struct Reference {
     pub datacenter: Text,
 }
 
-impl Reference {
+impl ServiceMention {
     pub fn new(scope: Scope<'_>, name: &[u8]) -> Self {
         Self {
             name: name.into(),
@@ -101,7 +101,7 @@ pub(super) struct NamingField {
     pub kind: &'static str,
     pub entry: Text,
     pub field: &'static str,
-    pub services: Vec<Reference>,
+    pub services: Vec<ServiceMention>,
 }
 
 impl NamingField {
@@ -111,7 +111,7 @@ impl NamingField {
     }
 }
 
-fn collect(value: &Json, path: &str, own: Scope<'_>, found: &mut Vec<Reference>) {
+fn collect(value: &Json, path: &str, own: Scope<'_>, found: &mut Vec<ServiceMention>) {
     match (value, path.split_once('.')) {
         (Json::Array(items), _) => {
             for item in items {
@@ -124,7 +124,7 @@ fn collect(value: &Json, path: &str, own: Scope<'_>, found: &mut Vec<Reference>)
             }
         }
         (Json::Object(_), Some((key, rest))) => collect(&value[key], rest, own, found),
-        (Json::Object(_), None) => found.push(Reference::read(value, path, own)),
+        (Json::Object(_), None) => found.push(ServiceMention::read(value, path, own)),
         _ => {}
     }
 }
@@ -145,15 +145,15 @@ pub(super) fn naming_fields(kind: &[u8], entry: &Json, scope: Scope<'_>) -> Vec<
 }
 
 pub(super) struct Intention {
-    pub source: Reference,
-    pub destination: Reference,
+    pub source: ServiceMention,
+    pub destination: ServiceMention,
     pub action: Text,
     pub http_rules: usize,
     pub precedence: u64,
 }
 
 impl Intention {
-    fn new(source: Reference, destination: Reference, fields: &Json) -> Self {
+    fn new(source: ServiceMention, destination: ServiceMention, fields: &Json) -> Self {
         Self {
             source,
             destination,
@@ -165,17 +165,17 @@ impl Intention {
 
     /// From a record of its own, as before 1.9.
     pub fn of_record(record: &Json) -> Self {
-        let mut source = Reference::read(record, "SourceName", Scope::default());
+        let mut source = ServiceMention::read(record, "SourceName", Scope::default());
         source.set_scope(record, ["SourcePartition", "SourcePeer", "SourceNS"]);
-        let mut destination = Reference::read(record, "DestinationName", Scope::default());
+        let mut destination = ServiceMention::read(record, "DestinationName", Scope::default());
         destination.set_scope(record, ["DestinationPartition", "DestinationPeer", "DestinationNS"]);
         Self::new(source, destination, record)
     }
 
     pub fn of_entry(entry: &Json, scope: Scope<'_>) -> Vec<Self> {
-        let destination = Reference::read(entry, "Name", scope);
+        let destination = ServiceMention::read(entry, "Name", scope);
         let of_source =
-            |source| Self::new(Reference::read(source, "Name", scope), destination.clone(), source);
+            |source| Self::new(ServiceMention::read(source, "Name", scope), destination.clone(), source);
         items_of(&entry["Sources"]).iter().map(of_source).collect()
     }
 }

@@ -5,10 +5,10 @@ use foldhash::HashMap;
 use serde_json::Value as Json;
 
 use super::{
-    Kind,
-    config_entries::{Intention, NamingField, Reference, naming_fields},
+    ShowKind,
+    config_entries::{Intention, NamingField, ServiceMention, naming_fields},
     mentions::identities,
-    report::{Listed, TokenRow},
+    report::{Excerpt, TokenRow},
     texts::{decoded, items_of, sound_name, text_of},
 };
 use crate::{
@@ -24,8 +24,8 @@ use crate::{
         state::{Analysis, CatalogDetail, Parts, Seen, State},
         tables::RecordType,
         views::{
-            register::Repeats,
-            row::{Row, Token},
+            register::LastNode,
+            row::{Row, TokenView},
         },
     },
     schema::secrets::Secrets,
@@ -34,7 +34,7 @@ use crate::{
 pub(super) struct Policy {
     pub ordinal: u64,
     pub id: Text,
-    pub own: Reference,
+    pub own: ServiceMention,
     pub description: Text,
     pub datacenters: Vec<Text>,
     pub source: Text,
@@ -46,7 +46,7 @@ pub(super) struct Policy {
 #[derive(Default)]
 pub(super) struct Grants {
     pub policies: Vec<Text>,
-    pub identities: Vec<(Kind, Reference)>,
+    pub identities: Vec<(ShowKind, ServiceMention)>,
 }
 
 pub(super) struct Role {
@@ -57,7 +57,7 @@ pub(super) struct Role {
 
 pub(super) struct Query {
     pub name: Text,
-    pub service: Reference,
+    pub service: ServiceMention,
     /// The masked ID of the session that it ends with.
     pub session: Text,
 }
@@ -70,12 +70,12 @@ pub(crate) struct Directory {
     pub(super) policies: Vec<Policy>,
     pub(super) roles: Vec<Role>,
     /// By the ID of a policy or role. Tokens come before those, so it has every ID that one links.
-    holders: HashMap<Vec<u8>, Listed<TokenRow>>,
+    holders: HashMap<Vec<u8>, Excerpt<TokenRow>>,
     most_holders: usize,
 }
 
 impl TokenRow {
-    pub(super) fn of(token: &Token<'_>) -> Self {
+    pub(super) fn of(token: &TokenView<'_>) -> Self {
         Self {
             accessor: sound_name(token.accessor).into(),
             description: sound_name(token.description).into(),
@@ -85,11 +85,11 @@ impl TokenRow {
 }
 
 impl Grants {
-    pub fn of(token: &Token<'_>) -> Self {
+    pub fn of(token: &TokenView<'_>) -> Self {
         Self {
             policies: token.policies.ids().map(|id| sound_name(id).into()).collect(),
             identities: identities(token)
-                .map(|(kind, scope, name)| (kind, Reference::new(scope, name)))
+                .map(|(kind, scope, name)| (kind, ServiceMention::new(scope, name)))
                 .collect(),
         }
     }
@@ -97,7 +97,7 @@ impl Grants {
     /// A role has its policies and identities under the same names as a token.
     fn of_role(body: &[u8]) -> Self {
         let arena = Bump::new();
-        match Row::read(RecordType::TOKEN, &mut Cursor::new(body), &mut Repeats::default(), &arena) {
+        match Row::read(RecordType::TOKEN, &mut Cursor::new(body), &mut LastNode::default(), &arena) {
             Ok(Row::Token(role)) => Self::of(role),
             _ => Self::default(),
         }
@@ -145,7 +145,7 @@ impl Directory {
         Self { most_holders, ..Self::default() }
     }
 
-    fn add_token(&mut self, token: &Token<'_>) {
+    fn add_token(&mut self, token: &TokenView<'_>) {
         for id in token.policies.ids().chain(token.roles.ids()) {
             self.holders.entry(id.into()).or_default().add(self.most_holders, || TokenRow::of(token));
         }
@@ -155,7 +155,7 @@ impl Directory {
         let fields = masked(entry);
         self.queries.push(Query {
             name: text_of(&fields["Name"]),
-            service: Reference::read(&fields["Service"], "Service", Identity::of(entry).scope),
+            service: ServiceMention::read(&fields["Service"], "Service", Identity::of(entry).scope),
             session: text_of(&fields["Session"]),
         });
     }
@@ -166,7 +166,7 @@ impl Directory {
         self.policies.push(Policy {
             ordinal: entry.record.ordinal(),
             id: text_of(&fields["ID"]),
-            own: Reference::new(Identity::of(entry).scope, &text_of(&fields["Name"]).0),
+            own: ServiceMention::new(Identity::of(entry).scope, &text_of(&fields["Name"]).0),
             description: text_of(&fields["Description"]),
             datacenters: items_of(&fields["Datacenters"]).iter().map(text_of).collect(),
             rules: policy_rules::rules(&source.0),
@@ -185,12 +185,12 @@ impl Directory {
     }
 
     /// The tokens that link a policy or a role.
-    pub(super) fn holders_of(&self, id: &Text) -> Listed<TokenRow> {
+    pub(super) fn holders_of(&self, id: &Text) -> Excerpt<TokenRow> {
         self.holders.get(&id.0).cloned().unwrap_or_default()
     }
 
     /// Each service that a config entry, an intention or a query names outright.
-    pub(super) fn named_services(&self) -> impl Iterator<Item = &Reference> {
+    pub(super) fn named_services(&self) -> impl Iterator<Item = &ServiceMention> {
         let in_entries = self.naming_fields.iter().flat_map(|field| &field.services);
         let in_intentions =
             self.intentions.iter().flat_map(|intention| [&intention.source, &intention.destination]);

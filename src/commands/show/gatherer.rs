@@ -5,9 +5,9 @@ use std::{cmp::Reverse, collections::BTreeMap, mem};
 use bstr::ByteSlice;
 
 use super::{
-    Kind, ShowRequest,
+    ShowKind, ShowRequest,
     mentions::{Mention, Relation, is_in_other_datacenter, mentions, upstream_scope},
-    report::{CheckRow, Listed, NodeFields, SessionRow, Thing, TokenRow},
+    report::{CheckRow, Excerpt, NodeFields, SessionRow, ShownThing, TokenRow},
     texts::{decoded, sound_name, text_of},
     views::{Context, Kept},
 };
@@ -15,7 +15,7 @@ use crate::{
     base::{
         name_match::NameSearch,
         name_pattern::shown_pattern,
-        name_table::{Id, ScopeId, Scopes, Table},
+        name_table::{Id, NameTable, ScopeId, Scopes},
         names::Scope,
         text::Text,
     },
@@ -28,8 +28,8 @@ use crate::{
             catalog::{Catalog, Instance},
         },
         views::{
-            register::{Check, Register, Service},
-            row::{Row, Session},
+            register::{CheckView, Register, ServiceView},
+            row::{Row, SessionView},
         },
     },
     schema::secrets::{Secrets, masked_deleted_key, masked_flagged_key, masked_session},
@@ -54,11 +54,11 @@ pub(super) struct Gathered {
     /// These two count proxies.
     pub upstreams: BTreeMap<Text, u64>,
     pub callers: BTreeMap<Text, u64>,
-    pub tokens: Listed<TokenRow>,
-    pub sessions: Listed<SessionRow>,
+    pub tokens: Excerpt<TokenRow>,
+    pub sessions: Excerpt<SessionRow>,
 }
 
-fn address(register: &Register<'_>, service: &Service<'_>) -> Text {
+fn address(register: &Register<'_>, service: &ServiceView<'_>) -> Text {
     let host = sound_name(if service.address.is_empty() { register.node.address } else { service.address });
     match service.port {
         0 => host.into(),
@@ -67,7 +67,7 @@ fn address(register: &Register<'_>, service: &Service<'_>) -> Text {
     }
 }
 
-fn check_row(check: &Check<'_>) -> CheckRow {
+fn check_row(check: &CheckView<'_>) -> CheckRow {
     let status = if check.is_critical() { &b"critical"[..] } else { sound_name(check.status) };
     CheckRow { id: sound_name(check.id).into(), status: status.into() }
 }
@@ -82,7 +82,7 @@ fn node_fields(entry: &Entry<'_>, secrets: Secrets) -> NodeFields {
     }
 }
 
-fn session_row(session: &Session<'_>, secrets: Secrets) -> SessionRow {
+fn session_row(session: &SessionView<'_>, secrets: Secrets) -> SessionRow {
     let id = match secrets {
         Secrets::Masked => Text(masked_session(session.id).into()),
         Secrets::Shown => session.id.into(),
@@ -142,9 +142,9 @@ pub(crate) struct Gatherer {
     search: NameSearch,
     scopes: Scopes,
     /// The services or nodes that match.
-    owners: Table<ScopeId, Gathered>,
+    owners: NameTable<ScopeId, Gathered>,
     /// The keys, tokens or sessions that match.
-    records: Listed<Kept>,
+    records: Excerpt<Kept>,
 }
 
 impl Analysis for Gatherer {
@@ -153,7 +153,7 @@ impl Analysis for Gatherer {
     }
 
     fn visit(&mut self, seen: &Seen<'_, '_>, state: &State) {
-        if matches!(self.request.kind, Kind::Service | Kind::Node) {
+        if matches!(self.request.kind, ShowKind::Service | ShowKind::Node) {
             mentions(seen, &state.catalog, |Mention { kind, scope, name, relation }| {
                 if kind == self.request.kind
                     && let Some(id) = self.owner(scope, name)
@@ -173,8 +173,8 @@ impl Gatherer {
             search: NameSearch::new(request.pattern()),
             request,
             scopes: Scopes::default(),
-            owners: Table::default(),
-            records: Listed::default(),
+            owners: NameTable::default(),
+            records: Excerpt::default(),
         }
     }
 
@@ -192,18 +192,18 @@ impl Gatherer {
 
     fn is_wanted(&mut self, entry: &Entry<'_>) -> bool {
         match (self.request.kind, entry.row) {
-            (Kind::Key, Row::Kv(kv) | Row::Tombstone(kv)) => {
+            (ShowKind::Key, Row::Kv(kv) | Row::Tombstone(kv)) => {
                 let shown = match entry.row {
                     Row::Kv(_) => masked_flagged_key(kv.key, kv.session, kv.flags),
                     _ => masked_deleted_key(kv.key),
                 };
                 self.is_named(kv.scope, sound_name(&shown)) || self.search.pattern.spells(kv.key)
             }
-            (Kind::Token, Row::Token(token)) => {
+            (ShowKind::Token, Row::Token(token)) => {
                 self.is_named(token.scope, sound_name(token.accessor))
                     || self.is_named(token.scope, sound_name(token.description))
             }
-            (Kind::Session, Row::Session(session)) => {
+            (ShowKind::Session, Row::Session(session)) => {
                 let pattern = &self.search.pattern;
                 pattern.spells(session.id)
                     || pattern.matches(masked_session(session.id).as_bytes())
@@ -231,26 +231,26 @@ impl Gatherer {
     }
 
     /// The largest first. The name of a service's sidecars counts only if no other matches.
-    fn owner_things(&mut self, context: &Context<'_>) -> Listed<Thing> {
+    fn owner_things(&mut self, context: &Context<'_>) -> Excerpt<ShownThing> {
         let mut ids: Vec<Id<Gathered>> = self.owners.iter().map(|(id, _)| id).collect();
         if ids.iter().any(|&id| self.owners[id].is_more_than_proxy) {
             ids.retain(|&id| self.owners[id].is_more_than_proxy);
         }
         ids.sort_by_key(|&id| Reverse(self.owners[id].load.bytes));
-        let mut things = Listed::default();
+        let mut things = Excerpt::default();
         for id in ids {
             let gathered = mem::take(&mut self.owners[id]);
             let (scope, name) = (self.scopes.get(self.owners.within(id)), self.owners.name(id));
             things.add(self.request.most_matches, || match self.request.kind {
-                Kind::Node => context.node(scope, name, gathered),
+                ShowKind::Node => context.node(scope, name, gathered),
                 _ => context.service(scope, name, gathered),
             });
         }
         things
     }
 
-    fn policy_things(&mut self, context: &Context<'_>) -> Listed<Thing> {
-        let mut things = Listed::default();
+    fn policy_things(&mut self, context: &Context<'_>) -> Excerpt<ShownThing> {
+        let mut things = Excerpt::default();
         for policy in &context.directory.policies {
             if self.is_named(policy.own.scope(), &policy.own.name.0)
                 || self.search.pattern.spells(&policy.id.0)
@@ -262,17 +262,17 @@ impl Gatherer {
     }
 
     /// The things that match or, if there are none, the names that come near.
-    pub fn finish(mut self, context: &Context<'_>) -> (Listed<Thing>, Vec<Text>) {
+    pub fn finish(mut self, context: &Context<'_>) -> (Excerpt<ShownThing>, Vec<Text>) {
         let things = match self.request.kind {
-            Kind::Service => {
+            ShowKind::Service => {
                 self.complete_services(context);
                 self.owner_things(context)
             }
-            Kind::Node => self.owner_things(context),
-            Kind::Policy => self.policy_things(context),
-            Kind::Key | Kind::Token | Kind::Session => {
-                let Listed { count, items } = mem::take(&mut self.records);
-                Listed { count, items: items.into_iter().filter_map(|kept| context.record(&kept)).collect() }
+            ShowKind::Node => self.owner_things(context),
+            ShowKind::Policy => self.policy_things(context),
+            ShowKind::Key | ShowKind::Token | ShowKind::Session => {
+                let Excerpt { count, items } = mem::take(&mut self.records);
+                Excerpt { count, items: items.into_iter().filter_map(|kept| context.record(&kept)).collect() }
             }
         };
         let near = if things.count == 0 { self.search.near_names() } else { Vec::new() };

@@ -1,6 +1,6 @@
 //! The services and nodes that a record of a plentiful type has something to say about.
 
-use super::{Kind, texts::sound_name};
+use super::{ShowKind, texts::sound_name};
 use crate::{
     base::names::{Scope, same_name, unless_default},
     product::consul::{
@@ -10,8 +10,8 @@ use crate::{
             catalog::{Catalog, Member},
         },
         views::{
-            register::{Register, Service, Upstream},
-            row::{Row, Token},
+            register::{Register, ServiceView, Upstream},
+            row::{Row, TokenView},
         },
     },
 };
@@ -29,22 +29,22 @@ pub(crate) enum Relation {
 }
 
 pub(crate) struct Mention<'a> {
-    pub kind: Kind,
+    pub kind: ShowKind,
     pub scope: Scope<'a>,
     pub name: &'a [u8],
     pub relation: Relation,
 }
 
 /// A node is in no namespace.
-fn scope_for(kind: Kind, scope: Scope<'_>) -> Scope<'_> {
-    if kind == Kind::Node { Scope { namespace: b"", ..scope } } else { scope }
+fn scope_for(kind: ShowKind, scope: Scope<'_>) -> Scope<'_> {
+    if kind == ShowKind::Node { Scope { namespace: b"", ..scope } } else { scope }
 }
 
-pub(super) fn identities<'a>(token: &Token<'a>) -> impl Iterator<Item = (Kind, Scope<'a>, &'a [u8])> {
+pub(super) fn identities<'a>(token: &TokenView<'a>) -> impl Iterator<Item = (ShowKind, Scope<'a>, &'a [u8])> {
     identities_of(token).map(|(kind, name)| {
         let kind = match kind {
-            IdentityKind::Service => Kind::Service,
-            IdentityKind::Node => Kind::Node,
+            IdentityKind::Service => ShowKind::Service,
+            IdentityKind::Node => ShowKind::Node,
         };
         (kind, scope_for(kind, token.scope), sound_name(name))
     })
@@ -53,7 +53,7 @@ pub(super) fn identities<'a>(token: &Token<'a>) -> impl Iterator<Item = (Kind, S
 /// What an upstream leaves out is as it is for its proxy.
 pub(super) fn upstream_scope<'a>(
     register: &Register<'a>,
-    proxy: &Service<'a>,
+    proxy: &ServiceView<'a>,
     upstream: &Upstream<'a>,
 ) -> Scope<'a> {
     let own = register.scope(proxy.namespace);
@@ -76,10 +76,10 @@ fn of_register(
     visit: &mut impl FnMut(Mention<'_>),
 ) {
     let node = &register.node;
-    visit(Mention { kind: Kind::Node, scope: node.scope, name: node.name, relation: Relation::Part });
+    visit(Mention { kind: ShowKind::Node, scope: node.scope, name: node.name, relation: Relation::Part });
     let Some(id) = catalog.place_of(member).1 else { return };
     let mut service = |scope: Scope<'_>, name: &[u8], relation: Relation| {
-        visit(Mention { kind: Kind::Service, scope, name, relation });
+        visit(Mention { kind: ShowKind::Service, scope, name, relation });
     };
     let (instance, scope) = (&catalog.instances[id], catalog.scopes.get(catalog.instances.within(id).1));
     if let Some(own) = instance.service {
@@ -103,8 +103,8 @@ pub(crate) fn mentions(seen: &Seen<'_, '_>, catalog: &Catalog, mut visit: impl F
     match (seen.entry.row, seen.member) {
         (Row::Register(register), Some(member)) => of_register(register, member, catalog, &mut visit),
         (Row::Session(session), _) => {
-            let scope = scope_for(Kind::Node, session.scope);
-            visit(Mention { kind: Kind::Node, scope, name: session.node, relation: Relation::Part });
+            let scope = scope_for(ShowKind::Node, session.scope);
+            visit(Mention { kind: ShowKind::Node, scope, name: session.node, relation: Relation::Part });
         }
         (Row::Token(token), _) => {
             for (kind, scope, name) in identities(token) {

@@ -29,7 +29,7 @@ use crate::{
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub(crate) enum Kind {
+pub(crate) enum ShowKind {
     Service,
     Node,
     Key,
@@ -38,7 +38,7 @@ pub(crate) enum Kind {
     Session,
 }
 
-impl Kind {
+impl ShowKind {
     pub fn noun(self) -> &'static str {
         match self {
             Self::Service => "service",
@@ -53,7 +53,7 @@ impl Kind {
 
 #[derive(Clone)]
 pub(crate) struct ShowRequest {
-    pub kind: Kind,
+    pub kind: ShowKind,
     /// It may be a glob.
     pub name: Vec<u8>,
     /// How many things are described, if more match.
@@ -65,13 +65,13 @@ pub(crate) struct ShowRequest {
 
 impl ShowRequest {
     fn pattern(&self) -> NamePattern {
-        let compared = if self.kind == Kind::Key { Compared::Key } else { Compared::Name };
+        let compared = if self.kind == ShowKind::Key { Compared::Key } else { Compared::Name };
         NamePattern::new(self.name.clone(), compared)
     }
 }
 
 pub(crate) fn show(source: &Source, request: &ShowRequest, choice: &ModelChoice) -> Result<Shown> {
-    let mut directory = Directory::new(if request.kind == Kind::Policy { request.most_rows } else { 0 });
+    let mut directory = Directory::new(if request.kind == ShowKind::Policy { request.most_rows } else { 0 });
     let mut gatherer = Gatherer::new(request.clone());
     let (state, scanned) = State::read(Pass::open_consul(source)?, &mut (&mut directory, &mut gatherer))?;
     let model = choice.model(&state.origin)?;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::Kind;
+use super::ShowKind;
 use crate::{
     base::text::Text, commands::notes::FileNote, format::archive::integrity::Integrity,
     product::consul::state::origin::Target,
@@ -14,14 +14,14 @@ use crate::{
 #[derive(Serialize)]
 pub(crate) struct Shown {
     pub file: Text,
-    pub kind: Kind,
+    pub kind: ShowKind,
     pub pattern: Text,
     /// The file is damaged, and this covers what could be read.
     pub partial: bool,
     /// The Consul that the memory is estimated for.
     #[serde(flatten)]
     pub target: Target,
-    pub matches: Listed<Thing>,
+    pub matches: Excerpt<ShownThing>,
     /// If nothing matches, the names that come nearest.
     pub near: Vec<Text>,
     pub integrity: Integrity,
@@ -31,18 +31,18 @@ pub(crate) struct Shown {
 
 /// The first few of many.
 #[derive(Clone, Serialize)]
-pub(crate) struct Listed<T> {
+pub(crate) struct Excerpt<T> {
     pub count: u64,
     pub items: Vec<T>,
 }
 
-impl<T> Default for Listed<T> {
+impl<T> Default for Excerpt<T> {
     fn default() -> Self {
         Self { count: 0, items: Vec::new() }
     }
 }
 
-impl<T> Listed<T> {
+impl<T> Excerpt<T> {
     pub fn of(items: impl IntoIterator<Item = T>, most: usize) -> Self {
         let mut listed = Self::default();
         for item in items {
@@ -65,12 +65,12 @@ impl<T> Listed<T> {
 }
 
 #[derive(Serialize)]
-pub(crate) struct Thing {
+pub(crate) struct ShownThing {
     /// With its peer, partition and namespace, unless they are the default ones.
     pub name: Text,
     pub cost: Cost,
     #[serde(flatten)]
-    pub view: View,
+    pub view: ThingView,
 }
 
 #[derive(Clone, Copy, Default, Serialize)]
@@ -83,38 +83,38 @@ pub(crate) struct Cost {
 
 #[derive(Serialize)]
 #[serde(untagged)]
-pub(crate) enum View {
-    Service(Box<ServiceView>),
-    Node(Box<NodeView>),
-    Key(Box<KeyView>),
-    Token(Box<TokenView>),
-    Policy(Box<PolicyView>),
-    Session(Box<SessionView>),
+pub(crate) enum ThingView {
+    Service(Box<ServicePage>),
+    Node(Box<NodePage>),
+    Key(Box<KeyPage>),
+    Token(Box<TokenPage>),
+    Policy(Box<PolicyPage>),
+    Session(Box<SessionPage>),
 }
 
 #[derive(Serialize)]
-pub(crate) struct ServiceView {
+pub(crate) struct ServicePage {
     #[serde(flatten)]
-    pub catalog: Instances,
+    pub catalog: InstanceList,
     /// What its proxies declare.
-    pub upstreams: Listed<Declared>,
+    pub upstreams: Excerpt<Declared>,
     /// The services whose proxies declare it as an upstream.
-    pub callers: Listed<Declared>,
+    pub callers: Excerpt<Declared>,
     /// Each list starts with the highest precedence.
-    pub intentions_in: Listed<IntentionRow>,
-    pub intentions_out: Listed<IntentionRow>,
-    pub gateways: Listed<EntryRow>,
-    pub config_entries: Listed<EntryRow>,
-    pub queries: Listed<Text>,
+    pub intentions_in: Excerpt<IntentionRow>,
+    pub intentions_out: Excerpt<IntentionRow>,
+    pub gateways: Excerpt<EntryRow>,
+    pub config_entries: Excerpt<EntryRow>,
+    pub queries: Excerpt<Text>,
     #[serde(flatten)]
     pub access: Access,
 }
 
 #[derive(Default, Serialize)]
-pub(crate) struct Instances {
+pub(crate) struct InstanceList {
     pub counts: InstanceCounts,
     /// The least healthy first. A sidecar has a row of its own only if its instance has none.
-    pub instances: Listed<InstanceRow>,
+    pub instances: Excerpt<ShownInstance>,
 }
 
 #[derive(Clone, Copy, Default, Serialize)]
@@ -127,7 +127,7 @@ pub(crate) struct InstanceCounts {
 }
 
 #[derive(Serialize)]
-pub(crate) struct InstanceRow {
+pub(crate) struct ShownInstance {
     pub id: Text,
     pub service: Text,
     pub kind: Text,
@@ -179,9 +179,9 @@ pub(crate) struct EntryRow {
 #[derive(Serialize)]
 pub(crate) struct Access {
     /// Those that have its identity.
-    pub tokens: Listed<TokenRow>,
-    pub roles: Listed<RoleRow>,
-    pub rules: Listed<RuleRow>,
+    pub tokens: Excerpt<TokenRow>,
+    pub roles: Excerpt<RoleRow>,
+    pub rules: Excerpt<RuleRow>,
 }
 
 #[derive(Clone, Serialize)]
@@ -209,17 +209,17 @@ pub(crate) struct RuleRow {
 }
 
 #[derive(Serialize)]
-pub(crate) struct NodeView {
+pub(crate) struct NodePage {
     pub status: NodeStatus,
     pub is_server: bool,
     pub in_maintenance: bool,
     #[serde(flatten)]
     pub own: NodeFields,
     #[serde(flatten)]
-    pub catalog: Instances,
+    pub catalog: InstanceList,
     /// Those of the node itself, the failing ones first.
-    pub checks: Listed<CheckRow>,
-    pub sessions: Listed<SessionRow>,
+    pub checks: Excerpt<CheckRow>,
+    pub sessions: Excerpt<SessionRow>,
     #[serde(flatten)]
     pub access: Access,
 }
@@ -254,7 +254,7 @@ pub(crate) struct SessionRow {
 }
 
 #[derive(Serialize)]
-pub(crate) struct KeyView {
+pub(crate) struct KeyPage {
     /// Only its tombstone is left.
     pub is_deleted: bool,
     pub value: Text,
@@ -262,7 +262,7 @@ pub(crate) struct KeyView {
     pub flags: u64,
     pub modify_index: u64,
     pub lock: Option<LockHolder>,
-    pub rules: Listed<RuleRow>,
+    pub rules: Excerpt<RuleRow>,
 }
 
 #[derive(Serialize)]
@@ -274,7 +274,7 @@ pub(crate) struct LockHolder {
 }
 
 #[derive(Serialize)]
-pub(crate) struct TokenView {
+pub(crate) struct TokenPage {
     pub description: Text,
     pub secret: Text,
     pub is_local: bool,
@@ -293,7 +293,7 @@ pub(crate) struct TokenView {
 
 #[derive(Serialize)]
 pub(crate) struct IdentityRow {
-    pub kind: Kind,
+    pub kind: ShowKind,
     pub name: Text,
     pub is_in_catalog: bool,
 }
@@ -315,18 +315,18 @@ pub(crate) struct HeldRole {
 }
 
 #[derive(Serialize)]
-pub(crate) struct PolicyView {
+pub(crate) struct PolicyPage {
     pub id: Text,
     pub description: Text,
     pub datacenters: Vec<Text>,
     pub rules: Text,
     /// Those that link it themselves.
-    pub tokens: Listed<TokenRow>,
-    pub roles: Listed<RoleRow>,
+    pub tokens: Excerpt<TokenRow>,
+    pub roles: Excerpt<RoleRow>,
 }
 
 #[derive(Serialize)]
-pub(crate) struct SessionView {
+pub(crate) struct SessionPage {
     pub id: Text,
     pub node: Text,
     pub node_status: NodeStatus,
@@ -334,6 +334,6 @@ pub(crate) struct SessionView {
     /// Its locks are deleted with it. Otherwise they are released.
     pub deletes_locks: bool,
     pub checks: Vec<Text>,
-    pub locks: Listed<Text>,
-    pub queries: Listed<Text>,
+    pub locks: Excerpt<Text>,
+    pub queries: Excerpt<Text>,
 }

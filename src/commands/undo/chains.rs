@@ -14,31 +14,31 @@ const HTTP_LIKE: [&str; 3] = ["http", "http2", "grpc"];
 
 /// An entry's or a service's place, in lower case. The default partition and namespace are empty.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-struct Name {
+struct ServiceName {
     partition: String,
     namespace: String,
     name: String,
 }
 
 #[derive(Clone)]
-pub(super) struct ConfigEntry {
+pub(super) struct ChainEntry {
     kind: String,
-    name: Name,
+    name: ServiceName,
     body: Json,
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Misfit {
-    NeedsHttp(Name),
-    OtherProtocol { from: Name, to: Name },
-    NoSuchSubset { service: Name, subset: String },
-    Circle(Name),
-    RoutesExternalService(Name),
+    NeedsHttp(ServiceName),
+    OtherProtocol { from: ServiceName, to: ServiceName },
+    NoSuchSubset { service: ServiceName, subset: String },
+    Circle(ServiceName),
+    RoutesExternalService(ServiceName),
 }
 
 /// The entries of one state, by kind and name.
 #[derive(Clone, Default)]
-pub(super) struct Chains(BTreeMap<(String, Name), Json>);
+pub(super) struct Chains(BTreeMap<(String, ServiceName), Json>);
 
 fn text<'j>(body: &'j Json, field: &str) -> &'j str {
     body[field].as_str().unwrap_or_default()
@@ -48,17 +48,17 @@ fn items(list: &Json) -> impl Iterator<Item = &Json> {
     list.as_array().into_iter().flatten()
 }
 
-impl ConfigEntry {
+impl ChainEntry {
     pub fn read(entry: &Entry<'_>) -> Result<Self> {
         let (body, scope) = (api_body::body(entry)?, Identity::of(entry).scope);
         let lower = |bytes: &[u8]| String::from_utf8_lossy(bytes).to_lowercase();
         let name = text(&body, "Name").to_lowercase();
-        let name = Name { partition: lower(scope.partition), namespace: lower(scope.namespace), name };
+        let name = ServiceName { partition: lower(scope.partition), namespace: lower(scope.namespace), name };
         Ok(Self { kind: text(&body, "Kind").into(), name, body })
     }
 }
 
-impl Name {
+impl ServiceName {
     /// The service that a rule of this entry names in `field`. `None` if it is another cluster's.
     fn target(&self, rule: &Json, field: &str) -> Option<Self> {
         let part = |field: &str, own: &String| match text(rule, field).to_lowercase() {
@@ -95,25 +95,28 @@ fn rules<'j>(kind: &str, body: &'j Json) -> Vec<&'j Json> {
 }
 
 impl Chains {
-    pub fn put(&mut self, entry: ConfigEntry) {
+    pub fn put(&mut self, entry: ChainEntry) {
         self.0.insert((entry.kind, entry.name), entry.body);
     }
 
     /// Null if there is none.
-    fn get(&self, kind: &str, name: &Name) -> &Json {
+    fn get(&self, kind: &str, name: &ServiceName) -> &Json {
         self.0.get(&(kind.into(), name.clone())).unwrap_or(&Json::Null)
     }
 
-    fn protocol(&self, service: &Name) -> String {
-        let global =
-            Name { partition: service.partition.clone(), namespace: String::new(), name: "global".into() };
+    fn protocol(&self, service: &ServiceName) -> String {
+        let global = ServiceName {
+            partition: service.partition.clone(),
+            namespace: String::new(),
+            name: "global".into(),
+        };
         let own = text(self.get("service-defaults", service), "Protocol");
         let of_all = text(&self.get("proxy-defaults", &global)["Config"], "protocol");
         [own, of_all].into_iter().find(|protocol| !protocol.is_empty()).unwrap_or("tcp").to_lowercase()
     }
 
     /// Whether the entries of one kind lead from the service back to itself.
-    fn is_in_circle(&self, kind: &str, service: &Name) -> bool {
+    fn is_in_circle(&self, kind: &str, service: &ServiceName) -> bool {
         let (mut seen, mut pending) = (BTreeSet::new(), vec![service.clone()]);
         while let Some(from) = pending.pop() {
             let body = self.get(kind, &from);
@@ -129,7 +132,7 @@ impl Chains {
         seen.contains(service)
     }
 
-    fn check_rules(&self, kind: &str, service: &Name, body: &Json, misfits: &mut BTreeSet<Misfit>) {
+    fn check_rules(&self, kind: &str, service: &ServiceName, body: &Json, misfits: &mut BTreeSet<Misfit>) {
         for rule in rules(kind, body) {
             let Some(to) = service.target(rule, "Service") else { continue };
             if self.protocol(&to) != self.protocol(service) {
@@ -145,7 +148,7 @@ impl Chains {
         }
     }
 
-    fn check_listeners(&self, gateway: &Name, body: &Json, misfits: &mut BTreeSet<Misfit>) {
+    fn check_listeners(&self, gateway: &ServiceName, body: &Json, misfits: &mut BTreeSet<Misfit>) {
         for listener in items(&body["Listeners"]) {
             let protocol = listener["Protocol"].as_str().unwrap_or("tcp").to_lowercase();
             for to in items(&listener["Services"]).filter_map(|service| gateway.target(service, "Name")) {
@@ -182,7 +185,7 @@ impl Chains {
     }
 
     /// Puts the entries in if that brings no misfit beyond the `known` ones.
-    fn admit(&mut self, entries: &[ConfigEntry], known: &BTreeSet<Misfit>) -> bool {
+    fn admit(&mut self, entries: &[ChainEntry], known: &BTreeSet<Misfit>) -> bool {
         let mut with_them = self.clone();
         for entry in entries {
             with_them.put(entry.clone());
@@ -195,7 +198,7 @@ impl Chains {
     }
 
     /// The places of the `returning` entries that fit in no order, as a running server would find.
-    pub fn unfit(mut self, returning: &[ConfigEntry]) -> BTreeSet<usize> {
+    pub fn unfit(mut self, returning: &[ChainEntry]) -> BTreeSet<usize> {
         let known = self.misfits();
         if self.admit(returning, &known) {
             return BTreeSet::new();

@@ -3,7 +3,7 @@
 use jiff::SignedDuration;
 use serde_json::{Number, Value as Json};
 
-use super::kind::Kind;
+use super::kind::UndoKind;
 use crate::{commands::export::acl::LINK_FIELDS, product::consul::api_body};
 
 fn remove(object: &mut Json, fields: &[&str]) {
@@ -14,15 +14,15 @@ fn remove(object: &mut Json, fields: &[&str]) {
 
 /// What a write to this thing can change. An instance and a check repeat their node, and a check and a
 /// link repeat names that belong to others.
-fn own_part(kind: Kind, body: &Json) -> Json {
+fn own_part(kind: UndoKind, body: &Json) -> Json {
     let mut own = match kind {
-        Kind::Instance => body["Service"].clone(),
-        Kind::Check => body["Check"].clone(),
+        UndoKind::Instance => body["Service"].clone(),
+        UndoKind::Check => body["Check"].clone(),
         _ => body.clone(),
     };
     match kind {
-        Kind::Check => remove(&mut own, &["Node", "ServiceName", "ServiceTags"]),
-        Kind::Token | Kind::Role => {
+        UndoKind::Check => remove(&mut own, &["Node", "ServiceName", "ServiceTags"]),
+        UndoKind::Token | UndoKind::Role => {
             remove(&mut own, &["ExpirationTime"]);
             for field in LINK_FIELDS {
                 let Some(links) = own.get_mut(field).and_then(Json::as_array_mut) else { continue };
@@ -85,14 +85,14 @@ fn is_same_value(a: &Json, b: &Json) -> bool {
     }
 }
 
-pub(crate) fn is_same(kind: Kind, a: &Json, b: &Json) -> bool {
+pub(crate) fn is_same(kind: UndoKind, a: &Json, b: &Json) -> bool {
     is_same_value(&own_part(kind, a), &own_part(kind, b))
 }
 
 /// Whether two checks differ at most in their latest results.
 pub(super) fn is_same_but_for_result(a: &Json, b: &Json) -> bool {
     let [a, b] = [a, b].map(|body| {
-        let mut check = own_part(Kind::Check, body);
+        let mut check = own_part(UndoKind::Check, body);
         remove(&mut check, &["Output", "Status"]);
         check
     });
@@ -112,12 +112,12 @@ mod tests {
             "Meta": {"a": ""},
         });
         let shown = json!({"ConnectTimeout": "1m30s", "Weight": 33.33, "Meta": {"a": ""}});
-        assert!(is_same(Kind::ConfigEntry, &stored, &shown));
+        assert!(is_same(UndoKind::ConfigEntry, &stored, &shown));
         for (field, value) in [("ConnectTimeout", json!("1m")), ("Weight", json!(33.34)), ("Meta", json!({}))]
         {
             let mut other = shown.clone();
             other[field] = value;
-            assert!(!is_same(Kind::ConfigEntry, &stored, &other), "{field}");
+            assert!(!is_same(UndoKind::ConfigEntry, &stored, &other), "{field}");
         }
     }
 }

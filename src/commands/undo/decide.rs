@@ -5,17 +5,17 @@ use foldhash::HashMap;
 use serde_json::Value as Json;
 
 use super::{
-    chains::ConfigEntry,
+    chains::ChainEntry,
     compare::{is_same, is_same_but_for_result},
-    kind::Kind,
+    kind::UndoKind,
     later::LaterWrites,
     links::{id_of, links_of},
     losses::{Losses, Lost},
     newest::{Newest, Present},
-    plan::Link,
-    report::{Conflict, Conflicting, Loss, Omission, Relinked, Thing},
+    plan::PlannedLink,
+    report::{Conflict, Conflicting, Loss, NotRevived, PutBackThing, Relinked},
     rows::{follows_session, label},
-    spool::Place,
+    spool::SpoolPlace,
 };
 use crate::{
     base::error::Result,
@@ -25,8 +25,8 @@ use crate::{
 
 /// A row that goes back in.
 pub(super) struct Returning {
-    pub kind: Kind,
-    pub record: Place,
+    pub kind: UndoKind,
+    pub record: SpoolPlace,
     pub replaces: Option<Present>,
     /// It is a policy or a role that is back under a new ID. Others may still have to be linked to it.
     pub is_back: bool,
@@ -34,10 +34,10 @@ pub(super) struct Returning {
 
 /// A token or a role of the newest state, and its links to what comes back.
 pub(super) struct Relinking {
-    pub kind: Kind,
+    pub kind: UndoKind,
     pub ordinal: u64,
-    pub record: Place,
-    pub links: Vec<Link>,
+    pub record: SpoolPlace,
+    pub links: Vec<PlannedLink>,
 }
 
 #[derive(Default)]
@@ -49,7 +49,7 @@ pub(super) struct Decisions {
     pub ids: HashMap<String, String>,
 }
 
-enum Verdict {
+enum RowFate {
     Create,
     Revert(Present),
     AlreadyBack,
@@ -62,14 +62,14 @@ enum Verdict {
     Conflict(Conflict),
 }
 
-struct Judge<'j, 'o> {
+struct Decider<'j, 'o> {
     losses: &'j mut Losses<'o>,
     newest: &'j mut Newest,
     later: &'j LaterWrites,
     decisions: Decisions,
 }
 
-impl Judge<'_, '_> {
+impl Decider<'_, '_> {
     /// The body of a lost row, with its links as they would be in the newest state.
     fn wanted_body(&self, entry: &Entry<'_>) -> Result<Json> {
         let mut body = api_body::body(entry)?;
@@ -83,7 +83,7 @@ impl Judge<'_, '_> {
         Ok(body)
     }
 
-    fn of_present(&self, lost: &Lost, entry: &Entry<'_>, present: Present) -> Result<Verdict> {
+    fn of_present(&self, lost: &Lost, entry: &Entry<'_>, present: Present) -> Result<RowFate> {
         let is_unchanged = lost.left == Some(present.version);
         let is_between_snapshots = lost.last_index.is_none();
         let mut is_as_it_was = present.version.content == lost.was.content;
@@ -94,26 +94,26 @@ impl Judge<'_, '_> {
             // An old result would send traffic to what has failed since.
             let has_own_result = is_between_snapshots || follows_session(entry);
             is_as_it_was |=
-                has_own_result && lost.kind == Kind::Check && is_same_but_for_result(&wanted, &found);
+                has_own_result && lost.kind == UndoKind::Check && is_same_but_for_result(&wanted, &found);
         }
         let is_created_again = present.version.created != lost.was.created;
         Ok(if is_as_it_was && is_unchanged && !is_created_again {
-            Verdict::NothingLost
+            RowFate::NothingLost
         } else if is_as_it_was {
-            Verdict::AlreadyBack
+            RowFate::AlreadyBack
         } else if lost.left.is_none() || is_created_again && is_between_snapshots {
-            Verdict::Conflict(Conflict::CreatedAgain)
+            RowFate::Conflict(Conflict::CreatedAgain)
         } else if !is_unchanged {
-            Verdict::Conflict(Conflict::Changed)
+            RowFate::Conflict(Conflict::Changed)
         } else if present.version.is_locked {
-            Verdict::Conflict(Conflict::Locked)
+            RowFate::Conflict(Conflict::Locked)
         } else {
-            Verdict::Revert(present)
+            RowFate::Revert(present)
         })
     }
 
     /// What else in the newest state keeps a row from going back in.
-    fn obstacle(&self, lost: &Lost, entry: &Entry<'_>, is_absent: bool) -> Result<Option<Verdict>> {
+    fn obstacle(&self, lost: &Lost, entry: &Entry<'_>, is_absent: bool) -> Result<Option<RowFate>> {
         if let Some(claim) = lost.claim
             && let Some(claimant) = self.newest.claimants.get(&claim.what)
             && claimant.by != claim.by
@@ -124,12 +124,12 @@ impl Judge<'_, '_> {
                 && !lost.kind.is_in_catalog()
                 && is_same(lost.kind, &self.wanted_body(entry)?, &api_body::body(&other)?);
             return Ok(Some(if is_twin {
-                Verdict::BackUnder { id: id_of(&other) }
+                RowFate::BackUnder { id: id_of(&other) }
             } else {
-                Verdict::Conflict(Conflict::NameTaken)
+                RowFate::Conflict(Conflict::NameTaken)
             }));
         }
-        let is_lacking = |link: &Link| {
+        let is_lacking = |link: &PlannedLink| {
             self.losses.deleted_targets.contains(&link.id) && !self.decisions.ids.contains_key(&link.id)
         };
         let conflict = if lost.last_index.is_some_and(|last| self.later.has_one_after(last, lost.kind, entry))
@@ -142,22 +142,22 @@ impl Judge<'_, '_> {
         } else {
             return Ok(None);
         };
-        Ok(Some(Verdict::Conflict(conflict)))
+        Ok(Some(RowFate::Conflict(conflict)))
     }
 
-    fn verdict(&self, identity: u64, lost: &Lost, entry: &Entry<'_>) -> Result<Verdict> {
+    fn verdict(&self, identity: u64, lost: &Lost, entry: &Entry<'_>) -> Result<RowFate> {
         let present = self.newest.present.get(&identity);
         let verdict = match present {
             Some(&present) => self.of_present(lost, entry, present)?,
-            None if lost.left.is_some() => Verdict::Conflict(Conflict::Deleted),
-            None => Verdict::Create,
+            None if lost.left.is_some() => RowFate::Conflict(Conflict::Deleted),
+            None => RowFate::Create,
         };
         let has_agent = matches!(entry.row, Row::Register(register)
             if self.losses.nodes_of_agents.contains(&self.losses.rows.node(register)));
         Ok(match verdict {
-            Verdict::NothingLost | Verdict::AlreadyBack => verdict,
-            _ if has_agent => Verdict::OwnedByAgent,
-            Verdict::Create | Verdict::Revert(_) => {
+            RowFate::NothingLost | RowFate::AlreadyBack => verdict,
+            _ if has_agent => RowFate::OwnedByAgent,
+            RowFate::Create | RowFate::Revert(_) => {
                 self.obstacle(lost, entry, present.is_none())?.unwrap_or(verdict)
             }
             _ => verdict,
@@ -167,7 +167,7 @@ impl Judge<'_, '_> {
     fn put_back(&mut self, lost: &Lost, entry: &Entry<'_>, replaces: Option<Present>) {
         let (kind, report) = (lost.kind, &mut self.losses.report);
         let was = if replaces.is_some() { Loss::Overwritten } else { Loss::Deleted };
-        report.put_back.push(Thing { kind, name: label(entry), was });
+        report.put_back.push(PutBackThing { kind, name: label(entry), was });
         if was == Loss::Deleted {
             if kind.link_field().is_some() {
                 self.decisions.ids.insert(id_of(entry), id_of(entry));
@@ -180,9 +180,9 @@ impl Judge<'_, '_> {
     fn judge(&mut self, identity: u64, lost: &Lost, arena: &Bump) -> Result<()> {
         let (kind, entry) = (lost.kind, &self.losses.spool.read(lost.record, arena)?);
         match self.verdict(identity, lost, entry)? {
-            Verdict::Create => self.put_back(lost, entry, None),
-            Verdict::Revert(present) => self.put_back(lost, entry, Some(present)),
-            Verdict::BackUnder { id } if kind.link_field().is_some() => {
+            RowFate::Create => self.put_back(lost, entry, None),
+            RowFate::Revert(present) => self.put_back(lost, entry, Some(present)),
+            RowFate::BackUnder { id } if kind.link_field().is_some() => {
                 self.losses.report.already_back += 1;
                 self.decisions.ids.insert(id_of(entry), id);
                 self.decisions.returning.push(Returning {
@@ -192,13 +192,13 @@ impl Judge<'_, '_> {
                     is_back: true,
                 });
             }
-            Verdict::AlreadyBack | Verdict::BackUnder { .. } => {
+            RowFate::AlreadyBack | RowFate::BackUnder { .. } => {
                 self.losses.report.already_back += 1;
                 self.losses.deleted_targets.remove(&id_of(entry));
             }
-            Verdict::NothingLost => {}
-            Verdict::OwnedByAgent => self.losses.report.omit(Omission::OwnedByAgent),
-            Verdict::Conflict(conflict) => {
+            RowFate::NothingLost => {}
+            RowFate::OwnedByAgent => self.losses.report.omit(NotRevived::OwnedByAgent),
+            RowFate::Conflict(conflict) => {
                 self.losses.report.conflicts.push(Conflicting { kind, name: label(entry), conflict });
             }
         }
@@ -209,15 +209,15 @@ impl Judge<'_, '_> {
     fn hold_back_misfits(&mut self) -> Result<()> {
         let (mut places, mut entries) = (Vec::new(), Vec::new());
         let new_rows = self.decisions.returning.iter().filter(|returning| !returning.is_back);
-        for (place, returning) in new_rows.enumerate().filter(|(_, row)| row.kind == Kind::ConfigEntry) {
+        for (place, returning) in new_rows.enumerate().filter(|(_, row)| row.kind == UndoKind::ConfigEntry) {
             places.push((place, returning.record));
-            entries.push(ConfigEntry::read(&self.losses.spool.read(returning.record, &Bump::new())?)?);
+            entries.push(ChainEntry::read(&self.losses.spool.read(returning.record, &Bump::new())?)?);
         }
         // The last goes first, so that the earlier ones keep their places in the report.
         for unfit in std::mem::take(&mut self.newest.chains).unfit(&entries).into_iter().rev() {
             let (place, record) = places[unfit];
             self.decisions.returning.retain(|returning| returning.record != record);
-            let Thing { kind, name, .. } = self.losses.report.put_back.remove(place);
+            let PutBackThing { kind, name, .. } = self.losses.report.put_back.remove(place);
             self.losses.report.conflicts.push(Conflicting { kind, name, conflict: Conflict::DoesNotFit });
         }
         Ok(())
@@ -235,12 +235,12 @@ impl Judge<'_, '_> {
             let arena = Bump::new();
             let entry = self.losses.spool.read(record, &arena)?;
             let held = links_of(&entry);
-            let is_due = |link: &Link| match self.decisions.ids.get(&link.id) {
+            let is_due = |link: &PlannedLink| match self.decisions.ids.get(&link.id) {
                 Some(id) => *id == link.id || !held.iter().any(|held| held.id == *id),
                 None => false,
             };
-            let links: Vec<Link> = links.into_iter().filter(is_due).collect();
-            if let Some(kind) = Kind::of(&entry).filter(|_| !links.is_empty()) {
+            let links: Vec<PlannedLink> = links.into_iter().filter(is_due).collect();
+            if let Some(kind) = UndoKind::of(&entry).filter(|_| !links.is_empty()) {
                 self.losses.report.relinked.push(Relinked { kind, name: label(&entry) });
                 self.decisions.relinking.push(Relinking { kind, ordinal, record, links });
             }
@@ -255,7 +255,7 @@ pub(super) fn decide(losses: &mut Losses<'_>, newest: &mut Newest, later: &Later
     let mut in_order: Vec<(&u64, &Lost)> = lost.iter().collect();
     in_order.sort_by_key(|(_, lost)| (lost.kind, lost.rank, lost.record));
 
-    let mut judge = Judge { losses, newest, later, decisions: Decisions::default() };
+    let mut judge = Decider { losses, newest, later, decisions: Decisions::default() };
     let mut arena = Bump::new();
     for (&identity, lost) in in_order {
         judge.judge(identity, lost, &arena)?;

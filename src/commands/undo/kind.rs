@@ -5,14 +5,14 @@ use serde::{Deserialize, Serialize};
 use crate::product::consul::{
     entry::Entry,
     tables::RecordType,
-    views::{register::Part, row::Row},
+    views::{register::CatalogPart, row::Row},
 };
 
 /// They are put back in this order, so that each finds what it refers to. Keys come first, because an
 /// application whose token works again would take missing keys for empty settings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub(crate) enum Kind {
+pub(crate) enum UndoKind {
     Key,
     Policy,
     Role,
@@ -27,13 +27,13 @@ pub(crate) enum Kind {
     Query,
 }
 
-impl Kind {
+impl UndoKind {
     pub fn of(entry: &Entry<'_>) -> Option<Self> {
         if let Row::Register(register) = entry.row {
             return Some(match register.part() {
-                Part::Node => Self::Node,
-                Part::Service | Part::Sidecar => Self::Instance,
-                Part::Check => Self::Check,
+                CatalogPart::Node => Self::Node,
+                CatalogPart::Service | CatalogPart::Sidecar => Self::Instance,
+                CatalogPart::Check => Self::Check,
             });
         }
         Self::of_type(entry.record_type())

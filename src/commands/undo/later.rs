@@ -6,7 +6,7 @@ use std::ops::{ControlFlow, RangeInclusive};
 use bumpalo::Bump;
 use foldhash::HashMap;
 
-use super::{kind::Kind, links::id_of, rows::label};
+use super::{kind::UndoKind, links::id_of, rows::label};
 use crate::{
     base::{error::Result, names::folded},
     commands::log::command,
@@ -15,7 +15,7 @@ use crate::{
         scan::framing::Product,
     },
     product::{
-        consul::{entry::Entry, log::request::Request, meaning::INTENTIONS_KIND, views::row::Row},
+        consul::{entry::Entry, log::request::LogRequest, meaning::INTENTIONS_KIND, views::row::Row},
         touch,
         touch::Touch,
     },
@@ -29,9 +29,9 @@ enum Mark {
     Key(Vec<u8>),
     Prefix(Vec<u8>),
     /// A name, an ID or a secret.
-    Named(Kind, Vec<u8>),
+    Named(UndoKind, Vec<u8>),
     /// An instance or a check, by its node and its ID.
-    OnNode(Kind, Vec<u8>, Vec<u8>),
+    OnNode(UndoKind, Vec<u8>, Vec<u8>),
     NodeRemoved(Vec<u8>),
     InstanceRemoved(Vec<u8>, Vec<u8>),
 }
@@ -44,7 +44,7 @@ fn scoped_key(partition: &[u8], namespace: &[u8], key: &[u8]) -> Vec<u8> {
     [&folded(partition)[..], b"\0", &folded(namespace), b"\0", key].concat()
 }
 
-fn named(kind: Kind, names: &[&[u8]]) -> Vec<Mark> {
+fn named(kind: UndoKind, names: &[&[u8]]) -> Vec<Mark> {
     names.iter().filter(|name| !name.is_empty()).map(|name| Mark::Named(kind, folded(name))).collect()
 }
 
@@ -53,23 +53,24 @@ fn marks_of_touch(touch: &Touch) -> Vec<Mark> {
     let key = || scoped_key(touch.scope().partition, touch.scope().namespace, &touch.unmasked);
     match touch.kind {
         _ if !touch.scope().peer.is_empty() => Vec::new(),
-        touch::Kind::Key => vec![Mark::Key(key())],
-        touch::Kind::Prefix => vec![Mark::Prefix(key())],
-        touch::Kind::Node if touch.removes() => vec![Mark::NodeRemoved(node)],
-        touch::Kind::Node => named(Kind::Node, &[name]),
-        touch::Kind::Service if touch.removes() => vec![Mark::InstanceRemoved(node, folded(id))],
-        touch::Kind::Service => vec![Mark::OnNode(Kind::Instance, node, folded(id))],
-        touch::Kind::Check => vec![Mark::OnNode(Kind::Check, node, folded(name))],
-        touch::Kind::Token => named(Kind::Token, &[id, &touch.unmasked]),
-        touch::Kind::Policy => named(Kind::Policy, &[id, name]),
-        touch::Kind::Role => named(Kind::Role, &[id, name]),
-        touch::Kind::AuthMethod => named(Kind::AuthMethod, &[name]),
-        touch::Kind::BindingRule => named(Kind::BindingRule, &[id, name]),
-        touch::Kind::Query => named(Kind::Query, &[id, name]),
-        touch::Kind::Config => named(Kind::ConfigEntry, &[name]),
-        touch::Kind::Intention => {
-            let mut marks = named(Kind::Intention, &[id, name]);
-            marks.extend(named(Kind::ConfigEntry, &[&[INTENTIONS_KIND, b"/", &touch.service.0].concat()]));
+        touch::TouchKind::Key => vec![Mark::Key(key())],
+        touch::TouchKind::Prefix => vec![Mark::Prefix(key())],
+        touch::TouchKind::Node if touch.removes() => vec![Mark::NodeRemoved(node)],
+        touch::TouchKind::Node => named(UndoKind::Node, &[name]),
+        touch::TouchKind::Service if touch.removes() => vec![Mark::InstanceRemoved(node, folded(id))],
+        touch::TouchKind::Service => vec![Mark::OnNode(UndoKind::Instance, node, folded(id))],
+        touch::TouchKind::Check => vec![Mark::OnNode(UndoKind::Check, node, folded(name))],
+        touch::TouchKind::Token => named(UndoKind::Token, &[id, &touch.unmasked]),
+        touch::TouchKind::Policy => named(UndoKind::Policy, &[id, name]),
+        touch::TouchKind::Role => named(UndoKind::Role, &[id, name]),
+        touch::TouchKind::AuthMethod => named(UndoKind::AuthMethod, &[name]),
+        touch::TouchKind::BindingRule => named(UndoKind::BindingRule, &[id, name]),
+        touch::TouchKind::Query => named(UndoKind::Query, &[id, name]),
+        touch::TouchKind::Config => named(UndoKind::ConfigEntry, &[name]),
+        touch::TouchKind::Intention => {
+            let mut marks = named(UndoKind::Intention, &[id, name]);
+            marks
+                .extend(named(UndoKind::ConfigEntry, &[&[INTENTIONS_KIND, b"/", &touch.service.0].concat()]));
             marks
         }
         _ => Vec::new(),
@@ -77,7 +78,7 @@ fn marks_of_touch(touch: &Touch) -> Vec<Mark> {
 }
 
 /// The marks of an entry that writes the row, or removes something that it belongs to.
-fn marks_of_row(kind: Kind, entry: &Entry<'_>) -> Vec<Mark> {
+fn marks_of_row(kind: UndoKind, entry: &Entry<'_>) -> Vec<Mark> {
     match entry.row {
         Row::Kv(kv) => {
             let key = scoped_key(kv.scope.partition, kv.scope.namespace, kv.key);
@@ -106,8 +107,8 @@ fn marks_of_row(kind: Kind, entry: &Entry<'_>) -> Vec<Mark> {
             let arena = Bump::new();
             let fields = entry.fields(&arena);
             let name = match kind {
-                Kind::BindingRule => [fields.text("AuthMethod"), b"/", fields.text("BindName")].concat(),
-                Kind::Intention => label(entry).0,
+                UndoKind::BindingRule => [fields.text("AuthMethod"), b"/", fields.text("BindName")].concat(),
+                UndoKind::Intention => label(entry).0,
                 _ => fields.text("Name").into(),
             };
             named(kind, &[id_of(entry).as_bytes(), &name])
@@ -126,8 +127,13 @@ impl LaterWrites {
                 write.wholeness == Wholeness::Whole && !undone.iter().any(|range| range.contains(&index));
             if let Some(type_byte) = command::type_byte(&write.entry).filter(|_| counts) {
                 arena.reset();
-                let request =
-                    Request::read(Product::Consul, type_byte, &write.entry.data[1..], Secrets::Shown, &arena);
+                let request = LogRequest::read(
+                    Product::Consul,
+                    type_byte,
+                    &write.entry.data[1..],
+                    Secrets::Shown,
+                    &arena,
+                );
                 for touch in crate::product::consul::log::touches::of_request(&request).touches {
                     later.0.extend(marks_of_touch(&touch).into_iter().map(|mark| (mark, index)));
                 }
@@ -137,7 +143,7 @@ impl LaterWrites {
         Ok(later)
     }
 
-    pub fn has_one_after(&self, index: u64, kind: Kind, entry: &Entry<'_>) -> bool {
+    pub fn has_one_after(&self, index: u64, kind: UndoKind, entry: &Entry<'_>) -> bool {
         !self.0.is_empty()
             && marks_of_row(kind, entry).iter().any(|mark| self.0.get(mark).is_some_and(|&at| at > index))
     }

@@ -8,27 +8,27 @@ use std::collections::BTreeSet;
 use bumpalo::Bump;
 use foldhash::{HashMap, HashSet};
 
-use super::{kind::Kind, plan::Link, rows::Rows};
+use super::{kind::UndoKind, plan::PlannedLink, rows::RowReader};
 use crate::{base::error::Result, format::archive::source::Source, product::consul::entry::Entry};
 
 /// By the identity of a token or a role, its links to what was deleted.
 #[derive(Default)]
-pub(super) struct Holders(pub HashMap<u64, BTreeSet<Link>>);
+pub(super) struct Holders(pub HashMap<u64, BTreeSet<PlannedLink>>);
 
 /// The ID under which the API knows a thing that has one.
 pub(super) fn id_of(entry: &Entry<'_>) -> String {
-    let field = if Kind::of(entry) == Some(Kind::Token) { "AccessorID" } else { "ID" };
+    let field = if UndoKind::of(entry) == Some(UndoKind::Token) { "AccessorID" } else { "ID" };
     String::from_utf8_lossy(entry.fields(&Bump::new()).text(field)).into()
 }
 
-pub(super) fn links_of(entry: &Entry<'_>) -> Vec<Link> {
+pub(super) fn links_of(entry: &Entry<'_>) -> Vec<PlannedLink> {
     let mut links = Vec::new();
-    if matches!(Kind::of(entry), Some(Kind::Token | Kind::Role))
+    if matches!(UndoKind::of(entry), Some(UndoKind::Token | UndoKind::Role))
         && let Some(descriptor) = entry.record_type().descriptor()
     {
         descriptor.visit_references(entry.record.body(), |reference, id| {
-            if let Some(kind @ (Kind::Policy | Kind::Role)) = Kind::of_type(reference.target) {
-                links.push(Link { kind, id: String::from_utf8_lossy(id).into() });
+            if let Some(kind @ (UndoKind::Policy | UndoKind::Role)) = UndoKind::of_type(reference.target) {
+                links.push(PlannedLink { kind, id: String::from_utf8_lossy(id).into() });
             }
         });
     }
@@ -37,10 +37,15 @@ pub(super) fn links_of(entry: &Entry<'_>) -> Vec<Link> {
 
 impl Holders {
     pub fn id_of_target(entry: &Entry<'_>) -> Option<String> {
-        Kind::of(entry)?.link_field().map(|_| id_of(entry))
+        UndoKind::of(entry)?.link_field().map(|_| id_of(entry))
     }
 
-    pub fn find(&mut self, rows: &Rows<'_>, states: [&Source; 2], targets: &HashSet<String>) -> Result<()> {
+    pub fn find(
+        &mut self,
+        rows: &RowReader<'_>,
+        states: [&Source; 2],
+        targets: &HashSet<String>,
+    ) -> Result<()> {
         if targets.is_empty() {
             return Ok(());
         }

@@ -5,12 +5,12 @@ use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 
 use super::{
-    Options,
-    kind::Kind,
+    UndoRequest,
+    kind::UndoKind,
     links::Holders,
-    report::{Omission, Undone},
-    rows::{Claim, Met, Rows, Version},
-    spool::{Place, Spool},
+    report::{NotRevived, Undone},
+    rows::{Claim, Met, RowReader, RowVersion},
+    spool::{Spool, SpoolPlace},
 };
 use crate::{
     base::{error::Result, names::uuid},
@@ -35,7 +35,7 @@ const BOOKKEEPING: [RecordType; 9] = [
 ];
 
 /// Two states, and what is known of the writes between them.
-pub(super) struct Step<'s> {
+pub(super) struct Transition<'s> {
     pub before: &'s Source,
     pub after: &'s Source,
     /// The last of those writes, if they are all to be undone. Between two snapshots there are others too.
@@ -44,22 +44,22 @@ pub(super) struct Step<'s> {
 
 /// A row that a step has deleted or overwritten.
 pub(super) struct Lost {
-    pub kind: Kind,
+    pub kind: UndoKind,
     /// Among config entries.
     pub rank: usize,
     /// The row as it was.
-    pub record: Place,
-    pub was: Version,
+    pub record: SpoolPlace,
+    pub was: RowVersion,
     /// What the step left in its place.
-    pub left: Option<Version>,
+    pub left: Option<RowVersion>,
     pub last_index: Option<u64>,
     pub claim: Option<Claim>,
     pub parent: Option<u64>,
 }
 
 pub(super) struct Losses<'o> {
-    pub options: &'o Options,
-    pub rows: Rows<'o>,
+    pub options: &'o UndoRequest,
+    pub rows: RowReader<'o>,
     pub spool: Spool,
     /// By identity.
     pub lost: HashMap<u64, Lost>,
@@ -69,7 +69,7 @@ pub(super) struct Losses<'o> {
     pub nodes_of_agents: HashSet<u64>,
     pub report: Undone,
     /// What the steps so far have created, as they left it.
-    created: HashMap<u64, Version>,
+    created: HashMap<u64, RowVersion>,
     /// The sessions that have ended and have taken their keys along.
     ended_sessions: HashSet<u128>,
     now: Timestamp,
@@ -77,16 +77,16 @@ pub(super) struct Losses<'o> {
 
 /// A row of the state after a step.
 struct Later {
-    version: Version,
+    version: RowVersion,
     /// It is selected, of a kind that we put back, and has not been met in the earlier state.
     is_new: bool,
 }
 
 impl<'o> Losses<'o> {
-    pub fn new(options: &'o Options) -> Result<Self> {
+    pub fn new(options: &'o UndoRequest) -> Result<Self> {
         Ok(Self {
             options,
-            rows: Rows::new(&options.filter),
+            rows: RowReader::new(&options.filter),
             spool: Spool::new()?,
             lost: HashMap::default(),
             holders: Holders::default(),
@@ -100,14 +100,14 @@ impl<'o> Losses<'o> {
     }
 
     /// Steps must come in the order in which they happened. Returns the marks of its two states.
-    pub fn add(&mut self, step: &Step<'_>) -> Result<[ClusterMarks; 2]> {
+    pub fn add(&mut self, step: &Transition<'_>) -> Result<[ClusterMarks; 2]> {
         let [mut of_before, mut of_after] = [ClusterMarks::default(), ClusterMarks::default()];
         let rows = self.rows.clone();
         let mut after: HashMap<u64, Later> = HashMap::default();
         let scanned = rows.read(step.after, |met| {
             of_after.visit_entry(met.entry);
             if !BOOKKEEPING.contains(&met.entry.record_type()) {
-                let is_new = met.is_selected && Kind::of(met.entry).is_some();
+                let is_new = met.is_selected && UndoKind::of(met.entry).is_some();
                 after.insert(met.identity, Later { version: met.version, is_new });
             }
             Ok(())
@@ -148,7 +148,12 @@ impl<'o> Losses<'o> {
     }
 
     /// Returns whether the row is lost, and can be put back.
-    fn compare(&mut self, met: &Met<'_, '_>, left: Option<Version>, last_index: Option<u64>) -> Result<bool> {
+    fn compare(
+        &mut self,
+        met: &Met<'_, '_>,
+        left: Option<RowVersion>,
+        last_index: Option<u64>,
+    ) -> Result<bool> {
         let entry = met.entry;
         if let (Row::Session(session), None) = (entry.row, left)
             && session.deletes_locks
@@ -161,13 +166,13 @@ impl<'o> Losses<'o> {
             return Ok(false);
         }
         if met.version.is_locked && !left.is_some_and(|left| left.is_locked) {
-            self.report.omit(Omission::Lock);
+            self.report.omit(NotRevived::Lock);
         }
         if left.is_some_and(|left| left.content == met.version.content) {
             return Ok(false);
         }
         // The results of checks change all the time, and are no loss to tell of.
-        if left.is_some() && !self.options.reverts && Kind::of(entry) == Some(Kind::Check) {
+        if left.is_some() && !self.options.reverts && UndoKind::of(entry) == Some(UndoKind::Check) {
             return Ok(false);
         }
         let not_asked_for = || self.options.not_asked_for(entry, left.is_some());
@@ -178,32 +183,32 @@ impl<'o> Losses<'o> {
         self.keep(met, left, last_index)
     }
 
-    fn omission(&self, entry: &Entry<'_>, left: Option<Version>) -> Option<Omission> {
+    fn omission(&self, entry: &Entry<'_>, left: Option<RowVersion>) -> Option<NotRevived> {
         let has = |field: &str| !entry.fields(&Bump::new()).text(field).is_empty();
-        match (Kind::of(entry), entry.row) {
-            (_, Row::Session(_)) => Some(Omission::Session),
-            (None, _) => Some(Omission::OtherType(entry.record_type())),
+        match (UndoKind::of(entry), entry.row) {
+            (_, Row::Session(_)) => Some(NotRevived::Session),
+            (None, _) => Some(NotRevived::OtherType(entry.record_type())),
             (_, Row::Kv(kv)) if left.is_none() => {
                 let has_ended = uuid(kv.session).is_some_and(|id| self.ended_sessions.contains(&id));
-                has_ended.then_some(Omission::EndsWithSession)
+                has_ended.then_some(NotRevived::EndsWithSession)
             }
             (_, Row::Register(register)) if !register.node.scope.peer.is_empty() => {
-                Some(Omission::ImportedFromPeer)
+                Some(NotRevived::ImportedFromPeer)
             }
             (_, Row::Token(token)) if token.expires.is_some_and(|time| time <= self.now) => {
-                Some(Omission::ExpiredToken)
+                Some(NotRevived::ExpiredToken)
             }
             (_, Row::Token(token)) if !token.auth_method.is_empty() && !self.options.is_for_snapshot => {
-                Some(Omission::LoginToken)
+                Some(NotRevived::LoginToken)
             }
-            (Some(Kind::Token), _) if has("Rules") => Some(Omission::LegacyToken),
-            (Some(Kind::Query), _) if has("Session") => Some(Omission::EndsWithSession),
+            (Some(UndoKind::Token), _) if has("Rules") => Some(NotRevived::LegacyToken),
+            (Some(UndoKind::Query), _) if has("Session") => Some(NotRevived::EndsWithSession),
             _ => None,
         }
     }
 
-    fn keep(&mut self, met: &Met<'_, '_>, left: Option<Version>, last_index: Option<u64>) -> Result<bool> {
-        let Some(kind) = Kind::of(met.entry) else { return Ok(false) };
+    fn keep(&mut self, met: &Met<'_, '_>, left: Option<RowVersion>, last_index: Option<u64>) -> Result<bool> {
+        let Some(kind) = UndoKind::of(met.entry) else { return Ok(false) };
         // Before the steps, there was no such row.
         if self.created.get(&met.identity) == Some(&met.version) {
             match left {

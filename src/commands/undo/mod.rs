@@ -26,7 +26,7 @@ use std::sync::Arc;
 use self::{
     decide::Decisions,
     later::LaterWrites,
-    losses::{Losses, Step},
+    losses::{Losses, Transition},
     newest::Newest,
     report::{Note, Undone},
     spool::Spool,
@@ -43,7 +43,7 @@ use crate::{
     rewrite::plan::Cluster,
 };
 
-pub(crate) use self::{rows::INTENTION_ENDS, scope::Options};
+pub(crate) use self::{rows::INTENTION_ENDS, scope::UndoRequest};
 
 /// What is to be put back into the newest state.
 pub(crate) struct Undo<'s> {
@@ -69,10 +69,10 @@ fn require_order(good: &Source, now: &Source) -> Result<()> {
 
 impl<'s> Undo<'s> {
     /// Both must be rereadable.
-    pub fn between(good: &Source, now: &'s Source, options: &Options) -> Result<Self> {
+    pub fn between(good: &Source, now: &'s Source, options: &UndoRequest) -> Result<Self> {
         require_order(good, now)?;
         let mut losses = Losses::new(options)?;
-        let [of_good, of_now] = losses.add(&Step { before: good, after: now, last_index: None })?;
+        let [of_good, of_now] = losses.add(&Transition { before: good, after: now, last_index: None })?;
         if (of_good.differ_from(&of_now) || of_good.share_no_server(&of_now)) && !options.allows_other_cluster
         {
             let (good, now) = (good.name(), now.name());

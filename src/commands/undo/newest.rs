@@ -3,11 +3,11 @@
 use foldhash::{HashMap, HashSet};
 
 use super::{
-    chains::{Chains, ConfigEntry},
-    kind::Kind,
+    chains::{ChainEntry, Chains},
+    kind::UndoKind,
     losses::Losses,
-    rows::{Met, Version},
-    spool::Place,
+    rows::{Met, RowVersion},
+    spool::SpoolPlace,
 };
 use crate::{
     base::error::Result,
@@ -19,15 +19,15 @@ use crate::{
 #[derive(Clone, Copy)]
 pub(super) struct Present {
     pub ordinal: u64,
-    pub version: Version,
+    pub version: RowVersion,
     /// `None` for a key, whose version says all.
-    pub record: Option<Place>,
+    pub record: Option<SpoolPlace>,
 }
 
 /// The row that has what a lost row claims.
 pub(super) struct Claimant {
     pub by: u64,
-    pub record: Place,
+    pub record: SpoolPlace,
 }
 
 #[derive(Default)]
@@ -44,7 +44,7 @@ pub(super) struct Newest {
 }
 
 /// What the lost rows ask about.
-struct Wanted {
+struct LookedFor {
     claims: HashSet<u64>,
     parents: HashSet<u64>,
     has_config_entries: bool,
@@ -53,11 +53,11 @@ struct Wanted {
 impl Newest {
     pub fn read(source: &Source, losses: &mut Losses<'_>) -> Result<(Self, Scanned)> {
         let lost = || losses.lost.values();
-        let wanted = Wanted {
+        let wanted = LookedFor {
             claims: lost().filter_map(|lost| Some(lost.claim?.what)).collect(),
             parents: lost().filter_map(|lost| lost.parent).collect(),
             has_config_entries: losses.options.is_for_snapshot
-                && lost().any(|lost| lost.kind == Kind::ConfigEntry),
+                && lost().any(|lost| lost.kind == UndoKind::ConfigEntry),
         };
         let mut newest = Self::default();
         let scanned = losses.rows.clone().read(source, |met| newest.visit(met, &wanted, losses))?;
@@ -65,13 +65,13 @@ impl Newest {
         Ok((newest, scanned))
     }
 
-    fn visit(&mut self, met: &Met<'_, '_>, wanted: &Wanted, losses: &mut Losses<'_>) -> Result<()> {
+    fn visit(&mut self, met: &Met<'_, '_>, wanted: &LookedFor, losses: &mut Losses<'_>) -> Result<()> {
         let (entry, rows) = (met.entry, &losses.rows);
         self.origin.visit(entry);
         losses.nodes_of_agents.extend(rows.node_of_agent(entry));
         self.parents.extend(rows.as_parent(entry).filter(|parent| wanted.parents.contains(parent)));
         match entry.row {
-            Row::ConfigEntry(_) if wanted.has_config_entries => self.chains.put(ConfigEntry::read(entry)?),
+            Row::ConfigEntry(_) if wanted.has_config_entries => self.chains.put(ChainEntry::read(entry)?),
             Row::Register(register) if register.service.is_some_and(|service| service.is_server()) => {
                 self.servers.push(String::from_utf8_lossy(register.node.id).into());
             }
@@ -88,7 +88,7 @@ impl Newest {
             );
         }
         if losses.lost.contains_key(&met.identity) || losses.holders.0.contains_key(&met.identity) {
-            let record = if Kind::of(entry) == Some(Kind::Key) {
+            let record = if UndoKind::of(entry) == Some(UndoKind::Key) {
                 None
             } else {
                 Some(losses.spool.keep(entry.record.bytes())?)

@@ -15,12 +15,12 @@ use serde::{
 };
 use serde_json::{Map, Value as Json};
 
-use super::kind::Kind;
+use super::kind::UndoKind;
 use crate::{
     base::{
         error::{Error, Result},
         text::Text,
-        versioned_json::Label,
+        versioned_json::FormatLabel,
     },
     rewrite::plan::{Cluster, FORMAT},
 };
@@ -39,20 +39,20 @@ pub(crate) struct Restoration {
     pub partition: String,
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub namespace: String,
-    pub put_back: Content,
+    pub put_back: PutBack,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub(crate) enum Content {
-    Key(Key),
+pub(crate) enum PutBack {
+    Key(PlannedKey),
     Object(Object),
-    Links(Links),
+    Links(PlannedLinks),
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Key {
+pub(crate) struct PlannedKey {
     pub key: Text,
     pub flags: u64,
     /// In base64.
@@ -66,7 +66,7 @@ pub(crate) struct Key {
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Object {
-    pub kind: Kind,
+    pub kind: UndoKind,
     /// The ID that it had, if it had one.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub id: String,
@@ -89,32 +89,32 @@ pub(crate) enum Replaced {
 /// A token or a role that exists, and what it must name again.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Links {
-    pub kind: Kind,
+pub(crate) struct PlannedLinks {
+    pub kind: UndoKind,
     pub id: String,
-    pub links: Vec<Link>,
+    pub links: Vec<PlannedLink>,
 }
 
 /// A policy or a role, by the ID that it had.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(crate) struct Link {
-    pub kind: Kind,
+pub(crate) struct PlannedLink {
+    pub kind: UndoKind,
     pub id: String,
 }
 
 impl Restoration {
-    pub fn kind(&self) -> Kind {
+    pub fn kind(&self) -> UndoKind {
         match &self.put_back {
-            Content::Key(_) => Kind::Key,
-            Content::Object(Object { kind, .. }) | Content::Links(Links { kind, .. }) => *kind,
+            PutBack::Key(_) => UndoKind::Key,
+            PutBack::Object(Object { kind, .. }) | PutBack::Links(PlannedLinks { kind, .. }) => *kind,
         }
     }
 }
 
 #[derive(Serialize)]
-struct Head<'a> {
+struct PlanHead<'a> {
     #[serde(flatten)]
-    label: Label,
+    label: FormatLabel,
     notice: &'static str,
     cluster: &'a Cluster,
     pub index: u64,
@@ -130,7 +130,7 @@ pub(super) struct PlanWriter<W> {
 impl<W: Write> PlanWriter<W> {
     pub fn new(mut out: W, cluster: &Cluster, index: u64, time: Option<Timestamp>) -> io::Result<Self> {
         let head =
-            serde_json::to_string(&Head { label: FORMAT.label(), notice: NOTICE, cluster, index, time })?;
+            serde_json::to_string(&PlanHead { label: FORMAT.label(), notice: NOTICE, cluster, index, time })?;
         write!(out, "{},\n\"{RESTORATIONS}\":[", head.strip_suffix('}').unwrap_or(&head))?;
         Ok(Self { out, is_first: true })
     }
@@ -159,7 +159,7 @@ pub(crate) struct UndoPlan<'a> {
 }
 
 #[derive(Deserialize)]
-struct Outline {
+struct PlanOutline {
     format: String,
     format_version: u32,
     cluster: Cluster,
@@ -210,7 +210,7 @@ impl<'de> DeserializeSeed<'de> for &mut Each<'_> {
 impl<'a> UndoPlan<'a> {
     /// `None` for any other file, which the reader of a prune's plan then takes or explains.
     pub fn read(name: &'a str, open: Opener<'a>) -> Result<Option<Self>> {
-        let Ok(outline) = serde_json::from_reader::<_, Outline>(BufReader::new(open()?)) else {
+        let Ok(outline) = serde_json::from_reader::<_, PlanOutline>(BufReader::new(open()?)) else {
             return Ok(None);
         };
         if outline.format != FORMAT.name

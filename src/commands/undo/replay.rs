@@ -4,13 +4,13 @@
 use std::ops::RangeInclusive;
 
 use super::{
-    Options, Undo,
+    Undo, UndoRequest,
     later::LaterWrites,
-    losses::{Losses, Step},
+    losses::{Losses, Transition},
 };
 use crate::{
     commands::recover::{
-        Request, Stage, Until, log_between, recover,
+        RecoverRequest, Stage, Until, log_between, recover,
         report::{Recovered, Stop},
     },
     format::archive::source::Source,
@@ -20,7 +20,7 @@ use crate::{
 
 pub(crate) struct Replays<'a> {
     /// Its point is that of the newest state, and its output is ignored.
-    request: &'a Request,
+    request: &'a RecoverRequest,
     progress: &'a dyn Fn(Stage),
     scratch: Scratch,
 }
@@ -42,33 +42,34 @@ fn joined(entries: &[RangeInclusive<u64>]) -> Vec<RangeInclusive<u64>> {
 }
 
 impl<'a> Replays<'a> {
-    pub fn new(request: &'a Request, progress: &'a dyn Fn(Stage)) -> Result<Self, Stop> {
+    pub fn new(request: &'a RecoverRequest, progress: &'a dyn Fn(Stage)) -> Result<Self, Stop> {
         Ok(Self { request, progress, scratch: Scratch::new()? })
     }
 
-    fn replay(&self, name: &str, request: Request) -> Result<(Source, Recovered), Stop> {
+    fn replay(&self, name: &str, request: RecoverRequest) -> Result<(Source, Recovered), Stop> {
         let output = self.scratch.path().join(name);
         let destination = Destination::new(output.clone(), true, &[])?;
-        let recovered = recover(&Request { output: output.clone(), ..request }, destination, self.progress)?;
+        let recovered =
+            recover(&RecoverRequest { output: output.clone(), ..request }, destination, self.progress)?;
         Ok((Source::open(&output)?.rereadable()?, recovered))
     }
 
     /// An earlier state need not be one that would restore.
     fn state_at(&self, name: &str, index: u64) -> Result<Source, Stop> {
-        let request = Request { until: Until::Index(index), is_bare: true, ..self.request.clone() };
+        let request = RecoverRequest { until: Until::Index(index), is_bare: true, ..self.request.clone() };
         Ok(self.replay(name, request)?.0)
     }
 
     /// A backup helps to reach back. The directories' own snapshots lead furthest.
     pub fn newest(&self) -> Result<(Source, Recovered), Stop> {
-        self.replay("newest.snap", Request { base: None, ..self.request.clone() })
+        self.replay("newest.snap", RecoverRequest { base: None, ..self.request.clone() })
     }
 
     pub fn undo<'s>(
         &self,
         entries: &[RangeInclusive<u64>],
         (newest, recovered): &'s (Source, Recovered),
-        options: &Options,
+        options: &UndoRequest,
     ) -> Result<Undo<'s>, Stop> {
         let mut losses = Losses::new(options)?;
         let undone = joined(entries);
@@ -76,7 +77,7 @@ impl<'a> Replays<'a> {
             let after = self.state_at("after", *range.end())?;
             // A log's first entry is raft's own, and changes no state.
             let before = self.state_at("before", range.start().saturating_sub(1).max(1))?;
-            losses.add(&Step { before: &before, after: &after, last_index: Some(*range.end()) })?;
+            losses.add(&Transition { before: &before, after: &after, last_index: Some(*range.end()) })?;
         }
         let first_end = undone.first().map_or(0, |range| *range.end());
         let timeline = log_between(self.request, first_end, recovered.last_index)?;

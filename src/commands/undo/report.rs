@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::kind::Kind;
+use super::kind::UndoKind;
 use crate::{
     base::{finding::Finding, text::Text},
     format::archive::source::SourceNote,
@@ -43,7 +43,7 @@ pub(crate) enum Conflict {
 
 /// What was lost, and does not come back as it was.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Omission {
+pub(crate) enum NotRevived {
     /// It grants access, and nobody asked for such things.
     Access,
     /// It was overwritten, and nobody asked for old values.
@@ -62,22 +62,22 @@ pub(crate) enum Omission {
 }
 
 #[derive(Serialize)]
-pub(crate) struct Thing {
-    pub kind: Kind,
+pub(crate) struct PutBackThing {
+    pub kind: UndoKind,
     pub name: Text,
     pub was: Loss,
 }
 
 #[derive(Serialize)]
 pub(crate) struct Conflicting {
-    pub kind: Kind,
+    pub kind: UndoKind,
     pub name: Text,
     pub conflict: Conflict,
 }
 
 #[derive(Serialize)]
 pub(crate) struct Relinked {
-    pub kind: Kind,
+    pub kind: UndoKind,
     pub name: Text,
 }
 
@@ -90,7 +90,7 @@ pub(crate) enum Note {
 pub(crate) struct Undone {
     /// The raft index of the newest state, against which conflicts were found.
     pub index: u64,
-    pub put_back: Vec<Thing>,
+    pub put_back: Vec<PutBackThing>,
     /// The tokens and roles that named a policy or a role which comes back.
     pub relinked: Vec<Relinked>,
     pub conflicts: Vec<Conflicting>,
@@ -98,13 +98,13 @@ pub(crate) struct Undone {
     /// What the undone writes created. It stays.
     pub created: u64,
     #[serde(skip)]
-    pub omitted: BTreeMap<Omission, u64>,
+    pub omitted: BTreeMap<NotRevived, u64>,
     #[serde(skip)]
     pub notes: Vec<Note>,
 }
 
 impl Undone {
-    pub(super) fn omit(&mut self, omission: Omission) {
+    pub(super) fn omit(&mut self, omission: NotRevived) {
         *self.omitted.entry(omission).or_default() += 1;
     }
 }

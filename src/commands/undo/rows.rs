@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use bumpalo::Bump;
 use foldhash::quality::RandomState;
 
-use super::kind::Kind;
+use super::kind::UndoKind;
 use crate::{
     base::{
         error::{Error, Result},
@@ -13,7 +13,7 @@ use crate::{
         text::Text,
     },
     commands::{
-        decode::{Filter, Sieve},
+        decode::{RecordFilter, Sieve},
         diff::digest::Digester,
     },
     format::{
@@ -38,7 +38,7 @@ use crate::{
 
 /// A row at one moment. Its indexes are zero in the catalog, where a restore may have changed them.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) struct Version {
+pub(super) struct RowVersion {
     /// That of a key covers its value and its flags.
     pub content: u64,
     pub created: u64,
@@ -49,7 +49,7 @@ pub(super) struct Version {
 pub(super) struct Met<'m, 'a> {
     pub entry: &'m Entry<'a>,
     pub identity: u64,
-    pub version: Version,
+    pub version: RowVersion,
     /// It passes the filter.
     pub is_selected: bool,
 }
@@ -64,7 +64,7 @@ pub(super) struct Claim {
 }
 
 #[derive(Clone)]
-pub(super) struct Rows<'f> {
+pub(super) struct RowReader<'f> {
     digester: Digester<'f>,
 }
 
@@ -72,9 +72,9 @@ pub(super) struct Rows<'f> {
 pub(super) fn label(entry: &Entry<'_>) -> Text {
     let arena = Bump::new();
     let identity = Identity::of(entry);
-    let (first, between, second) = match Kind::of(entry) {
-        Some(Kind::Intention) => ("SourceName", " => ", "DestinationName"),
-        Some(Kind::BindingRule) => ("AuthMethod", " => ", "BindName"),
+    let (first, between, second) = match UndoKind::of(entry) {
+        Some(UndoKind::Intention) => ("SourceName", " => ", "DestinationName"),
+        Some(UndoKind::BindingRule) => ("AuthMethod", " => ", "BindName"),
         _ => return identity.label(entry),
     };
     let fields = entry.fields(&arena);
@@ -88,8 +88,8 @@ pub(super) fn follows_session(entry: &Entry<'_>) -> bool {
     register.checks.iter().any(|check| check.kind == b"session")
 }
 
-impl<'f> Rows<'f> {
-    pub fn new(filter: &'f Filter) -> Self {
+impl<'f> RowReader<'f> {
+    pub fn new(filter: &'f RecordFilter) -> Self {
         let hasher = RandomState::default();
         Self { digester: Digester { product: Product::Consul, filter, ignores_indexes: true, hasher } }
     }
@@ -98,9 +98,9 @@ impl<'f> Rows<'f> {
         self.digester.hasher.hash_one(value)
     }
 
-    fn version(&self, entry: &Entry<'_>, content: u64) -> Version {
-        let mut version = Version { content, ..Version::default() };
-        if Kind::of(entry).is_none_or(Kind::is_in_catalog) {
+    fn version(&self, entry: &Entry<'_>, content: u64) -> RowVersion {
+        let mut version = RowVersion { content, ..RowVersion::default() };
+        if UndoKind::of(entry).is_none_or(UndoKind::is_in_catalog) {
             return version;
         }
         if let Row::Kv(kv) = entry.row {
@@ -157,7 +157,7 @@ impl<'f> Rows<'f> {
     }
 
     pub fn claim(&self, met: &Met<'_, '_>) -> Option<Claim> {
-        let (entry, kind) = (met.entry, Kind::of(met.entry)?);
+        let (entry, kind) = (met.entry, UndoKind::of(met.entry)?);
         match entry.row {
             Row::Register(register) if !register.node.id.is_empty() => {
                 let what = self.hash((register.node.scope, fold(register.node.id)));
@@ -170,12 +170,12 @@ impl<'f> Rows<'f> {
         let arena = Bump::new();
         let fields = entry.fields(&arena);
         let name = match kind {
-            Kind::Policy | Kind::Role | Kind::Query if !fields.text("Name").is_empty() => {
+            UndoKind::Policy | UndoKind::Role | UndoKind::Query if !fields.text("Name").is_empty() => {
                 self.hash(fold(fields.text("Name")))
             }
-            Kind::Intention => self.hash(INTENTION_ENDS.map(|field| fold(fields.text(field)))),
+            UndoKind::Intention => self.hash(INTENTION_ENDS.map(|field| fold(fields.text(field)))),
             // These have no name, so only an equal one is their twin.
-            Kind::BindingRule | Kind::Query => self.hash(api_body::body(entry).ok()?.to_string()),
+            UndoKind::BindingRule | UndoKind::Query => self.hash(api_body::body(entry).ok()?.to_string()),
             _ => return None,
         };
         Some(Claim { what: self.hash((kind, Identity::of(entry).scope, name)), by: met.identity })
@@ -183,24 +183,24 @@ impl<'f> Rows<'f> {
 
     /// How an instance is known to its checks, and an auth method to its binding rules.
     pub fn as_parent(&self, entry: &Entry<'_>) -> Option<u64> {
-        match (Kind::of(entry)?, entry.row) {
-            (Kind::Instance, Row::Register(register)) => {
+        match (UndoKind::of(entry)?, entry.row) {
+            (UndoKind::Instance, Row::Register(register)) => {
                 let service = register.service?;
                 Some(self.hash((self.node(register), service.namespace, fold(service.id))))
             }
-            (Kind::AuthMethod, _) => Some(self.auth_method(entry, "Name")),
+            (UndoKind::AuthMethod, _) => Some(self.auth_method(entry, "Name")),
             _ => None,
         }
     }
 
     /// What [`Self::as_parent`] gives for the row without which this one can't exist.
     pub fn parent(&self, entry: &Entry<'_>) -> Option<u64> {
-        match (Kind::of(entry)?, entry.row) {
-            (Kind::Check, Row::Register(register)) => {
+        match (UndoKind::of(entry)?, entry.row) {
+            (UndoKind::Check, Row::Register(register)) => {
                 let check = register.checks.first().filter(|check| !check.service_id.is_empty())?;
                 Some(self.hash((self.node(register), check.namespace, fold(check.service_id))))
             }
-            (Kind::BindingRule, _) => Some(self.auth_method(entry, "AuthMethod")),
+            (UndoKind::BindingRule, _) => Some(self.auth_method(entry, "AuthMethod")),
             _ => None,
         }
     }

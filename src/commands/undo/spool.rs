@@ -16,7 +16,7 @@ use crate::{
 
 /// Where a record is in the spool.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Place {
+pub(super) struct SpoolPlace {
     offset: u64,
     length: usize,
 }
@@ -35,20 +35,20 @@ impl Spool {
         Ok(Self { file: tempfile::tempfile().map_err(failed)? })
     }
 
-    pub fn keep(&self, record: &[u8]) -> Result<Place> {
+    pub fn keep(&self, record: &[u8]) -> Result<SpoolPlace> {
         let mut file = &self.file;
         let offset = file.seek(SeekFrom::End(0)).map_err(failed)?;
         file.write_all(record).map_err(failed)?;
-        Ok(Place { offset, length: record.len() })
+        Ok(SpoolPlace { offset, length: record.len() })
     }
 
-    pub fn bytes(&self, place: Place) -> Result<Vec<u8>> {
+    pub fn bytes(&self, place: SpoolPlace) -> Result<Vec<u8>> {
         let (mut file, mut bytes) = (&self.file, vec![0; place.length]);
         file.seek(SeekFrom::Start(place.offset)).and_then(|_| file.read_exact(&mut bytes)).map_err(failed)?;
         Ok(bytes)
     }
 
-    pub fn read<'a>(&self, place: Place, arena: &'a Bump) -> Result<Entry<'a>> {
+    pub fn read<'a>(&self, place: SpoolPlace, arena: &'a Bump) -> Result<Entry<'a>> {
         let bytes = arena.alloc_slice_copy(&self.bytes(place)?);
         Ok(Entry::read(Record::new(0, 0, bytes), FieldCheck::Viewed, arena))
     }

@@ -10,7 +10,7 @@ use super::{
     decide::Returning,
     links::id_of,
     newest::Present,
-    plan::{Content, Key, Links, Object, PlanWriter, Replaced, Restoration},
+    plan::{Object, PlanWriter, PlannedKey, PlannedLinks, PutBack, Replaced, Restoration},
     rows::label,
 };
 use crate::{
@@ -20,7 +20,7 @@ use crate::{
     rewrite::destination::Destination,
 };
 
-fn restoration(entry: &Entry<'_>, put_back: Content) -> Restoration {
+fn restoration(entry: &Entry<'_>, put_back: PutBack) -> Restoration {
     let scope = Identity::of(entry).scope;
     Restoration {
         name: label(entry),
@@ -31,10 +31,10 @@ fn restoration(entry: &Entry<'_>, put_back: Content) -> Restoration {
 }
 
 impl Undo<'_> {
-    fn content(&self, returning: &Returning, entry: &Entry<'_>, arena: &Bump) -> Result<Content> {
+    fn content(&self, returning: &Returning, entry: &Entry<'_>, arena: &Bump) -> Result<PutBack> {
         let kind = returning.kind;
         if let Row::Kv(kv) = entry.row {
-            return Ok(Content::Key(Key {
+            return Ok(PutBack::Key(PlannedKey {
                 key: kv.key.into(),
                 flags: kv.flags,
                 value: BASE64_STANDARD.encode(kv.value),
@@ -50,7 +50,7 @@ impl Undo<'_> {
         };
         let body = api_body::body(entry)?.as_object_mut().map(std::mem::take).unwrap_or_default();
         let id = if kind.is_in_catalog() { String::new() } else { id_of(entry) };
-        Ok(Content::Object(Object { kind, id, body, replaces }))
+        Ok(PutBack::Object(Object { kind, id, body, replaces }))
     }
 
     pub(crate) fn write_plan(&self, destination: &Destination) -> Result<()> {
@@ -67,8 +67,9 @@ impl Undo<'_> {
         }
         for relinking in &self.decisions.relinking {
             let entry = self.spool.read(relinking.record, &arena)?;
-            let links = Links { kind: relinking.kind, id: id_of(&entry), links: relinking.links.clone() };
-            plan.add(&restoration(&entry, Content::Links(links))).map_err(&failed)?;
+            let links =
+                PlannedLinks { kind: relinking.kind, id: id_of(&entry), links: relinking.links.clone() };
+            plan.add(&restoration(&entry, PutBack::Links(links))).map_err(&failed)?;
             arena.reset();
         }
         plan.finish().map_err(&failed)?;

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use bumpalo::Bump;
 use sha2::{Digest, Sha256};
 
-use super::{Undo, kind::Kind, links::links_of, plan::Link, rows::follows_session};
+use super::{Undo, kind::UndoKind, links::links_of, plan::PlannedLink, rows::follows_session};
 use crate::{
     base::{
         error::{Error, Result},
@@ -53,20 +53,20 @@ fn unfit(entry: &Entry<'_>) -> Error {
 fn rewritten(entry: &Entry<'_>, index: u64, more: &[(&str, Vec<u8>)]) -> Result<Vec<u8>> {
     let set = |map: &[u8], path: &[&str], value: &[u8]| set_field(map, path, value).map_err(|_| unfit(entry));
     let (body, index) = (entry.record.body(), index.encoded());
-    let mut body = match (Kind::of(entry), entry.row) {
+    let mut body = match (UndoKind::of(entry), entry.row) {
         (_, Row::ConfigEntry(config)) => {
             return config
                 .record_with(&set(config.entry, &["ModifyIndex"], &index)?)
                 .ok_or_else(|| unfit(entry));
         }
         // The node may have changed since, and these two repeat it as it was.
-        (Some(Kind::Instance), _) => {
+        (Some(UndoKind::Instance), _) => {
             set(&set(body, &["Service", "ModifyIndex"], &index)?, &["SkipNodeUpdate"], &true.encoded())?
         }
-        (Some(Kind::Check), _) => {
+        (Some(UndoKind::Check), _) => {
             set(&set(body, &["Check", "ModifyIndex"], &index)?, &["SkipNodeUpdate"], &true.encoded())?
         }
-        (Some(Kind::Key), _) => set(&set(body, &["ModifyIndex"], &index)?, &["Session"], &"".encoded())?,
+        (Some(UndoKind::Key), _) => set(&set(body, &["ModifyIndex"], &index)?, &["Session"], &"".encoded())?,
         _ => set(body, &["ModifyIndex"], &index)?,
     };
     if follows_session(entry) {
@@ -94,11 +94,11 @@ struct Editor<'e, 's> {
 impl Editor<'_, '_> {
     /// The fields that give a token or a role the `added` links too, and all under their present IDs.
     /// There are none if it has them already.
-    fn link_fields(&self, entry: &Entry<'_>, added: &[Link]) -> Vec<(&'static str, Vec<u8>)> {
+    fn link_fields(&self, entry: &Entry<'_>, added: &[PlannedLink]) -> Vec<(&'static str, Vec<u8>)> {
         let held = links_of(entry);
         let mut links = Vec::new();
-        for Link { kind, id } in held.iter().chain(added) {
-            let link = Link { kind: *kind, id: self.undo.decisions.ids.get(id).unwrap_or(id).clone() };
+        for PlannedLink { kind, id } in held.iter().chain(added) {
+            let link = PlannedLink { kind: *kind, id: self.undo.decisions.ids.get(id).unwrap_or(id).clone() };
             if !links.contains(&link) {
                 links.push(link);
             }
@@ -109,7 +109,7 @@ impl Editor<'_, '_> {
         // Replication passes over a row whose hash is as it was. Nothing else asks what the hash covers.
         let mut hash = Sha256::new().chain_update(entry.fields(&Bump::new()).text("Hash"));
         let mut edits = Vec::new();
-        for kind in [Kind::Policy, Kind::Role] {
+        for kind in [UndoKind::Policy, UndoKind::Role] {
             let ids = links.iter().filter(|link| link.kind == kind);
             let list: Vec<_> = ids.map(|link| Encoded(Fields(&[("ID", &link.id)]).encoded())).collect();
             if let Some(field) = kind.link_field().filter(|_| !list.is_empty()) {
@@ -131,7 +131,7 @@ impl Editor<'_, '_> {
             if let Some(present) = returning.replaces {
                 self.patch.drop_record(present.ordinal);
                 // A node goes last, because each of its instances and checks would write it over.
-                if returning.kind != Kind::Node {
+                if returning.kind != UndoKind::Node {
                     before = present.ordinal;
                 }
             }

@@ -1,6 +1,6 @@
 //! An inventory while it is read, and why one is refused.
 
-use super::{Entry, Inventory, Kind, Sighting, ended_if};
+use super::{Inventory, InventoryKind, Sighted, Sighting, ended_if};
 use crate::base::{hint::LiveHint, names};
 
 /// Of one pod, allocation, app or member in JSON.
@@ -25,10 +25,10 @@ impl Refusal {
 }
 
 /// An inventory that is being read.
-pub(super) struct Draft<'a> {
+pub(super) struct InventoryDraft<'a> {
     pub inventory: Inventory,
     /// What the user said it lists.
-    pub given: Option<Kind>,
+    pub given: Option<InventoryKind>,
     /// Of the pods for which it shows none.
     pub namespace: Option<&'a str>,
 }
@@ -39,16 +39,16 @@ fn is_plain_name(name: &str) -> bool {
 }
 
 /// A mangled name is refused, since the real one would look dead.
-fn check_name(kind: Kind, entry: &Entry<'_>) -> Result<(), Refusal> {
+fn check_name(kind: InventoryKind, entry: &Sighted<'_>) -> Result<(), Refusal> {
     let name = entry.name;
     match kind {
-        Kind::Pods if !is_plain_name(name) || !entry.namespace.is_some_and(is_plain_name) => {
+        InventoryKind::Pods if !is_plain_name(name) || !entry.namespace.is_some_and(is_plain_name) => {
             Err(Refusal::new("that is no pod's namespace and name", LiveHint::WritePodNames))
         }
-        Kind::Allocs if names::uuid(name.as_bytes()).is_none() => {
+        InventoryKind::Allocs if names::uuid(name.as_bytes()).is_none() => {
             Err(Refusal::new("that is no whole allocation ID", LiveHint::GiveWholeAllocationIds))
         }
-        Kind::Containers if !is_plain_name(name) => {
+        InventoryKind::Containers if !is_plain_name(name) => {
             Err(Refusal::new("that is no container's name", LiveHint::GiveAsFetched))
         }
         _ if name.is_empty() || name.contains(char::is_control) => {
@@ -58,9 +58,9 @@ fn check_name(kind: Kind, entry: &Entry<'_>) -> Result<(), Refusal> {
     }
 }
 
-impl Draft<'_> {
+impl InventoryDraft<'_> {
     /// Notes what the content turned out to list.
-    pub fn lists(&mut self, kind: Kind) -> Result<(), Refusal> {
+    pub fn lists(&mut self, kind: InventoryKind) -> Result<(), Refusal> {
         let expected = self.inventory.kind.replace(kind).or(self.given);
         if let Some(other) = expected.filter(|other| *other != kind) {
             let why = format!("it lists {kind}, where {other} were expected");
@@ -72,9 +72,9 @@ impl Draft<'_> {
         Ok(())
     }
 
-    pub fn add(&mut self, kind: Kind, entry: Entry<'_>) -> Result<(), Refusal> {
+    pub fn add(&mut self, kind: InventoryKind, entry: Sighted<'_>) -> Result<(), Refusal> {
         self.lists(kind)?;
-        let entry = Entry {
+        let entry = Sighted {
             namespace: entry.namespace.map(str::trim),
             name: entry.name.trim(),
             uid: entry.uid.trim(),
@@ -86,15 +86,15 @@ impl Draft<'_> {
         Ok(())
     }
 
-    pub fn add_pod(&mut self, entry: Entry<'_>) -> Result<(), Refusal> {
-        self.lists(Kind::Pods)?;
+    pub fn add_pod(&mut self, entry: Sighted<'_>) -> Result<(), Refusal> {
+        self.lists(InventoryKind::Pods)?;
         let Some(namespace) = entry.namespace.or(self.namespace) else {
             return Err(Refusal::new(
                 "a pod has no namespace, so it can't be matched",
                 LiveHint::NameNamespace,
             ));
         };
-        self.add(Kind::Pods, Entry { namespace: Some(namespace), ..entry })
+        self.add(InventoryKind::Pods, Sighted { namespace: Some(namespace), ..entry })
     }
 
     /// Docker's API starts a name with a slash. One with a slash inside it is another container's link.
@@ -105,7 +105,7 @@ impl Draft<'_> {
     ) -> Result<(), Refusal> {
         let mut names = names.map(|name| name.trim().trim_start_matches('/'));
         let name = names.find(|name| !name.contains('/')).unwrap_or_default();
-        self.add(Kind::Containers, Entry::named(name, ended_if(has_ended, None)))
+        self.add(InventoryKind::Containers, Sighted::named(name, ended_if(has_ended, None)))
     }
 
     /// One name of a plain list.
@@ -114,19 +114,19 @@ impl Draft<'_> {
             let why = "it is no known table or JSON, and nothing says what kind of list it is";
             return Err(Refusal::new(why, LiveHint::NameKind));
         };
-        if kind == Kind::Pods {
+        if kind == InventoryKind::Pods {
             let (namespace, name) = match name.split_once('/') {
                 // This is how `kubectl get -o name` writes a pod.
                 Some(("pod" | "pods", name)) => (None, name),
                 Some((namespace, name)) => (Some(namespace), name),
                 None => (None, name),
             };
-            return self.add_pod(Entry { namespace, ..Entry::named(name, Sighting::Alive) });
+            return self.add_pod(Sighted { namespace, ..Sighted::named(name, Sighting::Alive) });
         }
         let is_stray = |c: char| !(c.is_alphanumeric() || c.is_ascii_graphic()) || ",;\"".contains(c);
         if name.contains(is_stray) {
             return Err(Refusal::new("that is not one name", LiveHint::WriteNamesInUtf8));
         }
-        self.add(kind, Entry::named(name, Sighting::Alive))
+        self.add(kind, Sighted::named(name, Sighting::Alive))
     }
 }

@@ -7,8 +7,8 @@ use serde::{Deserialize, Deserializer};
 use serde_json::Value as Json;
 
 use super::{
-    App, Entry, Kind,
-    draft::{Draft, Refusal},
+    App, InventoryKind, Sighted,
+    draft::{InventoryDraft, Refusal},
     ended_if, is_ended_pod,
 };
 use crate::{base::hint::LiveHint, product::nomad::alloc_may_run};
@@ -34,10 +34,10 @@ impl<'de> Deserialize<'de> for Time {
 /// The fields of every product's items. Their names don't clash, since case counts.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub(super) struct Item {
+pub(super) struct JsonItem {
     kind: Option<String>,
     metadata: Option<Metadata>,
-    spec: Option<Spec>,
+    spec: Option<PodSpec>,
     status: Option<PodStatus>,
 
     #[serde(rename = "ID")]
@@ -63,7 +63,7 @@ pub(super) struct Item {
     ports: Option<Vec<Json>>,
     ip_addresses: Option<Vec<TaskAddress>>,
     instances: Option<u64>,
-    tasks: Option<Vec<Item>>,
+    tasks: Option<Vec<JsonItem>>,
     tasks_running: Option<u64>,
     backoff_seconds: Option<f64>,
     backoff_factor: Option<f64>,
@@ -101,13 +101,13 @@ struct PodStatus {
     pod_ip: Option<String>,
     #[serde(rename = "podIPs")]
     pod_ips: Option<Vec<PodAddress>>,
-    container_statuses: Option<Vec<Container>>,
-    init_container_statuses: Option<Vec<Container>>,
+    container_statuses: Option<Vec<DockerContainer>>,
+    init_container_statuses: Option<Vec<DockerContainer>>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Spec {
+struct PodSpec {
     node_name: Option<String>,
 }
 
@@ -125,7 +125,7 @@ struct TaskAddress {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Container {
+struct DockerContainer {
     state: Option<ContainerState>,
 }
 
@@ -177,7 +177,7 @@ impl PodStatus {
 pub(super) fn add_container(
     names: &Json,
     state: Option<&Json>,
-    draft: &mut Draft<'_>,
+    draft: &mut InventoryDraft<'_>,
 ) -> Result<(), Refusal> {
     let state = state.and_then(Json::as_str).unwrap_or_default().trim();
     let has_ended = ["exited", "dead"].iter().any(|ended| state.eq_ignore_ascii_case(ended));
@@ -187,17 +187,22 @@ pub(super) fn add_container(
     }
 }
 
-fn add_member(name: &str, address: &Json, status: &Json, draft: &mut Draft<'_>) -> Result<(), Refusal> {
+fn add_member(
+    name: &str,
+    address: &Json,
+    status: &Json,
+    draft: &mut InventoryDraft<'_>,
+) -> Result<(), Refusal> {
     let has_ended = match status.as_u64() {
         Some(status) => ENDED_MEMBERS.contains(&status),
         None => status == "left" || status == "failed",
     };
     let addresses = address.as_str().unwrap_or_default();
-    draft.add(Kind::Nodes, Entry { addresses, ..Entry::named(name, ended_if(has_ended, None)) })
+    draft.add(InventoryKind::Nodes, Sighted { addresses, ..Sighted::named(name, ended_if(has_ended, None)) })
 }
 
-impl Item {
-    fn add_pod(&self, metadata: &Metadata, draft: &mut Draft<'_>) -> Result<(), Refusal> {
+impl JsonItem {
+    fn add_pod(&self, metadata: &Metadata, draft: &mut InventoryDraft<'_>) -> Result<(), Refusal> {
         let Some(name) = &metadata.name else {
             return Err(Refusal::new("a pod has no name, so it can't be matched", LiveHint::GiveKnownJson));
         };
@@ -205,7 +210,7 @@ impl Item {
         let status = self.status.as_ref().unwrap_or(&no_status);
         let finished = status.finished();
         draft.inventory.saw_time(finished.max(metadata.creation_timestamp.0));
-        draft.add_pod(Entry {
+        draft.add_pod(Sighted {
             namespace: metadata.namespace.as_deref().filter(|namespace| !namespace.is_empty()),
             name,
             uid: text(&metadata.uid),
@@ -216,7 +221,7 @@ impl Item {
     }
 
     /// `kubectl get all` has other things among the pods.
-    fn add_object(&self, metadata: &Metadata, draft: &mut Draft<'_>) -> Result<(), Refusal> {
+    fn add_object(&self, metadata: &Metadata, draft: &mut InventoryDraft<'_>) -> Result<(), Refusal> {
         let kind = self.kind.as_deref().unwrap_or("Pod");
         if kind.trim().eq_ignore_ascii_case("pod") {
             return self.add_pod(metadata, draft);
@@ -227,7 +232,12 @@ impl Item {
         Ok(())
     }
 
-    fn add_alloc(&self, id: &str, client_status: &str, draft: &mut Draft<'_>) -> Result<(), Refusal> {
+    fn add_alloc(
+        &self,
+        id: &str,
+        client_status: &str,
+        draft: &mut InventoryDraft<'_>,
+    ) -> Result<(), Refusal> {
         let modified = self
             .modify_time
             .filter(|&nanos| nanos > 0)
@@ -235,24 +245,24 @@ impl Item {
         let finished = last_ending(self.task_states.iter().flat_map(BTreeMap::values).copied()).or(modified);
         let has_ended = !alloc_may_run(text(&self.desired_status).as_bytes(), client_status.as_bytes());
         draft.inventory.saw_time(modified);
-        let mut entry = Entry::named(id, ended_if(has_ended, finished));
+        let mut entry = Sighted::named(id, ended_if(has_ended, finished));
         entry.namespace = self.alloc_namespace.as_deref();
         entry.host = text(&self.alloc_node);
-        draft.add(Kind::Allocs, entry)
+        draft.add(InventoryKind::Allocs, entry)
     }
 
     fn has_ended_as_task(&self) -> bool {
         ENDED_TASKS.iter().any(|ended| text(&self.state).eq_ignore_ascii_case(ended))
     }
 
-    fn add_task(&self, draft: &mut Draft<'_>) -> Result<(), Refusal> {
+    fn add_task(&self, draft: &mut InventoryDraft<'_>) -> Result<(), Refusal> {
         let Some(id) = &self.id else {
             return Err(Refusal::new("a task has no id", LiveHint::GiveKnownJson));
         };
         let sighting = ended_if(self.has_ended_as_task(), None);
         let host = text(&self.host).trim();
         draft.inventory.saw_time(self.staged_at.0);
-        draft.add(Kind::Tasks, Entry { host, ..Entry::named(id, sighting) })?;
+        draft.add(InventoryKind::Tasks, Sighted { host, ..Sighted::named(id, sighting) })?;
         let ports = self.ports.as_deref().unwrap_or_default();
         for port in ports {
             draft.inventory.add_endpoint(host, port.to_string().trim_matches(['"', ' ']), sighting);
@@ -266,8 +276,8 @@ impl Item {
         Ok(())
     }
 
-    fn add_app(&self, id: &str, draft: &mut Draft<'_>) -> Result<(), Refusal> {
-        draft.lists(Kind::Tasks)?;
+    fn add_app(&self, id: &str, draft: &mut InventoryDraft<'_>) -> Result<(), Refusal> {
+        draft.lists(InventoryKind::Tasks)?;
         // Marathon leaves the key out for an app that has no task.
         if self.tasks.is_none() && self.tasks_running != Some(0) && self.instances != Some(0) {
             return Err(Refusal::new("it lists apps without their tasks", LiveHint::EmbedTasks));
@@ -291,7 +301,7 @@ impl Item {
     }
 
     /// `list` is the key of the list that it is in, or empty.
-    pub fn add(&self, list: &str, draft: &mut Draft<'_>) -> Result<(), Refusal> {
+    pub fn add(&self, list: &str, draft: &mut InventoryDraft<'_>) -> Result<(), Refusal> {
         match self {
             Self { metadata: Some(metadata), .. } => self.add_object(metadata, draft),
             Self { alloc: Some(id), client_status: Some(status), .. } => self.add_alloc(id, status, draft),

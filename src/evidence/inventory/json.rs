@@ -9,9 +9,9 @@ use serde::{
 use serde_json::{Value as Json, error::Category};
 
 use super::{
-    draft::{Draft, MAX_ITEM, Refusal},
+    draft::{InventoryDraft, MAX_ITEM, Refusal},
     item,
-    item::{Item, Metadata},
+    item::{JsonItem, Metadata},
 };
 use crate::base::hint::LiveHint;
 
@@ -20,14 +20,14 @@ const LISTS: [&str; 3] = ["items", "tasks", "apps"];
 
 /// How deep in a document a value is. A list and its items know the list's key, which may be empty.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Level {
+enum JsonLevel {
     Document,
     List(&'static str),
     Item(&'static str),
 }
 
-struct Reading<'r, 'd> {
-    draft: &'r mut Draft<'d>,
+struct JsonReading<'r, 'd> {
+    draft: &'r mut InventoryDraft<'d>,
     /// How many more bytes the present item may have.
     allowance: &'r Cell<u64>,
     refusal: Option<Refusal>,
@@ -35,8 +35,8 @@ struct Reading<'r, 'd> {
 
 /// Reads one value into the draft.
 struct ValueReader<'s, 'r, 'd> {
-    reading: &'s mut Reading<'r, 'd>,
-    level: Level,
+    reading: &'s mut JsonReading<'r, 'd>,
+    level: JsonLevel,
 }
 
 /// What a document has beside its lists.
@@ -51,7 +51,7 @@ struct Envelope {
 }
 
 impl Envelope {
-    fn finish(self, draft: &mut Draft<'_>) -> Result<(), Refusal> {
+    fn finish(self, draft: &mut InventoryDraft<'_>) -> Result<(), Refusal> {
         if let Some(names) = &self.container_names {
             return item::add_container(names, self.container_state.as_ref(), draft);
         }
@@ -66,8 +66,8 @@ impl Envelope {
     }
 }
 
-impl<'r, 'd> Reading<'r, 'd> {
-    fn at(&mut self, level: Level) -> ValueReader<'_, 'r, 'd> {
+impl<'r, 'd> JsonReading<'r, 'd> {
+    fn at(&mut self, level: JsonLevel) -> ValueReader<'_, 'r, 'd> {
         ValueReader { reading: self, level }
     }
 
@@ -82,7 +82,7 @@ impl<'r, 'd> Reading<'r, 'd> {
         let mut envelope = Envelope::default();
         while let Some(key) = map.next_key::<String>()? {
             if let Some(list) = LISTS.into_iter().find(|list| *list == key) {
-                map.next_value_seed(self.at(Level::List(list)))?;
+                map.next_value_seed(self.at(JsonLevel::List(list)))?;
                 envelope.has_list = true;
                 continue;
             }
@@ -126,16 +126,16 @@ impl<'de> Visitor<'de> for ValueReader<'_, '_, '_> {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
-        let list = if let Level::List(list) = self.level { list } else { "" };
-        while items.next_element_seed(self.reading.at(Level::Item(list)))?.is_some() {}
+        let list = if let JsonLevel::List(list) = self.level { list } else { "" };
+        while items.next_element_seed(self.reading.at(JsonLevel::Item(list)))?.is_some() {}
         Ok(())
     }
 
     fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<(), A::Error> {
         match self.level {
-            Level::Document => self.reading.read_document(map),
-            Level::List(list) | Level::Item(list) => {
-                let item = Item::deserialize(MapAccessDeserializer::new(map))?;
+            JsonLevel::Document => self.reading.read_document(map),
+            JsonLevel::List(list) | JsonLevel::Item(list) => {
+                let item = JsonItem::deserialize(MapAccessDeserializer::new(map))?;
                 let outcome = item.add(list, self.reading.draft);
                 self.reading.settle(outcome)
             }
@@ -162,12 +162,12 @@ fn refusal_for(error: &serde_json::Error, first_line: u64) -> Refusal {
 /// Reads one document, which starts at `first_line`, and nothing after it.
 pub(super) fn read(
     text: &mut impl Read,
-    draft: &mut Draft<'_>,
+    draft: &mut InventoryDraft<'_>,
     allowance: &Cell<u64>,
     first_line: u64,
 ) -> Result<(), Refusal> {
-    let mut reading = Reading { draft, allowance, refusal: None };
-    match reading.at(Level::Document).deserialize(&mut serde_json::Deserializer::from_reader(text)) {
+    let mut reading = JsonReading { draft, allowance, refusal: None };
+    match reading.at(JsonLevel::Document).deserialize(&mut serde_json::Deserializer::from_reader(text)) {
         Ok(()) => Ok(()),
         Err(error) => Err(reading.refusal.unwrap_or_else(|| refusal_for(&error, first_line))),
     }

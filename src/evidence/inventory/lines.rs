@@ -4,8 +4,8 @@
 //! passed over, and anything else that can't be read is an error.
 
 use super::{
-    Inventory, Note,
-    draft::{Draft, Refusal},
+    Inventory, ReadingNote,
+    draft::{InventoryDraft, Refusal},
     table::Columns,
 };
 use crate::base::hint::LiveHint;
@@ -91,19 +91,24 @@ fn words_of(line: &str) -> Vec<&str> {
 
 impl Lines {
     /// Forgets what was taken for a plain list: it was only text above the real thing.
-    pub fn found_structure(&mut self, draft: &mut Draft<'_>) {
+    pub fn found_structure(&mut self, draft: &mut InventoryDraft<'_>) {
         if !self.has_structure {
             draft.inventory = Inventory::default();
         }
         *self = Self { has_structure: true, ..Self::default() };
     }
 
-    fn start_table(&mut self, columns: Columns, draft: &mut Draft<'_>) {
+    fn start_table(&mut self, columns: Columns, draft: &mut InventoryDraft<'_>) {
         self.found_structure(draft);
         self.columns = Some(columns);
     }
 
-    fn take_plain(&mut self, words: &[&str], number: u64, draft: &mut Draft<'_>) -> Result<(), Refusal> {
+    fn take_plain(
+        &mut self,
+        words: &[&str],
+        number: u64,
+        draft: &mut InventoryDraft<'_>,
+    ) -> Result<(), Refusal> {
         if words.len() == 1 || draft.given.is_none() {
             return draft.add_name(words[0].trim_end_matches([',', ';']).trim_matches(['"', '\'']));
         }
@@ -117,7 +122,7 @@ impl Lines {
         Ok(())
     }
 
-    pub fn take(&mut self, line: &str, number: u64, draft: &mut Draft<'_>) -> Result<(), Refusal> {
+    pub fn take(&mut self, line: &str, number: u64, draft: &mut InventoryDraft<'_>) -> Result<(), Refusal> {
         // kubecolor and the like colour their tables.
         let line = anstream::adapter::strip_str(line).to_string();
         let line =
@@ -150,9 +155,9 @@ impl Lines {
     }
 
     /// Fails with the number of a line that was no entry.
-    pub fn finish(self, draft: &mut Draft<'_>) -> Result<(), (u64, Refusal)> {
+    pub fn finish(self, draft: &mut InventoryDraft<'_>) -> Result<(), (u64, Refusal)> {
         for line in self.titles {
-            draft.inventory.notes.push(Note::TakenForTitle { line });
+            draft.inventory.notes.push(ReadingNote::TakenForTitle { line });
         }
         match self.stray {
             Some(stray) => Err(stray),

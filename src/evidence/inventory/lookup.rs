@@ -3,10 +3,10 @@
 use bstr::ByteSlice;
 use jiff::Timestamp;
 
-use super::{Covers, Inventory, Kind, Listed};
+use super::{Covers, Inventory, InventoryKind, ListedEntry};
 use crate::{
     base::names::same_name,
-    product::consul::registrars::{Container, Endpoint, Owner, Pod},
+    product::consul::registrars::{ContainerName, Endpoint, Owner, Pod},
 };
 
 /// What an inventory says of something. Of two sightings, the greater is the one that keeps more.
@@ -51,12 +51,12 @@ pub(crate) enum Likeness {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Answer {
+pub(crate) struct Reply {
     pub sighting: Sighting,
     pub likeness: Likeness,
 }
 
-impl Answer {
+impl Reply {
     fn unlike(sighting: Sighting) -> Self {
         Self { sighting, likeness: Likeness::None }
     }
@@ -71,7 +71,7 @@ impl Answer {
 
 /// Where an instance is registered. A token is nowhere, and has every part empty.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Place<'a> {
+pub(crate) struct Whereabouts<'a> {
     pub node: &'a [u8],
     pub node_address: &'a [u8],
     /// The scheduler's name for the node that it runs on, where that is known.
@@ -96,7 +96,7 @@ fn is_container_id(host: &[u8]) -> bool {
     host.len() == 12 && host.iter().all(u8::is_ascii_hexdigit)
 }
 
-impl Listed {
+impl ListedEntry {
     /// A table shows only one address of a pod that has both families.
     fn has_other_address(&self, address: &[u8]) -> bool {
         let is_v6 = |address: &[u8]| address.contains(&b':');
@@ -114,21 +114,21 @@ impl Inventory {
         self.entries.find(None, name).map(|id| self.entries[id].sighting)
     }
 
-    fn compare_pod(&self, listed: &Listed, pod: Pod<'_>, place: Place<'_>) -> Answer {
+    fn compare_pod(&self, listed: &ListedEntry, pod: Pod<'_>, place: Whereabouts<'_>) -> Reply {
         if pod.has_other_uid(&listed.uid) {
-            return Answer::unlike(Sighting::Replaced);
+            return Reply::unlike(Sighting::Replaced);
         }
         if !pod.uid.is_empty() && !listed.uid.is_empty() {
-            return Answer { sighting: listed.sighting, likeness: Likeness::Id };
+            return Reply { sighting: listed.sighting, likeness: Likeness::Id };
         }
         let Some(host) = listed.host.filter(|_| !place.scheduler_node.is_empty()) else {
-            return Answer { sighting: listed.sighting, likeness: Likeness::Name };
+            return Reply { sighting: listed.sighting, likeness: Likeness::Name };
         };
         let host = self.hosts.name(host);
         let is_same_node = same_name(host, place.scheduler_node) || same_name(host, place.node);
         let has_other_address = listed.has_other_address(place.address);
         if !is_same_node && has_other_address {
-            return Answer::unlike(Sighting::Replaced);
+            return Reply::unlike(Sighting::Replaced);
         }
         let likeness = if !is_same_node && listed.addresses.is_empty() {
             // It may be that pod under a node name of Consul's own, or a namesake somewhere else.
@@ -138,12 +138,12 @@ impl Inventory {
         } else {
             Likeness::Name
         };
-        Answer { sighting: listed.sighting, likeness }
+        Reply { sighting: listed.sighting, likeness }
     }
 
-    fn look_up_pod(&self, pod: Pod<'_>, place: Place<'_>, covers: Covers) -> Answer {
+    fn look_up_pod(&self, pod: Pod<'_>, place: Whereabouts<'_>, covers: Covers) -> Reply {
         let Some(namespace) = self.namespaces.find((), pod.namespace) else {
-            return Answer::unlike(if covers >= Covers::Cluster {
+            return Reply::unlike(if covers >= Covers::Cluster {
                 Sighting::NotListed
             } else {
                 Sighting::NotCovered
@@ -151,11 +151,11 @@ impl Inventory {
         };
         match self.entries.find(Some(namespace), pod.name) {
             Some(id) => self.compare_pod(&self.entries[id], pod, place),
-            None => Answer::unlike(Sighting::NotListed),
+            None => Reply::unlike(Sighting::NotListed),
         }
     }
 
-    fn look_up_endpoint(&self, endpoint: Endpoint<'_>, place: Place<'_>) -> Answer {
+    fn look_up_endpoint(&self, endpoint: Endpoint<'_>, place: Whereabouts<'_>) -> Reply {
         let mut best = None;
         for host in [endpoint.host, place.node, place.node_address] {
             for spot in [endpoint.port, place.address] {
@@ -164,28 +164,30 @@ impl Inventory {
                 }
             }
         }
-        Answer::by_id(best)
+        Reply::by_id(best)
     }
 
-    fn look_up_container(&self, container: Container<'_>, place: Place<'_>) -> Option<Answer> {
+    fn look_up_container(&self, container: ContainerName<'_>, place: Whereabouts<'_>) -> Option<Reply> {
         let host = self.docker_host.as_deref()?.as_bytes();
         let is_on_node = same_host(host, place.node) || host == place.node_address;
         // Registrator uses its own container's ID, unless it shares the host's network or name.
         let is_on_host = same_host(host, container.host) || is_container_id(container.host) && is_on_node;
-        is_on_host.then(|| Answer::by_id(self.sighting(container.name)))
+        is_on_host.then(|| Reply::by_id(self.sighting(container.name)))
     }
 
     /// `None` if a list like this one could not show such an owner.
-    pub fn look_up(&self, owner: Owner<'_>, place: Place<'_>, covers: Covers) -> Option<Answer> {
+    pub fn look_up(&self, owner: Owner<'_>, place: Whereabouts<'_>, covers: Covers) -> Option<Reply> {
         match (self.kind(), owner) {
-            (Kind::Pods, Owner::Pod(pod)) => Some(self.look_up_pod(pod, place, covers)),
-            (Kind::Allocs, Owner::Alloc(id)) | (Kind::Tasks, Owner::Task(id)) => {
-                Some(Answer::by_id(self.sighting(id)))
+            (InventoryKind::Pods, Owner::Pod(pod)) => Some(self.look_up_pod(pod, place, covers)),
+            (InventoryKind::Allocs, Owner::Alloc(id)) | (InventoryKind::Tasks, Owner::Task(id)) => {
+                Some(Reply::by_id(self.sighting(id)))
             }
-            (Kind::Tasks, Owner::Endpoint(endpoint)) if self.endpoints.len() > 0 => {
+            (InventoryKind::Tasks, Owner::Endpoint(endpoint)) if self.endpoints.len() > 0 => {
                 Some(self.look_up_endpoint(endpoint, place))
             }
-            (Kind::Containers, Owner::Container(container)) => self.look_up_container(container, place),
+            (InventoryKind::Containers, Owner::Container(container)) => {
+                self.look_up_container(container, place)
+            }
             _ => None,
         }
     }
@@ -196,14 +198,14 @@ impl Inventory {
     }
 
     /// Whether it shows anything on that node.
-    pub fn knows_node(&self, place: Place<'_>) -> bool {
+    pub fn knows_node(&self, place: Whereabouts<'_>) -> bool {
         let is_named = |host: &[u8]| !host.is_empty() && self.hosts.find((), host).is_some();
         match self.kind() {
-            Kind::Pods => is_named(place.node) || is_named(place.scheduler_node),
-            Kind::Allocs => is_named(place.node),
-            Kind::Tasks => is_named(place.node) || is_named(place.node_address),
+            InventoryKind::Pods => is_named(place.node) || is_named(place.scheduler_node),
+            InventoryKind::Allocs => is_named(place.node),
+            InventoryKind::Tasks => is_named(place.node) || is_named(place.node_address),
             // The user has named the host, and a list of names stands for the whole datacenter.
-            Kind::Containers | Kind::Nodes | Kind::Services => true,
+            InventoryKind::Containers | InventoryKind::Nodes | InventoryKind::Services => true,
         }
     }
 }

@@ -19,7 +19,7 @@ use crate::{
     base::{
         error::{Error, Result},
         hint::{LiveHint, Setting},
-        name_table::{Id, Table},
+        name_table::{Id, NameTable},
         text::Text,
         units,
     },
@@ -27,7 +27,7 @@ use crate::{
 };
 
 pub(crate) use self::{
-    lookup::{Answer, Likeness, Place, Sighting},
+    lookup::{Likeness, Reply, Sighting, Whereabouts},
     request::{InventoryFile, InventoryRequest},
 };
 
@@ -36,7 +36,7 @@ const SAME_MOMENT: SignedDuration = SignedDuration::from_mins(1);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub(crate) enum Kind {
+pub(crate) enum InventoryKind {
     Pods,
     Allocs,
     Tasks,
@@ -45,7 +45,7 @@ pub(crate) enum Kind {
     Services,
 }
 
-impl fmt::Display for Kind {
+impl fmt::Display for InventoryKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(f)
     }
@@ -53,7 +53,7 @@ impl fmt::Display for Kind {
 
 /// One thing as an inventory shows it. What it doesn't show is empty.
 #[derive(Clone, Copy)]
-struct Entry<'a> {
+struct Sighted<'a> {
     namespace: Option<&'a str>,
     name: &'a str,
     uid: &'a str,
@@ -63,7 +63,7 @@ struct Entry<'a> {
     sighting: Sighting,
 }
 
-impl<'a> Entry<'a> {
+impl<'a> Sighted<'a> {
     fn named(name: &'a str, sighting: Sighting) -> Self {
         Self { namespace: None, name, uid: "", host: "", addresses: "", sighting }
     }
@@ -71,10 +71,10 @@ impl<'a> Entry<'a> {
 
 /// What is kept of the entries of one name. A detail is empty if it is unknown, or if they differ in it.
 #[derive(Default)]
-struct Listed {
+struct ListedEntry {
     sighting: Sighting,
     uid: Box<[u8]>,
-    host: Option<Id<Host>>,
+    host: Option<Id<SeenHost>>,
     addresses: Box<[u8]>,
 }
 
@@ -82,7 +82,7 @@ struct Listed {
 struct Namespace;
 
 #[derive(Default)]
-struct Host;
+struct SeenHost;
 
 /// A Marathon app.
 pub(crate) struct App {
@@ -95,7 +95,7 @@ pub(crate) struct App {
 
 /// A choice that was made in reading an inventory, and that its user should check.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Note {
+pub(crate) enum ReadingNote {
     TakenForTitle {
         line: u64,
     },
@@ -108,14 +108,14 @@ pub(crate) struct Inventory {
     /// The file, for people.
     pub name: Text,
     /// `None` only while it is being read.
-    kind: Option<Kind>,
-    namespaces: Table<(), Namespace>,
+    kind: Option<InventoryKind>,
+    namespaces: NameTable<(), Namespace>,
     /// Only pods are named within their namespace.
-    entries: Table<Option<Id<Namespace>>, Listed>,
+    entries: NameTable<Option<Id<Namespace>>, ListedEntry>,
     /// The nodes on which it shows anything.
-    hosts: Table<(), Host>,
+    hosts: NameTable<(), SeenHost>,
     /// Marathon's tasks by their host, a space, and a port or an address of their own.
-    endpoints: Table<(), Sighting>,
+    endpoints: NameTable<(), Sighting>,
     /// The host whose containers it lists.
     pub docker_host: Option<String>,
     /// The latest time that it mentions.
@@ -123,12 +123,12 @@ pub(crate) struct Inventory {
     /// When its file was last written.
     pub saved: Option<Timestamp>,
     pub apps: Vec<App>,
-    pub notes: Vec<Note>,
+    pub notes: Vec<ReadingNote>,
 }
 
 impl Inventory {
-    pub fn kind(&self) -> Kind {
-        self.kind.unwrap_or(Kind::Pods)
+    pub fn kind(&self) -> InventoryKind {
+        self.kind.unwrap_or(InventoryKind::Pods)
     }
 
     pub fn len(&self) -> usize {
@@ -165,15 +165,16 @@ impl Inventory {
         self.hosts.len() > 0
     }
 
-    fn add(&mut self, entry: &Entry<'_>) {
+    fn add(&mut self, entry: &Sighted<'_>) {
         let namespace = entry.namespace.map(|namespace| self.namespaces.entry((), namespace.as_bytes()));
         let host = (!entry.host.is_empty()).then(|| self.hosts.entry((), entry.host.as_bytes()));
-        let within = if self.kind == Some(Kind::Pods) { namespace } else { None };
+        let within = if self.kind == Some(InventoryKind::Pods) { namespace } else { None };
         let id = self.entries.entry(within, entry.name.as_bytes());
         let listed = &mut self.entries[id];
         let (uid, addresses) = (entry.uid.as_bytes(), entry.addresses.as_bytes());
         if listed.sighting == Sighting::NotCovered {
-            *listed = Listed { sighting: entry.sighting, uid: uid.into(), host, addresses: addresses.into() };
+            *listed =
+                ListedEntry { sighting: entry.sighting, uid: uid.into(), host, addresses: addresses.into() };
             return;
         }
         listed.sighting = listed.sighting.max(entry.sighting);

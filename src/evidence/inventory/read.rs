@@ -7,8 +7,8 @@ use std::{
 };
 
 use super::{
-    Inventory, InventoryFile, Kind,
-    draft::{Draft, MAX_ITEM, Refusal},
+    Inventory, InventoryFile, InventoryKind,
+    draft::{InventoryDraft, MAX_ITEM, Refusal},
     json,
     lines::Lines,
 };
@@ -47,14 +47,14 @@ fn starts_json(line: &[u8]) -> bool {
     )
 }
 
-struct Reader<'a, R> {
+struct InventoryReader<'a, R> {
     name: &'a Text,
     text: R,
     /// What was read past the end of a JSON document. It comes before the rest of `text`.
     carried: Cursor<Vec<u8>>,
     line_number: u64,
     lines: Lines,
-    draft: Draft<'a>,
+    draft: InventoryDraft<'a>,
 }
 
 fn refuse(name: &Text, line: Option<u64>, refusal: Refusal) -> Error {
@@ -65,7 +65,7 @@ fn refuse(name: &Text, line: Option<u64>, refusal: Refusal) -> Error {
     Error::invalid(message).about(Setting::Inventory).suggest(refusal.hint)
 }
 
-impl<R: BufRead> Reader<'_, R> {
+impl<R: BufRead> InventoryReader<'_, R> {
     fn unreadable(&self, error: &io::Error) -> Error {
         Error::io(format_args!("read {}", self.name), error)
     }
@@ -108,13 +108,13 @@ impl<R: BufRead> Reader<'_, R> {
 /// `text` is UTF-8. `namespace` is that of the pods for which the inventory shows none.
 pub(super) fn read(file: &InventoryFile, text: impl BufRead, namespace: Option<&str>) -> Result<Inventory> {
     let name = Text::from(file.path.as_path());
-    let mut reader = Reader {
+    let mut reader = InventoryReader {
         name: &name,
         text,
         carried: Cursor::default(),
         line_number: 0,
         lines: Lines::default(),
-        draft: Draft { inventory: Inventory::default(), given: file.kind, namespace },
+        draft: InventoryDraft { inventory: Inventory::default(), given: file.kind, namespace },
     };
     let mut line = Vec::new();
     while reader.next_line(&mut line)? {
@@ -124,14 +124,14 @@ pub(super) fn read(file: &InventoryFile, text: impl BufRead, namespace: Option<&
             reader.take_text(&line).map_err(|refusal| refuse(&name, Some(reader.line_number), refusal))?;
         }
     }
-    let Reader { lines, mut draft, .. } = reader;
+    let InventoryReader { lines, mut draft, .. } = reader;
     lines.finish(&mut draft).map_err(|(number, refusal)| refuse(&name, Some(number), refusal))?;
     let inventory = draft.inventory;
     if inventory.len() == 0 && inventory.apps.is_empty() {
         let why = "it is empty, which would make everything look dead";
         return Err(refuse(&name, None, Refusal::new(why, LiveHint::CheckItsCommand)));
     }
-    if inventory.kind() == Kind::Containers && file.host.is_none() {
+    if inventory.kind() == InventoryKind::Containers && file.host.is_none() {
         let why = "it lists containers, and nothing says of which host";
         return Err(refuse(&name, None, Refusal::new(why, LiveHint::NameHost)));
     }

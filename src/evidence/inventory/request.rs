@@ -11,7 +11,7 @@ use std::{
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use jiff::Timestamp;
 
-use super::{Covers, Inventories, Inventory, Kind, read, snapshot};
+use super::{Covers, Inventories, Inventory, InventoryKind, read, snapshot};
 use crate::{
     base::error::{Error, Result},
     format::archive::source::Source,
@@ -28,7 +28,7 @@ pub(crate) struct InventoryRequest {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct InventoryFile {
     /// Only a plain list of names needs one.
-    pub kind: Option<Kind>,
+    pub kind: Option<InventoryKind>,
     /// The host whose containers it lists.
     pub host: Option<String>,
     /// `-` is standard input.

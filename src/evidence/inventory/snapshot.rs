@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use super::{Entry, Inventory, Kind, ended_if};
+use super::{Inventory, InventoryKind, Sighted, ended_if};
 use crate::{
     base::{
         error::{Error, Result},
@@ -24,22 +24,23 @@ pub(super) fn starts_snapshot(head: &[u8]) -> bool {
         || head.starts_with(b"meta.json\0")
 }
 
-pub(super) fn read(source: &Source, given: Option<Kind>) -> Result<Inventory> {
+pub(super) fn read(source: &Source, given: Option<InventoryKind>) -> Result<Inventory> {
     let (pass, name) = (Pass::open(source)?, source.name());
     let refuse = |why: String| {
         Error::invalid(format!("{name}: {why}"))
             .about(Setting::Inventory)
             .hint("Of snapshots, only a whole one of Nomad's is an inventory, and it lists allocs.")
     };
-    if pass.product != Product::Nomad || given.is_some_and(|kind| kind != Kind::Allocs) {
+    if pass.product != Product::Nomad || given.is_some_and(|kind| kind != InventoryKind::Allocs) {
         return Err(refuse(format!("it is a {} snapshot", pass.product)));
     }
-    let mut inventory = Inventory { name: name.clone(), kind: Some(Kind::Allocs), ..Inventory::default() };
+    let mut inventory =
+        Inventory { name: name.clone(), kind: Some(InventoryKind::Allocs), ..Inventory::default() };
     let scanned = walk_any(pass, |item| {
         // A snapshot has every namespace, so none is noted.
         if let View::Nomad(Type::ALLOC, alloc) = item.view {
             let sighting = ended_if(!alloc.may_run(), alloc.modified);
-            inventory.add(&Entry::named(&alloc.id.to_str_lossy(), sighting));
+            inventory.add(&Sighted::named(&alloc.id.to_str_lossy(), sighting));
         }
     })?;
     scanned.require_intact().map_err(|error| refuse(error.to_string()))?;

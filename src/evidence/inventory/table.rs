@@ -3,8 +3,8 @@
 use std::net::{IpAddr, SocketAddr};
 
 use super::{
-    Entry, Kind, Note,
-    draft::{Draft, Refusal},
+    InventoryKind, ReadingNote, Sighted,
+    draft::{InventoryDraft, Refusal},
     ended_if, is_ended_pod,
 };
 use crate::base::hint::LiveHint;
@@ -85,7 +85,7 @@ impl Columns {
         }))
     }
 
-    pub fn add_row(self, words: &[&str], draft: &mut Draft<'_>) -> Result<(), Refusal> {
+    pub fn add_row(self, words: &[&str], draft: &mut InventoryDraft<'_>) -> Result<(), Refusal> {
         match self {
             Self::Pods(columns) => columns.add_row(words, draft),
             Self::Containers(columns) => columns.add_row(words, draft),
@@ -95,23 +95,26 @@ impl Columns {
     }
 }
 
-fn add_member(words: &[&str], draft: &mut Draft<'_>) -> Result<(), Refusal> {
+fn add_member(words: &[&str], draft: &mut InventoryDraft<'_>) -> Result<(), Refusal> {
     let [name, address, status, ..] = words else { return Err(unreadable()) };
     if !address.contains(':') {
         return Err(unreadable());
     }
     let has_ended = ["left", "failed"].iter().any(|ended| status.eq_ignore_ascii_case(ended));
-    draft.add(Kind::Nodes, Entry { addresses: address, ..Entry::named(name, ended_if(has_ended, None)) })
+    draft.add(
+        InventoryKind::Nodes,
+        Sighted { addresses: address, ..Sighted::named(name, ended_if(has_ended, None)) },
+    )
 }
 
-fn add_nomad_server(words: &[&str], draft: &mut Draft<'_>) -> Result<(), Refusal> {
+fn add_nomad_server(words: &[&str], draft: &mut InventoryDraft<'_>) -> Result<(), Refusal> {
     let [name, host, port, status, ..] = *words else { return Err(unreadable()) };
     let (Ok(host), Ok(port)) = (host.parse::<IpAddr>(), port.parse()) else { return Err(unreadable()) };
     add_member(&[name, &SocketAddr::new(host, port).to_string(), status], draft)
 }
 
 impl PodColumns {
-    fn add_row(self, words: &[&str], draft: &mut Draft<'_>) -> Result<(), Refusal> {
+    fn add_row(self, words: &[&str], draft: &mut InventoryDraft<'_>) -> Result<(), Refusal> {
         // A cell of `RESTARTS` may read `2 (3m ago)`.
         let is_aside = |word: &str| word.starts_with('(') || word.eq_ignore_ascii_case("ago)");
         let cells: Vec<&str> = words.iter().copied().filter(|word| !is_aside(word)).collect();
@@ -123,11 +126,13 @@ impl PodColumns {
             return Err(unreadable());
         }
         let status = cell(self.status)?.unwrap_or_default();
-        if status.eq_ignore_ascii_case("Completed") && !draft.inventory.notes.contains(&Note::PhaseNotShown) {
-            draft.inventory.notes.push(Note::PhaseNotShown);
+        if status.eq_ignore_ascii_case("Completed")
+            && !draft.inventory.notes.contains(&ReadingNote::PhaseNotShown)
+        {
+            draft.inventory.notes.push(ReadingNote::PhaseNotShown);
         }
         let has_ended = is_ended_pod(status);
-        let mut entry = Entry::named(cell(Some(self.name))?.unwrap_or_default(), ended_if(has_ended, None));
+        let mut entry = Sighted::named(cell(Some(self.name))?.unwrap_or_default(), ended_if(has_ended, None));
         entry.namespace = cell(self.namespace)?;
         let address = cell(self.address).unwrap_or_default().filter(|cell| cell.parse::<IpAddr>().is_ok());
         entry.addresses = address.unwrap_or_default();
@@ -141,7 +146,7 @@ impl PodColumns {
 }
 
 impl ContainerColumns {
-    fn add_row(self, words: &[&str], draft: &mut Draft<'_>) -> Result<(), Refusal> {
+    fn add_row(self, words: &[&str], draft: &mut InventoryDraft<'_>) -> Result<(), Refusal> {
         let ([first, .., last] | [first @ last]) = words else { return Err(unreadable()) };
         if self.starts_with_id && (!is_container_id(first) || words.len() < 2) {
             return Err(unreadable());

@@ -192,7 +192,7 @@ impl Snapshots {
 
 /// What a folder that the user named stands for.
 #[derive(Default)]
-pub(super) struct Found {
+pub(super) struct FoundState {
     pub state: PathBuf,
     /// The older snapshot directories, newest first.
     pub siblings: Vec<PathBuf>,
@@ -200,9 +200,9 @@ pub(super) struct Found {
 }
 
 /// The `state.bin` in `folder`, or that of the snapshot which a server would load.
-pub(super) fn find_state(folder: &Path) -> Result<Found> {
+pub(super) fn find_state(folder: &Path) -> Result<FoundState> {
     if look_up(&folder.join(STATE))?.is_some() {
-        return Ok(Found { state: folder.join(STATE), ..Found::default() });
+        return Ok(FoundState { state: folder.join(STATE), ..FoundState::default() });
     }
     let snapshots = Snapshots::below(folder)?;
     let mut notes: Vec<SourceNote> = Vec::new();
@@ -227,7 +227,7 @@ pub(super) fn find_state(folder: &Path) -> Result<Found> {
         _ => SourceNote::FellBack(chosen),
     });
     let older = snapshots.listed.into_iter().skip(place + 1).map(|snapshot| snapshot.folder);
-    Ok(Found { state, siblings: older.filter(|folder| holds_state(folder)).collect(), notes })
+    Ok(FoundState { state, siblings: older.filter(|folder| holds_state(folder)).collect(), notes })
 }
 
 /// The claims in the files beside `state`, if it is called `state.bin`.

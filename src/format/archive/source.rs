@@ -12,7 +12,7 @@ use std::{
 use jiff::Timestamp;
 
 use super::{
-    META, SUMS, directory, directory::Found, earlier_state::EarlierState, integrity::Claims, meta::Meta,
+    META, SUMS, directory, directory::FoundState, earlier_state::EarlierState, integrity::Claims, meta::Meta,
 };
 use crate::base::{
     error::{Error, Result},
@@ -26,7 +26,7 @@ pub(crate) type Progress = Arc<dyn Fn(u64, Option<u64>) + Send + Sync>;
 
 pub(crate) type Bytes = Box<dyn Read + Send>;
 
-enum Origin {
+enum Opening {
     File(File),
     /// Can be read once.
     Pipe(Mutex<Option<Bytes>>),
@@ -135,22 +135,22 @@ pub(crate) struct Source {
     pub is_reread: bool,
     pub progress: Progress,
     pub(super) beside: Claims,
-    origin: Origin,
+    origin: Opening,
 }
 
 impl Source {
     /// Opens a file, a raft snapshot directory or a data directory.
     pub fn open(path: &Path) -> Result<Self> {
         let named = path.to_owned();
-        let Found { state: path, siblings, notes } = if path.is_dir() {
+        let FoundState { state: path, siblings, notes } = if path.is_dir() {
             directory::find_state(path)?
         } else {
-            Found { state: path.into(), ..Found::default() }
+            FoundState { state: path.into(), ..FoundState::default() }
         };
         let file = File::open(&path).map_err(directory::cannot("open", &path))?;
         let is_regular = file.metadata().map_err(Error::on("open", &path))?.is_file();
         let source =
-            if is_regular { Self::new(Origin::File(file)) } else { Self::from_stream(Box::new(file)) };
+            if is_regular { Self::new(Opening::File(file)) } else { Self::from_stream(Box::new(file)) };
         let beside = directory::claims_beside(&path)?;
         Ok(Self { beside, path, named, source_notes: notes, siblings, ..source })
     }
@@ -186,15 +186,15 @@ impl Source {
     }
 
     pub fn from_stream(stream: Bytes) -> Self {
-        Self::new(Origin::Pipe(Mutex::new(Some(stream))))
+        Self::new(Opening::Pipe(Mutex::new(Some(stream))))
     }
 
     /// A file that has no name. It is rereadable.
     pub fn from_file(file: File) -> Self {
-        Self { is_reread: true, ..Self::new(Origin::File(file)) }
+        Self { is_reread: true, ..Self::new(Opening::File(file)) }
     }
 
-    fn new(origin: Origin) -> Self {
+    fn new(origin: Opening) -> Self {
         let progress = Arc::new(|_, _| {});
         Self {
             path: "-".into(),
@@ -223,13 +223,13 @@ impl Source {
             Error::io("keep a copy of the piped input", &error)
                 .hint("Set TMPDIR to a folder with room for it.")
         })?;
-        Ok(Self { origin: Origin::File(spool), is_reread: true, ..self })
+        Ok(Self { origin: Opening::File(spool), is_reread: true, ..self })
     }
 
     pub(super) fn file(&self) -> Option<&File> {
         match &self.origin {
-            Origin::File(file) => Some(file),
-            Origin::Pipe(_) => None,
+            Opening::File(file) => Some(file),
+            Opening::Pipe(_) => None,
         }
     }
 
@@ -254,11 +254,11 @@ impl Source {
     /// The input from its first byte.
     pub(super) fn bytes(&self) -> Result<Bytes> {
         let inner: Bytes = match &self.origin {
-            Origin::File(file) => {
+            Opening::File(file) => {
                 let rewound = file.try_clone().and_then(|mut file| file.rewind().map(|()| file));
                 Box::new(rewound.map_err(Error::on("read", &self.path))?)
             }
-            Origin::Pipe(stream) => {
+            Opening::Pipe(stream) => {
                 let stream = stream.lock().ok().and_then(|mut stream| stream.take());
                 stream.ok_or_else(|| Error::invalid("a pipe can be read only once"))?
             }

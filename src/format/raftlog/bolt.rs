@@ -70,17 +70,17 @@ impl PageHeader {
     }
 }
 
-pub(crate) struct Pair<'a> {
+pub(crate) struct BoltPair<'a> {
     pub key: &'a [u8],
     pub value: &'a [u8],
     /// Of the value, in the file.
     pub offset: u64,
 }
 
-pub(super) type Visit<'v> = dyn FnMut(Pair<'_>) -> ControlFlow<()> + 'v;
+pub(super) type VisitPair<'v> = dyn FnMut(BoltPair<'_>) -> ControlFlow<()> + 'v;
 
 /// Visits the pairs of the leaf that lies at `offset`. `None` if it is malformed from some pair on.
-pub(super) fn visit_leaf(page: &[u8], offset: u64, visit: &mut Visit<'_>) -> Option<ControlFlow<()>> {
+pub(super) fn visit_leaf(page: &[u8], offset: u64, visit: &mut VisitPair<'_>) -> Option<ControlFlow<()>> {
     let header = PageHeader::read(page).filter(|header| header.kind == LEAF)?;
     let mut used = HEADER + header.elements * ELEMENT;
     for element in (HEADER..used).step_by(ELEMENT) {
@@ -90,7 +90,7 @@ pub(super) fn visit_leaf(page: &[u8], offset: u64, visit: &mut Visit<'_>) -> Opt
         let value_start = start + field(8)?;
         used = value_start + field(12)?;
         let (key, value) = (page.get(start..value_start)?, page.get(value_start..used)?);
-        if visit(Pair { key, value, offset: offset + value_start as u64 }).is_break() {
+        if visit(BoltPair { key, value, offset: offset + value_start as u64 }).is_break() {
             return Some(ControlFlow::Break(()));
         }
     }
@@ -112,7 +112,7 @@ fn children(page: &[u8], elements: usize, from: &[u8]) -> Option<Vec<u64>> {
 }
 
 #[derive(Clone, Copy)]
-struct Meta {
+struct MetaPage {
     page_size: u64,
     root: u64,
     freelist: u64,
@@ -121,7 +121,7 @@ struct Meta {
     transaction: u64,
 }
 
-impl Meta {
+impl MetaPage {
     fn read(file: &File, offset: u64) -> Option<Self> {
         let mut page = [0; 80];
         read_at(file, offset, &mut page).ok()?;
@@ -172,7 +172,7 @@ impl HeldPages {
 
 pub(crate) struct Bolt<'f> {
     file: &'f File,
-    meta: Meta,
+    meta: MetaPage,
     /// By page: whether it has been read as a part of the tree.
     pub seen: Vec<bool>,
     pub faults: Vec<Fault>,
@@ -185,7 +185,7 @@ pub(crate) struct Bolt<'f> {
 impl<'f> Bolt<'f> {
     /// `None` if it is no Bolt file.
     pub fn open(file: &'f File) -> Option<Self> {
-        let (meta, has_both) = Meta::newest(file)?;
+        let (meta, has_both) = MetaPage::newest(file)?;
         let pages = meta.high_water.min(file.metadata().ok()?.len() / meta.page_size);
         let faults = if has_both { Vec::new() } else { vec![Fault::OneMetaPage] };
         let seen = vec![false; usize::try_from(pages).ok()?];
@@ -276,7 +276,7 @@ impl<'f> Bolt<'f> {
         id: u64,
         from: &[u8],
         pending: &mut Vec<u64>,
-        visit: &mut Visit<'_>,
+        visit: &mut VisitPair<'_>,
     ) -> Result<ControlFlow<()>, &'static str> {
         let (header, page) = self.page(id)?;
         if header.kind != BRANCH {
@@ -287,7 +287,7 @@ impl<'f> Bolt<'f> {
     }
 
     /// A damaged page is noted and passed over.
-    fn walk_tree(&mut self, root: u64, from: &[u8], visit: &mut Visit<'_>) {
+    fn walk_tree(&mut self, root: u64, from: &[u8], visit: &mut VisitPair<'_>) {
         let mut pending = vec![root];
         while let Some(id) = pending.pop() {
             let outcome = self.step(id, from, &mut pending, visit);
@@ -310,7 +310,7 @@ impl<'f> Bolt<'f> {
     }
 
     /// In the order of the keys. It starts with the leaf in which the key `from` would be.
-    pub fn walk(&mut self, bucket: &Bucket, from: &[u8], visit: &mut Visit<'_>) {
+    pub fn walk(&mut self, bucket: &Bucket, from: &[u8], visit: &mut VisitPair<'_>) {
         match number(&bucket.value, 0, 8) {
             // A small bucket has its one leaf inside its own value.
             Some(0) => {
@@ -357,6 +357,6 @@ impl<'f> Bolt<'f> {
 
     /// A page that one commit frees may be overwritten for the next, before any meta page shows that.
     pub fn may_have_changed(&self) -> bool {
-        Meta::newest(self.file).is_none_or(|(now, _)| now.transaction != self.meta.transaction)
+        MetaPage::newest(self.file).is_none_or(|(now, _)| now.transaction != self.meta.transaction)
     }
 }

@@ -13,7 +13,7 @@ use std::{
 use super::{
     bolt,
     bolt::{BRANCH, ELEMENT, FREELIST, HEADER, LEAF, MAGIC, META, VERSION},
-    entry::Entry,
+    entry::LogEntry,
     store::{LOGS, SETTINGS},
 };
 
@@ -143,7 +143,7 @@ impl BoltWriter {
     }
 
     /// Entries must come in the order of their indexes.
-    pub fn append(&mut self, entry: &Entry<'_>) -> io::Result<()> {
+    pub fn append(&mut self, entry: &LogEntry<'_>) -> io::Result<()> {
         self.encoded.clear();
         entry.encode_for_bolt(&mut self.encoded);
         let would_fit = self.leaf.page_bytes() + ELEMENT + INDEX_BYTES + self.encoded.len() <= PAGE;
@@ -195,7 +195,7 @@ mod tests {
     use std::ops::ControlFlow;
 
     use super::*;
-    use crate::format::raftlog::Store;
+    use crate::format::raftlog::LogStore;
 
     #[test]
     fn logs_of_every_depth_read_back() {
@@ -205,7 +205,7 @@ mod tests {
             let folder = tempfile::tempdir().unwrap();
             let mut writer = BoltWriter::create(&folder.path().join("raft.db")).unwrap();
             for index in 1..=count {
-                writer.append(&Entry::command(index, 2, data(index).into())).unwrap();
+                writer.append(&LogEntry::command(index, 2, data(index).into())).unwrap();
             }
             writer.finish().unwrap();
             let mut read = 0;

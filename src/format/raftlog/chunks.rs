@@ -2,10 +2,10 @@
 
 use std::{collections::BTreeMap, ops::ControlFlow};
 
-use super::entry::Entry;
+use super::entry::LogEntry;
 use crate::format::{
     scan::framing::MAX_RECORD,
-    wire::{protobuf, protobuf::Field},
+    wire::{protobuf, protobuf::WireValue},
 };
 
 /// The most bytes that wait for the rest of their writes.
@@ -14,7 +14,7 @@ const MAX_PENDING: usize = 4 * MAX_RECORD;
 /// A whole write: an entry, or the chunks that were joined for it.
 pub(crate) struct Write<'a> {
     /// With the last chunk's index and time.
-    pub entry: Entry<'a>,
+    pub entry: LogEntry<'a>,
     /// The indexes of its chunks, if it has any.
     pub chunks: Vec<u64>,
     pub wholeness: Wholeness,
@@ -54,14 +54,14 @@ pub(super) struct Chunk {
 }
 
 impl Chunk {
-    pub fn of(entry: &Entry<'_>) -> Option<Self> {
+    pub fn of(entry: &LogEntry<'_>) -> Option<Self> {
         let mut chunk = Self::default();
         for field in protobuf::fields(entry.extensions) {
             match field.ok()? {
-                (1, Field::Number(write)) => chunk.write = write,
-                (2, Field::Number(place)) => chunk.place = place,
-                (3, Field::Number(count)) => chunk.count = count,
-                (4, Field::Bytes(_)) => {}
+                (1, WireValue::Number(write)) => chunk.write = write,
+                (2, WireValue::Number(place)) => chunk.place = place,
+                (3, WireValue::Number(count)) => chunk.count = count,
+                (4, WireValue::Bytes(_)) => {}
                 _ => return None,
             }
         }
@@ -74,7 +74,7 @@ impl Chunk {
 struct Pending {
     count: u64,
     /// By their place.
-    chunks: BTreeMap<u64, Entry<'static>>,
+    chunks: BTreeMap<u64, LogEntry<'static>>,
 }
 
 impl Pending {
@@ -90,7 +90,7 @@ impl Pending {
 
     fn into_write(self) -> Write<'static> {
         let wholeness = self.wholeness();
-        let mut write = Write { entry: Entry::default(), chunks: Vec::new(), wholeness, bytes: 0 };
+        let mut write = Write { entry: LogEntry::default(), chunks: Vec::new(), wholeness, bytes: 0 };
         for chunk in self.chunks.into_values() {
             write.chunks.push(chunk.index);
             write.bytes += chunk.data.len() as u64;
@@ -119,7 +119,7 @@ pub(super) struct Joiner {
 }
 
 impl Joiner {
-    pub fn add(&mut self, entry: Entry<'_>, visit: &mut VisitWrite<'_>) -> ControlFlow<()> {
+    pub fn add(&mut self, entry: LogEntry<'_>, visit: &mut VisitWrite<'_>) -> ControlFlow<()> {
         // A new leader abandons the writes of the old one.
         if entry.term != self.term || self.bytes > MAX_PENDING {
             self.abandon(visit)?;
@@ -130,7 +130,7 @@ impl Joiner {
             return visit(&Write { entry, chunks: Vec::new(), wholeness: Wholeness::Whole, bytes });
         };
         self.bytes += entry.data.len();
-        let mut kept = Entry::command(entry.index, entry.term, entry.data.into_owned().into());
+        let mut kept = LogEntry::command(entry.index, entry.term, entry.data.into_owned().into());
         kept.time = entry.time;
         kept.has_time_field = entry.has_time_field;
         kept.is_recovered = entry.is_recovered;

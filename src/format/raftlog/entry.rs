@@ -21,7 +21,7 @@ const NO_OP: u64 = 1;
 const CONFIGURATION: u64 = 5;
 
 #[derive(Clone, Default)]
-pub(crate) struct Entry<'a> {
+pub(crate) struct LogEntry<'a> {
     pub index: u64,
     pub term: u64,
     kind: u64,
@@ -37,7 +37,7 @@ pub(crate) struct Entry<'a> {
     pub is_recovered: bool,
 }
 
-impl<'a> Entry<'a> {
+impl<'a> LogEntry<'a> {
     pub fn command(index: u64, term: u64, data: Cow<'a, [u8]>) -> Self {
         Self { index, term, kind: COMMAND, data, ..Self::default() }
     }

@@ -2,7 +2,7 @@
 
 use std::{fs, ops::ControlFlow, path::Path};
 
-use super::store::{Extent, Store};
+use super::store::{Extent, LogStore};
 use crate::{
     base::error::{Error, Result},
     format::archive::{
@@ -15,7 +15,7 @@ use crate::{
 
 /// `None` if there is no log. An error says why it can't be relied on.
 pub(crate) fn facts(data_dir: &Path) -> Result<Option<LogFacts>> {
-    let Some(store) = Store::below(data_dir)? else { return Ok(None) };
+    let Some(store) = LogStore::below(data_dir)? else { return Ok(None) };
     let mut facts = LogFacts::default();
     let condition = store.scan(Extent::From(0), &mut |entry, _| {
         let (first, last) = facts.range.unwrap_or((entry.index, entry.index));
@@ -37,7 +37,7 @@ pub(crate) fn facts(data_dir: &Path) -> Result<Option<LogFacts>> {
 
 /// How many entries the log in `data_dir` has after a snapshot's index. `None` if there is no log.
 pub(crate) fn later_entries(data_dir: &Path, index: u64) -> Result<Option<SourceNote>> {
-    let Some(store) = Store::below(data_dir)? else { return Ok(None) };
+    let Some(store) = LogStore::below(data_dir)? else { return Ok(None) };
     let (mut count, mut has_writes) = (0, false);
     let condition = store.scan(Extent::From(index.saturating_add(1)), &mut |entry, _| {
         count += 1;

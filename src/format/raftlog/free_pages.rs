@@ -10,7 +10,7 @@ use std::fs::File;
 
 use super::{
     bolt,
-    bolt::{BRANCH, FREELIST, HEADER, LEAF, MAX_PAGE, PageHeader, Visit},
+    bolt::{BRANCH, FREELIST, HEADER, LEAF, MAX_PAGE, PageHeader, VisitPair},
 };
 
 /// The page sizes of the systems that servers run on.
@@ -43,7 +43,7 @@ pub(super) fn guess_page_size(file: &File) -> Option<u64> {
 }
 
 /// Visits the pairs of every leaf that is not `in_use`, in the order of the file.
-pub(super) fn visit(file: &File, page_size: u64, in_use: &[bool], visit: &mut Visit<'_>) {
+pub(super) fn visit(file: &File, page_size: u64, in_use: &[bool], visit: &mut VisitPair<'_>) {
     let pages = file.metadata().map_or(0, |metadata| metadata.len() / page_size);
     let read_free = |id: u64| {
         if id >= pages || in_use.get(id as usize) == Some(&true) {

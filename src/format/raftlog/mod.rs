@@ -13,5 +13,5 @@ mod wal;
 
 pub(crate) use self::{
     facts::{facts, later_entries, open_source},
-    store::{Backend, Store},
+    store::{Backend, LogStore},
 };

@@ -11,10 +11,10 @@ use std::{
 use serde::Serialize;
 
 use super::{
-    bolt::{Bolt, Pair},
+    bolt::{Bolt, BoltPair},
     chunks::{Joiner, VisitWrite},
     condition::{Condition, Fault, Indexes, MAX_FAULTS},
-    entry::Entry,
+    entry::LogEntry,
     free_pages, wal,
     wal::Segment,
 };
@@ -40,7 +40,7 @@ pub(crate) enum Backend {
 }
 
 #[derive(Clone)]
-pub(crate) struct Store {
+pub(crate) struct LogStore {
     pub path: PathBuf,
     pub backend: Backend,
     /// A raft-wal folder beside this `raft.db`, if the user named neither of the two.
@@ -49,7 +49,7 @@ pub(crate) struct Store {
 
 /// Where an entry's bytes are.
 #[derive(Clone, Copy)]
-pub(super) struct Place {
+pub(super) struct EntryPlace {
     /// In the list of the store's [`Condition`].
     pub file: usize,
     pub offset: u64,
@@ -66,9 +66,9 @@ pub(super) enum Extent {
 }
 
 /// Checks the order of the entries on their way to a visitor.
-struct Reader<'v> {
+struct StoreReader<'v> {
     extent: Extent,
-    visit: &'v mut dyn FnMut(Entry<'_>, Place) -> ControlFlow<()>,
+    visit: &'v mut dyn FnMut(LogEntry<'_>, EntryPlace) -> ControlFlow<()>,
     flow: ControlFlow<()>,
     last: u64,
     unreadable: u64,
@@ -76,12 +76,12 @@ struct Reader<'v> {
     condition: Condition,
 }
 
-impl Reader<'_> {
+impl StoreReader<'_> {
     fn first_wanted(&self) -> u64 {
         if let Extent::From(index) = self.extent { index } else { 0 }
     }
 
-    fn take(&mut self, entry: Option<Entry<'_>>, place: Place) -> ControlFlow<()> {
+    fn take(&mut self, entry: Option<LogEntry<'_>>, place: EntryPlace) -> ControlFlow<()> {
         let entry = entry.filter(|entry| entry.index > self.last);
         self.was_last_unreadable = entry.is_none();
         let Some(entry) = entry else {
@@ -100,7 +100,7 @@ impl Reader<'_> {
         self.flow
     }
 
-    fn take_freed(&mut self, entry: Option<Entry<'_>>, place: Place) -> ControlFlow<()> {
+    fn take_freed(&mut self, entry: Option<LogEntry<'_>>, place: EntryPlace) -> ControlFlow<()> {
         if let Some(mut entry) = entry.filter(|_| self.extent == Extent::WithFreed) {
             entry.is_recovered = true;
             self.flow = (self.visit)(entry, place);
@@ -124,7 +124,7 @@ impl Reader<'_> {
             let page_size = bolt.as_ref().map(Bolt::page_size).or_else(|| free_pages::guess_page_size(&file));
             let in_use = bolt.as_ref().map_or(&[][..], |bolt| &bolt.seen);
             if let Some(page_size) = page_size {
-                let mut take = |pair: Pair<'_>| self.take_freed(entry_of(&pair), place_of(&pair));
+                let mut take = |pair: BoltPair<'_>| self.take_freed(entry_of(&pair), place_of(&pair));
                 free_pages::visit(&file, page_size, in_use, &mut take);
             }
         }
@@ -198,8 +198,8 @@ impl Reader<'_> {
         let number = self.condition.files.len();
         self.condition.files.push(segment.path.clone());
         let read = wal::read(&file, &mut |payload, offset| {
-            let place = Place { file: number, offset, length: payload.len() };
-            match Entry::from_wal(payload) {
+            let place = EntryPlace { file: number, offset, length: payload.len() };
+            match LogEntry::from_wal(payload) {
                 Some(entry) if segment.max_index.is_some_and(|last| entry.index > last) => self.flow,
                 Some(entry) if entry.index < segment.min_index => self.take_freed(Some(entry), place),
                 entry => self.take(entry, place),
@@ -251,12 +251,12 @@ fn is_wal_folder(path: &Path) -> Result<bool> {
     Ok(directory::is_folder(path)? && directory::list(path)?.iter().any(is_part))
 }
 
-fn entry_of<'a>(pair: &Pair<'a>) -> Option<Entry<'a>> {
-    Entry::from_bolt(pair.value).filter(|entry| entry.index > 0 && pair.key == entry.index.to_be_bytes())
+fn entry_of<'a>(pair: &BoltPair<'a>) -> Option<LogEntry<'a>> {
+    LogEntry::from_bolt(pair.value).filter(|entry| entry.index > 0 && pair.key == entry.index.to_be_bytes())
 }
 
-fn place_of(pair: &Pair<'_>) -> Place {
-    Place { file: 0, offset: pair.offset, length: pair.value.len() }
+fn place_of(pair: &BoltPair<'_>) -> EntryPlace {
+    EntryPlace { file: 0, offset: pair.offset, length: pair.value.len() }
 }
 
 fn is_segment_name(path: &Path) -> bool {
@@ -271,7 +271,7 @@ fn open_if_there(path: &Path) -> Result<Option<File>> {
     }
 }
 
-impl Store {
+impl LogStore {
     /// The store in a data directory or a part of one. A server that has a `raft.db` uses that.
     pub fn below(folder: &Path) -> Result<Option<Self>> {
         for below in FOLDERS {
@@ -324,10 +324,10 @@ impl Store {
     pub(super) fn scan(
         &self,
         extent: Extent,
-        visit: &mut dyn FnMut(Entry<'_>, Place) -> ControlFlow<()>,
+        visit: &mut dyn FnMut(LogEntry<'_>, EntryPlace) -> ControlFlow<()>,
     ) -> Result<Condition> {
         let flow = ControlFlow::Continue(());
-        let mut reader = Reader {
+        let mut reader = StoreReader {
             extent,
             visit,
             flow,

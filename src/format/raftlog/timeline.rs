@@ -19,8 +19,8 @@ use jiff::Timestamp;
 use super::{
     chunks::{Chunk, Joiner, VisitWrite},
     condition::{Condition, Indexes},
-    entry::Entry,
-    store::{Backend, Extent, Place, Store},
+    entry::LogEntry,
+    store::{Backend, EntryPlace, Extent, LogStore},
 };
 use crate::{
     base::error::{Error, Result},
@@ -42,11 +42,11 @@ pub(crate) struct Slot {
     checksum: u32,
     /// In [`Timeline::logs`].
     log: usize,
-    place: Place,
+    place: EntryPlace,
 }
 
 impl Slot {
-    fn new(entry: &Entry<'_>, log: usize, place: Place, backend: Backend) -> Self {
+    fn new(entry: &LogEntry<'_>, log: usize, place: EntryPlace, backend: Backend) -> Self {
         Self {
             index: entry.index,
             term: entry.term,
@@ -64,7 +64,7 @@ impl Slot {
 }
 
 pub(crate) struct Log {
-    pub store: Store,
+    pub store: LogStore,
     pub condition: Condition,
     /// The index of its last entry, or 0.
     last: u64,
@@ -90,7 +90,11 @@ pub(crate) struct Timeline {
 
 impl Timeline {
     /// `inspect` sees every entry of every store, in no order, and whether or not it is kept.
-    pub fn build(stores: Vec<Store>, uses_freed: bool, inspect: &mut dyn FnMut(&Entry<'_>)) -> Result<Self> {
+    pub fn build(
+        stores: Vec<LogStore>,
+        uses_freed: bool,
+        inspect: &mut dyn FnMut(&LogEntry<'_>),
+    ) -> Result<Self> {
         let extent = if uses_freed { Extent::WithFreed } else { Extent::From(0) };
         let mut timeline = Self::default();
         let mut live: Vec<Vec<Slot>> = Vec::new();
@@ -280,7 +284,7 @@ struct Fetcher<'a> {
 }
 
 impl<'a> Fetcher<'a> {
-    fn read(&mut self, path: &'a Path, place: Place) -> io::Result<()> {
+    fn read(&mut self, path: &'a Path, place: EntryPlace) -> io::Result<()> {
         let mut open = match self.open.take() {
             Some(open) if std::ptr::eq(open.path, path) => open,
             _ => OpenFile { path, reader: BufReader::with_capacity(4096, File::open(path)?), position: 0 },
@@ -293,7 +297,7 @@ impl<'a> Fetcher<'a> {
         Ok(())
     }
 
-    fn fetch(&mut self, slot: &Slot) -> Result<Entry<'_>> {
+    fn fetch(&mut self, slot: &Slot) -> Result<LogEntry<'_>> {
         let log = &self.logs[slot.log];
         let path = &log.condition.files[slot.place.file];
         match log.condition.held.get(slot.place.offset, slot.place.length) {
@@ -301,8 +305,8 @@ impl<'a> Fetcher<'a> {
             None => self.read(path, slot.place).map_err(Error::on("read", path))?,
         }
         let entry = match log.store.backend {
-            Backend::Bolt => Entry::from_bolt(&self.bytes),
-            Backend::Wal => Entry::from_wal(&self.bytes),
+            Backend::Bolt => LogEntry::from_bolt(&self.bytes),
+            Backend::Wal => LogEntry::from_wal(&self.bytes),
         };
         match entry {
             Some(mut entry) if entry.index == slot.index && crc32c::crc32c(&entry.data) == slot.checksum => {

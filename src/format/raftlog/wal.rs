@@ -44,13 +44,13 @@ pub(super) struct Segment {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
-struct Listing {
-    segments: Vec<Listed>,
+struct SegmentList {
+    segments: Vec<ListedSegment>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
-struct Listed {
+struct ListedSegment {
     #[serde(rename = "ID")]
     id: u64,
     base_index: u64,
@@ -60,28 +60,28 @@ struct Listed {
 }
 
 /// What the folder's meta file holds.
-pub(super) struct Contents {
+pub(super) struct SegmentContents {
     pub segments: Vec<Segment>,
     pub current_term: Option<u64>,
 }
 
 /// `None` if the meta file is damaged.
-pub(super) fn contents(folder: &Path, meta_file: &File) -> Option<Contents> {
+pub(super) fn contents(folder: &Path, meta_file: &File) -> Option<SegmentContents> {
     let mut bolt = Bolt::open(meta_file)?;
     let buckets = bolt.buckets();
     let mut value_of =
         |name: &[u8], key: &[u8]| bolt.value_of(buckets.iter().find(|bucket| bucket.name == name)?, key);
     let current_term = value_of(b"stable", CURRENT_TERM).and_then(|term| number(&term, 0, 8));
-    let mut listed = serde_json::from_slice::<Listing>(&value_of(b"wal-meta", b"m")?).ok()?.segments;
+    let mut listed = serde_json::from_slice::<SegmentList>(&value_of(b"wal-meta", b"m")?).ok()?.segments;
     listed.sort_by_key(|segment| (segment.base_index, segment.id));
     listed.dedup_by_key(|segment| (segment.base_index, segment.id));
-    let segment = |Listed { id, base_index, min_index, max_index }| Segment {
+    let segment = |ListedSegment { id, base_index, min_index, max_index }| Segment {
         path: folder.join(format!("{base_index:020}-{id:016x}.wal")),
         min_index,
         max_index: Some(max_index).filter(|&index| index > 0),
         is_listed: true,
     };
-    Some(Contents { segments: listed.into_iter().map(segment).collect(), current_term })
+    Some(SegmentContents { segments: listed.into_iter().map(segment).collect(), current_term })
 }
 
 pub(super) fn starts_segment(head: &[u8]) -> bool {
@@ -90,7 +90,7 @@ pub(super) fn starts_segment(head: &[u8]) -> bool {
 
 /// All from one commit up to and with the next, whose checksum covers it.
 #[derive(Default)]
-struct Batch {
+struct Commit {
     /// In the file.
     offset: u64,
     bytes: Vec<u8>,
@@ -98,46 +98,52 @@ struct Batch {
     entries: Vec<Range<usize>>,
 }
 
-enum Outcome {
+enum SegmentEnd {
     Committed,
     /// Nothing has been written here.
     End,
     Damaged(String),
 }
 
-impl Batch {
+impl Commit {
     /// Whether there were that many more bytes.
     fn take(&mut self, input: &mut impl Read, length: u64) -> bool {
         input.take(length).read_to_end(&mut self.bytes).is_ok_and(|read| read as u64 == length)
     }
 
-    fn read(&mut self, input: &mut impl Read, offset: u64) -> Outcome {
+    fn read(&mut self, input: &mut impl Read, offset: u64) -> SegmentEnd {
         self.offset = offset;
         self.bytes.clear();
         self.entries.clear();
         if offset == 0 && !(self.take(input, SEGMENT_HEADER) && starts_segment(&self.bytes)) {
             // A new segment is all zeros until its first commit.
             let is_new = self.bytes == [0; SEGMENT_HEADER as usize];
-            return if is_new { Outcome::End } else { Outcome::Damaged("it has no segment header".into()) };
+            return if is_new {
+                SegmentEnd::End
+            } else {
+                SegmentEnd::Damaged("it has no segment header".into())
+            };
         }
         loop {
             let start = self.bytes.len();
             match self.read_frame(input) {
                 Ok(None) => {}
                 Ok(Some(outcome)) => return outcome,
-                Err(what) => return Outcome::Damaged(format!("at offset {}, {what}", offset + start as u64)),
+                Err(what) => {
+                    return SegmentEnd::Damaged(format!("at offset {}, {what}", offset + start as u64));
+                }
             }
         }
     }
 
     /// `None` if the batch goes on.
-    fn read_frame(&mut self, input: &mut impl Read) -> Result<Option<Outcome>, &'static str> {
+    fn read_frame(&mut self, input: &mut impl Read) -> Result<Option<SegmentEnd>, &'static str> {
         let start = self.bytes.len();
         let kind = if self.take(input, FRAME) { self.bytes[start] } else { UNWRITTEN };
         let length_or_checksum = number(&self.bytes, start + 4, 4).unwrap_or(0);
         match kind {
             UNWRITTEN if self.entries.is_empty() && self.bytes[start..].iter().all(|&byte| byte == 0) => {
-                Ok(Some(Outcome::End))
+                Ok(Some(SegmentEnd::End))
             }
             UNWRITTEN => Err("it ends in entries with no commit, as it does while it is being written"),
             ENTRY | INDEX => {
@@ -157,7 +163,7 @@ impl Batch {
             COMMIT
                 if cfg!(fuzzing) || u64::from(crc32c::crc32c(&self.bytes[..start])) == length_or_checksum =>
             {
-                Ok(Some(Outcome::Committed))
+                Ok(Some(SegmentEnd::Committed))
             }
             COMMIT => Err("a commit fails its checksum"),
             _ => Err("there is no frame"),
@@ -167,16 +173,16 @@ impl Batch {
 
 /// What lies from some offset up to the next commit, or else the end of the file.
 #[derive(Default)]
-struct Skipped {
+struct SkippedPart {
     /// Just after that commit.
     next_batch: Option<u64>,
     has_content: bool,
 }
 
-fn skip_to_next_batch(input: &mut BufReader<&File>, mut offset: u64) -> Skipped {
+fn skip_to_next_batch(input: &mut BufReader<&File>, mut offset: u64) -> SkippedPart {
     // Most of an open segment is unwritten, and comparing slices passes that quickly.
     static ZEROS: [u8; BUFFER] = [0; BUFFER];
-    let mut skipped = Skipped::default();
+    let mut skipped = SkippedPart::default();
     let mut block = Vec::new();
     if input.seek(SeekFrom::Start(offset)).is_err() {
         return skipped;
@@ -210,16 +216,16 @@ pub(super) struct SegmentRead {
 /// whose checksum holds. Zeros look like the end of the log, so the room after them is searched too.
 pub(super) fn read(segment: &File, visit: &mut dyn FnMut(&[u8], u64) -> ControlFlow<()>) -> SegmentRead {
     let mut input = BufReader::with_capacity(BUFFER, segment);
-    let mut batch = Batch::default();
+    let mut batch = Commit::default();
     let mut read = SegmentRead::default();
     let mut offset = 0;
     let mut searches = 0;
     loop {
         let outcome = batch.read(&mut input, offset);
-        if !matches!(outcome, Outcome::Committed) {
+        if !matches!(outcome, SegmentEnd::Committed) {
             let skipped = skip_to_next_batch(&mut input, offset);
             let what = match outcome {
-                Outcome::Damaged(what) => what,
+                SegmentEnd::Damaged(what) => what,
                 _ if skipped.has_content => format!("at offset {offset}, zeros have replaced entries"),
                 _ => return read,
             };
@@ -250,5 +256,5 @@ pub(super) fn read(segment: &File, visit: &mut dyn FnMut(&[u8], u64) -> ControlF
 /// Whether a running server has written a batch here since we looked. The log ended here at that moment.
 fn is_committed_by_now(input: &mut BufReader<&File>, offset: u64) -> bool {
     input.seek(SeekFrom::Start(offset)).is_ok()
-        && matches!(Batch::default().read(input, offset), Outcome::Committed)
+        && matches!(Commit::default().read(input, offset), SegmentEnd::Committed)
 }

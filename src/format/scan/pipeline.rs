@@ -42,13 +42,13 @@ impl Mapper for Unmapped {
 }
 
 /// A step that batches take one by one, in the order of their numbers.
-struct Step<T> {
+struct Turn<T> {
     /// Whose turn it is, or `None` once the pass is called off.
     state: Mutex<(Option<u64>, T)>,
     changed: Condvar,
 }
 
-impl<T> Step<T> {
+impl<T> Turn<T> {
     fn new(work: T) -> Self {
         Self { state: Mutex::new((Some(0), work)), changed: Condvar::new() }
     }
@@ -75,8 +75,8 @@ impl<T> Step<T> {
 struct Pipeline<'p, F> {
     /// With the number of batches so far.
     reading: Mutex<(&'p mut Pass, u64)>,
-    hashing: Step<&'p mut Digests>,
-    merging: Step<(F, &'p mut Option<Error>)>,
+    hashing: Turn<&'p mut Digests>,
+    merging: Turn<(F, &'p mut Option<Error>)>,
 }
 
 /// Calls the pass off if its thread panics, so that no other waits for its turn for ever.
@@ -130,8 +130,8 @@ impl Pass {
         let (mut digests, mut failure) = (self.digests(), None);
         let pipeline = Pipeline {
             reading: Mutex::new((&mut self, 0)),
-            hashing: Step::new(&mut digests),
-            merging: Step::new((merge, &mut failure)),
+            hashing: Turn::new(&mut digests),
+            merging: Turn::new((merge, &mut failure)),
         };
         thread::scope(|scope| {
             for _ in 1..rayon::current_num_threads() {

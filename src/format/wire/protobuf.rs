@@ -3,7 +3,7 @@
 use super::{Problem, WireError, WireResult};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Field<'a> {
+pub(crate) enum WireValue<'a> {
     /// A varint, or a fixed-width number.
     Number(u64),
     Bytes(&'a [u8]),
@@ -16,16 +16,16 @@ pub(crate) fn varint(bytes: &mut &[u8]) -> Option<u64> {
     Some(digits.iter().rev().fold(0, |sum, byte| sum << 7 | u64::from(byte & 0x7f)))
 }
 
-fn field<'a>(rest: &mut &'a [u8]) -> Option<(u64, Field<'a>)> {
+fn field<'a>(rest: &mut &'a [u8]) -> Option<(u64, WireValue<'a>)> {
     let tag = varint(rest)?;
     let fixed =
-        |bytes: &[u8]| Field::Number(bytes.iter().rev().fold(0, |sum, &byte| sum << 8 | u64::from(byte)));
+        |bytes: &[u8]| WireValue::Number(bytes.iter().rev().fold(0, |sum, &byte| sum << 8 | u64::from(byte)));
     let value = match tag & 7 {
-        0 => Field::Number(varint(rest)?),
+        0 => WireValue::Number(varint(rest)?),
         1 => fixed(rest.split_off(..8)?),
         2 => {
             let length = usize::try_from(varint(rest)?).ok()?;
-            Field::Bytes(rest.split_off(..length)?)
+            WireValue::Bytes(rest.split_off(..length)?)
         }
         5 => fixed(rest.split_off(..4)?),
         _ => return None,
@@ -34,7 +34,7 @@ fn field<'a>(rest: &mut &'a [u8]) -> Option<(u64, Field<'a>)> {
 }
 
 /// Each field's number and value. The iterator ends after an error.
-pub(crate) fn fields(message: &[u8]) -> impl Iterator<Item = WireResult<(u64, Field<'_>)>> {
+pub(crate) fn fields(message: &[u8]) -> impl Iterator<Item = WireResult<(u64, WireValue<'_>)>> {
     let mut rest = message;
     std::iter::from_fn(move || {
         let at = message.len() - rest.len();
@@ -54,7 +54,7 @@ mod tests {
     #[test]
     fn reads_the_examples_of_the_protobuf_manual() {
         let read: Vec<_> = fields(b"\x08\x96\x01\x12\x07testing").flatten().collect();
-        assert_eq!(read, [(1, Field::Number(150)), (2, Field::Bytes(b"testing"))]);
+        assert_eq!(read, [(1, WireValue::Number(150)), (2, WireValue::Bytes(b"testing"))]);
     }
 
     #[test]

@@ -4,7 +4,7 @@ use bumpalo::Bump;
 
 use super::{
     tables::RecordType,
-    views::{register::Repeats, row::Row},
+    views::{register::LastNode, row::Row},
 };
 use crate::{
     base::{
@@ -69,7 +69,7 @@ impl<'a> Entry<'a> {
     fn read_next(
         record: Record<'a>,
         field_check: FieldCheck,
-        (repeats, checker): &mut (Repeats<'a>, Checker<'a>),
+        (repeats, checker): &mut (LastNode<'a>, Checker<'a>),
         arena: &'a Bump,
     ) -> Self {
         let record_type = RecordType(record.type_byte());

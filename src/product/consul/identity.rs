@@ -6,7 +6,7 @@ use sha2::{Digest, Sha256};
 
 use super::{
     entry::Entry,
-    tables::{Key, RowIdentity},
+    tables::{RowIdentity, RowKey},
     views::{
         on_demand::{FreeVirtualIp, Identified, VirtualIp},
         row::Row,
@@ -18,7 +18,7 @@ use crate::{
         names::{Scope, unless_default},
         text::Text,
     },
-    format::wire::{cursor::Cursor, protobuf, protobuf::Field},
+    format::wire::{cursor::Cursor, protobuf, protobuf::WireValue},
     schema::secrets::{masked_deleted_key, masked_flagged_key, masked_session},
 };
 
@@ -83,30 +83,30 @@ impl<'a> Identity<'a> {
         let mut identity =
             Self { kind, scope: Scope::default(), parts: [b"", b""], name: None, is_case_sensitive: false };
         match key {
-            Key::Singleton => {}
-            Key::Id | Key::SecretId | Key::Name => {
+            RowKey::Singleton => {}
+            RowKey::Id | RowKey::SecretId | RowKey::Name => {
                 let row: Identified<'a> = record.deserialize().ok()?;
                 identity.scope.partition = unless_default(row.partition.0);
                 identity.scope.namespace = unless_default(row.namespace.0);
-                identity.parts[0] = if key == Key::Name { row.name.0 } else { row.id.0 };
-                if key == Key::SecretId || !row.name.0.is_empty() {
+                identity.parts[0] = if key == RowKey::Name { row.name.0 } else { row.id.0 };
+                if key == RowKey::SecretId || !row.name.0.is_empty() {
                     identity.name = Some(row.name.0);
                 }
             }
-            Key::Path(path) => identity.parts[0] = text_at(record.body(), path)?,
-            Key::VirtualIpOwner => {
+            RowKey::Path(path) => identity.parts[0] = text_at(record.body(), path)?,
+            RowKey::VirtualIpOwner => {
                 (identity.scope, identity.parts[0]) = record.deserialize::<VirtualIp<'a>>().ok()?.owner();
             }
-            Key::IsCounter => {
+            RowKey::IsCounter => {
                 let row: FreeVirtualIp = record.deserialize().ok()?;
                 identity.parts[0] = if row.is_counter { b"counter" } else { b"freed" };
             }
-            Key::Numbered { first, second, name } => {
+            RowKey::Numbered { first, second, name } => {
                 let field = |number: u64| message_field(record.body(), number);
                 identity.parts = [field(first)?, second.and_then(field).unwrap_or_default()];
                 identity.name = name.and_then(field);
             }
-            Key::EncodedMessage(number) => {
+            RowKey::EncodedMessage(number) => {
                 identity.parts[0] = message_field(record.body(), number)?;
                 identity.name = Some(b"");
                 identity.is_case_sensitive = true;
@@ -162,7 +162,7 @@ fn text_at<'a>(body: &'a [u8], path: &[&str]) -> Option<&'a [u8]> {
 fn message_field(body: &[u8], wanted: u64) -> Option<&[u8]> {
     let message = Cursor::new(body).text().ok()?;
     protobuf::fields(message).flatten().find_map(|field| match field {
-        (number, Field::Bytes(bytes)) if number == wanted => Some(bytes),
+        (number, WireValue::Bytes(bytes)) if number == wanted => Some(bytes),
         _ => None,
     })
 }

@@ -8,7 +8,7 @@ use super::{
     policy_rules::rules_lost,
     tables::RecordType,
     versions::{HAS_PEERS, Release},
-    views::row::{Row, Token},
+    views::row::{Row, TokenView},
 };
 use crate::{
     base::names::uuid,
@@ -49,7 +49,7 @@ pub(crate) enum Effect {
     Unconfined,
 }
 
-pub(crate) struct Loss {
+pub(crate) struct SkippedField {
     pub field: LostField,
     pub effect: Effect,
 }
@@ -116,7 +116,7 @@ fn own_rules_lost(entry: &Entry<'_>) -> Effect {
 }
 
 /// A token's own rules and type count only while it has no link and no identity.
-fn in_legacy_token(entry: &Entry<'_>, token: &Token<'_>, field: &str) -> Option<Effect> {
+fn in_legacy_token(entry: &Entry<'_>, token: &TokenView<'_>, field: &str) -> Option<Effect> {
     let grants = [token.policies, token.roles, token.service_identities, token.node_identities];
     if grants.iter().any(|links| links.entries().next().is_some()) {
         return None;
@@ -172,7 +172,7 @@ fn skipped_rules(entry: &Entry<'_>, target: Release) -> Vec<LostField> {
 }
 
 /// The fields in use that `target` would skip in a record of a type that it restores.
-pub(crate) fn losses(entry: &Entry<'_>, target: Release) -> Vec<Loss> {
+pub(crate) fn losses(entry: &Entry<'_>, target: Release) -> Vec<SkippedField> {
     let record_type = entry.record_type();
     // A virtual IP has two forms, and a rule of its own.
     if record_type == RecordType::VIRTUAL_IP || record_type.is_restored_by(target) != Some(true) {
@@ -187,9 +187,9 @@ pub(crate) fn losses(entry: &Entry<'_>, target: Release) -> Vec<Loss> {
             // A version that knows no peers has no other name for one.
             Some(Effect::Renamed(_)) if !HAS_PEERS.contains(&target.version) => {
                 let effect = Effect::Redirects(rule_around(&path));
-                losses.push(Loss { field, effect });
+                losses.push(SkippedField { field, effect });
             }
-            Some(effect) => losses.push(Loss { field, effect }),
+            Some(effect) => losses.push(SkippedField { field, effect }),
             None => {}
         }
     }

@@ -24,7 +24,7 @@ use crate::{
         scan::{batch::Batch, pass::Pass, pipeline::Mapper},
     },
     product::redaction::{
-        Counts,
+        Replacements,
         credentials::{ANONYMOUS, CopyFinder, Credentials},
         disguise::Disguiser,
     },
@@ -52,7 +52,7 @@ pub(crate) struct Redacted {
     pub output: Text,
     pub target: Release,
     #[serde(flatten)]
-    pub counts: Counts<RecordType>,
+    pub counts: Replacements<RecordType>,
     /// The keys whose values were to be kept.
     pub kept_keys: u64,
     pub kept_prefixes: Vec<Text>,
@@ -68,7 +68,7 @@ pub(crate) struct Redacted {
 struct RedactedBatch {
     /// The records that stay, one after another.
     records: Vec<u8>,
-    counts: Counts<RecordType>,
+    counts: Replacements<RecordType>,
     kept_keys: u64,
 }
 
@@ -102,7 +102,7 @@ impl Mapper for Redactor<'_> {
     type Part<'a> = RedactedBatch;
 
     fn map(&self, batch: &Batch, views: &Bump) -> RedactedBatch {
-        let mut counts = Counts::default();
+        let mut counts = Replacements::default();
         let mut kept_keys = 0;
         let mut records = Vec::with_capacity(batch.bytes().len());
         let mut checker = FitChecker::default();
@@ -138,7 +138,7 @@ impl Redactor<'_> {
         entry: &Entry<'_>,
         kept_value: Option<&[u8]>,
         copy: &mut [u8],
-        counts: &mut Counts<RecordType>,
+        counts: &mut Replacements<RecordType>,
         arena: &Bump,
     ) -> Option<()> {
         let original = entry.record.bytes();
@@ -167,7 +167,7 @@ impl Redactor<'_> {
         is_kept: bool,
         record_type: RecordType,
         out: &mut [u8],
-        counts: &mut Counts<RecordType>,
+        counts: &mut Replacements<RecordType>,
     ) {
         if is_secret && !is_anonymous_token(text, record_type) || is_made_from_secret(text, record_type) {
             *counts.replaced.entry(record_type).or_default() += 1;
@@ -205,7 +205,7 @@ pub(crate) fn redact(
         finder: credentials.into_finder()?,
         is_newer: origin.newer_version().is_some(),
     };
-    let mut counts = Counts::default();
+    let mut counts = Replacements::default();
     let mut kept_keys = 0;
     let mut writer = ArchiveWriter::new(destination.folder()).map_err(destination.failed())?;
     reread_mapped(source, &scanned, &redactor, |batch, redacted| {

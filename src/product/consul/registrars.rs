@@ -6,8 +6,8 @@ use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
 use super::views::{
-    register::Service,
-    row::{Kv, Token},
+    register::ServiceView,
+    row::{Kv, TokenView},
 };
 use crate::base::{names, text::Text};
 
@@ -53,7 +53,7 @@ pub(crate) enum Owner<'a> {
     Alloc(&'a [u8]),
     Task(&'a [u8]),
     Endpoint(Endpoint<'a>),
-    Container(Container<'a>),
+    Container(ContainerName<'a>),
 }
 
 /// A Kubernetes pod.
@@ -74,7 +74,7 @@ pub(crate) struct Endpoint<'a> {
 
 /// A Docker container.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Container<'a> {
+pub(crate) struct ContainerName<'a> {
     pub host: &'a [u8],
     pub name: &'a [u8],
 }
@@ -187,14 +187,14 @@ fn mesos_owner(id: &[u8]) -> Option<Owner<'_>> {
 
 /// `<host>:<container>:<port>`, perhaps with `:udp`. Registrator has no surer mark, and the ID that
 /// Vault gives itself has the same form.
-fn registrator_container(id: &[u8]) -> Option<Container<'_>> {
+fn registrator_container(id: &[u8]) -> Option<ContainerName<'_>> {
     let (host, rest) = id.strip_suffix(b":udp").unwrap_or(id).split_once_str(":")?;
     let (name, port) = rest.split_once_str(":")?;
-    (is_port(port) && host != b"vault").then_some(Container { host, name })
+    (is_port(port) && host != b"vault").then_some(ContainerName { host, name })
 }
 
 /// The registrar of an instance, and its owner if the marks name one that a list could show.
-pub(crate) fn registration<'a>(service: &Service<'a>) -> (Registrar, Option<Owner<'a>>) {
+pub(crate) fn registration<'a>(service: &ServiceView<'a>) -> (Registrar, Option<Owner<'a>>) {
     let marks = MetaMarks::new(service.meta.iter());
     if !marks.pod_name.is_empty() || marks.managed_by == b"consul-k8s-endpoints-controller" {
         return (Registrar::ConsulK8s, marks.injected_pod().map(Owner::Pod));
@@ -225,7 +225,11 @@ pub(crate) fn registration<'a>(service: &Service<'a>) -> (Registrar, Option<Owne
 }
 
 /// Kubernetes's name for the node of an instance that stands for a pod. Empty if it is unknown.
-pub(crate) fn kubernetes_node<'a>(registrar: Registrar, service: &Service<'a>, node: &'a [u8]) -> &'a [u8] {
+pub(crate) fn kubernetes_node<'a>(
+    registrar: Registrar,
+    service: &ServiceView<'a>,
+    node: &'a [u8],
+) -> &'a [u8] {
     match registrar {
         // A client agent has the node's own name, and a node without an agent has this ending.
         Registrar::ConsulK8s => node.strip_suffix(b"-virtual").unwrap_or(node),
@@ -239,7 +243,7 @@ pub(crate) fn kubernetes_node<'a>(registrar: Registrar, service: &Service<'a>, n
 
 /// marathon-consul and catalog sync put a tag first by which they know their own registrations. Two of
 /// them on one node need different tags, or each would deregister the other's.
-pub(crate) fn cluster_tag<'a>(service: &Service<'a>) -> &'a [u8] {
+pub(crate) fn cluster_tag<'a>(service: &ServiceView<'a>) -> &'a [u8] {
     service.tags.iter().next().filter(|tag| !tag.starts_with(MARATHON_TASK)).unwrap_or_default()
 }
 
@@ -258,7 +262,7 @@ pub(crate) fn described_pod(description: &[u8]) -> Option<Pod<'_>> {
 }
 
 /// The pod that logged in for a token.
-pub(crate) fn login_pod<'a>(token: &Token<'a>) -> Option<Pod<'a>> {
+pub(crate) fn login_pod<'a>(token: &TokenView<'a>) -> Option<Pod<'a>> {
     if token.auth_method.is_empty() { None } else { described_pod(token.description) }
 }
 

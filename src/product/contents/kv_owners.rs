@@ -33,7 +33,7 @@ fn has_generated_name(path: &[u8]) -> bool {
 }
 
 /// A row's path and its load.
-type Row = (Vec<u8>, Load);
+type PrefixRow = (Vec<u8>, Load);
 
 impl KvTally {
     /// `depth` counts segments from the start of a key, the prefix's included.
@@ -114,12 +114,12 @@ impl KvTally {
     }
 
     /// Rows that share no key with each other.
-    fn rows(&self) -> Vec<Row> {
+    fn rows(&self) -> Vec<PrefixRow> {
         let KvPaths { prefix, groups, total, .. } = &self.0;
         if self.0.depth.is_some() {
             return groups.iter().map(|(path, load)| (path.to_vec(), *load)).collect();
         }
-        let mut tree = Tree { children: Children::new(), of_mounts: self.folders_of_mounts(), total };
+        let mut tree = PrefixTree { children: Children::new(), of_mounts: self.folders_of_mounts(), total };
         let mut top = Vec::new();
         for (path, load) in groups.iter() {
             let parent = key_prefix::parent(path);
@@ -137,13 +137,13 @@ impl KvTally {
     }
 }
 
-struct Tree<'a> {
+struct PrefixTree<'a> {
     children: Children<'a>,
     of_mounts: BTreeSet<Vec<u8>>,
     total: &'a Load,
 }
 
-impl Tree<'_> {
+impl PrefixTree<'_> {
     /// The things in a folder that get rows of their own. There are none if it is better left closed.
     fn listed_apart(&self, path: &[u8], load: &Load) -> Vec<(&[u8], &Load)> {
         let inside = self.children.get(path).map_or(&[][..], Vec::as_slice);
@@ -167,7 +167,7 @@ impl Tree<'_> {
         if is_worth_opening { apart } else { Vec::new() }
     }
 
-    fn descend(&self, path: &[u8], load: &Load, rows: &mut Vec<Row>) {
+    fn descend(&self, path: &[u8], load: &Load, rows: &mut Vec<PrefixRow>) {
         let apart = self.listed_apart(path, load);
         if apart.is_empty() {
             return rows.push((path.to_vec(), *load));

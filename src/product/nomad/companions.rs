@@ -21,7 +21,7 @@ use crate::{
 };
 
 #[derive(Default)]
-struct Records {
+struct JobRecords {
     job: Option<Location>,
     is_periodic: bool,
     has_launch: bool,
@@ -32,7 +32,7 @@ struct Records {
 #[derive(Default)]
 pub(crate) struct Companions {
     /// By namespace and ID.
-    jobs: HashMap<(Text, Text), Records>,
+    jobs: HashMap<(Text, Text), JobRecords>,
     keeps_groups: bool,
 }
 
@@ -55,7 +55,7 @@ impl Companions {
         Self { keeps_groups: true, ..Self::default() }
     }
 
-    fn of_job(&mut self, entry: &Entry<'_>, field: &str) -> &mut Records {
+    fn of_job(&mut self, entry: &Entry<'_>, field: &str) -> &mut JobRecords {
         self.jobs.entry((entry.namespace().into(), entry.fields.text(field).into())).or_default()
     }
 

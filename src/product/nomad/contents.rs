@@ -19,7 +19,7 @@ use crate::{
         units::share,
     },
     commands::{
-        advice::{Action, Advice},
+        advice::{Advice, NextStep},
         inspect::{Inspection, TypeRow},
     },
     evidence::request::Before,
@@ -208,11 +208,11 @@ pub(crate) fn inspect(source: &Source, pass: Pass, request: &InspectRequest) -> 
         Inspection::new(source, &scanned, &Origin::default(), types, owners, causes, &request.owners);
     inspection.snapshot.version = version.map(|version| version.to_string());
     if inspection.partial {
-        inspection.advice = Some(Advice::new(source, Action::Doctor(DoctorRequest::default())));
+        inspection.advice = Some(Advice::new(source, NextStep::Doctor(DoctorRequest::default())));
     } else if share(freed.bytes, scanned.state_bytes) >= WORTH_COLLECTING {
         let mut until_now = DoctorRequest::default();
         until_now.evidence.before = Some(Before::Ago(Span::new()));
-        inspection.advice = Some(Advice::new(source, Action::Leak(LeakStep::PruneCollectable, until_now)));
+        inspection.advice = Some(Advice::new(source, NextStep::Leak(LeakStep::PruneCollectable, until_now)));
     }
     Ok(inspection)
 }

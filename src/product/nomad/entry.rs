@@ -21,9 +21,9 @@ const NIL: &[u8] = &[0xc0];
 /// The encoded values of a struct or a map, by name. As in Go, a missing field reads as zero or empty.
 /// So does a value of the wrong type, which the field check reports.
 #[derive(Default)]
-pub(crate) struct Fields<'a>(Vec<(&'a [u8], &'a [u8])>);
+pub(crate) struct FieldMap<'a>(Vec<(&'a [u8], &'a [u8])>);
 
-impl<'a> Fields<'a> {
+impl<'a> FieldMap<'a> {
     pub fn read(encoded: &'a [u8]) -> Self {
         let mut pairs = Vec::with_capacity(40);
         let _ = Cursor::new(encoded).fields(|cursor, key| {
@@ -77,7 +77,7 @@ impl<'a> Fields<'a> {
 pub(crate) struct Entry<'a> {
     pub record: Record<'a>,
     pub kind: Type,
-    pub fields: Fields<'a>,
+    pub fields: FieldMap<'a>,
     /// The first value that a server can't decode.
     pub flaw: Option<Box<Flaw>>,
 }
@@ -92,7 +92,7 @@ impl<'a> Entry<'a> {
     }
 
     pub fn unchecked(record: Record<'a>) -> Self {
-        Self { record, kind: Type(record.type_byte()), fields: Fields::read(record.body()), flaw: None }
+        Self { record, kind: Type(record.type_byte()), fields: FieldMap::read(record.body()), flaw: None }
     }
 
     /// A server puts a job that has no namespace in the default one.

@@ -22,7 +22,7 @@ use std::fmt;
 
 use self::tables::Descriptor;
 use super::consul::versions::Release;
-use crate::{format::wire::cursor::Cursor, schema::shape::Lookup};
+use crate::{format::wire::cursor::Cursor, schema::shape::FieldLookup};
 
 pub(crate) use self::{
     commands::command_name,
@@ -72,7 +72,7 @@ impl Type {
         let Some(descriptor) = Self(type_byte).descriptor() else { return false };
         let mut cursor = Cursor::new(body);
         cursor.map().is_ok_and(|fields| fields > 1)
-            && cursor.key().is_ok_and(|key| Lookup::new(descriptor.shape.fields()).find(key).is_some())
+            && cursor.key().is_ok_and(|key| FieldLookup::new(descriptor.shape.fields()).find(key).is_some())
     }
 
     /// The place of its table among those that a server writes.

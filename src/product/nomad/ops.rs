@@ -8,7 +8,7 @@ use foldhash::HashSet;
 
 use super::{
     Type,
-    entry::Fields,
+    entry::FieldMap,
     state::{Allocation, ClientStatus, JobKey, JobStatus, Place, State},
 };
 use crate::{
@@ -54,7 +54,7 @@ struct Recount {
 fn add_to_count(counts: &mut Vec<u8>, path: &[&str], change: i64) {
     let mut value = counts.as_slice();
     for name in path {
-        value = Fields::read(value).encoded(name);
+        value = FieldMap::read(value).encoded(name);
     }
     let mut cursor = Cursor::new(value);
     if cursor.nil() {

@@ -26,7 +26,7 @@ use crate::{
     product::{
         consul::{redact::same_place, versions::Release},
         redaction::{
-            Counts,
+            Replacements,
             credentials::{CopyFinder, Credentials},
             disguise::Disguiser,
         },
@@ -38,7 +38,7 @@ use crate::{
     schema::{
         field_check::Checker,
         secrets::{is_nomad_secret, sounds_secret},
-        shape::{Lookup, Shape},
+        shape::{FieldLookup, Shape},
     },
 };
 
@@ -48,7 +48,7 @@ pub(crate) struct Redacted {
     pub output: Text,
     pub target: Release,
     #[serde(flatten)]
-    pub counts: Counts<Type>,
+    pub counts: Replacements<Type>,
     #[serde(skip)]
     pub source_notes: Vec<SourceNote>,
 }
@@ -56,7 +56,7 @@ pub(crate) struct Redacted {
 struct Redactor {
     disguiser: Disguiser,
     finder: CopyFinder,
-    counts: Counts<Type>,
+    counts: Replacements<Type>,
 }
 
 /// Is given each text of a record, and whether it is secret.
@@ -73,7 +73,7 @@ fn visit_texts(value: Value<'_>, shape: Shape, is_secret: bool, visit: &mut Visi
     for &item in value.items() {
         visit_texts(item, shape.item(), is_secret, visit);
     }
-    let mut lookup = Lookup::new(shape.fields());
+    let mut lookup = FieldLookup::new(shape.fields());
     for &(key, inner) in value.pairs() {
         let name = key.bytes().unwrap_or_default();
         let (shape, is_secret_too) = match shape {
@@ -158,7 +158,7 @@ pub(crate) fn redact(
     let mut redactor = Redactor {
         disguiser: Disguiser::new()?,
         finder: credentials.into_finder()?,
-        counts: Counts::default(),
+        counts: Replacements::default(),
     };
     let mut writer = ArchiveWriter::new(destination.folder()).map_err(destination.failed())?;
     reread(source, &scanned, |batch| {

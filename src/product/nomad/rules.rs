@@ -9,7 +9,7 @@ use foldhash::{HashMap, quality::RandomState};
 use super::{
     Type,
     companions::Companions,
-    entry::{Entry, Fields},
+    entry::{Entry, FieldMap},
     tables::Descriptor,
     view::is_evaluation_status,
 };
@@ -29,7 +29,7 @@ use crate::{
     },
     product::consul::{
         state::origin::{Target, TargetSource},
-        tables::Form,
+        tables::RequiredForm,
         versions::{Release, Version},
     },
 };
@@ -62,7 +62,7 @@ fn index_fault(entry: &Entry<'_>, descriptor: &Descriptor) -> Option<(Code, Stri
         if text.is_empty() {
             return Some((Code::IdentityEmpty, format!("has no {}", required.field)));
         }
-        if required.form == Form::Uuid && uuid(text).is_none() {
+        if required.form == RequiredForm::Uuid && uuid(text).is_none() {
             return Some((Code::UuidInvalid, format!("has a {} that is no UUID", required.field)));
         }
     }
@@ -92,7 +92,7 @@ fn index_fault(entry: &Entry<'_>, descriptor: &Descriptor) -> Option<(Code, Stri
 fn has_nil_among_failures(evaluation: &Entry<'_>) -> bool {
     let groups = evaluation.fields.inner("FailedTGAllocs");
     groups.has_nil_value()
-        || groups.values().any(|group| Fields::read(group).inner("ResourcesExhausted").has_nil_value())
+        || groups.values().any(|group| FieldMap::read(group).inner("ResourcesExhausted").has_nil_value())
 }
 
 fn allocation_fault(entry: &Entry<'_>) -> Option<(Code, String)> {

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::{
     Type,
-    entry::{Entry, Fields},
+    entry::{Entry, FieldMap},
     view::{alloc_may_run, is_terminal_alloc, is_terminal_evaluation},
 };
 use crate::{
@@ -134,7 +134,7 @@ pub(crate) struct Attachment {
 }
 
 /// The two sets of counts in a job's summary, as they are encoded.
-pub(crate) struct Summary {
+pub(crate) struct JobSummary {
     pub ordinal: u64,
     pub groups: Vec<u8>,
     pub children: Vec<u8>,
@@ -176,7 +176,7 @@ pub(crate) struct State {
     pub nodes: Vec<Node>,
     pub registrations: Vec<Registration>,
     pub attachments: Vec<Attachment>,
-    pub summaries: HashMap<JobKey, Summary>,
+    pub summaries: HashMap<JobKey, JobSummary>,
     pub tokens: Vec<ExpiringToken>,
     /// By their IDs, the keys that exist or that a variable names.
     pub root_keys: BTreeMap<Text, RootKey>,
@@ -195,11 +195,11 @@ impl Place {
 }
 
 /// 0 if the field holds no UUID.
-fn id(fields: &Fields<'_>, name: &str) -> u128 {
+fn id(fields: &FieldMap<'_>, name: &str) -> u128 {
     uuid(fields.text(name)).unwrap_or_default()
 }
 
-fn reschedules(job: &Fields<'_>) -> Vec<(Text, Reschedule)> {
+fn reschedules(job: &FieldMap<'_>) -> Vec<(Text, Reschedule)> {
     let mut found = Vec::new();
     for group in job.items("TaskGroups") {
         let policy = group.inner("ReschedulePolicy");
@@ -216,7 +216,7 @@ fn key_material(entry: &Entry<'_>) -> KeyMaterial {
     if entry.kind == Type::ROOT_KEY_META {
         return KeyMaterial::InKeystore;
     }
-    let can_be_unwrapped = |wrapped: Fields<'_>| {
+    let can_be_unwrapped = |wrapped: FieldMap<'_>| {
         let needs_own_key = matches!(wrapped.text("Provider"), b"aead" | b"");
         !needs_own_key || !wrapped.text("KeyEncryptionKey").is_empty()
     };
@@ -399,7 +399,7 @@ impl State {
         self.attachments.push(Attachment { place, job, is_tagged: !fields.is_nil("VersionTag") });
         if entry.kind == Type::JOB_SUMMARY {
             let (groups, children) = (fields.encoded("Summary").into(), fields.encoded("Children").into());
-            self.summaries.insert(job, Summary { ordinal: place.ordinal, groups, children });
+            self.summaries.insert(job, JobSummary { ordinal: place.ordinal, groups, children });
         }
     }
 }

@@ -9,7 +9,7 @@ use serde::Serialize;
 
 /// `T` is the product's record type.
 #[derive(Serialize)]
-pub(crate) struct Counts<T> {
+pub(crate) struct Replacements<T> {
     /// By type, the values that were replaced.
     pub replaced: BTreeMap<T, u64>,
     /// Credentials that stood inside some other text, such as a session's ID in a key.
@@ -19,13 +19,13 @@ pub(crate) struct Counts<T> {
 }
 
 // Derived, this would ask for a default record type.
-impl<T> Default for Counts<T> {
+impl<T> Default for Replacements<T> {
     fn default() -> Self {
         Self { replaced: BTreeMap::new(), copies: 0, dropped: BTreeMap::new() }
     }
 }
 
-impl<T: Ord> Counts<T> {
+impl<T: Ord> Replacements<T> {
     pub(super) fn add(&mut self, other: Self) {
         for (record_type, count) in other.replaced {
             *self.replaced.entry(record_type).or_default() += count;

@@ -21,7 +21,7 @@ use crate::{
             source::{Source, SourceNote},
         },
         raftlog::bolt::{Bolt, Bucket},
-        wire::{protobuf, protobuf::Field},
+        wire::{protobuf, protobuf::WireValue},
     },
     product::vault,
 };
@@ -32,9 +32,9 @@ fn read_server(message: &[u8]) -> Server {
     let mut server = Server::default();
     for field in protobuf::fields(message).flatten() {
         match field {
-            (1, Field::Number(suffrage)) => server.suffrage = suffrage as i64,
-            (2, Field::Bytes(id)) => server.id = String::from_utf8_lossy(id).into(),
-            (3, Field::Bytes(address)) => server.address = String::from_utf8_lossy(address).into(),
+            (1, WireValue::Number(suffrage)) => server.suffrage = suffrage as i64,
+            (2, WireValue::Bytes(id)) => server.id = String::from_utf8_lossy(id).into(),
+            (3, WireValue::Bytes(address)) => server.address = String::from_utf8_lossy(address).into(),
             _ => {}
         }
     }
@@ -46,10 +46,10 @@ fn read_meta(bolt: &mut Bolt<'_>, config: &Bucket) -> Meta {
     bolt.walk(config, b"", &mut |pair| {
         for field in protobuf::fields(pair.value).flatten() {
             match (pair.key, field) {
-                (b"latest_indexes", (1, Field::Number(term))) => meta.term = term,
-                (b"latest_indexes", (2, Field::Number(index))) => meta.index = index,
-                (b"latest_config", (1, Field::Number(index))) => meta.configuration_index = index,
-                (b"latest_config", (2, Field::Bytes(server))) => {
+                (b"latest_indexes", (1, WireValue::Number(term))) => meta.term = term,
+                (b"latest_indexes", (2, WireValue::Number(index))) => meta.index = index,
+                (b"latest_config", (1, WireValue::Number(index))) => meta.configuration_index = index,
+                (b"latest_config", (2, WireValue::Bytes(server))) => {
                     meta.configuration.servers.get_or_insert_default().push(read_server(server));
                 }
                 _ => {}

@@ -11,7 +11,7 @@ use bstr::ByteSlice;
 
 use crate::format::{
     scan::batch::Record,
-    wire::{WireResult, protobuf, protobuf::Field},
+    wire::{WireResult, protobuf, protobuf::WireValue},
 };
 
 #[derive(Default)]
@@ -28,8 +28,8 @@ impl<'a> View<'a> {
         let mut view = Self { size: protobuf::varint(&mut message).unwrap_or(0), ..Self::default() };
         for field in protobuf::fields(message) {
             match field? {
-                (1, Field::Bytes(key)) => view.key = key,
-                (2, Field::Bytes(value)) => view.value = value,
+                (1, WireValue::Bytes(key)) => view.key = key,
+                (2, WireValue::Bytes(value)) => view.value = value,
                 _ => {}
             }
         }
@@ -79,7 +79,7 @@ fn push_delimited(bytes: &[u8], out: &mut Vec<u8>) {
 /// The kind and key of each operation in a log entry.
 pub(crate) fn operations(data: &[u8]) -> impl Iterator<Item = (&'static str, &[u8])> {
     protobuf::fields(data).flatten().filter_map(|field| match field {
-        (1, Field::Bytes(operation)) => Some(kind_and_key(operation)),
+        (1, WireValue::Bytes(operation)) => Some(kind_and_key(operation)),
         _ => None,
     })
 }
@@ -89,9 +89,9 @@ fn kind_and_key(operation: &[u8]) -> (&'static str, &[u8]) {
     let mut key = &[][..];
     for field in protobuf::fields(operation).flatten() {
         match field {
-            (1, Field::Number(1)) => kind = "Delete",
-            (1, Field::Number(2)) => kind = "Put",
-            (3, Field::Bytes(bytes)) => key = bytes,
+            (1, WireValue::Number(1)) => kind = "Delete",
+            (1, WireValue::Number(2)) => kind = "Put",
+            (3, WireValue::Bytes(bytes)) => key = bytes,
             _ => {}
         }
     }

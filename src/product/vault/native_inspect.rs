@@ -28,7 +28,7 @@ pub(crate) fn write_text(report: &Compat, is_terminal: bool, out: &mut impl Writ
 
 #[derive(Serialize)]
 #[serde(rename_all = "PascalCase")]
-struct Row {
+struct KeyStat {
     name: Box<RawValue>,
     count: u64,
     size: u64,
@@ -39,7 +39,7 @@ struct Output {
     #[serde(rename = "Meta")]
     meta: Head,
     #[serde(rename = "StatsKV")]
-    stats: Option<Vec<Row>>,
+    stats: Option<Vec<KeyStat>>,
     #[serde(rename = "TotalCountKV")]
     count: u64,
     #[serde(rename = "TotalSizeKV")]
@@ -49,7 +49,7 @@ struct Output {
 impl Output {
     fn new(report: &Compat, is_terminal: bool) -> serde_json::Result<Self> {
         let rows = report.keys.iter().map(|stat| {
-            Ok(Row { name: go_string(&stat.name, is_terminal)?, count: stat.count, size: stat.bytes })
+            Ok(KeyStat { name: go_string(&stat.name, is_terminal)?, count: stat.count, size: stat.bytes })
         });
         Ok(Self {
             meta: Head::new(&report.meta, is_terminal)?,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::removal::{LeaseFinder, Part};
+use super::removal::{LeaseFinder, LeasePart};
 use crate::{
     base::{
         error::{Error, Result},
@@ -35,7 +35,7 @@ use crate::{
 struct Removal {
     finder: LeaseFinder,
     patch: Patch,
-    removed: BTreeMap<Part, Removed>,
+    removed: BTreeMap<LeasePart, Removed>,
 }
 
 impl Removal {
@@ -43,9 +43,9 @@ impl Removal {
         let Some(part) = self.finder.visit(key) else { return };
         self.patch.drop_record(record.ordinal());
         let what = match part {
-            Part::Lease => "Leases",
-            Part::Token => "Their tokens",
-            Part::Index => "Indexes of those tokens",
+            LeasePart::Lease => "Leases",
+            LeasePart::Token => "Their tokens",
+            LeasePart::Index => "Indexes of those tokens",
         };
         let removed =
             self.removed.entry(part).or_insert_with(|| Removed { what: what.into(), records: 0, bytes: 0 });
@@ -55,7 +55,7 @@ impl Removal {
 
     fn warnings(&self) -> Vec<Warning> {
         let mut warnings = vec![Warning::NotRevoked(self.finder.issuers.keys().cloned().collect())];
-        if let Some(tokens) = self.removed.get(&Part::Token) {
+        if let Some(tokens) = self.removed.get(&LeasePart::Token) {
             warnings.push(Warning::TokensGone(tokens.records));
         }
         if self.finder.orphans > 0 {

@@ -29,7 +29,7 @@ struct Prefix {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Part {
+pub(crate) enum LeasePart {
     Lease,
     Token,
     Index,
@@ -137,27 +137,27 @@ impl LeaseFinder {
     }
 
     /// What the entry with this key is, if it goes.
-    pub fn visit(&mut self, key: &[u8]) -> Option<Part> {
+    pub fn visit(&mut self, key: &[u8]) -> Option<LeasePart> {
         if self.is_among_other_keys {
             self.note_vault(key);
         }
         let key = self.locate(key)?;
         if let Some(lease) = key.path.strip_prefix(LEASES) {
-            return self.takes_lease(&key, lease).then_some(Part::Lease);
+            return self.takes_lease(&key, lease).then_some(LeasePart::Lease);
         }
         let goes = |token: &[u8]| self.tokens.contains(&token_name(key.root, token));
         if let Some(token) = key.path.strip_prefix(b"sys/token/id/") {
-            return goes(token).then_some(Part::Token);
+            return goes(token).then_some(LeasePart::Token);
         }
         if let Some(index) = key.path.strip_prefix(b"sys/expire/token/") {
             let holder_goes = goes(index.split_once_str("/")?.0);
             self.held_leases += u64::from(holder_goes);
-            return holder_goes.then_some(Part::Index);
+            return holder_goes.then_some(LeasePart::Index);
         }
         let (parent, child) = key.path.strip_prefix(b"sys/token/parent/")?.split_once_str("/")?;
         let (parent_goes, child_goes) = (goes(parent), goes(child));
         self.orphans += u64::from(parent_goes && !child_goes);
-        (parent_goes || child_goes).then_some(Part::Index)
+        (parent_goes || child_goes).then_some(LeasePart::Index)
     }
 
     /// Fails unless each prefix has matched, and in one Vault only.

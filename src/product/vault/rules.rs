@@ -13,7 +13,7 @@ use crate::{
     },
     format::{
         scan::pass::Scanned,
-        wire::{protobuf, protobuf::Field},
+        wire::{protobuf, protobuf::WireValue},
     },
 };
 
@@ -51,7 +51,7 @@ fn seal_fault(sealed: &[u8]) -> Option<&'static str> {
     let mut ciphertext = &[][..];
     for field in protobuf::fields(sealed) {
         match field {
-            Ok((1, Field::Bytes(bytes))) => ciphertext = bytes,
+            Ok((1, WireValue::Bytes(bytes))) => ciphertext = bytes,
             Ok(_) => {}
             Err(_) => return Some("is not the message that a seal writes"),
         }

@@ -17,7 +17,7 @@ use crate::{
         finding::Code,
         units::{all_of, counted},
     },
-    commands::advice::{Action, Advice, Removals},
+    commands::advice::{Advice, NextStep, Removals},
     evidence::request::EvidenceRequest,
     product::request::{PruneRequest, RepairRequest},
 };
@@ -123,13 +123,13 @@ fn pipes_inventory(evidence: &EvidenceRequest) -> bool {
 
 fn reads_stdin(advice: &Advice) -> bool {
     match &advice.action {
-        Action::ListOwners { .. } | Action::Repair { .. } => is_stdin(&advice.file),
-        Action::Doctor(request) => is_stdin(&advice.file) || pipes_inventory(&request.evidence),
-        Action::Stale(request) | Action::Prune { request, .. } | Action::PruneUnlisted(request) => {
+        NextStep::ListOwners { .. } | NextStep::Repair { .. } => is_stdin(&advice.file),
+        NextStep::Doctor(request) => is_stdin(&advice.file) || pipes_inventory(&request.evidence),
+        NextStep::Stale(request) | NextStep::Prune { request, .. } | NextStep::PruneUnlisted(request) => {
             let pipes_records = request.names.record_files.iter().any(|file| is_stdin(file));
             is_stdin(&advice.file) || pipes_inventory(&request.evidence) || pipes_records
         }
-        Action::Server(_) | Action::Leak(..) => false,
+        NextStep::Server(_) | NextStep::Leak(..) => false,
     }
 }
 
@@ -141,19 +141,19 @@ pub(crate) fn word(advice: &Advice) -> Worded {
     }
     let file = &advice.file;
     let worded = match &advice.action {
-        Action::ListOwners { kind, model } => Worded::command(
+        NextStep::ListOwners { kind, model } => Worded::command(
             CommandLine::new("inspect", file).value("--by", kind.to_string()).model(model).text(),
         ),
-        Action::Doctor(request) => Worded::command(CommandLine::new("doctor", file).doctor(request).text()),
-        Action::Stale(request) => Worded::command(CommandLine::new("stale", file).prune(request).text()),
-        Action::Prune { request, removes } => prune(file, request, *removes),
-        Action::PruneUnlisted(request) => {
+        NextStep::Doctor(request) => Worded::command(CommandLine::new("doctor", file).doctor(request).text()),
+        NextStep::Stale(request) => Worded::command(CommandLine::new("stale", file).prune(request).text()),
+        NextStep::Prune { request, removes } => prune(file, request, *removes),
+        NextStep::PruneUnlisted(request) => {
             let command = CommandLine::new("prune", file).prune(request).text();
             Worded::command(&command).after_dry_run(format!("{command} --dry-run"))
         }
-        Action::Repair { request, mends } => repair(file, request, mends),
-        Action::Server(step) => server::word(step, file),
-        Action::Leak(step, request) => leak::word(step, file, request),
+        NextStep::Repair { request, mends } => repair(file, request, mends),
+        NextStep::Server(step) => server::word(step, file),
+        NextStep::Leak(step, request) => leak::word(step, file, request),
     };
     if reads_stdin(advice) { worded.reaching("Pipe the same input to each command again.") } else { worded }
 }

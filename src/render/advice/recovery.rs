@@ -8,7 +8,7 @@ use crate::{
         finding::Code,
         fix::{LeakStep, ServerStep},
     },
-    commands::{advice::Action, recover::Request},
+    commands::{advice::NextStep, recover::RecoverRequest},
     format::archive::earlier_state::EarlierState,
     render::log::{recover, recover_command},
 };
@@ -23,30 +23,32 @@ fn recover_then(earlier: &EarlierState, look_again: String) -> Worded {
 
 /// A snapshot that no server loads must be mended before a log can be replayed on it.
 fn repair_then_recover(earlier: &EarlierState, mut repair: Worded) -> Worded {
-    let replay =
-        Request { base: Some(REPAIRED.into()), ..Request::new(earlier.data_dir.clone(), RECOVERED.into()) };
+    let replay = RecoverRequest {
+        base: Some(REPAIRED.into()),
+        ..RecoverRequest::new(earlier.data_dir.clone(), RECOVERED.into())
+    };
     repair.command += &format!(" -o {REPAIRED}");
     repair.then.push(recover::command(&replay));
     repair.reaching("The recovery then adds the later writes from the raft log.")
 }
 
 /// `None` for an action that writes no snapshot.
-pub(super) fn word(action: &Action, earlier: &EarlierState) -> Option<Worded> {
+pub(super) fn word(action: &NextStep, earlier: &EarlierState) -> Option<Worded> {
     let recovered = Path::new(RECOVERED);
     Some(match action {
-        Action::Repair { request, mends } if mends.iter().copied().any(Code::stops_load) => {
+        NextStep::Repair { request, mends } if mends.iter().copied().any(Code::stops_load) => {
             repair_then_recover(earlier, repair(&earlier.folder, request, mends))
         }
-        Action::Prune { request, .. } | Action::PruneUnlisted(request) => {
+        NextStep::Prune { request, .. } | NextStep::PruneUnlisted(request) => {
             recover_then(earlier, CommandLine::new("stale", recovered).prune(request).text())
         }
-        Action::Leak(LeakStep::PruneCollectable, request) => {
+        NextStep::Leak(LeakStep::PruneCollectable, request) => {
             recover_then(earlier, CommandLine::new("doctor", recovered).doctor(request).text())
         }
-        Action::Repair { request, .. } => {
+        NextStep::Repair { request, .. } => {
             recover_then(earlier, CommandLine::new("doctor", recovered).target(request.target).text())
         }
-        Action::Server(ServerStep::ForgetOldServers) => {
+        NextStep::Server(ServerStep::ForgetOldServers) => {
             recover_then(earlier, CommandLine::new("doctor", recovered).text())
         }
         _ => return None,

@@ -14,7 +14,7 @@ use crate::{
         shell::{shell_path, shell_word},
         units::counted,
     },
-    commands::recover::{Request, Until},
+    commands::recover::{RecoverRequest, Until},
     render::log::{recover, recover_command},
 };
 
@@ -47,13 +47,13 @@ fn rebuild(steps: &Rebuild, data_dir: &Path) -> Worded {
              or restore a backup.",
         );
     };
-    let request = Request {
+    let request = RecoverRequest {
         uses_free_pages: replay.uses_free_pages,
         allows_loss: replay.allows_loss,
         until: replay.until_index.map(Until::Index).unwrap_or_default(),
         skipped: replay.skipped.clone(),
         consul: replay.names_program.then(|| "consul".into()),
-        ..Request::new(data_dir.into(), RECOVERED.into())
+        ..RecoverRequest::new(data_dir.into(), RECOVERED.into())
     };
     let mut worded = Worded::command(recover::command(&request));
     let mut restored = RECOVERED;

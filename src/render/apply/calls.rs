@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::{
     base::shell::shell_word,
-    commands::apply::agents::{AgentCall, Host, encoded},
+    commands::apply::agents::{AgentCall, AgentHost, encoded},
 };
 
 const SCRIPT_HEAD: &str = r#"#!/bin/sh
@@ -39,7 +39,7 @@ pub(super) fn needs_function(call: &AgentCall) -> bool {
     matches!(call, AgentCall::DeregisterCheck { .. })
 }
 
-pub(super) fn command(host: &Host, call: &AgentCall) -> String {
+pub(super) fn command(host: &AgentHost, call: &AgentCall) -> String {
     match call {
         AgentCall::DeregisterService { id, namespace } => {
             let mut command = "consul services deregister".to_owned();
@@ -60,7 +60,7 @@ pub(super) fn command(host: &Host, call: &AgentCall) -> String {
 }
 
 /// The command with all that it needs, for a program that gives each to a shell of its own.
-pub(super) fn lone_command(host: &Host, call: &AgentCall) -> String {
+pub(super) fn lone_command(host: &AgentHost, call: &AgentCall) -> String {
     let definition = if needs_function(call) { CONSUL_PUT } else { "" };
     format!("{definition}{}", command(host, call))
 }
@@ -76,7 +76,7 @@ pub(super) fn is_for_nomad(call: &AgentCall) -> bool {
 
 /// One script for all hosts. It makes only the calls of the host that it runs on, since another
 /// agent may have a live service with the same ID.
-pub(super) fn script(calls: &BTreeMap<Host, Vec<AgentCall>>) -> String {
+pub(super) fn script(calls: &BTreeMap<AgentHost, Vec<AgentCall>>) -> String {
     let mut script = SCRIPT_HEAD.to_owned();
     if calls.values().flatten().any(needs_function) {
         script += CONSUL_PUT;

@@ -21,8 +21,8 @@ use crate::{
     commands::{
         backups::{
             Backups, Trend,
-            files::{Backup, Figures, Problem, Status, TimeSource},
-            gates::{Gate, GateKind, relative_change},
+            files::{Backup, BackupFigures, BackupProblem, BackupStatus, TimeSource},
+            gates::{BackupGate, GateKind, relative_change},
         },
         diff::{Difference, growth::Growth, tally::DeltaRow},
     },
@@ -72,17 +72,17 @@ fn first_line(error: &Error) -> String {
 fn describe_problem(backup: &Backup) -> Option<String> {
     let path = Text::from(backup.path.as_path());
     Some(match backup.problem.as_ref()? {
-        Problem::WillNotRestore(finding) => {
+        BackupProblem::WillNotRestore(finding) => {
             let intact = if finding.code.stops_load() { "" } else { " intact" };
             format!("{path} will not restore{intact} [{}]: {finding}", finding.code)
         }
-        Problem::Unreadable(error) => format!("{path} was not checked: {}", first_line(error)),
-        Problem::NoSnapshot(error) => first_line(error),
-        Problem::OtherCluster => format!("{path} is a snapshot of another cluster than the good ones"),
+        BackupProblem::Unreadable(error) => format!("{path} was not checked: {}", first_line(error)),
+        BackupProblem::NoSnapshot(error) => first_line(error),
+        BackupProblem::OtherCluster => format!("{path} is a snapshot of another cluster than the good ones"),
     })
 }
 
-fn describe_gate(gate: &Gate, has_backup: bool) -> String {
+fn describe_gate(gate: &BackupGate, has_backup: bool) -> String {
     let limit = match gate.gate {
         GateKind::Age => seconds(gate.limit),
         GateKind::Growth | GateKind::Shrinkage => format!("{}%", (gate.limit * 1e4).round() / 100.0),
@@ -113,8 +113,10 @@ fn describe_series(values: &[u64], show: fn(u64) -> String) -> Option<String> {
 
 impl Backups {
     fn summary(&self) -> String {
-        let (folder, [good, bad, foreign]) =
-            (&self.folder, [Status::Good, Status::Bad, Status::Foreign].map(|status| self.count(status)));
+        let (folder, [good, bad, foreign]) = (
+            &self.folder,
+            [BackupStatus::Good, BackupStatus::Bad, BackupStatus::Foreign].map(|status| self.count(status)),
+        );
         if self.files.is_empty() {
             return format!("FAILED. {folder} has no backup.");
         }
@@ -144,7 +146,7 @@ impl Backups {
     }
 
     fn add_series(&self, page: &mut Page) {
-        let series = |figure: fn(&Figures) -> Option<u64>, show: fn(u64) -> String| {
+        let series = |figure: fn(&BackupFigures) -> Option<u64>, show: fn(u64) -> String| {
             describe_series(&self.good().filter_map(|(_, figures)| figure(figures)).collect::<Vec<_>>(), show)
         };
         let all = [
@@ -216,7 +218,7 @@ impl Backups {
                 counted(undated as u64, "backup")
             ));
         }
-        if self.files.iter().any(|backup| matches!(backup.problem, Some(Problem::NoSnapshot(_)))) {
+        if self.files.iter().any(|backup| matches!(backup.problem, Some(BackupProblem::NoSnapshot(_)))) {
             notes.push(
                 "If other files belong in the folder, name the backups, as in --match '*.snap'.".into(),
             );
@@ -243,7 +245,7 @@ struct Json<'a> {
 struct FileJson<'a> {
     #[serde(flatten)]
     backup: &'a Backup,
-    status: Status,
+    status: BackupStatus,
     problem: Option<String>,
 }
 

@@ -7,7 +7,7 @@ use crate::{
     base::text::Text,
     commands::backups::{
         Backups,
-        files::{Figures, Status},
+        files::{BackupFigures, BackupStatus},
     },
 };
 
@@ -25,11 +25,11 @@ fn label(name: &str, value: impl Into<Text>) -> String {
     format!("{name}=\"{}\"", value.into().to_string().replace('\\', "\\\\").replace('"', "\\\""))
 }
 
-fn status_label(status: Status) -> String {
+fn status_label(status: BackupStatus) -> String {
     let name = match status {
-        Status::Good => "good",
-        Status::Bad => "bad",
-        Status::Foreign => "foreign",
+        BackupStatus::Good => "good",
+        BackupStatus::Bad => "bad",
+        BackupStatus::Foreign => "foreign",
     };
     label("status", name)
 }
@@ -68,7 +68,7 @@ impl Metrics {
         }
         self.gauges("gate_ok", "1 if this gate passed, and else 0.", gates);
 
-        let counts = [Status::Good, Status::Bad, Status::Foreign]
+        let counts = [BackupStatus::Good, BackupStatus::Bad, BackupStatus::Foreign]
             .map(|status| (vec![status_label(status)], backups.count(status) as f64));
         self.gauges("files", "How many files have this status.", counts);
         let failed = backups.files.iter().rev().filter(|backup| backup.problem.is_some());
@@ -78,7 +78,7 @@ impl Metrics {
         self.gauges("failed_file", "1 for each of the newest files that are bad or foreign.", failed);
     }
 
-    fn add_newest(&mut self, newest: &Figures) {
+    fn add_newest(&mut self, newest: &BackupFigures) {
         let taken_at = newest.time.as_second() as f64;
         self.gauge("newest_timestamp_seconds", "When the newest good backup was taken.", Some(taken_at));
         let figures = [

@@ -15,7 +15,7 @@ use crate::{
     commands::explore::{
         detail::Detail,
         index::Index,
-        tree::{ROOT, Row},
+        tree::{ROOT, TreeRow},
     },
     render::{
         page::{Block, Page, Tone},
@@ -31,9 +31,9 @@ const MAX_RECORD_LINES: usize = 2000;
 const MAX_VALUE_CHARACTERS: usize = 4000;
 const MAX_INDENT: usize = 16;
 
-fn describe_size(index: &Index, row: Row) -> String {
+fn describe_size(index: &Index, row: TreeRow) -> String {
     let totals = index.tree().totals(row);
-    let part = percent(share(totals.bytes, index.tree().totals(Row::Group(ROOT)).bytes));
+    let part = percent(share(totals.bytes, index.tree().totals(TreeRow::Group(ROOT)).bytes));
     let mut text =
         format!("{}, {}, {part} of the state.", counted(totals.records, "record"), bytes(totals.bytes));
     if index.model.is_some() {
@@ -43,7 +43,12 @@ fn describe_size(index: &Index, row: Row) -> String {
 }
 
 /// The row's name and figures. They can change while the file is read, and a thing's view has its own.
-pub(super) fn heading(index: &Index, row: Row, detail: Option<&Detail>, width: u16) -> Vec<Line<'static>> {
+pub(super) fn heading(
+    index: &Index,
+    row: TreeRow,
+    detail: Option<&Detail>,
+    width: u16,
+) -> Vec<Line<'static>> {
     if detail.is_some_and(|detail| detail.thing.is_some()) {
         return Vec::new();
     }
@@ -72,12 +77,12 @@ fn is_empty(value: &Json) -> bool {
 }
 
 /// A decoded record as an outline.
-struct Outline {
+struct OutlineWriter {
     lines: Vec<Line<'static>>,
     width: u16,
 }
 
-impl Outline {
+impl OutlineWriter {
     fn add_text(&mut self, indent: usize, label: &str, text: &str) {
         let mut shown: String = text.chars().take(MAX_VALUE_CHARACTERS).collect();
         if shown.len() < text.len() {
@@ -112,7 +117,7 @@ impl Outline {
 
 fn record_lines(ordinal: u32, content: &Json, width: u16) -> Vec<Line<'static>> {
     let title = format!("Record {}, without empty fields", count(ordinal.into()));
-    let mut outline = Outline { lines: vec![Line::from(title).bold()], width };
+    let mut outline = OutlineWriter { lines: vec![Line::from(title).bold()], width };
     match content {
         Json::Null => outline.lines.push("It can't be decoded.".into()),
         Json::Array(_) | Json::Object(_) => outline.add_parts(0, content),

@@ -17,7 +17,7 @@ use crate::{
     commands::explore::{
         browser::Browser,
         index::Index,
-        tree::{Measure, Owner, Row, Totals},
+        tree::{GroupOwner, Measure, Totals, TreeRow},
     },
     format::scan::framing::Product,
     render::page::bar,
@@ -26,7 +26,7 @@ use crate::{
 /// From this width on, the list has every figure and a bar.
 const MIN_WIDTH_FOR_ALL_FIGURES: u16 = 76;
 
-fn name_from(index: &Index, row: Row, skipped: usize) -> String {
+fn name_from(index: &Index, row: TreeRow, skipped: usize) -> String {
     let label = index.label(row);
     let name = label.name.get(skipped..).filter(|rest| !rest.is_empty()).unwrap_or(label.name);
     let name = if name.is_empty() { UNNAMED.as_bytes() } else { name };
@@ -34,17 +34,17 @@ fn name_from(index: &Index, row: Row, skipped: usize) -> String {
     if label.kind.is_empty() { name.to_string() } else { format!("{} {name}", label.kind) }
 }
 
-pub(super) fn full_name(index: &Index, row: Row) -> String {
+pub(super) fn full_name(index: &Index, row: TreeRow) -> String {
     name_from(index, row, 0)
 }
 
 /// Without the folder that it is in.
-pub(super) fn short_name(index: &Index, row: Row) -> String {
+pub(super) fn short_name(index: &Index, row: TreeRow) -> String {
     let parent = index.tree().ancestors(row).next().map(|id| index.tree().group(id));
     name_from(
         index,
         row,
-        parent.filter(|parent| parent.owner == Owner::Folder).map_or(0, |folder| folder.name.len()),
+        parent.filter(|parent| parent.owner == GroupOwner::Folder).map_or(0, |folder| folder.name.len()),
     )
 }
 
@@ -65,13 +65,13 @@ fn figure(index: &Index, totals: Totals, measure: Measure) -> String {
     }
 }
 
-struct Columns {
+struct ListLayout {
     measures: Vec<Measure>,
     has_bars: bool,
     width: usize,
 }
 
-impl Columns {
+impl ListLayout {
     fn new(browser: &Browser, index: &Index, width: u16) -> Self {
         let has_room = width >= MIN_WIDTH_FOR_ALL_FIGURES;
         let measures = match index.product {
@@ -99,7 +99,7 @@ impl Columns {
         let row = level.rows[place];
         let (totals, label, is_marked) = (tree.totals(row), index.label(row), browser.is_marked(index, row));
         let part =
-            share(totals.of(browser.measure), tree.totals(Row::Group(level.group)).of(browser.measure));
+            share(totals.of(browser.measure), tree.totals(TreeRow::Group(level.group)).of(browser.measure));
         let marker =
             format!("{}{}", if place == level.cursor { '>' } else { ' ' }, if is_marked { '*' } else { ' ' });
         let mut lead =
@@ -132,7 +132,7 @@ pub(super) fn lines(
     places: Range<usize>,
     width: u16,
 ) -> Vec<Line<'static>> {
-    let (columns, rows) = (Columns::new(browser, index, width), browser.level.rows.len());
+    let (columns, rows) = (ListLayout::new(browser, index, width), browser.level.rows.len());
     let mut lines = vec![columns.header(browser.measure)];
     lines.extend(places.take_while(|&place| place < rows).map(|place| columns.row(browser, index, place)));
     if rows == 0 && !browser.is_reading() {

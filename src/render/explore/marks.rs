@@ -9,7 +9,7 @@ use crate::{
         browser::Browser,
         index::Index,
         preview::{Preview, Removed},
-        tree::Row,
+        tree::TreeRow,
     },
     product::request::PruneRequest,
     render::{
@@ -84,9 +84,9 @@ pub(super) fn review(browser: &Browser, index: &Index) -> Page {
         Some(preview) => add_preview(preview, &mut page),
         None => page.say(Tone::Plain, "Working out what goes along with the marked rows…"),
     }
-    let row = |&mark: &Row| {
+    let row = |&mark: &TreeRow| {
         let (totals, of_type) = (index.tree().totals(mark), index.tree().ancestors(mark).last());
-        let of_type = of_type.map(|id| full_name(index, Row::Group(id))).unwrap_or_default();
+        let of_type = of_type.map(|id| full_name(index, TreeRow::Group(id))).unwrap_or_default();
         vec![full_name(index, mark), of_type, count(totals.records), bytes(totals.bytes)]
     };
     let columns =

@@ -22,7 +22,7 @@ use crate::{
         browser::{Browser, Focus},
         detail::Detail,
         index::Index,
-        tree::Row,
+        tree::TreeRow,
     },
 };
 
@@ -67,7 +67,7 @@ impl Painter {
         for level in browser.levels_above.iter().chain([&browser.level]).skip(1) {
             steps.push(match &level.search {
                 Some(text) => format!("\"{}\"", Text::from(text.as_str())),
-                None => list::short_name(index, Row::Group(level.group)),
+                None => list::short_name(index, TreeRow::Group(level.group)),
             });
         }
         let place = match browser.level.rows.len() {

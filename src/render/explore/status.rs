@@ -18,7 +18,7 @@ use crate::{
         browser::{Browser, Focus, Notice},
         index::Index,
         selection::Unmarkable,
-        tree::{ROOT, Row},
+        tree::{ROOT, TreeRow},
     },
     format::scan::framing::Product,
     render::page::Tone,
@@ -75,7 +75,7 @@ fn describe_notice(notice: Notice) -> &'static str {
 }
 
 fn status(browser: &Browser, index: &Index, share_read: f64) -> (Tone, String) {
-    let totals = index.tree().totals(Row::Group(ROOT));
+    let totals = index.tree().totals(TreeRow::Group(ROOT));
     let size = format!("{}, {}", counted(totals.records, "record"), bytes(totals.bytes));
     if let Some(notice) = browser.notice {
         return (Tone::Warning, describe_notice(notice).into());

@@ -3,35 +3,35 @@
 use maud::{Markup, html};
 
 use super::{
-    table::{Cell, Table},
+    table::{Cell, HtmlTable},
     words::Words,
 };
 use crate::{
     base::{units, units::signed_bytes},
     commands::diff::{
-        Change, Difference,
+        ChangedRecord, Difference,
         tally::{Delta, DeltaRow, How},
     },
-    product::consul::views::register::Part,
+    product::consul::views::register::CatalogPart,
     render::{diff::describe_growth, evidence::describe_counts},
 };
 
-fn noun(part: Part) -> &'static str {
+fn noun(part: CatalogPart) -> &'static str {
     match part {
-        Part::Node => "node",
-        Part::Service => "instance",
-        Part::Sidecar => "sidecar",
-        Part::Check => "check",
+        CatalogPart::Node => "node",
+        CatalogPart::Service => "instance",
+        CatalogPart::Sidecar => "sidecar",
+        CatalogPart::Check => "check",
     }
 }
 
 /// `2 nodes, 5 checks and 1 other record were added`
 fn describe_side(difference: &Difference, figure: fn(&Delta) -> u64, verb: &str) -> String {
-    let of_part = |part: Part| {
+    let of_part = |part: CatalogPart| {
         let row = difference.catalog.iter().find(|row| row.part == part);
         (row.map_or(0, |row| figure(&row.delta)), noun(part))
     };
-    let [nodes, instances, sidecars, checks] = Part::ALL.map(of_part);
+    let [nodes, instances, sidecars, checks] = CatalogPart::ALL.map(of_part);
     let all = figure(&difference.total);
     let in_catalog = nodes.0 + instances.0 + sidecars.0 + checks.0;
     let others = (all - in_catalog, if in_catalog > 0 { "other record" } else { "record" });
@@ -69,11 +69,11 @@ fn delta_cells(difference: &Difference, name: String, delta: &Delta) -> Vec<Cell
 fn catalog_table(difference: &Difference) -> Markup {
     let rows = difference.catalog.iter();
     let rows = rows.map(|row| delta_cells(difference, format!("{}s", noun(row.part)), &row.delta));
-    Table::small("The catalog", &["Part", "Added", "Removed", "Changed", "Size", "Est. memory"]).of(rows)
+    HtmlTable::small("The catalog", &["Part", "Added", "Removed", "Changed", "Size", "Est. memory"]).of(rows)
 }
 
 fn owner_table(difference: &Difference, title: &str, all: &[DeltaRow], room: usize) -> Markup {
-    let table = Table {
+    let table = HtmlTable {
         caption: &format!("Records by {}", title.to_lowercase()),
         titles: &[title, "Added", "Removed", "Changed", "Size", "Est. memory"],
         total: all.len() as u64,
@@ -84,19 +84,19 @@ fn owner_table(difference: &Difference, title: &str, all: &[DeltaRow], room: usi
 }
 
 /// Nodes and instances come first, and what only hangs on them last.
-fn rank(change: &Change) -> u8 {
+fn rank(change: &ChangedRecord) -> u8 {
     match change.part {
-        Some(Part::Node) => 0,
-        Some(Part::Service) => 1,
+        Some(CatalogPart::Node) => 0,
+        Some(CatalogPart::Service) => 1,
         None => 2,
-        Some(Part::Sidecar) => 3,
-        Some(Part::Check) => 4,
+        Some(CatalogPart::Sidecar) => 3,
+        Some(CatalogPart::Check) => 4,
     }
 }
 
 /// What was added and removed, by name.
 pub(super) fn names(difference: &Difference, room: usize) -> Markup {
-    let mut changes: Vec<&Change> = difference.changes.iter().collect();
+    let mut changes: Vec<&ChangedRecord> = difference.changes.iter().collect();
     changes.sort_by_key(|change| rank(change));
     let rows = changes.into_iter().map(|change| {
         vec![
@@ -105,7 +105,7 @@ pub(super) fn names(difference: &Difference, room: usize) -> Markup {
             Cell::Short(if change.change == How::Added { "added" } else { "removed" }.into()),
         ]
     });
-    let table = Table {
+    let table = HtmlTable {
         caption: "Added and removed",
         titles: &["Name", "Kind", "Change"],
         total: difference.total.added + difference.total.removed,

@@ -9,7 +9,7 @@ use crate::{
         units,
         units::{bytes, count, counted, seconds},
     },
-    commands::{doctor::report::Group, report::FullReport},
+    commands::{doctor::report::FindingGroup, report::FullReport},
     render::{
         advice,
         doctor::{advice_for, describe_example},
@@ -54,7 +54,7 @@ fn figures(report: &FullReport) -> Vec<Figure> {
 }
 
 /// The findings that the inspection's error is among.
-fn error_group(report: &FullReport) -> Option<&Group> {
+fn error_group(report: &FullReport) -> Option<&FindingGroup> {
     let error = report.inspection.restore_error.as_ref()?;
     let mut groups = report.diagnosis.as_ref()?.findings.iter();
     groups.find(|group| group.code == error.code && group.severity == Severity::Error)

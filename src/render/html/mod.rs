@@ -27,7 +27,7 @@ const MAX_BYTES: usize = 1_980_000;
 
 /// How much is shown of all but the lists of names.
 #[derive(Clone, Copy)]
-struct Detail {
+struct PageDetail {
     /// Of each kind of owner.
     tiles: usize,
     /// Of each finding.
@@ -37,20 +37,20 @@ struct Detail {
 }
 
 /// The first that leaves half of the page to the lists of names is taken.
-const DETAILS: [Detail; 3] = [
-    Detail { tiles: 200, examples: 5, room: 120_000 },
-    Detail { tiles: 50, examples: 2, room: 30_000 },
-    Detail { tiles: 10, examples: 1, room: 10_000 },
+const DETAILS: [PageDetail; 3] = [
+    PageDetail { tiles: 200, examples: 5, room: 120_000 },
+    PageDetail { tiles: 50, examples: 2, room: 30_000 },
+    PageDetail { tiles: 10, examples: 1, room: 10_000 },
 ];
-const LEAST_DETAIL: Detail = Detail { tiles: 1, examples: 0, room: 5_000 };
+const LEAST_DETAIL: PageDetail = PageDetail { tiles: 1, examples: 0, room: 5_000 };
 
 #[derive(Default)]
-struct Names {
+struct NameLists {
     dead: Markup,
     changed: Markup,
 }
 
-impl Names {
+impl NameLists {
     /// Each list has half of the room, and what the other leaves of its half.
     fn new(report: &FullReport, room: usize) -> Self {
         let dead = |room: usize| match (&report.staleness, &report.nomad_staleness) {
@@ -72,8 +72,8 @@ struct Section {
     content: Markup,
 }
 
-fn all_sections(report: &FullReport, words: &Words, detail: Detail, names: &Names) -> Vec<Section> {
-    let Detail { tiles, examples, room } = detail;
+fn all_sections(report: &FullReport, words: &Words, detail: PageDetail, names: &NameLists) -> Vec<Section> {
+    let PageDetail { tiles, examples, room } = detail;
     let inspection = &report.inspection;
     let mut all = Vec::new();
     let mut add =
@@ -129,7 +129,7 @@ fn footer(inspection: &Inspection, words: &Words) -> Markup {
     }
 }
 
-fn markup(report: &FullReport, words: &Words, detail: Detail, names: &Names) -> String {
+fn markup(report: &FullReport, words: &Words, detail: PageDetail, names: &NameLists) -> String {
     let all = all_sections(report, words, detail, names);
     let contents = html! { @for section in &all { a href={ "#" (section.id) } { (section.title) } } };
     let file = match words.without_folders(&Text::from(report.named.as_path()).to_string()).as_str() {
@@ -157,7 +157,7 @@ fn markup(report: &FullReport, words: &Words, detail: Detail, names: &Names) -> 
 
 pub(crate) fn page(report: &FullReport) -> String {
     let words = Words::new(&report.inputs);
-    let size = |detail: Detail| markup(report, &words, detail, &Names::default()).len();
+    let size = |detail: PageDetail| markup(report, &words, detail, &NameLists::default()).len();
     let detail = DETAILS.into_iter().find(|&detail| size(detail) <= MAX_BYTES / 2).unwrap_or(LEAST_DETAIL);
-    markup(report, &words, detail, &Names::new(report, MAX_BYTES.saturating_sub(size(detail))))
+    markup(report, &words, detail, &NameLists::new(report, MAX_BYTES.saturating_sub(size(detail))))
 }

@@ -3,14 +3,14 @@
 use maud::{Markup, html};
 
 use super::{
-    table::{Cell, Table},
+    table::{Cell, HtmlTable},
     tree::tree,
     words::Words,
 };
 use crate::{
     base::units::{bytes, count},
     commands::{
-        doctor::report::{Diagnosis, Group},
+        doctor::report::{Diagnosis, FindingGroup},
         inspect::Inspection,
     },
     memory::{model::Restore, profile::Basis},
@@ -64,7 +64,7 @@ pub(super) fn peak(inspection: &Inspection, restore: &Restore, words: &Words) ->
             @if inspection.partial { ", and only for the records that could be read" } "."
         }
         (words.facts(&inspect::memory_facts(restore)))
-        (Table::small("What makes up the peak", &["Cost", "Amount", "Memory", "Coefficient"]).of(rows))
+        (HtmlTable::small("What makes up the peak", &["Cost", "Amount", "Memory", "Coefficient"]).of(rows))
     }
 }
 
@@ -79,7 +79,7 @@ fn size_cells(inspection: &Inspection, bytes: u64, memory: Option<u64>) -> Vec<C
 
 fn owner_table(inspection: &Inspection, kind: OwnerKind, ranking: &Ranking, room: usize) -> Markup {
     let (title, counts) = inspect::titles(kind);
-    let table = Table {
+    let table = HtmlTable {
         caption: &format!("By {}", title.to_lowercase()),
         titles: &[&[title], counts, &["Size", "Est. memory"]].concat(),
         total: ranking.owners,
@@ -106,11 +106,11 @@ pub(super) fn owners(inspection: &Inspection, words: &Words, room: usize) -> Mar
             (owner_table(inspection, kind, ranking, room))
             (words.notes(inspect::approximation(ranking).as_slice()))
         }
-        (Table::small("By record type", &["Type", "Records", "Size", "Est. memory"]).of(types))
+        (HtmlTable::small("By record type", &["Type", "Records", "Size", "Est. memory"]).of(types))
     }
 }
 
-fn finding(group: &Group, words: &Words, examples: usize) -> Markup {
+fn finding(group: &FindingGroup, words: &Words, examples: usize) -> Markup {
     let shown = &group.examples[..group.examples.len().min(examples)];
     let more = group.count - shown.len() as u64;
     html! {

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use maud::{Markup, html};
 
 use super::{
-    table::{Cell, Table},
+    table::{Cell, HtmlTable},
     words::Words,
 };
 use crate::{
@@ -52,7 +52,7 @@ pub(super) fn names(staleness: &Staleness, room: usize) -> Markup {
         }
         cells
     });
-    let table = Table {
+    let table = HtmlTable {
         caption: "Instances that are dead, or look it",
         titles: &["Instance", "Node", "Verdict", "Evidence", "Age", "Service", "Owner"],
         total: staleness.suspects,
@@ -65,7 +65,7 @@ pub(super) fn names(staleness: &Staleness, room: usize) -> Markup {
 fn service_table(staleness: &Staleness, room: usize) -> Markup {
     let services: Vec<&ServiceRow> =
         staleness.services.iter().filter(|service| service.counts.dead + service.counts.spared > 0).collect();
-    let table = Table {
+    let table = HtmlTable {
         caption: "By service",
         titles: &[
             "Service",
@@ -94,7 +94,7 @@ fn service_table(staleness: &Staleness, room: usize) -> Markup {
 }
 
 fn node_table(staleness: &Staleness, room: usize) -> Markup {
-    let table = Table {
+    let table = HtmlTable {
         caption: "Nodes that are dead, or look it",
         titles: &["Node", "Verdict", "Evidence", "Age"],
         total: staleness.nodes.len() as u64,
@@ -132,7 +132,7 @@ pub(super) fn nomad_names(staleness: &NomadStaleness, room: usize) -> Markup {
             Cell::Words(stale::describe_gone(row)),
         ]
     });
-    let table = Table {
+    let table = HtmlTable {
         caption: "Dead registrations",
         titles: &["Registration", "Service", "Node", "Evidence"],
         total: staleness.dead,

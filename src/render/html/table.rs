@@ -92,7 +92,7 @@ impl Cell {
     }
 }
 
-pub(super) struct Table<'a> {
+pub(super) struct HtmlTable<'a> {
     pub caption: &'a str,
     pub titles: &'a [&'a str],
     /// How many rows there would be with no limit.
@@ -105,7 +105,7 @@ pub(super) struct Table<'a> {
 
 /// The rows that fit.
 #[derive(Default)]
-struct Body {
+struct TableBody {
     count: usize,
     /// Which columns hold numbers.
     numbers: Vec<bool>,
@@ -119,7 +119,7 @@ fn packed_line(cells: &[String], above: &[String]) -> Markup {
     html! { (cells.collect::<Vec<_>>().join("\t")) "\n" }
 }
 
-impl Body {
+impl TableBody {
     fn new(rows: impl IntoIterator<Item = Vec<Cell>>, mut room: usize) -> Self {
         let (mut body, mut above) = (Self::default(), Vec::new());
         for row in rows {
@@ -143,7 +143,7 @@ impl Body {
     }
 }
 
-impl<'a> Table<'a> {
+impl<'a> HtmlTable<'a> {
     /// For a table whose rows are few by nature.
     pub fn small(caption: &'a str, titles: &'a [&'a str]) -> Self {
         Self { caption, titles, total: 0, room: usize::MAX, lister: None }
@@ -163,7 +163,7 @@ impl<'a> Table<'a> {
 
     /// Nothing if there are no rows.
     pub fn of(&self, rows: impl IntoIterator<Item = Vec<Cell>>) -> Markup {
-        let body = Body::new(rows, self.room);
+        let body = TableBody::new(rows, self.room);
         html! {
             @if body.count > 0 || self.total > 0 {
                 div.table {

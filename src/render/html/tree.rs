@@ -32,17 +32,17 @@ struct Tile {
 pub(super) struct Labelled {
     name: String,
     count: Option<String>,
-    bytes: Measure,
-    memory: Option<Measure>,
+    bytes: TileMeasure,
+    memory: Option<TileMeasure>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     children: Vec<Labelled>,
 }
 
 /// An amount of bytes, the same in words, and its share.
 #[derive(Serialize)]
-struct Measure(u64, String, String);
+struct TileMeasure(u64, String, String);
 
-impl Measure {
+impl TileMeasure {
     fn new(part: u64, whole: u64) -> Self {
         Self(part, bytes(part), percent(share(part, whole)))
     }
@@ -127,11 +127,11 @@ impl Tile {
         Labelled {
             name: self.name,
             count,
-            bytes: Measure::new(self.bytes, inspection.snapshot.state_bytes),
+            bytes: TileMeasure::new(self.bytes, inspection.snapshot.state_bytes),
             memory: inspection
                 .restore
                 .as_ref()
-                .map(|restore| Measure::new(self.memory, restore.peak_rss_bytes)),
+                .map(|restore| TileMeasure::new(self.memory, restore.peak_rss_bytes)),
             children: self.children.into_iter().map(|child| child.labelled(inspection)).collect(),
         }
     }

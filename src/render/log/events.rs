@@ -12,7 +12,7 @@ use crate::{
         callers::{Caller, CallerKind},
         events::Event,
     },
-    product::touch::{Kind, Touch},
+    product::touch::{Touch, TouchKind},
     render::page::{Align, Block, Page, Report, Tone},
 };
 
@@ -62,18 +62,18 @@ pub(super) fn explain_marks<'a>(mut events: impl Iterator<Item = &'a Event> + Cl
 fn describe_target(touch: &Touch) -> String {
     let Touch { kind, name, id, node, status, .. } = touch;
     let mut text = match kind {
-        Kind::Prefix if name.0.is_empty() => "all keys".into(),
-        Kind::Key | Kind::Command => name.to_string(),
-        Kind::Prefix => format!("{name}*"),
-        Kind::Coordinate => format!("coordinates of {name}"),
+        TouchKind::Prefix if name.0.is_empty() => "all keys".into(),
+        TouchKind::Key | TouchKind::Command => name.to_string(),
+        TouchKind::Prefix => format!("{name}*"),
+        TouchKind::Coordinate => format!("coordinates of {name}"),
         _ if name.0.is_empty() => format!("{} {id}", kind.noun()),
-        Kind::Token | Kind::Session => {
+        TouchKind::Token | TouchKind::Session => {
             format!("{} \"{name}\" {}", kind.noun(), Safe(id.0.get(..8).unwrap_or(&id.0)))
         }
-        Kind::Service if id != name => format!("service {name} ({id})"),
+        TouchKind::Service if id != name => format!("service {name} ({id})"),
         _ => format!("{} {name}", kind.noun()),
     };
-    if matches!(kind, Kind::Service | Kind::Check) && !node.0.is_empty() {
+    if matches!(kind, TouchKind::Service | TouchKind::Check) && !node.0.is_empty() {
         text += &format!(" on {node}");
     }
     text = touch.scope().label(text.as_bytes()).to_string();
@@ -82,7 +82,7 @@ fn describe_target(touch: &Touch) -> String {
     }
     match (touch.takes_along, kind) {
         (0, _) => text,
-        (known, Kind::Node) => format!("{text} (with {})", counted(known, "known instance")),
+        (known, TouchKind::Node) => format!("{text} (with {})", counted(known, "known instance")),
         (known, _) => format!("{text} ({})", counted(known, "known key")),
     }
 }
@@ -131,9 +131,9 @@ pub(super) fn add_table(page: &mut Page, title: &str, events: &[Event]) {
 
 /// Every write that was asked for.
 #[derive(Serialize)]
-pub(crate) struct History(pub Vec<Event>);
+pub(crate) struct EventList(pub Vec<Event>);
 
-impl Report for History {
+impl Report for EventList {
     fn page(&self) -> Page {
         let mut page = Page::default();
         if self.0.is_empty() {

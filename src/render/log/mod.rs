@@ -7,11 +7,11 @@ mod summary;
 
 use std::path::Path;
 
-use crate::{commands::recover::Request, format::archive::source::SourceNote};
+use crate::{commands::recover::RecoverRequest, format::archive::source::SourceNote};
 
 /// The command that recovers all that is in a data directory.
 pub(crate) fn recover_command(data_dir: &Path) -> String {
-    recover::command(&Request::new(data_dir.into(), "recovered.snap".into()))
+    recover::command(&RecoverRequest::new(data_dir.into(), "recovered.snap".into()))
 }
 
 /// A note about an input, in the words of the command line.

@@ -15,9 +15,10 @@ use crate::{
         units::{bytes, count, counted, seconds, some_of},
     },
     commands::recover::{
-        Request, Stage, Until,
+        RecoverRequest, Stage, Until,
         report::{
-            Beyond, Cause, FatalEntry, NamedEntry, Point, Reach, Recovered, Shortfall, Skipped, Stop, Warning,
+            Beyond, FatalCause, FatalEntry, NamedEntry, Reachable, Recovered, Shortfall, Skipped, Stop,
+            StopPoint, Warning,
         },
     },
     format::{raftlog::condition::Indexes, scan::framing::Product},
@@ -34,7 +35,7 @@ use crate::{
 const SHOWN: usize = 20;
 
 /// The command line that makes this request.
-pub(crate) fn command(request: &Request) -> String {
+pub(crate) fn command(request: &RecoverRequest) -> String {
     let mut words = vec!["snaptool recover".to_owned()];
     words.extend(request.inputs.iter().map(|input| shell_path(input)));
     words.push(format!("-o {}", shell_path(&request.output)));
@@ -96,14 +97,14 @@ pub(crate) fn exact_and_local(time: Timestamp) -> String {
     format!("{} ({})", exact(time), local.strftime("%Y-%m-%d %H:%M:%S %Z"))
 }
 
-fn describe_reach(reach: &Reach) -> String {
+fn describe_reach(reach: &Reachable) -> String {
     match reach.first_time.zip(reach.last_time) {
         Some((first, last)) => format!("index {} ({} to {})", reach.indexes, exact(first), exact(last)),
         None => format!("index {}", reach.indexes),
     }
 }
 
-fn describe_reachable(reachable: &[Reach]) -> String {
+fn describe_reachable(reachable: &[Reachable]) -> String {
     if reachable.is_empty() {
         return "no point".into();
     }
@@ -143,7 +144,7 @@ fn describe_warning(warning: &Warning) -> String {
 }
 
 /// What else may bridge a gap.
-fn ways_across(request: &Request) -> String {
+fn ways_across(request: &RecoverRequest) -> String {
     let mut ways = vec!["Name another server's data directory too: it may have the missing entries."];
     if request.base.is_none() {
         ways.push("If you have a backup, give it with --base.");
@@ -292,9 +293,11 @@ struct FatalEntryJson<'a> {
 impl Report for FatalEntry {
     fn page(&self) -> Page {
         let why = match self.cause {
-            Cause::UnknownType => "it does not know that type. A newer version may, and would lose nothing",
-            Cause::Undecodable => "it can't decode the entry",
-            Cause::Other => "it panics while it applies the entry",
+            FatalCause::UnknownType => {
+                "it does not know that type. A newer version may, and would lose nothing"
+            }
+            FatalCause::Undecodable => "it can't decode the entry",
+            FatalCause::Other => "it panics while it applies the entry",
         };
         let mut page = Page::default();
         let (product, program, entry) = (self.product, self.program, describe_entry(&self.entry));
@@ -312,7 +315,7 @@ impl Report for FatalEntry {
     }
 }
 
-fn no_start(log: Option<Indexes>, warnings: &[Warning], request: &Request) -> Error {
+fn no_start(log: Option<Indexes>, warnings: &[Warning], request: &RecoverRequest) -> Error {
     let what = match log {
         Some(log) => format!("the log has only index {log}"),
         None => "no entry of the log can be read".into(),
@@ -322,16 +325,21 @@ fn no_start(log: Option<Indexes>, warnings: &[Warning], request: &Request) -> Er
     Error::damaged(format!("there is no usable snapshot to start from, and {what}")).hint(lines.join("\n"))
 }
 
-fn out_of_reach(wanted: Point, reachable: &[Reach], log: Option<Indexes>, request: &Request) -> Error {
+fn out_of_reach(
+    wanted: StopPoint,
+    reachable: &[Reachable],
+    log: Option<Indexes>,
+    request: &RecoverRequest,
+) -> Error {
     let mut lines = vec![format!("The replay can stop at {}.", describe_reachable(reachable))];
     let point = match wanted {
-        Point::Index(index) => format!("--until-index {index}"),
-        Point::Time(moment) => format!("--until was taken as {}, which", exact_and_local(moment)),
+        StopPoint::Index(index) => format!("--until-index {index}"),
+        StopPoint::Time(moment) => format!("--until was taken as {}, which", exact_and_local(moment)),
     };
     let last = reachable.last();
     let is_after_reach = match wanted {
-        Point::Index(index) => last.is_some_and(|reach| index > reach.indexes.last),
-        Point::Time(moment) => last.and_then(|reach| reach.last_time).is_some_and(|time| moment > time),
+        StopPoint::Index(index) => last.is_some_and(|reach| index > reach.indexes.last),
+        StopPoint::Time(moment) => last.and_then(|reach| reach.last_time).is_some_and(|time| moment > time),
     };
     let reaches_end = last.is_some_and(|reach| log.is_none_or(|log| log.last <= reach.indexes.last));
     if is_after_reach && reaches_end {
@@ -342,7 +350,7 @@ fn out_of_reach(wanted: Point, reachable: &[Reach], log: Option<Indexes>, reques
     Error::invalid(format!("{point} is out of reach")).hint(lines.join("\n"))
 }
 
-fn short(shortfall: &Shortfall, request: &Request) -> Error {
+fn short(shortfall: &Shortfall, request: &RecoverRequest) -> Error {
     let Shortfall { last_index, committed, beyond, warnings } = shortfall;
     let mut lines: Vec<String> = warnings.iter().map(describe_warning).collect();
     lines.extend(beyond.as_ref().map(describe_beyond));
@@ -396,7 +404,7 @@ fn program_flag(product: Product) -> &'static str {
 }
 
 /// The error for a recovery that wrote nothing, in the words of the command line.
-pub(crate) fn explain(stop: Stop, request: &Request) -> Error {
+pub(crate) fn explain(stop: Stop, request: &RecoverRequest) -> Error {
     match stop {
         Stop::Error(error) => error,
         Stop::NoStart { log, warnings } => no_start(log, &warnings, request),
@@ -440,7 +448,8 @@ pub(crate) fn explain(stop: Stop, request: &Request) -> Error {
             .hint("A replay takes as much memory as a restore. --kill-above and --timeout set its limits."),
         Stop::Unrestorable(faults) => {
             let faults = some_of(faults.iter().map(|fault| &fault.message), 3);
-            let bare = Request { is_bare: true, output: Path::new("state.bin").into(), ..request.clone() };
+            let bare =
+                RecoverRequest { is_bare: true, output: Path::new("state.bin").into(), ..request.clone() };
             Error::damaged(format!("nothing was written: the replayed state would not restore: {faults}"))
                 .hint(format!(
                     "Write it as a bare state, and give that to `snaptool repair`:\n{}",

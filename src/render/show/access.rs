@@ -2,14 +2,14 @@
 
 use bstr::ByteSlice;
 
-use super::{Fields, join};
+use super::{PageFields, join};
 use crate::{
     base::{
         text::{Safe, Text},
         units::{all_of, counted, seconds, time},
     },
     commands::show::report::{
-        Access, HeldRole, IdentityRow, LinkRow, Listed, PolicyView, RoleRow, RuleRow, TokenRow, TokenView,
+        Access, Excerpt, HeldRole, IdentityRow, LinkRow, PolicyPage, RoleRow, RuleRow, TokenPage, TokenRow,
     },
     render::page::{Page, Tone},
 };
@@ -37,7 +37,7 @@ fn describe_token(token: &TokenRow) -> String {
     format!("{} {cut}{}", token.accessor, String::from_iter(end))
 }
 
-pub(super) fn add_access(access: &Access, fields: &mut Fields) {
+pub(super) fn add_access(access: &Access, fields: &mut PageFields) {
     fields.rows("Tokens", &access.tokens, describe_token);
     fields.list("Roles", join(&access.roles, describe_role));
     fields.list("Policy rules", join(&access.rules, describe_rule));
@@ -63,7 +63,7 @@ fn describe_held_role(role: &HeldRole) -> String {
     }
 }
 
-pub(super) fn token(name: &Text, view: &TokenView, page: &mut Page, fields: &mut Fields) {
+pub(super) fn token(name: &Text, view: &TokenPage, page: &mut Page, fields: &mut PageFields) {
     let reach = if view.is_local { "local" } else { "global" };
     let mut sentences = match view.age_seconds {
         Some(age @ 0..) => {
@@ -82,13 +82,13 @@ pub(super) fn token(name: &Text, view: &TokenView, page: &mut Page, fields: &mut
     fields.text("Auth method", &view.auth_method);
     fields.list("Identities", all_of(view.identities.iter().map(describe_identity)));
     fields.list("Own policies", all_of(view.policies.iter().map(describe_link)));
-    fields.rows("Roles", &Listed::of(&view.roles, usize::MAX), |role| describe_held_role(role));
+    fields.rows("Roles", &Excerpt::of(&view.roles, usize::MAX), |role| describe_held_role(role));
     fields.text("Created", view.created.map(time).unwrap_or_default());
     fields.text("Expires", view.expires.map_or("never".into(), time));
     fields.text("Secret", &view.secret);
 }
 
-pub(super) fn policy(name: &Text, view: &PolicyView, page: &mut Page, fields: &mut Fields) {
+pub(super) fn policy(name: &Text, view: &PolicyPage, page: &mut Page, fields: &mut PageFields) {
     let (tokens, roles) = (counted(view.tokens.count, "token"), counted(view.roles.count, "role"));
     page.say(Tone::Plain, format!("The policy {name} is linked by {tokens} and {roles}."));
     fields.text("ID", &view.id);
@@ -97,6 +97,6 @@ pub(super) fn policy(name: &Text, view: &PolicyView, page: &mut Page, fields: &m
     fields.rows("Tokens", &view.tokens, describe_token);
     fields.list("Roles", join(&view.roles, describe_role));
     let lines =
-        Listed::of(view.rules.0.lines().filter(|line| !line.trim_ascii().is_empty()), RULE_LINES_SHOWN);
+        Excerpt::of(view.rules.0.lines().filter(|line| !line.trim_ascii().is_empty()), RULE_LINES_SHOWN);
     fields.rows("Rules", &lines, |line| Safe(&line.replace("\t", "  ")).to_string());
 }

@@ -1,14 +1,14 @@
 //! Services and nodes.
 
-use super::{Fields, Room, access, join, join_with, or_unnamed};
+use super::{PageFields, Room, access, join, join_with, or_unnamed};
 use crate::{
     base::{
         text::Text,
         units::{count, counted, some_of},
     },
     commands::show::report::{
-        Declared, EntryRow, InstanceCounts, InstanceHealth, InstanceRow, Instances, IntentionRow, NodeStatus,
-        NodeView, ServiceView,
+        Declared, EntryRow, InstanceCounts, InstanceHealth, InstanceList, IntentionRow, NodePage, NodeStatus,
+        ServicePage, ShownInstance,
     },
     render::page::{Align, Page, Tone},
 };
@@ -44,19 +44,20 @@ fn tone(counts: InstanceCounts) -> Tone {
 
 /// `beside` is the column that differs between the rows: their node, or their service.
 fn add_instances(
-    catalog: &Instances,
-    beside: (&str, fn(&InstanceRow) -> &Text),
+    catalog: &InstanceList,
+    beside: (&str, fn(&ShownInstance) -> &Text),
     room: Room,
     page: &mut Page,
 ) {
     let listed = &catalog.instances;
-    let longest = |length: &dyn Fn(&InstanceRow) -> usize| listed.items.iter().map(length).max().unwrap_or(0);
+    let longest =
+        |length: &dyn Fn(&ShownInstance) -> usize| listed.items.iter().map(length).max().unwrap_or(0);
     let names = longest(&|row| row.id.0.len()) + longest(&|row| beside.1(row).0.len());
     let is_wide = room == Room::Wide;
     // Long names leave no room for the other columns, which the JSON has too.
     let (has_beside, has_address) = (is_wide && names <= 56, is_wide && names <= 36);
     let tells_more =
-        |row: &InstanceRow| row.sidecar.is_some_and(|sidecar| has_beside || sidecar != row.health);
+        |row: &ShownInstance| row.sidecar.is_some_and(|sidecar| has_beside || sidecar != row.health);
     let has_sidecars = is_wide && listed.items.iter().any(tells_more);
     let titles = ["Instance", beside.0, "Address", "Health", "Sidecar"];
     let is_shown = [true, has_beside, has_address, true, has_sidecars];
@@ -105,7 +106,7 @@ fn describe_entry(entry: &EntryRow) -> String {
     }
 }
 
-pub(super) fn service(name: &Text, view: &ServiceView, room: Room, page: &mut Page, fields: &mut Fields) {
+pub(super) fn service(name: &Text, view: &ServicePage, room: Room, page: &mut Page, fields: &mut PageFields) {
     let counts = view.catalog.counts;
     let sentence = match counts.nodes {
         0 => format!("The service {name} has no instances, but other records name it."),
@@ -133,7 +134,7 @@ pub(super) fn describe_status(status: NodeStatus) -> &'static str {
     }
 }
 
-pub(super) fn node(name: &Text, view: &NodeView, room: Room, page: &mut Page, fields: &mut Fields) {
+pub(super) fn node(name: &Text, view: &NodePage, room: Room, page: &mut Page, fields: &mut PageFields) {
     let counts = view.catalog.counts;
     let role = if view.is_server { "server" } else { "node" };
     let mut sentences = format!("The {role} {name} {}.", describe_status(view.status));

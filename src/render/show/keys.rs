@@ -1,12 +1,12 @@
 //! Keys and sessions.
 
-use super::{Fields, access::describe_rule, catalog::describe_status, join, or_unnamed};
+use super::{PageFields, access::describe_rule, catalog::describe_status, join, or_unnamed};
 use crate::{
     base::{
         text::Text,
         units::{all_of, bytes, counted},
     },
-    commands::show::report::{KeyView, LockHolder, SessionView},
+    commands::show::report::{KeyPage, LockHolder, SessionPage},
     render::page::{Page, Tone},
 };
 
@@ -19,7 +19,7 @@ fn describe_holder(holder: &LockHolder) -> String {
     }
 }
 
-pub(super) fn key(name: &Text, view: &KeyView, page: &mut Page, fields: &mut Fields) {
+pub(super) fn key(name: &Text, view: &KeyPage, page: &mut Page, fields: &mut PageFields) {
     if view.is_deleted {
         page.say(Tone::Plain, format!("The key {name} was deleted, and this is its tombstone."));
         fields.text("Deleted", format!("at raft index {}", view.modify_index));
@@ -35,7 +35,7 @@ pub(super) fn key(name: &Text, view: &KeyView, page: &mut Page, fields: &mut Fie
     fields.list("Policy rules", join(&view.rules, describe_rule));
 }
 
-pub(super) fn session(name: &Text, view: &SessionView, page: &mut Page, fields: &mut Fields) {
+pub(super) fn session(name: &Text, view: &SessionPage, page: &mut Page, fields: &mut PageFields) {
     let held = match (view.locks.count, view.deletes_locks) {
         (0, _) => "holds no lock.".into(),
         (locks, true) => format!("holds {}. When it ends, its keys are deleted.", counted(locks, "lock")),

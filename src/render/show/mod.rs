@@ -19,8 +19,8 @@ use crate::{
         units::{all_of, bytes, count, counted},
     },
     commands::show::{
-        Kind,
-        report::{Cost, Listed, Shown, Thing, View},
+        ShowKind,
+        report::{Cost, Excerpt, Shown, ShownThing, ThingView},
     },
 };
 
@@ -37,11 +37,11 @@ fn or_unnamed(name: &Text) -> String {
 }
 
 /// `a, b and 4 more`
-fn join<T>(listed: &Listed<T>, describe: impl Fn(&T) -> String) -> String {
+fn join<T>(listed: &Excerpt<T>, describe: impl Fn(&T) -> String) -> String {
     join_with(", ", listed, describe)
 }
 
-fn join_with<T>(separator: &str, listed: &Listed<T>, describe: impl Fn(&T) -> String) -> String {
+fn join_with<T>(separator: &str, listed: &Excerpt<T>, describe: impl Fn(&T) -> String) -> String {
     let shown = listed.items.iter().map(describe).collect::<Vec<_>>().join(separator);
     match listed.left_out() {
         0 => shown,
@@ -51,12 +51,12 @@ fn join_with<T>(separator: &str, listed: &Listed<T>, describe: impl Fn(&T) -> St
 
 /// Labelled lines. The lists that turn out empty are named together at the end.
 #[derive(Default)]
-struct Fields {
+struct PageFields {
     lines: Vec<(&'static str, String)>,
     lacking: Vec<String>,
 }
 
-impl Fields {
+impl PageFields {
     /// It is left out if it is empty.
     fn text(&mut self, label: &'static str, text: impl ToString) {
         let text = text.to_string();
@@ -74,7 +74,7 @@ impl Fields {
     }
 
     /// One item to a line.
-    fn rows<T>(&mut self, label: &'static str, listed: &Listed<T>, describe: impl Fn(&T) -> String) {
+    fn rows<T>(&mut self, label: &'static str, listed: &Excerpt<T>, describe: impl Fn(&T) -> String) {
         let mut rows = listed.items.iter().map(describe);
         self.list(label, rows.next().unwrap_or_default());
         self.lines.extend(rows.map(|row| ("", row)));
@@ -101,42 +101,43 @@ pub(super) enum Room {
     Narrow,
 }
 
-pub(super) fn thing_page(thing: &Thing, room: Room) -> Page {
-    let (mut page, mut fields, name) = (Page::default(), Fields::default(), &thing.name);
+pub(super) fn thing_page(thing: &ShownThing, room: Room) -> Page {
+    let (mut page, mut fields, name) = (Page::default(), PageFields::default(), &thing.name);
     match &thing.view {
-        View::Service(view) => catalog::service(name, view, room, &mut page, &mut fields),
-        View::Node(view) => catalog::node(name, view, room, &mut page, &mut fields),
-        View::Key(view) => keys::key(name, view, &mut page, &mut fields),
-        View::Session(view) => keys::session(name, view, &mut page, &mut fields),
-        View::Token(view) => access::token(name, view, &mut page, &mut fields),
-        View::Policy(view) => access::policy(name, view, &mut page, &mut fields),
+        ThingView::Service(view) => catalog::service(name, view, room, &mut page, &mut fields),
+        ThingView::Node(view) => catalog::node(name, view, room, &mut page, &mut fields),
+        ThingView::Key(view) => keys::key(name, view, &mut page, &mut fields),
+        ThingView::Session(view) => keys::session(name, view, &mut page, &mut fields),
+        ThingView::Token(view) => access::token(name, view, &mut page, &mut fields),
+        ThingView::Policy(view) => access::policy(name, view, &mut page, &mut fields),
     }
     page.push(fields.into_block(thing.cost));
     page
 }
 
 /// What tells a thing from the others that match.
-fn in_brief(thing: &Thing) -> String {
+fn in_brief(thing: &ShownThing) -> String {
     match &thing.view {
-        View::Service(view) => catalog::describe_counts(view.catalog.counts),
-        View::Node(view) => catalog::describe_counts(view.catalog.counts),
-        View::Key(view) if view.is_deleted => "deleted".into(),
-        View::Key(view) if view.lock.is_some() => "held as a lock".into(),
-        View::Key(view) => format!("a value of {}", bytes(view.value_bytes)),
-        View::Session(view) => format!("{} on {}", view.id, view.node),
-        View::Token(view) => view.owner.as_ref().unwrap_or(&view.description).to_string(),
-        View::Policy(view) => {
+        ThingView::Service(view) => catalog::describe_counts(view.catalog.counts),
+        ThingView::Node(view) => catalog::describe_counts(view.catalog.counts),
+        ThingView::Key(view) if view.is_deleted => "deleted".into(),
+        ThingView::Key(view) if view.lock.is_some() => "held as a lock".into(),
+        ThingView::Key(view) => format!("a value of {}", bytes(view.value_bytes)),
+        ThingView::Session(view) => format!("{} on {}", view.id, view.node),
+        ThingView::Token(view) => view.owner.as_ref().unwrap_or(&view.description).to_string(),
+        ThingView::Policy(view) => {
             format!("{}, {}", counted(view.tokens.count, "token"), counted(view.roles.count, "role"))
         }
     }
 }
 
-fn add_overview(kind: Kind, things: &[&Thing], left_out: u64, page: &mut Page) {
+fn add_overview(kind: ShowKind, things: &[&ShownThing], left_out: u64, page: &mut Page) {
     let columns = [("Name", Align::Left), ("In brief", Align::Left), ("Size", Align::Right)];
     // Accessors are long, and all tokens have much the same size.
-    let shown = if kind == Kind::Token { 2 } else { columns.len() };
-    let row =
-        |thing: &&Thing| [thing.name.to_string(), in_brief(thing), bytes(thing.cost.bytes)][..shown].to_vec();
+    let shown = if kind == ShowKind::Token { 2 } else { columns.len() };
+    let row = |thing: &&ShownThing| {
+        [thing.name.to_string(), in_brief(thing), bytes(thing.cost.bytes)][..shown].to_vec()
+    };
     page.table(&columns[..shown], things.iter().map(row));
     if left_out > 0 {
         page.say(Tone::Plain, format!("{} more are left out. --top lists more.", count(left_out)));
@@ -156,7 +157,7 @@ impl Shown {
 
     fn add_matches(&self, page: &mut Page) {
         let (noun, pattern) = (self.kind.noun(), shell_word(&self.pattern.0));
-        let mut others: Vec<&Thing> = self.matches.items.iter().collect();
+        let mut others: Vec<&ShownThing> = self.matches.items.iter().collect();
         if let Some(place) = self.meant() {
             page.0.extend(thing_page(others.remove(place), Room::Wide).0);
             others.retain(|thing| thing.cost.records > 0);
@@ -167,7 +168,7 @@ impl Shown {
             let near = describe_near_names(&self.near);
             page.say(Tone::Warning, format!("No {noun} in this snapshot matches {pattern}. {near}"));
         } else {
-            let by = if self.kind == Kind::Session { "the start of its ID" } else { "its name" };
+            let by = if self.kind == ShowKind::Session { "the start of its ID" } else { "its name" };
             let things = counted(self.matches.count, noun);
             page.say(Tone::Plain, format!("{things} match {pattern}. Give one by {by} to see all about it."));
         }

@@ -20,8 +20,8 @@ use crate::{
         units::{all_of, count, counted},
     },
     commands::undo::{
-        kind::Kind,
-        report::{Conflict, Conflicting, Loss, Note, Omission, Relinked, Thing, Undone},
+        kind::UndoKind,
+        report::{Conflict, Conflicting, Loss, NotRevived, Note, PutBackThing, Relinked, Undone},
     },
     product::consul::versions::Release,
 };
@@ -49,8 +49,8 @@ pub(crate) struct UndoReport {
 }
 
 /// `70 keys, 1 policy and 2 tokens`
-fn count_kinds(kinds: impl Iterator<Item = Kind>) -> String {
-    let mut counts: BTreeMap<Kind, u64> = BTreeMap::new();
+fn count_kinds(kinds: impl Iterator<Item = UndoKind>) -> String {
+    let mut counts: BTreeMap<UndoKind, u64> = BTreeMap::new();
     for kind in kinds {
         *counts.entry(kind).or_default() += 1;
     }
@@ -66,9 +66,9 @@ fn describe_conflict(Conflicting { kind, name, conflict }: &Conflicting) -> Stri
         Conflict::CreatedAgain => "it has been created again, with other content",
         Conflict::Deleted => "it has been deleted since",
         Conflict::NameTaken if kind.is_in_catalog() => "a node of another name now has its node's ID",
-        Conflict::NameTaken if *kind == Kind::Token => "another token now has its accessor",
+        Conflict::NameTaken if *kind == UndoKind::Token => "another token now has its accessor",
         Conflict::NameTaken => "another one now has its name",
-        Conflict::ParentGone if *kind == Kind::Check => "its instance is gone",
+        Conflict::ParentGone if *kind == UndoKind::Check => "its instance is gone",
         Conflict::ParentGone => "its auth method is gone",
         Conflict::Locked => "a session holds it now",
         Conflict::WrittenLater => "a later entry of the log writes or removes it",
@@ -82,15 +82,15 @@ fn describe_conflict(Conflicting { kind, name, conflict }: &Conflicting) -> Stri
 }
 
 /// The conflicts come first, and keys last in each list, where thousands of them hide nothing.
-fn add_lists(page: &mut Page, put_back: &[Thing], relinked: &[Relinked], conflicts: &[Conflicting]) {
-    let is_key = |kind: Kind| kind == Kind::Key;
+fn add_lists(page: &mut Page, put_back: &[PutBackThing], relinked: &[Relinked], conflicts: &[Conflicting]) {
+    let is_key = |kind: UndoKind| kind == UndoKind::Key;
     let mut conflicts: Vec<&Conflicting> = conflicts.iter().collect();
     conflicts.sort_by_key(|conflict| is_key(conflict.kind));
     add_list(page, "Conflicts, where the later write stays", conflicts.into_iter().map(describe_conflict));
     for (heading, loss) in
         [("Deleted, and put back", Loss::Deleted), ("Overwritten, and put back", Loss::Overwritten)]
     {
-        let mut things: Vec<&Thing> = put_back.iter().filter(|thing| thing.was == loss).collect();
+        let mut things: Vec<&PutBackThing> = put_back.iter().filter(|thing| thing.was == loss).collect();
         things.sort_by_key(|thing| is_key(thing.kind));
         add_list(page, heading, things.iter().map(|thing| format!("{} {}", thing.kind.noun(), thing.name)));
     }
@@ -104,29 +104,29 @@ fn tally(numbers: &[(&str, u64)]) -> String {
     shown.map(|(label, number)| format!(" {label}: {}.", count(*number))).collect()
 }
 
-fn describe_omission(omission: Omission, n: u64) -> String {
+fn describe_omission(omission: NotRevived, n: u64) -> String {
     match omission {
-        Omission::Access => format!(
+        NotRevived::Access => format!(
             "{} of ACLs, intentions, exports or prepared queries. They may have been revoked on purpose.",
             counted(n, "record")
         ),
-        Omission::Overwritten => format!("The old values of {}.", counted(n, "overwritten record")),
-        Omission::LoginToken => format!("{}. Their owners must log in again.", counted(n, "login token")),
-        Omission::Session => format!("{}. Their owners must create new ones.", counted(n, "session")),
-        Omission::Lock => format!("{}. Their owners must acquire them again.", counted(n, "lock")),
-        Omission::EndsWithSession => {
+        NotRevived::Overwritten => format!("The old values of {}.", counted(n, "overwritten record")),
+        NotRevived::LoginToken => format!("{}. Their owners must log in again.", counted(n, "login token")),
+        NotRevived::Session => format!("{}. Their owners must create new ones.", counted(n, "session")),
+        NotRevived::Lock => format!("{}. Their owners must acquire them again.", counted(n, "lock")),
+        NotRevived::EndsWithSession => {
             format!("{} bound to a session, as a key or a prepared query can be.", counted(n, "record"))
         }
-        Omission::OwnedByAgent => format!(
+        NotRevived::OwnedByAgent => format!(
             "{} on nodes that have an agent. An agent registers again what it holds, and removes the rest.",
             counted(n, "catalog entry")
         ),
-        Omission::ImportedFromPeer => format!("{} imported from a peer.", counted(n, "catalog entry")),
-        Omission::ExpiredToken => format!("{}.", counted(n, "expired token")),
-        Omission::LegacyToken => {
+        NotRevived::ImportedFromPeer => format!("{} imported from a peer.", counted(n, "catalog entry")),
+        NotRevived::ExpiredToken => format!("{}.", counted(n, "expired token")),
+        NotRevived::LegacyToken => {
             format!("{}, whose rules the API does not take.", counted(n, "legacy token"))
         }
-        Omission::OtherType(record_type) => {
+        NotRevived::OtherType(record_type) => {
             format!("{} of type {record_type}, which undo does not cover.", counted(n, "record"))
         }
     }
@@ -182,14 +182,15 @@ impl UndoReport {
 
     /// The command that also puts back what was left out unasked.
     fn add_wider(&self, page: &mut Page) {
-        let flags = [(Omission::Access, "--with-access"), (Omission::Overwritten, "--with-overwritten")];
+        let flags = [(NotRevived::Access, "--with-access"), (NotRevived::Overwritten, "--with-overwritten")];
         for (omission, flag) in flags.into_iter().filter(|_| self.is_between_snapshots) {
             let mut again = Invocation::current().without("--only-deleted").with(flag);
             if !matches!(self.written, Written::Nothing) {
                 again = again.with("--force");
             }
             if self.undone.omitted.contains_key(&omission) {
-                let what = if omission == Omission::Access { "what grants access" } else { "the old values" };
+                let what =
+                    if omission == NotRevived::Access { "what grants access" } else { "the old values" };
                 page.push(Block::Commands(format!("To put back {what} too"), vec![again.text()]));
             }
         }

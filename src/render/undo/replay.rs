@@ -3,8 +3,8 @@
 use crate::{
     base::{error::Error, units::all_of},
     commands::recover::{
-        Request,
-        report::{Point, Stop},
+        RecoverRequest,
+        report::{Stop, StopPoint},
     },
     render::log::recover::explain,
 };
@@ -13,9 +13,9 @@ const WAYS_BACK: &str = "--base names an earlier backup to start from, and --fre
     entries. Another server's data directory, named as well, may reach further. Or compare a backup with a \
     new snapshot: snaptool undo GOOD NOW.";
 
-pub(crate) fn explain_replay(stop: Stop, request: &Request) -> Error {
+pub(crate) fn explain_replay(stop: Stop, request: &RecoverRequest) -> Error {
     match stop {
-        Stop::OutOfReach { wanted: Point::Index(index), reachable, .. } => {
+        Stop::OutOfReach { wanted: StopPoint::Index(index), reachable, .. } => {
             let reach = all_of(reachable.iter().map(|reach| reach.indexes));
             let is_after = reachable.last().is_some_and(|last| index > last.indexes.last);
             let advice =

@@ -15,8 +15,8 @@ use crate::{
         views::config_entry::ConfigEntry,
     },
     schema::{
-        messages::{Kind, Message, NumberedField},
-        shape::{KnownTo, Lookup, Shape},
+        messages::{Message, MessageShape, NumberedField},
+        shape::{FieldLookup, KnownTo, Shape},
     },
 };
 
@@ -31,7 +31,7 @@ pub(crate) struct LostField {
 /// The outermost such fields, but for those that their descriptors call harmless. A body that can't be read
 /// has none.
 pub(crate) fn fields_lost(record_type: RecordType, body: &[u8], target: Release) -> Vec<LostField> {
-    let mut search = Search { target, path: Vec::new(), lost: Vec::new() };
+    let mut search = LossSearch { target, path: Vec::new(), lost: Vec::new() };
     match record_type.body() {
         Body::Msgpack { shape, .. } => search.encoded(body, shape),
         Body::ConfigEntry => {
@@ -48,22 +48,22 @@ pub(crate) fn fields_lost(record_type: RecordType, body: &[u8], target: Release)
 }
 
 #[derive(Clone, Copy)]
-enum Step<'a> {
+enum PathStep<'a> {
     Key(&'a [u8]),
     Item(u32),
 }
 
-struct Search<'a> {
+struct LossSearch<'a> {
     target: Release,
-    path: Vec<Step<'a>>,
+    path: Vec<PathStep<'a>>,
     lost: Vec<LostField>,
 }
 
-impl<'a> Search<'a> {
+impl<'a> LossSearch<'a> {
     fn report(&mut self, known_to: Option<KnownTo>) {
         let steps = self.path.iter().map(|step| match step {
-            Step::Key(key) => Safe(key).to_string(),
-            Step::Item(index) => index.to_string(),
+            PathStep::Key(key) => Safe(key).to_string(),
+            PathStep::Item(index) => index.to_string(),
         });
         self.lost.push(LostField { path: steps.collect::<Vec<_>>().join("."), known_to });
     }
@@ -78,17 +78,17 @@ impl<'a> Search<'a> {
             return None;
         }
         match shape {
-            Shape::Struct(fields) => self.struct_fields(cursor, Lookup::new(fields))?,
+            Shape::Struct(fields) => self.struct_fields(cursor, FieldLookup::new(fields))?,
             Shape::List(item) | Shape::ListWithoutNil(item) => {
                 for index in 0..cursor.list().ok()? {
-                    self.path.push(Step::Item(index));
+                    self.path.push(PathStep::Item(index));
                     self.value(cursor, *item)?;
                     self.path.pop();
                 }
             }
             Shape::Map(item) => {
                 for _ in 0..cursor.map().ok()? {
-                    self.path.push(Step::Key(cursor.key().ok()?));
+                    self.path.push(PathStep::Key(cursor.key().ok()?));
                     self.value(cursor, *item)?;
                     self.path.pop();
                 }
@@ -98,10 +98,10 @@ impl<'a> Search<'a> {
         Some(())
     }
 
-    fn struct_fields(&mut self, cursor: &mut Cursor<'a>, mut lookup: Lookup) -> Option<()> {
+    fn struct_fields(&mut self, cursor: &mut Cursor<'a>, mut lookup: FieldLookup) -> Option<()> {
         for _ in 0..cursor.map().ok()? {
             let key = cursor.key().ok()?;
-            self.path.push(Step::Key(key));
+            self.path.push(PathStep::Key(key));
             match lookup.find(key) {
                 Some(field) if field.known_to.includes(self.target) => self.value(cursor, field.shape)?,
                 Some(field) if field.known_to.is_harmless => cursor.pass().ok()?,
@@ -123,12 +123,14 @@ impl<'a> Search<'a> {
     fn message(&mut self, bytes: &'a [u8], message: Message) {
         for (number, value) in protobuf::fields(bytes).flatten() {
             let Some(field) = NumberedField::find(message, number) else { continue };
-            self.path.push(Step::Key(field.name.as_bytes()));
+            self.path.push(PathStep::Key(field.name.as_bytes()));
             match (field.kind, value) {
-                (_, protobuf::Field::Number(0) | protobuf::Field::Bytes([])) => {}
+                (_, protobuf::WireValue::Number(0) | protobuf::WireValue::Bytes([])) => {}
                 _ if field.known_to.is_harmless => {}
                 _ if !field.known_to.includes(self.target) => self.report(Some(field.known_to)),
-                (Kind::Message(inner), protobuf::Field::Bytes(bytes)) => self.message(bytes, inner),
+                (MessageShape::Message(inner), protobuf::WireValue::Bytes(bytes)) => {
+                    self.message(bytes, inner)
+                }
                 _ => {}
             }
             self.path.pop();

@@ -10,7 +10,7 @@ pub(crate) use self::{
     lost::{LostField, fields_lost},
     names::is_field_like,
 };
-use super::shape::{Field, Lookup, Shape};
+use super::shape::{Field, FieldLookup, Shape};
 use crate::{
     base::text::Safe,
     format::wire::{
@@ -46,7 +46,7 @@ pub(crate) struct Flaw {
     pub fatal_on: Versions,
 }
 
-type Checked = Result<(), Box<Flaw>>;
+type CheckResult = Result<(), Box<Flaw>>;
 
 impl From<WireError> for Box<Flaw> {
     fn from(error: WireError) -> Self {
@@ -64,7 +64,7 @@ impl Flaw {
     }
 }
 
-fn expected(what: &'static str, at: usize) -> Checked {
+fn expected(what: &'static str, at: usize) -> CheckResult {
     Err(WireError { problem: Problem::Expected(what), at }.into())
 }
 
@@ -83,7 +83,7 @@ pub(crate) struct Checker<'a> {
 }
 
 /// The first flaw in a body.
-pub(crate) fn check(record_type: RecordType, body: &[u8]) -> Checked {
+pub(crate) fn check(record_type: RecordType, body: &[u8]) -> CheckResult {
     Checker::default().check(record_type, body)
 }
 
@@ -107,7 +107,7 @@ impl<'a> FitChecker<'a> {
 }
 
 impl<'a> Checker<'a> {
-    pub fn check(&mut self, record_type: RecordType, body: &'a [u8]) -> Checked {
+    pub fn check(&mut self, record_type: RecordType, body: &'a [u8]) -> CheckResult {
         self.cursor = Cursor::new(body);
         self.long_time = None;
         match record_type.body() {
@@ -127,14 +127,14 @@ impl<'a> Checker<'a> {
     }
 
     /// For a body of Nomad's, which reads both forms of a time.
-    pub fn check_shape(&mut self, shape: &Shape, body: &'a [u8]) -> Checked {
+    pub fn check_shape(&mut self, shape: &Shape, body: &'a [u8]) -> CheckResult {
         self.cursor = Cursor::new(body);
         self.long_time = None;
         self.refuses_empty_names = true;
         self.value(shape, MAX_DEPTH)
     }
 
-    fn config_entry(&mut self) -> Checked {
+    fn config_entry(&mut self) -> CheckResult {
         let view = ConfigEntry::read(&mut self.cursor)?;
         let Some(kind) = ConfigKind::named(view.kind) else { return Ok(()) };
         self.request_and_entry(&view, kind).map_err(|mut flaw| {
@@ -143,9 +143,9 @@ impl<'a> Checker<'a> {
         })
     }
 
-    fn request_and_entry(&mut self, view: &ConfigEntry<'a>, kind: &ConfigKind) -> Checked {
+    fn request_and_entry(&mut self, view: &ConfigEntry<'a>, kind: &ConfigKind) -> CheckResult {
         self.cursor = Cursor::new(view.request);
-        let mut lookup = Lookup::new(config_kinds::REQUEST.fields());
+        let mut lookup = FieldLookup::new(config_kinds::REQUEST.fields());
         for _ in 0..self.cursor.map()? {
             let key = self.key()?;
             if key == b"Entry" {
@@ -161,7 +161,7 @@ impl<'a> Checker<'a> {
 
     /// Like [`Self::value`], but a struct or list that repeats the field's last one is only compared.
     #[inline(always)]
-    fn field(&mut self, shape: &'static Shape, depth: u32) -> Checked {
+    fn field(&mut self, shape: &'static Shape, depth: u32) -> CheckResult {
         if !matches!(shape, Shape::Struct(_) | Shape::List(_)) {
             return self.value(shape, depth);
         }
@@ -180,7 +180,7 @@ impl<'a> Checker<'a> {
     }
 
     #[inline(always)]
-    fn value(&mut self, shape: &Shape, depth: u32) -> Checked {
+    fn value(&mut self, shape: &Shape, depth: u32) -> CheckResult {
         if matches!(shape, Shape::Text) && self.cursor.short_text().is_some() {
             return Ok(());
         }
@@ -197,7 +197,7 @@ impl<'a> Checker<'a> {
     }
 
     /// Checks a value whose first token has been read.
-    fn rest_of(&mut self, shape: &Shape, token: Token<'_>, at: usize, depth: u32) -> Checked {
+    fn rest_of(&mut self, shape: &Shape, token: Token<'_>, at: usize, depth: u32) -> CheckResult {
         use Shape::*;
         let depth = depth.checked_sub(1).ok_or(WireError { problem: Problem::TooDeep, at })?;
         match (shape, token) {
@@ -228,9 +228,9 @@ impl<'a> Checker<'a> {
     }
 
     #[inline(always)]
-    fn struct_fields(&mut self, fields: &'static [Field], count: u32, depth: u32) -> Checked {
+    fn struct_fields(&mut self, fields: &'static [Field], count: u32, depth: u32) -> CheckResult {
         let start = self.cursor.position();
-        let mut lookup = Lookup::new(fields);
+        let mut lookup = FieldLookup::new(fields);
         let mut has_unknown_field = false;
         for _ in 0..count {
             let key = self.key()?;
@@ -253,7 +253,7 @@ impl<'a> Checker<'a> {
         Ok(())
     }
 
-    fn time(&mut self, bytes: &[u8], at: usize) -> Checked {
+    fn time(&mut self, bytes: &[u8], at: usize) -> CheckResult {
         match go::time_form(bytes) {
             Some(TimeForm::Usual) => Ok(()),
             Some(TimeForm::Long) => {
@@ -276,7 +276,7 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn pairs(&mut self, count: u32, key: &Shape, value: &Shape, depth: u32) -> Checked {
+    fn pairs(&mut self, count: u32, key: &Shape, value: &Shape, depth: u32) -> CheckResult {
         for _ in 0..count {
             if matches!(key, Shape::Text) {
                 self.key()?;
@@ -291,7 +291,7 @@ impl<'a> Checker<'a> {
 
 /// Checks a token that starts no list, map or time where the shape has one.
 #[inline(always)]
-fn check_scalar(shape: &Shape, token: Token<'_>, at: usize) -> Checked {
+fn check_scalar(shape: &Shape, token: Token<'_>, at: usize) -> CheckResult {
     use Shape::*;
     let what = match (shape, token) {
         (Bounded(_, most), Token::Uint(n)) if i32::try_from(n).is_ok_and(|n| n <= *most) => return Ok(()),

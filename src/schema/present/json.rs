@@ -7,12 +7,12 @@ use serde::{Serialize, Serializer, ser::SerializeMap};
 
 use super::{Disclosure, Presented, is_secret};
 use crate::{
-    base::text::{Binary, Safe},
+    base::text::{Base64, Safe},
     format::wire::{cursor::Token, go, value::Value},
     schema::{
         field_check::is_field_like,
         secrets::{MASK, masked_session, without_credentials},
-        shape::{Lookup, Shape},
+        shape::{FieldLookup, Shape},
     },
 };
 
@@ -40,15 +40,15 @@ fn is_plain(text: &[u8]) -> bool {
 fn write_bytes<S: Serializer>(bytes: &[u8], shape: Shape, serializer: S) -> Result<S::Ok, S::Error> {
     match shape {
         Shape::Secret(inner) => write_bytes(bytes, *inner, serializer),
-        Shape::Binary => Binary(bytes).serialize(serializer),
+        Shape::Binary => Base64(bytes).serialize(serializer),
         Shape::Time => match go::any_time(bytes) {
             Some(time) => serializer.collect_str(&time),
-            None => Binary(bytes).serialize(serializer),
+            None => Base64(bytes).serialize(serializer),
         },
         Shape::Ip => match (<[u8; 4]>::try_from(bytes), <[u8; 16]>::try_from(bytes)) {
             (Ok(v4), _) => serializer.collect_str(&IpAddr::from(v4)),
             (_, Ok(v6)) => serializer.collect_str(&Ipv6Addr::from(v6).to_canonical()),
-            _ => Binary(bytes).serialize(serializer),
+            _ => Base64(bytes).serialize(serializer),
         },
         _ => Safe(bytes).serialize(serializer),
     }
@@ -70,7 +70,7 @@ impl<'a> Presented<'a> {
     }
 
     fn map<S: Serializer>(self, pairs: &[(Value<'a>, Value<'a>)], serializer: S) -> Result<S::Ok, S::Error> {
-        let mut own_fields = Lookup::new(self.shape.fields());
+        let mut own_fields = FieldLookup::new(self.shape.fields());
         if !pairs.iter().all(|(key, _)| is_json_key(key)) {
             return serializer.collect_seq(pairs.iter().map(|&(key, value)| {
                 let shape = self.shape_under(key.bytes().unwrap_or_default(), &mut own_fields);

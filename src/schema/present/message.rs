@@ -3,9 +3,11 @@
 use bumpalo::{Bump, collections::Vec as ArenaVec};
 
 use crate::{
-    format::wire::{Problem, WireError, WireResult, cursor::Token, protobuf, protobuf::Field, value::Value},
+    format::wire::{
+        Problem, WireError, WireResult, cursor::Token, protobuf, protobuf::WireValue, value::Value,
+    },
     schema::{
-        messages::{Kind, Kind::*, Message, NumberedField},
+        messages::{Message, MessageShape, MessageShape::*, NumberedField},
         secrets::{MASK, sounds_secret, without_credentials},
     },
 };
@@ -17,7 +19,7 @@ pub(super) struct Converter<'a> {
 }
 
 /// The last value of a field.
-fn last(bytes: &[u8], number: u64) -> Option<Field<'_>> {
+fn last(bytes: &[u8], number: u64) -> Option<WireValue<'_>> {
     protobuf::fields(bytes).flatten().filter(|field| field.0 == number).last().map(|field| field.1)
 }
 
@@ -54,35 +56,36 @@ impl<'a> Converter<'a> {
         Ok(self.arena.alloc_slice_copy(&items.collect::<WireResult<Vec<T>>>()?))
     }
 
-    fn map_entry(&self, entry: Field<'a>, item: Kind) -> WireResult<(Value<'a>, Value<'a>)> {
-        let Field::Bytes(entry) = entry else {
+    fn map_entry(&self, entry: WireValue<'a>, item: MessageShape) -> WireResult<(Value<'a>, Value<'a>)> {
+        let WireValue::Bytes(entry) = entry else {
             return Err(WireError { problem: Problem::Expected("a map entry"), at: 0 });
         };
-        let part = |number: u64| last(entry, number).unwrap_or(Field::Bytes(&[]));
+        let part = |number: u64| last(entry, number).unwrap_or(WireValue::Bytes(&[]));
         let key = self.value(part(1), Text)?;
         let is_secret = matches!(item, Text) && sounds_secret(key.bytes().unwrap_or_default());
         Ok((key, self.value(part(2), if is_secret { SecretText } else { item })?))
     }
 
-    fn value(&self, field: Field<'a>, kind: Kind) -> WireResult<Value<'a>> {
+    fn value(&self, field: WireValue<'a>, kind: MessageShape) -> WireResult<Value<'a>> {
         Ok(match (kind, field) {
-            (Enum(names), Field::Number(n)) if n < names.len() as u64 => {
+            (Enum(names), WireValue::Number(n)) if n < names.len() as u64 => {
                 Value::raw(names[n as usize].as_bytes())
             }
-            (_, Field::Number(n)) => Value::Scalar(Token::Uint(n)),
-            (Message(inner) | Messages(inner), Field::Bytes(bytes)) => self.message(bytes, inner)?,
-            (Time, Field::Bytes(bytes)) => {
-                let part =
-                    |number: u64| if let Some(Field::Number(n)) = last(bytes, number) { n as i64 } else { 0 };
+            (_, WireValue::Number(n)) => Value::Scalar(Token::Uint(n)),
+            (Message(inner) | Messages(inner), WireValue::Bytes(bytes)) => self.message(bytes, inner)?,
+            (Time, WireValue::Bytes(bytes)) => {
+                let part = |number: u64| {
+                    if let Some(WireValue::Number(n)) = last(bytes, number) { n as i64 } else { 0 }
+                };
                 let time = jiff::Timestamp::new(part(1), part(2) as i32);
                 time.map_or(Value::raw(bytes), |time| Value::raw(self.text_of(time).as_bytes()))
             }
-            (Text | Texts, Field::Bytes(bytes)) if self.masks => {
+            (Text | Texts, WireValue::Bytes(bytes)) if self.masks => {
                 Value::raw(self.arena.alloc_slice_copy(&without_credentials(bytes)))
             }
-            (Text | Texts | Uuid, Field::Bytes(bytes)) => Value::raw(bytes),
-            (_, Field::Bytes(_)) if self.masks => Value::raw(MASK.as_bytes()),
-            (_, Field::Bytes(bytes)) => Value::raw(bytes),
+            (Text | Texts | Uuid, WireValue::Bytes(bytes)) => Value::raw(bytes),
+            (_, WireValue::Bytes(_)) if self.masks => Value::raw(MASK.as_bytes()),
+            (_, WireValue::Bytes(bytes)) => Value::raw(bytes),
         })
     }
 }

@@ -11,7 +11,7 @@ use super::{
     messages::Message,
     secrets,
     secrets::Secrets,
-    shape::{Lookup, Shape},
+    shape::{FieldLookup, Shape},
 };
 use crate::{
     format::wire::{
@@ -141,7 +141,7 @@ impl<'a> Presented<'a> {
 
     /// The shape of the value that a map of this shape has under `key`.
     #[inline(always)]
-    fn shape_under(&self, key: &[u8], own_fields: &mut Lookup) -> Shape {
+    fn shape_under(&self, key: &[u8], own_fields: &mut FieldLookup) -> Shape {
         match self.shape {
             Shape::Struct(_) | Shape::Loose => match own_fields.find(key) {
                 Some(field) => field.shape,

@@ -7,7 +7,7 @@ use crate::{
     format::wire::{
         cursor::{Cursor, Token},
         go, protobuf,
-        protobuf::Field,
+        protobuf::WireValue,
         value::Value,
     },
     product::consul::{
@@ -16,9 +16,9 @@ use crate::{
         views::row::Row,
     },
     schema::{
-        messages::{Kind, Message},
+        messages::{Message, MessageShape},
         secrets,
-        shape::{Lookup, Shape},
+        shape::{FieldLookup, Shape},
     },
 };
 
@@ -87,7 +87,7 @@ impl<'a> Presented<'a> {
                 }
             }
             Value::Map(pairs) => {
-                let mut own_fields = Lookup::new(self.shape.fields());
+                let mut own_fields = FieldLookup::new(self.shape.fields());
                 for &(key, value) in pairs {
                     let name = key.bytes().unwrap_or_default();
                     if spared.is_newer
@@ -112,26 +112,29 @@ impl<'a> Presented<'a> {
 
 fn message_texts<'a>(bytes: &'a [u8], message: Message, visit: &mut impl FnMut(&'a [u8], bool)) {
     for (number, field) in protobuf::fields(bytes).flatten() {
-        if let Field::Bytes(bytes) = field {
-            field_texts(bytes, Kind::of(message, number), visit);
+        if let WireValue::Bytes(bytes) = field {
+            field_texts(bytes, MessageShape::of(message, number), visit);
         }
     }
 }
 
-fn field_texts<'a>(bytes: &'a [u8], kind: Kind, visit: &mut impl FnMut(&'a [u8], bool)) {
+fn field_texts<'a>(bytes: &'a [u8], kind: MessageShape, visit: &mut impl FnMut(&'a [u8], bool)) {
     match kind {
-        Kind::Time => {}
-        Kind::Message(inner) | Kind::Messages(inner) => message_texts(bytes, inner, visit),
-        Kind::Map(item) => {
+        MessageShape::Time => {}
+        MessageShape::Message(inner) | MessageShape::Messages(inner) => message_texts(bytes, inner, visit),
+        MessageShape::Map(item) => {
             // A map of texts is metadata, which users fill.
-            let item = if let Kind::Text = item { Kind::SecretText } else { *item };
+            let item = if let MessageShape::Text = item { MessageShape::SecretText } else { *item };
             for (number, field) in protobuf::fields(bytes).flatten() {
-                if let Field::Bytes(bytes) = field {
+                if let WireValue::Bytes(bytes) = field {
                     field_texts(bytes, item.in_map_entry(number), visit);
                 }
             }
         }
-        Kind::Text | Kind::Texts | Kind::Uuid => visit(bytes, false),
-        Kind::SecretText | Kind::SecretBytes | Kind::Number | Kind::Enum(_) => visit(bytes, true),
+        MessageShape::Text | MessageShape::Texts | MessageShape::Uuid => visit(bytes, false),
+        MessageShape::SecretText
+        | MessageShape::SecretBytes
+        | MessageShape::Number
+        | MessageShape::Enum(_) => visit(bytes, true),
     }
 }

@@ -12,12 +12,12 @@ use crate::{
         apply::{
             api::{ATTEMPTS, folded_scope},
             keys::without_key,
-            report::Failure,
+            report::WhyFailed,
             transaction,
             transaction::{MAX_BYTES, MAX_OPERATIONS, Unit},
         },
         undo::{
-            plan::{Content, Key, Restoration},
+            plan::{PlannedKey, PutBack, Restoration},
             report::Conflict,
         },
     },
@@ -32,7 +32,7 @@ pub(super) struct KeyBatch {
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "PascalCase", default)]
-struct Row {
+struct StoredKey {
     key: String,
     flags: u64,
     value: Option<String>,
@@ -51,7 +51,7 @@ struct Reads {
 #[derive(Deserialize)]
 struct Read {
     #[serde(rename = "KV")]
-    row: Row,
+    row: StoredKey,
 }
 
 #[derive(Deserialize)]
@@ -61,18 +61,18 @@ struct ReadError {
     what: String,
 }
 
-enum Found {
+enum LiveKey {
     Absent,
-    Present(Row),
+    Present(StoredKey),
     /// The token may not read it.
     Hidden,
 }
 
 /// A restoration, with the key that it holds.
-type Step<'r> = (&'r Restoration, &'r Key);
+type KeyStep<'r> = (&'r Restoration, &'r PlannedKey);
 
-impl Row {
-    fn is_of(&self, (restoration, key): Step<'_>) -> bool {
+impl StoredKey {
+    fn is_of(&self, (restoration, key): KeyStep<'_>) -> bool {
         self.key.as_bytes() == key.key.0
             && folded_scope(&self.partition) == folded_scope(&restoration.partition)
             && folded_scope(&self.namespace) == folded_scope(&restoration.namespace)
@@ -80,37 +80,37 @@ impl Row {
 }
 
 /// `None` if the key is to be written.
-fn reason_to_leave(key: &Key, found: &Found) -> Option<Outcome> {
+fn reason_to_leave(key: &PlannedKey, found: &LiveKey) -> Option<Outcome> {
     match (found, key.replaces) {
-        (Found::Hidden, _) => Some(Outcome::Failed(Failure::Unreadable)),
-        (Found::Absent, None) => None,
-        (Found::Absent, Some(_)) => Some(Outcome::Conflict(Conflict::Deleted)),
-        (Found::Present(row), _)
+        (LiveKey::Hidden, _) => Some(Outcome::Failed(WhyFailed::Unreadable)),
+        (LiveKey::Absent, None) => None,
+        (LiveKey::Absent, Some(_)) => Some(Outcome::Conflict(Conflict::Deleted)),
+        (LiveKey::Present(row), _)
             if row.flags == key.flags && row.value.as_deref().unwrap_or("") == key.value =>
         {
             Some(Outcome::AlreadyBack)
         }
-        (Found::Present(_), None) => Some(Outcome::Conflict(Conflict::CreatedAgain)),
-        (Found::Present(row), Some(index)) if row.modify_index == index => None,
-        (Found::Present(_), Some(_)) => Some(Outcome::Conflict(Conflict::Changed)),
+        (LiveKey::Present(_), None) => Some(Outcome::Conflict(Conflict::CreatedAgain)),
+        (LiveKey::Present(row), Some(index)) if row.modify_index == index => None,
+        (LiveKey::Present(_), Some(_)) => Some(Outcome::Conflict(Conflict::Changed)),
     }
 }
 
 /// A transaction is JSON, which has no way to write other bytes. In base64, a value that Consul stores
 /// may also be over its limit for a transaction.
-fn fits_transaction(key: &Key) -> bool {
+fn fits_transaction(key: &PlannedKey) -> bool {
     str::from_utf8(&key.key.0).is_ok() && key.value.len() <= MAX_BYTES
 }
 
 impl Restorer<'_> {
-    fn operation(&self, (restoration, key): Step<'_>, mut fields: Json) -> Json {
+    fn operation(&self, (restoration, key): KeyStep<'_>, mut fields: Json) -> Json {
         fields["Key"] = String::from_utf8_lossy(&key.key.0).into();
         json!({"KV": self.api.scoped_in(fields, &restoration.partition, &restoration.namespace)})
     }
 
     /// A transaction of reads names either the keys that are missing, or else gives the others.
-    fn read_keys(&self, steps: &[Step<'_>]) -> Result<Vec<Found>> {
-        let mut found: Vec<Found> = steps.iter().map(|_| Found::Hidden).collect();
+    fn read_keys(&self, steps: &[KeyStep<'_>]) -> Result<Vec<LiveKey>> {
+        let mut found: Vec<LiveKey> = steps.iter().map(|_| LiveKey::Hidden).collect();
         let mut open: Vec<usize> = (0..steps.len()).collect();
         while !open.is_empty() {
             let reads: Json =
@@ -123,14 +123,14 @@ impl Restorer<'_> {
             };
             for Read { row } in reads.results.into_iter().flatten() {
                 if let Some(&at) = open.iter().find(|&&at| row.is_of(steps[at])) {
-                    found[at] = Found::Present(row);
+                    found[at] = LiveKey::Present(row);
                 }
             }
             let mut answered = Vec::new();
             for ReadError { op_index, what } in reads.errors.into_iter().flatten() {
                 let Some(&at) = open.get(op_index) else { continue };
                 if what.ends_with("doesn't exist") {
-                    found[at] = Found::Absent;
+                    found[at] = LiveKey::Absent;
                 }
                 answered.push(at);
             }
@@ -142,7 +142,7 @@ impl Restorer<'_> {
         Ok(found)
     }
 
-    fn restore_together(&mut self, steps: &[Step<'_>]) -> Result<()> {
+    fn restore_together(&mut self, steps: &[KeyStep<'_>]) -> Result<()> {
         let mut units = Vec::new();
         for (&(restoration, key), found) in steps.iter().zip(self.read_keys(steps)?) {
             match reason_to_leave(key, &found) {
@@ -166,7 +166,7 @@ impl Restorer<'_> {
                     None => self.settle(step.0, Outcome::PutBack),
                     Some(why) if why.ends_with("index is stale") => stale.push(step),
                     Some(why) => {
-                        self.settle(step.0, Outcome::Failed(Failure::Refused(without_key(&why).into())))
+                        self.settle(step.0, Outcome::Failed(WhyFailed::Refused(without_key(&why).into())))
                     }
                 }
             }
@@ -181,13 +181,13 @@ impl Restorer<'_> {
         Ok(())
     }
 
-    fn restore_alone(&mut self, (restoration, key): Step<'_>) -> Result<Outcome, Halt> {
+    fn restore_alone(&mut self, (restoration, key): KeyStep<'_>) -> Result<Outcome, Halt> {
         let path =
             format!("/v1/kv/{}?{}", percent_encode(&key.key.0, NON_ALPHANUMERIC), self.query(restoration));
         let found = match self.read(&path)? {
             Some(mut rows) => serde_json::from_value(rows.get_mut(0).map(Json::take).unwrap_or_default())
-                .map_or(Found::Hidden, Found::Present),
-            None => Found::Absent,
+                .map_or(LiveKey::Hidden, LiveKey::Present),
+            None => LiveKey::Absent,
         };
         if let Some(outcome) = reason_to_leave(key, &found) {
             return Ok(outcome);
@@ -207,14 +207,14 @@ impl Restorer<'_> {
         let batch = std::mem::take(&mut self.keys);
         let mut together = Vec::new();
         for restoration in &batch.restorations {
-            let Content::Key(key) = &restoration.put_back else { continue };
+            let PutBack::Key(key) = &restoration.put_back else { continue };
             if fits_transaction(key) {
                 together.push((restoration, key));
                 continue;
             }
             let outcome = match self.persist(ATTEMPTS, |own| own.restore_alone((restoration, key))) {
                 Ok(outcome) => outcome,
-                Err(halt) => Outcome::Failed(Failure::Refused(halt.settled()?)),
+                Err(halt) => Outcome::Failed(WhyFailed::Refused(halt.settled()?)),
             };
             self.settle(restoration, outcome);
         }
@@ -222,7 +222,7 @@ impl Restorer<'_> {
     }
 
     pub(super) fn queue_key(&mut self, restoration: Restoration) -> Result<()> {
-        if let Content::Key(key) = &restoration.put_back {
+        if let PutBack::Key(key) = &restoration.put_back {
             self.keys.bytes += key.key.0.len() + key.value.len();
         }
         self.keys.restorations.push(restoration);

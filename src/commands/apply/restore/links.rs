@@ -8,14 +8,14 @@ use super::{
     report::{MissingLink, Outcome, describe},
 };
 use crate::commands::undo::{
-    kind::Kind,
-    plan::{Links, Object, Restoration},
+    kind::UndoKind,
+    plan::{Object, PlannedLinks, Restoration},
     report::Conflict,
 };
 
 /// What has become of a policy or a role.
 #[derive(Clone)]
-pub(super) enum Target {
+pub(super) enum LinkedTo {
     Id(String),
     /// A dry run has not created it.
     ToBeCreated,
@@ -25,12 +25,12 @@ pub(super) enum Target {
     NotBack,
 }
 
-fn describe_link(kind: Kind, link: &Json) -> String {
+fn describe_link(kind: UndoKind, link: &Json) -> String {
     format!("{} {}", kind.noun(), link["Name"].as_str().unwrap_or(text(link, "ID")))
 }
 
 impl Restorer<'_> {
-    pub(super) fn learn_target(&mut self, object: &Object, target: Target) {
+    pub(super) fn learn_target(&mut self, object: &Object, target: LinkedTo) {
         if object.kind.link_field().is_some() {
             self.targets.insert(object.id.clone(), target);
         }
@@ -41,16 +41,16 @@ impl Restorer<'_> {
         match outcome {
             Ok(Outcome::PutBack | Outcome::AlreadyBack) => {}
             Ok(Outcome::Conflict(_)) if object.replaces.is_some() => {}
-            _ => self.learn_target(object, Target::NotBack),
+            _ => self.learn_target(object, LinkedTo::NotBack),
         }
     }
 
     /// A link of this token or role to something that was to come back, and has not. Without it, the
     /// holder could do what that denied.
     pub(super) fn link_not_back(&self, body: &Json) -> Option<String> {
-        for kind in [Kind::Policy, Kind::Role] {
+        for kind in [UndoKind::Policy, UndoKind::Role] {
             for link in body[kind.link_field()?].as_array().into_iter().flatten() {
-                if matches!(self.targets.get(text(link, "ID")), Some(Target::NotBack)) {
+                if matches!(self.targets.get(text(link, "ID")), Some(LinkedTo::NotBack)) {
                     return Some(describe_link(kind, link));
                 }
             }
@@ -59,15 +59,15 @@ impl Restorer<'_> {
     }
 
     /// The ID that a link must have now. `None` if there is nothing to link to.
-    fn present_id(&mut self, kind: Kind, old_id: &str, query: &str) -> Result<Option<String>, Halt> {
+    fn present_id(&mut self, kind: UndoKind, old_id: &str, query: &str) -> Result<Option<String>, Halt> {
         if !self.targets.contains_key(old_id) {
             let live = self.find(kind, old_id, &Json::Null, query)?;
-            self.targets.insert(old_id.into(), live.map_or(Target::Missing, |live| Target::Id(live.id)));
+            self.targets.insert(old_id.into(), live.map_or(LinkedTo::Missing, |live| LinkedTo::Id(live.id)));
         }
         Ok(match &self.targets[old_id] {
-            Target::Id(id) => Some(id.clone()),
-            Target::ToBeCreated => Some(old_id.into()),
-            Target::Missing | Target::NotBack => None,
+            LinkedTo::Id(id) => Some(id.clone()),
+            LinkedTo::ToBeCreated => Some(old_id.into()),
+            LinkedTo::Missing | LinkedTo::NotBack => None,
         })
     }
 
@@ -75,15 +75,15 @@ impl Restorer<'_> {
     /// links are taken out, and their names are returned.
     pub(super) fn renew_links(
         &mut self,
-        holder: Kind,
+        holder: UndoKind,
         body: &mut Json,
         query: &str,
     ) -> Result<Vec<String>, Halt> {
         let mut missing = Vec::new();
-        if !matches!(holder, Kind::Token | Kind::Role) {
+        if !matches!(holder, UndoKind::Token | UndoKind::Role) {
             return Ok(missing);
         }
-        for kind in [Kind::Policy, Kind::Role] {
+        for kind in [UndoKind::Policy, UndoKind::Role] {
             let Some(links) = kind.link_field().and_then(|field| body.get_mut(field)?.as_array_mut()) else {
                 continue;
             };
@@ -98,7 +98,11 @@ impl Restorer<'_> {
     }
 
     /// Adds the links to the holder as it is now, so that whatever else has changed in it stays.
-    pub(super) fn relink(&mut self, restoration: &Restoration, links: &Links) -> Result<Outcome, Halt> {
+    pub(super) fn relink(
+        &mut self,
+        restoration: &Restoration,
+        links: &PlannedLinks,
+    ) -> Result<Outcome, Halt> {
         let query = self.query(restoration);
         let path = format!("{}?{query}", own_path(links.kind, &links.id, &Json::Null));
         let Some(Json::Object(mut holder)) = self.read(&path)? else {

@@ -7,7 +7,7 @@ use crate::{
     base::names::SERF_HEALTH,
     commands::{
         apply::api::{encoded, folded},
-        undo::{INTENTION_ENDS, compare::is_same, kind::Kind},
+        undo::{INTENTION_ENDS, compare::is_same, kind::UndoKind},
     },
     product::consul::api_body,
 };
@@ -35,35 +35,35 @@ fn only(field: &str, id: &str) -> String {
 }
 
 /// Where things of a kind are created.
-pub(super) fn collection(kind: Kind) -> &'static str {
+pub(super) fn collection(kind: UndoKind) -> &'static str {
     match kind {
-        Kind::Key => "/v1/kv",
-        Kind::Policy => "/v1/acl/policy",
-        Kind::Role => "/v1/acl/role",
-        Kind::AuthMethod => "/v1/acl/auth-method",
-        Kind::BindingRule => "/v1/acl/binding-rule",
-        Kind::Token => "/v1/acl/token",
-        Kind::ConfigEntry => "/v1/config",
-        Kind::Intention => "/v1/connect/intentions",
-        Kind::Node | Kind::Instance | Kind::Check => "/v1/catalog/register",
-        Kind::Query => "/v1/query",
+        UndoKind::Key => "/v1/kv",
+        UndoKind::Policy => "/v1/acl/policy",
+        UndoKind::Role => "/v1/acl/role",
+        UndoKind::AuthMethod => "/v1/acl/auth-method",
+        UndoKind::BindingRule => "/v1/acl/binding-rule",
+        UndoKind::Token => "/v1/acl/token",
+        UndoKind::ConfigEntry => "/v1/config",
+        UndoKind::Intention => "/v1/connect/intentions",
+        UndoKind::Node | UndoKind::Instance | UndoKind::Check => "/v1/catalog/register",
+        UndoKind::Query => "/v1/query",
     }
 }
 
 /// Where one thing outside the catalog is read.
-pub(super) fn own_path(kind: Kind, id: &str, body: &Json) -> String {
+pub(super) fn own_path(kind: UndoKind, id: &str, body: &Json) -> String {
     let name = match (kind, text(body, "Name")) {
         // The one entry of the kind `mesh` has no name of its own.
-        (Kind::ConfigEntry, "") => format!("{0}/{0}", encoded(text(body, "Kind"))),
-        (Kind::ConfigEntry, name) => format!("{}/{}", encoded(text(body, "Kind")), encoded(name)),
-        (Kind::AuthMethod, name) => encoded(name),
+        (UndoKind::ConfigEntry, "") => format!("{0}/{0}", encoded(text(body, "Kind"))),
+        (UndoKind::ConfigEntry, name) => format!("{}/{}", encoded(text(body, "Kind")), encoded(name)),
+        (UndoKind::AuthMethod, name) => encoded(name),
         _ => encoded(id),
     };
     format!("{}/{name}", collection(kind))
 }
 
 impl Live {
-    fn new(kind: Kind, stored: Json) -> Self {
+    fn new(kind: UndoKind, stored: Json) -> Self {
         let (id, index) = (text(&stored, "ID").into(), stored["ModifyIndex"].as_u64());
         Self { id, index, body: api_body::from_stored(kind.record_type(), stored) }
     }
@@ -108,9 +108,9 @@ impl Restorer<'_> {
         Ok(!found.is_null() && !is_named(&found["Node"], "Node", text(body, "Node")))
     }
 
-    fn find_in_catalog(&self, kind: Kind, body: &Json, query: &str) -> Result<Option<Json>, Halt> {
+    fn find_in_catalog(&self, kind: UndoKind, body: &Json, query: &str) -> Result<Option<Json>, Halt> {
         let node = text(body, "Node");
-        if kind == Kind::Check {
+        if kind == UndoKind::Check {
             let is_it = |check: &Json| is_named(check, "CheckID", text(&body["Check"], "CheckID"));
             return Ok(self
                 .checks_with_id(node, text(&body["Check"], "CheckID"), query)?
@@ -119,7 +119,7 @@ impl Restorer<'_> {
                 .map(|check| json!({"Check": check})));
         }
         let found = self.node(node, text(&body["Service"], "ID"), query)?;
-        if kind == Kind::Instance {
+        if kind == UndoKind::Instance {
             let mut instances = found["Services"].as_object().into_iter().flat_map(|by_id| by_id.values());
             let instance = instances.find(|instance| is_named(instance, "ID", text(&body["Service"], "ID")));
             return Ok(instance.map(|instance| json!({"Service": instance})));
@@ -131,7 +131,13 @@ impl Restorer<'_> {
     }
 
     /// The thing itself.
-    pub(super) fn find(&self, kind: Kind, id: &str, body: &Json, query: &str) -> Result<Option<Live>, Halt> {
+    pub(super) fn find(
+        &self,
+        kind: UndoKind,
+        id: &str,
+        body: &Json,
+        query: &str,
+    ) -> Result<Option<Live>, Halt> {
         let stored = if kind.is_in_catalog() {
             self.find_in_catalog(kind, body, query)?
         } else {
@@ -145,12 +151,17 @@ impl Restorer<'_> {
     }
 
     /// What stands for the thing under another ID, as it does once it has been put back.
-    pub(super) fn find_twin(&mut self, kind: Kind, body: &Json, query: &str) -> Result<Option<Live>, Halt> {
+    pub(super) fn find_twin(
+        &mut self,
+        kind: UndoKind,
+        body: &Json,
+        query: &str,
+    ) -> Result<Option<Live>, Halt> {
         let list = match kind {
-            Kind::Policy => "/v1/acl/policies",
-            Kind::Role => "/v1/acl/roles",
-            Kind::BindingRule => "/v1/acl/binding-rules",
-            Kind::Intention | Kind::Query => collection(kind),
+            UndoKind::Policy => "/v1/acl/policies",
+            UndoKind::Role => "/v1/acl/roles",
+            UndoKind::BindingRule => "/v1/acl/binding-rules",
+            UndoKind::Intention | UndoKind::Query => collection(kind),
             _ => return Ok(None),
         };
         let path = format!("{list}?{query}");
@@ -159,7 +170,7 @@ impl Restorer<'_> {
             self.lists.insert(path.clone(), items);
         }
         let is_twin = |item: &&Json| match (kind, text(body, "Name")) {
-            (Kind::Intention, _) => {
+            (UndoKind::Intention, _) => {
                 INTENTION_ENDS.iter().all(|field| is_named(item, field, text(body, field)))
             }
             (_, "") => is_same(kind, body, &Live::new(kind, (*item).clone()).body),

@@ -15,18 +15,18 @@ use serde_json::Value as Json;
 
 use self::{
     keys::KeyBatch,
-    links::Target,
+    links::LinkedTo,
     report::{Outcome, Restored},
 };
-use super::{Options, api, api::Api, cluster, report::Failure};
+use super::{ApplyOptions, api, api::Api, cluster, report::WhyFailed};
 use crate::{
     base::{
         error::{Error, Result},
         interrupt,
     },
     commands::undo::{
-        kind::Kind,
-        plan::{Content, Restoration, UndoPlan},
+        kind::UndoKind,
+        plan::{PutBack, Restoration, UndoPlan},
     },
     server::client::{Answer, Client},
 };
@@ -78,7 +78,7 @@ struct Restorer<'a> {
     report: Restored,
     keys: KeyBatch,
     /// By the ID that a policy or a role had, what a link to it must name now.
-    targets: HashMap<String, Target>,
+    targets: HashMap<String, LinkedTo>,
     /// The lists that have been read, by their paths.
     lists: HashMap<String, Vec<Json>>,
     /// The config entries that Consul has refused, with its reasons. They may need a later one.
@@ -134,20 +134,20 @@ impl Restorer<'_> {
 
     fn restore(&mut self, restoration: Restoration) -> Result<()> {
         if !self.api.has_scope(&restoration.partition, &restoration.namespace) {
-            self.settle(&restoration, Outcome::Failed(Failure::NoSuchScope));
+            self.settle(&restoration, Outcome::Failed(WhyFailed::NoSuchScope));
             return Ok(());
         }
-        let is_config_entry = restoration.kind() == Kind::ConfigEntry;
+        let is_config_entry = restoration.kind() == UndoKind::ConfigEntry;
         let attempts = if is_config_entry { CONFIG_ENTRY_ATTEMPTS } else { api::ATTEMPTS };
         let outcome = match &restoration.put_back {
-            Content::Key(_) => return self.queue_key(restoration),
-            Content::Object(object) => {
+            PutBack::Key(_) => return self.queue_key(restoration),
+            PutBack::Object(object) => {
                 self.flush_keys()?;
                 let outcome = self.persist(attempts, |own| own.restore_object(&restoration, object));
                 self.learn_if_not_back(object, &outcome);
                 outcome
             }
-            Content::Links(links) => {
+            PutBack::Links(links) => {
                 self.flush_keys()?;
                 self.persist(attempts, |own| own.relink(&restoration, links))
             }
@@ -155,7 +155,7 @@ impl Restorer<'_> {
         match outcome {
             Ok(outcome) => self.settle(&restoration, outcome),
             Err(halt) if is_config_entry => self.waiting.push((restoration, halt.settled()?)),
-            Err(halt) => self.settle(&restoration, Outcome::Failed(Failure::Refused(halt.settled()?))),
+            Err(halt) => self.settle(&restoration, Outcome::Failed(WhyFailed::Refused(halt.settled()?))),
         }
         Ok(())
     }
@@ -183,7 +183,7 @@ impl Restorer<'_> {
 pub(crate) fn restore(
     plan: &UndoPlan<'_>,
     client: &Client,
-    options: &Options,
+    options: &ApplyOptions,
     progress: &dyn Fn(u64),
 ) -> Result<Restored> {
     let api = Api::connect(client, options.rate)?;
@@ -202,7 +202,7 @@ pub(crate) fn restore(
     };
     restorer.report.error = restorer.carry_out(plan).err();
     for (restoration, why) in std::mem::take(&mut restorer.waiting) {
-        restorer.settle(&restoration, Outcome::Failed(Failure::Refused(why)));
+        restorer.settle(&restoration, Outcome::Failed(WhyFailed::Refused(why)));
     }
     Ok(restorer.report)
 }

@@ -4,15 +4,15 @@ use serde_json::Value as Json;
 
 use super::{
     Halt, Restorer,
-    links::Target,
+    links::LinkedTo,
     lookup::{Live, collection, own_path, text},
     report::{MissingLink, Outcome, describe},
 };
 use crate::commands::{
-    apply::report::Failure,
+    apply::report::WhyFailed,
     undo::{
         compare::is_same,
-        kind::Kind,
+        kind::UndoKind,
         plan::{Object, Replaced, Restoration},
         report::Conflict,
     },
@@ -40,11 +40,11 @@ fn request(object: &Object, body: &Json, query: &str) -> (&'static str, String) 
     let kind = object.kind;
     let all = format!("{}?{query}", collection(kind));
     match (kind, &object.replaces) {
-        (Kind::ConfigEntry, Some(Replaced::Index(index))) => ("PUT", format!("{all}&cas={index}")),
-        (Kind::ConfigEntry, _) => ("PUT", format!("{all}&cas=0")),
-        (Kind::Node | Kind::Instance | Kind::Check, _) => ("PUT", all),
+        (UndoKind::ConfigEntry, Some(Replaced::Index(index))) => ("PUT", format!("{all}&cas={index}")),
+        (UndoKind::ConfigEntry, _) => ("PUT", format!("{all}&cas=0")),
+        (UndoKind::Node | UndoKind::Instance | UndoKind::Check, _) => ("PUT", all),
         (_, Some(_)) => ("PUT", format!("{}?{query}", own_path(kind, &object.id, body))),
-        (Kind::Intention | Kind::Query, None) => ("POST", all),
+        (UndoKind::Intention | UndoKind::Query, None) => ("POST", all),
         (_, None) => ("PUT", all),
     }
 }
@@ -65,17 +65,17 @@ impl Restorer<'_> {
         let (kind, query) = (object.kind, self.query(restoration));
         let mut body = Json::Object(object.body.clone());
         // Only a plan of snaptool 0.1 has such a token.
-        if kind == Kind::Token
+        if kind == UndoKind::Token
             && object.replaces.is_none()
             && text(&body, "Description").starts_with(OF_LOGIN)
         {
-            return Ok(Outcome::Failed(Failure::LoginToken));
+            return Ok(Outcome::Failed(WhyFailed::LoginToken));
         }
         if let Some(target) = self.link_not_back(&body) {
-            return Ok(Outcome::Failed(Failure::LinkNotBack(target)));
+            return Ok(Outcome::Failed(WhyFailed::LinkNotBack(target)));
         }
         // No session is revived, and a passing check would invent a leader.
-        if kind == Kind::Check && text(&body["Check"], "Type") == "session" {
+        if kind == UndoKind::Check && text(&body["Check"], "Type") == "session" {
             body["Check"]["Status"] = "critical".into();
             body["Check"]["Output"] = "".into();
         }
@@ -88,7 +88,7 @@ impl Restorer<'_> {
         if let Some(outcome) = reason_to_leave(object, &body, live.as_ref()) {
             // Nobody is linked to a namesake that grants something else.
             if let (Outcome::AlreadyBack, Some(live)) = (&outcome, live) {
-                self.learn_target(object, Target::Id(live.id));
+                self.learn_target(object, LinkedTo::Id(live.id));
             }
             return Ok(outcome);
         }
@@ -97,7 +97,7 @@ impl Restorer<'_> {
                 return Ok(Outcome::Conflict(conflict));
             }
             // The node may have changed since. Consul still creates it if it is absent.
-            body["SkipNodeUpdate"] = (kind != Kind::Node).into();
+            body["SkipNodeUpdate"] = (kind != UndoKind::Node).into();
         }
 
         if !self.report.dry_run {
@@ -106,9 +106,9 @@ impl Restorer<'_> {
             if written == false {
                 return Ok(Outcome::Conflict(Conflict::Changed));
             }
-            self.learn_target(object, Target::Id(text(&written, "ID").into()));
+            self.learn_target(object, LinkedTo::Id(text(&written, "ID").into()));
         } else if object.replaces.is_none() {
-            self.learn_target(object, Target::ToBeCreated);
+            self.learn_target(object, LinkedTo::ToBeCreated);
         }
         for target in missing {
             self.report.missing_links.push(MissingLink { holder: describe(restoration), target });

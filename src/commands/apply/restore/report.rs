@@ -5,10 +5,10 @@ use serde::Serialize;
 use crate::{
     base::error::Error,
     commands::{
-        apply::report::{Failure, Left},
+        apply::report::{Left, WhyFailed},
         undo::{
-            plan::{Content, Key, Object, Restoration},
-            report::{Conflict, Conflicting, Loss, Relinked, Thing},
+            plan::{Object, PlannedKey, PutBack, Restoration},
+            report::{Conflict, Conflicting, Loss, PutBackThing, Relinked},
         },
     },
 };
@@ -18,7 +18,7 @@ pub(super) enum Outcome {
     PutBack,
     AlreadyBack,
     Conflict(Conflict),
-    Failed(Failure),
+    Failed(WhyFailed),
 }
 
 /// The renderer adds the skipped fields to its JSON, in words.
@@ -26,13 +26,13 @@ pub(super) enum Outcome {
 pub(crate) struct Restored {
     pub address: String,
     pub dry_run: bool,
-    pub put_back: Vec<Thing>,
+    pub put_back: Vec<PutBackThing>,
     pub relinked: Vec<Relinked>,
     pub already_back: u64,
     pub conflicts: Vec<Conflicting>,
     pub missing_links: Vec<MissingLink>,
     #[serde(skip)]
-    pub failed: Vec<Left<Failure>>,
+    pub failed: Vec<Left<WhyFailed>>,
     /// Why the run ended early.
     #[serde(skip)]
     pub error: Option<Error>,
@@ -71,15 +71,16 @@ impl Restored {
     pub(super) fn add(&mut self, restoration: &Restoration, outcome: Outcome) {
         let (kind, name) = (restoration.kind(), restoration.name.clone());
         match (outcome, &restoration.put_back) {
-            (Outcome::PutBack, Content::Links(_)) => self.relinked.push(Relinked { kind, name }),
+            (Outcome::PutBack, PutBack::Links(_)) => self.relinked.push(Relinked { kind, name }),
             (
                 Outcome::PutBack,
-                Content::Key(Key { replaces: None, .. }) | Content::Object(Object { replaces: None, .. }),
+                PutBack::Key(PlannedKey { replaces: None, .. })
+                | PutBack::Object(Object { replaces: None, .. }),
             ) => {
-                self.put_back.push(Thing { kind, name, was: Loss::Deleted });
+                self.put_back.push(PutBackThing { kind, name, was: Loss::Deleted });
             }
-            (Outcome::PutBack, _) => self.put_back.push(Thing { kind, name, was: Loss::Overwritten }),
-            (Outcome::AlreadyBack, Content::Links(_)) => {}
+            (Outcome::PutBack, _) => self.put_back.push(PutBackThing { kind, name, was: Loss::Overwritten }),
+            (Outcome::AlreadyBack, PutBack::Links(_)) => {}
             (Outcome::AlreadyBack, _) => self.already_back += 1,
             (Outcome::Conflict(conflict), _) => self.conflicts.push(Conflicting { kind, name, conflict }),
             (Outcome::Failed(why), _) => self.failed.push(Left { what: describe(restoration), why }),

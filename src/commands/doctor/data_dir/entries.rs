@@ -12,7 +12,7 @@ use crate::{
     },
     commands::log::command,
     format::{
-        raftlog::{chunks::Wholeness, entry::Entry, timeline::Timeline},
+        raftlog::{chunks::Wholeness, entry::LogEntry, timeline::Timeline},
         wire::cursor::Cursor,
     },
     product::consul::{tables::RecordType, versions::Release},
@@ -22,7 +22,7 @@ use crate::{
 const MAX_FOUND: usize = 100;
 
 /// Completes "entry N …".
-fn fault_of(entry: &Entry<'_>, target: Release) -> Option<String> {
+fn fault_of(entry: &LogEntry<'_>, target: Release) -> Option<String> {
     let Some(type_byte) = command::type_byte(entry) else { return Some("is an empty command".into()) };
     let command = RecordType::from(type_byte);
     if command.is_applied_by(target) == Some(false) && !command::is_ignorable(entry) {

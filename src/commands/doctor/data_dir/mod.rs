@@ -44,14 +44,14 @@ pub(crate) struct Start {
     pub downgraded: bool,
 }
 
-pub(super) struct Directory {
+pub(super) struct DirectoryVerdict {
     pub findings: Vec<Finding>,
     pub start: Start,
 }
 
 /// A snapshot that has been examined already.
 #[derive(Clone, Copy)]
-pub(super) struct Examined<'a> {
+pub(super) struct ExaminedSnapshot<'a> {
     pub folder: &'a Path,
     pub findings: &'a [Finding],
 }
@@ -161,9 +161,9 @@ fn way_out(
 
 pub(super) fn examine(
     directory: &DataDir,
-    examined: Option<Examined<'_>>,
+    examined: Option<ExaminedSnapshot<'_>>,
     target: Release,
-) -> Result<Directory> {
+) -> Result<DirectoryVerdict> {
     let mut findings = Vec::new();
     let loading = snapshots::examine(directory, examined, target, &mut findings)?;
     let index = loading.loaded.map_or(0, |snapshot| snapshot.meta.index);
@@ -215,5 +215,5 @@ pub(super) fn examine(
         replays_to: directory.timeline.span().map(|span| span.last).filter(|&last| last > index),
         downgraded: directory.was_downgraded && directory.product() == Product::Consul,
     };
-    Ok(Directory { findings, start })
+    Ok(DirectoryVerdict { findings, start })
 }

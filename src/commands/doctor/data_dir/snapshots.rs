@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::Examined;
+use super::ExaminedSnapshot;
 use crate::{
     base::{
         error::{ErrorKind, Result},
@@ -42,7 +42,7 @@ fn fault_of(folder: &Path, target: Release) -> Result<Option<String>> {
 
 pub(super) fn examine<'a>(
     directory: &'a DataDir,
-    examined: Option<Examined<'_>>,
+    examined: Option<ExaminedSnapshot<'_>>,
     target: Release,
     findings: &mut Vec<Finding>,
 ) -> Result<Loading<'a>> {

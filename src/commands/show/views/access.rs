@@ -9,22 +9,22 @@ use crate::{
         text::Text,
     },
     commands::show::{
-        Kind,
-        config_entries::Reference,
+        ShowKind,
+        config_entries::ServiceMention,
         directory::{Grants, Policy, Role},
         report::{
-            Access, HeldRole, IdentityRow, LinkRow, Listed, PolicyView, RoleRow, RuleRow, Thing, TokenRow,
-            TokenView, View,
+            Access, Excerpt, HeldRole, IdentityRow, LinkRow, PolicyPage, RoleRow, RuleRow, ShownThing,
+            ThingView, TokenPage, TokenRow,
         },
         texts::{sound_name, text_of},
     },
-    product::consul::views::row::Token,
+    product::consul::views::row::TokenView,
 };
 
 impl Context<'_> {
     /// The rules that have the name, or a prefix of it. Those for every name are left out.
-    pub(super) fn rules_for(&self, kind: Kind, scope: Scope<'_>, name: &[u8]) -> Listed<RuleRow> {
-        let mut rows = Listed::default();
+    pub(super) fn rules_for(&self, kind: ShowKind, scope: Scope<'_>, name: &[u8]) -> Excerpt<RuleRow> {
+        let mut rows = Excerpt::default();
         for policy in &self.directory.policies {
             for rule in policy.rules.iter().filter(|rule| !rule.name.0.is_empty()) {
                 let is_about_it = match rule.resource.0.strip_prefix(kind.noun().as_bytes()) {
@@ -36,7 +36,7 @@ impl Context<'_> {
                 if let Some(namespace) = &rule.namespace {
                     reach.namespace = unless_default(&namespace.0);
                 }
-                if is_about_it && Reference::new(reach, name).reaches(scope) {
+                if is_about_it && ServiceMention::new(reach, name).reaches(scope) {
                     rows.add(self.most_rows, || RuleRow {
                         policy: policy.own.label(),
                         resource: rule.resource.clone(),
@@ -49,7 +49,7 @@ impl Context<'_> {
         rows
     }
 
-    fn roles_where(&self, test: impl Fn(&Grants) -> bool) -> Listed<RoleRow> {
+    fn roles_where(&self, test: impl Fn(&Grants) -> bool) -> Excerpt<RoleRow> {
         let row = |role: &Role| RoleRow {
             name: role.name.clone(),
             tokens: self.directory.holders_of(&role.id).count,
@@ -59,12 +59,12 @@ impl Context<'_> {
 
     pub(super) fn access(
         &self,
-        kind: Kind,
+        kind: ShowKind,
         scope: Scope<'_>,
         name: &[u8],
-        tokens: Listed<TokenRow>,
+        tokens: Excerpt<TokenRow>,
     ) -> Access {
-        let is_it = |(of, identity): &(Kind, Reference)| *of == kind && identity.covers(scope, name);
+        let is_it = |(of, identity): &(ShowKind, ServiceMention)| *of == kind && identity.covers(scope, name);
         Access {
             tokens,
             roles: self.roles_where(|grants| grants.identities.iter().any(is_it)),
@@ -72,8 +72,8 @@ impl Context<'_> {
         }
     }
 
-    pub(crate) fn policy(&self, policy: &Policy) -> Thing {
-        let view = PolicyView {
+    pub(crate) fn policy(&self, policy: &Policy) -> ShownThing {
+        let view = PolicyPage {
             id: policy.id.clone(),
             description: policy.description.clone(),
             datacenters: policy.datacenters.clone(),
@@ -81,7 +81,11 @@ impl Context<'_> {
             tokens: self.directory.holders_of(&policy.id),
             roles: self.roles_where(|grants| grants.policies.contains(&policy.id)),
         };
-        Thing { name: policy.own.label(), cost: self.cost(&policy.load), view: View::Policy(view.into()) }
+        ShownThing {
+            name: policy.own.label(),
+            cost: self.cost(&policy.load),
+            view: ThingView::Policy(view.into()),
+        }
     }
 
     fn policy_links(&self, grants: &Grants) -> Vec<LinkRow> {
@@ -97,7 +101,7 @@ impl Context<'_> {
         let mut rows = Vec::new();
         for (kind, identity) in &grants.identities {
             let is_in_catalog = match kind {
-                Kind::Node => catalog.present_node(identity.scope(), &identity.name.0).is_some(),
+                ShowKind::Node => catalog.present_node(identity.scope(), &identity.name.0).is_some(),
                 _ => catalog.service(identity.scope(), &identity.name.0).is_some(),
             };
             rows.push(IdentityRow { kind: *kind, name: identity.label(), is_in_catalog });
@@ -115,9 +119,9 @@ impl Context<'_> {
         }
     }
 
-    pub(super) fn token(&self, token: &Token<'_>, fields: &Json) -> TokenView {
+    pub(super) fn token(&self, token: &TokenView<'_>, fields: &Json) -> TokenPage {
         let grants = Grants::of(token);
-        TokenView {
+        TokenPage {
             description: text_of(&fields["Description"]),
             secret: text_of(&fields["SecretID"]),
             is_local: token.is_local,

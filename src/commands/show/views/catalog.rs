@@ -11,12 +11,12 @@ use super::Context;
 use crate::{
     base::{name_table::Id, names::Scope, text::Text},
     commands::show::{
-        Kind,
-        config_entries::{Intention, Reference},
+        ShowKind,
+        config_entries::{Intention, ServiceMention},
         gatherer::{Gathered, InstanceFacts},
         report::{
-            Declared, EntryRow, InstanceCounts, InstanceHealth, InstanceRow, Instances, IntentionRow, Listed,
-            NodeStatus, NodeView, ServiceView, Thing, View,
+            Declared, EntryRow, Excerpt, InstanceCounts, InstanceHealth, InstanceList, IntentionRow,
+            NodePage, NodeStatus, ServicePage, ShownInstance, ShownThing, ThingView,
         },
         texts::sound_name,
     },
@@ -55,7 +55,7 @@ impl Context<'_> {
         counts
     }
 
-    fn instances(&self, gathered: &BTreeMap<Id<Instance>, InstanceFacts>) -> Instances {
+    fn instances(&self, gathered: &BTreeMap<Id<Instance>, InstanceFacts>) -> InstanceList {
         let catalog = &self.state.catalog;
         let present: Vec<_> = gathered.keys().copied().filter(|&id| catalog.is_present(id)).collect();
         let (mut rows, mut sidecars) = (Vec::new(), HashMap::default());
@@ -67,9 +67,9 @@ impl Context<'_> {
             }
         }
         rows.sort();
-        let mut instances = Listed::default();
+        let mut instances = Excerpt::default();
         for (health, id) in rows {
-            instances.add(self.most_rows, || InstanceRow {
+            instances.add(self.most_rows, || ShownInstance {
                 id: sound_name(catalog.instances.name(id)).into(),
                 service: sound_name(catalog.spelling(id)).into(),
                 kind: sound_name(catalog.kind_of(id)).into(),
@@ -79,17 +79,17 @@ impl Context<'_> {
                 sidecar: sidecars.get(&id).copied(),
             });
         }
-        Instances { counts: self.instance_counts(&present), instances }
+        InstanceList { counts: self.instance_counts(&present), instances }
     }
 
-    fn declared(&self, proxies_by_name: BTreeMap<Text, u64>) -> Listed<Declared> {
+    fn declared(&self, proxies_by_name: BTreeMap<Text, u64>) -> Excerpt<Declared> {
         let mut rows: Vec<Declared> =
             proxies_by_name.into_iter().map(|(name, proxies)| Declared { name, proxies }).collect();
         rows.sort_by_key(|row| Reverse(row.proxies));
         self.listed(rows)
     }
 
-    fn intentions_where(&self, test: impl Fn(&Intention) -> bool) -> Listed<IntentionRow> {
+    fn intentions_where(&self, test: impl Fn(&Intention) -> bool) -> Excerpt<IntentionRow> {
         let mut found: Vec<&Intention> = self.directory.intentions.iter().filter(|each| test(each)).collect();
         found.sort_by_key(|intention| Reverse(intention.precedence));
         self.listed(found.into_iter().map(|intention| IntentionRow {
@@ -102,12 +102,12 @@ impl Context<'_> {
     }
 
     /// The gateways that lead to a service, and the other config entries that name it.
-    fn entries(&self, is_it: impl Fn(&Reference) -> bool) -> (Listed<EntryRow>, Listed<EntryRow>) {
-        let (mut gateways, mut others) = (Listed::default(), Listed::default());
+    fn entries(&self, is_it: impl Fn(&ServiceMention) -> bool) -> (Excerpt<EntryRow>, Excerpt<EntryRow>) {
+        let (mut gateways, mut others) = (Excerpt::default(), Excerpt::default());
         let mut last_listed = None;
         for field in &self.directory.naming_fields {
             let naming = field.services.iter().filter(|service| is_it(service));
-            let Some(by_wildcard) = naming.map(Reference::is_wildcard).min() else { continue };
+            let Some(by_wildcard) = naming.map(ServiceMention::is_wildcard).min() else { continue };
             if last_listed.replace((field.kind, &field.entry)) == Some((field.kind, &field.entry)) {
                 continue;
             }
@@ -122,11 +122,11 @@ impl Context<'_> {
         (gateways, others)
     }
 
-    pub(crate) fn service(&self, scope: Scope<'_>, name: &[u8], gathered: Gathered) -> Thing {
-        let is_it = |reference: &Reference| reference.covers(scope, name) && self.is_here(reference);
+    pub(crate) fn service(&self, scope: Scope<'_>, name: &[u8], gathered: Gathered) -> ShownThing {
+        let is_it = |reference: &ServiceMention| reference.covers(scope, name) && self.is_here(reference);
         let (gateways, config_entries) = self.entries(is_it);
         let queries = self.directory.queries.iter().filter(|query| is_it(&query.service));
-        let view = ServiceView {
+        let view = ServicePage {
             catalog: self.instances(&gathered.instances),
             upstreams: self.declared(gathered.upstreams),
             callers: self.declared(gathered.callers),
@@ -135,9 +135,13 @@ impl Context<'_> {
             gateways,
             config_entries,
             queries: self.listed(queries.map(|query| query.name.clone())),
-            access: self.access(Kind::Service, scope, name, gathered.tokens),
+            access: self.access(ShowKind::Service, scope, name, gathered.tokens),
         };
-        Thing { name: scope.label(name), cost: self.cost(&gathered.load), view: View::Service(view.into()) }
+        ShownThing {
+            name: scope.label(name),
+            cost: self.cost(&gathered.load),
+            view: ThingView::Service(view.into()),
+        }
     }
 
     pub(super) fn node_status(&self, scope: Scope<'_>, name: &[u8]) -> NodeStatus {
@@ -150,12 +154,12 @@ impl Context<'_> {
         }
     }
 
-    pub(crate) fn node(&self, scope: Scope<'_>, name: &[u8], gathered: Gathered) -> Thing {
+    pub(crate) fn node(&self, scope: Scope<'_>, name: &[u8], gathered: Gathered) -> ShownThing {
         let catalog = &self.state.catalog;
         let node = catalog.present_node(scope, name).map(|id| &catalog.nodes[id]);
         let mut checks = gathered.node_checks;
         checks.sort_by_key(|check| (check.status.0 == b"passing", check.status.0 != b"critical"));
-        let view = NodeView {
+        let view = NodePage {
             status: self.node_status(scope, name),
             is_server: node.is_some_and(|node| node.is_server),
             in_maintenance: node.is_some_and(|node| node.in_maintenance),
@@ -163,8 +167,12 @@ impl Context<'_> {
             catalog: self.instances(&gathered.instances),
             checks: self.listed(checks),
             sessions: gathered.sessions,
-            access: self.access(Kind::Node, scope, name, gathered.tokens),
+            access: self.access(ShowKind::Node, scope, name, gathered.tokens),
         };
-        Thing { name: scope.label(name), cost: self.cost(&gathered.load), view: View::Node(view.into()) }
+        ShownThing {
+            name: scope.label(name),
+            cost: self.cost(&gathered.load),
+            view: ThingView::Node(view.into()),
+        }
     }
 }

@@ -6,11 +6,11 @@ use super::Context;
 use crate::{
     base::names::{Scope, uuid},
     commands::show::{
-        Kind,
-        report::{KeyView, LockHolder, SessionView},
+        ShowKind,
+        report::{KeyPage, LockHolder, SessionPage},
         texts::{sound_name, text_of},
     },
-    product::consul::views::row::{Kv, Session},
+    product::consul::views::row::{Kv, SessionView},
     schema::secrets::masked_session,
 };
 
@@ -24,23 +24,23 @@ impl Context<'_> {
         }
     }
 
-    pub(super) fn key(&self, kv: &Kv<'_>, fields: &Json, is_deleted: bool) -> KeyView {
-        KeyView {
+    pub(super) fn key(&self, kv: &Kv<'_>, fields: &Json, is_deleted: bool) -> KeyPage {
+        KeyPage {
             is_deleted,
             value: text_of(&fields["Value"]),
             value_bytes: kv.value.len() as u64,
             flags: kv.flags,
             modify_index: kv.modify_index,
             lock: (!kv.session.is_empty()).then(|| self.lock_holder(kv, fields)),
-            rules: self.rules_for(Kind::Key, kv.scope, kv.key),
+            rules: self.rules_for(ShowKind::Key, kv.scope, kv.key),
         }
     }
 
-    pub(super) fn session(&self, session: &Session<'_>, fields: &Json) -> SessionView {
+    pub(super) fn session(&self, session: &SessionView<'_>, fields: &Json) -> SessionPage {
         let locks = uuid(session.id).and_then(|id| self.locks.get(&id)).into_iter().flatten();
         let masked_id = masked_session(session.id);
         let queries = self.directory.queries.iter().filter(|query| query.session.0 == masked_id.as_bytes());
-        SessionView {
+        SessionPage {
             id: text_of(&fields["ID"]),
             node: text_of(&fields["Node"]),
             node_status: self.node_status(Scope { namespace: b"", ..session.scope }, session.node),

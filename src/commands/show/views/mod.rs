@@ -9,9 +9,9 @@ use foldhash::HashMap;
 use jiff::Timestamp;
 
 use super::{
-    config_entries::Reference,
+    config_entries::ServiceMention,
     directory::Directory,
-    report::{Cost, Listed, Thing, View},
+    report::{Cost, Excerpt, ShownThing, ThingView},
     texts::{decoded, sound_name},
 };
 use crate::{
@@ -76,8 +76,8 @@ impl<'a> Context<'a> {
         Self { state, directory, model, taken, most_rows, sessions: state.sessions.by_id(), locks }
     }
 
-    fn listed<T>(&self, items: impl IntoIterator<Item = T>) -> Listed<T> {
-        Listed::of(items, self.most_rows)
+    fn listed<T>(&self, items: impl IntoIterator<Item = T>) -> Excerpt<T> {
+        Excerpt::of(items, self.most_rows)
     }
 
     fn cost(&self, load: &Load) -> Cost {
@@ -85,21 +85,21 @@ impl<'a> Context<'a> {
     }
 
     /// Whether it means something in the snapshot's own datacenter.
-    pub(super) fn is_here(&self, reference: &Reference) -> bool {
+    pub(super) fn is_here(&self, reference: &ServiceMention) -> bool {
         let (named, own) = (&reference.datacenter.0, &self.state.origin.datacenter);
         named.is_empty() || own.as_ref().is_some_and(|own| same_name(&own.0, named))
     }
 
     /// `None` unless it is a key, a token, a session or a policy.
-    pub fn record(&self, kept: &Kept) -> Option<Thing> {
+    pub fn record(&self, kept: &Kept) -> Option<ShownThing> {
         let (record, arena) = (Record::new(kept.ordinal, kept.offset, &kept.bytes), Bump::new());
         let entry = Entry::read(record, FieldCheck::Viewed, &arena);
         let fields = decoded(Product::Consul, record, kept.secrets);
         let view = match entry.row {
-            Row::Kv(kv) => View::Key(self.key(kv, &fields, false).into()),
-            Row::Tombstone(kv) => View::Key(self.key(kv, &fields, true).into()),
-            Row::Session(session) => View::Session(self.session(session, &fields).into()),
-            Row::Token(token) => View::Token(self.token(token, &fields).into()),
+            Row::Kv(kv) => ThingView::Key(self.key(kv, &fields, false).into()),
+            Row::Tombstone(kv) => ThingView::Key(self.key(kv, &fields, true).into()),
+            Row::Session(session) => ThingView::Session(self.session(session, &fields).into()),
+            Row::Token(token) => ThingView::Token(self.token(token, &fields).into()),
             _ if entry.record_type() == RecordType::POLICY => {
                 let policy = self.directory.policies.iter().find(|policy| policy.ordinal == kept.ordinal)?;
                 return Some(self.policy(policy));
@@ -107,6 +107,6 @@ impl<'a> Context<'a> {
             _ => return None,
         };
         let name = sound_name(&Identity::of(&entry).label(&entry).0).into();
-        Some(Thing { name, cost: self.cost(&kept.load), view })
+        Some(ShownThing { name, cost: self.cost(&kept.load), view })
     }
 }

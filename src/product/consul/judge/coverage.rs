@@ -14,7 +14,7 @@ use crate::{
         name_table::{Column, Id},
         names,
     },
-    evidence::inventory::{Covers, Inventory, Kind, Likeness, Sighting},
+    evidence::inventory::{Covers, Inventory, InventoryKind, Likeness, Sighting},
     product::consul::{
         registrars::Registrar,
         state::{
@@ -44,13 +44,13 @@ pub(crate) enum Doubt {
 
 /// What the inventories say of something, taken together.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Standing {
+pub(crate) struct OwnerStanding {
     pub sighting: Sighting,
     /// Only for something that is not covered.
     pub doubt: Option<Doubt>,
 }
 
-impl Standing {
+impl OwnerStanding {
     /// `doubt` is asked only about a sighting that would remove something.
     fn add(&mut self, sighting: Sighting, doubt: impl FnOnce() -> Option<Doubt>) {
         let doubt = if sighting.is_dead() { doubt() } else { None };
@@ -109,7 +109,7 @@ impl<'a> Coverage<'a> {
         let mut known_nodes = HashSet::default();
         for (inventory, answers) in inquiry.inventories.all.iter().zip(&inquiry.answers) {
             let reach = tracer.trace(answers, only_partition.as_deref());
-            if inventory.kind() != Kind::Services {
+            if inventory.kind() != InventoryKind::Services {
                 known_nodes.extend(&reach.nodes);
             }
             reaches.push(reach);
@@ -159,8 +159,8 @@ impl<'a> Coverage<'a> {
     fn may_lack_service(&self, inventory: &Inventory, instance: Id<Instance>, registrar: Registrar) -> bool {
         match inventory.kind() {
             _ if self.covers(Covers::Cluster) => false,
-            Kind::Tasks => registrar == Registrar::Mesos,
-            Kind::Allocs => inventory.namespaces().count() == 1 && !self.is_failing[instance],
+            InventoryKind::Tasks => registrar == Registrar::Mesos,
+            InventoryKind::Allocs => inventory.namespaces().count() == 1 && !self.is_failing[instance],
             _ => false,
         }
     }
@@ -189,7 +189,7 @@ impl<'a> Coverage<'a> {
 
     fn may_share_node(&self, inventory: &Inventory, reach: &Reach, asked: &InstanceAnswer) -> bool {
         // The list has that very pod, and says that it has ended.
-        if inventory.kind() != Kind::Pods || asked.answer.likeness == Likeness::Id {
+        if inventory.kind() != InventoryKind::Pods || asked.answer.likeness == Likeness::Id {
             return false;
         }
         match asked.registrar {
@@ -218,7 +218,7 @@ impl<'a> Coverage<'a> {
                 return Some(Doubt::SharedNode);
             }
         }
-        if inventory.kind() == Kind::Tasks && self.is_of_other_marathon(reach, asked.instance) {
+        if inventory.kind() == InventoryKind::Tasks && self.is_of_other_marathon(reach, asked.instance) {
             return Some(Doubt::Service);
         }
         let service = self.catalog.instances[asked.instance].service?;
@@ -234,14 +234,14 @@ impl<'a> Coverage<'a> {
     }
 
     /// A list of owners decides before a list of services does.
-    pub fn instance_standings(&self) -> Column<Instance, Standing> {
-        let mut standings = self.catalog.instances.column(Standing::default());
-        let mut by_service = HashMap::<Id<Instance>, Standing>::default();
+    pub fn instance_standings(&self) -> Column<Instance, OwnerStanding> {
+        let mut standings = self.catalog.instances.column(OwnerStanding::default());
+        let mut by_service = HashMap::<Id<Instance>, OwnerStanding>::default();
         for (position, inventory) in self.inquiry.inventories.all.iter().enumerate() {
             let is_alone = !self.shows_other_cluster(position);
             for asked in &self.inquiry.answers[position].instances {
                 let standing = match inventory.kind() {
-                    Kind::Services => by_service.entry(asked.instance).or_default(),
+                    InventoryKind::Services => by_service.entry(asked.instance).or_default(),
                     _ => &mut standings[asked.instance],
                 };
                 standing.add(asked.answer.sighting, || {
@@ -275,14 +275,14 @@ impl<'a> Coverage<'a> {
     }
 
     /// Returns a function that gives the standing of a login by its place.
-    pub fn login_standings(&self) -> impl Fn(u32) -> Standing {
+    pub fn login_standings(&self) -> impl Fn(u32) -> OwnerStanding {
         let shared_methods = self.shared_methods();
         move |place| {
             let login = &self.inquiry.logins[place as usize];
             // The fate of its instance tells whose a token of a shared method is. Without one, nothing does.
             let is_untraceable =
                 shared_methods.contains(&login.method) && !self.namesakes.is_registered(login);
-            let mut standing = Standing::default();
+            let mut standing = OwnerStanding::default();
             for (answers, reach) in self.inquiry.answers.iter().zip(&self.reaches) {
                 let Some(answer) = answers.logins.get(place as usize) else { continue };
                 let is_tied = reach.methods.contains(&login.method) && !is_untraceable;
@@ -316,13 +316,13 @@ impl<'a> Coverage<'a> {
         partitions
     }
 
-    pub fn node_standings(&self) -> Column<Node, Standing> {
+    pub fn node_standings(&self) -> Column<Node, OwnerStanding> {
         let nodes = &self.catalog.nodes;
         let agents: Vec<_> =
             nodes.iter().map(|(id, _)| id).filter(|&id| self.catalog.agent(id) != Agent::Absent).collect();
-        let mut standings = nodes.column(Standing::default());
+        let mut standings = nodes.column(OwnerStanding::default());
         for inventory in
-            self.inquiry.inventories.all.iter().filter(|inventory| inventory.kind() == Kind::Nodes)
+            self.inquiry.inventories.all.iter().filter(|inventory| inventory.kind() == InventoryKind::Nodes)
         {
             let partitions = self.partitions_of_members(inventory, &agents);
             for &id in &agents {

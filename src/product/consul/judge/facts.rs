@@ -1,12 +1,12 @@
 //! What a pass learns about each node, instance and login token, beyond what the state holds.
 
 use super::{
-    coverage::{Coverage, Doubt, Standing},
+    coverage::{Coverage, Doubt, OwnerStanding},
     inquiry::{Inquiry, Overlap},
 };
 use crate::{
     base::{
-        name_table::{Column, Id, ScopeId, Table},
+        name_table::{Column, Id, NameTable, ScopeId},
         names,
         text::Text,
     },
@@ -26,7 +26,7 @@ use crate::{
         tables::RecordType,
         views::{
             register::Register,
-            row::{Row, Token},
+            row::{Row, TokenView},
         },
     },
 };
@@ -84,11 +84,11 @@ pub(crate) struct Facts<'a> {
     /// Empty if the listing has only totals.
     instance_owners: Column<Instance, Option<Id<OwnerName>>>,
     /// Empty if there is no inventory.
-    standings: Column<Instance, Standing>,
+    standings: Column<Instance, OwnerStanding>,
     pub tokens: Vec<TokenFacts>,
     /// Of all of `tokens` together.
     pub token_load: Load,
-    owners: Table<(), OwnerName>,
+    owners: NameTable<(), OwnerName>,
 }
 
 impl Analysis for Facts<'_> {
@@ -129,7 +129,7 @@ impl<'a> Facts<'a> {
             standings: Column::default(),
             tokens: Vec::new(),
             token_load: Load::NONE,
-            owners: Table::default(),
+            owners: NameTable::default(),
         }
     }
 
@@ -149,7 +149,7 @@ impl<'a> Facts<'a> {
     }
 
     /// What the inventories say of an instance.
-    pub fn standing(&self, id: Id<Instance>) -> Standing {
+    pub fn standing(&self, id: Id<Instance>) -> OwnerStanding {
         self.standings.get(id).copied().unwrap_or_default()
     }
 
@@ -186,7 +186,7 @@ impl<'a> Facts<'a> {
         }
     }
 
-    fn add_token(&mut self, token: &Token<'_>, seen: &Seen<'_, '_>) {
+    fn add_token(&mut self, token: &TokenView<'_>, seen: &Seen<'_, '_>) {
         let Some(pod) = registrars::login_pod(token) else { return };
         let Some(login) = self.inquiry.add_login(pod, token, seen.scope) else { return };
         let owner = self.keep(Some(Owner::Pod(pod)));

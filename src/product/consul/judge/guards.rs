@@ -16,7 +16,7 @@ use crate::{
     evidence::{
         clock::Clock,
         cutoff::Cutoff,
-        inventory::{Covers, Inventory, Kind, Sighting},
+        inventory::{Covers, Inventory, InventoryKind, Sighting},
         verdict::{Evidence, Ruling},
     },
     format::scan::pass::Scanned,
@@ -93,7 +93,7 @@ pub(super) fn check_inventories(
         }
         let namespaces: Vec<&[u8]> = inventory.namespaces().collect();
         if let [only] = namespaces[..]
-            && inventory.kind() == Kind::Allocs
+            && inventory.kind() == InventoryKind::Allocs
             && facts.inventories.covers == Covers::Namespaces
         {
             warnings.push(EvidenceWarning::OneNomadNamespace {

@@ -10,12 +10,12 @@ use serde::Deserialize;
 
 use crate::{
     base::{
-        name_table::{Column, Id, ScopeId, Table},
+        name_table::{Column, Id, NameTable, ScopeId},
         names,
         names::Scope,
         text::Text,
     },
-    evidence::inventory::{Answer, Inventories, Kind, Likeness, Place, Sighting},
+    evidence::inventory::{Inventories, InventoryKind, Likeness, Reply, Sighting, Whereabouts},
     product::consul::{
         entry::Entry,
         identity::Identity,
@@ -27,8 +27,8 @@ use crate::{
         },
         views::{
             on_demand::Raw,
-            register::{Register, Service},
-            row::Token,
+            register::{Register, ServiceView},
+            row::TokenView,
         },
     },
 };
@@ -57,7 +57,7 @@ impl PodKey {
 
 pub(super) struct InstanceAnswer {
     pub instance: Id<Instance>,
-    pub answer: Answer,
+    pub answer: Reply,
     /// The inventory shows something on the instance's node.
     pub names_node: bool,
     /// The registration names the Kubernetes node that its pod runs on.
@@ -70,7 +70,7 @@ pub(super) struct InstanceAnswer {
 pub(super) struct Answers {
     pub instances: Vec<InstanceAnswer>,
     /// In the order of [`Inquiry::logins`]. Only a list of pods has any.
-    pub logins: Vec<Answer>,
+    pub logins: Vec<Reply>,
 }
 
 /// A token that a pod logged in for.
@@ -115,7 +115,7 @@ pub(super) struct Inquiry<'a> {
     pub cluster_tags: HashMap<Id<Instance>, u64>,
     pub logins: Vec<Login>,
     /// By their names, with the partition and namespace.
-    pub methods: Table<(), AuthMethod>,
+    pub methods: NameTable<(), AuthMethod>,
     /// The known ones of all local instances.
     pub registrars: BTreeSet<Registrar>,
     /// How many instances of each registrar no inventory can judge.
@@ -130,7 +130,7 @@ impl<'a> Inquiry<'a> {
             pods: Column::default(),
             cluster_tags: HashMap::default(),
             logins: Vec::new(),
-            methods: Table::default(),
+            methods: NameTable::default(),
             registrars: BTreeSet::new(),
             unjudged: BTreeMap::new(),
         }
@@ -140,11 +140,11 @@ impl<'a> Inquiry<'a> {
         &mut self,
         instance: Id<Instance>,
         register: &Register<'_>,
-        service: &Service<'_>,
+        service: &ServiceView<'_>,
         registrar: Registrar,
         owner: Option<Owner<'_>>,
     ) {
-        let place = Place {
+        let place = Whereabouts {
             node: register.node.name,
             node_address: register.node.address,
             scheduler_node: registrars::kubernetes_node(registrar, service, register.node.name),
@@ -160,10 +160,10 @@ impl<'a> Inquiry<'a> {
         let covers = self.inventories.covers;
         let mut is_judged = false;
         for (inventory, answers) in self.inventories.all.iter().zip(&mut self.answers) {
-            let answer = if inventory.kind() == Kind::Services {
+            let answer = if inventory.kind() == InventoryKind::Services {
                 let sighting = inventory.look_up_names(&[service.name, service.owner(), service.id]);
                 let likeness = if sighting == Sighting::Alive { Likeness::Id } else { Likeness::None };
-                Some(Answer { sighting, likeness })
+                Some(Reply { sighting, likeness })
             } else {
                 owner.and_then(|owner| inventory.look_up(owner, place, covers))
             };
@@ -211,11 +211,11 @@ impl<'a> Inquiry<'a> {
     }
 
     /// Returns the login's place, if an inventory calls its pod dead and none calls it alive.
-    pub fn add_login(&mut self, pod: Pod<'_>, token: &Token<'_>, scope: ScopeId) -> Option<u32> {
+    pub fn add_login(&mut self, pod: Pod<'_>, token: &TokenView<'_>, scope: ScopeId) -> Option<u32> {
         let covers = self.inventories.covers;
         let mut best = Sighting::NotCovered;
         for (inventory, answers) in self.inventories.all.iter().zip(&mut self.answers) {
-            if let Some(answer) = inventory.look_up(Owner::Pod(pod), Place::default(), covers) {
+            if let Some(answer) = inventory.look_up(Owner::Pod(pod), Whereabouts::default(), covers) {
                 best = best.max(answer.sighting);
                 answers.logins.push(answer);
             }
@@ -243,7 +243,7 @@ impl<'a> Inquiry<'a> {
             for answer in answers.instances.iter().map(|asked| &asked.answer).chain(&answers.logins) {
                 overlap.add(answer.sighting);
             }
-            if inventory.kind() == Kind::Nodes {
+            if inventory.kind() == InventoryKind::Nodes {
                 for (id, _) in catalog.nodes.iter().filter(|(id, _)| catalog.agent(*id) != Agent::Absent) {
                     overlap.add(inventory.look_up_names(&[catalog.nodes.name(id)]));
                 }

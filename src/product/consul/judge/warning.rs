@@ -33,7 +33,7 @@ pub(crate) enum EvidenceWarning {
     },
     InventoryNote {
         inventory: Text,
-        note: inventory::Note,
+        note: inventory::ReadingNote,
     },
     OneNomadNamespace {
         inventory: Text,

@@ -31,7 +31,7 @@ use crate::{
 const PUBLIC_FIELDS: [&[u8]; 6] =
     [b"AuthMethod", b"AuthMethodNames", b"AuthMethods", b"Key", b"TokenIDs", b"Tokens"];
 
-pub(crate) struct Request<'a> {
+pub(crate) struct LogRequest<'a> {
     pub product: Product,
     /// That of the command, without its flag.
     pub type_byte: u8,
@@ -65,7 +65,7 @@ pub(crate) fn read_msgpack<'a>(bytes: &'a [u8], arena: &'a Bump) -> Value<'a> {
     }
 }
 
-impl<'a> Request<'a> {
+impl<'a> LogRequest<'a> {
     pub fn read(product: Product, type_byte: u8, body: &'a [u8], secrets: Secrets, arena: &'a Bump) -> Self {
         let mut request = Self { product, type_byte, value: Value::NIL, config_entry: None, secrets, body };
         let command = request.consul_type();

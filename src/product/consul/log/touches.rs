@@ -1,6 +1,6 @@
 //! What Consul's requests write.
 
-use super::request::{Request, masked_key};
+use super::request::{LogRequest, masked_key};
 use crate::{
     format::wire::{cursor::Token, value::Value},
     product::{
@@ -9,7 +9,7 @@ use crate::{
             tables::RecordType,
             views::{config_entry::ConfigEntry, row::Kv},
         },
-        touch::{Effect, Kind, Touch, is_conditional},
+        touch::{Touch, TouchKind, Touches, is_conditional},
     },
     schema::secrets::{Secrets, masked_session},
 };
@@ -23,19 +23,19 @@ fn key(entry: Value<'_>, op: &[u8], secrets: Secrets) -> Touch {
     let flags = if let Value::Scalar(Token::Uint(flags)) = entry.get("Flags") { flags } else { 0 };
     let kv = Kv { key: entry.text("Key"), value: entry.text("Value"), flags, ..Kv::default() };
     let name = if secrets == Secrets::Masked { masked_key(kv.key, entry) } else { kv.key.into() };
-    let kind = if op == b"delete-tree" { Kind::Prefix } else { Kind::Key };
+    let kind = if op == b"delete-tree" { TouchKind::Prefix } else { TouchKind::Key };
     let is_dedup = registrars::dedup_key(&kv).is_some();
     Touch { unmasked: kv.key.into(), is_dedup, ..Touch::new(kind, op, &name) }.within(entry)
 }
 
 fn node(name: &[u8], op: &[u8]) -> Touch {
-    Touch::new(Kind::Node, op, name).on_node(name)
+    Touch::new(TouchKind::Node, op, name).on_node(name)
 }
 
 fn instance(service: Value<'_>, node: &[u8], op: &[u8]) -> Touch {
     let name = service.text("Service");
     let id = if service.text("ID").is_empty() { name } else { service.text("ID") };
-    let touch = Touch::new(Kind::Service, op, name).with_id(id).on_node(node);
+    let touch = Touch::new(TouchKind::Service, op, name).with_id(id).on_node(node);
     touch.of_service(service.get("Proxy").text("DestinationServiceName")).within(service)
 }
 
@@ -43,7 +43,7 @@ fn check(check: Value<'_>, node: &[u8], op: &[u8]) -> Touch {
     let touch = Touch {
         status: check.text("Status").into(),
         instance_id: check.text("ServiceID").into(),
-        ..Touch::new(Kind::Check, op, check.text("CheckID"))
+        ..Touch::new(TouchKind::Check, op, check.text("CheckID"))
     };
     touch.on_node(node).of_service(check.text("ServiceName")).within(check)
 }
@@ -51,33 +51,33 @@ fn check(check: Value<'_>, node: &[u8], op: &[u8]) -> Touch {
 fn session(session: Value<'_>, op: &[u8], secrets: Secrets) -> Touch {
     let id = session.text("ID");
     let shown = if secrets == Secrets::Masked { masked_session(id).into_bytes() } else { id.into() };
-    let touch = Touch { unmasked: id.into(), ..Touch::new(Kind::Session, op, session.text("Name")) };
+    let touch = Touch { unmasked: id.into(), ..Touch::new(TouchKind::Session, op, session.text("Name")) };
     touch.with_id(&shown).on_node(session.text("Node")).within(session)
 }
 
 fn token(token: Value<'_>, op: &[u8]) -> Touch {
-    let touch = Touch::new(Kind::Token, op, token.text("Description")).with_id(token.text("AccessorID"));
+    let touch = Touch::new(TouchKind::Token, op, token.text("Description")).with_id(token.text("AccessorID"));
     Touch { login: token.text("AuthMethod").into(), unmasked: token.text("SecretID").into(), ..touch }
         .within(token)
 }
 
-fn named(kind: Kind, record: Value<'_>, op: &[u8]) -> Touch {
+fn named(kind: TouchKind, record: Value<'_>, op: &[u8]) -> Touch {
     Touch::new(kind, op, record.text("Name")).with_id(record.text("ID")).within(record)
 }
 
 /// It has no name of its own.
 fn binding_rule(rule: Value<'_>) -> Touch {
     let name = [rule.text("AuthMethod"), b"/", rule.text("BindName")].concat();
-    Touch::new(Kind::BindingRule, SET, &name).with_id(rule.text("ID")).within(rule)
+    Touch::new(TouchKind::BindingRule, SET, &name).with_id(rule.text("ID")).within(rule)
 }
 
 fn query(query: Value<'_>, op: &[u8]) -> Touch {
-    named(Kind::Query, query, op).of_service(query.get("Service").text("Service"))
+    named(TouchKind::Query, query, op).of_service(query.get("Service").text("Service"))
 }
 
 fn intention(id: &[u8], source: &[u8], destination: &[u8], op: &[u8]) -> Touch {
     let name = if destination.is_empty() { Vec::new() } else { [source, b" => ", destination].concat() };
-    Touch::new(Kind::Intention, op, &name).with_id(id).of_service(destination)
+    Touch::new(TouchKind::Intention, op, &name).with_id(id).of_service(destination)
 }
 
 fn legacy_intention(record: Value<'_>, op: &[u8]) -> Touch {
@@ -101,14 +101,15 @@ fn config_entry(entry: &ConfigEntry<'_>, op: &[u8]) -> Touch {
     let name =
         if entry.name.is_empty() { entry.kind.into() } else { [entry.kind, b"/", entry.name].concat() };
     let is_of_service = entry.kind.starts_with(b"service-") || entry.kind.ends_with(b"-gateway");
-    let touch = Touch::new(Kind::Config, op, &name).of_service(if is_of_service { entry.name } else { b"" });
+    let touch =
+        Touch::new(TouchKind::Config, op, &name).of_service(if is_of_service { entry.name } else { b"" });
     Touch { partition: entry.scope.partition.into(), namespace: entry.scope.namespace.into(), ..touch }
 }
 
 /// A deletion starts with a write that marks the peering.
 fn peering(peering: Value<'_>) -> Touch {
     let is_marked = peering.text("State") == b"DELETING" || peering.get("DeletedAt") != Value::NIL;
-    named(Kind::Peering, peering, if is_marked { DELETE } else { SET })
+    named(TouchKind::Peering, peering, if is_marked { DELETE } else { SET })
 }
 
 fn resource(request: Value<'_>) -> Touch {
@@ -117,7 +118,7 @@ fn resource(request: Value<'_>) -> Touch {
         _ => (SET, request.get("Write").get("Resource").get("ID")),
     };
     let name = [id.get("Type").text("Kind"), b"/", id.text("Name")].concat();
-    Touch::new(Kind::Resource, op, &name).within(id.get("Tenancy"))
+    Touch::new(TouchKind::Resource, op, &name).within(id.get("Tenancy"))
 }
 
 fn register(request: Value<'_>) -> Vec<Touch> {
@@ -141,15 +142,15 @@ fn deregister(request: Value<'_>) -> Touch {
     let name = request.text("Node");
     let touch = match (request.text("ServiceID"), request.text("CheckID")) {
         ([], []) => node(name, DEREGISTER),
-        ([], check) => Touch::new(Kind::Check, DEREGISTER, check).on_node(name),
-        (id, _) => Touch::new(Kind::Service, DEREGISTER, b"").with_id(id).on_node(name),
+        ([], check) => Touch::new(TouchKind::Check, DEREGISTER, check).on_node(name),
+        (id, _) => Touch::new(TouchKind::Service, DEREGISTER, b"").with_id(id).on_node(name),
     };
     touch.within(request)
 }
 
 /// One operation that fails undoes them all, and so does a `get` of something that is absent.
-fn transaction(operations: &[Value<'_>], secrets: Secrets) -> Effect {
-    let mut effect = Effect::default();
+fn transaction(operations: &[Value<'_>], secrets: Secrets) -> Touches {
+    let mut effect = Touches::default();
     for (family, operation) in operations.iter().flat_map(|operation| operation.pairs()) {
         let verb = operation.text("Verb");
         effect.is_attempt |= is_conditional(verb) || verb == b"get" || verb.starts_with(b"check-");
@@ -173,26 +174,26 @@ fn batch(command: RecordType, request: Value<'_>) -> Vec<Touch> {
     let written = |list: &str, touch: &dyn Fn(Value<'_>) -> Touch| -> Vec<Touch> {
         request.get(list).items().iter().map(|&item| touch(item).within(request)).collect()
     };
-    let deleted = |list: &str, kind: Kind| {
+    let deleted = |list: &str, kind: TouchKind| {
         written(list, &|id| Touch::new(kind, DELETE, b"").with_id(id.bytes().unwrap_or_default()))
     };
     match command {
         RecordType::TOKEN => written("Tokens", &|each| token(each, SET)),
-        RecordType::POLICY => written("Policies", &|each| named(Kind::Policy, each, SET)),
-        RecordType::ROLE => written("Roles", &|each| named(Kind::Role, each, SET)),
+        RecordType::POLICY => written("Policies", &|each| named(TouchKind::Policy, each, SET)),
+        RecordType::ROLE => written("Roles", &|each| named(TouchKind::Role, each, SET)),
         RecordType::BINDING_RULE => written("BindingRules", &binding_rule),
-        RecordType::AUTH_METHOD => written("AuthMethods", &|each| named(Kind::AuthMethod, each, SET)),
-        RecordType::TOKEN_DELETE => deleted("TokenIDs", Kind::Token),
-        RecordType::POLICY_DELETE => deleted("PolicyIDs", Kind::Policy),
-        RecordType::ROLE_DELETE => deleted("RoleIDs", Kind::Role),
-        RecordType::BINDING_RULE_DELETE => deleted("BindingRuleIDs", Kind::BindingRule),
+        RecordType::AUTH_METHOD => written("AuthMethods", &|each| named(TouchKind::AuthMethod, each, SET)),
+        RecordType::TOKEN_DELETE => deleted("TokenIDs", TouchKind::Token),
+        RecordType::POLICY_DELETE => deleted("PolicyIDs", TouchKind::Policy),
+        RecordType::ROLE_DELETE => deleted("RoleIDs", TouchKind::Role),
+        RecordType::BINDING_RULE_DELETE => deleted("BindingRuleIDs", TouchKind::BindingRule),
         RecordType::AUTH_METHOD_DELETE => written("AuthMethodNames", &|name| {
-            Touch::new(Kind::AuthMethod, DELETE, name.bytes().unwrap_or_default())
+            Touch::new(TouchKind::AuthMethod, DELETE, name.bytes().unwrap_or_default())
         }),
         RecordType::REGISTER => register(request),
         RecordType::COORDINATES => {
             let coordinate = |update: &Value<'_>| {
-                Touch::new(Kind::Coordinate, SET, update.text("Node")).on_node(update.text("Node"))
+                Touch::new(TouchKind::Coordinate, SET, update.text("Node")).on_node(update.text("Node"))
             };
             request.items().iter().map(coordinate).collect()
         }
@@ -201,7 +202,7 @@ fn batch(command: RecordType, request: Value<'_>) -> Vec<Touch> {
 }
 
 /// The commands that write or delete one thing.
-fn single(command: RecordType, whole: &Request<'_>) -> Option<Touch> {
+fn single(command: RecordType, whole: &LogRequest<'_>) -> Option<Touch> {
     let (request, op) = (whole.value, whole.value.text("Op"));
     Some(match command {
         RecordType::KV => key(request.get("DirEnt"), op, whole.secrets),
@@ -214,32 +215,32 @@ fn single(command: RecordType, whole: &Request<'_>) -> Option<Touch> {
         RecordType::CONFIG_ENTRY => config_entry(whole.config_entry.as_ref()?, op),
         RecordType::ACL_BOOTSTRAP => token(request.get("Token"), b"bootstrap"),
         // A legacy token's ID is its secret.
-        RecordType::LEGACY_ACL => Touch::new(Kind::Token, op, request.get("ACL").text("Name")),
+        RecordType::LEGACY_ACL => Touch::new(TouchKind::Token, op, request.get("ACL").text("Name")),
         RecordType::PEERING => peering(request.get("Peering")),
-        RecordType::PEERING_DELETE => named(Kind::Peering, request, DELETE),
-        RecordType::PEERING_TERMINATE => named(Kind::Peering, request, b"terminate"),
+        RecordType::PEERING_DELETE => named(TouchKind::Peering, request, DELETE),
+        RecordType::PEERING_TERMINATE => named(TouchKind::Peering, request, b"terminate"),
         RecordType::PEERING_SECRET => {
-            Touch::new(Kind::Peering, b"set-secret", b"").with_id(request.text("PeerID"))
+            Touch::new(TouchKind::Peering, b"set-secret", b"").with_id(request.text("PeerID"))
         }
         RecordType::TRUST_BUNDLE => {
-            Touch::new(Kind::TrustBundle, SET, request.get("PeeringTrustBundle").text("PeerName"))
+            Touch::new(TouchKind::TrustBundle, SET, request.get("PeeringTrustBundle").text("PeerName"))
         }
-        RecordType::TRUST_BUNDLE_DELETE => named(Kind::TrustBundle, request, DELETE),
+        RecordType::TRUST_BUNDLE_DELETE => named(TouchKind::TrustBundle, request, DELETE),
         RecordType::RESOURCE => resource(request),
         _ => return None,
     })
 }
 
 /// It has no touches if the command writes only one of the cluster's own settings.
-pub(crate) fn of_request(request: &Request<'_>) -> Effect {
+pub(crate) fn of_request(request: &LogRequest<'_>) -> Touches {
     let (command, value) = (RecordType::from(request.type_byte), request.value);
     if value == Value::NIL {
-        return Effect::default();
+        return Touches::default();
     }
     if command == RecordType::TXN {
         return transaction(value.get("Ops").items(), request.secrets);
     }
-    Effect {
+    Touches {
         touches: single(command, request).map_or_else(|| batch(command, value), |touch| vec![touch]),
         is_attempt: is_conditional(value.text("Op"))
             || value.get("CAS") == Value::Scalar(Token::Bool(true))
@@ -264,8 +265,8 @@ pub(crate) fn of_record(record_type: RecordType, record: Value<'_>) -> Vec<Touch
     vec![match record_type {
         RecordType::SESSION => session(record, SET, Secrets::Masked),
         RecordType::TOKEN => token(record, SET),
-        RecordType::POLICY => named(Kind::Policy, record, SET),
-        RecordType::ROLE => named(Kind::Role, record, SET),
+        RecordType::POLICY => named(TouchKind::Policy, record, SET),
+        RecordType::ROLE => named(TouchKind::Role, record, SET),
         RecordType::BINDING_RULE => binding_rule(record),
         RecordType::QUERY => query(record, SET),
         RecordType::INTENTION => legacy_intention(record, SET),

@@ -25,7 +25,7 @@ use crate::{
 
 /// Which of a name's rows a change is for.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Rows {
+enum WhichRows {
     /// Those that exist.
     Existing,
     /// The same, and the plain one is made if it is missing.
@@ -34,9 +34,9 @@ enum Rows {
     PerPeer,
 }
 
-struct Change {
+struct RowChange {
     spelling: Vec<u8>,
-    rows: Rows,
+    rows: WhichRows,
     deletes: bool,
 }
 
@@ -44,7 +44,7 @@ pub(super) struct IndexChanges<'a> {
     bookkeeping: &'a Bookkeeping,
     catalog: &'a Catalog,
     /// By folded name. The last change to a row decides its fate and its spelling.
-    changes: BTreeMap<Vec<u8>, BTreeMap<ScopeId, Change>>,
+    changes: BTreeMap<Vec<u8>, BTreeMap<ScopeId, RowChange>>,
     /// From 1.13.
     has_peers: bool,
     is_enterprise: bool,
@@ -65,18 +65,21 @@ impl<'a> IndexChanges<'a> {
         }
     }
 
-    fn change(&mut self, scope: ScopeId, name: &[&[u8]], rows: Rows, deletes: bool) {
+    fn change(&mut self, scope: ScopeId, name: &[&[u8]], rows: WhichRows, deletes: bool) {
         let spelling = name.concat();
-        self.changes.entry(folded(&spelling)).or_default().insert(scope, Change { spelling, rows, deletes });
+        self.changes
+            .entry(folded(&spelling))
+            .or_default()
+            .insert(scope, RowChange { spelling, rows, deletes });
     }
 
     /// Notes that a table changed.
     pub fn touch(&mut self, scope: ScopeId, table: &str) {
-        self.change(scope, &[table.as_bytes()], Rows::Table, false);
+        self.change(scope, &[table.as_bytes()], WhichRows::Table, false);
     }
 
     pub fn touch_existing(&mut self, scope: ScopeId, name: &str) {
-        self.change(scope, &[name.as_bytes()], Rows::Existing, false);
+        self.change(scope, &[name.as_bytes()], WhichRows::Existing, false);
     }
 
     pub fn check_changed(&mut self, scope: ScopeId, is_node_check: bool) {
@@ -88,8 +91,8 @@ impl<'a> IndexChanges<'a> {
 
     pub fn instance_changed(&mut self, id: Id<Instance>) {
         let scope = self.catalog.instances.within(id).1;
-        self.change(scope, &[b"service.", self.catalog.spelling(id)], Rows::PerPeer, false);
-        self.change(scope, &[b"service_kind.", self.catalog.kind_of(id)], Rows::Existing, false);
+        self.change(scope, &[b"service.", self.catalog.spelling(id)], WhichRows::PerPeer, false);
+        self.change(scope, &[b"service_kind.", self.catalog.kind_of(id)], WhichRows::Existing, false);
     }
 
     pub fn instance_removed(&mut self, id: Id<Instance>, was_last: bool, leaves_mesh: bool) {
@@ -102,15 +105,15 @@ impl<'a> IndexChanges<'a> {
         if self.has_peers {
             let node_scope = self.catalog.nodes.within(node);
             self.touch(node_scope, "nodes");
-            self.change(node_scope, &[b"node.", self.catalog.nodes.name(node)], Rows::PerPeer, false);
+            self.change(node_scope, &[b"node.", self.catalog.nodes.name(node)], WhichRows::PerPeer, false);
         }
         if was_last {
-            self.change(scope, &[b"service.", self.catalog.spelling(id)], Rows::PerPeer, true);
-            self.change(scope, &[b"service_last_extinction"], Rows::PerPeer, false);
+            self.change(scope, &[b"service.", self.catalog.spelling(id)], WhichRows::PerPeer, true);
+            self.change(scope, &[b"service_last_extinction"], WhichRows::PerPeer, false);
         }
         for (applies, kind) in [(was_last, self.catalog.kind_of(id)), (leaves_mesh, b"connect-enabled")] {
             if applies && !self.catalog.is_imported(node) {
-                self.change(scope, &[KIND_SERVICE_NAMES, kind], Rows::Existing, false);
+                self.change(scope, &[KIND_SERVICE_NAMES, kind], WhichRows::Existing, false);
             }
         }
     }
@@ -119,20 +122,20 @@ impl<'a> IndexChanges<'a> {
         let scope = self.catalog.nodes.within(id);
         self.touch(scope, "nodes");
         if self.has_peers {
-            self.change(scope, &[b"node.", self.catalog.nodes.name(id)], Rows::PerPeer, true);
-            self.change(scope, &[b"node_last_extinction"], Rows::PerPeer, false);
+            self.change(scope, &[b"node.", self.catalog.nodes.name(id)], WhichRows::PerPeer, true);
+            self.change(scope, &[b"node_last_extinction"], WhichRows::PerPeer, false);
         }
     }
 
     /// The key under which a row is made if the file has none for this change.
-    fn new_key(&self, scope: ScopeId, change: &Change) -> Option<Vec<u8>> {
+    fn new_key(&self, scope: ScopeId, change: &RowChange) -> Option<Vec<u8>> {
         let (scope, name) = (self.catalog.scopes.get(scope), change.spelling.clone());
         let is_scoped = self.is_enterprise && self.has_peers;
         let key = match change.rows {
             _ if change.deletes => return None,
-            Rows::Existing => return None,
-            Rows::Table => IndexKey { name, ..IndexKey::default() },
-            Rows::PerPeer => IndexKey {
+            WhichRows::Existing => return None,
+            WhichRows::Table => IndexKey { name, ..IndexKey::default() },
+            WhichRows::PerPeer => IndexKey {
                 partition: is_scoped.then_some(scope.partition),
                 peer: self.has_peers.then_some(scope.peer),
                 namespace: (is_scoped && name.starts_with(b"service")).then_some(scope.namespace),
@@ -142,8 +145,8 @@ impl<'a> IndexChanges<'a> {
         Some(key.join())
     }
 
-    fn is_for_row(&self, key: &IndexKey<'_>, scope: ScopeId, change: &Change) -> bool {
-        let is_left_over = change.rows == Rows::PerPeer && self.has_peers && key.peer.is_none();
+    fn is_for_row(&self, key: &IndexKey<'_>, scope: ScopeId, change: &RowChange) -> bool {
+        let is_left_over = change.rows == WhichRows::PerPeer && self.has_peers && key.peer.is_none();
         key.covers(self.catalog.scopes.get(scope)) && !is_left_over
     }
 
@@ -157,7 +160,7 @@ impl<'a> IndexChanges<'a> {
     ) -> Vec<(&[u8], ScopeId)> {
         let key = IndexKey::parse(stored);
         let Some((name, changes)) = self.changes.get_key_value(&folded(&key.name)) else { return Vec::new() };
-        let fitting: Vec<(&ScopeId, &Change)> =
+        let fitting: Vec<(&ScopeId, &RowChange)> =
             changes.iter().filter(|(scope, change)| self.is_for_row(&key, **scope, change)).collect();
         if let Some((_, change)) = fitting.iter().find(|(_, change)| !change.deletes) {
             patch.set(ordinal, &["Value"], &index);

@@ -45,7 +45,7 @@ pub(crate) enum Operation {
     DeregisterCheck(Id<Check>),
     DestroySession(SessionPlace),
     DeleteKey(Key),
-    DeleteTree(Tree),
+    DeleteTree(KeyTree),
     DeleteToken {
         ordinal: u64,
         scope: ScopeId,
@@ -70,14 +70,14 @@ pub(crate) struct Key {
 
 /// The keys that start with a prefix.
 #[derive(Clone)]
-pub(crate) struct Tree {
+pub(crate) struct KeyTree {
     pub prefix: Vec<u8>,
     pub scope: ScopeId,
     /// Their ordinals. A server writes keys in order, so there is mostly one range.
     pub records: Vec<Range<u64>>,
 }
 
-impl Tree {
+impl KeyTree {
     pub fn keys(&self) -> u64 {
         self.records.iter().map(|range| range.end - range.start).sum()
     }

@@ -3,7 +3,7 @@
 use super::identities::{Holder, Identities};
 use crate::{
     base::{
-        name_table::{Column, Id, ScopeId, Table},
+        name_table::{Column, Id, NameTable, ScopeId},
         text::Text,
     },
     memory::{load::Load, model::Model},
@@ -21,7 +21,7 @@ use crate::{
 };
 
 #[derive(Default)]
-struct Owner {
+struct Holdings {
     load: Load,
     health: HealthCounts,
     /// Only a node has any.
@@ -31,9 +31,9 @@ struct Owner {
 #[derive(Default)]
 pub(super) struct CatalogTally {
     /// By name, since a check can name a service that has no instance. A sidecar is no owner.
-    services: Table<ScopeId, Owner>,
-    places: Column<Service, Option<Id<Owner>>>,
-    nodes: Column<Node, Owner>,
+    services: NameTable<ScopeId, Holdings>,
+    places: Column<Service, Option<Id<Holdings>>>,
+    nodes: Column<Node, Holdings>,
 }
 
 impl HealthCounts {
@@ -48,7 +48,7 @@ impl HealthCounts {
     }
 }
 
-impl Owner {
+impl Holdings {
     fn row(&self, name: Text, model: &Model) -> OwnerRow {
         OwnerRow { health: Some(self.health), ..OwnerRow::new(name, &self.load, Some(model)) }
     }
@@ -90,7 +90,7 @@ impl CatalogTally {
         owner.sessions += 1;
     }
 
-    fn owner(&mut self, service: Id<Service>, catalog: &Catalog) -> &mut Owner {
+    fn owner(&mut self, service: Id<Service>, catalog: &Catalog) -> &mut Holdings {
         let add = || self.services.entry(catalog.services.within(service), catalog.services.name(service));
         let place = *self.places.reach(service).get_or_insert_with(add);
         &mut self.services[place]
@@ -122,7 +122,7 @@ impl CatalogTally {
             }
         }
         let label =
-            |id: Id<Owner>| catalog.scopes.get(self.services.within(id)).label(self.services.name(id));
+            |id: Id<Holdings>| catalog.scopes.get(self.services.within(id)).label(self.services.name(id));
         let services = self.services.iter().map(|(id, owner)| owner.row(label(id), model));
         let of_services = self.services.iter().map(|(_, owner)| &owner.load).sum();
         let present = || self.nodes.iter().filter(|(id, _)| catalog.nodes[*id].present);

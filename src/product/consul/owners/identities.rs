@@ -2,14 +2,14 @@
 
 use crate::{
     base::{
-        name_table::{Id, ScopeId, Table},
+        name_table::{Id, NameTable, ScopeId},
         names::Scope,
         text::Text,
     },
     format::wire::cursor::{Cursor, TextMap},
     product::consul::{
         state::catalog::{Catalog, Node, Service},
-        views::row::Token,
+        views::row::TokenView,
     },
 };
 
@@ -20,11 +20,11 @@ pub(crate) enum IdentityKind {
 }
 
 /// A row for each identity, by its kind, its scope and its name.
-pub(crate) struct Identities<T>(pub Table<(IdentityKind, ScopeId), T>);
+pub(crate) struct Identities<T>(pub NameTable<(IdentityKind, ScopeId), T>);
 
 impl<T> Default for Identities<T> {
     fn default() -> Self {
-        Self(Table::default())
+        Self(NameTable::default())
     }
 }
 
@@ -55,7 +55,7 @@ fn templated_identity(policy: TextMap<'_>) -> Option<(IdentityKind, &[u8])> {
 }
 
 /// The services and nodes that a token stands for by itself, without its roles.
-pub(crate) fn identities_of<'a>(token: &Token<'a>) -> impl Iterator<Item = (IdentityKind, &'a [u8])> {
+pub(crate) fn identities_of<'a>(token: &TokenView<'a>) -> impl Iterator<Item = (IdentityKind, &'a [u8])> {
     let services = token.service_identities.entries().filter_map(|map| text_field(map, "ServiceName"));
     let nodes = token.node_identities.entries().filter_map(|map| text_field(map, "NodeName"));
     services
@@ -66,7 +66,7 @@ pub(crate) fn identities_of<'a>(token: &Token<'a>) -> impl Iterator<Item = (Iden
 
 impl<T: Default> Identities<T> {
     /// Calls `add` with the row of each of the token's identities.
-    pub fn add(&mut self, token: &Token<'_>, scope: ScopeId, mut add: impl FnMut(&mut T)) {
+    pub fn add(&mut self, token: &TokenView<'_>, scope: ScopeId, mut add: impl FnMut(&mut T)) {
         for (kind, name) in identities_of(token) {
             let id = self.0.entry((kind, scope), name);
             add(&mut self.0[id]);

@@ -15,7 +15,7 @@ use self::{
 use super::{
     registrars,
     state::{Analysis, CatalogDetail, Parts, Seen, State},
-    views::row::{Row, Session, Token},
+    views::row::{Row, SessionView, TokenView},
 };
 use crate::{
     base::{
@@ -80,7 +80,7 @@ pub(crate) struct OwnersTally {
 }
 
 /// Login tokens go by their auth method and the pod's namespace, and others by their description.
-pub(crate) fn push_token_source(out: &mut Vec<u8>, token: &Token<'_>) {
+pub(crate) fn push_token_source(out: &mut Vec<u8>, token: &TokenView<'_>) {
     if token.auth_method.is_empty() {
         return push_pattern(out, token.description);
     }
@@ -160,7 +160,7 @@ impl OwnersTally {
         }
     }
 
-    fn add_session(&mut self, session: &Session<'_>, load: &Load, state: &State) {
+    fn add_session(&mut self, session: &SessionView<'_>, load: &Load, state: &State) {
         push_pattern(&mut self.name, session.name);
         self.sessions.add(&self.name, load);
         let scope = Scope { namespace: b"", ..session.scope };

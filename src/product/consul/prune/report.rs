@@ -36,7 +36,7 @@ pub(crate) struct Pruned {
     pub removed: BTreeMap<Thing, u64>,
     pub locks_released: u64,
     /// Largest first. Checks that go with their instance or node are only counted in `removed`.
-    pub groups: Vec<Group>,
+    pub groups: Vec<RemovedGroup>,
     /// Every instance and sidecar that goes.
     pub instances: Vec<RemovedInstance>,
     /// The instances and sidecars that look dead and stay, by the reason.
@@ -68,7 +68,7 @@ pub(crate) enum Thing {
 }
 
 #[derive(Serialize)]
-pub(crate) struct Group {
+pub(crate) struct RemovedGroup {
     pub kind: Thing,
     pub name: Text,
     pub count: u64,
@@ -137,10 +137,10 @@ impl Groups {
         *self.0.entry((kind, name, reason, is_estimate(reason, ruling))).or_default() += 1;
     }
 
-    fn largest_first(self) -> Vec<Group> {
+    fn largest_first(self) -> Vec<RemovedGroup> {
         let mut groups = Vec::new();
         for ((kind, name, reason, estimate), count) in self.0 {
-            groups.push(Group { kind, name, count, reason, estimate });
+            groups.push(RemovedGroup { kind, name, count, reason, estimate });
         }
         groups.sort_by_key(|group| Reverse(group.count));
         groups
@@ -148,13 +148,13 @@ impl Groups {
 }
 
 /// What was selected, and what has come of it.
-struct Removal<'a> {
+struct RemovalAccount<'a> {
     assessment: &'a Assessment<'a>,
     selection: &'a Selection,
     effects: &'a Effects,
 }
 
-impl Removal<'_> {
+impl RemovalAccount<'_> {
     /// `None` if the instance stays.
     fn reason(&self, id: Id<Instance>) -> Option<Reason> {
         self.selection.instances[id].or(self.effects.instances[id].map(reason_for))
@@ -197,7 +197,7 @@ impl Removal<'_> {
         }
     }
 
-    fn groups(&self) -> Vec<Group> {
+    fn groups(&self) -> Vec<RemovedGroup> {
         let Assessment { state, judgement, .. } = self.assessment;
         let mut groups = Groups::default();
         self.add_selected(&mut groups);
@@ -225,7 +225,7 @@ impl Removal<'_> {
         groups.largest_first()
     }
 
-    fn totals(&self, groups: &[Group]) -> BTreeMap<Thing, u64> {
+    fn totals(&self, groups: &[RemovedGroup]) -> BTreeMap<Thing, u64> {
         let mut totals = BTreeMap::new();
         for group in groups {
             *totals.entry(group.kind).or_default() += group.count;
@@ -291,7 +291,7 @@ impl Pruned {
         is_plan: bool,
     ) -> Self {
         let Assessment { source, state, judgement, model, .. } = assessment;
-        let removal = Removal { assessment, selection, effects };
+        let removal = RemovalAccount { assessment, selection, effects };
         let groups = removal.groups();
         Self {
             file: source.name(),

@@ -17,7 +17,7 @@ use crate::{
     },
     product::consul::{
         entry::Entry,
-        meaning::{Effect, INTENTIONS_KIND, Loss, losses},
+        meaning::{Effect, INTENTIONS_KIND, SkippedField, losses},
         versions::Release,
         views::{on_demand::VirtualIp, row::Row},
     },
@@ -64,9 +64,9 @@ impl Edits<'_> {
     }
 }
 
-fn adapt_rules(entry: &Entry<'_>, losses: &[Loss], arena: &Bump) -> Option<Mended> {
+fn adapt_rules(entry: &Entry<'_>, losses: &[SkippedField], arena: &Bump) -> Option<Mended> {
     let mut edits = Edits::default();
-    for Loss { field, effect } in losses {
+    for SkippedField { field, effect } in losses {
         match effect {
             Effect::Renamed(name) => _ = edits.renamed.insert(&field.path, name),
             Effect::Redirects(rule) if !rule.is_empty() => _ = edits.removed.insert(rule),

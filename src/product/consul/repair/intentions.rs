@@ -18,7 +18,7 @@ use crate::{
     },
     product::consul::{
         identity::derived_uuid,
-        meaning::{Effect, Loss},
+        meaning::{Effect, SkippedField},
         tables::RecordType,
         views::config_entry::ConfigEntry,
     },
@@ -113,7 +113,11 @@ fn remaining<'a>(
 }
 
 /// For a target that has `service-intentions`, and would skip some of this entry's fields.
-pub(super) fn narrow<'a>(config: &ConfigEntry<'a>, losses: &[Loss], arena: &'a Bump) -> Option<Mended> {
+pub(super) fn narrow<'a>(
+    config: &ConfigEntry<'a>,
+    losses: &[SkippedField],
+    arena: &'a Bump,
+) -> Option<Mended> {
     let mut entry = Value::read(&mut Cursor::new(config.entry), arena).ok()?;
     let sources = entry.get("Sources").items();
     let has = |effect: Effect| losses.iter().any(|loss| loss.effect == effect);
@@ -125,7 +129,7 @@ pub(super) fn narrow<'a>(config: &ConfigEntry<'a>, losses: &[Loss], arena: &'a B
     } else if has(Effect::ScopedDestination) {
         fates = sources.iter().copied().map(fate_when_moved).collect();
     }
-    for Loss { field, effect } in losses {
+    for SkippedField { field, effect } in losses {
         match *effect {
             Effect::ForeignSource(place) => *fates.get_mut(place)? = Fate::Dropped,
             Effect::ScopedSource(place) | Effect::LooserSource(place)

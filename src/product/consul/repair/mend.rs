@@ -127,7 +127,7 @@ pub(super) fn dropped(entry: &Entry<'_>) -> Mended {
 }
 
 /// A record whose fields are set one by one. Every other byte of it stays.
-struct Editor<'a> {
+struct RecordEditor<'a> {
     entry: &'a Entry<'a>,
     /// As it was.
     body: Value<'a>,
@@ -136,7 +136,7 @@ struct Editor<'a> {
     arena: &'a Bump,
 }
 
-impl<'a> Editor<'a> {
+impl<'a> RecordEditor<'a> {
     fn new(entry: &'a Entry<'a>, target: Release, arena: &'a Bump) -> Option<Self> {
         let body = Value::read(&mut Cursor::new(entry.record.body()), arena).ok()?;
         Some(Self { entry, body, edited: entry.record.body().to_vec(), target, arena })
@@ -210,7 +210,7 @@ impl<'a> Editor<'a> {
     }
 
     /// A server before 1.15 does the same to a token from before 1.4.
-    fn upgrade_token(&mut self, token: &row::Token<'_>) -> Option<&'static str> {
+    fn upgrade_token(&mut self, token: &row::TokenView<'_>) -> Option<&'static str> {
         let is_anonymous = token.secret == b"anonymous";
         let accessor = if is_anonymous { uuid_text(ANONYMOUS_ACCESSOR) } else { derived_uuid(token.secret) };
         self.set(&["AccessorID"], &accessor)?;
@@ -303,7 +303,7 @@ fn edit(
     target: Release,
 ) -> Option<Mended> {
     let arena = Bump::new();
-    let mut editor = Editor::new(entry, target, &arena)?;
+    let mut editor = RecordEditor::new(entry, target, &arena)?;
     let action = editor.edit(mend, findings, odd_sessions)?;
     let loses = matches!(mend, Mend::DropInvalidMeta | Mend::SetLongestTtl);
     Some(Mended { records: vec![[&[entry.record.type_byte()], &editor.edited[..]].concat()], loses, action })

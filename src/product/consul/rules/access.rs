@@ -16,7 +16,7 @@ use crate::{
         entry::Entry,
         state::{State, acls::BrokenLink},
         tables::RecordType,
-        views::row::Token,
+        views::row::TokenView,
     },
 };
 
@@ -53,7 +53,7 @@ fn link_finding(link: &BrokenLink<'_>) -> Finding {
 }
 
 impl AccessRules {
-    pub fn visit(&mut self, token: &Token<'_>, entry: &Entry<'_>) {
+    pub fn visit(&mut self, token: &TokenView<'_>, entry: &Entry<'_>) {
         if let Some(expiry) = token.expires {
             self.expiring.push((entry.record.location(), expiry));
         }

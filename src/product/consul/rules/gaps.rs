@@ -15,7 +15,7 @@ use crate::{
 /// What the rules for a release were held against.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub(crate) enum Basis {
+pub(crate) enum RulesBasis {
     /// The program that the user named has tried this very file.
     OwnProgram,
     /// The verdicts of a real server of this very release.
@@ -26,7 +26,7 @@ pub(crate) enum Basis {
     OlderSource,
 }
 
-impl Basis {
+impl RulesBasis {
     pub fn of(target: Release) -> Self {
         if target.was_run() {
             Self::RealServer
@@ -41,7 +41,7 @@ impl Basis {
 /// What a throwaway server of the user's own program did with the file.
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "kebab-case", tag = "outcome", content = "why")]
-pub(crate) enum Trial {
+pub(crate) enum TrialOutcome {
     /// It loaded the file, and then committed a write as the leader.
     Led,
     Failed(String),
@@ -58,12 +58,12 @@ pub(crate) enum Unchecked {
 
 /// Looks for what no rule covers.
 #[derive(Default)]
-pub(crate) struct Gaps {
+pub(crate) struct UncheckedParts {
     enterprise_records: u64,
     external_ca: Option<Text>,
 }
 
-impl Analysis for Gaps {
+impl Analysis for UncheckedParts {
     fn parts(&self) -> Parts {
         Parts::default()
     }
@@ -91,7 +91,7 @@ impl Analysis for Gaps {
     }
 }
 
-impl Gaps {
+impl UncheckedParts {
     pub fn finish(self, target: Release) -> Vec<Unchecked> {
         let mut unchecked = Vec::new();
         if target.enterprise {

@@ -13,7 +13,7 @@ use crate::{
         name_table::hash_name,
         units::counted,
     },
-    evidence::{inventory::Kind, verdict::Verdict},
+    evidence::{inventory::InventoryKind, verdict::Verdict},
     product::consul::{
         owners::identities::{Holder, Identities},
         registrars,
@@ -116,7 +116,7 @@ impl Logins {
     pub fn finish(&self, assessment: &Assessment<'_>, findings: &mut Collector) {
         self.find_excess(assessment, findings);
         let has_pod_list =
-            assessment.facts.inventories.all.iter().any(|inventory| inventory.kind() == Kind::Pods);
+            assessment.facts.inventories.all.iter().any(|inventory| inventory.kind() == InventoryKind::Pods);
         let (orphans, evidence, fix) = if has_pod_list {
             (assessment.judgement.dead_tokens(), "that the inventory shows to be dead", Fix::PruneDead)
         } else {

@@ -14,7 +14,7 @@ use crate::{
     product::consul::{
         entry::Entry,
         identity::Identity,
-        meaning::{Effect, Loss, losses},
+        meaning::{Effect, SkippedField, losses},
         state::origin::Origin,
         tables::config_kinds::ConfigKind,
         versions::{OBEYS_LEGACY_ACLS, Release},
@@ -103,13 +103,13 @@ impl MeaningRules {
         if !origin.writer().is_some_and(|writer| writer.enterprise || writer.version.is_newer_than_known()) {
             losses.retain(|loss| loss.field.known_to.is_some());
         }
-        let (settings, changes): (Vec<Loss>, Vec<Loss>) =
+        let (settings, changes): (Vec<SkippedField>, Vec<SkippedField>) =
             losses.into_iter().partition(|loss| loss.effect == Effect::SettingLost);
         for loss in &settings {
             self.count(entry, &loss.field);
         }
         let widening = changes.iter().find(|loss| loss.effect.widens_access());
-        let Some(Loss { field, effect }) = widening.or(changes.first()) else { return };
+        let Some(SkippedField { field, effect }) = widening.or(changes.first()) else { return };
         let code = if widening.is_some() { Code::AccessWidened } else { Code::MeaningChanged };
         let only_renames = changes.iter().all(|loss| matches!(loss.effect, Effect::Renamed(_)));
         let mend = if only_renames { Mend::RenameFields } else { Mend::AdaptRules };
@@ -120,7 +120,7 @@ impl MeaningRules {
             Identity::of(entry).describe(entry),
             consequence(effect)
         );
-        findings.about(entry).add(code, mend, message);
+        findings.about(entry.record.location()).add(code, mend, message);
     }
 
     fn count(&mut self, entry: &Entry<'_>, field: &LostField) {

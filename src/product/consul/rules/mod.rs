@@ -126,7 +126,7 @@ impl Analysis for RestoreRules {
     fn visit(&mut self, seen: &Seen<'_, '_>, state: &State) {
         self.records.visit(seen.entry, &mut self.findings);
         if let (Row::Register(register), Some(member)) = (seen.entry.row, seen.member) {
-            let about = &mut self.findings.about(seen.entry);
+            let about = &mut self.findings.about(seen.entry.record.location());
             self.registrations.visit(register, member, &state.catalog, about);
         } else {
             self.ca_key.visit(seen.entry);

@@ -18,7 +18,7 @@ use crate::{
             catalog::{Catalog, Instance, Member},
         },
         versions::{HAS_PEERS, HAS_WAN_FEDERATION, NEEDS_SERVICE_ID, NODE_CASE_MATTERS, Version},
-        views::register::{Check, Part, Register, Service},
+        views::register::{CatalogPart, CheckView, Register, ServiceView},
     },
 };
 
@@ -72,7 +72,7 @@ pub(crate) fn meta_pair_fault(kind: &[u8], place: usize, key: &[u8], value: &[u8
     })
 }
 
-fn meta_fault(service: &Service<'_>) -> Option<String> {
+fn meta_fault(service: &ServiceView<'_>) -> Option<String> {
     service.meta.iter().enumerate().find_map(|(place, (key, value))| {
         meta_pair_fault(service.kind, place, key, value)
             .map(|problem| format!("key \"{}\" {problem}", Safe(key.get(..140).unwrap_or(key))))
@@ -93,7 +93,7 @@ impl RegistrationRules {
         catalog: &Catalog,
         about: &mut About<'_>,
     ) {
-        if self.forgets_nodes && register.part() == Part::Node {
+        if self.forgets_nodes && register.part() == CatalogPart::Node {
             *self = Self::node_by_node();
         }
         if register.node.name.is_empty() {
@@ -193,7 +193,7 @@ impl RegistrationRules {
         &mut self,
         instance: Id<Instance>,
         register: &Register<'_>,
-        check: &Check<'_>,
+        check: &CheckView<'_>,
         catalog: &Catalog,
         about: &mut About<'_>,
     ) {
@@ -230,7 +230,7 @@ impl RegistrationRules {
 }
 
 fn instance_of(
-    check: &Check<'_>,
+    check: &CheckView<'_>,
     register: &Register<'_>,
     node: Id<catalog::Node>,
     catalog: &Catalog,
@@ -239,7 +239,7 @@ fn instance_of(
     catalog.instances.find((node, scope), check.service_id).filter(|_| !check.service_id.is_empty())
 }
 
-fn check_service(register: &Register<'_>, service: &Service<'_>, about: &mut About<'_>) {
+fn check_service(register: &Register<'_>, service: &ServiceView<'_>, about: &mut About<'_>) {
     let node = Safe(register.node.name);
     let which = || format!("service {} on node {node}", Safe(service.id));
     if service.id.is_empty() {
@@ -275,7 +275,7 @@ fn check_service(register: &Register<'_>, service: &Service<'_>, about: &mut Abo
     check_peer(service.peer, register, which, about);
 }
 
-fn check_check(register: &Register<'_>, check: &Check<'_>, about: &mut About<'_>) {
+fn check_check(register: &Register<'_>, check: &CheckView<'_>, about: &mut About<'_>) {
     let node = Safe(register.node.name);
     if check.id.is_empty() {
         about.add(Code::IdentityEmpty, Mend::UseNameAsId, format!("a check on node {node} has no CheckID"));

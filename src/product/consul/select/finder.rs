@@ -13,7 +13,7 @@ use crate::{
     format::scan::pass::{Pass, Scanned},
     product::{
         consul::{
-            ops::{Operation, Tree},
+            ops::{KeyTree, Operation},
             state::{Analysis, CatalogDetail, Parts, Seen, State},
             views::row::{Kv, Row},
         },
@@ -102,7 +102,7 @@ impl<'a> Finder<'a> {
         let mut operations = Vec::new();
         for (prefix, Matches { scopes, records }) in self.names.kv_prefixes.iter().zip(self.trees) {
             let scope = lookup::only(scopes, Setting::KeyPrefix, prefix, SelectionHint::ListKeyPrefixes)?;
-            operations.push(Operation::DeleteTree(Tree { prefix: prefix.clone(), scope, records }));
+            operations.push(Operation::DeleteTree(KeyTree { prefix: prefix.clone(), scope, records }));
         }
         operations.extend(self.listed);
         Ok(operations)

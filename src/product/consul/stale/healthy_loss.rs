@@ -11,12 +11,12 @@ use crate::{
 
 /// Of instances that pass their checks, without sidecars, servers and imports.
 #[derive(Clone, Copy, Default, Serialize)]
-pub(crate) struct Share {
+pub(crate) struct HealthyShare {
     pub taken: u64,
     pub healthy: u64,
 }
 
-impl Share {
+impl HealthyShare {
     fn add(&mut self, is_taken: bool) {
         self.healthy += 1;
         self.taken += u64::from(is_taken);
@@ -30,7 +30,7 @@ impl Share {
 #[derive(Clone, Serialize)]
 pub(crate) struct HealthyLoss {
     /// Set if most go, of those that an inventory covers or else of all.
-    pub most: Option<Share>,
+    pub most: Option<HealthyShare>,
     /// An inventory's word takes some of them.
     pub by_inventory: bool,
     /// The services that lose their last healthy instance.
@@ -41,9 +41,9 @@ impl Assessment<'_> {
     /// `None` if what goes leaves every service that had one a healthy instance, and most of all.
     pub fn healthy_loss(&self, goes: impl Fn(Id<Instance>) -> bool) -> Option<HealthyLoss> {
         let catalog = &self.state.catalog;
-        let mut of_all = Share::default();
-        let mut of_covered = Share::default();
-        let mut of_services = catalog.services.column(Share::default());
+        let mut of_all = HealthyShare::default();
+        let mut of_covered = HealthyShare::default();
+        let mut of_services = catalog.services.column(HealthyShare::default());
         let mut by_inventory = false;
         for (id, instance, service) in catalog.present_instances() {
             let is_own_work =

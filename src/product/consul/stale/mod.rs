@@ -18,7 +18,7 @@ use super::{
 };
 use crate::{
     base::error::Result,
-    commands::advice::{Action, Advice, Removals},
+    commands::advice::{Advice, NextStep, Removals},
     evidence::{inventory::Covers, verdict::Evidence},
     format::{
         archive::source::Source,
@@ -74,7 +74,7 @@ impl Assessment<'_> {
         {
             return None;
         }
-        Some(Advice::new(self.source, Action::Prune { request: request.clone(), removes }))
+        Some(Advice::new(self.source, NextStep::Prune { request: request.clone(), removes }))
     }
 
     /// The prune that also removes what is merely unlisted, if there is any.
@@ -84,7 +84,7 @@ impl Assessment<'_> {
         }
         let mut request = request.clone();
         request.evidence.inventories.covers = Covers::Namespaces;
-        Some(Advice::new(self.source, Action::PruneUnlisted(request)))
+        Some(Advice::new(self.source, NextStep::PruneUnlisted(request)))
     }
 }
 
@@ -134,7 +134,7 @@ pub(crate) fn stale(
         assessment.prune_advice(request, restores)
     } else {
         let request = DoctorRequest { evidence: request.evidence.clone(), model: request.model.clone() };
-        Some(Advice::new(source, Action::Doctor(request)))
+        Some(Advice::new(source, NextStep::Doctor(request)))
     };
     Ok(report)
 }

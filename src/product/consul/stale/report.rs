@@ -22,7 +22,7 @@ use crate::{
     evidence::{
         clock::summary::ClockSummary,
         cutoff::Cutoff,
-        inventory::Kind,
+        inventory::InventoryKind,
         verdict::{Evidence, Ruling, Verdict},
     },
     memory::{feature::Feature, load::Load},
@@ -50,7 +50,7 @@ pub(crate) struct Staleness {
     pub cutoff: Option<Cutoff>,
     /// Instances. A sidecar counts only where it does not share its instance's verdict.
     #[serde(flatten)]
-    pub counts: Counts,
+    pub counts: VerdictCounts,
     pub dead_sidecars: u64,
     pub dead_tokens: u64,
     /// An estimate, like every figure of memory here.
@@ -88,7 +88,7 @@ pub(crate) struct Staleness {
 }
 
 #[derive(Clone, Copy, Default, Serialize)]
-pub(crate) struct Counts {
+pub(crate) struct VerdictCounts {
     pub dead: u64,
     pub alive: u64,
     pub not_covered: u64,
@@ -106,7 +106,7 @@ pub(crate) struct Frees {
 pub(crate) struct ServiceRow {
     pub name: Text,
     #[serde(flatten)]
-    pub counts: Counts,
+    pub counts: VerdictCounts,
     pub evidence: BTreeMap<Evidence, u64>,
     /// All its dead instances have been so since this time at least. `None` if one can't be dated.
     pub since: Option<Timestamp>,
@@ -150,13 +150,13 @@ pub(crate) struct NodeRow {
 #[derive(Serialize)]
 pub(crate) struct InventoryRow {
     pub file: Text,
-    pub kind: Kind,
+    pub kind: InventoryKind,
     pub entries: u64,
     /// The snapshot's records that belong to one of them.
     pub matched: u64,
 }
 
-impl Counts {
+impl VerdictCounts {
     fn add(&mut self, evidence: Evidence) {
         match evidence.verdict() {
             Verdict::Dead => self.dead += 1,
@@ -343,7 +343,7 @@ impl Assessment<'_> {
             partial: scanned.integrity.is_damaged(),
             target: self.model.target,
             cutoff: judgement.cutoff,
-            counts: Counts::default(),
+            counts: VerdictCounts::default(),
             dead_sidecars: 0,
             dead_tokens: judgement.dead_tokens(),
             frees: self.freed_by_tokens(),

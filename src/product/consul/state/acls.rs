@@ -2,7 +2,7 @@
 
 use crate::{
     base::{
-        name_table::{Id, Table},
+        name_table::{Id, NameTable},
         names::uuid,
     },
     product::consul::{entry::Entry, tables::RecordType, views::on_demand::Identified},
@@ -12,14 +12,14 @@ use crate::{
 const BUILT_IN_POLICIES: [u128; 2] = [1, 2];
 
 #[derive(Default)]
-struct Target {
+struct LinkTarget {
     exists: bool,
 }
 
 struct Link {
     holder: u32,
     holder_type: RecordType,
-    target: Id<Target>,
+    target: Id<LinkTarget>,
 }
 
 /// A record's mention of something that the state lacks.
@@ -34,7 +34,7 @@ pub(crate) struct BrokenLink<'a> {
 
 #[derive(Default)]
 pub(crate) struct Acls {
-    targets: Table<RecordType, Target>,
+    targets: NameTable<RecordType, LinkTarget>,
     /// Tokens come before what they name, so each link is kept until the end.
     links: Vec<Link>,
 }
@@ -62,7 +62,7 @@ impl Acls {
         });
     }
 
-    fn is_missing(&self, id: Id<Target>) -> bool {
+    fn is_missing(&self, id: Id<LinkTarget>) -> bool {
         let is_built_in = || {
             self.targets.within(id) == RecordType::POLICY
                 && uuid(self.targets.name(id)).is_some_and(|id| BUILT_IN_POLICIES.contains(&id))

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::catalog::{Catalog, Node};
 use crate::{
     base::{
-        name_table::{Id, ScopeId, Table},
+        name_table::{Id, NameTable, ScopeId},
         names::uuid,
     },
     product::consul::{
@@ -40,7 +40,7 @@ pub(crate) struct SessionQuery {
 
 #[derive(Default)]
 pub(crate) struct Bookkeeping {
-    pub index_rows: Table<(), IndexRow>,
+    pub index_rows: NameTable<(), IndexRow>,
     pub tombstones: Vec<Tombstone>,
     pub coordinates: Vec<Coordinates>,
     pub queries: Vec<SessionQuery>,

@@ -10,7 +10,7 @@ use super::{
 use crate::{
     base::{
         error::Location,
-        name_table::{Column, Id, ScopeId, Scopes, Table},
+        name_table::{Column, Id, NameTable, ScopeId, Scopes},
         names,
         names::Scope,
         text::Text,
@@ -20,7 +20,7 @@ use crate::{
         entry::Entry,
         views::{
             register,
-            register::{Part, Register},
+            register::{CatalogPart, Register},
             row::Row,
         },
     },
@@ -54,7 +54,7 @@ pub(crate) struct Instance {
 /// What is known of an instance from [`CatalogDetail::Checks`] on.
 #[derive(Clone, Copy, Default)]
 struct InstanceDetails {
-    kind: Option<Id<Kind>>,
+    kind: Option<Id<ServiceKind>>,
     serves: Option<Id<Instance>>,
 }
 
@@ -70,7 +70,7 @@ pub(crate) struct Check {
 pub(crate) struct Service;
 
 #[derive(Default)]
-struct Kind;
+struct ServiceKind;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Member {
@@ -84,17 +84,17 @@ pub(crate) enum Member {
 }
 
 /// A table of things that have an ID within a node and a namespace.
-pub(crate) type OnNodes<T> = Table<(Id<Node>, ScopeId), T>;
+pub(crate) type OnNodes<T> = NameTable<(Id<Node>, ScopeId), T>;
 
 pub(crate) struct Catalog {
     detail: CatalogDetail,
     pub scopes: Scopes,
-    pub nodes: Table<ScopeId, Node>,
+    pub nodes: NameTable<ScopeId, Node>,
     pub instances: OnNodes<Instance>,
     pub checks: OnNodes<Check>,
-    pub services: Table<ScopeId, Service>,
+    pub services: NameTable<ScopeId, Service>,
     details: Column<Instance, InstanceDetails>,
-    kinds: Table<(), Kind>,
+    kinds: NameTable<(), ServiceKind>,
     /// The instances that spell their service's name otherwise than its first instance did.
     spellings: HashMap<Id<Instance>, Box<[u8]>>,
     pub records: Records,
@@ -111,12 +111,12 @@ impl Catalog {
         Self {
             detail: parts.catalog,
             scopes: Scopes::default(),
-            nodes: Table::default(),
-            instances: Table::new(parts.catalog >= CatalogDetail::Checks),
-            checks: Table::new(parts.catalog >= CatalogDetail::CheckIds),
-            services: Table::default(),
+            nodes: NameTable::default(),
+            instances: NameTable::new(parts.catalog >= CatalogDetail::Checks),
+            checks: NameTable::new(parts.catalog >= CatalogDetail::CheckIds),
+            services: NameTable::default(),
             details: Column::default(),
-            kinds: Table::default(),
+            kinds: NameTable::default(),
             spellings: HashMap::default(),
             records: Records::default(),
             session_checks: Vec::new(),
@@ -145,7 +145,7 @@ impl Catalog {
         let Row::Register(register) = entry.row else { return None };
         match self.detail {
             CatalogDetail::Nothing => return None,
-            CatalogDetail::OneNode if register.part() == Part::Node => {
+            CatalogDetail::OneNode if register.part() == CatalogPart::Node => {
                 *self = Self::new(Parts { catalog: self.detail, ..Parts::default() });
             }
             _ => {}
@@ -169,7 +169,7 @@ impl Catalog {
         Some(member)
     }
 
-    fn add_node(&mut self, view: &register::Node<'_>) -> Id<Node> {
+    fn add_node(&mut self, view: &register::NodeView<'_>) -> Id<Node> {
         let id = self.node(view.scope, view.name);
         let node = &mut self.nodes[id];
         if !node.present {
@@ -185,7 +185,7 @@ impl Catalog {
         &mut self,
         node: Id<Node>,
         register: &Register<'_>,
-        view: &register::Service<'_>,
+        view: &register::ServiceView<'_>,
     ) -> Id<Instance> {
         let scope = self.scopes.id(register.scope(view.namespace));
         let id = self.instances.entry((node, scope), view.id);
@@ -203,7 +203,7 @@ impl Catalog {
         id
     }
 
-    fn add_details(&mut self, id: Id<Instance>, service: Id<Service>, view: &register::Service<'_>) {
+    fn add_details(&mut self, id: Id<Instance>, service: Id<Service>, view: &register::ServiceView<'_>) {
         let kind = self.kinds.entry((), if view.kind.is_empty() { b"typical" } else { view.kind });
         let mut serves = None;
         if view.is_sidecar() && !view.destination_id.is_empty() {
@@ -218,7 +218,12 @@ impl Catalog {
         }
     }
 
-    fn add_check(&mut self, node: Id<Node>, register: &Register<'_>, view: &register::Check<'_>) -> Member {
+    fn add_check(
+        &mut self,
+        node: Id<Node>,
+        register: &Register<'_>,
+        view: &register::CheckView<'_>,
+    ) -> Member {
         let within = (node, self.scopes.id(register.scope(view.namespace)));
         let mut instance = None;
         if view.service_id.is_empty() {

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use crate::{
     base::{
-        name_table::{Id, ScopeId, Scopes, Table},
+        name_table::{Id, NameTable, ScopeId, Scopes},
         names::{Scope, unless_default},
     },
     memory::{feature::Feature, load::Load},
@@ -12,7 +12,7 @@ use crate::{
         entry::Entry,
         tables::RecordType,
         views::{
-            register::{Part, Register, Service},
+            register::{CatalogPart, Register, ServiceView},
             row::Row,
         },
     },
@@ -20,7 +20,7 @@ use crate::{
 
 /// A service name, as something that is registered, declares upstreams, or is one.
 #[derive(Default)]
-struct Name {
+struct CountedName {
     is_registered: bool,
     /// Its proxies that declare upstreams, how many they declare together, and the most on one.
     proxies: u64,
@@ -68,29 +68,29 @@ impl KeyPath {
 pub(crate) struct Footprint {
     keys: KeyPath,
     by_type: Vec<Load>,
-    by_part: [Load; Part::ALL.len()],
+    by_part: [Load; CatalogPart::ALL.len()],
     nodes_with_id: u64,
     /// A node's services come together, and before its checks.
     services_on_node: u64,
     /// The names that a gateway's wildcard stands for.
     typical_names: u64,
     scopes: Scopes,
-    names: Table<ScopeId, Name>,
+    names: NameTable<ScopeId, CountedName>,
     /// How many proxies declare each pair of a service and an upstream.
-    pairs: HashMap<(Id<Name>, Id<Name>), u32>,
+    pairs: HashMap<(Id<CountedName>, Id<CountedName>), u32>,
 }
 
 impl Default for Footprint {
     fn default() -> Self {
         Self {
             by_type: RecordType::all().map(|_| Load::default()).collect(),
-            by_part: [Load::NONE; Part::ALL.len()],
+            by_part: [Load::NONE; CatalogPart::ALL.len()],
             keys: KeyPath::default(),
             nodes_with_id: 0,
             services_on_node: 0,
             typical_names: 0,
             scopes: Scopes::default(),
-            names: Table::default(),
+            names: NameTable::default(),
             pairs: HashMap::default(),
         }
     }
@@ -119,17 +119,17 @@ impl Footprint {
 
     fn add_register(&mut self, register: &Register<'_>, load: &mut Load) {
         let part = register.part();
-        if part == Part::Node && !register.node.id.is_empty() {
+        if part == CatalogPart::Node && !register.node.id.is_empty() {
             load[Feature::NodesSquared] = 2 * self.nodes_with_id + 1;
             self.nodes_with_id += 1;
         }
         match part {
-            Part::Node => self.services_on_node = 0,
-            Part::Service | Part::Sidecar => self.services_on_node += 1,
-            Part::Check if register.checks.iter().any(|check| check.service_id.is_empty()) => {
+            CatalogPart::Node => self.services_on_node = 0,
+            CatalogPart::Service | CatalogPart::Sidecar => self.services_on_node += 1,
+            CatalogPart::Check if register.checks.iter().any(|check| check.service_id.is_empty()) => {
                 load[Feature::NodeCheckServices] = self.services_on_node
             }
-            Part::Check => {}
+            CatalogPart::Check => {}
         }
         if let Some(service) = register.service {
             let name = self.name(register.scope(service.namespace), service.name);
@@ -143,11 +143,11 @@ impl Footprint {
         self.by_part[part as usize] += load;
     }
 
-    fn name(&mut self, scope: Scope<'_>, name: &[u8]) -> Id<Name> {
+    fn name(&mut self, scope: Scope<'_>, name: &[u8]) -> Id<CountedName> {
         self.names.entry(self.scopes.id(scope), name)
     }
 
-    fn count_pairs(&mut self, register: &Register<'_>, service: &Service<'_>, part: Part) {
+    fn count_pairs(&mut self, register: &Register<'_>, service: &ServiceView<'_>, part: CatalogPart) {
         if service.upstreams.is_empty() || !(service.is_sidecar() || service.is_native) {
             return;
         }
@@ -177,7 +177,7 @@ impl Footprint {
         self.by_part[part as usize][Feature::SetEntries] += set_entries;
     }
 
-    pub fn of_part(&self, part: Part) -> Load {
+    pub fn of_part(&self, part: CatalogPart) -> Load {
         self.by_part[part as usize]
     }
 

@@ -50,7 +50,7 @@ impl Health {
 }
 
 impl CheckStatus {
-    pub(super) fn of(check: &register::Check<'_>) -> Self {
+    pub(super) fn of(check: &register::CheckView<'_>) -> Self {
         Self {
             is_critical: check.is_critical(),
             is_serf_health: check.is_serf_health(),

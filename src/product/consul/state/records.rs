@@ -3,12 +3,12 @@
 use super::catalog::Member;
 
 /// Records with ordinals in a row. A server writes the whole catalog as one such run.
-struct Run {
+struct RecordRun {
     first_ordinal: u64,
     members: Vec<Member>,
 }
 
-impl Run {
+impl RecordRun {
     fn end(&self) -> u64 {
         self.first_ordinal + self.members.len() as u64
     }
@@ -16,14 +16,14 @@ impl Run {
 
 #[derive(Default)]
 pub(crate) struct Records {
-    runs: Vec<Run>,
+    runs: Vec<RecordRun>,
 }
 
 impl Records {
     pub(super) fn push(&mut self, ordinal: u64, member: Member) {
         match self.runs.last_mut() {
             Some(run) if run.end() == ordinal => run.members.push(member),
-            _ => self.runs.push(Run { first_ordinal: ordinal, members: vec![member] }),
+            _ => self.runs.push(RecordRun { first_ordinal: ordinal, members: vec![member] }),
         }
     }
 
@@ -43,7 +43,7 @@ impl Records {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::product::consul::{name_table::Table, state::catalog::Node};
+    use crate::product::consul::{name_table::NameTable, state::catalog::Node};
 
     #[test]
     fn finds_the_records_of_a_catalog_with_other_records_in_between() {

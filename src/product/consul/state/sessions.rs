@@ -42,7 +42,7 @@ pub(crate) struct Sessions {
 impl Sessions {
     pub(super) fn add(
         &mut self,
-        view: &row::Session<'_>,
+        view: &row::SessionView<'_>,
         ordinal: u64,
         scope: ScopeId,
         catalog: &mut Catalog,

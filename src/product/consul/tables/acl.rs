@@ -1,7 +1,8 @@
 //! Access control: tokens, what they link to, and the legacy ACL system.
 
 use super::{
-    Body, Descriptor, Form, Key, RecordType, Reference, ReferenceForm, Required, RowIdentity, Support,
+    Body, Descriptor, RecordType, Reference, ReferenceForm, Required, RequiredForm, RowIdentity, RowKey,
+    Support,
 };
 use crate::{
     memory::feature::Feature,
@@ -30,11 +31,11 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
         applied_by: Support::Versions(versions::APPLIES_LEGACY_ACLS),
         order: Some(60),
         body: Body::Msgpack { shape: LEGACY_ACL, first_field: "CreateIndex" },
-        identity: RowIdentity::Keyed { kind: "legacy-acl", key: Key::SecretId },
+        identity: RowIdentity::Keyed { kind: "legacy-acl", key: RowKey::SecretId },
         index_row: None,
         counted_as: Feature::Tokens,
         loss: "dropped; the token stops working",
-        required: &[Required { field: "ID", form: Form::Text }],
+        required: &[Required { field: "ID", form: RequiredForm::Text }],
         references: &[],
     },
     Descriptor {
@@ -44,7 +45,7 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
         applied_by: Support::Versions(versions::RESTORES_TOKEN),
         order: Some(70),
         body: Body::Msgpack { shape: ACL_BOOTSTRAP, first_field: "AllowBootstrap" },
-        identity: RowIdentity::Keyed { kind: "acl-bootstrap", key: Key::Singleton },
+        identity: RowIdentity::Keyed { kind: "acl-bootstrap", key: RowKey::Singleton },
         index_row: None,
         counted_as: Feature::OtherRecords,
         loss: "dropped",
@@ -76,11 +77,14 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
         applied_by: Support::Versions(versions::RESTORES_POLICY),
         order: Some(90),
         body: Body::Msgpack { shape: POLICY, first_field: "CreateIndex" },
-        identity: RowIdentity::Keyed { kind: "policy", key: Key::Id },
+        identity: RowIdentity::Keyed { kind: "policy", key: RowKey::Id },
         index_row: Some("acl-policies"),
         counted_as: Feature::AclRules,
         loss: "dropped",
-        required: &[Required { field: "ID", form: Form::Uuid }, Required { field: "Name", form: Form::Text }],
+        required: &[
+            Required { field: "ID", form: RequiredForm::Uuid },
+            Required { field: "Name", form: RequiredForm::Text },
+        ],
         references: &[],
     },
     Descriptor {
@@ -90,11 +94,14 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
         applied_by: Support::Versions(versions::RESTORES_ROLE),
         order: Some(100),
         body: Body::Msgpack { shape: ROLE, first_field: "CreateIndex" },
-        identity: RowIdentity::Keyed { kind: "role", key: Key::Id },
+        identity: RowIdentity::Keyed { kind: "role", key: RowKey::Id },
         index_row: Some("acl-roles"),
         counted_as: Feature::AclRules,
         loss: "dropped",
-        required: &[Required { field: "ID", form: Form::Uuid }, Required { field: "Name", form: Form::Text }],
+        required: &[
+            Required { field: "ID", form: RequiredForm::Uuid },
+            Required { field: "Name", form: RequiredForm::Text },
+        ],
         references: &[Reference {
             field: "Policies",
             target: RecordType::POLICY,
@@ -108,13 +115,13 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
         applied_by: Support::Versions(versions::RESTORES_BINDING_RULE),
         order: Some(110),
         body: Body::Msgpack { shape: BINDING_RULE, first_field: "AuthMethod" },
-        identity: RowIdentity::Keyed { kind: "binding-rule", key: Key::Id },
+        identity: RowIdentity::Keyed { kind: "binding-rule", key: RowKey::Id },
         index_row: Some("acl-binding-rules"),
         counted_as: Feature::AclRules,
         loss: "dropped",
         required: &[
-            Required { field: "ID", form: Form::Uuid },
-            Required { field: "AuthMethod", form: Form::Text },
+            Required { field: "ID", form: RequiredForm::Uuid },
+            Required { field: "AuthMethod", form: RequiredForm::Text },
         ],
         references: &[Reference {
             field: "AuthMethod",
@@ -129,11 +136,11 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
         applied_by: Support::Versions(versions::RESTORES_AUTH_METHOD),
         order: Some(120),
         body: Body::Msgpack { shape: AUTH_METHOD, first_field: "Config" },
-        identity: RowIdentity::Keyed { kind: "auth-method", key: Key::Name },
+        identity: RowIdentity::Keyed { kind: "auth-method", key: RowKey::Name },
         index_row: Some("acl-auth-methods"),
         counted_as: Feature::AclRules,
         loss: "dropped",
-        required: &[Required { field: "Name", form: Form::Text }],
+        required: &[Required { field: "Name", form: RequiredForm::Text }],
         references: &[],
     },
 ];

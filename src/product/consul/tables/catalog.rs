@@ -1,7 +1,8 @@
 //! The catalog: nodes, services and checks, their coordinates, virtual IPs and prepared queries.
 
 use super::{
-    Body, Descriptor, Form, Key, RecordType, Reference, ReferenceForm, Required, RowIdentity, Support,
+    Body, Descriptor, RecordType, Reference, ReferenceForm, Required, RequiredForm, RowIdentity, RowKey,
+    Support,
     common::LOCALITY,
     service::{CHECK, SERVICE},
 };
@@ -56,11 +57,11 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
         applied_by: Support::Versions(versions::RESTORES_QUERY),
         order: Some(150),
         body: Body::Msgpack { shape: QUERY, first_field: "CreateIndex" },
-        identity: RowIdentity::Keyed { kind: "query", key: Key::Id },
+        identity: RowIdentity::Keyed { kind: "query", key: RowKey::Id },
         index_row: Some("prepared-queries"),
         counted_as: Feature::Queries,
         loss: "dropped",
-        required: &[Required { field: "ID", form: Form::Uuid }],
+        required: &[Required { field: "ID", form: RequiredForm::Uuid }],
         references: &[Reference { field: "Session", target: RecordType::SESSION, form: ReferenceForm::Id }],
     },
     Descriptor {
@@ -70,7 +71,7 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
         applied_by: Support::Never,
         order: Some(10),
         body: Body::Msgpack { shape: VIRTUAL_IP, first_field: "CreateIndex" },
-        identity: RowIdentity::Keyed { kind: "virtual-ip", key: Key::VirtualIpOwner },
+        identity: RowIdentity::Keyed { kind: "virtual-ip", key: RowKey::VirtualIpOwner },
         index_row: Some("service-virtual-ips"),
         counted_as: Feature::OtherRecords,
         loss: "dropped; services lose their virtual IPs",
@@ -84,7 +85,7 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
         applied_by: Support::Never,
         order: Some(20),
         body: Body::Msgpack { shape: FREE_VIRTUAL_IP, first_field: "IP" },
-        identity: RowIdentity::Keyed { kind: "free-virtual-ip", key: Key::IsCounter },
+        identity: RowIdentity::Keyed { kind: "free-virtual-ip", key: RowKey::IsCounter },
         index_row: None,
         counted_as: Feature::OtherRecords,
         loss: "dropped; services lose their virtual IPs",

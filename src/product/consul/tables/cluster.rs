@@ -1,6 +1,6 @@
 //! The servers' own bookkeeping.
 
-use super::{Body, Descriptor, Form, Key, RecordType, Required, RowIdentity, Support};
+use super::{Body, Descriptor, RecordType, Required, RequiredForm, RowIdentity, RowKey, Support};
 use crate::{
     memory::feature::Feature,
     product::consul::versions,
@@ -22,7 +22,7 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
         applied_by: Support::Versions(versions::RESTORES_AUTOPILOT),
         order: Some(160),
         body: Body::Msgpack { shape: AUTOPILOT, first_field: "CleanupDeadServers" },
-        identity: RowIdentity::Keyed { kind: "autopilot", key: Key::Singleton },
+        identity: RowIdentity::Keyed { kind: "autopilot", key: RowKey::Singleton },
         index_row: None,
         counted_as: Feature::OtherRecords,
         loss: "dropped",
@@ -50,7 +50,7 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
         applied_by: Support::Never,
         order: Some(290),
         body: Body::Msgpack { shape: CHUNKING, first_field: "ChunkMap" },
-        identity: RowIdentity::Keyed { kind: "chunking", key: Key::Singleton },
+        identity: RowIdentity::Keyed { kind: "chunking", key: RowKey::Singleton },
         index_row: None,
         counted_as: Feature::OtherRecords,
         loss: "dropped",
@@ -64,11 +64,11 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
         applied_by: Support::Versions(versions::RESTORES_SYSTEM_METADATA),
         order: Some(230),
         body: Body::Msgpack { shape: SYSTEM_METADATA, first_field: "CreateIndex" },
-        identity: RowIdentity::Keyed { kind: "system-metadata", key: Key::Path(&["Key"]) },
+        identity: RowIdentity::Keyed { kind: "system-metadata", key: RowKey::Path(&["Key"]) },
         index_row: None,
         counted_as: Feature::OtherRecords,
         loss: "dropped; a version that needs it writes it again",
-        required: &[Required { field: "Key", form: Form::Text }],
+        required: &[Required { field: "Key", form: RequiredForm::Text }],
         references: &[],
     },
 ];

@@ -4,7 +4,7 @@ use super::{
     RecordType,
     peering::{PEERING, RESOURCE, RESOURCE_ID, TRUST_BUNDLE},
 };
-use crate::schema::messages::{Kind::*, Message, field};
+use crate::schema::messages::{Message, MessageShape::*, field};
 
 const ESTABLISHMENT: Message = &[field(1, "EstablishmentSecret", SecretText)];
 const EXCHANGE: Message =

@@ -77,13 +77,13 @@ pub(crate) enum RowIdentity {
     /// The type has a view, which has read the key already.
     FromView,
     /// `kind` is the word for such a row.
-    Keyed { kind: &'static str, key: Key },
+    Keyed { kind: &'static str, key: RowKey },
     /// Only equal bytes do.
     Bytes,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Key {
+pub(crate) enum RowKey {
     /// The table has one row.
     Singleton,
     /// `ID`, within a namespace. People know the row by its `Name`, if it has one.
@@ -107,11 +107,11 @@ pub(crate) enum Key {
 pub(crate) struct Required {
     /// The names of nested fields are joined by dots.
     pub field: &'static str,
-    pub form: Form,
+    pub form: RequiredForm,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Form {
+pub(crate) enum RequiredForm {
     /// Any text but the empty one.
     Text,
     Uuid,

@@ -1,10 +1,10 @@
 //! The types of Consul Enterprise. They have no public definition, so their fields come from a sample.
 //! Consul's own tools print the last two by number.
 
-use super::{Body, Descriptor, Key, RecordType, RowIdentity, Support};
+use super::{Body, Descriptor, RecordType, RowIdentity, RowKey, Support};
 use crate::{
     memory::feature::Feature,
-    schema::messages::{Kind::*, Message, field},
+    schema::messages::{Message, MessageShape::*, field},
 };
 
 impl RecordType {
@@ -51,7 +51,7 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
         body: Body::Protobuf(PARTITION),
         identity: RowIdentity::Keyed {
             kind: "partition",
-            key: Key::Numbered { first: 1, second: None, name: None },
+            key: RowKey::Numbered { first: 1, second: None, name: None },
         },
         index_row: None,
         counted_as: Feature::OtherRecords,

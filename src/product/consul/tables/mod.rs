@@ -23,7 +23,7 @@ use super::versions::Release;
 use crate::{format::wire::cursor::Cursor, schema::shape};
 
 pub(crate) use self::descriptor::{
-    Body, Descriptor, Form, Key, Reference, ReferenceForm, Required, RowIdentity, Support,
+    Body, Descriptor, Reference, ReferenceForm, Required, RequiredForm, RowIdentity, RowKey, Support,
 };
 pub(crate) use crate::schema::field_names::{is_known_field, is_secret_field};
 

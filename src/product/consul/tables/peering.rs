@@ -1,10 +1,10 @@
 //! Peerings and resources, whose bodies are protobuf.
 
-use super::{Body, Descriptor, Form, Key, RecordType, Required, RowIdentity, Support};
+use super::{Body, Descriptor, RecordType, Required, RequiredForm, RowIdentity, RowKey, Support};
 use crate::{
     memory::feature::Feature,
     product::consul::versions,
-    schema::messages::{Kind, Kind::*, Message, field},
+    schema::messages::{Message, MessageShape, MessageShape::*, field},
 };
 
 impl RecordType {
@@ -24,12 +24,15 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
         body: Body::Protobuf(PEERING),
         identity: RowIdentity::Keyed {
             kind: "peering",
-            key: Key::Numbered { first: 1, second: None, name: Some(2) },
+            key: RowKey::Numbered { first: 1, second: None, name: Some(2) },
         },
         index_row: None,
         counted_as: Feature::OtherRecords,
         loss: "dropped; the peering ends",
-        required: &[Required { field: "ID", form: Form::Uuid }, Required { field: "Name", form: Form::Text }],
+        required: &[
+            Required { field: "ID", form: RequiredForm::Uuid },
+            Required { field: "Name", form: RequiredForm::Text },
+        ],
         references: &[],
     },
     Descriptor {
@@ -41,12 +44,12 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
         body: Body::Protobuf(TRUST_BUNDLE),
         identity: RowIdentity::Keyed {
             kind: "trust-bundle",
-            key: Key::Numbered { first: 2, second: Some(3), name: None },
+            key: RowKey::Numbered { first: 2, second: Some(3), name: None },
         },
         index_row: None,
         counted_as: Feature::OtherRecords,
         loss: "dropped; the peering ends",
-        required: &[Required { field: "PeerName", form: Form::Text }],
+        required: &[Required { field: "PeerName", form: RequiredForm::Text }],
         references: &[],
     },
     Descriptor {
@@ -58,16 +61,16 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
         body: Body::Protobuf(PEERING_SECRET),
         identity: RowIdentity::Keyed {
             kind: "peering-secret",
-            key: Key::Numbered { first: 1, second: None, name: None },
+            key: RowKey::Numbered { first: 1, second: None, name: None },
         },
         index_row: None,
         counted_as: Feature::OtherRecords,
         loss: "dropped; the peering ends",
         required: &[
-            Required { field: "PeerID", form: Form::Uuid },
-            Required { field: "Establishment.SecretID", form: Form::UuidOrEmpty },
-            Required { field: "Stream.ActiveSecretID", form: Form::UuidOrEmpty },
-            Required { field: "Stream.PendingSecretID", form: Form::UuidOrEmpty },
+            Required { field: "PeerID", form: RequiredForm::Uuid },
+            Required { field: "Establishment.SecretID", form: RequiredForm::UuidOrEmpty },
+            Required { field: "Stream.ActiveSecretID", form: RequiredForm::UuidOrEmpty },
+            Required { field: "Stream.PendingSecretID", form: RequiredForm::UuidOrEmpty },
         ],
         references: &[],
     },
@@ -78,16 +81,16 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
         applied_by: Support::Versions(versions::RESTORES_RESOURCE),
         order: Some(280),
         body: Body::Protobuf(RESOURCE),
-        identity: RowIdentity::Keyed { kind: "resource", key: Key::EncodedMessage(1) },
+        identity: RowIdentity::Keyed { kind: "resource", key: RowKey::EncodedMessage(1) },
         index_row: None,
         counted_as: Feature::OtherRecords,
         loss: "dropped",
         required: &[
-            Required { field: "ID", form: Form::Message },
-            Required { field: "ID.Type", form: Form::Message },
-            Required { field: "ID.Tenancy", form: Form::Message },
-            Required { field: "Owner.Type", form: Form::Message },
-            Required { field: "Owner.Tenancy", form: Form::Message },
+            Required { field: "ID", form: RequiredForm::Message },
+            Required { field: "ID.Type", form: RequiredForm::Message },
+            Required { field: "ID.Tenancy", form: RequiredForm::Message },
+            Required { field: "Owner.Type", form: RequiredForm::Message },
+            Required { field: "Owner.Tenancy", form: RequiredForm::Message },
         ],
         references: &[],
     },
@@ -96,15 +99,15 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
 const PEERING_STATES: &[&str] =
     &["UNDEFINED", "PENDING", "ESTABLISHING", "ACTIVE", "FAILING", "DELETING", "TERMINATED"];
 
-const LOCALITY: Kind = Message(&[field(1, "Region", Text), field(2, "Zone", Text)]);
+const LOCALITY: MessageShape = Message(&[field(1, "Region", Text), field(2, "Zone", Text)]);
 
-const REMOTE: Kind = Message(&[
+const REMOTE: MessageShape = Message(&[
     field(1, "Partition", Text),
     field(2, "Datacenter", Text),
     field(3, "Locality", LOCALITY).since(1, 16, 0),
 ]);
 
-const STREAM_STATUS: Kind = Message(&[
+const STREAM_STATUS: MessageShape = Message(&[
     field(1, "ImportedServices", Texts),
     field(2, "ExportedServices", Texts),
     field(3, "LastHeartbeat", Time),
@@ -112,26 +115,26 @@ const STREAM_STATUS: Kind = Message(&[
     field(5, "LastSend", Time),
 ]);
 
-const RESOURCE_TYPE: Kind =
+const RESOURCE_TYPE: MessageShape =
     Message(&[field(1, "Group", Text), field(2, "GroupVersion", Text), field(3, "Kind", Text)]);
 
-const TENANCY: Kind = Message(&[field(1, "Partition", Text), field(2, "Namespace", Text)]);
+const TENANCY: MessageShape = Message(&[field(1, "Partition", Text), field(2, "Namespace", Text)]);
 
-pub(super) const RESOURCE_ID: Kind = Message(&[
+pub(super) const RESOURCE_ID: MessageShape = Message(&[
     field(1, "Uid", Text),
     field(2, "Name", Text),
     field(3, "Type", RESOURCE_TYPE),
     field(4, "Tenancy", TENANCY),
 ]);
 
-const REFERENCE: Kind = Message(&[
+const REFERENCE: MessageShape = Message(&[
     field(1, "Type", RESOURCE_TYPE),
     field(2, "Tenancy", TENANCY),
     field(3, "Name", Text),
     field(4, "Section", Text),
 ]);
 
-const CONDITIONS: Kind = Messages(&[
+const CONDITIONS: MessageShape = Messages(&[
     field(1, "Type", Text),
     field(2, "State", Number),
     field(3, "Reason", Text),

@@ -12,15 +12,15 @@ use crate::{
 
 #[derive(Default)]
 pub(crate) struct Register<'a> {
-    pub node: Node<'a>,
-    pub service: Option<&'a Service<'a>>,
+    pub node: NodeView<'a>,
+    pub service: Option<&'a ServiceView<'a>>,
     /// A server writes one at most, and never together with a service.
-    pub checks: &'a [Check<'a>],
+    pub checks: &'a [CheckView<'a>],
 }
 
 /// The node's fields, which every record of that node repeats.
 #[derive(Default)]
-pub(crate) struct Node<'a> {
+pub(crate) struct NodeView<'a> {
     pub name: &'a [u8],
     pub id: &'a [u8],
     pub address: &'a [u8],
@@ -32,7 +32,7 @@ pub(crate) struct Node<'a> {
 }
 
 #[derive(Default)]
-pub(crate) struct Service<'a> {
+pub(crate) struct ServiceView<'a> {
     pub id: &'a [u8],
     pub name: &'a [u8],
     /// Empty for an ordinary service.
@@ -65,7 +65,7 @@ pub(crate) struct Upstream<'a> {
 }
 
 #[derive(Default)]
-pub(crate) struct Check<'a> {
+pub(crate) struct CheckView<'a> {
     pub id: &'a [u8],
     pub node: &'a [u8],
     /// Empty for a check of the node itself.
@@ -84,7 +84,7 @@ pub(crate) struct Check<'a> {
 
 /// The long values that records in a row mostly share.
 #[derive(Default)]
-pub(crate) struct Repeats<'a> {
+pub(crate) struct LastNode<'a> {
     upstreams: Last<'a, &'a [Upstream<'a>]>,
     definition: Last<'a, &'a [u8]>,
 }
@@ -92,14 +92,14 @@ pub(crate) struct Repeats<'a> {
 /// The part of the catalog that a record is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
-pub(crate) enum Part {
+pub(crate) enum CatalogPart {
     Node,
     Service,
     Sidecar,
     Check,
 }
 
-impl Part {
+impl CatalogPart {
     pub const ALL: [Self; 4] = [Self::Node, Self::Service, Self::Sidecar, Self::Check];
 
     pub fn plural(self) -> &'static str {
@@ -110,10 +110,10 @@ impl Part {
 impl<'a> Register<'a> {
     pub(crate) fn read(
         cursor: &mut Cursor<'a>,
-        repeats: &mut Repeats<'a>,
+        repeats: &mut LastNode<'a>,
         arena: &'a Bump,
     ) -> WireResult<Self> {
-        let mut node = Node::default();
+        let mut node = NodeView::default();
         let mut service = None;
         let mut checks = ArenaVec::new_in(arena);
         cursor.fields(|cursor, key| {
@@ -123,10 +123,10 @@ impl<'a> Register<'a> {
                 b"Check" => {
                     cursor.allow(1)?;
                     checks.reserve_exact(checks.is_empty().into());
-                    checks.push(Check::read(cursor, repeats)?);
+                    checks.push(CheckView::read(cursor, repeats)?);
                 }
                 b"Checks" => (0..cursor.list()?)
-                    .try_for_each(|_| Check::read(cursor, repeats).map(|check| checks.push(check)))?,
+                    .try_for_each(|_| CheckView::read(cursor, repeats).map(|check| checks.push(check)))?,
                 b"Datacenter" => node.datacenter = cursor.text()?,
                 b"ID" => node.id = cursor.text()?,
                 b"ModifyIndex" => node.modify_index = cursor.uint()?,
@@ -134,7 +134,7 @@ impl<'a> Register<'a> {
                 b"NodeMeta" => node.meta = TextMap(cursor.skip()?),
                 b"Partition" => node.scope.partition = unless_default(cursor.text()?),
                 b"PeerName" => node.scope.peer = cursor.text()?,
-                b"Service" => service = Some(&*arena.alloc(Service::read(cursor, repeats, arena)?)),
+                b"Service" => service = Some(&*arena.alloc(ServiceView::read(cursor, repeats, arena)?)),
                 b"SkipNodeUpdate" => node.skip_update = cursor.bool()?,
                 _ => cursor.pass()?,
             }
@@ -143,12 +143,12 @@ impl<'a> Register<'a> {
         Ok(Self { node, service, checks: checks.into_bump_slice() })
     }
 
-    pub fn part(&self) -> Part {
+    pub fn part(&self) -> CatalogPart {
         match self.service {
-            Some(service) if service.is_sidecar() => Part::Sidecar,
-            Some(_) => Part::Service,
-            None if self.checks.is_empty() => Part::Node,
-            None => Part::Check,
+            Some(service) if service.is_sidecar() => CatalogPart::Sidecar,
+            Some(_) => CatalogPart::Service,
+            None if self.checks.is_empty() => CatalogPart::Node,
+            None => CatalogPart::Check,
         }
     }
 
@@ -158,8 +158,8 @@ impl<'a> Register<'a> {
     }
 }
 
-impl<'a> Service<'a> {
-    fn read(cursor: &mut Cursor<'a>, repeats: &mut Repeats<'a>, arena: &'a Bump) -> WireResult<Self> {
+impl<'a> ServiceView<'a> {
+    fn read(cursor: &mut Cursor<'a>, repeats: &mut LastNode<'a>, arena: &'a Bump) -> WireResult<Self> {
         let (mut service, payload_before) = (Self::default(), cursor.payload());
         cursor.fields(|cursor, key| {
             match key {
@@ -195,7 +195,7 @@ impl<'a> Service<'a> {
     fn read_proxy(
         &mut self,
         cursor: &mut Cursor<'a>,
-        repeats: &mut Repeats<'a>,
+        repeats: &mut LastNode<'a>,
         arena: &'a Bump,
     ) -> WireResult<()> {
         cursor.fields(|cursor, key| {
@@ -252,8 +252,8 @@ impl<'a> Upstream<'a> {
     }
 }
 
-impl<'a> Check<'a> {
-    fn read(cursor: &mut Cursor<'a>, repeats: &mut Repeats<'a>) -> WireResult<Self> {
+impl<'a> CheckView<'a> {
+    fn read(cursor: &mut Cursor<'a>, repeats: &mut LastNode<'a>) -> WireResult<Self> {
         let (mut check, payload_before) = (Self::default(), cursor.payload());
         let mut definition: &[u8] = &[];
         cursor.fields(|cursor, key| {

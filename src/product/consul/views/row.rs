@@ -8,7 +8,7 @@ use jiff::Timestamp;
 
 use super::{
     config_entry::ConfigEntry,
-    register::{Register, Repeats},
+    register::{LastNode, Register},
 };
 use crate::{
     base::names::{Scope, unless_default},
@@ -26,10 +26,10 @@ pub(crate) enum Row<'a> {
     Register(&'a Register<'a>),
     Kv(&'a Kv<'a>),
     Tombstone(&'a Kv<'a>),
-    Session(&'a Session<'a>),
-    Token(&'a Token<'a>),
+    Session(&'a SessionView<'a>),
+    Token(&'a TokenView<'a>),
     Coordinates(&'a [Coordinate<'a>]),
-    Index(&'a IndexRow<'a>),
+    Index(&'a IndexRowView<'a>),
     ConfigEntry(&'a ConfigEntry<'a>),
     /// A rare or unknown type, or a record that its view can't read.
     Other,
@@ -47,7 +47,7 @@ pub(crate) struct Kv<'a> {
 }
 
 #[derive(Default)]
-pub(crate) struct Session<'a> {
+pub(crate) struct SessionView<'a> {
     pub id: &'a [u8],
     pub name: &'a [u8],
     pub node: &'a [u8],
@@ -61,17 +61,17 @@ pub(crate) struct Session<'a> {
 }
 
 #[derive(Default)]
-pub(crate) struct Token<'a> {
+pub(crate) struct TokenView<'a> {
     pub accessor: &'a [u8],
     pub secret: &'a [u8],
     pub description: &'a [u8],
     pub auth_method: &'a [u8],
     pub is_local: bool,
-    pub policies: Links<'a>,
-    pub roles: Links<'a>,
-    pub service_identities: Links<'a>,
-    pub node_identities: Links<'a>,
-    pub templated_policies: Links<'a>,
+    pub policies: LinkList<'a>,
+    pub roles: LinkList<'a>,
+    pub service_identities: LinkList<'a>,
+    pub node_identities: LinkList<'a>,
+    pub templated_policies: LinkList<'a>,
     pub expires: Option<Timestamp>,
     /// `expires` leaves such a time out.
     pub expires_before_1970: bool,
@@ -83,9 +83,9 @@ pub(crate) struct Token<'a> {
 
 /// An encoded list of policies, roles or identities, read only when someone asks.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Links<'a>(&'a [u8]);
+pub(crate) struct LinkList<'a>(&'a [u8]);
 
-impl<'a> Links<'a> {
+impl<'a> LinkList<'a> {
     /// The encoded map of each entry.
     pub fn entries(self) -> impl Iterator<Item = TextMap<'a>> {
         let mut cursor = Cursor::new(self.0);
@@ -107,7 +107,7 @@ pub(crate) struct Coordinate<'a> {
 
 /// The last raft index at which a table, or a part of one, changed.
 #[derive(Default)]
-pub(crate) struct IndexRow<'a> {
+pub(crate) struct IndexRowView<'a> {
     pub key: &'a [u8],
     pub value: u64,
 }
@@ -146,16 +146,16 @@ impl<'a> Row<'a> {
     pub(crate) fn read(
         record_type: RecordType,
         cursor: &mut Cursor<'a>,
-        repeats: &mut Repeats<'a>,
+        repeats: &mut LastNode<'a>,
         arena: &'a Bump,
     ) -> WireResult<Self> {
         Ok(match record_type {
             RecordType::REGISTER => Self::Register(arena.alloc(Register::read(cursor, repeats, arena)?)),
             RecordType::KV => Self::Kv(arena.alloc(Kv::read(cursor)?)),
             RecordType::TOMBSTONE => Self::Tombstone(arena.alloc(Kv::read(cursor)?)),
-            RecordType::SESSION => Self::Session(arena.alloc(Session::read(cursor, arena)?)),
-            RecordType::TOKEN => Self::Token(arena.alloc(Token::read(cursor)?)),
-            RecordType::INDEX => Self::Index(arena.alloc(IndexRow::read(cursor)?)),
+            RecordType::SESSION => Self::Session(arena.alloc(SessionView::read(cursor, arena)?)),
+            RecordType::TOKEN => Self::Token(arena.alloc(TokenView::read(cursor)?)),
+            RecordType::INDEX => Self::Index(arena.alloc(IndexRowView::read(cursor)?)),
             RecordType::CONFIG_ENTRY => Self::ConfigEntry(arena.alloc(ConfigEntry::read(cursor)?)),
             RecordType::COORDINATES => {
                 let mut coordinates = ArenaVec::new_in(arena);
@@ -206,7 +206,7 @@ impl<'a> Kv<'a> {
     }
 }
 
-impl<'a> Session<'a> {
+impl<'a> SessionView<'a> {
     fn read(cursor: &mut Cursor<'a>, arena: &'a Bump) -> WireResult<Self> {
         let mut session = Self::default();
         let mut checks = ArenaVec::<(&[u8], &[u8])>::new_in(arena);
@@ -249,7 +249,7 @@ fn is_set_before_1970(time: &[u8]) -> bool {
     seconds.wrapping_sub(SECONDS_TO_1970) < 0 && (seconds != 0 || !rest.starts_with(&[0; 4]))
 }
 
-impl<'a> Token<'a> {
+impl<'a> TokenView<'a> {
     fn read(cursor: &mut Cursor<'a>) -> WireResult<Self> {
         let mut token = Self::default();
         cursor.fields(|cursor, key| {
@@ -265,11 +265,11 @@ impl<'a> Token<'a> {
                     token.expires_before_1970 = token.expires.is_none() && is_set_before_1970(time);
                 }
                 b"Local" => token.is_local = cursor.bool()?,
-                b"Policies" => token.policies = Links(cursor.skip()?),
-                b"Roles" => token.roles = Links(cursor.skip()?),
-                b"ServiceIdentities" => token.service_identities = Links(cursor.skip()?),
-                b"NodeIdentities" => token.node_identities = Links(cursor.skip()?),
-                b"TemplatedPolicies" => token.templated_policies = Links(cursor.skip()?),
+                b"Policies" => token.policies = LinkList(cursor.skip()?),
+                b"Roles" => token.roles = LinkList(cursor.skip()?),
+                b"ServiceIdentities" => token.service_identities = LinkList(cursor.skip()?),
+                b"NodeIdentities" => token.node_identities = LinkList(cursor.skip()?),
+                b"TemplatedPolicies" => token.templated_policies = LinkList(cursor.skip()?),
                 b"ModifyIndex" => token.modify_index = cursor.uint()?,
                 b"SecretID" => token.secret = cursor.text()?,
                 _ => scope_or_pass(cursor, key, &mut token.scope)?,
@@ -294,7 +294,7 @@ impl<'a> Coordinate<'a> {
     }
 }
 
-impl<'a> IndexRow<'a> {
+impl<'a> IndexRowView<'a> {
     fn read(cursor: &mut Cursor<'a>) -> WireResult<Self> {
         let mut row = Self::default();
         cursor.fields(|cursor, key| match key {

@@ -16,7 +16,7 @@ mod volume;
 use super::Type;
 use crate::{
     product::consul::{
-        tables::{Form, Required},
+        tables::{Required, RequiredForm},
         versions::{Version, Versions},
     },
     schema::shape::{Shape, field},
@@ -35,11 +35,11 @@ pub(crate) struct Descriptor {
 }
 
 const fn text(field: &'static str) -> Required {
-    Required { field, form: Form::Text }
+    Required { field, form: RequiredForm::Text }
 }
 
 const fn uuid(field: &'static str) -> Required {
-    Required { field, form: Form::Uuid }
+    Required { field, form: RequiredForm::Uuid }
 }
 
 const INDEX_ROW: Shape = Shape::Struct(&[field("Key", Shape::Text), field("Value", Shape::Uint)]);
@@ -309,7 +309,7 @@ mod tests {
     use super::*;
     use crate::{
         archive::source::Source,
-        consul::tables::shape::Lookup,
+        consul::tables::shape::FieldLookup,
         nomad::entry::walk,
         scan::pass::Pass,
         wire::{cursor::Cursor, value::Value},

@@ -36,7 +36,7 @@ const LOCK: &[u8] = b"core/lock";
 const KEYRING: &[u8] = b"core/keyring";
 const USUAL_PREFIX: &[u8] = b"vault/";
 
-struct Lock {
+struct ActiveLock {
     location: Location,
     flags: u64,
     session: Option<u128>,
@@ -53,7 +53,7 @@ struct Folder {
 #[derive(Default)]
 struct Storage {
     has_keyring: bool,
-    lock: Option<Lock>,
+    lock: Option<ActiveLock>,
     leases: u64,
     index_entries: u64,
     /// The keys of a folder come in a row.
@@ -107,7 +107,7 @@ impl Storage {
         prefix: &[u8],
         scope: ScopeId,
         state: &State,
-        sessions: &Sessions<'_>,
+        sessions: &SessionsById<'_>,
     ) -> Option<Finding> {
         // A Vault that uses Consul for its lock alone has no other key to be known by.
         let lock = self.lock.as_ref().filter(|_| self.has_keyring || prefix == USUAL_PREFIX)?;
@@ -131,7 +131,7 @@ impl Storage {
     }
 }
 
-type Sessions<'a> = HashMap<u128, &'a Session>;
+type SessionsById<'a> = HashMap<u128, &'a Session>;
 
 impl VaultRules {
     fn storage(&mut self, scope: ScopeId, prefix: &[u8]) -> &mut Storage {
@@ -140,8 +140,11 @@ impl VaultRules {
 
     pub fn visit(&mut self, kv: &Kv<'_>, seen: &Seen<'_, '_>) {
         if let Some(prefix) = kv.key.strip_suffix(LOCK).filter(|start| is_prefix(start)) {
-            let lock =
-                Lock { location: seen.entry.record.location(), flags: kv.flags, session: uuid(kv.session) };
+            let lock = ActiveLock {
+                location: seen.entry.record.location(),
+                flags: kv.flags,
+                session: uuid(kv.session),
+            };
             self.storage(seen.scope, prefix).lock = Some(lock);
         } else if let Some(prefix) = kv.key.strip_suffix(KEYRING).filter(|start| is_prefix(start)) {
             self.storage(seen.scope, prefix).has_keyring = true;

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use self::support::{Occurrences, Restorer};
+use self::support::{Occurrences, RestoredBy};
 use super::template;
 use crate::{
     base::{
@@ -28,7 +28,7 @@ use crate::{
         versions::Release,
         views::{
             on_demand::{CaConfig, CaRoot, Query, Role, VirtualIp},
-            row::{Coordinate, Kv, Row, Session, Token},
+            row::{Coordinate, Kv, Row, SessionView, TokenView},
         },
     },
     schema::secrets::masked_key,
@@ -74,7 +74,7 @@ fn check_key(kv: &Kv<'_>, about: &mut About<'_>) {
     }
 }
 
-fn check_session(session: &Session<'_>, about: &mut About<'_>) {
+fn check_session(session: &SessionView<'_>, about: &mut About<'_>) {
     let name = Safe(session.name);
     // From 1.11 a server loads any ID, but still no key that such a session has locked.
     require_uuid(session.id, || format!("the ID of session \"{name}\""), about);
@@ -92,7 +92,7 @@ fn check_session(session: &Session<'_>, about: &mut About<'_>) {
     }
 }
 
-fn check_token(token: &Token<'_>, about: &mut About<'_>) {
+fn check_token(token: &TokenView<'_>, about: &mut About<'_>) {
     require_text(token.secret, "a token has no SecretID", about);
     if token.policies.ids().chain(token.roles.ids()).any(|id| !is_uuid(id)) {
         let message =
@@ -193,7 +193,7 @@ impl RecordRules {
         if !matches!(entry.row, Row::Register(_) | Row::Kv(_)) {
             self.types.entry(entry.record_type()).or_insert(none_yet).count += 1;
         }
-        let about = &mut findings.about(entry);
+        let about = &mut findings.about(entry.record.location());
         match entry.row {
             Row::Register(_) => {}
             Row::Kv(kv) => check_key(kv, about),
@@ -240,7 +240,7 @@ impl RecordRules {
     }
 
     pub fn finish(&self, target: Release, findings: &mut Collector) {
-        let restorer = Restorer { target, wrote_the_file: self.writer == Some(target) };
+        let restorer = RestoredBy { target, wrote_the_file: self.writer == Some(target) };
         let of_types =
             self.types.iter().filter_map(|(&record_type, &found)| restorer.judge_type(record_type, found));
         let of_kinds = self.kinds.iter().filter_map(|(kind, &found)| restorer.judge_kind(kind, found));

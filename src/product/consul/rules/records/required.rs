@@ -7,7 +7,7 @@ use crate::{
     format::wire::value::Value,
     product::consul::{
         entry::Entry,
-        tables::{Descriptor, Form, RecordType, Required, Support},
+        tables::{Descriptor, RecordType, Required, RequiredForm, Support},
     },
     schema::present::{Disclosure, Presented},
 };
@@ -25,23 +25,23 @@ fn fault(required: &Required, body: Value<'_>, record_type: RecordType) -> Optio
     let missing =
         |mend: Mend| Some((Code::IdentityEmpty, mend, format!("this {record_type} has no {field}")));
     match form {
-        Form::Message => {
+        RequiredForm::Message => {
             let (parent, _) = field.rsplit_once('.').unwrap_or_default();
             let has_parent = parent.is_empty() || value_at(body, parent) != Value::NIL;
             if has_parent && !matches!(value, Value::Map(_)) { missing(Mend::Drop) } else { None }
         }
         // In msgpack that has been reported as a flaw already. Protobuf skips such a value.
         _ if value != Value::NIL && value.bytes().is_none() && !is_protobuf => None,
-        Form::UuidOrEmpty if text.is_empty() => None,
-        Form::Uuid | Form::UuidOrEmpty if !is_uuid(text) => {
+        RequiredForm::UuidOrEmpty if text.is_empty() => None,
+        RequiredForm::Uuid | RequiredForm::UuidOrEmpty if !is_uuid(text) => {
             let mend = if is_protobuf { Mend::Drop } else { Mend::DeriveUuids };
             Some((Code::UuidInvalid, mend, format!("the {field} of this {record_type} is not a UUID")))
         }
-        Form::Text if text.is_empty() => {
+        RequiredForm::Text if text.is_empty() => {
             let has_id = *field == "Name" && !is_protobuf && !body.text("ID").is_empty();
             missing(if has_id { Mend::UseIdAsName } else { Mend::Drop })
         }
-        Form::Text | Form::Uuid | Form::UuidOrEmpty => None,
+        RequiredForm::Text | RequiredForm::Uuid | RequiredForm::UuidOrEmpty => None,
     }
 }
 

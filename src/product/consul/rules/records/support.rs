@@ -22,14 +22,14 @@ pub(super) struct Occurrences {
     pub first: Location,
 }
 
-pub(super) struct Restorer {
+pub(super) struct RestoredBy {
     pub target: Release,
     pub wrote_the_file: bool,
 }
 
 const ONLY_ENTERPRISE: &str = "only Consul Enterprise has it";
 
-impl Restorer {
+impl RestoredBy {
     /// A warning, if the target may know what our tables lack. A server restores what it writes, but of
     /// a release that was run we know all that it can write.
     fn may_know(&self, what: &str, found: Occurrences) -> Option<Finding> {
