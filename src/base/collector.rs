@@ -5,11 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
     error::Location,
-    finding::{Code, Finding},
+    finding::{Code, Finding, Severity},
     fix::Fix,
     mend::Mend,
+    release::{Version, Versions},
 };
-use crate::product::consul::versions::{Version, Versions};
 
 /// How many findings of one code are listed. The rest are counted.
 const MAX_LISTED: usize = 1000;
@@ -24,8 +24,8 @@ struct OfOneCode {
 
 #[derive(Default)]
 pub(crate) struct Collector {
-    /// By code, and by the first and the last version that mind.
-    groups: BTreeMap<(Code, Version, Version), OfOneCode>,
+    /// By severity and code, and by the first and the last version that mind.
+    groups: BTreeMap<(Code, Severity, Version, Version), OfOneCode>,
     /// The codes of which all findings are listed, because they are to be fixed.
     unlimited: Vec<Code>,
 }
@@ -35,8 +35,8 @@ pub(crate) struct Collector {
 pub(crate) struct Findings {
     /// In file order.
     pub listed: Vec<Finding>,
-    /// By code, the findings past the limit of those that are listed.
-    pub unlisted: BTreeMap<Code, u64>,
+    /// How many findings are past the limit of those that are listed.
+    pub unlisted: BTreeMap<(Severity, Code), u64>,
     /// The codes with a finding, listed or not, whose fix can drop data.
     pub may_lose: BTreeSet<Code>,
 }
@@ -62,7 +62,8 @@ impl Collector {
     }
 
     pub fn add(&mut self, versions: Versions, finding: Finding) {
-        let group = self.groups.entry((finding.code, versions.start, versions.end)).or_default();
+        let group =
+            self.groups.entry((finding.code, finding.severity, versions.start, versions.end)).or_default();
         if group.listed.len() < MAX_LISTED || self.unlimited.contains(&finding.code) {
             group.listed.push(finding);
         } else {
@@ -85,9 +86,14 @@ impl Collector {
         self.groups.retain(|(code, ..), _| !codes.contains(code));
     }
 
+    /// The findings of rules that hold for every version.
+    pub fn finish(self) -> Findings {
+        self.for_version(Version::ALL.start)
+    }
+
     pub fn for_version(self, version: Version) -> Findings {
         let mut findings = Findings::default();
-        for ((code, start, end), group) in self.groups {
+        for ((code, severity, start, end), group) in self.groups {
             if !(start..end).contains(&version) {
                 continue;
             }
@@ -95,7 +101,7 @@ impl Collector {
                 findings.may_lose.insert(code);
             }
             if group.unlisted > 0 {
-                *findings.unlisted.entry(code).or_default() += group.unlisted;
+                *findings.unlisted.entry((severity, code)).or_default() += group.unlisted;
             }
             findings.listed.extend(group.listed);
         }
@@ -107,6 +113,14 @@ impl Collector {
 impl Findings {
     pub fn errors(&self) -> impl Iterator<Item = &Finding> {
         self.listed.iter().filter(|finding| finding.is_error())
+    }
+}
+
+impl Extend<Finding> for Collector {
+    fn extend<I: IntoIterator<Item = Finding>>(&mut self, findings: I) {
+        for finding in findings {
+            self.push(finding);
+        }
     }
 }
 

@@ -95,8 +95,8 @@ struct Details {
     /// The message follows its name.
     setting: Option<Setting>,
     message: String,
-    hint: Option<String>,
-    suggestion: Option<Hint>,
+    hints: Vec<String>,
+    suggestions: Vec<Hint>,
     cause: Option<io::ErrorKind>,
 }
 
@@ -107,8 +107,8 @@ impl Error {
             location: None,
             setting: None,
             message,
-            hint: None,
-            suggestion: None,
+            hints: Vec::new(),
+            suggestions: Vec::new(),
             cause: None,
         }))
     }
@@ -158,13 +158,13 @@ impl Error {
     }
 
     /// Adds what to do next, for the command line to put into words.
-    pub(crate) fn suggest(mut self, hint: impl Into<Hint>) -> Self {
-        self.0.suggestion = Some(hint.into());
+    pub(crate) fn suggest(mut self, hint: Hint) -> Self {
+        self.0.suggestions.push(hint);
         self
     }
 
-    pub(crate) fn suggestion(&self) -> Option<&Hint> {
-        self.0.suggestion.as_ref()
+    pub(crate) fn suggestions(&self) -> &[Hint] {
+        &self.0.suggestions
     }
 
     /// All but the suggestion. `name_of` says what the reader calls a setting.
@@ -177,7 +177,7 @@ impl Error {
             text += &format!("{} ", name_of(setting));
         }
         text += &self.0.message;
-        if let Some(hint) = &self.0.hint {
+        for hint in &self.0.hints {
             text += &format!("\n{hint}");
         }
         text
@@ -185,7 +185,7 @@ impl Error {
 
     /// Adds what to do next, in words that hold for any caller.
     pub(crate) fn hint(mut self, hint: impl Into<String>) -> Self {
-        self.0.hint = Some(hint.into());
+        self.0.hints.push(hint.into());
         self
     }
 

@@ -33,20 +33,26 @@ pub(crate) enum Remedy {
 
 /// Declares [`Code`], so that nothing that is said of all codes can fall behind it.
 macro_rules! codes {
-    ($($severity:ident, $remedy:ident { $($code:ident: $explanation:literal,)+ })+) => {
-        /// Worst first.
+    ($($severity:ident, $remedy:ident { $($code:ident: $explanation:literal,)+ })+; $($note:ident,)+) => {
+        /// The codes of the rules come worst first. Those of notes follow, whose message says all.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
         #[serde(rename_all = "kebab-case")]
         pub(crate) enum Code {
-            $($($code),+),+
+            $($($code,)+)+
+            $($note,)+
         }
 
         impl Code {
+            /// The codes of the rules.
             pub const ALL: &[Code] = &[$($(Code::$code),+),+];
 
-            fn traits(self) -> (Severity, Remedy, &'static str) {
+            /// The codes of the notes.
+pub const NOTES: &[Code] = &[$(Code::$note),+];
+
+fn traits(self) -> (Severity, Remedy, &'static str) {
                 match self {
-                    $($(Code::$code => (Severity::$severity, Remedy::$remedy, $explanation)),+),+
+                    $($(Code::$code => (Severity::$severity, Remedy::$remedy, $explanation),)+)+
+                    $(Code::$note)|+ => (Severity::Warning, Remedy::Elsewhere, ""),
                 }
             }
         }
@@ -128,6 +134,8 @@ codes! {
         ChunkedWritePending: "Consul's own peers.json recovery panics on a chunked write.",
         ServersRenewed: "The catalog is of other servers than raft's, as after a restore on fresh ones.",
         FieldLost: "A server skips what it doesn't know, so these settings no longer enforce anything.",
+        VirtualIpUnassigned: "A server gives that address to the next new service too, so traffic can reach the \
+            wrong one. Register the sidecar again, which assigns it an address.",
         QuadraticRestore:
             "This version copies the list of a service's sidecars once for each of them, and keeps all \
              copies until the restore ends.",
@@ -193,7 +201,17 @@ codes! {
     }
     Info, Elsewhere {
         SnapshotUnfinished: "A server was stopped while it wrote this. It is ignored, and only takes room.",
-    }
+    };
+    // About an input.
+    ChosenFromDirectory, NoChecksum, InputDamaged, NoSnapshot, OtherSetUp, NoRate,
+    // About the evidence of what is dead.
+    Unlisted, MaybeOtherCluster, RegistrarNotJudged, InventoryOlder, InventoryInDoubt, OneNomadNamespace,
+    CutoffNotBeforeSnapshot, CutoffFromLastKnownTime, InconsistentClock, HistoryUnused, TooFewSnapshots,
+    NotPrunable, ServerInDoubt,
+    // About a result.
+    TakesHealthy, TakesLiveWork, SidecarsLeftBehind, ServersRemoved, NodesLeftEmpty, ReferencesStay,
+    LocksRemoved, LeasesNotRevoked, TokensEnded, RestoreRollsBack, AgentsRegisterAgain, NewChecksums,
+    WritesLost, DataLeftOut, LeftOut, ResultInDoubt,
 }
 
 impl Code {
@@ -270,6 +288,21 @@ impl Finding {
         }
     }
 
+    /// A warning about a command's input or result, in whole sentences.
+    pub fn note(code: Code, message: impl Into<String>) -> Self {
+        Self::new(code, None, message)
+    }
+
+    /// The finding as an item of a list of warnings, with its hint.
+    pub fn words(&self) -> String {
+        match &self.fix {
+            Fix::Hint(hint) => format!("{} {}", self.message, hint.words()),
+            // This is about more than the one place that it names.
+            _ if self.code == Code::FieldLost => self.message.clone(),
+            _ => self.to_string(),
+        }
+    }
+
     /// For something that is worth a warning only in great numbers.
     pub fn info_unless(self, is_serious: bool) -> Self {
         if is_serious { self } else { Self { severity: Severity::Info, ..self } }
@@ -314,13 +347,35 @@ impl fmt::Display for Finding {
     }
 }
 
+pub(crate) fn words_of(warnings: &[Finding]) -> Vec<String> {
+    warnings.iter().map(Finding::words).collect()
+}
+
+/// For serde's `serialize_with`: a report's warnings are sentences in JSON.
+pub(crate) fn in_words<S: serde::Serializer>(warnings: &[Finding], serializer: S) -> Result<S::Ok, S::Error> {
+    words_of(warnings).serialize(serializer)
+}
+
+/// For an input that nothing vouches for.
+pub(crate) fn no_checksum() -> Finding {
+    let message = "The input has no checksum, so nothing shows that it is as the server wrote it.";
+    Finding::note(Code::NoChecksum, message)
+}
+
+impl Error {
+    /// Adds a line for each of the warnings that led up to the error.
+    pub(crate) fn explained_by(self, warnings: &[Finding]) -> Self {
+        warnings.iter().fold(self, |error, warning| error.hint(warning.words()))
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
     fn the_manual_lists_every_code_with_its_severity() {
-        let manual = include_str!("../docs/findings.md");
+        let manual = include_str!("../../docs/findings.md");
         for code in Code::ALL {
             let row = format!("| `{code}` | {} |", code.traits().0);
             assert!(manual.contains(&row), "docs/findings.md lacks {row}");

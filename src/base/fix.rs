@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{mend::Mend, text::Text};
+use super::{hint::Hint, mend::Mend, steps::Steps, text::Text};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Fix {
@@ -13,8 +13,9 @@ pub(crate) enum Fix {
     Mend(Mend),
     /// A prune removes what the evidence at hand shows to be dead.
     PruneDead,
-    Server(ServerStep),
-    Leak(LeakStep),
+    Hint(Hint),
+    Run(Box<Steps>),
+    FollowUp(FollowUp),
 }
 
 impl From<Mend> for Fix {
@@ -23,26 +24,11 @@ impl From<Mend> for Fix {
     }
 }
 
-impl From<ServerStep> for Fix {
-    fn from(step: ServerStep) -> Self {
-        Self::Server(step)
-    }
-}
-
-impl From<LeakStep> for Fix {
-    fn from(step: LeakStep) -> Self {
-        Self::Leak(step)
-    }
-}
-
+/// A command of ours, on the same input and with the same evidence, that leads further.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum LeakStep {
-    /// Read the output of a service's checks.
-    ShowChecks { service: Text },
-    /// Revoke Vault's leases from one path, of which the snapshot has so many.
-    RevokeLeases { path: Text, leases: u64 },
-    /// Let Marathon launch an app again at once.
-    ResetLaunchDelay { app: String },
+pub(crate) enum FollowUp {
+    /// Read the output of this service's checks.
+    ShowChecks(Text),
     /// Hold the login tokens against the pods that really run.
     JudgeByPods,
     /// See which of the critical instances and failed nodes are dead.
@@ -51,48 +37,44 @@ pub(crate) enum LeakStep {
     ListSessions,
     /// See each identity's tokens beside its instances.
     ListIdentities,
-    /// See which folders fill a prefix.
-    ListKeys { prefix: Text },
-    /// Delete the key of Vault's lock, so that a Vault server makes it again.
-    DeleteVaultLock { key: Text, partition: Text, namespace: Text },
-    /// Ask a Vault server whether it is sealed or active.
-    AskVault,
-    /// Write a copy without what Nomad's collector would remove, by the request's cutoff.
-    PruneCollectable,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum ServerStep {
-    EnableDeadServerCleanup,
-    ListPeers,
+    /// See which folders fill this prefix.
+    ListKeys(Text),
     /// Look again, with the gossip pool's list of members.
     AskMembers,
-    /// Under raft protocol 2, a server's ID is its address.
-    RemovePeer {
-        id: String,
-        is_address: bool,
-    },
     /// Make a `peers.json` of the servers that are alive.
     ExportLivePeers,
     /// Repair the file for a new cluster.
     ForgetOldServers,
-    /// Move a snapshot directory out of the server's way.
-    SetAside(PathBuf),
-    DeleteUnfinished(PathBuf),
     /// Make an archive of all that is in the data directory.
     Recover,
     Rebuild(Box<Rebuild>),
-    /// See what the ignored one of two logs has, and recover that.
-    CompareLogs {
-        wal: PathBuf,
-    },
+    /// See what this ignored one of two logs has, and recover that.
+    CompareLogs(PathBuf),
+}
+
+impl From<FollowUp> for Fix {
+    fn from(step: FollowUp) -> Self {
+        Self::FollowUp(step)
+    }
+}
+
+impl From<Steps> for Fix {
+    fn from(steps: Steps) -> Self {
+        Self::Run(Box::new(steps))
+    }
+}
+
+impl From<Hint> for Fix {
+    fn from(hint: Hint) -> Self {
+        Self::Hint(hint)
+    }
 }
 
 /// Recover the state, start the server on a fresh raft folder, and restore the state.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Rebuild {
     pub raft_folder: PathBuf,
-    pub is_nomad: bool,
+    pub restore_command: &'static str,
     /// `None` if nothing is left to recover.
     pub replay: Option<Replay>,
     /// The version that the server is to run.

@@ -41,7 +41,7 @@ pub(crate) enum Mend {
     DropInvalidMeta,
     SetLongestTtl,
     ReleaseLock,
-    /// Add the summary or the last launch that a job of Nomad's lacks.
+    /// Add the summary or the last launch that a job lacks.
     AddCompanion,
     /// Remove the link to the policy or role with this type byte and ID.
     Unlink(u8, Text),

@@ -9,7 +9,7 @@ fn placeholder(word: &[u8], is_whole_segment: bool) -> Option<&'static str> {
     if word.len() < 32 && word.iter().all(u8::is_ascii_digit) {
         return (is_whole_segment || word.len() >= 5).then_some("<n>");
     }
-    // Vault puts one letter before its hashes.
+    // Some programs put one letter before their hashes.
     if word.len() >= 16 && word[1..].iter().all(u8::is_ascii_hexdigit)
         || word.len() >= 8 && has(u8::is_ascii_digit) && word.iter().all(u8::is_ascii_hexdigit)
     {

@@ -2,6 +2,9 @@
 
 use std::borrow::Cow;
 
+use bstr::ByteSlice;
+use uuid::{Uuid, fmt::Hyphenated};
+
 use super::text::Text;
 
 /// The check that every node with a running agent has.
@@ -58,31 +61,16 @@ pub(crate) fn is_uuid(text: &[u8]) -> bool {
 
 /// The 16 bytes of an ID in UUID form.
 pub(crate) fn uuid(text: &[u8]) -> Option<u128> {
-    // A table, since a branch on random digits is mispredicted half of the time.
-    const DIGITS: [u8; 256] = {
-        let (mut digits, mut byte) = ([0xff; 256], 0);
-        while byte < 128 {
-            if let Some(digit) = (byte as u8 as char).to_digit(16) {
-                digits[byte] = digit as u8;
-            }
-            byte += 1;
-        }
-        digits
-    };
-    if !is_uuid(text) {
+    if text.len() != Hyphenated::LENGTH {
         return None;
     }
-    let (mut digits, mut count) = ([0; 36], 0);
-    for &byte in <&[u8; 36]>::try_from(text).ok()? {
-        digits[count] = DIGITS[usize::from(byte)];
-        count += usize::from(byte != b'-');
-    }
-    Some(u128::from_be_bytes(std::array::from_fn(|at| digits[2 * at] << 4 | digits[2 * at + 1])))
+    // Consul also takes one whose hyphens stand elsewhere.
+    let without_hyphens = || Uuid::try_parse_ascii(&text.replace("-", "")).ok();
+    Uuid::try_parse_ascii(text).ok().or_else(without_hyphens).map(|id| id.as_u128())
 }
 
 pub(crate) fn uuid_text(id: u128) -> String {
-    let digits = format!("{id:032x}");
-    [&digits[..8], &digits[8..12], &digits[12..16], &digits[16..20], &digits[20..]].join("-")
+    Uuid::from_u128(id).to_string()
 }
 
 /// An Enterprise partition or namespace, with `default` as the empty name that it equals.

@@ -3,7 +3,10 @@
 use std::fmt;
 
 use base64::{Engine, prelude::BASE64_STANDARD};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, ser::SerializeMap};
+
+use super::error::Result;
 
 /// A name may be as long as a record, and each message about it would hold a copy.
 const MAX_SHOWN: usize = 16 << 10;
@@ -106,6 +109,25 @@ impl<'de> Deserialize<'de> for Text {
             }
         }
     }
+}
+
+const ENCODED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+
+pub(crate) fn encoded(text: &str) -> String {
+    utf8_percent_encode(text, ENCODED).to_string()
+}
+
+/// Escapes each character for which `must_escape` holds. Such characters occur only inside strings.
+pub(crate) fn escaped(json: &str, must_escape: impl Fn(char) -> bool) -> String {
+    let mut out = String::with_capacity(json.len());
+    for c in json.chars() {
+        if must_escape(c) {
+            out.extend(c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")));
+        } else {
+            out.push(c);
+        }
+    }
+    out
 }
 
 #[cfg(test)]

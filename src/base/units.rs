@@ -86,6 +86,12 @@ pub(crate) fn all_of<T: ToString>(items: impl IntoIterator<Item = T>) -> String 
     }
 }
 
+/// `2 nodes, 5 instances and 1 token`, without the kinds of which there are none.
+pub(crate) fn all_counted<'a>(counts: impl IntoIterator<Item = (u64, &'a str)>) -> String {
+    let present = counts.into_iter().filter(|(n, _)| *n > 0);
+    all_of(present.map(|(n, noun)| counted(n, noun)))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use super::{
     error::{Error, Result},
-    hint::{Hint, OwnFile},
+    hint::Hint,
 };
 
 /// The most bytes that such a file may have. A plan takes some 400 for each instance.
@@ -16,7 +16,7 @@ pub(crate) struct OwnFormat {
     pub name: &'static str,
     /// The newest, which is the one that is written.
     pub version: u32,
-    pub file: OwnFile,
+    pub remake: Hint,
 }
 
 /// What a file starts with.
@@ -33,15 +33,6 @@ impl FormatLabel {
 }
 
 impl OwnFormat {
-    pub const fn new(file: OwnFile, version: u32) -> Self {
-        let name = match file {
-            OwnFile::Plan => "snaptool-plan",
-            OwnFile::Profile => "snaptool-profile",
-            OwnFile::Baseline => "snaptool-bench",
-        };
-        Self { name, version, file }
-    }
-
     pub fn label(&self) -> FormatLabel {
         FormatLabel { format: self.name.into(), format_version: self.version }
     }
@@ -50,7 +41,7 @@ impl OwnFormat {
 /// `name` is the file's, for errors.
 pub(crate) fn read<T: DeserializeOwned>(format: &OwnFormat, name: &str, text: impl Read) -> Result<T> {
     let refuse = |why: String| {
-        Error::invalid(format!("{name} is no {} file: {why}", format.name)).suggest(Hint::Remake(format.file))
+        Error::invalid(format!("{name} is no {} file: {why}", format.name)).suggest(format.remake.clone())
     };
     let mut json = Vec::new();
     text.take(MAX_BYTES + 1)

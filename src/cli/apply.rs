@@ -9,12 +9,13 @@ use std::{
 use super::{
     console,
     console::{FormatArg, Status},
-    input,
+    output,
 };
 use crate::{
     base::{
         error::{Error, Result},
         interrupt,
+        user_file::{is_stdin, open_text},
         versioned_json::MAX_BYTES,
     },
     commands::{
@@ -92,12 +93,7 @@ fn status(has_failed: bool, has_left_some: bool) -> Status {
 
 impl ApplyArgs {
     fn script_destination(&self) -> Result<Option<Destination>> {
-        let Some(path) = &self.agent_script else { return Ok(None) };
-        if same_file::is_same_file(path, &self.plan).unwrap_or(false) {
-            let message = format!("{} is the plan, which snaptool never changes", path.display());
-            return Err(Error::invalid(message).hint("Name another file for the script."));
-        }
-        Destination::new(path.clone(), self.force, &[]).map(Some)
+        self.agent_script.clone().map(|path| output::destination(path, self.force, &[])).transpose()
     }
 
     fn options(&self) -> ApplyOptions {
@@ -137,11 +133,11 @@ impl ApplyArgs {
 
     /// The text of a plan that can't be read twice. It is cut just past the limit, which its reader names.
     fn piped_plan(&self) -> Result<Option<Vec<u8>>> {
-        if self.plan.is_file() && !input::is_stdin(&self.plan) {
+        if self.plan.is_file() && !is_stdin(&self.plan) {
             return Ok(None);
         }
         let mut text = Vec::new();
-        let mut limited = input::open_text(&self.plan)?.take(MAX_BYTES + 1);
+        let mut limited = open_text(&self.plan)?.take(MAX_BYTES + 1);
         limited.read_to_end(&mut text).map_err(Error::on("read", &self.plan))?;
         Ok(Some(text))
     }
@@ -151,7 +147,7 @@ impl ApplyArgs {
         let open = || -> Result<Box<dyn Read + '_>> {
             match &piped {
                 Some(text) => Ok(Box::new(text.as_slice())),
-                None => Ok(Box::new(input::open_text(&self.plan)?)),
+                None => Ok(Box::new(open_text(&self.plan)?)),
             }
         };
         match UndoPlan::read(&name, &open)? {

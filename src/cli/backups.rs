@@ -2,7 +2,7 @@
 
 use std::{io::Write, path::PathBuf};
 
-use jiff::{Timestamp, tz::TimeZone};
+use jiff::Timestamp;
 
 use super::{
     console,
@@ -33,7 +33,6 @@ exceeded.";
 enum BackupsFormat {
     Table,
     Json,
-    #[value(alias = "md")]
     Markdown,
     Prometheus,
 }
@@ -67,13 +66,10 @@ pub(super) struct BackupsArgs {
 }
 
 fn age_in_seconds(text: &str) -> Result<f64, String> {
-    let Ok(Before::Ago(span)) = text.parse::<Before>() else {
-        return Err("expected a duration with its unit, such as 26h or 7d".into());
-    };
-    let now = Timestamp::now();
-    let then = now.to_zoned_datetime(TimeZone::UTC).checked_sub(span);
-    let then = then.map_err(|_| "that duration reaches back too far")?;
-    Ok(now.duration_since(then.timestamp()).as_secs_f64())
+    let (now, before) =
+        (Timestamp::now(), text.parse::<Before>().ok().filter(|before| matches!(before, Before::Ago(_))));
+    let then = before.ok_or("expected a duration with its unit, such as 26h or 7d")?.time(now);
+    Ok(now.duration_since(then.map_err(|error| error.to_string())?.unwrap_or(now)).as_secs_f64())
 }
 
 impl BackupsArgs {

@@ -9,25 +9,26 @@ use super::{
     console::{FormatArg, Status},
     input,
     input::DEFAULT_FILE,
+    output,
     output::OutputArgs,
     server::{NetworkArg, ServerArgs},
     values,
 };
 use crate::{
-    base::error::{Error, Result},
+    base::{
+        error::{Error, Result},
+        user_file::open_text,
+    },
     commands::bench::{
         calibrate::calibrate,
         gates::{Baseline, Gates},
         restore::{BenchRequest, benchmark},
     },
-    format::{
-        archive::source::Source,
-        scan::{framing::Product, pass::Pass},
-    },
+    format::archive::source::Source,
     memory::model::ModelChoice,
+    product::any::AnyProduct,
     render::{json, junit},
-    rewrite::destination::Destination,
-    server::{nomad::Nomad, program::Program, run::Mode},
+    server::{program::Program, run::Mode},
 };
 
 const RESTORE_EXAMPLES: &str = "\
@@ -145,9 +146,9 @@ impl BenchCommand {
 impl CalibrateArgs {
     fn run(self) -> Result<Status> {
         let limits = self.server.limits()?;
-        let binary = self.server.find_consul()?;
-        let destination = self.output.or_named("profile.json")?.sparing([&binary.path])?;
-        let calibration = calibrate(&binary, &limits, self.runs, &console::steps("Measuring"))?;
+        let program = self.server.find_consul()?;
+        let destination = self.output.or_named("profile.json")?.sparing([&program.path])?;
+        let calibration = calibrate(&program, &limits, self.runs, &console::steps("Measuring"))?;
         destination.write(|out| json::write(&calibration, out))?;
         let note = format!("Wrote {}. `snaptool inspect --profile` uses it.", destination.name());
         console::tell("note", &note);
@@ -157,31 +158,35 @@ impl CalibrateArgs {
 }
 
 impl RestoreArgs {
-    /// Unless a flag names one, the first file decides. A pipe can't be looked into ahead.
+    /// Unless a flag names a program, the first file decides.
     fn program(&self, first: Option<&Source>) -> Result<Program> {
-        let pass =
-            first.filter(|source| source.file_bytes().is_some()).and_then(|file| Pass::open(file).ok());
-        let is_nomad_s = pass.is_some_and(|pass| pass.product == Product::Nomad);
-        if self.nomad.is_none() && (self.server.consul.is_some() || !is_nomad_s) {
-            return Ok(Program::Consul(self.network.grant(self.server.find_consul()?)));
+        let of_file = first.and_then(|file| AnyProduct::open(file).ok()).map(|(product, _)| product);
+        let (product, path) = match (&self.nomad, &self.server.consul) {
+            (Some(path), _) => (AnyProduct::Nomad, Some(path.as_path())),
+            (None, Some(path)) => (AnyProduct::Consul, Some(path.as_path())),
+            (None, None) => (
+                of_file
+                    .filter(|product| product.conventions().server.is_some())
+                    .unwrap_or(AnyProduct::Consul),
+                None,
+            ),
+        };
+        if self.mode != Mode::Boot && product != AnyProduct::Consul {
+            return Err(Error::invalid("--mode put is for Consul")
+                .hint(format!("Leave it out: {product} boots from the file.")));
         }
-        if self.mode != Mode::Boot {
-            return Err(
-                Error::invalid("--mode put is for Consul").hint("Leave it out: Nomad boots from the file.")
-            );
-        }
-        Nomad::find(self.nomad.as_deref()).map(Program::Nomad)
+        Ok(self.network.grant(Program::find(product, path)?))
     }
 
     fn options(&self, program: Program) -> Result<BenchRequest> {
         let limits = self.server.limits()?;
         let baseline = match &self.baseline {
-            Some(path) => Some(Baseline::read(&path.display().to_string(), input::open_text(path)?)?),
+            Some(path) => Some(Baseline::read(&path.display().to_string(), open_text(path)?)?),
             None => None,
         };
         Ok(BenchRequest {
             model_choice: ModelChoice {
-                target: Some(program.release()),
+                target: Some(program.release),
                 profile: self.profile.as_deref().map(input::read_profile).transpose()?,
             },
             gates: Gates {
@@ -200,21 +205,17 @@ impl RestoreArgs {
     fn run(self) -> Result<Status> {
         let mut sources: Vec<Source> = Vec::new();
         for path in &self.files {
-            let mut source = input::open(path)?;
+            let mut source = input::open(path)?.rereadable()?;
             // One bar covers all the restores.
             source.progress = Arc::new(|_, _| {});
             sources.push(source);
         }
         let options = self.options(self.program(sources.first())?)?;
         let inputs: Vec<&Source> = sources.iter().collect();
-        let other_inputs = self
-            .baseline
-            .as_deref()
-            .into_iter()
-            .chain(self.profile.as_deref())
-            .chain([options.program.path()]);
         let junit = match self.junit {
-            Some(path) => Some(Destination::new(path, self.force, &inputs)?.sparing(other_inputs)?),
+            Some(path) => {
+                Some(output::destination(path, self.force, &inputs)?.sparing([&options.program.path])?)
+            }
             None => None,
         };
         let benchmark = benchmark(&sources, &options, &console::steps("Restoring"))?;

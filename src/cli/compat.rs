@@ -4,19 +4,15 @@ use std::{ffi::OsString, io, io::IsTerminal};
 
 use clap::{ArgAction, builder::BoolishValueParser};
 
-use super::{
-    console,
-    console::{Format, Status},
-    input,
-};
+use super::{console, console::Status, input};
 use crate::{
-    base::error::{Error, Result},
-    commands::compat::{KvDetails, compat},
-    format::{
-        archive::source::Source,
-        scan::{framing::Product, pass::Pass},
+    base::{
+        error::{Error, Result},
+        release::Release,
     },
-    product::consul::{native_inspect, versions::Release},
+    commands::compat::{KvDetails, compat},
+    format::archive::source::Source,
+    product::{any::AnyProduct, native_inspect::NativeForm},
 };
 
 const HEADING: &str = "The product's own output";
@@ -50,9 +46,6 @@ pub(super) struct CompatArgs {
     /// Vault: count only keys that start with this
     #[arg(long, help_heading = HEADING, requires = "compat", value_name = "PREFIX")]
     filter: Option<OsString>,
-    /// Vault: what `--format yaml` stands for
-    #[arg(long, requires = "compat", hide = true)]
-    yaml: bool,
 }
 
 /// Gives the products' flags a second dash, which is the only form that clap knows.
@@ -77,12 +70,6 @@ pub(super) fn with_two_dashes(arguments: impl Iterator<Item = OsString>) -> Vec<
         let mut word = OsString::from(if needs_dash { "-" } else { "" });
         word.push(&argument);
         rewritten.push(word);
-        // No other command has this format, so it is not among the values of `--format`.
-        for form in [&["--format=yaml"][..], &["--format", "yaml"]] {
-            if is_in_flags && rewritten.iter().rev().take(form.len()).eq(form.iter().rev()) {
-                rewritten.splice(rewritten.len() - form.len().., ["--yaml".into()]);
-            }
-        }
     }
     rewritten
 }
@@ -92,57 +79,54 @@ impl CompatArgs {
     pub fn run(
         self,
         source: Source,
-        format: Format,
+        format: InspectFormat,
         depth: Option<usize>,
         target: Option<Release>,
     ) -> Result<Status> {
-        let pass = Pass::open(&source)?;
-        let product = pass.product;
-        let of_consul = self.kvdetails.is_some() || self.kvdepth.is_some() || self.kvfilter.is_some();
-        let of_vault = self.details.is_some() || self.filter.is_some() || depth.is_some() || self.yaml;
-        let (is_foreign, own) = match product {
-            Product::Consul => {
-                (of_vault || self.json, "-kvdetails, -kvdepth, -kvfilter and -format pretty or json")
-            }
-            Product::Nomad => (of_consul || of_vault, "-json"),
-            Product::Vault => {
-                (of_consul || self.json, "-details, -depth, -filter and -format table, json or yaml")
-            }
-        };
-        if is_foreign || format == Format::Markdown {
-            return Err(Error::invalid(format!(
-                "this is a {product} snapshot, and {product}'s inspect has no such flag or format"
-            ))
-            .hint(format!("It takes {own}.")));
+        let (product, pass) = AnyProduct::open(&source)?;
+        let native = &product.conventions().native_inspect;
+        let flags = [
+            ("kvdetails", self.kvdetails.is_some()),
+            ("kvdepth", self.kvdepth.is_some()),
+            ("kvfilter", self.kvfilter.is_some()),
+            ("json", self.json),
+            ("details", self.details.is_some()),
+            ("depth", depth.is_some()),
+            ("filter", self.filter.is_some()),
+            ("yaml", format == InspectFormat::Yaml),
+            ("markdown", format == InspectFormat::Markdown),
+        ];
+        if flags.iter().any(|(flag, is_given)| *is_given && !native.flags.contains(flag)) {
+            let message =
+                format!("this is a {product} snapshot, and {product}'s inspect has no such flag or format");
+            return Err(Error::invalid(message).hint(format!("It takes {}.", native.usage)));
         }
         let details = KvDetails {
             depth: depth.or(self.kvdepth).unwrap_or(DEFAULT_DEPTH),
             filter: self.filter.or(self.kvfilter).unwrap_or_default().into_encoded_bytes(),
         };
-        let report = compat(
-            pass,
-            self.details.or(self.kvdetails).unwrap_or(product == Product::Vault).then_some(&details),
-        )?;
-        let is_terminal = io::stdout().is_terminal();
-        console::write_out(|out| match (product, format == Format::Json || self.json) {
-            (Product::Consul, true) => {
-                crate::product::consul::native_inspect::write_json(&report, is_terminal, out)
-            }
-            (Product::Consul, false) => {
-                native_inspect::write_text(&report, target.map(|target| target.version), is_terminal, out)
-            }
-            (Product::Nomad, true) => crate::product::nomad::native_inspect::write_json(&report, out),
-            (Product::Nomad, false) => crate::product::nomad::native_inspect::write_text(&report, out),
-            (Product::Vault, _) if self.yaml => {
-                crate::product::vault::native_inspect::write_yaml(&report, out)
-            }
-            (Product::Vault, true) => {
-                crate::product::vault::native_inspect::write_json(&report, is_terminal, out)
-            }
-            (Product::Vault, false) => {
-                crate::product::vault::native_inspect::write_text(&report, is_terminal, out)
-            }
-        })?;
-        Ok(input::report_faults(source, &report.integrity))
+        let lists_keys = self.details.or(self.kvdetails).unwrap_or(native.lists_keys);
+        let report = compat(product, pass, lists_keys.then_some(&details))?;
+        let form = NativeForm {
+            is_json: format == InspectFormat::Json || self.json,
+            is_yaml: format == InspectFormat::Yaml,
+            is_terminal: io::stdout().is_terminal(),
+            version: target.map(|target| target.version),
+        };
+        let integrity = report.integrity.clone();
+        console::write_out(|out| (native.write)(report, form, out))?;
+        Ok(input::report_faults(source, &integrity))
     }
+}
+
+/// The formats of `inspect`. The last two are the products' own, and only for `--compat`.
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub(super) enum InspectFormat {
+    Table,
+    Json,
+    Markdown,
+    #[value(hide = true)]
+    Pretty,
+    #[value(hide = true)]
+    Yaml,
 }

@@ -24,7 +24,7 @@ use crate::{
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Status {
+pub(crate) enum Status {
     Fine = 0,
     /// The job was done, and the answer is "no".
     No = 1,
@@ -42,11 +42,8 @@ impl Status {
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub(super) enum Format {
-    // Consul calls it so.
-    #[value(alias = "pretty")]
     Table,
     Json,
-    #[value(alias = "md")]
     Markdown,
 }
 

@@ -2,8 +2,6 @@
 
 use std::path::Path;
 
-use clap::builder::PossibleValue;
-
 use super::{
     console::{FormatArg, Status},
     input::{FileArg, TargetArg},
@@ -12,10 +10,9 @@ use super::{
     trial::Trial,
 };
 use crate::{
-    base::error::Result,
+    base::{error::Result, release::Release},
     commands::convert::{Conversion, OutputForm},
     format::archive::source::Source,
-    product::consul::versions::Release,
     rewrite::destination::{Destination, default_path},
     server::stage::Scratch,
 };
@@ -58,27 +55,6 @@ fn form_of(output: &Path) -> OutputForm {
         OutputForm::State
     } else {
         OutputForm::Archive
-    }
-}
-
-impl clap::ValueEnum for OutputForm {
-    fn value_variants<'a>() -> &'a [Self] {
-        &[Self::Archive, Self::Directory, Self::State, Self::Zstd]
-    }
-
-    fn to_possible_value(&self) -> Option<PossibleValue> {
-        Some(match self {
-            Self::Archive => PossibleValue::new("archive")
-                .aliases(["snap", "gzip"])
-                .help("What `consul snapshot restore` takes"),
-            Self::Directory => PossibleValue::new("directory")
-                .aliases(["dir", "raft"])
-                .help("ID/meta.json and ID/state.bin, as a server keeps them in raft/snapshots"),
-            Self::State => PossibleValue::new("state").aliases(["bare", "bin"]).help("A bare state.bin"),
-            Self::Zstd => PossibleValue::new("zstd")
-                .alias("zst")
-                .help("The archive with zstd for gzip: smaller, and only for storage"),
-        })
     }
 }
 

@@ -1,7 +1,18 @@
 //! `snaptool decode`
 
-use super::{console, console::Status, filter::FilterArgs, input, input::FileArg};
-use crate::{base::error::Result, commands::decode::Unmatched, format::scan::pass::Pass, render};
+use super::{
+    console,
+    console::Status,
+    filter::{FilterArgs, SecretsArg},
+    input,
+    input::FileArg,
+};
+use crate::{
+    base::error::Result,
+    commands::decode::Unmatched,
+    product::{any::AnyProduct, conventions::CommandName},
+    render,
+};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -22,20 +33,20 @@ pub(super) struct DecodeArgs {
 
     #[command(flatten)]
     filter: FilterArgs,
-    /// Accepted for the sake of scripts: the output is always JSON lines
-    #[arg(long, hide = true, value_parser = ["json"])]
-    format: Option<String>,
+    #[command(flatten)]
+    secrets: SecretsArg,
 }
 
 impl DecodeArgs {
     pub fn run(self) -> Result<Status> {
         let source = self.file.open_for_streaming()?;
         input::tell_if_earlier(&source);
-        let pass = Pass::open(&source)?;
-        let filter = self.filter.for_product(pass.product)?;
-        let (secrets, mut unmatched) = (self.filter.secrets.get(), Unmatched::new(&filter));
-        let written =
-            console::stream_out(|out| render::decode::write(pass, &filter, secrets, &mut unmatched, out))?;
+        let (product, pass) = AnyProduct::open(&source)?;
+        let filter = self.filter.for_product(product, CommandName::Decode)?;
+        let (secrets, mut unmatched) = (self.secrets.get(), Unmatched::new(&filter));
+        let written = console::stream_out(|out| {
+            render::decode::write(product, pass, &filter, secrets, &mut unmatched, out)
+        })?;
         let Some(scanned) = written else { return Ok(Status::Fine) };
         let status = input::report_faults(source, &scanned.integrity);
         for note in render::decode::describe_unmatched(&unmatched) {

@@ -4,17 +4,18 @@ use std::path::PathBuf;
 
 use super::{
     console::{FormatArg, Status},
-    filter::FilterArgs,
+    filter::{FilterArgs, SecretsArg},
     input,
     input::ModelArgs,
     values,
 };
 use crate::{
-    base::error::Result,
+    base::{error::Result, hint::Setting},
     commands::diff::{
         DEFAULT_DEPTH, DiffRequest, Naming, common_product, diff,
         growth::{DEFAULT_TRAILING_LOGS, GrowthLimits},
     },
+    product::{conventions::CommandName, request::given},
 };
 
 const EXAMPLES: &str = "\
@@ -50,6 +51,8 @@ pub(super) struct DiffArgs {
     #[command(flatten)]
     filter: FilterArgs,
     #[command(flatten)]
+    secrets: SecretsArg,
+    #[command(flatten)]
     model_choice: ModelArgs,
     #[command(flatten)]
     format: FormatArg,
@@ -59,13 +62,16 @@ impl DiffArgs {
     pub fn run(self) -> Result<Status> {
         input::only_one_stdin([self.old.as_path(), &self.new].into_iter())?;
         let (old, new) = (input::open(&self.old)?.rereadable()?, input::open(&self.new)?.rereadable()?);
+        let (product, model_choice) = (common_product(&old, &new)?, self.model_choice.read()?);
+        let settings = [model_choice.settings(), given([(Setting::MaxRss, self.max_rss.is_some())])].concat();
+        product.conventions().admit(CommandName::Diff, &settings)?;
         let options = DiffRequest {
-            filter: self.filter.for_product(common_product(&old, &new)?)?,
+            filter: self.filter.for_product(product, CommandName::Diff)?,
             ignores_indexes: self.ignore_indexes,
-            details: self.details.then(|| self.filter.secrets.get()),
+            details: self.details.then(|| self.secrets.get()),
             naming: Naming::First,
             depth: self.depth,
-            model_choice: self.model_choice.read()?,
+            model_choice,
             limits: GrowthLimits { max_rss: self.max_rss, trailing_logs: self.trailing_logs },
         };
         let difference = diff(&old, &new, &options)?;

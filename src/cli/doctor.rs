@@ -9,8 +9,7 @@ use super::{
 use crate::{
     base::{error::Result, finding::Severity},
     commands::doctor::{diagnose, diagnose_without_snapshot},
-    format::scan::pass::Pass,
-    product::request::DoctorRequest,
+    product::request::Criteria,
 };
 
 const EXAMPLES: &str = "\
@@ -45,12 +44,10 @@ pub(super) struct DoctorArgs {
 
 impl DoctorArgs {
     pub fn run(self) -> Result<Status> {
-        let evidence = self.evidence.request([self.file.path.as_path()])?.or_one_day();
-        let request = DoctorRequest { evidence, model: self.model_choice.request()? };
+        let evidence = self.evidence.request([self.file.path.as_path()])?;
+        let request = Criteria { evidence, model: self.model_choice.request()?, ..Criteria::default() };
         let (diagnosis, earlier) = match self.file.open_snapshot_or_log()? {
-            Opened::Snapshot(source) => {
-                (diagnose(&source, Pass::open(&source)?, &request)?, input::close([*source]))
-            }
+            Opened::Snapshot(source) => (diagnose(&source, &request)?, input::close([*source])),
             Opened::LogAlone(data_dir) => (diagnose_without_snapshot(&data_dir, &request)?, Vec::new()),
         };
         self.format.print_about(&earlier, &diagnosis)?;

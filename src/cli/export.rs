@@ -14,15 +14,16 @@ use super::{
     console::{Status, unwritable},
     input,
     input::FileArg,
+    output,
 };
 use crate::{
     base::{
         error::{Error, Result},
-        hint::EditHint,
+        finding::{Code, Finding},
+        hint::Hint,
         text::Safe,
-        units::{counted, some_of},
     },
-    commands::export::{Exported, Omission, acl, bodies, kv},
+    commands::export::{Exported, acl, bodies, kv},
     format::archive::source::Source,
     render::json,
     rewrite::destination::Destination,
@@ -142,42 +143,6 @@ pub(super) struct To {
     pub force: bool,
 }
 
-fn describe_omission(omission: &Omission) -> String {
-    match omission {
-        Omission::UnfitKeys(keys) => format!(
-            "Left out the keys that `consul kv import` can't write under their own name: {}. \
-             `snaptool export value` reads those.",
-            some_of(keys, 5)
-        ),
-        Omission::Locks(locks) => {
-            format!("An import does not bring locks back: {} held here.", counted(*locks, "lock"))
-        }
-        Omission::NoKey => "No key matches.".into(),
-        Omission::ConsulsOwn(records) => format!(
-            "Left out {}: servers' own services, serfHealth checks and peers' rows, which Consul makes \
-             itself.",
-            counted(*records, "record")
-        ),
-        Omission::NoConfigEntry => "No config entry matches.".into(),
-        Omission::BuiltIn(records) => format!(
-            "Left out {} that every cluster has: the built-in policies or the anonymous token. Give \
-             that token its policies yourself.",
-            counted(*records, "record")
-        ),
-        Omission::LoginTokens(tokens) => {
-            format!("Left out {} that only a login can make.", counted(*tokens, "token"))
-        }
-        Omission::LegacyTokens(tokens) => {
-            format!("Left out {}, whose rules this API does not take.", counted(*tokens, "legacy token"))
-        }
-        Omission::ExpiredTokens(tokens) => format!("Left out {}.", counted(*tokens, "expired token")),
-        Omission::BrokenLinks(links) => {
-            format!("Left out {} to policies or roles that no longer exist.", counted(*links, "link"))
-        }
-        Omission::NoAcl => "No ACL record matches.".into(),
-    }
-}
-
 #[derive(clap::Args)]
 pub(super) struct Delivery {
     #[command(flatten)]
@@ -189,13 +154,11 @@ pub(super) struct Delivery {
 
 fn require_no_loss(Exported { scanned, omissions }: &Exported) -> Result<()> {
     let mut losses: Vec<String> = scanned.integrity.damage().map(|fault| format!("{fault}.")).collect();
-    losses.extend(omissions.iter().filter(|omission| omission.is_loss()).map(describe_omission));
+    losses.extend(omissions.iter().filter(|omission| omission.code == Code::DataLeftOut).map(Finding::words));
     if losses.is_empty() {
         return Ok(());
     }
-    Err(Error::harmful("the export would be incomplete")
-        .hint(losses.join("\n"))
-        .suggest(EditHint::AcceptLoss))
+    Err(Error::harmful("the export would be incomplete").hint(losses.join("\n")).suggest(Hint::ACCEPT_LOSS))
 }
 
 impl Delivery {
@@ -206,8 +169,7 @@ impl Delivery {
         export: impl Fn(&Source, &mut (dyn Write + Send)) -> Result<Exported>,
     ) -> Result<Status> {
         let source = source.require_latest()?.rereadable()?;
-        let To { output, force } = self.to;
-        let destination = output.map(|path| Destination::new(path, force, &[&source])).transpose()?;
+        let destination = self.to.destination(&[&source])?;
         if !self.allow_loss {
             require_no_loss(&export(&source, &mut io::sink())?)?;
         }
@@ -224,7 +186,7 @@ impl Delivery {
         let Some(Exported { scanned, omissions }) = exported else { return Ok(Status::Fine) };
         let status = input::report_faults(source, &scanned.integrity);
         for omission in &omissions {
-            console::tell("warning", &describe_omission(omission));
+            console::tell("warning", &omission.words());
         }
         Ok(status)
     }
@@ -291,5 +253,11 @@ impl ExportCommand {
             }
             Self::Peers(args) => args.run(),
         }
+    }
+}
+
+impl To {
+    pub fn destination(&self, inputs: &[&Source]) -> Result<Option<Destination>> {
+        self.output.clone().map(|path| output::destination(path, self.force, inputs)).transpose()
     }
 }

@@ -9,7 +9,7 @@ use crate::{
         name_match::{Compared, NamePattern},
     },
     commands::decode::{RecordFilter, TypeChoice},
-    format::scan::framing::Product,
+    product::{any::AnyProduct, conventions::CommandName, request::given},
     schema::secrets::Secrets,
 };
 
@@ -26,7 +26,7 @@ pub(super) struct FilterArgs {
     /// service of that name too
     #[arg(long, value_name = "NAME")]
     service: Vec<OsString>,
-    /// Only keys, or Nomad's jobs, that start with this
+    /// Only keys, or jobs, that start with this
     #[arg(long, value_name = "PREFIX")]
     prefix: Vec<OsString>,
     /// Only what was imported from this peer; '' for only the local records
@@ -38,8 +38,6 @@ pub(super) struct FilterArgs {
     /// Only this namespace
     #[arg(long, value_name = "NAME")]
     namespace: Vec<OsString>,
-    #[command(flatten)]
-    pub secrets: SecretsArg,
 }
 
 #[derive(clap::Args)]
@@ -60,8 +58,8 @@ fn patterns(arguments: &[OsString], compared: Compared) -> Vec<NamePattern> {
 }
 
 impl FilterArgs {
-    pub fn for_product(&self, product: Product) -> Result<RecordFilter> {
-        Ok(RecordFilter {
+    pub fn for_product(&self, product: AnyProduct, command: CommandName) -> Result<RecordFilter> {
+        let filter = RecordFilter {
             kinds: self.kinds.iter().map(|kind| TypeChoice::parse(kind, product)).collect::<Result<_>>()?,
             nodes: patterns(&self.node, Compared::Name),
             services: patterns(&self.service, Compared::Name),
@@ -69,6 +67,10 @@ impl FilterArgs {
             peers: patterns(&self.peer, Compared::Name),
             partitions: patterns(&self.partition, Compared::Name),
             namespaces: patterns(&self.namespace, Compared::Name),
-        })
+        };
+        product
+            .conventions()
+            .admit(command, &given(filter.names().map(|(setting, names)| (setting, !names.is_empty()))))?;
+        Ok(filter)
     }
 }

@@ -9,9 +9,11 @@ use super::{
     values::{count, share, size},
 };
 use crate::{
-    base::error::{Error, Result},
+    base::{
+        error::{Error, Result},
+        release::Release,
+    },
     commands::generate::{generate, spec::Spec},
-    product::consul::versions::Release,
 };
 
 const EXAMPLES: &str = "\

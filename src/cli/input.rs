@@ -2,9 +2,8 @@
 
 use std::{
     ffi::OsString,
-    fs::File,
     io,
-    io::{BufReader, IsTerminal, Read},
+    io::IsTerminal,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -13,8 +12,10 @@ use super::{console, console::Status};
 use crate::{
     base::{
         error::{Error, Result},
-        hint::InputHint,
+        hint::Hint,
         interrupt,
+        release::Release,
+        user_file::{is_stdin, open_text, stdin},
     },
     commands::log::{data_dir::DataDir, input::LogInput},
     format::{
@@ -25,11 +26,10 @@ use crate::{
         },
         raftlog,
         raftlog::LogStore,
-        scan::framing::Product,
     },
     memory::{model::ModelChoice, profile::Profile},
-    product::consul::versions::Release,
-    render::{earlier_state, log::describe_source_note},
+    product::any,
+    render::earlier_state,
 };
 
 pub(super) const DEFAULT_FILE: &str = "state.bin";
@@ -46,8 +46,7 @@ pub(super) struct FileArg {
 
 #[derive(clap::Args)]
 pub(super) struct TargetArg {
-    /// The Consul or Nomad that will restore it, such as 1.12.0 or 1.19.2+ent [default: the Consul that
-    /// wrote it, or Nomad 2.0]
+    /// The version that will restore it, such as 1.12.0 or 1.19.2+ent [default: the one that wrote it]
     #[arg(long, value_name = "VERSION")]
     pub target: Option<Release>,
 }
@@ -74,10 +73,6 @@ pub(super) fn read_profile(path: &Path) -> Result<Profile> {
     Profile::read(&path.display().to_string(), open_text(path)?)
 }
 
-pub(super) fn is_stdin(path: &Path) -> bool {
-    path == Path::new("-")
-}
-
 pub(super) fn only_one_stdin<'a>(paths: impl Iterator<Item = &'a Path>) -> Result<()> {
     match paths.filter(|path| is_stdin(path)).count() {
         0 | 1 => Ok(()),
@@ -85,32 +80,22 @@ pub(super) fn only_one_stdin<'a>(paths: impl Iterator<Item = &'a Path>) -> Resul
     }
 }
 
-fn stdin() -> Result<io::Stdin> {
-    if io::stdin().is_terminal() {
-        Err(Error::invalid("- reads standard input, and nothing is piped to it"))
-    } else {
-        Ok(io::stdin())
-    }
-}
-
-/// `recover` does not take Vault's log.
-fn is_vault_s(data_dir: &Path) -> bool {
+/// Whether `recover` takes the log in this data directory.
+fn can_be_replayed(data_dir: &Path) -> bool {
     let product = LogStore::find(data_dir).and_then(|store| LogInput::new(store, false)?.product());
-    product.is_ok_and(|product| product == Some(Product::Vault))
+    product.ok().flatten().is_none_or(|product| product.conventions().server.is_some())
 }
 
 fn with_way_out(error: Error, path: &Path) -> Error {
     match error.io_cause() {
-        Some(io::ErrorKind::NotFound) if path == Path::new(DEFAULT_FILE) => {
-            error.hint("Name a snapshot of Consul, Nomad or Vault, or a data directory of one.")
-        }
+        Some(io::ErrorKind::NotFound) if path == Path::new(DEFAULT_FILE) => error.suggest(Hint::GiveSnapshot),
         Some(io::ErrorKind::NotFound) => error.hint("Check the path."),
         Some(_) => error,
         None => match raftlog::later_entries(path, 0) {
             Ok(Some(SourceNote::LaterEntries { data_dir, count: entries @ 1.., .. }))
-                if !is_vault_s(path) =>
+                if can_be_replayed(path) =>
             {
-                error.suggest(InputHint::Recover { data_dir, entries })
+                error.suggest(Hint::recover_from_log(&data_dir, entries))
             }
             Err(unreadable) => unreadable,
             _ => error,
@@ -123,7 +108,7 @@ pub(super) fn open(path: &Path) -> Result<Source> {
     let mut source = if is_stdin(path) {
         Source::from_stream(Box::new(stdin()?))
     } else {
-        raftlog::open_source(path).map_err(|error| with_way_out(error, path))?
+        any::open_source(path).map_err(|error| with_way_out(error, path))?
     };
     source.mmap = interrupt::CATCHES_BUS_ERRORS;
     if io::stderr().is_terminal() && source.file_bytes().is_none_or(|bytes| bytes >= PROGRESS_FROM) {
@@ -192,38 +177,18 @@ impl FileArg {
     }
 }
 
-/// A file, or standard input.
-pub(super) fn open_bytes(path: &Path) -> Result<Box<dyn Read + Send>> {
-    Ok(if is_stdin(path) {
-        Box::new(stdin()?)
-    } else {
-        Box::new(File::open(path).map_err(Error::on("open", path))?)
-    })
-}
-
-/// As UTF-8. A byte-order mark is honoured.
-pub(super) fn as_text<R: Read>(bytes: R) -> BufReader<impl Read + use<R>> {
-    BufReader::new(
-        encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes),
-    )
-}
-
-pub(super) fn open_text(path: &Path) -> Result<BufReader<impl Read + use<>>> {
-    open_bytes(path).map(as_text)
-}
-
 /// Names from the command line, which need not be UTF-8 any more than a snapshot's do.
 pub(super) fn names(arguments: Vec<OsString>) -> Vec<Vec<u8>> {
     arguments.into_iter().map(OsString::into_encoded_bytes).collect()
 }
 
 /// For commands whose standard output has no room for it: tells of a file's faults and notes.
-pub(super) fn report_faults(mut source: Source, integrity: &Integrity) -> Status {
-    let notes = std::mem::take(&mut source.source_notes);
+pub(super) fn report_faults(source: Source, integrity: &Integrity) -> Status {
+    let notes = source.notes();
     // That clears its progress bar.
     drop(source);
     for note in &notes {
-        console::tell("note", &describe_source_note(note));
+        console::tell("note", &note.words());
     }
     let label = if integrity.is_failure() { "error" } else { "warning" };
     for fault in &integrity.faults {

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 
 use super::{
-    compat::CompatArgs,
+    compat::{CompatArgs, InspectFormat},
     console::{Format, FormatArg, Status},
     input,
     input::{FileArg, ModelArgs},
@@ -11,9 +11,8 @@ use super::{
 };
 use crate::{
     base::error::{Error, Result},
-    commands::inspect::inspect,
-    format::scan::pass::Pass,
-    product::request::{InspectRequest, OwnerKind, OwnersRequest},
+    commands::inspect::{InspectRequest, inspect},
+    product::request::{OwnerKind, OwnersRequest},
 };
 
 const EXAMPLES: &str = "\
@@ -23,41 +22,6 @@ Examples:
   snaptool inspect backup.snap --by service --top 50
   snaptool inspect backup.snap --by kv --prefix vault/ --depth 4
   snaptool inspect --compat -kvdetails -kvdepth 3 backup.snap";
-
-impl clap::ValueEnum for OwnerKind {
-    fn value_variants<'a>() -> &'a [Self] {
-        &[
-            Self::Service,
-            Self::Node,
-            Self::Kv,
-            Self::Session,
-            Self::SessionNode,
-            Self::SessionTtl,
-            Self::Token,
-            Self::Identity,
-            Self::Job,
-            Self::Namespace,
-            Self::Lease,
-        ]
-    }
-
-    fn to_possible_value(&self) -> Option<clap::builder::PossibleValue> {
-        let name = match self {
-            Self::Service => "service",
-            Self::Node => "node",
-            Self::Kv => "kv",
-            Self::Session => "session",
-            Self::SessionNode => "session-node",
-            Self::SessionTtl => "session-ttl",
-            Self::Token => "token",
-            Self::Identity => "identity",
-            Self::Job => "job",
-            Self::Namespace => "namespace",
-            Self::Lease => "lease",
-        };
-        Some(name.into())
-    }
-}
 
 /// Say what fills a snapshot, what a restore costs, and why
 #[derive(clap::Args)]
@@ -72,8 +36,8 @@ pub(super) struct InspectArgs {
     #[arg(long, value_name = "SIZE", value_parser = values::size)]
     max_rss: Option<u64>,
 
-    /// List the largest owners of this kind. identity is the service or node of a token. job and namespace
-    /// are Nomad's, and lease is Vault's, also on Consul
+    /// List the largest owners of this kind. identity is the service or node of a token. Each product has only
+    /// some of the kinds
     #[arg(long, value_enum, value_name = "KIND", value_delimiter = ',', ignore_case = true)]
     by: Vec<OwnerKind>,
 
@@ -89,8 +53,9 @@ pub(super) struct InspectArgs {
     #[arg(long, value_name = "N")]
     depth: Option<usize>,
 
-    #[command(flatten)]
-    format: FormatArg,
+    /// How to print the result
+    #[arg(long, value_enum, default_value = "table", ignore_case = true, display_order = 800)]
+    format: InspectFormat,
 
     #[command(flatten)]
     compat: CompatArgs,
@@ -101,15 +66,23 @@ impl InspectArgs {
         if self.compat.compat {
             let source = self.file.open()?;
             input::tell_if_earlier(&source);
-            return self.compat.run(source, self.format.format, self.depth, self.model_choice.target.target);
+            return self.compat.run(source, self.format, self.depth, self.model_choice.target.target);
         }
+        let format = match self.format {
+            InspectFormat::Table => Format::Table,
+            InspectFormat::Json => Format::Json,
+            InspectFormat::Markdown => Format::Markdown,
+            InspectFormat::Pretty | InspectFormat::Yaml => {
+                return Err(Error::invalid("that format is only for --compat"));
+            }
+        };
         if self.depth == Some(0) {
             return Err(Error::invalid("--depth 0 would put all keys in one row").hint("Give 1 or more."));
         }
         if (self.prefix.is_some() || self.depth.is_some()) && !self.by.contains(&OwnerKind::Kv) {
             self.by.push(OwnerKind::Kv);
         }
-        let is_brief = self.by.is_empty() && self.format.format != Format::Json;
+        let is_brief = self.by.is_empty() && format != Format::Json;
         let owners = OwnersRequest {
             top: self.top.map_or(if is_brief { 3 } else { 20 }, |top| top as usize),
             by: self.by,
@@ -118,8 +91,8 @@ impl InspectArgs {
         };
         let request = InspectRequest { model: self.model_choice.request()?, max_rss: self.max_rss, owners };
         let source = self.file.open()?;
-        let inspection = inspect(&source, Pass::open(&source)?, &request)?;
-        self.format.print_about(&input::close([source]), &inspection)?;
+        let inspection = inspect(&source, &request)?;
+        FormatArg { format }.print_about(&input::close([source]), &inspection)?;
         Ok(Status::no_if(
             inspection.integrity.is_failure() || inspection.budget.is_some_and(|budget| !budget.ok),
         ))

@@ -7,19 +7,11 @@ use crate::evidence::inventory::{Covers, InventoryFile, InventoryKind, Inventory
 const HEADING: &str = "By what is really alive";
 
 fn kind_named(name: &str) -> Option<InventoryKind> {
-    match name.trim().to_lowercase().as_str() {
-        "pods" | "pod" => Some(InventoryKind::Pods),
-        "allocs" | "alloc" | "allocations" => Some(InventoryKind::Allocs),
-        "tasks" | "task" => Some(InventoryKind::Tasks),
-        "containers" | "container" | "docker" => Some(InventoryKind::Containers),
-        "nodes" | "node" | "members" => Some(InventoryKind::Nodes),
-        "services" | "service" => Some(InventoryKind::Services),
-        _ => None,
-    }
+    clap::ValueEnum::from_str(name.trim(), true).ok()
 }
 
 /// `[KIND=]FILE` or `containers@HOST=FILE`. The name of a file may have a `=` in it too.
-fn inventory_file(text: &str) -> Result<InventoryFile, String> {
+pub(crate) fn inventory_file(text: &str) -> Result<InventoryFile, String> {
     let whole = InventoryFile { kind: None, host: None, path: text.into() };
     let Some((label, path)) = text.split_once('=') else { return Ok(whole) };
     let (name, host) = match label.split_once('@') {

@@ -9,7 +9,8 @@ use super::{
     console::{Format, FormatArg, Status},
     filter::SecretsArg,
     input,
-    recover::{index, moment},
+    recover::moment,
+    values,
 };
 use crate::{
     base::{
@@ -22,13 +23,10 @@ use crate::{
             events::Event, filter::LogFilter, input::LogInput, lines::LogLine, summary::summarise,
             trail::Trail,
         },
-        recover::{Until, on_last_day},
+        recover::{Until, on_last_day, report::exact_and_local},
     },
     format::raftlog::{LogStore, condition::Condition},
-    render::{
-        json,
-        log::{events::EventList, recover::exact_and_local},
-    },
+    render::{json, log::events::EventList},
 };
 
 const EXAMPLES: &str = "\
@@ -49,7 +47,7 @@ const FILTERS: &str = "Filters";
 #[command(after_help = EXAMPLES)]
 #[command(mut_arg("show_secrets", |arg| arg.requires("entries").help_heading(ENTRIES)))]
 pub(super) struct LogArgs {
-    /// A data directory of Consul, Nomad or Vault, its raft.db, or its wal folder
+    /// A server's data directory, its raft.db, or its wal folder
     path: PathBuf,
     /// How many rows each table has [default: 15, or 1000 in JSON]
     #[arg(long, value_name = "N", conflicts_with = "entries")]
@@ -74,10 +72,10 @@ pub(super) struct LogArgs {
 #[command(next_help_heading = FILTERS)]
 struct Filters {
     /// Only from this index on
-    #[arg(long, value_name = "INDEX", value_parser = index)]
+    #[arg(long, value_name = "INDEX", value_parser = values::index)]
     from: Option<u64>,
     /// Only up to this index
-    #[arg(long, value_name = "INDEX", value_parser = index)]
+    #[arg(long, value_name = "INDEX", value_parser = values::index)]
     to: Option<u64>,
     /// Only from this time on, such as 14:02 or '2026-12-25 14:02:30'. It is local unless it has a zone
     #[arg(long, value_name = "TIME", value_parser = local_time)]
@@ -88,7 +86,7 @@ struct Filters {
     /// Only this key, with the recursive deletes that cover it
     #[arg(long)]
     key: Vec<OsString>,
-    /// Only keys, or Nomad's jobs, that start with this
+    /// Only keys, or jobs, that start with this
     #[arg(long)]
     prefix: Vec<OsString>,
     /// Only this node, with its services, checks and sessions

@@ -5,7 +5,7 @@ mod apply;
 mod backups;
 mod bench;
 mod compat;
-mod console;
+pub(crate) mod console;
 mod convert;
 mod decode;
 mod diff;
@@ -18,6 +18,7 @@ pub mod fuzzing;
 mod generate;
 mod input;
 mod inspect;
+pub(crate) mod invocation;
 mod live;
 mod log;
 mod manual;
@@ -168,6 +169,6 @@ impl Command {
 /// Runs the command that the process's arguments name, and returns its exit status.
 pub fn main() -> ExitCode {
     interrupt::install(console::last_words);
-    let outcome = output::parse_sparing_inputs::<Cli>(compat::with_two_dashes(std::env::args_os())).run();
+    let outcome = invocation::parse::<Cli>(compat::with_two_dashes(std::env::args_os())).run();
     ExitCode::from(outcome.unwrap_or_else(|error| console::complain(&error)) as u8)
 }

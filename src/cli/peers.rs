@@ -8,14 +8,14 @@ use super::{
     export::To,
     input,
     input::{FileArg, Opened},
-    live::LiveArgs,
+    live::inventory_file,
 };
 use crate::{
     base::error::Result,
     commands::export::peers::{Peers, PeersRequest, peers, peers_of_log},
-    render,
-    render::{json, log::describe_source_note},
-    rewrite::destination::Destination,
+    evidence::inventory::request::{InventoryFile, InventoryRequest},
+    product::any::read_inventories,
+    render::json,
 };
 
 const EXAMPLES: &str = "\
@@ -24,13 +24,9 @@ Examples:
   snaptool export peers /opt/consul --only-this-server > peers.json
   snaptool export peers backup.snap --without server-2 --without server-3";
 
-const LIVE_HELP: &str = "Keep only the servers that this output of `consul members` shows alive";
-
 /// A peers.json, for a cluster that has lost its quorum
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-#[command(mut_arg("live", |arg| arg.help(LIVE_HELP)))]
-#[command(mut_arg("live_namespace", |arg| arg.hide(true)), mut_arg("live_covers", |arg| arg.hide(true)))]
 pub(super) struct PeersArgs {
     #[command(flatten)]
     file: FileArg,
@@ -45,13 +41,15 @@ pub(super) struct PeersArgs {
     healthy_only: bool,
     #[command(flatten)]
     to: To,
-    #[command(flatten)]
-    live: LiveArgs,
+    /// Keep only the servers that this output of `consul members` shows alive
+    #[arg(long, value_name = "[KIND=]FILE", value_parser = inventory_file, allow_hyphen_values = true)]
+    live: Vec<InventoryFile>,
 }
 
 impl PeersArgs {
     fn choose(&self) -> Result<Peers> {
-        let inventories = self.live.request().read()?;
+        let inventories =
+            read_inventories(&InventoryRequest { files: self.live.clone(), ..InventoryRequest::default() })?;
         let request = PeersRequest {
             without: &self.without,
             inventories: &inventories,
@@ -63,31 +61,39 @@ impl PeersArgs {
             Opened::LogAlone(directory) => return peers_of_log(&directory, &request),
         };
         let chosen = peers(&source, &request)?;
-        let notes = source.source_notes.clone();
+        let notes = source.notes();
         // That clears its progress bar.
         drop(source);
         for note in &notes {
-            console::tell("note", &describe_source_note(note));
+            console::tell("note", &note.words());
         }
         Ok(chosen)
     }
 
     pub fn run(self) -> Result<Status> {
-        let inputs: Vec<&PathBuf> = self.live.paths().chain([&self.file.path]).collect();
-        input::only_one_stdin(inputs.iter().map(|path| path.as_path()))?;
-        let destination = match &self.to.output {
-            Some(path) => Some(Destination::new(path.clone(), self.to.force, &[])?.sparing(inputs)?),
-            None => None,
-        };
+        input::only_one_stdin(
+            self.live.iter().map(|list| &list.path).chain([&self.file.path]).map(PathBuf::as_path),
+        )?;
+        let destination = self.to.destination(&[])?;
         let Peers { peers, warnings } = self.choose()?;
         match destination {
             Some(destination) => destination.write(|out| json::write(&peers, out))?,
             None => console::write_out(|out| json::write(&peers, out))?,
         }
-        console::tell("note", render::log::peers::STEPS);
+        console::tell("note", STEPS);
         for warning in &warnings {
-            console::tell("warning", &render::log::peers::describe(warning));
+            console::tell("warning", &warning.words());
         }
         Ok(Status::Fine)
     }
 }
+
+pub(crate) const STEPS: &str = "\
+To recover with this file:
+1. Stop every server, and copy its data directory.
+2. Put the same file at <data_dir>/raft/peers.json on each server that it lists. Its user must be able \
+to read it.
+3. Make sure that raft/peers.info exists beside it, or the server deletes peers.json unread.
+4. Start those servers. Each deletes the file once it has used it.
+This commits every entry in a server's log, even one that the cluster never agreed on. \
+A server that is left out must not start again with its old data.";

@@ -1,25 +1,22 @@
 //! `snaptool prune`
 
-mod nomad_and_vault;
-
-use std::path::PathBuf;
+use std::{ffi::OsString, path::PathBuf};
 
 use super::{
     console::{Format, FormatArg, Status},
+    input,
     input::{FileArg, ModelArgs},
+    output,
     output::OutputArgs,
     selectors::Selectors,
     server::ProbeArg,
     trial::Trial,
 };
 use crate::{
-    base::error::Result,
-    product::consul::{
-        judge::facts::Listing,
-        prune::{Goal, prune},
-    },
+    base::{error::Result, name_match::Glob},
+    commands::prune::{Goal, prune},
+    product::staleness::Listing,
     render::json,
-    rewrite::destination::Destination,
 };
 
 const EXAMPLES: &str = "\
@@ -34,6 +31,8 @@ Examples:
 
 The input is never changed. The result is what deregistering on a live server gives: \
 checks, sessions, locks and coordinates go with their owner.";
+
+const OTHER_PRODUCTS: &str = "For Nomad and Vault";
 
 /// Write a smaller snapshot, without what is dead or what you name
 #[derive(clap::Args)]
@@ -60,8 +59,12 @@ pub(super) struct PruneArgs {
     format: FormatArg,
     #[command(flatten)]
     selectors: Selectors,
-    #[command(flatten)]
-    other_products: nomad_and_vault::Args,
+    /// Nomad's jobs whose ID or NAMESPACE/ID matches, with their versions, evaluations and allocations
+    #[arg(long, value_name = "GLOB", help_heading = OTHER_PRODUCTS)]
+    job: Vec<Glob>,
+    /// Vault's leases from this path, such as auth/approle/login, with their tokens. Nothing is revoked
+    #[arg(long, value_name = "PATH", help_heading = OTHER_PRODUCTS, conflicts_with = "job")]
+    lease_prefix: Vec<OsString>,
 }
 
 impl PruneArgs {
@@ -73,32 +76,24 @@ impl PruneArgs {
         model.choice.target = trial.target(self.model_choice.target.target)?;
         let mut request = self.selectors.into_request(&self.file.path, model)?;
         request.allows_loss = self.allow_loss;
-        if self.other_products.is_empty() {
-            request.refuse_empty()?;
-        }
+        request.names.jobs = self.job;
+        request.names.lease_prefixes = input::names(self.lease_prefix);
+        request.refuse_empty()?;
         let source = self.file.open_with_log()?.require_latest()?;
         let destination = match &self.plan {
             _ if self.dry_run => None,
-            Some(path) => Some(Destination::new(path.clone(), self.output.force, &[&source])?),
+            Some(path) => Some(output::destination(path.clone(), self.output.force, &[&source])?),
             None => Some(trial.guard(self.output.beside(&source, "pruned.snap")?)),
         };
-        let goal = match &destination {
-            None => Goal::DryRun,
-            Some(destination) if self.plan.is_some() => Goal::Plan(destination),
-            Some(destination) => Goal::Snapshot(destination),
-        };
-        let writes_snapshot = matches!(goal, Goal::Snapshot(_));
+        let goal = Goal { is_plan: self.plan.is_some(), destination: destination.as_ref() };
         let source = source.rereadable()?;
         trial.admit(&source)?;
-        let is_done = self.other_products.prune(&source, &request, goal, &self.format)?;
-        if !is_done {
-            let (report, plan) = prune(&source, &request, goal, listing)?;
-            if let Some((plan, destination)) = plan.zip(destination) {
-                destination.write(|out| json::write(&plan, out))?;
-            }
-            self.format.print(&report)?;
+        let (report, plan) = prune(&source, &request, goal, listing)?;
+        if let Some((plan, destination)) = plan.zip(goal.destination) {
+            destination.write(|out| json::write(&plan, out))?;
         }
-        trial.tell(writes_snapshot);
+        self.format.print(&report)?;
+        trial.tell(!goal.is_plan && !self.dry_run);
         Ok(Status::Fine)
     }
 }

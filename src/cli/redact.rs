@@ -11,9 +11,9 @@ use super::{
     trial::Trial,
 };
 use crate::{
-    base::error::{Error, Result},
-    format::scan::{framing::Product, pass::Pass},
-    product::consul::redact::Keep,
+    base::error::Result,
+    commands::redact::{RedactRequest, redact},
+    product::redaction::Keep,
 };
 
 const EXAMPLES: &str = "\
@@ -56,20 +56,10 @@ impl RedactArgs {
         let destination = trial.guard(self.output.beside(&source, "redacted.snap")?);
         let source = source.rereadable()?;
         trial.admit(&source)?;
-        if Pass::open(&source)?.product == Product::Nomad {
-            if !self.keep_prefix.is_empty() || !self.keep_meta.is_empty() {
-                let message = format!("{} is a Nomad snapshot", source.name());
-                return Err(Error::invalid(message).hint("Leave out --keep-prefix and --keep-meta."));
-            }
-            return self
-                .format
-                .print(&crate::product::nomad::redact::redact(&source, target, &destination)?)
-                .map(|()| Status::Fine);
-        }
         let keep =
             Keep { key_prefixes: input::names(self.keep_prefix), meta_names: input::names(self.keep_meta) };
         let redacted =
-            crate::product::consul::redact::redact(&source, target, self.allow_loss, &keep, &destination)?;
+            redact(&source, &RedactRequest { keep, target, allows_loss: self.allow_loss }, &destination)?;
         self.format.print(&redacted)?;
         trial.tell(true);
         Ok(Status::Fine)

@@ -3,16 +3,16 @@
 use super::{
     console::{FormatArg, Status},
     input::{FileArg, TargetArg},
+    output,
     output::OutputArgs,
     server::ProbeArg,
     trial::Trial,
 };
 use crate::{
     base::{error::Result, finding::Code},
-    commands::repair::{Outputs, repair},
+    commands::repair::{repair, side_file::Outputs},
     format::archive::source::Source,
     product::request::{NewIdentity, RepairRequest},
-    rewrite::destination::Destination,
     schema::secrets::Secrets,
 };
 
@@ -89,7 +89,7 @@ impl RepairArgs {
         let snapshot = self.output.beside(source, "repaired.snap")?;
         let mut side_path = snapshot.path.clone().into_os_string();
         side_path.push(".dropped.jsonl");
-        let side_file = Destination::new(side_path.into(), self.output.force, &[source])?;
+        let side_file = output::destination(side_path.into(), self.output.force, &[source])?;
         let secrets = if self.show_secrets { Secrets::Shown } else { Secrets::Masked };
         Ok(Outputs { snapshot: trial.guard(snapshot), side_file, secrets })
     }

@@ -7,15 +7,13 @@ use super::{
     console::Status,
     input,
     input::{FileArg, ModelArgs},
+    output,
     output::OutputArgs,
     selectors::EvidenceArgs,
 };
 use crate::{
-    base::error::Result,
-    commands::report::full_report,
-    product::request::DoctorRequest,
-    render::html,
-    rewrite::destination::{Destination, default_path},
+    base::error::Result, commands::report::full_report, product::request::Criteria, render::html,
+    rewrite::destination::default_path,
 };
 
 const EXAMPLES: &str = "\
@@ -46,12 +44,12 @@ impl ReportArgs {
     pub fn run(self) -> Result<Status> {
         let evidence =
             self.evidence.request(self.compare.as_deref().into_iter().chain([self.file.path.as_path()]))?;
-        let request = DoctorRequest { evidence, model: self.model_choice.request()? };
+        let request = Criteria { evidence, model: self.model_choice.request()?, ..Criteria::default() };
         let source = self.file.open_with_log()?.rereadable()?;
         let older = self.compare.as_ref().map(|path| input::open(path)?.rereadable()).transpose()?;
         let path = self.output.output.unwrap_or_else(|| default_path(&source.named, "report.html"));
         let destination =
-            Destination::new(path, self.output.force, &older.iter().chain([&source]).collect::<Vec<_>>())?;
+            output::destination(path, self.output.force, &older.iter().chain([&source]).collect::<Vec<_>>())?;
         let report = full_report(&source, older.as_ref(), &request)?;
         drop((source, older));
         destination.write(|out| out.write_all(html::page(&report).as_bytes()))?;

@@ -7,12 +7,12 @@ use std::{
 
 use super::{input, input::ModelArgs, live::LiveArgs};
 use crate::{
-    base::{error::Result, name_match::Glob},
+    base::{error::Result, name_match::Glob, user_file::open_text},
     evidence::{
         clock::{Point, Witness},
         request::{Before, EvidenceRequest},
     },
-    product::request::{ModelRequest, Names, PruneRequest},
+    product::request::{Criteria, ModelRequest, Names},
 };
 
 const BY_AGE: &str = "By age";
@@ -116,7 +116,7 @@ pub(super) struct Selectors {
 }
 
 impl Selectors {
-    pub fn into_request(self, snapshot: &Path, model: ModelRequest) -> Result<PruneRequest> {
+    pub fn into_request(self, snapshot: &Path, model: ModelRequest) -> Result<Criteria> {
         let evidence = self.evidence.request(self.records.iter().map(PathBuf::as_path).chain([snapshot]))?;
         let mut names = Names {
             nodes: input::names(self.node),
@@ -130,8 +130,8 @@ impl Selectors {
         };
         names.refuse_empty_prefix()?;
         for path in &self.records {
-            names.add_records(path, input::open_text(path)?)?;
+            names.add_records(path, open_text(path)?)?;
         }
-        Ok(PruneRequest { evidence, names, allows_outage: self.allow_outage, allows_loss: false, model })
+        Ok(Criteria { evidence, names, allows_outage: self.allow_outage, allows_loss: false, model })
     }
 }

@@ -5,7 +5,8 @@ use std::{path::PathBuf, time::Duration};
 use super::values;
 use crate::{
     base::error::Result,
-    server::{binary::Binary, run::Limits},
+    product::any::AnyProduct,
+    server::{program::Program, run::Limits},
 };
 
 /// For a command whose server may lead.
@@ -17,8 +18,8 @@ pub(super) struct NetworkArg {
 }
 
 impl NetworkArg {
-    pub fn grant(self, binary: Binary) -> Binary {
-        Binary { allows_network: self.allow_network, ..binary }
+    pub fn grant(self, program: Program) -> Program {
+        Program { allows_network: self.allow_network, ..program }
     }
 }
 
@@ -33,9 +34,9 @@ pub(super) struct ProbeArg {
 }
 
 impl ProbeArg {
-    pub fn find(&self) -> Result<Option<Binary>> {
+    pub fn find(&self) -> Result<Option<Program>> {
         let Some(path) = &self.consul else { return Ok(None) };
-        Ok(Some(self.network.grant(Binary::find(Some(path))?)))
+        Ok(Some(self.network.grant(Program::find(AnyProduct::Consul, Some(path))?)))
     }
 }
 
@@ -57,7 +58,7 @@ impl ServerArgs {
         Limits::new(self.kill_above, self.timeout)
     }
 
-    pub fn find_consul(&self) -> Result<Binary> {
-        Binary::find(self.consul.as_deref())
+    pub fn find_consul(&self) -> Result<Program> {
+        Program::find(AnyProduct::Consul, self.consul.as_deref())
     }
 }

@@ -8,13 +8,9 @@ use super::{
     selectors::Selectors,
 };
 use crate::{
-    base::{
-        error::{Error, Result},
-        hint::SelectionHint,
-        units::counted,
-    },
-    format::scan::{framing::Product, pass::Pass},
-    product::consul::judge::facts::Listing,
+    base::{error::Result, units::counted},
+    commands::stale::stale,
+    product::staleness::Listing,
 };
 
 const EXAMPLES: &str = "\
@@ -49,26 +45,11 @@ impl StaleArgs {
     pub fn run(self) -> Result<Status> {
         let lists = self.instances || self.format.format == Format::Json;
         let listing = if lists { Listing::EachInstance } else { Listing::Totals };
-        let mut request = self.selectors.into_request(&self.file.path, self.model_choice.request()?)?;
+        let criteria = self.selectors.into_request(&self.file.path, self.model_choice.request()?)?;
         let source = self.file.open_with_log()?;
-        let pass = Pass::open(&source)?;
-        let (dead, is_partial) = if pass.product == Product::Nomad {
-            if !request.is_empty() {
-                let error = Error::invalid("this is a Nomad snapshot, which is its own evidence");
-                return Err(error.suggest(SelectionHint::LeaveOutEvidence));
-            }
-            let report = crate::product::nomad::stale::stale(&source, pass)?;
-            self.format.print_about(&input::close([source]), &report)?;
-            (report.dead, report.partial)
-        } else {
-            if request.is_empty() {
-                request.evidence = request.evidence.or_one_day();
-            }
-            let report =
-                crate::product::consul::stale::stale(&source, pass.of_consul(&source)?, &request, listing)?;
-            self.format.print_about(&input::close([source]), &report)?;
-            (report.counts.dead, report.partial)
-        };
+        let report = stale(&source, &criteria, listing)?;
+        self.format.print_about(&input::close([source]), &report)?;
+        let (dead, is_partial) = (report.staleness.counts.dead, report.partial);
         let exceeded = self.fail_above.filter(|&most| dead > most);
         if let Some(most) = exceeded {
             console::tell(

@@ -4,25 +4,25 @@ use std::path::Path;
 
 use super::{console, server::ProbeArg};
 use crate::{
-    base::error::{Error, Result},
-    format::{
-        archive::source::Source,
-        scan::{framing::Product, pass::Pass},
+    base::{
+        error::{Error, Result},
+        release::Release,
     },
-    product::consul::versions::Release,
+    format::archive::source::Source,
+    product::any::AnyProduct,
     rewrite::destination::Destination,
-    server::{binary::Binary, probe::probe},
+    server::{probe::probe, program::Program},
 };
 
 /// The program that `--consul` names, if it is given.
-pub(super) struct Trial(Option<Binary>);
+pub(super) struct Trial(pub Option<Program>);
 
-fn try_archive(binary: &Binary, archive: &Path) -> Result<()> {
-    match probe(binary, archive)? {
+fn try_archive(program: &Program, archive: &Path) -> Result<()> {
+    match probe(program, archive)? {
         None => Ok(()),
         Some(failure) => Err(Error::damaged(format!(
             "nothing was written: a throwaway Consul {} did not take the result: {failure}",
-            binary.release
+            program.release
         ))),
     }
 }
@@ -38,44 +38,46 @@ impl Trial {
 
     /// Refuses another product's snapshot, if there is a trial. `source` must be rereadable.
     pub fn admit(&self, source: &Source) -> Result<()> {
-        if !self.is_asked_for() {
-            return Ok(());
-        }
-        match Pass::open(source)?.product {
-            Product::Consul => Ok(()),
-            other => Err(Error::invalid(format!(
-                "{} is a {other} snapshot, and --consul tries only Consul's",
-                source.name()
-            ))),
-        }
+        if self.is_asked_for() { require_consul_s(source) } else { Ok(()) }
     }
 
     /// The program's version, or else the one that `--target` names.
     pub fn target(&self, named: Option<Release>) -> Result<Option<Release>> {
         match (&self.0, named) {
-            (Some(binary), Some(named)) if named != binary.release => {
-                let message = format!("--target is {named}, and --consul is Consul {}", binary.release);
+            (Some(program), Some(named)) if named != program.release => {
+                let message = format!("--target is {named}, and --consul is Consul {}", program.release);
                 Err(Error::invalid(message).hint("Leave --target out: the program says what it is."))
             }
-            (Some(binary), _) => Ok(Some(binary.release)),
+            (Some(program), _) => Ok(Some(program.release)),
             (None, named) => Ok(named),
         }
     }
 
     /// An archive then gets its name only once the server has loaded it and led with it.
     pub fn guard(&self, destination: Destination) -> Destination {
-        let Some(binary) = self.0.clone() else { return destination };
-        destination.with_trial(Some(Box::new(move |draft| try_archive(&binary, draft))))
+        let Some(program) = self.0.clone() else { return destination };
+        destination.with_trial(Some(Box::new(move |draft| try_archive(&program, draft))))
     }
 
     /// Says what the server has seen. Call it after a command has succeeded.
     pub fn tell(&self, has_written: bool) {
-        let Some(Binary { release, .. }) = &self.0 else { return };
+        let Some(Program { release, .. }) = &self.0 else { return };
         let note = if has_written {
             format!("A throwaway Consul {release} loaded the result, and led with it.")
         } else {
             format!("No snapshot was written, so Consul {release} has not tried one.")
         };
         console::tell("note", &note);
+    }
+}
+
+/// `source` must be rereadable.
+pub(super) fn require_consul_s(source: &Source) -> Result<()> {
+    match AnyProduct::open(source)?.0 {
+        AnyProduct::Consul => Ok(()),
+        other => Err(Error::invalid(format!(
+            "{} is a {other} snapshot, and --consul tries only Consul's",
+            source.name()
+        ))),
     }
 }

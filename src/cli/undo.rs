@@ -5,9 +5,10 @@ use std::{ops::RangeInclusive, path::PathBuf};
 use super::{
     console::{FormatArg, Status},
     filter::FilterArgs,
-    input, recover,
+    input, output, recover,
     server::{NetworkArg, ProbeArg, ServerArgs},
     trial::Trial,
+    values,
 };
 use crate::{
     base::error::{Error, Result},
@@ -15,10 +16,10 @@ use crate::{
         recover::{RecoverRequest, Until},
         undo::{Undo, UndoRequest, replay::Replays},
     },
-    format::{archive::source::Source, scan::framing::Product},
-    render::undo::{UndoReport, Written, explain_replay},
+    format::archive::source::Source,
+    product::{any::AnyProduct, conventions::CommandName},
+    render::undo::{UndoReport, Written},
     rewrite::destination::Destination,
-    schema::secrets::Secrets,
 };
 
 const EXAMPLES: &str = "\
@@ -43,7 +44,6 @@ fn result_flags() -> clap::ArgGroup {
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 #[command(group = result_flags())]
-#[command(mut_arg("show_secrets", |argument| argument.hide(true)))]
 pub(super) struct UndoArgs {
     /// A good snapshot and a later one. With --index, data directories of one cluster
     #[arg(required = true, value_name = "INPUT")]
@@ -91,7 +91,7 @@ pub(super) struct UndoArgs {
     #[arg(long, requires = "index", help_heading = REPLAY)]
     free_pages: bool,
     /// Take the state at this entry for the newest, and ignore later writes
-    #[arg(long, value_name = "N", value_parser = recover::index, requires = "index", help_heading = REPLAY)]
+    #[arg(long, value_name = "N", value_parser = values::index, requires = "index", help_heading = REPLAY)]
     until_index: Option<u64>,
     /// Go on across missing or damaged entries
     #[arg(long, requires = "index", help_heading = REPLAY)]
@@ -102,7 +102,7 @@ pub(super) struct UndoArgs {
 fn entries(text: &str) -> Result<RangeInclusive<u64>, &'static str> {
     let ends = ["..=", "..", "-", " to "].iter().find_map(|between| text.split_once(between));
     let (first, last) = ends.unwrap_or((text, text));
-    match (recover::index(first), recover::index(last)) {
+    match (values::index(first), values::index(last)) {
         (Ok(first), Ok(last)) if (1..=last).contains(&first) => Ok(first..=last),
         _ => Err("expected a raft index such as 1706, or a rising range such as 1706-1710"),
     }
@@ -119,27 +119,19 @@ impl UndoArgs {
 
     fn destination(&self, inputs: &[&Source], trial: &Trial) -> Result<Option<Destination>> {
         let path = self.plan.as_ref().or(self.output.as_ref()).filter(|_| !self.dry_run);
-        path.map(|path| Ok(trial.guard(Destination::new(path.clone(), self.force, inputs)?))).transpose()
+        path.map(|path| Ok(trial.guard(output::destination(path.clone(), self.force, inputs)?))).transpose()
     }
 
     fn write(&self, undo: Undo<'_>, destination: Option<Destination>) -> Result<UndoReport> {
-        let written = match (destination, self.output.is_some()) {
-            (Some(destination), true) => {
-                let target = undo.write_snapshot(Some(&destination))?;
-                Written::Snapshot { path: destination.path, target }
-            }
-            (Some(destination), false) => {
-                undo.write_plan(&destination).map(|()| Written::Plan(destination.path))?
-            }
-            (None, true) => undo.write_snapshot(None).map(|_| Written::Nothing)?,
-            (None, false) => Written::Nothing,
+        let written = if self.output.is_some() {
+            let target = undo.write_snapshot(destination.as_ref())?;
+            destination.map(|destination| Written::Snapshot { path: destination.path, target })
+        } else {
+            undo.write_plan(destination.as_ref())?;
+            destination.map(|destination| Written::Plan(destination.path))
         };
-        Ok(UndoReport {
-            undone: undo.report,
-            written,
-            is_between_snapshots: self.index.is_empty(),
-            replay_warnings: Vec::new(),
-        })
+        let written = written.unwrap_or(Written::Nothing);
+        Ok(UndoReport { undone: undo.report, written, is_between_snapshots: self.index.is_empty() })
     }
 
     fn between_snapshots(&self, options: &UndoRequest, trial: &Trial) -> Result<UndoReport> {
@@ -162,28 +154,23 @@ impl UndoArgs {
             until: self.until_index.map(Until::Index).unwrap_or_default(),
             allows_loss: self.allow_loss,
             uses_free_pages: self.free_pages,
-            consul: self.server.consul.clone(),
+            programs: Vec::from_iter(self.server.consul.clone().map(|path| (AnyProduct::Consul, path))),
             kill_above: self.server.kill_above,
             timeout: self.server.timeout,
-            ..RecoverRequest::new(PathBuf::new(), PathBuf::new())
+            skipped: Vec::new(),
+            is_bare: false,
         };
-        let explain = |stop| explain_replay(stop, &request);
         let progress = recover::progress_bar();
-        let replays = Replays::new(&request, &progress).map_err(explain)?;
-        let newest = replays.newest().map_err(explain)?;
-        let undo = replays.undo(&self.index, &newest, options).map_err(explain)?;
-        Ok(UndoReport { replay_warnings: newest.1.losses(), ..self.write(undo, destination)? })
+        let replays = Replays::new(&request, &progress)?;
+        let newest = replays.newest()?;
+        self.write(replays.undo(&self.index, &newest, options)?, destination)
     }
 
     pub fn run(self) -> Result<Status> {
-        if self.filter.secrets.get() == Secrets::Shown {
-            return Err(Error::invalid("undo shows no values and no secrets")
-                .hint("Its plan has them, and `snaptool diff --details --show-secrets` compares them."));
-        }
         // One entry is known to be the mistake. Between two snapshots, most writes were meant.
         let is_exact = !self.index.is_empty();
         let options = UndoRequest {
-            filter: self.filter.for_product(Product::Consul)?,
+            filter: self.filter.for_product(AnyProduct::Consul, CommandName::Diff)?,
             reverts: self.with_overwritten || is_exact && !self.only_deleted,
             revives_access: self.with_access || is_exact,
             is_for_snapshot: self.output.is_some(),

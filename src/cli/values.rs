@@ -32,13 +32,17 @@ pub(super) fn share(text: &str) -> Result<f64, String> {
 }
 
 /// A whole number, which may have `_` or `,` between its thousands.
-pub(super) fn count(text: &str) -> Result<u32, String> {
+fn whole_number<N: std::str::FromStr>(text: &str) -> Option<N> {
     let groups: Vec<&str> = text.trim().split([',', '_']).collect();
-    let groups_are_thousands = groups.iter().skip(1).all(|group| group.len() == 3);
-    match groups.concat().parse() {
-        Ok(number) if groups_are_thousands => Ok(number),
-        _ => Err("expected a whole number up to 4,294,967,295".into()),
-    }
+    groups.concat().parse().ok().filter(|_| groups.iter().skip(1).all(|group| group.len() == 3))
+}
+
+pub(super) fn count(text: &str) -> Result<u32, String> {
+    whole_number(text).ok_or_else(|| "expected a whole number up to 4,294,967,295".into())
+}
+
+pub(super) fn index(text: &str) -> Result<u64, String> {
+    whole_number(text).ok_or_else(|| "expected one raft index, such as 1265".into())
 }
 
 #[cfg(test)]

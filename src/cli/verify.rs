@@ -8,22 +8,19 @@ use super::{
     input,
     input::{DEFAULT_FILE, TargetArg},
     server::ProbeArg,
+    trial::{Trial, require_consul_s},
 };
 use crate::{
-    base::error::{Error, Result},
+    base::error::Result,
     commands::{
         convert::{Conversion, OutputForm},
-        verify::{Verification, verify},
+        verify::{TrialOutcome, Verification, verify},
     },
-    format::{
-        archive::{earlier_state::EarlierState, integrity::Container, source::Source},
-        scan::framing::Product,
-    },
-    product::consul::rules::gaps::TrialOutcome,
+    format::archive::{earlier_state::EarlierState, integrity::Container, source::Source},
     render,
     render::verify::{Verifications, VerifiedFile},
     rewrite::destination::Destination,
-    server::{binary::Binary, probe::probe, stage::Scratch},
+    server::{probe::probe, program::Program, stage::Scratch},
 };
 
 const EXAMPLES: &str = "\
@@ -50,36 +47,31 @@ pub(super) struct VerifyArgs {
     format: FormatArg,
 }
 
-fn try_archive(binary: &Binary, archive: &Path) -> Result<TrialOutcome> {
-    Ok(match probe(binary, archive)? {
+fn try_archive(program: &Program, archive: &Path) -> Result<TrialOutcome> {
+    Ok(match probe(program, archive)? {
         None => TrialOutcome::Led,
         Some(failure) => TrialOutcome::Failed(failure.to_string()),
     })
 }
 
 /// A server takes only an archive, so any other input is packed as `convert` would pack it.
-fn try_repacked(binary: &Binary, source: &Source) -> Result<TrialOutcome> {
+fn try_repacked(program: &Program, source: &Source) -> Result<TrialOutcome> {
     let folder = Scratch::new()?;
     let destination = Destination::new(folder.path().join("trial.snap"), false, &[source])?;
-    Conversion::new(source, OutputForm::Archive, Some(binary.release), true)?.into_file(&destination)?;
-    try_archive(binary, &destination.path)
+    Conversion::new(source, OutputForm::Archive, Some(program.release), true)?.into_file(&destination)?;
+    try_archive(program, &destination.path)
 }
 
 /// The target is the program's own release.
-fn verify_with_server(source: Source, binary: &Binary) -> Result<Verification> {
+fn verify_with_server(source: Source, program: &Program) -> Result<Verification> {
     let is_regular_file = source.file_bytes().is_some() && source.path != Path::new("-");
     let source = source.rereadable()?;
-    let mut verification = verify(&source, Some(binary.release))?;
-    if verification.product != Product::Consul {
-        let (file, product) = (source.name(), verification.product);
-        return Err(Error::invalid(format!(
-            "{file} is a {product} snapshot, and --consul tries only Consul's"
-        )));
-    }
+    require_consul_s(&source)?;
+    let mut verification = verify(&source, Some(program.release))?;
     if is_regular_file && verification.container == Container::Archive {
-        verification.add_trial(try_archive(binary, &source.path)?);
+        verification.add_trial(try_archive(program, &source.path)?);
     } else if verification.ok {
-        verification.add_trial(try_repacked(binary, &source)?);
+        verification.add_trial(try_repacked(program, &source)?);
     }
     Ok(verification)
 }
@@ -88,32 +80,27 @@ impl VerifyArgs {
     fn verify(
         &self,
         path: &Path,
-        binary: Option<&Binary>,
+        program: Option<&Program>,
         earlier: &mut Vec<EarlierState>,
     ) -> Result<Verification> {
         let source = input::open(path)?;
         earlier.extend(source.earlier.clone());
-        match binary {
-            Some(binary) => verify_with_server(source, binary),
+        match program {
+            Some(program) => verify_with_server(source, program),
             None => verify(&source, self.target.target),
         }
     }
 
     pub fn run(self) -> Result<Status> {
-        let binary = self.probe.find()?;
-        if let (Some(binary), Some(target)) = (&binary, self.target.target)
-            && binary.release != target
-        {
-            let message = format!("--target is {target}, but --consul names Consul {}", binary.release);
-            return Err(Error::invalid(message).hint("Leave out --target: the program decides it."));
-        }
+        let trial = Trial::new(&self.probe)?;
+        trial.target(self.target.target)?;
         let mut status = Status::Fine;
         let (mut results, mut earlier) = (Vec::new(), Vec::new());
         for path in &self.files {
-            match self.verify(path, binary.as_ref(), &mut earlier) {
+            match self.verify(path, trial.0.as_ref(), &mut earlier) {
                 Ok(verification) => {
                     status = status.max(Status::no_if(!verification.ok));
-                    results.push(VerifiedFile::from(verification));
+                    results.push(VerifiedFile::Read(verification));
                 }
                 Err(error) => {
                     status = status.max(console::complain(&error));

@@ -11,13 +11,15 @@ use std::{
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
-use super::notes::{FileNote, file_notes};
+use super::execute::{Standard, no_raft_index};
 use crate::{
     base::{
         error::{Error, Result},
-        finding::{Code, Finding},
-        hint::{EditHint, OutputHint},
+        finding::{Code, Finding, in_words, no_checksum},
+        hint::{Hint, Setting},
         interrupt,
+        release::Release,
+        shell::shell_path,
         text::Text,
     },
     format::{
@@ -29,18 +31,15 @@ use crate::{
             source::{Source, SourceNote},
             writer::ArchiveWriter,
         },
-        scan::{
-            framing::Product,
-            pass::{Pass, Scanned},
-            pipeline::Unmapped,
-        },
+        scan::{pass::Scanned, pipeline::Unmapped},
     },
-    product::consul::{
-        rules::RestoreRules,
-        state::{State, origin::Origin},
-        versions::Release,
+    product::{
+        any::AnyProduct,
+        conventions::CommandName,
+        questions::{Answers, Questions, Scrutiny},
+        request::given,
     },
-    rewrite::{copy, copy::Standard, destination::Destination},
+    rewrite::{copy, destination::Destination},
 };
 
 const NEVER_DAMAGED: &str = "A damaged snapshot is never converted.";
@@ -50,84 +49,82 @@ const ZSTD_LEVEL: i32 = 6;
 /// with zstd's usual magic, and names the version of this format.
 const ZSTD_TRAILER: &[u8] = b"\x50\x2a\x4d\x18\x0e\0\0\0snaptool-zst 1";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum OutputForm {
-    /// A gzipped tar, which is what a server restores.
+    /// What `consul snapshot restore` takes
     Archive,
-    /// `ID/meta.json` and `ID/state.bin`, as a server keeps them.
+    /// ID/meta.json and ID/state.bin, as a server keeps them in raft/snapshots
     Directory,
+    /// A bare state.bin
     State,
+    /// The archive with zstd for gzip: smaller, and only for storage
     Zstd,
-}
-
-pub(crate) enum ConvertWarning {
-    File(FileNote),
-    /// The state has this error for the target. Only a form that no server loads is written then.
-    WouldNotRestore {
-        target: Release,
-        error: Finding,
-        file: PathBuf,
-    },
-    LaterWritesInLog,
-    /// A bare state of Vault's has no sealed checksum.
-    LosesSeal,
-    NamesNoServers,
 }
 
 #[derive(Serialize)]
 pub(crate) struct Converted {
     pub file: Text,
     pub output: Text,
-    pub product: Product,
+    pub product: AnyProduct,
     pub from: Container,
     pub to: OutputForm,
     pub state_bytes: u64,
-    #[serde(skip)]
-    pub warnings: Vec<ConvertWarning>,
+    #[serde(serialize_with = "in_words")]
+    pub warnings: Vec<Finding>,
 }
 
 /// The first pass: what there is to write, and whether it may be.
 pub(crate) struct Conversion<'a> {
+    product: AnyProduct,
     source: &'a Source,
     scanned: Scanned,
     meta: Meta,
     to: OutputForm,
-    warnings: Vec<ConvertWarning>,
+    warnings: Vec<Finding>,
 }
 
-/// Reads the whole input, and returns what it says of its origin and the findings about its records.
-fn examine(source: &Source, target: Option<Release>) -> Result<(Scanned, Origin, Vec<Finding>)> {
-    let pass = Pass::open(source)?;
-    if pass.product != Product::Consul {
-        let scanned = pass.run(&Unmapped, |_, ()| Ok(()))?;
-        scanned.require_intact().map_err(|error| error.hint(NEVER_DAMAGED))?;
-        return Ok((scanned, Origin::default(), Vec::new()));
+/// Refuses to make up what only the wrapper of a product's state holds.
+fn require_wrapper(product: AnyProduct, scanned: &Scanned) -> Result<()> {
+    if scanned.framing.is_sealed && scanned.claims.sealed.is_none() {
+        let why =
+            format!("the input has no SHA256SUMS.sealed, and {product} crashes on an archive without it");
+        return Err(Error::invalid(format!("nothing was written: {why}"))
+            .hint(format!("Convert the archive that {product} saved.")));
     }
-    let mut rules = RestoreRules::for_target(target);
-    let (state, scanned) = State::read(pass, &mut rules)?;
-    if let Err(error) = scanned.require_intact() {
-        return Err(error.hint(NEVER_DAMAGED).suggest(EditHint::Diagnose(source.named.clone())));
-    }
-    let findings = rules.finish(&state, state.origin.target(target).release).listed;
-    Ok((scanned, state.origin, findings))
+    if scanned.meta.is_none() && !scanned.framing.marks_end { Err(no_raft_index(product)) } else { Ok(()) }
 }
 
-fn output_meta(scanned: &Scanned, last_index: u64, to: OutputForm) -> Result<Meta> {
-    let refuse = |why: &str| Error::invalid(format!("nothing was written: {why}"));
-    match (&scanned.meta, scanned.product) {
-        (_, Product::Vault) if to != OutputForm::State && scanned.claims.sealed.is_none() => {
-            Err(refuse("the input has no SHA256SUMS.sealed, and Vault crashes on an archive without it")
-                .hint("Convert the archive that Vault saved."))
-        }
-        (None, Product::Nomad) if to != OutputForm::State => {
-            Err(refuse("Nomad's state does not hold its raft index")
-                .hint("Put the snapshot's meta.json beside state.bin."))
-        }
-        (Some(meta), _) if meta.index >= last_index => Ok(meta.clone()),
-        (Some(meta), _) => Ok(meta.moved_to(last_index, meta.time())),
-        (None, _) => Ok(Meta::default().moved_to(last_index, None)),
+fn warnings(product: AnyProduct, source: &Source, answers: &Answers, to: OutputForm) -> Vec<Finding> {
+    let scanned = &answers.scanned;
+    let mut warnings: Vec<Finding> =
+        source.notes().into_iter().chain(answers.newer_version.clone()).collect();
+    if let Some(error) = answers.findings.errors().next() {
+        let message = format!(
+            "The state would not restore on {}: {}.",
+            product.conventions().at(answers.target),
+            error.message
+        );
+        let hint = format!("`snaptool doctor {}` says what can be done.", shell_path(&source.named));
+        warnings.push(Finding::note(Code::ResultInDoubt, message).fixed_by(Hint::Worded(hint)));
     }
+    let is_counted = source.source_notes.iter().any(|note| matches!(note, SourceNote::LaterEntries { .. }));
+    if scanned.integrity.container == Container::Directory && !is_counted {
+        let message = "Later writes are only in the server's raft log, and are not in this snapshot.";
+        warnings.push(Finding::note(Code::WritesLost, message));
+    }
+    if scanned.integrity.checksum == Checksum::None {
+        warnings.push(no_checksum());
+    }
+    if to == OutputForm::State && scanned.framing.is_sealed {
+        let message = "A bare state has no sealed checksum, so it can't be made an archive again.";
+        warnings.push(Finding::note(Code::LeftOut, message));
+    }
+    if to == OutputForm::Directory && scanned.meta.as_ref().is_none_or(|meta| meta.servers().is_empty()) {
+        let message = "The input names no servers. A server loads this directory, but elects a leader only with a peers.json.";
+        warnings.push(Finding::note(Code::ResultInDoubt, message));
+    }
+    warnings
 }
 
 impl<'a> Conversion<'a> {
@@ -138,36 +135,24 @@ impl<'a> Conversion<'a> {
         target: Option<Release>,
         allows_loss: bool,
     ) -> Result<Self> {
-        let (scanned, origin, findings) = examine(source, target)?;
-        let target = origin.target(target);
+        let (product, pass) = AnyProduct::open_for(
+            source,
+            CommandName::Convert,
+            &given([(Setting::Target, target.is_some())]),
+        )?;
+        let answers = product.read(source, pass, Questions::checking(Scrutiny::Restore, target))?;
+        if let Err(error) = answers.scanned.require_intact() {
+            return Err(error.hint(NEVER_DAMAGED).suggest(Hint::diagnose(&source.named)));
+        }
+        if to != OutputForm::State {
+            require_wrapper(product, &answers.scanned)?;
+        }
         if matches!(to, OutputForm::Archive | OutputForm::Directory) {
-            Standard::for_consul(target, allows_loss).require_met(&findings)?;
+            Standard::new(product, answers.target, allows_loss).require_met(&answers.findings.listed)?;
         }
-        let mut warnings: Vec<ConvertWarning> =
-            file_notes(source, &origin).into_iter().map(ConvertWarning::File).collect();
-        if let Some(error) = findings.iter().find(|finding| finding.is_error()) {
-            warnings.push(ConvertWarning::WouldNotRestore {
-                target: target.release,
-                error: error.clone(),
-                file: source.named.clone(),
-            });
-        }
-        let meta = output_meta(&scanned, origin.last_index(&scanned), to)?;
-        let is_counted =
-            source.source_notes.iter().any(|note| matches!(note, SourceNote::LaterEntries { .. }));
-        if scanned.integrity.container == Container::Directory && !is_counted {
-            warnings.push(ConvertWarning::LaterWritesInLog);
-        }
-        if scanned.integrity.checksum == Checksum::None {
-            warnings.push(ConvertWarning::File(FileNote::NoChecksum));
-        }
-        if to == OutputForm::State && scanned.product == Product::Vault {
-            warnings.push(ConvertWarning::LosesSeal);
-        }
-        if to == OutputForm::Directory && meta.servers().is_empty() {
-            warnings.push(ConvertWarning::NamesNoServers);
-        }
-        Ok(Self { source, scanned, meta, to, warnings })
+        let meta = answers.meta().unwrap_or_default();
+        let (warnings, scanned) = (warnings(product, source, &answers, to), answers.scanned);
+        Ok(Self { product, source, scanned, meta, to, warnings })
     }
 
     /// Gives `write` the state's bytes.
@@ -180,18 +165,19 @@ impl<'a> Conversion<'a> {
     }
 
     fn members(&self) -> io::Result<Members> {
-        let Scanned { claims, state_bytes, product, .. } = &self.scanned;
+        let Scanned { claims, state_bytes, framing, .. } = &self.scanned;
         if let Some(members) = Members::sealed(claims, *state_bytes) {
             return Ok(members);
         }
-        // A state from vault.db has no checksums, and a blank for a sealed one.
-        let sealed = claims.sealed.clone().filter(|_| *product == Product::Vault);
+        // A state from a server's database has no checksums, and a blank for a sealed one.
+        let sealed = claims.sealed.clone().filter(|_| framing.is_sealed);
         Ok(Members::new(&self.meta, *state_bytes)?.with_sealed(sealed))
     }
 
     /// Reads the output back.
     fn check(&self, path: &Path) -> Result<()> {
-        let written = Pass::open(&Source::open(path)?.rereadable()?)?.run(&Unmapped, |_, ()| Ok(()))?;
+        let written =
+            self.scanned.reopen(&Source::open(path)?.rereadable()?)?.run(&Unmapped, |_, ()| Ok(()))?;
         // A directory gets its name only after this.
         match written.integrity.faults.iter().find(|fault| fault.code != Code::DirectoryName) {
             None if written.crc == self.scanned.crc => Ok(()),
@@ -203,7 +189,7 @@ impl<'a> Conversion<'a> {
     }
 
     fn report(self, output: &Path) -> Converted {
-        let Scanned { product, state_bytes, .. } = self.scanned;
+        let (product, state_bytes) = (self.product, self.scanned.state_bytes);
         Converted {
             file: self.source.name(),
             output: output.into(),
@@ -264,7 +250,7 @@ impl<'a> Conversion<'a> {
         Destination::new(folder.join("state.bin"), true, &[self.source])?;
         if !force || !directory::holds_state(folder) {
             return Err(Error::invalid(format!("{} exists already", folder.display()))
-                .suggest(OutputHint::ReplaceDirectory));
+                .suggest(Hint::ReplaceDirectory));
         }
         Ok(())
     }

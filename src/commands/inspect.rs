@@ -1,132 +1,64 @@
 //! What fills a snapshot, and what restoring it costs.
 
-use std::cmp::Reverse;
-
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{
-    advice::{Advice, NextStep},
-    notes::{FileNote, file_notes},
-};
 use crate::{
-    base::{error::Result, finding::Finding, text::Text},
-    format::{
-        archive::{
-            integrity::Integrity,
-            meta::{Meta, Server},
-            source::Source,
-        },
-        scan::{
-            framing::Product,
-            pass::{Pass, Scanned},
-        },
+    base::{
+        error::{Error, Result},
+        finding::{Finding, in_words},
+        hint::Setting,
+        text::Text,
+        units::all_of,
     },
-    memory::{
-        load::Load,
-        model::{Model, Restore},
+    format::archive::{
+        integrity::Integrity,
+        meta::{Meta, Server},
+        source::Source,
     },
+    memory::model::Restore,
     product::{
-        consul::{
-            owners,
-            owners::{Owners, OwnersTally},
-            rules::RestoreRules,
-            state::{State, footprint::Footprint, origin::Origin},
-            tables::RecordType,
-            views::register::CatalogPart,
-        },
-        contents::causes::Causes,
-        nomad::contents,
-        request::{DoctorRequest, InspectRequest, OwnersRequest},
+        advice::{Advice, NextStep},
+        any::AnyProduct,
+        contents::{Contents, TypeRow, causes::Causes, ranking::Owners},
+        conventions::CommandName,
+        questions::{Answers, Questions, Scrutiny},
+        request::{Criteria, ModelRequest, OwnerKind, OwnersRequest, given},
     },
 };
 
-fn type_row(name: String, load: &Load, model: &Model) -> TypeRow {
-    TypeRow {
-        name,
-        count: load.records,
-        bytes: load.bytes,
-        memory_bytes: Some(model.peak(load)),
-        parts: Vec::new(),
+pub(crate) fn inspect(source: &Source, request: &InspectRequest) -> Result<Inspection> {
+    let settings =
+        [request.model.choice.settings(), given([(Setting::MaxRss, request.max_rss.is_some())])].concat();
+    let (product, pass) = AnyProduct::open_for(source, CommandName::Inspect, &settings)?;
+    let kinds = product.conventions().owner_kinds;
+    if let Some(kind) = request.owners.by.iter().find(|kind| !kinds.contains(kind)) {
+        let error =
+            Error::invalid(format!("{kind}: a {product} snapshot has none")).about(Setting::OwnerKind);
+        return Err(error.hint(format!("It has: {}.", all_of(kinds))));
     }
-}
+    let criteria = Criteria { model: request.model.clone(), ..Criteria::default() };
+    let questions = Questions {
+        criteria: criteria.clone(),
+        scrutiny: Scrutiny::Quick,
+        owners: Some(&request.owners),
+        ..Questions::default()
+    };
+    let mut answers = product.read(source, pass, questions)?;
 
-fn type_rows(footprint: &Footprint, model: &Model) -> Vec<TypeRow> {
-    let mut rows = Vec::new();
-    for record_type in RecordType::all() {
-        let mut row = type_row(record_type.to_string(), &footprint.of_type(record_type), model);
-        if record_type == RecordType::REGISTER {
-            for part in CatalogPart::ALL {
-                row.parts.push(type_row(part.plural().into(), &footprint.of_part(part), model));
-            }
-        }
-        if row.count > 0 {
-            rows.push(row);
-        }
+    let mut inspection = Inspection::new(product, source, &mut answers, &request.owners.by);
+    inspection.note_errors(answers.findings.errors());
+    inspection.look_closer(source, criteria);
+    if let Some((max_rss_bytes, restore)) = request.max_rss.zip(inspection.restore.as_ref()) {
+        inspection.budget = Some(Budget { max_rss_bytes, ok: restore.peak_rss_bytes <= max_rss_bytes });
     }
-    rows.sort_by_key(|row| (Reverse(row.bytes), row.name.clone()));
-    rows
-}
-
-impl Inspection {
-    /// `tally` has been in the pass that filled `state`. It gives no advice yet.
-    pub fn of_consul(
-        source: &Source,
-        scanned: &Scanned,
-        state: &State,
-        tally: OwnersTally,
-        request: &InspectRequest,
-    ) -> Result<Self> {
-        let model = request.model.choice.model(&state.origin)?;
-        let restore = model.restore(&state.footprint.total());
-        let owners = tally.finish(state, &model);
-        let causes = Causes::of_consul(&state.footprint, &owners, &model);
-        let types = type_rows(&state.footprint, &model);
-        let mut inspection =
-            Self::new(source, scanned, &state.origin, types, owners, causes, &request.owners);
-        if let Some(max_rss_bytes) = request.max_rss {
-            inspection.budget = Some(Budget { max_rss_bytes, ok: restore.peak_rss_bytes <= max_rss_bytes });
-        }
-        inspection.restore = Some(restore);
-        Ok(inspection)
-    }
-
-    /// An inspection proves nothing dead, so it advises only a closer look, with this request.
-    pub fn closer_look(&self, source: &Source, request: DoctorRequest) -> Option<Advice> {
-        if self.partial || self.restore_error.is_some() {
-            return Some(Advice::new(source, NextStep::Doctor(request)));
-        }
-        let (kind, owner) = self.causes.largest_owner().filter(|_| !self.causes.is_small())?;
-        let action = if owner.health.is_some_and(|health| health.critical > 0) {
-            NextStep::Stale(DoctorRequest { evidence: request.evidence.or_one_day(), ..request }.into())
-        } else {
-            NextStep::ListOwners { kind, model: request.model }
-        };
-        Some(Advice::new(source, action))
-    }
-}
-
-pub(crate) fn inspect(source: &Source, pass: Pass, request: &InspectRequest) -> Result<Inspection> {
-    owners::check_kinds(&request.owners, pass.product)?;
-    if pass.product != Product::Consul {
-        return contents::inspect(source, pass, request);
-    }
-    let mut tally = OwnersTally::new(&request.owners);
-    let mut rules = RestoreRules::new().without_field_check();
-    let (state, scanned) = State::read(pass, &mut (&mut tally, &mut rules))?;
-    let mut inspection = Inspection::of_consul(source, &scanned, &state, tally, request)?;
-    if let Some(target) = inspection.restore.as_ref().map(|restore| restore.target.release) {
-        inspection.note_errors(rules.finish(&state, target).errors());
-    }
-    let without_evidence = DoctorRequest { model: request.model.clone(), ..DoctorRequest::default() };
-    inspection.advice = inspection.closer_look(source, without_evidence);
     Ok(inspection)
 }
 
 #[derive(Serialize)]
 pub(crate) struct Inspection {
     pub file: Text,
-    pub product: Product,
+    pub product: AnyProduct,
     /// The file is damaged, and the figures cover what could be read.
     pub partial: bool,
     /// What keeps the file from being restored intact. An inspection makes only the checks that are
@@ -136,11 +68,11 @@ pub(crate) struct Inspection {
     pub causes: Causes,
     #[serde(skip)]
     pub advice: Option<Advice>,
-    #[serde(skip)]
-    pub notes: Vec<FileNote>,
+    #[serde(serialize_with = "in_words")]
+    pub notes: Vec<Finding>,
     pub snapshot: Summary,
     pub integrity: Integrity,
-    /// `None` for Nomad and Vault, for which no model is calibrated.
+    /// `None` for a product that has no memory model.
     pub restore: Option<Restore>,
     pub budget: Option<Budget>,
     pub types: Vec<TypeRow>,
@@ -180,17 +112,6 @@ pub(crate) struct ServerRow {
     pub voter: bool,
 }
 
-#[derive(Serialize)]
-pub(crate) struct TypeRow {
-    pub name: String,
-    pub count: u64,
-    pub bytes: u64,
-    pub memory_bytes: Option<u64>,
-    /// Register's nodes, services, sidecars and checks.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub parts: Vec<TypeRow>,
-}
-
 impl From<&Server> for ServerRow {
     fn from(server: &Server) -> Self {
         Self { id: server.id.clone(), address: server.address.clone(), voter: server.is_voter() }
@@ -204,7 +125,7 @@ impl std::fmt::Display for ServerRow {
 }
 
 impl Summary {
-    fn new(source: &Source, scanned: &Scanned, origin: &Origin) -> Self {
+    fn new(source: &Source, Answers { scanned, version, datacenter, .. }: &Answers) -> Self {
         let meta = scanned.meta.as_ref();
         let servers = meta.map(Meta::servers).unwrap_or_default().iter();
         Self {
@@ -213,8 +134,8 @@ impl Summary {
             index: meta.map(|meta| meta.index),
             term: meta.map(|meta| meta.term),
             last_index: scanned.header.last_index,
-            version: origin.writer().map(|release| release.to_string()),
-            datacenter: origin.datacenter.clone(),
+            version: version.map(|release| release.to_string()),
+            datacenter: datacenter.clone(),
             servers: servers.map(ServerRow::from).collect(),
             file_bytes: source.file_bytes(),
             state_bytes: scanned.state_bytes,
@@ -223,38 +144,36 @@ impl Summary {
     }
 }
 
+#[derive(Clone)]
+pub(crate) struct InspectRequest {
+    pub model: ModelRequest,
+    pub max_rss: Option<u64>,
+    pub owners: OwnersRequest,
+}
+
 impl Inspection {
-    /// With none of what only Consul has.
-    pub(crate) fn new(
-        source: &Source,
-        scanned: &Scanned,
-        origin: &Origin,
-        types: Vec<TypeRow>,
-        mut owners: Owners,
-        causes: Causes,
-        request: &OwnersRequest,
-    ) -> Self {
-        let is_focused = !request.by.is_empty();
-        if is_focused {
-            owners.0.retain(|kind, _| request.by.contains(kind));
-        }
+    /// Takes the contents out of the answers. `focus` has the kinds of owner that the user chose.
+    pub fn new(product: AnyProduct, source: &Source, answers: &mut Answers, focus: &[OwnerKind]) -> Self {
+        let Contents { types, mut owners, causes, advice } = answers.contents.take().unwrap_or_default();
+        owners.0.retain(|kind, _| focus.is_empty() || focus.contains(kind));
+        let integrity = &answers.scanned.integrity;
         let mut inspection = Self {
             file: source.name(),
-            product: scanned.product,
-            partial: scanned.integrity.is_damaged(),
+            product,
+            partial: integrity.is_damaged(),
             restore_error: None,
             causes,
-            advice: None,
-            notes: file_notes(source, origin),
-            snapshot: Summary::new(source, scanned, origin),
-            integrity: scanned.integrity.clone(),
-            restore: None,
+            advice,
+            notes: source.notes().into_iter().chain(answers.newer_version.clone()).collect(),
+            snapshot: Summary::new(source, answers),
+            integrity: integrity.clone(),
+            restore: answers.restore(),
             budget: None,
             types,
             owners,
-            is_focused,
+            is_focused: !focus.is_empty(),
         };
-        inspection.note_errors(scanned.integrity.faults.iter());
+        inspection.note_errors(integrity.faults.iter());
         inspection
     }
 
@@ -266,5 +185,18 @@ impl Inspection {
                 self.restore_error = Some(error.clone());
             }
         }
+    }
+
+    /// An inspection proves nothing dead, so it advises only a closer look, with these criteria.
+    pub fn look_closer(&mut self, source: &Source, criteria: Criteria) {
+        let step = match self.causes.largest_owner().filter(|_| !self.causes.is_small()) {
+            _ if self.partial || self.restore_error.is_some() => NextStep::Doctor(criteria),
+            Some((_, owner)) if owner.health.is_some_and(|health| health.critical > 0) => {
+                NextStep::Stale(self.product.conventions().with_usual_cutoff(&criteria))
+            }
+            Some((kind, _)) => NextStep::ListOwners { kind, model: criteria.model },
+            None => return,
+        };
+        self.advice = Some(Advice::new(source, step));
     }
 }

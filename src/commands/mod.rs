@@ -1,6 +1,5 @@
 //! One file or folder for each command: its request, its steps and its report. Nothing here prints.
 
-pub(crate) mod advice;
 #[cfg(feature = "cli")]
 pub(crate) mod apply;
 #[cfg(feature = "cli")]
@@ -16,6 +15,7 @@ pub(crate) mod decode;
 pub(crate) mod diff;
 #[cfg(feature = "cli")]
 pub(crate) mod doctor;
+pub(crate) mod execute;
 #[cfg(feature = "cli")]
 pub(crate) mod explore;
 #[cfg(feature = "cli")]
@@ -25,16 +25,17 @@ pub(crate) mod generate;
 pub(crate) mod inspect;
 #[cfg(feature = "cli")]
 pub(crate) mod log;
-pub(crate) mod notes;
 pub(crate) mod prune;
 #[cfg(feature = "cli")]
 pub(crate) mod recover;
+pub(crate) mod redact;
 #[cfg(feature = "cli")]
 pub(crate) mod repair;
 #[cfg(feature = "cli")]
 pub(crate) mod report;
 #[cfg(feature = "cli")]
 pub(crate) mod show;
+pub(crate) mod stale;
 #[cfg(feature = "cli")]
 pub(crate) mod undo;
 pub(crate) mod verify;

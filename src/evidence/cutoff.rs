@@ -1,10 +1,10 @@
 //! What counts as long ago, in time and in raft indexes.
 
-use jiff::{Timestamp, tz::TimeZone};
+use jiff::Timestamp;
 use serde::Serialize;
 
 use super::{clock::Clock, request::Before};
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
 
 /// Where the past ends.
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -34,17 +34,15 @@ impl Cutoff {
     /// bare state, an earlier one, which only makes the cutoff safer.
     pub(crate) fn new(before: Before, clock: &Clock, estimates: bool) -> Result<Self> {
         let unknown = Self { time: None, index: None, estimated_index: None, recent_above: None };
-        let time = match (before, clock.points().last()) {
+        let now = match (before, clock.points().last()) {
+            (Before::Time(time), _) => time,
+            (Before::Ago(_), Some(last)) => last.time,
+            (Before::Ago(_), None) => return Ok(unknown),
             (Before::Index(index), _) => {
                 return Ok(Self { index: Some(index), recent_above: Some(index), ..unknown });
             }
-            (Before::Ago(_), None) => return Ok(unknown),
-            (Before::Time(time), _) => time,
-            (Before::Ago(span), Some(last)) => {
-                let then = last.time.to_zoned_datetime(TimeZone::UTC).checked_sub(span);
-                then.map_err(|_| Error::invalid("that duration reaches back too far"))?.timestamp()
-            }
         };
+        let time = before.time(now)?.unwrap_or(now);
         Ok(Self {
             time: Some(time),
             index: clock.reached_by(time).map(|point| point.index),

@@ -3,5 +3,6 @@
 pub(crate) mod clock;
 pub(crate) mod cutoff;
 pub(crate) mod inventory;
+pub(crate) mod owner;
 pub(crate) mod request;
 pub(crate) mod verdict;

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use jiff::{Span, Timestamp, civil::Date, tz::TimeZone};
 
 use super::{clock::Point, inventory::InventoryRequest};
+use crate::base::error::{Error, Result};
 
 #[derive(Clone, Default)]
 pub(crate) struct EvidenceRequest {
@@ -20,14 +21,6 @@ pub(crate) struct EvidenceRequest {
 }
 
 impl EvidenceRequest {
-    /// For a report that was given no evidence at all: what has been dead for a day.
-    pub fn or_one_day(self) -> Self {
-        if self.can_prove_death() {
-            return self;
-        }
-        Self { before: Some(Before::Ago(Span::new().hours(24))), ..self }
-    }
-
     pub fn can_prove_death(&self) -> bool {
         self.trusts_health() || !self.inventories.files.is_empty()
     }
@@ -70,6 +63,20 @@ impl std::str::FromStr for Before {
         span.map_err(|_| {
             "expected a duration such as 24h or 7d, a date such as 2026-12-25, or an RFC 3339 time".into()
         })
+    }
+}
+
+impl Before {
+    /// The moment itself, for a state from `now`. `None` for an index.
+    pub fn time(self, now: Timestamp) -> Result<Option<Timestamp>> {
+        match self {
+            Self::Time(time) => Ok(Some(time)),
+            Self::Index(_) => Ok(None),
+            Self::Ago(span) => match now.to_zoned_datetime(TimeZone::UTC).checked_sub(span) {
+                Ok(then) => Ok(Some(then.timestamp())),
+                Err(_) => Err(Error::invalid("that duration reaches back too far")),
+            },
+        }
     }
 }
 

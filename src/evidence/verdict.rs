@@ -17,7 +17,10 @@ pub(crate) enum Evidence {
     DeadService,
     ServiceGone,
     EmptyNode,
-
+    AllocationMissing,
+    AllocationTerminal,
+    NodeMissing,
+    NodeDown,
     /// An inventory lacks it, and may not speak for it.
     MaybeOtherCluster,
     /// An inventory lacks it, and is not known to be whole.
@@ -33,6 +36,7 @@ pub(crate) enum Evidence {
     Imported,
     CriticalNodeCheck,
     Listed,
+    AllocationRuns,
     NotCritical,
 }
 
@@ -41,7 +45,7 @@ pub(crate) enum Evidence {
 pub(crate) enum Verdict {
     /// `prune` removes it.
     Dead,
-    /// An inventory says so.
+    /// An inventory or the scheduler's own state says so.
     Alive,
     /// Nothing proves either. A passing check doesn't: a dead pod's can pass for ever.
     NotCovered,
@@ -59,8 +63,12 @@ impl Evidence {
             | Self::NotMember
             | Self::DeadService
             | Self::ServiceGone
-            | Self::EmptyNode => Verdict::Dead,
-            Self::Listed => Verdict::Alive,
+            | Self::EmptyNode
+            | Self::AllocationMissing
+            | Self::AllocationTerminal
+            | Self::NodeMissing
+            | Self::NodeDown => Verdict::Dead,
+            Self::Listed | Self::AllocationRuns => Verdict::Alive,
             Self::MaybeOtherCluster
             | Self::Unlisted
             | Self::InstanceStays
@@ -82,7 +90,7 @@ impl Evidence {
 
     /// Whether it is dead, or looks it.
     pub fn looks_dead(self) -> bool {
-        !matches!(self, Self::Listed | Self::NotCritical)
+        !matches!(self, Self::Listed | Self::AllocationRuns | Self::NotCritical)
     }
 
     /// Whether it looks dead, and something keeps it all the same.
@@ -119,6 +127,11 @@ impl Evidence {
             Self::CriticalNodeCheck => "critical only by a check of its node",
             Self::Listed => "alive in an inventory",
             Self::NotCritical => "not critical",
+            Self::AllocationMissing => "its allocation is missing",
+            Self::AllocationTerminal => "its allocation is terminal",
+            Self::AllocationRuns => "its allocation may run",
+            Self::NodeMissing => "its node is missing",
+            Self::NodeDown => "its node is down",
         }
     }
 }

@@ -6,12 +6,13 @@ use super::ConsulVersion;
 use crate::{
     base::error::Error,
     commands,
-    commands::inspect::TypeRow,
-    format::{archive::source::Source, scan::pass::Pass},
+    commands::inspect::InspectRequest,
+    format::archive::source::Source,
     memory::model::ModelChoice,
     product::{
-        contents::ranking::OwnerRow,
-        request::{InspectRequest, ModelRequest, OwnerKind, OwnersRequest},
+        any::open_consul,
+        contents::{TypeRow, ranking::OwnerRow},
+        request::{ModelRequest, OwnerKind, OwnersRequest},
     },
 };
 
@@ -106,8 +107,9 @@ pub fn inspect(path: impl AsRef<Path>, options: &InspectOptions) -> Result<Inspe
         max_rss: None,
         owners: OwnersRequest::all(options.top),
     };
-    let source = Source::open(path.as_ref())?;
-    let inspection = commands::inspect::inspect(&source, Pass::open_consul(&source)?, &request)?;
+    let source = Source::open(path.as_ref())?.rereadable()?;
+    open_consul(&source)?;
+    let inspection = commands::inspect::inspect(&source, &request)?;
     let restore =
         inspection.restore.as_ref().ok_or_else(|| Error::unsupported("it is no Consul snapshot"))?;
     let owners = |kind: OwnerKind| match inspection.owners.0.get(&kind) {

@@ -11,7 +11,7 @@ pub(crate) mod writer;
 
 use std::{fmt, str::FromStr};
 
-use crate::{base::error::Error, product::consul::versions::Release};
+use crate::base::{error::Error, release::Release};
 
 pub use self::{
     inspect::{InspectOptions, Inspection, Share, inspect},

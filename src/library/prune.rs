@@ -2,24 +2,25 @@
 
 use std::{
     path::{Path, PathBuf},
+    sync::LazyLock,
     time::Duration,
 };
 
 use super::ConsulVersion;
 use crate::{
-    base::{error::Error, hint::Setting},
+    base::{error::Error, finding::Code, hint::Setting},
+    commands::prune::{Goal, PruneReport},
     evidence::{
         inventory::{Covers, InventoryFile, InventoryRequest},
         request::{Before, EvidenceRequest},
     },
-    format::raftlog,
     memory::model::ModelChoice,
     product::{
-        consul::{
-            judge::facts::Listing,
-            prune::{Goal, report, report::Thing},
-        },
-        request::{ModelRequest, Names, PruneRequest},
+        any,
+        any::open_consul,
+        removal::Thing,
+        request::{Criteria, ModelRequest, Names},
+        staleness::Listing,
     },
     rewrite::destination::Destination,
 };
@@ -30,7 +31,7 @@ use crate::{
 pub struct PruneOptions {
     /// What had provably been dead for this long when the snapshot was taken.
     pub dead_for: Option<Duration>,
-    /// Files that list what is alive, such as Kubernetes' pods or Nomad's allocations in JSON. What they
+    /// Files that list what is alive, such as Kubernetes' pods or a scheduler's allocations. What they
     /// show to be dead goes. With `dead_for`, it must be that old too.
     pub inventories: Vec<PathBuf>,
     /// What those files show in full. By default, what they lack goes only if it fails a check too.
@@ -112,10 +113,10 @@ impl PruneOptions {
         Ok(EvidenceRequest { before: span.map(Before::Ago), inventories, ..EvidenceRequest::default() })
     }
 
-    fn request(&self) -> Result<PruneRequest, Error> {
+    fn request(&self) -> Result<Criteria, Error> {
         let choice = ModelChoice { target: self.target.map(|target| target.0), profile: None };
         let model = ModelRequest { choice, profile_file: None };
-        let request = PruneRequest {
+        let request = Criteria {
             evidence: self.evidence()?,
             names: self.names()?,
             allows_outage: false,
@@ -127,7 +128,14 @@ impl PruneOptions {
     }
 }
 
-fn public_report(report: &report::Pruned) -> Pruned {
+/// The findings of the rules share one name.
+fn warning_name(code: Code) -> &'static str {
+    static NAMES: LazyLock<Vec<String>> = LazyLock::new(|| Code::NOTES.iter().map(Code::to_string).collect());
+    Code::NOTES.iter().position(|note| *note == code).map_or("finding", |place| &NAMES[place])
+}
+
+fn public_report(whole: &PruneReport) -> Pruned {
+    let report = &whole.pruned;
     let removed = |thing: Thing| report.removed.get(&thing).copied().unwrap_or(0);
     let instances = report.instances.iter().map(|instance| RemovedInstance {
         node: instance.node.to_string(),
@@ -140,10 +148,10 @@ fn public_report(report: &report::Pruned) -> Pruned {
         keys: removed(Thing::Key),
         tokens: removed(Thing::Token),
         emptied_services: report.emptied_services.iter().map(ToString::to_string).collect(),
-        records_before: report.before.records,
-        records_after: report.after.records,
-        estimated_peak_bytes: report.after.peak_rss_bytes,
-        warnings: report.warnings.iter().map(|warning| warning.name()).collect(),
+        records_before: whole.before.records,
+        records_after: whole.after.records,
+        estimated_peak_bytes: whole.after.peak_rss_bytes.unwrap_or(0),
+        warnings: report.warnings.iter().map(|warning| warning_name(warning.code)).collect(),
     }
 }
 
@@ -170,14 +178,15 @@ fn public_report(report: &report::Pruned) -> Pruned {
 /// folder to go without them. Nothing is written then.
 pub fn prune(path: impl AsRef<Path>, options: &PruneOptions) -> Result<Pruned, Error> {
     let request = options.request()?;
-    let source = raftlog::open_source(path.as_ref())?.require_latest()?.rereadable()?;
+    let source = any::open_source(path.as_ref())?.require_latest()?.rereadable()?;
     let destination = match &options.output {
         Some(output) => {
             Some(Destination::new(output.clone(), options.replace, &[&source])?.ignoring_signals())
         }
         None => None,
     };
-    let goal = destination.as_ref().map_or(Goal::DryRun, Goal::Snapshot);
-    let (report, _) = crate::product::consul::prune::prune(&source, &request, goal, Listing::EachInstance)?;
+    open_consul(&source)?;
+    let goal = Goal { is_plan: false, destination: destination.as_ref() };
+    let (report, _) = crate::commands::prune::prune(&source, &request, goal, Listing::EachInstance)?;
     Ok(public_report(&report))
 }

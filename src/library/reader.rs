@@ -11,6 +11,7 @@ use crate::{
             pass::{Pass, Scanned},
         },
     },
+    product::any::open_consul,
 };
 
 /// Reads the records of a Consul snapshot in order, in a few megabytes of memory.
@@ -45,7 +46,7 @@ impl Reader {
     }
 
     fn start(source: &Source) -> Result<Self, Error> {
-        let pass = Pass::open_consul(source)?;
+        let pass = open_consul(source)?;
         let (last_index, digests) = (pass.header.last_index, pass.digests());
         Ok(Self { last_index, reading: Some((pass, digests)), batch: None, next: 0, scanned: None })
     }

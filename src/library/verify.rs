@@ -7,6 +7,7 @@ use crate::{
     base::{error::Error, finding},
     commands,
     format::archive::source::Source,
+    product::any::AnyProduct,
 };
 
 /// What [`verify`] is to check a snapshot for.
@@ -23,7 +24,7 @@ pub struct VerifyOptions {
 pub struct Verification {
     /// No finding is an error.
     pub ok: bool,
-    /// The version that it was checked for. A snapshot of Nomad's or Vault's has none.
+    /// The version that it was checked for. A snapshot of another product than Consul has none.
     pub target: Option<ConsulVersion>,
     /// The errors first. Of one code, it lists about a thousand at most.
     pub findings: Vec<Finding>,
@@ -72,7 +73,10 @@ pub fn verify(path: impl AsRef<Path>, options: &VerifyOptions) -> Result<Verific
     let verification = commands::verify::verify(&source, options.target.map(|target| target.0))?;
     Ok(Verification {
         ok: verification.ok,
-        target: verification.target.map(|target| ConsulVersion(target.release)),
+        target: verification
+            .target
+            .filter(|_| verification.product == AnyProduct::Consul)
+            .map(|target| ConsulVersion(target.release)),
         findings: verification.findings.into_iter().map(public_finding).collect(),
     })
 }

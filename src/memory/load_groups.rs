@@ -58,11 +58,7 @@ mod tests {
 
     #[test]
     fn a_heavy_group_survives_a_flood_of_names() {
-        let sized = |bytes: u64| {
-            let mut load = Load::default();
-            load.bytes = bytes;
-            load
-        };
+        let sized = |bytes: u64| Load { bytes, ..Load::default() };
         let mut groups = LoadGroups::default();
         for n in 0..3 * MAX_GROUPS {
             groups.add(n.to_string().as_bytes(), &sized(10));

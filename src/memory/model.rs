@@ -9,13 +9,7 @@ use super::{
     load::Load,
     profile::{Basis, Profile, Term},
 };
-use crate::{
-    base::error::Result,
-    product::consul::{
-        state::origin::{Origin, Target},
-        versions::Release,
-    },
-};
+use crate::base::release::{Release, Target};
 
 /// When the built-in profiles have [`Feature::SetEntries`], for people.
 pub(crate) const COPIES_CAME_AND_WENT: &str = "came with 1.9, and went with 1.14.8 and 1.15.3";
@@ -30,14 +24,6 @@ const OLD_STATE: f64 = 1.6;
 pub(crate) struct ModelChoice {
     pub target: Option<Release>,
     pub profile: Option<Profile>,
-}
-
-impl ModelChoice {
-    pub fn model(&self, origin: &Origin) -> Result<Model> {
-        let target = origin.target(self.target.or(self.profile.as_ref().map(|profile| profile.consul)));
-        let profile = self.profile.clone().map_or_else(|| Profile::built_in(target.release.version), Ok)?;
-        Ok(Model::new(target, &profile))
-    }
 }
 
 #[derive(Clone, Debug)]

@@ -5,17 +5,16 @@ use std::{collections::BTreeMap, io::Read};
 use serde::{Deserialize, Serialize};
 
 use super::feature::Feature;
-use crate::{
-    base::{
-        error::{Error, Result},
-        hint::{Hint, OwnFile},
-        versioned_json,
-        versioned_json::OwnFormat,
-    },
-    product::consul::versions::{Release, Version},
+use crate::base::{
+    error::{Error, Result},
+    hint::Hint,
+    release::{Release, Version},
+    versioned_json,
+    versioned_json::OwnFormat,
 };
 
-pub(crate) const FORMAT: OwnFormat = OwnFormat::new(OwnFile::Profile, 1);
+pub(crate) const FORMAT: OwnFormat =
+    OwnFormat { name: "snaptool-profile", version: 1, remake: Hint::RemakeProfile };
 
 /// How a figure is known.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -70,7 +69,7 @@ impl Profile {
             return Ok(profile);
         }
         Err(Error::invalid(format!("{name} lacks the idle server's term, or has a negative or absurd one"))
-            .suggest(Hint::Remake(OwnFile::Profile)))
+            .suggest(Hint::RemakeProfile))
     }
 
     /// The nearest measured version's profile, with every term marked inferred unless it is this one.

@@ -5,10 +5,18 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use super::request::RepairRequest;
-use crate::base::{
-    error::{Error, Result},
-    finding::{Code, Finding, Remedy},
-    hint::{EditHint, Setting},
+use crate::{
+    base::{
+        error::{Error, Result},
+        finding::{Code, Finding, Remedy},
+        hint::{Hint, Setting},
+        mend::Mend,
+    },
+    format::{
+        archive::{integrity::Integrity, source::Source},
+        scan::pass::Scanned,
+    },
+    rewrite::patch::Revision,
 };
 
 /// How many changes the refusal of a loss lists.
@@ -95,7 +103,7 @@ impl Ledger {
         if lines.len() > MAX_SHOWN {
             message += &format!("\n  and {} more", lines.len() - MAX_SHOWN);
         }
-        Err(Error::damaged(message).suggest(EditHint::AllowLoss))
+        Err(Error::damaged(message).suggest(Hint::PreviewLoss).suggest(Hint::ACCEPT_LOSS))
     }
 }
 
@@ -104,8 +112,38 @@ pub(crate) fn chosen_codes(request: &RepairRequest) -> Result<BTreeSet<Code>> {
     if let Some(code) = request.fixes.iter().find(|code| code.remedy() == Remedy::Elsewhere) {
         return Err(Error::invalid(format!("{code}: no change to the file fixes that"))
             .about(Setting::Fix)
-            .suggest(EditHint::FollowDiagnosis));
+            .suggest(Hint::FollowDiagnosis));
     }
     let is_wanted = |code: &&Code| code.remedy() == Remedy::Repair || request.fixes.contains(code);
     Ok(Code::ALL.iter().filter(is_wanted).filter(|code| !request.skips.contains(code)).copied().collect())
+}
+
+/// The container's faults, each with its fix.
+pub(crate) fn wrapper_findings(integrity: &Integrity) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for fault in &integrity.faults {
+        let is_damage = integrity.damage().any(|damage| damage.code == fault.code);
+        let mend = if is_damage && integrity.puts_content_in_doubt() { Mend::Salvage } else { Mend::Rewrap };
+        findings.push(fault.clone().fixed_by(mend));
+    }
+    findings
+}
+
+pub(crate) struct MendRequest<'a> {
+    pub source: &'a Source,
+    pub scanned: &'a Scanned,
+    pub repair: &'a RepairRequest,
+    /// The codes whose findings are to be fixed.
+    pub chosen: BTreeSet<Code>,
+    /// The records are what a salvage has left.
+    pub is_salvaged: bool,
+}
+
+/// The changes to the records, and the findings that they leave.
+pub(crate) struct Mending {
+    pub revision: Revision,
+    pub ledger: Ledger,
+    pub remaining: Vec<Finding>,
+    /// The commands to run once the result has been restored.
+    pub after_restore: Vec<String>,
 }

@@ -6,9 +6,15 @@ use bstr::ByteSlice;
 use serde::Serialize;
 use serde_json::{ser::PrettyFormatter, value::RawValue};
 
-use crate::{base::text::Safe, commands::compat::Stat, format::archive::meta::Meta, render::json};
+use crate::{
+    base::{
+        release::Version,
+        text::{Safe, escaped},
+    },
+    format::archive::{integrity::Integrity, meta::Meta},
+};
 
-/// Consul's and Vault's way: `0`, `512B`, `1.2KB`, `5KB`.
+/// A size as most of the products print it: `0`, `512B`, `1.2KB`, `5KB`.
 pub(crate) fn size(bytes: u64) -> String {
     let Some(power) = bytes.checked_ilog(1024).map(|power| power.min(4)) else { return "0".into() };
     let number = format!("{:.1}", bytes as f64 / 1024f64.powi(power as i32));
@@ -54,7 +60,7 @@ pub(crate) fn go_string(text: &[u8], is_terminal: bool) -> serde_json::Result<Bo
             matches!(c, '<' | '>' | '&' | '\u{2028}' | '\u{2029}')
                 || is_terminal && crate::base::text::is_unsafe(c)
         };
-        quoted += &json::escaped(&plain[1..plain.len() - 1], must_escape);
+        quoted += &escaped(&plain[1..plain.len() - 1], must_escape);
         quoted += &r"\ufffd".repeat(chunk.invalid().len());
     }
     RawValue::from_string(quoted + "\"")
@@ -65,7 +71,7 @@ fn name(name: &[u8], is_terminal: bool) -> Vec<u8> {
     if is_terminal { Safe(name).to_string().into_bytes() } else { name.to_vec() }
 }
 
-/// The five lines that Consul and Vault start with.
+/// The five lines of metadata that an output starts with.
 pub(crate) fn head(meta: &Meta, is_terminal: bool) -> Vec<[Vec<u8>; 2]> {
     vec![
         ["ID".into(), name(meta.id.as_bytes(), is_terminal)],
@@ -114,6 +120,39 @@ pub(crate) fn write_indented(value: &impl Serialize, indent: usize, out: &mut im
         PrettyFormatter::with_indent(&b" ".repeat(indent)),
     ))?;
     writeln!(out)
+}
+
+pub(crate) struct Stat {
+    pub name: Vec<u8>,
+    pub count: u64,
+    pub bytes: u64,
+}
+
+pub(crate) struct Compat {
+    pub meta: Meta,
+    pub types: Vec<Stat>,
+    pub keys: Vec<Stat>,
+    pub integrity: Integrity,
+}
+
+/// What a product's own `inspect` takes and prints.
+pub(crate) struct NativeInspect {
+    /// Its flags, without their dash. `yaml` stands for that format.
+    pub flags: &'static [&'static str],
+    /// The same for people.
+    pub usage: &'static str,
+    /// It lists keys unless it is told not to, and takes a depth of 0 for whole keys.
+    pub lists_keys: bool,
+    pub write: fn(Compat, NativeForm, &mut dyn Write) -> io::Result<()>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct NativeForm {
+    pub is_json: bool,
+    pub is_yaml: bool,
+    pub is_terminal: bool,
+    /// The version whose output is wanted.
+    pub version: Option<Version>,
 }
 
 #[cfg(test)]

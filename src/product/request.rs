@@ -9,20 +9,19 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use super::consul::versions::Release;
 use crate::{
     base::{
         error::{Error, Result},
         finding::Code,
-        hint::{SelectionHint, Setting},
+        hint::{Hint, Setting},
         name_match::Glob,
+        release::Release,
     },
-    commands::decode::LineRef,
-    evidence::request::EvidenceRequest,
+    evidence::request::{Before, EvidenceRequest},
     memory::model::ModelChoice,
 };
 
-/// The Consul that will restore the file.
+/// The version that will restore the file.
 #[derive(Clone, Default)]
 pub(crate) struct ModelRequest {
     pub choice: ModelChoice,
@@ -30,9 +29,10 @@ pub(crate) struct ModelRequest {
     pub profile_file: Option<PathBuf>,
 }
 
-/// For `stale` too, which reports what this would remove.
+/// What counts as dead or unwanted, and who restores the file. `prune` removes what fits, and `stale`,
+/// `doctor` and `report` say what that is.
 #[derive(Clone, Default)]
-pub(crate) struct PruneRequest {
+pub(crate) struct Criteria {
     pub evidence: EvidenceRequest,
     pub names: Names,
     /// Go on even if most agents have failed.
@@ -42,7 +42,43 @@ pub(crate) struct PruneRequest {
     pub model: ModelRequest,
 }
 
-impl PruneRequest {
+/// The settings that have been given, of those that are listed with whether they have.
+pub(crate) fn given<const N: usize>(settings: [(Setting, bool); N]) -> Vec<Setting> {
+    settings.into_iter().filter(|(_, is_given)| *is_given).map(|(setting, _)| setting).collect()
+}
+
+impl ModelChoice {
+    pub fn settings(&self) -> Vec<Setting> {
+        given([(Setting::Target, self.target.is_some()), (Setting::Profile, self.profile.is_some())])
+    }
+}
+
+impl Criteria {
+    pub fn settings(&self) -> Vec<Setting> {
+        let Self { evidence, names, allows_outage, allows_loss: _, model } = self;
+        let mut settings = given([
+            (Setting::Cutoff, matches!(evidence.before, Some(Before::Ago(_) | Before::Time(_)))),
+            (Setting::BeforeIndex, matches!(evidence.before, Some(Before::Index(_)))),
+            (Setting::Inventory, !evidence.inventories.files.is_empty()),
+            (Setting::History, !evidence.history.is_empty()),
+            (Setting::Clock, !evidence.points.is_empty()),
+            (Setting::EstimateAge, evidence.estimates),
+            (Setting::MinObservations, evidence.min_observations > 1),
+            (Setting::AllowOutage, *allows_outage),
+            (Setting::Node, !names.nodes.is_empty()),
+            (Setting::Instance, !names.instances.is_empty()),
+            (Setting::Check, !names.checks.is_empty()),
+            (Setting::Service, !names.services.is_empty()),
+            (Setting::SessionName, !names.session_names.is_empty()),
+            (Setting::SessionNode, !names.session_nodes.is_empty()),
+            (Setting::KeyPrefix, !names.kv_prefixes.is_empty()),
+            (Setting::Records, !names.records.is_empty()),
+            (Setting::Job, !names.jobs.is_empty()),
+            (Setting::LeasePrefix, !names.lease_prefixes.is_empty()),
+        ]);
+        settings.extend(model.choice.settings());
+        settings
+    }
     /// Whether nothing says what to remove.
     pub fn is_empty(&self) -> bool {
         self.names.is_empty() && !self.evidence.can_prove_death()
@@ -50,22 +86,9 @@ impl PruneRequest {
 
     pub fn refuse_empty(&self) -> Result<()> {
         if self.is_empty() {
-            return Err(Error::invalid("nothing says what to remove").suggest(SelectionHint::SayWhatToRemove));
+            return Err(Error::invalid("nothing says what to remove").suggest(Hint::SayWhatToRemove));
         }
         Ok(())
-    }
-}
-
-/// For `report` too.
-#[derive(Clone, Default)]
-pub(crate) struct DoctorRequest {
-    pub evidence: EvidenceRequest,
-    pub model: ModelRequest,
-}
-
-impl From<DoctorRequest> for PruneRequest {
-    fn from(DoctorRequest { evidence, model }: DoctorRequest) -> Self {
-        Self { evidence, model, ..Self::default() }
     }
 }
 
@@ -92,13 +115,6 @@ pub(crate) struct NewIdentity {
 }
 
 #[derive(Clone)]
-pub(crate) struct InspectRequest {
-    pub model: ModelRequest,
-    pub max_rss: Option<u64>,
-    pub owners: OwnersRequest,
-}
-
-#[derive(Clone)]
 pub(crate) struct OwnersRequest {
     /// Empty for all.
     pub by: Vec<OwnerKind>,
@@ -116,6 +132,7 @@ impl OwnersRequest {
 
 /// What records can be charged to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum OwnerKind {
     Service,
@@ -125,7 +142,7 @@ pub(crate) enum OwnerKind {
     SessionNode,
     SessionTtl,
     Token,
-    /// The service or node that a token stands for.
+    // The service or node that a token stands for.
     Identity,
     Job,
     Namespace,
@@ -150,6 +167,8 @@ pub(crate) struct Names {
     /// With `session_names`, a session must fit both.
     pub session_nodes: Vec<Vec<u8>>,
     pub kv_prefixes: Vec<Vec<u8>>,
+    pub jobs: Vec<Glob>,
+    pub lease_prefixes: Vec<Vec<u8>>,
     /// The stamp that each named ordinal must have.
     pub records: BTreeMap<u64, String>,
     /// Where those were read.
@@ -170,13 +189,15 @@ impl Names {
             && self.session_names.is_empty()
             && self.session_nodes.is_empty()
             && self.kv_prefixes.is_empty()
+            && self.jobs.is_empty()
+            && self.lease_prefixes.is_empty()
             && self.records.is_empty())
     }
 
     pub fn refuse_empty_prefix(&self) -> Result<()> {
         if self.kv_prefixes.iter().any(Vec::is_empty) {
             let error = Error::invalid("is empty, which would remove every key").about(Setting::KeyPrefix);
-            return Err(error.suggest(SelectionHint::ListAllKeys));
+            return Err(error.suggest(Hint::ListAllKeys));
         }
         Ok(())
     }
@@ -186,7 +207,7 @@ impl Names {
         let refuse = |why: String| {
             Error::invalid(format!("{}{why}", file.display()))
                 .about(Setting::Records)
-                .suggest(SelectionHint::GiveDecodedLines)
+                .suggest(Hint::GiveDecodedLines)
         };
         let before = self.records.len();
         for lines in serde_json::Deserializer::from_reader(text).into_iter::<OneOrMany>() {
@@ -212,7 +233,7 @@ impl Names {
         Error::invalid(format!("has a line for record {ordinal} that is from another snapshot"))
             .about(Setting::Records)
             .hint("Nothing was written.")
-            .suggest(SelectionHint::DecodeSameFile)
+            .suggest(Hint::DecodeSameFile)
     }
 }
 
@@ -240,4 +261,11 @@ impl<'de> Deserialize<'de> for OneOrMany {
         }
         deserializer.deserialize_any(Either).map(Self)
     }
+}
+
+/// The part of a [`RecordLine`] that names its record.
+#[derive(Deserialize)]
+pub(crate) struct LineRef {
+    pub ordinal: u64,
+    pub stamp: String,
 }

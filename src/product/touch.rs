@@ -4,7 +4,6 @@
 
 use serde::Serialize;
 
-use super::vault;
 use crate::{
     base::{
         names::{Scope, folded, unless_default},
@@ -207,13 +206,4 @@ pub(crate) struct Touches {
     pub touches: Vec<Touch>,
     /// It takes effect only if a condition holds, and the log does not say whether it did.
     pub is_attempt: bool,
-}
-
-pub(crate) fn of_vault(data: &[u8]) -> Touches {
-    let writes = vault::operations(data).filter(|(kind, _)| *kind != "Other");
-    let touch = |(kind, key): (&str, &[u8])| Touch {
-        unmasked: key.into(),
-        ..Touch::new(TouchKind::Key, kind.to_lowercase().as_bytes(), key)
-    };
-    Touches { touches: writes.map(touch).collect(), is_attempt: false }
 }

@@ -14,7 +14,7 @@ use super::{
 use crate::{
     base::units::{count, counted},
     commands::apply::{
-        agents::AgentHost,
+        agents::{AgentCall, AgentHost},
         report::{Applied, Left, Skip, WhyFailed},
     },
 };
@@ -131,11 +131,14 @@ impl Applied {
             }
             page.push(Block::Commands(format!("On {}", describe_host(host)), commands));
         }
-        if self.agent_calls.values().flatten().any(calls::is_for_nomad) {
+        if let Some(tool) = self.agent_calls.values().flatten().find_map(AgentCall::registrar) {
             page.say(
                 Tone::Warning,
-                "Nomad's client registers again what it believes to be running. If its services come \
+                format!(
+                    "{}'s client registers again what it believes to be running. If its services come \
                  back, the client on that host may need a restart.",
+                    tool.name()
+                ),
             );
         }
     }

@@ -2,22 +2,20 @@
 
 use serde::Serialize;
 
-use super::{
-    log::describe_source_note,
-    page::{Align, Block, Page, Report, Tone, sparkline},
-};
+use super::page::{Align, Block, Page, Report, Tone, sparkline};
 use crate::{
-    base::units::{bytes, change, counted, percent, seconds},
+    base::{
+        finding::Finding,
+        units::{bytes, change, counted, percent, seconds},
+    },
     commands::bench::{
         calibrate::Calibration,
         gates::RestoreGate,
-        restore::{Benchmark, Measured, Note},
+        restore::{Benchmark, Measured},
     },
     memory::profile::Basis,
-    server::{
-        program::Build,
-        run::{Failure, Isolation, Run},
-    },
+    product::any::AnyProduct,
+    server::run::{Failure, Isolation, Run},
 };
 
 /// The width of a run's memory curve.
@@ -25,29 +23,10 @@ const CURVE_CELLS: usize = 16;
 /// So many files fit a terminal side by side.
 const FILES_PER_TABLE: usize = 3;
 
-pub(super) fn describe_isolation(isolation: Isolation) -> &'static str {
+pub(crate) fn describe_isolation(isolation: Isolation) -> &'static str {
     match isolation {
         Isolation::NetworkNamespace => "a private network namespace with only loopback",
         Isolation::Loopback => "loopback, with its own certificate: this system allows no network namespace",
-    }
-}
-
-pub(super) fn describe_failure(failure: &Failure) -> String {
-    match failure {
-        Failure::OverMemory(most) => format!("stopped when the server passed --kill-above {}", bytes(*most)),
-        other => other.to_string(),
-    }
-}
-
-fn describe_note(note: &Note) -> String {
-    match note {
-        Note::OtherBaseline { build, mode } => {
-            format!("The baseline is from another set-up: {build} in {mode} mode.")
-        }
-        Note::GoTuning { name, value } => {
-            format!("The server ran with {name}={value} from your environment. The prediction ignores it.")
-        }
-        Note::Source(note) => describe_source_note(note),
     }
 }
 
@@ -84,7 +63,7 @@ pub(super) fn describe_gate(gate: &RestoreGate) -> String {
 
 fn verdict(result: &Measured) -> (Tone, String) {
     if let Some(failure) = &result.failure {
-        return (Tone::Bad, format!("FAILED: {}", describe_failure(failure)));
+        return (Tone::Bad, format!("FAILED: {}", failure.words()));
     }
     if result.gates.is_empty() {
         let (time, peak) = (seconds(result.seconds), bytes(result.peak_rss_bytes));
@@ -189,10 +168,10 @@ impl<'a> MeasuredJson<'a> {
             ok: gate.is_passed(),
             message: describe_gate(gate),
         };
-        let run = |run: &'a Run| RunJson { run, error: run.failure.as_ref().map(describe_failure) };
+        let run = |run: &'a Run| RunJson { run, error: run.failure.as_ref().map(Failure::words) };
         Self {
             measured,
-            error: measured.failure.as_ref().map(describe_failure),
+            error: measured.failure.as_ref().map(Failure::words),
             gates: measured.gates.iter().map(gate).collect(),
             runs: measured.runs.iter().map(run).collect(),
         }
@@ -215,23 +194,23 @@ impl Report for Benchmark {
             Some(Basis::Measured) => "measured on this version",
             _ => "inferred from source; `snaptool bench calibrate` fits this version",
         };
-        let set_up = |release| format!("{release}, {} mode, {runs}", self.mode);
-        let mut fields = match self.build {
-            Build::Consul(release) => vec![("Consul", set_up(release)), ("Model", basis.into())],
-            Build::Nomad(release) => vec![("Nomad", set_up(release))],
-        };
+        let (product, release) = self.build.parts();
+        let mut fields = vec![(product.name(), format!("{release}, {} mode, {runs}", self.mode))];
+        if product == AnyProduct::Consul {
+            fields.push(("Model", basis.into()));
+        }
         if let Some(isolation) = self.isolation {
             fields.push(("Isolation", describe_isolation(isolation).into()));
         }
         page.push(Block::Fields(fields));
-        page.list("Notes", self.notes.iter().map(describe_note));
+        page.list("Notes", self.notes.iter().map(Finding::words));
         page
     }
 
     fn json(&self) -> impl Serialize {
         BenchmarkJson {
             benchmark: self,
-            notes: self.notes.iter().map(describe_note).collect(),
+            notes: self.notes.iter().map(Finding::words).collect(),
             results: self.results.iter().map(MeasuredJson::new).collect(),
         }
     }

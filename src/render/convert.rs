@@ -1,37 +1,10 @@
 //! The page of `convert`.
 
-use serde::Serialize;
-
-use super::{
-    notes::describe_file_note,
-    page::{Page, Report, Tone, WithWarnings},
-};
+use super::page::{Page, Report, Tone};
 use crate::{
-    base::{shell::shell_path, units::bytes},
-    commands::convert::{ConvertWarning, Converted, OutputForm},
+    base::{finding::words_of, units::bytes},
+    commands::convert::{Converted, OutputForm},
 };
-
-fn describe_warning(warning: &ConvertWarning) -> String {
-    match warning {
-        ConvertWarning::File(note) => describe_file_note(note),
-        ConvertWarning::WouldNotRestore { target, error, file } => format!(
-            "The state would not restore on Consul {target}: {}. `snaptool doctor {}` says what can be done.",
-            error.message,
-            shell_path(file)
-        ),
-        ConvertWarning::LaterWritesInLog => {
-            "Later writes are only in the server's raft log, and are not in this snapshot.".into()
-        }
-        ConvertWarning::LosesSeal => {
-            "A bare state has no sealed checksum, so it can't be made an archive again.".into()
-        }
-        ConvertWarning::NamesNoServers => {
-            "The input names no servers. A server loads this directory, but elects a leader only with a \
-             peers.json."
-                .into()
-        }
-    }
-}
 
 impl Report for Converted {
     fn page(&self) -> Page {
@@ -51,11 +24,7 @@ impl Report for Converted {
                 self.product
             ),
         );
-        page.list("Warnings", self.warnings.iter().map(describe_warning));
+        page.list("Warnings", words_of(&self.warnings));
         page
-    }
-
-    fn json(&self) -> impl Serialize {
-        WithWarnings { report: self, warnings: self.warnings.iter().map(describe_warning).collect() }
     }
 }

@@ -11,22 +11,21 @@ use crate::{
         finding::Finding,
         shell::shell_word,
     },
-    commands::decode::{Named, Passes, RecordFilter, RecordLine, Sieve, Unmatched},
+    commands::decode::{Passes, RecordFilter, RecordLine, Sieve, Unmatched},
     format::scan::{
         batch::Batch,
-        framing::Product,
         pass::{Pass, Scanned},
         pipeline::Mapper,
     },
     product::{
-        any::{Item, type_name, undecodable},
-        consul::entry::MAX_FLAWS,
+        any::{AnyProduct, Item},
+        traits::{MAX_FLAWS, undecodable},
     },
-    schema::{field_check::FitChecker, secrets::Secrets},
+    schema::{present::Disclosure, secrets::Secrets},
 };
 
 struct LineMaker<'f> {
-    product: Product,
+    product: AnyProduct,
     /// By type byte.
     type_names: Vec<String>,
     filter: &'f RecordFilter,
@@ -50,25 +49,23 @@ impl Mapper for LineMaker<'_> {
             items: Vec::with_capacity(items.len()),
             flaws: Vec::new(),
         };
-        let mut checker = FitChecker::default();
+        let mut checker = self.product.fit_checker();
         let mut tree = Bump::new();
-        for mut item in items {
+        for item in items {
             let passes = self.filter.passes(&item);
             let start = part.text.len();
             let mut error = None;
             if passes != Passes::No {
-                if self.secrets == Secrets::Masked {
-                    item.check_fit(&mut checker);
-                }
+                let disclosure = Disclosure::of(self.secrets, || item.fits(&mut checker));
                 let type_name = &self.type_names[usize::from(item.type_byte())];
-                let line = RecordLine::new(&item, type_name, batch.header.last_index, self.secrets, &tree);
+                let line = RecordLine::new(&item, type_name, batch.header.last_index, disclosure, &tree);
                 error = line.error;
                 // Writing to memory can't fail, and a line has no key that JSON refuses.
                 let _ = json::push_line(&line, &mut part.text);
                 tree.reset();
             }
             if part.flaws.len() < MAX_FLAWS {
-                part.flaws.extend(item.flaw_finding().or_else(|| Some(undecodable(item.record, error?))));
+                part.flaws.extend(item.flaw_finding().or_else(|| Some(undecodable(item.record(), error?))));
             }
             part.items.push((item, passes, start..part.text.len()));
         }
@@ -78,16 +75,17 @@ impl Mapper for LineMaker<'_> {
 
 /// Returns what the pass found, with the records that could not be decoded among the faults.
 pub(crate) fn write(
+    product: AnyProduct,
     pass: Pass,
     filter: &RecordFilter,
     secrets: Secrets,
     unmatched: &mut Unmatched,
     out: &mut (impl Write + Send),
 ) -> Result<Scanned> {
-    let (product, mut sieve, mut flaws) = (pass.product, Sieve::default(), Vec::new());
+    let (mut sieve, mut flaws) = (Sieve::default(), Vec::new());
     let lines = LineMaker {
         product,
-        type_names: (0..=u8::MAX).map(|byte| type_name(product, byte)).collect(),
+        type_names: (0..=u8::MAX).map(|byte| product.table(byte).name).collect(),
         filter,
         secrets,
     };
@@ -115,15 +113,7 @@ pub(crate) fn write(
 /// A sentence or two for each name that matches nothing.
 pub(crate) fn describe_unmatched(unmatched: &Unmatched) -> Vec<String> {
     let mut notes = Vec::new();
-    for (named, search) in &unmatched.0 {
-        let flag = match named {
-            Named::Node => "--node",
-            Named::Service => "--service",
-            Named::Prefix => "--prefix",
-            Named::Peer => "--peer",
-            Named::Partition => "--partition",
-            Named::Namespace => "--namespace",
-        };
+    for (flag, search) in &unmatched.0 {
         let (typed, near) = (shell_word(&search.pattern.typed), describe_near_names(&search.near_names()));
         notes.push(format!("{flag} {typed} matches nothing in this snapshot. {near}"));
     }

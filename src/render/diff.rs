@@ -1,16 +1,14 @@
 //! The page of `diff`.
 
-use serde::Serialize;
-
-use super::{
-    log::describe_source_note,
-    page::{Align, Block, Page, Report, Tone, bar},
-};
+use super::page::{Align, Block, Page, Report, Tone, bar};
 use crate::{
-    base::units::{bytes, count, counted, seconds, share, signed_bytes},
+    base::{
+        finding::words_of,
+        units::{bytes, count, counted, seconds, share, signed_bytes},
+    },
     commands::diff::{
-        ChangedRecord, DiffNote, Difference,
         growth::{Growth, Outlook},
+        report::{ChangedRecord, Difference},
         tally::{Delta, DeltaRow, How},
     },
 };
@@ -18,29 +16,6 @@ use crate::{
 /// JSON has more.
 const ROWS_SHOWN: usize = 10;
 const NAMES_SHOWN: usize = 15;
-
-#[derive(Serialize)]
-struct DifferenceJson<'a> {
-    #[serde(flatten)]
-    difference: &'a Difference,
-    notes: Vec<String>,
-}
-
-fn describe_note(note: &DiffNote) -> String {
-    match note {
-        DiffNote::Source(note) => describe_source_note(note),
-        DiffNote::Damaged { file, fault } => format!("{file} is damaged: {fault}"),
-        DiffNote::OtherCluster => {
-            "The snapshots are of two different clusters, so there is no rate: their datacenters or cluster \
-             IDs differ, or they share no server and no node."
-                .into()
-        }
-        DiffNote::NoRate => {
-            "There is no rate: that needs a time in both IDs, and the new snapshot to be the later one."
-                .into()
-        }
-    }
-}
 
 fn describe_change(change: &ChangedRecord) -> String {
     let value = |value: &Option<serde_json::Value>| value.as_ref().map_or("none".into(), ToString::to_string);
@@ -122,10 +97,6 @@ fn describe_trailing_logs(outlook: &Outlook) -> String {
 }
 
 impl Difference {
-    pub(super) fn describe_notes(&self) -> Vec<String> {
-        self.notes.iter().map(describe_note).collect()
-    }
-
     pub(super) fn summary(&self) -> String {
         let Delta { added, removed, changed, bytes: size, memory_bytes } = self.total;
         let memory = self.target.map(|target| {
@@ -213,11 +184,7 @@ impl Report for Difference {
         if let Some(growth) = &self.growth {
             page.push(Block::Fields(describe_growth(growth)));
         }
-        page.list("Notes", self.describe_notes());
+        page.list("Notes", words_of(&self.notes));
         page
-    }
-
-    fn json(&self) -> impl Serialize {
-        DifferenceJson { difference: self, notes: self.describe_notes() }
     }
 }

@@ -4,27 +4,21 @@ use serde::Serialize;
 
 use super::{
     advice,
-    advice::Worded,
-    evidence::describe_evidence_warning,
-    notes::describe_file_note,
     page::{Block, Page, Report, Tone},
 };
 use crate::{
     base::{
         error::Location,
-        finding::{Code, Severity},
+        finding::{Code, Severity, words_of},
+        steps::Steps,
         units::{count, counted},
     },
-    commands::{
-        doctor::{
-            data_dir::Start,
-            report::{Diagnosis, DoctorNote, Example, FindingGroup},
-            voters::{Quorum, QuorumEvidence},
-        },
-        notes::FileNote,
-        verify::OtherTarget,
+    commands::doctor::{
+        data_dir::Start,
+        report::{Diagnosis, Example, FindingGroup},
+        voters::{Quorum, QuorumEvidence},
     },
-    format::archive::source::SourceNote,
+    product::any::AnyProduct,
 };
 
 /// Of each group. JSON has more.
@@ -39,7 +33,7 @@ pub(super) fn describe_example(example: &Example) -> String {
 }
 
 /// The advice for the first `most` examples, each piece once.
-pub(super) fn advice_for(group: &FindingGroup, most: usize) -> Vec<Worded> {
+pub(super) fn advice_for(group: &FindingGroup, most: usize) -> Vec<Steps> {
     let mut all = Vec::new();
     for advice in group.examples.iter().take(most).filter_map(|example| example.advice.as_ref()) {
         let worded = advice::word(advice);
@@ -67,14 +61,10 @@ pub(super) fn describe_loading(start: &Start) -> Option<String> {
     }
 }
 
-fn describe_quorum(quorum: Quorum, other: Option<OtherTarget>) -> String {
+fn describe_quorum(quorum: Quorum, product: AnyProduct) -> String {
     let Quorum { voters, healthy, failure_tolerance, evidence } = quorum;
     let all = counted(voters, "voter");
-    let command = match other {
-        None => "`consul members` with --live",
-        Some(OtherTarget::Nomad(_)) => "`nomad server members` with --live",
-        Some(OtherTarget::Vault { .. }) => "`vault operator raft autopilot state`",
-    };
+    let command = product.conventions().members_command;
     let how_to_know = format!("Stored data can't show who is alive now. To check that, use {command}.");
     match (evidence, healthy) {
         (QuorumEvidence::Live, Some(alive)) => {
@@ -96,25 +86,8 @@ fn describe_quorum(quorum: Quorum, other: Option<OtherTarget>) -> String {
     }
 }
 
-fn describe_note(note: &DoctorNote) -> String {
-    match note {
-        DoctorNote::LaterMembership(index) => format!(
-            "The membership changed at index {index}, after the snapshot, so the snapshot's catalog says \
-             nothing of today's voters."
-        ),
-        DoctorNote::NoSnapshot => {
-            "There is no snapshot, so the state itself was not examined. `snaptool recover` makes one.".into()
-        }
-        DoctorNote::File(note) => describe_file_note(note),
-        DoctorNote::Evidence(warning) => describe_evidence_warning(warning),
-        DoctorNote::NotPrunable => {
-            "No prune takes this file as it is. Repair it first, and then run doctor on the result.".into()
-        }
-    }
-}
-
 /// What was found, why it matters, and what to do. `given` has the advice of the groups before it.
-fn add_group(page: &mut Page, group: &FindingGroup, given: &mut Vec<(Code, Vec<Worded>)>) {
+fn add_group(page: &mut Page, group: &FindingGroup, given: &mut Vec<(Code, Vec<Steps>)>) {
     let examples = group.examples.iter().take(EXAMPLES_SHOWN);
     let mut fields: Vec<_> = examples.map(|example| ("Found", describe_example(example))).collect();
     let more = group.count - fields.len() as u64;
@@ -142,24 +115,7 @@ fn add_group(page: &mut Page, group: &FindingGroup, given: &mut Vec<(Code, Vec<W
     }
 }
 
-/// For a data directory, the verdict and the findings have told which snapshot loads, and why.
-fn is_told_by(start: &Start, note: &DoctorNote) -> bool {
-    match note {
-        DoctorNote::File(FileNote::Source(SourceNote::Newest { .. })) => start.snapshot.is_some(),
-        DoctorNote::File(FileNote::Source(SourceNote::DamagedState(_))) => true,
-        DoctorNote::File(FileNote::Source(SourceNote::LogNotUsed(_))) => !start.ok,
-        _ => false,
-    }
-}
-
 impl Diagnosis {
-    fn describe_target(&self) -> String {
-        match self.target {
-            Some(target) => target.describe(),
-            None => self.other_target.map(|other| other.describe()).unwrap_or_default(),
-        }
-    }
-
     /// `2 errors and 1 warning`. `None` if there are neither.
     fn tally(&self) -> Option<String> {
         let counts = [(self.count(Severity::Error), "error"), (self.count(Severity::Warning), "warning")];
@@ -170,7 +126,7 @@ impl Diagnosis {
 
     /// The first question about a data directory is whether its server will start.
     fn verdict_on_directory(&self, start: &Start) -> String {
-        let (directory, with) = (&start.directory, self.describe_target());
+        let (directory, with) = (&start.directory, self.product.conventions().describe(self.target));
         let found = self.tally().unwrap_or("no errors".into());
         let outlook = if start.ok {
             "Nothing was found that would stop a server from starting"
@@ -181,7 +137,7 @@ impl Diagnosis {
     }
 
     fn verdict_on_file(&self) -> String {
-        let (file, on) = (&self.file, self.describe_target());
+        let (file, on) = (&self.file, self.product.conventions().describe(self.target));
         let state = self.tally().map_or("is healthy".into(), |tally| format!("has {tally}"));
         if self.count(Severity::Error) == 0 {
             return format!("{file} {state}. Nothing was found that would stop a restore on {on}.");
@@ -212,8 +168,7 @@ impl Diagnosis {
                 It does not show the exact version: --target names the one that you will start.";
             notes.push(note.into());
         }
-        let is_new = |note: &&DoctorNote| self.start.as_ref().is_none_or(|start| !is_told_by(start, note));
-        notes.extend(self.notes.iter().filter(is_new).map(describe_note));
+        notes.extend(words_of(&self.notes));
         notes
     }
 }
@@ -222,7 +177,6 @@ impl Diagnosis {
 struct Json<'a> {
     #[serde(flatten)]
     diagnosis: &'a Diagnosis,
-    quorum_evidence: Option<QuorumEvidence>,
     findings: Vec<GroupJson<'a>>,
     notes: Vec<String>,
 }
@@ -232,8 +186,6 @@ pub(super) struct GroupJson<'a> {
     code: Code,
     severity: Severity,
     count: u64,
-    #[serde(flatten)]
-    first: Option<ExampleJson<'a>>,
     explanation: &'static str,
     examples: Vec<ExampleJson<'a>>,
 }
@@ -242,15 +194,12 @@ pub(super) struct GroupJson<'a> {
 struct ExampleJson<'a> {
     message: &'a str,
     location: Option<Location>,
-    /// The command of the advice.
-    fix: Option<String>,
-    advice: Option<Worded>,
+    advice: Option<Steps>,
 }
 
 fn example_json(example: &Example) -> ExampleJson<'_> {
     let advice = example.advice.as_ref().map(advice::word);
-    let fix = advice.as_ref().map(|advice| advice.command.clone());
-    ExampleJson { message: &example.finding.message, location: example.finding.location, fix, advice }
+    ExampleJson { message: &example.finding.message, location: example.finding.location, advice }
 }
 
 pub(super) fn group_json(group: &FindingGroup) -> GroupJson<'_> {
@@ -258,7 +207,6 @@ pub(super) fn group_json(group: &FindingGroup) -> GroupJson<'_> {
         code: group.code,
         severity: group.severity,
         count: group.count,
-        first: group.examples.first().map(example_json),
         explanation: group.code.explanation(),
         examples: group.examples.iter().map(example_json).collect(),
     }
@@ -274,7 +222,7 @@ impl Report for Diagnosis {
             add_group(&mut page, group, &mut given);
         }
         if let Some(quorum) = self.quorum {
-            page.push(Block::Fields(vec![("Quorum", describe_quorum(quorum, self.other_target))]));
+            page.push(Block::Fields(vec![("Quorum", describe_quorum(quorum, self.product))]));
         }
         page.list("Notes", self.notes_in_words());
         page
@@ -283,7 +231,6 @@ impl Report for Diagnosis {
     fn json(&self) -> impl Serialize {
         Json {
             diagnosis: self,
-            quorum_evidence: self.quorum.map(|quorum| quorum.evidence),
             findings: self.findings.iter().map(group_json).collect(),
             notes: self.notes_in_words(),
         }

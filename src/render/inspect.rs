@@ -6,25 +6,25 @@ use serde::Serialize;
 
 use super::{
     advice,
-    advice::Worded,
-    notes::describe_file_notes,
     page::{Align, Block, Page, Report, Tone, bar},
     verdict::verdict,
 };
 use crate::{
     base::{
+        finding::words_of,
         name_pattern::UNNAMED,
+        steps::Steps,
         units,
         units::{bytes, count, counted, percent, share, some_of},
     },
-    commands::inspect::{Inspection, TypeRow},
-    format::{
-        archive::integrity::{Checksum, Container, Integrity},
-        scan::framing::Product,
-    },
+    commands::inspect::Inspection,
+    format::archive::integrity::{Checksum, Container, Integrity},
     memory::model::Restore,
     product::{
-        contents::ranking::{OwnerRow, Ranking},
+        contents::{
+            TypeRow,
+            ranking::{OwnerRow, Ranking},
+        },
         request::OwnerKind,
     },
 };
@@ -248,10 +248,7 @@ struct Json<'a> {
     #[serde(flatten)]
     inspection: &'a Inspection,
     verdict: Vec<String>,
-    /// The command of the advice.
-    next_command: Option<String>,
-    advice: Option<Worded>,
-    notes: Vec<String>,
+    advice: Option<Steps>,
 }
 
 impl Report for Inspection {
@@ -260,7 +257,7 @@ impl Report for Inspection {
         let is_bad = self.partial || self.restore_error.is_some();
         page.say(if is_bad { Tone::Bad } else { Tone::Plain }, verdict(self).join(" "));
         if let Some(advice) = self.advice.as_ref().filter(|_| !self.is_focused) {
-            advice::word(advice).add_to(&mut page);
+            page.advise(&advice::word(advice));
         }
         if let Some((budget, restore)) = self.budget.as_ref().zip(self.restore.as_ref()) {
             let (tone, verb) = if budget.ok { (Tone::Good, "is within") } else { (Tone::Bad, "EXCEEDS") };
@@ -274,11 +271,11 @@ impl Report for Inspection {
             );
         }
         page.list("Faults", self.integrity.faults.iter().map(ToString::to_string));
-        page.list("Notes", describe_file_notes(&self.notes));
+        page.list("Notes", words_of(&self.notes));
         let mut facts = self.file_facts();
         facts.extend(self.restore.iter().flat_map(memory_facts));
         page.push(Block::Fields(facts));
-        if !self.is_focused && self.product != Product::Vault {
+        if !self.is_focused && self.product.conventions().framing.has_types {
             self.add_types(&mut page);
         }
         for (kind, ranking) in self.rankings() {
@@ -288,13 +285,6 @@ impl Report for Inspection {
     }
 
     fn json(&self) -> impl Serialize {
-        let advice = self.advice.as_ref().map(advice::word);
-        Json {
-            inspection: self,
-            verdict: verdict(self),
-            next_command: advice.as_ref().map(|advice| advice.command.clone()),
-            advice,
-            notes: describe_file_notes(&self.notes),
-        }
+        Json { inspection: self, verdict: verdict(self), advice: self.advice.as_ref().map(advice::word) }
     }
 }

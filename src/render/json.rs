@@ -4,20 +4,7 @@ use std::{io, io::Write};
 
 use serde::Serialize;
 
-use crate::base::text::is_unsafe;
-
-/// Escapes each character for which `must_escape` holds. Such characters occur only inside strings.
-pub(crate) fn escaped(json: &str, must_escape: impl Fn(char) -> bool) -> String {
-    let mut out = String::with_capacity(json.len());
-    for c in json.chars() {
-        if must_escape(c) {
-            out.extend(c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")));
-        } else {
-            out.push(c);
-        }
-    }
-    out
-}
+use crate::base::text::{escaped, is_unsafe};
 
 /// Escapes what serde_json has written from `start` on, and adds a line end.
 fn finish_line(out: &mut Vec<u8>, start: usize) {

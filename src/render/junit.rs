@@ -7,10 +7,11 @@ use quick_xml::{
     events::{BytesDecl, BytesText, Event},
 };
 
-use super::bench::{describe_failure, describe_gate};
+use super::bench::describe_gate;
 use crate::{
     base::text::Safe,
     commands::bench::restore::{Benchmark, Measured},
+    server::run::Failure,
 };
 
 /// XML has no way to write control characters or these two.
@@ -25,7 +26,7 @@ fn case<W: Write>(xml: &mut Writer<W>, result: &Measured) -> io::Result<()> {
         ("time", &format!("{:.3}", result.seconds)),
     ];
     xml.create_element("testcase").with_attributes(attributes).write_inner_content(|xml| {
-        let mut failures: Vec<String> = result.failure.iter().map(describe_failure).collect();
+        let mut failures: Vec<String> = result.failure.iter().map(Failure::words).collect();
         failures.extend(result.gates.iter().filter(|gate| !gate.is_passed()).map(describe_gate));
         if !failures.is_empty() {
             let message = text(&failures.join("; "));

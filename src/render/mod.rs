@@ -3,10 +3,11 @@
 //! A report becomes a [`Page`](page::Page), which is laid out for a terminal or as Markdown. JSON is
 //! the report itself, with its warnings and advice in words.
 
-mod advice;
+pub(crate) mod advice;
 mod apply;
 pub(crate) mod backups;
-mod bench;
+pub(crate) mod bench;
+pub(crate) mod command_line;
 mod convert;
 pub(crate) mod decode;
 mod diff;
@@ -18,13 +19,10 @@ pub(crate) mod explore;
 mod generate;
 pub(crate) mod html;
 mod inspect;
-pub(crate) mod invocation;
 pub(crate) mod json;
 pub(crate) mod junit;
 pub(crate) mod log;
 pub(crate) mod markdown;
-pub(crate) mod nomad_and_vault;
-mod notes;
 pub(crate) mod page;
 mod prune;
 mod redact;

@@ -1,5 +1,7 @@
 //! A report as sentences and tables, before any layout. Its strings are escaped when it is laid out.
 
+use crate::base::steps::Steps;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Tone {
     Plain,
@@ -37,14 +39,6 @@ pub(crate) enum Block {
 #[derive(Default)]
 pub(crate) struct Page(pub Vec<Block>);
 
-/// A report's JSON, with its warnings in words.
-#[derive(serde::Serialize)]
-pub(super) struct WithWarnings<'a, R> {
-    #[serde(flatten)]
-    pub report: &'a R,
-    pub warnings: Vec<String>,
-}
-
 /// A report that people read too.
 pub(crate) trait Report: serde::Serialize {
     fn page(&self) -> Page;
@@ -64,12 +58,35 @@ impl Page {
         self.push(Block::Paragraph(tone, text.into()));
     }
 
+    /// The commands to run next, after what they affect.
+    pub fn advise(&mut self, steps: &Steps) {
+        if let Some(reach) = &steps.reach {
+            self.say(Tone::Plain, reach);
+        }
+        self.push(Block::Commands("Next".into(), steps.commands()));
+    }
+
     /// A list under a heading, unless it is empty.
     pub fn list(&mut self, heading: &str, items: impl IntoIterator<Item = String>) {
         let items: Vec<String> = items.into_iter().collect();
         if !items.is_empty() {
             self.0.extend([Block::Heading(heading.into()), Block::List(items)]);
         }
+    }
+
+    /// Commands under a label, unless there are none.
+    pub fn commands(&mut self, label: &str, commands: Vec<String>) {
+        if !commands.is_empty() {
+            self.push(Block::Commands(label.into(), commands));
+        }
+    }
+
+    /// A table whose first column has names, and whose others have figures.
+    pub fn figures(&mut self, titles: &[&str], rows: impl IntoIterator<Item = Vec<String>>) {
+        let align = |place: usize| if place == 0 { Align::Left } else { Align::Right };
+        let columns: Vec<_> =
+            titles.iter().enumerate().map(|(place, &title)| (title, align(place))).collect();
+        self.table(&columns, rows);
     }
 
     /// A table, unless it is empty.

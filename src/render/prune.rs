@@ -2,35 +2,24 @@
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
-
 use super::{
-    evidence::{FOR_UNLISTED, describe_cutoff, describe_evidence_warning, describe_healthy_loss},
-    invocation::Invocation,
-    notes::describe_file_note,
-    page::{Align, Block, Page, Report, Tone, WithWarnings},
+    command_line::CommandLine,
+    evidence::{FOR_UNLISTED, describe_cutoff},
+    page::{Align, Block, Page, Report, Tone},
 };
 use crate::{
     base::{
+        finding::{Code, Finding},
         name_pattern::UNNAMED,
-        shell::{not_a_flag, shell_word},
-        units,
         units::{all_of, bytes, count, counted, seconds, some_of},
     },
-    product::consul::{
-        judge::warning::EvidenceWarning,
-        prune::{
-            report::{Pruned, RemovedGroup, Size, Thing},
-            warning::PruneWarning,
-        },
-        select::Reason,
-    },
+    commands::prune::{PruneReport, StateSize},
+    product::removal::{Pruned, Reason, RemovedGroup, Thing},
 };
 
 /// JSON has all groups and names.
 const GROUPS_SHOWN: usize = 25;
 const NAMES_SHOWN: usize = 20;
-const NAMES_IN_WARNING: usize = 3;
 
 fn noun(thing: Thing) -> &'static str {
     match thing {
@@ -44,6 +33,11 @@ fn noun(thing: Thing) -> &'static str {
         Thing::Coordinate => "coordinate",
         Thing::VirtualIp => "virtual IP",
         Thing::Token => "token",
+        Thing::Job => "job",
+        Thing::Allocation => "allocation",
+        Thing::Evaluation => "evaluation",
+        Thing::Deployment => "deployment",
+        Thing::Lease => "lease",
         Thing::OtherRecord => "other record",
     }
 }
@@ -58,48 +52,10 @@ fn describe_reason(reason: Reason) -> &'static str {
         Reason::WithService => "its service goes",
         Reason::WithCheck => "its check goes",
         Reason::WithSession => "its session ends",
+        Reason::WithJob => "its job goes",
+        Reason::WithAllocation => "its allocation goes",
+        Reason::WithLease => "its lease goes",
         Reason::Dead(evidence) => evidence.describe(),
-    }
-}
-
-fn describe_warning(warning: &PruneWarning) -> String {
-    match warning {
-        PruneWarning::TakesHealthy(loss) => describe_healthy_loss(loss),
-        PruneWarning::File(note) => describe_file_note(note),
-        PruneWarning::Evidence(warning) => describe_evidence_warning(warning),
-        PruneWarning::SidecarsLeftBehind(names) => format!(
-            "A sidecar is left behind without its service: {}. Name it with --instance too, or use \
-             --service.",
-            some_of(names, NAMES_IN_WARNING)
-        ),
-        PruneWarning::ServersRemoved(names) => format!(
-            "This removes a Consul server from the catalog: {}. It stays a member of raft.",
-            some_of(names, NAMES_IN_WARNING)
-        ),
-        PruneWarning::NodesLeftEmpty(names) => format!(
-            "A node with no agent is left empty: {}. --node removes it.",
-            some_of(names, NAMES_IN_WARNING)
-        ),
-        PruneWarning::ReferencesStay(types) => format!(
-            "What refers to the removed records ({}) stays as it is.",
-            some_of(types, NAMES_IN_WARNING)
-        ),
-        PruneWarning::LocksRemoved(locks) => {
-            format!("--kv-prefix removes {} that a session holds as a lock.", counted(*locks, "key"))
-        }
-        PruneWarning::CutoffFromLastKnownTime(cutoff) => format!(
-            "Nothing says when this snapshot was taken, so durations count back from the last time inside \
-             it. The cutoff is {}.",
-            units::time(*cutoff)
-        ),
-        PruneWarning::RestoreRollsBack => {
-            "A restore rolls the whole cluster back to this snapshot: every later write is lost.".into()
-        }
-        PruneWarning::AgentsRegisterAgain => {
-            "Live agents re-register what they own. A removal lasts only where the agent is gone or never \
-             knew the entry."
-                .into()
-        }
     }
 }
 
@@ -108,31 +64,34 @@ fn group_row(group: &RemovedGroup) -> Vec<String> {
     let why = format!("{}{estimate}", describe_reason(group.reason));
     let is_unnamed = group.kind == Thing::Session && group.name.0.is_empty();
     let name = if is_unnamed { UNNAMED.into() } else { group.name.to_string() };
-    vec![counted(group.count, noun(group.kind)), name, why]
+    let size = group.bytes.map(|size| format!(" ({})", bytes(size))).unwrap_or_default();
+    vec![counted(group.count, noun(group.kind)), name + &size, why]
 }
 
-fn size_row(label: &str, size: &Size) -> Vec<String> {
-    let file = size.file_bytes.map_or("-".into(), bytes);
-    vec![
+/// It has the estimates only if the product has a memory model.
+fn size_row(label: &str, size: &StateSize) -> Vec<String> {
+    let mut row = vec![
         label.into(),
         count(size.records),
         bytes(size.state_bytes),
-        file,
-        bytes(size.peak_rss_bytes),
-        seconds(size.seconds),
-    ]
+        size.file_bytes.map_or("-".into(), bytes),
+    ];
+    row.extend(size.peak_rss_bytes.map(bytes).into_iter().chain(size.seconds.map(seconds)));
+    row
 }
 
-impl Pruned {
+impl PruneReport {
     fn summary(&self) -> String {
-        let things = describe_things(&self.removed);
-        let released = if self.locks_released > 0 {
-            format!(" That releases {}.", counted(self.locks_released, "lock"))
-        } else {
-            String::new()
+        let things = describe_things(&self.pruned.removed);
+        let released = match self.pruned.locks_released {
+            0 => String::new(),
+            locks => format!(" That releases {}.", counted(locks, "lock")),
         };
-        let restores = format!("passes verify for Consul {}", self.target.release);
-        match (&self.output, self.removed.is_empty()) {
+        let restores = format!("passes verify for {}", self.product.conventions().at(self.target));
+        match (&self.output, self.pruned.removed.is_empty()) {
+            (None, false) if self.is_plan => format!(
+                "This is a dry run, so nothing was written. The plan would remove {things}.{released}"
+            ),
             (Some(plan), false) if self.is_plan => format!(
                 "Wrote the plan {plan}, which removes {things}.{released} Nothing has been changed yet."
             ),
@@ -150,7 +109,8 @@ impl Pruned {
             (Some(output), false) => format!("Removed {things}.{released} Wrote {output}, which {restores}."),
         }
     }
-
+}
+impl Pruned {
     fn describe_spared(&self) -> String {
         if self.spared.is_empty() {
             return "No instance that looks dead is kept.".into();
@@ -184,57 +144,40 @@ impl Pruned {
     }
 }
 
-impl Report for Pruned {
+impl Report for PruneReport {
     fn page(&self) -> Page {
-        let mut page = Page::default();
-        let (first, others): (Vec<_>, Vec<_>) =
-            self.warnings.iter().partition(|warning| matches!(warning, PruneWarning::TakesHealthy(_)));
+        let (mut page, pruned) = (Page::default(), &self.pruned);
+        let (first, others): (Vec<&Finding>, Vec<&Finding>) =
+            pruned.warnings.iter().partition(|warning| warning.code == Code::TakesHealthy);
         for warning in first {
-            page.say(Tone::Warning, describe_warning(warning));
+            page.say(Tone::Warning, warning.words());
         }
         page.say(if self.dry_run { Tone::Plain } else { Tone::Good }, self.summary());
-        let mut rows: Vec<Vec<String>> = self.groups.iter().take(GROUPS_SHOWN).map(group_row).collect();
-        if self.groups.len() > GROUPS_SHOWN {
-            let more = counted((self.groups.len() - GROUPS_SHOWN) as u64, "row");
+
+        let mut rows: Vec<Vec<String>> = pruned.groups.iter().take(GROUPS_SHOWN).map(group_row).collect();
+        if pruned.groups.len() > GROUPS_SHOWN {
+            let more = counted((pruned.groups.len() - GROUPS_SHOWN) as u64, "row");
             rows.push(vec![String::new(), format!("({more} more in --format json)"), String::new()]);
         }
         page.table(&[("What goes", Align::Right), ("Name", Align::Left), ("Why", Align::Left)], rows);
-        let facts = self.facts();
+        let facts = pruned.facts();
         if !facts.is_empty() {
             page.push(Block::Fields(facts));
         }
-        let figures =
-            ["Records", "State", "File", "Est. memory", "Est. time"].map(|title| (title, Align::Right));
-        page.table(
-            &[&[("", Align::Left)], &figures[..]].concat(),
-            [size_row("Before", &self.before), size_row("After", &self.after)],
-        );
-        let (heading, next) = if self.is_plan {
-            ("Before you apply it", "snaptool apply")
-        } else {
-            ("Before you restore", "consul snapshot restore")
-        };
-        let has_unlisted = others
-            .iter()
-            .any(|warning| matches!(warning, PruneWarning::Evidence(EvidenceWarning::Unlisted(_))));
-        page.list(heading, others.into_iter().map(describe_warning));
-        if has_unlisted {
-            let mut again = Invocation::current().with_value("--live-covers", "namespaces");
-            if self.output.is_some() {
-                again = again.with("--force");
-            }
-            page.push(Block::Commands(FOR_UNLISTED.into(), vec![again.text()]));
-        }
-        if let Some(output) = self.output.as_ref().filter(|_| !self.removed.is_empty()) {
-            page.push(Block::Commands(
-                "Next".into(),
-                vec![format!("{next} {}", shell_word(&not_a_flag(&output.0)))],
-            ));
-        }
-        page
-    }
+        let sizes = [size_row("Before", &self.before), size_row("After", &self.after)];
+        page.figures(&["", "Records", "State", "File", "Est. memory", "Est. time"][..sizes[0].len()], sizes);
 
-    fn json(&self) -> impl Serialize {
-        WithWarnings { report: self, warnings: self.warnings.iter().map(describe_warning).collect() }
+        let heading = if self.is_plan { "Before you apply it" } else { "Before you restore" };
+        page.list(heading, others.iter().map(|warning| warning.words()));
+        if others.iter().any(|warning| warning.code == Code::Unlisted) {
+            let mut again = CommandLine::running();
+            again
+                .without("--live-covers")
+                .value("--live-covers", "namespaces")
+                .switch("--force", self.output.is_some());
+            page.commands(FOR_UNLISTED, vec![again.text()]);
+        }
+        page.commands("Next", self.next_commands.clone());
+        page
     }
 }

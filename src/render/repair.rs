@@ -1,18 +1,13 @@
 //! The page of `repair`.
 
-use serde::Serialize;
-
-use super::{
-    notes::describe_file_note,
-    page::{Block, Page, Report, Tone, WithWarnings},
-};
+use super::page::{Block, Page, Report, Tone};
 use crate::{
     base::{
-        finding::{Code, Remedy},
+        finding::{Code, Remedy, words_of},
         shell::shell_word,
         units::{all_of, bytes, count, counted},
     },
-    commands::repair::{RepairWarning, Repaired, salvaged::Gap},
+    commands::repair::{Repaired, salvaged::Gap},
     product::{consul::rules::zeroed::ZeroedValue, mending::Change},
 };
 
@@ -45,20 +40,6 @@ fn describe_left(code: Code, findings: u64) -> String {
     format!("[{code}] {}: {why}", counted(findings, "finding"))
 }
 
-fn describe_warning(warning: &RepairWarning) -> String {
-    match warning {
-        RepairWarning::File(note) => describe_file_note(note),
-        RepairWarning::NewChecksums { had_mismatch } => format!(
-            "{}, and the output has new checksums all the same. Damage inside a value can't be seen, so any \
-             record may differ from what was saved.",
-            if *had_mismatch { "The checksum did not match" } else { "The input is damaged" }
-        ),
-        RepairWarning::Beyond(finding) => {
-            format!("{}. {}", finding.message.trim_end_matches('.'), finding.code.explanation())
-        }
-    }
-}
-
 fn add_list<T>(page: &mut Page, heading: &str, items: &[T], describe: impl Fn(&T) -> String) {
     let mut lines: Vec<String> = items.iter().take(CHANGES_SHOWN).map(describe).collect();
     if items.len() > CHANGES_SHOWN {
@@ -79,7 +60,7 @@ impl Repaired {
             "has {} and passes verify for {} {}",
             counted(self.records, "record"),
             self.product,
-            self.target
+            self.target.map(|target| target.to_string()).unwrap_or_default()
         );
         let Some(output) = &self.output else {
             return format!("Dry run, nothing was written: {changes}. The result {result}.");
@@ -106,19 +87,12 @@ impl Report for Repaired {
         let zeroed = "Values that are kept, and may be damaged";
         add_list(&mut page, zeroed, &self.zeroed_values, ZeroedValue::describe);
         page.list("Left as it is", self.left.iter().map(|(&code, &findings)| describe_left(code, findings)));
-        page.list("Warnings", self.warnings.iter().map(describe_warning));
+        page.list("Warnings", words_of(&self.warnings));
         if let Some(output) = &self.output {
             let command = format!("snaptool bench restore {}", shell_word(&output.0));
             page.push(Block::Commands("Next".into(), vec![command]));
-            if self.changes.iter().any(|change| change.code == Some(Code::SummaryMissing)) {
-                let reconcile = vec!["nomad system reconcile summaries".into()];
-                page.push(Block::Commands("After the restore".into(), reconcile));
-            }
+            page.commands("After the restore", self.after_restore.clone());
         }
         page
-    }
-
-    fn json(&self) -> impl Serialize {
-        WithWarnings { report: self, warnings: self.warnings.iter().map(describe_warning).collect() }
     }
 }

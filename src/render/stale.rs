@@ -6,31 +6,24 @@ use serde::Serialize;
 
 use super::{
     advice,
-    advice::Worded,
-    evidence::{
-        FOR_UNLISTED, describe_counts, describe_cutoff, describe_evidence_warning, describe_healthy_loss,
-        describe_obstacle, describe_unsettled, describe_witness,
-    },
-    notes::describe_file_notes,
+    evidence::{FOR_UNLISTED, describe_cutoff, describe_obstacle, describe_unsettled},
     page::{Align, Block, Page, Report, Tone},
 };
 use crate::{
     base::{
-        shell::shell_word,
+        finding::words_of,
+        steps::Steps,
         units,
-        units::{bytes, count, counted, seconds, some_of},
+        units::{all_counted, bytes, count, counted, seconds, some_of},
     },
+    commands::stale::StaleReport,
     evidence::{
+        clock::summary::ClockSummary,
         inventory::InventoryKind,
+        owner::Registrar,
         verdict::{Evidence, Ruling, Verdict},
     },
-    product::{
-        consul::{
-            registrars::Registrar,
-            stale::report::{InstanceRow, ServiceRow, Staleness},
-        },
-        nomad::stale::{Gone, NomadStaleness, Registration},
-    },
+    product::staleness::{InstanceRow, ServiceRow, Staleness, VerdictCounts},
 };
 
 const PARTIAL: &str = "The snapshot is damaged, and this report is partial. ";
@@ -136,58 +129,75 @@ fn instance_row(row: &InstanceRow, now: Option<Timestamp>) -> Vec<String> {
     vec![format!("{}/{}", row.node, row.id), verdict.into(), why, age, owner]
 }
 
-impl Staleness {
+impl StaleReport {
     fn describe_dead(&self) -> String {
-        let dead_nodes = self.nodes.iter().filter(|node| node.verdict == Verdict::Dead).count() as u64;
+        let staleness = &self.staleness;
+        let dead_nodes = staleness.nodes.iter().filter(|node| node.verdict == Verdict::Dead).count() as u64;
         let dead = [
-            (self.counts.dead, "instance"),
-            (self.dead_sidecars, "sidecar"),
+            (staleness.counts.dead, "instance"),
+            (staleness.dead_sidecars, "sidecar"),
             (dead_nodes, "node"),
-            (self.dead_tokens, "login token"),
+            (staleness.dead_tokens, "login token"),
         ];
         let verb = match dead.iter().map(|(n, _)| n).sum::<u64>() {
             0 => return "Nothing is proved dead.".into(),
             1 => "is",
             _ => "are",
         };
+        let (dead, state, memory) =
+            (all_counted(dead), bytes(staleness.frees.bytes), bytes(staleness.frees.memory_bytes));
+        if staleness.clock.is_none() {
+            return format!("{dead} {verb} dead, in {state} of state.");
+        }
+        let server = self.product.conventions().at(self.target);
         format!(
-            "{} {verb} dead. A prune would free {} of state, and an estimated {} of memory in a restore on \
-             Consul {}.",
-            describe_counts(dead),
-            bytes(self.frees.bytes),
-            bytes(self.frees.memory_bytes),
-            self.target.release
+            "{dead} {verb} dead. A prune would free {state} of state, and an estimated {memory} of memory in a \
+     restore on {server}."
         )
     }
 
     pub(super) fn summary(&self) -> String {
         let mut summary = String::from(if self.partial { PARTIAL } else { "" });
         summary += &self.describe_dead();
-        let others = self.counts.not_covered;
-        if !self.inventories.is_empty() {
-            summary += &format!(" The inventory shows {} alive.", counted(self.counts.alive, "instance"));
+        let VerdictCounts { alive, not_covered: others, .. } = self.staleness.counts;
+        if !self.staleness.inventories.is_empty() {
+            summary += &format!(" The inventory shows {} alive.", counted(alive, "instance"));
             if others > 0 {
                 summary += &format!(" It does not cover {}.", counted(others, "other instance"));
             }
         } else if others > 0 {
             summary += &format!(
                 " Nothing proves {} dead or alive, since a dead pod's checks can pass for ever. To judge \
-                 them, give a list of what runs with --live.",
+             them, give a list of what runs with --live.",
                 counted(others, "instance")
             );
+        } else if alive > 0 {
+            summary += &format!(" The state itself shows {} alive.", counted(alive, "instance"));
         }
         summary
     }
 
     pub(super) fn warnings_in_words(&self) -> Vec<String> {
-        self.healthy_loss.iter().map(describe_healthy_loss).chain(self.lesser_warnings()).collect()
+        self.staleness
+            .healthy_loss
+            .iter()
+            .map(|loss| loss.finding().words())
+            .chain(self.lesser_warnings())
+            .collect()
     }
 
     fn lesser_warnings(&self) -> Vec<String> {
-        let mut warnings = describe_file_notes(&self.notes);
-        warnings.extend(self.obstacles.iter().map(describe_obstacle));
-        warnings.extend(self.warnings.iter().map(describe_evidence_warning));
+        let mut warnings = words_of(&self.notes);
+        warnings.extend(self.staleness.obstacles.iter().map(describe_obstacle));
+        warnings.extend(words_of(&self.staleness.warnings));
         warnings
+    }
+}
+
+impl Staleness {
+    /// The snapshot's last known time, from which ages count back.
+    pub(super) fn now(&self) -> Option<Timestamp> {
+        Some(self.clock.as_ref()?.points.last()?.time)
     }
 
     fn add_services(&self, page: &mut Page) {
@@ -211,9 +221,9 @@ impl Staleness {
                 count((notable.len() - ROWS_SHOWN) as u64)
             )]);
         }
-        let figures =
-            ["Dead", "Alive", "Not covered", "Frees", "Est. memory"].map(|title| (title, Align::Right));
-        page.table(&[&[("Service", Align::Left)], &figures[..]].concat(), rows);
+        let titles = ["Service", "Dead", "Alive", "Not covered", "Frees", "Est. memory"];
+        let shown = titles.len() - usize::from(self.clock.is_none());
+        page.figures(&titles[..shown], rows.into_iter().map(|row| row.into_iter().take(shown).collect()));
         page.list("Evidence", evidence);
     }
 
@@ -234,7 +244,7 @@ impl Staleness {
     }
 
     fn add_instances(&self, page: &mut Page) {
-        let now = self.clock.points.last().map(|point| point.time);
+        let now = self.now();
         let columns = [
             ("Node/instance", Align::Left),
             ("Verdict", Align::Left),
@@ -248,11 +258,11 @@ impl Staleness {
         page.table(&columns[..shown], instances.iter().map(|row| instance_row(row, now)[..shown].to_vec()));
     }
 
-    fn describe_clock(&self) -> String {
-        match (self.clock.points.first(), self.clock.points.last()) {
+    fn describe_clock(clock: &ClockSummary) -> String {
+        match (clock.points.first(), clock.points.last()) {
             (Some(first), Some(last)) if first.time < last.time => format!(
                 "Ages come from {} with a known time. They reach back {}, to {}.",
-                counted(self.clock.count, "raft write"),
+                counted(clock.count, "raft write"),
                 seconds(last.time.duration_since(first.time).as_secs_f64()),
                 units::time(first.time)
             ),
@@ -285,111 +295,64 @@ impl Staleness {
                 format!("These nodes have no agent, and lose their last instance: {names}."),
             ));
         }
-        facts.push(("Clock", self.describe_clock()));
+        facts.extend(self.clock.as_ref().map(|clock| ("Clock", Self::describe_clock(clock))));
         facts
     }
 
     fn add_clock_sources(&self, page: &mut Page) {
-        let rows = self.clock.sources.iter().map(|row| {
+        let rows = self.clock.iter().flat_map(|clock| &clock.sources).map(|row| {
             vec![
-                describe_witness(row.source).into(),
+                row.source.describe().into(),
                 count(row.count),
                 format!("{} to {}", row.first.index, row.last.index),
                 units::time(row.first.time),
             ]
         });
-        page.table(
-            &[
-                ("Known times from", Align::Left),
-                ("Count", Align::Right),
-                ("Indexes", Align::Right),
-                ("Earliest", Align::Right),
-            ],
-            rows,
-        );
+        page.figures(&["Known times from", "Count", "Indexes", "Earliest"], rows);
     }
 }
 
 #[derive(Serialize)]
 struct Json<'a> {
     #[serde(flatten)]
-    staleness: &'a Staleness,
+    report: &'a StaleReport,
     warnings: Vec<String>,
-    advice: Option<Worded>,
-    unlisted_advice: Option<Worded>,
+    advice: Option<Steps>,
+    unlisted_advice: Option<Steps>,
 }
 
-impl Report for Staleness {
+impl Report for StaleReport {
     fn page(&self) -> Page {
-        let mut page = Page::default();
-        if let Some(loss) = &self.healthy_loss {
-            page.say(Tone::Warning, describe_healthy_loss(loss));
+        let (mut page, staleness) = (Page::default(), &self.staleness);
+        if let Some(loss) = &staleness.healthy_loss {
+            page.say(Tone::Warning, loss.finding().words());
         }
         page.say(Tone::Plain, self.summary());
-        self.add_services(&mut page);
-        self.add_nodes(&mut page);
-        self.add_unsettled(&mut page);
-        self.add_instances(&mut page);
-        page.push(Block::Fields(self.facts()));
-        self.add_clock_sources(&mut page);
-        page.list("Warnings", self.lesser_warnings());
-        if let Some(advice) = &self.advice {
-            advice::word(advice).add_to(&mut page);
+        staleness.add_services(&mut page);
+        staleness.add_nodes(&mut page);
+        staleness.add_unsettled(&mut page);
+        staleness.add_instances(&mut page);
+        let facts = staleness.facts();
+        if !facts.is_empty() {
+            page.push(Block::Fields(facts));
         }
-        if let Some(advice) = &self.unlisted_advice {
-            page.push(Block::Commands(FOR_UNLISTED.into(), advice::word(advice).commands()));
+        staleness.add_clock_sources(&mut page);
+        page.list("Warnings", self.lesser_warnings());
+        if let Some(advice) = &staleness.advice {
+            page.advise(&advice::word(advice));
+        }
+        if let Some(advice) = &staleness.unlisted_advice {
+            page.commands(FOR_UNLISTED, advice::word(advice).commands());
         }
         page
     }
 
     fn json(&self) -> impl Serialize {
         Json {
-            staleness: self,
+            report: self,
             warnings: self.warnings_in_words(),
-            advice: self.advice.as_ref().map(advice::word),
-            unlisted_advice: self.unlisted_advice.as_ref().map(advice::word),
+            advice: self.staleness.advice.as_ref().map(advice::word),
+            unlisted_advice: self.staleness.unlisted_advice.as_ref().map(advice::word),
         }
-    }
-}
-
-pub(super) fn describe_gone(row: &Registration) -> String {
-    match row.evidence {
-        Gone::AllocationMissing => format!("allocation {} is missing", row.allocation),
-        Gone::AllocationTerminal => format!("allocation {} is terminal", row.allocation),
-        Gone::NodeMissing => format!("node {} is missing", row.node),
-        Gone::NodeDown => format!("node {} is down", row.node),
-    }
-}
-
-impl Report for NomadStaleness {
-    fn page(&self) -> Page {
-        let mut page = Page::default();
-        let partial = if self.partial { PARTIAL } else { "" };
-        page.say(
-            Tone::Plain,
-            format!(
-                "{partial}Of Nomad's {}, {} have lost their allocation or node.",
-                counted(self.dead + self.alive, "service registration"),
-                count(self.dead)
-            ),
-        );
-        page.list(
-            "Dead",
-            self.instances
-                .iter()
-                .map(|row| format!("{}/{}: {}", row.namespace, row.service, describe_gone(row))),
-        );
-        let delete = |row: &Registration| {
-            format!(
-                "nomad service delete -namespace {} -- {} {}",
-                shell_word(&row.namespace.0),
-                shell_word(&row.service.0),
-                shell_word(&row.id.0)
-            )
-        };
-        if self.dead > 0 {
-            page.push(Block::Commands("Next".into(), self.instances.iter().map(delete).collect()));
-        }
-        page
     }
 }

@@ -4,21 +4,18 @@ use serde::Serialize;
 
 use super::{
     inspect::describe_checksum,
-    notes::describe_file_notes,
     page::{Block, Page, Report, Tone},
 };
 use crate::{
     base::{
-        finding::Finding,
+        finding::{Finding, words_of},
+        release::Version,
         text::Text,
         units::{count, counted},
     },
-    commands::verify::Verification,
+    commands::verify::{TrialOutcome, Verification},
     format::archive::integrity::Container,
-    product::consul::{
-        rules::gaps::{RulesBasis, TrialOutcome, Unchecked},
-        versions::Version,
-    },
+    product::questions::RulesBasis,
 };
 
 #[derive(Serialize)]
@@ -30,45 +27,13 @@ pub(crate) struct Verifications {
 #[derive(Serialize)]
 #[serde(untagged)]
 pub(crate) enum VerifiedFile {
-    Read {
-        #[serde(flatten)]
-        verification: Verification,
-        notes: Vec<String>,
-        unchecked: Vec<String>,
-    },
-    Unread {
-        file: Text,
-        ok: bool,
-        error: String,
-    },
-}
-
-impl From<Verification> for VerifiedFile {
-    fn from(verification: Verification) -> Self {
-        Self::Read {
-            notes: describe_file_notes(&verification.notes),
-            unchecked: verification.unchecked.iter().map(describe_unchecked).collect(),
-            verification,
-        }
-    }
+    Read(Verification),
+    Unread { file: Text, ok: bool, error: String },
 }
 
 fn describe(finding: &Finding) -> String {
     let severity = if finding.is_error() { "error" } else { "warning" };
     format!("{severity} [{}] {finding}", finding.code)
-}
-
-fn describe_unchecked(unchecked: &Unchecked) -> String {
-    match unchecked {
-        Unchecked::Enterprise { records: 0 } => "what Consul Enterprise adds to a restore".into(),
-        Unchecked::Enterprise { records } => format!(
-            "what Consul Enterprise adds to a restore, and the content of {} that only it defines",
-            counted(*records, "record")
-        ),
-        Unchecked::ExternalCa(provider) => {
-            format!("whether a leader with Connect on can reach the CA's provider, {provider}")
-        }
-    }
 }
 
 fn describe_basis(basis: RulesBasis) -> String {
@@ -86,10 +51,7 @@ fn describe_basis(basis: RulesBasis) -> String {
 
 fn describe_verdict(result: &Verification) -> String {
     let file = &result.file;
-    let target = match result.target {
-        Some(target) => target.describe(),
-        None => result.other_target.map(|other| other.describe()).unwrap_or_default(),
-    };
+    let target = result.product.conventions().describe(result.target);
     let read = format!("{}, {}", counted(result.records, "record"), describe_checksum(result.checksum));
     if result.ok {
         let packing = match result.container {
@@ -124,7 +86,7 @@ fn add_verification(page: &mut Page, result: &Verification) {
     for (code, more) in &result.unlisted {
         items.push(format!("and {} more of [{code}]", count(*more)));
     }
-    items.extend(describe_file_notes(&result.notes));
+    items.extend(words_of(&result.notes));
     if let Some(basis) = result.basis {
         let mut words = describe_basis(basis);
         if let Some(trial) = &result.trial {
@@ -133,7 +95,7 @@ fn add_verification(page: &mut Page, result: &Verification) {
         items.push(words);
     }
     for unchecked in &result.unchecked {
-        items.push(format!("Not checked: {}.", describe_unchecked(unchecked)));
+        items.push(format!("Not checked: {unchecked}."));
     }
     if !items.is_empty() {
         page.push(Block::List(items));
@@ -145,7 +107,7 @@ impl Report for Verifications {
         let mut page = Page::default();
         for result in &self.results {
             match result {
-                VerifiedFile::Read { verification, .. } => add_verification(&mut page, verification),
+                VerifiedFile::Read(verification) => add_verification(&mut page, verification),
                 VerifiedFile::Unread { file, .. } => page.say(Tone::Bad, format!("{file}: NOT CHECKED.")),
             }
         }

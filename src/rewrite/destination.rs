@@ -6,7 +6,6 @@ use std::{
     io,
     io::{BufWriter, Write},
     path::{Path, PathBuf},
-    sync::OnceLock,
 };
 
 use same_file::Handle;
@@ -15,7 +14,7 @@ use tempfile::NamedTempFile;
 use crate::{
     base::{
         error::{Error, Result},
-        hint::OutputHint,
+        hint::Hint,
         interrupt,
         interrupt::DraftRemoval,
         text::Text,
@@ -60,14 +59,6 @@ pub(crate) fn default_path(input: &Path, ending: &str) -> PathBuf {
     name.into()
 }
 
-/// All that the command line names as an input. The library leaves it empty.
-static NAMED_INPUTS: OnceLock<Vec<PathBuf>> = OnceLock::new();
-
-/// From now on, every [`Destination`] refuses these too, so that no command can forget one of them.
-pub(crate) fn spare_in_every_destination(inputs: Vec<PathBuf>) {
-    NAMED_INPUTS.get_or_init(|| inputs);
-}
-
 /// The parts of a data directory whose entries may be links to another disk.
 const PARTS_WITH_LINKS: [&str; 4] = ["raft", "raft/snapshots", "server", "server/raft"];
 
@@ -104,7 +95,7 @@ fn spare(output: &Path, input: &Path) -> Result<()> {
     let what =
         if input.is_dir() { format!("inside the input {}", input.display()) } else { "the input".into() };
     let message = format!("{} is {what}, which snaptool never changes", output.display());
-    Err(Error::invalid(message).suggest(OutputHint::NameAnotherFile))
+    Err(Error::invalid(message).suggest(Hint::NameAnotherFile))
 }
 
 /// Also spares the raft log beside a snapshot directory that was named.
@@ -125,34 +116,31 @@ impl Destination {
     /// Checks, before any long work, that the path may be written and is no part of an input.
     pub fn new(path: PathBuf, force: bool, inputs: &[&Source]) -> Result<Self> {
         let refuse =
-            |why: &str, hint: OutputHint| Error::invalid(format!("{} {why}", path.display())).suggest(hint);
+            |why: &str, hint: Hint| Error::invalid(format!("{} {why}", path.display())).suggest(hint);
         if path == Path::new("-") {
             return Err(refuse(
                 "can't be the output: it is checked before it is handed over",
-                OutputHint::NameFile,
+                Hint::NameFile,
             ));
         }
         if fs::metadata(&path).is_ok_and(|metadata| !metadata.is_file()) {
-            return Err(refuse("is not a regular file", OutputHint::NameAnotherFile));
+            return Err(refuse("is not a regular file", Hint::NameAnotherFile));
         }
         spare(&path, Path::new("-"))?;
         for input in inputs {
             spare_source(&path, input)?;
         }
-        for input in NAMED_INPUTS.get().into_iter().flatten() {
-            spare(&path, input)?;
-        }
         if !force && path.symlink_metadata().is_ok() {
-            return Err(refuse("exists already", OutputHint::ReplaceFile));
+            return Err(refuse("exists already", Hint::ReplaceFile));
         }
         let destination = Self { path: path.clone(), force, cleans_up_on_signal: true, trial: None };
         if !destination.folder().is_dir() {
-            return Err(refuse("is in a folder that does not exist", OutputHint::NameAnotherFile));
+            return Err(refuse("is in a folder that does not exist", Hint::NameAnotherFile));
         }
         Ok(destination)
     }
 
-    /// Checks it against inputs that were found, and not named: a program on PATH, a log's snapshots.
+    /// Checks it against inputs that are no snapshots, such as a program or an inventory.
     pub fn sparing(self, inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Self> {
         for input in inputs {
             spare(&self.path, input.as_ref())?;

@@ -3,4 +3,5 @@
 pub(crate) mod copy;
 pub(crate) mod destination;
 pub(crate) mod patch;
+pub(crate) mod pipe;
 pub(crate) mod plan;

@@ -1,10 +1,14 @@
 //! A change to one snapshot of any product, as data. Records are named by their ordinals.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
 use crate::{
-    base::error::{Error, Result},
+    base::{
+        error::{Error, Result},
+        release::Target,
+    },
     format::{
+        archive::meta::Meta,
         scan::batch::Record,
         wire::encode::{Encode, set_field},
     },
@@ -18,7 +22,7 @@ enum Edit {
 }
 
 /// Gives a whole record at the moment when it is written, so that it need not wait in memory.
-pub(crate) type Fetch = Box<dyn Fn() -> Result<Vec<u8>> + Send + Sync>;
+pub(crate) type Fetch = Arc<dyn Fn() -> Result<Vec<u8>> + Send + Sync>;
 
 #[derive(Default)]
 pub(crate) struct Patch {
@@ -58,10 +62,6 @@ impl Patch {
     pub fn is_empty(&self) -> bool {
         let adds_nothing = self.insertions.is_empty() && self.fetched.is_empty();
         adds_nothing && self.drops.is_empty() && self.edits.is_empty() && self.moves.is_empty()
-    }
-
-    pub fn drops_any(&self) -> bool {
-        !self.drops.is_empty()
     }
 
     pub fn set(&mut self, ordinal: u64, path: &'static [&'static str], value: &dyn Encode) {
@@ -161,4 +161,13 @@ impl Patch {
         }
         Ok(())
     }
+}
+
+/// A patch with all that its result needs besides.
+pub(crate) struct Revision {
+    pub patch: Patch,
+    /// `None` if nothing tells the raft index of the state.
+    pub meta: Option<Meta>,
+    /// The version that the result is for. The input settles it, since a patch can remove what tells of it.
+    pub target: Option<Target>,
 }

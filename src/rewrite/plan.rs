@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     base::{
         error::Result,
-        hint::OwnFile,
+        hint::Hint,
         names::Scope,
         text::Text,
         versioned_json,
@@ -20,7 +20,8 @@ use crate::{
 
 /// Version 2 has the fields of version 1, and never names a row that is imported from a peer. An
 /// undo's plan is of that version too, with other content.
-pub(crate) const FORMAT: OwnFormat = OwnFormat::new(OwnFile::Plan, 2);
+pub(crate) const FORMAT: OwnFormat =
+    OwnFormat { name: "snaptool-plan", version: 2, remake: Hint::RemakePlan };
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct OnlinePlan {

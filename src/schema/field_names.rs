@@ -1,70 +1,74 @@
-//! The names of all descriptors' fields, for judging a value whose own shape is not known.
-
-use std::sync::LazyLock;
+//! What a field's name tells of its value, where no descriptor has the field in that place.
 
 use foldhash::HashSet;
 
-use super::shape::{Field, Shape};
-use crate::product::consul::tables::{Body, RecordType, config_kinds::ConfigKind};
+use super::{
+    secrets::sounds_secret,
+    shape::{Field, Shape},
+};
 
-/// Only a legacy token's is a secret, so the name alone tells nothing.
+/// Only a legacy token's ID is a secret, so the name alone tells nothing.
 const AMBIGUOUS: &str = "ID";
 
-static NAMES: LazyLock<Vocabulary> = LazyLock::new(|| {
-    let mut collector = NameGatherer::default();
-    for record_type in RecordType::all() {
-        if let Body::Msgpack { shape, .. } = record_type.body() {
-            collector.add(AMBIGUOUS, shape);
-        }
-    }
-    for kind in ConfigKind::all() {
-        collector.add(AMBIGUOUS, kind.shape);
-    }
-    collector.names.secret.remove(AMBIGUOUS.as_bytes());
-    collector.names
-});
-
+/// The names of all fields in one product's descriptors. They serve the requests in the raft log, and the
+/// fields that a newer version adds.
 #[derive(Default)]
-struct Vocabulary {
-    all: HashSet<&'static [u8]>,
+pub(crate) struct Vocabulary {
+    known: HashSet<&'static [u8]>,
     secret: HashSet<&'static [u8]>,
+    /// Fields that have their shape wherever they occur.
+    described: &'static [Field],
 }
 
-#[derive(Default)]
-struct NameGatherer {
-    names: Vocabulary,
-    /// A struct can hold itself, so each is entered once.
-    entered: HashSet<(*const Field, usize)>,
-}
+/// A struct can hold itself, so each is entered once.
+type Entered = HashSet<(*const Field, usize)>;
 
-impl NameGatherer {
-    fn add(&mut self, name: &'static str, shape: Shape) {
-        self.names.all.insert(name.as_bytes());
+impl Vocabulary {
+    pub fn new(shapes: &[Shape], described: &'static [Field]) -> Self {
+        let (mut vocabulary, mut entered) = (Self { described, ..Self::default() }, Entered::default());
+        for &shape in shapes {
+            vocabulary.add(AMBIGUOUS, shape, &mut entered);
+        }
+        vocabulary.secret.remove(AMBIGUOUS.as_bytes());
+        vocabulary
+    }
+
+    fn add(&mut self, name: &'static str, shape: Shape, entered: &mut Entered) {
+        self.known.insert(name.as_bytes());
         match shape {
-            Shape::Secret(_) | Shape::Settings | Shape::Free => {
-                self.names.secret.insert(name.as_bytes());
+            Shape::Secret(_) | Shape::Settings(_) | Shape::Free => {
+                self.secret.insert(name.as_bytes());
             }
             Shape::List(inner)
             | Shape::ListWithoutNil(inner)
             | Shape::Map(inner)
             | Shape::KeyedMap(_, inner) => {
-                self.add(name, *inner);
+                self.add(name, *inner, entered);
             }
-            Shape::Struct(fields) if self.entered.insert((fields.as_ptr(), fields.len())) => {
+            Shape::Struct(fields) if entered.insert((fields.as_ptr(), fields.len())) => {
                 for field in fields {
-                    self.add(field.name, field.shape);
+                    self.add(field.name, field.shape, entered);
                 }
             }
             _ => {}
         }
     }
-}
 
-/// It serves the requests in the raft log, and the fields that a newer version adds.
-pub(crate) fn is_secret_field(name: &[u8]) -> bool {
-    NAMES.secret.contains(name)
-}
+    pub fn knows(&self, name: &[u8]) -> bool {
+        self.known.contains(name)
+    }
 
-pub(crate) fn is_known_field(name: &[u8]) -> bool {
-    NAMES.all.contains(name)
+    pub fn shape_of(&self, name: &[u8]) -> Shape {
+        if let Some(field) = Shape::Struct(self.described).field(name) {
+            field.shape
+        } else if sounds_secret(name) {
+            Shape::Secret(&Shape::Free)
+        } else if self.secret.contains(name) {
+            Shape::Free
+        } else if name.ends_with(b"Meta") {
+            Shape::Labels
+        } else {
+            Shape::Loose
+        }
+    }
 }

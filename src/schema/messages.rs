@@ -1,7 +1,7 @@
 //! The words in which descriptors say what the fields of a protobuf message hold.
 
 use super::shape::KnownTo;
-use crate::product::consul::versions::Version;
+use crate::base::release::Version;
 
 #[derive(Clone, Copy)]
 pub(crate) enum MessageShape {

@@ -1,11 +1,11 @@
 //! The words in which descriptors say what a field holds, which versions have it, and whether it is secret.
 //!
 //! A struct lists the fields of all versions in the order in which a server writes them, which is
-//! bytewise. Those of Consul Enterprise come last. A field that it lacks is [`Shape::Loose`].
+//! bytewise. Those of an Enterprise edition come last. A field that it lacks is [`Shape::Loose`].
 
 use Shape::*;
 
-use crate::product::consul::versions::{Release, Version};
+use crate::base::release::{Release, Version};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Shape {
@@ -37,9 +37,9 @@ pub(crate) enum Shape {
     Labels,
     /// Any value, chosen by users or unknown to us. All its text may be secret.
     Free,
-    /// A map of such values.
-    Settings,
-    /// Any value, with field names like Consul's own. The names tell what is secret.
+    /// A map of such values, but for those under these keys, which are no secrets.
+    Settings(&'static [&'static str]),
+    /// Any value, with field names like the product's own. The names tell what is secret.
     Loose,
     Secret(&'static Shape),
 }
@@ -48,6 +48,8 @@ pub(crate) struct Field {
     pub name: &'static str,
     pub shape: Shape,
     pub known_to: KnownTo,
+    /// A server works the value out itself, and refuses or ignores it in a request.
+    pub is_derived: bool,
 }
 
 /// The releases that read a field, among those that read the struct around it. The others skip it.
@@ -89,15 +91,19 @@ impl KnownTo {
 }
 
 pub(crate) const fn field(name: &'static str, shape: Shape) -> Field {
-    Field { name, shape, known_to: KnownTo::ALL }
+    Field { name, shape, known_to: KnownTo::ALL, is_derived: false }
 }
 
-/// A field that only Consul Enterprise has.
+/// A field that only the Enterprise edition has.
 pub(crate) const fn enterprise(name: &'static str, shape: Shape) -> Field {
-    Field { name, shape, known_to: KnownTo { needs_enterprise: true, ..KnownTo::ALL } }
+    Field { known_to: KnownTo { needs_enterprise: true, ..KnownTo::ALL }, ..field(name, shape) }
 }
 
 impl Field {
+    pub const fn derived(mut self) -> Self {
+        self.is_derived = true;
+        self
+    }
     pub(crate) const fn since(mut self, major: u16, minor: u16, patch: u16) -> Self {
         self.known_to.since = Version(major, minor, patch);
         self
@@ -121,13 +127,8 @@ impl Field {
 
 pub(crate) const TEXTS: Shape = List(&Text);
 pub(crate) const SECRET: Shape = Secret(&Text);
-pub(crate) const CREATED: Field = field("CreateIndex", Uint).harmless();
-pub(crate) const MODIFIED: Field = field("ModifyIndex", Uint).harmless();
-pub(crate) const NAMESPACE: Field = enterprise("Namespace", Text).since(1, 7, 0);
-pub(crate) const PARTITION: Field = enterprise("Partition", Text).since(1, 11, 0);
-pub(crate) const ENTRY_META: Field = field("Meta", Labels).since(1, 8, 4);
-pub(crate) const ENTRY_HASH: Field =
-    field("Hash", Uint).since(1, 17, 1).backported_to(&[Version(1, 15, 8), Version(1, 16, 4)]).harmless();
+pub(crate) const CREATED: Field = field("CreateIndex", Uint).harmless().derived();
+pub(crate) const MODIFIED: Field = field("ModifyIndex", Uint).harmless().derived();
 
 impl Shape {
     /// The shape of a list's items. Any other shape goes for the items of a list that stands in its place.
@@ -135,6 +136,25 @@ impl Shape {
         match self {
             List(item) | ListWithoutNil(item) => *item,
             _ => self,
+        }
+    }
+
+    /// Whether users choose the keys of such a map. Any key may then occur, and an empty value means something.
+    pub fn has_user_keys(self) -> bool {
+        matches!(self, Map(_) | KeyedMap(..) | Labels | Settings(_) | Free)
+    }
+
+    pub fn field(self, name: &[u8]) -> Option<&'static Field> {
+        FieldLookup::new(self.fields()).find(name)
+    }
+
+    /// The shape of the value that a map of this shape has under `key`.
+    pub fn under(self, key: &[u8]) -> Self {
+        match self {
+            Map(item) | KeyedMap(_, item) => *item,
+            Labels => Text,
+            Settings(_) | Free => Free,
+            _ => self.field(key).map_or(Loose, |field| field.shape),
         }
     }
 
@@ -185,4 +205,20 @@ fn is_same(a: &[u8], b: &[u8]) -> bool {
             8..=16 => ends::<8>(a) == ends::<8>(b),
             _ => a == b,
         }
+}
+
+pub(crate) struct Required {
+    /// The names of nested fields are joined by dots.
+    pub field: &'static str,
+    pub form: RequiredForm,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum RequiredForm {
+    /// Any text but the empty one.
+    Text,
+    Uuid,
+    UuidOrEmpty,
+    /// A message that must be there if the one around it is.
+    Message,
 }

@@ -1,45 +1,51 @@
 //! Restores a staged state on a throwaway server, and measures that.
 
 use std::{
-    fmt, fs,
+    fs,
     fs::File,
     thread,
     time::{Duration, Instant},
 };
 
+use bstr::ByteSlice;
+
 use super::{
-    binary::{Binary, SOCKET},
     program::Program,
     run::{Failure, Limits, Mode, Run},
     stage::Staged,
     throwaway::{Home, Throwaway, ThrowawayApi},
 };
-use crate::base::error::{Error, Result};
+use crate::{
+    base::error::{Error, Result},
+    product::conventions::ServerSetup,
+};
 
 /// A server whose log has none of these ended before it came to the snapshot.
 const SIGNS_OF_RESTORE: [&str; 3] = ["panic: ", "fatal error: ", "snapshot"];
 const HEAP_ATTEMPTS: usize = 5;
 /// A socket exists before it listens, and on a busy machine that can be a while before.
 const HEAP_PAUSE: Duration = Duration::from_millis(200);
-/// Nomad prints this once it has loaded the state and opened its root keys.
-const NOMAD_STARTED: &str = "Nomad agent started";
 
 /// An error means that nothing was measured. A restore that fails is a [`Run`] that says why.
-pub(crate) fn measure(binary: &Binary, staged: &Staged, limits: &Limits) -> Result<Run> {
+pub(crate) fn measure(program: &Program, staged: &Staged, limits: &Limits) -> Result<Run> {
     let home = Home::new()?;
     if staged.mode == Mode::Boot {
-        staged.install(&home.data_dir().join("raft"), &home.raft_address())?;
+        staged.install(&program.raft_folder(&home), &home.raft_address())?;
     }
-    let start = Instant::now();
-    let mut server = binary.start(home, staged.mode, *limits)?;
+    let (log, start) = (home.log_file(), Instant::now());
+    let mut server = program.start(home, staged.mode, *limits)?;
+    // Such a server's API is a port inside the isolation, which we can't reach. So there is no figure for its heap.
+    if let Some(line) = program.manual.started_line {
+        return boot(program, &mut server, start, || fs::read(&log).is_ok_and(|log| log.contains_str(line)));
+    }
     let api = server.api()?;
     let mut run = match staged.mode {
         Mode::Boot => {
             // The API opens only once the state is loaded.
-            let socket = server.home.path().join(SOCKET);
-            boot(binary, &mut server, start, || socket.exists())?
+            let socket = server.home.path().join(ServerSetup::SOCKET);
+            boot(program, &mut server, start, || socket.exists())?
         }
-        Mode::Put => put(binary, &mut server, &api, staged)?,
+        Mode::Put => put(program, &mut server, &api, staged)?,
     };
     // The peak was read first, because writing a heap profile takes memory too.
     if run.failure.is_none() {
@@ -48,23 +54,8 @@ pub(crate) fn measure(binary: &Binary, staged: &Staged, limits: &Limits) -> Resu
     Ok(run)
 }
 
-/// Like [`measure`], for either program. Nomad's API is a port inside the isolation, which we can't reach,
-/// so Nomad only boots from the state and gives no figure for its heap.
-pub(crate) fn measure_program(program: &Program, staged: &Staged, limits: &Limits) -> Result<Run> {
-    if let Program::Consul(binary) = program {
-        return measure(binary, staged, limits);
-    }
-    let home = Home::new()?;
-    staged.install(&program.raft_folder(&home), &home.raft_address())?;
-    let (log, start) = (home.log_file(), Instant::now());
-    let mut server = program.start(home, *limits)?;
-    let has_started =
-        || fs::read(&log).is_ok_and(|log| bstr::ByteSlice::contains_str(&log[..], NOMAD_STARTED));
-    boot(program.build(), &mut server, start, has_started)
-}
-
 fn boot(
-    program: impl fmt::Display,
+    program: &Program,
     server: &mut Throwaway,
     start: Instant,
     has_loaded: impl FnMut() -> bool,
@@ -79,12 +70,12 @@ fn boot(
     Ok(figures(server, outcome, start, 0.0))
 }
 
-fn put(binary: &Binary, server: &mut Throwaway, api: &ThrowawayApi, staged: &Staged) -> Result<Run> {
+fn put(program: &Program, server: &mut Throwaway, api: &ThrowawayApi, staged: &Staged) -> Result<Run> {
     let start = Instant::now();
     match server.wait_for_leader(api) {
         Ok(()) => {}
         Err(failure @ Failure::OverMemory(_)) => return Ok(figures(server, Err(failure), start, 0.0)),
-        Err(_) => return Err(server.did_not_start(binary)),
+        Err(_) => return Err(server.did_not_start(program)),
     }
     let archive = File::open(staged.file()).map_err(Error::on("open", &staged.file()))?;
     let (start, cpu_before) = (Instant::now(), server.process.usage().cpu_seconds);

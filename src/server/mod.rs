@@ -1,11 +1,9 @@
 //! Real servers: a client for Consul's HTTP API, and throwaway servers to measure, probe and replay on.
 
-pub(crate) mod binary;
 pub(crate) mod client;
-mod keys;
-mod last_words;
+pub(crate) mod keys;
+pub(crate) mod last_words;
 pub(crate) mod measure;
-pub(crate) mod nomad;
 pub(crate) mod probe;
 pub(crate) mod program;
 pub(crate) mod run;

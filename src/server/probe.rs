@@ -6,7 +6,7 @@
 use std::{fs::File, path::Path, time::Duration};
 
 use super::{
-    binary::Binary,
+    program::Program,
     run::{Failure, Limits, Mode},
     throwaway::{Home, Throwaway, ThrowawayApi},
 };
@@ -17,13 +17,13 @@ const LEAD_LIMIT: Duration = Duration::from_secs(120);
 
 /// `None` if the server loaded the archive, and then committed a write as the leader. `archive` is sent
 /// as it is. An error means that the server never got it.
-pub(crate) fn probe(binary: &Binary, archive: &Path) -> Result<Option<Failure>> {
+pub(crate) fn probe(program: &Program, archive: &Path) -> Result<Option<Failure>> {
     let limits = Limits::new(None, Limits::USUAL_TIMEOUT)?;
     let archive = File::open(archive).map_err(Error::on("open", archive))?;
-    let mut server = binary.start(Home::new()?, Mode::Put, limits)?;
+    let mut server = program.start(Home::new()?, Mode::Put, limits)?;
     let api = server.api()?;
     if server.wait_for_leader(&api).is_err() {
-        return Err(server.did_not_start(binary));
+        return Err(server.did_not_start(program));
     }
     let outcome = server.restore(&api, archive).and_then(|()| commit_a_write(&mut server, &api));
     Ok(outcome.err())

@@ -5,7 +5,7 @@ use std::{fmt, time::Duration};
 use serde::{Deserialize, Serialize};
 
 use super::system;
-use crate::base::{error::Result, units};
+use crate::base::{error::Result, hint::Setting, units, units::bytes};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -40,7 +40,7 @@ impl Limits {
 
 /// What a process has taken so far.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Usage {
+pub(crate) struct Usage {
     /// The kernel's own high-water mark.
     pub peak_rss: u64,
     pub cpu_seconds: f64,
@@ -61,6 +61,18 @@ pub(crate) enum Failure {
     Refused(String),
     /// No server was started, because the file has this fault.
     BadFile(String),
+}
+
+impl Failure {
+    /// For a command that has a flag for the limit.
+    pub fn words(&self) -> String {
+        match self {
+            Self::OverMemory(most) => {
+                format!("stopped when the server passed {} {}", Setting::KillAbove, bytes(*most))
+            }
+            other => other.to_string(),
+        }
+    }
 }
 
 impl fmt::Display for Failure {

@@ -10,7 +10,7 @@ use std::{
 
 use tempfile::TempDir;
 
-use super::{binary::NODE_ID, run::Mode};
+use super::run::Mode;
 use crate::{
     base::{
         error::{Error, Result},
@@ -23,6 +23,7 @@ use crate::{
         meta::{Configuration, Meta, Server},
         writer::ArchiveWriter,
     },
+    product::conventions::ServerSetup,
 };
 
 /// A private temporary folder.
@@ -118,7 +119,11 @@ impl Staged {
     /// Puts the state in a server's raft folder, and returns the snapshot's own folder. The server is a
     /// non-voter in it, so it loads the state and changes nothing.
     pub(crate) fn install(&self, raft_folder: &Path, raft_address: &str) -> Result<PathBuf> {
-        let server = Server { suffrage: Server::NON_VOTER, id: NODE_ID.into(), address: raft_address.into() };
+        let server = Server {
+            suffrage: Server::NON_VOTER,
+            id: ServerSetup::NODE_ID.into(),
+            address: raft_address.into(),
+        };
         let meta = Meta {
             configuration: Configuration { servers: Some(vec![server]) },
             configuration_index: 1,

@@ -14,7 +14,6 @@ use std::{
 use serde_json::Value as Json;
 
 use super::{
-    binary::{NODE_NAME, SOCKET},
     client::Client,
     keys, last_words,
     run::{Failure, Limits},
@@ -22,7 +21,10 @@ use super::{
     system,
     system::Process,
 };
-use crate::base::error::{Error, Result};
+use crate::{
+    base::error::{Error, Result},
+    product::conventions::{Ports, ServerSetup},
+};
 
 const SAMPLE_EVERY: Duration = Duration::from_millis(5);
 /// How long an empty server may take to lead.
@@ -31,13 +33,6 @@ const START_LIMIT: Duration = Duration::from_secs(120);
 const BUSY_LEADER: &str = "timed out waiting to re-run leader actions";
 const CONFIG: &str = "config.json";
 const LOG: &str = "log";
-
-#[derive(Clone, Copy)]
-pub(super) struct Ports {
-    pub raft: u16,
-    pub gossip: u16,
-    pub http: u16,
-}
 
 /// The folder and the ports of a server that is yet to start.
 pub(crate) struct Home {
@@ -108,7 +103,7 @@ pub(crate) struct Throwaway {
 }
 
 /// A throwaway Consul's HTTP API.
-pub(super) struct ThrowawayApi {
+pub(crate) struct ThrowawayApi {
     pub client: Client,
     /// The client reaches the socket through it.
     _folder: File,
@@ -117,7 +112,7 @@ pub(super) struct ThrowawayApi {
 impl Throwaway {
     pub fn api(&self) -> Result<ThrowawayApi> {
         let folder = File::open(self.home.path()).map_err(Error::on("open", self.home.path()))?;
-        Ok(ThrowawayApi { client: system::client_in(&folder, SOCKET)?, _folder: folder })
+        Ok(ThrowawayApi { client: system::client_in(&folder, ServerSetup::SOCKET)?, _folder: folder })
     }
 
     /// It may hold secrets. Only [`last_words`] may quote it.
@@ -173,7 +168,7 @@ impl Throwaway {
     pub fn wait_for_leader(&mut self, api: &ThrowawayApi) -> Result<(), Failure> {
         self.wait_at_most(START_LIMIT, || {
             let nodes = api.client.call("GET", "/v1/catalog/nodes", ());
-            nodes.is_ok_and(|nodes| nodes.status == 200 && nodes.text().contains(NODE_NAME))
+            nodes.is_ok_and(|nodes| nodes.status == 200 && nodes.text().contains(ServerSetup::NODE_NAME))
         })
     }
 

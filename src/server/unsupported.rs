@@ -8,11 +8,11 @@ use super::{
 };
 use crate::base::{
     error::{Error, Result},
-    hint::ServerHint,
+    hint::Hint,
 };
 
 fn unsupported() -> Error {
-    Error::invalid("a throwaway server can be run only on Linux").suggest(ServerHint::PredictInstead)
+    Error::invalid("a throwaway server can be run only on Linux").suggest(Hint::PredictInstead)
 }
 
 pub(crate) fn available_memory() -> Result<u64> {

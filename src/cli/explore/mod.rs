@@ -20,6 +20,7 @@ use super::{
     filter::SecretsArg,
     input,
     input::{FileArg, ModelArgs},
+    output,
 };
 use crate::{
     base::{
@@ -27,17 +28,19 @@ use crate::{
         text::Text,
         units::share,
     },
-    commands::explore::{
-        browser::{Browser, Exit},
-        preview::Preview,
-    },
-    format::{archive::source::Source, scan::pass::Pass},
-    product::{
-        consul::{
-            judge::facts::Listing,
-            prune::{Goal, prune},
+    commands::{
+        explore::{
+            browser::{Browser, Exit},
+            preview::Preview,
         },
-        request::{ModelRequest, PruneRequest},
+        prune::{Goal, prune},
+    },
+    format::archive::source::Source,
+    product::{
+        any::AnyProduct,
+        conventions::CommandName,
+        request::{Criteria, ModelRequest},
+        staleness::Listing,
     },
     render::{
         explore::{Painter, marks::parting_page},
@@ -75,7 +78,7 @@ fn new_file(source: &Source, ending: &str) -> Result<Destination> {
         }
         path = default_path(&source.named, &format!("{number}.{ending}"));
     }
-    Destination::new(path, false, &[source])
+    output::destination(path, false, &[source])
 }
 
 fn write_records(source: &Source, stamps: &BTreeMap<u64, String>) -> Result<PathBuf> {
@@ -89,7 +92,7 @@ fn write_records(source: &Source, stamps: &BTreeMap<u64, String>) -> Result<Path
     Ok(destination.path)
 }
 
-fn print_command(source: &Source, preview: &Preview, mut request: PruneRequest) -> Result<()> {
+fn print_command(source: &Source, preview: &Preview, mut request: Criteria) -> Result<()> {
     if !request.names.records.is_empty() {
         request.names.record_files.push(write_records(source, &request.names.records)?);
     }
@@ -99,9 +102,14 @@ fn print_command(source: &Source, preview: &Preview, mut request: PruneRequest) 
     console::print_page(&parting_page(preview, file, &request))
 }
 
-fn write_plan(source: &Source, request: &PruneRequest) -> Result<()> {
+fn write_plan(source: &Source, request: &Criteria) -> Result<()> {
     let destination = new_file(source, "plan.json")?;
-    let (report, plan) = prune(source, request, Goal::Plan(&destination), Listing::EachInstance)?;
+    let (report, plan) = prune(
+        source,
+        request,
+        Goal { is_plan: true, destination: Some(&destination) },
+        Listing::EachInstance,
+    )?;
     if let Some(plan) = plan {
         destination.write(|out| json::write(&plan, out))?;
     }
@@ -119,7 +127,7 @@ fn leave_with_marks(
     // A plan takes memory of its own.
     drop(browser);
     let names = std::mem::take(&mut preview.selection.names);
-    let request = PruneRequest { names, model, ..PruneRequest::default() };
+    let request = Criteria { names, model, ..Criteria::default() };
     let mut status = Status::Fine;
     if exit == Exit::Plan {
         match write_plan(source, &request) {
@@ -143,7 +151,8 @@ impl ExploreArgs {
         let counter = bytes_read.clone();
         source.progress = Arc::new(move |read, _| counter.store(read, Ordering::Relaxed));
 
-        let mut browser = Browser::open(Pass::open(&source)?, model.choice.clone(), self.secrets.get())?;
+        let (product, pass) = AnyProduct::open_for(&source, CommandName::Explore, &model.choice.settings())?;
+        let mut browser = Browser::open(product, pass, model.choice.clone(), self.secrets.get())?;
         let name = source.named.file_name().map_or(source.named.as_path(), AsRef::as_ref);
         let mut title = Text::from(name);
         if let Some(earlier) = &source.earlier {

@@ -11,11 +11,13 @@ use super::{
     console::{FormatArg, Status},
     output::OutputArgs,
     server::ServerArgs,
+    values,
 };
 use crate::{
     base::error::Result,
-    commands::recover::{RecoverRequest, Stage, Until, recover, report::Stop},
-    render::log::recover::{describe_stage, explain},
+    commands::recover::{RecoverRequest, Stage, Until, recover},
+    product::any::AnyProduct,
+    render::log::recover::describe_stage,
 };
 
 const EXAMPLES: &str = "\
@@ -53,14 +55,14 @@ pub(super) struct RecoverArgs {
     format: FormatArg,
 
     /// Stop after this entry [default: the last]
-    #[arg(long, value_name = "N", value_parser = index, help_heading = POINT)]
+    #[arg(long, value_name = "N", value_parser = values::index, help_heading = POINT)]
     until_index: Option<u64>,
     /// Stop at this time, such as 09:41 or '2026-12-25 09:41:30'. It is local unless it has a zone
     #[arg(long, value_name = "TIME", conflicts_with = "until_index", help_heading = POINT)]
     #[arg(value_parser = |text: &str| moment::parse(text, &TimeZone::system()))]
     until: Option<Until>,
     /// Leave out this entry. It may be given again
-    #[arg(long, value_name = "N", value_parser = index, help_heading = POINT)]
+    #[arg(long, value_name = "N", value_parser = values::index, help_heading = POINT)]
     skip_index: Vec<u64>,
 
     /// Start from this backup instead of the directories' snapshots
@@ -72,16 +74,6 @@ pub(super) struct RecoverArgs {
     /// Go on across missing entries, and list them
     #[arg(long, help_heading = GAPS)]
     allow_loss: bool,
-}
-
-/// It may have `_` or `,` between its thousands.
-pub(super) fn index(text: &str) -> Result<u64, String> {
-    let groups: Vec<&str> = text.trim().split([',', '_']).collect();
-    let is_grouped_well = groups[1..].iter().all(|group| group.len() == 3);
-    match groups.concat().parse() {
-        Ok(index) if is_grouped_well => Ok(index),
-        _ => Err("expected one raft index, such as 1265".into()),
-    }
 }
 
 /// The server does not say how far it is, so the bar moves by stages and the clock shows life.
@@ -105,26 +97,23 @@ pub(super) fn progress_bar() -> impl Fn(Stage) {
 impl RecoverArgs {
     pub fn run(self) -> Result<Status> {
         let destination = self.output.or_named(if self.bare { "state.bin" } else { "recovered.snap" })?;
+        let named = [(AnyProduct::Consul, self.server.consul), (AnyProduct::Nomad, self.nomad)];
         let request = RecoverRequest {
             inputs: self.inputs,
-            output: destination.path.clone(),
-            replaces_output: self.output.force,
             base: self.base,
             until: self.until_index.map(Until::Index).or(self.until).unwrap_or_default(),
             skipped: self.skip_index,
             allows_loss: self.allow_loss,
             uses_free_pages: self.free_pages,
             is_bare: self.bare,
-            consul: self.server.consul,
-            nomad: self.nomad,
+            programs: named.into_iter().filter_map(|(product, path)| Some((product, path?))).collect(),
             kill_above: self.server.kill_above,
             timeout: self.server.timeout,
         };
-        let outcome = recover(&request, destination, &progress_bar());
+        let outcome = recover(&request, destination, &progress_bar())?;
         match outcome {
             Ok(recovered) => self.format.print(&recovered).map(|()| Status::Fine),
-            Err(Stop::FatalEntry(fatal)) => self.format.print(&*fatal).map(|()| Status::No),
-            Err(stop) => Err(explain(stop, &request)),
+            Err(fatal) => self.format.print(&fatal).map(|()| Status::No),
         }
     }
 }

@@ -9,9 +9,7 @@ use std::collections::BTreeSet;
 use serde::Deserialize;
 
 use super::api::{Api, folded};
-use crate::base::error::Result;
-
-pub(crate) use super::api::encoded;
+use crate::{base::error::Result, evidence::owner::Registrar};
 
 /// The node of an agent.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -70,5 +68,17 @@ impl Agents {
         }
         let is_member = self.members.as_ref().is_some_and(|members| members.contains(&folded(node)));
         Ok(if is_member { AgentView::Live } else { AgentView::NotJoined })
+    }
+}
+
+impl AgentCall {
+    /// The tool whose own client registered the thing at the agent, and may do so again.
+    pub fn registrar(&self) -> Option<Registrar> {
+        match self {
+            Self::DeregisterService { id, .. } | Self::DeregisterCheck { id, .. } => {
+                Registrar::of_id(id.as_bytes())
+            }
+            Self::Leave => None,
+        }
     }
 }

@@ -5,15 +5,15 @@ use std::{
     time::{Duration, Instant},
 };
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::de::DeserializeOwned;
 use serde_json::Value as Json;
 
 use crate::{
     base::{
         error::{Error, Result},
-        hint::{Hint, LiveHint},
+        hint::Hint,
         interrupt, names,
+        text::encoded,
     },
     rewrite::plan::Action,
     server::client::{Answer, Client},
@@ -22,14 +22,9 @@ use crate::{
 pub(super) const ATTEMPTS: u32 = 5;
 /// It doubles after each attempt.
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
-const ENCODED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
 /// Any token that Consul knows may ask for this. It gets the servers that it may read.
 pub(super) const SERVERS: &str = "/v1/catalog/service/consul";
-
-pub(crate) fn encoded(text: &str) -> String {
-    utf8_percent_encode(text, ENCODED).to_string()
-}
 
 /// A name in the form in which Consul compares it.
 pub(super) fn folded(name: &str) -> Vec<u8> {
@@ -60,7 +55,7 @@ pub(super) fn pause_after(attempt: u32) {
 
 /// Whether the error concerns only the one thing that was asked about.
 pub(super) fn is_about_name(error: &Error) -> bool {
-    matches!(error.suggestion(), Some(Hint::Live(LiveHint::RemoveFromSnapshot)))
+    error.suggestions().contains(&Hint::RemoveFromSnapshot)
 }
 
 /// What a read returned.
@@ -86,7 +81,7 @@ impl<'a> Api<'a> {
         let mut api = Self { client, rate, takes_scopes: false, next_write: Instant::now() };
         let answer = api.call("read the servers", "GET", SERVERS, &[])?;
         if answer.status == 400 {
-            return Err(api.failure("read the servers", &refusal(&answer)).suggest(LiveHint::UseHttps));
+            return Err(api.failure("read the servers", &refusal(&answer)).suggest(Hint::UseHttps));
         }
         api.parse::<Json>("read the servers", &answer)?;
         let answer = api.call("ask for namespaces", "GET", &format!("{SERVERS}?ns=default"), &[])?;
@@ -182,7 +177,7 @@ impl<'a> Api<'a> {
                 Err(error) => (error.to_string(), false),
             };
             if is_lasting || attempt == ATTEMPTS {
-                return Err(self.failure(what, &why).suggest(LiveHint::CheckAddress));
+                return Err(self.failure(what, &why).suggest(Hint::CheckAddress));
             }
             pause_after(attempt);
             attempt += 1;
@@ -194,8 +189,8 @@ impl<'a> Api<'a> {
             200 => serde_json::from_slice::<Option<T>>(&answer.body)
                 .map_err(|_| self.failure(what, "the answer is not Consul's"))?,
             404 => None,
-            400 => return Err(self.failure(what, &refusal(answer)).suggest(LiveHint::RemoveFromSnapshot)),
-            _ => return Err(self.failure(what, &refusal(answer)).suggest(LiveHint::GrantRights)),
+            400 => return Err(self.failure(what, &refusal(answer)).suggest(Hint::RemoveFromSnapshot)),
+            _ => return Err(self.failure(what, &refusal(answer)).suggest(Hint::GrantRights)),
         };
         Ok(Fetched { content: content.unwrap_or_default(), is_filtered: answer.is_filtered })
     }

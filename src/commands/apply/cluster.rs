@@ -6,7 +6,7 @@ use super::api::{Api, SERVERS};
 use crate::{
     base::{
         error::{Error, Result},
-        hint::LiveHint,
+        hint::Hint,
         units::some_of,
     },
     rewrite::plan::Cluster,
@@ -59,7 +59,7 @@ fn difference(api: &Api<'_>, planned: &Cluster) -> Result<Option<String>> {
         _ if has_planned_server(&nodes, planned) => return Ok(None),
         _ => {
             let why = "the token may not read its servers, and no node that it may read is one of the plan's";
-            return Err(api.failure("recognise the cluster", why).suggest(LiveHint::GrantServerRights));
+            return Err(api.failure("recognise the cluster", why).suggest(Hint::GrantServerRights));
         }
     };
     if has_planned_server(&servers, planned) {
@@ -73,5 +73,5 @@ fn difference(api: &Api<'_>, planned: &Cluster) -> Result<Option<String>> {
 pub(super) fn check(api: &Api<'_>, planned: &Cluster) -> Result<()> {
     let Some(difference) = difference(api, planned)? else { return Ok(()) };
     let message = format!("{} is not the plan's cluster: {difference}", api.client.address);
-    Err(Error::invalid(message).suggest(LiveHint::AllowOtherCluster))
+    Err(Error::invalid(message).suggest(Hint::CheckCluster))
 }

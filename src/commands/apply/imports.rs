@@ -6,11 +6,11 @@ use serde::Deserialize;
 use serde_json::Value as Json;
 
 use super::{
-    api::{Api, encoded, folded, folded_scope},
+    api::{Api, folded, folded_scope},
     report::Skip,
 };
 use crate::{
-    base::error::Result,
+    base::{error::Result, text::encoded},
     rewrite::plan::{Action, OnlinePlan, Removable},
 };
 

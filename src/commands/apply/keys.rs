@@ -5,14 +5,17 @@ use serde_json::json;
 
 use super::{
     Run,
-    api::{Fetched, encoded, folded_scope},
+    api::{Fetched, folded_scope},
     report::{Skip, StepOutcome, WhyFailed},
     rights::Resource,
     transaction,
     transaction::Unit,
 };
 use crate::{
-    base::{error::Result, text::Safe},
+    base::{
+        error::Result,
+        text::{Safe, encoded},
+    },
     rewrite::plan::{Action, Removable},
     schema::secrets::masked_key,
 };

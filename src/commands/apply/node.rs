@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::api::{Api, Fetched, encoded, folded, folded_scope};
-use crate::base::{error::Result, names::SERF_HEALTH};
+use super::api::{Api, Fetched, folded, folded_scope};
+use crate::base::{error::Result, names::SERF_HEALTH, text::encoded};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]

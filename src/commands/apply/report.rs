@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::agents::{AgentCall, AgentHost};
 use crate::{
     base::error::Error,
-    product::consul::prune::report::Thing,
+    product::removal::Thing,
     rewrite::plan::{Action, Removable},
 };
 

@@ -7,8 +7,8 @@ use serde_json::json;
 
 use super::api::{Api, SERVERS};
 use crate::{
-    base::error::Result,
-    product::consul::versions::{REPORTS_FILTERING, Release},
+    base::{error::Result, release::Release},
+    product::consul::versions::REPORTS_FILTERING,
     rewrite::plan::Action,
 };
 

@@ -6,12 +6,12 @@ use serde::Deserialize;
 
 use super::{
     Run, api,
-    api::{encoded, folded_scope},
+    api::folded_scope,
     report::{StepOutcome, WhyFailed},
     rights::Resource,
 };
 use crate::{
-    base::error::Result,
+    base::{error::Result, text::encoded},
     rewrite::plan::{Action, Removable},
 };
 

@@ -11,17 +11,17 @@ use super::{
     Run,
     agents::AgentView,
     api,
-    api::encoded,
     node::LiveCheck,
     report::{Skip, StepOutcome},
 };
 use crate::{
     base::{
         error::{Error, Result},
-        hint::LiveHint,
+        hint::Hint,
+        text::encoded,
     },
-    evidence::verdict::Evidence,
-    product::consul::{registrars, registrars::Pod},
+    evidence::{owner::Pod, verdict::Evidence},
+    product::consul::registrars,
     rewrite::plan::{Action, Removable},
 };
 
@@ -141,7 +141,7 @@ impl<'a> Run<'a> {
             return Ok(None);
         }
         let message = format!("cannot read token {accessor}: {}", api::refusal(&answer));
-        Err(Error::invalid(message).suggest(LiveHint::GrantRights))
+        Err(Error::invalid(message).suggest(Hint::GrantRights))
     }
 
     pub(super) fn remove_tokens(&mut self, actions: &[&'a Action]) -> Result<()> {

@@ -8,7 +8,7 @@ use serde_json::Value as Json;
 use super::{api, api::Api};
 use crate::base::{
     error::{Error, Result},
-    hint::LiveHint,
+    hint::Hint,
 };
 
 /// The documented limit for one transaction. Newer versions take 128.
@@ -52,7 +52,7 @@ fn send(api: &Api<'_>, path: &str, operations: Vec<Json>) -> Result<Vec<RefusedO
     conflicts.retain(|conflict| conflict.op_index < count);
     if conflicts.is_empty() {
         let message = format!("Consul refused a transaction: {}", api::refusal(&answer));
-        return Err(Error::invalid(message).suggest(LiveHint::GrantRights));
+        return Err(Error::invalid(message).suggest(Hint::GrantRights));
     }
     Ok(conflicts)
 }

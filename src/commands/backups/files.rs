@@ -16,16 +16,17 @@ use crate::{
         name_match::Glob,
         text::Text,
     },
-    commands::verify::verify_with,
     format::{
         archive::{directory, meta::Meta, source::Source},
-        scan::{
-            framing::Product,
-            pass::{Pass, Scanned},
-        },
+        scan::pass::Scanned,
     },
     memory::model::ModelChoice,
-    product::{any::walk_any, cluster_marks::ClusterMarks, consul::state::Parts},
+    product::{
+        any::AnyProduct,
+        cluster_marks::ClusterMarks,
+        questions::{Questions, Scrutiny},
+        traits::View,
+    },
 };
 
 /// Each file that is being read takes the memory of one verification.
@@ -67,7 +68,7 @@ pub(crate) enum BackupStatus {
 
 #[derive(Serialize)]
 pub(crate) struct BackupFigures {
-    pub product: Product,
+    pub product: AnyProduct,
     pub time: Timestamp,
     pub time_source: TimeSource,
     pub index: Option<u64>,
@@ -85,7 +86,7 @@ pub(crate) struct BackupFigures {
 pub(crate) enum TimeSource {
     /// The snapshot's ID.
     Id,
-    /// The tar's header, which has the only time of Vault's snapshots.
+    /// The tar's header, which has the only time of a snapshot whose ID has none.
     Archive,
     /// The file system's, which a copy changes.
     File,
@@ -117,24 +118,35 @@ impl Backup {
     }
 }
 
-/// Adds the files and snapshot directories below `folder`, and the folders that can't be listed.
-fn find(folder: &Path, names: &[Glob], found: &mut Vec<Result<PathBuf, (PathBuf, Error)>>) -> Result<()> {
-    for path in directory::list(folder)? {
-        let name = path.file_name().unwrap_or_default().as_encoded_bytes();
-        if name.starts_with(b".") || name == LOST_AND_FOUND.as_bytes() {
-            continue;
-        }
-        if !path.is_dir() || directory::holds_state(&path) {
-            if names.is_empty() || names.iter().any(|glob| glob.matches(name, true)) {
-                found.push(Ok(path));
+/// The files and snapshot directories below `folder`, and the folders that can't be listed.
+fn find(folder: &Path, names: &[Glob]) -> Result<Vec<Result<PathBuf, (PathBuf, Error)>>> {
+    directory::list(folder)?;
+    let is_hidden = |entry: &walkdir::DirEntry| {
+        entry.file_name().as_encoded_bytes().starts_with(b".") || entry.file_name() == LOST_AND_FOUND
+    };
+    let walk = walkdir::WalkDir::new(folder).min_depth(1).sort_by_file_name();
+    let (mut walk, mut found) = (walk.into_iter().filter_entry(|entry| !is_hidden(entry)), Vec::new());
+    while let Some(entry) = walk.next() {
+        match entry {
+            Ok(entry) if entry.path().is_dir() && !directory::holds_state(entry.path()) => {}
+            Ok(entry) => {
+                if entry.file_type().is_dir() {
+                    walk.skip_current_dir();
+                }
+                if names.is_empty()
+                    || names.iter().any(|glob| glob.matches(entry.file_name().as_encoded_bytes(), true))
+                {
+                    found.push(Ok(entry.into_path()));
+                }
             }
-        } else if !path.is_symlink()
-            && let Err(error) = find(&path, names, found)
-        {
-            found.push(Err((path, error)));
+            Err(error) => {
+                let path = error.path().unwrap_or(folder).to_owned();
+                let cause = error.into_io_error().unwrap_or_else(|| io::ErrorKind::Other.into());
+                found.push(Err((path.clone(), directory::cannot("list", &path)(cause))));
+            }
         }
     }
-    Ok(())
+    Ok(found)
 }
 
 fn time_of(source: &Source, scanned: &Scanned) -> Result<(Timestamp, TimeSource)> {
@@ -157,19 +169,22 @@ fn examine(path: &Path, choice: &ModelChoice) -> Result<(BackupFigures, Option<F
     }
     let source = Source::open(path)?;
     let mut marks = ClusterMarks::default();
-    let with_footprint = Parts { footprint: true, ..Parts::default() };
-    let (verification, scanned, state) = verify_with(&source, choice.target, (&mut marks, with_footprint))?;
-    if scanned.product == Product::Nomad {
-        walk_any(Pass::open(&source)?, |item| marks.visit_item(item))?;
-    }
-    marks.finish(&scanned);
-    let mut peak_rss_bytes = None;
-    if let Some(state) = state {
-        peak_rss_bytes = Some(choice.model(&state.origin)?.peak(&state.footprint.total()));
-    }
-    let (time, time_source) = time_of(&source, &scanned)?;
+    let (product, pass) = AnyProduct::open(&source)?;
+    let mut visit = |view: &dyn View<'_>| view.add_marks(&mut marks);
+    let mut questions = Questions {
+        scrutiny: Scrutiny::Verify,
+        weighs: true,
+        visit: Some(&mut visit),
+        ..Questions::default()
+    };
+    questions.criteria.model.choice = choice.clone();
+    let answers = product.read(&source, pass, questions)?;
+    let (scanned, peak_rss_bytes) =
+        (&answers.scanned, answers.restore().map(|restore| restore.peak_rss_bytes));
+    marks.finish(scanned);
+    let (time, time_source) = time_of(&source, scanned)?;
     let figures = BackupFigures {
-        product: scanned.product,
+        product,
         time,
         time_source,
         index: scanned.meta.as_ref().map(|meta| meta.index),
@@ -179,13 +194,12 @@ fn examine(path: &Path, choice: &ModelChoice) -> Result<(BackupFigures, Option<F
         peak_rss_bytes,
         marks,
     };
-    Ok((figures, verification.findings.into_iter().find(Finding::is_error)))
+    Ok((figures, answers.all_findings().into_iter().find(Finding::is_error)))
 }
 
 /// In the order of their names. With `names`, only the files that match one of them.
 pub(super) fn read_all(folder: &Path, names: &[Glob], choice: &ModelChoice) -> Result<Vec<Backup>> {
-    let mut found = Vec::new();
-    find(folder, names, &mut found)?;
+    let found = find(folder, names)?;
     let read = |found: Result<PathBuf, (PathBuf, Error)>| match found {
         Ok(path) => {
             let examined = examine(&path, choice);

@@ -13,14 +13,16 @@ use self::{
     gates::{BackupGate, BackupLimits, GateKind},
 };
 use super::{
-    advice::{Advice, NextStep},
     diff,
-    diff::{Difference, Naming},
+    diff::{Naming, report::Difference},
 };
 use crate::{
     base::{error::Result, name_match::Glob, text::Text},
     format::archive::source::Source,
-    product::request::{DoctorRequest, ModelRequest},
+    product::{
+        advice::{Advice, NextStep},
+        request::{Criteria, ModelRequest},
+    },
 };
 
 pub(crate) struct BackupsRequest {
@@ -96,7 +98,7 @@ fn trend(old: &Backup, new: &Backup, model: &ModelRequest) -> Result<Trend> {
 fn advise(files: &[Backup], model: &ModelRequest) -> Option<Advice> {
     let worst =
         files.iter().rfind(|backup| matches!(backup.problem, Some(BackupProblem::WillNotRestore(_))))?;
-    let request = DoctorRequest { model: model.clone(), ..DoctorRequest::default() };
+    let request = Criteria { model: model.clone(), ..Criteria::default() };
     Some(Advice::for_path(&worst.path, NextStep::Doctor(request)))
 }
 

@@ -1,4 +1,4 @@
-//! Fits the memory model to one Consul binary, and tries the result on other snapshots.
+//! Fits the memory model to one Consul program, and tries the result on other snapshots.
 
 use bumpalo::Bump;
 use serde::Serialize;
@@ -24,8 +24,8 @@ use crate::{
         versions::PROFILE_WITH_ALL_TERMS,
     },
     server::{
-        binary::Binary,
         measure::measure,
+        program::Program,
         run::{Isolation, Limits, Mode, Run},
         stage::Stager,
     },
@@ -62,7 +62,7 @@ pub(crate) struct Experiment {
     pub built_in_error: f64,
 }
 
-fn measure_shape(spec: &Spec, binary: &Binary, limits: &Limits) -> Result<(Load, Run)> {
+fn measure_shape(spec: &Spec, program: &Program, limits: &Limits) -> Result<(Load, Run)> {
     let mut stager = Stager::new(Mode::Boot)?;
     let mut footprint = Footprint::default();
     let mut arena = Bump::new();
@@ -75,7 +75,7 @@ fn measure_shape(spec: &Spec, binary: &Binary, limits: &Limits) -> Result<(Load,
         ordinal += 1;
         stager.write(bytes)
     })?;
-    let run = measure(binary, &stager.finish(spec.last_index())?, limits)?;
+    let run = measure(program, &stager.finish(spec.last_index())?, limits)?;
     let why = match &run.failure {
         Some(failure) => failure.to_string(),
         None if run.live_heap_bytes.is_none() => "the server gave no heap profile".into(),
@@ -93,8 +93,8 @@ fn is_quadratic(shared: &(Load, Run), spread: &(Load, Run)) -> bool {
 }
 
 /// The coefficients that the fit starts from.
-fn prior(binary: &Binary, built_in: &Profile, is_quadratic: bool) -> Result<Profile> {
-    let mut prior = Profile { consul: binary.release, ..built_in.clone() };
+fn prior(program: &Program, built_in: &Profile, is_quadratic: bool) -> Result<Profile> {
+    let mut prior = Profile { consul: program.release, ..built_in.clone() };
     prior.terms.remove(&Feature::SetEntries);
     if is_quadratic {
         let all = Profile::built_in(PROFILE_WITH_ALL_TERMS)?;
@@ -142,12 +142,12 @@ fn fit_profile(runs: &[(Load, Run)], prior: &Profile) -> Profile {
 /// Each of `rounds` measures every shape at another size. `progress` is told the runs that are done,
 /// and how many there will be.
 pub(crate) fn calibrate(
-    binary: &Binary,
+    program: &Program,
     limits: &Limits,
     rounds: u32,
     progress: &dyn Fn(u64, u64),
 ) -> Result<Calibration> {
-    let version = binary.release.version;
+    let version = program.release.version;
     let sizes = (0..rounds).map(|round| 2f64.powf((f64::from(round) + 0.5) / f64::from(rounds) * 1.5 - 0.25));
     let fitted: Vec<Spec> =
         shapes::probe().into_iter().chain(sizes.flat_map(|size| shapes::fitted(version, size))).collect();
@@ -156,14 +156,14 @@ pub(crate) fn calibrate(
     let mut measure_next = |spec: &Spec| {
         progress(done, (fitted.len() + held_out.len()) as u64);
         done += 1;
-        measure_shape(spec, binary, limits)
+        measure_shape(spec, program, limits)
     };
     let runs: Vec<(Load, Run)> = fitted.iter().map(&mut measure_next).collect::<Result<_>>()?;
     let quadratic = is_quadratic(&runs[0], &runs[1]);
     let built_in = Profile::built_in(version)?;
-    let profile = fit_profile(&runs, &prior(binary, &built_in, quadratic)?);
+    let profile = fit_profile(&runs, &prior(program, &built_in, quadratic)?);
 
-    let target = Origin::default().target(Some(binary.release));
+    let target = Origin::default().target(Some(program.release));
     let mut validation = Vec::new();
     for (shape, spec) in &held_out {
         let (load, Run { peak_rss_bytes, .. }) = measure_next(spec)?;

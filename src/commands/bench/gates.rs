@@ -7,16 +7,18 @@ use serde::Deserialize;
 use crate::{
     base::{
         error::{Error, Result},
-        hint::{Hint, OwnFile},
+        hint::Hint,
         text::Text,
         units::some_of,
         versioned_json,
         versioned_json::OwnFormat,
     },
-    server::{program::Build, run::Mode},
+    product::any::Build,
+    server::run::Mode,
 };
 
-pub(super) const FORMAT: OwnFormat = OwnFormat::new(OwnFile::Baseline, 1);
+pub(super) const FORMAT: OwnFormat =
+    OwnFormat { name: "snaptool-bench", version: 1, remake: Hint::RemakeBaseline };
 
 pub(crate) struct Gates {
     pub max_rss: Option<u64>,
@@ -109,7 +111,7 @@ impl Baseline {
         };
         if found.error.is_some() || found.peak_rss_bytes == 0 {
             let message = format!("the baseline's restore of {} failed, so it is no measure", found.file);
-            return Err(Error::invalid(message).suggest(Hint::Remake(OwnFile::Baseline)));
+            return Err(Error::invalid(message).suggest(Hint::RemakeBaseline));
         }
         Ok(RunFigures { peak_rss_bytes: found.peak_rss_bytes, seconds: found.seconds })
     }

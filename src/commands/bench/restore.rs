@@ -9,32 +9,25 @@ use super::{
 use crate::{
     base::{
         error::{Error, Result},
-        hint::ServerHint,
+        finding::{Code, Finding},
         text::Text,
         versioned_json::FormatLabel,
     },
     format::{
-        archive::source::{Source, SourceNote},
-        scan::{
-            framing::Product,
-            pass::{Pass, Scanned},
-        },
+        archive::source::Source,
+        scan::{pass::Scanned, pipeline::Unmapped},
     },
     memory::{
         model::{ModelChoice, Restore},
         profile::Basis,
     },
     product::{
-        consul::{
-            entry::FieldCheck,
-            state::{footprint::Footprint, origin::Origin},
-        },
-        nomad,
-        nomad::rules::Rules,
+        any::{AnyProduct, Build},
+        questions::Questions,
     },
     server::{
-        measure::measure_program,
-        program::{Build, Program},
+        measure::measure,
+        program::{Program, name_program},
         run::{Failure, Isolation, Limits, Mode, Run},
         stage::{Staged, Stager},
     },
@@ -64,23 +57,9 @@ pub(crate) struct Benchmark {
     pub isolation: Option<Isolation>,
     pub kill_above_bytes: u64,
     #[serde(skip)]
-    pub notes: Vec<Note>,
+    pub notes: Vec<Finding>,
     #[serde(skip)]
     pub results: Vec<Measured>,
-}
-
-pub(crate) enum Note {
-    /// The baseline was measured with this other version or mode.
-    OtherBaseline {
-        build: Build,
-        mode: Mode,
-    },
-    /// The server inherited this variable, which tunes Go's runtime.
-    GoTuning {
-        name: &'static str,
-        value: String,
-    },
-    Source(SourceNote),
 }
 
 /// The figures are medians of the runs or, if one failed, what that one had reached.
@@ -98,7 +77,7 @@ pub(crate) struct Measured {
     /// The range of the runs' peaks, as a share of their median.
     pub peak_rss_spread: f64,
     pub seconds_spread: f64,
-    /// `None` for Nomad, for which no model is calibrated.
+    /// `None` for a product that has no memory model.
     pub predicted_peak_rss_bytes: Option<u64>,
     pub prediction_basis: Option<Basis>,
     /// Resident bytes at even steps through the run with the median peak.
@@ -134,46 +113,30 @@ struct StagedFile {
     prediction: Option<Restore>,
 }
 
-fn prepare_for_consul(pass: Pass, options: &BenchRequest) -> Result<StagedFile> {
-    let mut origin = Origin::default();
-    let mut footprint = Footprint::default();
-    let mut stager = Stager::new(options.mode)?;
-    let scanned = pass.run(&FieldCheck::Viewed, |batch, entries| {
-        for entry in &entries {
-            origin.visit(entry);
-            footprint.visit(entry);
-        }
-        stager.write(batch.bytes())
-    })?;
-    let staged = stager.finish(origin.last_index(&scanned))?;
-    let prediction = options.model_choice.model(&origin)?.restore(&footprint.total());
-    Ok(StagedFile { scanned, staged, prediction: Some(prediction) })
-}
-
-fn prepare_for_nomad(pass: Pass) -> Result<StagedFile> {
-    let mut rules = Rules::default();
-    let mut stager = Stager::new(Mode::Boot)?;
-    let scanned = pass.run(&nomad::entry::Checked, |batch, entries| {
-        for entry in &entries {
-            rules.visit(entry);
-        }
-        stager.write(batch.bytes())
-    })?;
-    let staged = stager.finish(rules.meta(&scanned).index)?;
-    Ok(StagedFile { scanned, staged, prediction: None })
-}
-
+/// `source` must be rereadable.
 fn prepare(source: &Source, options: &BenchRequest) -> Result<StagedFile> {
-    let pass = Pass::open(source)?;
-    let (file, product, build) = (source.name(), pass.product, options.program.build());
-    let misfit = Error::unsupported(format!("{file} is a {product} snapshot, which {build} can't restore"));
-    match (product, build) {
-        (Product::Consul, Build::Consul(_)) => prepare_for_consul(pass, options),
-        (Product::Nomad, Build::Nomad(_)) => prepare_for_nomad(pass),
-        (Product::Consul, _) => Err(misfit.suggest(ServerHint::NameConsul)),
-        (Product::Nomad, _) => Err(misfit.hint("Only a Nomad program can.").suggest(ServerHint::NameNomad)),
-        (Product::Vault, _) => Err(misfit.hint("Only restores of Consul and Nomad can be measured.")),
+    let (product, pass) = AnyProduct::open(source)?;
+    if product != options.program.product {
+        let misfit = Error::unsupported(format!(
+            "{} is a {product} snapshot, which {} can't restore",
+            source.name(),
+            options.program
+        ));
+        return Err(match product.conventions().server {
+            Some(_) => misfit.suggest(name_program(product)),
+            None => misfit.hint(format!("No restore of {product}'s can be measured.")),
+        });
     }
+    let mut questions = Questions { weighs: true, ..Questions::default() };
+    questions.criteria.model.choice = options.model_choice.clone();
+    let answers = product.read(source, pass, questions)?;
+    let mut stager = Stager::new(options.mode)?;
+    let scanned = answers.scanned.reopen(source)?.run(&Unmapped, |batch, ()| stager.write(batch.bytes()))?;
+    Ok(StagedFile {
+        scanned,
+        staged: stager.finish(answers.last_index.unwrap_or(0))?,
+        prediction: answers.restore(),
+    })
 }
 
 /// `step` is told how many runs are done.
@@ -185,7 +148,7 @@ fn measure_file(source: &Source, options: &BenchRequest, step: &dyn Fn(u64)) -> 
     let mut runs: Vec<Run> = Vec::new();
     while failure.is_none() && runs.len() < options.runs as usize {
         step(runs.len() as u64);
-        let run = measure_program(&options.program, &staged, &options.limits)?;
+        let run = measure(&options.program, &staged, &options.limits)?;
         failure.clone_from(&run.failure);
         runs.push(run);
     }
@@ -212,20 +175,25 @@ fn measure_file(source: &Source, options: &BenchRequest, step: &dyn Fn(u64)) -> 
     })
 }
 
-fn notes(sources: &[Source], options: &BenchRequest) -> Vec<Note> {
+fn notes(sources: &[Source], options: &BenchRequest) -> Vec<Finding> {
     let mut notes = Vec::new();
     if let Some(baseline) = &options.gates.baseline
         && (baseline.build != options.program.build() || baseline.mode != options.mode)
     {
-        notes.push(Note::OtherBaseline { build: baseline.build, mode: baseline.mode });
+        let message =
+            format!("The baseline is from another set-up: {} in {} mode.", baseline.build, baseline.mode);
+        notes.push(Finding::note(Code::OtherSetUp, message));
     }
     for name in ["GOGC", "GOMEMLIMIT", "GOMAXPROCS"] {
         if let Ok(value) = std::env::var(name) {
-            notes.push(Note::GoTuning { name, value });
+            let message = format!(
+                "The server ran with {name}={value} from your environment. The prediction ignores it."
+            );
+            notes.push(Finding::note(Code::OtherSetUp, message));
         }
     }
     for source in sources {
-        notes.extend(source.source_notes.iter().cloned().map(Note::Source));
+        notes.extend(source.notes());
     }
     notes
 }

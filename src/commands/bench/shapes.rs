@@ -1,8 +1,7 @@
 //! The snapshots that a calibration measures. Each takes a linear Consul less than 1 GiB.
 
 use crate::{
-    commands::generate::spec::Spec,
-    product::consul::versions::{HAS_GATEWAYS, Version},
+    base::release::Version, commands::generate::spec::Spec, product::consul::versions::HAS_GATEWAYS,
 };
 
 /// The same pods under one service name and under many. Only a quadratic restore tells them apart.

@@ -8,23 +8,20 @@ use foldhash::quality::RandomState;
 use crate::{
     commands::decode::{Passes, RecordFilter},
     format::{
-        scan::{batch::Batch, framing::Product, pipeline::Mapper},
+        scan::{batch::Batch, pipeline::Mapper},
         wire::{
             MAX_DEPTH,
             cursor::{Cursor, Token},
             encode::Encode,
         },
     },
-    product::{
-        any::{Content, Item, View},
-        consul::{identity::Identity, views::row::Row},
-    },
-    schema::secrets::Secrets,
+    product::any::{AnyProduct, Item},
+    schema::present::Disclosure,
 };
 
 #[derive(Clone)]
 pub(crate) struct Digester<'f> {
-    pub product: Product,
+    pub product: AnyProduct,
     pub filter: &'f RecordFilter,
     pub ignores_indexes: bool,
     pub hasher: RandomState,
@@ -44,16 +41,10 @@ pub(super) fn is_index_field(key: &[u8]) -> bool {
 
 /// The field of a Register record that is its own. The rest repeats the node, which has its own record.
 pub(super) fn own_field(item: &Item<'_>) -> Option<&'static str> {
-    match &item.view {
-        View::Consul(entry) => match entry.row {
-            Row::Register(register) if register.service.is_some() && register.checks.is_empty() => {
-                Some("Service")
-            }
-            Row::Register(register) if register.service.is_none() && register.checks.len() == 1 => {
-                Some("Check")
-            }
-            _ => None,
-        },
+    let register = item.register()?;
+    match (register.service, register.checks) {
+        (Some(_), []) => Some("Service"),
+        (None, [_]) => Some("Check"),
         _ => None,
     }
 }
@@ -122,44 +113,29 @@ impl Digester<'_> {
     }
 
     fn content(&self, item: &Item<'_>) -> Option<u64> {
-        let mut cursor = Cursor::new(item.record.body());
-        match (&item.view, own_field(item)) {
-            (View::Vault(view), _) => return Some(self.hasher.hash_one(view.value)),
-            (View::Consul(entry), _) if entry.record_type().has_nested_body() => {
+        let mut cursor = Cursor::new(item.record().body());
+        match item.consul() {
+            Some(entry) if entry.record_type().has_nested_body() => {
                 let arena = Bump::new();
-                let Content::Consul(unpacked) = item.content(Secrets::Shown, &arena).ok()? else {
-                    return None;
-                };
+                let unpacked = item.content(Disclosure::Everything, &arena).ok()?;
                 return self.value(&mut Cursor::new(&unpacked.value.encoded()), MAX_DEPTH);
             }
-            (_, Some(field)) => move_to_field(&mut cursor, field)?,
-            (_, None) => {}
+            None if !self.product.conventions().framing.has_types => {
+                return Some(self.hasher.hash_one(item.stored_key()?.value));
+            }
+            _ => {}
+        }
+        if let Some(field) = own_field(item) {
+            move_to_field(&mut cursor, field)?;
         }
         self.value(&mut cursor, MAX_DEPTH).filter(|&content| content != 0)
     }
 
-    /// `None` for a record that only its content identifies.
-    fn identity(&self, item: &Item<'_>) -> Option<u64> {
-        match &item.view {
-            View::Consul(entry) => {
-                let identity = Identity::of(entry);
-                (identity.kind != "other").then(|| self.hasher.hash_one((identity.key(), identity.scope)))
-            }
-            View::Nomad(kind, view) => kind.is_known().then(|| self.hasher.hash_one((kind, view.name()))),
-            View::Vault(view) => Some(self.hasher.hash_one(view.key)),
-        }
-    }
-
     fn digest<'a>(&self, item: Item<'a>) -> Digested<'a> {
-        let content = self.content(&item).unwrap_or_else(|| self.hasher.hash_one(item.record.bytes()));
-        let identity = self.identity(&item).unwrap_or(content);
-        let is_index_row = match &item.view {
-            View::Consul(entry) => matches!(entry.row, Row::Index(_)),
-            View::Nomad(kind, _) => *kind == crate::product::nomad::Type::INDEX,
-            View::Vault(_) => false,
-        };
+        let content = self.content(&item).unwrap_or_else(|| self.hasher.hash_one(item.record().bytes()));
+        let identity = item.identity(&self.hasher).unwrap_or(content);
         let passes =
-            if is_index_row && self.ignores_indexes { Passes::No } else { self.filter.passes(&item) };
+            if self.ignores_indexes && item.is_index_row() { Passes::No } else { self.filter.passes(&item) };
         Digested { identity: identity ^ u64::from(item.type_byte()), item, passes, content }
     }
 }

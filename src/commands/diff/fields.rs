@@ -59,7 +59,7 @@ fn flatten(path: String, shown: &Json, real: &Json, ignores_indexes: bool, into:
 /// What is compared of a record. Null if it can't be decoded.
 fn own_content(item: &Item<'_>, secrets: Secrets) -> Json {
     let arena = Bump::new();
-    let Ok(content) = item.content(secrets, &arena) else { return Json::Null };
+    let Ok(content) = item.content(item.disclosure(secrets), &arena) else { return Json::Null };
     let mut json = serde_json::to_value(content).unwrap_or_default();
     match own_field(item).and_then(|field| json.get_mut(field)) {
         Some(own) if own.is_object() => own.take(),

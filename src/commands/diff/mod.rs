@@ -17,39 +17,37 @@ use self::{
     digest::{Digested, Digester},
     fields::{FieldChange, FlatFields},
     growth::{DEFAULT_TRAILING_LOGS, GrowthLimits},
+    report::{ChangedRecord, Difference, PartRow, Side},
     tally::{Delta, DeltaRows, DiffTally, How},
 };
 use super::decode::{RecordFilter, Sieve};
 use crate::{
     base::{
         error::{Error, Result},
-        text::Text,
+        finding::{Code, Finding},
     },
     format::{
         archive::{meta::Meta, source::Source},
-        scan::{
-            framing::Product,
-            pass::{Pass, Scanned},
-        },
+        scan::pass::Scanned,
     },
     memory::{
         load::Load,
         model::{Model, ModelChoice},
     },
     product::{
-        any::{Item, View, type_name},
+        any::{AnyProduct, Item},
         cluster_marks::ClusterMarks,
         consul::{
-            identity::Identity,
             state::{footprint::Footprint, origin::Origin},
             tables::RecordType,
-            views::{register::CatalogPart, row::Row},
+            views::register::{CatalogPart, Register},
         },
     },
-    schema::secrets::{MASK, Secrets},
+    schema::{
+        present::Disclosure,
+        secrets::{MASK, Secrets},
+    },
 };
-
-pub(crate) use self::report::{ChangedRecord, DiffNote, Difference, PartRow, Side};
 
 /// How many records of each file are named, unless details are asked for.
 const MAX_NAMED: usize = 500;
@@ -111,11 +109,11 @@ fn read(
     let mut footprint = Footprint::default();
     let mut marks = ClusterMarks::default();
     let mut sieve = Sieve::default();
-    let mut scanned = Pass::open(source)?.run(digester, |_, records| {
+    let mut scanned = AnyProduct::open(source)?.1.run(digester, |_, records| {
         for record in &records {
-            marks.visit_item(&record.item);
+            record.item.add_marks(&mut marks);
             let mut load = Load::default();
-            if let View::Consul(entry) = &record.item.view {
+            if let Some(entry) = record.item.consul() {
                 origin.visit(entry);
                 load = footprint.visit(entry);
             }
@@ -130,7 +128,7 @@ fn read(
 
 struct Comparison<'o> {
     options: &'o DiffRequest,
-    product: Product,
+    product: AnyProduct,
     model: Option<Model>,
     tally: DiffTally,
     changes: Vec<ChangedRecord>,
@@ -147,14 +145,6 @@ enum WhichFile {
     New,
 }
 
-fn part_of(item: &Item<'_>) -> Option<CatalogPart> {
-    let View::Consul(entry) = &item.view else { return None };
-    match entry.row {
-        Row::Register(register) => Some(register.part()),
-        _ => None,
-    }
-}
-
 impl Comparison<'_> {
     /// Counts the old or the new version of a record that differs.
     fn count(&mut self, item: &Item<'_>, load: &Load, how: How, version: WhichFile) {
@@ -164,7 +154,7 @@ impl Comparison<'_> {
             added: u64::from(how == How::Added),
             removed: u64::from(how == How::Removed),
             changed: u64::from(how == How::Changed && version == WhichFile::New),
-            bytes: sign * item.record.bytes().len() as i64,
+            bytes: sign * item.record().bytes().len() as i64,
             memory_bytes,
         };
         self.tally.add(item, delta, self.options.depth);
@@ -183,19 +173,12 @@ impl Comparison<'_> {
     }
 
     fn name(&mut self, item: &Item<'_>, change: How, fields: Vec<FieldChange>) {
-        let part = part_of(item);
+        let part = item.register().map(Register::part);
         if self.options.details.is_some() || self.take_room(change, part) {
-            let (kind, name) = match &item.view {
-                View::Consul(entry) => {
-                    let identity = Identity::of(entry);
-                    let may_hold_secret =
-                        self.options.details != Some(Secrets::Shown) && !item.fits_its_type();
-                    (identity.kind.into(), if may_hold_secret { MASK.into() } else { identity.label(entry) })
-                }
-                View::Nomad(kind, view) => (kind.to_string(), Text(view.name())),
-                View::Vault(view) => ("entry".into(), view.key.into()),
-            };
-            self.changes.push(ChangedRecord { kind, part, change, name, fields });
+            let ((kind, name), secrets) = (item.label(), self.options.details.unwrap_or(Secrets::Masked));
+            // In a record that does not fit its type, a secret may stand where the name should.
+            let name = if item.disclosure(secrets) == Disclosure::Outline { MASK.into() } else { name };
+            self.changes.push(ChangedRecord { kind: kind.into(), part, change, name, fields });
         }
     }
 
@@ -220,7 +203,7 @@ impl Comparison<'_> {
         let mut types = DeltaRows::default();
         for (&byte, &delta) in &self.tally.types {
             total.add(delta);
-            types.add(type_name(self.product, byte).as_str().into(), delta);
+            types.add(self.product.table(byte).name.as_str().into(), delta);
         }
         let side = |source: &Source, Reading { scanned, footprint, .. }: &Reading| Side {
             file: source.name(),
@@ -235,9 +218,13 @@ impl Comparison<'_> {
         let mut notes = file_notes(sources, [&old.scanned, &new.scanned]);
         if old.marks.differ_from(&new.marks) {
             growth = None;
-            notes.push(DiffNote::OtherCluster);
+            let message = "The snapshots are of two different clusters, so there is no rate: their \
+                           datacenters or cluster IDs differ, or they share no server and no node.";
+            notes.push(Finding::note(Code::NoRate, message));
         } else if growth.is_none() && (total.records() > 0 || self.options.limits.max_rss.is_some()) {
-            notes.push(DiffNote::NoRate);
+            let message =
+                "There is no rate: that needs a time in both IDs, and the new snapshot to be the later one.";
+            notes.push(Finding::note(Code::NoRate, message));
         }
         let parts =
             CatalogPart::ALL.into_iter().zip(self.tally.parts).filter(|(_, delta)| delta.records() > 0);
@@ -261,22 +248,22 @@ impl Comparison<'_> {
     }
 }
 
-fn file_notes(sources: [&Source; 2], scans: [&Scanned; 2]) -> Vec<DiffNote> {
+pub(crate) fn file_notes(sources: [&Source; 2], scans: [&Scanned; 2]) -> Vec<Finding> {
     let mut notes = Vec::new();
     for source in sources {
-        notes.extend(source.source_notes.iter().cloned().map(DiffNote::Source));
+        notes.extend(source.notes());
     }
     for (source, scanned) in sources.into_iter().zip(scans) {
         for fault in scanned.integrity.damage() {
-            notes.push(DiffNote::Damaged { file: source.name(), fault: fault.clone() });
+            notes.push(Finding::note(Code::InputDamaged, format!("{} is damaged: {fault}", source.name())));
         }
     }
     notes
 }
 
 /// The product that both are of.
-pub(crate) fn common_product(old: &Source, new: &Source) -> Result<Product> {
-    match (Pass::open(old)?.product, Pass::open(new)?.product) {
+pub(crate) fn common_product(old: &Source, new: &Source) -> Result<AnyProduct> {
+    match (AnyProduct::open(old)?.0, AnyProduct::open(new)?.0) {
         (first, second) if first == second => Ok(first),
         (first, second) => Err(Error::invalid(format!(
             "{} is a {first} snapshot, and {} a {second} one",
@@ -388,10 +375,9 @@ pub(crate) fn diff(old: &Source, new: &Source, options: &DiffRequest) -> Result<
         hasher: Default::default(),
     };
     let (mut new_records, new_reading) = index_new(new, &digester)?;
-    let model = match product {
-        Product::Consul => Some(options.model_choice.model(&new_reading.origin)?),
-        Product::Nomad | Product::Vault => None,
-    };
+    let model = (product == AnyProduct::Consul)
+        .then(|| options.model_choice.model(&new_reading.origin))
+        .transpose()?;
     let mut comparison = Comparison {
         options,
         product,

@@ -8,14 +8,17 @@ use super::{
     tally::{Delta, DeltaRow, How},
 };
 use crate::{
-    base::{finding::Finding, text::Text},
-    format::{archive::source::SourceNote, scan::framing::Product},
-    product::consul::{state::origin::Target, views::register::CatalogPart},
+    base::{
+        finding::{Finding, in_words},
+        release::Target,
+        text::Text,
+    },
+    product::{any::AnyProduct, consul::views::register::CatalogPart},
 };
 
 #[derive(Serialize)]
 pub(crate) struct Difference {
-    pub product: Product,
+    pub product: AnyProduct,
     pub partial: bool,
     #[serde(flatten)]
     pub target: Option<Target>,
@@ -34,20 +37,8 @@ pub(crate) struct Difference {
     #[serde(skip)]
     pub has_details: bool,
     pub growth: Option<Growth>,
-    #[serde(skip)]
-    pub notes: Vec<DiffNote>,
-}
-
-pub(crate) enum DiffNote {
-    Source(SourceNote),
-    Damaged {
-        file: Text,
-        fault: Finding,
-    },
-    /// A snapshot has no time, or the new one is not the later one.
-    NoRate,
-    /// The snapshots are of two clusters, so neither grew from the other.
-    OtherCluster,
+    #[serde(serialize_with = "in_words")]
+    pub notes: Vec<Finding>,
 }
 
 #[derive(Serialize)]

@@ -8,11 +8,8 @@ use serde::Serialize;
 use crate::{
     base::{key_prefix::folded_folder, text::Text},
     product::{
-        any::{Item, View},
-        consul::views::{
-            register::{CatalogPart, Register},
-            row::Row,
-        },
+        any::Item,
+        consul::views::register::{CatalogPart, Register},
     },
 };
 
@@ -33,7 +30,7 @@ pub(crate) struct Delta {
     pub removed: u64,
     pub changed: u64,
     pub bytes: i64,
-    /// An estimate. Zero for Nomad and Vault.
+    /// An estimate. It is zero for a product that has no memory model.
     pub memory_bytes: i64,
 }
 
@@ -109,8 +106,7 @@ pub(super) struct DiffTally {
 impl DiffTally {
     /// Call it for every record, whether or not it differs.
     pub fn learn(&mut self, item: &Item<'_>) {
-        if let View::Consul(entry) = &item.view
-            && let Row::Register(register) = entry.row
+        if let Some(register) = item.register()
             && let Some(sidecar) = register
                 .service
                 .filter(|service| service.is_sidecar() && !self.served.contains_key(service.name))
@@ -131,23 +127,15 @@ impl DiffTally {
 
     pub fn add(&mut self, item: &Item<'_>, delta: Delta, depth: usize) {
         self.types.entry(item.type_byte()).or_default().add(delta);
-        match &item.view {
-            View::Consul(entry) => match entry.row {
-                Row::Register(register) => {
-                    self.parts[register.part() as usize].add(delta);
-                    if let Some(service) = self.service_of(register) {
-                        self.services.add(service, delta);
-                    }
-                }
-                Row::Kv(kv) => self.prefixes.add(kv.scope.label(&folded_folder(kv.key, depth)), delta),
-                _ => {}
-            },
-            View::Nomad(_, view) => {
-                if let Some(job) = view.parent_job() {
-                    self.jobs.add(Text(job), delta);
-                }
+        if let Some(register) = item.register() {
+            self.parts[register.part() as usize].add(delta);
+            if let Some(service) = self.service_of(register) {
+                self.services.add(service, delta);
             }
-            View::Vault(view) => self.prefixes.add(Text(folded_folder(view.key, depth)), delta),
+        } else if let Some(stored) = item.stored_key() {
+            self.prefixes.add(item.scope().label(&folded_folder(stored.key, depth)), delta);
+        } else if let Some(job) = item.parent_job() {
+            self.jobs.add(Text(job), delta);
         }
     }
 }

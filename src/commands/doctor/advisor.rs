@@ -2,78 +2,66 @@
 
 use std::collections::BTreeSet;
 
-use super::Examination;
 use crate::{
     base::{
-        collector::Findings,
         finding::{Code, Finding, Remedy},
         fix::Fix,
+        release::TargetSource,
     },
-    commands::advice::{Advice, NextStep},
+    format::archive::source::Source,
     product::{
-        consul::state::origin::{Target, TargetSource},
-        request::{PruneRequest, RepairRequest},
+        advice::{Advice, NextStep},
+        any::AnyProduct,
+        conventions::CommandName,
+        questions::Answers,
+        request::{Criteria, RepairRequest},
     },
 };
 
-pub(super) struct Advisor<'a> {
-    examination: &'a Examination<'a>,
-    for_the_dead: Option<Advice>,
-    repairs: Repairs<'a>,
-}
-
-/// Says which repair cures a finding.
-pub(super) struct Repairs<'a> {
-    findings: &'a Findings,
-    target: Target,
+/// Turns the fix of a finding into the step that carries it out.
+pub(crate) struct Advisor<'a> {
+    product: AnyProduct,
+    source: &'a Source,
+    criteria: &'a Criteria,
+    answers: &'a Answers,
     /// The codes of the findings that a repair can mend, and of those that it must.
     mendable: BTreeSet<Code>,
     errors: BTreeSet<Code>,
 }
 
 impl<'a> Advisor<'a> {
-    pub fn new(examination: &'a Examination<'a>) -> Self {
-        let (findings, assessment) = (&examination.findings, examination.assessment());
-        let (request, restores) =
-            (PruneRequest::from(examination.request.clone()), examination.records_restore());
-        let mut for_the_dead = assessment.prune_advice(&request, restores);
-        if for_the_dead.is_none() && assessment.is_prunable(restores) {
-            // The prune would refuse, and this says why.
-            for_the_dead = Some(Advice::new(examination.source, NextStep::Stale(request)));
+    pub fn new(
+        product: AnyProduct,
+        source: &'a Source,
+        criteria: &'a Criteria,
+        answers: &'a Answers,
+    ) -> Self {
+        let mendable = answers.findings.listed.iter().filter(|finding| finding.mend().is_some());
+        let errors = answers.findings.errors().map(|finding| finding.code).collect();
+        Self {
+            product,
+            source,
+            criteria,
+            answers,
+            mendable: mendable.map(|finding| finding.code).collect(),
+            errors,
         }
-        Self { examination, for_the_dead, repairs: Repairs::new(findings, examination.model.target) }
     }
 
     /// `None` if nothing that we can name would work on this file as it is.
     pub fn advise(&self, finding: &Finding) -> Option<Advice> {
-        let action = match &finding.fix {
-            Fix::None => return None,
-            Fix::PruneDead => return self.for_the_dead.clone(),
-            Fix::Mend(_) => self.repairs.action(finding.code)?,
-            Fix::Server(step) => NextStep::Server(step.clone()),
-            Fix::Leak(step) => NextStep::Leak(step.clone(), self.examination.request.clone()),
+        let step = match &finding.fix {
+            Fix::PruneDead => return self.answers.for_the_dead.clone(),
+            Fix::Mend(_) => self.repair(finding.code)?,
+            other => plain_step(other, self.criteria)?,
         };
-        Some(Advice::new(self.examination.source, action))
-    }
-}
-
-impl<'a> Repairs<'a> {
-    pub fn new(findings: &'a Findings, target: Target) -> Self {
-        let mendable = findings.listed.iter().filter(|finding| finding.mend().is_some());
-        Self {
-            findings,
-            target,
-            mendable: mendable.map(|finding| finding.code).collect(),
-            errors: findings.errors().map(|finding| finding.code).collect(),
-        }
+        Some(Advice::new(self.source, step))
     }
 
     /// A repair writes only a file that restores, so it must be allowed to mend every error too.
-    pub fn action(&self, code: Code) -> Option<NextStep> {
-        if !self.errors.is_subset(&self.mendable) {
-            return None;
-        }
-        let (may_lose, target) = (&self.findings.may_lose, self.target);
+    fn repair(&self, code: Code) -> Option<NextStep> {
+        self.product.conventions().admit(CommandName::Repair, &[]).ok()?;
+        let (may_lose, target) = (&self.answers.findings.may_lose, self.answers.target?);
         let request = RepairRequest {
             target: matches!(target.source, TargetSource::Given | TargetSource::Log)
                 .then_some(target.release),
@@ -86,6 +74,15 @@ impl<'a> Repairs<'a> {
             is_chosen && (request.allows_loss || !may_lose.contains(other))
         };
         let mends = self.mendable.iter().copied().filter(is_mended).collect();
-        Some(NextStep::Repair { request, mends })
+        self.errors.is_subset(&self.mendable).then_some(NextStep::Repair { request, mends })
+    }
+}
+
+/// The step of a fix that depends on nothing else in the file.
+pub(crate) fn plain_step(fix: &Fix, criteria: &Criteria) -> Option<NextStep> {
+    match fix {
+        Fix::Run(steps) => Some(NextStep::Run((**steps).clone())),
+        Fix::FollowUp(step) => Some(NextStep::FollowUp(step.clone(), criteria.clone())),
+        Fix::None | Fix::Hint(_) | Fix::Mend(_) | Fix::PruneDead => None,
     }
 }

@@ -2,188 +2,149 @@
 //!
 //! It has the findings of all rules, and those that need the evidence of what is dead.
 
-mod advisor;
+pub(crate) mod advisor;
 pub(crate) mod data_dir;
-mod nomad_and_vault;
 pub(crate) mod report;
 pub(crate) mod voters;
 
 use self::{
-    data_dir::{DirectoryVerdict, ExaminedSnapshot},
-    report::Diagnosis,
-    voters::Voters,
+    advisor::{Advisor, plain_step},
+    data_dir::{ExaminedSnapshot, Start},
+    report::{Diagnosis, Found},
 };
 use super::log::{
     data_dir::DataDir,
-    roster::{Roster, Stored},
+    roster::{Mismatch, Roster, Stored},
 };
 use crate::{
     base::{
         collector::Findings,
         error::{Error, Result},
-        mend::Mend,
+        finding::{Code, Finding},
+        fix::Fix,
+        hint::Hint,
+        release::Release,
     },
-    evidence::inventory::Inventories,
     format::{
-        archive::source::Source,
-        scan::{
-            framing::Product,
-            pass::{Pass, Scanned},
-        },
+        archive::source::{Source, SourceNote},
+        scan::pass::Pass,
     },
-    memory::model::{Model, ModelChoice},
     product::{
-        consul::{
-            judge,
-            judge::{
-                Judgement,
-                facts::{Facts, Listing},
-            },
-            rules,
-            rules::{AllRules, logins::Logins, quorum, services},
-            stale::Assessment,
-            state::{
-                Analysis, Parts, State,
-                origin::{Origin, TargetSource},
-            },
-        },
-        request::DoctorRequest,
+        advice::Advice,
+        any::{AnyProduct, read_inventories},
+        conventions::CommandName,
+        questions::{Answers, Questions, Scrutiny},
+        request::Criteria,
     },
 };
 
-/// The findings, and what was learned on the way to them.
-pub(crate) struct Examination<'a> {
-    source: &'a Source,
-    request: &'a DoctorRequest,
-    pub scanned: Scanned,
-    pub state: State,
-    facts: Facts<'a>,
-    judgement: Judgement,
-    model: Model,
-    findings: Findings,
-    /// `None` if the file is not whole.
-    roster: Option<Roster>,
-    voters: Voters,
-    /// `None` unless the user named a data directory.
-    directory: Option<DirectoryVerdict>,
-}
-
-/// Unless the user names a target, a data directory is judged for the version that its log shows.
-fn model_for(choice: &ModelChoice, origin: &Origin, directory: Option<&DataDir>) -> Result<Model> {
-    let model = choice.model(origin)?;
-    let Some(directory) = directory.filter(|_| model.target.source != TargetSource::Given) else {
-        return Ok(model);
+/// For a data directory, the verdict and the findings tell which snapshot loads, and why.
+fn source_notes(source: &Source, start: Option<&Start>) -> Vec<Finding> {
+    let is_told = |note: &SourceNote| match (note, start) {
+        (SourceNote::Newest { .. }, Some(start)) => start.snapshot.is_some(),
+        (SourceNote::DamagedState(_), Some(_)) => true,
+        (SourceNote::LogNotUsed(_), Some(start)) => !start.ok,
+        _ => false,
     };
-    let Some(mut release) = directory.version(origin.writer()) else { return Ok(model) };
-    release.enterprise |= model.target.release.enterprise;
-    let mut model = ModelChoice { target: Some(release), ..choice.clone() }.model(origin)?;
-    model.target.source = TargetSource::Log;
-    Ok(model)
+    source.source_notes.iter().filter(|note| !is_told(note)).map(SourceNote::finding).collect()
 }
 
-impl<'a> Examination<'a> {
-    /// `inventories` are those that the request names. `also` shares the pass.
-    pub fn new(
-        source: &'a Source,
-        pass: Pass,
-        request: &'a DoctorRequest,
-        inventories: &'a Inventories,
-        listing: Listing,
-        also: impl Analysis,
-    ) -> Result<Self> {
-        let mut rules = AllRules::listing_all(Vec::new()).for_target(request.model.choice.target);
-        let mut facts = Facts::new(&request.evidence, inventories, listing);
-        let mut logins = Logins::default();
-        let (state, scanned) = State::read(pass, &mut (&mut rules, &mut facts, &mut logins, also))?;
-        let data_dir = DataDir::read(&source.named)?;
-        let model = model_for(&request.model.choice, &state.origin, data_dir.as_ref())?;
-        let target = model.target.release;
-        rules.finish_identities(target);
-        let judgement = judge::judge(&state, &mut facts, source, &scanned)?;
+/// Diagnoses a snapshot. What `also` asks shares the pass, and is among the answers.
+pub(crate) fn examine(
+    product: AnyProduct,
+    source: &Source,
+    pass: Pass,
+    criteria: &Criteria,
+    also: Questions<'_>,
+) -> Result<(Diagnosis, Answers)> {
+    let criteria = product.conventions().with_usual_cutoff(criteria);
+    let inventories = read_inventories(&criteria.evidence.inventories)?;
+    let data_dir = if product.conventions().server.is_some() { DataDir::read(&source.named)? } else { None };
+    let logged = |of_snapshot: Option<Release>| data_dir.as_ref()?.version(of_snapshot);
+    let questions = Questions {
+        criteria: criteria.clone(),
+        scrutiny: Scrutiny::Everything,
+        logged_version: Some(&logged),
+        inventories: Some(&inventories),
+        owners: also.owners,
+        listing: also.listing,
+        ..Questions::default()
+    };
+    let answers = product.read(source, pass, questions)?;
 
-        let assessment = Assessment {
-            source,
-            scanned: &scanned,
-            state: &state,
-            facts: &facts,
-            judgement: &judgement,
-            model: &model,
-        };
-        let mut findings = rules.finish(&state, &scanned, target, judgement.clock.dating());
-        services::find_costly(&assessment, &mut findings);
-        let mut roster = None;
-        let mut voters = Voters::default();
-        if rules::is_complete(&state, &scanned) {
-            let stored = Stored { meta: scanned.meta.as_ref(), catalog: &state.catalog };
-            let min_quorum = state.settings.autopilot.as_ref().map(|(autopilot, _)| autopilot.min_quorum);
-            let servers = roster.insert(Roster::new(Some(stored), data_dir.as_ref(), inventories));
-            voters = voters::examine(servers, min_quorum, data_dir.is_some());
-            quorum::examine_autopilot(&state, &mut findings);
-            services::find_down_and_dead(&assessment, &mut findings);
-            logins.finish(&assessment, &mut findings);
-        }
-        let findings = findings.for_version(target.version);
-        let examined =
-            source.path.parent().map(|folder| ExaminedSnapshot { folder, findings: &findings.listed });
-        let directory =
-            data_dir.map(|data_dir| data_dir::examine(&data_dir, examined, target)).transpose()?;
-        Ok(Self {
-            source,
-            request,
-            scanned,
-            state,
-            facts,
-            judgement,
-            model,
-            findings,
-            roster,
-            voters,
-            directory,
-        })
+    let stored = Stored { meta: answers.scanned.meta.as_ref(), nodes: &answers.nodes };
+    let roster = answers.is_complete.then(|| Roster::new(Some(stored), data_dir.as_ref(), &inventories));
+    let voters = roster
+        .as_ref()
+        .map(|roster| voters::examine(product, roster, answers.min_quorum, data_dir.is_some()));
+    let mut directory = None;
+    if let Some((data_dir, target)) = data_dir.as_ref().zip(answers.target) {
+        let examined = source
+            .path
+            .parent()
+            .map(|folder| ExaminedSnapshot { folder, findings: &answers.findings.listed });
+        directory = Some(data_dir::examine(data_dir, examined, target.release)?);
     }
+    let advisor = Advisor::new(product, source, &criteria, &answers);
+    let parts = Found { in_file: &answers.findings, voters: voters.unwrap_or_default(), directory };
+    let mut diagnosis =
+        Diagnosis::new(source.name(), product, answers.target, parts, |finding| advisor.advise(finding));
 
-    pub fn assessment(&self) -> Assessment<'_> {
-        Assessment {
-            source: self.source,
-            scanned: &self.scanned,
-            state: &self.state,
-            facts: &self.facts,
-            judgement: &self.judgement,
-            model: &self.model,
-        }
+    diagnosis.partial = !answers.scanned.is_whole();
+    diagnosis.notes = source_notes(source, diagnosis.start.as_ref());
+    if let Some(Mismatch::LaterMembership(index)) = roster.and_then(|roster| roster.mismatch)
+        && !answers.nodes.is_empty()
+    {
+        diagnosis.notes.push(Finding::note(
+            Code::ServerInDoubt,
+            format!(
+                "The membership changed at index {index}, after the snapshot, so the snapshot's catalog says \
+             nothing of today's voters."
+            ),
+        ));
     }
-
-    /// Whether no record keeps the state from being restored. A writer makes a new wrapper anyway.
-    pub fn records_restore(&self) -> bool {
-        self.findings.errors().all(|error| error.mend() == Some(&Mend::Rewrap))
+    if !inventories.all.is_empty() {
+        diagnosis.notes.extend(answers.evidence_warnings.iter().cloned());
     }
+    if answers.for_the_dead.is_none()
+        && answers.findings.listed.iter().any(|finding| finding.fix == Fix::PruneDead)
+    {
+        let message =
+            "No prune takes this file as it is. Repair it first, and then run doctor on the result.";
+        diagnosis.notes.push(Finding::note(Code::NotPrunable, message));
+    }
+    Ok((diagnosis, answers))
 }
 
-pub(crate) fn diagnose(source: &Source, pass: Pass, request: &DoctorRequest) -> Result<Diagnosis> {
-    if pass.product != Product::Consul {
-        return nomad_and_vault::diagnose(source, pass, request);
-    }
-    let inventories = request.evidence.inventories.read()?;
-    let examination =
-        Examination::new(source, pass, request, &inventories, Listing::Totals, Parts::default())?;
-    Ok(Diagnosis::new(&examination))
+pub(crate) fn diagnose(source: &Source, criteria: &Criteria) -> Result<Diagnosis> {
+    let (product, pass) = AnyProduct::open_for(source, CommandName::Doctor, &criteria.settings())?;
+    Ok(examine(product, source, pass, criteria, Questions::default())?.0)
 }
 
 /// For a data directory that has no snapshot to read.
-pub(crate) fn diagnose_without_snapshot(data_dir: &DataDir, request: &DoctorRequest) -> Result<Diagnosis> {
-    if data_dir.product() == Product::Nomad {
-        return nomad_and_vault::diagnose_log(data_dir, request);
-    }
-    if data_dir.product() == Product::Vault {
-        let path = data_dir.path.display();
-        return Err(Error::invalid(format!("{path} has Vault's raft log, but not its state"))
-            .hint("Name the server's vault.db, the folder that holds it, or a snapshot."));
-    }
-    data_dir.require_consul()?;
-    let inventories = request.evidence.inventories.read()?;
-    let target = model_for(&request.model.choice, &Origin::default(), Some(data_dir))?.target;
-    let directory = data_dir::examine(data_dir, None, target.release)?;
-    let roster = Roster::new(None, Some(data_dir), &inventories);
-    let voters = voters::examine(&roster, None, true);
-    Ok(Diagnosis::without_snapshot(&data_dir.path, target, &directory, &voters))
+pub(crate) fn diagnose_without_snapshot(data_dir: &DataDir, criteria: &Criteria) -> Result<Diagnosis> {
+    data_dir.require_known_product()?;
+    let product = data_dir.product();
+    product.conventions().admit(CommandName::Doctor, &criteria.settings())?;
+
+    let Some(target) = product.target_of_log(&criteria.model.choice, data_dir.version(None)) else {
+        return Err(Error::invalid(format!(
+            "{} has {product}'s raft log, but not its state",
+            data_dir.path.display()
+        ))
+        .hint("Name the server's database, the folder that holds it, or a snapshot."));
+    };
+
+    let roster = Roster::new(None, Some(data_dir), &read_inventories(&criteria.evidence.inventories)?);
+    let parts = Found {
+        in_file: &Findings::default(),
+        voters: voters::examine(product, &roster, None, true),
+        directory: Some(data_dir::examine(data_dir, None, target.release)?),
+    };
+    let advise =
+        |finding: &Finding| Some(Advice::for_path(&data_dir.path, plain_step(&finding.fix, criteria)?));
+    let mut diagnosis = Diagnosis::new(data_dir.path.as_path().into(), product, Some(target), parts, advise);
+    let message = "There is no snapshot, so the state itself was not examined.";
+    diagnosis.notes.push(Finding::note(Code::NoSnapshot, message).fixed_by(Hint::RecoverSnapshot));
+    Ok(diagnosis)
 }

@@ -3,17 +3,22 @@
 //! A removal is suggested only for a voter that a list of members shows to be dead, and only while
 //! that list shows a majority to be alive.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
 use crate::{
     base::{
         error::{Layer, Location},
         finding::{Code, Finding},
-        fix::ServerStep,
+        fix::{Fix, FollowUp},
+        shell::shell_word,
+        steps::Steps,
+        text::Safe,
         units::counted,
     },
-    commands::log::roster::{Liveness, Mismatch, Roster, Seat},
-    product::consul::rules::quorum::Standing,
+    commands::log::roster::{Liveness, Mismatch, Roster, Seat, Standing},
+    product::any::AnyProduct,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
@@ -32,7 +37,6 @@ pub(crate) struct Quorum {
     pub healthy: Option<u64>,
     /// How many more can fail. Negative if too many have.
     pub failure_tolerance: Option<i64>,
-    #[serde(skip)]
     pub evidence: QuorumEvidence,
 }
 
@@ -43,11 +47,11 @@ pub(super) struct Voters {
     pub findings: Vec<Finding>,
 }
 
-fn finding(code: Code, message: String, step: ServerStep) -> Finding {
+fn finding(code: Code, message: String, step: impl Into<Fix>) -> Finding {
     Finding::new(code, Location::of(Layer::Meta), message).fixed_by(step)
 }
 
-fn stored_finding(seat: &Seat, step: ServerStep) -> Option<Finding> {
+fn stored_finding(seat: &Seat, step: impl Into<Fix>) -> Option<Finding> {
     let (code, what) = match seat.stored.as_ref()? {
         Standing::NotFailed => return None,
         Standing::Failed => (Code::VoterFailed, "had failed when the snapshot was taken".into()),
@@ -64,12 +68,18 @@ fn live_finding(seat: &Seat, may_remove: bool) -> Option<Finding> {
     let server = &seat.server;
     match seat.liveness {
         Liveness::Alive => None,
-        Liveness::Unknown => stored_finding(seat, ServerStep::ListPeers),
+        Liveness::Unknown => stored_finding(seat, Steps::command(LIST_PEERS)),
         Liveness::Dead => {
             let message = format!("voter {} is not alive, by the list of members", seat.label());
             let dead = Finding::new(Code::VoterFailed, Location::of(Layer::Meta), message);
-            let removal =
-                ServerStep::RemovePeer { id: server.id.clone(), is_address: server.id == server.address };
+            // Under raft protocol 2, a server's ID is its address.
+            let flag = if server.id == server.address { "-address" } else { "-id" };
+            let id = shell_word(server.id.as_bytes());
+            let removal = Steps::command(format!("consul operator raft remove-peer {flag} {id}"))
+                .after_dry_run(LIST_PEERS)
+                .reaching(
+                    "The removal changes the running cluster, which may have moved on since the snapshot.",
+                );
             Some(if may_remove { dead.fixed_by(removal) } else { dead })
         }
     }
@@ -83,8 +93,7 @@ fn quorum_finding(roster: &Roster, at_most: u64, min_quorum: Option<u64>) -> Opt
     }
     let state = format!("at most {at_most} of {} can vote", counted(voters, "voter"));
     if at_most < majority {
-        let step =
-            if roster.has_live_evidence { ServerStep::ExportLivePeers } else { ServerStep::AskMembers };
+        let step = if roster.has_live_evidence { FollowUp::ExportLivePeers } else { FollowUp::AskMembers };
         return Some(finding(Code::QuorumLost, format!("{state}, and the quorum is {majority}"), step));
     }
     let mut message = format!(
@@ -95,11 +104,29 @@ fn quorum_finding(roster: &Roster, at_most: u64, min_quorum: Option<u64>) -> Opt
     if let Some(min_quorum) = min_quorum.filter(|&min_quorum| min_quorum >= voters) {
         message += &format!("; autopilot removes none, because its MinQuorum is {min_quorum}");
     }
-    Some(finding(Code::ToleranceReduced, message, ServerStep::ListPeers))
+    Some(finding(Code::ToleranceReduced, message, Steps::command(LIST_PEERS)))
+}
+
+fn shared_addresses(roster: &Roster) -> Vec<Finding> {
+    let (mut by_address, mut findings) = (BTreeMap::new(), Vec::new());
+    for seat in roster.voters() {
+        if let Some(other) = by_address.insert(&seat.server.address, seat) {
+            let (seat, other) = (seat.label(), Safe(other.server.id.as_bytes()));
+            let message =
+                format!("voter {seat} has the same address as voter {other}, so one of them can't vote");
+            findings.push(Finding::new(Code::VoterReplaced, None, message));
+        }
+    }
+    findings
 }
 
 /// `is_of_now` for a data directory, which stands for the present and not for its snapshot's moment.
-pub(super) fn examine(roster: &Roster, min_quorum: Option<u64>, is_of_now: bool) -> Voters {
+pub(super) fn examine(
+    product: AnyProduct,
+    roster: &Roster,
+    min_quorum: Option<u64>,
+    is_of_now: bool,
+) -> Voters {
     let count =
         |is_counted: fn(&Seat) -> bool| roster.voters().filter(|seat| is_counted(seat)).count() as u64;
     let voters = count(|_| true);
@@ -110,7 +137,7 @@ pub(super) fn examine(roster: &Roster, min_quorum: Option<u64>, is_of_now: bool)
     if roster.mismatch == Some(Mismatch::OtherServers) {
         let message = "no voter's ID is in the catalog: its servers are those of the cluster that the state \
             was restored from, and say nothing of these";
-        findings.push(finding(Code::ServersRenewed, message.into(), ServerStep::ForgetOldServers));
+        findings.push(finding(Code::ServersRenewed, message.into(), FollowUp::ForgetOldServers));
     }
     let (evidence, healthy, at_most);
     if roster.has_live_evidence {
@@ -120,13 +147,22 @@ pub(super) fn examine(roster: &Roster, min_quorum: Option<u64>, is_of_now: bool)
         evidence = QuorumEvidence::Live;
         healthy = Some(alive);
     } else {
-        findings.extend(roster.voters().filter_map(|seat| stored_finding(seat, ServerStep::AskMembers)));
+        findings.extend(roster.voters().filter_map(|seat| stored_finding(seat, FollowUp::AskMembers)));
         at_most = count(|seat| !seat.has_stored_failure());
         let has_stored = !is_of_now && roster.mismatch.is_none();
         evidence = if has_stored { QuorumEvidence::Stored } else { QuorumEvidence::None };
         healthy = has_stored.then_some(at_most);
     }
     findings.extend(quorum_finding(roster, at_most, min_quorum));
+    if product != AnyProduct::Consul {
+        // The steps are Consul's commands, and only its catalog shows a server that was replaced.
+        for finding in &mut findings {
+            finding.fix = Fix::None;
+        }
+        findings.extend(shared_addresses(roster));
+    }
     let failure_tolerance = healthy.map(|healthy| healthy as i64 - roster.majority() as i64);
     Voters { quorum: Some(Quorum { voters, healthy, failure_tolerance, evidence }), findings }
 }
+
+const LIST_PEERS: &str = "consul operator raft list-peers";

@@ -14,9 +14,7 @@ use super::{
     tree::{GroupId, Measure, ROOT, TreeRow},
 };
 use crate::{
-    base::error::Result,
-    format::scan::{framing::Product, pass::Pass},
-    memory::model::ModelChoice,
+    base::error::Result, format::scan::pass::Pass, memory::model::ModelChoice, product::any::AnyProduct,
     schema::secrets::Secrets,
 };
 
@@ -120,8 +118,8 @@ pub(crate) struct Browser {
 
 impl Browser {
     /// Starts to read the snapshot.
-    pub fn open(pass: Pass, choice: ModelChoice, secrets: Secrets) -> Result<Self> {
-        let index = SharedIndex::new(pass.product);
+    pub fn open(product: AnyProduct, pass: Pass, choice: ModelChoice, secrets: Secrets) -> Result<Self> {
+        let index = SharedIndex::new(product);
         let filled = index.clone();
         Ok(Self {
             index,
@@ -272,7 +270,7 @@ impl Browser {
 
     fn sort_by_next_measure(&mut self) {
         self.measure = match self.measure {
-            Measure::Bytes if self.index.read().product == Product::Consul => Measure::Memory,
+            Measure::Bytes if self.index.read().product == AnyProduct::Consul => Measure::Memory,
             Measure::Bytes | Measure::Memory => Measure::Count,
             Measure::Count => Measure::Bytes,
         };
@@ -315,7 +313,7 @@ impl Browser {
     fn leave(&mut self, exit: Exit) -> Option<Exit> {
         self.notice = match exit {
             Exit::Command | Exit::Plan if self.marks.is_empty() => Some(Notice::NothingMarked),
-            Exit::Plan if self.index.read().product != Product::Consul => Some(Notice::NoPlan),
+            Exit::Plan if self.index.read().product != AnyProduct::Consul => Some(Notice::NoPlan),
             _ => None,
         };
         self.notice.is_none().then_some(exit)

@@ -19,20 +19,20 @@ use crate::{
     commands::show::{directory::Directory, texts::sound_name},
     format::scan::{
         batch::{Batch, Record},
-        framing::Product,
         pass::{Pass, Scanned},
         pipeline::Mapper,
     },
     memory::model::{Model, ModelChoice},
     product::{
-        any::Item,
+        any::{AnyProduct, Item},
         consul::{
-            entry::{Entry, FieldCheck, MAX_FLAWS},
+            entry::{Entry, FieldCheck},
             state::{
                 Analysis, Seen, State,
                 catalog::{Instance, Member},
             },
         },
+        traits::note_flaw,
     },
 };
 
@@ -52,15 +52,15 @@ pub(crate) struct Label<'a> {
 }
 
 pub(crate) struct Index {
-    pub product: Product,
-    /// This and the directory stay empty for Nomad and Vault.
+    pub product: AnyProduct,
+    /// The state and the directory are filled only for Consul.
     pub state: State,
     pub(super) directory: Directory,
     pub(super) placement: Placement,
     pub(super) store: Store,
     /// `None` while the file is being read.
     pub scanned: Option<Scanned>,
-    /// `None` until then too, and for Nomad and Vault.
+    /// `None` until then too, and for a product that has no memory model.
     pub model: Option<Model>,
 }
 
@@ -72,14 +72,14 @@ enum Views<'a> {
     Other(Vec<Item<'a>>),
 }
 
-struct Packer(Product);
+struct Packer(AnyProduct);
 
 impl Mapper for Packer {
     type Part<'a> = (Views<'a>, Result<Option<Frame>>);
 
     fn map<'a>(&self, batch: &'a Batch, arena: &'a Bump) -> Self::Part<'a> {
         let views = match self.0 {
-            Product::Consul => Views::Consul(FieldCheck::Viewed.map(batch, arena)),
+            AnyProduct::Consul => Views::Consul(FieldCheck::Viewed.map(batch, arena)),
             product => Views::Other(product.map(batch, arena)),
         };
         (views, Frame::pack(batch))
@@ -87,7 +87,7 @@ impl Mapper for Packer {
 }
 
 impl SharedIndex {
-    pub fn new(product: Product) -> Self {
+    pub fn new(product: AnyProduct) -> Self {
         let (directory, placement) = (Directory::new(ROWS_IN_VIEW), Placement::new(product));
         let state = State::new(directory.parts().and(placement.parts()));
         let store = Store::default();
@@ -106,7 +106,7 @@ impl SharedIndex {
 
     /// Reads the whole file. Between any two batches, others can see what has been read so far.
     pub(super) fn fill(&self, pass: Pass, choice: &ModelChoice, wanted: &Wanted) -> Result<()> {
-        let packer = Packer(pass.product);
+        let packer = Packer(self.read().product);
         let scanned = pass.run(&packer, |_, (views, frame)| {
             wanted.check()?;
             if let Some(frame) = frame? {
@@ -129,9 +129,7 @@ impl Index {
             Views::Other(items) => {
                 for item in items {
                     self.placement.add_item(item);
-                    if self.state.unreadable.len() < MAX_FLAWS {
-                        self.state.unreadable.extend(item.flaw_finding());
-                    }
+                    note_flaw(&**item, &mut self.state.unreadable);
                 }
             }
         }
@@ -139,7 +137,7 @@ impl Index {
 
     fn finish(&mut self, mut scanned: Scanned, choice: &ModelChoice) -> Result<()> {
         scanned.integrity.faults.append(&mut self.state.unreadable);
-        if self.product == Product::Consul {
+        if self.product == AnyProduct::Consul {
             self.state.finish(&scanned);
             let model = choice.model(&self.state.origin)?;
             let mut shared = HashMap::default();

@@ -10,15 +10,14 @@ use crate::{
         mentions::{Mention, mentions},
         texts::sound_name,
     },
-    format::scan::framing::Product,
+    evidence::owner::Owner,
     memory::load::Load,
     product::{
-        any::{Item, View, type_name},
+        any::{AnyProduct, Item},
         consul::{
             identity::Identity,
             ops,
             owners::push_token_source,
-            registrars,
             registrars::login_pod,
             state::{
                 Analysis, CatalogDetail, Parts, Seen, State,
@@ -40,7 +39,7 @@ const NODES: &[u8] = b"Register: nodes";
 /// Fills the tree.
 pub(super) struct Placement {
     pub tree: GroupTree,
-    product: Product,
+    product: AnyProduct,
     /// By type byte.
     types: [Option<GroupId>; 256],
     /// The place in the store of the frame that the next records are in.
@@ -76,7 +75,7 @@ impl Analysis for Placement {
 }
 
 impl Placement {
-    pub fn new(product: Product) -> Self {
+    pub fn new(product: AnyProduct) -> Self {
         Self {
             tree: GroupTree::new(),
             product,
@@ -98,7 +97,7 @@ impl Placement {
 
     fn group_of_type(&mut self, type_byte: u8) -> GroupId {
         let add =
-            || self.tree.group_in(ROOT, GroupOwner::Type, type_name(self.product, type_byte).as_bytes());
+            || self.tree.group_in(ROOT, GroupOwner::Type, self.product.table(type_byte).name.as_bytes());
         *self.types[usize::from(type_byte)].get_or_insert_with(add)
     }
 
@@ -143,7 +142,7 @@ impl Placement {
         let mut source = Vec::new();
         push_token_source(&mut source, &TokenView { description, ..*token });
         let group = self.tree.group_in(of_type, GroupOwner::Named, sound_name(&source));
-        let pod = login_pod(token).map(|pod| registrars::Owner::Pod(pod).label());
+        let pod = login_pod(token).map(|pod| Owner::Pod(pod).label());
         let name = pod.as_ref().map_or(description, |pod| pod.0.as_slice());
         self.tree.add_record(group, load, name, sound_name(token.accessor));
     }
@@ -172,21 +171,14 @@ impl Placement {
         }
     }
 
-    /// For a record of Nomad's or Vault's.
+    /// For a record of a product that has no catalog.
     pub fn add_item(&mut self, item: &Item<'_>) {
-        let (mut group, load) = (self.group_of_type(item.type_byte()), Load::sized(1, item.record.size()));
-        match &item.view {
-            View::Nomad(_, view) => {
-                if let Some(job) = view.parent_job() {
-                    group = self.tree.group_in(group, GroupOwner::Job, sound_name(&job));
-                }
-                self.tree.add_record(group, &load, sound_name(&view.name()), sound_name(view.status));
-            }
-            View::Vault(view) => {
-                let folder = self.folder(group, view.key);
-                self.tree.add_record(folder, &load, view.key, b"");
-            }
-            View::Consul(_) => self.tree.add_record(group, &load, b"", b""),
+        let (mut group, load) = (self.group_of_type(item.type_byte()), Load::sized(1, item.record().size()));
+        if let Some(stored) = item.stored_key() {
+            group = self.folder(group, stored.key);
+        } else if let Some(job) = item.parent_job() {
+            group = self.tree.group_in(group, GroupOwner::Job, sound_name(&job));
         }
+        self.tree.add_record(group, &load, sound_name(&item.label().1.0), sound_name(item.status()));
     }
 }

@@ -6,8 +6,13 @@ use bumpalo::Bump;
 
 use super::{index::Index, selection::Marked, task::Wanted, tree::TreeRow};
 use crate::{
-    base::error::Result,
-    format::scan::{batch::Record, framing::Product},
+    base::{
+        error::Result,
+        finding::{Code, Finding},
+        units::counted,
+    },
+    evidence::inventory::Inventories,
+    format::scan::{batch::Record, pass::Pass},
     memory::{load::Load, model::Model},
     product::{
         consul::{
@@ -15,46 +20,32 @@ use crate::{
             identity::Identity,
             ops,
             ops::Operation,
-            prune::report::Thing,
             state::{Seen, catalog::Member, footprint::Footprint},
             tables::RecordType,
             views::row,
         },
-        nomad,
-        nomad::state::Place,
-        vault,
-        vault::removal::{LeaseFinder, LeasePart},
+        removal::{Removal, RemovalRequest, Thing},
+        request::Criteria,
+        staleness::Listing,
     },
-    rewrite::patch::{Held, Patch},
+    rewrite::{
+        copy::Sink,
+        patch::{Held, Patch},
+        pipe::read_as_made,
+    },
 };
 
+#[derive(Default)]
 pub(crate) struct Preview {
     pub selection: Marked,
     /// What the state shrinks by.
     pub bytes: u64,
-    pub removed: Removed,
-}
-
-pub(crate) enum Removed {
-    Consul {
-        things: BTreeMap<Thing, u64>,
-        locks_released: u64,
-        /// The instances among them that are not critical.
-        in_service: u64,
-        /// Estimates of a restore's peak.
-        memory_before: u64,
-        memory_after: u64,
-    },
-    Nomad {
-        records: BTreeMap<nomad::Type, u64>,
-        /// The allocations among them that may still run.
-        live_allocations: u64,
-        live_jobs: u64,
-    },
-    Vault {
-        leases: u64,
-        tokens: u64,
-    },
+    pub things: BTreeMap<Thing, u64>,
+    pub locks_released: u64,
+    /// Estimates of a restore's peak before and after, for a product that has a memory model.
+    pub memory: Option<(u64, u64)>,
+    /// What an operator may not mean to lose.
+    pub risk: Option<Finding>,
 }
 
 impl Index {
@@ -122,7 +113,7 @@ impl Index {
         Ok((footprint.total(), things))
     }
 
-    fn preview_consul(&self, selection: &Marked, model: &Model, wanted: &Wanted) -> Result<(u64, Removed)> {
+    fn preview_consul(&self, selection: &Marked, model: &Model, wanted: &Wanted) -> Result<Preview> {
         let (state, catalog) = (&self.state, &self.state.catalog);
         let mut operations: Vec<_> = selection.trees.iter().cloned().map(Operation::DeleteTree).collect();
         self.store.visit(&selection.picked, |record| {
@@ -143,57 +134,62 @@ impl Index {
         let in_service = catalog.present_instances().filter(|&(id, instance, _)| {
             effects.instances[id].is_some() && !instance.is_sidecar && !catalog.health(id).is_critical()
         });
-        let removed = Removed::Consul {
+        let in_service = in_service.count() as u64;
+        let risk =
+            format!("This takes {} that no check shows to be critical.", counted(in_service, "instance"));
+        Ok(Preview {
+            bytes: before.bytes.saturating_sub(after.bytes),
             things,
             locks_released: effects.with_them.locks_released,
-            in_service: in_service.count() as u64,
-            memory_before: model.peak(&before),
-            memory_after: model.peak(&after),
-        };
-        Ok((before.bytes.saturating_sub(after.bytes), removed))
+            memory: Some((model.peak(&before), model.peak(&after))),
+            risk: (in_service > 0).then(|| Finding::note(Code::TakesHealthy, risk)),
+            ..Preview::default()
+        })
     }
 
-    fn preview_nomad(&self, selection: &Marked, wanted: &Wanted) -> Result<(u64, Removed)> {
-        let (mut state, mut operations) = (nomad::state::State::default(), Vec::new());
-        self.visit_all(wanted, |record| {
-            let entry = nomad::entry::Entry::unchecked(record);
-            state.visit(&entry);
-            if selection.picked.binary_search(&(record.ordinal() as u32)).is_ok() {
-                operations.push(nomad::ops::Operation::Delete(Place::of(&entry)));
-            }
-            Ok(())
-        })?;
-        let effects = nomad::ops::carry_out(&state, operations);
-        let removed = Removed::Nomad {
-            records: effects.removed.iter().map(|(kind, removed)| (*kind, removed.records)).collect(),
-            live_allocations: effects.live_allocations,
-            live_jobs: effects.live_jobs.len() as u64,
+    /// Has the product work the removal out from the kept records, as it does for a prune.
+    fn preview_by_prune(&self, selection: &mut Marked, wanted: &Wanted) -> Result<Preview> {
+        self.stamp_records(selection)?;
+        let criteria = Criteria { names: selection.names.clone(), ..Criteria::default() };
+        let request = RemovalRequest {
+            criteria: &criteria,
+            inventories: &Inventories::default(),
+            listing: Listing::Totals,
+            is_plan: false,
         };
-        Ok((effects.removed.values().map(|removed| removed.bytes).sum(), removed))
-    }
-
-    fn preview_vault(&self, selection: &Marked, wanted: &Wanted) -> Result<(u64, Removed)> {
-        let mut finder = LeaseFinder::new(&selection.lease_prefixes, false)?;
-        let (mut bytes, mut leases, mut tokens) = (0, 0, 0);
-        self.visit_all(wanted, |record| {
-            if let Some(part) = finder.visit(vault::View::read(record).unwrap_or_default().key) {
-                bytes += record.bytes().len() as u64;
-                leases += u64::from(part == LeasePart::Lease);
-                tokens += u64::from(part == LeasePart::Token);
+        let framing = self.product.conventions().framing;
+        let write_state = |write: &mut Sink<'_>| {
+            write(&(framing.new_header)(0))?;
+            self.visit_all(wanted, |record| write(record.bytes()))
+        };
+        let removal = read_as_made(write_state, |state| {
+            self.product.remove(&state, Pass::open(&state, &[framing])?, &request)
+        });
+        wanted.check()?;
+        Ok(match removal {
+            Ok(Removal { report, .. }) => Preview {
+                bytes: report.groups.iter().filter_map(|group| group.bytes).sum(),
+                things: report.removed,
+                risk: report
+                    .warnings
+                    .into_iter()
+                    .find(|warning| matches!(warning.code, Code::TakesLiveWork | Code::LeasesNotRevoked)),
+                ..Preview::default()
+            },
+            Err(refusal) => {
+                let risk = Finding::note(Code::NotPrunable, format!("A prune would refuse this: {refusal}"));
+                Preview { risk: Some(risk), ..Preview::default() }
             }
-            Ok(())
-        })?;
-        Ok((bytes, Removed::Vault { leases, tokens }))
+        })
     }
 
     /// The whole file must have been read.
     pub(super) fn preview(&self, marks: &BTreeSet<TreeRow>, wanted: &Wanted) -> Result<Preview> {
-        let selection = self.select(marks);
-        let (bytes, removed) = match (&self.model, self.product) {
-            (Some(model), _) => self.preview_consul(&selection, model, wanted)?,
-            (None, Product::Nomad) => self.preview_nomad(&selection, wanted)?,
-            (None, _) => self.preview_vault(&selection, wanted)?,
+        let mut selection = self.select(marks);
+        let preview = match &self.model {
+            Some(model) => self.preview_consul(&selection, model, wanted)?,
+            None => self.preview_by_prune(&mut selection, wanted)?,
         };
-        Ok(Preview { selection, bytes, removed })
+        Ok(Preview { selection, ..preview })
     }
 }

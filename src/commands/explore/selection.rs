@@ -2,6 +2,8 @@
 
 use std::{collections::BTreeSet, ops::Range};
 
+use bumpalo::Bump;
+
 use super::{
     index::Index,
     tree::{GroupId, GroupOwner, TreeRow},
@@ -9,22 +11,21 @@ use super::{
 use crate::{
     base::{
         error::Result,
+        hint::Setting,
         name_match::Glob,
         name_table::{Column, Id, ScopeId},
         text::is_unsafe,
     },
-    commands::decode::stamp,
-    format::scan::framing::Product,
     product::{
+        any::AnyProduct,
         consul::{
             ops,
             select::lookup,
             state::catalog::{Instance, Member},
             tables::RecordType,
         },
-        nomad,
+        conventions::CommandName,
         request::Names,
-        vault,
     },
 };
 
@@ -35,7 +36,7 @@ const MAX_NAMES: usize = 20;
 #[derive(Clone, Copy)]
 pub(crate) enum Unmarkable {
     Damaged,
-    /// Of Vault's state, a prune removes nothing but the leases from a path.
+    /// Of this product's state, a prune removes nothing but the leases from a path.
     NoLeases,
 }
 
@@ -43,7 +44,6 @@ pub(crate) enum Unmarkable {
 pub(crate) struct Marked {
     /// Its list of records stays empty until [`Index::stamp_records`].
     pub names: Names,
-    pub lease_prefixes: Vec<Vec<u8>>,
     /// The ordinals of the records that no name covers.
     pub unnamed: Vec<u32>,
     /// The ordinals of all that must be removed one by one. The others go with these, or with a prefix.
@@ -69,13 +69,18 @@ impl Marked {
 }
 
 impl Index {
+    /// Whether a prune takes single records of this product's. Otherwise it takes only paths of leases.
+    fn prunes_records(&self) -> bool {
+        (self.product.conventions().takes)(CommandName::Prune, Setting::Records)
+    }
+
     pub(super) fn check_markable(&self, row: TreeRow) -> Result<(), Unmarkable> {
         if self.scanned.as_ref().is_some_and(|scanned| scanned.integrity.is_damaged()) {
             return Err(Unmarkable::Damaged);
         }
-        let holds_leases = |name: &[u8]| is_plain(name) && vault::lease_issuer(name).is_some();
+        let holds_leases = |name: &[u8]| is_plain(name) && self.product.holds_leases(name);
         match row {
-            _ if self.product != Product::Vault => Ok(()),
+            _ if self.prunes_records() => Ok(()),
             TreeRow::Group(id) if holds_leases(&self.tree().group(id).name) => Ok(()),
             _ => Err(Unmarkable::NoLeases),
         }
@@ -84,7 +89,7 @@ impl Index {
     /// Whether its name, as a prefix, removes exactly its keys.
     fn is_key_prefix(&self, id: GroupId) -> bool {
         let (group, keys) = (self.tree().group(id), self.placement.type_group(RecordType::KV.into()));
-        self.product == Product::Consul
+        self.product == AnyProduct::Consul
             && self.placement.has_plain_folders
             && group.owner == GroupOwner::Folder
             && is_plain(&group.name)
@@ -201,7 +206,7 @@ impl Index {
         for &row in marks {
             let name = self.label(row).name;
             match row {
-                _ if self.product == Product::Vault => selection.lease_prefixes.push(name.into()),
+                _ if !self.prunes_records() => selection.names.lease_prefixes.push(name.into()),
                 TreeRow::Group(id) if self.is_key_prefix(id) && selection.has_room_for_a_name() => {
                     let records = ranges(&self.records_in([row]));
                     selection.trees.push(ops::KeyTree {
@@ -223,11 +228,8 @@ impl Index {
     pub fn stamp_records(&self, selection: &mut Marked) -> Result<()> {
         let last_index = self.scanned.as_ref().map_or(0, |scanned| scanned.header.last_index);
         self.store.visit(&selection.unnamed, |record| {
-            let stamp = match self.product {
-                Product::Nomad => nomad::View::read(record).unwrap_or_default().stamp(record),
-                _ => self.see_again(record, |seen| stamp(seen.entry, last_index)),
-            };
-            selection.names.records.insert(record.ordinal(), stamp);
+            let stamp = self.product.item(record, &Bump::new()).stamp(last_index);
+            selection.names.records.extend(stamp.map(|stamp| (record.ordinal(), stamp)));
             Ok(())
         })
     }

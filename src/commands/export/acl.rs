@@ -4,9 +4,13 @@ use foldhash::HashMap;
 use jiff::Timestamp;
 use serde_json::{Value as Json, json};
 
-use super::{Exported, Omission, walk};
+use super::{Exported, left_out, walk};
 use crate::{
-    base::error::Result,
+    base::{
+        error::Result,
+        finding::{Code, Finding},
+        units::counted,
+    },
     format::archive::source::Source,
     product::consul::{
         api_body,
@@ -81,18 +85,22 @@ impl Collected {
         }
     }
 
-    fn omissions(&self) -> Vec<Omission> {
+    fn omissions(&self) -> Vec<Finding> {
+        let built_in = " that every cluster has: the built-in policies or the anonymous token. Give that \
+                        token its policies yourself";
+        let kinds = [
+            (Code::LeftOut, self.built_in, "record", built_in),
+            (Code::LeftOut, self.login_tokens, "token", " that only a login can make"),
+            (Code::DataLeftOut, self.legacy_tokens, "legacy token", ", whose rules this API does not take"),
+            (Code::LeftOut, self.expired_tokens, "expired token", ""),
+            (Code::LeftOut, self.broken_links, "link", " to policies or roles that no longer exist"),
+        ];
         let mut omissions = Vec::new();
-        let mut note = |count: u64, omission: fn(u64) -> Omission| {
+        for (code, count, noun, which) in kinds {
             if count > 0 {
-                omissions.push(omission(count));
+                omissions.push(Finding::note(code, format!("Left out {}{which}.", counted(count, noun))));
             }
-        };
-        note(self.built_in, Omission::BuiltIn);
-        note(self.login_tokens, Omission::LoginTokens);
-        note(self.legacy_tokens, Omission::LegacyTokens);
-        note(self.expired_tokens, Omission::ExpiredTokens);
-        note(self.broken_links, Omission::BrokenLinks);
+        }
         omissions
     }
 }
@@ -126,7 +134,7 @@ pub(crate) fn bodies(
     }
     let mut omissions = collected.omissions();
     if bodies.is_empty() {
-        omissions.push(Omission::NoAcl);
+        omissions.push(left_out("No ACL record matches."));
     }
     Ok(Exported { scanned, omissions })
 }

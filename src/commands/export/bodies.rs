@@ -2,12 +2,13 @@
 
 use serde_json::Value as Json;
 
-use super::{Exported, Omission, walk};
+use super::{Exported, left_out, walk};
 use crate::{
     base::{
         error::{Error, Result},
-        hint::{LookupHint, Setting},
+        hint::{Hint, Setting},
         names::{folded, same_name},
+        units::counted,
     },
     format::archive::source::Source,
     product::consul::{api_body, views::row::Row},
@@ -44,9 +45,13 @@ pub(crate) fn services(
     if !names.is_empty() && wanted.is_empty() {
         scanned.require_intact()?;
         let error = Error::invalid("matches nothing in this snapshot").about(Setting::Service);
-        return Err(error.suggest(LookupHint::ListServices));
+        return Err(error.suggest(Hint::ListServices));
     }
-    let omissions = if left_out > 0 { vec![Omission::ConsulsOwn(left_out)] } else { Vec::new() };
+    let message = format!(
+        "Left out {}: servers' own services, serfHealth checks and peers' rows, which Consul makes itself.",
+        counted(left_out, "record")
+    );
+    let omissions = Vec::from_iter((left_out > 0).then(|| super::left_out(message)));
     Ok(Exported { scanned, omissions })
 }
 
@@ -74,6 +79,6 @@ pub(crate) fn config(
     for (_, entry) in &entries {
         emit(entry)?;
     }
-    let omissions = if entries.is_empty() { vec![Omission::NoConfigEntry] } else { Vec::new() };
+    let omissions = if entries.is_empty() { vec![left_out("No config entry matches.")] } else { Vec::new() };
     Ok(Exported { scanned, omissions })
 }

@@ -3,14 +3,15 @@
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::Serialize;
 
-use super::{Exported, Omission, walk};
+use super::{Exported, left_out, walk};
 use crate::{
     base::{
         error::{Error, Result},
-        hint::LookupHint,
+        finding::{Code, Finding},
+        hint::Hint,
         names::{is_tidied_in_url, same_name, unless_default},
         text::{Safe, Text},
-        units::some_of,
+        units::{counted, some_of},
     },
     format::archive::source::Source,
     product::consul::views::row::{Kv, Row},
@@ -66,13 +67,19 @@ pub(crate) fn pairs(
     })?;
     let mut omissions = Vec::new();
     if !unfit.is_empty() {
-        omissions.push(Omission::UnfitKeys(unfit));
+        let keys = some_of(unfit, 5);
+        let message =
+            format!("Left out the keys that `consul kv import` can't write under their own name: {keys}.");
+        omissions.push(Finding::note(Code::DataLeftOut, message).fixed_by(Hint::ExportValue));
     }
     if locked > 0 {
-        omissions.push(Omission::Locks(locked));
+        omissions.push(left_out(format!(
+            "An import does not bring locks back: {} held here.",
+            counted(locked, "lock")
+        )));
     }
     if exported == 0 {
-        omissions.push(Omission::NoKey);
+        omissions.push(left_out("No key matches."));
     }
     Ok(Exported { scanned, omissions })
 }
@@ -95,12 +102,12 @@ pub(crate) fn value(source: &Source, key: &[u8], namespace: Option<&str>) -> Res
     if found.len() > 1 {
         let places = some_of(found.iter().map(|(label, _)| label), 5);
         let error = Error::invalid(format!("that key is in several places: {places}"));
-        return Err(error.suggest(LookupHint::ChooseNamespace));
+        return Err(error.suggest(Hint::ChooseNamespace));
     }
     let Some((_, value)) = found.pop() else {
         scanned.require_intact()?;
         let error = Error::invalid(format!("there is no key {}", Safe(key)));
-        return Err(error.suggest(LookupHint::ListKeyPrefixes));
+        return Err(error.suggest(Hint::ListPrefixesOfKey));
     };
     Ok((value, Exported { scanned, omissions: Vec::new() }))
 }

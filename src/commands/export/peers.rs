@@ -5,19 +5,23 @@ use serde::Serialize;
 use crate::{
     base::{
         error::{Error, Result},
-        hint::{ServerHint, Setting},
+        finding::{Code, Finding},
+        hint::{Hint, Setting},
         text::Text,
         units::some_of,
     },
     commands::log::{
         data_dir::DataDir,
-        roster::{Liveness, Roster, Seat, Stored},
+        roster::{Liveness, Roster, Seat, Standing, Stored, host_of},
     },
     evidence::inventory::Inventories,
-    format::{archive::source::Source, scan::pass::Pass},
-    product::consul::{
-        rules::quorum::{Standing, host_of},
-        state::{CatalogDetail, Parts, State},
+    format::archive::source::Source,
+    product::{
+        any::open_consul,
+        consul::{
+            rules::quorum::known_nodes,
+            state::{CatalogDetail, Parts, State},
+        },
     },
 };
 
@@ -48,26 +52,13 @@ pub(crate) struct PeersRequest<'a> {
     pub only_own: bool,
 }
 
-pub(crate) enum Warning {
-    /// Each server is named by its label.
-    LeftOutDead(String),
-    StoredFailure {
-        server: String,
-        standing: Standing,
-        is_left_out: bool,
-    },
-    /// The server is alive on this other host.
-    Moved {
-        server: String,
-        host: Text,
-    },
-    /// Nothing shows that the listed servers are alive.
-    NoLiveEvidence,
-}
-
 pub(crate) struct Peers {
     pub peers: Vec<Peer>,
-    pub warnings: Vec<Warning>,
+    pub warnings: Vec<Finding>,
+}
+
+fn doubt(message: String) -> Finding {
+    Finding::note(Code::ServerInDoubt, message)
 }
 
 fn is_named(seat: &Seat, name: &str) -> bool {
@@ -104,7 +95,7 @@ fn keep_own(kept: &mut Vec<&Seat>, roster: &Roster, directory: Option<&DataDir>)
     let Some(directory) = directory else {
         return Err(Error::invalid("only a data directory says which server it belongs to"));
     };
-    let id = directory.node_id().map_err(|error| error.suggest(ServerHint::NameTheDead))?;
+    let id = directory.node_id().map_err(|error| error.suggest(Hint::NameTheDead))?;
     kept.retain(|seat| seat.server.id.eq_ignore_ascii_case(&id));
     if kept.is_empty() {
         let message =
@@ -114,20 +105,24 @@ fn keep_own(kept: &mut Vec<&Seat>, roster: &Roster, directory: Option<&DataDir>)
     Ok(())
 }
 
-fn keep_alive(kept: &mut Vec<&Seat>, roster: &Roster, warnings: &mut Vec<Warning>) -> Result<()> {
+fn keep_alive(kept: &mut Vec<&Seat>, roster: &Roster, warnings: &mut Vec<Finding>) -> Result<()> {
     if !roster.has_live_evidence {
         return Err(Error::invalid("no list of members has any of these servers").hint(all_are(roster)));
     }
     for seat in kept.iter() {
         match (seat.liveness, &seat.moved_to) {
             (Liveness::Alive, None) => {}
-            (Liveness::Alive, Some(host)) => {
-                warnings.push(Warning::Moved { server: seat.label(), host: host.clone() })
+            (Liveness::Alive, Some(host)) => warnings.push(doubt(format!(
+                "{} is listed as alive at {host}. If that is the same server, correct its address in the \
+     file. If it is a new one with the old name, leave it out.",
+                seat.label()
+            ))),
+            (Liveness::Dead, _) => {
+                warnings.push(doubt(format!("Left out {}, which is not alive.", seat.label())))
             }
-            (Liveness::Dead, _) => warnings.push(Warning::LeftOutDead(seat.label())),
             (Liveness::Unknown, _) => {
                 let message = format!("the list of members does not show whether {} is alive", seat.label());
-                return Err(Error::invalid(message).suggest(ServerHint::NameTheDead));
+                return Err(Error::invalid(message).suggest(Hint::NameTheDead));
             }
         }
     }
@@ -139,16 +134,17 @@ fn go_by_stored(
     kept: &mut Vec<&Seat>,
     roster: &Roster,
     only_healthy: bool,
-    warnings: &mut Vec<Warning>,
+    warnings: &mut Vec<Finding>,
 ) -> Result<()> {
     for seat in kept.iter() {
-        if let Some(standing) = seat.stored.clone().filter(|_| seat.has_stored_failure()) {
-            warnings.push(Warning::StoredFailure {
-                server: seat.label(),
-                standing,
-                is_left_out: only_healthy,
-            });
-        }
+        let what = match seat.stored {
+            None | Some(Standing::NotFailed) => continue,
+            Some(Standing::Failed) => "had failed when the snapshot was taken",
+            Some(Standing::Replaced(_)) => "may have been replaced under another ID",
+            Some(Standing::Missing) => "is not in the snapshot's catalog",
+        };
+        let fate = if only_healthy { "Left out" } else { "Still listed:" };
+        warnings.push(doubt(format!("{fate} {}, which {what}.", seat.label())));
     }
     if only_healthy {
         kept.retain(|seat| !seat.has_stored_failure());
@@ -157,10 +153,11 @@ fn go_by_stored(
         if voters > 1 && voters >= roster.majority() {
             let message = "what is stored does not show which servers are alive: \
                 a cluster without a quorum can't record its failures";
-            return Err(Error::invalid(message).hint(all_are(roster)).suggest(ServerHint::BringLiveEvidence));
+            return Err(Error::invalid(message).hint(all_are(roster)).suggest(Hint::BringLiveEvidence));
         }
     }
-    warnings.push(Warning::NoLiveEvidence);
+    let message = "A majority of the listed servers must be alive, and stored data can't show that.";
+    warnings.push(doubt(message.into()).fixed_by(Hint::PipeMembers));
     Ok(())
 }
 
@@ -176,7 +173,10 @@ fn require_replayable(directory: &DataDir, snapshot_index: u64) -> Result<()> {
         return Ok(());
     };
     let error = Error::harmful(format!("this server would crash on a peers.json: {why}"));
-    Err(error.suggest(ServerHint::RecoverInstead(directory.path.clone())))
+    Err(error.suggest(Hint::recover(
+        "Recover its state instead, and restore that on fresh servers",
+        &directory.path,
+    )))
 }
 
 fn choose(
@@ -228,10 +228,10 @@ fn choose(
 
 pub(crate) fn peers(source: &Source, request: &PeersRequest<'_>) -> Result<Peers> {
     let mut parts = Parts { catalog: CatalogDetail::Outline, ..Parts::default() };
-    let (State { catalog, .. }, scanned) = State::read(Pass::open_consul(source)?, &mut parts)?;
+    let (State { catalog, .. }, scanned) = State::read(open_consul(source)?, &mut parts)?;
     // A wrong list can split a cluster in two, so none is made from a file that is in doubt.
     scanned.require_intact()?;
-    let stored = Stored { meta: scanned.meta.as_ref(), catalog: &catalog };
+    let stored = Stored { meta: scanned.meta.as_ref(), nodes: &known_nodes(&catalog) };
     choose(Some(stored), DataDir::read(&source.named)?.as_ref(), request)
 }
 

@@ -12,6 +12,7 @@ pub(crate) mod spec;
 use serde::Serialize;
 
 use self::{records::RecordSink, spec::Spec};
+use super::execute::deliver_node_by_node;
 use crate::{
     base::{error::Result, text::Text},
     format::{
@@ -23,7 +24,7 @@ use crate::{
         profile::Profile,
     },
     product::consul::state::origin::Origin,
-    rewrite::{copy::deliver_node_by_node, destination::Destination},
+    rewrite::destination::Destination,
 };
 
 #[derive(Serialize)]

@@ -3,13 +3,11 @@
 use fastrand::Rng;
 use jiff::{SignedDuration, Timestamp};
 
-use crate::{
-    base::{
-        error::{Error, Result},
-        hint::Setting,
-        names::uuid_text,
-    },
-    product::consul::versions::Release,
+use crate::base::{
+    error::{Error, Result},
+    hint::Setting,
+    names::uuid_text,
+    release::Release,
 };
 
 /// Fixed, so that a seed always gives the same bytes: 2026-01-01T00:00:00Z.

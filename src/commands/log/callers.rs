@@ -5,15 +5,12 @@ use foldhash::HashMap;
 use serde::Serialize;
 
 use crate::{
-    base::text::Text,
-    format::wire::value::Value,
-    product::consul::{log::request::LogRequest, tables::RecordType},
-    schema::secrets::MASK,
+    base::text::Text, format::wire::value::Value, product::log_request::LogRequest, schema::secrets::MASK,
 };
 
 /// The key of the system metadata whose value is the token that servers use among themselves.
 const SERVERS_TOKEN: &[u8] = b"server-management-token";
-/// Consul and Nomad make no shorter secret, but for the anonymous token's.
+/// No product makes a shorter secret, but for the anonymous token's.
 const UUID_LENGTH: usize = 36;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -77,7 +74,7 @@ pub(super) struct Callers {
     written: HashMap<Vec<u8>, Caller>,
 }
 
-/// The secret and the name of a token of Consul's or Nomad's, in any form that a log or a snapshot has.
+/// The secret and the name of a token, in any form that a log or a snapshot has.
 fn describe(token: Value<'_>) -> Option<(&[u8], Caller)> {
     let first_of =
         |fields: [&str; 2]| fields.map(|field| token.text(field)).into_iter().find(|text| !text.is_empty());
@@ -97,19 +94,13 @@ fn describe(token: Value<'_>) -> Option<(&[u8], Caller)> {
 
 impl Callers {
     pub fn survey(&mut self, request: &LogRequest<'_>, index: u64) {
-        if let Some(secret) = request.caller_s_secret().filter(|secret| !secret.is_empty())
+        if let Some(secret) = request.caller.filter(|secret| !secret.is_empty())
             && !self.used.contains_key(secret)
         {
             let unknown = Caller { first_used: Some(index), ..Caller::of_kind(CallerKind::UnknownToken) };
             self.used.insert(secret.into(), unknown);
         }
-        let value = request.value;
-        let single = match request.consul_type() {
-            Some(RecordType::LEGACY_ACL) if value.text("Op") != b"delete" => value.get("ACL"),
-            Some(RecordType::SYSTEM_METADATA) => value.get("Entry"),
-            _ => value.get("Token"),
-        };
-        for &token in [single].iter().chain(value.get("Tokens").items()) {
+        for &token in [request.token].iter().chain(request.value.get("Tokens").items()) {
             if let Some((secret, caller)) = describe(token) {
                 self.written.insert(secret.into(), caller);
             }
@@ -151,7 +142,7 @@ impl Callers {
     pub fn of(&self, request: &LogRequest<'_>) -> &Caller {
         /// A running server's log can gain one after the survey.
         static NEW: Caller = Caller::of_kind(CallerKind::UnknownToken);
-        match request.caller_s_secret() {
+        match request.caller {
             None => &NOT_RECORDED,
             Some([]) => &NO_TOKEN,
             Some(secret) => self.used.get(secret).unwrap_or(&NEW),

@@ -1,13 +1,18 @@
 //! What is in one server's data directory.
 
 use std::{
-    fs,
+    fs, io,
     path::{Path, PathBuf},
 };
 
 use super::servers::Servers;
 use crate::{
-    base::error::{Error, Result},
+    base::{
+        error::{Error, Result},
+        release::{Release, Version},
+        units::all_of,
+        user_file::as_text,
+    },
     format::{
         archive::{directory, directory::Snapshots, meta::Meta},
         raftlog::{
@@ -15,9 +20,8 @@ use crate::{
             condition::Fault,
             timeline::{Log, Membership, Timeline},
         },
-        scan::framing::Product,
     },
-    product::consul::versions::{HAS_LOG_TIMES, Release, Version},
+    product::{any::AnyProduct, consul::versions::HAS_LOG_TIMES},
 };
 
 const NODE_ID: &str = "node-id";
@@ -64,18 +68,21 @@ impl DataDir {
     }
 
     /// Consul's log is the likeliest to have no request that shows its product.
-    pub fn product(&self) -> Product {
-        self.servers.product.unwrap_or(Product::Consul)
+    pub fn product(&self) -> AnyProduct {
+        self.servers.product.unwrap_or(AnyProduct::Consul)
+    }
+
+    pub fn require_known_product(&self) -> Result<()> {
+        if self.servers.is_of_unknown_program() && self.snapshots.listed.is_empty() {
+            let (path, products) = (self.path.display(), all_of(AnyProduct::ALL));
+            return Err(Error::unsupported(format!("the raft log in {path} is of none of {products}")));
+        }
+        Ok(())
     }
 
     pub fn require_consul(&self) -> Result<()> {
-        if self.servers.is_of_unknown_program() && self.snapshots.listed.is_empty() {
-            let path = self.path.display();
-            return Err(Error::unsupported(format!(
-                "the raft log in {path} is not Consul's, Nomad's or Vault's"
-            )));
-        }
-        if self.product() == Product::Consul {
+        self.require_known_product()?;
+        if self.product() == AnyProduct::Consul {
             return Ok(());
         }
         let (path, product) = (self.path.display(), self.product());
@@ -112,7 +119,7 @@ impl DataDir {
         if !self.was_downgraded {
             return self.newest_version();
         }
-        let logged = self.servers.registrations.iter().rev().filter_map(|server| server.release);
+        let logged = self.servers.agents.iter().rev().filter_map(|(_, agent)| agent.release);
         let old = logged.chain(of_snapshot).find(|release| !HAS_LOG_TIMES.contains(&release.version));
         let Version(major, minor, _) = HAS_LOG_TIMES.start;
         Some(old.unwrap_or(Release { version: Version(major, minor - 1, 0), enterprise: false }))
@@ -140,6 +147,6 @@ impl DataDir {
         let data_dir = self.raft_folder().map_or_else(|| self.path.clone(), |raft| directory::parent(&raft));
         let path = data_dir.join(NODE_ID);
         let bytes = fs::read(&path).map_err(directory::cannot("read", &path))?;
-        Ok(encoding_rs::UTF_8.decode(&bytes).0.trim().to_owned())
+        Ok(io::read_to_string(as_text(&bytes[..])).map_err(Error::on("read", &path))?.trim().to_owned())
     }
 }

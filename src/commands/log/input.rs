@@ -2,7 +2,6 @@
 
 use std::ops::ControlFlow;
 
-use super::command;
 use crate::{
     base::error::Result,
     format::{
@@ -11,8 +10,8 @@ use crate::{
             source::Source,
         },
         raftlog::{LogStore, chunks::VisitWrite, condition::Condition, timeline::Timeline},
-        scan::{framing::Product, pass::Pass},
     },
+    product::any::AnyProduct,
 };
 
 pub(crate) struct LogInput {
@@ -52,14 +51,14 @@ impl LogInput {
     }
 
     /// By the first request that shows it, or else by a snapshot.
-    pub fn product(&self) -> Result<Option<Product>> {
+    pub fn product(&self) -> Result<Option<AnyProduct>> {
         let mut found = None;
         self.read(&mut |write| {
-            found = command::product_of(&write.entry);
+            found = AnyProduct::of_entry(&write.entry);
             if found.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         })?;
         let of_snapshot =
-            |snapshot: &Snapshot| Some(Pass::open(&Source::open(&snapshot.folder).ok()?).ok()?.product);
+            |snapshot: &Snapshot| Some(AnyProduct::open(&Source::open(&snapshot.folder).ok()?).ok()?.0);
         Ok(found.or_else(|| self.snapshots().iter().find_map(of_snapshot)))
     }
 }

@@ -5,9 +5,8 @@ use serde::Serialize;
 
 use super::{callers::Caller, trail::Step};
 use crate::{
-    base::text::Safe,
-    format::{archive::meta::Server, scan::framing::Product},
-    product::{consul::log::request::PresentedRequest, touch::Touch, vault},
+    format::archive::meta::Server,
+    product::{log_request::PresentedRequest, touch::Touch},
 };
 
 #[derive(Serialize)]
@@ -37,22 +36,16 @@ enum Data<'a> {
     Membership {
         servers: Vec<Server>,
     },
-    #[serde(rename_all = "PascalCase")]
-    Vault {
-        operations: Vec<(&'static str, Safe<'a>)>,
-    },
 }
 
 impl<'a> LogLine<'a> {
     pub fn new(step: &'a Step<'_>) -> Self {
         let (write, entry) = (step.write, &step.write.entry);
-        let data = match &step.request {
-            Some(request) => {
-                Some(Data::Request(request.present(&|text| step.callers.holds_secret(text), step.arena)))
+        let data = match step.product.zip(step.request.as_ref()) {
+            Some((product, request)) => {
+                let request = request.without_callers(&|text| step.callers.holds_secret(text), step.arena);
+                Some(Data::Request(product.present(&request, step.arena)))
             }
-            None if entry.is_command() && step.product == Some(Product::Vault) => Some(Data::Vault {
-                operations: vault::operations(&entry.data).map(|(kind, key)| (kind, Safe(key))).collect(),
-            }),
             None => entry.membership().map(|servers| Data::Membership { servers }),
         };
         Self {

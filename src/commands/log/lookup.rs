@@ -10,23 +10,14 @@ use super::{
 };
 use crate::{
     base::{error::Result, text::Text},
-    format::{archive::source::Source, scan::pass::Pass},
+    format::archive::source::Source,
     product::{
-        any::{View, walk_any},
-        consul::{
-            entry::Entry,
-            log::{request::read_msgpack, touches},
-            tables::RecordType,
-            views::row::Row,
-        },
-        nomad,
+        any::AnyProduct,
+        consul::{entry::Entry, log::touches, views::row::Row},
+        log_request::read_msgpack,
         touch::{TouchKind, key_identity},
     },
 };
-
-const NOMAD_TOKEN: nomad::Type = nomad::Type(12);
-const TOKEN_RECORDS: [RecordType; 3] =
-    [RecordType::TOKEN, RecordType::LEGACY_ACL, RecordType::SYSTEM_METADATA];
 
 struct SnapshotLookup<'a> {
     callers: &'a mut Callers,
@@ -47,14 +38,10 @@ impl SnapshotLookup<'_> {
         let record_type = entry.record_type();
         let has_names = touches::NAMED_RECORDS.contains(&record_type)
             && (self.recall.needs_names() || self.recall.has_trees());
-        if !has_names && !TOKEN_RECORDS.contains(&record_type) {
+        if !has_names {
             return;
         }
-        let record = read_msgpack(entry.record.body(), &self.arena);
-        if TOKEN_RECORDS.contains(&record_type) {
-            self.callers.name_by_record(record);
-        }
-        for touch in touches::of_record(record_type, record) {
+        for touch in touches::of_record(record_type, read_msgpack(entry.record.body(), &self.arena)) {
             self.recall.learn(&touch);
             if touch.kind == TouchKind::Service && self.recall.is_in_a_tree(&touch.identity()) {
                 self.contents.insert(touch.identity(), touch.name);
@@ -66,14 +53,14 @@ impl SnapshotLookup<'_> {
 /// `folder` is a snapshot directory, which ends at `index`. What could be read counts even after an error.
 pub(super) fn look_up(folder: &Path, index: u64, callers: &mut Callers, recall: &mut Recall) -> Result<()> {
     let mut lookup = SnapshotLookup { callers, recall, contents: TreeContents::new(), arena: Bump::new() };
-    let scanned = walk_any(Pass::open(&Source::open(folder)?)?, |item| {
+    let (product, pass) = AnyProduct::open(&Source::open(folder)?)?;
+    let scanned = product.walk(pass, |item| {
         lookup.arena.reset();
-        match &item.view {
-            View::Consul(entry) => lookup.visit_consul(entry),
-            View::Nomad(NOMAD_TOKEN, _) => {
-                lookup.callers.name_by_record(read_msgpack(item.record.body(), &lookup.arena));
-            }
-            _ => {}
+        if item.is_token() {
+            lookup.callers.name_by_record(read_msgpack(item.record().body(), &lookup.arena));
+        }
+        if let Some(entry) = item.consul() {
+            lookup.visit_consul(entry);
         }
     })?;
     scanned.require_intact()?;

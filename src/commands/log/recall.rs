@@ -8,8 +8,10 @@ use foldhash::{HashMap, HashSet};
 
 use crate::{
     base::text::Text,
-    format::scan::framing::Product,
-    product::touch::{Touch, TouchKind, Touches, instance_identity},
+    product::{
+        any::AnyProduct,
+        touch::{Touch, TouchKind, Touches, instance_identity},
+    },
 };
 
 /// The keys and instances that exist, by their identity, each with its service's name.
@@ -26,7 +28,7 @@ struct KnownNames {
 
 #[derive(Clone)]
 pub(super) struct Recall {
-    product: Option<Product>,
+    product: Option<AnyProduct>,
     /// By identity, for the things that some entry does not name in full.
     names: HashMap<Vec<u8>, Option<KnownNames>>,
     /// The identities of the recursive deletes and of the nodes that are deregistered, and their lengths.
@@ -52,7 +54,7 @@ fn instance_of(check: &Touch) -> Option<Vec<u8>> {
 }
 
 impl Recall {
-    pub fn new(product: Option<Product>) -> Self {
+    pub fn new(product: Option<AnyProduct>) -> Self {
         Self {
             product,
             names: HashMap::default(),
@@ -64,15 +66,17 @@ impl Recall {
     }
 
     fn is_tree(&self, touch: &Touch) -> bool {
-        self.product == Some(Product::Consul)
+        self.product == Some(AnyProduct::Consul)
             && touch.removes()
             && matches!(touch.kind, TouchKind::Prefix | TouchKind::Node)
     }
 
-    /// Nomad's requests name a node by its ID, and Consul's by its name.
+    /// Only Consul's requests name a node by its name, and not by its ID.
     fn identity(&self, touch: &Touch) -> Vec<u8> {
         match touch.kind {
-            TouchKind::Node if self.product == Some(Product::Nomad) => [b"node\0", &touch.id.0[..]].concat(),
+            TouchKind::Node if self.product != Some(AnyProduct::Consul) => {
+                [b"node\0", &touch.id.0[..]].concat()
+            }
             _ => touch.identity(),
         }
     }

@@ -3,15 +3,14 @@
 //! A cluster without a quorum can't record that its servers have failed. So what is stored can show
 //! that a server had failed, and only a list of the gossip pool's members shows that one is alive.
 
+use std::net::SocketAddr;
+
 use super::data_dir::DataDir;
 use crate::{
-    base::text::Text,
+    base::{names::uuid, text::Text},
     evidence::inventory::{Inventories, InventoryKind},
     format::archive::meta::{Meta, Server},
-    product::consul::{
-        rules::{quorum, quorum::Standing},
-        state::catalog::Catalog,
-    },
+    product::questions::KnownNode,
 };
 
 /// What the lists of members say of a server.
@@ -69,7 +68,7 @@ pub(crate) struct Roster {
 #[derive(Clone, Copy)]
 pub(crate) struct Stored<'a> {
     pub meta: Option<&'a Meta>,
-    pub catalog: &'a Catalog,
+    pub nodes: &'a [KnownNode],
 }
 
 struct ListedMember<'a> {
@@ -84,7 +83,7 @@ fn members(inventories: &Inventories) -> Vec<ListedMember<'_>> {
     let all = lists.flat_map(|inventory| inventory.members());
     all.map(|(name, address, is_alive)| ListedMember {
         name,
-        host: quorum::host_of(&String::from_utf8_lossy(address)),
+        host: host_of(&String::from_utf8_lossy(address)),
         is_alive,
     })
     .collect()
@@ -92,7 +91,7 @@ fn members(inventories: &Inventories) -> Vec<ListedMember<'_>> {
 
 /// The name under which the log last registered this ID, and whether another ID has had it since.
 fn logged_name(server: &Server, directory: &DataDir) -> Option<(Text, bool)> {
-    let latest_first = || directory.servers.registrations.iter().rev();
+    let latest_first = || directory.servers.agents.iter().rev().map(|(_, agent)| agent);
     let own = latest_first().find(|logged| logged.node_id.0.eq_ignore_ascii_case(server.id.as_bytes()))?;
     let holder = latest_first().find(|logged| logged.node.0.eq_ignore_ascii_case(&own.node.0))?;
     Some((own.node.clone(), holder.node_id != own.node_id))
@@ -107,7 +106,7 @@ enum Match<'a> {
 }
 
 fn find_member<'a>(seat: &Seat, all: &[Server], members: &'a [ListedMember<'a>]) -> Match<'a> {
-    let host = quorum::host_of(&seat.server.address);
+    let host = host_of(&seat.server.address);
     let mut on_host = members.iter().filter(|member| member.host == host);
     if let Some(name) = &seat.name {
         let namesakes = members.iter().filter(|member| member.name.eq_ignore_ascii_case(&name.0));
@@ -129,14 +128,45 @@ fn find_member<'a>(seat: &Seat, all: &[Server], members: &'a [ListedMember<'a>])
 }
 
 fn has_host_to_itself(host: &str, all: &[Server]) -> bool {
-    all.iter().filter(|server| quorum::host_of(&server.address) == host).count() == 1
+    all.iter().filter(|server| host_of(&server.address) == host).count() == 1
 }
 
-fn mismatch(servers: &[Server], catalog: &Catalog) -> Option<Mismatch> {
-    let is_known = |server: &Server| quorum::node_of(server, catalog).is_some();
-    if servers.iter().any(is_known) {
+fn servers_at<'a>(address: &str, nodes: &'a [KnownNode]) -> impl Iterator<Item = &'a KnownNode> {
+    let host = host_of(address);
+    nodes.iter().filter(move |node| node.is_server && *node.address == *host.as_bytes())
+}
+
+fn node_of<'a>(server: &Server, nodes: &'a [KnownNode]) -> Option<&'a KnownNode> {
+    let mut at_address = servers_at(&server.address, nodes);
+    match uuid(server.id.as_bytes()) {
+        // Old servers wrote no node IDs into a snapshot.
+        Some(id) => nodes
+            .iter()
+            .find(|node| node.uuid == Some(id))
+            .or_else(|| at_address.find(|node| node.uuid.is_none())),
+        // Under raft protocol 2 a server has no ID but its address.
+        None => at_address.next(),
+    }
+}
+
+/// `all` is the membership at the moment of the catalog.
+fn standing(server: &Server, all: &[Server], nodes: &[KnownNode]) -> Standing {
+    if let Some(node) = node_of(server, nodes) {
+        return if node.has_failed { Standing::Failed } else { Standing::NotFailed };
+    }
+    let is_at_another_port = |node: &KnownNode| {
+        all.iter().any(|other| uuid(other.id.as_bytes()) == node.uuid && other.address != server.address)
+    };
+    match servers_at(&server.address, nodes).find(|node| !is_at_another_port(node)) {
+        Some(successor) => Standing::Replaced(successor.name.clone()),
+        None => Standing::Missing,
+    }
+}
+
+fn mismatch(servers: &[Server], nodes: &[KnownNode]) -> Option<Mismatch> {
+    if servers.iter().any(|server| node_of(server, nodes).is_some()) {
         None
-    } else if quorum::has_servers(catalog) {
+    } else if nodes.iter().any(|node| node.is_server) {
         Some(Mismatch::OtherServers)
     } else {
         Some(Mismatch::NoServers)
@@ -155,16 +185,15 @@ impl Roster {
             (Some(_), Some(change)) if meta.is_none_or(|meta| change.index > meta.index) => {
                 Some(Mismatch::LaterMembership(change.index))
             }
-            (Some(stored), _) => mismatch(servers, stored.catalog),
+            (Some(stored), _) => mismatch(servers, stored.nodes),
         };
-        let catalog = stored.map(|stored| stored.catalog);
+        let nodes = stored.map(|stored| stored.nodes);
         let members = members(inventories);
         let mut roster = Self { seats: Vec::new(), mismatch, has_live_evidence: false };
         for server in servers {
             let logged = directory.and_then(|directory| logged_name(server, directory));
-            let in_catalog = catalog.and_then(|catalog| quorum::name_of(server, catalog));
-            let standing = |catalog| quorum::standing(server, servers, catalog);
-            let stored = catalog.filter(|_| mismatch.is_none()).map(standing);
+            let in_catalog = nodes.and_then(|nodes| node_of(server, nodes)).map(|node| node.name.clone());
+            let stored = nodes.filter(|_| mismatch.is_none()).map(|nodes| standing(server, servers, nodes));
             // The member of that name or address may be its successor.
             let has_successor =
                 matches!(logged, Some((_, true))) || matches!(stored, Some(Standing::Replaced(_)));
@@ -206,12 +235,33 @@ impl Seat {
             self.liveness = Liveness::Dead;
         } else if !has_successor {
             self.liveness = Liveness::Alive;
-            if !member.host.is_empty() && member.host != quorum::host_of(&self.server.address) {
+            if !member.host.is_empty() && member.host != host_of(&self.server.address) {
                 self.moved_to = Some(member.host.as_str().into());
             }
         }
         if self.name.is_none() && !has_successor {
             self.name = Some(member.name.into());
         }
+    }
+}
+
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) enum Standing {
+    /// That does not show it to be alive: a cluster without a quorum records no failure.
+    NotFailed,
+    Failed,
+    /// The server of this name has its address, under another ID.
+    Replaced(Text),
+    Missing,
+}
+
+/// An address without its port.
+pub(crate) fn host_of(address: &str) -> String {
+    if let Ok(address) = address.parse::<SocketAddr>() {
+        return address.ip().to_string();
+    }
+    match address.split_once(':') {
+        Some((host, port)) if !port.contains(':') => host.into(),
+        _ => address.into(),
     }
 }

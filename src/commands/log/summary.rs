@@ -22,14 +22,12 @@ use super::{
 use crate::{
     base::{error::Result, text::Text},
     commands::inspect::ServerRow,
-    format::{
-        raftlog::{
-            Backend,
-            chunks::Write,
-            condition::{Fault, Indexes},
-        },
-        scan::framing::Product,
+    format::raftlog::{
+        Backend,
+        chunks::Write,
+        condition::{Fault, Indexes},
     },
+    product::any::AnyProduct,
     schema::secrets::Secrets,
 };
 
@@ -37,7 +35,7 @@ use crate::{
 pub(crate) struct LogReport {
     pub file: Text,
     /// `None` if no entry and no snapshot shows one that we know.
-    pub product: Option<Product>,
+    pub product: Option<AnyProduct>,
     pub backend: Backend,
     /// The store is damaged or was being written, and the figures cover what could be read.
     pub partial: bool,

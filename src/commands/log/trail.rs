@@ -16,16 +16,13 @@ use super::{
 };
 use crate::{
     base::{error::Result, text::Text},
-    format::{
-        raftlog::{
-            chunks::Write,
-            condition::{Condition, Indexes},
-        },
-        scan::framing::Product,
+    format::raftlog::{
+        chunks::Write,
+        condition::{Condition, Indexes},
     },
     product::{
-        consul::log::request::LogRequest,
-        touch,
+        any::AnyProduct,
+        log_request::LogRequest,
         touch::{Touch, TouchKind, Touches},
     },
     schema::secrets::Secrets,
@@ -35,9 +32,9 @@ use crate::{
 pub(crate) struct Step<'a> {
     pub write: &'a Write<'a>,
     /// `None` if the log is of a program that we don't know.
-    pub product: Option<Product>,
+    pub product: Option<AnyProduct>,
     pub type_name: String,
-    /// `None` unless it is a command of Consul's or Nomad's.
+    /// `None` unless it is a command of a product that we know.
     pub request: Option<LogRequest<'a>>,
     pub caller: &'a Caller,
     /// Never empty.
@@ -49,7 +46,7 @@ pub(crate) struct Step<'a> {
 
 pub(crate) struct Trail<'a> {
     pub input: &'a LogInput,
-    pub product: Option<Product>,
+    pub product: Option<AnyProduct>,
     pub span: Option<Indexes>,
     /// The earliest and the latest time of an entry.
     pub times: Option<(Timestamp, Timestamp)>,
@@ -63,28 +60,18 @@ pub(crate) struct Trail<'a> {
 
 fn request_in<'a>(
     write: &'a Write<'_>,
-    product: Option<Product>,
+    product: Option<AnyProduct>,
     secrets: Secrets,
     arena: &'a Bump,
 ) -> Option<LogRequest<'a>> {
-    let product = product.filter(|product| *product != Product::Vault)?;
-    let type_byte = command::type_byte(&write.entry)?;
-    Some(LogRequest::read(product, type_byte, &write.entry.data[1..], secrets, arena))
+    command::type_byte(&write.entry)?;
+    Some(product?.request(&write.entry.data, secrets, arena))
 }
 
 /// An entry that names nothing closer touches what its type stands for.
-fn effect_of(
-    write: &Write<'_>,
-    product: Option<Product>,
-    request: Option<&LogRequest<'_>>,
-    name: &str,
-) -> Touches {
-    let mut effect = match (product, request) {
-        (Some(Product::Consul), Some(request)) => crate::product::consul::log::touches::of_request(request),
-        (Some(Product::Nomad), Some(request)) => crate::product::nomad::touches::of_request(request),
-        (Some(Product::Vault), _) if write.entry.is_command() => touch::of_vault(&write.entry.data),
-        _ => Touches::default(),
-    };
+fn effect_of(product: Option<AnyProduct>, request: Option<&LogRequest<'_>>, name: &str) -> Touches {
+    let mut effect =
+        product.zip(request).map(|(product, request)| product.touches(request)).unwrap_or_default();
     if effect.touches.is_empty() {
         let op = request.map(|request| request.value.text("Op")).unwrap_or_default();
         effect.touches.push(Touch::new(TouchKind::Command, op, name.as_bytes()));
@@ -136,7 +123,7 @@ impl<'a> Trail<'a> {
         if let Some(request) = &request {
             self.callers.survey(request, write.entry.index);
         }
-        for touch in effect_of(write, self.product, request.as_ref(), "").touches {
+        for touch in effect_of(self.product, request.as_ref(), "").touches {
             self.recall.survey(&touch);
             if !touch.op.0.is_empty() {
                 self.operations.insert(touch.op);
@@ -157,7 +144,7 @@ impl<'a> Trail<'a> {
             arena.reset();
             let (product, type_name) = (self.product, command::name_in(write, self.product));
             let request = request_in(write, product, secrets, &arena);
-            let mut effect = effect_of(write, product, request.as_ref(), &type_name);
+            let mut effect = effect_of(product, request.as_ref(), &type_name);
             recall.complete(&mut effect, write.entry.index);
             let caller = match &request {
                 Some(request) => self.callers.of(request),

@@ -2,26 +2,22 @@
 
 use super::survey::Base;
 use crate::{
-    base::error::Result,
-    commands::verify::verify,
-    format::{
-        archive::source::Source,
-        scan::{framing::Product, pass::Pass, pipeline::Unmapped},
+    base::{
+        error::Result,
+        release::{Release, TargetSource},
     },
-    product::consul::{state::origin::TargetSource, versions::Release},
+    commands::verify::verify,
+    format::{archive::source::Source, scan::pipeline::Unmapped},
+    product::any::AnyProduct,
     server::{
         run::Mode,
         stage::{Staged, Stager},
     },
 };
 
-/// A state's header, with no record after it.
-const EMPTY_CONSUL: &[u8] = b"\x81\xa9LastIndex\x00";
-const EMPTY_NOMAD: &[u8] = b"\x80";
-
 pub(super) struct SoundBase {
     pub staged: Staged,
-    pub product: Product,
+    pub product: AnyProduct,
     /// The newest Consul in its catalog.
     pub writer: Option<Release>,
 }
@@ -33,16 +29,17 @@ pub(super) fn stage(base: &Base, index: u64) -> Result<Result<SoundBase, String>
     }
     let source = Source::open(&base.path)?;
     let mut stager = Stager::new(Mode::Boot)?;
-    let scanned = Pass::open(&source)?.run(&Unmapped, |batch, ()| stager.write(batch.bytes()))?;
+    let (product, pass) = AnyProduct::open(&source)?;
+    let scanned = pass.run(&Unmapped, |batch, ()| stager.write(batch.bytes()))?;
     if let Some(damage) = scanned.integrity.damage().next() {
         return Ok(Err(damage.message.clone()));
     }
     let mut writer = None;
-    if scanned.product == Product::Consul {
+    if product == AnyProduct::Consul {
         let target = verify(&source, None)?.target;
         writer = target.filter(|target| target.source == TargetSource::Writer).map(|target| target.release);
     }
-    Ok(Ok(SoundBase { staged: stager.finish(index)?, product: scanned.product, writer }))
+    Ok(Ok(SoundBase { staged: stager.finish(index)?, product, writer }))
 }
 
 /// Whether our rules say that this Consul dies on it.
@@ -52,8 +49,8 @@ pub(super) fn is_refused_by(base: &Base, release: Release) -> Result<bool> {
 }
 
 /// Stands for the entries up to `index`, if they are all lost.
-pub(super) fn stage_empty(product: Product, index: u64) -> Result<Staged> {
+pub(super) fn stage_empty(product: AnyProduct, index: u64) -> Result<Staged> {
     let mut stager = Stager::new(Mode::Boot)?;
-    stager.write(if product == Product::Nomad { EMPTY_NOMAD } else { EMPTY_CONSUL })?;
+    stager.write(&(product.conventions().framing.new_header)(0))?;
     stager.finish(index)
 }

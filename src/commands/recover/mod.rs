@@ -21,22 +21,38 @@ use std::{
 use self::{
     base::SoundBase,
     plan::Plan,
-    replay::{Attempt, Program, Replayed, Replayer},
-    report::{BaseUsed, FatalCause, FatalEntry, Recovered, Stop, Warning},
+    replay::{Attempt, Replayed, Replayer},
+    report::{BaseUsed, FatalCause, FatalEntry, Recovered},
     survey::Survey,
 };
 use crate::{
-    base::{error::Error, hint::EditHint},
-    format::{raftlog::timeline::Timeline, scan::framing::Product},
-    product::consul::versions::Release,
+    base::{
+        error::{Error, Result},
+        finding::{Code, Finding},
+        hint::Hint,
+        release::Release,
+    },
+    format::raftlog::timeline::Timeline,
+    product::any::AnyProduct,
     rewrite::destination::Destination,
-    server::{run::Limits, stage::Staged},
+    server::{
+        program::Program,
+        run::{Failure, Limits},
+        stage::Staged,
+    },
 };
 
 pub(crate) use self::{
     plan::on_last_day,
     request::{RecoverRequest, Until},
 };
+
+const WRITER_UNKNOWN: &str = "Nothing here shows the servers' exact version. Make sure that the program is no \
+    older than they were: an older one drops the fields that it does not know.";
+const MAY_BE_OVERRULED: &str =
+    "A recovered entry may be one that a later leader overruled, if the entry that replaced it is lost too.";
+const MAY_BE_UNCOMMITTED: &str = "The last entries may be uncommitted: a log does not record which of them \
+    the cluster had agreed on, so the result may hold a write whose client saw it fail.";
 
 /// What a recovery is busy with.
 #[derive(Clone, Copy)]
@@ -57,6 +73,7 @@ pub(crate) enum Stage {
 enum ReplayEnd {
     Replayed(Program, Box<Replayed>),
     BaseUnusable(String),
+    Fatal(FatalEntry),
 }
 
 struct Recovery<'a> {
@@ -68,16 +85,17 @@ struct Recovery<'a> {
     is_writer_known: bool,
 }
 
+/// The inner error is an answer too: the entry on which the server dies.
 pub(crate) fn recover(
     request: &RecoverRequest,
     destination: Destination,
     progress: &dyn Fn(Stage),
-) -> Result<Recovered, Stop> {
+) -> Result<Result<Recovered, FatalEntry>> {
     let start = Instant::now();
     let limits = Limits::new(request.kill_above, request.timeout)?;
     progress(Stage::Reading);
     let survey = survey::survey(request)?;
-    let named = request.inputs.iter().chain(&request.consul).chain(&request.nomad);
+    let named = request.inputs.iter().chain(request.programs.iter().map(|(_, path)| path));
     let destination = destination.sparing(named.chain(&survey.paths))?;
     let mut recovery =
         Recovery { request, survey, limits, progress, program_time: Duration::ZERO, is_writer_known: false };
@@ -85,8 +103,9 @@ pub(crate) fn recover(
         let plan = plan::plan(&recovery.survey, request)?;
         match recovery.replay(&plan)? {
             ReplayEnd::Replayed(program, replayed) => {
-                return recovery.finish(plan, &program, *replayed, &destination, start);
+                return recovery.finish(plan, &program, *replayed, &destination, start).map(Ok);
             }
+            ReplayEnd::Fatal(entry) => return Ok(Err(entry)),
             ReplayEnd::BaseUnusable(why) => recovery.pass_over_base(plan, why)?,
         }
     }
@@ -94,20 +113,20 @@ pub(crate) fn recover(
 
 /// The log of the request's inputs. It has every entry after the index `after` and up to `last`, unless
 /// the request allows a loss.
-pub(crate) fn log_between(request: &RecoverRequest, after: u64, last: u64) -> Result<Timeline, Error> {
+pub(crate) fn log_between(request: &RecoverRequest, after: u64, last: u64) -> Result<Timeline> {
     let timeline = survey::survey(request)?.timeline;
     let reached = timeline.unbroken_from(after);
     if reached < last && !request.allows_loss {
         let why =
             format!("the log lacks index {}, so it doesn't show all that was written later", reached + 1);
-        return Err(Error::harmful(why).suggest(EditHint::AcceptLoss));
+        return Err(Error::harmful(why).suggest(Hint::ACCEPT_LOSS));
     }
     Ok(timeline)
 }
 
 impl Recovery<'_> {
     /// The next plan then starts from an older snapshot, as a server would.
-    fn pass_over_base(&mut self, plan: Plan, why: String) -> Result<(), Error> {
+    fn pass_over_base(&mut self, plan: Plan, why: String) -> Result<()> {
         let Some(base) = plan.base else {
             return Err(Error::invalid(format!("the replay can't start from nothing: {why}")));
         };
@@ -118,26 +137,30 @@ impl Recovery<'_> {
             )));
         }
         self.survey.bases.retain(|other| other.path != base.path);
-        self.survey.warnings.push(Warning::BasePassedOver { path: base.path, why });
+        self.survey
+            .warnings
+            .push(Finding::note(Code::WritesLost, format!("Passed over {}: {why}.", base.path.display())));
         Ok(())
     }
 
-    fn product(&self, base: Option<&SoundBase>) -> Result<Product, Error> {
+    fn product(&self, base: Option<&SoundBase>) -> Result<AnyProduct> {
         match (self.survey.servers.product, base.map(|base| base.product)) {
             (Some(of_log), Some(of_base)) if of_log != of_base => {
                 Err(Error::invalid(format!("the log is {of_log}'s, and the snapshot is {of_base}'s")))
             }
             (Some(product), _) | (None, Some(product)) => Ok(product),
-            (None, None) if self.request.nomad.is_some() => Ok(Product::Nomad),
-            (None, None) if self.survey.servers.is_of_unknown_program() => {
-                Err(Error::unsupported("no entry of this raft log is Consul's or Nomad's"))
-            }
-            (None, None) => Ok(Product::Consul),
+            (None, None) => match self.request.programs.last() {
+                Some(&(product, _)) if product != AnyProduct::Consul => Ok(product),
+                _ if self.survey.servers.is_of_unknown_program() => Err(Error::unsupported(
+                    "no entry of this raft log is of a product whose log can be replayed",
+                )),
+                _ => Ok(AnyProduct::Consul),
+            },
         }
     }
 
     /// A backup from a newer Consul was restored on these servers, and they died of it.
-    fn was_too_new_for_its_servers(&self, plan: &Plan, writer: Option<Release>) -> Result<bool, Error> {
+    fn was_too_new_for_its_servers(&self, plan: &Plan, writer: Option<Release>) -> Result<bool> {
         match (&plan.base, self.survey.servers.newest_by_term(u64::MAX)) {
             (Some(base), Some(servers)) if self.request.base.is_none() && writer > Some(servers) => {
                 base::is_refused_by(base, servers)
@@ -146,7 +169,7 @@ impl Recovery<'_> {
         }
     }
 
-    fn replay(&mut self, plan: &Plan) -> Result<ReplayEnd, Stop> {
+    fn replay(&mut self, plan: &Plan) -> Result<ReplayEnd> {
         (self.progress)(Stage::CheckingBase);
         let base = match plan.base.as_ref().map(|base| base::stage(base, plan.after)).transpose()? {
             Some(Ok(sound)) => Some(sound),
@@ -161,11 +184,11 @@ impl Recovery<'_> {
         }
         let product = self.product(base.as_ref())?;
         let asked = Instant::now();
-        let program = Program::find(product, self.request)?;
+        let program = Program::find(product, self.request.program_of(product))?;
         self.program_time += asked.elapsed();
         let writer = fitness::writer(&self.survey, plan, base_writer);
         fitness::require_fit(&self.survey, plan, self.request, &program, writer)?;
-        self.is_writer_known = writer.is_some() && product == Product::Consul;
+        self.is_writer_known = writer.is_some() && product == AnyProduct::Consul;
         losses::require_last_write(&self.survey, plan, self.request)?;
         losses::require_whole_writes(&self.survey, plan, self.request)?;
         let staged = match base {
@@ -176,7 +199,7 @@ impl Recovery<'_> {
         self.run_server(program, staged, plan)
     }
 
-    fn run_server(&mut self, program: Program, base: Option<Staged>, plan: &Plan) -> Result<ReplayEnd, Stop> {
+    fn run_server(&mut self, program: Program, base: Option<Staged>, plan: &Plan) -> Result<ReplayEnd> {
         (self.progress)(Stage::Replaying { entries: plan.last - plan.after });
         let mut replayer = Replayer {
             program: &program,
@@ -188,12 +211,11 @@ impl Recovery<'_> {
             progress: self.progress,
             program_time: &mut self.program_time,
         };
-        let refused =
-            ReplayEnd::BaseUnusable(format!("{} {} does not load it", program.product(), program.release()));
+        let refused = ReplayEnd::BaseUnusable(format!("{program} does not load it"));
         let cause = match replayer.attempt(plan.last)? {
             Attempt::Replayed(replayed) => return Ok(ReplayEnd::Replayed(program, replayed)),
             Attempt::BaseRefused => return Ok(refused),
-            Attempt::Failed(failure) => return Err(Stop::Server(failure)),
+            Attempt::Failed(failure) => return Err(replay_failed(failure)),
             Attempt::Panicked(cause) => cause,
         };
         // A log's first entry is raft's own, so this replays no command.
@@ -201,36 +223,21 @@ impl Recovery<'_> {
         match replayer.attempt(before_commands)? {
             Attempt::Replayed(_) => {}
             Attempt::Panicked(_) | Attempt::BaseRefused => return Ok(refused),
-            Attempt::Failed(failure) => return Err(Stop::Server(failure)),
+            Attempt::Failed(failure) => return Err(replay_failed(failure)),
         }
-        let index = replayer.find_fatal_index(before_commands, plan.last)?.map_err(Stop::Server)?;
-        Err(self.fatal_entry(&program, index, cause))
+        let index = replayer.find_fatal_index(before_commands, plan.last)?.map_err(replay_failed)?;
+        self.fatal_entry(&program, index, cause).map(ReplayEnd::Fatal)
     }
 
-    fn fatal_entry(&self, program: &Program, index: u64, cause: FatalCause) -> Stop {
-        let product = program.product();
+    fn fatal_entry(&self, program: &Program, index: u64, cause: FatalCause) -> Result<FatalEntry> {
+        let product = program.product;
         let mut found = None;
-        let read = self.survey.timeline.read(index - 1, index, &mut |write| {
+        self.survey.timeline.read(index - 1, index, &mut |write| {
             found = Some(replay::name_entry(write, product));
             ControlFlow::Break(())
-        });
-        match (read, found) {
-            (Ok(()), Some(entry)) => {
-                let mut retry = self.request.clone();
-                retry.skipped.push(index);
-                Stop::FatalEntry(Box::new(FatalEntry {
-                    product,
-                    program: program.release(),
-                    entry,
-                    cause,
-                    retry,
-                }))
-            }
-            (Ok(()), None) => {
-                Error::invalid("the server dies during the replay, but not always at one entry").into()
-            }
-            (Err(error), _) => error.into(),
-        }
+        })?;
+        let unsteady = || Error::invalid("the server dies during the replay, but not always at one entry");
+        Ok(FatalEntry { product, program: program.release, entry: found.ok_or_else(unsteady)?, cause })
     }
 
     fn finish(
@@ -240,31 +247,41 @@ impl Recovery<'_> {
         Replayed { server, snapshot, tally }: Replayed,
         destination: &Destination,
         start: Instant,
-    ) -> Result<Recovered, Stop> {
+    ) -> Result<Recovered> {
         (self.progress)(Stage::Writing);
-        let zeroed = losses::zeroed_entries(&self.survey, &plan, self.request);
+        let lost = losses::of_replay(&self.survey, &plan, self.request, &tally);
         let Survey { timeline, committed, mut warnings, .. } = self.survey;
-        warnings.extend(zeroed.into_iter().map(Warning::Zeroed));
+        warnings.extend(lost);
+        let mut doubt = |message: &str| warnings.push(Finding::note(Code::ResultInDoubt, message));
         if !self.is_writer_known {
-            warnings.push(Warning::WriterUnknown);
+            doubt(WRITER_UNKNOWN);
         }
         let meta = output::true_meta(&plan, &timeline);
         let packed_with = if self.request.is_bare { None } else { Some(&meta) };
-        let written = output::write(&snapshot, packed_with, program.release(), destination)?;
+        let written = output::write(&snapshot, packed_with, program.release, destination)?;
         let isolation = server.process.isolation();
         drop(server);
-        warnings.extend(tally.lacking_chunks.into_iter().map(Warning::WriteLacksChunks));
-        warnings.extend(written.findings.into_iter().map(Warning::Finding));
+        for finding in written.findings {
+            doubt(&format!("In the result: {}.", finding.message));
+        }
+        if tally.recovered > 0 {
+            doubt(MAY_BE_OVERRULED);
+        }
+        if plan.last > committed {
+            doubt(MAY_BE_UNCOMMITTED);
+        }
+        warnings.sort_by_key(|warning| warning.code != Code::WritesLost);
         let base = plan.base.map(|base| BaseUsed {
             file: base.path.as_path().into(),
             index: base.meta.index,
             time: base.meta.time(),
         });
         Ok(Recovered {
-            request: self.request.clone(),
+            ok: true,
+            is_bare: self.request.is_bare,
             output: destination.name(),
-            product: program.product(),
-            program: program.release(),
+            product: program.product,
+            program: program.release,
             isolation,
             base,
             until: plan.until,
@@ -285,4 +302,8 @@ impl Recovery<'_> {
             warnings,
         })
     }
+}
+
+fn replay_failed(failure: Failure) -> Error {
+    Error::invalid(format!("the replay failed: {}", failure.words())).suggest(Hint::RaiseLimits)
 }

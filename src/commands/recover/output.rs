@@ -2,9 +2,15 @@
 
 use std::{io::Write, path::Path};
 
-use super::{plan::Plan, report::Stop};
+use super::plan::Plan;
 use crate::{
-    base::finding::Finding,
+    base::{
+        error::{Error, Result},
+        finding::Finding,
+        hint::{Hint, Rerun},
+        release::Release,
+        units::some_of,
+    },
     commands::verify::verify,
     format::{
         archive::{
@@ -13,9 +19,9 @@ use crate::{
             writer::ArchiveWriter,
         },
         raftlog::timeline::Timeline,
-        scan::{pass::Pass, pipeline::Unmapped},
+        scan::pipeline::Unmapped,
     },
-    product::consul::versions::Release,
+    product::any::AnyProduct,
     rewrite::destination::Destination,
 };
 
@@ -47,11 +53,11 @@ pub(super) fn write(
     meta: Option<&Meta>,
     program: Release,
     destination: &Destination,
-) -> Result<Packed, Stop> {
+) -> Result<Packed> {
     let failed = destination.failed();
     let draft = destination.draft()?;
     let mut file = draft.file();
-    let pass = Pass::open(&Source::open(snapshot)?)?;
+    let (_, pass) = AnyProduct::open(&Source::open(snapshot)?)?;
     let scanned = match meta {
         Some(meta) => {
             let mut writer = ArchiveWriter::new(destination.folder()).map_err(&failed)?;
@@ -64,9 +70,12 @@ pub(super) fn write(
     scanned.require_intact()?;
     let verification = verify(&Source::open(draft.path())?, Some(program))?;
     if !verification.ok && (meta.is_some() || verification.partial) {
-        return Err(Stop::Unrestorable(
-            verification.findings.into_iter().filter(Finding::is_error).collect(),
-        ));
+        let errors = verification.findings.iter().filter(|finding| finding.is_error());
+        let faults = some_of(errors.map(|fault| &fault.message), 3);
+        return Err(Error::damaged(format!(
+            "nothing was written: the replayed state would not restore: {faults}"
+        ))
+        .suggest(Hint::Rerun("To write a bare state that `repair` can mend", Rerun::ToBareState)));
     }
     draft.commit()?;
     Ok(Packed { records: scanned.records, state_bytes: scanned.state_bytes, findings: verification.findings })

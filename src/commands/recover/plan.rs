@@ -4,11 +4,14 @@ use jiff::{Timestamp, civil::Time, tz::TimeZone};
 
 use super::{
     RecoverRequest, Until,
-    report::{Beyond, Reachable, Stop, StopPoint},
+    report::{Beyond, Reachable, StopPoint, describe_reachable, exact_and_local},
     survey::{Base, Survey},
 };
 use crate::{
-    base::error::Error,
+    base::{
+        error::{Error, Result},
+        hint::{Hint, Setting},
+    },
     format::raftlog::{condition::Indexes, timeline::Timeline},
 };
 
@@ -75,7 +78,7 @@ pub(crate) fn on_last_day(
     zone: &TimeZone,
     first: Timestamp,
     last: Timestamp,
-) -> Result<Timestamp, Error> {
+) -> Result<Timestamp> {
     let last_day = zone.to_datetime(last).date();
     let on = |day: jiff::civil::Date| {
         zone.to_ambiguous_timestamp(day.to_datetime(time)).unambiguous().map_err(|_| {
@@ -120,8 +123,26 @@ struct ReplayPlanner<'a> {
 }
 
 impl<'a> ReplayPlanner<'a> {
-    fn out_of_reach(&self, wanted: StopPoint) -> Stop {
-        Stop::OutOfReach { wanted, reachable: self.reachable.clone(), log: self.timeline.span() }
+    fn out_of_reach(&self, wanted: StopPoint) -> Error {
+        let (reachable, last) = (&self.reachable, self.reachable.last());
+        let (point, is_after_reach) = match wanted {
+            StopPoint::Index(index) => {
+                (format!("the state at index {index}"), last.is_some_and(|reach| index > reach.indexes.last))
+            }
+            StopPoint::Time(moment) => (
+                format!("{} was taken as {}, which", Setting::Until, exact_and_local(moment)),
+                last.and_then(|reach| reach.last_time).is_some_and(|time| moment > time),
+            ),
+        };
+        let error = Error::invalid(format!("{point} is out of reach"))
+            .hint(format!("The replay can stop at {}.", describe_reachable(reachable)));
+        let log = self.timeline.span();
+        let reaches_end = last.is_some_and(|reach| log.is_none_or(|log| log.last <= reach.indexes.last));
+        let reaches_start = reachable.first().is_some_and(|reach| reach.indexes.first <= 1);
+        if reaches_end && (is_after_reach || reaches_start) {
+            return error.suggest(Hint::ListEntries);
+        }
+        self.request.with_ways_across(error)
     }
 
     /// The last index that any input has.
@@ -130,7 +151,7 @@ impl<'a> ReplayPlanner<'a> {
         self.timeline.span().map_or(0, |span| span.last).max(last_base)
     }
 
-    fn wanted(&self) -> Result<StopPoint, Stop> {
+    fn wanted(&self) -> Result<StopPoint> {
         let times = || self.timeline.after(0).filter_map(|slot| slot.time);
         match (&self.request.until, times().next().zip(times().next_back())) {
             (Until::LastWrite, _) if self.request.allows_loss => Ok(StopPoint::Index(self.very_last())),
@@ -139,7 +160,10 @@ impl<'a> ReplayPlanner<'a> {
             }
             (Until::Index(index), _) => Ok(StopPoint::Index(*index)),
             (Until::Time(_) | Until::TimeOfDay(..), None) => {
-                Err(Stop::NoTimes { reachable: self.reachable.clone() })
+                let reach = describe_reachable(&self.reachable);
+                let error =
+                    Error::invalid("needs times, and this log's entries have none").about(Setting::Until);
+                Err(error.hint(format!("Use {}. The replay can stop at {reach}.", Setting::UntilIndex)))
             }
             (Until::Time(moment), Some(_)) => Ok(StopPoint::Time(*moment)),
             (Until::TimeOfDay(time, zone), Some((first, last))) => {
@@ -160,20 +184,26 @@ impl<'a> ReplayPlanner<'a> {
     }
 
     /// A snapshot that covers a skipped entry has its effects in it.
-    fn start_before_skipped(&self, start: ReplayStart<'a>, last: u64) -> Result<ReplayStart<'a>, Stop> {
+    fn start_before_skipped(&self, start: ReplayStart<'a>, last: u64) -> Result<ReplayStart<'a>> {
         let skipped = &self.request.skipped;
         let Some(&first) = skipped.iter().min() else { return Ok(start) };
         let earlier = self.start_for(last, first.saturating_sub(1));
         if first > 0 && earlier.is_none() {
-            return Err(Stop::SkipInsideBase { index: first });
+            let error =
+                Error::invalid(format!("{first} can't be honoured: the snapshot has that entry's effects"));
+            let error = error.about(Setting::SkipIndex).hint("The replay must start before it.");
+            return Err(self.request.with_ways_across(error));
         }
         match skipped.iter().find(|&&index| index > last || self.timeline.get(index).is_none()) {
-            Some(&index) => Err(Stop::NothingToSkip { index, last_index: last }),
+            Some(&index) => {
+                Err(Error::invalid(format!("{index} names no entry of the log up to index {last}"))
+                    .about(Setting::SkipIndex))
+            }
             None => Ok(earlier.unwrap_or(start)),
         }
     }
 
-    fn gaps(&self, after: u64, last: u64) -> Result<Vec<Indexes>, Error> {
+    fn gaps(&self, after: u64, last: u64) -> Result<Vec<Indexes>> {
         let mut gaps = self.timeline.holes_after(after);
         gaps.retain(|gap| gap.first <= last);
         if let Some(gap) = gaps.last_mut() {
@@ -200,11 +230,16 @@ impl<'a> ReplayPlanner<'a> {
     }
 }
 
-pub(super) fn plan(survey: &Survey, request: &RecoverRequest) -> Result<Plan, Stop> {
+pub(super) fn plan(survey: &Survey, request: &RecoverRequest) -> Result<Plan> {
     let timeline = &survey.timeline;
     let starts = starts(survey, request);
     if starts.is_empty() {
-        return Err(Stop::NoStart { log: timeline.span(), warnings: survey.warnings.clone() });
+        let what = match timeline.span() {
+            Some(log) => format!("the log has only index {log}"),
+            None => "no entry of the log can be read".into(),
+        };
+        let error = Error::damaged(format!("there is no usable snapshot to start from, and {what}"));
+        return Err(request.with_ways_across(error.explained_by(&survey.warnings)));
     }
     let planner = ReplayPlanner { request, timeline, reachable: reachable(&starts, timeline), starts };
     let wanted = planner.wanted()?;

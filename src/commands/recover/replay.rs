@@ -28,37 +28,21 @@ use crate::{
             entry::LogEntry,
             timeline::Timeline,
         },
-        scan::framing::Product,
     },
+    product::any::AnyProduct,
     server::{
-        binary::Binary,
-        nomad::Nomad,
-        run::{Failure, Limits},
+        program::Program,
+        run::{Failure, Limits, Mode},
         stage,
         stage::Staged,
         throwaway::{Home, Throwaway},
     },
 };
 
-pub(super) use crate::server::program::Program;
-
 /// The one voter of the staged cluster. It is not the server, which therefore never leads.
 const ABSENT_VOTER: &str = "736e6170-746f-4f6c-8000-616273656e74";
 /// What raft says when a state machine has refused the snapshot.
 const BASE_REFUSED: &str = "failed to restore any of the available snapshots";
-
-impl Program {
-    pub(super) fn find(product: Product, request: &RecoverRequest) -> Result<Self> {
-        match product {
-            Product::Consul => Binary::find(request.consul.as_deref()).map(Self::Consul),
-            Product::Nomad => Nomad::find(request.nomad.as_deref()).map(Self::Nomad),
-            Product::Vault => {
-                Err(Error::unsupported("this is Vault's log, and only Consul's and Nomad's can be replayed")
-                    .hint("Vault keeps its whole state in vault.db, which needs no replay."))
-            }
-        }
-    }
-}
 
 /// What became of the entries that were staged.
 #[derive(Default)]
@@ -85,7 +69,7 @@ pub(super) enum Attempt {
     Failed(Failure),
 }
 
-pub(super) fn name_entry(write: &Write<'_>, product: Product) -> NamedEntry {
+pub(super) fn name_entry(write: &Write<'_>, product: AnyProduct) -> NamedEntry {
     let LogEntry { index, term, time, .. } = write.entry;
     NamedEntry { index, term, r#type: command::name(write, product), time }
 }
@@ -140,7 +124,7 @@ impl Replayer<'_> {
         let mut written = Ok(());
         self.timeline.read(self.after, last, &mut |write| {
             if self.request.skips(write) {
-                tally.skipped.push(name_entry(write, self.program.product()));
+                tally.skipped.push(name_entry(write, self.program.product));
                 return ControlFlow::Continue(());
             }
             if write.wholeness == Wholeness::LacksChunks {
@@ -178,7 +162,7 @@ impl Replayer<'_> {
         fs::write(raft.join("peers.info"), "").map_err(stage::failed)?;
 
         let start = Instant::now();
-        let mut server = self.program.start(home, self.limits)?;
+        let mut server = self.program.start(home, Mode::Boot, self.limits)?;
         let find_snapshot = || new_snapshot(&raft.join("snapshots"), staged.as_ref());
         let outcome = server.wait_until(|| find_snapshot().is_some());
         // It would go on to load what it has saved.
@@ -198,11 +182,7 @@ impl Replayer<'_> {
             if log.contains(BASE_REFUSED) {
                 return Ok(Attempt::BaseRefused);
             }
-            return Err(server.did_not_start(format_args!(
-                "{} {}",
-                self.program.product(),
-                self.program.release()
-            )));
+            return Err(server.did_not_start(self.program));
         };
         Ok(Attempt::Panicked(if panic.starts_with("panic: failed to apply request") {
             FatalCause::UnknownType

@@ -1,28 +1,29 @@
 //! What came of a recovery.
 
-use std::path::PathBuf;
+use std::fmt;
 
-use jiff::Timestamp;
+use jiff::{Timestamp, tz::TimeZone};
 use serde::Serialize;
 
-use super::RecoverRequest;
 use crate::{
-    base::{error::Error, finding::Finding, text::Text},
-    format::{
-        archive::source::SourceNote,
-        raftlog::condition::{Fault, Indexes},
-        scan::framing::Product,
+    base::{
+        finding::{Code, Finding, in_words},
+        release::Release,
+        text::Text,
+        units::counted,
     },
-    product::consul::versions::Release,
-    server::run::{Failure, Isolation},
+    format::raftlog::condition::Indexes,
+    product::any::AnyProduct,
+    server::run::Isolation,
 };
 
 #[derive(Serialize)]
 pub(crate) struct Recovered {
+    pub ok: bool,
     #[serde(skip)]
-    pub request: RecoverRequest,
+    pub is_bare: bool,
     pub output: Text,
-    pub product: Product,
+    pub product: AnyProduct,
     /// The version that replayed the log. The output was verified for it.
     pub program: Release,
     pub isolation: Isolation,
@@ -53,8 +54,8 @@ pub(crate) struct Recovered {
     pub seconds: f64,
     /// The part of that which the product's program took.
     pub program_seconds: f64,
-    #[serde(skip)]
-    pub warnings: Vec<Warning>,
+    #[serde(serialize_with = "in_words")]
+    pub warnings: Vec<Finding>,
 }
 
 #[derive(Serialize)]
@@ -91,44 +92,6 @@ pub(crate) struct Reachable {
     pub last_time: Option<Timestamp>,
 }
 
-#[derive(Clone)]
-pub(crate) enum Warning {
-    Source(SourceNote),
-    NoLog(PathBuf),
-    Store {
-        path: PathBuf,
-        fault: Fault,
-    },
-    BasePassedOver {
-        path: PathBuf,
-        why: String,
-    },
-    /// So many entries had been replaced in a later term.
-    Overruled(u64),
-    /// The chunked write that ends at this index has lost an earlier chunk.
-    WriteLacksChunks(u64),
-    /// The entry at this index has a disk sector of zeros.
-    Zeroed(u64),
-    /// Nothing shows which version wrote the entries.
-    WriterUnknown,
-    /// About the result.
-    Finding(Finding),
-}
-
-impl Warning {
-    /// Whether the result may lack writes because of it.
-    pub fn may_be_loss(&self) -> bool {
-        match self {
-            Self::NoLog(_)
-            | Self::Store { .. }
-            | Self::BasePassedOver { .. }
-            | Self::WriteLacksChunks(_)
-            | Self::Zeroed(_) => true,
-            Self::Source(_) | Self::Overruled(_) | Self::WriterUnknown | Self::Finding(_) => false,
-        }
-    }
-}
-
 /// The point that was asked for.
 #[derive(Clone, Copy)]
 pub(crate) enum StopPoint {
@@ -147,91 +110,61 @@ pub(crate) enum FatalCause {
 
 #[derive(Serialize)]
 pub(crate) struct FatalEntry {
-    pub product: Product,
+    pub product: AnyProduct,
     pub program: Release,
     pub entry: NamedEntry,
     pub cause: FatalCause,
-    /// The same request, which leaves that entry out too.
-    #[serde(skip)]
-    pub retry: RecoverRequest,
 }
 
-/// A replay can't be shown to reach the last write.
-pub(crate) struct Shortfall {
-    /// How far it gets.
-    pub last_index: u64,
-    /// The highest index that a snapshot claims.
-    pub committed: u64,
-    pub beyond: Option<Beyond>,
-    pub warnings: Vec<Warning>,
+/// Of gaps and ranges. JSON has them all.
+pub(super) const SHOWN: usize = 20;
+
+/// With every digit, so that it names the same entry when it is typed back.
+pub(super) fn exact(time: Timestamp) -> String {
+    time.strftime("%Y-%m-%d %H:%M:%S%.f UTC").to_string()
 }
 
-/// What a program would pass over.
-pub(crate) enum Skipped {
-    /// With the part of the entry.
-    Entry(NamedEntry, String),
-    InBase(Finding),
+/// Also as this machine's clock showed it, if that differs.
+pub(crate) fn exact_and_local(time: Timestamp) -> String {
+    let local = time.to_zoned_datetime(TimeZone::system());
+    if local.offset().is_zero() {
+        return exact(time);
+    }
+    format!("{} ({})", exact(time), local.strftime("%Y-%m-%d %H:%M:%S %Z"))
 }
 
-/// Why nothing was written.
-pub(crate) enum Stop {
-    Error(Error),
-    /// No snapshot is usable, and the log does not start at the beginning.
-    NoStart {
-        log: Option<Indexes>,
-        warnings: Vec<Warning>,
-    },
-    OutOfReach {
-        wanted: StopPoint,
-        reachable: Vec<Reachable>,
-        log: Option<Indexes>,
-    },
-    /// The entries carry no times.
-    NoTimes {
-        reachable: Vec<Reachable>,
-    },
-    /// An entry to skip is not among those that would be replayed.
-    NothingToSkip {
-        index: u64,
-        last_index: u64,
-    },
-    /// Every snapshot from which the point can be reached has this entry's effects in it already.
-    SkipInsideBase {
-        index: u64,
-    },
-    ProgramTooOld {
-        product: Product,
-        program: Release,
-        writer: Release,
-    },
-    /// Nobody named the program, and it is not known to be of the writer's release line.
-    OtherProgramOnPath {
-        product: Product,
-        program: Release,
-        path: PathBuf,
-        writer: Option<Release>,
-    },
-    ProgramSkips {
-        program: Release,
-        skipped: Box<Skipped>,
-    },
-    Short(Box<Shortfall>),
-    /// This entry has a disk sector of zeros.
-    Zeroed {
-        index: u64,
-    },
-    /// The chunked write that ends here has lost an earlier chunk.
-    LacksChunks {
-        index: u64,
-    },
-    FatalEntry(Box<FatalEntry>),
-    Server(Failure),
-    /// The replayed state has these faults.
-    Unrestorable(Vec<Finding>),
+pub(crate) fn describe_reachable(reachable: &[Reachable]) -> String {
+    if reachable.is_empty() {
+        return "no point".into();
+    }
+    let ranges: Vec<String> = reachable.iter().take(SHOWN).map(Reachable::to_string).collect();
+    ranges.join(" and ")
 }
 
-impl From<Error> for Stop {
-    fn from(error: Error) -> Self {
-        Self::Error(error)
+impl fmt::Display for Reachable {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.first_time.zip(self.last_time) {
+            Some((first, last)) => write!(f, "index {} ({} to {})", self.indexes, exact(first), exact(last)),
+            None => write!(f, "index {}", self.indexes),
+        }
+    }
+}
+
+impl fmt::Display for NamedEntry {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let time = self.time.map(|time| format!(", at {}", exact(time))).unwrap_or_default();
+        write!(f, "entry {} ({}, term {}{time})", self.index, self.r#type, self.term)
+    }
+}
+
+impl Beyond {
+    pub(super) fn finding(&self) -> Finding {
+        let time = self.last_time.map(|time| format!(" at {}", exact(time))).unwrap_or_default();
+        let (missing, entries, last) = (self.missing, counted(self.entries, "entry"), self.last_index);
+        let message = format!(
+            "The log lacks index {missing}. Beyond that gap it has {entries}, up to index {last}{time}, \
+             which the replay leaves out."
+        );
+        Finding::note(Code::WritesLost, message)
     }
 }

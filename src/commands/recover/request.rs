@@ -1,10 +1,17 @@
 //! What a user asks of a recovery.
 
-use std::{path::PathBuf, time::Duration};
+use std::{
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use jiff::{Timestamp, civil::Time, tz::TimeZone};
 
-use crate::{format::raftlog::chunks::Write, server::run::Limits};
+use crate::{
+    base::{error::Error, hint::Hint},
+    format::raftlog::chunks::Write,
+    product::any::AnyProduct,
+};
 
 /// Where the replay ends. The entry at that point is included.
 #[derive(Clone, Debug, Default)]
@@ -21,8 +28,6 @@ pub(crate) enum Until {
 pub(crate) struct RecoverRequest {
     /// Data directories of one cluster, or their log stores.
     pub inputs: Vec<PathBuf>,
-    pub output: PathBuf,
-    pub replaces_output: bool,
     /// A backup to start from, instead of the directories' own snapshots.
     pub base: Option<PathBuf>,
     pub until: Until,
@@ -32,32 +37,28 @@ pub(crate) struct RecoverRequest {
     pub uses_free_pages: bool,
     /// The output is a bare state, and is written even if it would not restore.
     pub is_bare: bool,
-    pub consul: Option<PathBuf>,
-    pub nomad: Option<PathBuf>,
+    /// The programs that the user has named.
+    pub programs: Vec<(AnyProduct, PathBuf)>,
     pub kill_above: Option<u64>,
     pub timeout: Duration,
 }
 
 impl RecoverRequest {
+    pub(super) fn program_of(&self, product: AnyProduct) -> Option<&Path> {
+        self.programs.iter().find(|(own, _)| *own == product).map(|(_, path)| path.as_path())
+    }
     pub(super) fn skips(&self, write: &Write<'_>) -> bool {
         self.skipped.iter().any(|index| *index == write.entry.index || write.chunks.contains(index))
     }
-    /// All that is in one data directory.
-    pub fn new(data_dir: PathBuf, output: PathBuf) -> Self {
-        Self {
-            inputs: vec![data_dir],
-            output,
-            replaces_output: false,
-            base: None,
-            until: Until::LastWrite,
-            skipped: Vec::new(),
-            allows_loss: false,
-            uses_free_pages: false,
-            is_bare: false,
-            consul: None,
-            nomad: None,
-            kill_above: None,
-            timeout: Limits::USUAL_TIMEOUT,
-        }
+    /// Adds to an error what else may bridge a gap in the log.
+    pub(super) fn with_ways_across(&self, error: Error) -> Error {
+        let mut ways = vec!["Name another server's data directory too: it may have the missing entries."];
+        let others = [
+            (self.base.is_none(), &Hint::GiveBase),
+            (!self.uses_free_pages, &Hint::UseFreePages),
+            (!self.allows_loss, &Hint::CrossGaps),
+        ];
+        ways.extend(others.into_iter().filter(|(is_open, _)| *is_open).map(|(_, hint)| hint.words()));
+        error.suggest(Hint::Worded(ways.join(" ")))
     }
 }

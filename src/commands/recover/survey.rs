@@ -5,11 +5,13 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{RecoverRequest, report::Warning};
+use super::RecoverRequest;
 use crate::{
     base::{
         error::{Error, Result},
-        hint::InputHint,
+        finding::{Code, Finding},
+        hint::Hint,
+        units::counted,
     },
     commands::log::servers::Servers,
     format::{
@@ -20,8 +22,8 @@ use crate::{
             source::{Source, SourceNote},
         },
         raftlog::{LogStore, timeline::Timeline},
-        scan::pass::Pass,
     },
+    product::any::AnyProduct,
 };
 
 /// A snapshot to start from. Its state has not been checked yet.
@@ -37,18 +39,21 @@ pub(super) struct Survey {
     pub bases: Vec<Base>,
     /// The highest index that a snapshot shows to be committed.
     pub committed: u64,
-    pub warnings: Vec<Warning>,
+    pub warnings: Vec<Finding>,
     /// Of every store and snapshot that was found.
     pub paths: Vec<PathBuf>,
 }
 
 /// The log store that an input is or holds, and the snapshots beside it.
-fn look_into(input: &Path, warnings: &mut Vec<Warning>) -> Result<(Option<LogStore>, Snapshots)> {
+fn look_into(input: &Path, warnings: &mut Vec<Finding>) -> Result<(Option<LogStore>, Snapshots)> {
     let store =
         if directory::is_folder(input)? { LogStore::below(input)? } else { Some(LogStore::find(input)?) };
     if let Some(LogStore { path, second_log: Some(wal), .. }) = store {
         let error = Error::harmful(format!("{} has two raft logs, with different writes", input.display()));
-        return Err(error.suggest(InputHint::ChooseLog { named: input.into(), bolt: path, wal }));
+        return Err(error
+            .suggest(Hint::CompareLogs)
+            .suggest(Hint::with_input("To take the one that a server uses", input, &path))
+            .suggest(Hint::with_input("To take the one that it ignores", input, &wal)));
     }
     let folder = store.as_ref().map_or_else(|| input.into(), LogStore::raft_folder);
     // The folder around a lone log file may hold anything.
@@ -62,17 +67,18 @@ fn look_into(input: &Path, warnings: &mut Vec<Warning>) -> Result<(Option<LogSto
         return Err(Error::invalid(message).hint("Give a server's data directory."));
     }
     if store.is_none() {
-        warnings.push(Warning::NoLog(input.into()));
+        warnings
+            .push(Finding::note(Code::WritesLost, format!("There is no raft log in {}.", input.display())));
     }
     for folder in &snapshots.unlisted {
-        warnings.push(Warning::Source(SourceNote::UnreadableMeta(folder.clone())));
+        warnings.push(SourceNote::UnreadableMeta(folder.clone()).finding());
     }
     Ok((store, snapshots))
 }
 
 fn open_backup(path: &Path, timeline: &Timeline) -> Result<Base> {
     let source = Source::open(path)?;
-    let Some(meta) = Pass::open(&source)?.meta() else {
+    let Some(meta) = AnyProduct::open(&source)?.1.meta() else {
         let message = format!("{} does not say at which index it ends", path.display());
         return Err(Error::invalid(message).hint("Give the saved archive, or a snapshot directory."));
     };
@@ -128,11 +134,16 @@ pub(super) fn survey(request: &RecoverRequest) -> Result<Survey> {
     }
     for log in &timeline.logs {
         for fault in &log.condition.faults {
-            warnings.push(Warning::Store { path: log.store.path.clone(), fault: fault.clone() });
+            let message = format!("{} is damaged or in use: {fault}.", log.store.path.display());
+            warnings.push(Finding::note(Code::WritesLost, message));
         }
     }
     if timeline.overruled > 0 {
-        warnings.push(Warning::Overruled(timeline.overruled));
+        let entries = counted(timeline.overruled, "entry");
+        warnings.push(Finding::note(
+            Code::LeftOut,
+            format!("Left out {entries} that a later term had overruled."),
+        ));
     }
     let backup = request.base.as_deref().map(|path| open_backup(path, &timeline)).transpose()?;
     bases.extend(backup.clone());

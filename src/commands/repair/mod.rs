@@ -2,47 +2,46 @@
 
 mod salvage;
 pub(crate) mod salvaged;
-mod side_file;
+pub(crate) mod side_file;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use bumpalo::Bump;
 use serde::Serialize;
 
-use self::salvaged::{Gap, Salvaged};
-use super::notes::{FileNote, source_notes};
+use self::{
+    salvaged::{Gap, Salvaged},
+    side_file::Outputs,
+};
+use super::execute::Standard;
 use crate::{
     base::{
         error::{Error, Result},
-        finding::{Code, Finding, Remedy},
+        finding::{Code, Finding, Remedy, in_words},
         hint::Setting,
         mend::Mend,
+        release::Release,
         text::Text,
     },
     format::{
-        archive::{integrity::Checksum, meta::Meta, source::Source},
+        archive::{integrity::Checksum, source::Source},
         scan::{
-            framing::Product,
             pass::{Pass, Scanned},
             pipeline::Unmapped,
         },
     },
     product::{
+        any::AnyProduct,
         consul::{
             entry::{Entry, FieldCheck},
-            repair::Rounds,
-            rules::{wrapper_findings, zeroed::ZeroedValue},
+            rules::zeroed::ZeroedValue,
             state::origin::Origin,
-            versions::Release,
         },
-        mending::{Change, Ledger, chosen_codes},
-        request::RepairRequest,
+        conventions::CommandName,
+        mending::{Change, Ledger, MendRequest, Mending, chosen_codes, wrapper_findings},
+        request::{RepairRequest, given},
     },
-    rewrite::{
-        copy::{Outcome, Rewrite, Standard},
-        destination::Destination,
-        patch::Patch,
-    },
+    rewrite::destination::Draft,
     schema::secrets::Secrets,
 };
 
@@ -54,8 +53,8 @@ pub(crate) struct Repaired {
     #[serde(skip)]
     pub side_file_has_secrets: bool,
     pub dry_run: bool,
-    pub product: Product,
-    pub target: Release,
+    pub product: AnyProduct,
+    pub target: Option<Release>,
     pub records: u64,
     pub changes: Vec<Change>,
     pub gaps: Vec<Gap>,
@@ -63,46 +62,18 @@ pub(crate) struct Repaired {
     pub zeroed_values: Vec<ZeroedValue>,
     /// By code, what a repair could fix and was not asked or allowed to.
     pub left: BTreeMap<Code, u64>,
+    #[serde(serialize_with = "in_words")]
+    pub warnings: Vec<Finding>,
+    /// The commands to run once the result has been restored.
     #[serde(skip)]
-    pub warnings: Vec<RepairWarning>,
-}
-
-pub(crate) enum RepairWarning {
-    File(FileNote),
-    /// The output's checksums vouch for records that the input's did not.
-    NewChecksums {
-        had_mismatch: bool,
-    },
-    /// No change to the file helps with this.
-    Beyond(Finding),
-}
-
-/// Where the result goes, and what it loses.
-pub(crate) struct Outputs {
-    pub snapshot: Destination,
-    pub side_file: Destination,
-    /// Those of the side file.
-    pub secrets: Secrets,
-}
-
-/// The changes to the records, and the findings that they leave.
-pub(crate) struct Mending {
-    pub patch: Patch,
-    pub meta: Meta,
-    pub standard: Standard,
-    pub target: Release,
-    pub ledger: Ledger,
-    pub remaining: Vec<Finding>,
+    pub after_restore: Vec<String>,
 }
 
 /// Reads the input for its wrapper and its framing alone.
-fn scan_input(source: &Source) -> Result<Scanned> {
+fn scan_input(product: AnyProduct, pass: Pass) -> Result<Scanned> {
     let mut misframed = None;
-    let pass = Pass::open(source)?;
-    // Vault's values are encrypted, so nothing in them can be mended.
-    let pass = if pass.product == Product::Nomad { pass } else { pass.of_consul(source)? };
-    // Only its records show whether a state with no metadata is cut.
-    let needs_origin = pass.product == Product::Consul && pass.meta().is_none();
+    // Only its records show whether a Consul state with no metadata is cut.
+    let needs_origin = product == AnyProduct::Consul && pass.meta().is_none();
     let mut origin = Origin::default();
     let mut input = pass.run(&Unmapped, |batch, ()| {
         if needs_origin {
@@ -148,6 +119,7 @@ fn wrapper_changes(input: &Scanned, request: &RepairRequest) -> Result<Vec<Chang
 
 /// `None` if the content is not in doubt.
 fn salvage_if_needed(
+    product: AnyProduct,
     source: &Source,
     input: &Scanned,
     outputs: Option<&Outputs>,
@@ -156,30 +128,7 @@ fn salvage_if_needed(
         return Ok(None);
     }
     let folder = outputs.map_or_else(std::env::temp_dir, |outputs| outputs.snapshot.folder().into());
-    Salvaged::new(source, input, &folder).map(Some)
-}
-
-fn write(
-    rewrite: &Rewrite<'_>,
-    changes: &[Change],
-    gaps: &[Gap],
-    outputs: &Outputs,
-) -> Result<(Outcome, Option<Text>)> {
-    if gaps.is_empty() && !changes.iter().any(|change| change.loses && change.record.is_some()) {
-        return Ok((rewrite.write(&outputs.snapshot)?, None));
-    }
-    // The side file is whole before the snapshot appears, and appears only with it.
-    let side = side_file::draft(
-        rewrite.source,
-        rewrite.first_pass,
-        changes,
-        gaps,
-        outputs.secrets,
-        &outputs.side_file,
-    )?;
-    let outcome = rewrite.write(&outputs.snapshot)?;
-    side.commit()?;
-    Ok((outcome, Some(outputs.side_file.name())))
+    Salvaged::new(product, source, input, &folder).map(Some)
 }
 
 impl Repaired {
@@ -193,9 +142,11 @@ impl Repaired {
             match finding.code {
                 Code::EndMissing | Code::VersionUnknown if was_salvaged => {}
                 Code::EndMissing | Code::VersionUnknown | Code::RootKeyMissing => {
-                    self.warnings.push(RepairWarning::Beyond(finding))
+                    let message =
+                        format!("{}. {}", finding.message.trim_end_matches('.'), finding.code.explanation());
+                    self.warnings.push(Finding::note(finding.code, message));
                 }
-                Code::FieldLost => self.warnings.push(RepairWarning::File(FileNote::Finding(finding))),
+                Code::FieldLost => self.warnings.push(finding),
                 code if code.remedy() != Remedy::Elsewhere => *self.left.entry(code).or_default() += 1,
                 _ => {}
             }
@@ -205,13 +156,21 @@ impl Repaired {
     fn add_salvage(&mut self, salvaged: Salvaged, input: &Scanned) {
         let Salvaged { mut gaps, zeroed_values, .. } = salvaged;
         for gap in &mut gaps {
-            gap.tables_lost.retain(|table| table.is_restored_by(self.target));
+            gap.tables_lost.retain(|table| {
+                self.target.is_some_and(|target| self.product.restores(table.type_byte, target))
+            });
         }
         self.gaps = gaps;
         self.zeroed_values = zeroed_values;
-        self.warnings.push(RepairWarning::NewChecksums {
-            had_mismatch: input.integrity.checksum == Checksum::Mismatch,
-        });
+        let damage = if input.integrity.checksum == Checksum::Mismatch {
+            "The checksum did not match"
+        } else {
+            "The input is damaged"
+        };
+        self.warnings.push(Finding::note(Code::NewChecksums, format!(
+    "{damage}, and the output has new checksums all the same. Damage inside a value can't be seen, so any \
+     record may differ from what was saved."
+)));
     }
 }
 
@@ -222,54 +181,64 @@ pub(crate) fn repair(
     outputs: Option<&Outputs>,
 ) -> Result<Repaired> {
     let chosen = chosen_codes(request)?;
-    let input = scan_input(source)?;
+    let (product, pass) = AnyProduct::open_for(
+        source,
+        CommandName::Repair,
+        &given([(Setting::NewCluster, request.for_new_cluster)]),
+    )?;
+    let input = scan_input(product, pass)?;
     let mut changes = wrapper_changes(&input, request)?;
-    let salvaged = salvage_if_needed(source, &input, outputs)?;
+    let salvaged = salvage_if_needed(product, source, &input, outputs)?;
     let (sound, mut scanned) = match &salvaged {
-        Some(salvaged) => (&salvaged.source, Pass::open(&salvaged.source)?.run(&Unmapped, |_, ()| Ok(()))?),
+        Some(salvaged) => (&salvaged.source, input.reopen(&salvaged.source)?.run(&Unmapped, |_, ()| Ok(()))?),
         None => (source, input.clone()),
     };
     scanned.integrity.faults.clear();
 
-    let Mending { patch, meta, standard, target, ledger, remaining } = if input.product == Product::Nomad {
-        crate::product::nomad::repair::mend(sound, &scanned, request, &chosen)?
-    } else {
-        let mut rounds = Rounds::new(sound, &scanned, request, chosen);
-        if salvaged.is_some() {
-            rounds.release_orphaned_locks();
-        }
-        rounds.run()?
-    };
+    let is_salvaged = salvaged.is_some();
+    let Mending { revision, ledger, remaining, after_restore } = product.mend(&MendRequest {
+        source: sound,
+        scanned: &scanned,
+        repair: request,
+        chosen,
+        is_salvaged,
+    })?;
     let uncured = remaining.iter().map(|finding| finding.code);
     let needed: BTreeSet<Code> = uncured.chain(request.fixes.iter().copied()).collect();
     ledger.require(&needed)?;
 
-    let rewrite = Rewrite { source: sound, first_pass: &scanned, patch: &patch, meta, standard };
+    // The side file is whole before the snapshot appears, and appears only with it.
     let gaps = salvaged.as_ref().map_or(&[][..], |salvaged| &salvaged.gaps);
-    let (outcome, side_file) = match outputs {
-        Some(outputs) => write(&rewrite, &ledger.made, gaps, outputs)?,
-        None => (rewrite.rehearse()?, None),
-    };
+    let loses_any =
+        !gaps.is_empty() || ledger.made.iter().any(|change| change.loses && change.record.is_some());
+    let with_side_file = outputs.filter(|_| loses_any);
+    let side = with_side_file
+        .map(|outputs| side_file::draft(product, sound, &scanned, &ledger.made, gaps, outputs))
+        .transpose()?;
+    // The ledger has asked for consent to each loss.
+    let standard = Standard::new(product, revision.target, true);
+    let outcome = standard.execute(sound, &scanned, &revision, outputs.map(|outputs| &outputs.snapshot))?;
+    side.map(Draft::commit).transpose()?;
     changes.extend(ledger.made);
     let mut report = Repaired {
         file: source.name(),
         output: outputs.map(|outputs| outputs.snapshot.name()),
-        side_file,
+        side_file: with_side_file.map(|outputs| outputs.side_file.name()),
         side_file_has_secrets: outputs.is_some_and(|outputs| outputs.secrets == Secrets::Shown),
         dry_run: outputs.is_none(),
-        product: input.product,
-        target,
+        product,
+        target: revision.target.map(|target| target.release),
         records: outcome.load.records,
         changes,
         gaps: Vec::new(),
         zeroed_values: Vec::new(),
         left: BTreeMap::new(),
-        warnings: source_notes(source).into_iter().map(RepairWarning::File).collect(),
+        warnings: source.notes(),
+        after_restore,
     };
-    let was_salvaged = salvaged.is_some();
     if let Some(salvaged) = salvaged {
         report.add_salvage(salvaged, &input);
     }
-    report.add_remaining(remaining, was_salvaged);
+    report.add_remaining(remaining, is_salvaged);
     Ok(report)
 }

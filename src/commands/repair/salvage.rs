@@ -16,19 +16,11 @@ use crate::{
         scan::{
             batch::Record,
             framing,
-            framing::{MAX_RECORD, NoRecord, Product},
+            framing::{MAX_RECORD, NoRecord},
         },
         wire::{cursor::Cursor, skip::Unfinished},
     },
-    product::{
-        consul::{
-            entry::{Entry, FieldCheck},
-            tables::RecordType,
-            views::row::Row,
-        },
-        nomad,
-    },
-    schema::field_check::Checker,
+    product::{any::AnyProduct, traits::View},
 };
 
 const READ_AHEAD: usize = 1 << 20;
@@ -67,7 +59,9 @@ struct Candidate {
 }
 
 struct Salvager {
-    product: Product,
+    product: AnyProduct,
+    /// By type byte, each table's rank in a file.
+    sections: [Option<usize>; 256],
     stream: StateStream,
     bytes: Vec<u8>,
     /// Where `bytes` starts in the state.
@@ -81,22 +75,6 @@ struct Salvager {
 /// Whether a record's body is a map, a list, a string or nil. Those of all types are.
 pub(super) fn is_plausible(record: &[u8]) -> bool {
     matches!(record.get(1), Some(0x80..=0xc0 | 0xc4..=0xc6 | 0xd9..=0xdf))
-}
-
-/// Its place, and whether a server can't decode it.
-fn examine_consul_s<'a>(record: Record<'a>, arena: &'a Bump) -> (Option<OrderInFile>, bool) {
-    let entry = Entry::read(record, FieldCheck::Every, arena);
-    let key = if let Row::Kv(kv) | Row::Tombstone(kv) = entry.row { kv.key } else { b"" };
-    (
-        entry.record_type().section().map(|section| OrderInFile { section, key: key.into() }),
-        entry.flaw.is_some(),
-    )
-}
-
-fn examine_nomad_s(record: Record<'_>) -> (Option<OrderInFile>, bool) {
-    let entry = nomad::entry::Entry::read(record, &mut Checker::default());
-    let place = entry.kind.section().map(|section| OrderInFile { section, key: Vec::new() });
-    (place, nomad::rules::fault(&entry).is_some() || !is_plausible(record.bytes()))
 }
 
 impl Salvager {
@@ -127,7 +105,7 @@ impl Salvager {
 
     fn record_at(&mut self, start: u64) -> Option<Candidate> {
         let length = loop {
-            match framing::record_end(self.product, self.rest(start), 0) {
+            match framing::record_end(self.product.conventions().framing, self.rest(start), 0) {
                 Ok(length) => break length,
                 Err(NoRecord::Unfinished(Unfinished::Needs(needed)))
                     if needed <= MAX_RECORD as u64 && self.fill(start + needed) => {}
@@ -136,10 +114,11 @@ impl Salvager {
         };
         self.arena.reset();
         let record = Record::new(0, start, &self.rest(start)[..length]);
-        let (place, is_flawed) = match self.product {
-            Product::Nomad => examine_nomad_s(record),
-            _ => examine_consul_s(record, &self.arena),
-        };
+        let item = self.product.item(record, &self.arena);
+        let key = item.consul().and_then(|entry| entry.path()).unwrap_or_default();
+        let place = self.sections[usize::from(record.type_byte())]
+            .map(|section| OrderInFile { section, key: key.into() });
+        let is_flawed = !self.product.is_sound(record) || !is_plausible(record.bytes());
         let ends_in_zero = record.body().ends_with(&[0]);
         Some(Candidate { start, end: start + length as u64, place, is_flawed, ends_in_zero })
     }
@@ -147,10 +126,7 @@ impl Salvager {
     /// A record that begins as a server begins one of its type.
     fn sure_record_at(&mut self, start: u64) -> Option<Candidate> {
         self.fill(start + 64);
-        let starts_record = match self.product {
-            Product::Nomad => nomad::Type::starts_record(self.rest(start)),
-            _ => RecordType::starts_record(self.rest(start)),
-        };
+        let starts_record = self.product.starts_record(self.rest(start));
         starts_record.then(|| self.record_at(start)).flatten().filter(|found| !found.is_flawed)
     }
 
@@ -254,11 +230,12 @@ impl Salvager {
 /// Gives `take` the whole records and the gaps between them, in order. Returns how far it got.
 pub(super) fn salvage(
     source: &Source,
-    product: Product,
+    product: AnyProduct,
     mut take: impl FnMut(SalvagedPiece<'_>) -> Result<()>,
 ) -> Result<u64> {
     let mut salvager = Salvager {
         product,
+        sections: std::array::from_fn(|type_byte| product.table(type_byte as u8).section),
         stream: StateStream::open_unmapped(source)?,
         bytes: Vec::new(),
         base: 0,
@@ -267,8 +244,7 @@ pub(super) fn salvage(
         is_ordered: true,
     };
     salvager.fill(4096);
-    let header =
-        framing::recognise(&salvager.bytes).filter(|(own, _)| *own == product).map(|(_, header)| header);
+    let header = (product.conventions().framing.header_of)(&salvager.bytes);
     let mut at = header.map_or(0, |header| header.length as u64);
     let mut current = header.and_then(|_| salvager.record_at(at));
     while salvager.fill(at + 1) {

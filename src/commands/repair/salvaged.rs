@@ -13,23 +13,20 @@ use crate::{
     },
     format::{
         archive::{meta::Meta, source::Source, writer::ArchiveWriter},
-        scan::{
-            batch::Record,
-            framing::{NOMAD_HEADER, Product, encode_header},
-            pass::Scanned,
-        },
+        scan::{batch::Record, pass::Scanned},
     },
     product::{
-        any::AnyType,
+        any::AnyProduct,
         consul::{
             entry::{Entry, FieldCheck},
-            identity::Identity,
             rules::{zeroed, zeroed::ZeroedValue},
-            tables::RecordType,
         },
-        nomad,
+        traits::Table,
     },
-    schema::field_check::Checker,
+    schema::{
+        present::Disclosure,
+        secrets::{MASK, Secrets},
+    },
 };
 
 /// How much of all the gaps together is copied to the side file. The input has the rest.
@@ -46,7 +43,7 @@ pub(crate) struct Gap {
     pub after: Option<String>,
     pub before: Option<String>,
     /// The tables that would lie wholly inside it. The cluster may not have had them all.
-    pub tables_lost: Vec<AnyType>,
+    pub tables_lost: Vec<Table>,
     #[serde(skip)]
     pub(super) content: Vec<u8>,
     #[serde(skip)]
@@ -64,24 +61,37 @@ fn zeroed_value(record: Record<'_>) -> Option<ZeroedValue> {
     Some(ZeroedValue::new(&Entry::read(record, FieldCheck::Viewed, &Bump::new()), zeros))
 }
 
-fn describe(product: Product, record: &[u8]) -> String {
-    if product == Product::Nomad {
-        return nomad::entry::Entry::read(Record::new(0, 0, record), &mut Checker::default()).describe();
-    }
+fn describe(product: AnyProduct, record: &[u8]) -> String {
     let arena = Bump::new();
-    let entry = Entry::read(Record::new(0, 0, record), FieldCheck::Viewed, &arena);
-    Identity::of(&entry).describe(&entry)
+    let item = product.item(Record::new(0, 0, record), &arena);
+    match item.label() {
+        // A secret may stand where the name should.
+        (kind, _) if item.disclosure(Secrets::Masked) == Disclosure::Outline => format!("{kind} {MASK}"),
+        (kind, name) => format!("{kind} {name}").trim_end().into(),
+    }
 }
 
-fn tables_between(product: Product, from: Option<usize>, to: Option<usize>) -> Vec<AnyType> {
-    let mut tables = AnyType::in_order(product);
-    tables.retain(|table| table.section() > from && to.is_none_or(|to| table.section() < Some(to)));
-    tables
+/// The tables that hold data, in the order in which a server writes them, and the rank of the record that
+/// ends a state, if there is one.
+fn tables_in_order(product: AnyProduct) -> (Vec<Table>, Option<usize>) {
+    let all = (0..=u8::MAX).map(|type_byte| product.table(type_byte));
+    let mut tables: Vec<Table> = all.filter(|table| table.section.is_some()).collect();
+    tables.sort_by_key(|table| table.section);
+    let end = tables.pop_if(|_| product.conventions().framing.marks_end);
+    (tables, end.and_then(|table| table.section))
+}
+
+fn tables_between(tables: &[Table], from: Option<usize>, to: Option<usize>) -> Vec<Table> {
+    let is_between = |table: &&Table| table.section > from && (to.is_none() || table.section < to);
+    tables.iter().filter(is_between).cloned().collect()
 }
 
 /// Follows a salvage, and describes its gaps.
 struct Account {
-    product: Product,
+    product: AnyProduct,
+    tables: Vec<Table>,
+    /// The rank of the record that ends a state, if the product has one.
+    end_section: Option<usize>,
     gaps: Vec<Gap>,
     last_record: Vec<u8>,
     section: Option<usize>,
@@ -100,18 +110,17 @@ impl Account {
             bytes,
             after: (!self.last_record.is_empty()).then(|| describe(self.product, &self.last_record)),
             before: None,
-            tables_lost: tables_between(self.product, self.section, None),
+            tables_lost: tables_between(&self.tables, self.section, None),
             content,
             from_section: self.section,
         });
     }
 
     fn add_record(&mut self, record: &[u8]) {
-        let product = self.product;
-        let section = AnyType::new(product, record[0]).section().or(self.section);
-        if let Some(gap) = self.open_gap() {
-            gap.before = Some(describe(product, record));
-            gap.tables_lost = tables_between(product, gap.from_section, section);
+        let section = self.product.table(record[0]).section.or(self.section);
+        if let Some(gap) = self.gaps.last_mut().filter(|gap| gap.before.is_none()) {
+            gap.before = Some(describe(self.product, record));
+            gap.tables_lost = tables_between(&self.tables, gap.from_section, section);
         }
         self.section = section;
         record.clone_into(&mut self.last_record);
@@ -136,11 +145,10 @@ impl Account {
     /// A cut between two records leaves nothing to skip, and is a loss all the same.
     fn add_missing_end(&mut self, end: u64, scanned: &Scanned) {
         let claimed = scanned.meta.as_ref().map_or(0, |meta| meta.size.unsigned_abs());
-        let is_cut = if self.product == Product::Nomad {
-            // No record marks the end of its state.
+        let is_cut = if self.end_section.is_none() {
             claimed > end || scanned.integrity.faults.iter().any(|fault| fault.code == Code::StreamDamaged)
         } else {
-            self.section != RecordType::CHUNKING.section() && (claimed > end || !scanned.is_whole())
+            self.section != self.end_section && (claimed > end || !scanned.is_whole())
         };
         match self.open_gap() {
             Some(gap) => gap.bytes = gap.bytes.max(claimed.saturating_sub(gap.offset)),
@@ -152,20 +160,23 @@ impl Account {
 
 impl Salvaged {
     /// The records wait, compressed, in an unlinked file in `folder`.
-    pub fn new(damaged: &Source, scanned: &Scanned, folder: &Path) -> Result<Self> {
+    pub fn new(product: AnyProduct, damaged: &Source, scanned: &Scanned, folder: &Path) -> Result<Self> {
         let failed = |error: io::Error| {
             Error::io(format_args!("keep the salvaged records in {}", folder.display()), &error)
         };
         let mut writer = ArchiveWriter::new(folder).map_err(failed)?;
-        let product = scanned.product;
-        let header = match product {
-            Product::Nomad => NOMAD_HEADER.into(),
-            _ => encode_header(scanned.header.last_index),
+        let (tables, end_section) = tables_in_order(product);
+        writer.write(&(scanned.framing.new_header)(scanned.header.last_index)).map_err(failed)?;
+        let mut account = Account {
+            product,
+            tables,
+            end_section,
+            gaps: Vec::new(),
+            last_record: Vec::new(),
+            section: None,
+            kept_bytes: 0,
         };
-        writer.write(&header).map_err(failed)?;
-        let mut account =
-            Account { product, gaps: Vec::new(), last_record: Vec::new(), section: None, kept_bytes: 0 };
-        let is_altered = product == Product::Consul && zeroed::is_altered(&scanned.integrity);
+        let is_altered = product == AnyProduct::Consul && zeroed::is_altered(&scanned.integrity);
         let mut zeroed_values = Vec::new();
         let end = salvage(damaged, product, |piece| match piece {
             SalvagedPiece::Record(record) => {

@@ -15,12 +15,9 @@ use crate::{
     commands::decode::RecordLine,
     format::{
         archive::source::Source,
-        scan::{batch::Record, framing::Product, pass::Scanned},
+        scan::{batch::Record, pass::Scanned},
     },
-    product::{
-        any::{Item, type_name},
-        mending::Change,
-    },
+    product::{any::AnyProduct, mending::Change},
     rewrite::{
         copy::reread,
         destination::{Destination, Draft},
@@ -45,29 +42,30 @@ fn write_line(out: &mut impl Write, line: &impl Serialize) -> io::Result<()> {
 
 fn write_record(
     out: &mut impl Write,
-    product: Product,
+    product: AnyProduct,
     record: Record<'_>,
     code: Option<Code>,
     last_index: u64,
     secrets: Secrets,
 ) -> io::Result<()> {
     let arena = Bump::new();
-    let item = Item::read(product, record, &arena);
-    let name = type_name(product, record.type_byte());
-    let [line, shown] =
-        [secrets, Secrets::Shown].map(|secrets| RecordLine::new(&item, &name, last_index, secrets, &arena));
+    let item = product.item(record, &arena);
+    let name = product.table(record.type_byte()).name;
+    let [line, shown] = [secrets, Secrets::Shown]
+        .map(|secrets| RecordLine::new(&item, &name, last_index, item.disclosure(secrets), &arena));
     let hides_nothing = serde_json::to_vec(&line)? == serde_json::to_vec(&shown)?;
     write_line(out, &LostLine { code, what: line, raw: hides_nothing.then_some(Base64(record.bytes())) })
 }
 
 pub(super) fn draft<'d>(
+    product: AnyProduct,
     source: &Source,
     scanned: &Scanned,
     changes: &[Change],
     gaps: &[Gap],
-    secrets: Secrets,
-    destination: &'d Destination,
+    outputs: &'d Outputs,
 ) -> Result<Draft<'d>> {
+    let (secrets, destination) = (outputs.secrets, &outputs.side_file);
     let (draft, failed) = (destination.draft()?, destination.failed());
     let mut out = BufWriter::new(draft.file());
     for gap in gaps {
@@ -81,7 +79,7 @@ pub(super) fn draft<'d>(
     reread(source, scanned, |batch| {
         for record in batch.records() {
             if let Some(&code) = lost.get(&record.ordinal()) {
-                write_record(&mut out, scanned.product, record, code, batch.header.last_index, secrets)
+                write_record(&mut out, product, record, code, batch.header.last_index, secrets)
                     .map_err(&failed)?;
             }
         }
@@ -90,4 +88,12 @@ pub(super) fn draft<'d>(
     out.flush().map_err(&failed)?;
     drop(out);
     Ok(draft)
+}
+
+/// Where the result goes, and what it loses.
+pub(crate) struct Outputs {
+    pub snapshot: Destination,
+    pub side_file: Destination,
+    /// Those of the side file.
+    pub secrets: Secrets,
 }

@@ -35,7 +35,7 @@ const NAMING_FIELDS: [(&str, &str); 18] = [
 /// A name with its scope, as one record names something else. A wildcard may stand for the name or the
 /// namespace.
 #[derive(Clone, Default)]
-pub(super) struct ServiceMention {
+pub(crate) struct ServiceMention {
     pub name: Text,
     partition: Text,
     peer: Text,

@@ -13,25 +13,29 @@ use super::{
 };
 use crate::{
     base::text::Text,
-    format::{scan::framing::Product, wire::cursor::Cursor},
+    evidence::owner::Owner,
+    format::wire::cursor::Cursor,
     memory::load::Load,
-    product::consul::{
-        entry::Entry,
-        identity::Identity,
-        policy_rules,
-        policy_rules::Rule,
-        registrars::{Owner, login_pod},
-        state::{Analysis, CatalogDetail, Parts, Seen, State},
-        tables::RecordType,
-        views::{
-            register::LastNode,
-            row::{Row, TokenView},
+    product::{
+        any::AnyProduct,
+        consul::{
+            entry::Entry,
+            identity::Identity,
+            policy_rules,
+            policy_rules::Rule,
+            registrars::login_pod,
+            state::{Analysis, CatalogDetail, Parts, Seen, State},
+            tables::RecordType,
+            views::{
+                register::LastNode,
+                row::{Row, TokenView},
+            },
         },
     },
     schema::secrets::Secrets,
 };
 
-pub(super) struct Policy {
+pub(crate) struct Policy {
     pub ordinal: u64,
     pub id: Text,
     pub own: ServiceMention,
@@ -44,18 +48,18 @@ pub(super) struct Policy {
 
 /// What a token or a role grants.
 #[derive(Default)]
-pub(super) struct Grants {
+pub(crate) struct Grants {
     pub policies: Vec<Text>,
     pub identities: Vec<(ShowKind, ServiceMention)>,
 }
 
-pub(super) struct Role {
+pub(crate) struct Role {
     pub id: Text,
     pub name: Text,
     pub grants: Grants,
 }
 
-pub(super) struct Query {
+pub(crate) struct Query {
     pub name: Text,
     pub service: ServiceMention,
     /// The masked ID of the session that it ends with.
@@ -105,7 +109,7 @@ impl Grants {
 }
 
 fn masked(entry: &Entry<'_>) -> Json {
-    decoded(Product::Consul, entry.record, Secrets::Masked)
+    decoded(AnyProduct::Consul, entry.record, Secrets::Masked)
 }
 
 impl Analysis for Directory {

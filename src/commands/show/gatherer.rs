@@ -19,24 +19,26 @@ use crate::{
         names::Scope,
         text::Text,
     },
-    format::scan::framing::Product,
     memory::load::Load,
-    product::consul::{
-        entry::Entry,
-        state::{
-            Analysis, Parts, Seen, State,
-            catalog::{Catalog, Instance},
-        },
-        views::{
-            register::{CheckView, Register, ServiceView},
-            row::{Row, SessionView},
+    product::{
+        any::AnyProduct,
+        consul::{
+            entry::Entry,
+            state::{
+                Analysis, Parts, Seen, State,
+                catalog::{Catalog, Instance},
+            },
+            views::{
+                register::{CheckView, Register, ServiceView},
+                row::{Row, SessionView},
+            },
         },
     },
     schema::secrets::{Secrets, masked_deleted_key, masked_flagged_key, masked_session},
 };
 
 #[derive(Default)]
-pub(super) struct InstanceFacts {
+pub(crate) struct InstanceFacts {
     pub address: Text,
     pub has_checks: bool,
     pub has_warning: bool,
@@ -44,7 +46,7 @@ pub(super) struct InstanceFacts {
 
 /// What the records say about one service or node.
 #[derive(Default)]
-pub(super) struct Gathered {
+pub(crate) struct Gathered {
     pub load: Load,
     /// Whether more than sidecars go by its name.
     is_more_than_proxy: bool,
@@ -73,7 +75,7 @@ fn check_row(check: &CheckView<'_>) -> CheckRow {
 }
 
 fn node_fields(entry: &Entry<'_>, secrets: Secrets) -> NodeFields {
-    let fields = decoded(Product::Consul, entry.record, secrets);
+    let fields = decoded(AnyProduct::Consul, entry.record, secrets);
     let meta = fields["NodeMeta"].as_object().into_iter().flatten();
     NodeFields {
         id: text_of(&fields["ID"]),

@@ -14,16 +14,15 @@ pub(crate) mod views;
 use serde::Serialize;
 
 use self::{directory::Directory, gatherer::Gatherer, report::Shown, views::Context};
-use super::notes::{FileNote, file_notes};
 use crate::{
     base::{
         error::Result,
         name_match::{Compared, NamePattern},
         text::Text,
     },
-    format::{archive::source::Source, scan::pass::Pass},
+    format::archive::source::Source,
     memory::model::ModelChoice,
-    product::consul::state::State,
+    product::{any::open_consul, consul::state::State},
     schema::secrets::Secrets,
 };
 
@@ -73,13 +72,14 @@ impl ShowRequest {
 pub(crate) fn show(source: &Source, request: &ShowRequest, choice: &ModelChoice) -> Result<Shown> {
     let mut directory = Directory::new(if request.kind == ShowKind::Policy { request.most_rows } else { 0 });
     let mut gatherer = Gatherer::new(request.clone());
-    let (state, scanned) = State::read(Pass::open_consul(source)?, &mut (&mut directory, &mut gatherer))?;
+    let (state, scanned) = State::read(open_consul(source)?, &mut (&mut directory, &mut gatherer))?;
     let model = choice.model(&state.origin)?;
     let taken = scanned.meta.as_ref().and_then(|meta| meta.time());
     let (matches, near) =
         gatherer.finish(&Context::new(&state, &directory, &model, taken, request.most_rows));
-    let mut notes = file_notes(source, &state.origin);
-    notes.extend(scanned.integrity.faults.iter().cloned().map(FileNote::Finding));
+    let mut notes = source.notes();
+    notes.extend(state.origin.newer_version());
+    notes.extend(scanned.integrity.faults.iter().cloned());
     Ok(Shown {
         file: source.name(),
         kind: request.kind,

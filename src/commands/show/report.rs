@@ -7,8 +7,12 @@ use serde::Serialize;
 
 use super::ShowKind;
 use crate::{
-    base::text::Text, commands::notes::FileNote, format::archive::integrity::Integrity,
-    product::consul::state::origin::Target,
+    base::{
+        finding::{Finding, in_words},
+        release::Target,
+        text::Text,
+    },
+    format::archive::integrity::Integrity,
 };
 
 #[derive(Serialize)]
@@ -25,8 +29,8 @@ pub(crate) struct Shown {
     /// If nothing matches, the names that come nearest.
     pub near: Vec<Text>,
     pub integrity: Integrity,
-    #[serde(skip)]
-    pub notes: Vec<FileNote>,
+    #[serde(rename = "warnings", serialize_with = "in_words")]
+    pub notes: Vec<Finding>,
 }
 
 /// The first few of many.

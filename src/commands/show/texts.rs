@@ -6,8 +6,8 @@ use serde_json::Value as Json;
 
 use crate::{
     base::text::Text,
-    format::scan::{batch::Record, framing::Product},
-    product::any::Item,
+    format::scan::batch::Record,
+    product::any::AnyProduct,
     schema::{
         present::holds_other_records,
         secrets::{MASK, Secrets},
@@ -15,9 +15,10 @@ use crate::{
 };
 
 /// A record's content as decoding presents it. Null if it can't be decoded.
-pub(crate) fn decoded(product: Product, record: Record<'_>, secrets: Secrets) -> Json {
+pub(crate) fn decoded(product: AnyProduct, record: Record<'_>, secrets: Secrets) -> Json {
     let arena = Bump::new();
-    let content = Item::read(product, record, &arena).content(secrets, &arena);
+    let item = product.item(record, &arena);
+    let content = item.content(item.disclosure(secrets), &arena);
     content.ok().and_then(|content| serde_json::to_value(content).ok()).unwrap_or_default()
 }
 

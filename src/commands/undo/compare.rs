@@ -4,7 +4,7 @@ use jiff::SignedDuration;
 use serde_json::{Number, Value as Json};
 
 use super::kind::UndoKind;
-use crate::{commands::export::acl::LINK_FIELDS, product::consul::api_body};
+use crate::{commands::export::acl::LINK_FIELDS, product::consul::api_body, schema::shape::Shape};
 
 fn remove(object: &mut Json, fields: &[&str]) {
     if let Some(object) = object.as_object_mut() {
@@ -14,11 +14,12 @@ fn remove(object: &mut Json, fields: &[&str]) {
 
 /// What a write to this thing can change. An instance and a check repeat their node, and a check and a
 /// link repeat names that belong to others.
-fn own_part(kind: UndoKind, body: &Json) -> Json {
-    let mut own = match kind {
-        UndoKind::Instance => body["Service"].clone(),
-        UndoKind::Check => body["Check"].clone(),
-        _ => body.clone(),
+fn own_part(kind: UndoKind, body: &Json) -> (Json, Shape) {
+    let whole = api_body::shape_of(kind.record_type(), body);
+    let (mut own, shape) = match kind {
+        UndoKind::Instance => (body["Service"].clone(), whole.under(b"Service")),
+        UndoKind::Check => (body["Check"].clone(), whole.under(b"Check")),
+        _ => (body.clone(), whole),
     };
     match kind {
         UndoKind::Check => remove(&mut own, &["Node", "ServiceName", "ServiceTags"]),
@@ -34,18 +35,21 @@ fn own_part(kind: UndoKind, body: &Json) -> Json {
         }
         _ => {}
     }
-    own
+    (own, shape)
 }
 
 /// The API leaves most such values out, and a snapshot has them all.
-fn is_unset(value: &Json) -> bool {
+fn is_unset(value: &Json, shape: Shape) -> bool {
     match value {
         Json::Null => true,
         Json::Bool(flag) => !flag,
         Json::Number(number) => number.as_f64() == Some(0.0),
         Json::String(text) => text.is_empty() || text == "0s",
         Json::Array(items) => items.is_empty(),
-        Json::Object(fields) => fields.iter().all(|(key, value)| is_same_field(key, value, &Json::Null)),
+        Json::Object(fields) if shape.has_user_keys() => fields.is_empty(),
+        Json::Object(fields) => {
+            fields.iter().all(|(key, value)| is_unset(value, shape.under(key.as_bytes())))
+        }
     }
 }
 
@@ -61,42 +65,43 @@ fn is_same_duration(text: &str, nanoseconds: &Number) -> bool {
     text.parse::<SignedDuration>().is_ok_and(|duration| Some(duration.as_nanos()) == nanoseconds.as_i128())
 }
 
-/// In a map whose keys users choose, even a key with an empty value means something.
-fn is_same_field(key: &str, a: &Json, b: &Json) -> bool {
-    let size = |map: &Json| map.as_object().map_or(0, serde_json::Map::len);
-    (!api_body::is_free_map(key) || size(a) == size(b)) && is_same_value(a, b)
-}
-
-fn is_same_value(a: &Json, b: &Json) -> bool {
+fn is_same_value(a: &Json, b: &Json, shape: Shape) -> bool {
     match (a, b) {
-        (Json::Null, other) | (other, Json::Null) => is_unset(other),
+        (Json::Null, other) | (other, Json::Null) => is_unset(other, shape),
         (Json::Number(a), Json::Number(b)) => is_same_number(a, b),
         (Json::String(text), Json::Number(number)) | (Json::Number(number), Json::String(text)) => {
             is_same_duration(text, number)
         }
         (Json::Array(a), Json::Array(b)) => {
-            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| is_same_value(a, b))
+            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| is_same_value(a, b, shape.item()))
+        }
+        // In a map whose keys users choose, even a key with an empty value means something.
+        (Json::Object(of_a), Json::Object(of_b)) if shape.has_user_keys() && !of_a.keys().eq(of_b.keys()) => {
+            false
         }
         (Json::Object(of_a), Json::Object(of_b)) => {
             let only_of_b = of_b.keys().filter(|key| !of_a.contains_key(*key));
-            of_a.keys().chain(only_of_b).all(|key| is_same_field(key, &a[key], &b[key]))
+            of_a.keys()
+                .chain(only_of_b)
+                .all(|key| is_same_value(&a[key], &b[key], shape.under(key.as_bytes())))
         }
         _ => a == b,
     }
 }
 
 pub(crate) fn is_same(kind: UndoKind, a: &Json, b: &Json) -> bool {
-    is_same_value(&own_part(kind, a), &own_part(kind, b))
+    let ((a, shape), (b, _)) = (own_part(kind, a), own_part(kind, b));
+    is_same_value(&a, &b, shape)
 }
 
 /// Whether two checks differ at most in their latest results.
 pub(super) fn is_same_but_for_result(a: &Json, b: &Json) -> bool {
-    let [a, b] = [a, b].map(|body| {
-        let mut check = own_part(UndoKind::Check, body);
+    let [(a, shape), (b, _)] = [a, b].map(|body| {
+        let (mut check, shape) = own_part(UndoKind::Check, body);
         remove(&mut check, &["Output", "Status"]);
-        check
+        (check, shape)
     });
-    is_same_value(&a, &b)
+    is_same_value(&a, &b, shape)
 }
 
 #[cfg(test)]

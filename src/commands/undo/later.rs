@@ -9,13 +9,10 @@ use foldhash::HashMap;
 use super::{kind::UndoKind, links::id_of, rows::label};
 use crate::{
     base::{error::Result, names::folded},
-    commands::log::command,
-    format::{
-        raftlog::{chunks::Wholeness, timeline::Timeline},
-        scan::framing::Product,
-    },
+    format::raftlog::{chunks::Wholeness, timeline::Timeline},
     product::{
-        consul::{entry::Entry, log::request::LogRequest, meaning::INTENTIONS_KIND, views::row::Row},
+        any::AnyProduct,
+        consul::{entry::Entry, meaning::INTENTIONS_KIND, views::row::Row},
         touch,
         touch::Touch,
     },
@@ -125,16 +122,10 @@ impl LaterWrites {
             let index = write.entry.index;
             let counts =
                 write.wholeness == Wholeness::Whole && !undone.iter().any(|range| range.contains(&index));
-            if let Some(type_byte) = command::type_byte(&write.entry).filter(|_| counts) {
+            if counts && write.entry.is_command() {
                 arena.reset();
-                let request = LogRequest::read(
-                    Product::Consul,
-                    type_byte,
-                    &write.entry.data[1..],
-                    Secrets::Shown,
-                    &arena,
-                );
-                for touch in crate::product::consul::log::touches::of_request(&request).touches {
+                let request = AnyProduct::Consul.request(&write.entry.data, Secrets::Shown, &arena);
+                for touch in AnyProduct::Consul.touches(&request).touches {
                     later.0.extend(marks_of_touch(&touch).into_iter().map(|mark| (mark, index)));
                 }
             }

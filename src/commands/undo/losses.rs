@@ -18,6 +18,7 @@ use crate::{
     product::{
         cluster_marks::ClusterMarks,
         consul::{api_body, entry::Entry, tables::RecordType, views::row::Row},
+        traits::View,
     },
 };
 
@@ -105,7 +106,7 @@ impl<'o> Losses<'o> {
         let rows = self.rows.clone();
         let mut after: HashMap<u64, Later> = HashMap::default();
         let scanned = rows.read(step.after, |met| {
-            of_after.visit_entry(met.entry);
+            met.entry.add_marks(&mut of_after);
             if !BOOKKEEPING.contains(&met.entry.record_type()) {
                 let is_new = met.is_selected && UndoKind::of(met.entry).is_some();
                 after.insert(met.identity, Later { version: met.version, is_new });
@@ -117,7 +118,7 @@ impl<'o> Losses<'o> {
 
         let mut link_targets = HashSet::default();
         let scanned = rows.read(step.before, |met| {
-            of_before.visit_entry(met.entry);
+            met.entry.add_marks(&mut of_before);
             self.nodes_of_agents.extend(rows.node_of_agent(met.entry));
             let left = after.get_mut(&met.identity).map(|later| {
                 later.is_new = false;

@@ -28,18 +28,16 @@ use self::{
     later::LaterWrites,
     losses::{Losses, Transition},
     newest::Newest,
-    report::{Note, Undone},
+    report::Undone,
     spool::Spool,
 };
 use crate::{
     base::{
         error::{Error, Result},
-        hint::EditHint,
+        hint::{Hint, Rerun, Setting},
     },
-    format::{
-        archive::source::Source,
-        scan::pass::{Pass, Scanned},
-    },
+    format::{archive::source::Source, scan::pass::Scanned},
+    product::any::open_consul,
     rewrite::plan::Cluster,
 };
 
@@ -57,7 +55,7 @@ pub(crate) struct Undo<'s> {
 
 /// The two are easily swapped, and everything new would then look lost.
 fn require_order(good: &Source, now: &Source) -> Result<()> {
-    let index = |source: &Source| Pass::open_consul(source).map(|pass| pass.header.last_index);
+    let index = |source: &Source| open_consul(source).map(|pass| pass.header.last_index);
     let (first, second) = (index(good)?, index(now)?);
     if first <= second {
         return Ok(());
@@ -78,9 +76,12 @@ impl<'s> Undo<'s> {
             let (good, now) = (good.name(), now.name());
             let error = Error::harmful(format!("{good} seems to be of another cluster than {now}"))
                 .hint("Their datacenters or cluster IDs differ, or they have no server in common.");
-            return Err(error.suggest(EditHint::AllowOtherCluster));
+            return Err(error.suggest(Hint::Rerun(
+                "If it is this cluster's own backup, from before its servers were replaced",
+                Rerun::With(Setting::AllowOtherCluster),
+            )));
         }
-        losses.report.notes.extend(good.source_notes.iter().cloned().map(Note::Source));
+        losses.report.notes.extend(good.notes());
         Self::against(now, losses, &LaterWrites::default())
     }
 
@@ -89,8 +90,8 @@ impl<'s> Undo<'s> {
         let decisions = decide::decide(&mut losses, &mut newest, later)?;
         let Losses { spool, mut report, .. } = losses;
         report.index = newest.origin.last_index(&scanned);
-        report.notes.extend(source.source_notes.iter().cloned().map(Note::Source));
-        report.notes.extend(newest.origin.newer_version().map(Note::Finding));
+        report.notes.extend(source.notes());
+        report.notes.extend(newest.origin.newer_version());
         Ok(Self {
             newest: source,
             cluster: newest.cluster(&scanned),

@@ -9,9 +9,13 @@ use super::{
     losses::{Losses, Transition},
 };
 use crate::{
+    base::{
+        error::{Error, Result},
+        finding::Code,
+    },
     commands::recover::{
         RecoverRequest, Stage, Until, log_between, recover,
-        report::{Recovered, Stop},
+        report::{FatalEntry, Recovered},
     },
     format::archive::source::Source,
     rewrite::destination::Destination,
@@ -19,7 +23,7 @@ use crate::{
 };
 
 pub(crate) struct Replays<'a> {
-    /// Its point is that of the newest state, and its output is ignored.
+    /// Its point is that of the newest state.
     request: &'a RecoverRequest,
     progress: &'a dyn Fn(Stage),
     scratch: Scratch,
@@ -42,26 +46,26 @@ fn joined(entries: &[RangeInclusive<u64>]) -> Vec<RangeInclusive<u64>> {
 }
 
 impl<'a> Replays<'a> {
-    pub fn new(request: &'a RecoverRequest, progress: &'a dyn Fn(Stage)) -> Result<Self, Stop> {
+    pub fn new(request: &'a RecoverRequest, progress: &'a dyn Fn(Stage)) -> Result<Self> {
         Ok(Self { request, progress, scratch: Scratch::new()? })
     }
 
-    fn replay(&self, name: &str, request: RecoverRequest) -> Result<(Source, Recovered), Stop> {
+    fn replay(&self, name: &str, request: RecoverRequest) -> Result<(Source, Recovered)> {
         let output = self.scratch.path().join(name);
         let destination = Destination::new(output.clone(), true, &[])?;
-        let recovered =
-            recover(&RecoverRequest { output: output.clone(), ..request }, destination, self.progress)?;
+        let dies = |fatal: FatalEntry| Error::damaged(format!("the server dies on {}", fatal.entry));
+        let recovered = recover(&request, destination, self.progress)?.map_err(dies)?;
         Ok((Source::open(&output)?.rereadable()?, recovered))
     }
 
     /// An earlier state need not be one that would restore.
-    fn state_at(&self, name: &str, index: u64) -> Result<Source, Stop> {
+    fn state_at(&self, name: &str, index: u64) -> Result<Source> {
         let request = RecoverRequest { until: Until::Index(index), is_bare: true, ..self.request.clone() };
         Ok(self.replay(name, request)?.0)
     }
 
     /// A backup helps to reach back. The directories' own snapshots lead furthest.
-    pub fn newest(&self) -> Result<(Source, Recovered), Stop> {
+    pub fn newest(&self) -> Result<(Source, Recovered)> {
         self.replay("newest.snap", RecoverRequest { base: None, ..self.request.clone() })
     }
 
@@ -70,7 +74,7 @@ impl<'a> Replays<'a> {
         entries: &[RangeInclusive<u64>],
         (newest, recovered): &'s (Source, Recovered),
         options: &UndoRequest,
-    ) -> Result<Undo<'s>, Stop> {
+    ) -> Result<Undo<'s>> {
         let mut losses = Losses::new(options)?;
         let undone = joined(entries);
         for range in &undone {
@@ -82,7 +86,9 @@ impl<'a> Replays<'a> {
         let first_end = undone.first().map_or(0, |range| *range.end());
         let timeline = log_between(self.request, first_end, recovered.last_index)?;
         let later = LaterWrites::read(&timeline, first_end, recovered.last_index, &undone)?;
-        Ok(Undo::against(newest, losses, &later)?)
+        let lost = recovered.warnings.iter().filter(|warning| warning.code == Code::WritesLost);
+        losses.report.notes.extend(lost.cloned());
+        Undo::against(newest, losses, &later)
     }
 }
 

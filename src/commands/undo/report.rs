@@ -7,7 +7,6 @@ use serde::Serialize;
 use super::kind::UndoKind;
 use crate::{
     base::{finding::Finding, text::Text},
-    format::archive::source::SourceNote,
     product::consul::tables::RecordType,
 };
 
@@ -81,11 +80,6 @@ pub(crate) struct Relinked {
     pub name: Text,
 }
 
-pub(crate) enum Note {
-    Source(SourceNote),
-    Finding(Finding),
-}
-
 #[derive(Default, Serialize)]
 pub(crate) struct Undone {
     /// The raft index of the newest state, against which conflicts were found.
@@ -100,7 +94,7 @@ pub(crate) struct Undone {
     #[serde(skip)]
     pub omitted: BTreeMap<NotRevived, u64>,
     #[serde(skip)]
-    pub notes: Vec<Note>,
+    pub notes: Vec<Finding>,
 }
 
 impl Undone {

@@ -16,16 +16,9 @@ use crate::{
         decode::{RecordFilter, Sieve},
         diff::digest::Digester,
     },
-    format::{
-        archive::source::Source,
-        scan::{
-            framing::Product,
-            pass::{Pass, Scanned},
-        },
-        wire::cursor::Cursor,
-    },
+    format::{archive::source::Source, scan::pass::Scanned, wire::cursor::Cursor},
     product::{
-        any::View,
+        any::{AnyProduct, open_consul},
         consul::{
             api_body,
             entry::Entry,
@@ -91,7 +84,7 @@ pub(super) fn follows_session(entry: &Entry<'_>) -> bool {
 impl<'f> RowReader<'f> {
     pub fn new(filter: &'f RecordFilter) -> Self {
         let hasher = RandomState::default();
-        Self { digester: Digester { product: Product::Consul, filter, ignores_indexes: true, hasher } }
+        Self { digester: Digester { product: AnyProduct::Consul, filter, ignores_indexes: true, hasher } }
     }
 
     pub fn hash(&self, value: impl std::hash::Hash) -> u64 {
@@ -125,9 +118,9 @@ impl<'f> RowReader<'f> {
         let in_file = |error: Error| error.after(&format!("{}: ", source.name()));
         let mut sieve = Sieve::default();
         let mut origin = Origin::default();
-        let mut scanned = Pass::open_consul(source)?.run(&self.digester, |_, records| {
+        let mut scanned = open_consul(source)?.run(&self.digester, |_, records| {
             for record in &records {
-                let View::Consul(entry) = &record.item.view else { continue };
+                let Some(entry) = record.item.consul() else { continue };
                 if let Some(flaw) = entry.flaw_finding() {
                     return Err(in_file(Error::damaged(flaw.message).at(entry.record.location())));
                 }

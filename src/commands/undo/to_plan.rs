@@ -1,6 +1,6 @@
 //! Writes the decisions as a plan.
 
-use std::io::BufWriter;
+use std::{io, io::BufWriter};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use bumpalo::Bump;
@@ -14,7 +14,7 @@ use super::{
     rows::label,
 };
 use crate::{
-    base::error::Result,
+    base::error::{Error, Result},
     format::archive::meta::Meta,
     product::consul::{api_body, entry::Entry, identity::Identity, views::row::Row},
     rewrite::destination::Destination,
@@ -53,12 +53,19 @@ impl Undo<'_> {
         Ok(PutBack::Object(Object { kind, id, body, replaces }))
     }
 
-    pub(crate) fn write_plan(&self, destination: &Destination) -> Result<()> {
-        let failed = destination.failed();
+    /// With no destination, it only makes sure that the plan can be made.
+    pub(crate) fn write_plan(&self, destination: Option<&Destination>) -> Result<()> {
+        let Some(destination) = destination else {
+            return self.write_plan_to(io::sink(), |error| Error::io("make the plan", &error));
+        };
         let draft = destination.draft()?;
+        self.write_plan_to(BufWriter::new(draft.file()), destination.failed())?;
+        draft.commit()
+    }
+
+    fn write_plan_to(&self, out: impl io::Write, failed: impl Fn(io::Error) -> Error) -> Result<()> {
         let time = self.scanned.meta.as_ref().and_then(Meta::time);
-        let mut plan = PlanWriter::new(BufWriter::new(draft.file()), &self.cluster, self.report.index, time)
-            .map_err(&failed)?;
+        let mut plan = PlanWriter::new(out, &self.cluster, self.report.index, time).map_err(&failed)?;
         let mut arena = Bump::new();
         for returning in &self.decisions.returning {
             let entry = self.spool.read(returning.record, &arena)?;
@@ -72,7 +79,6 @@ impl Undo<'_> {
             plan.add(&restoration(&entry, PutBack::Links(links))).map_err(&failed)?;
             arena.reset();
         }
-        plan.finish().map_err(&failed)?;
-        draft.commit()
+        plan.finish().map_err(&failed)
     }
 }

@@ -71,7 +71,7 @@ fn contradicted(sorted: &[Point]) -> Vec<bool> {
 
 /// Takes out the points that go against the majority, and then any that would make an index look
 /// older than a lower one.
-pub(super) fn remove_contradictions(sorted: &mut Vec<Point>) -> Vec<Point> {
+pub(crate) fn remove_contradictions(sorted: &mut Vec<Point>) -> Vec<Point> {
     let mut verdicts = contradicted(sorted).into_iter();
     sorted.extract_if(.., |_| verdicts.next() == Some(true)).collect()
 }

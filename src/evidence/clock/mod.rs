@@ -4,26 +4,14 @@
 //! that an index had been reached by some time. Only [`Clock::estimate_index`] and
 //! [`Clock::estimate_time`] interpolate between them.
 
-mod contradictions;
+pub(crate) mod contradictions;
 pub(crate) mod summary;
 
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 
 use self::contradictions::remove_contradictions;
-use crate::{
-    format::archive::meta::Meta,
-    product::consul::{
-        entry::Entry,
-        rules::Dating,
-        state::{Analysis, Parts, Seen, State},
-        tables::RecordType,
-        views::{
-            on_demand::{CaConfig, CaProvider, CaRoot, Federation, Intention, SystemMetadata},
-            row::Row,
-        },
-    },
-};
+use crate::{base::hint::Setting, format::archive::meta::Meta};
 
 /// Concurrent writes, and leaders whose clocks differ a little, put times out of order by this much.
 const TOLERANCE: SignedDuration = SignedDuration::from_secs(60);
@@ -47,6 +35,20 @@ pub(crate) enum Witness {
 }
 
 impl Witness {
+    pub fn describe(self) -> &'static str {
+        match self {
+            Self::SnapshotId => "the snapshot's ID",
+            Self::LocalToken => "local tokens",
+            Self::GlobalToken => "global tokens",
+            Self::Intention => "intentions",
+            Self::FederationState => "federation states",
+            Self::CaRoot => "the CA's root",
+            Self::ReportingId => "the reporting ID",
+            Self::Log => "the raft log",
+            Self::History => "older snapshots",
+            Self::Given => Setting::Clock.flag(),
+        }
+    }
     /// Whether it comes from elsewhere than the snapshot.
     fn is_outside(self) -> bool {
         matches!(self, Self::Log | Self::History | Self::Given)
@@ -75,9 +77,9 @@ pub(crate) struct Point {
 #[derive(Default)]
 pub(crate) struct ClockPoints {
     points: Vec<Point>,
-    is_secondary: bool,
+    pub is_secondary: bool,
     /// The built-in provider made the roots, and doesn't backdate them.
-    generates_roots: bool,
+    pub generates_roots: bool,
 }
 
 pub(crate) struct Clock {
@@ -89,77 +91,13 @@ pub(crate) struct Clock {
     pub is_secondary: bool,
 }
 
-/// The time in the first ten characters of a ULID.
-fn ulid_time(ulid: &[u8]) -> Option<Timestamp> {
-    const DIGITS: &[u8] = b"0123456789ABCDEFGHJKMNPQRSTVWXYZ";
-    let digits = ulid.get(..10).filter(|_| ulid.len() == 26)?;
-    let millis = digits
-        .iter()
-        .try_fold(0, |sum, digit| Some(sum << 5 | DIGITS.iter().position(|known| known == digit)? as i64));
-    Timestamp::from_millisecond(millis?).ok()
-}
-
 impl ClockPoints {
-    fn add(&mut self, source: Witness, index: u64, time: Option<Timestamp>) {
+    pub fn add(&mut self, source: Witness, index: u64, time: Option<Timestamp>) {
         if let Some(time) = time
             && index > 0
         {
             self.points.push(Point { index, time, source });
         }
-    }
-
-    fn visit_entry(&mut self, entry: &Entry<'_>) {
-        match entry.row {
-            Row::Token(token) => {
-                self.add(
-                    if token.is_local { Witness::LocalToken } else { Witness::GlobalToken },
-                    token.create_index,
-                    token.created,
-                );
-            }
-            Row::Other => drop(self.visit_rare(entry)),
-            _ => {}
-        }
-    }
-
-    fn visit_rare(&mut self, entry: &Entry<'_>) -> Option<()> {
-        let record = entry.record;
-        match entry.record_type() {
-            RecordType::INTENTION => {
-                let intention: Intention<'_> = record.deserialize().ok()?;
-                self.add(Witness::Intention, intention.create_index, intention.created_at.time());
-                self.add(Witness::Intention, intention.modify_index, intention.updated_at.time());
-            }
-            RecordType::FEDERATION => {
-                let state = record.deserialize::<Federation<'_>>().ok()?.state?;
-                self.is_secondary |= state.primary_modify_index != state.modify_index;
-                self.add(Witness::FederationState, state.modify_index, state.updated_at.time());
-            }
-            RecordType::CA_ROOT => {
-                let root: CaRoot<'_> = record.deserialize().ok()?;
-                // A certificate's time is cut to the second.
-                let made = root.not_before.time()?.checked_add(SignedDuration::from_secs(1)).ok();
-                self.add(Witness::CaRoot, root.create_index, made);
-            }
-            RecordType::CA_PROVIDER => {
-                self.is_secondary |=
-                    !record.deserialize::<CaProvider<'_>>().ok()?.intermediate_cert.0.is_empty()
-            }
-            RecordType::CA_CONFIG => {
-                let config: CaConfig<'_> = record.deserialize().ok()?;
-                self.generates_roots = config.provider.0 == b"consul"
-                    && config.config.is_none_or(|config| config.root_cert.0.is_empty());
-            }
-            RecordType::SYSTEM_METADATA => {
-                let row = record
-                    .deserialize::<SystemMetadata<'_>>()
-                    .ok()
-                    .filter(|row| row.key.0 == b"reporting-process-id")?;
-                self.add(Witness::ReportingId, row.create_index, ulid_time(row.value.0));
-            }
-            _ => {}
-        }
-        Some(())
     }
 
     /// `outside` are the points that come from elsewhere than this file.
@@ -214,16 +152,6 @@ fn shows_replication(sorted: &[Point]) -> bool {
         })
 }
 
-impl Analysis for ClockPoints {
-    fn parts(&self) -> Parts {
-        Parts::default()
-    }
-
-    fn visit(&mut self, seen: &Seen<'_, '_>, _: &State) {
-        self.visit_entry(seen.entry);
-    }
-}
-
 impl Clock {
     /// By the file's own points, so that it is the same whatever else the user supplies.
     pub fn dating(&self) -> Dating {
@@ -265,6 +193,14 @@ impl Clock {
     pub fn time_of(&self, index: u64) -> Option<Timestamp> {
         Some(self.points.get(self.points.partition_point(|point| point.index < index))?.time)
     }
+}
+
+/// What the times in a file say of it.
+#[derive(Clone, Copy)]
+pub(crate) struct Dating {
+    /// The latest time that it is known to be from.
+    pub now: Option<Timestamp>,
+    pub is_secondary: bool,
 }
 
 #[cfg(test)]
@@ -320,10 +256,5 @@ mod tests {
             reached(&clock(&[(5, 90, LOCAL), (800, 1, global), (801, 2, global), (802, 3, global)]), 10),
             None
         );
-    }
-
-    #[test]
-    fn reads_the_example_of_the_ulid_specification() {
-        assert_eq!(ulid_time(b"01ARYZ6S41TSV4RRFFQ69G5FAV").unwrap().as_millisecond(), 1_469_918_176_385);
     }
 }

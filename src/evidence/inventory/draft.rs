@@ -1,7 +1,7 @@
 //! An inventory while it is read, and why one is refused.
 
 use super::{Inventory, InventoryKind, Sighted, Sighting, ended_if};
-use crate::base::{hint::LiveHint, names};
+use crate::base::{hint::Hint, names};
 
 /// Of one pod, allocation, app or member in JSON.
 pub(super) const MAX_ITEM: u64 = 64 << 20;
@@ -11,16 +11,16 @@ const MAX_ENTRIES: usize = 5_000_000;
 /// Why an inventory can't be trusted, and what to do about it.
 pub(super) struct Refusal {
     pub why: String,
-    pub hint: LiveHint,
+    pub hint: Hint,
 }
 
 impl Refusal {
-    pub fn new(why: impl Into<String>, hint: LiveHint) -> Self {
+    pub fn new(why: impl Into<String>, hint: Hint) -> Self {
         Self { why: why.into(), hint }
     }
 
     pub fn one_page() -> Self {
-        Self::new("it is one page of several", LiveHint::FetchAllPages)
+        Self::new("it is one page of several", Hint::FetchAllPages)
     }
 }
 
@@ -43,16 +43,16 @@ fn check_name(kind: InventoryKind, entry: &Sighted<'_>) -> Result<(), Refusal> {
     let name = entry.name;
     match kind {
         InventoryKind::Pods if !is_plain_name(name) || !entry.namespace.is_some_and(is_plain_name) => {
-            Err(Refusal::new("that is no pod's namespace and name", LiveHint::WritePodNames))
+            Err(Refusal::new("that is no pod's namespace and name", Hint::WritePodNames))
         }
         InventoryKind::Allocs if names::uuid(name.as_bytes()).is_none() => {
-            Err(Refusal::new("that is no whole allocation ID", LiveHint::GiveWholeAllocationIds))
+            Err(Refusal::new("that is no whole allocation ID", Hint::GiveWholeAllocationIds))
         }
         InventoryKind::Containers if !is_plain_name(name) => {
-            Err(Refusal::new("that is no container's name", LiveHint::GiveAsFetched))
+            Err(Refusal::new("that is no container's name", Hint::GiveAsFetched))
         }
         _ if name.is_empty() || name.contains(char::is_control) => {
-            Err(Refusal::new("a name is empty, or has control characters", LiveHint::GiveAsFetched))
+            Err(Refusal::new("a name is empty, or has control characters", Hint::GiveAsFetched))
         }
         _ => Ok(()),
     }
@@ -64,10 +64,10 @@ impl InventoryDraft<'_> {
         let expected = self.inventory.kind.replace(kind).or(self.given);
         if let Some(other) = expected.filter(|other| *other != kind) {
             let why = format!("it lists {kind}, where {other} were expected");
-            return Err(Refusal::new(why, LiveHint::GiveEachKindApart));
+            return Err(Refusal::new(why, Hint::GiveEachKindApart));
         }
         if self.inventory.len() >= MAX_ENTRIES {
-            return Err(Refusal::new("it has over 5,000,000 entries", LiveHint::ListOnlyRunning));
+            return Err(Refusal::new("it has over 5,000,000 entries", Hint::ListOnlyRunning));
         }
         Ok(())
     }
@@ -89,10 +89,7 @@ impl InventoryDraft<'_> {
     pub fn add_pod(&mut self, entry: Sighted<'_>) -> Result<(), Refusal> {
         self.lists(InventoryKind::Pods)?;
         let Some(namespace) = entry.namespace.or(self.namespace) else {
-            return Err(Refusal::new(
-                "a pod has no namespace, so it can't be matched",
-                LiveHint::NameNamespace,
-            ));
+            return Err(Refusal::new("a pod has no namespace, so it can't be matched", Hint::NameNamespace));
         };
         self.add(InventoryKind::Pods, Sighted { namespace: Some(namespace), ..entry })
     }
@@ -112,7 +109,7 @@ impl InventoryDraft<'_> {
     pub fn add_name(&mut self, name: &str) -> Result<(), Refusal> {
         let Some(kind) = self.given else {
             let why = "it is no known table or JSON, and nothing says what kind of list it is";
-            return Err(Refusal::new(why, LiveHint::NameKind));
+            return Err(Refusal::new(why, Hint::NameKind));
         };
         if kind == InventoryKind::Pods {
             let (namespace, name) = match name.split_once('/') {
@@ -125,7 +122,7 @@ impl InventoryDraft<'_> {
         }
         let is_stray = |c: char| !(c.is_alphanumeric() || c.is_ascii_graphic()) || ",;\"".contains(c);
         if name.contains(is_stray) {
-            return Err(Refusal::new("that is not one name", LiveHint::WriteNamesInUtf8));
+            return Err(Refusal::new("that is not one name", Hint::WriteNamesInUtf8));
         }
         self.add(kind, Sighted::named(name, Sighting::Alive))
     }

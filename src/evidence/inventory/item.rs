@@ -11,7 +11,7 @@ use super::{
     draft::{InventoryDraft, Refusal},
     ended_if, is_ended_pod,
 };
-use crate::{base::hint::LiveHint, product::nomad::alloc_may_run};
+use crate::{base::hint::Hint, evidence::owner::alloc_may_run};
 
 /// Mesos tasks that are surely over. One that is lost or unreachable may still be running.
 const ENDED_TASKS: [&str; 6] =
@@ -204,7 +204,7 @@ fn add_member(
 impl JsonItem {
     fn add_pod(&self, metadata: &Metadata, draft: &mut InventoryDraft<'_>) -> Result<(), Refusal> {
         let Some(name) = &metadata.name else {
-            return Err(Refusal::new("a pod has no name, so it can't be matched", LiveHint::GiveKnownJson));
+            return Err(Refusal::new("a pod has no name, so it can't be matched", Hint::GiveKnownJson));
         };
         let no_status = PodStatus::default();
         let status = self.status.as_ref().unwrap_or(&no_status);
@@ -227,7 +227,7 @@ impl JsonItem {
             return self.add_pod(metadata, draft);
         }
         if kind.is_empty() || !kind.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
-            return Err(Refusal::new("an item's kind is none that Kubernetes has", LiveHint::GiveKnownJson));
+            return Err(Refusal::new("an item's kind is none that Kubernetes has", Hint::GiveKnownJson));
         }
         Ok(())
     }
@@ -257,7 +257,7 @@ impl JsonItem {
 
     fn add_task(&self, draft: &mut InventoryDraft<'_>) -> Result<(), Refusal> {
         let Some(id) = &self.id else {
-            return Err(Refusal::new("a task has no id", LiveHint::GiveKnownJson));
+            return Err(Refusal::new("a task has no id", Hint::GiveKnownJson));
         };
         let sighting = ended_if(self.has_ended_as_task(), None);
         let host = text(&self.host).trim();
@@ -280,7 +280,7 @@ impl JsonItem {
         draft.lists(InventoryKind::Tasks)?;
         // Marathon leaves the key out for an app that has no task.
         if self.tasks.is_none() && self.tasks_running != Some(0) && self.instances != Some(0) {
-            return Err(Refusal::new("it lists apps without their tasks", LiveHint::EmbedTasks));
+            return Err(Refusal::new("it lists apps without their tasks", Hint::EmbedTasks));
         }
         let tasks = self.tasks.as_deref().unwrap_or_default();
         let settings = [
@@ -315,7 +315,7 @@ impl JsonItem {
             }
             _ => Err(Refusal::new(
                 "its items are no pods, allocations, tasks, containers or members",
-                LiveHint::GiveKnownJson,
+                Hint::GiveKnownJson,
             )),
         }
     }

@@ -13,7 +13,7 @@ use super::{
     item,
     item::{JsonItem, Metadata},
 };
-use crate::base::hint::LiveHint;
+use crate::base::hint::Hint;
 
 /// The keys under which a document has its items.
 const LISTS: [&str; 3] = ["items", "tasks", "apps"];
@@ -60,7 +60,7 @@ impl Envelope {
         }
         if !self.has_list || self.kind.is_some_and(|kind| kind != "List" && kind != "PodList") {
             let why = "it is JSON, but no list of pods, allocations, tasks, containers or members";
-            return Err(Refusal::new(why, LiveHint::GiveKnownJson));
+            return Err(Refusal::new(why, Hint::GiveKnownJson));
         }
         Ok(())
     }
@@ -148,13 +148,13 @@ fn refusal_for(error: &serde_json::Error, first_line: u64) -> Refusal {
     let line = first_line + (error.line() as u64).saturating_sub(1);
     let place = format!("line {line}, column {}", error.column());
     match error.classify() {
-        Category::Io => Refusal::new(error.to_string(), LiveHint::GiveKnownJson),
-        Category::Eof => Refusal::new(format!("the JSON is cut short at {place}"), LiveHint::FetchAgain),
+        Category::Io => Refusal::new(error.to_string(), Hint::GiveKnownJson),
+        Category::Eof => Refusal::new(format!("the JSON is cut short at {place}"), Hint::FetchAgain),
         Category::Syntax => {
-            Refusal::new(format!("the JSON is broken at {place}"), LiveHint::FetchWithoutWarnings)
+            Refusal::new(format!("the JSON is broken at {place}"), Hint::FetchWithoutWarnings)
         }
         Category::Data => {
-            Refusal::new(format!("the value at {place} has an unexpected type"), LiveHint::GiveKnownJson)
+            Refusal::new(format!("the value at {place} has an unexpected type"), Hint::GiveKnownJson)
         }
     }
 }

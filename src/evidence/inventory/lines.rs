@@ -8,7 +8,7 @@ use super::{
     draft::{InventoryDraft, Refusal},
     table::Columns,
 };
-use crate::base::hint::LiveHint;
+use crate::base::hint::Hint;
 
 /// So many titles are enough to make the user look.
 const MAX_NOTED_TITLES: usize = 3;
@@ -65,7 +65,7 @@ fn check_for_gap(line: &str) -> Result<(), Refusal> {
     }
     if starts_with_any(line, &FAILURES) {
         let why = "the command that made it reported an error, so it may be incomplete";
-        return Err(Refusal::new(why, LiveHint::RunItsCommandAgain));
+        return Err(Refusal::new(why, Hint::RunItsCommandAgain));
     }
     Ok(())
 }
@@ -114,7 +114,7 @@ impl Lines {
         }
         // Above the first name, a few words are a title unless one of them looks like a name.
         if draft.inventory.len() > 0 || words.iter().any(|word| looks_like_name(word)) {
-            return Err(Refusal::new("the line has several words", LiveHint::WriteOneNamePerLine));
+            return Err(Refusal::new("the line has several words", Hint::WriteOneNamePerLine));
         }
         if self.titles.len() < MAX_NOTED_TITLES {
             self.titles.push(number);
@@ -146,7 +146,7 @@ impl Lines {
             return columns.add_row(&words, draft);
         }
         if self.has_structure {
-            return Err(Refusal::new("text follows the JSON", LiveHint::GiveJsonAlone));
+            return Err(Refusal::new("text follows the JSON", Hint::GiveJsonAlone));
         }
         if let Err(refusal) = self.take_plain(&words, number, draft) {
             self.stray.get_or_insert((number, refusal));

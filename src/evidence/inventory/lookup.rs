@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use super::{Covers, Inventory, InventoryKind, ListedEntry};
 use crate::{
     base::names::same_name,
-    product::consul::registrars::{ContainerName, Endpoint, Owner, Pod},
+    evidence::owner::{ContainerName, Endpoint, Owner, Pod},
 };
 
 /// What an inventory says of something. Of two sightings, the greater is the one that keeps more.

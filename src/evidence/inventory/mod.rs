@@ -6,21 +6,22 @@ mod json;
 mod lines;
 mod lookup;
 mod read;
-mod request;
-mod snapshot;
+pub(crate) mod request;
 mod table;
 
 use std::fmt;
 
+use bstr::ByteSlice;
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 
 use crate::{
     base::{
         error::{Error, Result},
-        hint::{LiveHint, Setting},
+        finding::{Code, Finding},
+        hint::{Hint, Setting},
         name_table::{Id, NameTable},
-        text::Text,
+        text::{Safe, Text},
         units,
     },
     format::archive::meta::Meta,
@@ -35,6 +36,7 @@ pub(crate) use self::{
 const SAME_MOMENT: SignedDuration = SignedDuration::from_mins(1);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum InventoryKind {
     Pods,
@@ -127,6 +129,14 @@ pub(crate) struct Inventory {
 }
 
 impl Inventory {
+    /// An empty list of allocations, which a scheduler's snapshot fills. That has every namespace.
+    pub fn of_allocations(name: Text) -> Self {
+        Self { name, kind: Some(InventoryKind::Allocs), ..Self::default() }
+    }
+
+    pub fn add_allocation(&mut self, id: &[u8], has_ended: bool, modified: Option<Timestamp>) {
+        self.add(&Sighted::named(&id.to_str_lossy(), ended_if(has_ended, modified)));
+    }
     pub fn kind(&self) -> InventoryKind {
         self.kind.unwrap_or(InventoryKind::Pods)
     }
@@ -157,10 +167,39 @@ impl Inventory {
         let (name, saved, taken) = (&self.name, units::time(saved), units::time(taken));
         let message =
             format!("{name} is older than the snapshot: it was written at {saved}, and that at {taken}");
-        Err(Error::invalid(message).about(Setting::Inventory).suggest(LiveHint::FetchAgain))
+        Err(Error::invalid(message).about(Setting::Inventory).suggest(Hint::FetchAgain))
     }
 
-    /// Whether it says where its entries run.
+    /// What the user should check about the way in which the list was read or made.
+    pub fn doubts(&self, covers: Covers) -> Vec<Finding> {
+        let (name, mut doubts) = (&self.name, Vec::new());
+        for note in &self.notes {
+            let message = match note {
+                ReadingNote::TakenForTitle { line } => {
+                    format!("In {name}, line {line} was taken for a title.")
+                }
+                ReadingNote::PhaseNotShown => format!(
+                    "{name} shows pods as Completed, and they are kept: a running pod looks the same between \
+                     two restarts. `kubectl get pods -A -o json` tells them apart."
+                ),
+            };
+            doubts.push(Finding::note(Code::InventoryInDoubt, message));
+        }
+        if let [only] = self.namespaces().collect::<Vec<_>>()[..]
+            && self.kind() == InventoryKind::Allocs
+            && covers == Covers::Namespaces
+        {
+            let message = format!(
+                "{name} shows only the namespace {}. A registration doesn't name the namespace of its \
+                 allocation, so the allocations of any other may look dead.",
+                Safe(only)
+            );
+            doubts.push(Finding::note(Code::OneNomadNamespace, message).fixed_by(Hint::FetchAllNamespaces));
+        }
+        doubts
+    }
+
+    /// Whether the list says where its entries run.
     pub fn shows_nodes(&self) -> bool {
         self.hosts.len() > 0
     }

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::base::{
     error::{Error, Result},
-    hint::{LiveHint, Setting},
+    hint::{Hint, Setting},
     text::Text,
 };
 
@@ -96,7 +96,7 @@ impl<R: BufRead> InventoryReader<'_, R> {
 
     fn take_text(&mut self, line: &[u8]) -> Result<(), Refusal> {
         if line.len() as u64 == MAX_LINE {
-            return Err(Refusal::new("the line is over the limit of 1 MiB", LiveHint::GiveKnownForm));
+            return Err(Refusal::new("the line is over the limit of 1 MiB", Hint::GiveKnownForm));
         }
         for part in String::from_utf8_lossy(line).split('\r') {
             self.lines.take(part, self.line_number, &mut self.draft)?;
@@ -129,11 +129,11 @@ pub(super) fn read(file: &InventoryFile, text: impl BufRead, namespace: Option<&
     let inventory = draft.inventory;
     if inventory.len() == 0 && inventory.apps.is_empty() {
         let why = "it is empty, which would make everything look dead";
-        return Err(refuse(&name, None, Refusal::new(why, LiveHint::CheckItsCommand)));
+        return Err(refuse(&name, None, Refusal::new(why, Hint::CheckItsCommand)));
     }
     if inventory.kind() == InventoryKind::Containers && file.host.is_none() {
         let why = "it lists containers, and nothing says of which host";
-        return Err(refuse(&name, None, Refusal::new(why, LiveHint::NameHost)));
+        return Err(refuse(&name, None, Refusal::new(why, Hint::NameHost)));
     }
     Ok(Inventory { name, docker_host: file.host.clone(), ..inventory })
 }

@@ -2,18 +2,18 @@
 
 use std::{
     fs,
-    fs::File,
-    io,
-    io::{BufRead, BufReader, IsTerminal, Read},
+    io::{BufRead, BufReader},
     path::{Path, PathBuf},
 };
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use jiff::Timestamp;
 
-use super::{Covers, Inventories, Inventory, InventoryKind, read, snapshot};
+use super::{Covers, Inventories, Inventory, InventoryKind, read};
 use crate::{
-    base::error::{Error, Result},
+    base::{
+        error::{Error, Result},
+        user_file::{as_text, is_stdin, open_bytes},
+    },
     format::archive::source::Source,
 };
 
@@ -35,53 +35,47 @@ pub(crate) struct InventoryFile {
     pub path: PathBuf,
 }
 
+/// Makes an inventory of a scheduler's own snapshot. It is given the kind that the user has named.
+pub(crate) type SnapshotReader = fn(&Source, Option<InventoryKind>) -> Result<Inventory>;
+
+/// Whether a file that starts so is a snapshot in some container. No text does.
+fn starts_snapshot(head: &[u8]) -> bool {
+    matches!(head, [0x1f, 0x8b, ..] | [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x80 | 0x81, ..])
+        || head.starts_with(b"meta.json\0")
+}
+
 impl InventoryRequest {
-    pub fn read(&self) -> Result<Inventories> {
+    pub fn read(&self, read_snapshot: SnapshotReader) -> Result<Inventories> {
         let mut all = Vec::new();
         for file in &self.files {
-            all.push(file.read(self.namespace.as_deref())?);
+            all.push(file.read(self.namespace.as_deref(), read_snapshot)?);
         }
         Ok(Inventories { all, covers: self.covers })
     }
 }
 
 impl InventoryFile {
-    fn is_stdin(&self) -> bool {
-        self.path == Path::new("-")
-    }
-
-    fn open(&self) -> Result<Box<dyn Read + Send>> {
-        if !self.is_stdin() {
-            return Ok(Box::new(File::open(&self.path).map_err(Error::on("open", &self.path))?));
-        }
-        if io::stdin().is_terminal() {
-            return Err(Error::invalid("- reads standard input, and nothing is piped to it"));
-        }
-        Ok(Box::new(io::stdin()))
-    }
-
     /// When the file was last written. A pipe has no such time.
     fn saved(&self) -> Option<Timestamp> {
         let metadata =
-            fs::metadata(if self.is_stdin() { Path::new("/dev/stdin") } else { &self.path }).ok()?;
+            fs::metadata(if is_stdin(&self.path) { Path::new("/dev/stdin") } else { &self.path }).ok()?;
         if !metadata.is_file() {
             return None;
         }
         metadata.modified().ok()?.try_into().ok()
     }
 
-    fn read(&self, namespace: Option<&str>) -> Result<Inventory> {
+    fn read(&self, namespace: Option<&str>, read_snapshot: SnapshotReader) -> Result<Inventory> {
         if self.path.is_dir() {
-            return snapshot::read(&Source::open(&self.path)?, self.kind);
+            return read_snapshot(&Source::open(&self.path)?, self.kind);
         }
-        let mut bytes = BufReader::new(self.open()?);
-        if snapshot::starts_snapshot(bytes.fill_buf().map_err(Error::on("read", &self.path))?) {
+        let mut bytes = BufReader::new(open_bytes(&self.path)?);
+        if starts_snapshot(bytes.fill_buf().map_err(Error::on("read", &self.path))?) {
             let mut source = Source::from_stream(Box::new(bytes));
             source.path.clone_from(&self.path);
-            return snapshot::read(&source, self.kind);
+            return read_snapshot(&source, self.kind);
         }
-        let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
-        let mut inventory = read::read(self, BufReader::new(text), namespace)?;
+        let mut inventory = read::read(self, as_text(bytes), namespace)?;
         inventory.saved = self.saved();
         Ok(inventory)
     }

@@ -7,7 +7,7 @@ use super::{
     draft::{InventoryDraft, Refusal},
     ended_if, is_ended_pod,
 };
-use crate::base::hint::LiveHint;
+use crate::base::hint::Hint;
 
 /// Where the cells are, counted in words.
 #[derive(Clone, Copy)]
@@ -36,7 +36,7 @@ pub(super) struct ContainerColumns {
 }
 
 fn unreadable() -> Refusal {
-    Refusal::new("the row does not fit the table's header", LiveHint::GiveTableAsPrinted)
+    Refusal::new("the row does not fit the table's header", Hint::GiveTableAsPrinted)
 }
 
 /// The two numbers of a `READY` cell such as `1/2`.

@@ -18,13 +18,13 @@ use super::{
 };
 use crate::base::{
     error::{Error, Result},
-    hint::InputHint,
+    hint::Hint,
 };
 
 /// Where a server keeps its snapshots, below its data directory.
 pub(crate) const SNAPSHOTS: &str = "raft/snapshots";
 
-/// Where snapshot directories lie below a folder that a user may name. Nomad adds `server/`.
+/// Where snapshot directories lie below a folder that a user may name.
 const SNAPSHOT_FOLDERS: [&str; 3] = [SNAPSHOTS, "server/raft/snapshots", "snapshots"];
 
 /// A server tries this many of its snapshots, newest first.
@@ -218,7 +218,7 @@ pub(super) fn find_state(folder: &Path) -> Result<FoundState> {
             let lines: Vec<String> = notes.iter().map(ToString::to_string).collect();
             error = error.hint(lines.join("\n"));
         }
-        return Err(error.suggest(InputHint::SaveSnapshot));
+        return Err(error.suggest(Hint::SaveSnapshot));
     };
     let chosen = snapshots.listed[place].folder.clone();
     let state = chosen.join(STATE);

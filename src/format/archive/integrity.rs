@@ -36,7 +36,7 @@ pub(crate) enum Container {
 pub(crate) struct Claims {
     pub meta: Option<Vec<u8>>,
     pub sums: Option<Vec<u8>>,
-    /// Vault's copy of `sums`, which only its seal can make.
+    /// A copy of `sums` that only the cluster's seal can make.
     pub sealed: Option<Vec<u8>>,
     /// The name of the folder, if it lies in a server's `raft/snapshots`.
     pub raft_folder: Option<String>,
@@ -216,7 +216,7 @@ impl Wrapper {
         if let Some(meta) = meta.as_ref().filter(|_| !was_cut) {
             integrity.check_meta(meta, claims.raft_folder.as_deref(), digests);
         }
-        match (&claims.sealed, meta.as_ref().is_some_and(Meta::is_vault)) {
+        match (&claims.sealed, meta.as_ref().is_some_and(Meta::is_sealed)) {
             (Some(_), false) if meta.is_some() => integrity.add(
                 Code::MemberUnexpected,
                 Layer::Tar,

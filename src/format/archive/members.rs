@@ -50,7 +50,7 @@ impl Members {
         Ok(Self { meta, sealed: None, sums: None, length, mtime })
     }
 
-    /// Adds Vault's sealed copy of the checksums.
+    /// Adds the sealed copy of the checksums.
     pub fn with_sealed(self, sealed: Option<Vec<u8>>) -> Self {
         Self { sealed, ..self }
     }

@@ -31,7 +31,7 @@ pub struct Meta {
     /// ignores it.
     #[serde(rename = "SnaptoolWriter", skip_serializing_if = "Option::is_none")]
     pub(crate) writer: Option<String>,
-    /// snaptool has changed a state of Vault's, whose sealed checksum no longer holds. A server ignores it.
+    /// snaptool has changed a state whose sealed checksum no longer holds. A server ignores it.
     #[serde(rename = "SnaptoolStaleSeal", skip_serializing_if = "std::ops::Not::not")]
     pub(crate) has_stale_seal: bool,
 }
@@ -63,8 +63,8 @@ impl Server {
 /// The only version that a server restores from an archive.
 pub(crate) const VERSION: i64 = 1;
 
-/// The ID of each of Vault's snapshots.
-const VAULT_ID: &str = "bolt-snapshot";
+/// The ID of every snapshot whose checksums are sealed.
+const SEALED_ID: &str = "bolt-snapshot";
 
 impl Meta {
     /// Metadata for a state that has none: it covers `index`, and its time is unknown.
@@ -72,8 +72,17 @@ impl Meta {
         Self::default().moved_to(index, None)
     }
 
-    pub(crate) fn of_vault(index: u64, term: u64) -> Self {
-        Self { version: VERSION, id: VAULT_ID.into(), index, term, ..Self::default() }
+    /// The metadata that a state came with, raised to the state's `last_index` if it is behind that.
+    pub(crate) fn covering(meta: Option<&Self>, last_index: u64) -> Self {
+        match meta {
+            Some(meta) if meta.index >= last_index => meta.clone(),
+            Some(meta) => meta.moved_to(last_index, meta.time()),
+            None => Self::new(last_index),
+        }
+    }
+
+    pub(crate) fn sealed(index: u64, term: u64) -> Self {
+        Self { version: VERSION, id: SEALED_ID.into(), index, term, ..Self::default() }
     }
 
     /// The same snapshot, now ending at `index` and dated `time`.
@@ -124,7 +133,7 @@ impl Meta {
         self.configuration.servers.as_deref().unwrap_or_default()
     }
 
-    pub(crate) fn is_vault(&self) -> bool {
-        self.id == VAULT_ID
+    pub(crate) fn is_sealed(&self) -> bool {
+        self.id == SEALED_ID
     }
 }

@@ -16,7 +16,8 @@ use super::{
 };
 use crate::base::{
     error::{Error, Result},
-    hint::InputHint,
+    finding::{Code, Finding},
+    hint::{Hint, recover_command},
     text::Text,
     units::counted,
 };
@@ -58,6 +59,19 @@ pub(crate) enum SourceNote {
     LaterEntries { data_dir: PathBuf, count: u64, has_writes: bool, is_damaged: bool },
     /// Why the raft log beside the snapshot says nothing about it.
     LogNotUsed(String),
+}
+
+impl SourceNote {
+    pub fn finding(&self) -> Finding {
+        let note = Finding::note(Code::ChosenFromDirectory, self.to_string());
+        match self {
+            Self::LaterEntries { data_dir, count, is_damaged, .. } if *count > 0 || *is_damaged => {
+                note.fixed_by(Hint::Worded(format!("`{}` replays the log.", recover_command(data_dir))))
+            }
+            Self::DamagedState(_) => note.fixed_by(Hint::NameDamagedFolder),
+            _ => note,
+        }
+    }
 }
 
 impl fmt::Display for SourceNote {
@@ -169,16 +183,19 @@ impl Source {
     pub fn require_latest(self) -> Result<Self> {
         match self.earlier {
             Some(earlier) if !earlier.is_asked_for() => {
+                let lead = "To keep the later writes, recover the state first, and work on the result";
+                let alone = "To take that snapshot alone, without them";
                 let (named, index, why) = (earlier.named.display(), earlier.index, &earlier.why);
                 Err(Error::harmful(format!("the snapshot in {named} ends at index {index}, and {why}"))
-                    .suggest(InputHint::RecoverOrNameSnapshot {
-                        named: earlier.named,
-                        data_dir: earlier.data_dir,
-                        folder: earlier.folder,
-                    }))
+                    .suggest(Hint::recover(lead, &earlier.data_dir))
+                    .suggest(Hint::with_input(alone, &earlier.named, &earlier.folder)))
             }
             _ => Ok(self),
         }
+    }
+
+    pub fn notes(&self) -> Vec<Finding> {
+        self.source_notes.iter().map(SourceNote::finding).collect()
     }
 
     pub fn note(&mut self, note: SourceNote) {

@@ -22,7 +22,7 @@ use super::{
 use crate::base::{
     error::{Error, Layer, Location, Result},
     finding::{Code, Finding},
-    hint::InputHint,
+    hint::Hint,
 };
 
 /// Consecutive bytes of the state.
@@ -96,7 +96,7 @@ fn decompressed(bytes: Bytes) -> io::Result<(Option<Layer>, Bytes)> {
 
 fn not_a_snapshot(source: &Source, what: &str) -> Error {
     Error::unsupported(format!("{} is not a snapshot: it is {what}", source.path.display()))
-        .suggest(InputHint::GiveSnapshot)
+        .suggest(Hint::GiveSnapshot)
 }
 
 impl StateStream {

@@ -51,7 +51,7 @@ pub(super) fn read_at(mut file: &File, offset: u64, buffer: &mut [u8]) -> io::Re
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct PageHeader {
+pub(crate) struct PageHeader {
     pub id: u64,
     pub kind: u16,
     pub elements: usize,
@@ -160,7 +160,7 @@ pub(crate) struct Bucket {
 
 /// Copies of pages, by their offset in the file.
 #[derive(Clone, Default)]
-pub(super) struct HeldPages(BTreeMap<u64, Vec<u8>>);
+pub(crate) struct HeldPages(BTreeMap<u64, Vec<u8>>);
 
 impl HeldPages {
     /// `None` unless one page has all of these bytes.

@@ -209,7 +209,7 @@ mod tests {
             }
             writer.finish().unwrap();
             let mut read = 0;
-            let condition = Store::find(folder.path()).unwrap().read(&mut |write| {
+            let condition = LogStore::find(folder.path()).unwrap().read(&mut |write| {
                 read += 1;
                 assert!(write.entry.index == read && write.entry.data == data(read));
                 ControlFlow::Continue(())

@@ -10,7 +10,6 @@ use crate::{
         earlier_state::{Behind, EarlierState},
         source::{LogFacts, Source, SourceNote},
     },
-    product::vault::database,
 };
 
 /// `None` if there is no log. An error says why it can't be relied on.
@@ -83,9 +82,6 @@ fn note_log(source: &mut Source, data_dir: &Path, index: u64, expects_log: bool)
 
 /// Opens a snapshot in any form. For one in a data directory, it finds out what that leaves out.
 pub(crate) fn open_source(path: &Path) -> Result<Source> {
-    if let Some(source) = database::open(path)? {
-        return Ok(source);
-    }
     let mut source = Source::open(path)?;
     let Some(index) = source.index_beside().filter(|_| path.is_dir()) else { return Ok(source) };
     let is_own_folder = directory::holds_state(path);

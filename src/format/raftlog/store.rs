@@ -28,7 +28,7 @@ pub(super) const LOGS: &[u8] = b"logs";
 pub(super) const SETTINGS: &[u8] = b"conf";
 pub(super) const CURRENT_TERM: &[u8] = b"CurrentTerm";
 
-/// Where a store lies below a folder that a user may name. Nomad adds `server/`.
+/// Where a store lies below a folder that a user may name.
 const FOLDERS: [&str; 3] = ["raft", "server/raft", ""];
 const FORMS: &str = "Give a server's data directory, its raft.db, or its wal folder.";
 

@@ -1,6 +1,6 @@
-//! Tells the products' states apart by their first bytes, and finds where each record ends.
+//! How a product lays its state out, and where each record ends.
 
-use std::fmt;
+use bstr::ByteSlice;
 
 use crate::format::wire::{
     cursor::Cursor,
@@ -12,36 +12,11 @@ use crate::format::wire::{
 /// The most bytes that one record may have. Consul's own limit for a write is 512 KiB by default.
 pub(crate) const MAX_RECORD: usize = 64 << 20;
 
-/// Consul and Nomad share their framing but not their type numbers, and all three share the archive.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Product {
-    Consul,
-    Nomad,
-    Vault,
-}
-
-impl Product {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Consul => "Consul",
-            Self::Nomad => "Nomad",
-            Self::Vault => "Vault",
-        }
-    }
-}
-
-impl fmt::Display for Product {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name())
-    }
-}
-
 /// What comes before the first record.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Header {
     pub length: usize,
-    /// The highest raft index at which any of Consul's tables changed.
+    /// The highest raft index at which any table changed, or 0 if the header has none.
     pub last_index: u64,
 }
 
@@ -51,7 +26,7 @@ pub(crate) fn encode_header(last_index: u64) -> Vec<u8> {
     Fields(&[(LAST_INDEX, &last_index)]).encoded()
 }
 
-fn consul_header(state: &[u8]) -> Option<Header> {
+pub(crate) fn header_with_index(state: &[u8]) -> Option<Header> {
     let mut cursor = Cursor::new(state);
     let mut last_index = None;
     let read = cursor.fields(|cursor, key| {
@@ -63,43 +38,6 @@ fn consul_header(state: &[u8]) -> Option<Header> {
     });
     read.ok().and(last_index).map(|last_index| Header { length: cursor.position(), last_index })
 }
-
-/// A length, then a protobuf message whose first field is a path.
-fn starts_vault(mut state: &[u8]) -> Option<()> {
-    let length = varint(&mut state)?;
-    state = state.strip_prefix(&[0x0a])?;
-    let key_length = varint(&mut state).filter(|key_length| (1..length).contains(key_length))?;
-    let (key, rest) = state.split_at_checked(usize::try_from(key_length).ok()?)?;
-    (str::from_utf8(key).is_ok() && key.contains(&b'/') && rest.first() == Some(&0x12)).then_some(())
-}
-
-pub(crate) fn recognise(state: &[u8]) -> Option<(Product, Header)> {
-    match state {
-        // An empty header, then an index row or, before 1.9.2, the time table.
-        [0x80, 2, 0x82, ..] | [0x80, 5, 0x90..=0x9f | 0xdc, ..] => {
-            Some((Product::Nomad, Header { length: 1, last_index: 0 }))
-        }
-        _ if starts_vault(state).is_some() => Some((Product::Vault, Header::default())),
-        _ => consul_header(state).map(|header| (Product::Consul, header)),
-    }
-}
-
-/// Whether the bytes hold a field name that only Consul's records have.
-pub(super) fn has_consul_fields(bytes: &[u8]) -> bool {
-    [&b"\xaeSkipNodeUpdate"[..], b"\xa9LockIndex"]
-        .iter()
-        .any(|name| bstr::ByteSlice::contains_str(bytes, name))
-}
-
-/// The same for Nomad's. A value in Consul's keys may be a job, so look for Consul's fields first.
-pub(super) fn has_nomad_fields(bytes: &[u8]) -> bool {
-    [&b"\xaeJobModifyIndex"[..], b"\xb5SchedulingEligibility"]
-        .iter()
-        .any(|name| bstr::ByteSlice::contains_str(bytes, name))
-}
-
-/// Nomad's header, an empty map.
-pub(crate) const NOMAD_HEADER: &[u8] = &[0x80];
 
 fn is_bolt_file(bytes: &[u8]) -> bool {
     bytes.get(16..20) == Some(&[0xed, 0xda, 0x0c, 0xed])
@@ -138,7 +76,7 @@ pub(crate) enum NoRecord {
 }
 
 /// A length, then a protobuf message that starts with the key.
-fn vault_entry_end(bytes: &[u8], start: usize) -> Result<usize, Unfinished> {
+fn message_end(bytes: &[u8], start: usize) -> Result<usize, Unfinished> {
     let mut rest = bytes.get(start..).unwrap_or_default();
     let length = varint(&mut rest).ok_or(if rest.len() < 10 {
         Unfinished::Needs(bytes.len() as u64 + 1)
@@ -153,12 +91,37 @@ fn vault_entry_end(bytes: &[u8], start: usize) -> Result<usize, Unfinished> {
     }
 }
 
-/// The position just past the record at `start`: a type byte and one msgpack value, or an entry of Vault's.
+/// The position just past the record at `start`.
 #[inline]
-pub(crate) fn record_end(product: Product, bytes: &[u8], start: usize) -> Result<usize, NoRecord> {
+pub(crate) fn record_end(framing: &Framing, bytes: &[u8], start: usize) -> Result<usize, NoRecord> {
     if bytes.get(start..start + 2) == Some(&[0, 0]) {
         return Err(NoRecord::Zeros);
     }
-    if product == Product::Vault { vault_entry_end(bytes, start) } else { value_end(bytes, start + 1) }
+    if framing.has_types { value_end(bytes, start + 1) } else { message_end(bytes, start) }
         .map_err(NoRecord::Unfinished)
+}
+
+/// The layout of one product's state. All products share the archive around it.
+#[derive(Debug)]
+pub(crate) struct Framing {
+    /// The product's name.
+    pub name: &'static str,
+    /// The header at the start of these bytes, if they start such a state.
+    pub header_of: fn(&[u8]) -> Option<Header>,
+    /// The encoded header of a state that ends at a raft index.
+    pub new_header: fn(u64) -> Vec<u8>,
+    /// Encoded field names that only this product's records have.
+    pub marks: &'static [&'static [u8]],
+    /// A record is a type byte and one msgpack value. Otherwise it is a length and a protobuf message.
+    pub has_types: bool,
+    /// A record of its own ends the state, so a cut shows without a checksum.
+    pub marks_end: bool,
+    /// The archive has a sealed copy of its checksums.
+    pub is_sealed: bool,
+}
+
+impl Framing {
+    pub(super) fn has_mark_in(&self, bytes: &[u8]) -> bool {
+        self.marks.iter().any(|mark| bytes.contains_str(mark))
+    }
 }

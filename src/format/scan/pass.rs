@@ -3,13 +3,13 @@
 use super::{
     batch::Batch,
     framing,
-    framing::{Header, MAX_RECORD, NoRecord, Product},
+    framing::{Framing, Header, MAX_RECORD, NoRecord},
 };
 use crate::{
     base::{
         error::{Error, Layer, Location, Result},
         finding::{Code, Finding},
-        hint::{EditHint, InputHint},
+        hint::Hint,
     },
     format::{
         archive::{
@@ -41,7 +41,7 @@ const SEARCHED_BYTES: usize = 1 << 20;
 pub(crate) struct Pass {
     stream: StateStream,
     length: Option<Length>,
-    pub product: Product,
+    pub framing: &'static Framing,
     pub header: Header,
     pub(super) batch_bytes: usize,
     sums: Sums,
@@ -53,7 +53,7 @@ pub(crate) struct Pass {
 /// What a finished pass knows about the file as a whole.
 #[derive(Clone, Debug)]
 pub(crate) struct Scanned {
-    pub product: Product,
+    pub framing: &'static Framing,
     pub claims: Claims,
     pub meta: Option<Meta>,
     pub header: Header,
@@ -66,30 +66,39 @@ pub(crate) struct Scanned {
 
 fn not_a_snapshot(source: &Source, head: &[u8]) -> Error {
     let looks = framing::describe_other(head).map(|what| format!(": it is {what}")).unwrap_or_default();
-    let hint = if framing::is_raft_log(head) { InputHint::ReadAsLog } else { InputHint::GiveSnapshot };
+    let hint = if framing::is_raft_log(head) { Hint::ReadAsLog } else { Hint::GiveSnapshot };
     Error::unsupported(format!("{} is not a snapshot{looks}", source.path.display())).suggest(hint)
 }
 
+fn recognise(
+    framings: &[&'static Framing],
+    head: &[u8],
+    meta: Option<Meta>,
+) -> Option<(&'static Framing, Header)> {
+    let is_sealed = meta.is_some_and(|meta| meta.is_sealed());
+    if let Some(sealed) = framings.iter().find(|framing| is_sealed && framing.is_sealed) {
+        return Some((sealed, Header::default()));
+    }
+    framings.iter().find_map(|&framing| Some((framing, (framing.header_of)(head)?)))
+}
+
 /// A state whose start is lost still shows its field names.
-fn guess_product(stream: &mut StateStream) -> Option<Product> {
+fn guess(framings: &[&'static Framing], stream: &mut StateStream) -> Option<&'static Framing> {
     let window = stream.window(SEARCHED_BYTES);
     stream.advance(&window, 0);
-    if framing::has_consul_fields(&window) {
-        return Some(Product::Consul);
-    }
-    framing::has_nomad_fields(&window).then_some(Product::Nomad)
+    framings.iter().copied().find(|framing| framing.has_mark_in(&window))
 }
 
 impl Pass {
-    pub fn open(source: &Source) -> Result<Self> {
+    /// Opens a state that has one of the `framings`. One that shows none of them is taken for a damaged
+    /// state of the first.
+    pub fn open(source: &Source, framings: &[&'static Framing]) -> Result<Self> {
         let length = source.length();
         let mut stream = StateStream::open(source)?;
         let head = stream.window(HEAD_BYTES);
         stream.advance(&head, 0);
-        let is_vault = stream.meta().is_some_and(|meta| meta.is_vault());
-        let mut known =
-            if is_vault { Some((Product::Vault, Header::default())) } else { framing::recognise(&head) };
-        let guessed = if known.is_none() { guess_product(&mut stream) } else { None };
+        let mut known = recognise(framings, &head, stream.meta());
+        let guessed = if known.is_none() { guess(framings, &mut stream) } else { None };
         if known.is_none()
             && stream.container() == Container::Bare
             && !head.is_empty()
@@ -98,16 +107,18 @@ impl Pass {
         {
             return Err(not_a_snapshot(source, &head));
         }
-        // Nomad's state may start with any of its tables.
-        if guessed == Some(Product::Nomad) && head.starts_with(framing::NOMAD_HEADER) {
-            known = Some((Product::Nomad, Header { length: framing::NOMAD_HEADER.len(), last_index: 0 }));
+        let framing = known.map(|(framing, _)| framing).or(guessed).unwrap_or(framings[0]);
+        // A header that holds nothing is known only by the records after it, which may be of any table.
+        let bare_header = (framing.new_header)(0);
+        if guessed.is_some() && head.starts_with(&bare_header) {
+            known = Some((framing, Header { length: bare_header.len(), last_index: 0 }));
         }
-        let (product, header) = known.unwrap_or((guessed.unwrap_or(Product::Consul), Header::default()));
+        let header = known.map(|(_, header)| header).unwrap_or_default();
         let damage = known.is_none().then(|| {
             let message = if head.is_empty() {
                 "the state is empty".into()
             } else {
-                format!("the state does not start with a {product} header")
+                format!("the state does not start with a {} header", framing.name)
             };
             Finding::new(Code::RecordDamaged, Location::at(Layer::State, 0), message)
         });
@@ -115,24 +126,7 @@ impl Pass {
             sha256: stream.claims_sha256(),
             crc: source.is_reread || stream.container() == Container::Directory,
         };
-        Ok(Self { stream, length, product, header, batch_bytes: BATCH_BYTES, sums, records: 0, damage })
-    }
-
-    /// Opens a snapshot that must be Consul's.
-    pub fn open_consul(source: &Source) -> Result<Self> {
-        Self::open(source)?.of_consul(source)
-    }
-
-    pub fn of_consul(self, source: &Source) -> Result<Self> {
-        if self.product == Product::Consul {
-            return Ok(self);
-        }
-        Err(Error::unsupported(format!(
-            "{} is a {} snapshot, and this works only on Consul's",
-            source.path.display(),
-            self.product
-        ))
-        .suggest(InputHint::UseCommandForAnyProduct))
+        Ok(Self { stream, length, framing, header, batch_bytes: BATCH_BYTES, sums, records: 0, damage })
     }
 
     /// The metadata if it comes before the state, as a server writes it. No checksum has vouched for it yet.
@@ -177,7 +171,7 @@ impl Pass {
                 && used < window.len()
                 && bounds.len() <= BATCH_RECORDS
             {
-                match framing::record_end(self.product, &window, used) {
+                match framing::record_end(self.framing, &window, used) {
                     Ok(end) => {
                         used = end;
                         bounds.push(end as u32);
@@ -242,7 +236,7 @@ impl Pass {
         let (meta, mut integrity) = wrapper.check(digests);
         integrity.faults.extend(self.damage);
         Ok(Scanned {
-            product: self.product,
+            framing: self.framing,
             claims: wrapper.claims,
             meta,
             header: self.header,
@@ -255,6 +249,16 @@ impl Pass {
 }
 
 impl Scanned {
+    /// Starts another pass over the file that this one has read.
+    pub fn reopen(&self, source: &Source) -> Result<Pass> {
+        Pass::open(source, &[self.framing])
+    }
+
+    /// For a prune, which refuses a damaged input before it looks for what to remove.
+    pub fn require_prunable(&self, source: &Source) -> Result<()> {
+        let explain = |error: Error| error.hint("A damaged snapshot is never pruned.");
+        self.require_intact().map_err(|error| explain(error).suggest(Hint::diagnose(&source.named)))
+    }
     /// Whether every record could be read, be they sound or not.
     pub fn is_whole(&self) -> bool {
         !self
@@ -272,17 +276,18 @@ impl Scanned {
     /// Only Consul marks the end of its state. A bare one of another product may be cut, and must not get
     /// new checksums unasked.
     pub fn doubtful_end(&self) -> Option<Finding> {
-        if self.product == Product::Consul || self.has_proven_end() || !self.is_whole() {
+        if self.framing.marks_end || self.has_proven_end() || !self.is_whole() {
             return None;
         }
-        let message = format!("a bare state of {}'s has nothing that shows whether it was cut", self.product);
+        let message =
+            format!("a bare state of {}'s has nothing that shows whether it was cut", self.framing.name);
         Some(Finding::new(Code::EndMissing, Location::at(Layer::State, self.state_bytes), message))
     }
 
     /// For a command that gives the state new checksums.
     pub fn require_known_whole(&self) -> Result<()> {
         match self.doubtful_end() {
-            Some(doubt) => Err(Error::harmful(doubt.message).suggest(EditHint::SupplyMeta)),
+            Some(doubt) => Err(Error::harmful(doubt.message).suggest(Hint::SupplyMeta)),
             None => Ok(()),
         }
     }

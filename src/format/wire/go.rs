@@ -34,7 +34,7 @@ pub(crate) fn time(bytes: &[u8]) -> Option<Timestamp> {
     any_time(bytes).filter(|time| time.as_second() > 0)
 }
 
-/// The payload of msgpack's timestamp extension. Nomad and Vault write it as a string.
+/// The payload of msgpack's timestamp extension. Some servers write it as a string.
 pub(crate) fn short_time(bytes: &[u8]) -> Option<Timestamp> {
     let number = bytes.iter().take(12).fold(0u128, |sum, &byte| sum << 8 | u128::from(byte));
     let (seconds, nanos) = match bytes.len() {

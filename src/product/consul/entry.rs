@@ -3,7 +3,12 @@
 use bumpalo::Bump;
 
 use super::{
-    tables::RecordType,
+    fields::check_with,
+    tables::{
+        RecordType,
+        config_kinds::{ConfigKind, UNKNOWN_KIND},
+        descriptor::Body,
+    },
     views::{register::LastNode, row::Row},
 };
 use crate::{
@@ -20,7 +25,11 @@ use crate::{
         },
         wire::{cursor::Cursor, value::Value},
     },
-    schema::field_check::{Checker, Flaw},
+    product::traits::MAX_FLAWS,
+    schema::{
+        field_check::{Checker, Flaw},
+        shape::Shape,
+    },
 };
 
 /// A record with its view.
@@ -30,7 +39,7 @@ pub(crate) struct Entry<'a> {
     /// The total length of its string values.
     pub payload: u64,
     pub flaw: Option<Box<Flaw>>,
-    has_view: bool,
+    pub(super) has_view: bool,
 }
 
 /// How much of each record is looked at for flaws.
@@ -51,7 +60,18 @@ impl<'a> Entry<'a> {
         if let Row::ConfigEntry(config) = self.row { config.entry } else { self.record.body() }
     }
 
-    /// Nil if they can't be read.
+    /// The shape of that map.
+    pub fn shape(&self) -> Shape {
+        match (self.row, self.record_type().body()) {
+            (Row::ConfigEntry(config), _) => {
+                ConfigKind::named(config.kind).map_or(UNKNOWN_KIND, |kind| kind.shape)
+            }
+            (_, Body::Msgpack { shape, .. }) => shape,
+            _ => Shape::Loose,
+        }
+    }
+
+    /// The record's fields, or nil if they can't be read.
     pub fn fields(&self, arena: &'a Bump) -> Value<'a> {
         Value::read(&mut Cursor::new(self.own_map()), arena).unwrap_or(Value::NIL)
     }
@@ -77,7 +97,7 @@ impl<'a> Entry<'a> {
         let row = Row::read(record_type, &mut cursor, repeats, arena);
         // The check also names the field at which a view gave up.
         let is_checked = field_check == FieldCheck::Every || row.is_err();
-        let flaw = is_checked.then(|| checker.check(record_type, record.body()).err()).flatten();
+        let flaw = is_checked.then(|| check_with(checker, record_type, record.body()).err()).flatten();
         Self {
             record,
             row: row.unwrap_or(Row::Other),
@@ -121,22 +141,8 @@ pub(crate) fn walk_batches(
     })
 }
 
-/// How many flawed records a reader lists among the faults. `verify` lists more.
-pub(crate) const MAX_FLAWS: usize = 5;
-
 /// Adds to `flaws` the records that their view could not read, up to [`MAX_FLAWS`].
 pub(crate) fn note_unreadable(entries: &[Entry<'_>], flaws: &mut Vec<Finding>) {
     let room = MAX_FLAWS.saturating_sub(flaws.len());
     flaws.extend(entries.iter().filter(|entry| !entry.has_view).filter_map(Entry::flaw_finding).take(room));
-}
-
-/// Shows each record to `visit`, and counts one that its view can't read as damage.
-pub(crate) fn walk_views(pass: Pass, mut visit: impl FnMut(&Entry<'_>) + Send) -> Result<Scanned> {
-    let mut flaws = Vec::new();
-    let mut scanned = walk_batches(pass, FieldCheck::Viewed, |entries| {
-        note_unreadable(entries, &mut flaws);
-        entries.iter().for_each(&mut visit);
-    })?;
-    scanned.integrity.faults.extend(flaws);
-    Ok(scanned)
 }

@@ -98,7 +98,7 @@ impl<'a> Identity<'a> {
                 (identity.scope, identity.parts[0]) = record.deserialize::<VirtualIp<'a>>().ok()?.owner();
             }
             RowKey::IsCounter => {
-                let row: FreeVirtualIp = record.deserialize().ok()?;
+                let row: FreeVirtualIp<'_> = record.deserialize().ok()?;
                 identity.parts[0] = if row.is_counter { b"counter" } else { b"freed" };
             }
             RowKey::Numbered { first, second, name } => {
@@ -142,7 +142,7 @@ impl<'a> Identity<'a> {
 }
 
 /// The text under some nested keys of a msgpack body. It is empty if one of them is missing.
-fn text_at<'a>(body: &'a [u8], path: &[&str]) -> Option<&'a [u8]> {
+pub(crate) fn text_at<'a>(body: &'a [u8], path: &[&str]) -> Option<&'a [u8]> {
     const NIL: &[u8] = &[0xc0];
     let mut encoded = body;
     for name in path {
@@ -172,4 +172,45 @@ pub(crate) fn derived_uuid(text: &[u8]) -> String {
     let digest: [u8; 32] =
         Sha256::new().chain_update("snaptool derived ID").chain_update(text).finalize().into();
     names::uuid_text(digest.iter().take(16).fold(0, |sum, &byte| sum << 8 | u128::from(byte)))
+}
+
+/// Ties a line to one record of one snapshot, in whatever container.
+///
+/// It covers the state's last index, the record's place and size, and its name and index. It leaves
+/// the content out, because a digest of a short secret gives the secret away.
+pub(crate) fn stamp(entry: &Entry<'_>, last_index: u64) -> String {
+    let mut digest = crc64fast::Digest::new();
+    let record = entry.record;
+    let numbers = [
+        last_index,
+        record.ordinal(),
+        record.offset(),
+        record.size(),
+        record.type_byte().into(),
+        entry.row.highest_index(),
+    ];
+    for number in numbers {
+        digest.write(&number.to_be_bytes());
+    }
+    match entry.row {
+        Row::Register(register) => {
+            digest.write(register.node.name);
+            digest.write(register.node.id);
+            if let Some(service) = register.service {
+                digest.write(service.id);
+            }
+            for check in register.checks {
+                digest.write(check.id);
+            }
+        }
+        Row::Kv(kv) | Row::Tombstone(kv) => {
+            digest.write(kv.key.get(..kv.key.len().saturating_sub(kv.session.len())).unwrap_or_default())
+        }
+        Row::Session(session) => digest.write(session.id.get(..8).unwrap_or_default()),
+        Row::Token(token) => digest.write(token.accessor),
+        Row::ConfigEntry(config) => digest.write(config.name),
+        Row::Index(row) => digest.write(row.key),
+        Row::Coordinates(_) | Row::Other => {}
+    }
+    format!("{:016x}", digest.sum64())
 }

@@ -5,14 +5,15 @@ use bumpalo::Bump;
 
 use super::{
     entry::Entry,
+    fields::fields_lost,
     policy_rules::rules_lost,
     tables::RecordType,
-    versions::{HAS_PEERS, Release},
+    versions::HAS_PEERS,
     views::row::{Row, TokenView},
 };
 use crate::{
-    base::names::uuid,
-    schema::field_check::{LostField, fields_lost},
+    base::{names::uuid, release::Release},
+    schema::field_check::lost::LostField,
 };
 
 /// The ID of the policy that grants everything.

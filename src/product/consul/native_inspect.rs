@@ -5,10 +5,12 @@ use std::{io, io::Write};
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-use super::versions::{INSPECT_LISTS_TYPES, Version};
+use super::versions::INSPECT_LISTS_TYPES;
 use crate::{
-    commands::compat::{Compat, Stat},
-    product::native_inspect::{Head, block, go_string, head, size, table, total, write_indented},
+    base::release::Version,
+    product::native_inspect::{
+        Compat, Head, NativeInspect, Stat, block, go_string, head, size, table, total, write_indented,
+    },
 };
 
 pub(crate) fn write_text(
@@ -70,3 +72,16 @@ pub(crate) fn write_json(report: &Compat, is_terminal: bool, out: &mut impl Writ
     };
     write_indented(&output, 3, out)
 }
+
+pub(super) const NATIVE_INSPECT: NativeInspect = NativeInspect {
+    flags: &["kvdetails", "kvdepth", "kvfilter"],
+    usage: "-kvdetails, -kvdepth, -kvfilter and -format pretty or json",
+    lists_keys: false,
+    write: |report, form, mut out| {
+        if form.is_json {
+            write_json(&report, form.is_terminal, &mut out)
+        } else {
+            write_text(&report, form.version, form.is_terminal, &mut out)
+        }
+    },
+};

@@ -2,10 +2,10 @@
 
 use bstr::ByteSlice;
 
-use super::versions::{HAS_MESH_RULE, HAS_NAMESPACES, HAS_PARTITIONS, Release};
+use super::versions::{HAS_MESH_RULE, HAS_NAMESPACES, HAS_PARTITIONS};
 use crate::{
-    base::text::Text,
-    schema::{field_check::LostField, shape::KnownTo},
+    base::{release::Release, text::Text},
+    schema::{field_check::lost::LostField, shape::KnownTo},
 };
 
 /// `peering` and `identity` are not here: a version without such a rule has nothing that it would guard.

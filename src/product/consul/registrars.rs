@@ -3,119 +3,22 @@
 use std::net::Ipv4Addr;
 
 use bstr::ByteSlice;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use super::views::{
     register::ServiceView,
     row::{Kv, TokenView},
 };
-use crate::base::{names, text::Text};
+use crate::{
+    base::names,
+    evidence::owner::{ContainerName, Endpoint, Owner, Pod, Registrar, is_name},
+};
 
 /// How the tag starts that names an instance's task.
 const MARATHON_TASK: &[u8] = b"marathon-task:";
 
-/// The tool that registered an instance, as far as its marks tell.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum Registrar {
-    ConsulK8s,
-    KubernetesSync,
-    Nomad,
-    Marathon,
-    Mesos,
-    Registrator,
-    ConsulEcs,
-    ConsulEsm,
-    #[default]
-    Unknown,
-}
-
-impl Registrar {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::ConsulK8s => "consul-k8s",
-            Self::KubernetesSync => "catalog sync",
-            Self::Nomad => "Nomad",
-            Self::Marathon => "Marathon",
-            Self::Mesos => "mesos-consul",
-            Self::Registrator => "registrator",
-            Self::ConsulEcs => "consul-ecs",
-            Self::ConsulEsm => "consul-esm",
-            Self::Unknown => "unknown",
-        }
-    }
-}
-
-/// The thing in a scheduler that an instance stands for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Owner<'a> {
-    Pod(Pod<'a>),
-    Alloc(&'a [u8]),
-    Task(&'a [u8]),
-    Endpoint(Endpoint<'a>),
-    Container(ContainerName<'a>),
-}
-
-/// A Kubernetes pod.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Pod<'a> {
-    pub namespace: &'a [u8],
-    pub name: &'a [u8],
-    /// Empty if the mark has none.
-    pub uid: &'a [u8],
-}
-
-/// A Mesos task as mesos-consul knows it, with no ID.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Endpoint<'a> {
-    pub host: &'a [u8],
-    pub port: &'a [u8],
-}
-
-/// A Docker container.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct ContainerName<'a> {
-    pub host: &'a [u8],
-    pub name: &'a [u8],
-}
-
-impl Owner<'_> {
-    pub fn label(self) -> Text {
-        Text(match self {
-            Self::Pod(pod) => [b"pod ", pod.namespace, b"/", pod.name].concat(),
-            Self::Alloc(id) => [b"allocation ", id].concat(),
-            Self::Task(id) => [b"task ", id].concat(),
-            Self::Endpoint(endpoint) => [b"task at ", endpoint.host, b":", endpoint.port].concat(),
-            Self::Container(container) => [b"container ", container.host, b"/", container.name].concat(),
-        })
-    }
-}
-
-/// Whether it starts and ends with a letter or digit, and has only those and `marks` in between.
-fn is_name<const N: usize>(name: &[u8], marks: &[u8; N]) -> bool {
-    let is_edge = |byte: Option<&u8>| byte.is_some_and(u8::is_ascii_alphanumeric);
-    is_edge(name.first()) && is_edge(name.last()) && names::is_alphanumeric_or(name, marks)
-}
-
 fn is_port(text: &[u8]) -> bool {
     !text.is_empty() && text.iter().all(u8::is_ascii_digit)
-}
-
-impl<'a> Pod<'a> {
-    /// `None` unless Kubernetes allows these names. No list would show a pod that is called nothing,
-    /// `$(POD_NAME)` or `POD_NAME`, though what wrote that may well be running.
-    fn new(namespace: &'a [u8], name: &'a [u8], uid: &'a [u8]) -> Option<Self> {
-        let is_lower_case = names::is_folded(namespace) && names::is_folded(name);
-        if !is_lower_case || !is_name(namespace, b"-") || !is_name(name, b"-.") {
-            return None;
-        }
-        Some(Self { namespace, name, uid: if is_name(uid, b"-") { uid } else { b"" } })
-    }
-
-    /// Whether both are known, and differ.
-    pub fn has_other_uid(self, uid: &[u8]) -> bool {
-        !self.uid.is_empty() && !uid.is_empty() && !self.uid.eq_ignore_ascii_case(uid)
-    }
 }
 
 /// The values of the metadata keys that tell an instance's registrar. One that is missing is empty.
@@ -208,7 +111,7 @@ pub(crate) fn registration<'a>(service: &ServiceView<'a>) -> (Registrar, Option<
     if marks.external_source == b"consul-esm" {
         return (Registrar::ConsulEsm, None);
     }
-    if service.id.starts_with(b"_nomad-") || marks.external_source == b"nomad" {
+    if Registrar::of_id(service.id) == Some(Registrar::Nomad) || marks.external_source == b"nomad" {
         return (Registrar::Nomad, nomad_owner(service.id));
     }
     if let Some(task) = service.tags.iter().find_map(|tag| tag.strip_prefix(MARATHON_TASK)) {

@@ -1,17 +1,8 @@
 //! The few facts that explain a snapshot's size and cost, whichever owners were asked for.
 
-use super::ranking::{OwnerRow, Work};
-use crate::{
-    base::{text::Text, units::share},
-    memory::{feature::Feature, model::Model},
-    product::{
-        consul::{owners::Owners, state::footprint::Footprint},
-        request::OwnerKind,
-    },
-};
+use super::ranking::{OwnerRow, Owners, Work};
+use crate::{base::text::Text, product::request::OwnerKind};
 
-/// The share of a restore from which something is named as its cause.
-const NOTABLE: f64 = 0.1;
 /// A state that adds less than this to an idle server is nobody's memory problem.
 const SMALL: u64 = 32 << 20;
 
@@ -21,9 +12,9 @@ pub(crate) struct Causes {
     pub state_memory: u64,
     pub copies: Option<Copies>,
     pub leaders: Vec<Leader>,
-    /// Nomad's allocations and evaluations that have ended, and their bytes.
+    /// The allocations and evaluations that have ended, and their bytes.
     pub terminal: Option<(Work, u64)>,
-    /// How many of Nomad's jobs and records a collection would remove, and their bytes.
+    /// How many jobs and records a collection would remove, and their bytes.
     pub collectable: Option<(u64, u64, u64)>,
 }
 
@@ -48,22 +39,6 @@ pub(crate) struct Leader {
     pub total_bytes: u64,
 }
 
-fn notable_copies(footprint: &Footprint, model: &Model) -> Option<Copies> {
-    let worst = footprint.downstreams().max_by_key(|downstream| downstream.load[Feature::SetEntries])?;
-    let memory_bytes = model.copies(&worst.load);
-    if share(memory_bytes, model.peak(&footprint.total())) < NOTABLE {
-        return None;
-    }
-    Some(Copies {
-        service: worst.scope.label(worst.name),
-        sidecars: worst.proxies,
-        most_upstreams: worst.most_upstreams,
-        is_uniform: worst.is_uniform,
-        memory_bytes,
-        peak_without: model.peak(&footprint.total().lacking(Feature::SetEntries)),
-    })
-}
-
 impl Causes {
     pub(crate) fn of_owners(owners: &Owners) -> Self {
         let mut leaders = Vec::new();
@@ -78,14 +53,6 @@ impl Causes {
             }
         }
         Self { leaders, ..Self::default() }
-    }
-
-    pub(crate) fn of_consul(footprint: &Footprint, owners: &Owners, model: &Model) -> Self {
-        Self {
-            state_memory: model.peak(&footprint.total().lacking(Feature::Base)),
-            copies: notable_copies(footprint, model),
-            ..Self::of_owners(owners)
-        }
     }
 
     pub fn is_small(&self) -> bool {

@@ -74,7 +74,7 @@ impl KvTally {
         (folder.records >= FEW_KEYS && (by_bytes || by_keys)) || folder.bytes > total.bytes / 2
     }
 
-    /// Vault's mounts, and the folders above them.
+    /// The mounts of a secret store, and the folders above them.
     fn folders_of_mounts(&self) -> BTreeSet<Vec<u8>> {
         let mut folders = BTreeSet::new();
         for (path, _) in self.0.groups.iter().filter(|_| self.0.has_mounts()) {

@@ -17,10 +17,10 @@ pub(super) const SLIGHT: u64 = 50;
 /// A folder with this many keys keeps its name for now, so no more are ever held back.
 const MAX_HELD: usize = 256;
 
-/// With more folders than this that look like Vault's mounts, they are something else.
+/// With more folders than this that look like mounts, they are something else.
 const MAX_MOUNTS: usize = 2000;
 
-/// Vault keeps each secrets engine and each auth method in a folder that is named by a UUID.
+/// A secret store keeps each engine and each auth method in a folder that is named by a UUID.
 pub(super) fn is_mount(folder: &[u8]) -> bool {
     let parent = key_prefix::parent(folder);
     let name = folder[parent.len()..].strip_suffix(b"/");

@@ -1,15 +1,16 @@
 //! Owners of one kind, largest first.
 
-use std::cmp::Reverse;
+use std::{cmp::Reverse, collections::BTreeMap};
 
 use serde::Serialize;
 
 use crate::{
     base::text::Text,
     memory::{load::Load, load_groups::LoadGroups, model::Model},
+    product::request::OwnerKind,
 };
 
-/// What a Nomad job or namespace holds.
+/// What a scheduler's job or namespace holds.
 #[derive(Clone, Copy, Default, Serialize)]
 pub(crate) struct Work {
     pub allocations: u64,
@@ -121,3 +122,6 @@ pub(crate) struct Ranking {
     /// row can lack, and `owners` is a lower bound.
     pub shortfall_bytes: u64,
 }
+
+#[derive(Default, Serialize)]
+pub(crate) struct Owners(pub BTreeMap<OwnerKind, Ranking>);

@@ -10,6 +10,19 @@ use super::{
     ops::Operation,
     state::{Allocation, ClientStatus, Evaluation, Job, JobKey, JobStatus, Nanos, Reschedule, State},
 };
+use crate::{
+    base::error::{Error, Result},
+    evidence::{
+        request::{Before, EvidenceRequest},
+        verdict::Evidence,
+    },
+    format::archive::source::Source,
+    product::{
+        advice::{Advice, NextStep},
+        removal::Reason,
+        request::{Criteria, ModelRequest},
+    },
+};
 
 const HOUR: Nanos = 3_600_000_000_000;
 
@@ -39,6 +52,12 @@ impl Cutoffs {
     /// Some records have no time. All that is known of those is that they had changed by now.
     fn is_old(&self, modified: Nanos, cutoff: Nanos) -> bool {
         (if modified == 0 { self.now } else { modified }) <= cutoff
+    }
+
+    /// The user's cutoff for everything, in a state that was saved at `now`.
+    pub fn given(before: Before, now: Timestamp) -> Result<Self> {
+        let refuse = || Error::invalid("Nomad dates its records, so the cutoff is a time and not an index");
+        Ok(Self::all_at(before.time(now)?.ok_or_else(refuse)?, now))
     }
 
     /// The ages that Nomad has unless it is configured otherwise.
@@ -174,7 +193,7 @@ impl<'a> Collection<'a> {
 }
 
 /// The operations of one run of the collector.
-pub(crate) fn collect(state: &State, cutoffs: Cutoffs) -> Vec<Operation> {
+pub(crate) fn collect(state: &State, cutoffs: Cutoffs) -> impl Iterator<Item = (Operation, Reason)> {
     let mut by_evaluation: HashMap<u128, Vec<&Allocation>> = HashMap::default();
     for allocation in &state.allocations {
         by_evaluation.entry(allocation.evaluation).or_default().push(allocation);
@@ -184,5 +203,13 @@ pub(crate) fn collect(state: &State, cutoffs: Cutoffs) -> Vec<Operation> {
     collection.collect_evaluations();
     collection.collect_deployments_and_nodes();
     collection.collect_tokens();
-    collection.operations
+    collection.operations.into_iter().map(|operation| (operation, Reason::Dead(Evidence::Finished)))
+}
+
+/// The prune that removes what had ended by the cutoff.
+pub(super) fn collection_advice(source: &Source, before: Before, model: ModelRequest) -> Advice {
+    const REACH: &str = "The prune writes a copy without what had ended by then, as Nomad's collector would. On a \
+        cluster that runs, `nomad system gc` removes all that has ended, however recently.";
+    let evidence = EvidenceRequest { before: Some(before), ..EvidenceRequest::default() };
+    Advice::new(source, NextStep::Collect(Criteria { evidence, model, ..Criteria::default() }, REACH))
 }

@@ -2,17 +2,22 @@
 
 use bumpalo::Bump;
 
-use super::{Type, View};
+use super::Type;
 use crate::{
     base::{error::Result, text::Safe},
+    evidence::owner::{alloc_may_run, is_terminal_alloc},
     format::{
         scan::{
             batch::{Batch, Record},
             pass::{Pass, Scanned},
             pipeline::Mapper,
         },
-        wire::cursor::{Cursor, Token},
+        wire::{
+            WireResult,
+            cursor::{Cursor, Token},
+        },
     },
+    product::traits::note_flaw,
     schema::field_check::{Checker, Flaw},
 };
 
@@ -25,12 +30,17 @@ pub(crate) struct FieldMap<'a>(Vec<(&'a [u8], &'a [u8])>);
 
 impl<'a> FieldMap<'a> {
     pub fn read(encoded: &'a [u8]) -> Self {
+        Self::read_whole(encoded).0
+    }
+
+    /// The fields that could be read, and whether those are all.
+    fn read_whole(encoded: &'a [u8]) -> (Self, WireResult<()>) {
         let mut pairs = Vec::with_capacity(40);
-        let _ = Cursor::new(encoded).fields(|cursor, key| {
+        let outcome = Cursor::new(encoded).fields(|cursor, key| {
             pairs.push((key, cursor.jump()?));
             Ok(())
         });
-        Self(pairs)
+        (Self(pairs), outcome)
     }
 
     pub fn encoded(&self, name: &str) -> &'a [u8] {
@@ -86,13 +96,20 @@ impl<'a> Entry<'a> {
     pub fn read(record: Record<'a>, checker: &mut Checker<'a>) -> Self {
         let mut entry = Self::unchecked(record);
         if let Some(descriptor) = entry.kind.descriptor() {
-            entry.flaw = checker.check_shape(&descriptor.shape, record.body()).err();
+            entry.flaw = checker.check(&descriptor.shape, record.body()).err();
         }
         entry
     }
 
     pub fn unchecked(record: Record<'a>) -> Self {
-        Self { record, kind: Type(record.type_byte()), fields: FieldMap::read(record.body()), flaw: None }
+        let (kind, (fields, outcome)) = (Type(record.type_byte()), FieldMap::read_whole(record.body()));
+        let has_fields = kind.is_known() && kind != Type::TIME_TABLE;
+        Self {
+            record,
+            kind,
+            fields: if has_fields { fields } else { FieldMap::default() },
+            flaw: outcome.err().filter(|_| has_fields).map(Into::into),
+        }
     }
 
     /// A server puts a job that has no namespace in the default one.
@@ -110,32 +127,85 @@ impl<'a> Entry<'a> {
 
     /// Its type and name. A damaged record gives no name, since a secret may stand in its place.
     pub fn describe(&self) -> String {
-        let view = View::read(self.record).ok().filter(|_| self.flaw.is_none());
-        match view.map(|view| view.name()) {
-            Some(name) if !name.is_empty() => format!("{} {}", self.kind, Safe(&name)),
-            _ => format!("a record of type {}", self.kind),
+        match self.name() {
+            name if name.is_empty() || self.flaw.is_some() => format!("a record of type {}", self.kind),
+            name => format!("{} {}", self.kind, Safe(&name)),
         }
+    }
+
+    /// The record's namespace and identifying fields, joined by slashes.
+    pub fn name(&self) -> Vec<u8> {
+        let mut parts = Vec::new();
+        if !self.fields.text("Namespace").is_empty() {
+            parts.push(self.namespace().to_vec());
+        }
+        for field in self.kind.descriptor().map_or(&[][..], |descriptor| descriptor.identity) {
+            match Cursor::new(self.fields.encoded(field)).token() {
+                Ok(Token::Raw(text)) => parts.push(text.to_vec()),
+                Ok(Token::Uint(version)) => parts.push(format!("v{version}").into()),
+                _ => {}
+            }
+        }
+        bstr::join("/", parts)
+    }
+
+    /// The ID of the job that the record is, or belongs to.
+    pub fn job(&self) -> &'a [u8] {
+        let is_job = matches!(self.kind, Type::JOB | Type::JOB_VERSION | Type::PERIODIC_LAUNCH);
+        self.fields.text(if is_job { "ID" } else { "JobID" })
+    }
+
+    /// Whether the record is an allocation or an evaluation that has ended.
+    pub fn is_terminal(&self) -> bool {
+        match self.kind {
+            Type::ALLOC => {
+                is_terminal_alloc(self.fields.text("DesiredStatus"), self.fields.text("ClientStatus"))
+            }
+            Type::EVAL => matches!(self.fields.text("Status"), b"complete" | b"failed" | b"canceled"),
+            _ => false,
+        }
+    }
+
+    /// Whether the record is an allocation that may still run.
+    pub fn may_run(&self) -> bool {
+        alloc_may_run(self.fields.text("DesiredStatus"), self.fields.text("ClientStatus"))
     }
 }
 
-/// Reads each record of a batch, and checks its fields.
-pub(crate) struct Checked;
+/// Reads each record of a batch, and checks its fields if it is told to.
+struct EntryReader {
+    checks_fields: bool,
+}
 
-impl Mapper for Checked {
+impl Mapper for EntryReader {
     type Part<'a> = Vec<Entry<'a>>;
 
     fn map<'a>(&self, batch: &'a Batch, _: &'a Bump) -> Vec<Entry<'a>> {
-        let mut checker = Checker::default();
-        batch.records().map(|record| Entry::read(record, &mut checker)).collect()
+        let mut checker = Checker::refusing_empty_names();
+        let read = |record| {
+            if self.checks_fields { Entry::read(record, &mut checker) } else { Entry::unchecked(record) }
+        };
+        batch.records().map(read).collect()
     }
 }
 
-/// Shows each record to `visit`, in file order.
-pub(crate) fn walk(pass: Pass, mut visit: impl FnMut(&Entry<'_>) + Send) -> Result<Scanned> {
-    pass.run(&Checked, |_, entries| {
+/// Shows each record to `visit`, in file order. One that can't be read counts as damage, unless every field is
+/// checked and the caller so reports it.
+pub(crate) fn walk(
+    pass: Pass,
+    checks_fields: bool,
+    mut visit: impl FnMut(&Entry<'_>) + Send,
+) -> Result<Scanned> {
+    let mut flaws = Vec::new();
+    let mut scanned = pass.run(&EntryReader { checks_fields }, |_, entries| {
         for entry in &entries {
+            if !checks_fields {
+                note_flaw(entry, &mut flaws);
+            }
             visit(entry);
         }
         Ok(())
-    })
+    })?;
+    scanned.integrity.faults.extend(flaws);
+    Ok(scanned)
 }

@@ -9,13 +9,17 @@ use super::{
     ops::carry_out,
     state::{KeyMaterial, State},
 };
-use crate::base::{
-    collector::Collector,
-    finding::{Code, Finding},
-    fix::LeakStep,
-    mend::Mend,
-    units,
-    units::{all_of, bytes, counted},
+use crate::{
+    base::{
+        collector::Collector,
+        error::Result,
+        finding::{Code, Finding},
+        fix::Fix,
+        mend::Mend,
+        units,
+        units::{all_of, bytes, counted},
+    },
+    evidence::request::Before,
 };
 
 /// The collector runs every few minutes, so a busy cluster always has a few records that are overdue.
@@ -65,8 +69,8 @@ fn find_expired_tokens(state: &State, now: Timestamp, findings: &mut Collector) 
     }
 }
 
-fn find_uncollected(state: &State, now: Timestamp, findings: &mut Collector) {
-    let overdue = carry_out(state, collect(state, Cutoffs::by_default(now)));
+fn find_uncollected(state: &State, cutoffs: Cutoffs, since_when: &str, findings: &mut Collector) {
+    let overdue = carry_out(state, collect(state, cutoffs));
     let kinds = [
         (Type::JOB, "dead job"),
         (Type::ALLOC, "terminal allocation"),
@@ -84,19 +88,31 @@ fn find_uncollected(state: &State, now: Timestamp, findings: &mut Collector) {
         return;
     }
     let total = overdue.total();
-    let message = format!(
-        "{}, in {}, are past Nomad's default ages for collection",
-        all_of(things),
-        bytes(total.bytes)
-    );
-    let finding = Finding::new(Code::Uncollected, None, message).fixed_by(LeakStep::PruneCollectable);
+    let message = format!("{}, in {}, {since_when}", all_of(things), bytes(total.bytes));
+    let finding = Finding::new(Code::Uncollected, None, message).fixed_by(Fix::PruneDead);
     findings.push(finding.info_unless(total.records >= MANY_UNCOLLECTED));
 }
 
 /// `now` is when the state was saved.
-pub(crate) fn examine(state: &State, now: Timestamp, findings: &mut Collector) {
+pub(crate) fn examine(
+    state: &State,
+    now: Timestamp,
+    before: Option<Before>,
+    findings: &mut Collector,
+) -> Result<()> {
     find_missing_keys(state, findings);
     find_orphaned_registrations(state, findings);
     find_expired_tokens(state, now, findings);
-    find_uncollected(state, now, findings);
+    match before {
+        Some(before) => {
+            find_uncollected(state, Cutoffs::given(before, now)?, "had ended by the cutoff", findings)
+        }
+        None => find_uncollected(
+            state,
+            Cutoffs::by_default(now),
+            "are past Nomad's default ages for collection",
+            findings,
+        ),
+    }
+    Ok(())
 }

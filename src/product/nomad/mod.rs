@@ -1,4 +1,4 @@
-//! Nomad's records. They have Consul's framing and their own type numbers.
+//! Nomad's records. Each is a type byte and a msgpack value.
 
 pub(crate) mod collection;
 mod commands;
@@ -8,26 +8,22 @@ pub(crate) mod entry;
 pub(crate) mod health;
 pub(crate) mod native_inspect;
 pub(crate) mod ops;
+pub(crate) mod origin;
+pub(crate) mod product;
 pub(crate) mod prune;
-pub(crate) mod redact;
+pub(crate) mod read;
 pub(crate) mod repair;
 pub(crate) mod rules;
 pub(crate) mod stale;
 pub(crate) mod state;
 pub(crate) mod tables;
 pub(crate) mod touches;
-mod view;
+pub(crate) mod view;
 
 use std::fmt;
 
 use self::tables::Descriptor;
-use super::consul::versions::Release;
-use crate::{format::wire::cursor::Cursor, schema::shape::FieldLookup};
-
-pub(crate) use self::{
-    commands::command_name,
-    view::{View, alloc_may_run},
-};
+use crate::{base::release::Release, format::wire::cursor::Cursor, schema::shape::FieldLookup};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Type(pub u8);
@@ -44,6 +40,7 @@ impl Type {
     pub const JOB_VERSION: Self = Self(9);
     pub const DEPLOYMENT: Self = Self(10);
     pub const TOKEN: Self = Self(12);
+    pub const CLUSTER: Self = Self(14);
     pub const SCALING_POLICY: Self = Self(16);
     pub const SCALING_EVENTS: Self = Self(19);
     pub const SERVICE: Self = Self(21);
@@ -78,10 +75,6 @@ impl Type {
     /// The place of its table among those that a server writes.
     pub fn section(self) -> Option<usize> {
         tables::ORDER.iter().position(|&byte| byte == self.0)
-    }
-
-    pub fn in_order() -> impl Iterator<Item = Self> {
-        tables::ORDER.into_iter().map(Self)
     }
 }
 

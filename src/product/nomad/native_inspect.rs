@@ -7,8 +7,7 @@ use serde_json::json;
 
 use crate::{
     base::text::Safe,
-    commands::compat::Compat,
-    product::native_inspect::{total, write_indented},
+    product::native_inspect::{Compat, NativeInspect, total, write_indented},
 };
 
 /// Nomad's way: `71 B`, `3.4 KiB`, `211 KiB`. It rounds twice.
@@ -70,3 +69,12 @@ pub(crate) fn write_json(report: &Compat, out: &mut impl Write) -> io::Result<()
     meta.crc = None;
     write_indented(&json!({"Meta": meta, "Stats": stats}), 4, out)
 }
+
+pub(super) const NATIVE_INSPECT: NativeInspect = NativeInspect {
+    flags: &["json"],
+    usage: "-json",
+    lists_keys: false,
+    write: |report, form, mut out| {
+        if form.is_json { write_json(&report, &mut out) } else { write_text(&report, &mut out) }
+    },
+};

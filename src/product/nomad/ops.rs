@@ -4,7 +4,7 @@
 
 use std::collections::BTreeMap;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::{
     Type,
@@ -16,6 +16,7 @@ use crate::{
         cursor::Cursor,
         encode::{Encode, Encoded, set_field},
     },
+    product::removal::Reason,
     rewrite::patch::Patch,
 };
 
@@ -36,7 +37,8 @@ pub(crate) struct Removed {
 #[derive(Default)]
 pub(crate) struct Effects {
     pub patch: Patch,
-    pub removed: BTreeMap<Type, Removed>,
+    /// Each record that goes, and why.
+    pub removed: Vec<(Place, Reason)>,
     /// The removed jobs that were neither dead nor stopped.
     pub live_jobs: Vec<JobKey>,
     /// The removed allocations that may still run.
@@ -115,21 +117,17 @@ impl Recount {
 
 impl Effects {
     pub fn total(&self) -> Removed {
-        Removed {
-            records: self.removed.values().map(|removed| removed.records).sum(),
-            bytes: self.removed.values().map(|removed| removed.bytes).sum(),
-        }
+        let bytes = self.removed.iter().map(|(place, _)| u64::from(place.bytes)).sum();
+        Removed { records: self.removed.len() as u64, bytes }
     }
 
     pub fn count(&self, kind: Type) -> u64 {
-        self.removed.get(&kind).map_or(0, |removed| removed.records)
+        self.removed.iter().filter(|(place, _)| place.kind == kind).count() as u64
     }
 
-    fn remove(&mut self, place: Place) {
+    fn remove(&mut self, place: Place, reason: Reason) {
         if self.patch.drop_record(place.ordinal) {
-            let removed = self.removed.entry(place.kind).or_default();
-            removed.records += 1;
-            removed.bytes += u64::from(place.bytes);
+            self.removed.push((place, reason));
         }
     }
 
@@ -137,13 +135,12 @@ impl Effects {
         self.patch.drops(place.ordinal)
     }
 
-    fn purge(&mut self, state: &State, mut jobs: HashSet<JobKey>, recount: &mut Recount) {
+    fn purge(&mut self, state: &State, mut jobs: HashMap<JobKey, Reason>, recount: &mut Recount) {
         for (key, job) in &state.jobs {
-            if !jobs.contains(key) && !self.removes(job.place) {
+            if !jobs.contains_key(key) && !self.removes(job.place) {
                 continue;
             }
-            jobs.insert(*key);
-            self.remove(job.place);
+            self.remove(job.place, *jobs.entry(*key).or_insert(Reason::NAMED));
             recount.move_child(state, job.parent, job.status, JobStatus::Dead);
             if job.status != JobStatus::Dead && !job.is_stopped {
                 self.live_jobs.push(*key);
@@ -155,8 +152,8 @@ impl Effects {
             .chain(state.deployments.iter().map(|row| (row.job, row.place)))
             .chain(state.registrations.iter().map(|row| (row.job, row.place)));
         for (job, place) in rows {
-            if jobs.contains(&job) {
-                self.remove(place);
+            if jobs.contains_key(&job) {
+                self.remove(place, Reason::WithJob);
             }
         }
     }
@@ -174,7 +171,7 @@ impl Effects {
         }
         for registration in &state.registrations {
             if gone.contains(&registration.allocation) {
-                self.remove(registration.place);
+                self.remove(registration.place, Reason::WithAllocation);
             }
         }
     }
@@ -205,15 +202,15 @@ impl Effects {
     }
 }
 
-pub(crate) fn carry_out(state: &State, operations: impl IntoIterator<Item = Operation>) -> Effects {
+pub(crate) fn carry_out(state: &State, operations: impl IntoIterator<Item = (Operation, Reason)>) -> Effects {
     let mut effects = Effects::default();
-    let mut jobs = HashSet::default();
-    for operation in operations {
+    let mut jobs = HashMap::default();
+    for (operation, reason) in operations {
         match operation {
             Operation::PurgeJob(job) => {
-                jobs.insert(job);
+                jobs.entry(job).or_insert(reason);
             }
-            Operation::Delete(place) => effects.remove(place),
+            Operation::Delete(place) => effects.remove(place, reason),
         }
     }
     let mut recount = Recount::default();

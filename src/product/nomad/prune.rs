@@ -1,61 +1,36 @@
 //! Removes from Nomad's state what its collector would, and what a user names.
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use jiff::{Timestamp, tz::TimeZone};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet},
+};
 
 use super::{
-    Type, View,
+    Type,
     collection::{Cutoffs, collect},
-    entry::{Entry, walk},
+    entry::walk,
     ops,
     ops::{Effects, Operation},
-    rules::Rules,
+    origin::Origin,
     state::{JobKey, Place, State},
 };
 use crate::{
     base::{
         error::{Error, Result},
         finding::{Code, Finding},
-        hint::Setting,
+        hint::{Hint, Setting},
         name_match::Glob,
         text::Text,
-        units::some_of,
+        units::{counted, some_of},
     },
-    commands::{
-        prune::{Pruned, Removed, Warning, carry_out, require_intact},
-        verify::listed,
-    },
-    evidence::request::Before,
     format::{archive::source::Source, scan::pass::Pass},
-    product::{consul::versions::Release, request::Names},
-    rewrite::{
-        copy::{Rewrite, Standard},
-        destination::Destination,
+    product::{
+        removal::{Pruned, Reason, Removal, Thing},
+        request::{Criteria, Names},
+        traits::View,
     },
+    rewrite::patch::Revision,
 };
-
-pub(crate) struct Request<'a> {
-    pub before: Option<Before>,
-    pub jobs: &'a [Glob],
-    /// The stamp that each named ordinal must have.
-    pub records: &'a BTreeMap<u64, String>,
-    pub target: Option<Release>,
-}
-
-fn cutoffs(before: Before, now: Timestamp) -> Result<Cutoffs> {
-    let cutoff = match before {
-        Before::Time(time) => time,
-        Before::Ago(span) => {
-            let then = now.to_zoned_datetime(TimeZone::UTC).checked_sub(span);
-            then.map_err(|_| Error::invalid("that duration reaches back too far"))?.timestamp()
-        }
-        Before::Index(_) => {
-            return Err(Error::invalid("Nomad dates its records, so the cutoff is a time and not an index"));
-        }
-    };
-    Ok(Cutoffs::all_at(cutoff, now))
-}
 
 fn full_name(namespace: &Text, id: &Text) -> Text {
     Text([&namespace.0[..], b"/", &id.0].concat())
@@ -89,10 +64,6 @@ fn jobs_matching(state: &State, glob: &Glob) -> Result<Vec<JobKey>> {
     Ok(jobs)
 }
 
-fn is_stamped(entry: &Entry<'_>, stamp: &str) -> bool {
-    View::read(entry.record).unwrap_or_default().stamp(entry.record) == stamp
-}
-
 /// A server can't update a job's allocations without its summary, or lead without its last launch.
 fn require_whole_jobs(state: &State, effects: &Effects) -> Result<()> {
     let goes = |place: Place| effects.patch.drops(place.ordinal);
@@ -110,76 +81,85 @@ fn require_whole_jobs(state: &State, effects: &Effects) -> Result<()> {
     Ok(())
 }
 
-/// So that a dry run refuses what a real one would.
-fn require_restorable(findings: Vec<Finding>, effects: &Effects, standard: Standard) -> Result<()> {
-    let mut errors: Vec<Finding> = findings.into_iter().filter(Finding::is_error).collect();
-    errors.retain(|error| error.code == Code::TypeUnsupported || !effects.patch.drops(error.ordinal()));
-    if errors.is_empty() { Ok(()) } else { Err(standard.refusal(&errors)) }
+fn thing_of(kind: Type) -> Thing {
+    match kind {
+        Type::NODE => Thing::Node,
+        Type::JOB => Thing::Job,
+        Type::EVAL => Thing::Evaluation,
+        Type::ALLOC => Thing::Allocation,
+        Type::DEPLOYMENT => Thing::Deployment,
+        Type::TOKEN => Thing::Token,
+        Type::SERVICE => Thing::Instance,
+        _ => Thing::OtherRecord,
+    }
 }
 
-fn warnings(state: &State, effects: &Effects) -> Vec<Warning> {
-    let mut warnings = Vec::new();
+fn account(source: &Source, state: &State, effects: &Effects) -> Pruned {
+    let mut report = Pruned::default();
+    for (place, reason) in &effects.removed {
+        let name = place.kind.descriptor().map_or("Unknown", |descriptor| descriptor.name);
+        report.add_record(thing_of(place.kind), name, *reason, place.bytes.into());
+    }
+    report.groups.sort_by_key(|group| Reverse(group.bytes));
+
     let live: BTreeSet<JobKey> = effects.live_jobs.iter().copied().collect();
     let named = state.job_names().filter(|(key, ..)| live.contains(key));
-    let mut names: Vec<Text> = named.map(|(_, namespace, id)| full_name(namespace, id)).collect();
-    names.sort();
+    let names: BTreeSet<Text> = named.map(|(_, namespace, id)| full_name(namespace, id)).collect();
     if !names.is_empty() {
-        warnings.push(Warning::LiveJobs(names));
+        let jobs = counted(names.len() as u64, "job");
+        report.warn(
+            Code::TakesLiveWork,
+            format!("You named {jobs} that had not ended: {}.", some_of(names, 5)),
+        );
     }
     if effects.live_allocations > 0 {
-        warnings.push(Warning::LiveAllocations(effects.live_allocations));
+        let allocations = counted(effects.live_allocations, "allocation");
+        report.warn(Code::TakesLiveWork, format!(
+            "The prune takes {allocations} that may still run. A client stops what the servers no longer list."
+        ));
     }
     let goes = |key: &JobKey| state.jobs.get(key).is_some_and(|job| effects.patch.drops(job.place.ordinal));
-    let children = state.jobs.iter().filter(|(key, job)| !goes(key) && job.parent.as_ref().is_some_and(goes));
-    match children.count() {
-        0 => {}
-        children => warnings.push(Warning::ChildJobsStay(children as u64)),
+    let children =
+        state.jobs.iter().filter(|(key, job)| !goes(key) && job.parent.as_ref().is_some_and(goes)).count();
+    if children > 0 {
+        let message = format!("The prune keeps {} whose parent goes.", counted(children as u64, "job"));
+        report.warnings.push(Finding::note(Code::ReferencesStay, message).fixed_by(Hint::NameChildJobs));
     }
-    warnings
+    report.warnings.extend(source.notes());
+    report.warn(Code::RestoreRollsBack, "A restore undoes every write since the snapshot.");
+    report
 }
 
-/// `source` must be rereadable.
-pub(crate) fn prune(
-    source: &Source,
-    pass: Pass,
-    request: &Request<'_>,
-    destination: Option<&Destination>,
-) -> Result<Pruned> {
-    let (mut rules, mut state) = (Rules::listing_all(Code::ALL.to_vec()), State::default());
-    let mut named = BTreeMap::new();
-    let scanned = walk(pass, |entry| {
-        rules.visit(entry);
+pub(super) fn remove(source: &Source, pass: Pass, criteria: &Criteria) -> Result<Removal> {
+    let (mut origin, mut state, mut named) = (Origin::default(), State::default(), BTreeMap::new());
+    let records = &criteria.names.records;
+    let scanned = walk(pass, false, |entry| {
+        origin.visit(entry);
         state.visit(entry);
         let ordinal = entry.record.ordinal();
-        if request.records.get(&ordinal).is_some_and(|stamp| is_stamped(entry, stamp)) {
+        if records.get(&ordinal).is_some_and(|stamp| entry.stamp(0).as_ref() == Some(stamp)) {
             named.insert(ordinal, Place::of(entry));
         }
     })?;
-    require_intact(source, &scanned)?;
-    if let Some(&ordinal) = request.records.keys().find(|ordinal| !named.contains_key(ordinal)) {
+    scanned.require_prunable(source)?;
+    if let Some(&ordinal) = records.keys().find(|ordinal| !named.contains_key(ordinal)) {
         return Err(Names::foreign_record(ordinal));
     }
 
-    let mut operations: Vec<Operation> = named.into_values().map(Operation::Delete).collect();
-    for glob in request.jobs {
-        operations.extend(jobs_matching(&state, glob)?.into_iter().map(Operation::PurgeJob));
+    let mut operations: Vec<_> =
+        named.into_values().map(|place| (Operation::Delete(place), Reason::NAMED)).collect();
+    for glob in &criteria.names.jobs {
+        operations.extend(
+            jobs_matching(&state, glob)?.into_iter().map(|job| (Operation::PurgeJob(job), Reason::NAMED)),
+        );
     }
-    if let Some(before) = request.before {
-        operations.extend(collect(&state, cutoffs(before, state.saved_at(&scanned))?));
+    if let Some(before) = criteria.evidence.before {
+        operations.extend(collect(&state, Cutoffs::given(before, state.saved_at(&scanned))?));
     }
     let effects = ops::carry_out(&state, operations);
     require_whole_jobs(&state, &effects)?;
-    let (meta, target) = (rules.meta(&scanned), rules.target(request.target).release);
-    let standard = Standard::Nomad(target);
-    require_restorable(listed(rules.finish(&scanned, target)).listed, &effects, standard)?;
-
-    let warnings = warnings(&state, &effects);
-    drop(state);
-    let mut removed = Vec::new();
-    for (kind, &ops::Removed { records, bytes }) in &effects.removed {
-        removed.push(Removed { what: kind.to_string(), records, bytes });
-    }
-    removed.sort_by_key(|removed| std::cmp::Reverse(removed.bytes));
-    let rewrite = Rewrite { source, first_pass: &scanned, patch: &effects.patch, meta, standard };
-    carry_out(&rewrite, destination, removed, warnings)
+    let report = account(source, &state, &effects);
+    let (meta, target) = (origin.meta(&scanned), origin.target(criteria.model.choice.target));
+    let revision = Revision { patch: effects.patch, meta: Some(meta), target: Some(target) };
+    Ok(Removal { scanned, revision, report, plan: None, weight: None })
 }

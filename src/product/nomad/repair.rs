@@ -1,36 +1,26 @@
 //! Mends Nomad's records. No fix brings another fault to light, but for a job's lost companions.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use super::{
     Type,
     companions::Companions,
     entry::{Entry, walk},
     health,
+    origin::Origin,
     rules::{Rules, fault},
     state::State,
 };
 use crate::{
     base::{
-        error::{Error, Result},
+        error::Result,
         finding::{Code, Finding},
         mend::Mend,
     },
-    commands::{repair::Mending, verify::listed},
-    format::{
-        archive::source::Source,
-        scan::{
-            batch::Record,
-            pass::{Pass, Scanned},
-        },
-    },
-    product::{
-        consul::repair::mend::convert_values,
-        mending::{Change, Ledger},
-        request::RepairRequest,
-    },
-    rewrite::{copy::Standard, patch::Patch},
-    schema::field_check::Checker,
+    format::scan::{batch::Record, pass::Pass},
+    product::mending::{Change, Ledger, MendRequest, Mending},
+    rewrite::patch::{Patch, Revision},
+    schema::field_check::{Checker, convert::convert_values},
 };
 
 /// What a finding's record could become. Without a replacement, it is dropped.
@@ -58,7 +48,7 @@ fn dropping(entry: &Entry<'_>, finding: &Finding) -> Proposal {
 fn converting(entry: &Entry<'_>, finding: &Finding) -> Option<Proposal> {
     let (shape, field) = (&entry.kind.descriptor()?.shape, &entry.flaw.as_ref()?.field);
     let (body, loses) =
-        convert_values(entry.record.body(), |body| Checker::default().check_shape(shape, body).err())?;
+        convert_values(entry.record.body(), |body| Checker::refusing_empty_names().check(shape, body).err())?;
     let record = [&[entry.kind.0], &body[..]].concat();
     let mended = Entry::unchecked(Record::new(0, 0, &record));
     if fault(&mended).is_some() {
@@ -72,7 +62,7 @@ fn converting(entry: &Entry<'_>, finding: &Finding) -> Option<Proposal> {
 
 /// Meets each record with the finding about it or about its type.
 /// `companions` is shown the result.
-fn propose(source: &Source, due: &[&Finding], companions: &mut Companions) -> Result<Vec<Proposal>> {
+fn propose(pass: Pass, due: &[&Finding], companions: &mut Companions) -> Result<Vec<Proposal>> {
     let (mut by_type, mut by_record) = (BTreeMap::new(), BTreeMap::new());
     for &finding in due {
         match finding.mend() {
@@ -84,7 +74,7 @@ fn propose(source: &Source, due: &[&Finding], companions: &mut Companions) -> Re
         }
     }
     let mut proposals = Vec::new();
-    walk(Pass::open(source)?, |entry| {
+    walk(pass, true, |entry| {
         let Some(finding) = by_type.get(&entry.kind).or(by_record.get(&entry.record.ordinal())) else {
             return companions.visit(entry);
         };
@@ -103,30 +93,25 @@ fn propose(source: &Source, due: &[&Finding], companions: &mut Companions) -> Re
     Ok(proposals)
 }
 
-pub(crate) fn mend(
-    source: &Source,
-    scanned: &Scanned,
-    request: &RepairRequest,
-    chosen: &BTreeSet<Code>,
+pub(super) fn mend(
+    MendRequest { source, scanned, repair: request, chosen, .. }: &MendRequest<'_>,
 ) -> Result<Mending> {
-    if request.for_new_cluster {
-        return Err(Error::invalid("a Nomad snapshot needs no change for a new cluster")
-            .hint("Its state has no record of the old servers."));
-    }
-    let (mut rules, mut state) = (Rules::listing_all(chosen.iter().copied().collect()), State::default());
-    walk(Pass::open(source)?, |entry| {
+    let mut rules = Rules::listing_all(chosen.iter().copied().collect());
+    let (mut origin, mut state) = (Origin::default(), State::default());
+    walk(scanned.reopen(source)?, true, |entry| {
         rules.visit(entry);
+        origin.visit(entry);
         state.visit(entry);
     })?;
-    let (mut meta, target) = (rules.meta(scanned), rules.target(request.target).release);
-    let mut findings = rules.finish(scanned, target);
-    health::examine(&state, state.saved_at(scanned), &mut findings);
-    let mut remaining = listed(findings).listed;
+    let (mut meta, target) = (origin.meta(scanned), origin.target(request.target));
+    let mut findings = rules.finish(scanned, &origin, target.release);
+    health::examine(&state, state.saved_at(scanned), None, &mut findings)?;
+    let mut remaining = findings.finish().listed;
 
     let (mut patch, mut ledger) = (Patch::default(), Ledger::new(request.allows_loss));
     let due: Vec<&Finding> = remaining.iter().filter(|finding| chosen.contains(&finding.code)).collect();
     let mut companions = Companions::for_making();
-    for Proposal { change, replacement } in propose(source, &due, &mut companions)? {
+    for Proposal { change, replacement } in propose(scanned.reopen(source)?, &due, &mut companions)? {
         let ordinal = change.record.unwrap_or(0);
         if ledger.admit(change) {
             patch.replace(ordinal, Vec::from_iter(replacement));
@@ -157,12 +142,14 @@ pub(crate) fn mend(
             meta = scanned.meta.clone().unwrap_or(meta);
         }
     }
-    // A dry run then refuses what a real one would.
-    let standard = Standard::Nomad(target);
-    let is_unfixed = |finding: &&Finding| finding.is_error() && !chosen.contains(&finding.code);
-    let skipped: Vec<Finding> = remaining.iter().filter(is_unfixed).cloned().collect();
-    if !skipped.is_empty() {
-        return Err(standard.refusal(&skipped));
+    let mut after_restore = Vec::new();
+    if ledger.made.iter().any(|change| change.code == Some(Code::SummaryMissing)) {
+        after_restore.push("nomad system reconcile summaries".into());
     }
-    Ok(Mending { patch, meta, standard, target, ledger, remaining })
+    Ok(Mending {
+        revision: Revision { patch, meta: Some(meta), target: Some(target) },
+        ledger,
+        remaining,
+        after_restore,
+    })
 }

@@ -10,8 +10,8 @@ use super::{
     Type,
     companions::Companions,
     entry::{Entry, FieldMap},
+    origin::{NEWEST_KNOWN, Origin},
     tables::Descriptor,
-    view::is_evaluation_status,
 };
 use crate::{
     base::{
@@ -20,22 +20,12 @@ use crate::{
         finding::{Code, Finding},
         mend::Mend,
         names::uuid,
+        release::{Release, Version},
         units::counted,
     },
-    format::{
-        archive::meta::Meta,
-        scan::pass::Scanned,
-        wire::{cursor::TextMap, go},
-    },
-    product::consul::{
-        state::origin::{Target, TargetSource},
-        tables::RequiredForm,
-        versions::{Release, Version},
-    },
+    format::{scan::pass::Scanned, wire::go},
+    schema::shape::RequiredForm,
 };
-
-/// The newest release line that the tables describe.
-const NEWEST_KNOWN: Version = Version(2, 0, 0);
 
 /// Go's zero time, which means that a token does not expire.
 const ZERO_TIME_SECONDS: i64 = -62_135_596_800;
@@ -49,9 +39,6 @@ pub(crate) struct Rules {
     rows: HashMap<[u64; 2], Location>,
     hashers: [RandomState; 2],
     companions: Companions,
-    has_enterprise_client: bool,
-    /// The highest index at which a table changed.
-    last_index: u64,
 }
 
 /// The first field that an index of the server's can't take.
@@ -69,7 +56,7 @@ fn index_fault(entry: &Entry<'_>, descriptor: &Descriptor) -> Option<(Code, Stri
     match entry.kind {
         Type::ALLOC => allocation_fault(entry),
         // A restore takes these three, and the leader dies when it takes up the work that they stand for.
-        Type::EVAL if !is_evaluation_status(fields.text("Status")) => {
+        Type::EVAL if !entry.is_terminal() && !matches!(fields.text("Status"), b"pending" | b"blocked") => {
             Some((Code::FieldInvalid, "has a Status that Nomad does not know".into()))
         }
         Type::EVAL if has_nil_among_failures(entry) => {
@@ -168,14 +155,6 @@ impl Rules {
             self.note_row(entry, descriptor);
         }
         self.companions.visit(entry);
-        match entry.kind {
-            Type::INDEX => self.last_index = self.last_index.max(entry.fields.number("Value")),
-            Type::NODE => {
-                let version = TextMap(entry.fields.encoded("Attributes")).get("nomad.version");
-                self.has_enterprise_client |= version.is_some_and(|version| version.ends_with(b"+ent"));
-            }
-            _ => {}
-        }
     }
 
     fn note_row(&mut self, entry: &Entry<'_>, descriptor: &Descriptor) {
@@ -191,27 +170,7 @@ impl Rules {
         }
     }
 
-    /// The metadata for a file that is made from this state.
-    pub fn meta(&self, scanned: &Scanned) -> Meta {
-        match &scanned.meta {
-            Some(meta) if meta.index >= self.last_index => meta.clone(),
-            Some(meta) => meta.moved_to(self.last_index, meta.time()),
-            None => Meta::new(self.last_index),
-        }
-    }
-
-    /// A state names the versions of its clients only, and servers are upgraded first.
-    pub fn target(&self, given: Option<Release>) -> Target {
-        match given {
-            Some(release) => Target { release, source: TargetSource::Given },
-            None => Target {
-                release: Release { version: NEWEST_KNOWN, enterprise: self.has_enterprise_client },
-                source: TargetSource::Assumed,
-            },
-        }
-    }
-
-    pub fn finish(mut self, scanned: &Scanned, target: Release) -> Collector {
+    pub fn finish(mut self, scanned: &Scanned, origin: &Origin, target: Release) -> Collector {
         for (kind, (location, count)) in self.types {
             if let Some(finding) = type_finding(kind, location, count, target) {
                 self.findings.push(finding);
@@ -221,9 +180,9 @@ impl Rules {
         for missing in self.companions.missing().iter().filter(|_| scanned.is_whole()) {
             self.findings.push(missing.finding());
         }
-        if let Some(meta) = scanned.meta.as_ref().filter(|meta| meta.index < self.last_index) {
+        if let Some(meta) = scanned.meta.as_ref().filter(|meta| meta.index < origin.last_index) {
             let message =
-                format!("meta.json ends at index {}, and a table at {}", meta.index, self.last_index);
+                format!("meta.json ends at index {}, and a table at {}", meta.index, origin.last_index);
             self.findings.push(Finding::new(Code::IndexBehind, None, message).fixed_by(Mend::RaiseIndex));
         }
         self.findings

@@ -8,7 +8,6 @@ use jiff::Timestamp;
 use super::{
     Type,
     entry::{Entry, FieldMap},
-    view::{alloc_may_run, is_terminal_alloc, is_terminal_evaluation},
 };
 use crate::{
     base::{error::Location, names::uuid, text::Text},
@@ -121,8 +120,11 @@ pub(crate) struct Node {
 pub(crate) struct Registration {
     pub place: Place,
     pub job: JobKey,
+    pub namespace: Text,
     pub service: Text,
+    pub id: Text,
     pub allocation: u128,
+    pub node: u128,
 }
 
 /// A version, a submission, a summary, a launch, a scaling policy or scaling events.
@@ -312,7 +314,7 @@ impl State {
             place: Place::of(entry),
             id: id(&entry.fields, "ID"),
             job,
-            is_terminal: is_terminal_evaluation(entry.fields.text("Status")),
+            is_terminal: entry.is_terminal(),
             is_batch: entry.fields.text("Type") == b"batch",
             modified: entry.fields.number("ModifyTime"),
         });
@@ -337,8 +339,8 @@ impl State {
                 b"complete" | b"lost" => ClientStatus::Ended,
                 _ => ClientStatus::Pending,
             },
-            is_terminal: is_terminal_alloc(desired, client),
-            may_run: alloc_may_run(desired, client),
+            is_terminal: entry.is_terminal(),
+            may_run: entry.may_run(),
             is_told_to_stop: desired == b"stop",
             is_replaced: !fields.text("NextAllocation").is_empty(),
             last_reschedule: last_reschedule.map(|event| event.number("RescheduleTime")),
@@ -375,7 +377,10 @@ impl State {
             place: Place::of(entry),
             job,
             service: entry.fields.text("ServiceName").into(),
+            namespace: entry.namespace().into(),
+            id: entry.fields.text("ID").into(),
             allocation: id(&entry.fields, "AllocID"),
+            node: id(&entry.fields, "NodeID"),
         });
     }
 

@@ -1,10 +1,10 @@
 //! What Nomad's requests write. The names of their fields tell, whatever the command.
 
-use super::command_name;
+use super::commands::command_name;
 use crate::{
     format::wire::value::Value,
     product::{
-        consul::log::request::LogRequest,
+        log_request::LogRequest,
         touch::{Touch, TouchKind, Touches, is_conditional},
     },
 };

@@ -1,151 +1,145 @@
-//! The few fields of a record that the commands for any product need.
+//! A record of Nomad's, in the terms that all products share.
+use std::{borrow::Cow, hash::BuildHasher};
 
 use bstr::ByteSlice;
-use jiff::Timestamp;
+use bumpalo::Bump;
+use foldhash::quality::RandomState;
 
-use super::Type;
-use crate::format::{
-    scan::batch::Record,
-    wire::{
-        WireResult,
-        cursor::{Cursor, TextMap, Token},
+use super::{Type, entry::Entry, tables::RECORD_NAMES};
+use crate::{
+    base::{
+        finding::Finding,
+        names::{Scope, unless_default},
+        text::Text,
+    },
+    format::{
+        scan::batch::Record,
+        wire::{
+            WireResult,
+            cursor::Cursor,
+            encode::{Encode, Nil, set_field},
+            value::Value,
+        },
+    },
+    product::{
+        cluster_marks::ClusterMarks,
+        redaction::{RecordRedactor, TextRole, credentials::Credentials},
+        traits::{View, undecodable},
+    },
+    schema::{
+        field_check::Checker,
+        present::{Disclosure, Presented, texts::Spared},
+        shape::Shape,
     },
 };
 
-/// The fields that matter of any type. Those that a type lacks are empty.
-#[derive(Default)]
-pub(crate) struct View<'a> {
-    pub namespace: &'a [u8],
-    pub id: &'a [u8],
-    /// That of the job which it is, or belongs to.
-    pub job: &'a [u8],
-    pub alloc: &'a [u8],
-    pub node: &'a [u8],
-    pub service: &'a [u8],
-    pub status: &'a [u8],
-    desired_status: &'a [u8],
-    client_status: &'a [u8],
-    pub modified: Option<Timestamp>,
-    /// Of a node's agent.
-    pub version: &'a [u8],
-    /// The encoded values of its identifying fields.
-    identity: [&'a [u8]; 2],
+/// A field that no descriptor has may be a secret, and a label is one only if its name sounds so.
+const SPARED: Spared<'static> = Spared { is_public: |_| true, kept: &[], is_newer: true };
+
+/// Empties what a server would try to open, and fail on, if it were only overwritten.
+fn without_packed_values(entry: &Entry<'_>, body: &[u8]) -> Option<Vec<u8>> {
+    let fields = &entry.fields;
+    let emptied = |path: &[&str]| set_field(body, path, &Nil.encoded()).ok();
+    match entry.kind {
+        Type::JOB | Type::JOB_VERSION if !fields.is_nil("Payload") => emptied(&["Payload"]),
+        Type::ALLOC if !fields.inner("Job").is_nil("Payload") => emptied(&["Job", "Payload"]),
+        // With no active key, a leader makes a new one.
+        Type::ROOT_KEY => set_field(&emptied(&["WrappedKeys"])?, &["State"], &"inactive".encoded()).ok(),
+        _ => Some(body.into()),
+    }
 }
 
-pub(super) fn is_terminal_evaluation(status: &[u8]) -> bool {
-    matches!(status, b"complete" | b"failed" | b"canceled")
-}
-
-pub(super) fn is_evaluation_status(status: &[u8]) -> bool {
-    is_terminal_evaluation(status) || matches!(status, b"pending" | b"blocked")
-}
-
-/// An allocation that is `unknown` is on a client that may come back.
-pub(super) fn is_terminal_alloc(desired: &[u8], client: &[u8]) -> bool {
-    let is_any = |status: &[u8], known: &[&str]| {
-        known.iter().any(|known| status.eq_ignore_ascii_case(known.as_bytes()))
-    };
-    is_any(desired, &["stop", "evict"]) || is_any(client, &["complete", "failed", "lost"])
-}
-
-/// The one test of whether an allocation is dead. One that is told to stop runs until its client says so.
-pub(crate) fn alloc_may_run(desired: &[u8], client: &[u8]) -> bool {
-    !is_terminal_alloc(desired, client) || client.eq_ignore_ascii_case(b"running")
-}
-
-impl<'a> View<'a> {
-    pub fn read(record: Record<'a>) -> WireResult<Self> {
-        let kind = Type(record.type_byte());
-        let mut view = Self::default();
-        let Some(descriptor) = kind.descriptor().filter(|_| kind != Type::TIME_TABLE) else {
-            return Ok(view);
-        };
-        Cursor::new(record.body()).fields(|cursor, key| {
-            // Nested values are most of a record, and this passes them fastest.
-            let value = cursor.jump()?;
-            let text = || Cursor::new(value).text().unwrap_or_default();
-            match key {
-                b"AllocID" => view.alloc = text(),
-                b"Attributes" if kind == Type::NODE => {
-                    view.version = TextMap(value).get("nomad.version").unwrap_or_default()
-                }
-                b"ClientStatus" => view.client_status = text(),
-                b"DesiredStatus" => view.desired_status = text(),
-                b"ID" => view.id = text(),
-                b"JobID" => view.job = text(),
-                b"ModifyTime" => {
-                    view.modified = Cursor::new(value)
-                        .uint()
-                        .ok()
-                        .filter(|&nanos| nanos > 0)
-                        .and_then(|nanos| Timestamp::from_nanosecond(nanos.into()).ok())
-                }
-                b"Namespace" => view.namespace = text(),
-                b"NodeID" => view.node = text(),
-                b"ServiceName" => view.service = text(),
-                b"Status" => view.status = text(),
-                _ => {}
-            }
-            for (field, slot) in descriptor.identity.iter().zip(&mut view.identity) {
-                if field.as_bytes() == key {
-                    *slot = value;
-                }
-            }
-            Ok(())
-        })?;
-        if matches!(kind, Type::JOB | Type::JOB_VERSION | Type::PERIODIC_LAUNCH) {
-            view.job = view.id;
-        }
-        Ok(view)
+impl<'a> View<'a> for Entry<'a> {
+    fn record(&self) -> Record<'a> {
+        self.record
     }
 
-    /// Ties a decoded line to one record of one snapshot. It leaves the content out, because a digest of
-    /// a short secret gives the secret away.
-    pub fn stamp(&self, record: Record<'_>) -> String {
-        let mut digest = crc64fast::Digest::new();
+    fn flaw_finding(&self) -> Option<Finding> {
+        self.flaw.as_ref().map(|flaw| undecodable(self.record, flaw.error))
+    }
+
+    fn fits(&self, checker: &mut Checker<'a>) -> bool {
+        self.kind
+            .descriptor()
+            .is_some_and(|descriptor| checker.check(&descriptor.shape, self.record.body()).is_ok())
+    }
+
+    fn content<'s>(&'s self, disclosure: Disclosure, arena: &'s Bump) -> WireResult<Presented<'s>> {
+        self.flaw.as_ref().map_or(Ok(()), |flaw| Err(flaw.error))?;
+        let value = Value::read(&mut Cursor::new(self.record.body()), arena)?;
+        let shape = self.kind.descriptor().map_or(Shape::Free, |descriptor| descriptor.shape);
+        Ok(Presented::new(value, shape, disclosure, &RECORD_NAMES))
+    }
+
+    fn label(&self) -> (Cow<'static, str>, Text) {
+        (self.kind.to_string().into(), Text(self.name()))
+    }
+
+    fn identity(&self, hasher: &RandomState) -> Option<u64> {
+        self.kind.is_known().then(|| hasher.hash_one((self.kind, self.name())))
+    }
+
+    fn stamp(&self, _: u64) -> Option<String> {
+        let (record, mut digest) = (self.record, crc64fast::Digest::new());
         for number in [record.ordinal(), record.offset(), record.size(), record.type_byte().into()] {
             digest.write(&number.to_be_bytes());
         }
         digest.write(&self.name());
-        format!("{:016x}", digest.sum64())
+        Some(format!("{:016x}", digest.sum64()))
     }
 
-    /// Of an allocation or an evaluation.
-    pub fn is_terminal(&self) -> bool {
-        is_terminal_alloc(self.desired_status, self.client_status) || is_terminal_evaluation(self.status)
+    fn scope(&self) -> Scope<'a> {
+        Scope { namespace: unless_default(self.namespace()), ..Scope::default() }
     }
 
-    /// For an allocation.
-    pub fn may_run(&self) -> bool {
-        alloc_may_run(self.desired_status, self.client_status)
+    fn any_node(&self, test: &mut dyn FnMut(&[u8]) -> bool) -> bool {
+        test(self.fields.text(if self.kind == Type::NODE { "ID" } else { "NodeID" }))
     }
 
-    /// `namespace/job`, with dispatched and periodic children folded into their parent.
-    pub fn parent_job(&self) -> Option<Vec<u8>> {
-        let end = ["/dispatch-", "/periodic-"]
-            .into_iter()
-            .filter_map(|mark| self.job.find(mark))
-            .min()
-            .unwrap_or(self.job.len());
-        (!self.job.is_empty()).then(|| {
-            [if self.namespace.is_empty() { b"default" } else { self.namespace }, b"/", &self.job[..end]]
-                .concat()
-        })
+    fn any_service(&self, test: &mut dyn FnMut(&[u8]) -> bool) -> bool {
+        test(self.fields.text("ServiceName"))
     }
 
-    /// Its namespace and identifying fields, joined by slashes.
-    pub fn name(&self) -> Vec<u8> {
-        let mut parts = Vec::new();
-        if !self.namespace.is_empty() {
-            parts.push(self.namespace.to_vec());
+    fn path(&self) -> Option<&'a [u8]> {
+        Some(self.job()).filter(|job| !job.is_empty())
+    }
+
+    fn parent_job(&self) -> Option<Vec<u8>> {
+        let job = self.path()?;
+        let end = ["/dispatch-", "/periodic-"].into_iter().filter_map(|mark| job.find(mark)).min();
+        Some([self.namespace(), b"/", &job[..end.unwrap_or(job.len())]].concat())
+    }
+
+    fn status(&self) -> &'a [u8] {
+        self.fields.text("Status")
+    }
+
+    fn is_index_row(&self) -> bool {
+        self.kind == Type::INDEX
+    }
+
+    fn is_token(&self) -> bool {
+        self.kind == Type::TOKEN
+    }
+
+    fn add_marks(&self, marks: &mut ClusterMarks) {
+        match self.kind {
+            Type::NODE => marks.add_node(self.fields.text("ID")),
+            Type::CLUSTER => marks.set_cluster_id(self.fields.text("ClusterID")),
+            _ => {}
         }
-        for encoded in self.identity {
-            match Cursor::new(encoded).token() {
-                Ok(Token::Raw(text)) => parts.push(text.to_vec()),
-                Ok(Token::Uint(version)) => parts.push(format!("v{version}").into()),
-                _ => {}
-            }
-        }
-        bstr::join("/", parts)
+    }
+
+    fn add_credentials(&self, credentials: &mut Credentials) {
+        credentials.add(self.fields.text("SecretID"));
+    }
+
+    fn redact(&self, redactor: &mut RecordRedactor<'_>, arena: &Bump) -> Option<()> {
+        self.content(Disclosure::Everything, arena).ok()?.texts(SPARED, &mut |text, is_secret| {
+            redactor.overwrite(text, if is_secret { TextRole::Secret } else { TextRole::Public });
+        });
+        let body = without_packed_values(self, redactor.copy.get(1..)?)?;
+        redactor.copy.splice(1.., body);
+        Some(())
     }
 }

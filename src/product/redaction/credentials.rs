@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use aho_corasick::AhoCorasick;
-use bumpalo::Bump;
 use foldhash::HashSet;
 
 use crate::{
@@ -11,8 +10,7 @@ use crate::{
         error::{Error, Result},
         names::uuid,
     },
-    product::consul::{entry::Entry, tables::RecordType, views::row::Row},
-    schema::{present, secrets::credentials_in},
+    schema::secrets::credentials_in,
 };
 
 /// The secret of the token that anyone may use.
@@ -29,28 +27,6 @@ pub(crate) struct Credentials {
 }
 
 impl Credentials {
-    pub fn visit(&mut self, entry: &Entry<'_>) {
-        match (entry.row, entry.record_type()) {
-            (Row::Token(token), _) => self.add(token.secret),
-            (Row::Session(session), _) => self.add(session.id),
-            (Row::Kv(kv), _) => self.add(kv.session),
-            (_, RecordType::LEGACY_ACL | RecordType::SYSTEM_METADATA | RecordType::PEERING_SECRET) => {
-                self.add_secrets(entry, |_| true);
-            }
-            // A query's metadata is secret too, but is no credential.
-            (_, RecordType::QUERY) => self.add_secrets(entry, |text| uuid(text).is_some()),
-            _ => {}
-        }
-    }
-
-    fn add_secrets(&mut self, entry: &Entry<'_>, is_credential: fn(&[u8]) -> bool) {
-        present::texts(entry, &[], false, &Bump::new(), &mut |text, is_secret| {
-            if is_secret && is_credential(text) {
-                self.add(text);
-            }
-        });
-    }
-
     pub fn add(&mut self, secret: &[u8]) {
         if let Some(id) = uuid(secret) {
             self.uuids.insert(id);

@@ -10,7 +10,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::rules::blank_seal;
+use super::{entry::encode_entry, rules::blank_seal};
 use crate::{
     base::error::{Error, Result},
     format::{
@@ -23,7 +23,6 @@ use crate::{
         raftlog::bolt::{Bolt, Bucket},
         wire::{protobuf, protobuf::WireValue},
     },
-    product::vault,
 };
 
 const FILE: &str = "vault.db";
@@ -42,7 +41,7 @@ fn read_server(message: &[u8]) -> Server {
 }
 
 fn read_meta(bolt: &mut Bolt<'_>, config: &Bucket) -> Meta {
-    let mut meta = Meta::of_vault(0, 0);
+    let mut meta = Meta::sealed(0, 0);
     bolt.walk(config, b"", &mut |pair| {
         for field in protobuf::fields(pair.value).flatten() {
             match (pair.key, field) {
@@ -67,7 +66,7 @@ fn spool_entries(bolt: &mut Bolt<'_>, data: &Bucket) -> io::Result<File> {
     let mut entry = Vec::new();
     bolt.walk(data, b"", &mut |pair| {
         entry.clear();
-        vault::encode_entry(pair.key, pair.value, &mut entry);
+        encode_entry(pair.key, pair.value, &mut entry);
         written = spool.write_all(&entry);
         if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     });

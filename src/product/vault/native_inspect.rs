@@ -1,13 +1,13 @@
 //! `vault operator raft snapshot inspect`
 
-use std::{io, io::Write};
+use std::{cmp::Reverse, io, io::Write};
 
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-use crate::{
-    commands::compat::Compat,
-    product::native_inspect::{Head, block, go_string, head, size, table, total, width, write_indented},
+use crate::product::native_inspect::{
+    Compat, Head, NativeForm, NativeInspect, block, go_string, head, size, table, total, width,
+    write_indented,
 };
 
 pub(crate) fn write_text(report: &Compat, is_terminal: bool, out: &mut impl Write) -> io::Result<()> {
@@ -64,30 +64,26 @@ pub(crate) fn write_json(report: &Compat, is_terminal: bool, out: &mut impl Writ
     write_indented(&Output::new(report, is_terminal)?, 2, out)
 }
 
-/// A name that is an ordinary path stands bare, as in Vault's output. Any other keeps JSON's quotes,
-/// which mean the same in YAML although Vault might choose others.
-fn scalar(json: &RawValue) -> &str {
-    let bare = json.get().trim_matches('"');
-    let is_word = ["true", "false", "null", "yes", "no", "on", "off", "y", "n"]
-        .iter()
-        .any(|word| bare.eq_ignore_ascii_case(word));
-    let is_path = bare.starts_with(|c: char| c.is_ascii_alphabetic())
-        && !bare.ends_with(':')
-        && bare.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"/-_.:+=@".contains(&byte));
-    if is_path && !is_word { bare } else { json.get() }
+/// Vault makes its YAML of its JSON, and so sorts the fields.
+fn write_yaml(report: &Compat, out: &mut impl Write) -> io::Result<()> {
+    let json: serde_json::Value = serde_json::from_str(&serde_json::to_string(&Output::new(report, true)?)?)?;
+    serde_norway::to_writer(out, &json).map_err(io::Error::other)
 }
 
-pub(crate) fn write_yaml(report: &Compat, out: &mut impl Write) -> io::Result<()> {
-    let Output { meta: Head { id, size, index, term, version }, stats, count, size: total } =
-        Output::new(report, true)?;
-    writeln!(
-        out,
-        "Meta:\n  ID: {}\n  Index: {index}\n  Size: {size}\n  Term: {term}\n  Version: {version}",
-        scalar(&id)
-    )?;
-    writeln!(out, "StatsKV:{}", if stats.is_none() { " null" } else { "" })?;
-    for row in stats.iter().flatten() {
-        writeln!(out, "- Count: {}\n  Name: {}\n  Size: {}", row.count, scalar(&row.name), row.size)?;
+fn write(mut report: Compat, form: NativeForm, mut out: &mut dyn Write) -> io::Result<()> {
+    report.keys.sort_by(|a, b| (Reverse(a.count), &a.name).cmp(&(Reverse(b.count), &b.name)));
+    if form.is_yaml {
+        write_yaml(&report, &mut out)
+    } else if form.is_json {
+        write_json(&report, form.is_terminal, &mut out)
+    } else {
+        write_text(&report, form.is_terminal, &mut out)
     }
-    writeln!(out, "TotalCountKV: {count}\nTotalSizeKV: {total}")
 }
+
+pub(super) const NATIVE_INSPECT: NativeInspect = NativeInspect {
+    flags: &["details", "depth", "filter", "yaml"],
+    usage: "-details, -depth, -filter and -format table, json or yaml",
+    lists_keys: true,
+    write,
+};

@@ -1,133 +1,79 @@
-//! Removes Vault's leases, from its own snapshot or from Consul's.
-
-use std::collections::BTreeMap;
+//! Removes Vault's leases, from its own snapshot or from the keys of a store that it uses.
 
 use super::removal::{LeaseFinder, LeasePart};
 use crate::{
     base::{
-        error::{Error, Result},
-        finding::{Code, Finding},
+        error::Result,
+        finding::Code,
+        units::{counted, some_of},
     },
-    commands::{
-        prune::{Pruned, Removed, Warning, carry_out, require_intact},
-        verify::{check_vault, listed},
-    },
-    format::{
-        archive::{meta::Meta, source::Source},
-        scan::{
-            batch::Record,
-            framing::Product,
-            pass::{Pass, Scanned},
-        },
-    },
-    product::consul::{
-        state::{Analysis, Parts, Seen, State},
-        versions::Release,
-        views::row::Row,
-    },
-    rewrite::{
-        copy::{Rewrite, Standard},
-        destination::Destination,
-        patch::Patch,
-    },
+    format::{archive::source::Source, scan::batch::Record},
+    product::removal::{Pruned, Reason, Thing},
+    rewrite::patch::Patch,
 };
 
-struct Removal {
+const PATHS_SHOWN: usize = 5;
+
+pub(crate) struct LeaseRemoval {
     finder: LeaseFinder,
     patch: Patch,
-    removed: BTreeMap<LeasePart, Removed>,
+    report: Pruned,
 }
 
-impl Removal {
-    fn add(&mut self, key: &[u8], record: Record<'_>) {
-        let Some(part) = self.finder.visit(key) else { return };
+impl LeaseRemoval {
+    /// `is_among_other_keys` for a store in which each Vault has a prefix of its own.
+    pub fn new(prefixes: &[Vec<u8>], is_among_other_keys: bool) -> Result<Self> {
+        Ok(Self {
+            finder: LeaseFinder::new(prefixes, is_among_other_keys)?,
+            patch: Patch::default(),
+            report: Pruned::default(),
+        })
+    }
+
+    pub fn add(&mut self, key: &[u8], record: Record<'_>) {
+        let (kind, name, reason) = match self.finder.visit(key) {
+            Some(LeasePart::Lease) => (Thing::Lease, "leases", Reason::NAMED),
+            Some(LeasePart::Token) => (Thing::Token, "their tokens", Reason::WithLease),
+            Some(LeasePart::Index) => (Thing::OtherRecord, "indexes of those tokens", Reason::WithLease),
+            None => return,
+        };
         self.patch.drop_record(record.ordinal());
-        let what = match part {
-            LeasePart::Lease => "Leases",
-            LeasePart::Token => "Their tokens",
-            LeasePart::Index => "Indexes of those tokens",
-        };
-        let removed =
-            self.removed.entry(part).or_insert_with(|| Removed { what: what.into(), records: 0, bytes: 0 });
-        removed.records += 1;
-        removed.bytes += record.bytes().len() as u64;
+        self.report.add_record(kind, name, reason, record.bytes().len() as u64);
     }
 
-    fn warnings(&self) -> Vec<Warning> {
-        let mut warnings = vec![Warning::NotRevoked(self.finder.issuers.keys().cloned().collect())];
-        if let Some(tokens) = self.removed.get(&LeasePart::Token) {
-            warnings.push(Warning::TokensGone(tokens.records));
+    /// `of_restore` says what restoring the result takes, and what it undoes.
+    pub fn finish(self, source: &Source, of_restore: &str) -> Result<(Patch, Pruned)> {
+        let Self { finder, patch, mut report } = self;
+        finder.check_prefixes()?;
+        report.warn(Code::LeasesNotRevoked, format!(
+            "Nothing is revoked at the source: a database user, a cloud key or a certificate stays valid, and \
+             Vault will never revoke it. This affects every client of {}, and not only the one that leaks.",
+            some_of(finder.issuers.keys(), PATHS_SHOWN)
+        ));
+        if let Some(&tokens) = report.removed.get(&Thing::Token) {
+            report.warn(Code::TokensEnded, format!(
+                "The prune ends {}, so those clients must log in again. Their accessors and cubbyholes stay \
+                 until the token tidy below has run.",
+                counted(tokens, "token")
+            ));
+            report.after_restore.push("vault write -force auth/token/tidy".into());
         }
-        if self.finder.orphans > 0 {
-            warnings.push(Warning::Orphans(self.finder.orphans));
+        if finder.orphans > 0 {
+            let tokens = counted(finder.orphans, "token");
+            report.warn(
+                Code::ReferencesStay,
+                format!("The prune keeps {tokens} whose parent goes. A child stays valid until it expires."),
+            );
         }
-        if self.finder.held_leases > 0 {
-            warnings.push(Warning::HeldLeases(self.finder.held_leases));
+        if finder.held_leases > 0 {
+            report.warn(Code::ReferencesStay, format!(
+                "The removed tokens had obtained {}. Unless you named its path too, such a lease stays until it \
+                 expires, or until `vault write -force sys/leases/tidy` revokes it.",
+                counted(finder.held_leases, "lease")
+            ));
         }
-        warnings
+        report.warnings.extend(source.notes());
+        report.warn(Code::RestoreRollsBack, of_restore);
+        Ok((patch, report))
     }
-
-    fn read_vault(&mut self, source: &Source, pass: Pass) -> Result<(Scanned, Meta, Standard)> {
-        let (scanned, findings) = check_vault(pass, |view, record| self.add(view.key, record))?;
-        require_intact(source, &scanned)?;
-        // The result gets a sealed member in any case.
-        let is_lasting = |finding: &&Finding| finding.code != Code::SealInvalid;
-        let errors: Vec<Finding> = listed(findings).errors().filter(is_lasting).cloned().collect();
-        if !errors.is_empty() {
-            return Err(Standard::Vault.refusal(&errors));
-        }
-        let Some(meta) = scanned.meta.clone() else {
-            return Err(Error::invalid("nothing was written: Vault's state does not hold its raft index")
-                .hint("Prune the archive that Vault saved, or its vault.db."));
-        };
-        Ok((scanned, Meta { has_stale_seal: true, ..meta }, Standard::Vault))
-    }
-
-    /// The keys get no tombstones. Those would keep much of their memory, and nothing watches these keys.
-    fn read_consul(
-        &mut self,
-        source: &Source,
-        pass: Pass,
-        target: Option<Release>,
-    ) -> Result<(Scanned, Meta, Standard)> {
-        let (state, scanned) = State::read(pass, self)?;
-        require_intact(source, &scanned)?;
-        let meta = scanned.meta.clone().unwrap_or_else(|| Meta::new(state.origin.last_index(&scanned)));
-        // Removing leases has needed that consent already.
-        Ok((scanned, meta, Standard::for_consul(state.origin.target(target), true)))
-    }
-}
-
-impl Analysis for Removal {
-    fn parts(&self) -> Parts {
-        Parts::default()
-    }
-
-    fn visit(&mut self, seen: &Seen<'_, '_>, _: &State) {
-        if let Row::Kv(kv) = seen.entry.row {
-            self.add(kv.key, seen.entry.record);
-        }
-    }
-}
-
-/// `source` must be rereadable. `target` is for a snapshot of Consul's.
-pub(crate) fn prune(
-    source: &Source,
-    pass: Pass,
-    prefixes: &[Vec<u8>],
-    target: Option<Release>,
-    destination: Option<&Destination>,
-) -> Result<Pruned> {
-    let is_on_consul = pass.product == Product::Consul;
-    let finder = LeaseFinder::new(prefixes, is_on_consul)?;
-    let mut removal = Removal { finder, patch: Patch::default(), removed: BTreeMap::new() };
-    let (scanned, meta, standard) = if is_on_consul {
-        removal.read_consul(source, pass, target)
-    } else {
-        removal.read_vault(source, pass)
-    }?;
-    removal.finder.check_prefixes()?;
-    let warnings = removal.warnings();
-    let rewrite = Rewrite { source, first_pass: &scanned, patch: &removal.patch, meta, standard };
-    carry_out(&rewrite, destination, removal.removed.into_values().collect(), warnings)
 }

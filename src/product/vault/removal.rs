@@ -11,7 +11,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use bstr::ByteSlice;
 use foldhash::HashSet;
 
-use super::{LEASES, leases::is_at_or_below};
+use super::leases::{LEASES, is_at_or_below};
 use crate::base::{
     error::{Error, Result},
     hint::Setting,

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use serde::Deserialize;
 
-use super::View;
 use crate::{
     base::{
         error::{Layer, Location},
@@ -15,6 +14,7 @@ use crate::{
         scan::pass::Scanned,
         wire::{protobuf, protobuf::WireValue},
     },
+    product::traits::StoredKey,
 };
 
 /// The length of `SHA256SUMS`. No cipher makes its text shorter.
@@ -82,43 +82,43 @@ struct SealConfig {
 }
 
 #[derive(Default)]
-pub(crate) struct Rules {
+pub(crate) struct StorageRules {
     last_key: Vec<u8>,
     core_entries: BTreeSet<&'static str>,
     has_stored_shares: bool,
 }
 
-impl Rules {
-    pub fn visit(&mut self, view: &View<'_>, location: Location) -> Option<Finding> {
-        if view.key.is_empty() {
+impl StorageRules {
+    pub fn visit(&mut self, stored: StoredKey<'_>, location: Location) -> Option<Finding> {
+        if stored.key.is_empty() {
             return Some(Finding::new(Code::IdentityEmpty, location, "the entry has no key"));
         }
-        if view.key.starts_with(b"core/") && !view.value.is_empty() {
-            self.note_core_entry(view);
+        if stored.key.starts_with(b"core/") && !stored.value.is_empty() {
+            self.note_core_entry(stored);
         }
-        if view.key == self.last_key {
+        if stored.key == self.last_key {
             return Some(Finding::new(
                 Code::Duplicate,
                 location,
-                format!("key {} comes twice", Safe(view.key)),
+                format!("key {} comes twice", Safe(stored.key)),
             ));
         }
-        view.key.clone_into(&mut self.last_key);
-        if str::from_utf8(view.key).is_err() {
+        stored.key.clone_into(&mut self.last_key);
+        if str::from_utf8(stored.key).is_err() {
             return Some(Finding::new(Code::FieldInvalid, location, "the entry's key is not UTF-8"));
         }
         None
     }
 
-    fn note_core_entry(&mut self, view: &View<'_>) {
+    fn note_core_entry(&mut self, stored: StoredKey<'_>) {
         for (key, _) in CORE_ENTRIES.into_iter().chain([STORED_KEYS]) {
             // OpenBao keeps each mount in an entry of its own, below the table's key.
-            if matches!(view.key.strip_prefix(key.as_bytes()), Some([] | [b'/', ..])) {
+            if matches!(stored.key.strip_prefix(key.as_bytes()), Some([] | [b'/', ..])) {
                 self.core_entries.insert(key);
             }
         }
-        if view.key == SEAL_CONFIG.as_bytes() {
-            let config = serde_json::from_slice::<SealConfig>(view.value);
+        if stored.key == SEAL_CONFIG.as_bytes() {
+            let config = serde_json::from_slice::<SealConfig>(stored.value);
             self.has_stored_shares = config.is_ok_and(|config| config.stored_shares > 0);
         }
     }

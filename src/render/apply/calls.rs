@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use crate::{
-    base::shell::shell_word,
-    commands::apply::agents::{AgentCall, AgentHost, encoded},
+    base::{shell::shell_word, text::encoded},
+    commands::apply::agents::{AgentCall, AgentHost},
 };
 
 const SCRIPT_HEAD: &str = r#"#!/bin/sh
@@ -26,9 +26,6 @@ exit 2
 /// Defines a shell function that stands in for the `consul` command, which can't deregister a check. It
 /// reads the same variables, and keeps the token out of the list of processes.
 pub(super) const CONSUL_PUT: &str = include_str!("consul_put.sh");
-
-/// How Nomad starts the IDs of its services and checks.
-const NOMAD_PREFIX: &str = "_nomad-";
 
 fn word(text: &str) -> String {
     shell_word(text.as_bytes())
@@ -65,15 +62,6 @@ pub(super) fn lone_command(host: &AgentHost, call: &AgentCall) -> String {
     format!("{definition}{}", command(host, call))
 }
 
-pub(super) fn is_for_nomad(call: &AgentCall) -> bool {
-    match call {
-        AgentCall::DeregisterService { id, .. } | AgentCall::DeregisterCheck { id, .. } => {
-            id.starts_with(NOMAD_PREFIX)
-        }
-        AgentCall::Leave => false,
-    }
-}
-
 /// One script for all hosts. It makes only the calls of the host that it runs on, since another
 /// agent may have a live service with the same ID.
 pub(super) fn script(calls: &BTreeMap<AgentHost, Vec<AgentCall>>) -> String {
@@ -92,8 +80,9 @@ pub(super) fn script(calls: &BTreeMap<AgentHost, Vec<AgentCall>>) -> String {
         for call in calls {
             script += &format!("  {} || status=1\n", command(host, call));
         }
-        if calls.iter().any(is_for_nomad) {
-            script += "  echo 'If the services of Nomad come back, restart its client here.'\n";
+        if let Some(tool) = calls.iter().find_map(AgentCall::registrar) {
+            script +=
+                &format!("  echo 'If the services of {} come back, restart its client here.'\n", tool.name());
         }
         script += "  exit $status\nfi\n";
     }

@@ -6,7 +6,6 @@ use serde::Serialize;
 
 use super::{
     advice,
-    advice::Worded,
     diff::describe_daily_rate,
     error,
     page::{Align, Block, Page, Report, Tone, bar, sparkline},
@@ -14,6 +13,7 @@ use super::{
 use crate::{
     base::{
         error::Error,
+        steps::Steps,
         text::Text,
         units,
         units::{bytes, change, count, counted, seconds, share, signed_bytes},
@@ -24,7 +24,7 @@ use crate::{
             files::{Backup, BackupFigures, BackupProblem, BackupStatus, TimeSource},
             gates::{BackupGate, GateKind, relative_change},
         },
-        diff::{Difference, growth::Growth, tally::DeltaRow},
+        diff::{growth::Growth, report::Difference, tally::DeltaRow},
     },
 };
 
@@ -51,7 +51,7 @@ fn changes(difference: &Difference) -> Vec<Changed<'_>> {
     for (kind, rows) in owners {
         all.extend(rows.iter().map(|row| Changed { kind, row }));
     }
-    // The types of Nomad and Vault are their jobs and keys over again.
+    // The types of the other products are their jobs and keys over again.
     if difference.target.is_some() {
         let has_owners = |row: &DeltaRow| matches!(&row.name.0[..], b"Register" | b"KVS");
         all.extend(
@@ -141,7 +141,7 @@ impl Backups {
         }
         page.list("Bad and foreign files", problems);
         if let Some(advice) = &self.advice {
-            advice::word(advice).add_to(page);
+            page.advise(&advice::word(advice));
         }
     }
 
@@ -237,7 +237,7 @@ struct Json<'a> {
     newest: Option<&'a Text>,
     files: Vec<FileJson<'a>>,
     trend: Option<TrendJson<'a>>,
-    advice: Option<Worded>,
+    advice: Option<Steps>,
     notes: Vec<String>,
 }
 

@@ -19,7 +19,7 @@ use crate::{
         index::Index,
         tree::{GroupOwner, Measure, Totals, TreeRow},
     },
-    format::scan::framing::Product,
+    product::any::AnyProduct,
     render::page::bar,
 };
 
@@ -76,8 +76,8 @@ impl ListLayout {
         let has_room = width >= MIN_WIDTH_FOR_ALL_FIGURES;
         let measures = match index.product {
             _ if !has_room => vec![browser.measure],
-            Product::Consul => vec![Measure::Count, Measure::Bytes, Measure::Memory],
-            Product::Nomad | Product::Vault => vec![Measure::Count, Measure::Bytes],
+            AnyProduct::Consul => vec![Measure::Count, Measure::Bytes, Measure::Memory],
+            _ => vec![Measure::Count, Measure::Bytes],
         };
         Self { measures, has_bars: has_room, width: width.into() }
     }

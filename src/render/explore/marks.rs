@@ -4,17 +4,12 @@ use std::path::Path;
 
 use super::list::full_name;
 use crate::{
-    base::units::{all_of, bytes, count, counted},
-    commands::explore::{
-        browser::Browser,
-        index::Index,
-        preview::{Preview, Removed},
-        tree::TreeRow,
-    },
-    product::request::PruneRequest,
+    base::units::{bytes, count, counted},
+    commands::explore::{browser::Browser, index::Index, preview::Preview, tree::TreeRow},
+    product::request::Criteria,
     render::{
-        advice::marked::prune_commands,
-        page::{Align, Block, Page, Tone},
+        command_line::CommandLine,
+        page::{Align, Page, Tone},
         prune::describe_things,
     },
 };
@@ -23,59 +18,29 @@ const MARKS_SHOWN: usize = 200;
 
 /// `10.9 MiB and an estimated 344.5 MiB of memory`
 pub(super) fn describe_gain(preview: &Preview) -> String {
-    match preview.removed {
-        Removed::Consul { memory_before, memory_after, .. } => {
-            let memory = bytes(memory_before.saturating_sub(memory_after));
-            format!("{} and an estimated {memory} of memory", bytes(preview.bytes))
-        }
-        Removed::Nomad { .. } | Removed::Vault { .. } => bytes(preview.bytes),
-    }
-}
-
-/// What an operator may not mean to lose.
-pub(super) fn describe_risk(removed: &Removed) -> Option<String> {
-    match *removed {
-        Removed::Consul { in_service: 0, .. } | Removed::Nomad { live_allocations: 0, live_jobs: 0, .. } => {
-            None
-        }
-        Removed::Consul { in_service, .. } => Some(format!(
-            "This takes {} that no check shows to be critical.",
-            counted(in_service, "instance")
-        )),
-        Removed::Nomad { live_allocations, live_jobs, .. } => Some(format!(
-            "This takes {} and {} that may still run.",
-            counted(live_jobs, "job"),
-            counted(live_allocations, "allocation")
-        )),
-        Removed::Vault { .. } => Some("Vault never revokes a lease that is removed.".into()),
+    match preview.memory {
+        Some((before, after)) => format!(
+            "{} and an estimated {} of memory",
+            bytes(preview.bytes),
+            bytes(before.saturating_sub(after))
+        ),
+        None => bytes(preview.bytes),
     }
 }
 
 fn add_preview(preview: &Preview, page: &mut Page) {
-    if let Some(risk) = describe_risk(&preview.removed) {
-        page.say(Tone::Warning, risk);
+    if let Some(risk) = &preview.risk {
+        page.say(Tone::Warning, risk.words());
     }
-    let (things, mut after) = match &preview.removed {
-        Removed::Consul { things, memory_before, memory_after, .. } => {
-            let (before, after) = (bytes(*memory_before), bytes(*memory_after));
-            (describe_things(things), format!(" A restore's peak would go from {before} to {after}."))
-        }
-        Removed::Nomad { records, .. } => {
-            let kinds = records.iter().map(|(kind, records)| counted(*records, &format!("{kind} record")));
-            (all_of(kinds), String::new())
-        }
-        Removed::Vault { leases, tokens } => {
-            (format!("{} and {}", counted(*leases, "lease"), counted(*tokens, "token")), String::new())
-        }
-    };
-    if let Removed::Consul { locks_released: locks @ 1.., .. } = preview.removed {
-        after += &format!(" It releases {}.", counted(locks, "lock"));
+    let (things, gain) = (describe_things(&preview.things), describe_gain(preview));
+    let mut text = format!("With all that goes along, a prune removes {things}. That frees {gain}.");
+    if let Some((before, after)) = preview.memory {
+        text += &format!(" A restore's peak would go from {} to {}.", bytes(before), bytes(after));
     }
-    let gain = describe_gain(preview);
-    page.say(
-        Tone::Plain,
-        format!("With all that goes along, a prune removes {things}. That frees {gain}.{after}"),
-    );
+    if preview.locks_released > 0 {
+        text += &format!(" It releases {}.", counted(preview.locks_released, "lock"));
+    }
+    page.say(Tone::Plain, text);
 }
 
 pub(super) fn review(browser: &Browser, index: &Index) -> Page {
@@ -102,7 +67,7 @@ pub(super) fn review(browser: &Browser, index: &Index) -> Page {
 }
 
 /// What is printed when the user leaves with the command. `request` is made from the preview.
-pub(crate) fn parting_page(preview: &Preview, file: &Path, request: &PruneRequest) -> Page {
+pub(crate) fn parting_page(preview: &Preview, file: &Path, request: &Criteria) -> Page {
     let mut page = Page::default();
     add_preview(preview, &mut page);
     let mut written = "No snapshot has been written.".to_owned();
@@ -111,9 +76,11 @@ pub(crate) fn parting_page(preview: &Preview, file: &Path, request: &PruneReques
         written += &format!(" {} is a new list of {records} for the command.", path.display());
     }
     page.say(Tone::Plain, written);
-    page.push(Block::Commands(
-        "Next".into(),
-        prune_commands(file, request, &preview.selection.lease_prefixes),
-    ));
+    let mut prune = CommandLine::new("prune", file);
+    let dry_run = prune.prune(request).clone().switch("--dry-run", true).text();
+    page.commands(
+        "Next",
+        vec![dry_run, prune.switch("--allow-loss", !request.names.lease_prefixes.is_empty()).text()],
+    );
     page
 }

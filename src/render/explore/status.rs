@@ -5,10 +5,7 @@ use ratatui::{
     text::{Line, Span},
 };
 
-use super::{
-    lines::style_of,
-    marks::{describe_gain, describe_risk},
-};
+use super::{lines::style_of, marks::describe_gain};
 use crate::{
     base::{
         text::Safe,
@@ -20,7 +17,7 @@ use crate::{
         selection::Unmarkable,
         tree::{ROOT, TreeRow},
     },
-    format::scan::framing::Product,
+    product::any::AnyProduct,
     render::page::Tone,
 };
 
@@ -68,7 +65,7 @@ fn describe_notice(notice: Notice) -> &'static str {
             "A damaged snapshot is never pruned. Try `snaptool repair`."
         }
         Notice::Unmarkable(Unmarkable::NoLeases) => {
-            "Of Vault's state, only the folders under sys/expire/id/ can be pruned."
+            "Of this state, only the folders under sys/expire/id/ can be pruned."
         }
         Notice::NoPlan => "Plans are only for Consul. Press c for the prune command.",
     }
@@ -88,7 +85,7 @@ fn status(browser: &Browser, index: &Index, share_read: f64) -> (Tone, String) {
         let Some(preview) = &browser.preview else {
             return (Tone::Plain, format!("{marks} marked. Working out what that frees…"));
         };
-        let tone = if describe_risk(&preview.removed).is_some() { Tone::Warning } else { Tone::Plain };
+        let tone = if preview.risk.is_some() { Tone::Warning } else { Tone::Plain };
         return (tone, format!("{marks} marked, which frees {}.", describe_gain(preview)));
     }
     match (index.scanned.as_ref().filter(|_| !browser.is_reading()), &index.model) {
@@ -132,7 +129,7 @@ pub(super) fn help_line(browser: &Browser, index: &Index) -> Line<'static> {
         Focus::Marks => vec!["c command", "p plan", "u unmark all", "← back", "q quit and lose the marks"],
         Focus::Help => vec!["↑↓ scroll", "← back"],
     };
-    keys.retain(|key| index.product == Product::Consul || *key != "p plan");
+    keys.retain(|key| index.product == AnyProduct::Consul || *key != "p plan");
     let mut spans = Vec::new();
     for (key, what) in keys.into_iter().filter_map(|key| key.split_once(' ')) {
         spans.extend([Span::raw(format!(" {key}")).bold(), Span::raw(format!(" {what} "))]);

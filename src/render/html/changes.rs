@@ -7,13 +7,17 @@ use super::{
     words::Words,
 };
 use crate::{
-    base::{units, units::signed_bytes},
+    base::{
+        finding::words_of,
+        units,
+        units::{all_counted, signed_bytes},
+    },
     commands::diff::{
-        ChangedRecord, Difference,
+        report::{ChangedRecord, Difference},
         tally::{Delta, DeltaRow, How},
     },
     product::consul::views::register::CatalogPart,
-    render::{diff::describe_growth, evidence::describe_counts},
+    render::diff::describe_growth,
 };
 
 fn noun(part: CatalogPart) -> &'static str {
@@ -35,7 +39,7 @@ fn describe_side(difference: &Difference, figure: fn(&Delta) -> u64, verb: &str)
     let all = figure(&difference.total);
     let in_catalog = nodes.0 + instances.0 + sidecars.0 + checks.0;
     let others = (all - in_catalog, if in_catalog > 0 { "other record" } else { "record" });
-    let counts = describe_counts([nodes, instances, sidecars, checks, others]);
+    let counts = all_counted([nodes, instances, sidecars, checks, others]);
     match all {
         0 => format!("nothing was {verb}"),
         1 => format!("{counts} was {verb}"),
@@ -120,7 +124,7 @@ pub(super) fn section(difference: &Difference, names: &Markup, words: &Words, ro
     html! {
         p { (difference.summary()) }
         @if let Some(growth) = &difference.growth { (words.facts(&describe_growth(growth))) }
-        (words.notes(&difference.describe_notes()))
+        (words.notes(&words_of(&difference.notes)))
         (catalog_table(difference))
         (names)
         @for (title, rows) in difference.tables() { (owner_table(difference, title, rows, room)) }

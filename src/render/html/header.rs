@@ -39,24 +39,22 @@ fn figures(report: &FullReport) -> Vec<Figure> {
     }
     let records = counted(inspection.snapshot.records, "record");
     figures.push(plain(bytes(inspection.snapshot.state_bytes), &format!("of state, in {records}")));
-    let dead_in_consul = report.staleness.as_ref().map(|staleness| staleness.counts.dead);
-    if let Some(dead) = dead_in_consul.or(report.nomad_staleness.as_ref().map(|staleness| staleness.dead)) {
+    if let Some(dead) = report.staleness.as_ref().map(|report| report.staleness.counts.dead) {
         let label = if dead == 1 { "dead instance" } else { "dead instances" };
         figures.push(Figure { is_alarming: dead > 0, ..plain(count(dead), label) });
     }
-    if let Some(diagnosis) = &report.diagnosis {
-        let (errors, warnings) = (diagnosis.count(Severity::Error), diagnosis.count(Severity::Warning));
-        let label =
-            format!("{}, and {}", if errors == 1 { "error" } else { "errors" }, counted(warnings, "warning"));
-        figures.push(Figure { value: count(errors), label, is_alarming: errors > 0 });
-    }
+    let (errors, warnings) =
+        (report.diagnosis.count(Severity::Error), report.diagnosis.count(Severity::Warning));
+    let label =
+        format!("{}, and {}", if errors == 1 { "error" } else { "errors" }, counted(warnings, "warning"));
+    figures.push(Figure { value: count(errors), label, is_alarming: errors > 0 });
     figures
 }
 
 /// The findings that the inspection's error is among.
 fn error_group(report: &FullReport) -> Option<&FindingGroup> {
     let error = report.inspection.restore_error.as_ref()?;
-    let mut groups = report.diagnosis.as_ref()?.findings.iter();
+    let mut groups = report.diagnosis.findings.iter();
     groups.find(|group| group.code == error.code && group.severity == Severity::Error)
 }
 
@@ -65,7 +63,7 @@ fn obstacle(report: &FullReport, words: &Words) -> Markup {
     let Some(sentence) = describe_obstacle(&report.inspection) else { return html! {} };
     let group = error_group(report);
     let cures = group.map(|group| advice_for(group, 1)).unwrap_or_default();
-    let errors = report.diagnosis.as_ref().map_or(0, |diagnosis| diagnosis.count(Severity::Error));
+    let errors = report.diagnosis.count(Severity::Error);
     html! {
         div.obstacle role="alert" {
             p { b { (words.prose(&sentence)) } }

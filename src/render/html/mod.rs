@@ -53,10 +53,8 @@ struct NameLists {
 impl NameLists {
     /// Each list has half of the room, and what the other leaves of its half.
     fn new(report: &FullReport, room: usize) -> Self {
-        let dead = |room: usize| match (&report.staleness, &report.nomad_staleness) {
-            (Some(staleness), _) => stale::names(staleness, room),
-            (_, Some(staleness)) => stale::nomad_names(staleness, room),
-            (None, None) => Markup::default(),
+        let dead = |room: usize| {
+            report.staleness.as_ref().map(|report| stale::names(&report.staleness, room)).unwrap_or_default()
         };
         let Some(difference) = &report.difference else {
             return Self { dead: dead(room), ..Self::default() };
@@ -82,14 +80,9 @@ fn all_sections(report: &FullReport, words: &Words, detail: PageDetail, names: &
     if let Some(difference) = &report.difference {
         add("changes", "Changes", changes::section(difference, &names.changed, words, room));
     }
-    if let Some(diagnosis) = &report.diagnosis {
-        add("findings", "Findings", sections::findings(diagnosis, words, examples));
-    }
+    add("findings", "Findings", sections::findings(&report.diagnosis, words, examples));
     if let Some(staleness) = &report.staleness {
         add("stale", "Stale registrations", stale::section(staleness, &names.dead, words, room));
-    }
-    if let Some(staleness) = &report.nomad_staleness {
-        add("stale", "Stale registrations", stale::nomad_section(staleness, &names.dead));
     }
     if let Some(restore) = &inspection.restore {
         add("peak", "Restore memory", sections::peak(inspection, restore, words));

@@ -8,19 +8,16 @@ use super::{
     words::Words,
 };
 use crate::{
-    base::units::{count, counted, seconds},
+    base::units::seconds,
+    commands::stale::StaleReport,
     evidence::verdict::Ruling,
-    product::{
-        consul::stale::report::{ServiceRow, Staleness},
-        nomad::stale::NomadStaleness,
-    },
+    product::staleness::{ServiceRow, Staleness},
     render::{evidence::describe_cutoff, stale},
 };
 
 /// It counts back from the snapshot's last known time, and sorts by whole minutes.
 fn age(staleness: &Staleness, since: Option<Timestamp>, is_estimate: bool) -> Cell {
-    let now = staleness.clock.points.last().map(|point| point.time);
-    match since.zip(now).filter(|(since, now)| since < now) {
+    match since.zip(staleness.now()).filter(|(since, now)| since < now) {
         Some((since, now)) => {
             let age = now.duration_since(since);
             let about = if is_estimate { "about " } else { "" };
@@ -87,7 +84,11 @@ fn service_table(staleness: &Staleness, room: usize) -> Markup {
             Cell::count(service.counts.spared),
             age(staleness, service.since, false),
             age(staleness, service.oldest_since, false),
-            Cell::bytes(service.frees.memory_bytes),
+            if staleness.clock.is_some() {
+                Cell::bytes(service.frees.memory_bytes)
+            } else {
+                Cell::Figure("-".into(), -1)
+            },
             Cell::Words(stale::describe_service(service)),
         ]
     }))
@@ -109,10 +110,11 @@ fn node_table(staleness: &Staleness, room: usize) -> Markup {
 }
 
 /// `room` is that of each table but `names`.
-pub(super) fn section(staleness: &Staleness, names: &Markup, words: &Words, room: usize) -> Markup {
+pub(super) fn section(report: &StaleReport, names: &Markup, words: &Words, room: usize) -> Markup {
+    let staleness = &report.staleness;
     html! {
-        p { (words.prose(&staleness.summary())) }
-        (words.notes(&staleness.warnings_in_words()))
+        p { (words.prose(&report.summary())) }
+        (words.notes(&report.warnings_in_words()))
         (service_table(staleness, room))
         (names)
         (node_table(staleness, room))
@@ -120,32 +122,5 @@ pub(super) fn section(staleness: &Staleness, names: &Markup, words: &Words, room
             "An age is a lower bound. For what an inventory lacks, it is the time since its last change."
             @if let Some(cutoff) = staleness.cutoff { " The cutoff is " (describe_cutoff(cutoff)) "." }
         }
-    }
-}
-
-pub(super) fn nomad_names(staleness: &NomadStaleness, room: usize) -> Markup {
-    let rows = staleness.instances.iter().map(|row| {
-        vec![
-            Cell::Name(row.id.to_string()),
-            Cell::Short(format!("{}/{}", row.namespace, row.service)),
-            Cell::Short(row.node.to_string()),
-            Cell::Words(stale::describe_gone(row)),
-        ]
-    });
-    let table = HtmlTable {
-        caption: "Dead registrations",
-        titles: &["Registration", "Service", "Node", "Evidence"],
-        total: staleness.dead,
-        room,
-        lister: Some("snaptool stale"),
-    };
-    html! { div #dead-names { (table.of(rows)) } }
-}
-
-pub(super) fn nomad_section(staleness: &NomadStaleness, names: &Markup) -> Markup {
-    let all = counted(staleness.dead + staleness.alive, "service registration");
-    html! {
-        p { (count(staleness.dead)) " of " (all) " have lost their allocation or node." }
-        (names)
     }
 }

@@ -5,10 +5,13 @@ use serde::Serialize;
 use super::table::clip;
 use crate::{
     base::units::{bytes, counted, percent, share},
-    commands::inspect::{Inspection, TypeRow},
-    format::scan::framing::Product,
+    commands::inspect::Inspection,
     product::{
-        contents::ranking::{OwnerRow, Ranking},
+        any::AnyProduct,
+        contents::{
+            TypeRow,
+            ranking::{OwnerRow, Ranking},
+        },
         request::OwnerKind,
     },
     render::inspect::{owner_name, the_rest},
@@ -158,9 +161,10 @@ pub(super) fn tree(inspection: &Inspection, most: usize) -> Labelled {
     let snapshot = &inspection.snapshot;
     let root = Tile::new("All", "record", snapshot.records, snapshot.state_bytes, memory);
     let root = match inspection.product {
-        Product::Consul => Tile { children: inspection.types.iter().map(of_type).collect(), ..root },
-        Product::Nomad => with_owners(root, OwnerKind::Job),
-        Product::Vault => with_owners(root, OwnerKind::Kv),
+        AnyProduct::Consul => Tile { children: inspection.types.iter().map(of_type).collect(), ..root },
+        other => {
+            other.conventions().owner_kinds.iter().take(1).fold(root, |root, &kind| with_owners(root, kind))
+        }
     };
     root.labelled(inspection)
 }

@@ -5,10 +5,7 @@ use std::path::{Path, PathBuf};
 use maud::{Markup, html};
 
 use super::table::clip_to;
-use crate::{
-    base::{shell::shell_path, text::Text},
-    render::advice::Worded,
-};
+use crate::base::{shell::shell_path, steps::Steps, text::Text};
 
 /// A message may hold several names.
 const MAX_SENTENCES: usize = 2000;
@@ -106,7 +103,7 @@ impl Words {
     }
 
     /// A command that was cut would be wrong, so advice with one that is too long is left out.
-    pub fn advice(&self, advice: &Worded) -> Markup {
+    pub fn advice(&self, advice: &Steps) -> Markup {
         let commands = advice.commands();
         html! {
             @if commands.iter().all(|command| command.len() <= MAX_COMMAND) {

@@ -7,13 +7,14 @@ use super::{
 use crate::{
     base::{
         units,
-        units::{bytes, count, counted, percent, seconds, share, some_of},
+        units::{all_of, bytes, count, counted, percent, seconds, share, some_of},
     },
     commands::log::{
         rate::Rate,
         summary::{Count, Hole, LogReport},
     },
-    format::{raftlog::Backend, scan::framing::Product},
+    format::raftlog::Backend,
+    product::any::AnyProduct,
     render::page::{Align, Block, Page, Report, Tone, sparkline},
 };
 
@@ -62,11 +63,15 @@ impl LogReport {
         let entries = counted(self.entries, if self.filtered { "matching entry" } else { "entry" });
         let range =
             if first == last { format!("at index {first}") } else { format!("from index {first} to {last}") };
-        sentences
-            .push(format!("This {} log has {entries}, {range}.", self.product.map_or("raft", Product::name)));
+        sentences.push(format!(
+            "This {} log has {entries}, {range}.",
+            self.product.map_or("raft", AnyProduct::name)
+        ));
         if self.product.is_none() {
-            sentences
-                .push("Nothing shows it to be Consul's, Nomad's or Vault's, so they are not decoded.".into());
+            sentences.push(format!(
+                "Nothing shows it to be of any of {}, so they are not decoded.",
+                all_of(AnyProduct::ALL)
+            ));
         }
         if self.recovered_entries > 0 {
             sentences
@@ -128,7 +133,7 @@ impl LogReport {
                 page.say(Tone::Plain, describe_rate(rate));
                 facts.extend(Self::rate_facts(rate));
             }
-            None if self.product == Some(Product::Consul) => {
+            None if self.product == Some(AnyProduct::Consul) => {
                 page.say(Tone::Plain, "The entries have no times. Consul records them from 1.10.");
             }
             None => page.say(Tone::Plain, "The entries have no times."),
@@ -228,7 +233,7 @@ impl Report for LogReport {
             }
             self.add_types(&mut page);
         }
-        if matches!(self.product, Some(Product::Consul | Product::Nomad)) {
+        if self.product.is_some_and(|product| product.conventions().server.is_some()) {
             self.add_callers(&mut page);
             notes.extend(explain_callers(self.callers.iter().map(|row| &row.caller)));
         }

@@ -25,7 +25,7 @@ fn describe_health(health: InstanceHealth) -> &'static str {
 }
 
 /// `3 instances (1 critical) and 3 sidecars`
-pub(super) fn describe_counts(counts: InstanceCounts) -> String {
+pub(crate) fn describe_counts(counts: InstanceCounts) -> String {
     let describe = |all: u64, critical: u64, noun: &str| match (all, critical) {
         (0, _) => format!("no {noun}s"),
         (_, 0) => counted(all, noun),

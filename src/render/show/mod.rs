@@ -1,17 +1,13 @@
 //! The page of `show`.
 
 mod access;
-mod catalog;
+pub(crate) mod catalog;
 mod keys;
 
-use serde::Serialize;
-
-use super::{
-    notes::describe_file_notes,
-    page::{Align, Block, Page, Report, Tone, WithWarnings},
-};
+use super::page::{Align, Block, Page, Report, Tone};
 use crate::{
     base::{
+        finding::words_of,
         name_pattern::UNNAMED,
         names::same_name,
         shell::shell_word,
@@ -183,11 +179,7 @@ impl Report for Shown {
             page.say(Tone::Bad, "The snapshot is damaged, and this covers only what could be read.");
         }
         self.add_matches(&mut page);
-        page.list("About the file", describe_file_notes(&self.notes));
+        page.list("About the file", words_of(&self.notes));
         page
-    }
-
-    fn json(&self) -> impl Serialize {
-        WithWarnings { report: self, warnings: describe_file_notes(&self.notes) }
     }
 }

@@ -1,7 +1,6 @@
 //! The page of `undo`, and the parts that it shares with the page of applying its plan.
 
 mod applied;
-mod replay;
 
 use std::{collections::BTreeMap, path::PathBuf};
 
@@ -9,24 +8,22 @@ use serde::Serialize;
 
 use super::{
     apply::add_list,
-    invocation::Invocation,
-    log::describe_source_note,
+    command_line::CommandLine,
     page::{Block, Page, Report, Tone},
 };
 use crate::{
     base::{
+        finding::words_of,
+        release::Release,
         shell::shell_path,
         text::Text,
         units::{all_of, count, counted},
     },
     commands::undo::{
         kind::UndoKind,
-        report::{Conflict, Conflicting, Loss, NotRevived, Note, PutBackThing, Relinked, Undone},
+        report::{Conflict, Conflicting, Loss, NotRevived, PutBackThing, Relinked, Undone},
     },
-    product::consul::versions::Release,
 };
-
-pub(crate) use self::replay::explain_replay;
 
 /// What an undo has written.
 pub(crate) enum Written {
@@ -44,8 +41,6 @@ pub(crate) struct UndoReport {
     /// It compared two snapshots, between which there may be other writes too.
     #[serde(skip)]
     pub is_between_snapshots: bool,
-    #[serde(skip)]
-    pub replay_warnings: Vec<String>,
 }
 
 /// `70 keys, 1 policy and 2 tokens`
@@ -156,7 +151,7 @@ impl UndoReport {
 
     fn notes(&self) -> Vec<String> {
         let undone = &self.undone;
-        let mut notes = self.replay_warnings.clone();
+        let mut notes = words_of(&undone.notes);
         if self.is_between_snapshots && !undone.put_back.is_empty() {
             notes.push(
                 "Two snapshots don't show which writes were mistakes, so this also undoes what was done \
@@ -171,12 +166,6 @@ impl UndoReport {
                 counted(undone.created, "thing")
             ));
         }
-        for note in &undone.notes {
-            notes.push(match note {
-                Note::Source(note) => describe_source_note(note),
-                Note::Finding(finding) => finding.message.clone(),
-            });
-        }
         notes
     }
 
@@ -184,10 +173,11 @@ impl UndoReport {
     fn add_wider(&self, page: &mut Page) {
         let flags = [(NotRevived::Access, "--with-access"), (NotRevived::Overwritten, "--with-overwritten")];
         for (omission, flag) in flags.into_iter().filter(|_| self.is_between_snapshots) {
-            let mut again = Invocation::current().without("--only-deleted").with(flag);
-            if !matches!(self.written, Written::Nothing) {
-                again = again.with("--force");
-            }
+            let mut again = CommandLine::running();
+            again
+                .without("--only-deleted")
+                .switch(flag, true)
+                .switch("--force", !matches!(self.written, Written::Nothing));
             if self.undone.omitted.contains_key(&omission) {
                 let what =
                     if omission == NotRevived::Access { "what grants access" } else { "the old values" };

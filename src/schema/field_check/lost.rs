@@ -3,16 +3,11 @@
 use bumpalo::Bump;
 
 use crate::{
-    base::{names::unless_default, text::Safe},
+    base::{names::unless_default, release::Release, text::Safe},
     format::wire::{
         cursor::{Cursor, Token},
         protobuf,
         value::Value,
-    },
-    product::consul::{
-        tables::{Body, RecordType, config_kinds::ConfigKind},
-        versions::Release,
-        views::config_entry::ConfigEntry,
     },
     schema::{
         messages::{Message, MessageShape, NumberedField},
@@ -28,22 +23,17 @@ pub(crate) struct LostField {
     pub known_to: Option<KnownTo>,
 }
 
-/// The outermost such fields, but for those that their descriptors call harmless. A body that can't be read
-/// has none.
-pub(crate) fn fields_lost(record_type: RecordType, body: &[u8], target: Release) -> Vec<LostField> {
+/// The outermost such fields of a value, but for those that their descriptors call harmless. The search gives
+/// up where the field check finds a flaw.
+pub(crate) fn lost_in_value(encoded: &[u8], shape: Shape, target: Release) -> Vec<LostField> {
     let mut search = LossSearch { target, path: Vec::new(), lost: Vec::new() };
-    match record_type.body() {
-        Body::Msgpack { shape, .. } => search.encoded(body, shape),
-        Body::ConfigEntry => {
-            if let Ok(view) = ConfigEntry::read(&mut Cursor::new(body))
-                && let Some(kind) = ConfigKind::named(view.kind)
-            {
-                search.encoded(view.entry, kind.shape);
-            }
-        }
-        Body::Protobuf(message) => search.message(Cursor::new(body).text().unwrap_or_default(), message),
-        Body::Undescribed => {}
-    }
+    search.value(&mut Cursor::new(encoded), shape);
+    search.lost
+}
+
+pub(crate) fn lost_in_message(bytes: &[u8], message: Message, target: Release) -> Vec<LostField> {
+    let mut search = LossSearch { target, path: Vec::new(), lost: Vec::new() };
+    search.message(bytes, message);
     search.lost
 }
 
@@ -66,11 +56,6 @@ impl<'a> LossSearch<'a> {
             PathStep::Item(index) => index.to_string(),
         });
         self.lost.push(LostField { path: steps.collect::<Vec<_>>().join("."), known_to });
-    }
-
-    fn encoded(&mut self, encoded: &'a [u8], shape: Shape) {
-        // It gives up where the field check finds a flaw.
-        self.value(&mut Cursor::new(encoded), shape);
     }
 
     fn value(&mut self, cursor: &mut Cursor<'a>, shape: Shape) -> Option<()> {
@@ -156,51 +141,6 @@ fn has_content(name: &[u8], value: Value<'_>) -> bool {
         Value::List(items) => !items.is_empty(),
         Value::Map(pairs) => {
             pairs.iter().any(|(key, value)| has_content(key.bytes().unwrap_or_default(), *value))
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::Reader;
-
-    fn lost_in(file: &str, wanted: RecordType, target: &str) -> Vec<String> {
-        let mut reader = Reader::open(file).unwrap();
-        let mut paths = Vec::new();
-        while let Some(record) = reader.next_record().unwrap() {
-            if record.type_byte() == wanted.0 {
-                let lost = fields_lost(wanted, record.body(), target.parse().unwrap());
-                paths.extend(lost.into_iter().map(|field| field.path));
-            }
-        }
-        paths
-    }
-
-    #[test]
-    fn an_intention_s_peer_is_lost_before_1_13() {
-        let lost =
-            |target: &str| lost_in("testdata/cases/peer-intention.snap", RecordType::CONFIG_ENTRY, target);
-        assert_eq!(lost("1.12.0"), ["Sources.0.Peer"]);
-        assert_eq!(lost("1.13.0"), [""; 0]);
-    }
-
-    #[test]
-    fn the_consumers_of_exported_services_are_lost_in_both_directions() {
-        let upwards = lost_in("testdata/v1.13.9/rich.snap", RecordType::CONFIG_ENTRY, "1.14.11");
-        assert!(upwards.contains(&"Services.0.Consumers.0.PeerName".into()), "{upwards:?}");
-        let downwards = lost_in("testdata/v1.14.11/rich.snap", RecordType::CONFIG_ENTRY, "1.13.9");
-        assert!(downwards.contains(&"Services.0.Consumers.0.Peer".into()), "{downwards:?}");
-    }
-
-    #[test]
-    fn no_version_loses_what_it_wrote_itself() {
-        for version in ["1.7.3", "1.10.12", "1.12.0", "1.13.9", "1.14.11"] {
-            let mut reader = Reader::open(format!("testdata/v{version}/rich.snap")).unwrap();
-            while let Some(record) = reader.next_record().unwrap() {
-                let lost = fields_lost(record.type_byte().into(), record.body(), version.parse().unwrap());
-                assert_eq!(lost, [], "{version}");
-            }
         }
     }
 }

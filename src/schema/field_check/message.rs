@@ -10,7 +10,7 @@ use crate::{
 const HIGHEST_FIELD_NUMBER: u64 = (1 << 29) - 1;
 
 /// No message holds itself, so the descriptors bound the depth.
-pub(super) fn check(bytes: &[u8], message: Message) -> CheckResult {
+pub(crate) fn check_message(bytes: &[u8], message: Message) -> CheckResult {
     check_fields(bytes, &|number, bytes| match NumberedField::find(message, number) {
         Some(field) => check_value(bytes, field.kind).map_err(|flaw| flaw.inside(field.name.as_bytes())),
         None => Ok(()),
@@ -38,8 +38,8 @@ fn check_value(bytes: &[u8], kind: MessageShape) -> CheckResult {
                 Err(_) => expected("text in UTF-8", 0),
             }
         }
-        MessageShape::Message(inner) | MessageShape::Messages(inner) => check(bytes, inner),
-        MessageShape::Time => check(bytes, &[]),
+        MessageShape::Message(inner) | MessageShape::Messages(inner) => check_message(bytes, inner),
+        MessageShape::Time => check_message(bytes, &[]),
         MessageShape::Map(item) => {
             check_fields(bytes, &|number, bytes| check_value(bytes, item.in_map_entry(number)))
         }
@@ -48,7 +48,7 @@ fn check_value(bytes: &[u8], kind: MessageShape) -> CheckResult {
 }
 
 /// An ID that is no UUID may have taken in the fields after it, or be one of them with a damaged number.
-pub(super) fn has_plausible_ids(body: &[u8], message: Message) -> bool {
+pub(crate) fn has_plausible_ids(body: &[u8], message: Message) -> bool {
     let bytes = Cursor::new(body).text().unwrap_or_default();
     protobuf::fields(bytes).flatten().all(|(number, value)| {
         match (MessageShape::of(message, number), value) {

@@ -1,28 +1,27 @@
-//! Checks a record's values against its descriptor, at least as strictly as Consul's decoder does.
+//! Checks a record's values against its descriptor, at least as strictly as a server's decoder does.
 //!
 //! A value of the wrong type is a flaw for every version, even for one that would skip its field.
 
-mod lost;
-mod message;
-mod names;
+pub(crate) mod convert;
+pub(crate) mod lost;
+pub(crate) mod message;
+pub(crate) mod names;
 
-pub(crate) use self::{
-    lost::{LostField, fields_lost},
-    names::is_field_like,
+use self::names::is_field_like;
+use super::{
+    field_names::Vocabulary,
+    shape::{Field, FieldLookup, Shape},
 };
-use super::shape::{Field, FieldLookup, Shape};
 use crate::{
-    base::text::Safe,
+    base::{
+        release::{Version, Versions},
+        text::Safe,
+    },
     format::wire::{
         MAX_DEPTH, MAX_ITEMS, Problem, WireError,
         cursor::{Cursor, Token},
         go,
         go::TimeForm,
-    },
-    product::consul::{
-        tables::{Body, RecordType, config_kinds, config_kinds::ConfigKind},
-        versions::{REFUSES_LONG_TIMES, Version, Versions},
-        views::config_entry::ConfigEntry,
     },
 };
 
@@ -46,7 +45,7 @@ pub(crate) struct Flaw {
     pub fatal_on: Versions,
 }
 
-type CheckResult = Result<(), Box<Flaw>>;
+pub(crate) type CheckResult = Result<(), Box<Flaw>>;
 
 impl From<WireError> for Box<Flaw> {
     fn from(error: WireError) -> Self {
@@ -74,89 +73,45 @@ pub(crate) struct Checker<'a> {
     cursor: Cursor<'a>,
     /// Where the first time in the long form is.
     long_time: Option<usize>,
-    /// Whether a field's name that looks damaged is a flaw too.
-    refuses_damaged_names: bool,
-    /// Nomad's decoder panics on a field with an empty name.
+    /// Set if a field's name that looks damaged, among these names, is a flaw too.
+    names: Option<&'static Vocabulary>,
+    /// Some decoders panic on a field with an empty name.
     refuses_empty_names: bool,
     /// The last sound value of some fields, each under the address of its shape and its depth.
     sound: [((usize, u32), &'a [u8]); REMEMBERED],
 }
 
-/// The first flaw in a body.
-pub(crate) fn check(record_type: RecordType, body: &[u8]) -> CheckResult {
-    Checker::default().check(record_type, body)
-}
-
-/// Tells whether a descriptor can be trusted to say where a record's secrets are. For one batch.
-pub(crate) struct FitChecker<'a>(Checker<'a>);
-
-impl Default for FitChecker<'_> {
-    fn default() -> Self {
-        Self(Checker { refuses_damaged_names: true, ..Checker::default() })
-    }
-}
-
-impl<'a> FitChecker<'a> {
-    pub fn fits(&mut self, record_type: RecordType, body: &'a [u8]) -> bool {
-        match (self.0.check(record_type, body), record_type.body()) {
-            (Err(flaw), _) => flaw.fatal_on != Version::ALL,
-            (Ok(()), Body::Protobuf(fields)) => message::has_plausible_ids(body, fields),
-            (Ok(()), _) => true,
-        }
-    }
-}
-
 impl<'a> Checker<'a> {
-    pub fn check(&mut self, record_type: RecordType, body: &'a [u8]) -> CheckResult {
-        self.cursor = Cursor::new(body);
+    /// For telling whether a descriptor can be trusted to say where a record's secrets are.
+    pub fn refusing_damaged_names(names: &'static Vocabulary) -> Self {
+        Self { names: Some(names), ..Self::default() }
+    }
+
+    pub fn refusing_empty_names() -> Self {
+        Self { refuses_empty_names: true, ..Self::default() }
+    }
+
+    /// Finds the first flaw in a value. If there is none, it returns where the first time in Go's long form is.
+    #[inline]
+    pub fn check(&mut self, shape: &Shape, encoded: &'a [u8]) -> Result<Option<usize>, Box<Flaw>> {
+        self.cursor = Cursor::new(encoded);
         self.long_time = None;
-        match record_type.body() {
-            Body::Msgpack { shape, .. } => self.value(&shape, MAX_DEPTH)?,
-            Body::Protobuf(fields) => message::check(self.cursor.text()?, fields)?,
-            Body::ConfigEntry => {
-                // Positions inside the nested string say nothing of the body, so they become its start.
-                let checked = self.config_entry();
-                self.long_time = self.long_time.map(|_| 0);
-                checked?;
-            }
-            Body::Undescribed => {}
-        }
-        let Some(at) = self.long_time else { return Ok(()) };
-        let error = WireError { problem: Problem::Expected(SHORT_TIME), at };
-        Err(Box::new(Flaw { field: String::new(), error, fatal_on: REFUSES_LONG_TIMES }))
+        self.value(shape, MAX_DEPTH)?;
+        Ok(self.long_time)
     }
 
-    /// For a body of Nomad's, which reads both forms of a time.
-    pub fn check_shape(&mut self, shape: &Shape, body: &'a [u8]) -> CheckResult {
-        self.cursor = Cursor::new(body);
-        self.long_time = None;
-        self.refuses_empty_names = true;
-        self.value(shape, MAX_DEPTH)
-    }
-
-    fn config_entry(&mut self) -> CheckResult {
-        let view = ConfigEntry::read(&mut self.cursor)?;
-        let Some(kind) = ConfigKind::named(view.kind) else { return Ok(()) };
-        self.request_and_entry(&view, kind).map_err(|mut flaw| {
-            flaw.error.at = 0;
-            flaw
-        })
-    }
-
-    fn request_and_entry(&mut self, view: &ConfigEntry<'a>, kind: &ConfigKind) -> CheckResult {
-        self.cursor = Cursor::new(view.request);
-        let mut lookup = FieldLookup::new(config_kinds::REQUEST.fields());
+    /// Checks the fields of a struct one by one, without the one that is `left_out`.
+    pub fn check_fields(&mut self, shape: Shape, encoded: &'a [u8], left_out: &[u8]) -> CheckResult {
+        self.cursor = Cursor::new(encoded);
         for _ in 0..self.cursor.map()? {
             let key = self.key()?;
-            if key == b"Entry" {
+            if key == left_out {
                 self.cursor.pass()?;
             } else {
-                let shape = lookup.find(key).map_or(&Shape::Loose, |field| &field.shape);
-                self.value(shape, MAX_DEPTH).map_err(|flaw| flaw.inside(key))?;
+                self.value(&shape.under(key), MAX_DEPTH).map_err(|flaw| flaw.inside(key))?;
             }
         }
-        self.cursor = Cursor::new(view.entry);
-        self.value(&kind.shape, MAX_DEPTH)
+        Ok(())
     }
 
     /// Like [`Self::value`], but a struct or list that repeats the field's last one is only compared.
@@ -220,7 +175,7 @@ impl<'a> Checker<'a> {
             (Map(item), Token::Map(count)) => self.pairs(count, &Text, item, depth),
             (KeyedMap(key, item), Token::Map(count)) => self.pairs(count, key, item, depth),
             (Labels, Token::Map(count)) => self.pairs(count, &Text, &Text, depth),
-            (Settings, Token::Map(count)) => self.pairs(count, &Text, &Free, depth),
+            (Settings(_), Token::Map(count)) => self.pairs(count, &Text, &Free, depth),
             (Free | Loose, Token::Map(count)) => self.pairs(count, &Text, shape, depth),
             (Time, Token::Raw(bytes) | Token::Bin(bytes)) => self.time(bytes, at),
             _ => check_scalar(shape, token, at),
@@ -245,8 +200,7 @@ impl<'a> Checker<'a> {
             self.field(shape, depth).map_err(|flaw| flaw.inside(key))?;
         }
         if has_unknown_field
-            && self.refuses_damaged_names
-            && names::look_damaged(fields, self.cursor.since(start))
+            && self.names.is_some_and(|known| names::look_damaged(fields, self.cursor.since(start), known))
         {
             return expected(FIELD_NAME, start);
         }
@@ -315,7 +269,7 @@ fn check_scalar(shape: &Shape, token: Token<'_>, at: usize) -> CheckResult {
         (Float | Float32, _) => "a number",
         (Time, _) => TIME,
         (List(_) | ListWithoutNil(_), _) => "a list",
-        (Map(_) | KeyedMap(..) | Struct(_) | Labels | Settings, _) => "a map",
+        (Map(_) | KeyedMap(..) | Struct(_) | Labels | Settings(_), _) => "a map",
     };
     expected(what, at)
 }

@@ -1,6 +1,9 @@
 //! Tells a field that a newer version has added from a name that was damaged.
 
-use crate::{format::wire::cursor::Cursor, product::consul::tables::is_known_field, schema::shape::Field};
+use crate::{
+    format::wire::cursor::Cursor,
+    schema::{field_names::Vocabulary, shape::Field},
+};
 
 const LONGEST_NAME: usize = 35;
 
@@ -20,7 +23,7 @@ fn differ_in_one_byte(a: &[u8], b: &[u8]) -> bool {
 /// A server writes even the empty fields. So an unknown name beside a missing one is suspect: it may be
 /// that name with a flipped bit, or a field of the type that the record had before its first byte changed.
 #[cold]
-pub(super) fn look_damaged(fields: &[Field], pairs: &[u8]) -> bool {
+pub(super) fn look_damaged(fields: &[Field], pairs: &[u8], known: &Vocabulary) -> bool {
     let mut missing: Vec<&Field> = fields.iter().collect();
     let mut unknown = Vec::new();
     let mut cursor = Cursor::new(pairs);
@@ -38,6 +41,6 @@ pub(super) fn look_damaged(fields: &[Field], pairs: &[u8]) -> bool {
     let lacks_own_field =
         missing.iter().any(|field| field.known_to.is_everyone() && !field.known_to.is_harmless);
     // Most config entries have a `Kind`, so a program that writes one gives it to the others too.
-    let is_of_another_type = |key: &&[u8]| is_known_field(key) && *key != b"Kind";
+    let is_of_another_type = |key: &&[u8]| known.knows(key) && *key != b"Kind";
     unknown.iter().any(is_misspelled) || lacks_own_field && unknown.iter().any(is_of_another_type)
 }

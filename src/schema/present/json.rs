@@ -10,7 +10,7 @@ use crate::{
     base::text::{Base64, Safe},
     format::wire::{cursor::Token, go, value::Value},
     schema::{
-        field_check::is_field_like,
+        field_check::names::is_field_like,
         secrets::{MASK, masked_session, without_credentials},
         shape::{FieldLookup, Shape},
     },
@@ -45,6 +45,10 @@ fn write_bytes<S: Serializer>(bytes: &[u8], shape: Shape, serializer: S) -> Resu
             Some(time) => serializer.collect_str(&time),
             None => Base64(bytes).serialize(serializer),
         },
+        // No text starts with these bytes, and every time up to the year 34,000 does.
+        Shape::Loose | Shape::Free if bytes.starts_with(&[1, 0, 0, 0]) => {
+            write_bytes(bytes, Shape::Time, serializer)
+        }
         Shape::Ip => match (<[u8; 4]>::try_from(bytes), <[u8; 16]>::try_from(bytes)) {
             (Ok(v4), _) => serializer.collect_str(&IpAddr::from(v4)),
             (_, Ok(v6)) => serializer.collect_str(&Ipv6Addr::from(v6).to_canonical()),

@@ -1,67 +1,23 @@
 //! Lists the texts of a record, for a caller that overwrites the secret ones.
 
-use bumpalo::Bump;
-
-use super::{Disclosure, Presented, is_secret};
+use super::{Presented, is_secret};
 use crate::{
-    format::wire::{
-        cursor::{Cursor, Token},
-        go, protobuf,
-        protobuf::WireValue,
-        value::Value,
-    },
-    product::consul::{
-        entry::Entry,
-        tables::{Body, Support, config_kinds::ConfigKind},
-        views::row::Row,
-    },
+    format::wire::{cursor::Token, go, protobuf, protobuf::WireValue, value::Value},
     schema::{
         messages::{Message, MessageShape},
-        secrets,
         shape::{FieldLookup, Shape},
     },
 };
 
-/// Shows `visit` each text in a record's body, as a part of that body, with whether it may be a secret.
-/// `None` for a type or a kind of config entry that we don't know, since anything in it may be.
-/// The metadata under the `kept_labels` is no secret, whatever it sounds like. If the record `is_newer` than
-/// our tables, every field that they lack may be one.
-pub(crate) fn texts<'a>(
-    entry: &Entry<'a>,
-    kept_labels: &[Vec<u8>],
-    is_newer: bool,
-    arena: &'a Bump,
-    visit: &mut impl FnMut(&'a [u8], bool),
-) -> Option<()> {
-    let (record_type, body) = (entry.record_type(), entry.record.body());
-    let is_known = match entry.row {
-        Row::ConfigEntry(config) => ConfigKind::named(config.kind).is_some(),
-        _ => matches!(record_type.support(), Support::Versions(_)),
-    };
-    if !is_known {
-        return None;
-    }
-    if let Body::Protobuf(message) = record_type.body() {
-        message_texts(Cursor::new(body).text().ok()?, message, visit);
-        return Some(());
-    }
-    let is_public_label = match entry.row {
-        Row::Register(register) if register.service.is_some_and(|service| service.is_server()) => {
-            secrets::is_public_server_label
-        }
-        _ => secrets::is_public_label,
-    };
-    let spared = SparedLabels { is_public: is_public_label, kept: kept_labels, is_newer };
-    Presented::new(record_type, body, Disclosure::Everything, arena).ok()?.texts(spared, visit);
-    Some(())
-}
-
-/// The keys whose values are no secrets, in maps that users fill.
+/// Which texts are spared although users or a newer version chose their keys.
 #[derive(Clone, Copy)]
-struct SparedLabels<'k> {
-    is_public: fn(&[u8]) -> bool,
-    kept: &'k [Vec<u8>],
-    is_newer: bool,
+pub(crate) struct Spared<'k> {
+    /// Whether the metadata under a key is no secret.
+    pub is_public: fn(&[u8]) -> bool,
+    /// The metadata under these keys is no secret either, whatever it sounds like.
+    pub kept: &'k [Vec<u8>],
+    /// Every field that the descriptors lack may be a secret.
+    pub is_newer: bool,
 }
 
 /// A server could not read a time that was overwritten.
@@ -75,7 +31,8 @@ fn unknown_texts<'a>(value: Value<'a>, visit: &mut impl FnMut(&'a [u8], bool)) {
 }
 
 impl<'a> Presented<'a> {
-    fn texts(self, spared: SparedLabels<'_>, visit: &mut impl FnMut(&'a [u8], bool)) {
+    /// Shows `visit` each text, as a part of the record's body, with whether it may be a secret.
+    pub fn texts(self, spared: Spared<'_>, visit: &mut impl FnMut(&'a [u8], bool)) {
         match self.value {
             Value::Scalar(Token::Raw(bytes) | Token::Bin(bytes) | Token::Ext(bytes)) => {
                 visit(bytes, is_secret(bytes, self.shape) || matches!(self.shape, Shape::SessionId))
@@ -110,7 +67,7 @@ impl<'a> Presented<'a> {
     }
 }
 
-fn message_texts<'a>(bytes: &'a [u8], message: Message, visit: &mut impl FnMut(&'a [u8], bool)) {
+pub(crate) fn message_texts<'a>(bytes: &'a [u8], message: Message, visit: &mut impl FnMut(&'a [u8], bool)) {
     for (number, field) in protobuf::fields(bytes).flatten() {
         if let WireValue::Bytes(bytes) = field {
             field_texts(bytes, MessageShape::of(message, number), visit);

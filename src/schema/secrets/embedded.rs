@@ -5,7 +5,7 @@ use std::{borrow::Cow, ops::Range};
 
 use bstr::ByteSlice;
 
-use super::{MASK, names::sounds_secret};
+use super::{MASK, sounds_secret};
 
 /// A user's name in a URL that is this long is taken for a token.
 const SHORTEST_TOKEN: usize = 16;

@@ -1,27 +1,18 @@
-//! What is secret, for `decode`, `diff`, `log` and `redact` alike.
+//! What stands in for a secret, for `decode`, `diff`, `log` and `redact` alike.
 //!
-//! A field that Consul defines is secret if its record type's descriptor says so. This module decides
-//! for all other names, and says what stands in for a secret.
-
+//! A field is secret if its descriptor says so. Only a name that no descriptor can list, since a user or a
+//! newer version chose it, is judged by how it sounds.
 mod embedded;
-mod names;
 
 use bstr::ByteSlice;
+use uuid::Uuid;
 
+pub(crate) use self::embedded::{credentials_in, without_credentials};
 use crate::base::text::Safe;
-
-pub(crate) use self::{
-    embedded::{credentials_in, without_credentials},
-    names::{
-        is_harmless_setting, is_nomad_secret, is_public_label, is_public_server_label,
-        is_public_system_metadata, sounds_secret,
-    },
-};
 
 pub(crate) const MASK: &str = "<masked>";
 
 const UUID_LENGTH: usize = 36;
-const UUID_HYPHENS: [usize; 4] = [8, 13, 18, 23];
 
 /// The `Flags` of a semaphore's keys, each of which is named after its contender's session.
 const SEMAPHORE_FLAGS: u64 = 0xe0f6_9a2b_aa41_4de0;
@@ -51,7 +42,8 @@ pub(crate) fn masked_flagged_key(key: &[u8], session: &[u8], flags: u64) -> Vec<
 pub(crate) fn masked_deleted_key(key: &[u8]) -> Vec<u8> {
     let mut masked = Vec::with_capacity(key.len());
     let mut rest = key;
-    while let Some(start) = rest.windows(UUID_LENGTH).position(is_uuid) {
+    while let Some(start) = rest.windows(UUID_LENGTH).position(|window| Uuid::try_parse_ascii(window).is_ok())
+    {
         let (before, id) = rest[..start + UUID_LENGTH].split_at(start);
         masked.extend_from_slice(before);
         masked.extend_from_slice(masked_session(id).as_bytes());
@@ -61,9 +53,39 @@ pub(crate) fn masked_deleted_key(key: &[u8]) -> Vec<u8> {
     masked
 }
 
-fn is_uuid(text: &[u8]) -> bool {
-    UUID_HYPHENS.iter().all(|&at| text[at] == b'-')
-        && text.iter().filter(|byte| byte.is_ascii_hexdigit()).count() == UUID_LENGTH - UUID_HYPHENS.len()
+/// Parts of a name that mean a credential.
+const SECRET_WORDS: [&str; 10] =
+    ["secret", "token", "passw", "pwd", "credential", "auth", "key", "bearer", "cookie", "dsn"];
+
+/// One bit for the first letter of each of those words, so that most bytes of a name are passed at once.
+const INITIALS: u32 = {
+    let mut initials = 0;
+    let mut index = 0;
+    while index < SECRET_WORDS.len() {
+        initials |= 1 << (SECRET_WORDS[index].as_bytes()[0] % 32);
+        index += 1;
+    }
+    initials
+};
+
+fn starts_with_word(name: &[u8], word: &str) -> bool {
+    name.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word.as_bytes()))
+}
+
+/// Raw Envoy configuration, such as `EnvoyListenerJSON` or `envoy_bootstrap_json_tpl`. It may hold keys.
+fn is_envoy_escape_hatch(name: &[u8]) -> bool {
+    starts_with_word(name, "envoy") && name.windows(4).any(|part| part.eq_ignore_ascii_case(b"json"))
+}
+
+/// Whether a name that a user or a newer version chose stands for a credential.
+pub(crate) fn sounds_secret(name: &[u8]) -> bool {
+    for (start, byte) in name.iter().enumerate() {
+        let is_initial = INITIALS >> (byte % 32) & 1 == 1;
+        if is_initial && SECRET_WORDS.iter().any(|word| starts_with_word(&name[start..], word)) {
+            return true;
+        }
+    }
+    is_envoy_escape_hatch(name)
 }
 
 #[cfg(test)]

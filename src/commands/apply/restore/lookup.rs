@@ -4,9 +4,9 @@ use serde_json::{Value as Json, json};
 
 use super::{Halt, Restorer};
 use crate::{
-    base::names::SERF_HEALTH,
+    base::{names::SERF_HEALTH, text::encoded},
     commands::{
-        apply::api::{encoded, folded},
+        apply::api::folded,
         undo::{INTENTION_ENDS, compare::is_same, kind::UndoKind},
     },
     product::consul::api_body,

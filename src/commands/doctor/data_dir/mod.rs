@@ -3,10 +3,9 @@
 //! It opens its log, loads the first of its two newest snapshots that will load, and then needs every
 //! entry from there to the log's end.
 
-mod entries;
 mod snapshots;
 
-use std::{fs, path::Path};
+use std::{fs, ops::ControlFlow, path::Path};
 
 use serde::Serialize;
 
@@ -15,17 +14,17 @@ use crate::{
     base::{
         error::{Error, Result},
         finding::{Code, Finding},
-        fix::{Fix, Rebuild, Replay, ServerStep},
+        fix::{Fix, FollowUp, Rebuild, Replay},
+        release::Release,
         text::Text,
         units::counted,
     },
     commands::log::data_dir::DataDir,
     format::{
         archive::directory::{Snapshot, TRIED_BY_SERVER},
-        raftlog::timeline::Timeline,
-        scan::framing::Product,
+        raftlog::{chunks::Wholeness, timeline::Timeline},
     },
-    product::consul::versions::Release,
+    product::any::AnyProduct,
 };
 
 /// The term of the first election of a server that has lost its log.
@@ -79,6 +78,34 @@ fn find_gaps(timeline: &Timeline, loaded: Option<&Snapshot>, findings: &mut Vec<
     }
 }
 
+/// Looks for the entries after the index `after` on which a server panics, and returns their indexes.
+fn find_fatal_entries(
+    directory: &DataDir,
+    after: u64,
+    target: Release,
+    findings: &mut Vec<Finding>,
+) -> Result<Vec<u64>> {
+    /// A recovery names any further ones itself.
+    const MAX_FOUND: usize = 100;
+    let mut indexes = Vec::new();
+    directory.timeline.read(after, u64::MAX, &mut |write| {
+        let entry = &write.entry;
+        if entry.is_command()
+            && write.wholeness == Wholeness::Whole
+            && let Some(fault) = directory.product().command_fault(&entry.data, target)
+        {
+            findings.push(Finding::new(
+                Code::EntryUnsupported,
+                None,
+                format!("entry {} {fault}", entry.index),
+            ));
+            indexes.push(entry.index);
+        }
+        if indexes.len() < MAX_FOUND { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+    })?;
+    Ok(indexes)
+}
+
 /// Raft never lowers its term, so one below a snapshot's shows that the log store was replaced.
 fn find_term_behind(directory: &DataDir, findings: &mut Vec<Finding>) {
     let Some(newest) = directory.snapshots.listed.first() else { return };
@@ -110,7 +137,7 @@ fn find_term_behind(directory: &DataDir, findings: &mut Vec<Finding>) {
 fn replay_for(directory: &DataDir, loading: &Loading<'_>, lacks_entries: bool) -> Result<Option<Replay>> {
     let has_start = !loading.sound_indexes.is_empty() || directory.timeline.unbroken_from(0) > 0;
     let mut replay = Replay { uses_free_pages: lacks_entries || !has_start, ..Replay::default() };
-    replay.names_program = directory.product() == Product::Consul
+    replay.names_program = directory.product() == AnyProduct::Consul
         && directory.newest_version().is_none()
         && loading.sound_indexes.is_empty();
     let stores = directory.log().map(|log| log.store.clone()).into_iter().collect();
@@ -139,8 +166,10 @@ fn way_out(
     let lacks_entries =
         findings.iter().any(|finding| matches!(finding.code, Code::LogDamaged | Code::LogGap));
     let mut replay = replay_for(directory, loading, lacks_entries)?;
-    let is_nomad = directory.product() == Product::Nomad;
-    let newer_writer = directory.newest_version().filter(|writer| *writer > target && !is_nomad);
+    let product = directory.product();
+    // Only Consul's log shows the version of its servers.
+    let newer_writer =
+        directory.newest_version().filter(|writer| *writer > target && product == AnyProduct::Consul);
     if let Some(replay) = replay.as_mut().filter(|_| newer_writer.is_none()) {
         let last = replay.until_index.unwrap_or(u64::MAX);
         replay.skipped = fatal_entries.into_iter().filter(|&index| index <= last).collect();
@@ -152,7 +181,7 @@ fn way_out(
     }
     Ok(Rebuild {
         raft_folder,
-        is_nomad,
+        restore_command: product.conventions().restore_command,
         replay,
         target: target.to_string(),
         newer_writer: newer_writer.map(|writer| writer.to_string()),
@@ -175,10 +204,7 @@ pub(super) fn examine(
     } else {
         find_gaps(&directory.timeline, loading.loaded, &mut findings);
     }
-    let mut fatal_entries = Vec::new();
-    if directory.product() == Product::Consul {
-        fatal_entries = entries::examine(&directory.timeline, index, target, &mut findings)?;
-    }
+    let fatal_entries = find_fatal_entries(directory, index, target, &mut findings)?;
     let first_chunk = directory.first_chunk_after(index);
     if let Some(chunk) = first_chunk.filter(|_| directory.has_peers_json()) {
         let message =
@@ -192,7 +218,7 @@ pub(super) fn examine(
         let rebuild = way_out(directory, &loading, &findings, fatal_entries, target)?;
         for finding in &mut findings {
             if finding.is_error() {
-                finding.fix = ServerStep::Rebuild(Box::new(rebuild.clone())).into();
+                finding.fix = FollowUp::Rebuild(Box::new(rebuild.clone())).into();
             } else if finding.code == Code::SnapshotUnusable {
                 // The recovery may need it, and the rebuild sets it aside with the rest.
                 finding.fix = Fix::None;
@@ -201,19 +227,18 @@ pub(super) fn examine(
     }
     if let Some(wal) = directory.log().and_then(|log| log.store.second_log.clone()) {
         let message = format!("{} is a second raft log, beside raft.db", wal.display());
-        findings
-            .push(Finding::new(Code::LogIgnored, None, message).fixed_by(ServerStep::CompareLogs { wal }));
+        findings.push(Finding::new(Code::LogIgnored, None, message).fixed_by(FollowUp::CompareLogs(wal)));
     }
     if let Some(chunk) = first_chunk {
         let message = format!("a chunked write starts at index {chunk}, which no snapshot covers");
-        findings.push(Finding::new(Code::ChunkedWritePending, None, message).fixed_by(ServerStep::Recover));
+        findings.push(Finding::new(Code::ChunkedWritePending, None, message).fixed_by(FollowUp::Recover));
     }
     let start = Start {
         directory: directory.path.as_path().into(),
         ok: would_start,
         snapshot: loading.loaded.map(|snapshot| snapshot.folder.as_path().into()),
         replays_to: directory.timeline.span().map(|span| span.last).filter(|&last| last > index),
-        downgraded: directory.was_downgraded && directory.product() == Product::Consul,
+        downgraded: directory.was_downgraded && directory.product() == AnyProduct::Consul,
     };
     Ok(DirectoryVerdict { findings, start })
 }

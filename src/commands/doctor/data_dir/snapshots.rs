@@ -7,7 +7,9 @@ use crate::{
     base::{
         error::{ErrorKind, Result},
         finding::{Code, Finding},
-        fix::ServerStep,
+        release::Release,
+        shell::shell_path,
+        steps::Steps,
     },
     commands::{log::data_dir::DataDir, verify::verify},
     format::archive::{
@@ -15,7 +17,6 @@ use crate::{
         directory::{Snapshot, TRIED_BY_SERVER},
         source::Source,
     },
-    product::consul::versions::Release,
 };
 
 pub(super) struct Loading<'a> {
@@ -69,12 +70,15 @@ pub(super) fn examine<'a>(
     }
     for (folder, message) in unusable {
         let finding = Finding::new(Code::SnapshotUnusable, None, message);
-        findings.push(finding.fixed_by(ServerStep::SetAside(folder.clone())));
+        findings.push(finding.fixed_by(Steps::command(format!("mv {} .", shell_path(folder)))));
     }
     for folder in &directory.snapshots.unfinished {
         let message = format!("{} was never finished", folder.display());
         let finding = Finding::new(Code::SnapshotUnfinished, None, message);
-        findings.push(finding.fixed_by(ServerStep::DeleteUnfinished(folder.clone())));
+        let delete = Steps::command(format!("rm -r {}", shell_path(folder)))
+            .after_dry_run(format!("ls -l {}", shell_path(folder)))
+            .reaching("A server that is running may still be writing this folder.");
+        findings.push(finding.fixed_by(delete));
     }
     Ok(loading)
 }

@@ -16,14 +16,17 @@ use super::{
 };
 use crate::{
     base::names::same_name,
-    format::scan::{batch::Record, framing::Product},
+    format::scan::batch::Record,
     memory::{load::Load, model::Model},
-    product::consul::{
-        entry::{Entry, FieldCheck},
-        identity::Identity,
-        state::{Seen, State, locks::Lock, sessions::Session},
-        tables::RecordType,
-        views::row::Row,
+    product::{
+        any::AnyProduct,
+        consul::{
+            entry::{Entry, FieldCheck},
+            identity::Identity,
+            state::{Seen, State, locks::Lock, sessions::Session},
+            tables::RecordType,
+            views::row::Row,
+        },
     },
     schema::secrets::Secrets,
 };
@@ -94,7 +97,7 @@ impl<'a> Context<'a> {
     pub fn record(&self, kept: &Kept) -> Option<ShownThing> {
         let (record, arena) = (Record::new(kept.ordinal, kept.offset, &kept.bytes), Bump::new());
         let entry = Entry::read(record, FieldCheck::Viewed, &arena);
-        let fields = decoded(Product::Consul, record, kept.secrets);
+        let fields = decoded(AnyProduct::Consul, record, kept.secrets);
         let view = match entry.row {
             Row::Kv(kv) => ThingView::Key(self.key(kv, &fields, false).into()),
             Row::Tombstone(kv) => ThingView::Key(self.key(kv, &fields, true).into()),

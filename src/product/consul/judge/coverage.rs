@@ -14,33 +14,18 @@ use crate::{
         name_table::{Column, Id},
         names,
     },
-    evidence::inventory::{Covers, Inventory, InventoryKind, Likeness, Sighting},
-    product::consul::{
-        registrars::Registrar,
-        state::{
+    evidence::{
+        inventory::{Covers, Inventory, InventoryKind, Likeness, Sighting},
+        owner::Registrar,
+    },
+    product::{
+        consul::state::{
             catalog::{Catalog, Instance, Node},
             health::{Agent, Health},
         },
+        staleness::Doubt,
     },
 };
-
-/// Why an inventory that calls something dead may not speak for it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum Doubt {
-    /// The inventory matches nothing in its partition.
-    Partition,
-    /// The inventory knows nothing of its node.
-    Node,
-    /// The inventory knows its node, but something shows that another cluster may register there too.
-    SharedNode,
-    /// The inventory matches no token of its auth method, or that method serves unknown nodes too.
-    AuthMethod,
-    /// The service may be of a Nomad namespace or a Mesos framework that the inventory doesn't show.
-    Service,
-    /// The inventory is not known to be whole, and nothing else shows that the thing is dead.
-    Unlisted,
-}
 
 /// What the inventories say of something, taken together.
 #[derive(Clone, Copy, Default)]
@@ -64,7 +49,7 @@ impl OwnerStanding {
     }
 }
 
-pub(super) struct Coverage<'a> {
+pub(crate) struct Coverage<'a> {
     inquiry: &'a Inquiry<'a>,
     catalog: &'a Catalog,
     namesakes: Namesakes,
@@ -154,7 +139,7 @@ impl<'a> Coverage<'a> {
         self.is_failing[instance] && !self.known_nodes.contains(&node) && !is_running_elsewhere
     }
 
-    /// Marathon doesn't show the tasks of Mesos's other frameworks, nor Nomad its other namespaces unless
+    /// Marathon doesn't show the tasks of Mesos's other frameworks, nor a scheduler its other namespaces unless
     /// it is asked to. A registration doesn't say which it is from.
     fn may_lack_service(&self, inventory: &Inventory, instance: Id<Instance>, registrar: Registrar) -> bool {
         match inventory.kind() {

@@ -1,7 +1,7 @@
 //! What a pass learns about each node, instance and login token, beyond what the state holds.
 
 use super::{
-    coverage::{Coverage, Doubt, OwnerStanding},
+    coverage::{Coverage, OwnerStanding},
     inquiry::{Inquiry, Overlap},
 };
 use crate::{
@@ -13,21 +13,24 @@ use crate::{
     evidence::{
         clock::ClockPoints,
         inventory::{Inventories, Sighting},
+        owner::{Owner, Registrar},
         request::EvidenceRequest,
     },
     memory::load::Load,
-    product::consul::{
-        registrars,
-        registrars::{Owner, Registrar},
-        state::{
-            Analysis, CatalogDetail, Parts, Seen, State,
-            catalog::{Catalog, Instance, Member, Node},
+    product::{
+        consul::{
+            registrars,
+            state::{
+                Analysis, CatalogDetail, Parts, Seen, State,
+                catalog::{Catalog, Instance, Member, Node},
+            },
+            tables::RecordType,
+            views::{
+                register::Register,
+                row::{Row, TokenView},
+            },
         },
-        tables::RecordType,
-        views::{
-            register::Register,
-            row::{Row, TokenView},
-        },
+        staleness::{Doubt, Listing},
     },
 };
 
@@ -57,16 +60,6 @@ pub(crate) struct TokenFacts {
     pub(super) login: u32,
     pub last_change: u64,
     pub owner: Option<Id<OwnerName>>,
-}
-
-/// How much a report says of single instances.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Listing {
-    Totals,
-    /// Each is named with its owner, which takes much memory.
-    EachInstance,
-    /// At most so many of those that are dead or look it. Sidecars are the first to be left out.
-    Suspects(usize),
 }
 
 pub(crate) struct Facts<'a> {

@@ -2,21 +2,19 @@
 
 use jiff::SignedDuration;
 
-use super::{
-    Judgement,
-    facts::Facts,
-    warning::{EvidenceWarning, Obstacle, Undatable},
-};
+use super::{Judgement, facts::Facts};
 use crate::{
     base::{
         error::{Error, Result},
-        hint::{SelectionHint, Setting},
-        units::{all_of, count},
+        finding::{Code, Finding},
+        hint::{Hint, Setting},
+        units,
+        units::{all_of, count, counted, some_of},
     },
     evidence::{
-        clock::Clock,
+        clock::{Clock, Point},
         cutoff::Cutoff,
-        inventory::{Covers, Inventory, InventoryKind, Sighting},
+        inventory::{Inventory, Sighting},
         verdict::{Evidence, Ruling},
     },
     format::scan::pass::Scanned,
@@ -26,10 +24,16 @@ use crate::{
 /// A cluster that leaves stale registrations starts something at least this often.
 const QUIET: SignedDuration = SignedDuration::from_hours(24);
 
-fn looks_older(inventory: &Inventory, scanned: &Scanned) -> Option<EvidenceWarning> {
+const RISK: &str = "Whatever started after it was made looks dead, so fetch it after you take the snapshot.";
+
+fn looks_older(inventory: &Inventory, scanned: &Scanned) -> Option<Finding> {
     let taken = scanned.meta.as_ref()?.time()?;
     let newest = inventory.newest.filter(|&newest| taken.duration_since(newest) > QUIET)?;
-    Some(EvidenceWarning::InventoryEndsEarlier { inventory: inventory.name.clone(), newest })
+    let (name, newest) = (&inventory.name, units::time(newest));
+    let message = format!(
+        "The inventory {name} looks older than the snapshot: the latest time in it is {newest}. {RISK}"
+    );
+    Some(Finding::note(Code::InventoryOlder, message))
 }
 
 fn cannot_judge(inventory: &Inventory, facts: &Facts<'_>) -> Error {
@@ -44,7 +48,7 @@ fn cannot_judge(inventory: &Inventory, facts: &Facts<'_>) -> Error {
         let names = all_of(registrars.iter().map(|registrar| registrar.name()));
         message += &format!(". The registrars here are {names}");
     }
-    Error::invalid(message).about(Setting::Inventory).suggest(SelectionHint::GiveInventoryOfRegistrar)
+    Error::invalid(message).about(Setting::Inventory).suggest(Hint::GiveInventoryOfRegistrar)
 }
 
 fn shares_nothing(inventory: &Inventory) -> Error {
@@ -55,11 +59,11 @@ fn shares_nothing(inventory: &Inventory) -> Error {
         count(inventory.len() as u64),
         kind = inventory.kind(),
     );
-    Error::invalid(message).about(Setting::Inventory).suggest(SelectionHint::CheckInventory)
+    Error::invalid(message).about(Setting::Inventory).suggest(Hint::CheckInventory)
 }
 
 /// This sign of an old inventory needs no time, so it also serves for a plain list on a pipe.
-fn lacks_latest_instance(facts: &Facts<'_>, catalog: &Catalog) -> Option<EvidenceWarning> {
+fn lacks_latest_instance(facts: &Facts<'_>, catalog: &Catalog) -> Option<Finding> {
     let covered = catalog
         .present_instances()
         .map(|(id, ..)| id)
@@ -68,7 +72,12 @@ fn lacks_latest_instance(facts: &Facts<'_>, catalog: &Catalog) -> Option<Evidenc
     if facts.standing(latest).sighting != Sighting::NotListed || catalog.health(latest).is_critical() {
         return None;
     }
-    Some(EvidenceWarning::LatestInstanceUnlisted(catalog.path(&catalog.instances, latest)))
+    let path = catalog.path(&catalog.instances, latest);
+    let message = format!(
+        "The inventory may be older than the snapshot: it lacks the latest registration, {path}, which is \
+         healthy. {RISK}"
+    );
+    Some(Finding::note(Code::InventoryOlder, message))
 }
 
 /// Refuses an inventory that shares nothing with the snapshot, and returns warnings about the others.
@@ -76,7 +85,7 @@ pub(super) fn check_inventories(
     facts: &Facts<'_>,
     catalog: &Catalog,
     scanned: &Scanned,
-) -> Result<Vec<EvidenceWarning>> {
+) -> Result<Vec<Finding>> {
     let mut warnings = Vec::new();
     for (inventory, overlap) in facts.inventories.all.iter().zip(&facts.overlaps) {
         if overlap.listed == 0 && inventory.len() > 0 {
@@ -88,43 +97,42 @@ pub(super) fn check_inventories(
         }
         inventory.require_no_older(scanned.meta.as_ref())?;
         warnings.extend(looks_older(inventory, scanned));
-        for note in &inventory.notes {
-            warnings.push(EvidenceWarning::InventoryNote { inventory: inventory.name.clone(), note: *note });
-        }
-        let namespaces: Vec<&[u8]> = inventory.namespaces().collect();
-        if let [only] = namespaces[..]
-            && inventory.kind() == InventoryKind::Allocs
-            && facts.inventories.covers == Covers::Namespaces
-        {
-            warnings.push(EvidenceWarning::OneNomadNamespace {
-                inventory: inventory.name.clone(),
-                namespace: only.into(),
-            });
-        }
+        warnings.extend(inventory.doubts(facts.inventories.covers));
     }
     for (&registrar, &instances) in &facts.inquiry.unjudged {
-        warnings.push(EvidenceWarning::Unjudged { registrar, instances });
+        let (instances, name, needed) =
+            (counted(instances, "instance"), registrar.name(), registrar.needed_list());
+        let message = format!("No inventory can judge {instances} of {name}. To judge them, give {needed}.");
+        warnings.push(Finding::note(Code::RegistrarNotJudged, message));
     }
     warnings.extend(lacks_latest_instance(facts, catalog));
     Ok(warnings)
 }
 
-pub(super) fn clock_warnings(clock: &Clock, cutoff: Option<Cutoff>) -> Vec<EvidenceWarning> {
+pub(super) fn clock_warnings(clock: &Clock, cutoff: Option<Cutoff>) -> Vec<Finding> {
     let mut warnings = Vec::new();
     if let (Some(cutoff), Some(last)) = (cutoff.and_then(|cutoff| cutoff.time), clock.points().last())
         && cutoff >= last.time
     {
-        warnings.push(EvidenceWarning::CutoffNotBeforeSnapshot);
+        let message = "The cutoff is not before the snapshot's last known time, so even what failed a moment \
+                       earlier counts as old.";
+        warnings.push(Finding::note(Code::CutoffNotBeforeSnapshot, message));
     }
     if !clock.inconsistent.is_empty() {
         let mut points = clock.inconsistent.clone();
         points.sort_by_key(|point| !point.source.is_supplied());
-        warnings.push(EvidenceWarning::InconsistentPoints(points));
+        let describe = |point: Point| {
+            format!("index {} at {} ({})", point.index, units::time(point.time), point.source.describe())
+        };
+        let points = some_of(points.into_iter().map(describe), 3);
+        let message =
+            format!("These times contradict the others that are known, and were not used: {points}.");
+        warnings.push(Finding::note(Code::InconsistentClock, message));
     }
     warnings
 }
 
-pub(super) fn outage(catalog: &Catalog, facts: &Facts<'_>) -> Option<Obstacle> {
+pub(super) fn outage(catalog: &Catalog, facts: &Facts<'_>) -> Option<(u64, u64)> {
     let (mut agents, mut failed) = (0, 0);
     for (id, _) in catalog.nodes.iter().filter(|(id, _)| catalog.agent(*id) != Agent::Absent) {
         let has_failed = match facts.nodes[id].sighting {
@@ -134,10 +142,10 @@ pub(super) fn outage(catalog: &Catalog, facts: &Facts<'_>) -> Option<Obstacle> {
         agents += 1;
         failed += u64::from(has_failed);
     }
-    (facts.request.can_prove_death() && 2 * failed > agents).then_some(Obstacle::Outage { failed, agents })
+    (facts.request.can_prove_death() && 2 * failed > agents).then_some((failed, agents))
 }
 
-pub(super) fn undatable(judgement: &Judgement, catalog: &Catalog) -> Option<Obstacle> {
+pub(super) fn undatable(judgement: &Judgement, catalog: &Catalog) -> Option<String> {
     let cutoff = judgement.cutoff?;
     let nodes = judgement.nodes.iter().map(|(_, ruling)| ruling);
     let instances = catalog.present_instances().map(|(id, ..)| &judgement.instances[id]);
@@ -151,12 +159,24 @@ pub(super) fn undatable(judgement: &Judgement, catalog: &Catalog) -> Option<Obst
             _ => {}
         }
     }
-    let undatable = Undatable {
-        candidates,
-        cutoff_time: cutoff.time,
-        cutoff_index: cutoff.index,
-        earliest: judgement.clock.points().first().copied(),
-        is_secondary: judgement.clock.is_secondary,
+    let known = match (cutoff.index, judgement.clock.points().first()) {
+        (Some(index), _) => {
+            format!("Only raft index {index} is known to have been reached by then, and they changed later.")
+        }
+        (None, Some(first)) => format!(
+            "The earliest that can be dated is raft index {}, at {}.",
+            first.index,
+            units::time(first.time)
+        ),
+        (None, None) => "The file holds no time at all.".into(),
     };
-    (candidates > 0).then_some(Obstacle::Undatable(undatable))
+    let mut message = format!(
+        "of {} for removal, none can be proved to have been dead since {}. {known}",
+        counted(candidates, "candidate"),
+        cutoff.time.map_or("the cutoff".into(), units::time)
+    );
+    if judgement.clock.is_secondary {
+        message += " It is from a secondary datacenter, whose replicated times prove nothing.";
+    }
+    (candidates > 0).then_some(message)
 }

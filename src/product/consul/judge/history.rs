@@ -3,20 +3,21 @@
 use std::{
     cmp::Reverse,
     collections::BTreeSet,
-    fs,
+    fs, io,
     path::{Path, PathBuf},
 };
 
 use jiff::Timestamp;
+use walkdir::WalkDir;
 
-use super::{
-    facts::Facts,
-    warning::{EvidenceWarning, Unusable},
-};
+use super::facts::Facts;
 use crate::{
     base::{
         error::{Error, Result},
+        finding::{Code, Finding},
+        hint::Hint,
         name_table::{Column, Id},
+        units::some_of,
     },
     evidence::{
         clock::{Point, Witness},
@@ -26,15 +27,18 @@ use crate::{
         archive::{directory, meta::Meta, source::Source},
         scan::pass::{Pass, Scanned},
     },
-    product::consul::state::{
-        CatalogDetail, Parts, State,
-        catalog::{Catalog, Instance, Node},
-        health::Health,
+    product::consul::{
+        conventions::FRAMING,
+        state::{
+            CatalogDetail, Parts, State,
+            catalog::{Catalog, Instance, Node},
+            health::Health,
+        },
     },
 };
 
 /// How deep a backup folder is searched: enough for `year/month/day`.
-const MAX_DEPTH: u32 = 4;
+const MAX_DEPTH: usize = 4;
 
 /// Counted from the newest snapshot backwards.
 #[derive(Clone, Copy, Default)]
@@ -59,28 +63,42 @@ pub(super) struct History {
 }
 
 /// Adds the files and snapshot directories at or below `path`.
-fn find(path: &Path, depth: u32, found: &mut Vec<PathBuf>) -> Result<()> {
-    if directory::holds_state(path) || !fs::metadata(path).map_err(Error::on("open", path))?.is_dir() {
-        found.push(path.into());
-    } else if depth < MAX_DEPTH {
-        let folder = directory::snapshots_below(path);
-        for entry in directory::list(&folder)? {
-            if directory::is_folder(&entry)? || directory::is_file(&entry)? {
-                find(&entry, depth + 1, found)?;
+fn find(path: &Path, found: &mut Vec<PathBuf>) -> Result<()> {
+    fs::metadata(path).map_err(Error::on("open", path))?;
+    let mut walk = WalkDir::new(directory::snapshots_below(path))
+        .follow_links(true)
+        .max_depth(MAX_DEPTH)
+        .sort_by_file_name()
+        .into_iter();
+    while let Some(entry) = walk.next() {
+        match entry {
+            Ok(entry) if entry.file_type().is_file() => found.push(entry.into_path()),
+            Ok(entry) if directory::holds_state(entry.path()) => {
+                found.push(entry.into_path());
+                walk.skip_current_dir();
             }
+            Ok(_) => {}
+            // A link that leads nowhere, or back up, holds no snapshot.
+            Err(error) if error.io_error().is_none_or(|cause| cause.kind() == io::ErrorKind::NotFound) => {}
+            Err(error) => return Err(Error::on("read", path)(error.into())),
         }
     }
     Ok(())
 }
 
+fn open(path: &Path) -> Result<Pass> {
+    let pass = Pass::open(&Source::open(path)?, &[&FRAMING])?;
+    if pass.header.length == 0 { Err(Error::unsupported("it is no Consul snapshot")) } else { Ok(pass) }
+}
+
 fn read_meta(path: &Path) -> Result<Meta> {
-    let pass = Pass::open_consul(&Source::open(path)?)?;
+    let pass = open(path)?;
     Ok(pass.meta().unwrap_or_else(|| Meta::new(pass.header.last_index)))
 }
 
 fn read_state(path: &Path) -> Result<State> {
     let mut parts = Parts { catalog: CatalogDetail::Checks, ..Parts::default() };
-    let (state, scanned) = State::read(Pass::open_consul(&Source::open(path)?)?, &mut parts)?;
+    let (state, scanned) = State::read(open(path)?, &mut parts)?;
     scanned.require_intact()?;
     Ok(state)
 }
@@ -100,9 +118,9 @@ fn older_snapshots(
     for path in paths {
         match read_meta(&path) {
             Ok(meta) if is_same_moment(&meta, own) => {}
-            Ok(meta) if meta.index > own.index => unused.push((path, Unusable::Newer)),
+            Ok(meta) if meta.index > own.index => unused.push((path, "it is newer")),
             Ok(meta) => older.push((meta, path)),
-            Err(_) => unused.push((path, Unusable::NoConsulSnapshot)),
+            Err(_) => unused.push((path, "no Consul snapshot")),
         }
     }
     older.sort_by_key(|(meta, _)| (Reverse(meta.index), meta.time().is_none()));
@@ -147,11 +165,11 @@ impl History {
         scanned: &Scanned,
         state: &State,
         facts: &Facts<'_>,
-        warnings: &mut Vec<EvidenceWarning>,
+        warnings: &mut Vec<Finding>,
     ) -> Result<Self> {
         let mut paths = source.siblings.clone();
         for path in &facts.request.history {
-            find(path, 0, &mut paths)?;
+            find(path, &mut paths)?;
         }
         let own = scanned.meta.clone().unwrap_or_else(|| Meta::new(scanned.header.last_index));
         let mut history = Self::default();
@@ -169,11 +187,18 @@ impl History {
             }
         }
         if !unused.is_empty() {
-            warnings.push(EvidenceWarning::UnusedHistory(unused));
+            let files = some_of(unused.iter().map(|(path, why)| format!("{} ({why})", path.display())), 5);
+            warnings.push(Finding::note(
+                Code::HistoryUnused,
+                format!("These files were not used as history: {files}."),
+            ));
         }
         let wanted = facts.request.min_observations;
         if distinct < wanted {
-            warnings.push(EvidenceWarning::TooFewSnapshots { wanted, distinct });
+            let message = format!(
+                "Nothing can be seen dead {wanted} times: the number of distinct snapshots is {distinct}."
+            );
+            warnings.push(Finding::note(Code::TooFewSnapshots, message).fixed_by(Hint::AddHistory));
         }
         Ok(history)
     }
@@ -188,9 +213,9 @@ impl History {
         facts: &Facts<'_>,
     ) -> Result<(), Unusable> {
         if facts.request.min_observations > 1 || !shares_server {
-            let theirs = read_state(path).map_err(|_| Unusable::Damaged)?;
+            let theirs = read_state(path).map_err(|_| "damaged")?;
             if !shares_server && !is_same_cluster(ours, &theirs) {
-                return Err(Unusable::OtherCluster);
+                return Err("from another cluster");
             }
             self.observe(&ours.catalog, facts, &theirs.catalog, meta.time());
         }
@@ -229,3 +254,6 @@ impl History {
         self.points.iter().filter(|point| had_finished(sighting, Some(point.time))).count() as u32
     }
 }
+
+/// Why a file is no part of a snapshot's history.
+pub(crate) type Unusable = &'static str;

@@ -15,12 +15,14 @@ use crate::{
         names::Scope,
         text::Text,
     },
-    evidence::inventory::{Inventories, InventoryKind, Likeness, Reply, Sighting, Whereabouts},
+    evidence::{
+        inventory::{Inventories, InventoryKind, Likeness, Reply, Sighting, Whereabouts},
+        owner::{Owner, Pod, Registrar},
+    },
     product::consul::{
         entry::Entry,
         identity::Identity,
         registrars,
-        registrars::{Owner, Pod, Registrar},
         state::{
             catalog::{Catalog, Instance},
             health::Agent,
@@ -36,7 +38,7 @@ use crate::{
 /// A pod by hashes, which take far less room than its names. Two pods with one hash are taken for
 /// namesakes, and that only keeps more.
 #[derive(Clone, Copy)]
-pub(super) struct PodKey {
+pub(crate) struct PodKey {
     /// Of its namespace and name.
     pub name: u64,
     pub uid: Option<u32>,
@@ -55,7 +57,7 @@ impl PodKey {
     }
 }
 
-pub(super) struct InstanceAnswer {
+pub(crate) struct InstanceAnswer {
     pub instance: Id<Instance>,
     pub answer: Reply,
     /// The inventory shows something on the instance's node.
@@ -67,14 +69,14 @@ pub(super) struct InstanceAnswer {
 
 /// What one inventory has said.
 #[derive(Default)]
-pub(super) struct Answers {
+pub(crate) struct ListReplies {
     pub instances: Vec<InstanceAnswer>,
     /// In the order of [`Inquiry::logins`]. Only a list of pods has any.
     pub logins: Vec<Reply>,
 }
 
 /// A token that a pod logged in for.
-pub(super) struct Login {
+pub(crate) struct Login {
     pub pod: PodKey,
     pub method: Id<AuthMethod>,
     pub scope: ScopeId,
@@ -106,10 +108,10 @@ impl Overlap {
     }
 }
 
-pub(super) struct Inquiry<'a> {
+pub(crate) struct Inquiry<'a> {
     pub inventories: &'a Inventories,
     /// In the order of the inventories.
-    pub answers: Vec<Answers>,
+    pub answers: Vec<ListReplies>,
     pub pods: Column<Instance, Option<PodKey>>,
     /// For the instances of Marathon and of catalog sync, a hash of the tag that tells clusters apart.
     pub cluster_tags: HashMap<Id<Instance>, u64>,
@@ -126,7 +128,7 @@ impl<'a> Inquiry<'a> {
     pub fn new(inventories: &'a Inventories) -> Self {
         Self {
             inventories,
-            answers: inventories.all.iter().map(|_| Answers::default()).collect(),
+            answers: inventories.all.iter().map(|_| ListReplies::default()).collect(),
             pods: Column::default(),
             cluster_tags: HashMap::default(),
             logins: Vec::new(),

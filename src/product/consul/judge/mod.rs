@@ -5,28 +5,24 @@
 pub(crate) mod coverage;
 pub(crate) mod facts;
 mod guards;
-mod history;
-mod inquiry;
-mod reach;
+pub(crate) mod history;
+pub(crate) mod inquiry;
+pub(crate) mod reach;
 mod rulings;
 pub(crate) mod unsettled;
-pub(crate) mod warning;
 
-use self::{
-    facts::Facts,
-    history::History,
-    rulings::Judge,
-    unsettled::{Things, Unsettled},
-    warning::{EvidenceWarning, Obstacle},
-};
+use self::{facts::Facts, history::History, rulings::Judge};
 use super::state::{
     State,
     catalog::{Instance, Node},
 };
 use crate::{
     base::{
-        error::Result,
+        error::{Error, Result},
+        finding::Finding,
+        hint::Hint,
         name_table::{Column, Id},
+        units::{count, counted},
     },
     evidence::{
         clock::{Clock, Point, Witness},
@@ -34,6 +30,7 @@ use crate::{
         verdict::Ruling,
     },
     format::{archive::source::Source, scan::pass::Scanned},
+    product::staleness::{Things, Unsettled},
 };
 
 pub(crate) struct Judgement {
@@ -47,22 +44,30 @@ pub(crate) struct Judgement {
     pub clock: Clock,
     /// What stays only because no list is known to be whole.
     pub unlisted: Things,
-    pub obstacles: Vec<Obstacle>,
-    pub warnings: Vec<EvidenceWarning>,
+    /// What may be another cluster's.
+    pub unsettled: Vec<Unsettled>,
+    /// So many agents have failed, of so many, that it looks like an outage.
+    outage: Option<(u64, u64)>,
+    /// Why none of the candidates for removal can be dated.
+    undatable: Option<String>,
+    pub warnings: Vec<Finding>,
 }
 
 impl Judgement {
-    /// Why no prune may act on this judgement, if there is a reason.
-    pub fn obstacle(&self, allows_outage: bool) -> Option<&Obstacle> {
-        self.obstacles.iter().find(|obstacle| !(allows_outage && matches!(obstacle, Obstacle::Outage { .. })))
-    }
-
-    /// What may be another cluster's.
-    pub fn unsettled(&self) -> &[Unsettled] {
-        match self.warnings.first() {
-            Some(EvidenceWarning::Unsettled(groups)) => groups,
-            _ => &[],
+    /// The reasons why no prune may act on this judgement.
+    pub fn obstacles(&self, allows_outage: bool) -> Vec<Error> {
+        let mut obstacles = Vec::new();
+        if let Some((failed, agents)) = self.outage.filter(|_| !allows_outage) {
+            let message = format!(
+                "this looks like an outage, not churn: {} of {} failed. Their services may all be running, \
+                 cut off from the servers",
+                count(failed),
+                counted(agents, "agent node")
+            );
+            obstacles.push(Error::invalid(message).suggest(Hint::AllowOutage));
         }
+        obstacles.extend(self.undatable.iter().map(|why| Error::invalid(why).suggest(Hint::SupplyTimes)));
+        obstacles
     }
 
     pub fn dead_tokens(&self) -> u64 {
@@ -107,18 +112,14 @@ pub(crate) fn judge(
         cutoff,
         clock,
         unlisted: Things::default(),
-        obstacles: Vec::new(),
+        unsettled: Vec::new(),
+        outage: guards::outage(catalog, facts),
+        undatable: None,
         warnings,
     };
-    let obstacles = [guards::outage(catalog, facts), guards::undatable(&judgement, catalog)];
-    judgement.obstacles = obstacles.into_iter().flatten().collect();
+    judgement.undatable = guards::undatable(&judgement, catalog);
     judgement.unlisted = unsettled::unlisted(catalog, &judgement);
-    if judgement.unlisted != Things::default() {
-        judgement.warnings.insert(0, EvidenceWarning::Unlisted(judgement.unlisted));
-    }
-    let unsettled = unsettled::gather(catalog, facts, &judgement);
-    if !unsettled.is_empty() {
-        judgement.warnings.insert(0, EvidenceWarning::Unsettled(unsettled));
-    }
+    judgement.unsettled = unsettled::gather(catalog, facts, &judgement);
+    judgement.warnings.splice(..0, unsettled::warnings(&judgement.unsettled, judgement.unlisted));
     Ok(judgement)
 }

@@ -5,17 +5,14 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::inquiry::{Answers, AuthMethod, Inquiry, Login};
+use super::inquiry::{AuthMethod, Inquiry, ListReplies, Login};
 use crate::{
     base::{
         name_table::{Id, ScopeId},
         names,
     },
-    evidence::inventory::Likeness,
-    product::consul::{
-        registrars::Registrar,
-        state::catalog::{Catalog, Instance, Node, Service},
-    },
+    evidence::{inventory::Likeness, owner::Registrar},
+    product::consul::state::catalog::{Catalog, Instance, Node, Service},
 };
 
 /// A value that all of several things share, if they do.
@@ -33,7 +30,7 @@ fn note<T: Copy + PartialEq>(values: &mut HashMap<u64, Shared<T>>, pod: u64, val
 }
 
 /// Where each pod name occurs in the whole snapshot.
-pub(super) struct Namesakes {
+pub(crate) struct Namesakes {
     nodes: HashMap<u64, Shared<Id<Node>>>,
     /// Only for the names that are listed or registered. Most dead pods have left just a token.
     methods: HashMap<u64, Shared<Id<AuthMethod>>>,
@@ -79,12 +76,12 @@ impl Namesakes {
     }
 }
 
-pub(super) fn partition_of(catalog: &Catalog, scope: ScopeId) -> Vec<u8> {
+pub(crate) fn partition_of(catalog: &Catalog, scope: ScopeId) -> Vec<u8> {
     names::folded(catalog.scopes.get(scope).partition)
 }
 
 #[derive(Default)]
-pub(super) struct Reach {
+pub(crate) struct Reach {
     pub nodes: HashSet<Id<Node>>,
     pub methods: HashSet<Id<AuthMethod>>,
     pub partitions: HashSet<Vec<u8>>,
@@ -94,7 +91,7 @@ pub(super) struct Reach {
     pub cluster_tags: HashSet<u64>,
 }
 
-pub(super) struct Tracer<'a> {
+pub(crate) struct Tracer<'a> {
     pub inquiry: &'a Inquiry<'a>,
     pub catalog: &'a Catalog,
     pub namesakes: &'a Namesakes,
@@ -105,7 +102,7 @@ impl Tracer<'_> {
         self.inquiry.pod_of(instance).map(|pod| pod.name)
     }
 
-    fn tie_by_instances(&self, answers: &Answers, reach: &mut Reach) {
+    fn tie_by_instances(&self, answers: &ListReplies, reach: &mut Reach) {
         // Nodes of two partitions can share a name too.
         let mut placed = HashMap::default();
         for asked in &answers.instances {
@@ -131,7 +128,7 @@ impl Tracer<'_> {
     }
 
     /// A listed pod ties the tag that it was synced with, unless a namesake has another.
-    fn tie_sync_tags(&self, answers: &Answers, reach: &mut Reach) {
+    fn tie_sync_tags(&self, answers: &ListReplies, reach: &mut Reach) {
         let mut tags = HashMap::default();
         for asked in answers.instances.iter().filter(|asked| asked.answer.likeness != Likeness::None) {
             let tag = self.inquiry.cluster_tags.get(&asked.instance);
@@ -146,7 +143,7 @@ impl Tracer<'_> {
         }
     }
 
-    fn tie_by_logins(&self, answers: &Answers, reach: &mut Reach) {
+    fn tie_by_logins(&self, answers: &ListReplies, reach: &mut Reach) {
         let mut also_elsewhere = HashSet::default();
         for asked in answers.instances.iter().filter(|asked| asked.answer.sighting.is_listed()) {
             if !reach.nodes.contains(&self.catalog.node_of(asked.instance)) && !asked.names_node {
@@ -169,7 +166,7 @@ impl Tracer<'_> {
     }
 
     /// A pod that logged in with this cluster's own auth method ran on one of this cluster's nodes.
-    fn tie_by_methods(&self, answers: &Answers, reach: &mut Reach) {
+    fn tie_by_methods(&self, answers: &ListReplies, reach: &mut Reach) {
         for asked in &answers.instances {
             let Some(pod) = self.pod_name(asked.instance).filter(|&pod| self.namesakes.is_on_one_node(pod))
             else {
@@ -187,7 +184,7 @@ impl Tracer<'_> {
     }
 
     /// `only_partition` is the snapshot's, if it has no other.
-    pub fn trace(&self, answers: &Answers, only_partition: Option<&[u8]>) -> Reach {
+    pub fn trace(&self, answers: &ListReplies, only_partition: Option<&[u8]>) -> Reach {
         let partition_of_node = |node| partition_of(self.catalog, self.catalog.nodes.within(node));
         let mut reach = Reach::default();
         reach.partitions.extend(only_partition.map(<[u8]>::to_vec));

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use jiff::Timestamp;
 
-use super::{coverage::Doubt, facts::Facts, history::History};
+use super::{facts::Facts, history::History};
 use crate::{
     base::name_table::{Column, Id},
     evidence::{
@@ -12,9 +12,12 @@ use crate::{
         inventory::Sighting,
         verdict::{Evidence, Ruling},
     },
-    product::consul::state::{
-        catalog::{Catalog, Instance, Node},
-        health::Health,
+    product::{
+        consul::state::{
+            catalog::{Catalog, Instance, Node},
+            health::Health,
+        },
+        staleness::Doubt,
     },
 };
 

@@ -2,31 +2,21 @@
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
-
-use super::{Judgement, coverage::Doubt, facts::Facts};
+use super::{Judgement, facts::Facts};
 use crate::{
-    base::{name_table::Id, text::Text},
+    base::{
+        finding::{Code, Finding},
+        hint::Hint,
+        name_table::Id,
+        text::Text,
+        units::some_of,
+    },
     evidence::verdict::{Evidence, Ruling},
-    product::consul::state::catalog::{Catalog, Instance, Node},
+    product::{
+        consul::state::catalog::{Catalog, Instance, Node},
+        staleness::{Doubt, Things, Unsettled},
+    },
 };
-
-/// The things of one partition, node, auth method or service.
-#[derive(Clone, Serialize)]
-pub(crate) struct Unsettled {
-    pub doubt: Doubt,
-    pub name: Text,
-    #[serde(flatten)]
-    pub things: Things,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize)]
-pub(crate) struct Things {
-    /// Without the sidecars of those.
-    pub instances: u64,
-    pub nodes: u64,
-    pub tokens: u64,
-}
 
 fn partition_name(catalog: &Catalog, node: Id<Node>) -> Text {
     match catalog.scopes.get(catalog.nodes.within(node)).partition {
@@ -81,4 +71,35 @@ pub(super) fn gather(catalog: &Catalog, facts: &Facts<'_>, judgement: &Judgement
         }
     }
     groups.into_iter().map(|((doubt, name), things)| Unsettled { doubt, name, things }).collect()
+}
+
+pub(super) fn warnings(groups: &[Unsettled], unlisted: Things) -> Vec<Finding> {
+    let mut warnings = Vec::new();
+    if !groups.is_empty() {
+        let total = Things {
+            instances: groups.iter().map(|group| group.things.instances).sum(),
+            nodes: groups.iter().map(|group| group.things.nodes).sum(),
+            tokens: groups.iter().map(|group| group.things.tokens).sum(),
+        };
+        let message = format!(
+            "The inventory lacks {total} that may belong to another cluster ({}). A prune keeps whatever \
+             is in such doubt.",
+            some_of(groups.iter().map(Unsettled::place), 3)
+        );
+        let mut hints = Vec::new();
+        for (is_service, hint) in [(false, &Hint::CoverDatacenter), (true, &Hint::CoverCluster)] {
+            if groups.iter().any(|group| (group.doubt == Doubt::Service) == is_service) {
+                hints.push(hint.words());
+            }
+        }
+        warnings
+            .push(Finding::note(Code::MaybeOtherCluster, message).fixed_by(Hint::Worded(hints.join(" "))));
+    }
+    if unlisted != Things::default() {
+        let message = format!(
+            "A prune keeps {unlisted} that the inventory lacks, because a list can be filtered, cut or old."
+        );
+        warnings.push(Finding::note(Code::Unlisted, message).fixed_by(Hint::CoverNamespaces));
+    }
+    warnings
 }

@@ -1,168 +1,123 @@
-//! A request in the raft log of Consul or Nomad, with the same secrets masked as in a snapshot.
+//! A request in Consul's raft log, with the same secrets masked as in a snapshot.
 
+use bstr::ByteSlice;
 use bumpalo::Bump;
-use serde::Serialize;
 
 use crate::{
-    format::{
-        scan::framing::Product,
-        wire::{
-            cursor::{Cursor, Token},
-            value::Value,
-        },
+    base::release::Release,
+    format::wire::{
+        cursor::{Cursor, Token},
+        value::Value,
     },
     product::{
         consul::{
-            tables::{RecordType, is_secret_field},
+            fields::{fit_checker, fits, present},
+            tables::{REQUEST_NAMES, RecordType},
             views::config_entry::ConfigEntry,
         },
-        schemaless::Schemaless,
+        log_request::{
+            IGNORABLE, LogRequest, PresentedRequest, RegisteredAgent, field_names, read_msgpack,
+            split_command,
+        },
     },
     schema::{
-        field_check::FitChecker,
-        present,
-        present::{Disclosure, Presented},
+        present::{Disclosure, Presented, message_value},
         secrets,
         secrets::{MASK, Secrets},
+        shape::Shape,
     },
 };
 
-/// Fields of Consul's requests that only sound secret.
-const PUBLIC_FIELDS: [&[u8]; 6] =
-    [b"AuthMethod", b"AuthMethodNames", b"AuthMethods", b"Key", b"TokenIDs", b"Tokens"];
-
-pub(crate) struct LogRequest<'a> {
-    pub product: Product,
-    /// That of the command, without its flag.
-    pub type_byte: u8,
-    /// Nil if it can't be decoded. In one that was protobuf, the secrets are masked already.
-    pub value: Value<'a>,
-    /// The config entry that it writes or deletes.
-    pub config_entry: Option<ConfigEntry<'a>>,
-    pub secrets: Secrets,
-    body: &'a [u8],
-}
-
-/// A request for serde.
-#[derive(Serialize)]
-#[serde(untagged)]
-pub(crate) enum PresentedRequest<'a> {
-    Plain(Schemaless<'a>),
-    ConfigEntry {
-        #[serde(flatten)]
-        envelope: Schemaless<'a>,
-        #[serde(flatten)]
-        entry: Presented<'a>,
-    },
-}
-
-/// Nil unless the bytes are one map or list.
-pub(crate) fn read_msgpack<'a>(bytes: &'a [u8], arena: &'a Bump) -> Value<'a> {
-    let mut cursor = Cursor::new(bytes);
-    match Value::read(&mut cursor, arena) {
-        Ok(value @ (Value::Map(_) | Value::List(_))) if cursor.rest().is_empty() => value,
+pub(crate) fn read<'a>(command: &'a [u8], secrets: Secrets, arena: &'a Bump) -> LogRequest<'a> {
+    let (type_byte, body) = split_command(command);
+    let command_type = RecordType(type_byte);
+    let value = match command_type.command_message() {
+        Some(message) => message_value(body, message, secrets, arena).unwrap_or(Value::NIL),
+        None => read_msgpack(request_body(command_type, body), arena),
+    };
+    let token = match command_type {
+        RecordType::LEGACY_ACL if value.text("Op") != b"delete" => value.get("ACL"),
+        RecordType::SYSTEM_METADATA => value.get("Entry"),
+        RecordType::ACL_BOOTSTRAP => value.get("Token"),
         _ => Value::NIL,
-    }
+    };
+    LogRequest { caller: value.get("Token").bytes(), token, ..LogRequest::new(command, value, secrets) }
 }
 
-impl<'a> LogRequest<'a> {
-    pub fn read(product: Product, type_byte: u8, body: &'a [u8], secrets: Secrets, arena: &'a Bump) -> Self {
-        let mut request = Self { product, type_byte, value: Value::NIL, config_entry: None, secrets, body };
-        let command = request.consul_type();
-        if let Some(message) = command.and_then(RecordType::command_message) {
-            request.value = present::message_value(body, message, secrets, arena).unwrap_or(Value::NIL);
-        } else if command == Some(RecordType::CONFIG_ENTRY) {
-            if let Ok(entry) = ConfigEntry::read(&mut Cursor::new(body)) {
-                request.value = read_msgpack(entry.request, arena);
-                request.config_entry = Some(entry);
-            }
-        } else {
-            request.value = read_msgpack(body, arena);
-        }
-        request
+/// The encoded request. That of a config entry is inside a wrapper.
+fn request_body(command: RecordType, body: &[u8]) -> &[u8] {
+    if command != RecordType::CONFIG_ENTRY {
+        return body;
     }
+    ConfigEntry::read(&mut Cursor::new(body)).map_or(&[], |entry| entry.request)
+}
 
-    pub fn consul_type(&self) -> Option<RecordType> {
-        (self.product == Product::Consul).then_some(self.type_byte.into())
+pub(crate) fn claims(command: &[u8]) -> bool {
+    let (type_byte, body) = split_command(command);
+    let names = field_names(request_body(RecordType(type_byte), body));
+    let has = |name: &[u8]| names.contains(&name);
+    let is_own = |&(own, name): &(RecordType, &[u8])| own.0 == type_byte && has(name);
+    has(b"Datacenter") && has(b"Token") || WITHOUT_CALLER.iter().any(is_own)
+}
+
+pub(crate) fn present_request<'a>(request: &LogRequest<'a>, arena: &'a Bump) -> PresentedRequest<'a> {
+    let (command, secrets) = (RecordType(request.type_byte), request.secrets);
+    let plain =
+        |value: Value<'a>, shape: Shape| Presented::new(value, shape, request.disclosure(), &REQUEST_NAMES);
+    if command.has_protobuf_command() {
+        return PresentedRequest::Plain(Presented::new(
+            request.value,
+            Shape::Loose,
+            Disclosure::Everything,
+            &REQUEST_NAMES,
+        ));
     }
-
-    /// Empty if the caller sent none. `None` if this kind of request does not record it: the `Token` of
-    /// a bootstrap is the whole token that it creates.
-    pub fn caller_s_secret(&self) -> Option<&'a [u8]> {
-        self.value.get(if self.product == Product::Nomad { "AuthToken" } else { "Token" }).bytes()
-    }
-
-    /// The caller's token is no part of what was written, so it is masked whatever was asked for.
-    fn without_caller_s_secret(&self, arena: &'a Bump) -> Value<'a> {
-        let creates_token = self.consul_type().is_none_or(|command| command == RecordType::ACL_BOOTSTRAP);
-        let mut value = self.value;
-        for field in ["Token", "AuthToken"] {
-            let token = value.get(field);
-            let is_created = creates_token && matches!(token, Value::Map(_));
-            if token != Value::NIL && token.bytes() != Some(b"") && !is_created {
-                value = value.with(field, Value::raw(MASK.as_bytes()), arena);
-            }
-        }
-        value
-    }
-
-    fn present_config_entry(&self, arena: &'a Bump) -> Option<Presented<'a>> {
-        self.config_entry.as_ref()?;
-        let disclosure = match self.secrets {
-            Secrets::Shown => Disclosure::Everything,
-            Secrets::Masked if FitChecker::default().fits(RecordType::CONFIG_ENTRY, self.body) => {
-                Disclosure::AllButSecrets
-            }
-            Secrets::Masked => Disclosure::Outline,
-        };
-        Presented::new(RecordType::CONFIG_ENTRY, self.body, disclosure, arena).ok()
-    }
-
-    /// Unless secrets are shown, a text that `is_secret` is masked under any name, which may be damaged.
-    pub fn present(&self, is_secret: &dyn Fn(&[u8]) -> bool, arena: &'a Bump) -> PresentedRequest<'a> {
-        let mut value = self.without_caller_s_secret(arena);
-        if self.secrets == Secrets::Masked {
-            value = mask_texts(value, is_secret, arena);
-        }
-        let Some(command) = self.consul_type() else {
-            return PresentedRequest::Plain(Schemaless::new(value, self.secrets, secrets::is_nomad_secret));
-        };
-        if command.command_message().is_some() {
-            return PresentedRequest::Plain(Schemaless::new(value, Secrets::Shown, is_consul_secret));
-        }
-        if let (Value::Map(pairs), Some(entry)) = (value, self.present_config_entry(arena)) {
+    if let (RecordType::CONFIG_ENTRY, Value::Map(pairs)) = (command, request.value) {
+        let disclosure = Disclosure::of(secrets, || fits(&mut fit_checker(), command, request.body));
+        if let Ok(content) = present(command, request.body, disclosure, arena) {
             let others: Vec<_> =
                 pairs.iter().filter(|pair| pair.0.bytes() != Some(b"Entry")).copied().collect();
-            let others = Value::Map(arena.alloc_slice_copy(&others));
-            let envelope = Schemaless::new(others, self.secrets, is_consul_secret);
-            return PresentedRequest::ConfigEntry { envelope, entry };
+            let envelope = plain(Value::Map(arena.alloc_slice_copy(&others)), Shape::Loose);
+            return PresentedRequest::Nested { envelope, content };
         }
-        let mut presented = Schemaless::new(value, self.secrets, is_consul_secret);
-        if self.secrets == Secrets::Masked {
-            presented.value = mask_by_place(value, arena);
-            // A legacy token's ID is its secret.
-            presented.is_masked = command == RecordType::LEGACY_ACL;
-        }
-        PresentedRequest::Plain(presented)
     }
+    let value = if secrets == Secrets::Masked { mask_by_place(request.value, arena) } else { request.value };
+    // A legacy token's ID is its secret.
+    let shape = if command == RecordType::LEGACY_ACL { Shape::Free } else { Shape::Loose };
+    PresentedRequest::Plain(plain(value, shape))
 }
 
-fn mask_texts<'a>(value: Value<'a>, is_secret: &dyn Fn(&[u8]) -> bool, arena: &'a Bump) -> Value<'a> {
-    let mask = |value: Value<'a>| mask_texts(value, is_secret, arena);
-    match value {
-        Value::Map(pairs) => Value::Map(
-            arena.alloc_slice_fill_iter(pairs.iter().map(|&(name, inner)| (mask(name), mask(inner)))),
-        ),
-        Value::List(items) => Value::List(arena.alloc_slice_fill_iter(items.iter().map(|&item| mask(item)))),
-        Value::Scalar(Token::Raw(text) | Token::Bin(text) | Token::Ext(text)) if is_secret(text) => {
-            Value::raw(MASK.as_bytes())
-        }
-        Value::Scalar(_) => value,
+/// The leader registers a server whenever it joins or comes back, with its version.
+pub(crate) fn registered_server(command: &[u8], arena: &Bump) -> Option<RegisteredAgent> {
+    /// The field `Service` with the value `consul`, which only a server's registration has.
+    const CONSUL_SERVICE: &[u8] = b"\xa7Service\xa6consul";
+    let (type_byte, body) = split_command(command);
+    if RecordType(type_byte) != RecordType::REGISTER || !body.contains_str(CONSUL_SERVICE) {
+        return None;
     }
+    let request = read_msgpack(body, arena);
+    let service = request.get("Service");
+    let is_imported = !request.text("PeerName").is_empty() || !service.text("PeerName").is_empty();
+    (service.text("Service") == b"consul" && !is_imported).then(|| RegisteredAgent {
+        node: request.text("Node").into(),
+        node_id: request.text("ID").into(),
+        release: Release::in_text(service.get("Meta").text("version")),
+    })
 }
 
-fn is_consul_secret(name: &[u8]) -> bool {
-    is_secret_field(name) || secrets::sounds_secret(name) && !PUBLIC_FIELDS.contains(&name)
+/// A server panics on a type that it does not know, and on what is not msgpack at all. Only a replay shows
+/// whether it can decode the fields of the other commands.
+pub(crate) fn command_fault(command: &[u8], target: Release) -> Option<String> {
+    let Some(first) = command.first() else { return Some("is an empty command".into()) };
+    let (type_byte, body) = split_command(command);
+    let command = RecordType(type_byte);
+    if command.is_applied_by(target) == Some(false) && first & IGNORABLE == 0 {
+        return Some(format!("has type {type_byte} ({command}), which Consul {target} does not know"));
+    }
+    // Enterprise's own commands may be in any encoding.
+    let community = Release { enterprise: false, ..target };
+    let is_msgpack = command.is_applied_by(community) == Some(true) && !command.has_protobuf_command();
+    (is_msgpack && Cursor::new(body).skip().is_err()).then(|| format!("({command}) can't be decoded"))
 }
 
 /// Masks what a field's name alone doesn't give away: sessions' IDs, and a config entry that is still
@@ -201,3 +156,16 @@ pub(crate) fn masked_key(key: &[u8], entry: Value<'_>) -> Vec<u8> {
     let flags = if let Value::Scalar(Token::Uint(flags)) = entry.get("Flags") { flags } else { 0 };
     secrets::masked_flagged_key(key, session, flags)
 }
+
+/// The commands of Consul's that name neither a datacenter nor a caller, each with a field that it has.
+const WITHOUT_CALLER: [(RecordType, &[u8]); 9] = [
+    (RecordType::COORDINATES, b"Coord"),
+    (RecordType::ACL_BOOTSTRAP, b"ResetIndex"),
+    (RecordType::TOKEN, b"ProhibitUnprivileged"),
+    (RecordType::TOKEN_DELETE, b"TokenIDs"),
+    (RecordType::POLICY_DELETE, b"PolicyIDs"),
+    (RecordType::ROLE_DELETE, b"RoleIDs"),
+    (RecordType::BINDING_RULE_DELETE, b"BindingRuleIDs"),
+    (RecordType::AUTH_METHOD_DELETE, b"AuthMethodNames"),
+    (RecordType::SYSTEM_METADATA, b"Datacenter"),
+];

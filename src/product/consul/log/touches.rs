@@ -1,14 +1,18 @@
 //! What Consul's requests write.
 
-use super::request::{LogRequest, masked_key};
+use super::request::masked_key;
 use crate::{
-    format::wire::{cursor::Token, value::Value},
+    format::wire::{
+        cursor::{Cursor, Token},
+        value::Value,
+    },
     product::{
         consul::{
             registrars,
             tables::RecordType,
             views::{config_entry::ConfigEntry, row::Kv},
         },
+        log_request::LogRequest,
         touch::{Touch, TouchKind, Touches, is_conditional},
     },
     schema::secrets::{Secrets, masked_session},
@@ -212,7 +216,7 @@ fn single(command: RecordType, whole: &LogRequest<'_>) -> Option<Touch> {
         // The leader clears the old table once, when it has moved the intentions into config entries.
         RecordType::INTENTION if op == b"delete-all" => return None,
         RecordType::INTENTION => intention_request(request),
-        RecordType::CONFIG_ENTRY => config_entry(whole.config_entry.as_ref()?, op),
+        RecordType::CONFIG_ENTRY => config_entry(&ConfigEntry::read(&mut Cursor::new(whole.body)).ok()?, op),
         RecordType::ACL_BOOTSTRAP => token(request.get("Token"), b"bootstrap"),
         // A legacy token's ID is its secret.
         RecordType::LEGACY_ACL => Touch::new(TouchKind::Token, op, request.get("ACL").text("Name")),

@@ -5,7 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::{HashMap, HashSet};
 
-use super::{Cause, Effects, Instances, Operation, SideEffects, index_rows::IndexChanges};
+use super::{
+    Cause, Effects, Instances, Operation, SideEffects, index_rows::IndexChanges, write::AddressBook,
+};
 use crate::{
     base::{
         name_table::{Id, ScopeId},
@@ -26,7 +28,7 @@ use crate::{
 /// The checks that turn critical because they follow a session that ends, each with that session's ID.
 type FailingChecks = BTreeMap<Id<Check>, u128>;
 
-pub(super) struct Cascade<'a> {
+pub(crate) struct Cascade<'a> {
     pub state: &'a State,
     catalog: &'a Catalog,
     pub effects: Effects,
@@ -35,6 +37,8 @@ pub(super) struct Cascade<'a> {
     /// The keys and prefixes that need a tombstone.
     pub deleted_keys: BTreeSet<(ScopeId, Box<[u8]>)>,
     pub index: u64,
+    /// It is filled when the first row that needs an address is written.
+    pub addresses: Option<AddressBook>,
 }
 
 impl<'a> Cascade<'a> {
@@ -55,6 +59,7 @@ impl<'a> Cascade<'a> {
             patch: Patch::default(),
             rows: IndexChanges::new(state),
             deleted_keys: BTreeSet::new(),
+            addresses: None,
             index,
         }
     }
@@ -65,6 +70,8 @@ impl<'a> Cascade<'a> {
             Operation::DeregisterInstance(id) => self.effects.instances[id] = Some(Cause::Operation),
             Operation::DeregisterCheck(id) => self.effects.checks[id] = Some(Cause::Operation),
             Operation::DestroySession(place) => self.effects.sessions[place] = Some(Cause::Operation),
+            Operation::Put(row) => self.write(*row, None),
+            Operation::Set(ordinal, row) => self.write(*row, Some(ordinal)),
             Operation::DeleteKey(key) => {
                 self.patch.drop_record(key.ordinal);
                 self.deleted_keys.insert((key.scope, key.key));
@@ -102,7 +109,8 @@ impl<'a> Cascade<'a> {
         self.settle_what_sessions_held();
         self.add_tombstones();
         self.free_virtual_ips();
-        if self.patch.drops_any() {
+        self.raise_address_counter();
+        if !self.patch.is_empty() {
             self.rows.apply(&mut self.patch, self.index);
             self.patch.index = Some(self.index);
         }
@@ -262,10 +270,12 @@ impl<'a> Cascade<'a> {
         }
         let Some(ip) = last_freed else { return };
         if let Some(earlier) = ips.freed {
-            self.patch.drop_record(earlier);
+            self.patch.drop_record(earlier.ordinal);
         }
-        let before =
-            ips.counter.unwrap_or_else(|| self.state.bookkeeping.end_of(RecordType::FREE_VIRTUAL_IP));
+        let before = ips.counter.map_or_else(
+            || self.state.bookkeeping.end_of(RecordType::FREE_VIRTUAL_IP),
+            |counter| counter.ordinal,
+        );
         let body = Fields(&[("IP", &ip), ("IsCounter", &false)]);
         self.patch.insert_before(before, RecordType::FREE_VIRTUAL_IP.into(), &body);
     }

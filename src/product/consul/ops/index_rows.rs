@@ -40,7 +40,7 @@ struct RowChange {
     deletes: bool,
 }
 
-pub(super) struct IndexChanges<'a> {
+pub(crate) struct IndexChanges<'a> {
     bookkeeping: &'a Bookkeeping,
     catalog: &'a Catalog,
     /// By folded name. The last change to a row decides its fate and its spelling.
@@ -78,8 +78,8 @@ impl<'a> IndexChanges<'a> {
         self.change(scope, &[table.as_bytes()], WhichRows::Table, false);
     }
 
-    pub fn touch_existing(&mut self, scope: ScopeId, name: &str) {
-        self.change(scope, &[name.as_bytes()], WhichRows::Existing, false);
+    pub fn touch_existing(&mut self, scope: ScopeId, name: impl AsRef<[u8]>) {
+        self.change(scope, &[name.as_ref()], WhichRows::Existing, false);
     }
 
     pub fn check_changed(&mut self, scope: ScopeId, is_node_check: bool) {

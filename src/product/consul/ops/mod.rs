@@ -3,13 +3,14 @@
 //! [`carry_out`] turns operations into a patch for the file. A plan for a running cluster is made from
 //! the same operations, and leaves the cascades to the server.
 
-mod cascade;
+pub(crate) mod cascade;
 pub(crate) mod index_rows;
 mod keys;
+pub(crate) mod write;
 
 use std::ops::Range;
 
-use self::cascade::Cascade;
+use self::{cascade::Cascade, write::NewRow};
 use super::{
     state::{
         CatalogDetail, Parts, Seen, State,
@@ -40,6 +41,10 @@ pub(crate) const PARTS: Parts = Parts {
 
 #[derive(Clone)]
 pub(crate) enum Operation {
+    /// Adds a row that the state lacks.
+    Put(Box<NewRow>),
+    /// Gives the row with this ordinal another content.
+    Set(u64, Box<NewRow>),
     DeregisterNode(Id<Node>),
     DeregisterInstance(Id<Instance>),
     DeregisterCheck(Id<Check>),
@@ -146,7 +151,7 @@ pub(crate) struct SideEffects {
     pub virtual_ips: u64,
 }
 
-/// Changes a state as a server would. The state must have the [`PARTS`].
+/// Changes a state as a server would. The state must have the [`PARTS`], or only its bookkeeping if nothing is removed.
 ///
 /// What changes gets the state's own last `index`. The next one belongs to an entry of the raft log,
 /// which a server would skip if a snapshot claimed to cover it.

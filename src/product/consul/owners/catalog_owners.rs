@@ -29,7 +29,7 @@ struct Holdings {
 }
 
 #[derive(Default)]
-pub(super) struct CatalogTally {
+pub(crate) struct CatalogTally {
     /// By name, since a check can name a service that has no instance. A sidecar is no owner.
     services: NameTable<ScopeId, Holdings>,
     places: Column<Service, Option<Id<Holdings>>>,
@@ -55,7 +55,7 @@ impl Holdings {
 }
 
 /// Each identity's tokens, beside the instances of its service. A node is its own one instance.
-pub(super) fn rank_identities(
+pub(crate) fn rank_identities(
     identities: &Identities<Load>,
     catalog: &Catalog,
     most: usize,

@@ -2,67 +2,35 @@
 
 pub(crate) mod catalog_owners;
 pub(crate) mod identities;
+pub(crate) mod types;
 
 use std::collections::BTreeMap;
 
 use bstr::ByteSlice;
-use serde::Serialize;
 
 use self::{
     catalog_owners::{CatalogTally, rank_identities},
     identities::Identities,
 };
 use super::{
+    backend::lease_source,
     registrars,
     state::{Analysis, CatalogDetail, Parts, Seen, State},
     views::row::{Row, SessionView, TokenView},
 };
 use crate::{
-    base::{
-        error::{Error, Result},
-        hint::Setting,
-        name_pattern::push_pattern,
-        names::Scope,
-        units::all_of,
-    },
-    format::scan::framing::Product,
+    base::{name_pattern::push_pattern, names::Scope},
     memory::{load::Load, load_groups::LoadGroups, model::Model},
     product::{
-        contents::{kv_owners::KvTally, ranking::Ranking},
+        contents::{
+            kv_owners::KvTally,
+            ranking::{Owners, Ranking},
+        },
         request::{OwnerKind, OwnersRequest},
-        vault,
     },
 };
 
 const NO_TTL: &str = "(none)";
-
-fn kinds_of(product: Product) -> &'static [OwnerKind] {
-    match product {
-        Product::Consul => &[
-            OwnerKind::Service,
-            OwnerKind::Node,
-            OwnerKind::Kv,
-            OwnerKind::Session,
-            OwnerKind::SessionNode,
-            OwnerKind::SessionTtl,
-            OwnerKind::Token,
-            OwnerKind::Identity,
-            OwnerKind::Lease,
-        ],
-        Product::Nomad => &[OwnerKind::Job, OwnerKind::Namespace],
-        Product::Vault => &[OwnerKind::Kv, OwnerKind::Lease],
-    }
-}
-
-pub(crate) fn check_kinds(request: &OwnersRequest, product: Product) -> Result<()> {
-    let Some(kind) = request.by.iter().find(|kind| !kinds_of(product).contains(kind)) else { return Ok(()) };
-    Err(Error::invalid(format!("{kind}: a {product} snapshot has none"))
-        .about(Setting::OwnerKind)
-        .hint(format!("It has: {}.", all_of(kinds_of(product)))))
-}
-
-#[derive(Serialize)]
-pub(crate) struct Owners(pub BTreeMap<OwnerKind, Ranking>);
 
 pub(crate) struct OwnersTally {
     top: usize,
@@ -102,16 +70,6 @@ fn ttl_name(ttl: &[u8]) -> Vec<u8> {
     }
 }
 
-/// The path that issued a lease. Several Vaults can share a Consul, each under a prefix of its own.
-fn lease_source(issuer: &[u8], scope: Scope<'_>) -> Vec<u8> {
-    let path = vault::issuing_path(issuer);
-    let name = match issuer.split_once_str("sys/expire/") {
-        Some((b"vault/", _)) | None => path.into(),
-        Some((prefix, _)) => [path, b" (under ", prefix, b")"].concat(),
-    };
-    scope.label(&name).0
-}
-
 impl Analysis for OwnersTally {
     fn parts(&self) -> Parts {
         Parts { footprint: true, catalog: CatalogDetail::Outline, ..Parts::default() }
@@ -126,9 +84,9 @@ impl Analysis for OwnersTally {
             (Row::Kv(kv), _) => {
                 self.kv.add(kv.key, seen.load);
                 if let Some(leases) = &mut self.leases
-                    && let Some(issuer) = vault::lease_issuer(kv.key)
+                    && let Some(source) = lease_source(kv)
                 {
-                    leases.add(&lease_source(issuer, kv.scope), seen.load);
+                    leases.add(&source, seen.load);
                 }
             }
             (Row::Session(session), _) => self.add_session(session, seen.load, state),

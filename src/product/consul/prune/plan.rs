@@ -136,6 +136,7 @@ impl<'a> Planner<'a> {
                 let accessor = accessor.ok_or_else(|| cannot("a token that has no accessor"))?;
                 (Removable::Token { accessor: uuid_text(accessor) }, scope)
             }
+            Operation::Put(_) | Operation::Set(..) => return Err(cannot("a row to be written")),
             Operation::DeleteRecord { record_type, .. } => {
                 return Err(cannot(format_args!("records of type {record_type}")));
             }

@@ -2,111 +2,21 @@
 
 use std::{cmp::Reverse, collections::BTreeMap};
 
-use serde::Serialize;
-
-use super::{warning, warning::PruneWarning};
 use crate::{
     base::{name_pattern::pattern, name_table::Id, text::Text},
-    evidence::{
-        cutoff::Cutoff,
-        verdict::{Evidence, Ruling},
-    },
-    memory::{load::Load, model::Model},
-    product::consul::{
-        judge::{facts::Listing, unsettled::Unsettled},
-        ops::{Cause, Effects, Operation},
-        select::{Reason, Selected, Selection},
-        stale::Assessment,
-        state::{catalog::Instance, origin::Target},
-        tables::RecordType,
+    evidence::verdict::{Evidence, Ruling},
+    product::{
+        consul::{
+            ops::{Cause, Effects, Operation},
+            select::{Selected, Selection},
+            stale::Assessment,
+            state::catalog::Instance,
+            tables::RecordType,
+        },
+        removal::{Pruned, Reason, RemovedGroup, RemovedInstance, Thing},
+        staleness::Listing,
     },
 };
-
-#[derive(Serialize)]
-pub(crate) struct Pruned {
-    pub file: Text,
-    pub output: Option<Text>,
-    pub dry_run: bool,
-    /// The output is a plan for a running cluster.
-    #[serde(rename = "plan")]
-    pub is_plan: bool,
-    #[serde(flatten)]
-    pub target: Target,
-    pub cutoff: Option<Cutoff>,
-    pub removed: BTreeMap<Thing, u64>,
-    pub locks_released: u64,
-    /// Largest first. Checks that go with their instance or node are only counted in `removed`.
-    pub groups: Vec<RemovedGroup>,
-    /// Every instance and sidecar that goes.
-    pub instances: Vec<RemovedInstance>,
-    /// The instances and sidecars that look dead and stay, by the reason.
-    pub spared: BTreeMap<Evidence, u64>,
-    /// What an inventory lacks, and that stays because it may be another cluster's.
-    pub unsettled: Vec<Unsettled>,
-    /// The services that lose their last instance.
-    pub emptied_services: Vec<Text>,
-    pub before: Size,
-    pub after: Size,
-    #[serde(skip)]
-    pub warnings: Vec<PruneWarning>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Thing {
-    Node,
-    Instance,
-    Sidecar,
-    Check,
-    Session,
-    Key,
-    Query,
-    Coordinate,
-    VirtualIp,
-    Token,
-    OtherRecord,
-}
-
-#[derive(Serialize)]
-pub(crate) struct RemovedGroup {
-    pub kind: Thing,
-    pub name: Text,
-    pub count: u64,
-    pub reason: Reason,
-    /// Their age is interpolated, not proved.
-    pub estimate: bool,
-}
-
-#[derive(Serialize)]
-pub(crate) struct RemovedInstance {
-    pub node: Text,
-    pub id: Text,
-    pub service: Text,
-    pub reason: Reason,
-    pub estimate: bool,
-}
-
-#[derive(Default, Serialize)]
-pub(crate) struct Size {
-    pub records: u64,
-    pub state_bytes: u64,
-    pub file_bytes: Option<u64>,
-    pub peak_rss_bytes: u64,
-    pub seconds: f64,
-}
-
-impl Size {
-    pub(super) fn new(load: &Load, file_bytes: Option<u64>, model: &Model) -> Self {
-        let restore = model.restore(load);
-        Self {
-            records: load.records,
-            state_bytes: load.bytes,
-            file_bytes,
-            peak_rss_bytes: restore.peak_rss_bytes,
-            seconds: restore.seconds,
-        }
-    }
-}
 
 fn is_estimate(reason: Reason, ruling: Ruling) -> bool {
     ruling.estimate && reason == Reason::Dead(ruling.evidence)
@@ -140,7 +50,7 @@ impl Groups {
     fn largest_first(self) -> Vec<RemovedGroup> {
         let mut groups = Vec::new();
         for ((kind, name, reason, estimate), count) in self.0 {
-            groups.push(RemovedGroup { kind, name, count, reason, estimate });
+            groups.push(RemovedGroup { kind, name, count, bytes: None, reason, estimate });
         }
         groups.sort_by_key(|group| Reverse(group.count));
         groups
@@ -175,6 +85,7 @@ impl RemovalAccount<'_> {
                 Operation::DeregisterCheck(_)
                 | Operation::DeregisterInstance(_)
                 | Operation::DestroySession(_) => {}
+                Operation::Put(_) | Operation::Set(..) => {}
                 Operation::DeleteKey(_) => groups.add(Thing::Key, Text::default(), reason, 1),
                 Operation::DeleteTree(tree) => {
                     groups.add(
@@ -282,34 +193,18 @@ impl RemovalAccount<'_> {
     }
 }
 
-impl Pruned {
-    /// Without what only the rewrite can tell.
-    pub(super) fn new(
-        assessment: &Assessment<'_>,
-        selection: &Selection,
-        effects: &Effects,
-        is_plan: bool,
-    ) -> Self {
-        let Assessment { source, state, judgement, model, .. } = assessment;
-        let removal = RemovalAccount { assessment, selection, effects };
-        let groups = removal.groups();
-        Self {
-            file: source.name(),
-            output: None,
-            dry_run: true,
-            is_plan,
-            target: model.target,
-            cutoff: judgement.cutoff,
-            removed: removal.totals(&groups),
-            locks_released: effects.with_them.locks_released,
-            groups,
-            instances: removal.instances(),
-            spared: removal.spared(),
-            unsettled: judgement.unsettled().to_vec(),
-            emptied_services: removal.emptied_services(),
-            before: Size::new(&state.footprint.total(), source.file_bytes(), model),
-            after: Size::default(),
-            warnings: warning::gather(assessment, selection, effects, is_plan),
-        }
+pub(super) fn account(assessment: &Assessment<'_>, selection: &Selection, effects: &Effects) -> Pruned {
+    let removal = RemovalAccount { assessment, selection, effects };
+    let groups = removal.groups();
+    Pruned {
+        cutoff: assessment.judgement.cutoff,
+        removed: removal.totals(&groups),
+        locks_released: effects.with_them.locks_released,
+        groups,
+        instances: removal.instances(),
+        spared: removal.spared(),
+        unsettled: assessment.judgement.unsettled.clone(),
+        emptied_services: removal.emptied_services(),
+        ..Pruned::default()
     }
 }

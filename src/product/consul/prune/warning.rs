@@ -2,68 +2,31 @@
 
 use std::collections::BTreeSet;
 
-use jiff::Timestamp;
-
 use crate::{
-    base::text::Text,
-    commands::notes::{FileNote, source_notes},
+    base::{
+        finding::{Code, Finding, no_checksum},
+        hint::{Hint, Setting},
+        text::Text,
+        units,
+        units::{counted, some_of},
+    },
     format::archive::{integrity::Checksum, meta::Meta},
     product::consul::{
-        judge::warning::EvidenceWarning,
         ops::{Effects, Operation},
         select::Selection,
-        stale::{Assessment, healthy_loss::HealthyLoss},
-        state::catalog::Catalog,
+        stale::Assessment,
         tables::RecordType,
     },
 };
 
-pub(crate) enum PruneWarning {
-    TakesHealthy(HealthyLoss),
-    File(FileNote),
-    Evidence(EvidenceWarning),
-    /// These proxies name no instance, and stay although their service loses its last one.
-    SidecarsLeftBehind(Vec<Text>),
-    /// These nodes lose the `consul` service.
-    ServersRemoved(Vec<Text>),
-    /// These nodes have no agent, and stay with nothing on them.
-    NodesLeftEmpty(Vec<Text>),
-    /// Other records may refer to removed ones of these types.
-    ReferencesStay(Vec<RecordType>),
-    /// So many keys under the named prefixes are locks.
-    LocksRemoved(u64),
-    /// The snapshot has no time of its own, and this cutoff counts back from the last one inside it.
-    CutoffFromLastKnownTime(Timestamp),
-    RestoreRollsBack,
-    AgentsRegisterAgain,
-}
-
-impl PruneWarning {
-    /// What the library calls it. A name never changes.
-    pub fn name(&self) -> &'static str {
-        match self {
-            Self::TakesHealthy(_) => "takes-healthy",
-            Self::File(FileNote::Source(_)) => "chosen-from-directory",
-            Self::File(FileNote::Finding(_)) => "finding",
-            Self::File(FileNote::NoChecksum) => "no-checksum",
-            Self::Evidence(warning) => warning.name(),
-            Self::SidecarsLeftBehind(_) => "sidecars-left-behind",
-            Self::ServersRemoved(_) => "servers-removed",
-            Self::NodesLeftEmpty(_) => "nodes-left-empty",
-            Self::ReferencesStay(_) => "references-stay",
-            Self::LocksRemoved(_) => "locks-removed",
-            Self::CutoffFromLastKnownTime(_) => "cutoff-from-last-known-time",
-            Self::RestoreRollsBack => "restore-rolls-back",
-            Self::AgentsRegisterAgain => "agents-register-again",
-        }
-    }
-}
+const NAMES_SHOWN: usize = 3;
 
 /// The types that others refer to, and whose removal has no cascade.
 const REFERRED_TO: [RecordType; 4] =
     [RecordType::POLICY, RecordType::ROLE, RecordType::AUTH_METHOD, RecordType::CONFIG_ENTRY];
 
-fn about_instances(catalog: &Catalog, effects: &Effects, warnings: &mut Vec<PruneWarning>) {
+fn about_catalog(assessment: &Assessment<'_>, effects: &Effects, warnings: &mut Vec<Finding>) {
+    let catalog = &assessment.state.catalog;
     let (mut left_behind, mut servers) = (Vec::new(), Vec::new());
     for (id, instance, _) in catalog.present_instances() {
         if effects.instances[id].is_some() {
@@ -78,14 +41,25 @@ fn about_instances(catalog: &Catalog, effects: &Effects, warnings: &mut Vec<Prun
         }
     }
     if !left_behind.is_empty() {
-        warnings.push(PruneWarning::SidecarsLeftBehind(left_behind));
+        let message =
+            format!("A sidecar is left behind without its service: {}.", some_of(left_behind, NAMES_SHOWN));
+        warnings.push(Finding::note(Code::SidecarsLeftBehind, message).fixed_by(Hint::NameSidecar));
     }
     if !servers.is_empty() {
-        warnings.push(PruneWarning::ServersRemoved(servers));
+        let names = some_of(servers, NAMES_SHOWN);
+        let message =
+            format!("This removes a Consul server from the catalog: {names}. It stays a member of raft.");
+        warnings.push(Finding::note(Code::ServersRemoved, message));
+    }
+    let left_empty = assessment.judgement.emptied_nodes.iter().filter(|&&id| !effects.nodes[id]);
+    let left_empty: Vec<Text> = left_empty.map(|&id| catalog.node_label(id)).collect();
+    if !left_empty.is_empty() {
+        let message = format!("A node with no agent is left empty: {}.", some_of(left_empty, NAMES_SHOWN));
+        warnings.push(Finding::note(Code::NodesLeftEmpty, message).fixed_by(Hint::NameNode));
     }
 }
 
-fn about_names(selection: &Selection, warnings: &mut Vec<PruneWarning>) {
+fn about_names(selection: &Selection, warnings: &mut Vec<Finding>) {
     let mut referred_to = BTreeSet::new();
     for deletion in &selection.deletions {
         if let Operation::DeleteRecord { record_type, .. } = deletion
@@ -95,24 +69,35 @@ fn about_names(selection: &Selection, warnings: &mut Vec<PruneWarning>) {
         }
     }
     if !referred_to.is_empty() {
-        warnings.push(PruneWarning::ReferencesStay(referred_to.into_iter().collect()));
+        let message = format!(
+            "What refers to the removed records ({}) stays as it is.",
+            some_of(referred_to, NAMES_SHOWN)
+        );
+        warnings.push(Finding::note(Code::ReferencesStay, message));
     }
     if selection.locks_in_trees > 0 {
-        warnings.push(PruneWarning::LocksRemoved(selection.locks_in_trees));
+        let keys = counted(selection.locks_in_trees, "key");
+        let message = format!("{} removes {keys} that a session holds as a lock.", Setting::KeyPrefix);
+        warnings.push(Finding::note(Code::LocksRemoved, message));
     }
 }
 
-fn about_file(assessment: &Assessment<'_>, warnings: &mut Vec<PruneWarning>) {
+fn about_file(assessment: &Assessment<'_>, warnings: &mut Vec<Finding>) {
     let Assessment { scanned, state, judgement, .. } = assessment;
     if let Some(cutoff) = judgement.cutoff.and_then(|cutoff| cutoff.time)
         && scanned.meta.as_ref().and_then(Meta::time).is_none()
     {
-        warnings.push(PruneWarning::CutoffFromLastKnownTime(cutoff));
+        let message = format!(
+            "Nothing says when this snapshot was taken, so durations count back from the last time inside \
+             it. The cutoff is {}.",
+            units::time(cutoff)
+        );
+        warnings.push(Finding::note(Code::CutoffFromLastKnownTime, message));
     }
     if scanned.integrity.checksum == Checksum::None {
-        warnings.push(PruneWarning::File(FileNote::NoChecksum));
+        warnings.push(no_checksum());
     }
-    warnings.extend(state.origin.newer_version().map(FileNote::Finding).map(PruneWarning::File));
+    warnings.extend(state.origin.newer_version());
 }
 
 pub(super) fn gather(
@@ -120,25 +105,20 @@ pub(super) fn gather(
     selection: &Selection,
     effects: &Effects,
     is_plan: bool,
-) -> Vec<PruneWarning> {
-    let (catalog, judgement) = (&assessment.state.catalog, assessment.judgement);
+) -> Vec<Finding> {
     let mut warnings = Vec::new();
-    if let Some(loss) = assessment.healthy_loss(|id| effects.instances[id].is_some()) {
-        warnings.push(PruneWarning::TakesHealthy(loss));
-    }
-    warnings.extend(source_notes(assessment.source).into_iter().map(PruneWarning::File));
-    warnings.extend(judgement.warnings.iter().cloned().map(PruneWarning::Evidence));
-    about_instances(catalog, effects, &mut warnings);
-    let left_empty = judgement.emptied_nodes.iter().filter(|&&id| !effects.nodes[id]);
-    let left_empty: Vec<Text> = left_empty.map(|&id| catalog.node_label(id)).collect();
-    if !left_empty.is_empty() {
-        warnings.push(PruneWarning::NodesLeftEmpty(left_empty));
-    }
+    warnings.extend(assessment.healthy_loss(|id| effects.instances[id].is_some()).map(|loss| loss.finding()));
+    warnings.extend(assessment.source.notes());
+    warnings.extend(assessment.judgement.warnings.iter().cloned());
+    about_catalog(assessment, effects, &mut warnings);
     about_names(selection, &mut warnings);
     about_file(assessment, &mut warnings);
     if !is_plan {
-        warnings.push(PruneWarning::RestoreRollsBack);
+        let message = "A restore rolls the whole cluster back to this snapshot: every later write is lost.";
+        warnings.push(Finding::note(Code::RestoreRollsBack, message));
     }
-    warnings.push(PruneWarning::AgentsRegisterAgain);
+    let message = "Live agents re-register what they own. A removal lasts only where the agent is gone or \
+                   never knew the entry.";
+    warnings.push(Finding::note(Code::AgentsRegisterAgain, message));
     warnings
 }

@@ -9,7 +9,7 @@ use super::{
     mend::{Mended, dropped},
 };
 use crate::{
-    base::text::Safe,
+    base::{release::Release, text::Safe},
     format::wire::{
         cursor::Cursor,
         encode::{Encode, Encoded, Fields, set_field},
@@ -18,7 +18,6 @@ use crate::{
     product::consul::{
         entry::Entry,
         meaning::{Effect, INTENTIONS_KIND, SkippedField, losses},
-        versions::Release,
         views::{on_demand::VirtualIp, row::Row},
     },
 };

@@ -9,32 +9,29 @@ use crate::{
         finding::Finding,
         mend::Mend,
         names::{folded, uuid, uuid_text},
+        release::Release,
     },
     format::wire::{
-        Problem,
-        cursor::{Cursor, Token},
+        cursor::Cursor,
         encode::{Encode, Encoded, Fields, Nil, set_field},
-        go,
         value::Value,
     },
     product::consul::{
         entry::Entry,
+        fields,
         identity::derived_uuid,
         meaning::{GLOBAL_MANAGEMENT, INTENTIONS_KIND},
         rules::{
-            LOG_FLAG,
+            records::LOG_FLAG,
             registrations::{is_federation_mark, meta_pair_fault},
         },
         state::{Analysis, Parts, Seen, State},
         tables::{RecordType, Reference, ReferenceForm},
-        versions::{HAS_WAN_FEDERATION, Release},
+        versions::HAS_WAN_FEDERATION,
         views::{register::Register, row, row::Row},
     },
-    schema::{field_check, field_check::Flaw},
+    schema::field_check::convert::convert_values,
 };
-
-/// The most values that are mended in one record before it is given up.
-const MAX_FLAWS: usize = 100;
 
 const ANONYMOUS_ACCESSOR: u128 = 2;
 
@@ -64,53 +61,12 @@ impl Analysis for OddSessions {
     }
 }
 
-/// The same value in a form that is expected, if there is one.
-fn converted(found: Token<'_>, expected: &str) -> Option<Vec<u8>> {
-    let time = |time: jiff::Timestamp| go::encode_time(time).as_slice().encoded();
-    let text = |bytes: &[u8]| String::from_utf8(bytes.into()).ok();
-    match (expected, found) {
-        (field_check::TEXT | field_check::FIELD_NAME, Token::Bin(bytes)) => Some(bytes.encoded()),
-        (field_check::TEXT | field_check::FIELD_NAME, Token::Uint(n)) => Some(n.to_string().encoded()),
-        (field_check::UNSIGNED, Token::Raw(digits)) => Some(text(digits)?.parse::<u64>().ok()?.encoded()),
-        (field_check::SIGNED, Token::Raw(digits)) => {
-            Some(u64::try_from(text(digits)?.parse::<i64>().ok()?).ok()?.encoded())
-        }
-        (field_check::SHORT_TIME, Token::Raw(bytes) | Token::Bin(bytes)) => go::any_time(bytes).map(time),
-        (field_check::TIME, Token::Ext([0xff, payload @ ..])) => go::short_time(payload).map(time),
-        (field_check::TIME, Token::Raw(bytes)) => text(bytes)?.parse().ok().map(time),
-        _ => None,
-    }
-}
-
-/// Converts each value in which `first_flaw` finds one, or else empties it. Also says whether it emptied any.
-pub(crate) fn convert_values(
-    body: &[u8],
-    first_flaw: impl Fn(&[u8]) -> Option<Box<Flaw>>,
-) -> Option<(Vec<u8>, bool)> {
-    let (mut body, mut loses) = (body.to_vec(), false);
-    for _ in 0..MAX_FLAWS {
-        let Some(flaw) = first_flaw(&body) else { return Some((body, loses)) };
-        let (Problem::Expected(expected), at @ 1..) = (flaw.error.problem, flaw.error.at) else {
-            return None;
-        };
-        let mut cursor = Cursor::new(body.get(at..)?);
-        let value = converted(cursor.clone().token().ok()?, expected);
-        if value.is_none() && expected == field_check::FIELD_NAME {
-            return None;
-        }
-        let end = at + cursor.skip().ok()?.len();
-        loses |= value.is_none();
-        body.splice(at..end, value.unwrap_or_else(|| Nil.encoded()));
-    }
-    None
-}
-
 fn convert_fields(record_type: RecordType, body: &[u8], target: Release) -> Option<Mended> {
     if record_type.has_nested_body() {
         return None;
     }
     let (body, loses) = convert_values(body, |body| {
-        field_check::check(record_type, body).err().filter(|flaw| flaw.fatal_on.contains(&target.version))
+        fields::check(record_type, body).err().filter(|flaw| flaw.fatal_on.contains(&target.version))
     })?;
     let action = if loses { "emptied the field" } else { "wrote the value in the form that Consul reads" };
     Some(Mended { records: vec![[&[record_type.into()], &body[..]].concat()], loses, action })

@@ -14,28 +14,27 @@ use self::{mend::OddSessions, records::RecordMender};
 use super::{
     rules::AllRules,
     state::{CatalogDetail, Parts, State},
-    versions::Release,
 };
 use crate::{
     base::{
         error::{Error, Result},
         finding::{Code, Finding},
-        hint::EditHint,
+        hint::Hint,
         mend::Mend,
+        release::{Release, Target, TargetSource},
     },
-    commands::repair::Mending,
     evidence::clock::ClockPoints,
     format::{
         archive::{meta::Meta, source::Source},
         scan::pass::Scanned,
     },
     product::{
-        mending::{Change, Ledger},
+        mending::{Change, Ledger, MendRequest, Mending},
         request::RepairRequest,
     },
     rewrite::{
-        copy::{Rewrite, Standard},
-        patch::Patch,
+        copy::Rewrite,
+        patch::{Patch, Revision},
     },
 };
 
@@ -67,23 +66,24 @@ struct Examined {
 
 impl<'a> Rounds<'a> {
     pub fn new(
-        source: &'a Source,
-        scanned: &'a Scanned,
-        request: &'a RepairRequest,
-        chosen: BTreeSet<Code>,
+        MendRequest { source, scanned, repair: request, chosen, is_salvaged }: &MendRequest<'a>,
     ) -> Self {
-        Self {
+        let mut rounds = Self {
             source,
             scanned,
             request,
-            chosen,
+            chosen: chosen.clone(),
             patch: Patch::default(),
             ledger: Ledger::new(request.allows_loss),
             target: request.target,
             writer: None,
             last_index: 0,
             keeps_meta_index: false,
+        };
+        if *is_salvaged {
+            rounds.release_orphaned_locks();
         }
+        rounds
     }
 
     fn target(&self) -> Release {
@@ -98,6 +98,10 @@ impl<'a> Rounds<'a> {
     }
 
     fn rewrite(&self) -> Rewrite<'_> {
+        Rewrite { source: self.source, first_pass: self.scanned, patch: &self.patch }
+    }
+
+    fn meta(&self) -> Meta {
         let mut meta = self.scanned.meta.clone().unwrap_or_else(|| Meta::new(0));
         let index = if self.keeps_meta_index { meta.index } else { self.last_index };
         if meta.index != index || meta.id.is_empty() {
@@ -106,10 +110,7 @@ impl<'a> Rounds<'a> {
         if self.request.for_new_cluster {
             meta = meta.for_new_cluster(self.writer.map(|writer| writer.to_string()));
         }
-        // The ledger asks for consent to each loss.
-        let named = self.request.target.map(|target| Standard::OtherConsul { target, allows_loss: true });
-        let standard = named.unwrap_or(Standard::Consul(self.target()));
-        Rewrite { source: self.source, first_pass: self.scanned, patch: &self.patch, meta, standard }
+        meta
     }
 
     fn examine(&mut self) -> Result<Examined> {
@@ -125,7 +126,7 @@ impl<'a> Rounds<'a> {
         let findings = rules.finish(&state, self.scanned, target, dating).for_version(target.version).listed;
         if let Some(collision) = findings.iter().find(|finding| finding.code == Code::ScopeCollision) {
             return Err(Error::invalid(format!("nothing was written: {}", collision.message))
-                .suggest(EditHint::RemoveCollisions));
+                .suggest(Hint::RemoveCollisions));
         }
         Ok(Examined { state, findings, odd_sessions })
     }
@@ -223,19 +224,13 @@ impl<'a> Rounds<'a> {
             let examined = self.examine()?;
             if !self.mend(&examined)? {
                 let remaining = self.conclude(examined)?;
-                let Rewrite { meta, standard, .. } = self.rewrite();
-                let target = self.target();
-                return Ok(Mending {
-                    patch: self.patch,
-                    meta,
-                    standard,
-                    target,
-                    ledger: self.ledger,
-                    remaining,
-                });
+                let source =
+                    if self.request.target.is_some() { TargetSource::Given } else { TargetSource::Writer };
+                let (meta, target) = (Some(self.meta()), Some(Target { release: self.target(), source }));
+                let revision = Revision { patch: self.patch, meta, target };
+                return Ok(Mending { revision, ledger: self.ledger, remaining, after_restore: Vec::new() });
             }
         }
-        Err(Error::damaged("nothing was written: the fixes did not come to an end")
-            .suggest(EditHint::ReportBug))
+        Err(Error::damaged("nothing was written: the fixes did not come to an end").suggest(Hint::ReportBug))
     }
 }

@@ -9,10 +9,9 @@ use crate::{
         text::Text,
         units::counted,
     },
-    format::wire::{cursor::Cursor, encode::Encode, value::Value},
+    format::wire::{encode::Encode, value::Value},
     product::{
         consul::{
-            api_body::is_free_map,
             entry::Entry,
             identity::Identity,
             state::{Analysis, Parts, Seen, State},
@@ -23,6 +22,7 @@ use crate::{
         request::NewIdentity,
     },
     rewrite::{copy::Rewrite, patch::Patch},
+    schema::shape::Shape,
 };
 
 /// The token of a request that has none. It is no credential, and DNS may depend on its policies.
@@ -43,18 +43,23 @@ struct Stripper<'a> {
 }
 
 /// A copy in which each field that names the `old` datacenter names the `new` one.
-fn renamed<'v>(value: Value<'v>, is_name: bool, names: (&[u8], &'v [u8]), arena: &'v Bump) -> Value<'v> {
+fn renamed<'v>(
+    value: Value<'v>,
+    shape: Shape,
+    is_name: bool,
+    names: (&[u8], &'v [u8]),
+    arena: &'v Bump,
+) -> Value<'v> {
     match value {
         Value::Scalar(_) if is_name && value.bytes() == Some(names.0) => Value::raw(names.1),
         Value::Scalar(_) => value,
-        Value::List(items) => Value::List(
-            arena.alloc_slice_fill_iter(items.iter().map(|&item| renamed(item, is_name, names, arena))),
-        ),
+        Value::List(items) => Value::List(arena.alloc_slice_fill_iter(
+            items.iter().map(|&item| renamed(item, shape.item(), is_name, names, arena)),
+        )),
         Value::Map(pairs) => Value::Map(arena.alloc_slice_fill_iter(pairs.iter().map(|&(key, item)| {
-            match key.bytes().and_then(|key| str::from_utf8(key).ok()).unwrap_or_default() {
-                field if is_free_map(field) => (key, item),
-                field => (key, renamed(item, matches!(field, "Datacenter" | "Datacenters"), names, arena)),
-            }
+            let field = key.bytes().unwrap_or_default();
+            let is_name = !shape.has_user_keys() && matches!(field, b"Datacenter" | b"Datacenters");
+            (key, renamed(item, shape.under(field), is_name, names, arena))
         }))),
     }
 }
@@ -118,10 +123,8 @@ impl Stripper<'_> {
     fn renamed_record(&self, entry: &Entry<'_>) -> Option<Vec<u8>> {
         let names = self.names.filter(|(old, _)| entry.record.body().contains_str(old))?;
         let arena = Bump::new();
-        let encoded =
-            if let Row::ConfigEntry(config) = entry.row { config.entry } else { entry.record.body() };
-        let old = Value::read(&mut Cursor::new(encoded), &arena).ok()?;
-        let new = renamed(old, false, names, &arena).encoded();
+        let old = entry.fields(&arena);
+        let new = renamed(old, entry.shape(), false, names, &arena).encoded();
         match entry.row {
             _ if new == old.encoded() => None,
             Row::ConfigEntry(config) => config.record_with(&new),
@@ -132,10 +135,7 @@ impl Stripper<'_> {
 
 /// A prepared query may run with a token of its own.
 fn holds_token(entry: &Entry<'_>) -> bool {
-    let arena = Bump::new();
-    entry.record_type() == RecordType::QUERY
-        && Value::read(&mut Cursor::new(entry.record.body()), &arena)
-            .is_ok_and(|query| !query.text("Token").is_empty())
+    entry.record_type() == RecordType::QUERY && !entry.fields(&Bump::new()).text("Token").is_empty()
 }
 
 impl Analysis for Stripper<'_> {

@@ -7,14 +7,13 @@ use super::{
     mend::{Mended, OddSessions},
 };
 use crate::{
-    base::{finding::Finding, mend::Mend},
+    base::{finding::Finding, mend::Mend, release::Release},
     product::{
         consul::{
             entry::Entry,
             identity::Identity,
             state::{Analysis, Parts, Seen, State},
             tables::RecordType,
-            versions::Release,
             views::row::Row,
         },
         mending::{Change, Ledger},

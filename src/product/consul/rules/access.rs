@@ -2,7 +2,6 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::Dating;
 use crate::{
     base::{
         collector::Collector,
@@ -12,6 +11,7 @@ use crate::{
         text::Safe,
         units,
     },
+    evidence::clock::Dating,
     product::consul::{
         entry::Entry,
         state::{State, acls::BrokenLink},
@@ -24,7 +24,7 @@ use crate::{
 const REAPED_WITHIN: SignedDuration = SignedDuration::from_mins(1);
 
 #[derive(Default)]
-pub(super) struct AccessRules {
+pub(crate) struct AccessRules {
     expiring: Vec<(Location, Timestamp)>,
 }
 

@@ -9,16 +9,13 @@ use crate::{
         error::Location,
         finding::{Code, Finding},
         mend::Mend,
+        release::Release,
     },
     format::wire::{
         cursor::{Cursor, Token},
         value::Value,
     },
-    product::consul::{
-        entry::Entry,
-        tables::RecordType,
-        versions::{CA_ID_COVERS_KEY_TYPE, Release},
-    },
+    product::consul::{entry::Entry, tables::RecordType, versions::CA_ID_COVERS_KEY_TYPE},
 };
 
 /// The ID under which a key is stored, before and from [`CA_ID_COVERS_KEY_TYPE`].
@@ -28,7 +25,7 @@ struct KeyIds {
 }
 
 #[derive(Default)]
-pub(super) struct CaKeyRules {
+pub(crate) struct CaKeyRules {
     stored: Vec<(Vec<u8>, Location)>,
     /// For a primary datacenter, and for a secondary one.
     expected: Vec<KeyIds>,

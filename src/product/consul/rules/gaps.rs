@@ -1,30 +1,16 @@
 //! How far a verdict can be trusted: what the rules for its target rest on, and what they don't cover.
 
-use serde::Serialize;
-
 use crate::{
-    base::text::Text,
-    product::consul::{
-        state::{Analysis, Parts, Seen, State},
-        tables::{RecordType, Support, config_kinds::ConfigKind},
-        versions::Release,
-        views::{on_demand::CaConfig, row::Row},
+    base::{release::Release, text::Text},
+    product::{
+        consul::{
+            state::{Analysis, Parts, Seen, State},
+            tables::{RecordType, Support, config_kinds::ConfigKind},
+            views::{on_demand::CaConfig, row::Row},
+        },
+        questions::{RulesBasis, Unchecked},
     },
 };
-
-/// What the rules for a release were held against.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum RulesBasis {
-    /// The program that the user named has tried this very file.
-    OwnProgram,
-    /// The verdicts of a real server of this very release.
-    RealServer,
-    /// The source of the community edition.
-    Source,
-    /// The source of an older version, since this one is newer than our tables.
-    OlderSource,
-}
 
 impl RulesBasis {
     pub fn of(target: Release) -> Self {
@@ -36,24 +22,6 @@ impl RulesBasis {
             Self::Source
         }
     }
-}
-
-/// What a throwaway server of the user's own program did with the file.
-#[derive(Clone, Debug, Serialize)]
-#[serde(rename_all = "kebab-case", tag = "outcome", content = "why")]
-pub(crate) enum TrialOutcome {
-    /// It loaded the file, and then committed a write as the leader.
-    Led,
-    Failed(String),
-}
-
-/// Something that may stop a restore, and that no rule can see.
-#[derive(Clone, Debug)]
-pub(crate) enum Unchecked {
-    /// What Consul Enterprise adds to a restore, with so many records that only it defines.
-    Enterprise { records: u64 },
-    /// The leader asks this provider for its certificates during a restore.
-    ExternalCa(Text),
 }
 
 /// Looks for what no rule covers.

@@ -11,11 +11,12 @@ use crate::{
         finding::{Code, Finding},
         mend::Mend,
         names::Scope,
+        release::{Release, Versions},
     },
     product::consul::{
         entry::Entry,
         identity::Identity,
-        versions::{HAS_NAMESPACES, HAS_PARTITIONS, HAS_PEERS, Release, Versions},
+        versions::{HAS_NAMESPACES, HAS_PARTITIONS, HAS_PEERS},
         views::row::Row,
     },
 };
@@ -41,7 +42,7 @@ struct ScopedRow {
 }
 
 #[derive(Default)]
-pub(super) struct IdentityRules {
+pub(crate) struct IdentityRules {
     hasher: RandomState,
     /// The last record of each row, by a 64-bit hash of its identity, as bytes that need no padding.
     ordinals: HashMap<[u8; 8], u32>,

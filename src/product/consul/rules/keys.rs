@@ -1,12 +1,9 @@
 //! Locks, consul-template's de-duplication, and what piles up in the key-value store.
 
-mod vault_storage;
-
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
-use self::vault_storage::VaultRules;
 use super::sessions::node_trouble;
 use crate::{
     base::{
@@ -19,6 +16,7 @@ use crate::{
         units::{bytes, counted},
     },
     product::consul::{
+        backend::BackendRules,
         registrars,
         state::{Seen, State, catalog::Catalog, sessions::Session},
         tables::RecordType,
@@ -29,7 +27,7 @@ use crate::{
 /// Four fifths of Consul's default limit for a value.
 const NEAR_LIMIT: usize = (512 << 10) / 5 * 4;
 /// From this many, leases or tombstones are worth a word.
-const MANY: u64 = 500;
+pub(crate) const MANY: u64 = 500;
 const TOO_MANY: u64 = 5000;
 
 /// The keys of one template.
@@ -42,9 +40,9 @@ struct Template {
 }
 
 #[derive(Default)]
-pub(super) struct KeyRules {
+pub(crate) struct KeyRules {
     templates: BTreeMap<Text, Template>,
-    vault: VaultRules,
+    backends: BackendRules,
 }
 
 impl Template {
@@ -89,7 +87,7 @@ impl KeyRules {
             template.has_data |= key.has_data;
             template.largest = template.largest.max(kv.value.len());
         } else {
-            self.vault.visit(kv, seen);
+            self.backends.visit(kv, seen);
         }
     }
 
@@ -107,7 +105,7 @@ impl KeyRules {
                 template.examine(folder, &sessions, &state.catalog, findings);
             }
         }
-        self.vault.finish(state, findings);
+        self.backends.finish(state, findings);
         let tombstones = state.footprint.of_type(RecordType::TOMBSTONE).records;
         if tombstones >= MANY {
             let message = format!("there are {} of deleted keys", counted(tombstones, "tombstone"));

@@ -9,15 +9,18 @@ use crate::{
     base::{
         collector::Collector,
         finding::{Code, Finding},
-        fix::{Fix, LeakStep},
+        fix::{Fix, FollowUp},
         name_table::hash_name,
         units::counted,
     },
-    evidence::{inventory::InventoryKind, verdict::Verdict},
+    evidence::{
+        inventory::InventoryKind,
+        owner::{Owner, Pod},
+        verdict::Verdict,
+    },
     product::consul::{
         owners::identities::{Holder, Identities},
         registrars,
-        registrars::{Owner, Pod},
         stale::Assessment,
         state::{Analysis, Parts, Seen, State},
         views::row::Row,
@@ -107,7 +110,7 @@ impl Logins {
                     counted(instances, "live instance")
                 );
                 findings.push(
-                    Finding::new(Code::TokensExcessive, None, message).fixed_by(LeakStep::ListIdentities),
+                    Finding::new(Code::TokensExcessive, None, message).fixed_by(FollowUp::ListIdentities),
                 );
             }
         }
@@ -120,7 +123,7 @@ impl Logins {
         let (orphans, evidence, fix) = if has_pod_list {
             (assessment.judgement.dead_tokens(), "that the inventory shows to be dead", Fix::PruneDead)
         } else {
-            (self.unregistered(assessment), "that is not in the catalog", LeakStep::JudgeByPods.into())
+            (self.unregistered(assessment), "that is not in the catalog", FollowUp::JudgeByPods.into())
         };
         if orphans > 0 {
             let message = format!("{}, each of a pod {evidence}", counted(orphans, "login token"));

@@ -8,6 +8,7 @@ use crate::{
         error::Location,
         finding::{Code, Finding},
         mend::Mend,
+        release::Release,
         text::Safe,
         units::counted,
     },
@@ -17,10 +18,10 @@ use crate::{
         meaning::{Effect, SkippedField, losses},
         state::origin::Origin,
         tables::config_kinds::ConfigKind,
-        versions::{OBEYS_LEGACY_ACLS, Release},
+        versions::OBEYS_LEGACY_ACLS,
         views::row::Row,
     },
-    schema::field_check::LostField,
+    schema::field_check::lost::LostField,
 };
 
 /// Bounds the memory that the keys of maps can take.
@@ -34,7 +35,7 @@ struct Uses {
     why: String,
 }
 
-pub(super) struct MeaningRules {
+pub(crate) struct MeaningRules {
     target: Release,
     /// By the type or kind of record, and the field's path.
     settings: BTreeMap<(String, String), Uses>,

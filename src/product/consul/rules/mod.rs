@@ -3,49 +3,49 @@
 //! [`RestoreRules`] are those by which a server refuses a file or dies on it. [`AllRules`] adds those
 //! about the cluster that the file shows.
 
-mod access;
-mod ca_key;
+pub(crate) mod access;
+pub(crate) mod ca_key;
 pub(crate) mod gaps;
-mod identities;
-mod keys;
+pub(crate) mod identities;
+pub(crate) mod keys;
 pub(crate) mod logins;
-mod meaning;
+pub(crate) mod meaning;
 pub(crate) mod quorum;
-mod records;
+pub(crate) mod records;
 pub(crate) mod registrations;
 pub(crate) mod services;
-mod sessions;
+pub(crate) mod sessions;
 mod template;
+pub(crate) mod virtual_ips;
 mod wrapper;
 pub(crate) mod zeroed;
-
-use jiff::Timestamp;
 
 use self::{
     access::AccessRules, ca_key::CaKeyRules, identities::IdentityRules, keys::KeyRules,
     meaning::MeaningRules, records::RecordRules, registrations::RegistrationRules,
+    virtual_ips::VirtualIpRules,
 };
 use super::{
     entry::Entry,
     state::{Analysis, CatalogDetail, Parts, Seen, State},
-    versions::Release,
     views::row::Row,
 };
 use crate::{
     base::{
         collector::{Collector, Findings},
         finding::Code,
+        release::Release,
     },
+    evidence::clock::Dating,
     format::scan::pass::Scanned,
 };
-
-pub(crate) use self::{records::LOG_FLAG, wrapper::wrapper_findings};
 
 pub(crate) struct RestoreRules {
     parts: Parts,
     registrations: RegistrationRules,
     records: RecordRules,
     ca_key: CaKeyRules,
+    virtual_ips: VirtualIpRules,
     /// Only a target that the user names can be another version than the writer.
     meaning: Option<MeaningRules>,
     /// It needs a hash of every row, so it runs only where the target may lack a scope that the file has.
@@ -61,6 +61,7 @@ impl RestoreRules {
             registrations: RegistrationRules::default(),
             records: RecordRules::default(),
             ca_key: CaKeyRules::default(),
+            virtual_ips: VirtualIpRules::default(),
             meaning: None,
             identities: None,
             findings: Collector::default(),
@@ -125,6 +126,7 @@ impl Analysis for RestoreRules {
 
     fn visit(&mut self, seen: &Seen<'_, '_>, state: &State) {
         self.records.visit(seen.entry, &mut self.findings);
+        self.virtual_ips.visit(seen.entry, &mut self.findings);
         if let (Row::Register(register), Some(member)) = (seen.entry.row, seen.member) {
             let about = &mut self.findings.about(seen.entry.record.location());
             self.registrations.visit(register, member, &state.catalog, about);
@@ -135,14 +137,6 @@ impl Analysis for RestoreRules {
             meaning.visit(seen.entry, &state.origin, &mut self.findings);
         }
     }
-}
-
-/// What the times in a file say of it.
-#[derive(Clone, Copy)]
-pub(crate) struct Dating {
-    /// The latest time that it is known to be from.
-    pub now: Option<Timestamp>,
-    pub is_secondary: bool,
 }
 
 pub(crate) struct AllRules {

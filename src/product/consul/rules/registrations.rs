@@ -10,6 +10,7 @@ use crate::{
         mend::Mend,
         name_table::{Column, Id, ScopeId},
         names::{is_alphanumeric_or, same_name, uuid},
+        release::Version,
         text::Safe,
     },
     product::consul::{
@@ -17,7 +18,7 @@ use crate::{
             catalog,
             catalog::{Catalog, Instance, Member},
         },
-        versions::{HAS_PEERS, HAS_WAN_FEDERATION, NEEDS_SERVICE_ID, NODE_CASE_MATTERS, Version},
+        versions::{HAS_PEERS, HAS_WAN_FEDERATION, NEEDS_SERVICE_ID, NODE_CASE_MATTERS},
         views::register::{CatalogPart, CheckView, Register, ServiceView},
     },
 };
@@ -43,7 +44,7 @@ struct RestoredNode {
 }
 
 #[derive(Default)]
-pub(super) struct RegistrationRules {
+pub(crate) struct RegistrationRules {
     forgets_nodes: bool,
     nodes: Column<catalog::Node, RestoredNode>,
     by_id: HashMap<(ScopeId, u128), Id<catalog::Node>>,

@@ -4,9 +4,11 @@ use crate::{
     base::{
         collector::Collector,
         finding::{Code, Finding},
-        fix::{Fix, LeakStep},
+        fix::{Fix, FollowUp},
         names,
-        text::Safe,
+        shell::shell_word,
+        steps::Steps,
+        text::{Safe, encoded},
         units,
         units::{bytes, count, counted, some_of},
     },
@@ -82,7 +84,7 @@ fn find_down(assessment: &Assessment<'_>, findings: &mut Collector) {
             "service {} has had no healthy instance, of {instances}, since at least {when}",
             catalog.service_label(id)
         );
-        let step = LeakStep::ShowChecks { service: catalog.services.name(id).into() };
+        let step = FollowUp::ShowChecks(catalog.services.name(id).into());
         findings.push(Finding::new(Code::ServiceDown, None, message).fixed_by(step));
     }
 }
@@ -116,7 +118,7 @@ fn find_much_critical(assessment: &Assessment<'_>, findings: &mut Collector) {
             count(critical),
             counted(all, "instance")
         );
-        findings.push(Finding::new(Code::MuchCritical, None, message).fixed_by(LeakStep::ShowStale));
+        findings.push(Finding::new(Code::MuchCritical, None, message).fixed_by(FollowUp::ShowStale));
     }
 }
 
@@ -136,7 +138,7 @@ fn find_failed_nodes(assessment: &Assessment<'_>, findings: &mut Collector) {
             None => format!("at raft index {index}, which nothing dates"),
         };
         let message = format!("the agent of node {} had failed {when}", state.catalog.node_label(id));
-        let fix = if judgement.nodes[id].is_dead() { Fix::PruneDead } else { LeakStep::ShowStale.into() };
+        let fix = if judgement.nodes[id].is_dead() { Fix::PruneDead } else { FollowUp::ShowStale.into() };
         findings.push(Finding::new(Code::NodeFailed, None, message).fixed_by(fix));
     }
 }
@@ -152,7 +154,10 @@ fn app_finding(app: &App) -> Finding {
         Safe(app.id.as_bytes()),
         counted(app.wanted, "instance")
     );
-    Finding::new(Code::AppDown, None, message).fixed_by(LeakStep::ResetLaunchDelay { app: app.id.clone() })
+    let segments: Vec<String> = app.id.trim_start_matches('/').split('/').map(encoded).collect();
+    let path = shell_word(format!("/v2/queue/{}/delay", segments.join("/")).as_bytes());
+    let reset_delay = Steps::command(format!("curl -X DELETE \"$MARATHON_URL\"{path}"));
+    Finding::new(Code::AppDown, None, message).fixed_by(reset_delay)
 }
 
 pub(crate) fn find_down_and_dead(assessment: &Assessment<'_>, findings: &mut Collector) {

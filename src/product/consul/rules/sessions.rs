@@ -9,7 +9,7 @@ use crate::{
         collector::Collector,
         error::Location,
         finding::{Code, Finding},
-        fix::LeakStep,
+        fix::FollowUp,
         mend::Mend,
         name_pattern::pattern,
         name_table::Id,
@@ -62,7 +62,7 @@ fn leak_finding(sessions: &[&Session], lack: &str, catalog: &Catalog) -> Option<
         count(on_node),
         catalog.node_label(node)
     );
-    Some(Finding::new(Code::SessionsUnbounded, None, message).fixed_by(LeakStep::ListSessions))
+    Some(Finding::new(Code::SessionsUnbounded, None, message).fixed_by(FollowUp::ListSessions))
 }
 
 fn find_leak(state: &State) -> Option<Finding> {
@@ -78,7 +78,7 @@ fn find_leak(state: &State) -> Option<Finding> {
     leak_finding(&sessions, "no TTL and no check", &state.catalog)
 }
 
-pub(super) fn examine(state: &State, findings: &mut Collector) {
+pub(crate) fn examine(state: &State, findings: &mut Collector) {
     for session in &state.sessions.all {
         if let Some(node) = node_trouble(session.node, &state.catalog) {
             let message = format!("session \"{}\" is on {node}", Safe(&pattern(&session.name)));

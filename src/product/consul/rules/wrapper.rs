@@ -7,20 +7,9 @@ use crate::{
         finding::{Code, Finding, Severity},
         mend::Mend,
     },
-    format::{archive::integrity::Integrity, scan::pass::Scanned},
-    product::consul::state::origin::Origin,
+    format::scan::pass::Scanned,
+    product::{consul::state::origin::Origin, mending::wrapper_findings},
 };
-
-/// The container's faults, each with its fix.
-pub(crate) fn wrapper_findings(integrity: &Integrity) -> Vec<Finding> {
-    let mut findings = Vec::new();
-    for fault in &integrity.faults {
-        let is_damage = integrity.damage().any(|damage| damage.code == fault.code);
-        let mend = if is_damage && integrity.puts_content_in_doubt() { Mend::Salvage } else { Mend::Rewrap };
-        findings.push(fault.clone().fixed_by(mend));
-    }
-    findings
-}
 
 pub(super) fn examine(origin: &Origin, scanned: &Scanned, findings: &mut Collector) {
     for finding in wrapper_findings(&scanned.integrity) {

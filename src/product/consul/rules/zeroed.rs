@@ -22,7 +22,6 @@ use crate::{
         identity::Identity,
         state::{Analysis, Parts, Seen, State},
         tables::RecordType,
-        versions::Version,
     },
 };
 
@@ -83,7 +82,7 @@ impl Analysis for ZeroedValues {
 impl ZeroedValues {
     pub fn add_to(self, findings: &mut Findings, integrity: &Integrity) {
         if is_altered(integrity) {
-            let zeroed = self.0.for_version(Version::NEWEST_KNOWN);
+            let zeroed = self.0.finish();
             findings.listed.extend(zeroed.listed);
             findings.unlisted.extend(zeroed.unlisted);
         }

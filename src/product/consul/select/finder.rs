@@ -6,13 +6,13 @@ use super::lookup;
 use crate::{
     base::{
         error::Result,
-        hint::{SelectionHint, Setting},
+        hint::{Hint, Setting},
         name_table::ScopeId,
     },
-    commands::decode::stamp,
     format::scan::pass::{Pass, Scanned},
     product::{
         consul::{
+            identity::stamp,
             ops::{KeyTree, Operation},
             state::{Analysis, CatalogDetail, Parts, Seen, State},
             views::row::{Kv, Row},
@@ -101,7 +101,7 @@ impl<'a> Finder<'a> {
         }
         let mut operations = Vec::new();
         for (prefix, Matches { scopes, records }) in self.names.kv_prefixes.iter().zip(self.trees) {
-            let scope = lookup::only(scopes, Setting::KeyPrefix, prefix, SelectionHint::ListKeyPrefixes)?;
+            let scope = lookup::only(scopes, Setting::KeyPrefix, prefix, Hint::ListKeyPrefixes)?;
             operations.push(Operation::DeleteTree(KeyTree { prefix: prefix.clone(), scope, records }));
         }
         operations.extend(self.listed);

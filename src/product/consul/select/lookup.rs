@@ -9,7 +9,7 @@ use bstr::ByteSlice;
 use crate::{
     base::{
         error::{Error, Result},
-        hint::{SelectionHint, Setting},
+        hint::{Hint, Setting},
         name_match::Glob,
         name_pattern::shown_pattern,
         name_table::{Column, Id},
@@ -26,7 +26,7 @@ use crate::{
     },
 };
 
-fn no_match(setting: Setting, name: impl std::fmt::Display, hint: SelectionHint) -> Error {
+fn no_match(setting: Setting, name: impl std::fmt::Display, hint: Hint) -> Error {
     Error::invalid(format!("{name} matches nothing in this snapshot"))
         .about(setting)
         .hint("Nothing was written.")
@@ -37,7 +37,7 @@ fn ambiguous(setting: Setting, name: &[u8]) -> Error {
     Error::invalid(format!("{} is ambiguous: it fits several things, as in two namespaces", Safe(name)))
         .about(setting)
         .hint("Nothing was written.")
-        .suggest(SelectionHint::PickRecords)
+        .suggest(Hint::PickRecords)
 }
 
 /// The one thing that a name matches.
@@ -45,7 +45,7 @@ pub(super) fn only<T>(
     found: impl IntoIterator<Item = T>,
     setting: Setting,
     name: &[u8],
-    hint: SelectionHint,
+    hint: Hint,
 ) -> Result<T> {
     let mut found = found.into_iter();
     match (found.next(), found.next()) {
@@ -74,19 +74,19 @@ fn at_path<T>(catalog: &Catalog, table: &OnNodes<T>, path: &[u8]) -> Vec<Id<T>> 
 }
 
 pub(crate) fn node(catalog: &Catalog, name: &[u8]) -> Result<Id<Node>> {
-    only(local_nodes(catalog, name), Setting::Node, name, SelectionHint::ListNodes)
+    only(local_nodes(catalog, name), Setting::Node, name, Hint::ListNodes)
 }
 
 pub(crate) fn instance(catalog: &Catalog, path: &[u8]) -> Result<Id<Instance>> {
     let mut found = at_path(catalog, &catalog.instances, path);
     found.retain(|&id| catalog.is_present(id));
-    only(found, Setting::Instance, path, SelectionHint::ListInstances)
+    only(found, Setting::Instance, path, Hint::ListInstances)
 }
 
 pub(crate) fn check(catalog: &Catalog, path: &[u8]) -> Result<Id<Check>> {
     let mut found = at_path(catalog, &catalog.checks, path);
     found.retain(|&id| catalog.checks[id].status.is_some());
-    only(found, Setting::Check, path, SelectionHint::ListChecks)
+    only(found, Setting::Check, path, Hint::ListChecks)
 }
 
 /// Which instances belong to a service that the pattern matches.
@@ -109,7 +109,7 @@ pub(crate) fn instances_of_services(catalog: &Catalog, glob: &Glob) -> Result<Co
         }
     }
     if by_name.is_empty() {
-        return Err(no_match(Setting::Service, glob, SelectionHint::ListServices));
+        return Err(no_match(Setting::Service, glob, Hint::ListServices));
     }
     Ok(matches)
 }
@@ -120,7 +120,7 @@ fn sessions_on(state: &State, name: &[u8]) -> Result<Vec<SessionPlace>> {
     let is_on_it = |place: &SessionPlace| same_name(state.catalog.nodes.name(sessions[*place].node), name);
     let found: Vec<SessionPlace> = (0..sessions.len()).filter(is_on_it).collect();
     let nodes: BTreeSet<Id<Node>> = found.iter().map(|&place| sessions[place].node).collect();
-    only(nodes, Setting::SessionNode, name, SelectionHint::ListSessionNodes)?;
+    only(nodes, Setting::SessionNode, name, Hint::ListSessionNodes)?;
     Ok(found)
 }
 
@@ -144,7 +144,7 @@ pub(super) fn sessions(state: &State, names: &Names) -> Result<Vec<SessionPlace>
         let before = found.len();
         found.extend(candidates.iter().filter(|&&place| fits(&sessions[place].name)));
         if found.len() == before {
-            return Err(no_match(Setting::SessionName, glob, SelectionHint::ListSessions));
+            return Err(no_match(Setting::SessionName, glob, Hint::ListSessions));
         }
     }
     Ok(found)

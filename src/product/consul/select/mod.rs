@@ -1,11 +1,9 @@
 //! Turns what a user names, and what the evidence shows to be dead, into operations.
 
-mod finder;
+pub(crate) mod finder;
 pub(crate) mod lookup;
 
 use std::collections::BTreeSet;
-
-use serde::{Deserialize, Serialize};
 
 use super::{
     judge::{
@@ -27,26 +25,10 @@ use crate::{
     },
     evidence::verdict::{Evidence, Ruling},
     format::scan::pass::Scanned,
-    product::request::Names,
+    product::{removal::Reason, request::Names},
 };
 
 pub(crate) use self::finder::Finder;
-
-/// Why something goes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum Reason {
-    WithNode,
-    WithService,
-    WithCheck,
-    WithSession,
-    #[serde(untagged)]
-    Dead(Evidence),
-}
-
-impl Reason {
-    pub const NAMED: Self = Self::Dead(Evidence::Named);
-}
 
 /// What is to go, before any cascade.
 pub(crate) struct Selection {

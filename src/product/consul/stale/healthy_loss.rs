@@ -1,41 +1,14 @@
 //! The instances that a prune takes although they pass their checks. A filtered list looks like that.
 
-use serde::Serialize;
-
 use super::Assessment;
 use crate::{
     base::{name_table::Id, text::Text},
     evidence::inventory::Sighting,
-    product::consul::state::catalog::Instance,
+    product::{
+        consul::state::catalog::Instance,
+        staleness::{HealthyLoss, HealthyShare},
+    },
 };
-
-/// Of instances that pass their checks, without sidecars, servers and imports.
-#[derive(Clone, Copy, Default, Serialize)]
-pub(crate) struct HealthyShare {
-    pub taken: u64,
-    pub healthy: u64,
-}
-
-impl HealthyShare {
-    fn add(&mut self, is_taken: bool) {
-        self.healthy += 1;
-        self.taken += u64::from(is_taken);
-    }
-
-    fn is_most(self) -> bool {
-        2 * self.taken > self.healthy
-    }
-}
-
-#[derive(Clone, Serialize)]
-pub(crate) struct HealthyLoss {
-    /// Set if most go, of those that an inventory covers or else of all.
-    pub most: Option<HealthyShare>,
-    /// An inventory's word takes some of them.
-    pub by_inventory: bool,
-    /// The services that lose their last healthy instance.
-    pub last_of: Vec<Text>,
-}
 
 impl Assessment<'_> {
     /// `None` if what goes leaves every service that had one a healthy instance, and most of all.

@@ -2,30 +2,26 @@
 
 pub(crate) mod healthy_loss;
 pub(crate) mod loads;
-pub(crate) mod report;
+pub(crate) mod rows;
 
-use self::{loads::InstanceLoads, report::Staleness};
+use self::loads::InstanceLoads;
 use super::{
-    judge,
-    judge::{
-        Judgement,
-        facts::{Facts, Listing},
-        unsettled::Things,
-    },
-    rules::RestoreRules,
-    select::{Finder, Reason, Selection},
+    judge::{Judgement, facts::Facts},
+    select::Selection,
     state::State,
 };
 use crate::{
-    base::error::Result,
-    commands::advice::{Advice, NextStep, Removals},
+    base::steps::Removals,
     evidence::{inventory::Covers, verdict::Evidence},
-    format::{
-        archive::source::Source,
-        scan::pass::{Pass, Scanned},
-    },
+    format::{archive::source::Source, scan::pass::Scanned},
     memory::model::Model,
-    product::request::{DoctorRequest, PruneRequest},
+    product::{
+        advice::{Advice, NextStep},
+        questions::Answers,
+        removal::Reason,
+        request::Criteria,
+        staleness::{Staleness, Things},
+    },
 };
 
 /// A state, and what has been made of it.
@@ -65,20 +61,38 @@ impl Assessment<'_> {
 
     /// The prune that removes exactly what is dead here. `None` if there is nothing to remove, or if
     /// the prune would refuse.
-    pub fn prune_advice(&self, request: &PruneRequest, restores: bool) -> Option<Advice> {
+    pub fn prune_advice(&self, request: &Criteria, restores: bool) -> Option<Advice> {
         let removes = self.removals();
         let has_work = removes != Removals::default() || !request.names.is_empty();
         if !has_work
             || !self.is_prunable(restores)
-            || self.judgement.obstacle(request.allows_outage).is_some()
+            || !self.judgement.obstacles(request.allows_outage).is_empty()
         {
             return None;
         }
         Some(Advice::new(self.source, NextStep::Prune { request: request.clone(), removes }))
     }
 
+    /// Adds the verdicts to the answers, which have the findings already. `loads` asks for a report.
+    pub fn answer(&self, criteria: &Criteria, loads: Option<&InstanceLoads>, answers: &mut Answers) {
+        let restores = answers.records_restore();
+        answers.for_the_dead = self.prune_advice(criteria, restores);
+        if let Some(loads) = loads {
+            answers.staleness = Some(Staleness {
+                advice: answers.for_the_dead.clone(),
+                unlisted_advice: self.unlisted_advice(criteria, restores),
+                ..self.report(loads, criteria.allows_outage)
+            });
+        }
+        if answers.for_the_dead.is_none() && self.is_prunable(restores) {
+            // The prune would refuse, and this says why.
+            answers.for_the_dead = Some(Advice::new(self.source, NextStep::Stale(criteria.clone())));
+        }
+        answers.evidence_warnings.clone_from(&self.judgement.warnings);
+    }
+
     /// The prune that also removes what is merely unlisted, if there is any.
-    fn unlisted_advice(&self, request: &PruneRequest, restores: bool) -> Option<Advice> {
+    fn unlisted_advice(&self, request: &Criteria, restores: bool) -> Option<Advice> {
         if self.judgement.unlisted == Things::default() || !self.is_prunable(restores) {
             return None;
         }
@@ -89,7 +103,7 @@ impl Assessment<'_> {
 }
 
 /// Lets the nodes and instances that are named count as dead.
-fn rule_on_names(judgement: &mut Judgement, named: &Selection, state: &State) {
+pub(crate) fn rule_on_names(judgement: &mut Judgement, named: &Selection, state: &State) {
     for (id, _) in named.nodes.iter().filter(|(_, reason)| **reason == Some(Reason::NAMED)) {
         judgement.nodes[id] = Evidence::Named.into();
     }
@@ -99,42 +113,4 @@ fn rule_on_names(judgement: &mut Judgement, named: &Selection, state: &State) {
             judgement.instances[id] = Evidence::Named.into();
         }
     }
-}
-
-/// The verdicts that a prune with the same request would act on.
-pub(crate) fn stale(
-    source: &Source,
-    pass: Pass,
-    request: &PruneRequest,
-    listing: Listing,
-) -> Result<Staleness> {
-    let inventories = request.evidence.inventories.read()?;
-    let mut facts = Facts::new(&request.evidence, &inventories, listing);
-    let mut finder = Finder::new(&request.names, &pass);
-    let mut rules = RestoreRules::for_target(request.model.choice.target);
-    let mut loads = InstanceLoads::default();
-    let (state, mut scanned) = State::read(pass, &mut (&mut facts, &mut finder, &mut rules, &mut loads))?;
-    scanned.integrity.faults.extend(state.unreadable.iter().cloned());
-
-    let model = request.model.choice.model(&state.origin)?;
-    let restores = rules.finish(&state, model.target.release).errors().next().is_none();
-    let mut judgement = judge::judge(&state, &mut facts, source, &scanned)?;
-    rule_on_names(&mut judgement, &Selection::by_name(finder, &state, &scanned)?, &state);
-    let assessment = Assessment {
-        source,
-        scanned: &scanned,
-        state: &state,
-        facts: &facts,
-        judgement: &judgement,
-        model: &model,
-    };
-    let mut report = assessment.report(&loads);
-    report.unlisted_advice = assessment.unlisted_advice(request, restores);
-    report.advice = if restores && !scanned.integrity.is_damaged() {
-        assessment.prune_advice(request, restores)
-    } else {
-        let request = DoctorRequest { evidence: request.evidence.clone(), model: request.model.clone() };
-        Some(Advice::new(source, NextStep::Doctor(request)))
-    };
-    Ok(report)
 }

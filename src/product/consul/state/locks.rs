@@ -4,7 +4,7 @@ use crate::{
     base::{error::Location, name_table::ScopeId, names::uuid},
     format::scan::batch::Record,
     product::consul::views::row::Kv,
-    schema::present::masked_key,
+    schema::secrets::masked_key,
 };
 
 pub(crate) struct Lock {

@@ -4,7 +4,7 @@
 //! the others stay empty.
 
 pub(crate) mod acls;
-mod analysis;
+pub(crate) mod analysis;
 pub(crate) mod bookkeeping;
 pub(crate) mod catalog;
 pub(crate) mod footprint;

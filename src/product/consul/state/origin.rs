@@ -1,19 +1,24 @@
 //! Which Consul wrote a file, and so which one to judge it for.
 
 use bstr::ByteSlice;
-use serde::Serialize;
 
 use crate::{
     base::{
-        error::{Layer, Location},
+        error::{Layer, Location, Result},
         finding::{Code, Finding},
+        release::{Release, Target, TargetSource, Version},
         text::Text,
     },
-    format::scan::{framing::Product, pass::Scanned},
+    format::scan::pass::Scanned,
+    memory::{
+        model::{Model, ModelChoice},
+        profile::Profile,
+    },
     product::consul::{
+        conventions::CONVENTIONS,
         entry::Entry,
         tables::{RecordType, Support},
-        versions::{LAST_WITH_LEGACY_ACLS, Release, Version},
+        versions::LAST_WITH_LEGACY_ACLS,
         views::row::Row,
     },
 };
@@ -34,39 +39,10 @@ pub(crate) struct Origin {
     pub highest_index: u64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum TargetSource {
-    /// The user named it.
-    Given,
-    /// It wrote the file.
-    Writer,
-    /// The raft log beside the file names it.
-    #[serde(rename = "writer")]
-    Log,
-    /// The file doesn't say. It is the newest that we know to read the file's types.
-    Assumed,
-}
-
-/// The Consul that will restore a file.
-#[derive(Clone, Copy, Debug, Serialize)]
-pub(crate) struct Target {
-    #[serde(rename = "target")]
-    pub release: Release,
-    #[serde(rename = "target_source")]
-    pub source: TargetSource,
-}
-
 impl Target {
     /// `Consul 1.7.3`, and how that was chosen.
-    pub fn describe(&self) -> String {
-        let how = match self.source {
-            TargetSource::Given => "",
-            TargetSource::Writer => ", which wrote the file",
-            TargetSource::Log => ", by the raft log",
-            TargetSource::Assumed => ", assumed because the file names no version",
-        };
-        format!("Consul {}{how}", self.release)
+    pub fn describe(self) -> String {
+        CONVENTIONS.describe(Some(self))
     }
 }
 
@@ -126,7 +102,7 @@ impl Origin {
 
     /// Counts a cut as damage, if nothing else would show one. Call it after the last record.
     pub fn note_cut(&self, scanned: &mut Scanned) {
-        if scanned.product == Product::Consul && !scanned.has_proven_end() {
+        if scanned.framing.marks_end && !scanned.has_proven_end() {
             scanned.integrity.faults.extend(self.cut(scanned));
         }
     }
@@ -177,5 +153,21 @@ impl Origin {
                 }
             }
         }
+    }
+}
+
+impl ModelChoice {
+    /// The model for the Consul that will restore a file of this origin.
+    pub fn model(&self, origin: &Origin) -> Result<Model> {
+        self.model_for(self.target_for(origin))
+    }
+
+    pub fn target_for(&self, origin: &Origin) -> Target {
+        origin.target(self.target.or(self.profile.as_ref().map(|profile| profile.consul)))
+    }
+
+    pub fn model_for(&self, target: Target) -> Result<Model> {
+        let profile = self.profile.clone().map_or_else(|| Profile::built_in(target.release.version), Ok)?;
+        Ok(Model::new(target, &profile))
     }
 }

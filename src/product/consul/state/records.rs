@@ -43,11 +43,11 @@ impl Records {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::product::consul::{name_table::NameTable, state::catalog::Node};
+    use crate::{base::name_table::NameTable, product::consul::state::catalog::Node};
 
     #[test]
     fn finds_the_records_of_a_catalog_with_other_records_in_between() {
-        let mut nodes = Table::<(), Node>::default();
+        let mut nodes = NameTable::<(), Node>::default();
         let mut records = Records::default();
         let mut added = Vec::new();
         for ordinal in [2, 3, 4, 7, 9, 10] {

@@ -1,14 +1,20 @@
 //! The virtual IPs that Consul gives services from 1.11, and what holds on to them.
 
+use std::net::Ipv4Addr;
+
 use foldhash::HashSet;
 
 use super::catalog::{Catalog, Service};
 use crate::{
-    base::name_table::{Id, ScopeId},
+    base::{
+        name_table::{Id, ScopeId},
+        release::Version,
+    },
     product::consul::{
         entry::Entry,
+        identity::text_at,
         tables::RecordType,
-        versions::{ENTRIES_HOLD_VIRTUAL_IPS, Version, WILDCARD_HOLDS_VIRTUAL_IPS},
+        versions::{ENTRIES_HOLD_VIRTUAL_IPS, WILDCARD_HOLDS_VIRTUAL_IPS},
         views::{
             config_entry::ConfigEntry,
             on_demand::{FreeVirtualIp, SystemMetadata, VirtualIp},
@@ -16,6 +22,32 @@ use crate::{
         },
     },
 };
+
+/// The tagged address under which a sidecar has the virtual IP of its service.
+pub(crate) const VIRTUAL_TAG: &str = "consul-virtual";
+/// A record holds an address as its offset from this one.
+const FIRST_ADDRESS: Ipv4Addr = Ipv4Addr::new(240, 0, 0, 0);
+
+pub(crate) fn offset_of(stored: &[u8]) -> u32 {
+    stored.last_chunk().copied().map_or(0, u32::from_be_bytes)
+}
+
+pub(crate) fn address_at(offset: u32) -> Ipv4Addr {
+    Ipv4Addr::from_bits(FIRST_ADDRESS.to_bits().wrapping_add(offset))
+}
+
+/// The offset of the virtual IP that an instance's record has among its tagged addresses.
+pub(crate) fn tagged_offset(entry: &Entry<'_>) -> Option<u32> {
+    let tagged = text_at(entry.record.body(), &["Service", "TaggedAddresses", VIRTUAL_TAG, "Address"])?;
+    str::from_utf8(tagged).ok()?.parse::<Ipv4Addr>().ok()?.to_bits().checked_sub(FIRST_ADDRESS.to_bits())
+}
+
+/// A record of an address that no service has.
+#[derive(Clone, Copy)]
+pub(crate) struct Spare {
+    pub ordinal: u64,
+    pub offset: u32,
+}
 
 pub(crate) struct Assigned {
     pub ordinal: u64,
@@ -25,13 +57,13 @@ pub(crate) struct Assigned {
 
 #[derive(Default)]
 pub(crate) struct VirtualIps {
-    is_enabled: bool,
+    pub is_enabled: bool,
     gateways_hold: bool,
-    assigned: Vec<Assigned>,
+    pub assigned: Vec<Assigned>,
     /// The record of the address that is handed out next. There is room for one only.
-    pub freed: Option<u64>,
+    pub freed: Option<Spare>,
     /// The record that counts the addresses handed out so far.
-    pub counter: Option<u64>,
+    pub counter: Option<Spare>,
     linked: HashSet<Id<Service>>,
     /// The scopes in which a terminating gateway links every service.
     wildcards: HashSet<ScopeId>,
@@ -49,11 +81,11 @@ impl VirtualIps {
                 let service = catalog.services.entry(catalog.scopes.id(scope), name);
                 self.assigned.push(Assigned { ordinal, service, ip: row.ip.0.into() });
             }
-            (_, RecordType::FREE_VIRTUAL_IP) => match record.deserialize::<FreeVirtualIp>() {
-                Ok(row) if row.is_counter => self.counter = Some(ordinal),
-                Ok(_) => self.freed = Some(ordinal),
-                Err(_) => {}
-            },
+            (_, RecordType::FREE_VIRTUAL_IP) => {
+                let Ok(row) = record.deserialize::<FreeVirtualIp<'_>>() else { return };
+                let spare = Some(Spare { ordinal, offset: offset_of(row.ip.0) });
+                if row.is_counter { self.counter = spare } else { self.freed = spare }
+            }
             (_, RecordType::SYSTEM_METADATA) => {
                 let key = record.deserialize::<SystemMetadata<'_>>().map_or(&[][..], |row| row.key.0);
                 self.is_enabled |= key == b"virtual-ips";

@@ -1,14 +1,14 @@
 //! Access control: tokens, what they link to, and the legacy ACL system.
 
 use super::{
-    Body, Descriptor, RecordType, Reference, ReferenceForm, Required, RequiredForm, RowIdentity, RowKey,
-    Support,
+    Body, Descriptor, RecordType, Reference, ReferenceForm, RowIdentity, RowKey, Support,
+    common::{NAMESPACE, PARTITION},
 };
 use crate::{
     memory::feature::Feature,
     product::consul::versions,
     schema::shape::{
-        CREATED, MODIFIED, NAMESPACE, PARTITION, SECRET, Shape, Shape::*, TEXTS, enterprise, field,
+        CREATED, MODIFIED, Required, RequiredForm, SECRET, Shape, Shape::*, TEXTS, enterprise, field,
     },
 };
 
@@ -159,13 +159,13 @@ const ACL_BOOTSTRAP: Shape = Struct(&[field("AllowBootstrap", Bool), CREATED, MO
 /// Versions from 1.11 to 1.14 still store `Rules` and `Type`, and no longer obey them.
 const TOKEN: Shape = Struct(&[
     field("AccessorID", Text),
-    field("AuthMethod", Text).since(1, 5, 0),
+    field("AuthMethod", Text).since(1, 5, 0).derived(),
     CREATED,
-    field("CreateTime", Time),
+    field("CreateTime", Time).derived(),
     field("Description", Text),
-    field("ExpirationTTL", Int).since(1, 5, 0).harmless(),
+    field("ExpirationTTL", Int).since(1, 5, 0).harmless().derived(),
     field("ExpirationTime", Time).since(1, 5, 0),
-    field("Hash", Binary).harmless(),
+    field("Hash", Binary).harmless().derived(),
     field("Local", Bool),
     MODIFIED,
     field("NodeIdentities", ListWithoutNil(&NODE_IDENTITY)).since(1, 8, 1),
@@ -175,10 +175,10 @@ const TOKEN: Shape = Struct(&[
     field("SecretID", SECRET),
     field("ServiceIdentities", ListWithoutNil(&SERVICE_IDENTITY)).since(1, 5, 0),
     field("TemplatedPolicies", ListWithoutNil(&TEMPLATED_POLICY)).since(1, 17, 0),
-    field("Type", Text).until(1, 11, 0),
+    field("Type", Text).until(1, 11, 0).derived(),
     NAMESPACE,
     PARTITION,
-    enterprise("AuthMethodNamespace", Text),
+    enterprise("AuthMethodNamespace", Text).derived(),
 ]);
 
 const NODE_IDENTITY: Shape = Struct(&[field("Datacenter", Text), field("NodeName", Text)]);
@@ -200,12 +200,12 @@ const POLICY: Shape = Struct(&[
     CREATED,
     field("Datacenters", TEXTS),
     field("Description", Text),
-    field("Hash", Binary).harmless(),
-    field("ID", Text),
+    field("Hash", Binary).harmless().derived(),
+    field("ID", Text).derived(),
     MODIFIED,
     field("Name", Text),
     field("Rules", Text),
-    field("Syntax", Int).until(1, 15, 0),
+    field("Syntax", Int).until(1, 15, 0).derived(),
     NAMESPACE,
     PARTITION,
 ]);
@@ -213,8 +213,8 @@ const POLICY: Shape = Struct(&[
 const ROLE: Shape = Struct(&[
     CREATED,
     field("Description", Text),
-    field("Hash", Binary).harmless(),
-    field("ID", Text),
+    field("Hash", Binary).harmless().derived(),
+    field("ID", Text).derived(),
     MODIFIED,
     field("Name", Text),
     field("NodeIdentities", List(&NODE_IDENTITY)).since(1, 8, 1),
@@ -232,7 +232,7 @@ const BINDING_RULE: Shape = Struct(&[
     field("BindVars", TEMPLATED_POLICY_VARIABLES).since(1, 17, 0),
     CREATED,
     field("Description", Text),
-    field("ID", Text),
+    field("ID", Text).derived(),
     MODIFIED,
     field("Selector", Text),
     NAMESPACE,
@@ -240,7 +240,7 @@ const BINDING_RULE: Shape = Struct(&[
 ]);
 
 const AUTH_METHOD: Shape = Struct(&[
-    field("Config", Settings),
+    field("Config", Settings(&["CACert"])),
     CREATED,
     field("Description", Text),
     field("DisplayName", Text).since(1, 8, 0).harmless(),

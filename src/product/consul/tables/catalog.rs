@@ -1,15 +1,14 @@
 //! The catalog: nodes, services and checks, their coordinates, virtual IPs and prepared queries.
 
 use super::{
-    Body, Descriptor, RecordType, Reference, ReferenceForm, Required, RequiredForm, RowIdentity, RowKey,
-    Support,
-    common::LOCALITY,
+    Body, Descriptor, RecordType, Reference, ReferenceForm, RowIdentity, RowKey, Support,
+    common::{LOCALITY, NAMESPACE, PARTITION},
     service::{CHECK, SERVICE},
 };
 use crate::{
     memory::feature::Feature,
     product::consul::versions,
-    schema::shape::{CREATED, MODIFIED, NAMESPACE, PARTITION, SECRET, Shape, Shape::*, TEXTS, field},
+    schema::shape::{CREATED, MODIFIED, Required, RequiredForm, SECRET, Shape, Shape::*, TEXTS, field},
 };
 
 impl RecordType {
@@ -99,7 +98,7 @@ const REGISTER: Shape = Struct(&[
     field("Check", CHECK),
     field("Checks", ListWithoutNil(&CHECK)),
     CREATED,
-    field("Datacenter", Text),
+    field("Datacenter", Text).derived(),
     field("ID", Text),
     field("Locality", LOCALITY).since(1, 16, 0),
     MODIFIED,
@@ -107,9 +106,9 @@ const REGISTER: Shape = Struct(&[
     field("NodeMeta", Labels),
     field("PeerName", Text).since(1, 13, 0),
     field("Service", SERVICE),
-    field("SkipNodeUpdate", Bool),
+    field("SkipNodeUpdate", Bool).derived(),
     field("TaggedAddresses", Map(&Text)),
-    field("Token", SECRET),
+    field("Token", SECRET).derived(),
     NAMESPACE,
     PARTITION,
 ]);

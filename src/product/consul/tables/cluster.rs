@@ -1,10 +1,10 @@
 //! The servers' own bookkeeping.
 
-use super::{Body, Descriptor, RecordType, Required, RequiredForm, RowIdentity, RowKey, Support};
+use super::{Body, Descriptor, RecordType, RowIdentity, RowKey, Support};
 use crate::{
     memory::feature::Feature,
     product::consul::versions,
-    schema::shape::{CREATED, MODIFIED, SECRET, Shape, Shape::*, field},
+    schema::shape::{CREATED, MODIFIED, Required, RequiredForm, SECRET, Shape, Shape::*, field},
 };
 
 impl RecordType {
@@ -99,3 +99,7 @@ const CHUNK: Shape = Struct(&[
     field("SequenceNum", Uint32),
     field("Term", Uint),
 ]);
+
+/// Under any other key, the value of system metadata is secret.
+pub(crate) const PUBLIC_SYSTEM_METADATA: [&[u8]; 4] =
+    [b"intention-format", b"virtual-ips", b"virtual-ips-term-gateway", b"reporting-process-id"];

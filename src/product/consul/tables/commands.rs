@@ -1,10 +1,14 @@
-//! The commands of the raft log whose bodies are protobuf. A command wraps the record that it writes.
+//! The commands of the raft log, as far as they differ from records. A command wraps the record that it writes.
 
 use super::{
     RecordType,
     peering::{PEERING, RESOURCE, RESOURCE_ID, TRUST_BUNDLE},
 };
-use crate::schema::messages::{Message, MessageShape::*, field};
+use crate::schema::{
+    messages::{Message, MessageShape::*, field},
+    shape,
+    shape::{Field, Shape},
+};
 
 const ESTABLISHMENT: Message = &[field(1, "EstablishmentSecret", SecretText)];
 const EXCHANGE: Message =
@@ -49,3 +53,13 @@ impl RecordType {
         }
     }
 }
+
+/// The fields of msgpack commands that only sound secret.
+pub(super) const REQUEST_FIELDS: &[Field] = &[
+    shape::field("AuthMethod", Shape::Loose),
+    shape::field("AuthMethodNames", Shape::Loose),
+    shape::field("AuthMethods", Shape::Loose),
+    shape::field("Key", Shape::Loose),
+    shape::field("TokenIDs", Shape::Loose),
+    shape::field("Tokens", Shape::Loose),
+];

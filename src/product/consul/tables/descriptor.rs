@@ -2,10 +2,13 @@
 
 use super::RecordType;
 use crate::{
+    base::release::{Release, Versions},
     format::wire::{WireResult, cursor::Cursor},
     memory::feature::Feature,
-    product::consul::versions::{Release, Versions},
-    schema::{messages::Message, shape::Shape},
+    schema::{
+        messages::Message,
+        shape::{Required, Shape},
+    },
 };
 
 /// It has no defaults, so a type that leaves a part out does not compile.
@@ -102,22 +105,6 @@ pub(crate) enum RowKey {
     Numbered { first: u64, second: Option<u64>, name: Option<u64> },
     /// The bytes of the inner message in this field.
     EncodedMessage(u64),
-}
-
-pub(crate) struct Required {
-    /// The names of nested fields are joined by dots.
-    pub field: &'static str,
-    pub form: RequiredForm,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum RequiredForm {
-    /// Any text but the empty one.
-    Text,
-    Uuid,
-    UuidOrEmpty,
-    /// A message that must be there if the one around it is.
-    Message,
 }
 
 #[derive(Debug, PartialEq, Eq)]

@@ -1,10 +1,13 @@
 //! The key-value store, and the sessions that lock its keys.
 
-use super::{Body, Descriptor, RecordType, Reference, ReferenceForm, RowIdentity, Support};
+use super::{
+    Body, Descriptor, RecordType, Reference, ReferenceForm, RowIdentity, Support,
+    common::{NAMESPACE, PARTITION},
+};
 use crate::{
     memory::feature::Feature,
     product::consul::versions,
-    schema::shape::{CREATED, MODIFIED, NAMESPACE, PARTITION, Shape, Shape::*, TEXTS, field},
+    schema::shape::{CREATED, MODIFIED, Shape, Shape::*, TEXTS, field},
 };
 
 impl RecordType {

@@ -1,7 +1,7 @@
 //! The service mesh: its certificate authority, intentions, config entries and federation.
 
 use super::{
-    Body, Descriptor, RecordType, Required, RequiredForm, RowIdentity, RowKey, Support,
+    Body, Descriptor, RecordType, RowIdentity, RowKey, Support,
     common::LOCALITY,
     config_kinds::intentions::{INTENTION_JWT_REQUIREMENT, INTENTION_PERMISSION},
     service::{CHECK, SERVICE},
@@ -9,7 +9,7 @@ use super::{
 use crate::{
     memory::feature::Feature,
     product::consul::versions,
-    schema::shape::{CREATED, MODIFIED, SECRET, Shape, Shape::*, TEXTS, field},
+    schema::shape::{CREATED, MODIFIED, Required, RequiredForm, SECRET, Shape, Shape::*, TEXTS, field},
 };
 
 impl RecordType {
@@ -115,27 +115,27 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
 const INTENTION: Shape = Struct(&[
     field("Action", Text),
     CREATED,
-    field("CreatedAt", Time),
+    field("CreatedAt", Time).derived(),
     field("DefaultAddr", Text),
     field("DefaultPort", Int),
     field("Description", Text),
     field("DestinationNS", Text),
     field("DestinationName", Text),
     field("DestinationPartition", Text).since(1, 11, 0),
-    field("Hash", Binary).since(1, 6, 0).harmless(),
-    field("ID", Text),
+    field("Hash", Binary).since(1, 6, 0).harmless().derived(),
+    field("ID", Text).derived(),
     field("JWT", INTENTION_JWT_REQUIREMENT).since(1, 16, 0),
     field("Meta", Labels),
     MODIFIED,
     field("Permissions", List(&INTENTION_PERMISSION)).since(1, 9, 0),
-    field("Precedence", Int),
+    field("Precedence", Int).derived(),
     field("SourceNS", Text),
     field("SourceName", Text),
     field("SourcePartition", Text).since(1, 11, 0),
     field("SourcePeer", Text).since(1, 13, 0),
     field("SourceSamenessGroup", Text).since(1, 16, 0),
     field("SourceType", Text),
-    field("UpdatedAt", Time),
+    field("UpdatedAt", Time).derived(),
 ]);
 
 const CA_ROOT: Shape = Struct(&[
@@ -169,7 +169,7 @@ const CA_PROVIDER: Shape = Struct(&[
 
 const CA_CONFIG: Shape = Struct(&[
     field("ClusterID", Text),
-    field("Config", Settings),
+    field("Config", CA_SETTINGS),
     CREATED,
     field("ForceWithoutCrossSigning", Bool).since(1, 7, 0),
     MODIFIED,
@@ -208,4 +208,15 @@ const FEDERATED_NODE: Shape = Struct(&[
     field("Partition", Text).since(1, 11, 0),
     field("PeerName", Text).since(1, 13, 0),
     field("TaggedAddresses", Map(&Text)),
+]);
+
+const CA_SETTINGS: Shape = Settings(&[
+    "IntermediateCertTTL",
+    "IntermediatePKIPath",
+    "LeafCertTTL",
+    "PrivateKeyType",
+    "RootCert",
+    "RootCertTTL",
+    "RootPKIPath",
+    "RotationPeriod",
 ]);

@@ -3,13 +3,13 @@
 //! A new record type needs an entry in its family's `DESCRIPTORS`, and nothing else.
 
 pub(crate) mod config_kinds;
-mod descriptor;
+pub(crate) mod descriptor;
 
 mod acl;
 mod catalog;
-mod cluster;
+pub(crate) mod cluster;
 mod commands;
-mod common;
+pub(crate) mod common;
 mod enterprise;
 mod kv;
 mod log_only;
@@ -17,15 +17,14 @@ mod mesh;
 mod peering;
 mod service;
 
-use std::fmt;
+use std::{fmt, sync::LazyLock};
 
-use super::versions::Release;
-use crate::{format::wire::cursor::Cursor, schema::shape};
-
-pub(crate) use self::descriptor::{
-    Body, Descriptor, Reference, ReferenceForm, Required, RequiredForm, RowIdentity, RowKey, Support,
+use self::config_kinds::ConfigKind;
+use crate::{
+    base::release::Release,
+    format::wire::cursor::Cursor,
+    schema::{field_names::Vocabulary, shape, shape::Shape},
 };
-pub(crate) use crate::schema::field_names::{is_known_field, is_secret_field};
 
 /// The type byte of a Consul record. It prints as Consul's own tools name it.
 ///
@@ -138,14 +137,6 @@ impl RecordType {
         }
     }
 
-    /// The types in the order of a file that a server wrote, up to the chunking state that ends it.
-    pub(crate) fn in_order() -> impl Iterator<Item = Self> {
-        let mut types: Vec<Self> =
-            Self::all().filter(|&each| each.section().is_some() && each != Self::CHUNKING).collect();
-        types.sort_by_key(|each| each.section());
-        types.into_iter()
-    }
-
     /// Its table's rank in a file that a server wrote. The ranks have gaps.
     pub(crate) fn section(self) -> Option<usize> {
         self.descriptor()?.order
@@ -178,3 +169,18 @@ impl serde::Serialize for RecordType {
         serializer.collect_str(self)
     }
 }
+
+fn all_shapes() -> Vec<Shape> {
+    let mut shapes: Vec<Shape> = ConfigKind::all().map(|kind| kind.shape).collect();
+    for record_type in RecordType::all() {
+        if let Body::Msgpack { shape, .. } = record_type.body() {
+            shapes.push(shape);
+        }
+    }
+    shapes
+}
+
+pub(crate) static RECORD_NAMES: LazyLock<Vocabulary> = LazyLock::new(|| Vocabulary::new(&all_shapes(), &[]));
+pub(crate) static REQUEST_NAMES: LazyLock<Vocabulary> =
+    LazyLock::new(|| Vocabulary::new(&all_shapes(), commands::REQUEST_FIELDS));
+pub(crate) use self::descriptor::{Body, Descriptor, Reference, ReferenceForm, RowIdentity, RowKey, Support};

@@ -1,10 +1,13 @@
 //! Peerings and resources, whose bodies are protobuf.
 
-use super::{Body, Descriptor, RecordType, Required, RequiredForm, RowIdentity, RowKey, Support};
+use super::{Body, Descriptor, RecordType, RowIdentity, RowKey, Support};
 use crate::{
     memory::feature::Feature,
     product::consul::versions,
-    schema::messages::{Message, MessageShape, MessageShape::*, field},
+    schema::{
+        messages::{Message, MessageShape, MessageShape::*, field},
+        shape::{Required, RequiredForm},
+    },
 };
 
 impl RecordType {

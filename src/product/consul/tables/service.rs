@@ -1,9 +1,12 @@
 //! The fields of a service instance and of a check, in the catalog and in federation states.
 
-use super::common::{ACCESS_LOGS, ENVOY_EXTENSION, EXPOSE, LOCALITY, MODE, TRANSPARENT_PROXY};
+use super::common::{
+    ACCESS_LOGS, ENVOY_EXTENSION, EXPOSE, LOCALITY, MODE, NAMESPACE, PARTITION, PROXY_SETTINGS,
+    TRANSPARENT_PROXY,
+};
 use crate::{
-    product::consul::versions::Version,
-    schema::shape::{CREATED, Field, MODIFIED, NAMESPACE, PARTITION, SECRET, Shape, Shape::*, TEXTS, field},
+    base::release::Version,
+    schema::shape::{CREATED, Field, MODIFIED, SECRET, Shape, Shape::*, TEXTS, field},
 };
 
 pub(super) const SERVICE: Shape = Struct(&[
@@ -14,7 +17,7 @@ pub(super) const SERVICE: Shape = Struct(&[
     field("ID", Text),
     field("Kind", Text).since(1, 2, 0),
     field("Locality", LOCALITY).since(1, 16, 0),
-    field("LocallyRegisteredAsSidecar", Bool).since(1, 3, 0).harmless(),
+    field("LocallyRegisteredAsSidecar", Bool).since(1, 3, 0).harmless().derived(),
     field("Meta", Labels).since(1, 0, 7),
     MODIFIED,
     field("PeerName", Text).since(1, 13, 0),
@@ -35,7 +38,7 @@ const SERVICE_PORT: Shape = Struct(&[field("Default", Bool), field("Name", Text)
 
 const PROXY: Shape = Struct(&[
     field("AccessLogs", ACCESS_LOGS).since(1, 15, 0),
-    field("Config", Settings),
+    field("Config", PROXY_SETTINGS),
     field("DestinationServiceID", Text),
     field("DestinationServiceName", Text),
     field("EnvoyExtensions", List(&ENVOY_EXTENSION)).since(1, 15, 0),
@@ -52,7 +55,7 @@ const PROXY: Shape = Struct(&[
 
 const UPSTREAM: Shape = Struct(&[
     field("CentrallyConfigured", Bool).since(1, 10, 0).harmless(),
-    field("Config", Settings),
+    field("Config", PROXY_SETTINGS),
     field("Datacenter", Text),
     field("DestinationName", Text),
     field("DestinationNamespace", Text),
@@ -84,7 +87,7 @@ const PEERING_SERVICE_META: Shape =
 
 const MANAGED_PROXY: Shape = Struct(&[
     field("Command", List(&SECRET)),
-    field("Config", Settings),
+    field("Config", PROXY_SETTINGS),
     field("ExecMode", Text),
     field("Upstreams", List(&UPSTREAM)).since(1, 3, 0),
 ]);

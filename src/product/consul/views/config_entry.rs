@@ -4,16 +4,16 @@
 //! `proxy-defaults` that entry is wrapped in one more string. Some kinds have no `Kind` or `Name`.
 
 use crate::{
-    base::names::{Scope, unless_default},
+    base::{
+        names::{Scope, unless_default},
+        release::Version,
+    },
     format::wire::{
         Problem, WireError, WireResult,
         cursor::{Cursor, Token},
         encode::{Encode, set_field},
     },
-    product::consul::{
-        tables::{RecordType, config_kinds::ConfigKind},
-        versions::Version,
-    },
+    product::consul::tables::{RecordType, config_kinds::ConfigKind},
 };
 
 #[derive(Default)]

@@ -86,7 +86,9 @@ views! {
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "PascalCase", default)]
-pub(crate) struct FreeVirtualIp {
+pub(crate) struct FreeVirtualIp<'a> {
+    #[serde(rename = "IP", borrow)]
+    pub ip: Raw<'a>,
     pub is_counter: bool,
 }
 

@@ -1,7 +1,7 @@
 //! Policies, tokens, logins, variables and keys.
 
 use super::integers::INT32;
-use crate::schema::shape::{Shape, Shape::*, TEXTS, field};
+use crate::schema::shape::{SECRET, Shape, Shape::*, TEXTS, field};
 
 const SEALING_KEY: Shape = Struct(&[
     field("Flags", Uint),
@@ -86,7 +86,7 @@ const JOB_ACL: Shape =
 pub(super) const ACL_POLICY: Shape = Struct(&[
     field("CreateIndex", Uint),
     field("Description", Text),
-    field("Hash", Blob),
+    field("Hash", Secret(&Blob)),
     field("JobACL", JOB_ACL),
     field("ModifyIndex", Uint),
     field("Name", Text),
@@ -103,12 +103,12 @@ pub(super) const ACL_TOKEN: Shape = Struct(&[
     field("ExpirationTTL", Int),
     field("ExpirationTime", Time),
     field("Global", Bool),
-    field("Hash", Blob),
+    field("Hash", Secret(&Blob)),
     field("ModifyIndex", Uint),
     field("Name", Text),
     field("Policies", TEXTS),
     field("Roles", List(&ACL_TOKEN_ROLE_LINK)),
-    field("SecretID", Text),
+    field("SecretID", SECRET),
     field("Type", Text),
 ]);
 
@@ -126,9 +126,9 @@ const VARIABLE_LOCK: Shape = Struct(&[field("ID", Text), field("LockDelay", Int)
 pub(super) const VARIABLE_ENCRYPTED: Shape = Struct(&[
     field("CreateIndex", Uint),
     field("CreateTime", Int),
-    field("Data", Blob),
+    field("Data", Secret(&Blob)),
     field("KeyID", Text),
-    field("Lock", VARIABLE_LOCK),
+    field("Lock", Secret(&VARIABLE_LOCK)),
     field("ModifyIndex", Uint),
     field("ModifyTime", Int),
     field("Namespace", Text),
@@ -157,7 +157,7 @@ const ACL_ROLE_POLICY_LINK: Shape = Struct(&[field("Name", Text)]);
 pub(super) const ACL_ROLE: Shape = Struct(&[
     field("CreateIndex", Uint),
     field("Description", Text),
-    field("Hash", Blob),
+    field("Hash", Secret(&Blob)),
     field("ID", Text),
     field("ModifyIndex", Uint),
     field("Name", Text),
@@ -169,17 +169,17 @@ const OIDC_CLIENT_ASSERTION_KEY: Shape = Struct(&[
     field("KeyIDHeader", Text),
     field("PemCert", Text),
     field("PemCertFile", Text),
-    field("PemKey", Text),
+    field("PemKey", SECRET),
     field("PemKeyFile", Text),
 ]);
 
 const OIDC_CLIENT_ASSERTION: Shape = Struct(&[
     field("Audience", TEXTS),
-    field("ClientSecret", Text),
-    field("ExtraHeaders", Labels),
+    field("ClientSecret", SECRET),
+    field("ExtraHeaders", Map(&SECRET)),
     field("KeyAlgorithm", Text),
     field("KeySource", Text),
-    field("PrivateKey", OIDC_CLIENT_ASSERTION_KEY),
+    field("PrivateKey", Secret(&OIDC_CLIENT_ASSERTION_KEY)),
 ]);
 
 const ACL_AUTH_METHOD_CONFIG: Shape = Struct(&[
@@ -197,7 +197,7 @@ const ACL_AUTH_METHOD_CONFIG: Shape = Struct(&[
     field("NotBeforeLeeway", Int),
     field("OIDCClientAssertion", OIDC_CLIENT_ASSERTION),
     field("OIDCClientID", Text),
-    field("OIDCClientSecret", Text),
+    field("OIDCClientSecret", SECRET),
     field("OIDCDisableUserInfo", Bool),
     field("OIDCDiscoveryURL", Text),
     field("OIDCEnablePKCE", Bool),
@@ -207,11 +207,11 @@ const ACL_AUTH_METHOD_CONFIG: Shape = Struct(&[
 ]);
 
 pub(super) const ACL_AUTH_METHOD: Shape = Struct(&[
-    field("Config", ACL_AUTH_METHOD_CONFIG),
+    field("Config", Secret(&ACL_AUTH_METHOD_CONFIG)),
     field("CreateIndex", Uint),
     field("CreateTime", Time),
     field("Default", Bool),
-    field("Hash", Blob),
+    field("Hash", Secret(&Blob)),
     field("MaxTokenTTL", Int),
     field("ModifyIndex", Uint),
     field("ModifyTime", Time),
@@ -228,7 +228,7 @@ pub(super) const ACL_BINDING_RULE: Shape = Struct(&[
     field("CreateIndex", Uint),
     field("CreateTime", Time),
     field("Description", Text),
-    field("Hash", Blob),
+    field("Hash", Secret(&Blob)),
     field("ID", Text),
     field("ModifyIndex", Uint),
     field("ModifyTime", Time),
@@ -236,7 +236,7 @@ pub(super) const ACL_BINDING_RULE: Shape = Struct(&[
 ]);
 
 const WRAPPED_KEY: Shape = Struct(&[
-    field("KeyEncryptionKey", Blob),
+    field("KeyEncryptionKey", Secret(&Blob)),
     field("Provider", Text),
     field("ProviderID", Text),
     field("WrappedDataEncryptionKey", SEALED_BLOB),
@@ -251,5 +251,5 @@ pub(super) const ROOT_KEY: Shape = Struct(&[
     field("ModifyIndex", Uint),
     field("PublishTime", Int),
     field("State", Text),
-    field("WrappedKeys", List(&WRAPPED_KEY)),
+    field("WrappedKeys", List(&Secret(&WRAPPED_KEY))),
 ]);

@@ -5,7 +5,7 @@ use super::{
     job::{JOB, TASK_LIFECYCLE_CONFIG},
     resources::{DNS_CONFIG, NETWORK_RESOURCE, RESOURCES},
 };
-use crate::schema::shape::{Shape, Shape::*, TEXTS, field};
+use crate::schema::shape::{SECRET, Shape, Shape::*, TEXTS, field};
 
 const EVALUATION_STUB: Shape = Struct(&[
     field("BlockedEval", Text),
@@ -211,7 +211,7 @@ pub(super) const EVALUATION: Shape = Struct(&[
     field("ID", Text),
     field("JobID", Text),
     field("JobModifyIndex", Uint),
-    field("LeaderACL", Text),
+    field("LeaderACL", SECRET),
     field("MissingNonNodeResources", TEXTS),
     field("ModifyIndex", Uint),
     field("ModifyTime", Int),
@@ -276,11 +276,11 @@ pub(super) const ALLOCATION: Shape = Struct(&[
     field("RescheduleTracker", RESCHEDULE_TRACKER),
     field("Resources", RESOURCES),
     field("SharedResources", RESOURCES),
-    field("SignedIdentities", Labels),
+    field("SignedIdentities", Map(&SECRET)),
     field("SigningKeyID", Text),
     field("TaskGroup", Text),
     field("TaskResources", Map(&RESOURCES)),
     field("TaskStates", Map(&TASK_STATE)),
 ]);
 
-const TASK_HANDLE: Shape = Struct(&[field("DriverState", Blob), field("Version", Int)]);
+const TASK_HANDLE: Shape = Struct(&[field("DriverState", Secret(&Blob)), field("Version", Int)]);

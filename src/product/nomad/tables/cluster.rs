@@ -1,6 +1,6 @@
 //! What else hangs on a job, and the cluster's own settings.
 
-use crate::schema::shape::{Shape, Shape::*, TEXTS, field};
+use crate::schema::shape::{SECRET, Shape, Shape::*, TEXTS, field};
 
 pub(super) const PERIODIC_LAUNCH: Shape = Struct(&[
     field("CreateIndex", Uint),
@@ -91,7 +91,7 @@ const SCALING_EVENT: Shape = Struct(&[
     field("Error", Bool),
     field("EvalID", Text),
     field("Message", Text),
-    field("Meta", Settings),
+    field("Meta", Settings(&[])),
     field("PreviousCount", Int),
     field("Time", Int),
 ]);
@@ -124,8 +124,8 @@ const NODE_POOL_SCHEDULER_CONFIGURATION: Shape =
 pub(super) const NODE_POOL: Shape = Struct(&[
     field("CreateIndex", Uint),
     field("Description", Text),
-    field("Hash", Blob),
-    field("Meta", Labels),
+    field("Hash", Secret(&Blob)),
+    field("Meta", Map(&SECRET)),
     field("ModifyIndex", Uint),
     field("Name", Text),
     field("NodeIdentityTTL", Int),
@@ -137,9 +137,9 @@ pub(super) const JOB_SUBMISSION: Shape = Struct(&[
     field("JobID", Text),
     field("JobModifyIndex", Uint),
     field("Namespace", Text),
-    field("Source", Text),
-    field("VariableFlags", Labels),
-    field("Variables", Text),
+    field("Source", SECRET),
+    field("VariableFlags", Map(&SECRET)),
+    field("Variables", SECRET),
     field("Version", Uint),
 ]);
 
@@ -164,8 +164,8 @@ pub(super) const NAMESPACE: Shape = Struct(&[
     field("ConsulConfiguration", NAMESPACE_CONSUL_CONFIGURATION),
     field("CreateIndex", Uint),
     field("Description", Text),
-    field("Hash", Blob),
-    field("Meta", Labels),
+    field("Hash", Secret(&Blob)),
+    field("Meta", Map(&SECRET)),
     field("ModifyIndex", Uint),
     field("Name", Text),
     field("NodePoolConfiguration", NAMESPACE_NODE_POOL_CONFIGURATION),

@@ -8,7 +8,7 @@ use super::{
     },
     service::SERVICE,
 };
-use crate::schema::shape::{Shape, Shape::*, TEXTS, field};
+use crate::schema::shape::{SECRET, Shape, Shape::*, TEXTS, field};
 
 const SPREAD_TARGET: Shape = Struct(&[field("Percent", UINT8), field("Value", Text)]);
 
@@ -41,7 +41,7 @@ pub(super) const SCALING_POLICY: Shape = Struct(&[
     field("Max", Int),
     field("Min", Int),
     field("ModifyIndex", Uint),
-    field("Policy", Settings),
+    field("Policy", Settings(&[])),
     field("Target", Labels),
     field("Type", Text),
 ]);
@@ -73,9 +73,9 @@ const VAULT: Shape = Struct(&[
     field("Role", Text),
 ]);
 
-const SECRET: Shape = Struct(&[
-    field("Config", Settings),
-    field("Env", Labels),
+const TASK_SECRET: Shape = Struct(&[
+    field("Config", Settings(&[])),
+    field("Env", Map(&SECRET)),
     field("Name", Text),
     field("Path", Text),
     field("Provider", Text),
@@ -84,7 +84,7 @@ const SECRET: Shape = Struct(&[
 const CONSUL: Shape = Struct(&[field("Cluster", Text), field("Namespace", Text), field("Partition", Text)]);
 
 const CHANGE_SCRIPT: Shape = Struct(&[
-    field("Args", TEXTS),
+    field("Args", List(&SECRET)),
     field("Command", Text),
     field("FailOnError", Bool),
     field("RunOnFirstRender", Bool),
@@ -98,7 +98,7 @@ const TEMPLATE: Shape = Struct(&[
     field("ChangeScript", CHANGE_SCRIPT),
     field("ChangeSignal", Text),
     field("DestPath", Text),
-    field("EmbeddedTmpl", Text),
+    field("EmbeddedTmpl", SECRET),
     field("Envvars", Bool),
     field("ErrMissingKey", Bool),
     field("Gid", Int),
@@ -119,11 +119,11 @@ pub(super) const TASK_LIFECYCLE_CONFIG: Shape = Struct(&[field("Hook", Text), fi
 
 const TASK_ARTIFACT: Shape = Struct(&[
     field("Chown", Bool),
-    field("GetterHeaders", Labels),
+    field("GetterHeaders", Map(&SECRET)),
     field("GetterInsecure", Bool),
     field("GetterMode", Text),
-    field("GetterOptions", Labels),
-    field("GetterSource", Text),
+    field("GetterOptions", Map(&SECRET)),
+    field("GetterSource", SECRET),
     field("RelativeDest", Text),
 ]);
 
@@ -135,7 +135,7 @@ const TASK_CSI_PLUGIN_CONFIG: Shape = Struct(&[
     field("Type", Text),
 ]);
 
-const ACTION: Shape = Struct(&[field("Args", TEXTS), field("Command", Text), field("Name", Text)]);
+const ACTION: Shape = Struct(&[field("Args", List(&SECRET)), field("Command", Text), field("Name", Text)]);
 
 const TASK_SCHEDULE_CRON: Shape =
     Struct(&[field("End", Text), field("Start", Text), field("Timezone", Text)]);
@@ -147,12 +147,12 @@ const TASK: Shape = Struct(&[
     field("Affinities", List(&AFFINITY)),
     field("Artifacts", List(&TASK_ARTIFACT)),
     field("CSIPluginConfig", TASK_CSI_PLUGIN_CONFIG),
-    field("Config", Settings),
+    field("Config", Settings(&[])),
     field("Constraints", List(&CONSTRAINT)),
     field("Consul", CONSUL),
     field("DispatchPayload", DISPATCH_PAYLOAD_CONFIG),
     field("Driver", Text),
-    field("Env", Labels),
+    field("Env", Map(&SECRET)),
     field("Identities", ListWithoutNil(&WORKLOAD_IDENTITY)),
     field("Identity", WORKLOAD_IDENTITY),
     field("KillSignal", Text),
@@ -161,13 +161,13 @@ const TASK: Shape = Struct(&[
     field("Leader", Bool),
     field("Lifecycle", TASK_LIFECYCLE_CONFIG),
     field("LogConfig", LOG_CONFIG),
-    field("Meta", Labels),
+    field("Meta", Map(&SECRET)),
     field("Name", Text),
     field("Resources", RESOURCES),
     field("RestartPolicy", RESTART_POLICY),
     field("ScalingPolicies", ListWithoutNil(&SCALING_POLICY)),
     field("Schedule", TASK_SCHEDULE),
-    field("Secrets", List(&SECRET)),
+    field("Secrets", List(&Secret(&TASK_SECRET))),
     field("Services", ListWithoutNil(&SERVICE)),
     field("ShutdownDelay", Int),
     field("Templates", ListWithoutNil(&TEMPLATE)),
@@ -194,7 +194,7 @@ const VOLUME_REQUEST: Shape = Struct(&[
     field("Name", Text),
     field("PerAlloc", Bool),
     field("ReadOnly", Bool),
-    field("Source", Text),
+    field("Source", SECRET),
     field("Sticky", Bool),
     field("Type", Text),
 ]);
@@ -208,7 +208,7 @@ const TASK_GROUP: Shape = Struct(&[
     field("EphemeralDisk", EPHEMERAL_DISK),
     field("MaxClientDisconnect", Int),
     field("MaxRunDuration", Int),
-    field("Meta", Labels),
+    field("Meta", Map(&SECRET)),
     field("Migrate", MIGRATE_STRATEGY),
     field("Name", Text),
     field("Networks", ListWithoutNil(&NETWORK_RESOURCE)),
@@ -230,7 +230,7 @@ const MULTIREGION_STRATEGY: Shape = Struct(&[field("MaxParallel", Int), field("O
 const MULTIREGION_REGION: Shape = Struct(&[
     field("Count", Int),
     field("Datacenters", TEXTS),
-    field("Meta", Labels),
+    field("Meta", Map(&SECRET)),
     field("Name", Text),
     field("NodePool", Text),
 ]);
@@ -248,7 +248,7 @@ const PERIODIC_CONFIG: Shape = Struct(&[
 ]);
 
 const PARAMETERIZED_JOB_CONFIG: Shape =
-    Struct(&[field("MetaOptional", TEXTS), field("MetaRequired", TEXTS), field("Payload", Text)]);
+    Struct(&[field("MetaOptional", TEXTS), field("MetaRequired", TEXTS), field("Payload", SECRET)]);
 
 const JOB_UI_LINK: Shape = Struct(&[field("Label", Text), field("Url", Text)]);
 
@@ -262,14 +262,14 @@ pub(super) const JOB: Shape = Struct(&[
     field("AllAtOnce", Bool),
     field("Constraints", List(&CONSTRAINT)),
     field("ConsulNamespace", Text),
-    field("ConsulToken", Text),
+    field("ConsulToken", SECRET),
     field("CreateIndex", Uint),
     field("Datacenters", TEXTS),
-    field("DispatchIdempotencyToken", Text),
+    field("DispatchIdempotencyToken", SECRET),
     field("Dispatched", Bool),
     field("ID", Text),
     field("JobModifyIndex", Uint),
-    field("Meta", Labels),
+    field("Meta", Map(&SECRET)),
     field("ModifyIndex", Uint),
     field("Multiregion", MULTIREGION),
     field("Name", Text),
@@ -278,7 +278,7 @@ pub(super) const JOB: Shape = Struct(&[
     field("NomadTokenID", Text),
     field("ParameterizedJob", PARAMETERIZED_JOB_CONFIG),
     field("ParentID", Text),
-    field("Payload", Blob),
+    field("Payload", Secret(&Blob)),
     field("Periodic", PERIODIC_CONFIG),
     field("Priority", Int),
     field("Region", Text),
@@ -293,7 +293,7 @@ pub(super) const JOB: Shape = Struct(&[
     field("UI", JOB_UI_CONFIG),
     field("Update", UPDATE_STRATEGY),
     field("VaultNamespace", Text),
-    field("VaultToken", Text),
+    field("VaultToken", SECRET),
     field("Version", Uint),
     field("VersionTag", JOB_VERSION_TAG),
 ]);

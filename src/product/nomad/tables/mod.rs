@@ -1,4 +1,4 @@
-//! One descriptor for each of Nomad's record types, in the words that describe Consul's.
+//! One descriptor for each of Nomad's record types.
 //!
 //! A struct has the fields of all releases from 0.12 to 2.0. The required fields are those of the indexes
 //! of 1.11.
@@ -13,13 +13,15 @@ mod resources;
 mod service;
 mod volume;
 
+use std::sync::LazyLock;
+
 use super::Type;
 use crate::{
-    product::consul::{
-        tables::{Required, RequiredForm},
-        versions::{Version, Versions},
+    base::release::{Version, Versions},
+    schema::{
+        field_names::Vocabulary,
+        shape::{Field, Required, RequiredForm, Shape, field},
     },
-    schema::shape::{Shape, field},
 };
 
 /// It has no defaults, so a type that leaves a part out does not compile.
@@ -300,6 +302,41 @@ pub(super) fn descriptor(kind: Type) -> Option<&'static Descriptor> {
     if kind == Type::NAMESPACE { Some(&NAMESPACE) } else { DESCRIPTORS.get(usize::from(kind.0)) }
 }
 
+/// The fields of requests that hold records, or that only sound secret.
+const REQUEST_FIELDS: &[Field] = &[
+    field("ACLBindingRules", Shape::List(&access::ACL_BINDING_RULE)),
+    field("ACLRoles", Shape::List(&access::ACL_ROLE)),
+    field("Alloc", Shape::List(&allocation::ALLOCATION)),
+    field("AllocsPreempted", Shape::List(&allocation::ALLOCATION)),
+    field("AllocsStopped", Shape::List(&allocation::ALLOCATION)),
+    field("AllocsUpdated", Shape::List(&allocation::ALLOCATION)),
+    field("AuthMethods", Shape::List(&access::ACL_AUTH_METHOD)),
+    field("Eval", allocation::EVALUATION),
+    field("Evals", Shape::List(&allocation::EVALUATION)),
+    field("Job", job::JOB),
+    field("KeyID", Shape::Text),
+    field("Namespaces", Shape::List(&cluster::NAMESPACE)),
+    field("Node", node::NODE),
+    field("NodePools", Shape::List(&cluster::NODE_POOL)),
+    field("Policies", Shape::List(&access::ACL_POLICY)),
+    field("RootKeyMeta", access::ROOT_KEY_META),
+    field("Submission", cluster::JOB_SUBMISSION),
+    field("Token", access::ACL_TOKEN),
+    field("Tokens", Shape::List(&access::ACL_TOKEN)),
+    field("Var", access::VARIABLE_ENCRYPTED),
+    field("Volume", volume::HOST_VOLUME),
+    field("Volumes", Shape::List(&volume::CSI_VOLUME)),
+    field("WrappedRootKeys", access::ROOT_KEY),
+];
+
+fn all_shapes() -> Vec<Shape> {
+    DESCRIPTORS.iter().chain([&NAMESPACE]).map(|descriptor| descriptor.shape).collect()
+}
+
+pub(super) static RECORD_NAMES: LazyLock<Vocabulary> = LazyLock::new(|| Vocabulary::new(&all_shapes(), &[]));
+pub(super) static REQUEST_NAMES: LazyLock<Vocabulary> =
+    LazyLock::new(|| Vocabulary::new(&all_shapes(), REQUEST_FIELDS));
+
 #[cfg(test)]
 mod tests {
     use std::path::Path;
@@ -308,11 +345,12 @@ mod tests {
 
     use super::*;
     use crate::{
-        archive::source::Source,
-        consul::tables::shape::FieldLookup,
-        nomad::entry::walk,
-        scan::pass::Pass,
-        wire::{cursor::Cursor, value::Value},
+        format::{
+            archive::source::Source,
+            wire::{cursor::Cursor, value::Value},
+        },
+        product::{any::AnyProduct, nomad::entry::walk},
+        schema::shape::FieldLookup,
     };
 
     fn find_undescribed(value: Value<'_>, shape: Shape, found: &mut Vec<String>) {
@@ -321,7 +359,7 @@ mod tests {
         }
         for &(key, inner) in value.pairs() {
             let name = key.bytes().unwrap_or_default();
-            match (shape, Lookup::new(shape.fields()).find(name)) {
+            match (shape, FieldLookup::new(shape.fields()).find(name)) {
                 (_, Some(field)) => find_undescribed(inner, field.shape, found),
                 (Shape::Struct(_), None) => found.push(String::from_utf8_lossy(name).into()),
                 (Shape::Map(item) | Shape::KeyedMap(_, item), _) => find_undescribed(inner, *item, found),
@@ -334,7 +372,7 @@ mod tests {
     fn every_field_that_a_real_server_wrote_is_described() {
         let source = Source::open(Path::new("testdata/nomad/nomad-1.11.3.snap")).unwrap();
         let mut found = Vec::new();
-        let scanned = walk(Pass::open(&source).unwrap(), |entry| {
+        let scanned = walk(AnyProduct::open(&source).unwrap().1, false, |entry| {
             let arena = Bump::new();
             let value = Value::read(&mut Cursor::new(entry.record.body()), &arena).unwrap();
             find_undescribed(value, entry.kind.descriptor().unwrap().shape, &mut found);

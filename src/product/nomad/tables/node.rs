@@ -4,7 +4,7 @@ use super::{
     integers::{UINT8, UINT16},
     resources::{NETWORK_RESOURCE, RESOURCES},
 };
-use crate::schema::shape::{Shape, Shape::*, field};
+use crate::schema::shape::{SECRET, Shape, Shape::*, field};
 
 const LEGACY_NODE_CPU_RESOURCES: Shape = Struct(&[
     field("CpuShares", Int),
@@ -123,7 +123,7 @@ const NODE_EVENT: Shape = Struct(&[
 ]);
 
 const DRIVER_INFO: Shape = Struct(&[
-    field("Attributes", Labels),
+    field("Attributes", Map(&Text)),
     field("Detected", Bool),
     field("HealthDescription", Text),
     field("Healthy", Bool),
@@ -183,14 +183,14 @@ const CLIENT_HOST_NETWORK_CONFIG: Shape = Struct(&[
 
 const DRAIN_METADATA: Shape = Struct(&[
     field("AccessorID", Text),
-    field("Meta", Labels),
+    field("Meta", Map(&SECRET)),
     field("StartedAt", Time),
     field("Status", Text),
     field("UpdatedAt", Time),
 ]);
 
 pub(super) const NODE: Shape = Struct(&[
-    field("Attributes", Labels),
+    field("Attributes", Map(&Text)),
     field("CSIControllerPlugins", Map(&CSI_INFO)),
     field("CSINodePlugins", Map(&CSI_INFO)),
     field("CgroupParent", Text),
@@ -211,7 +211,7 @@ pub(super) const NODE: Shape = Struct(&[
     field("LastDrain", DRAIN_METADATA),
     field("LastMissedHeartbeatIndex", Uint),
     field("Links", Labels),
-    field("Meta", Labels),
+    field("Meta", Map(&SECRET)),
     field("ModifyIndex", Uint),
     field("Name", Text),
     field("NodeClass", Text),
@@ -222,7 +222,7 @@ pub(super) const NODE: Shape = Struct(&[
     field("ReservedResources", NODE_RESERVED_RESOURCES),
     field("Resources", RESOURCES),
     field("SchedulingEligibility", Text),
-    field("SecretID", Text),
+    field("SecretID", SECRET),
     field("Status", Text),
     field("StatusDescription", Text),
     field("StatusUpdatedAt", Int),

@@ -1,7 +1,7 @@
 //! What jobs, services and nodes all have: resources, networks and constraints.
 
 use super::integers::INT8;
-use crate::schema::shape::{Shape, Shape::*, TEXTS, field};
+use crate::schema::shape::{SECRET, Shape, Shape::*, TEXTS, field};
 
 pub(super) const CONSTRAINT: Shape =
     Struct(&[field("LTarget", Text), field("Operand", Text), field("RTarget", Text)]);
@@ -10,7 +10,7 @@ pub(super) const AFFINITY: Shape =
     Struct(&[field("LTarget", Text), field("Operand", Text), field("RTarget", Text), field("Weight", INT8)]);
 
 pub(super) const DNS_CONFIG: Shape =
-    Struct(&[field("Options", TEXTS), field("Searches", TEXTS), field("Servers", TEXTS)]);
+    Struct(&[field("Options", List(&SECRET)), field("Searches", TEXTS), field("Servers", TEXTS)]);
 
 const PORT: Shape = Struct(&[
     field("HostNetwork", Text),
@@ -20,7 +20,7 @@ const PORT: Shape = Struct(&[
     field("Value", Int),
 ]);
 
-const CNI_CONFIG: Shape = Struct(&[field("Args", Labels)]);
+const CNI_CONFIG: Shape = Struct(&[field("Args", Map(&SECRET))]);
 
 pub(super) const NETWORK_RESOURCE: Shape = Struct(&[
     field("CIDR", Text),
@@ -81,4 +81,5 @@ pub(super) const WORKLOAD_IDENTITY: Shape = Struct(&[
     field("TTL", Int),
 ]);
 
-pub(super) const CSI_MOUNT_OPTIONS: Shape = Struct(&[field("FSType", Text), field("MountFlags", TEXTS)]);
+pub(super) const CSI_MOUNT_OPTIONS: Shape =
+    Struct(&[field("FSType", Text), field("MountFlags", List(&SECRET))]);

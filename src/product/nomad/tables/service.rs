@@ -4,15 +4,15 @@ use super::{
     integers::UINT16,
     resources::{LOG_CONFIG, RESOURCES, VOLUME_MOUNT, WORKLOAD_IDENTITY},
 };
-use crate::schema::shape::{Shape, Shape::*, TEXTS, field};
+use crate::schema::shape::{SECRET, Shape, Shape::*, TEXTS, field};
 
 const CHECK_RESTART: Shape =
     Struct(&[field("Grace", Int), field("IgnoreWarnings", Bool), field("Limit", Int)]);
 
 const SERVICE_CHECK: Shape = Struct(&[
     field("AddressMode", Text),
-    field("Args", TEXTS),
-    field("Body", Text),
+    field("Args", List(&SECRET)),
+    field("Body", SECRET),
     field("CheckRestart", CHECK_RESTART),
     field("Command", Text),
     field("Expose", Bool),
@@ -20,7 +20,7 @@ const SERVICE_CHECK: Shape = Struct(&[
     field("FailuresBeforeWarning", Int),
     field("GRPCService", Text),
     field("GRPCUseTLS", Bool),
-    field("Header", Map(&TEXTS)),
+    field("Header", Map(&List(&SECRET))),
     field("InitialStatus", Text),
     field("Interval", Int),
     field("Method", Text),
@@ -41,7 +41,7 @@ const SERVICE_CHECK: Shape = Struct(&[
 const CONSUL_MESH_GATEWAY: Shape = Struct(&[field("Mode", Text)]);
 
 const CONSUL_UPSTREAM: Shape = Struct(&[
-    field("Config", Settings),
+    field("Config", Settings(&[])),
     field("Datacenter", Text),
     field("DestinationName", Text),
     field("DestinationNamespace", Text),
@@ -75,7 +75,7 @@ const CONSUL_TRANSPARENT_PROXY: Shape = Struct(&[
 ]);
 
 const CONSUL_PROXY: Shape = Struct(&[
-    field("Config", Settings),
+    field("Config", Settings(&[])),
     field("Expose", CONSUL_EXPOSE_CONFIG),
     field("LocalServiceAddress", Text),
     field("LocalServicePort", Int),
@@ -85,21 +85,21 @@ const CONSUL_PROXY: Shape = Struct(&[
 
 const CONSUL_SIDECAR_SERVICE: Shape = Struct(&[
     field("DisableDefaultTCPCheck", Bool),
-    field("Meta", Labels),
+    field("Meta", Map(&SECRET)),
     field("Port", Text),
     field("Proxy", CONSUL_PROXY),
     field("Tags", TEXTS),
 ]);
 
 const SIDECAR_TASK: Shape = Struct(&[
-    field("Config", Settings),
+    field("Config", Settings(&[])),
     field("Driver", Text),
-    field("Env", Labels),
+    field("Env", Map(&SECRET)),
     field("Identities", List(&WORKLOAD_IDENTITY)),
     field("KillSignal", Text),
     field("KillTimeout", Int),
     field("LogConfig", LOG_CONFIG),
-    field("Meta", Labels),
+    field("Meta", Map(&SECRET)),
     field("Name", Text),
     field("Resources", RESOURCES),
     field("ShutdownDelay", Int),
@@ -110,7 +110,7 @@ const SIDECAR_TASK: Shape = Struct(&[
 const CONSUL_GATEWAY_BIND_ADDRESS: Shape = Struct(&[field("Address", Text), field("Port", Int)]);
 
 const CONSUL_GATEWAY_PROXY: Shape = Struct(&[
-    field("Config", Settings),
+    field("Config", Settings(&[])),
     field("ConnectTimeout", Int),
     field("EnvoyDNSDiscoveryType", Text),
     field("EnvoyGatewayBindAddresses", Map(&CONSUL_GATEWAY_BIND_ADDRESS)),
@@ -180,7 +180,7 @@ const SERVICE_WEIGHTS: Shape = Struct(&[field("Passing", Int), field("Warning", 
 pub(super) const SERVICE: Shape = Struct(&[
     field("Address", Text),
     field("AddressMode", Text),
-    field("CanaryMeta", Labels),
+    field("CanaryMeta", Map(&SECRET)),
     field("CanaryTags", TEXTS),
     field("Checks", ListWithoutNil(&SERVICE_CHECK)),
     field("Cluster", Text),
@@ -188,7 +188,7 @@ pub(super) const SERVICE: Shape = Struct(&[
     field("EnableTagOverride", Bool),
     field("Identity", WORKLOAD_IDENTITY),
     field("Kind", Text),
-    field("Meta", Labels),
+    field("Meta", Map(&SECRET)),
     field("Name", Text),
     field("Namespace", Text),
     field("OnUpdate", Text),

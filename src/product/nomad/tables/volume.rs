@@ -5,7 +5,7 @@ use super::{
     node::{CSI_INFO, CSI_TOPOLOGY},
     resources::{CONSTRAINT, CSI_MOUNT_OPTIONS},
 };
-use crate::schema::shape::{Shape, Shape::*, field};
+use crate::schema::shape::{SECRET, Shape, Shape::*, field};
 
 const JOB_DESCRIPTION: Shape = Struct(&[field("Expected", Int), field("ID", Text), field("Namespace", Text)]);
 
@@ -64,7 +64,7 @@ pub(super) const CSI_VOLUME: Shape = Struct(&[
     field("Namespace", Text),
     field("NodesExpected", Int),
     field("NodesHealthy", Int),
-    field("Parameters", Labels),
+    field("Parameters", Map(&SECRET)),
     field("PastClaims", Map(&CSI_VOLUME_CLAIM)),
     field("PluginID", Text),
     field("Provider", Text),
@@ -77,7 +77,7 @@ pub(super) const CSI_VOLUME: Shape = Struct(&[
     field("RequestedTopologies", CSI_TOPOLOGY_REQUEST),
     field("ResourceExhausted", Time),
     field("Schedulable", Bool),
-    field("Secrets", Labels),
+    field("Secrets", Map(&SECRET)),
     field("SnapshotID", Text),
     field("Topologies", List(&CSI_TOPOLOGY)),
     field("WriteAllocs", Map(&ALLOCATION)),
@@ -100,7 +100,7 @@ pub(super) const HOST_VOLUME: Shape = Struct(&[
     field("Namespace", Text),
     field("NodeID", Text),
     field("NodePool", Text),
-    field("Parameters", Labels),
+    field("Parameters", Map(&SECRET)),
     field("PluginID", Text),
     field("RequestedCapabilities", List(&HOST_VOLUME_CAPABILITY)),
     field("RequestedCapacityMaxBytes", Int),

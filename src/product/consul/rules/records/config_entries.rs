@@ -3,10 +3,10 @@
 use bumpalo::Bump;
 
 use crate::{
-    base::{collector::About, finding::Code, mend::Mend, names::is_uuid, text::Safe},
+    base::{collector::About, finding::Code, mend::Mend, names::is_uuid, release::Version, text::Safe},
     format::wire::{cursor::Cursor, value::Value},
     product::consul::{
-        versions::{COMPUTES_PROTOCOL, INDEXES_KIND_FIELD, REFUSES_NIL_SETTINGS, Version},
+        versions::{COMPUTES_PROTOCOL, INDEXES_KIND_FIELD, REFUSES_NIL_SETTINGS},
         views::config_entry::{ConfigEntry, kind_since},
     },
 };

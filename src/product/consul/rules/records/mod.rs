@@ -18,6 +18,7 @@ use crate::{
         finding::{Code, Finding},
         mend::Mend,
         names::is_uuid,
+        release::Release,
         text::Safe,
     },
     format::wire::go,
@@ -25,7 +26,6 @@ use crate::{
         entry::Entry,
         tables::RecordType,
         versions,
-        versions::Release,
         views::{
             on_demand::{CaConfig, CaRoot, Query, Role, VirtualIp},
             row::{Coordinate, Kv, Row, SessionView, TokenView},
@@ -41,7 +41,7 @@ const MAX_KINDS: usize = 1000;
 pub(crate) const LOG_FLAG: u8 = 0x80;
 
 #[derive(Default)]
-pub(super) struct RecordRules {
+pub(crate) struct RecordRules {
     /// Without the types that every version restores.
     types: BTreeMap<RecordType, Occurrences>,
     kinds: BTreeMap<Vec<u8>, Occurrences>,

@@ -7,9 +7,13 @@ use crate::{
     format::wire::value::Value,
     product::consul::{
         entry::Entry,
-        tables::{Descriptor, RecordType, Required, RequiredForm, Support},
+        fields::present,
+        tables::{Descriptor, RecordType, Support},
     },
-    schema::present::{Disclosure, Presented},
+    schema::{
+        present::Disclosure,
+        shape::{Required, RequiredForm},
+    },
 };
 
 fn value_at<'a>(body: Value<'a>, path: &str) -> Value<'a> {
@@ -53,7 +57,7 @@ pub(super) fn check(entry: &Entry<'_>, about: &mut About<'_>) {
         return;
     };
     let arena = Bump::new();
-    let Ok(body) = Presented::new(record_type, entry.record.body(), Disclosure::Everything, &arena) else {
+    let Ok(body) = present(record_type, entry.record.body(), Disclosure::Everything, &arena) else {
         return;
     };
     for (code, mend, message) in required.iter().filter_map(|field| fault(field, body.value, record_type)) {

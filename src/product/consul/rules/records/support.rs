@@ -6,13 +6,11 @@ use crate::{
         error::Location,
         finding::{Code, Finding},
         mend::Mend,
+        release::Release,
         text::Safe,
         units::counted,
     },
-    product::consul::{
-        tables::{RecordType, Support, config_kinds::ConfigKind},
-        versions::Release,
-    },
+    product::consul::tables::{RecordType, Support, config_kinds::ConfigKind},
 };
 
 /// The records of one type or kind.

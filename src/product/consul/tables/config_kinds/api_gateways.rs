@@ -2,11 +2,12 @@
 
 use super::ConfigKind;
 use crate::{
-    product::consul::{tables::common::HTTP_HEADER_MODIFIERS, versions, versions::Version},
-    schema::shape::{
-        CREATED, ENTRY_HASH, MODIFIED, NAMESPACE, PARTITION, SECRET, Shape, Shape::*, TEXTS, enterprise,
-        field,
+    base::release::Version,
+    product::consul::{
+        tables::common::{ENTRY_HASH, HTTP_HEADER_MODIFIERS, NAMESPACE, PARTITION},
+        versions,
     },
+    schema::shape::{CREATED, MODIFIED, SECRET, Shape, Shape::*, TEXTS, enterprise, field},
 };
 
 pub(super) const KINDS: &[ConfigKind] = &[
@@ -56,7 +57,7 @@ const API_GATEWAY: Shape = Struct(&[
     field("Meta", Labels),
     MODIFIED,
     field("Name", Text),
-    field("Status", STATUS),
+    field("Status", STATUS).derived(),
     NAMESPACE,
     PARTITION,
 ]);
@@ -154,7 +155,7 @@ const HTTP_ROUTE: Shape = Struct(&[
     field("Name", Text),
     field("Parents", List(&RESOURCE_REFERENCE)),
     field("Rules", List(&HTTP_ROUTE_RULE)),
-    field("Status", STATUS),
+    field("Status", STATUS).derived(),
     NAMESPACE,
     PARTITION,
 ]);
@@ -216,7 +217,7 @@ const TCP_ROUTE: Shape = Struct(&[
     field("Name", Text),
     field("Parents", List(&RESOURCE_REFERENCE)),
     field("Services", List(&TCP_SERVICE)),
-    field("Status", STATUS),
+    field("Status", STATUS).derived(),
     NAMESPACE,
     PARTITION,
 ]);

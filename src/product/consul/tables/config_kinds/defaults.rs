@@ -2,18 +2,15 @@
 
 use super::ConfigKind;
 use crate::{
+    base::release::Version,
     product::consul::{
         tables::common::{
-            ACCESS_LOGS, ENVOY_EXTENSION, EXPOSE, MODE, PASSIVE_HEALTH_CHECK, RESOLVER_FAILOVER_POLICY,
-            TRANSPARENT_PROXY,
+            ACCESS_LOGS, ENTRY_HASH, ENTRY_META, ENVOY_EXTENSION, EXPOSE, MODE, NAMESPACE, PARTITION,
+            PASSIVE_HEALTH_CHECK, PROXY_SETTINGS, RESOLVER_FAILOVER_POLICY, TRANSPARENT_PROXY,
         },
         versions,
-        versions::Version,
     },
-    schema::shape::{
-        CREATED, ENTRY_HASH, ENTRY_META, MODIFIED, NAMESPACE, PARTITION, SECRET, Shape, Shape::*, TEXTS,
-        field,
-    },
+    schema::shape::{CREATED, MODIFIED, SECRET, Shape, Shape::*, TEXTS, field},
 };
 
 pub(super) const KINDS: &[ConfigKind] = &[
@@ -121,7 +118,7 @@ const UPSTREAM_LIMITS: Shape = Struct(&[
 
 const PROXY_DEFAULTS: Shape = Struct(&[
     field("AccessLogs", ACCESS_LOGS).since(1, 15, 0),
-    field("Config", Settings),
+    field("Config", PROXY_SETTINGS),
     CREATED,
     field("EnvoyExtensions", List(&ENVOY_EXTENSION)).since(1, 15, 0),
     field("Expose", EXPOSE).since(1, 6, 2),

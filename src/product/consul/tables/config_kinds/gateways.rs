@@ -2,14 +2,14 @@
 
 use super::ConfigKind;
 use crate::{
+    base::release::Version,
     product::consul::{
-        tables::common::{HTTP_HEADER_MODIFIERS, PASSIVE_HEALTH_CHECK},
+        tables::common::{
+            ENTRY_HASH, ENTRY_META, HTTP_HEADER_MODIFIERS, NAMESPACE, PARTITION, PASSIVE_HEALTH_CHECK,
+        },
         versions,
-        versions::Version,
     },
-    schema::shape::{
-        CREATED, ENTRY_HASH, ENTRY_META, MODIFIED, NAMESPACE, PARTITION, Shape, Shape::*, TEXTS, field,
-    },
+    schema::shape::{CREATED, MODIFIED, Shape, Shape::*, TEXTS, field},
 };
 
 pub(super) const KINDS: &[ConfigKind] = &[

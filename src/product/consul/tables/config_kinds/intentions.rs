@@ -2,10 +2,11 @@
 
 use super::ConfigKind;
 use crate::{
-    product::consul::versions,
-    schema::shape::{
-        CREATED, ENTRY_HASH, MODIFIED, NAMESPACE, PARTITION, SECRET, Shape, Shape::*, TEXTS, field,
+    product::consul::{
+        tables::common::{ENTRY_HASH, NAMESPACE, PARTITION},
+        versions,
     },
+    schema::shape::{CREATED, MODIFIED, SECRET, Shape, Shape::*, TEXTS, field},
 };
 
 pub(super) const KINDS: &[ConfigKind] = &[
@@ -47,14 +48,14 @@ const INTENTION_JWT_CLAIM_VERIFICATION: Shape = Struct(&[field("Path", TEXTS), f
 const SOURCE_INTENTION: Shape = Struct(&[
     field("Action", Text),
     field("Description", Text),
-    field("LegacyCreateTime", Time),
-    field("LegacyID", Text),
-    field("LegacyMeta", Labels),
-    field("LegacyUpdateTime", Time),
+    field("LegacyCreateTime", Time).derived(),
+    field("LegacyID", Text).derived(),
+    field("LegacyMeta", Labels).derived(),
+    field("LegacyUpdateTime", Time).derived(),
     field("Name", Text),
     field("Peer", Text).since(1, 13, 0),
     field("Permissions", List(&INTENTION_PERMISSION)),
-    field("Precedence", Int),
+    field("Precedence", Int).derived(),
     field("SamenessGroup", Text).since(1, 16, 0),
     field("Type", Text),
     NAMESPACE,

@@ -6,9 +6,10 @@ mod gateways;
 pub(super) mod intentions;
 mod routing;
 
+use super::common::{ENTRY_HASH, ENTRY_META};
 use crate::{
-    product::consul::versions::{Release, Versions},
-    schema::shape::{SECRET, Shape, field},
+    base::release::{Release, Versions},
+    schema::shape::{CREATED, MODIFIED, SECRET, Shape, field},
 };
 
 pub(crate) struct ConfigKind {
@@ -39,3 +40,6 @@ impl ConfigKind {
         self.versions.contains(&release.version) && (release.enterprise || !self.needs_enterprise)
     }
 }
+
+/// What every kind has, for one that is newer than our tables.
+pub(crate) const UNKNOWN_KIND: Shape = Shape::Struct(&[CREATED, ENTRY_HASH, ENTRY_META, MODIFIED]);

@@ -2,15 +2,15 @@
 
 use super::ConfigKind;
 use crate::{
+    base::release::Version,
     product::consul::{
-        tables::common::{HTTP_HEADER_MODIFIERS, MODE, RESOLVER_FAILOVER_POLICY},
+        tables::common::{
+            ENTRY_HASH, ENTRY_META, HTTP_HEADER_MODIFIERS, MODE, NAMESPACE, PARTITION,
+            RESOLVER_FAILOVER_POLICY,
+        },
         versions,
-        versions::Version,
     },
-    schema::shape::{
-        CREATED, ENTRY_HASH, ENTRY_META, MODIFIED, NAMESPACE, PARTITION, SECRET, Shape, Shape::*, TEXTS,
-        field,
-    },
+    schema::shape::{CREATED, MODIFIED, SECRET, Shape, Shape::*, TEXTS, field},
 };
 
 pub(super) const KINDS: &[ConfigKind] = &[

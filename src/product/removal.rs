@@ -1,0 +1,145 @@
+//! What a product is asked to remove, and its account of what goes.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    request::Criteria,
+    staleness::{Listing, Unsettled},
+};
+use crate::{
+    base::{
+        finding::{Code, Finding, in_words},
+        text::Text,
+    },
+    evidence::{cutoff::Cutoff, inventory::Inventories, verdict::Evidence},
+    format::scan::pass::Scanned,
+    memory::{load::Load, model::Model},
+    rewrite::{patch::Revision, plan::OnlinePlan},
+};
+
+/// Why something goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Reason {
+    WithNode,
+    WithService,
+    WithCheck,
+    WithSession,
+    WithJob,
+    WithAllocation,
+    WithLease,
+    #[serde(untagged)]
+    Dead(Evidence),
+}
+
+impl Reason {
+    pub const NAMED: Self = Self::Dead(Evidence::Named);
+}
+
+/// What a prune removes, and why.
+#[derive(Default, Serialize)]
+pub(crate) struct Pruned {
+    pub cutoff: Option<Cutoff>,
+    pub removed: BTreeMap<Thing, u64>,
+    pub locks_released: u64,
+    /// Largest first. Checks that go with their instance or node are only counted in `removed`.
+    pub groups: Vec<RemovedGroup>,
+    /// Every instance and sidecar that goes.
+    pub instances: Vec<RemovedInstance>,
+    /// The instances and sidecars that look dead and stay, by the reason.
+    pub spared: BTreeMap<Evidence, u64>,
+    /// What an inventory lacks, and that stays because it may be another cluster's.
+    pub unsettled: Vec<Unsettled>,
+    /// The services that lose their last instance.
+    pub emptied_services: Vec<Text>,
+    #[serde(serialize_with = "in_words")]
+    pub warnings: Vec<Finding>,
+    /// The commands to run once the result has been restored.
+    #[serde(skip)]
+    pub after_restore: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Thing {
+    Node,
+    Instance,
+    Sidecar,
+    Check,
+    Session,
+    Key,
+    Query,
+    Coordinate,
+    VirtualIp,
+    Token,
+    Job,
+    Allocation,
+    Evaluation,
+    Deployment,
+    Lease,
+    OtherRecord,
+}
+
+#[derive(Serialize)]
+pub(crate) struct RemovedGroup {
+    pub kind: Thing,
+    pub name: Text,
+    pub count: u64,
+    /// The size of their records, where the product tells it.
+    pub bytes: Option<u64>,
+    pub reason: Reason,
+    /// Their age is interpolated, not proved.
+    pub estimate: bool,
+}
+
+#[derive(Serialize)]
+pub(crate) struct RemovedInstance {
+    pub node: Text,
+    pub id: Text,
+    pub service: Text,
+    pub reason: Reason,
+    pub estimate: bool,
+}
+
+pub(crate) struct RemovalRequest<'a> {
+    pub criteria: &'a Criteria,
+    pub inventories: &'a Inventories,
+    pub listing: Listing,
+    /// The removal is for a running cluster, and becomes a plan.
+    pub is_plan: bool,
+}
+
+/// What a first pass has led to. The state that it filled is no longer needed.
+pub(crate) struct Removal {
+    pub scanned: Scanned,
+    pub revision: Revision,
+    pub report: Pruned,
+    pub plan: Option<OnlinePlan>,
+    /// The load of the input, and the model that weighs it, if the product has one.
+    pub weight: Option<(Load, Model)>,
+}
+
+impl Pruned {
+    /// Counts one record that goes, for a product whose report is by record.
+    pub fn add_record(&mut self, kind: Thing, name: &str, reason: Reason, bytes: u64) {
+        *self.removed.entry(kind).or_default() += 1;
+        let is_its_own =
+            |group: &&mut RemovedGroup| group.reason == reason && group.name.0 == name.as_bytes();
+        match self.groups.iter_mut().find(is_its_own) {
+            Some(group) => {
+                group.count += 1;
+                group.bytes = group.bytes.map(|sum| sum + bytes);
+            }
+            None => {
+                let (name, bytes) = (name.into(), Some(bytes));
+                self.groups.push(RemovedGroup { kind, name, count: 1, bytes, reason, estimate: false });
+            }
+        }
+    }
+
+    pub fn warn(&mut self, code: Code, message: impl Into<String>) {
+        self.warnings.push(Finding::note(code, message));
+    }
+}
