@@ -603,7 +603,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__decode)
-            opts="-h --type --node --service --prefix --peer --partition --namespace --show-secrets --format --threads --help"
+            opts="-h --type --node --service --prefix --peer --partition --namespace --show-secrets --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -635,10 +635,6 @@ _snaptool() {
                     ;;
                 --namespace)
                     COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --format)
-                    COMPREPLY=($(compgen -W "json" -- "${cur}"))
                     return 0
                     ;;
                 --threads)
@@ -1039,7 +1035,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__export__subcmd__peers)
-            opts="-o -h --without --only-this-server --healthy-only --output --force --live --live-namespace --live-covers --threads --help"
+            opts="-o -h --without --only-this-server --healthy-only --output --force --live --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1059,14 +1055,6 @@ _snaptool() {
                     ;;
                 --live)
                     COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --live-namespace)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --live-covers)
-                    COMPREPLY=($(compgen -W "namespaces cluster datacenter" -- "${cur}"))
                     return 0
                     ;;
                 --threads)
@@ -1689,7 +1677,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__inspect)
-            opts="-h --target --profile --max-rss --by --top --prefix --depth --format --compat --kvdetails --kvdepth --kvfilter --json --details --filter --yaml --threads --help"
+            opts="-h --target --profile --max-rss --by --top --prefix --depth --format --compat --kvdetails --kvdepth --kvfilter --json --details --filter --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2325,7 +2313,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__undo)
-            opts="-o -h --plan --output --force --dry-run --only-deleted --type --node --service --prefix --peer --partition --namespace --consul --kill-above --timeout --allow-network --format --with-overwritten --with-access --allow-other-cluster --index --base --free-pages --until-index --allow-loss --show-secrets --threads --help"
+            opts="-o -h --plan --output --force --dry-run --only-deleted --type --node --service --prefix --peer --partition --namespace --consul --kill-above --timeout --allow-network --format --with-overwritten --with-access --allow-other-cluster --index --base --free-pages --until-index --allow-loss --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0

@@ -51,10 +51,10 @@ complete -c snaptool -n "__fish_snaptool_needs_command" -f -a "generate" -d 'Mak
 complete -c snaptool -n "__fish_snaptool_needs_command" -f -a "completions" -d 'Print a shell\'s completion script'
 complete -c snaptool -n "__fish_snaptool_needs_command" -f -a "man" -d 'Write the man pages into a folder'
 complete -c snaptool -n "__fish_snaptool_needs_command" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
-complete -c snaptool -n "__fish_snaptool_using_subcommand inspect" -l target -d 'The Consul or Nomad that will restore it, such as 1.12.0 or 1.19.2+ent [default: the Consul that wrote it, or Nomad 2.0]' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand inspect" -l target -d 'The version that will restore it, such as 1.12.0 or 1.19.2+ent [default: the one that wrote it]' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand inspect" -l profile -d 'Predict with this file from `snaptool bench calibrate`' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand inspect" -l max-rss -d 'Exit 1 if the predicted peak is above this, such as 2GiB' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand inspect" -l by -d 'List the largest owners of this kind. identity is the service or node of a token. job and namespace are Nomad\'s, and lease is Vault\'s, also on Consul' -r -f -a "service\t''
+complete -c snaptool -n "__fish_snaptool_using_subcommand inspect" -l by -d 'List the largest owners of this kind. identity is the service or node of a token. Each product has only some of the kinds' -r -f -a "service\t''
 node\t''
 kv\t''
 session\t''
@@ -81,10 +81,9 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand inspect" -l filter -d 
 complete -c snaptool -n "__fish_snaptool_using_subcommand inspect" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand inspect" -l compat -d 'Print what Consul\'s, Nomad\'s or Vault\'s `snapshot inspect` prints. Their flags take one dash or two'
 complete -c snaptool -n "__fish_snaptool_using_subcommand inspect" -l json -d 'Nomad: print JSON'
-complete -c snaptool -n "__fish_snaptool_using_subcommand inspect" -l yaml -d 'Vault: what `--format yaml` stands for'
 complete -c snaptool -n "__fish_snaptool_using_subcommand inspect" -s h -l help -d 'Print help'
 complete -c snaptool -n "__fish_snaptool_using_subcommand show" -l top -d 'How many rows each list has [default: what fits a screen, or all in JSON]' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand show" -l target -d 'The Consul or Nomad that will restore it, such as 1.12.0 or 1.19.2+ent [default: the Consul that wrote it, or Nomad 2.0]' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand show" -l target -d 'The version that will restore it, such as 1.12.0 or 1.19.2+ent [default: the one that wrote it]' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand show" -l profile -d 'Predict with this file from `snaptool bench calibrate`' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand show" -l format -d 'How to print the result' -r -f -a "table\t''
 json\t''
@@ -92,12 +91,12 @@ markdown\t''"
 complete -c snaptool -n "__fish_snaptool_using_subcommand show" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand show" -l show-secrets -d 'Print tokens, keys, KV values, check output and the like instead of masking them'
 complete -c snaptool -n "__fish_snaptool_using_subcommand show" -s h -l help -d 'Print help'
-complete -c snaptool -n "__fish_snaptool_using_subcommand explore" -l target -d 'The Consul or Nomad that will restore it, such as 1.12.0 or 1.19.2+ent [default: the Consul that wrote it, or Nomad 2.0]' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand explore" -l target -d 'The version that will restore it, such as 1.12.0 or 1.19.2+ent [default: the one that wrote it]' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand explore" -l profile -d 'Predict with this file from `snaptool bench calibrate`' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand explore" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand explore" -l show-secrets -d 'Print tokens, keys, KV values, check output and the like instead of masking them'
 complete -c snaptool -n "__fish_snaptool_using_subcommand explore" -s h -l help -d 'Print help'
-complete -c snaptool -n "__fish_snaptool_using_subcommand verify" -l target -d 'The Consul or Nomad that will restore it, such as 1.12.0 or 1.19.2+ent [default: the Consul that wrote it, or Nomad 2.0]' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand verify" -l target -d 'The version that will restore it, such as 1.12.0 or 1.19.2+ent [default: the one that wrote it]' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand verify" -l consul -d 'Also restore it on a throwaway server of this Consul program, which must lead with it' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand verify" -l format -d 'How to print the result' -r -f -a "table\t''
 json\t''
@@ -110,7 +109,7 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand backups" -l max-age -d
 complete -c snaptool -n "__fish_snaptool_using_subcommand backups" -l max-growth -d 'Exit 1 if its state has grown by more than this since the backup before it, such as 20%' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand backups" -l max-shrink -d 'Exit 1 if its state has shrunk by more than this since the backup before it' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand backups" -l max-rss -d 'Exit 1 if the predicted peak of its restore is above this, such as 4GiB' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand backups" -l target -d 'The Consul or Nomad that will restore it, such as 1.12.0 or 1.19.2+ent [default: the Consul that wrote it, or Nomad 2.0]' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand backups" -l target -d 'The version that will restore it, such as 1.12.0 or 1.19.2+ent [default: the one that wrote it]' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand backups" -l profile -d 'Predict with this file from `snaptool bench calibrate`' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand backups" -l format -d 'How to print the result. prometheus is for the node exporter\'s textfile collector' -r -f -a "table\t''
 json\t''
@@ -120,7 +119,7 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand backups" -l threads -d
 complete -c snaptool -n "__fish_snaptool_using_subcommand backups" -s h -l help -d 'Print help'
 complete -c snaptool -n "__fish_snaptool_using_subcommand doctor" -l fail-on -d 'The mildest finding that exits 1' -r -f -a "error\t''
 warning\t''"
-complete -c snaptool -n "__fish_snaptool_using_subcommand doctor" -l target -d 'The Consul or Nomad that will restore it, such as 1.12.0 or 1.19.2+ent [default: the Consul that wrote it, or Nomad 2.0]' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand doctor" -l target -d 'The version that will restore it, such as 1.12.0 or 1.19.2+ent [default: the one that wrote it]' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand doctor" -l profile -d 'Predict with this file from `snaptool bench calibrate`' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand doctor" -l format -d 'How to print the result' -r -f -a "table\t''
 json\t''
@@ -139,7 +138,7 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand doctor" -l threads -d 
 complete -c snaptool -n "__fish_snaptool_using_subcommand doctor" -l estimate-age -d 'Interpolate ages that can\'t be proved, and label them as estimates'
 complete -c snaptool -n "__fish_snaptool_using_subcommand doctor" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l fail-above -d 'Exit 1 if more instances than this are dead' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l target -d 'The Consul or Nomad that will restore it, such as 1.12.0 or 1.19.2+ent [default: the Consul that wrote it, or Nomad 2.0]' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l target -d 'The version that will restore it, such as 1.12.0 or 1.19.2+ent [default: the one that wrote it]' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l profile -d 'Predict with this file from `snaptool bench calibrate`' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l format -d 'How to print the result' -r -f -a "table\t''
 json\t''
@@ -169,7 +168,7 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l allow-outage
 complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -s o -l output -d 'The file to write [default: in this folder, named after the input or the command]' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l plan -d 'Write a plan for `snaptool apply` instead of a snapshot' -r -F
-complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l target -d 'The Consul or Nomad that will restore it, such as 1.12.0 or 1.19.2+ent [default: the Consul that wrote it, or Nomad 2.0]' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l target -d 'The version that will restore it, such as 1.12.0 or 1.19.2+ent [default: the one that wrote it]' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l profile -d 'Predict with this file from `snaptool bench calibrate`' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l consul -d 'Also restore it on a throwaway server of this Consul program, which must lead with it' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l format -d 'How to print the result' -r -f -a "table\t''
@@ -208,7 +207,7 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -s o -l output -
 complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l type -d 'Only this type: a name from `inspect`, a number, or node, service, sidecar, check' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l node -d 'Only this node, with its services, checks, sessions and coordinates. Without --peer, a peer\'s node of that name too' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l service -d 'Only this service, with its sidecars, checks and config entries. Without --peer, a peer\'s service of that name too' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l prefix -d 'Only keys, or Nomad\'s jobs, that start with this' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l prefix -d 'Only keys, or jobs, that start with this' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l peer -d 'Only what was imported from this peer; \'\' for only the local records' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l partition -d 'Only this Enterprise partition' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l namespace -d 'Only this namespace' -r
@@ -231,7 +230,6 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l with-access -
 complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l allow-other-cluster -d 'Go on although the two seem to be of different clusters'
 complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l free-pages -d 'Also use compacted entries that survive in the store\'s free pages'
 complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l allow-loss -d 'Go on across missing or damaged entries'
-complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l show-secrets -d 'Print tokens, keys, KV values, check output and the like instead of masking them'
 complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -s h -l help -d 'Print help'
 complete -c snaptool -n "__fish_snaptool_using_subcommand apply" -l rate -d 'The most things to remove or put back in a second' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand apply" -s o -l agent-script -d 'Save the calls that live agents need as a shell script' -r -F
@@ -248,7 +246,7 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand repair" -s o -l output
 complete -c snaptool -n "__fish_snaptool_using_subcommand repair" -l fix -d 'Also make this clean-up, named by its code in `snaptool doctor`' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand repair" -l skip -d 'Leave this code unfixed' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand repair" -l datacenter -d 'For a new cluster: give the datacenter this name, wherever it is named' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand repair" -l target -d 'The Consul or Nomad that will restore it, such as 1.12.0 or 1.19.2+ent [default: the Consul that wrote it, or Nomad 2.0]' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand repair" -l target -d 'The version that will restore it, such as 1.12.0 or 1.19.2+ent [default: the one that wrote it]' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand repair" -l consul -d 'Also restore it on a throwaway server of this Consul program, which must lead with it' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand repair" -l format -d 'How to print the result' -r -f -a "table\t''
 json\t''
@@ -287,7 +285,7 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand convert" -l to -d 'The
 directory\t'ID/meta.json and ID/state.bin, as a server keeps them in raft/snapshots'
 state\t'A bare state.bin'
 zstd\t'The archive with zstd for gzip: smaller, and only for storage'"
-complete -c snaptool -n "__fish_snaptool_using_subcommand convert" -l target -d 'The Consul or Nomad that will restore it, such as 1.12.0 or 1.19.2+ent [default: the Consul that wrote it, or Nomad 2.0]' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand convert" -l target -d 'The version that will restore it, such as 1.12.0 or 1.19.2+ent [default: the one that wrote it]' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand convert" -l consul -d 'Also restore it on a throwaway server of this Consul program, which must lead with it' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand convert" -l format -d 'How to print the result' -r -f -a "table\t''
 json\t''
@@ -300,11 +298,10 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand convert" -s h -l help 
 complete -c snaptool -n "__fish_snaptool_using_subcommand decode" -l type -d 'Only this type: a name from `inspect`, a number, or node, service, sidecar, check' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand decode" -l node -d 'Only this node, with its services, checks, sessions and coordinates. Without --peer, a peer\'s node of that name too' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand decode" -l service -d 'Only this service, with its sidecars, checks and config entries. Without --peer, a peer\'s service of that name too' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand decode" -l prefix -d 'Only keys, or Nomad\'s jobs, that start with this' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand decode" -l prefix -d 'Only keys, or jobs, that start with this' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand decode" -l peer -d 'Only what was imported from this peer; \'\' for only the local records' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand decode" -l partition -d 'Only this Enterprise partition' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand decode" -l namespace -d 'Only this namespace' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand decode" -l format -d 'Accepted for the sake of scripts: the output is always JSON lines' -r -f -a "json\t''"
 complete -c snaptool -n "__fish_snaptool_using_subcommand decode" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand decode" -l show-secrets -d 'Print tokens, keys, KV values, check output and the like instead of masking them'
 complete -c snaptool -n "__fish_snaptool_using_subcommand decode" -s h -l help -d 'Print help'
@@ -314,11 +311,11 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand diff" -l trailing-logs
 complete -c snaptool -n "__fish_snaptool_using_subcommand diff" -l type -d 'Only this type: a name from `inspect`, a number, or node, service, sidecar, check' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand diff" -l node -d 'Only this node, with its services, checks, sessions and coordinates. Without --peer, a peer\'s node of that name too' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand diff" -l service -d 'Only this service, with its sidecars, checks and config entries. Without --peer, a peer\'s service of that name too' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand diff" -l prefix -d 'Only keys, or Nomad\'s jobs, that start with this' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand diff" -l prefix -d 'Only keys, or jobs, that start with this' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand diff" -l peer -d 'Only what was imported from this peer; \'\' for only the local records' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand diff" -l partition -d 'Only this Enterprise partition' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand diff" -l namespace -d 'Only this namespace' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand diff" -l target -d 'The Consul or Nomad that will restore it, such as 1.12.0 or 1.19.2+ent [default: the Consul that wrote it, or Nomad 2.0]' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand diff" -l target -d 'The version that will restore it, such as 1.12.0 or 1.19.2+ent [default: the one that wrote it]' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand diff" -l profile -d 'Predict with this file from `snaptool bench calibrate`' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand diff" -l format -d 'How to print the result' -r -f -a "table\t''
 json\t''
@@ -337,7 +334,7 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand log" -l to -d 'Only up
 complete -c snaptool -n "__fish_snaptool_using_subcommand log" -l since -d 'Only from this time on, such as 14:02 or \'2026-12-25 14:02:30\'. It is local unless it has a zone' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand log" -l until -d 'Only up to this time' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand log" -l key -d 'Only this key, with the recursive deletes that cover it' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand log" -l prefix -d 'Only keys, or Nomad\'s jobs, that start with this' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand log" -l prefix -d 'Only keys, or jobs, that start with this' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand log" -l node -d 'Only this node, with its services, checks and sessions' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand log" -l service -d 'Only this service or instance, with its sidecars, checks and config entries' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand log" -l op -d 'Only this operation, such as set or delete-tree. `delete` means all that remove something' -r
@@ -395,10 +392,6 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_see
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from peers" -l without -d 'Leave out this server' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from peers" -s o -l output -d 'Write to this file, which only you can read, instead of standard output' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from peers" -l live -d 'Keep only the servers that this output of `consul members` shows alive' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from peers" -l live-namespace -d 'The namespace of pods that are listed without one' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from peers" -l live-covers -d 'What the inventories show in full. Without it, what they lack is dead only if it fails a check too' -r -f -a "namespaces\t'Each list has everything in the namespaces that it shows'
-cluster\t'Each list has everything in its cluster'
-datacenter\t'The same, and no other cluster uses this datacenter'"
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from peers" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from peers" -l only-this-server -d 'Keep only the server whose data directory this is'
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from peers" -l healthy-only -d 'Leave out the servers that are recorded as failed. It refuses if that explains no lost quorum'
@@ -414,7 +407,7 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_see
 complete -c snaptool -n "__fish_snaptool_using_subcommand redact" -s o -l output -d 'The file to write [default: in this folder, named after the input or the command]' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand redact" -l keep-prefix -d 'Keep the values of the keys that start with this. It may be given again' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand redact" -l keep-meta -d 'Keep the Meta values of this name, which resolvers and queries may filter by' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand redact" -l target -d 'The Consul or Nomad that will restore it, such as 1.12.0 or 1.19.2+ent [default: the Consul that wrote it, or Nomad 2.0]' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand redact" -l target -d 'The version that will restore it, such as 1.12.0 or 1.19.2+ent [default: the one that wrote it]' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand redact" -l consul -d 'Also restore it on a throwaway server of this Consul program, which must lead with it' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand redact" -l format -d 'How to print the result' -r -f -a "table\t''
 json\t''
@@ -426,7 +419,7 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand redact" -l allow-netwo
 complete -c snaptool -n "__fish_snaptool_using_subcommand redact" -s h -l help -d 'Print help'
 complete -c snaptool -n "__fish_snaptool_using_subcommand report" -s o -l output -d 'The file to write [default: in this folder, named after the input or the command]' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand report" -l compare -d 'Also show what has changed since this earlier snapshot' -r -F
-complete -c snaptool -n "__fish_snaptool_using_subcommand report" -l target -d 'The Consul or Nomad that will restore it, such as 1.12.0 or 1.19.2+ent [default: the Consul that wrote it, or Nomad 2.0]' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand report" -l target -d 'The version that will restore it, such as 1.12.0 or 1.19.2+ent [default: the one that wrote it]' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand report" -l profile -d 'Predict with this file from `snaptool bench calibrate`' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand report" -l deregistered-before -d 'What has provably been dead since before this: 24h or 7d before the snapshot, a date (00:00 UTC) or an RFC 3339 time' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand report" -l before-index -d 'What has been dead and unchanged since this raft index or earlier' -r

@@ -24,7 +24,7 @@ struct OfOneCode {
 
 #[derive(Default)]
 pub(crate) struct Collector {
-    /// By severity and code, and by the first and the last version that mind.
+    /// The findings, grouped by severity and code, and by the first and the last version that mind.
     groups: BTreeMap<(Code, Severity, Version, Version), OfOneCode>,
     /// The codes of which all findings are listed, because they are to be fixed.
     unlimited: Vec<Code>,
@@ -33,7 +33,7 @@ pub(crate) struct Collector {
 /// The findings for one version.
 #[derive(Default)]
 pub(crate) struct Findings {
-    /// In file order.
+    /// The findings that are listed, in file order.
     pub listed: Vec<Finding>,
     /// How many findings are past the limit of those that are listed.
     pub unlisted: BTreeMap<(Severity, Code), u64>,
@@ -56,7 +56,7 @@ impl Collector {
         Self { unlimited, ..Self::default() }
     }
 
-    /// For every version.
+    /// Adds a finding that holds for every version.
     pub fn push(&mut self, finding: Finding) {
         self.add(Version::ALL, finding);
     }
@@ -133,7 +133,7 @@ impl About<'_> {
         self.findings.add(versions, Finding::new(code, self.location, message).fixed_by(fix));
     }
 
-    /// For a finding that this record brings to light in an earlier one.
+    /// Adds a finding that this record brings to light in an earlier one.
     pub fn add_earlier(&mut self, finding: Finding) {
         self.findings.push(finding);
     }

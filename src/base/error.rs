@@ -136,7 +136,7 @@ impl Error {
         error
     }
 
-    /// For `map_err`: "cannot `verb` `path`".
+    /// Returns a function for `map_err`: "cannot `verb` `path`".
     pub(crate) fn on<'a>(verb: &'a str, path: &'a Path) -> impl Fn(io::Error) -> Self + 'a {
         move |cause| Self::io(format_args!("{verb} {}", path.display()), &cause)
     }

@@ -23,7 +23,7 @@ pub(crate) enum Severity {
 /// What `repair` does about a code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Remedy {
-    /// It is fixed unless it is skipped.
+    /// The finding is fixed unless it is skipped.
     Repair,
     /// A restore doesn't need it, so it is fixed only when it is chosen.
     CleanUp,
@@ -134,8 +134,8 @@ codes! {
         ChunkedWritePending: "Consul's own peers.json recovery panics on a chunked write.",
         ServersRenewed: "The catalog is of other servers than raft's, as after a restore on fresh ones.",
         FieldLost: "A server skips what it doesn't know, so these settings no longer enforce anything.",
-        VirtualIpUnassigned: "A server gives that address to the next new service too, so traffic can reach the \
-            wrong one. Register the sidecar again, which assigns it an address.",
+        VirtualIpUnassigned: "A server gives that address to the next new service too, so traffic can reach \
+            the wrong one. Register the sidecar again, which assigns it an address.",
         QuadraticRestore:
             "This version copies the list of a service's sidecars once for each of them, and keeps all \
              copies until the restore ends.",
@@ -303,7 +303,8 @@ impl Finding {
         }
     }
 
-    /// For something that is worth a warning only in great numbers.
+    /// Lowers the severity to info unless it is serious. This is for something that is worth a warning only
+    /// in great numbers.
     pub fn info_unless(self, is_serious: bool) -> Self {
         if is_serious { self } else { Self { severity: Severity::Info, ..self } }
     }
@@ -312,7 +313,7 @@ impl Finding {
         Self { fix: fix.into(), ..self }
     }
 
-    /// Its fix, if that is a change to the file.
+    /// The finding's fix, if that is a change to the file.
     pub fn mend(&self) -> Option<&Mend> {
         match &self.fix {
             Fix::Mend(mend) => Some(mend),
@@ -320,7 +321,7 @@ impl Finding {
         }
     }
 
-    /// That of its record, or 0.
+    /// The ordinal of its record, or 0.
     pub fn ordinal(&self) -> u64 {
         self.location.and_then(|location| location.record).unwrap_or(0)
     }
@@ -351,12 +352,12 @@ pub(crate) fn words_of(warnings: &[Finding]) -> Vec<String> {
     warnings.iter().map(Finding::words).collect()
 }
 
-/// For serde's `serialize_with`: a report's warnings are sentences in JSON.
+/// Serializes warnings. It is for serde's `serialize_with`: a report's warnings are sentences in JSON.
 pub(crate) fn in_words<S: serde::Serializer>(warnings: &[Finding], serializer: S) -> Result<S::Ok, S::Error> {
     words_of(warnings).serialize(serializer)
 }
 
-/// For an input that nothing vouches for.
+/// The note for an input that nothing vouches for.
 pub(crate) fn no_checksum() -> Finding {
     let message = "The input has no checksum, so nothing shows that it is as the server wrote it.";
     Finding::note(Code::NoChecksum, message)

@@ -75,7 +75,7 @@ impl From<Hint> for Fix {
 pub(crate) struct Rebuild {
     pub raft_folder: PathBuf,
     pub restore_command: &'static str,
-    /// `None` if nothing is left to recover.
+    /// How to recover the state, or `None` if nothing is left to recover.
     pub replay: Option<Replay>,
     /// The version that the server is to run.
     pub target: String,

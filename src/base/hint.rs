@@ -19,7 +19,7 @@ macro_rules! hints {
         }
 
         impl Hint {
-            /// For a rerun, these are only the words that lead to the command.
+            /// The advice in words. For a rerun, these are only the words that lead to the command.
             pub fn words(&self) -> &str {
                 match self {
                     $($(#[$attribute])* Self::$name => $words,)+
@@ -37,6 +37,8 @@ hints! {
         directory.",
     SaveSnapshot: "Name a snapshot file, a directory that holds state.bin, or a server's data directory. A \
         young server has no snapshot on disk until one is saved.",
+    NameDatabase: "Name the server's vault.db, the folder that holds it, or a snapshot.",
+    GoToLastWrite: "Leave the flag out to go to the last write.",
     ReadAsLog: "`snaptool log` reads raft.db and the segments of a raft log.",
     UseCommandForAnyProduct: "snaptool's inspect, decode, verify, doctor, prune, diff, convert and report \
         read it.",

@@ -15,7 +15,7 @@ use tempfile::TempDir;
 
 type CleanUp = Box<dyn FnOnce() + Send>;
 
-/// By the order in which they were added.
+/// The clean-ups that have not run yet, keyed by the order in which they were added.
 static PENDING: Mutex<BTreeMap<u64, CleanUp>> = Mutex::new(BTreeMap::new());
 
 fn pending() -> MutexGuard<'static, BTreeMap<u64, CleanUp>> {
@@ -42,7 +42,8 @@ pub(crate) const CATCHES_BUS_ERRORS: bool = cfg!(target_os = "linux");
 static STOPS_ITSELF: AtomicBool = AtomicBool::new(false);
 static IS_ASKED_TO_STOP: AtomicBool = AtomicBool::new(false);
 
-/// For a job that can't be undone, and must say how far it got. A second signal still ends it at once.
+/// Lets the job notice a signal and stop by itself. This is for a job that can't be undone, and must say how
+/// far it got. A second signal still ends it at once.
 pub(crate) fn leave_stopping_to_job() {
     STOPS_ITSELF.store(true, Ordering::Relaxed);
 }
@@ -126,7 +127,8 @@ const JANITOR: &str = r#"read _; rm -rf -- "$1" || { sleep 1; rm -rf -- "$1"; }"
 
 /// While it lives, a file or folder is removed if the process ends.
 pub(crate) struct DraftRemoval {
-    /// Without a shell there is none, and SIGKILL leaves the thing behind.
+    /// The shell that cleans up after a kill. Without a shell there is none, and SIGKILL leaves the thing
+    /// behind.
     janitor: Option<Child>,
     _guard: Guard,
 }

@@ -61,7 +61,8 @@ pub(crate) enum Compared {
     StartOfKey,
 }
 
-/// It matches what it spells, and also what it stands for as a glob, if it is one.
+/// A name that a user typed, which matches what it spells, and also what it stands for as a glob, if it is
+/// one.
 #[derive(Clone)]
 pub(crate) struct NamePattern {
     pub typed: Vec<u8>,
@@ -119,7 +120,7 @@ pub(crate) struct NameSearch {
     pub has_match: bool,
     /// The longest part of the pattern that has no wildcard, in lower case.
     stem: Vec<u8>,
-    /// By how far off they are.
+    /// The near names, sorted by how far off they are.
     near: BTreeSet<(usize, Text)>,
     /// Records in a row mostly have the same name.
     last_tried: Vec<u8>,
@@ -162,7 +163,8 @@ impl NameSearch {
         }
     }
 
-    /// `None` if the name is not near. One that only contains the stem comes after all with slips.
+    /// How far a name is from the pattern, or `None` if the name is not near. One that only contains the stem
+    /// comes after all with slips.
     fn distance(&self, name: &[u8]) -> Option<usize> {
         let stem = self.stem.as_slice();
         let is_open_ended = self.pattern.glob.is_some() || self.pattern.compared == Compared::StartOfKey;

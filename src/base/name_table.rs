@@ -64,7 +64,7 @@ struct NameSlot<K, T> {
 #[derive(Default)]
 struct Search {
     places: HashTable<u32>,
-    /// Of each row's `within` and name.
+    /// The hash of each row's `within` and name.
     hashes: Vec<u64>,
 }
 
@@ -85,7 +85,7 @@ impl Search {
 /// Rows keyed by a name within some `K`, such as a service ID within a node. Names are compared as
 /// Consul compares them, without regard to case, and keep the spelling that came first.
 pub(crate) struct NameTable<K, T> {
-    /// `None` once no row is to be found by name any more.
+    /// The lookup by name, or `None` once no row is to be found by name any more.
     search: Option<Search>,
     slots: Vec<NameSlot<K, T>>,
     keeps_names: bool,
@@ -209,7 +209,7 @@ impl<T, V> Default for Column<T, V> {
 }
 
 impl<T, V> Column<T, V> {
-    /// For a table that is still growing: adds default values up to this row.
+    /// Returns a row's value. It is for a table that is still growing: adds default values up to this row.
     pub fn reach(&mut self, id: Id<T>) -> &mut V
     where
         V: Default,
@@ -218,7 +218,7 @@ impl<T, V> Column<T, V> {
         &mut self.0[id.index()]
     }
 
-    /// `None` for a row that the column has not reached.
+    /// A row's value, or `None` for a row that the column has not reached.
     pub fn get(&self, id: Id<T>) -> Option<&V> {
         self.0.get(id.index())
     }
@@ -266,7 +266,7 @@ impl Scopes {
         ScopeId(Some(id))
     }
 
-    /// `None` if no row has that scope.
+    /// The ID of a scope, or `None` if no row has that scope.
     pub fn find(&self, scope: Scope<'_>) -> Option<ScopeId> {
         if scope == Scope::default() {
             return Some(ScopeId(None));

@@ -26,9 +26,11 @@ impl FromStr for Release {
         let bare = lower.trim().trim_start_matches("consul").trim_start().trim_start_matches('v');
         let (numbers, suffix) =
             bare.split_at(bare.find(|c: char| c != '.' && !c.is_ascii_digit()).unwrap_or(bare.len()));
-        // A pre-release or an edition follows a sign. Anything else is a slip, such as a second version.
+        // A pre-release or an edition follows a sign, except in `1.9.0dev`. Anything else is a slip, such as
+        // a second version.
         let is_in_suffix = |c: char| c.is_ascii_alphanumeric() || "+-.".contains(c);
-        let is_signed = suffix.starts_with(['+', '-']) && suffix.chars().all(is_in_suffix);
+        let is_signed =
+            (suffix.starts_with(['+', '-']) || suffix.starts_with("dev")) && suffix.chars().all(is_in_suffix);
         if !suffix.is_empty() && !is_signed {
             return Err(EXPECTED.into());
         }
@@ -72,7 +74,7 @@ impl<'de> Deserialize<'de> for Release {
 pub(crate) enum TargetSource {
     /// The user named it.
     Given,
-    /// It wrote the file.
+    /// The target is the version that wrote the file.
     Writer,
     /// The raft log beside the file names it.
     #[serde(rename = "writer")]
@@ -96,7 +98,8 @@ impl Target {
     }
 }
 
-/// For serde's `serialize_with` on a flattened field: with no target, its two fields are null.
+/// Serializes an optional target. It is for serde's `serialize_with` on a flattened field: with no target,
+/// its two fields are null.
 pub(crate) fn target_or_null<S: Serializer>(
     target: &Option<Target>,
     serializer: S,
@@ -125,7 +128,7 @@ impl Version {
         Self::ALL.start..self
     }
 
-    /// Its release line, such as 1.12.
+    /// The version's release line, such as 1.12.
     pub fn line(self) -> (u16, u16) {
         (self.0, self.1)
     }

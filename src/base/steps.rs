@@ -38,7 +38,7 @@ impl Steps {
         Self { reach: Some(reach), ..self }
     }
 
-    /// In the order in which to run them.
+    /// The commands, in the order in which to run them.
     pub fn commands(&self) -> Vec<String> {
         self.dry_run.iter().chain([&self.command]).chain(&self.then).cloned().collect()
     }

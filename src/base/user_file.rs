@@ -29,7 +29,7 @@ pub(crate) fn open_bytes(path: &Path) -> Result<Box<dyn Read + Send>> {
     })
 }
 
-/// As UTF-8. A byte-order mark is honoured.
+/// Reads bytes as UTF-8. A byte-order mark is honoured.
 pub(crate) fn as_text<R: Read>(bytes: R) -> BufReader<impl Read + use<R>> {
     BufReader::new(
         encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes),

@@ -19,11 +19,16 @@ use crate::{
         versioned_json::MAX_BYTES,
     },
     commands::{
-        apply::{ApplyOptions, apply, restore::restore},
+        apply::{
+            apply,
+            executor::{ApplyOptions, Executed},
+            restore::restore,
+        },
         undo::plan::UndoPlan,
     },
     render,
-    rewrite::{destination::Destination, plan::OnlinePlan},
+    render::page::Report,
+    rewrite::plan::OnlinePlan,
     server::client::Client,
 };
 
@@ -75,27 +80,7 @@ fn progress(verb: &str, total: u64) -> impl Fn(u64) + use<> {
     }
 }
 
-fn tell_of_early_end(error: Option<&Error>) {
-    if let Some(error) = error {
-        console::tell("error", &format!("stopped early: {}", render::error::describe(error)));
-    }
-}
-
-fn status(has_failed: bool, has_left_some: bool) -> Status {
-    if interrupt::is_asked_to_stop() {
-        Status::Interrupted
-    } else if has_failed {
-        Status::Failed
-    } else {
-        Status::no_if(has_left_some)
-    }
-}
-
 impl ApplyArgs {
-    fn script_destination(&self) -> Result<Option<Destination>> {
-        self.agent_script.clone().map(|path| output::destination(path, self.force, &[])).transpose()
-    }
-
     fn options(&self) -> ApplyOptions {
         ApplyOptions {
             is_confirmed: self.yes,
@@ -105,17 +90,35 @@ impl ApplyArgs {
         }
     }
 
+    /// Prints the report, and returns the run's exit status.
+    fn conclude<C>(&self, report: &Executed<C>, has_left_some: bool) -> Result<Status>
+    where
+        Executed<C>: Report,
+    {
+        self.format.print(report)?;
+        if let Some(error) = &report.error {
+            console::tell("error", &format!("stopped early: {}", render::error::describe(error)));
+        }
+        Ok(if interrupt::is_asked_to_stop() {
+            Status::Interrupted
+        } else if report.has_failed() {
+            Status::Failed
+        } else {
+            Status::no_if(has_left_some)
+        })
+    }
+
     fn remove(&self, plan: &OnlinePlan) -> Result<Status> {
-        let script = self.script_destination()?;
+        let script =
+            self.agent_script.clone().map(|path| output::destination(path, self.force, &[])).transpose()?;
         let verb = if self.yes { "Removing" } else { "Checking" };
         let client = Client::from_environment()?;
         let report = apply(plan, &client, &self.options(), &progress(verb, plan.actions.len() as u64))?;
-        self.format.print(&report)?;
-        tell_of_early_end(report.error.as_ref());
+        let status = self.conclude(&report, !report.changes.skipped.is_empty())?;
         if let Some(script) = script {
-            script.write(|out| out.write_all(report.agent_script().as_bytes()))?;
+            script.write(|out| out.write_all(report.changes.agent_script().as_bytes()))?;
         }
-        Ok(status(report.has_failed(), !report.skipped.is_empty()))
+        Ok(status)
     }
 
     fn put_back(&self, plan: &UndoPlan<'_>) -> Result<Status> {
@@ -126,9 +129,7 @@ impl ApplyArgs {
         let verb = if self.yes { "Putting back" } else { "Checking" };
         let client = Client::from_environment()?;
         let report = restore(plan, &client, &self.options(), &progress(verb, plan.restorations))?;
-        self.format.print(&report)?;
-        tell_of_early_end(report.error.as_ref());
-        Ok(status(report.has_failed(), !report.conflicts.is_empty()))
+        self.conclude(&report, !report.changes.conflicts.is_empty())
     }
 
     /// The text of a plan that can't be read twice. It is cut just past the limit, which its reader names.

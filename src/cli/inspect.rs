@@ -36,8 +36,8 @@ pub(super) struct InspectArgs {
     #[arg(long, value_name = "SIZE", value_parser = values::size)]
     max_rss: Option<u64>,
 
-    /// List the largest owners of this kind. identity is the service or node of a token. Each product has only
-    /// some of the kinds
+    /// List the largest owners of this kind. identity is the service or node of a token. Each product has
+    /// only some of the kinds
     #[arg(long, value_enum, value_name = "KIND", value_delimiter = ',', ignore_case = true)]
     by: Vec<OwnerKind>,
 

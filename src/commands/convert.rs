@@ -121,7 +121,8 @@ fn warnings(product: AnyProduct, source: &Source, answers: &Answers, to: OutputF
         warnings.push(Finding::note(Code::LeftOut, message));
     }
     if to == OutputForm::Directory && scanned.meta.as_ref().is_none_or(|meta| meta.servers().is_empty()) {
-        let message = "The input names no servers. A server loads this directory, but elects a leader only with a peers.json.";
+        let message = "The input names no servers. A server loads this directory, but elects a leader only \
+            with a peers.json.";
         warnings.push(Finding::note(Code::ResultInDoubt, message));
     }
     warnings

@@ -87,7 +87,7 @@ pub(crate) struct RecordFilter {
 pub(crate) enum Passes {
     Yes,
     No,
-    /// It is a check that passes if its instance did.
+    /// The record is a check that passes if its instance did.
     WithItsInstance,
 }
 
@@ -218,7 +218,7 @@ pub(crate) struct RecordLine<'a> {
     ordinal: u64,
     offset: u64,
     bytes: usize,
-    /// `None` if no prune takes the record by its line.
+    /// What ties the line to its record, or `None` if no prune takes the record by its line.
     #[serde(skip_serializing_if = "Option::is_none")]
     stamp: Option<String>,
     data: Option<Presented<'a>>,

@@ -38,7 +38,7 @@ pub(crate) struct Standard {
 /// The new state, as it was read back.
 pub(crate) struct Outcome {
     pub load: Load,
-    /// `None` for a dry run.
+    /// The size of the written file, or `None` for a dry run.
     pub file_bytes: Option<u64>,
     pub warnings: Vec<Finding>,
 }
@@ -105,7 +105,8 @@ impl Standard {
         Ok(outcome)
     }
 
-    /// Carries a revision out on the file that `scanned` is the first pass of. With no destination, it is a dry run.
+    /// Carries a revision out on the file that `scanned` is the first pass of. With no destination, it is a
+    /// dry run.
     pub fn execute(
         self,
         source: &Source,

@@ -72,7 +72,7 @@ pub(crate) struct Inspection {
     pub notes: Vec<Finding>,
     pub snapshot: Summary,
     pub integrity: Integrity,
-    /// `None` for a product that has no memory model.
+    /// The predicted cost of a restore, or `None` for a product that has no memory model.
     pub restore: Option<Restore>,
     pub budget: Option<Budget>,
     pub types: Vec<TypeRow>,
@@ -96,7 +96,7 @@ pub(crate) struct Summary {
     pub index: Option<u64>,
     pub term: Option<u64>,
     pub last_index: u64,
-    /// Of the product that wrote it.
+    /// The version of the product that wrote it.
     pub version: Option<String>,
     pub datacenter: Option<Text>,
     pub servers: Vec<ServerRow>,

@@ -30,7 +30,7 @@ use crate::{
 pub(crate) struct Goal<'a> {
     /// The result is a plan for a running cluster. The caller writes it.
     pub is_plan: bool,
-    /// `None` for a dry run.
+    /// Where the result goes, or `None` for a dry run.
     pub destination: Option<&'a Destination>,
 }
 
@@ -80,8 +80,8 @@ fn require_consent(criteria: &Criteria, goal: Goal<'_>) -> Result<()> {
     {
         return Ok(());
     }
-    let message = "nothing was written: a lease that is removed is never revoked at its source, and every client \
-        of that path is affected";
+    let message = "nothing was written: a lease that is removed is never revoked at its source, and every \
+        client of that path is affected";
     Err(Error::invalid(message).hint("Look at --dry-run first.").suggest(Hint::ACCEPT_LOSS))
 }
 

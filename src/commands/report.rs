@@ -42,7 +42,7 @@ pub(crate) struct FullReport {
     /// The inputs that are not their server's latest state.
     pub earlier: Vec<EarlierState>,
     pub inspection: Inspection,
-    /// `None` for a product that has no registrations.
+    /// What is stale, or `None` for a product that has no registrations.
     pub staleness: Option<StaleReport>,
     pub diagnosis: Diagnosis,
     pub difference: Option<Difference>,

@@ -102,7 +102,7 @@ impl Verification {
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "kebab-case", tag = "outcome", content = "why")]
 pub(crate) enum TrialOutcome {
-    /// It loaded the file, and then committed a write as the leader.
+    /// The server loaded the file, and then committed a write as the leader.
     Led,
     Failed(String),
 }

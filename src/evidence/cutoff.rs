@@ -9,7 +9,7 @@ use crate::base::error::Result;
 /// Where the past ends.
 #[derive(Clone, Copy, Debug, Serialize)]
 pub(crate) struct Cutoff {
-    /// `None` if it was given as an index.
+    /// The cutoff's time, or `None` if it was given as an index.
     pub time: Option<Timestamp>,
     /// What was last changed at or below this index is proved old.
     pub index: Option<u64>,

@@ -69,7 +69,7 @@ pub(crate) enum Owner<'a> {
 pub(crate) struct Pod<'a> {
     pub namespace: &'a [u8],
     pub name: &'a [u8],
-    /// Empty if the mark has none.
+    /// The pod's UID, which is empty if the mark has none.
     pub uid: &'a [u8],
 }
 
@@ -106,8 +106,8 @@ pub(crate) fn is_name<const N: usize>(name: &[u8], marks: &[u8; N]) -> bool {
 }
 
 impl<'a> Pod<'a> {
-    /// `None` unless Kubernetes allows these names. No list would show a pod that is called nothing,
-    /// `$(POD_NAME)` or `POD_NAME`, though what wrote that may well be running.
+    /// Makes a pod's mark. Returns `None` unless Kubernetes allows these names. No list would show a pod that
+    /// is called nothing, `$(POD_NAME)` or `POD_NAME`, though what wrote that may well be running.
     pub fn new(namespace: &'a [u8], name: &'a [u8], uid: &'a [u8]) -> Option<Self> {
         let is_lower_case = names::is_folded(namespace) && names::is_folded(name);
         if !is_lower_case || !is_name(namespace, b"-") || !is_name(name, b"-.") {

@@ -16,7 +16,7 @@ pub(crate) struct EvidenceRequest {
     pub points: Vec<Point>,
     /// Ages that can't be proved may be interpolated.
     pub estimates: bool,
-    /// Below 2, one sighting is enough.
+    /// How many snapshots must show a thing dead. Below 2, one sighting is enough.
     pub min_observations: u32,
 }
 

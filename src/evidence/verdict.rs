@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-/// Of two pieces of evidence, the earlier one in this list decides.
+/// Why a thing counts as dead. Of two pieces of evidence, the earlier one in this list decides.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Evidence {
@@ -25,7 +25,7 @@ pub(crate) enum Evidence {
     MaybeOtherCluster,
     /// An inventory lacks it, and is not known to be whole.
     Unlisted,
-    /// For a token.
+    /// An instance of the token's pod stays. This is for a token.
     InstanceStays,
     TooFewObservations,
     Undated,
@@ -136,13 +136,13 @@ impl Evidence {
     }
 }
 
-/// Of two rulings, the lesser decides.
+/// The verdict on one thing. Of two rulings, the lesser decides.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub(crate) struct Ruling {
     pub evidence: Evidence,
-    /// Its age is interpolated, not proved.
+    /// The thing's age is interpolated, not proved.
     pub estimate: bool,
-    /// It has been so since this time at least.
+    /// The thing has been so since this time at least.
     pub since: Option<Timestamp>,
 }
 

@@ -23,7 +23,7 @@ macro_rules! features {
 }
 
 features! {
-    /// Always one.
+    /// The feature whose amount is always one.
     Base: "the idle server",
     Nodes: "nodes",
     NodeMeta: "pairs of node metadata",

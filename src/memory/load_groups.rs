@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::load::Load;
 
-/// At about 400 bytes each.
+/// The most groups that are kept, at about 400 bytes each.
 const MAX_GROUPS: usize = 25_000;
 
 /// Longer names are cut, so that the number of groups bounds their memory.
@@ -17,7 +17,7 @@ pub(crate) struct LoadGroups {
     loads: HashMap<Box<[u8]>, Load>,
     /// The most bytes that any one group can lack.
     pub shortfall: u64,
-    /// Of all that was added.
+    /// The load of all that was added.
     pub total: Load,
 }
 
@@ -46,7 +46,7 @@ impl LoadGroups {
         }
     }
 
-    /// In no fixed order.
+    /// The groups, in no fixed order.
     pub fn iter(&self) -> impl Iterator<Item = (&[u8], &Load)> {
         self.loads.iter().map(|(name, load)| (&**name, load))
     }

@@ -45,7 +45,7 @@ pub(crate) struct Restore {
     /// The live heap afterwards.
     pub settled_bytes: u64,
     pub seconds: f64,
-    /// For a server that starts empty.
+    /// The memory limit to set for a server that starts empty.
     pub recommended_limit_bytes: u64,
     /// What the peak rises by on a server that holds a state like this one already.
     pub over_existing_state_bytes: u64,

@@ -20,7 +20,7 @@ pub(crate) const FORMAT: OwnFormat =
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Basis {
-    /// On that very version.
+    /// The profile was measured on that very version.
     Measured,
     /// Carried over from another version, because the source of the two is alike.
     #[default]
@@ -46,7 +46,8 @@ pub(crate) struct Profile {
     pub terms: BTreeMap<Feature, Term>,
 }
 
-/// From each version on: the profile that serves, and the features that cost nothing there.
+/// A range of versions. From each version on: the profile that serves, and the features that cost nothing
+/// there.
 #[derive(Deserialize)]
 struct Range {
     from: Release,

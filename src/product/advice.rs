@@ -18,7 +18,8 @@ use crate::{
 pub(crate) struct Advice {
     /// The snapshot, as the user named it.
     pub file: PathBuf,
-    /// Set if that is a data directory with more than its snapshot, which no command that writes takes.
+    /// What is later than the snapshot. It is set if that is a data directory with more than its snapshot,
+    /// which no command that writes takes.
     pub earlier: Option<EarlierState>,
     pub action: NextStep,
 }
@@ -55,7 +56,7 @@ impl Advice {
         Self { file: source.named.clone(), earlier, action }
     }
 
-    /// For an input of which no snapshot was read.
+    /// Makes advice for an input of which no snapshot was read.
     pub fn for_path(path: &Path, action: NextStep) -> Self {
         Self { file: path.into(), earlier: None, action }
     }

@@ -17,14 +17,14 @@ pub(crate) struct ClusterMarks {
     nodes: BTreeSet<u64>,
 }
 
-/// `None` for an empty text.
+/// The digest of a mark, or `None` for an empty text.
 fn digest(text: &[u8]) -> Option<u64> {
     let mut digest = crc64fast::Digest::new();
     digest.write(text);
     (!text.is_empty()).then(|| digest.sum64())
 }
 
-/// `None` unless both have some.
+/// Whether two sets of marks share one, or `None` unless both have some.
 fn overlap(ours: &BTreeSet<u64>, theirs: &BTreeSet<u64>) -> Option<bool> {
     (!ours.is_empty() && !theirs.is_empty()).then(|| !ours.is_disjoint(theirs))
 }

@@ -19,7 +19,8 @@ use crate::{
     format::scan::framing::Framing,
 };
 
-/// It prints as the product's name, and is that name in lower case in JSON.
+/// What sets one product's manners apart. It prints as the product's name, and is that name in lower case in
+/// JSON.
 pub(crate) struct Conventions {
     pub framing: &'static Framing,
     /// The commands that the product has no use for.
@@ -38,7 +39,7 @@ pub(crate) struct Conventions {
     /// What a redaction leaves in the file.
     pub stays_unredacted: &'static str,
     pub native_inspect: NativeInspect,
-    /// `None` if snaptool starts no server of this product.
+    /// How to run the product's server, or `None` if snaptool starts no server of this product.
     pub server: Option<ServerManual>,
 }
 

@@ -24,9 +24,9 @@ const MAX_SHOWN: usize = 8;
 
 #[derive(Serialize)]
 pub(crate) struct Change {
-    /// `None` for what goes with another change, or for a new cluster.
+    /// The finding that the change mends, or `None` for what goes with another change, or for a new cluster.
     pub code: Option<Code>,
-    /// Its ordinal. After a salvage, only the salvaged records are counted.
+    /// The record's ordinal. After a salvage, only the salvaged records are counted.
     pub record: Option<u64>,
     pub what: String,
     pub action: &'static str,
@@ -49,7 +49,7 @@ impl Change {
 pub(crate) struct Ledger {
     allows_loss: bool,
     pub made: Vec<Change>,
-    /// By code and record.
+    /// The changes that were not allowed, by code and record.
     pub withheld: BTreeMap<(Code, u64), Change>,
 }
 

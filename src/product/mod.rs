@@ -7,6 +7,8 @@ pub(crate) mod consul;
 pub(crate) mod contents;
 pub(crate) mod conventions;
 pub(crate) mod log_request;
+#[cfg(test)]
+mod marker;
 pub(crate) mod mending;
 pub(crate) mod native_inspect;
 pub(crate) mod nomad;

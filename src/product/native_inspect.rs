@@ -137,11 +137,11 @@ pub(crate) struct Compat {
 
 /// What a product's own `inspect` takes and prints.
 pub(crate) struct NativeInspect {
-    /// Its flags, without their dash. `yaml` stands for that format.
+    /// The command's flags, without their dash. `yaml` stands for that format.
     pub flags: &'static [&'static str],
     /// The same for people.
     pub usage: &'static str,
-    /// It lists keys unless it is told not to, and takes a depth of 0 for whole keys.
+    /// The command lists keys unless it is told not to, and takes a depth of 0 for whole keys.
     pub lists_keys: bool,
     pub write: fn(Compat, NativeForm, &mut dyn Write) -> io::Result<()>,
 }

@@ -39,7 +39,8 @@ pub(crate) enum Scrutiny {
     NodeByNode,
     /// The rules of a restore, with what they can't see and what damage may have hit.
     Verify,
-    /// Also the rules about the wrapper, and about the cluster that the file shows.
+    /// The rules of a restore, and also the rules about the wrapper, and about the cluster that the file
+    /// shows.
     Everything,
 }
 
@@ -55,7 +56,7 @@ pub(crate) type Visit<'v> = dyn FnMut(&dyn View<'_>) + Send + 'v;
 /// Gives the version that a raft log shows, from the one that wrote the snapshot beside it.
 pub(crate) type LoggedVersion<'l> = dyn Fn(Option<Release>) -> Option<Release> + 'l;
 
-/// Only what is asked for is worked out, and only that takes memory.
+/// What a command asks of a pass. Only what is asked for is worked out, and only that takes memory.
 #[derive(Default)]
 pub(crate) struct Questions<'a> {
     pub criteria: Criteria,
@@ -93,20 +94,20 @@ impl Questions<'_> {
 
 pub(crate) struct Answers {
     pub scanned: Scanned,
-    /// `None` where all versions have the same rules.
+    /// The version that the file was checked for, or `None` where all versions have the same rules.
     pub target: Option<Target>,
     /// The newest version that the state names.
     pub version: Option<Release>,
     pub datacenter: Option<Text>,
     /// The raft index that the state is known to have reached. `None` if nothing in it tells.
     pub last_index: Option<u64>,
-    /// Set if the writer is newer than the product's descriptors.
+    /// A warning that is set if the writer is newer than the product's descriptors.
     pub newer_version: Option<Finding>,
     pub findings: Findings,
     pub basis: Option<RulesBasis>,
     pub unchecked: Vec<Unchecked>,
     pub load: Load,
-    /// `None` unless a cost was asked for, and the product has a memory model.
+    /// The memory model, or `None` unless a cost was asked for, and the product has a memory model.
     pub model: Option<Model>,
     pub contents: Option<Contents>,
     pub staleness: Option<Staleness>,

@@ -44,7 +44,8 @@ pub(crate) struct Pruned {
     pub cutoff: Option<Cutoff>,
     pub removed: BTreeMap<Thing, u64>,
     pub locks_released: u64,
-    /// Largest first. Checks that go with their instance or node are only counted in `removed`.
+    /// The groups of what goes, largest first. Checks that go with their instance or node are only counted in
+    /// `removed`.
     pub groups: Vec<RemovedGroup>,
     /// Every instance and sidecar that goes.
     pub instances: Vec<RemovedInstance>,
@@ -90,7 +91,7 @@ pub(crate) struct RemovedGroup {
     /// The size of their records, where the product tells it.
     pub bytes: Option<u64>,
     pub reason: Reason,
-    /// Their age is interpolated, not proved.
+    /// The group's age is interpolated, not proved.
     pub estimate: bool,
 }
 

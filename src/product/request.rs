@@ -110,13 +110,13 @@ pub(crate) struct NewIdentity {
     pub replaces_old: bool,
     pub datacenter: Option<String>,
     pub has_fresh_ca: bool,
-    /// With the auth methods and their binding rules.
+    /// The tokens go, with the auth methods and their binding rules.
     pub drops_tokens: bool,
 }
 
 #[derive(Clone)]
 pub(crate) struct OwnersRequest {
-    /// Empty for all.
+    /// The kinds of owner to rank. The list is empty for all.
     pub by: Vec<OwnerKind>,
     pub top: usize,
     pub kv_prefix: Vec<u8>,
@@ -164,7 +164,7 @@ pub(crate) struct Names {
     pub checks: Vec<Vec<u8>>,
     pub services: Vec<Glob>,
     pub session_names: Vec<Glob>,
-    /// With `session_names`, a session must fit both.
+    /// The nodes whose sessions go. With `session_names`, a session must fit both.
     pub session_nodes: Vec<Vec<u8>>,
     pub kv_prefixes: Vec<Vec<u8>>,
     pub jobs: Vec<Glob>,

@@ -29,7 +29,7 @@ pub(crate) enum Listing {
     Totals,
     /// Each is named with its owner, which takes much memory.
     EachInstance,
-    /// At most so many of those that are dead or look it. Sidecars are the first to be left out.
+    /// Lists at most so many of those that are dead or look it. Sidecars are the first to be left out.
     Suspects(usize),
 }
 
@@ -62,7 +62,7 @@ pub(crate) struct Unsettled {
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Serialize)]
 pub(crate) struct Things {
-    /// Without the sidecars of those.
+    /// The number of instances, without the sidecars of those.
     pub instances: u64,
     pub nodes: u64,
     pub tokens: u64,
@@ -87,7 +87,7 @@ impl Unsettled {
     }
 }
 
-/// Of instances that pass their checks, without sidecars, servers and imports.
+/// A share of instances that pass their checks, without sidecars, servers and imports.
 #[derive(Clone, Copy, Default, Serialize)]
 pub(crate) struct HealthyShare {
     pub taken: u64,
@@ -107,7 +107,7 @@ impl HealthyShare {
 
 #[derive(Clone, Serialize)]
 pub(crate) struct HealthyLoss {
-    /// Set if most go, of those that an inventory covers or else of all.
+    /// The share that goes. It is set if most go, of those that an inventory covers or else of all.
     pub most: Option<HealthyShare>,
     /// An inventory's word takes some of them.
     pub by_inventory: bool,
@@ -143,7 +143,7 @@ pub(crate) struct Staleness {
     pub dead_tokens: u64,
     /// An estimate, like every figure of memory here.
     pub frees: Frees,
-    /// Those with the most to free first.
+    /// The services, those with the most to free first.
     pub services: Vec<ServiceRow>,
     /// The instances and sidecars that the [`Listing`] asks for.
     pub instances: Vec<InstanceRow>,
@@ -152,7 +152,7 @@ pub(crate) struct Staleness {
     pub suspects: u64,
     /// The nodes that are dead, or that look it and stay.
     pub nodes: Vec<NodeRow>,
-    /// As `NODE/ID`.
+    /// The sidecars that have no instance, as `NODE/ID`.
     pub orphaned_sidecars: Vec<Text>,
     /// The nodes with no agent that would lose their last instance.
     pub emptied_nodes: Vec<Text>,
@@ -162,7 +162,8 @@ pub(crate) struct Staleness {
     pub unlisted: Things,
     pub healthy_loss: Option<HealthyLoss>,
     pub inventories: Vec<InventoryRow>,
-    /// `None` for a product whose records have times of their own. No memory is estimated for those.
+    /// How the file was dated, or `None` for a product whose records have times of their own. No memory is
+    /// estimated for those.
     pub clock: Option<ClockSummary>,
     #[serde(skip)]
     pub obstacles: Vec<Error>,

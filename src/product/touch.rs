@@ -46,7 +46,7 @@ pub(crate) enum TouchKind {
 }
 
 impl TouchKind {
-    /// For a sentence.
+    /// The kind's name, for a sentence.
     pub fn noun(self) -> &'static str {
         match self {
             Self::Key => "key",
@@ -88,7 +88,8 @@ pub(crate) struct Touch {
     /// The request's own word where it has one, such as `set` or `delete-tree`.
     pub op: Text,
     pub kind: TouchKind,
-    /// Empty if the request has only an ID, and neither the log nor a snapshot tells its name.
+    /// The thing's name. It is empty if the request has only an ID, and neither the log nor a snapshot tells
+    /// its name.
     pub name: Text,
     #[serde(skip_serializing_if = "is_empty")]
     pub id: Text,
@@ -115,7 +116,7 @@ pub(crate) struct Touch {
     /// A check's.
     #[serde(skip)]
     pub instance_id: Vec<u8>,
-    /// It is a key of consul-template's de-duplication.
+    /// The thing is a key of consul-template's de-duplication.
     #[serde(skip)]
     pub is_dedup: bool,
     /// How many keys a recursive delete, or how many instances a node, is known to take along.
@@ -204,6 +205,6 @@ pub(crate) fn instance_identity(scope: Scope<'_>, node: &[u8], id: &[u8]) -> Vec
 #[derive(Default)]
 pub(crate) struct Touches {
     pub touches: Vec<Touch>,
-    /// It takes effect only if a condition holds, and the log does not say whether it did.
+    /// The write takes effect only if a condition holds, and the log does not say whether it did.
     pub is_attempt: bool,
 }

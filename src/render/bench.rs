@@ -30,7 +30,7 @@ pub(crate) fn describe_isolation(isolation: Isolation) -> &'static str {
     }
 }
 
-/// Without its dashes.
+/// A gate's flag, without its dashes.
 fn flag_of(gate: &RestoreGate) -> &'static str {
     match gate {
         RestoreGate::Peak { .. } => "max-rss",

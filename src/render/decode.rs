@@ -26,7 +26,7 @@ use crate::{
 
 struct LineMaker<'f> {
     product: AnyProduct,
-    /// By type byte.
+    /// The types' names, by type byte.
     type_names: Vec<String>,
     filter: &'f RecordFilter,
     secrets: Secrets,

@@ -21,7 +21,7 @@ use crate::{
     product::any::AnyProduct,
 };
 
-/// Of each group. JSON has more.
+/// The most examples of each group. JSON has more.
 const EXAMPLES_SHOWN: usize = 3;
 
 pub(super) fn describe_example(example: &Example) -> String {

@@ -7,10 +7,10 @@ use crate::{
     product::staleness::{Doubt, Unsettled},
 };
 
-/// Above the command for what is merely unlisted.
+/// The sentence above the command for what is merely unlisted.
 pub(super) const FOR_UNLISTED: &str = "If the inventory is whole, this removes what it lacks too";
 
-/// It starts with the cutoff itself, and lacks the last full stop.
+/// Describes a cutoff. The text starts with the cutoff itself, and lacks the last full stop.
 pub(super) fn describe_cutoff(cutoff: Cutoff) -> String {
     let mut text = match (cutoff.time.map(units::time), cutoff.index) {
         (Some(time), Some(index)) => {

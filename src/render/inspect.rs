@@ -124,7 +124,7 @@ impl Inspection {
         page.table(&columns[..sum.len()], rows.chain([sum.clone()]));
     }
 
-    /// Those that were asked for, or else the one or two that matter most.
+    /// The rankings that were asked for, or else the one or two that matter most.
     fn rankings(&self) -> Vec<(OwnerKind, &Ranking)> {
         let mut rankings: Vec<_> = self.owners.0.iter().map(|(kind, ranking)| (*kind, ranking)).collect();
         if !self.is_focused {
@@ -160,7 +160,7 @@ pub(super) fn titles(kind: OwnerKind) -> (&'static str, &'static [&'static str])
     }
 }
 
-/// In the order of [`titles`].
+/// An owner's counts, in the order of [`titles`].
 pub(super) fn counts(owner: &OwnerRow) -> Vec<u64> {
     match (owner.health, owner.work) {
         (Some(health), _) => match (owner.tokens, owner.sessions) {

@@ -1,6 +1,6 @@
 //! A report as sentences and tables, before any layout. Its strings are escaped when it is laid out.
 
-use crate::base::steps::Steps;
+use crate::base::{steps::Steps, units::count};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Tone {
@@ -72,6 +72,16 @@ impl Page {
         if !items.is_empty() {
             self.0.extend([Block::Heading(heading.into()), Block::List(items)]);
         }
+    }
+
+    /// Like [`Self::list`], with at most `limit` items and the number of the others.
+    pub fn short_list(&mut self, heading: &str, limit: usize, mut items: impl Iterator<Item = String>) {
+        let mut shown: Vec<String> = items.by_ref().take(limit).collect();
+        let more = items.count();
+        if more > 0 {
+            shown.push(format!("and {} more in --format json", count(more as u64)));
+        }
+        self.list(heading, shown);
     }
 
     /// Commands under a label, unless there are none.

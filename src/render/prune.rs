@@ -68,7 +68,7 @@ fn group_row(group: &RemovedGroup) -> Vec<String> {
     vec![counted(group.count, noun(group.kind)), name + &size, why]
 }
 
-/// It has the estimates only if the product has a memory model.
+/// A row of sizes. It has the estimates only if the product has a memory model.
 fn size_row(label: &str, size: &StateSize) -> Vec<String> {
     let mut row = vec![
         label.into(),

@@ -40,14 +40,6 @@ fn describe_left(code: Code, findings: u64) -> String {
     format!("[{code}] {}: {why}", counted(findings, "finding"))
 }
 
-fn add_list<T>(page: &mut Page, heading: &str, items: &[T], describe: impl Fn(&T) -> String) {
-    let mut lines: Vec<String> = items.iter().take(CHANGES_SHOWN).map(describe).collect();
-    if items.len() > CHANGES_SHOWN {
-        lines.push(format!("and {} more in --format json", count((items.len() - CHANGES_SHOWN) as u64)));
-    }
-    page.list(heading, lines);
-}
-
 impl Repaired {
     fn summary(&self) -> String {
         let lossy = self.changes.iter().filter(|change| change.loses).count() as u64;
@@ -81,11 +73,11 @@ impl Report for Repaired {
         page.say(if self.dry_run { Tone::Plain } else { Tone::Good }, self.summary());
         let (lossy, lossless): (Vec<&Change>, Vec<&Change>) =
             self.changes.iter().partition(|change| change.loses);
-        add_list(&mut page, "Changes", &lossless, |change| describe_change(change));
-        add_list(&mut page, "Changes with loss", &lossy, |change| describe_change(change));
-        add_list(&mut page, "Gaps", &self.gaps, describe_gap);
+        page.short_list("Changes", CHANGES_SHOWN, lossless.into_iter().map(describe_change));
+        page.short_list("Changes with loss", CHANGES_SHOWN, lossy.into_iter().map(describe_change));
+        page.short_list("Gaps", CHANGES_SHOWN, self.gaps.iter().map(describe_gap));
         let zeroed = "Values that are kept, and may be damaged";
-        add_list(&mut page, zeroed, &self.zeroed_values, ZeroedValue::describe);
+        page.short_list(zeroed, CHANGES_SHOWN, self.zeroed_values.iter().map(ZeroedValue::describe));
         page.list("Left as it is", self.left.iter().map(|(&code, &findings)| describe_left(code, findings)));
         page.list("Warnings", words_of(&self.warnings));
         if let Some(output) = &self.output {

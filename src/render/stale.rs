@@ -151,8 +151,8 @@ impl StaleReport {
         }
         let server = self.product.conventions().at(self.target);
         format!(
-            "{dead} {verb} dead. A prune would free {state} of state, and an estimated {memory} of memory in a \
-     restore on {server}."
+            "{dead} {verb} dead. A prune would free {state} of state, and an estimated {memory} of memory \
+     in a restore on {server}."
         )
     }
 

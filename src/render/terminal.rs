@@ -2,6 +2,7 @@
 
 use std::{io, io::Write};
 
+use anstyle::{AnsiColor, Style};
 use comfy_table::{CellAlignment, ColumnConstraint, ContentArrangement, presets};
 use textwrap::core::display_width;
 
@@ -16,7 +17,7 @@ const MIN_WIDTH_FOR_BARS: u16 = 64;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Screen {
-    /// `None` for a pipe, where nothing is wrapped.
+    /// The number of columns, or `None` for a pipe, where nothing is wrapped.
     pub width: Option<u16>,
     pub colour: bool,
 }
@@ -26,8 +27,8 @@ fn safe(text: &str) -> String {
 }
 
 impl Screen {
-    fn paint(self, sgr: &str, text: &str) -> String {
-        if self.colour && !sgr.is_empty() { format!("\x1b[{sgr}m{text}\x1b[0m") } else { text.into() }
+    fn paint(self, style: Style, text: &str) -> String {
+        if self.colour { format!("{style}{text}{style:#}") } else { text.into() }
     }
 
     /// `lead` starts the first line, and the others are indented as far.
@@ -70,21 +71,21 @@ impl Screen {
         }
         let text = laid_out.trim_fmt();
         let (titles, rows) = text.split_once('\n').unwrap_or((&text, ""));
-        format!("{}\n{rows}", self.paint("1", titles))
+        format!("{}\n{rows}", self.paint(Style::new().bold(), titles))
     }
 
     fn block(self, block: &Block) -> String {
         let lines = |lines: &mut dyn Iterator<Item = String>| lines.collect::<Vec<_>>().join("\n");
         match block {
-            Block::Heading(text) => self.paint("1", &self.wrap("", text)),
+            Block::Heading(text) => self.paint(Style::new().bold(), &self.wrap("", text)),
             Block::Paragraph(tone, text) => {
-                let sgr = match tone {
-                    Tone::Plain => "",
-                    Tone::Good => "32",
-                    Tone::Warning => "33",
-                    Tone::Bad => "31",
+                let style = match tone {
+                    Tone::Plain => Style::new(),
+                    Tone::Good => AnsiColor::Green.on_default(),
+                    Tone::Warning => AnsiColor::Yellow.on_default(),
+                    Tone::Bad => AnsiColor::Red.on_default(),
                 };
-                self.paint(sgr, &self.wrap("", text))
+                self.paint(style, &self.wrap("", text))
             }
             Block::List(items) => lines(&mut items.iter().map(|item| self.wrap("- ", item))),
             Block::Fields(fields) => {
@@ -96,7 +97,7 @@ impl Screen {
                 let mut text = format!("{}:", safe(label));
                 for command in commands {
                     text.push('\n');
-                    text += &self.paint("36", &format!("  {}", safe(command)));
+                    text += &self.paint(AnsiColor::Cyan.on_default(), &format!("  {}", safe(command)));
                 }
                 text
             }

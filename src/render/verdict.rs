@@ -47,7 +47,7 @@ fn describe_largest(kind: OwnerKind, owner: &OwnerRow, state_bytes: u64) -> Stri
     )
 }
 
-/// `None` if none of its instances is critical.
+/// A sentence about an owner's health, or `None` if none of its instances is critical.
 fn describe_critical(owner: &OwnerRow) -> Option<String> {
     let health = owner.health.filter(|health| health.critical > 0)?;
     let instances = counted(health.healthy + health.critical, "instance");
@@ -128,7 +128,7 @@ fn of_other_product(inspection: &Inspection) -> Vec<String> {
     sentences
 }
 
-/// `None` unless the file is known not to restore as it is.
+/// Why the file will not restore, or `None` unless the file is known not to restore as it is.
 pub(super) fn describe_obstacle(inspection: &Inspection) -> Option<String> {
     let error = inspection.restore_error.as_ref()?;
     let intact = if error.code.stops_load() { "" } else { " intact" };

@@ -98,7 +98,7 @@ fn spare(output: &Path, input: &Path) -> Result<()> {
     Err(Error::invalid(message).suggest(Hint::NameAnotherFile))
 }
 
-/// Also spares the raft log beside a snapshot directory that was named.
+/// Refuses to write over an input. It also spares the raft log beside a snapshot directory that was named.
 fn spare_source(output: &Path, source: &Source) -> Result<()> {
     spare(output, &source.named)?;
     for file in source.files() {
@@ -148,7 +148,8 @@ impl Destination {
         Ok(self)
     }
 
-    /// For a library, which must leave the process's signals and its list of clean-ups alone.
+    /// Keeps out of signal handling. This is for a library, which must leave the process's signals and its
+    /// list of clean-ups alone.
     pub fn ignoring_signals(self) -> Self {
         Self { cleans_up_on_signal: false, ..self }
     }
@@ -161,7 +162,7 @@ impl Destination {
         self.path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
     }
 
-    /// For `map_err`.
+    /// Returns a function for `map_err`.
     pub fn failed(&self) -> impl Fn(std::io::Error) -> Error {
         |error| {
             Error::on("write", &self.path)(error)
@@ -169,7 +170,7 @@ impl Destination {
         }
     }
 
-    /// For a small file that needs no check.
+    /// Writes the destination at once. This is for a small file that needs no check.
     pub fn write(&self, content: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>) -> Result<()> {
         let draft = self.draft()?;
         let mut out = BufWriter::new(draft.file());

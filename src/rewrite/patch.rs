@@ -166,7 +166,7 @@ impl Patch {
 /// A patch with all that its result needs besides.
 pub(crate) struct Revision {
     pub patch: Patch,
-    /// `None` if nothing tells the raft index of the state.
+    /// The result's metadata, or `None` if nothing tells the raft index of the state.
     pub meta: Option<Meta>,
     /// The version that the result is for. The input settles it, since a patch can remove what tells of it.
     pub target: Option<Target>,

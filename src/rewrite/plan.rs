@@ -50,7 +50,7 @@ pub(crate) struct Action {
     pub estimate: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub since: Option<Timestamp>,
-    /// If one thing of an owner's turns out to be in use, its tokens stay.
+    /// The pod that the thing belongs to. If one thing of an owner's turns out to be in use, its tokens stay.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub owner: Option<Text>,
     #[serde(default, skip_serializing_if = "String::is_empty")]
@@ -62,7 +62,7 @@ pub(crate) struct Action {
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(tag = "remove", rename_all = "kebab-case")]
 pub(crate) enum Removable {
-    /// With its checks and these sidecars, all or nothing.
+    /// An instance, with its checks and these sidecars, all or nothing.
     Instance {
         node: String,
         id: String,
@@ -74,11 +74,11 @@ pub(crate) enum Removable {
         node: String,
         id: String,
     },
-    /// With all that is on it.
+    /// A node, with all that is on it.
     Node {
         node: String,
     },
-    /// Its ID would let a reader release its locks, so it is named by the write that made it.
+    /// A session. Its ID would let a reader release its locks, so it is named by the write that made it.
     Session {
         node: String,
         name: String,

@@ -9,7 +9,7 @@ pub(crate) enum MessageShape {
     Texts,
     Uuid,
     SecretText,
-    /// Also a field that we don't know.
+    /// Secret bytes, and also a field that we don't know.
     SecretBytes,
     Number,
     Time,

@@ -4,5 +4,7 @@ pub(crate) mod field_check;
 pub(crate) mod field_names;
 pub(crate) mod messages;
 pub(crate) mod present;
+#[cfg(test)]
+pub(crate) mod sample;
 pub(crate) mod secrets;
 pub(crate) mod shape;

@@ -18,7 +18,7 @@ pub(crate) enum Shape {
     Uint32,
     /// One of Go's narrow integers: its least and its greatest value.
     Bounded(i32, i32),
-    /// Also a duration, in nanoseconds.
+    /// An integer, and also a duration, in nanoseconds.
     Int,
     Bool,
     Float,
@@ -139,7 +139,8 @@ impl Shape {
         }
     }
 
-    /// Whether users choose the keys of such a map. Any key may then occur, and an empty value means something.
+    /// Whether users choose the keys of such a map. Any key may then occur, and an empty value means
+    /// something.
     pub fn has_user_keys(self) -> bool {
         matches!(self, Map(_) | KeyedMap(..) | Labels | Settings(_) | Free)
     }

@@ -21,14 +21,17 @@ use ureq::{
 
 use super::last_words::without_secrets;
 use crate::{
-    base::error::{Error, Result},
+    base::{
+        error::{Error, Result},
+        user_file::as_text,
+    },
     format::archive::directory,
 };
 
 /// Removing one node with thousands of sidecars takes a leader this long.
 const TIMEOUT: Duration = Duration::from_secs(300);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
-/// Of one host. ureq has room for only so many.
+/// The most addresses of one host. ureq has room for only so many.
 const MAX_ADDRESSES: usize = 8;
 const MAX_ANSWER: u64 = 1 << 30;
 
@@ -38,7 +41,7 @@ pub(crate) struct Client {
     agent: Agent,
     /// What the request's path is appended to.
     base: String,
-    /// For people.
+    /// The agent's address, for people.
     pub address: String,
     headers: Vec<(&'static str, HeaderValue)>,
 }
@@ -126,11 +129,13 @@ fn tls() -> Result<TlsConfig> {
         .build())
 }
 
-/// As in Consul's command, the file wins.
+/// Reads the token from the environment. As in Consul's command, the file wins.
 fn token() -> Result<Option<String>> {
     if let Some(path) = variable("CONSUL_HTTP_TOKEN_FILE") {
         let bytes = read_file("CONSUL_HTTP_TOKEN_FILE", Path::new(&path))?;
-        let token = encoding_rs::UTF_8.decode(&bytes).0.trim().to_owned();
+        let text = std::io::read_to_string(as_text(bytes.as_slice()))
+            .map_err(Error::on("read", Path::new(&path)))?;
+        let token = text.trim().to_owned();
         if !token.is_empty() {
             return Ok(Some(token));
         }
@@ -167,7 +172,7 @@ fn config() -> ureq::config::ConfigBuilder<ureq::typestate::AgentScope> {
 }
 
 impl Client {
-    /// With no credentials.
+    /// A client of a Unix socket, with no credentials.
     #[cfg(unix)]
     pub fn over_socket(path: PathBuf, timeout: Option<Duration>) -> Self {
         let address = format!("unix://{}", path.display());

@@ -34,7 +34,8 @@ pub(crate) fn measure(program: &Program, staged: &Staged, limits: &Limits) -> Re
     }
     let (log, start) = (home.log_file(), Instant::now());
     let mut server = program.start(home, staged.mode, *limits)?;
-    // Such a server's API is a port inside the isolation, which we can't reach. So there is no figure for its heap.
+    // Such a server's API is a port inside the isolation, which we can't reach. So there is no figure for its
+    // heap.
     if let Some(line) = program.manual.started_line {
         return boot(program, &mut server, start, || fs::read(&log).is_ok_and(|log| log.contains_str(line)));
     }
@@ -97,7 +98,7 @@ fn figures(server: &mut Throwaway, outcome: Result<(), Failure>, start: Instant,
     }
 }
 
-/// After a forced collection.
+/// The server's heap after a forced collection.
 fn live_heap(server: &mut Throwaway, api: &ThrowawayApi) -> Option<u64> {
     let ask = || {
         let profile = api.client.call("GET", "/debug/pprof/heap?gc=1&debug=1", ()).ok()?;

@@ -15,8 +15,8 @@ use crate::base::error::{Error, Result};
 /// How long a server that has loaded a state may take to commit a write.
 const LEAD_LIMIT: Duration = Duration::from_secs(120);
 
-/// `None` if the server loaded the archive, and then committed a write as the leader. `archive` is sent
-/// as it is. An error means that the server never got it.
+/// Tries an archive on a server. Returns `None` if the server loaded the archive, and then committed a write
+/// as the leader. `archive` is sent as it is. An error means that the server never got it.
 pub(crate) fn probe(program: &Program, archive: &Path) -> Result<Option<Failure>> {
     let limits = Limits::new(None, Limits::USUAL_TIMEOUT)?;
     let archive = File::open(archive).map_err(Error::on("open", archive))?;

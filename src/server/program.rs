@@ -36,7 +36,8 @@ pub(crate) struct Program {
     pub allows_network: bool,
 }
 
-/// With no settings or credentials from our environment, except for a licence, which Enterprise needs.
+/// A command for the program, with no settings or credentials from our environment, except for a licence,
+/// which Enterprise needs.
 fn command(program: &Path) -> Command {
     let mut command = Command::new(program);
     let of_products = AnyProduct::ALL.map(|product| format!("{}_", product.name().to_uppercase()));
@@ -96,7 +97,7 @@ impl Program {
         home.data_dir().join(self.manual.raft_folder)
     }
 
-    /// In boot mode, the server loads what is in its raft folder, and does not lead.
+    /// Starts a server. In boot mode, the server loads what is in its raft folder, and does not lead.
     pub fn start(&self, home: Home, mode: Mode, limits: Limits) -> Result<Throwaway> {
         let agent = || {
             let mut command = command(&self.path);

@@ -31,7 +31,7 @@ pub(crate) struct Limits {
 impl Limits {
     pub const USUAL_TIMEOUT: Duration = Duration::from_secs(30 * 60);
 
-    /// By default a server may take four fifths of the memory that is available.
+    /// Sets the limits. By default a server may take four fifths of the memory that is available.
     pub fn new(kill_above: Option<u64>, timeout: Duration) -> Result<Self> {
         let usual = system::available_memory()? / 5 * 4;
         Ok(Self { kill_above: kill_above.unwrap_or(usual), timeout })
@@ -53,18 +53,18 @@ pub(crate) enum Failure {
     OverMemory(u64),
     OverTime(Duration),
     Died {
-        /// Its exit status or signal.
+        /// The server's exit status or signal.
         ending: String,
         last_words: String,
     },
-    /// Its answer to the snapshot.
+    /// The server's answer to the snapshot.
     Refused(String),
     /// No server was started, because the file has this fault.
     BadFile(String),
 }
 
 impl Failure {
-    /// For a command that has a flag for the limit.
+    /// The failure in words, for a command that has a flag for the limit.
     pub fn words(&self) -> String {
         match self {
             Self::OverMemory(most) => {
@@ -103,7 +103,7 @@ pub(crate) enum Isolation {
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Run {
     pub peak_rss_bytes: u64,
-    /// After a forced collection. `None` if the restore failed.
+    /// The server's heap after a forced collection. `None` if the restore failed.
     pub live_heap_bytes: Option<u64>,
     pub seconds: f64,
     pub cpu_seconds: f64,

@@ -115,7 +115,7 @@ impl Throwaway {
         Ok(ThrowawayApi { client: system::client_in(&folder, ServerSetup::SOCKET)?, _folder: folder })
     }
 
-    /// It may hold secrets. Only [`last_words`] may quote it.
+    /// The server's log, which may hold secrets. Only [`last_words`] may quote it.
     pub fn log(&self) -> String {
         String::from_utf8_lossy(&fs::read(self.home.log_file()).unwrap_or_default()).into_owned()
     }

@@ -23,7 +23,7 @@ pub(super) fn client_in(_folder: &File, _socket: &str) -> Result<Client> {
     Err(unsupported())
 }
 
-/// None can be started.
+/// A process on a system where none can be started.
 pub(super) enum Process {}
 
 impl Process {

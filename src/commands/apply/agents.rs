@@ -16,7 +16,7 @@ use crate::{base::error::Result, evidence::owner::Registrar};
 pub(crate) struct AgentHost {
     pub node: String,
     pub address: String,
-    /// Empty for the default one.
+    /// The node's partition, which is empty for the default one.
     pub partition: String,
 }
 

@@ -5,7 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use serde::de::DeserializeOwned;
+use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::Value as Json;
 
 use crate::{
@@ -20,7 +20,7 @@ use crate::{
 };
 
 pub(super) const ATTEMPTS: u32 = 5;
-/// It doubles after each attempt.
+/// The pause before a retry, which doubles after each attempt.
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 
 /// Any token that Consul knows may ask for this. It gets the servers that it may read.
@@ -60,7 +60,7 @@ pub(super) fn is_about_name(error: &Error) -> bool {
 
 /// What a read returned.
 pub(super) struct Fetched<T> {
-    /// It is empty if there is no such thing, or none that the token may read.
+    /// The content is empty if there is no such thing, or none that the token may read.
     pub content: T,
     /// Consul says that it left something out. It does so from 1.11, and never to an anonymous caller.
     pub is_filtered: bool,
@@ -72,13 +72,15 @@ pub(super) struct Api<'a> {
     pub rate: u32,
     /// The community edition refuses a namespace or partition in a URL, and ignores one in a body.
     pub takes_scopes: bool,
+    /// No write is sent, and each counts as accepted.
+    pub dry_run: bool,
     next_write: Instant,
 }
 
 impl<'a> Api<'a> {
     /// Fails if the cluster can't be reached, or refuses the token.
-    pub fn connect(client: &'a Client, rate: u32) -> Result<Self> {
-        let mut api = Self { client, rate, takes_scopes: false, next_write: Instant::now() };
+    pub fn connect(client: &'a Client, rate: u32, dry_run: bool) -> Result<Self> {
+        let mut api = Self { client, rate, dry_run, takes_scopes: false, next_write: Instant::now() };
         let answer = api.call("read the servers", "GET", SERVERS, &[])?;
         if answer.status == 400 {
             return Err(api.failure("read the servers", &refusal(&answer)).suggest(Hint::UseHttps));
@@ -197,5 +199,21 @@ impl<'a> Api<'a> {
 
     pub fn get<T: DeserializeOwned + Default>(&self, what: &str, path: &str) -> Result<Fetched<T>> {
         self.parse(what, &self.call(what, "GET", path, &[])?)
+    }
+}
+
+/// The partition and namespace of a thing in an answer.
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "PascalCase", default)]
+pub(super) struct LiveScope {
+    partition: String,
+    namespace: String,
+}
+
+impl LiveScope {
+    /// A server without scopes ignores the one that is asked for, so its answer must be checked.
+    pub fn is(&self, partition: &str, namespace: &str) -> bool {
+        folded_scope(&self.partition) == folded_scope(partition)
+            && folded_scope(&self.namespace) == folded_scope(namespace)
     }
 }

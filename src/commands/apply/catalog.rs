@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Value as Json, json};
 
 use super::{
-    Run,
+    Remover,
     agents::{AgentHost, AgentView},
     api::{Api, folded, folded_scope},
     decide::{Decision, NodeRemoval, SinceSnapshot},
@@ -26,9 +26,9 @@ use crate::{
 struct NodeWork<'a> {
     partition: &'a str,
     name: &'a str,
-    /// For instances and checks.
+    /// The actions for instances and checks.
     parts: Vec<&'a Action>,
-    /// For the node itself.
+    /// The actions for the node itself.
     whole: Vec<&'a Action>,
 }
 
@@ -86,7 +86,7 @@ fn forget(live: &mut LiveNode, action: &Action) {
     }
 }
 
-impl<'a> Run<'a> {
+impl<'a> Remover<'a> {
     fn decide(&self, action: &Action, live: Option<&LiveNode>) -> Decision {
         match live {
             Some(live) => SinceSnapshot { api: &self.api, action, live, index: self.index }.decide(),
@@ -127,7 +127,7 @@ impl<'a> Run<'a> {
                 address: live.node.address.clone(),
                 partition: action.partition.clone(),
             };
-            self.report.agent_calls.entry(host).or_default().extend(removal.calls);
+            self.report.changes.agent_calls.entry(host).or_default().extend(removal.calls);
             if agent == AgentView::Live {
                 self.settle(action, StepOutcome::Skipped(Skip::HeldByAgent));
                 return Ok(None);
@@ -186,7 +186,7 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
-    /// A dry run takes what it would remove out of `live` instead.
+    /// A dry run also takes what it would remove out of `live`, which it can't read again.
     fn remove(
         &mut self,
         work: &NodeWork<'a>,
@@ -194,16 +194,12 @@ impl<'a> Run<'a> {
         live: &mut Option<LiveNode>,
     ) -> Result<()> {
         let units = self.removals(actions, live.as_ref())?;
-        if !self.report.dry_run {
-            return self.send(work, &units);
-        }
-        for unit in units {
-            if let Some(live) = live {
+        if let Some(live) = live.as_mut().filter(|_| self.api.dry_run) {
+            for unit in &units {
                 forget(live, unit.subject);
             }
-            self.settle(unit.subject, StepOutcome::Removed);
         }
-        Ok(())
+        self.send(work, &units)
     }
 
     fn work_on_node(&mut self, work: &NodeWork<'a>) -> Result<()> {
@@ -222,7 +218,7 @@ impl<'a> Run<'a> {
             }
             return Ok(());
         }
-        if !work.parts.is_empty() && !self.report.dry_run {
+        if !work.parts.is_empty() && !self.api.dry_run {
             live = LiveNode::read(&self.api, work.partition, work.name)?;
         }
         self.remove(work, &work.whole, &mut live)

@@ -22,7 +22,7 @@ pub(super) enum Decision {
 }
 
 pub(super) struct NodeRemoval {
-    /// Of one transaction. Each fails unless its row is still as it was read.
+    /// The operations of one transaction. Each fails unless its row is still as it was read.
     pub operations: Vec<Json>,
     /// What does the same through the node's agent.
     pub calls: Vec<AgentCall>,

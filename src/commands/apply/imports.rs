@@ -44,7 +44,7 @@ struct Partition {
     is_partly_hidden: bool,
 }
 
-/// Empty for a plan that can only mean local rows.
+/// The imported rows of each partition. The map is empty for a plan that can only mean local rows.
 #[derive(Default)]
 pub(super) struct Imports(BTreeMap<Vec<u8>, Partition>);
 

@@ -1,15 +1,14 @@
 //! Removes keys.
 
-use serde::Deserialize;
 use serde_json::json;
 
 use super::{
-    Run,
-    api::{Fetched, folded_scope},
+    Remover,
+    api::Fetched,
     report::{Skip, StepOutcome, WhyFailed},
     rights::Resource,
     transaction,
-    transaction::Unit,
+    transaction::{KeyRow, Unit},
 };
 use crate::{
     base::{
@@ -20,17 +19,7 @@ use crate::{
     schema::secrets::masked_key,
 };
 
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "PascalCase", default)]
-struct ListedKey {
-    key: String,
-    session: String,
-    partition: String,
-    namespace: String,
-    modify_index: u64,
-}
-
-impl ListedKey {
+impl KeyRow {
     /// A server tidies paths, and one without namespaces ignores them, so it may answer for another key.
     fn belongs_to(&self, action: &Action) -> bool {
         let has_name = match &action.target {
@@ -38,9 +27,7 @@ impl ListedKey {
             Removable::Key { key } => self.key == *key,
             _ => false,
         };
-        has_name
-            && folded_scope(&self.partition) == folded_scope(&action.partition)
-            && folded_scope(&self.namespace) == folded_scope(&action.namespace)
+        has_name && self.scope.is(&action.partition, &action.namespace)
     }
 
     /// The action as it would be for this key alone, fit to be shown.
@@ -58,8 +45,8 @@ pub(super) fn without_key(why: &str) -> &str {
     why.rsplit('"').next().unwrap_or(why).trim_start_matches([',', ' '])
 }
 
-impl<'a> Run<'a> {
-    fn read_keys(&mut self, action: &Action, path: &str) -> Result<Fetched<Vec<ListedKey>>> {
+impl<'a> Remover<'a> {
+    fn read_keys(&mut self, action: &Action, path: &str) -> Result<Fetched<Vec<KeyRow>>> {
         let is_prefix = matches!(action.target, Removable::KeysUnder { .. });
         let recurse = if is_prefix { "&recurse" } else { "" };
         let url = format!("/v1/kv/{}?{}{recurse}", encoded(path), self.api.query(action));
@@ -68,7 +55,7 @@ impl<'a> Run<'a> {
         if answer.status == 403 && answer.text().contains("Permission denied") {
             return Ok(Fetched { content: Vec::new(), is_filtered: true });
         }
-        let mut listing = self.api.parse::<Vec<ListedKey>>(&what, &answer)?;
+        let mut listing = self.api.parse::<Vec<KeyRow>>(&what, &answer)?;
         listing.content.retain(|row| row.belongs_to(action));
         if !self.rights.may_read(&self.api, Resource::KeysUnder { prefix: path }, action)? {
             listing.is_filtered = true;
@@ -90,8 +77,6 @@ impl<'a> Run<'a> {
                 self.report.add(&own, StepOutcome::Skipped(Skip::Changed));
             } else if row.key.contains(char::REPLACEMENT_CHARACTER) {
                 self.report.add(&own, StepOutcome::Failed(WhyFailed::NotUtf8));
-            } else if self.report.dry_run {
-                self.report.add(&own, StepOutcome::Removed);
             } else {
                 let body = json!({"Verb": "delete-cas", "Key": row.key, "Index": row.modify_index});
                 units.push(Unit {

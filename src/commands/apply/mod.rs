@@ -9,6 +9,7 @@ mod api;
 mod catalog;
 mod cluster;
 mod decide;
+pub(crate) mod executor;
 mod imports;
 mod keys;
 mod node;
@@ -24,36 +25,27 @@ use std::collections::BTreeSet;
 use self::{
     agents::Agents,
     api::Api,
+    executor::{ApplyOptions, Executed, execute},
     imports::Imports,
-    report::{Applied, Skip, StepOutcome, WhyFailed},
+    report::{Removed, Skip, StepOutcome, WhyFailed},
     rights::Rights,
 };
 use crate::{
     base::{
         error::{Error, Result},
-        interrupt,
         text::Text,
     },
     rewrite::plan::{Action, OnlinePlan},
     server::client::Client,
 };
 
-pub(crate) struct ApplyOptions {
-    pub is_confirmed: bool,
-    /// Removals a second.
-    pub rate: u32,
-    pub allows_other_cluster: bool,
-    /// The user has made the calls for agents, so no agent holds what is still in the catalog.
-    pub agent_calls_are_done: bool,
-}
-
-struct Run<'a> {
+struct Remover<'a> {
     api: Api<'a>,
     rights: Rights,
     agents: Agents,
     /// The snapshot's raft index.
     index: u64,
-    report: Applied,
+    report: &'a mut Executed<Removed>,
     /// The owners of the instances that a live agent holds.
     held_owners: BTreeSet<&'a Text>,
     /// The owners of the instances that stay for another reason.
@@ -61,7 +53,7 @@ struct Run<'a> {
     progress: &'a dyn Fn(u64),
 }
 
-impl<'a> Run<'a> {
+impl<'a> Remover<'a> {
     fn settle(&mut self, action: &'a Action, outcome: StepOutcome) {
         match &outcome {
             StepOutcome::Skipped(Skip::HeldByAgent) => self.held_owners.extend(&action.owner),
@@ -109,29 +101,24 @@ impl<'a> Run<'a> {
     }
 }
 
-/// An error means that nothing was changed. A later failure ends the run, and is in the report.
-/// `progress` is told how many more actions have been settled.
+/// Carries a plan of removals out. `progress` is told how many more actions have been settled.
 pub(crate) fn apply(
     plan: &OnlinePlan,
     client: &Client,
     options: &ApplyOptions,
     progress: &dyn Fn(u64),
-) -> Result<Applied> {
-    let api = Api::connect(client, options.rate)?;
-    if !options.allows_other_cluster {
-        cluster::check(&api, &plan.cluster)?;
-    }
-    interrupt::leave_stopping_to_job();
-    let mut run = Run {
-        api,
-        rights: Rights::default(),
-        agents: Agents::new(options.agent_calls_are_done),
-        index: plan.index,
-        report: Applied::new(client.address.clone(), !options.is_confirmed),
-        held_owners: BTreeSet::new(),
-        kept_owners: BTreeSet::new(),
-        progress,
-    };
-    run.report.error = run.carry_out(plan).err();
-    Ok(run.report)
+) -> Result<Executed<Removed>> {
+    execute(&plan.cluster, client, options, |api, report| {
+        let mut remover = Remover {
+            api,
+            rights: Rights::default(),
+            agents: Agents::new(options.agent_calls_are_done),
+            index: plan.index,
+            report,
+            held_owners: BTreeSet::new(),
+            kept_owners: BTreeSet::new(),
+            progress,
+        };
+        remover.carry_out(plan)
+    })
 }

@@ -92,7 +92,7 @@ fn read_services(api: &Api<'_>, what: &str, tail: &str) -> Result<Fetched<NodeSe
 }
 
 impl LiveNode {
-    /// `None` if there is no such node, or the token may not read it.
+    /// Reads a node from the cluster. Returns `None` if there is no such node, or the token may not read it.
     pub fn read(api: &Api<'_>, partition: &str, name: &str) -> Result<Option<Self>> {
         let what = format!("read node {name}");
         let tail = format!("{}?{}", encoded(name), api.query_in(partition, "*"));
@@ -142,7 +142,8 @@ impl LiveNode {
         self.serf().is_some_and(|serf| !serf.is_critical())
     }
 
-    /// For a dry run, which has to imagine the removals that come before a node's.
+    /// Takes an instance out. This is for a dry run, which has to imagine the removals that come before a
+    /// node's.
     pub fn forget_service(&mut self, namespace: &str, id: &str) {
         if let Some(service) = self.services.remove(&key(namespace, id)) {
             for check in service.checks {

@@ -1,75 +1,97 @@
 //! What became of a plan's actions.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, fmt};
 
+use derive_more::Display;
 use serde::Serialize;
 
-use super::agents::{AgentCall, AgentHost};
+use super::{
+    agents::{AgentCall, AgentHost},
+    executor::Executed,
+};
 use crate::{
-    base::error::Error,
     product::removal::Thing,
     rewrite::plan::{Action, Removable},
 };
 
 pub(super) enum StepOutcome {
-    /// In a dry run, it would be.
+    /// The thing was removed. In a dry run, it would be.
     Removed,
     Gone,
     Skipped(Skip),
     Failed(WhyFailed),
 }
 
-/// Why a thing was rightly left alone.
-#[derive(PartialEq, Eq)]
+#[derive(PartialEq, Eq, Display)]
 pub(crate) enum Skip {
+    #[display("it has changed since the snapshot")]
     Changed,
+    #[display("it changed while the plan was being applied")]
     ChangedDuringRun,
+    #[display("it has recovered since the snapshot")]
     Recovered,
-    /// The plan took its node for one that had left, and the agent is in the gossip pool.
+    #[display("its agent is alive, although the list of members for this plan said otherwise")]
     LiveMember,
+    #[display("it is not empty")]
     NotEmpty,
-    /// An instance or check of this node stays.
+    #[display("something on it stays")]
     PartStays,
-    /// An instance of this token's pod stays.
+    #[display("its pod's instance stays")]
     InstanceStays,
-    /// It waits for one of the calls for agents.
+    #[display("it waits for a call to a live agent")]
     HeldByAgent,
-    /// A live agent holds an instance of this token's pod, which the plan doesn't remove.
+    #[display("a live agent holds an instance of its pod, and needs it to deregister that")]
     NeededByAgent,
-    /// The token names no pod that an inventory could have shown.
+    #[display("it names no pod, so nothing shows that its owner is dead")]
     NoOwner,
-    /// The plan doesn't say whether it means the local thing or this peer's.
-    ImportedNamesake {
-        peer: String,
-    },
-    /// The token may not read the imports, which might hold a namesake.
+    #[display(
+        "one of that name is imported from peer {peer}, and this older plan doesn't say which it \
+         means. Make the plan again"
+    )]
+    ImportedNamesake { peer: String },
+    #[display(
+        "this older plan may mean one imported from a peer, and the token may not read the imports. \
+         Make the plan again"
+    )]
     ImportsHidden,
 }
 
-/// Why a thing could not be removed.
+/// Why a thing could not be removed or put back.
+#[derive(Display)]
 pub(crate) enum WhyFailed {
-    /// It, or a sidecar of it, exists, and the token may not read that.
+    #[display(
+        "it is still there, but the token may not read all of it. That takes read on its node, its \
+         service and its sidecar's service"
+    )]
     Hidden,
-    /// The token may not read all that would go with this node.
+    #[display(
+        "the token may not read every service, so the node may hold more than it shows. That takes \
+         service_prefix \"\" with read, in every namespace"
+    )]
     PartlyHidden,
-    /// The token may not read where it would be, so it may or may not exist.
+    #[display("the token may not read all of it, so it may still be there")]
     Unreadable,
-    /// The plan names a partition or namespace, and the cluster has none.
+    #[display("this cluster has no partitions or namespaces")]
     NoSuchScope,
+    #[display("its name is not UTF-8, which the API can't express")]
     NotUtf8,
-    /// Consul refuses its name, or its node's, in a URL.
+    #[display("Consul refuses its name in a URL, so only a prune of a snapshot removes it")]
     NameRefused,
-    /// Before 1.11, Consul doesn't say if it hides something on a node.
+    #[display(
+        "before 1.11, Consul doesn't say if a rule hides a service on the node. Use a management token"
+    )]
     NeedsManagement,
-    /// This policy or role of its own was not put back.
+    #[display("it is held back, because its {_0} is not back")]
     LinkNotBack(String),
+    #[display("it was a login token, and the API can make only ordinary ones")]
     LoginToken,
-    /// In Consul's words.
+    /// The reason is in Consul's words.
+    #[display("{_0}")]
     Refused(String),
 }
 
 impl StepOutcome {
-    /// From the reason for which a transaction refused an operation.
+    /// Makes an outcome from the reason for which a transaction refused an operation.
     pub fn refused(why: &str) -> Self {
         if why.contains("index is stale") {
             Self::Skipped(Skip::ChangedDuringRun)
@@ -79,54 +101,36 @@ impl StepOutcome {
     }
 }
 
-/// The renderer adds the skipped fields to its JSON, in words.
-#[derive(Serialize)]
-pub(crate) struct Applied {
-    pub address: String,
-    pub dry_run: bool,
+/// What a plan of removals changed. The renderer adds the calls for agents to its JSON.
+#[derive(Default, Serialize)]
+pub(crate) struct Removed {
     /// What goes with these, such as checks and locks, is not counted.
     pub removed: BTreeMap<Thing, u64>,
     pub removed_names: Vec<String>,
     pub already_gone: u64,
-    #[serde(skip)]
     pub skipped: Vec<Left<Skip>>,
     #[serde(skip)]
-    pub failed: Vec<Left<WhyFailed>>,
-    #[serde(skip)]
     pub agent_calls: BTreeMap<AgentHost, Vec<AgentCall>>,
-    /// Why the run ended early.
-    #[serde(skip)]
-    pub error: Option<Error>,
 }
 
-#[derive(Serialize)]
+/// A thing that stays as it was, and the reason. In JSON the reason is its sentence.
+#[derive(Serialize, Display)]
+#[display("{what}: {why}")]
+#[serde(bound = "Why: fmt::Display")]
 pub(crate) struct Left<Why> {
     pub what: String,
+    #[serde(serialize_with = "as_sentence")]
     pub why: Why,
 }
 
-impl Applied {
-    pub(super) fn new(address: String, dry_run: bool) -> Self {
-        Self {
-            address,
-            dry_run,
-            removed: BTreeMap::new(),
-            removed_names: Vec::new(),
-            already_gone: 0,
-            skipped: Vec::new(),
-            failed: Vec::new(),
-            agent_calls: BTreeMap::new(),
-            error: None,
-        }
-    }
+fn as_sentence<S: serde::Serializer>(why: &impl fmt::Display, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(why)
+}
 
-    pub fn has_failed(&self) -> bool {
-        self.error.is_some() || !self.failed.is_empty()
-    }
-
+impl Executed<Removed> {
     /// How many things stay.
     pub(super) fn left(&self) -> usize {
-        self.skipped.len() + self.failed.len()
+        self.changes.skipped.len() + self.failed.len()
     }
 
     fn add_removed(&mut self, action: &Action) {
@@ -138,22 +142,22 @@ impl Applied {
             Removable::Key { .. } | Removable::KeysUnder { .. } => Thing::Key,
             Removable::Token { .. } => Thing::Token,
         };
-        *self.removed.entry(thing).or_default() += 1;
+        *self.changes.removed.entry(thing).or_default() += 1;
         let mut name = action.describe();
         if let Removable::Instance { sidecars, .. } = &action.target
             && !sidecars.is_empty()
         {
-            *self.removed.entry(Thing::Sidecar).or_default() += sidecars.len() as u64;
+            *self.changes.removed.entry(Thing::Sidecar).or_default() += sidecars.len() as u64;
             name += &format!(", with {}", sidecars.join(", "));
         }
-        self.removed_names.push(name);
+        self.changes.removed_names.push(name);
     }
 
     pub(super) fn add(&mut self, action: &Action, outcome: StepOutcome) {
         match outcome {
             StepOutcome::Removed => self.add_removed(action),
-            StepOutcome::Gone => self.already_gone += 1,
-            StepOutcome::Skipped(why) => self.skipped.push(Left { what: action.describe(), why }),
+            StepOutcome::Gone => self.changes.already_gone += 1,
+            StepOutcome::Skipped(why) => self.changes.skipped.push(Left { what: action.describe(), why }),
             StepOutcome::Failed(why) => self.failed.push(Left { what: action.describe(), why }),
         }
     }

@@ -19,7 +19,7 @@ const WHAT: &str = "ask for the token's rights";
 
 #[derive(Clone, Copy)]
 pub(super) enum Resource<'a> {
-    /// In every namespace.
+    /// All services, in every namespace.
     AllServices,
     SessionsOf {
         node: &'a str,
@@ -119,7 +119,7 @@ impl Rights {
         Ok(*self.may_be_silently_filtered.insert(!is_safe))
     }
 
-    /// In the action's partition and namespace.
+    /// Whether the token may read a resource in the action's partition and namespace.
     pub fn may_read(&mut self, api: &Api<'_>, resource: Resource<'_>, action: &Action) -> Result<bool> {
         let (name, segment) = match resource {
             Resource::AllServices => ("service", ""),

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::{
-    Run, api,
-    api::folded_scope,
+    Remover, api,
+    api::LiveScope,
     report::{StepOutcome, WhyFailed},
     rights::Resource,
 };
@@ -21,18 +21,19 @@ pub(crate) struct LiveSession {
     #[serde(rename = "ID")]
     id: String,
     name: String,
-    partition: String,
-    namespace: String,
+    #[serde(flatten)]
+    scope: LiveScope,
     modify_index: u64,
 }
 
 /// The IDs of one node's sessions, by the index and the name that a plan knows them by.
 type SessionIds = BTreeMap<(u64, String), String>;
 
-impl<'a> Run<'a> {
-    /// For the calls that have no compare-and-set. The path may hold a secret.
+impl<'a> Remover<'a> {
+    /// Makes one call that removes a thing. This is for the calls that have no compare-and-set. The path may
+    /// hold a secret.
     pub(super) fn remove_directly(&mut self, method: &str, path: &str) -> Result<StepOutcome> {
-        if self.report.dry_run {
+        if self.api.dry_run {
             return Ok(StepOutcome::Removed);
         }
         self.api.pace(1);
@@ -48,9 +49,7 @@ impl<'a> Run<'a> {
         let sessions: Vec<LiveSession> = self.api.get(&format!("read the sessions of {node}"), path)?.content;
         let mut ids = SessionIds::new();
         for session in sessions {
-            if folded_scope(&session.partition) == folded_scope(&action.partition)
-                && folded_scope(&session.namespace) == folded_scope(&action.namespace)
-            {
+            if session.scope.is(&action.partition, &action.namespace) {
                 ids.insert((session.modify_index, session.name), session.id);
             }
         }

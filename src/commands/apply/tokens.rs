@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::{
-    Run,
+    Remover,
     agents::AgentView,
     api,
     node::LiveCheck,
@@ -70,7 +70,7 @@ fn is_held(held: &HeldPods, pod: Pod<'_>) -> bool {
     uids.iter().any(|uid| !pod.has_other_uid(uid))
 }
 
-impl<'a> Run<'a> {
+impl<'a> Remover<'a> {
     fn read_held_pods(&mut self, service: &str, path: &str) -> Result<HeldPods> {
         let entries: Vec<HealthEntry> = self.api.get(&format!("read service {service}"), path)?.content;
         let mut held = HeldPods::new();
@@ -131,7 +131,7 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// `None` if Consul doesn't find it.
+    /// Reads a token. Returns `None` if Consul doesn't find it.
     fn read_token(&self, accessor: &str, path: &str) -> Result<Option<LiveToken>> {
         let answer = self.api.call("read a token", "GET", path, &[])?;
         if answer.status == 200 {

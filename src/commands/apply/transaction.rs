@@ -5,7 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Deserialize;
 use serde_json::Value as Json;
 
-use super::{api, api::Api};
+use super::{
+    api,
+    api::{Api, LiveScope},
+};
 use crate::base::{
     error::{Error, Result},
     hint::Hint,
@@ -17,17 +20,38 @@ pub(super) const MAX_OPERATIONS: usize = 64;
 /// Half of Consul's default limit for a request.
 pub(super) const MAX_BYTES: usize = 256 << 10;
 
-#[derive(Deserialize)]
-#[serde(rename_all = "PascalCase")]
-struct Conflicts {
-    errors: Vec<RefusedOperation>,
+/// A key, as the API gives it.
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "PascalCase", default)]
+pub(super) struct KeyRow {
+    pub key: String,
+    pub flags: u64,
+    pub value: Option<String>,
+    pub session: String,
+    #[serde(flatten)]
+    pub scope: LiveScope,
+    pub modify_index: u64,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "PascalCase", default)]
+pub(super) struct TransactionAnswer {
+    pub results: Option<Vec<OperationResult>>,
+    pub errors: Option<Vec<RefusedOperation>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct OperationResult {
+    #[serde(rename = "KV")]
+    pub row: KeyRow,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
-struct RefusedOperation {
-    op_index: usize,
-    what: String,
+pub(crate) struct RefusedOperation {
+    pub op_index: usize,
+    pub what: String,
 }
 
 /// Operations that happen together or not at all.
@@ -45,10 +69,8 @@ fn send(api: &Api<'_>, path: &str, operations: Vec<Json>) -> Result<Vec<RefusedO
     if answer.status == 200 {
         return Ok(Vec::new());
     }
-    let mut conflicts = match serde_json::from_slice::<Conflicts>(&answer.body) {
-        Ok(conflicts) => conflicts.errors,
-        Err(_) => Vec::new(),
-    };
+    let refused: TransactionAnswer = serde_json::from_slice(&answer.body).unwrap_or_default();
+    let mut conflicts = refused.errors.unwrap_or_default();
     conflicts.retain(|conflict| conflict.op_index < count);
     if conflicts.is_empty() {
         let message = format!("Consul refused a transaction: {}", api::refusal(&answer));
@@ -98,6 +120,9 @@ pub(super) fn batches<T>(mut units: &[Unit<T>], rate: u32) -> Vec<&[Unit<T>]> {
 
 /// Returns each unit's subject, with the server's reason if it was not carried out.
 pub(super) fn commit<'u, T>(api: &mut Api<'_>, batch: &'u [Unit<T>]) -> Result<Vec<(&'u T, Option<String>)>> {
+    if api.dry_run {
+        return Ok(batch.iter().map(|unit| (&unit.subject, None)).collect());
+    }
     api.pace(batch.len());
     let mut refusals = BTreeMap::new();
     // Each round ends the batch or takes at least one unit out of it.

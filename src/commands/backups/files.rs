@@ -37,14 +37,14 @@ const LOST_AND_FOUND: &str = "lost+found";
 
 #[derive(Serialize)]
 pub(crate) struct Backup {
-    /// Its path below the folder.
+    /// The backup's path below the folder.
     pub file: Text,
     #[serde(skip)]
     pub path: PathBuf,
-    /// `None` for a good backup.
+    /// What is wrong with the file, or `None` for a good backup.
     #[serde(skip)]
     pub problem: Option<BackupProblem>,
-    /// `None` if it could not be read as a snapshot.
+    /// The file's figures, or `None` if it could not be read as a snapshot.
     #[serde(flatten)]
     pub figures: Option<BackupFigures>,
 }
@@ -54,7 +54,7 @@ pub(crate) enum BackupProblem {
     WillNotRestore(Finding),
     Unreadable(Error),
     NoSnapshot(Error),
-    /// It is not of the cluster that most of the others are of.
+    /// The file is not of the cluster that most of the others are of.
     OtherCluster,
 }
 
@@ -101,7 +101,7 @@ impl Backup {
         }
     }
 
-    /// Its figures, if it is good.
+    /// The backup's figures, if it is good.
     pub fn good(&self) -> Option<&BackupFigures> {
         self.figures.as_ref().filter(|_| self.problem.is_none())
     }
@@ -197,7 +197,7 @@ fn examine(path: &Path, choice: &ModelChoice) -> Result<(BackupFigures, Option<F
     Ok((figures, answers.all_findings().into_iter().find(Finding::is_error)))
 }
 
-/// In the order of their names. With `names`, only the files that match one of them.
+/// Reads the backups in the order of their names. With `names`, only the files that match one of them.
 pub(super) fn read_all(folder: &Path, names: &[Glob], choice: &ModelChoice) -> Result<Vec<Backup>> {
     let found = find(folder, names)?;
     let read = |found: Result<PathBuf, (PathBuf, Error)>| match found {

@@ -35,13 +35,14 @@ impl std::fmt::Display for GateKind {
     }
 }
 
-/// Its figures are seconds, shares or bytes.
+/// One limit and its result. Its figures are seconds, shares or bytes.
 #[derive(Serialize)]
 pub(crate) struct BackupGate {
     pub gate: GateKind,
     pub ok: bool,
     pub limit: f64,
-    /// `None` if there is nothing to measure. For both growth and shrinkage it is the signed change.
+    /// The measured figure, or `None` if there is nothing to measure. For both growth and shrinkage it is the
+    /// signed change.
     pub value: Option<f64>,
 }
 

@@ -27,7 +27,7 @@ use crate::{
 
 pub(crate) struct BackupsRequest {
     pub folder: PathBuf,
-    /// Empty for every file.
+    /// The globs that pick files. The list is empty for every file.
     pub names: Vec<Glob>,
     pub limits: BackupLimits,
     pub model: ModelRequest,
@@ -41,10 +41,11 @@ pub(crate) struct Backups {
     pub ok: bool,
     pub checked_at: Timestamp,
     pub gates: Vec<BackupGate>,
-    /// Oldest first. Those that have no time come before the others.
+    /// The files, oldest first. Those that have no time come before the others.
     #[serde(skip)]
     pub files: Vec<Backup>,
-    /// `None` unless there are two good backups. An error is that of reading them again.
+    /// The growth between backups, or `None` unless there are two good backups. An error is that of reading
+    /// them again.
     #[serde(skip)]
     pub trend: Option<Result<Trend>>,
     #[serde(skip)]
@@ -132,7 +133,7 @@ pub(crate) fn check(request: &BackupsRequest) -> Result<Backups> {
 }
 
 impl Backups {
-    /// Oldest first.
+    /// The good backups, oldest first.
     pub fn good(&self) -> impl DoubleEndedIterator<Item = (&Backup, &BackupFigures)> {
         good(&self.files)
     }

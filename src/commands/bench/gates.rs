@@ -24,7 +24,8 @@ pub(crate) struct Gates {
     pub max_rss: Option<u64>,
     pub max_time: Option<Duration>,
     pub baseline: Option<Baseline>,
-    /// Of the peak only: on shared machines, time varies too much between runs to be compared.
+    /// The allowed regression, which is of the peak only: on shared machines, time varies too much between
+    /// runs to be compared.
     pub max_regression: f64,
 }
 

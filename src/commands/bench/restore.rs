@@ -53,7 +53,7 @@ pub(crate) struct Benchmark {
     #[serde(flatten)]
     pub build: Build,
     pub mode: Mode,
-    /// `None` if no server was started.
+    /// How the server was kept from the network, or `None` if no server was started.
     pub isolation: Option<Isolation>,
     pub kill_above_bytes: u64,
     #[serde(skip)]
@@ -77,7 +77,7 @@ pub(crate) struct Measured {
     /// The range of the runs' peaks, as a share of their median.
     pub peak_rss_spread: f64,
     pub seconds_spread: f64,
-    /// `None` for a product that has no memory model.
+    /// The model's prediction, or `None` for a product that has no memory model.
     pub predicted_peak_rss_bytes: Option<u64>,
     pub prediction_basis: Option<Basis>,
     /// Resident bytes at even steps through the run with the median peak.

@@ -94,7 +94,7 @@ impl Digester<'_> {
         Some(hash)
     }
 
-    /// It is a sum, which doesn't depend on the order of the pairs.
+    /// The digest of a map is a sum, which doesn't depend on the order of the pairs.
     #[inline(always)]
     fn map(&self, cursor: &mut Cursor<'_>, count: u32, depth: u32) -> Option<u64> {
         let mut sum = 4u64;

@@ -16,12 +16,12 @@ const MAX_SHOWN: usize = 120;
 #[derive(Serialize)]
 pub(crate) struct FieldChange {
     pub field: String,
-    /// `None` if it lacks the field.
+    /// The field's value in the old snapshot, or `None` if it lacks the field.
     pub old: Option<Json>,
     pub new: Option<Json>,
 }
 
-/// By path: a hash of the real value, and what may be shown of it.
+/// A record's fields. By path: a hash of the real value, and what may be shown of it.
 pub(super) struct FlatFields(BTreeMap<String, ([u8; 32], Json)>);
 
 fn flatten(path: String, shown: &Json, real: &Json, ignores_indexes: bool, into: &mut FlatFields) {

@@ -22,7 +22,7 @@ const MARGIN: f64 = 4.0;
 pub(crate) struct Growth {
     pub seconds: f64,
     pub writes_per_second: f64,
-    /// `None` if the snapshots are too close in time to say.
+    /// The rate of growth, or `None` if the snapshots are too close in time to say.
     pub bytes_per_day: Option<f64>,
     pub restore: Option<Outlook>,
 }
@@ -102,7 +102,8 @@ impl Growth {
     }
 }
 
-/// `None` unless both have a time, and the new one is later. `loads` are the old and the new total.
+/// How fast the state grows, or `None` unless both have a time, and the new one is later. `loads` are the old
+/// and the new total.
 pub(super) fn growth(
     old: &Scanned,
     new: &Scanned,

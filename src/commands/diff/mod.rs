@@ -70,14 +70,14 @@ pub(crate) struct DiffRequest {
     /// `Some` to list every difference with its fields.
     pub details: Option<Secrets>,
     pub naming: Naming,
-    /// Of the key prefixes.
+    /// The depth of the key prefixes.
     pub depth: usize,
     pub model_choice: ModelChoice,
     pub limits: GrowthLimits,
 }
 
 impl DiffRequest {
-    /// For all records, with no details and Consul's own limits.
+    /// A request for all records, with no details and Consul's own limits.
     pub fn new(model_choice: ModelChoice, naming: Naming) -> Self {
         Self {
             filter: RecordFilter::default(),
@@ -278,7 +278,7 @@ pub(crate) fn common_product(old: &Source, new: &Source) -> Result<AnyProduct> {
 struct NewRecords {
     /// The content and the place, by the hash of a row's identity.
     by_identity: HashMap<u64, (u64, usize)>,
-    /// By place. `None` is no difference.
+    /// How each record differs, by place. `None` is no difference.
     fates: Vec<Option<How>>,
 }
 
@@ -365,7 +365,7 @@ impl Comparison<'_> {
     }
 }
 
-/// Both sources must be rereadable.
+/// Compares two snapshots. Both sources must be rereadable.
 pub(crate) fn diff(old: &Source, new: &Source, options: &DiffRequest) -> Result<Difference> {
     let product = common_product(old, new)?;
     let digester = Digester {

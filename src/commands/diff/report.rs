@@ -61,7 +61,7 @@ pub(crate) struct Side {
 #[derive(Serialize)]
 pub(crate) struct ChangedRecord {
     pub kind: String,
-    /// `None` outside Consul's catalog.
+    /// The part of the catalog, or `None` outside Consul's catalog.
     #[serde(skip)]
     pub part: Option<CatalogPart>,
     pub change: How,

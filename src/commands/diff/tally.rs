@@ -94,7 +94,7 @@ impl DeltaRows {
 #[derive(Default)]
 pub(super) struct DiffTally {
     pub types: BTreeMap<u8, Delta>,
-    /// In the order of [`CatalogPart::ALL`].
+    /// The changes to the catalog's parts, in the order of [`CatalogPart::ALL`].
     pub parts: [Delta; CatalogPart::ALL.len()],
     pub services: DeltaRows,
     pub jobs: DeltaRows,

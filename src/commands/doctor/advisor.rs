@@ -48,7 +48,7 @@ impl<'a> Advisor<'a> {
         }
     }
 
-    /// `None` if nothing that we can name would work on this file as it is.
+    /// The advice for a finding, or `None` if nothing that we can name would work on this file as it is.
     pub fn advise(&self, finding: &Finding) -> Option<Advice> {
         let step = match &finding.fix {
             Fix::PruneDead => return self.answers.for_the_dead.clone(),

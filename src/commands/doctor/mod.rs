@@ -38,7 +38,8 @@ use crate::{
     },
 };
 
-/// For a data directory, the verdict and the findings tell which snapshot loads, and why.
+/// The notes about the input. For a data directory, the verdict and the findings tell which snapshot loads,
+/// and why.
 fn source_notes(source: &Source, start: Option<&Start>) -> Vec<Finding> {
     let is_told = |note: &SourceNote| match (note, start) {
         (SourceNote::Newest { .. }, Some(start)) => start.snapshot.is_some(),
@@ -121,7 +122,7 @@ pub(crate) fn diagnose(source: &Source, criteria: &Criteria) -> Result<Diagnosis
     Ok(examine(product, source, pass, criteria, Questions::default())?.0)
 }
 
-/// For a data directory that has no snapshot to read.
+/// Makes the diagnosis for a data directory that has no snapshot to read.
 pub(crate) fn diagnose_without_snapshot(data_dir: &DataDir, criteria: &Criteria) -> Result<Diagnosis> {
     data_dir.require_known_product()?;
     let product = data_dir.product();
@@ -132,7 +133,7 @@ pub(crate) fn diagnose_without_snapshot(data_dir: &DataDir, criteria: &Criteria)
             "{} has {product}'s raft log, but not its state",
             data_dir.path.display()
         ))
-        .hint("Name the server's database, the folder that holds it, or a snapshot."));
+        .suggest(Hint::NameDatabase));
     };
 
     let roster = Roster::new(None, Some(data_dir), &read_inventories(&criteria.evidence.inventories)?);

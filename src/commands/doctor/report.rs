@@ -30,7 +30,7 @@ pub(crate) struct Diagnosis {
     #[serde(flatten, serialize_with = "target_or_null")]
     pub target: Option<Target>,
     pub quorum: Option<Quorum>,
-    /// Only for a data directory.
+    /// What a server would do at its next start. It is set only for a data directory.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub start: Option<Start>,
     #[serde(skip)]
@@ -44,7 +44,7 @@ pub(crate) struct FindingGroup {
     pub code: Code,
     pub severity: Severity,
     pub count: u64,
-    /// Never empty.
+    /// The findings that are spelled out. The list is never empty.
     pub examples: Vec<Example>,
 }
 
@@ -57,7 +57,7 @@ pub(crate) struct Example {
 pub(super) struct Found<'a> {
     pub in_file: &'a Findings,
     pub voters: Voters,
-    /// `None` unless the user named a data directory.
+    /// The verdict on the data directory, or `None` unless the user named a data directory.
     pub directory: Option<DirectoryVerdict>,
 }
 

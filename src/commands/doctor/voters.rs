@@ -42,7 +42,7 @@ pub(crate) struct Quorum {
 
 #[derive(Default)]
 pub(super) struct Voters {
-    /// `None` if no servers are recorded.
+    /// The state of the quorum, or `None` if no servers are recorded.
     pub quorum: Option<Quorum>,
     pub findings: Vec<Finding>,
 }

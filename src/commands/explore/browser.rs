@@ -23,7 +23,7 @@ const PATIENCE: Duration = Duration::from_millis(8);
 
 #[derive(Clone, Copy)]
 pub(crate) enum Keystroke {
-    /// By so many rows or lines, and no further than the end.
+    /// Moves by so many rows or lines, and no further than the end.
     Move(isize),
     Open,
     Back,
@@ -31,7 +31,7 @@ pub(crate) enum Keystroke {
     Mark,
     UnmarkAll,
     Widen,
-    /// It goes back to the list if that is shown already.
+    /// Shows a pane. The browser goes back to the list if that is shown already.
     Show(Focus),
     Type(char),
     Erase,
@@ -70,11 +70,12 @@ pub(crate) enum Notice {
 /// One list on the way down.
 pub(crate) struct OpenGroup {
     pub group: GroupId,
-    /// If there is one, the rows are those under the group that have this text.
+    /// The search text. If there is one, the rows are those under the group that have this text.
     pub search: Option<String>,
     pub rows: Vec<TreeRow>,
     pub cursor: usize,
-    /// Until it has, the cursor stays at the top while rows overtake each other.
+    /// Whether the user has moved the cursor. Until it has, the cursor stays at the top while rows overtake
+    /// each other.
     has_moved: bool,
 }
 
@@ -104,10 +105,10 @@ pub(crate) struct Browser {
     pub notice: Option<Notice>,
     /// No mark lies inside another.
     pub marks: BTreeSet<TreeRow>,
-    /// That of the row under the cursor, once it is ready.
+    /// The detail of the row under the cursor, once it is ready.
     pub detail: Option<Arc<Detail>>,
     detail_row: Option<TreeRow>,
-    /// Those of services and nodes, which take long if they have many records.
+    /// The details of services and nodes, which take long if they have many records.
     known_details: HashMap<TreeRow, Arc<Detail>>,
     pub preview: Option<Preview>,
     reading: Option<Task<()>>,

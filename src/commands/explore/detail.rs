@@ -24,7 +24,7 @@ const LARGEST_SHOWN: usize = 8;
 
 #[derive(Default)]
 pub(crate) struct Detail {
-    /// `None` while the file is being read, and for a row that is no such thing.
+    /// The view of the row, or `None` while the file is being read, and for a row that is no such thing.
     pub thing: Option<ShownThing>,
     /// The ordinal and the content of the record that the row is, or is named after.
     pub record: Option<(u32, Json)>,
@@ -33,7 +33,7 @@ pub(crate) struct Detail {
 }
 
 impl Index {
-    /// `None` until the whole of a snapshot of Consul's is read.
+    /// What a view needs to know of the state, or `None` until the whole of a snapshot of Consul's is read.
     fn context(&self) -> Option<Context<'_>> {
         let taken = self.scanned.as_ref()?.meta.as_ref().and_then(|meta| meta.time());
         Some(Context::new(&self.state, &self.directory, self.model.as_ref()?, taken, ROWS_IN_VIEW))

@@ -42,7 +42,7 @@ pub(super) const ROWS_IN_VIEW: usize = 5;
 /// What a row is called. It holds no secret.
 #[derive(Default)]
 pub(crate) struct Label<'a> {
-    /// Such as `check`. It is empty where the name says enough.
+    /// The kind of record, such as `check`. It is empty where the name says enough.
     pub kind: &'static str,
     pub name: &'a [u8],
     /// What tells it from others of that name.
@@ -58,9 +58,9 @@ pub(crate) struct Index {
     pub(super) directory: Directory,
     pub(super) placement: Placement,
     pub(super) store: Store,
-    /// `None` while the file is being read.
+    /// The finished pass, or `None` while the file is being read.
     pub scanned: Option<Scanned>,
-    /// `None` until then too, and for a product that has no memory model.
+    /// The memory model. It is `None` until then too, and for a product that has no memory model.
     pub model: Option<Model>,
 }
 

@@ -40,7 +40,7 @@ const NODES: &[u8] = b"Register: nodes";
 pub(super) struct Placement {
     pub tree: GroupTree,
     product: AnyProduct,
-    /// By type byte.
+    /// The group of each type, by type byte.
     types: [Option<GroupId>; 256],
     /// The place in the store of the frame that the next records are in.
     pub frame: u32,
@@ -171,7 +171,7 @@ impl Placement {
         }
     }
 
-    /// For a record of a product that has no catalog.
+    /// Places a record. This is for a record of a product that has no catalog.
     pub fn add_item(&mut self, item: &Item<'_>) {
         let (mut group, load) = (self.group_of_type(item.type_byte()), Load::sized(1, item.record().size()));
         if let Some(stored) = item.stored_key() {

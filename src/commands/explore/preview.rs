@@ -67,7 +67,7 @@ impl Index {
         Operation::removing(&Seen { scope, ..*seen }, &self.state)
     }
 
-    /// `None` for what a prune only keeps right, such as an index row.
+    /// The kind of thing that a record is, or `None` for what a prune only keeps right, such as an index row.
     fn thing_of(&self, record: Record<'_>, selection: &Marked) -> Option<Thing> {
         let ordinal = record.ordinal() as u32;
         Some(match (self.member(ordinal), RecordType(record.type_byte())) {

@@ -14,7 +14,7 @@ use crate::base::{
 };
 
 enum Needle {
-    /// In lower case.
+    /// A text to search for, in lower case.
     Plain(Vec<u8>),
     Glob(NamePattern),
 }

@@ -42,7 +42,7 @@ pub(crate) enum Unmarkable {
 
 #[derive(Default)]
 pub(crate) struct Marked {
-    /// Its list of records stays empty until [`Index::stamp_records`].
+    /// The selection's names. Its list of records stays empty until [`Index::stamp_records`].
     pub names: Names,
     /// The ordinals of the records that no name covers.
     pub unnamed: Vec<u32>,

@@ -21,7 +21,7 @@ fn total(lengths: &[u32]) -> usize {
 }
 
 impl Frame {
-    /// `None` for a batch that has no records.
+    /// Compresses a batch. Returns `None` for a batch that has no records.
     pub fn pack(batch: &Batch) -> Result<Option<Self>> {
         let Some(first) = batch.records().next() else { return Ok(None) };
         let lengths: Box<[u32]> = batch.records().map(|record| record.bytes().len() as u32).collect();
@@ -48,7 +48,7 @@ impl Frame {
 
 #[derive(Default)]
 pub(super) struct Store {
-    /// In file order.
+    /// The compressed batches, in file order.
     pub frames: Vec<Frame>,
 }
 

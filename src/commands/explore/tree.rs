@@ -19,7 +19,7 @@ pub(crate) const ROOT: GroupId = 0;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum TreeRow {
     Group(GroupId),
-    /// By its ordinal.
+    /// A record, by its ordinal.
     Record(u32),
 }
 
@@ -29,10 +29,10 @@ pub(crate) enum GroupOwner {
     Snapshot,
     Type,
     Service(Id<Service>),
-    /// With its sidecar.
+    /// An instance, with its sidecar.
     Instance(Id<Instance>),
     Node(Id<Node>),
-    /// Its name is the whole prefix of its keys.
+    /// A folder of keys. Its name is the whole prefix of its keys.
     Folder,
     Job,
     /// Nothing but the group's name.
@@ -50,7 +50,7 @@ pub(crate) enum Measure {
 pub(crate) struct Totals {
     pub records: u64,
     pub bytes: u64,
-    /// Zero until the tree has been weighed.
+    /// The predicted memory, which is zero until the tree has been weighed.
     pub memory: u64,
 }
 
@@ -78,7 +78,7 @@ struct RecordRow {
     /// A place in [`Loads::distinct`].
     load: u32,
     name_length: u32,
-    /// Of its name and the note after it.
+    /// The end of its name and the note after it.
     text_end: usize,
 }
 
@@ -124,7 +124,7 @@ pub(crate) struct GroupTree {
     /// The groups by their parent, owner and name.
     known_groups: HashTable<GroupId>,
     hasher: RandomState,
-    /// In file order.
+    /// The records, in file order.
     records: Vec<RecordRow>,
     texts: Vec<u8>,
     loads: Loads,

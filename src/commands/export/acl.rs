@@ -39,7 +39,7 @@ const RESERVED_PREFIX: &[u8] = b"00000000-0000-0000-0000-0000000000";
 struct Collected {
     /// Each after its place in [`KINDS`].
     bodies: Vec<(usize, Json)>,
-    /// Those of the policies and roles, by their IDs.
+    /// The names of the policies and roles, by their IDs.
     names: HashMap<Vec<u8>, String>,
     built_in: u64,
     login_tokens: u64,

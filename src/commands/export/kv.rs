@@ -43,7 +43,7 @@ impl<'a> KvPair<'a> {
     }
 }
 
-/// With no prefixes, it gives `emit` every key.
+/// Reads the pairs under the prefixes. With no prefixes, it gives `emit` every key.
 pub(crate) fn pairs(
     source: &Source,
     prefixes: &[Vec<u8>],

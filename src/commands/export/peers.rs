@@ -44,9 +44,9 @@ pub(crate) enum Peer {
 pub(crate) struct PeersRequest<'a> {
     /// IDs, addresses, hosts or node names.
     pub without: &'a [String],
-    /// With these, only the servers that they show to be alive stay.
+    /// Lists of members. With these, only the servers that they show to be alive stay.
     pub inventories: &'a Inventories,
-    /// Without inventories: leave out those that the catalog records as failed.
+    /// A choice that applies without inventories: leave out those that the catalog records as failed.
     pub only_healthy: bool,
     /// Only the server whose data directory it is stays.
     pub only_own: bool,

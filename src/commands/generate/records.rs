@@ -30,7 +30,7 @@ pub(super) struct MadeNode<'a> {
 pub(super) struct MadeService<'a> {
     pub id: &'a str,
     pub name: &'a str,
-    /// Empty for the node's.
+    /// The instance's address, which is empty for the node's.
     pub address: &'a str,
     pub port: u64,
     pub meta: Labels<'a>,

@@ -32,7 +32,7 @@ pub(crate) struct Spec {
     pub upstreams: u64,
     /// The share of pods that are gone and still registered.
     pub dead: f64,
-    /// Zero for one to each 300 pods.
+    /// The number of nodes for pods, or zero for one to each 300 pods.
     pub pod_nodes: u64,
 
     pub vms: u64,
@@ -43,7 +43,7 @@ pub(crate) struct Spec {
     /// Bytes added to each VM's name, and so to every index of its services and checks.
     pub name_padding: usize,
     pub output_bytes: usize,
-    /// Of each VM service, if it is detailed.
+    /// The number of tags of each VM service, if it is detailed.
     pub tags: usize,
     pub meta_pairs: usize,
     /// Whether VMs have IDs, metadata and coordinates, and their services metadata.

@@ -23,7 +23,7 @@ pub(crate) enum CallerKind {
     NoToken,
     /// This kind of request does not say who sent it.
     NotRecorded,
-    /// It is an entry of raft's own, or has the servers' own token.
+    /// The write is an entry of raft's own, or has the servers' own token.
     Server,
 }
 
@@ -32,7 +32,8 @@ pub(crate) struct Caller {
     pub kind: CallerKind,
     pub accessor: Option<Text>,
     pub description: Option<Text>,
-    /// For a token with no accessor: the index of its first request, which tells it from others.
+    /// The mark of a token. For a token with no accessor: the index of its first request, which tells it from
+    /// others.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub first_used: Option<u64>,
 }

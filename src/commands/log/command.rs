@@ -12,7 +12,7 @@ pub(crate) fn type_byte(entry: &LogEntry<'_>) -> Option<u8> {
     entry.data.first().filter(|_| entry.is_command()).map(|byte| byte & !IGNORABLE)
 }
 
-/// That of its command, or of raft's own kind of entry.
+/// The name of its command, or of raft's own kind of entry.
 pub(crate) fn name(write: &Write<'_>, product: AnyProduct) -> String {
     if write.wholeness != Wholeness::Whole {
         return "IncompleteChunks".into();

@@ -27,10 +27,10 @@ use crate::{
 const NODE_ID: &str = "node-id";
 
 pub(crate) struct DataDir {
-    /// As the user named it.
+    /// The directory, as the user named it.
     pub path: PathBuf,
     pub snapshots: Snapshots,
-    /// Of its one log, if it has one.
+    /// The entries of its one log, if it has one.
     pub timeline: Timeline,
     pub servers: Servers,
     /// The last entry was stored by a Consul that knows no times, and an earlier one by one that does.
@@ -38,7 +38,8 @@ pub(crate) struct DataDir {
 }
 
 impl DataDir {
-    /// `None` unless `path` is a server's data directory, or its raft or snapshots folder.
+    /// Reads a data directory. Returns `None` unless `path` is a server's data directory, or its raft or
+    /// snapshots folder.
     pub fn read(path: &Path) -> Result<Option<Self>> {
         if !directory::is_folder(path)? || directory::holds_state(path) {
             return Ok(None);

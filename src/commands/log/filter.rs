@@ -31,7 +31,7 @@ fn allows<T>(list: &[T], test: impl Fn(&T) -> bool) -> bool {
     list.is_empty() || list.iter().any(test)
 }
 
-/// By its label, the start of its accessor, or a part of its description.
+/// Whether a filter names this caller by its label, the start of its accessor, or a part of its description.
 fn is_caller(caller: &Caller, wanted: &[u8]) -> bool {
     let wanted = folded(wanted);
     let is_accessor = |accessor: &[u8]| wanted.len() >= 8 && folded(accessor).starts_with(&wanted);

@@ -16,7 +16,7 @@ use crate::{
 
 pub(crate) struct LogInput {
     pub store: LogStore,
-    /// Only if freed entries are wanted, since they must be sorted first.
+    /// The sorted entries. They are kept only if freed entries are wanted, since they must be sorted first.
     timeline: Option<Timeline>,
 }
 
@@ -45,12 +45,12 @@ impl LogInput {
         self.timeline.is_some()
     }
 
-    /// Those beside the log. One that can't be listed only leaves names unknown.
+    /// The snapshots beside the log. One that can't be listed only leaves names unknown.
     pub fn snapshots(&self) -> Vec<Snapshot> {
         Snapshots::below(&self.store.raft_folder().join("snapshots")).unwrap_or_default().listed
     }
 
-    /// By the first request that shows it, or else by a snapshot.
+    /// The product whose log it is, by the first request that shows it, or else by a snapshot.
     pub fn product(&self) -> Result<Option<AnyProduct>> {
         let mut found = None;
         self.read(&mut |write| {

@@ -19,7 +19,7 @@ pub(crate) struct LogLine<'a> {
     /// The indexes of the chunks that were joined for it.
     #[serde(skip_serializing_if = "<[u64]>::is_empty")]
     chunks: &'a [u64],
-    /// It was found in room that the store had freed.
+    /// The entry was found in room that the store had freed.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     recovered: bool,
     caller: &'a Caller,

@@ -29,7 +29,7 @@ struct KnownNames {
 #[derive(Clone)]
 pub(super) struct Recall {
     product: Option<AnyProduct>,
-    /// By identity, for the things that some entry does not name in full.
+    /// The known names, by identity, for the things that some entry does not name in full.
     names: HashMap<Vec<u8>, Option<KnownNames>>,
     /// The identities of the recursive deletes and of the nodes that are deregistered, and their lengths.
     trees: HashSet<Vec<u8>>,
@@ -71,7 +71,8 @@ impl Recall {
             && matches!(touch.kind, TouchKind::Prefix | TouchKind::Node)
     }
 
-    /// Only Consul's requests name a node by its name, and not by its ID.
+    /// The key under which a thing's names are kept. Only Consul's requests name a node by its name, and not
+    /// by its ID.
     fn identity(&self, touch: &Touch) -> Vec<u8> {
         match touch.kind {
             TouchKind::Node if self.product != Some(AnyProduct::Consul) => {

@@ -17,7 +17,7 @@ use crate::{
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Liveness {
     Alive,
-    /// It is listed as failed or left, or the list lacks it.
+    /// The server is listed as failed or left, or the list lacks it.
     Dead,
     Unknown,
 }
@@ -25,7 +25,8 @@ pub(crate) enum Liveness {
 pub(crate) struct Seat {
     pub server: Server,
     pub name: Option<Text>,
-    /// By the snapshot's catalog. `None` if that is not of the same moment, or not of these servers.
+    /// The server's standing by the snapshot's catalog. `None` if that is not of the same moment, or not of
+    /// these servers.
     pub stored: Option<Standing>,
     pub liveness: Liveness,
     /// Where it is listed as alive, if that is not at raft's address.
@@ -73,7 +74,7 @@ pub(crate) struct Stored<'a> {
 
 struct ListedMember<'a> {
     name: &'a [u8],
-    /// Empty if the list has no addresses.
+    /// The member's host, which is empty if the list has no addresses.
     host: String,
     is_alive: bool,
 }
@@ -101,7 +102,7 @@ fn logged_name(server: &Server, directory: &DataDir) -> Option<(Text, bool)> {
 enum Match<'a> {
     Listed(&'a ListedMember<'a>),
     Absent,
-    /// It can't be told from another.
+    /// The server can't be told from another.
     Unclear,
 }
 
@@ -174,7 +175,7 @@ fn mismatch(servers: &[Server], nodes: &[KnownNode]) -> Option<Mismatch> {
 }
 
 impl Roster {
-    /// Of the newest membership that is known.
+    /// Makes the roster of the newest membership that is known.
     pub fn new(stored: Option<Stored<'_>>, directory: Option<&DataDir>, inventories: &Inventories) -> Self {
         let meta = stored.and_then(|stored| stored.meta);
         let logged = directory.and_then(|directory| directory.membership_after(meta));
@@ -247,7 +248,8 @@ impl Seat {
 
 #[derive(Clone, PartialEq, Eq)]
 pub(crate) enum Standing {
-    /// That does not show it to be alive: a cluster without a quorum records no failure.
+    /// No failure is recorded. That does not show it to be alive: a cluster without a quorum records no
+    /// failure.
     NotFailed,
     Failed,
     /// The server of this name has its address, under another ID.

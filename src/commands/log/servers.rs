@@ -10,7 +10,7 @@ use crate::{
 
 #[derive(Default)]
 pub(crate) struct Servers {
-    /// By the first request that shows it.
+    /// The product whose log it is, by the first request that shows it.
     pub product: Option<AnyProduct>,
     has_commands: bool,
     /// The agents that have registered, in order, each with the term in which it did.

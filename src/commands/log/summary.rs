@@ -34,7 +34,7 @@ use crate::{
 #[derive(Serialize)]
 pub(crate) struct LogReport {
     pub file: Text,
-    /// `None` if no entry and no snapshot shows one that we know.
+    /// The product whose log it is, or `None` if no entry and no snapshot shows one that we know.
     pub product: Option<AnyProduct>,
     pub backend: Backend,
     /// The store is damaged or was being written, and the figures cover what could be read.
@@ -46,9 +46,9 @@ pub(crate) struct LogReport {
     pub first_index: Option<u64>,
     pub last_index: Option<u64>,
     pub entries: u64,
-    /// Those of them that were found in room that the store had freed.
+    /// The entries that were found in room that the store had freed.
     pub recovered_entries: u64,
-    /// Of the entries' data.
+    /// The size of the entries' data.
     pub bytes: u64,
     pub file_bytes: u64,
     pub free_bytes: u64,
@@ -56,10 +56,10 @@ pub(crate) struct LogReport {
     pub memberships: Vec<MembershipRow>,
     pub rate: Option<Rate>,
     pub types: Vec<Count>,
-    /// Largest count first. A key's entries count for its prefixes too.
+    /// What was written, largest count first. A key's entries count for its prefixes too.
     pub writers: Vec<LogWriter>,
     pub writers_total: u64,
-    /// Those who sent the requests. Largest count first.
+    /// The callers who sent the requests. Largest count first.
     pub callers: Vec<CallerCount>,
     pub patterns: Vec<Pattern>,
     /// The worst first.

@@ -31,13 +31,13 @@ use crate::{
 /// A write that has passed a filter.
 pub(crate) struct Step<'a> {
     pub write: &'a Write<'a>,
-    /// `None` if the log is of a program that we don't know.
+    /// The product whose log it is, or `None` if the log is of a program that we don't know.
     pub product: Option<AnyProduct>,
     pub type_name: String,
-    /// `None` unless it is a command of a product that we know.
+    /// The decoded request, or `None` unless it is a command of a product that we know.
     pub request: Option<LogRequest<'a>>,
     pub caller: &'a Caller,
-    /// Never empty.
+    /// What the write touched. The list is never empty.
     pub touches: Vec<Touch>,
     pub is_attempt: bool,
     pub arena: &'a Bump,

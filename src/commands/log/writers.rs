@@ -31,7 +31,7 @@ pub(crate) struct LogWriter {
     pub entries: u64,
     pub bytes: u64,
     pub operations: BTreeMap<String, u64>,
-    /// For a prefix: the first name below it, until another comes.
+    /// What hides a row. For a prefix: the first name below it, until another comes.
     #[serde(skip)]
     only_child: Option<Vec<u8>>,
     /// The last write that was charged to it. A transaction counts once.
@@ -222,7 +222,7 @@ impl Writers {
         patterns
     }
 
-    /// Largest count first. A prefix with only one thing below it is left to that thing.
+    /// The writers, largest count first. A prefix with only one thing below it is left to that thing.
     pub fn ranked(mut self) -> Vec<LogWriter> {
         self.all.retain(|writer| writer.only_child.is_none());
         let weight = |writer: &LogWriter| (Reverse((writer.entries, writer.bytes)), writer.kind);

@@ -19,7 +19,8 @@ use crate::{
     format::raftlog::{chunks::Wholeness, condition::Indexes},
 };
 
-/// With no point named, a replay must get to the last write that there ever was.
+/// Refuses a replay that stops short. With no point named, a replay must get to the last write that there
+/// ever was.
 pub(super) fn require_last_write(survey: &Survey, plan: &Plan, request: &RecoverRequest) -> Result<()> {
     if request.allows_loss || !matches!(request.until, Until::LastWrite) {
         return Ok(());

@@ -47,8 +47,8 @@ pub(crate) use self::{
     request::{RecoverRequest, Until},
 };
 
-const WRITER_UNKNOWN: &str = "Nothing here shows the servers' exact version. Make sure that the program is no \
-    older than they were: an older one drops the fields that it does not know.";
+const WRITER_UNKNOWN: &str = "Nothing here shows the servers' exact version. Make sure that the program is \
+    no older than they were: an older one drops the fields that it does not know.";
 const MAY_BE_OVERRULED: &str =
     "A recovered entry may be one that a later leader overruled, if the entry that replaced it is lost too.";
 const MAY_BE_UNCOMMITTED: &str = "The last entries may be uncommitted: a log does not record which of them \

@@ -19,7 +19,7 @@ use crate::{
 const MAX_FILLED: u64 = 1_000_000;
 
 pub(super) struct Plan {
-    /// `None` to start from nothing.
+    /// The snapshot to start from, or `None` to start from nothing.
     pub base: Option<Base>,
     /// The replay starts after this index. It is past the base's if a gap follows that.
     pub after: u64,
@@ -38,7 +38,7 @@ struct ReplayStart<'a> {
     unbroken_to: u64,
 }
 
-/// In order.
+/// The places where a replay could start, in order.
 fn starts<'a>(survey: &'a Survey, request: &RecoverRequest) -> Vec<ReplayStart<'a>> {
     let start = |base: Option<&'a Base>| {
         let index = base.map_or(0, |base| base.meta.index);
@@ -72,7 +72,8 @@ fn reachable(starts: &[ReplayStart<'_>], timeline: &Timeline) -> Vec<Reachable> 
     ranges.into_iter().map(reach).collect()
 }
 
-/// That time on the day of the log's last entry, or on the day before if the log covers it only then.
+/// The moment that has this time on the day of the log's last entry, or on the day before if the log covers
+/// it only then.
 pub(crate) fn on_last_day(
     time: Time,
     zone: &TimeZone,
@@ -139,6 +140,9 @@ impl<'a> ReplayPlanner<'a> {
         let log = self.timeline.span();
         let reaches_end = last.is_some_and(|reach| log.is_none_or(|log| log.last <= reach.indexes.last));
         let reaches_start = reachable.first().is_some_and(|reach| reach.indexes.first <= 1);
+        if reaches_end && is_after_reach && matches!(wanted, StopPoint::Time(_)) {
+            return error.suggest(Hint::GoToLastWrite);
+        }
         if reaches_end && (is_after_reach || reaches_start) {
             return error.suggest(Hint::ListEntries);
         }

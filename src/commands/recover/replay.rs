@@ -55,7 +55,7 @@ pub(super) struct ReplayTally {
 }
 
 pub(super) struct Replayed {
-    /// It has ended. The snapshot lasts as long as this does.
+    /// The server that did the replay, which has ended. The snapshot lasts as long as this does.
     pub server: Throwaway,
     pub snapshot: PathBuf,
     pub tally: ReplayTally,
@@ -107,7 +107,7 @@ fn new_snapshot(folder: &Path, staged: Option<&PathBuf>) -> Option<PathBuf> {
 pub(super) struct Replayer<'a> {
     pub program: &'a Program,
     pub timeline: &'a Timeline,
-    /// It ends at the index `after`.
+    /// The state to start from, which ends at the index `after`.
     pub base: Option<Staged>,
     pub after: u64,
     pub request: &'a RecoverRequest,

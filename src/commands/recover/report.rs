@@ -27,7 +27,7 @@ pub(crate) struct Recovered {
     /// The version that replayed the log. The output was verified for it.
     pub program: Release,
     pub isolation: Isolation,
-    /// `None` if the replay started from nothing.
+    /// The snapshot that the replay started from, or `None` if the replay started from nothing.
     pub base: Option<BaseUsed>,
     /// The moment that was asked for, if it was given as a time.
     pub until: Option<Timestamp>,
@@ -38,7 +38,7 @@ pub(crate) struct Recovered {
     pub last_time: Option<Timestamp>,
     /// The entries after the base that were replayed, with raft's own.
     pub applied_entries: u64,
-    /// Those of them that came from freed room.
+    /// The entries that came from freed room.
     pub recovered_entries: u64,
     pub skipped: Vec<NamedEntry>,
     /// Missing entries that the replay went across.
@@ -87,7 +87,7 @@ pub(crate) struct Beyond {
 pub(crate) struct Reachable {
     #[serde(flatten)]
     pub indexes: Indexes,
-    /// Of the first entry among them that has one.
+    /// The time of the first entry among them that has one.
     pub first_time: Option<Timestamp>,
     pub last_time: Option<Timestamp>,
 }
@@ -116,15 +116,15 @@ pub(crate) struct FatalEntry {
     pub cause: FatalCause,
 }
 
-/// Of gaps and ranges. JSON has them all.
+/// The limit for lists of gaps and ranges. JSON has them all.
 pub(super) const SHOWN: usize = 20;
 
-/// With every digit, so that it names the same entry when it is typed back.
+/// A time with every digit, so that it names the same entry when it is typed back.
 pub(super) fn exact(time: Timestamp) -> String {
     time.strftime("%Y-%m-%d %H:%M:%S%.f UTC").to_string()
 }
 
-/// Also as this machine's clock showed it, if that differs.
+/// A time in UTC, and also as this machine's clock showed it, if that differs.
 pub(crate) fn exact_and_local(time: Timestamp) -> String {
     let local = time.to_zoned_datetime(TimeZone::system());
     if local.offset().is_zero() {

@@ -20,7 +20,7 @@ pub(crate) enum Until {
     LastWrite,
     Index(u64),
     Time(Timestamp),
-    /// On the last day on which the log covers it.
+    /// A time of day, on the last day on which the log covers it.
     TimeOfDay(Time, TimeZone),
 }
 

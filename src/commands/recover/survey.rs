@@ -40,7 +40,7 @@ pub(super) struct Survey {
     /// The highest index that a snapshot shows to be committed.
     pub committed: u64,
     pub warnings: Vec<Finding>,
-    /// Of every store and snapshot that was found.
+    /// The paths of every store and snapshot that was found.
     pub paths: Vec<PathBuf>,
 }
 

@@ -58,7 +58,7 @@ pub(crate) struct Repaired {
     pub records: u64,
     pub changes: Vec<Change>,
     pub gaps: Vec<Gap>,
-    /// They are kept as they are.
+    /// Values that look zeroed, which are kept as they are.
     pub zeroed_values: Vec<ZeroedValue>,
     /// By code, what a repair could fix and was not asked or allowed to.
     pub left: BTreeMap<Code, u64>,
@@ -117,7 +117,7 @@ fn wrapper_changes(input: &Scanned, request: &RepairRequest) -> Result<Vec<Chang
     Ok(ledger.made)
 }
 
-/// `None` if the content is not in doubt.
+/// Salvages the state. Returns `None` if the content is not in doubt.
 fn salvage_if_needed(
     product: AnyProduct,
     source: &Source,
@@ -174,7 +174,7 @@ impl Repaired {
     }
 }
 
-/// With no outputs, it is a dry run. `source` must be rereadable.
+/// Repairs a snapshot. With no outputs, it is a dry run. `source` must be rereadable.
 pub(crate) fn repair(
     source: &Source,
     request: &RepairRequest,

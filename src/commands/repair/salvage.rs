@@ -34,7 +34,7 @@ const MAX_VALUE: u64 = 512 << 10;
 const VALUE_FIELD: &[u8] = b"\xa5Value";
 
 pub(super) enum SalvagedPiece<'a> {
-    /// Its offset is that in the damaged state.
+    /// A record that was read. Its offset is that in the damaged state.
     Record(Record<'a>),
     /// Where it is in the damaged state, and its first bytes.
     Gap(Range<u64>, &'a [u8]),
@@ -50,7 +50,7 @@ struct OrderInFile {
 struct Candidate {
     start: u64,
     end: u64,
-    /// `None` for a type that we don't know.
+    /// Where the record belongs in a file, or `None` for a type that we don't know.
     place: Option<OrderInFile>,
     is_flawed: bool,
     /// Zeros may have overwritten the end of the record's last value. The record would parse all the

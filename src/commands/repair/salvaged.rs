@@ -36,7 +36,7 @@ const MAX_GAPS: usize = 100_000;
 
 #[derive(Serialize)]
 pub(crate) struct Gap {
-    /// In the damaged state.
+    /// The place in the damaged state.
     pub offset: u64,
     pub bytes: u64,
     /// The records on either side. `None` at the start and at the end of what is left.

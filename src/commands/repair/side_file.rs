@@ -94,6 +94,6 @@ pub(super) fn draft<'d>(
 pub(crate) struct Outputs {
     pub snapshot: Destination,
     pub side_file: Destination,
-    /// Those of the side file.
+    /// The secrets of the side file.
     pub secrets: Secrets,
 }

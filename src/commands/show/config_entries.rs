@@ -40,7 +40,7 @@ pub(crate) struct ServiceMention {
     partition: Text,
     peer: Text,
     namespace: Text,
-    /// Empty for the one that the record is in.
+    /// The datacenter, which is empty for the one that the record is in.
     pub datacenter: Text,
 }
 
@@ -163,7 +163,7 @@ impl Intention {
         }
     }
 
-    /// From a record of its own, as before 1.9.
+    /// Reads an intention from a record of its own, as before 1.9.
     pub fn of_record(record: &Json) -> Self {
         let mut source = ServiceMention::read(record, "SourceName", Scope::default());
         source.set_scope(record, ["SourcePartition", "SourcePeer", "SourceNS"]);

@@ -73,7 +73,8 @@ pub(crate) struct Directory {
     pub(super) queries: Vec<Query>,
     pub(super) policies: Vec<Policy>,
     pub(super) roles: Vec<Role>,
-    /// By the ID of a policy or role. Tokens come before those, so it has every ID that one links.
+    /// The tokens that link each policy or role, by the ID of a policy or role. Tokens come before those, so
+    /// it has every ID that one links.
     holders: HashMap<Vec<u8>, Excerpt<TokenRow>>,
     most_holders: usize,
 }
@@ -144,7 +145,7 @@ impl Analysis for Directory {
 }
 
 impl Directory {
-    /// It lists up to `most_holders` of each policy's tokens, and counts the others.
+    /// The directory lists up to `most_holders` of each policy's tokens, and counts the others.
     pub fn new(most_holders: usize) -> Self {
         Self { most_holders, ..Self::default() }
     }

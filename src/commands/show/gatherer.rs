@@ -53,7 +53,7 @@ pub(crate) struct Gathered {
     pub node: NodeFields,
     pub instances: BTreeMap<Id<Instance>, InstanceFacts>,
     pub node_checks: Vec<CheckRow>,
-    /// These two count proxies.
+    /// The upstreams and the callers both count proxies.
     pub upstreams: BTreeMap<Text, u64>,
     pub callers: BTreeMap<Text, u64>,
     pub tokens: Excerpt<TokenRow>,
@@ -186,7 +186,7 @@ impl Gatherer {
             || scope != Scope::default() && self.search.pattern.spells(&scope.label(name).0)
     }
 
-    /// `None` if the name doesn't match.
+    /// Finds or adds the owner of a name. Returns `None` if the name doesn't match.
     fn owner(&mut self, scope: Scope<'_>, name: &[u8]) -> Option<Id<Gathered>> {
         let name = sound_name(name);
         self.is_named(scope, name).then(|| self.owners.entry(self.scopes.id(scope), name))

@@ -53,7 +53,7 @@ impl ShowKind {
 #[derive(Clone)]
 pub(crate) struct ShowRequest {
     pub kind: ShowKind,
-    /// It may be a glob.
+    /// The name to show, which may be a glob.
     pub name: Vec<u8>,
     /// How many things are described, if more match.
     pub most_matches: usize,

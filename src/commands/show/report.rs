@@ -26,7 +26,7 @@ pub(crate) struct Shown {
     #[serde(flatten)]
     pub target: Target,
     pub matches: Excerpt<ShownThing>,
-    /// If nothing matches, the names that come nearest.
+    /// The suggestions: if nothing matches, the names that come nearest.
     pub near: Vec<Text>,
     pub integrity: Integrity,
     #[serde(rename = "warnings", serialize_with = "in_words")]
@@ -70,7 +70,7 @@ impl<T> Excerpt<T> {
 
 #[derive(Serialize)]
 pub(crate) struct ShownThing {
-    /// With its peer, partition and namespace, unless they are the default ones.
+    /// The name, with its peer, partition and namespace, unless they are the default ones.
     pub name: Text,
     pub cost: Cost,
     #[serde(flatten)]
@@ -164,7 +164,7 @@ pub(crate) struct Declared {
 pub(crate) struct IntentionRow {
     pub source: Text,
     pub destination: Text,
-    /// It is empty if rules for HTTP requests decide.
+    /// The action is empty if rules for HTTP requests decide.
     pub action: Text,
     pub http_rules: usize,
     pub precedence: u64,
@@ -182,7 +182,7 @@ pub(crate) struct EntryRow {
 /// What in the ACL system names a service or a node.
 #[derive(Serialize)]
 pub(crate) struct Access {
-    /// Those that have its identity.
+    /// The tokens that have its identity.
     pub tokens: Excerpt<TokenRow>,
     pub roles: Excerpt<RoleRow>,
     pub rules: Excerpt<RuleRow>,
@@ -221,7 +221,7 @@ pub(crate) struct NodePage {
     pub own: NodeFields,
     #[serde(flatten)]
     pub catalog: InstanceList,
-    /// Those of the node itself, the failing ones first.
+    /// The checks of the node itself, the failing ones first.
     pub checks: Excerpt<CheckRow>,
     pub sessions: Excerpt<SessionRow>,
     #[serde(flatten)]
@@ -231,7 +231,7 @@ pub(crate) struct NodePage {
 #[derive(Clone, Copy, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum NodeStatus {
-    /// Only other records name it.
+    /// The thing is not in the catalog. Only other records name it.
     NotInCatalog,
     NoAgent,
     AgentAlive,
@@ -259,7 +259,7 @@ pub(crate) struct SessionRow {
 
 #[derive(Serialize)]
 pub(crate) struct KeyPage {
-    /// Only its tombstone is left.
+    /// The key is deleted: only its tombstone is left.
     pub is_deleted: bool,
     pub value: Text,
     pub value_bytes: u64,
@@ -306,7 +306,7 @@ pub(crate) struct IdentityRow {
 #[derive(Serialize)]
 pub(crate) struct LinkRow {
     pub id: Text,
-    /// `None` if the file lacks it.
+    /// The name of what is linked, or `None` if the file lacks it.
     pub name: Option<Text>,
 }
 
@@ -324,7 +324,7 @@ pub(crate) struct PolicyPage {
     pub description: Text,
     pub datacenters: Vec<Text>,
     pub rules: Text,
-    /// Those that link it themselves.
+    /// The tokens that link it themselves.
     pub tokens: Excerpt<TokenRow>,
     pub roles: Excerpt<RoleRow>,
 }
@@ -335,7 +335,7 @@ pub(crate) struct SessionPage {
     pub node: Text,
     pub node_status: NodeStatus,
     pub ttl: Text,
-    /// Its locks are deleted with it. Otherwise they are released.
+    /// The session's locks are deleted with it. Otherwise they are released.
     pub deletes_locks: bool,
     pub checks: Vec<Text>,
     pub locks: Excerpt<Text>,

@@ -22,7 +22,7 @@ pub(crate) fn decoded(product: AnyProduct, record: Record<'_>, secrets: Secrets)
     content.ok().and_then(|content| serde_json::to_value(content).ok()).unwrap_or_default()
 }
 
-/// Empty for anything that is no text.
+/// A JSON string as text. The text is empty for anything that is no text.
 pub(crate) fn text_of(value: &Json) -> Text {
     Text::deserialize(value).unwrap_or_default()
 }

@@ -28,7 +28,7 @@ pub(super) struct Returning {
     pub kind: UndoKind,
     pub record: SpoolPlace,
     pub replaces: Option<Present>,
-    /// It is a policy or a role that is back under a new ID. Others may still have to be linked to it.
+    /// The thing is a policy or a role that is back under a new ID. Others may still have to be linked to it.
     pub is_back: bool,
 }
 
@@ -42,7 +42,7 @@ pub(super) struct Relinking {
 
 #[derive(Default)]
 pub(super) struct Decisions {
-    /// In the order in which a server takes them.
+    /// The things that come back, in the order in which a server takes them.
     pub returning: Vec<Returning>,
     pub relinking: Vec<Relinking>,
     /// By the old ID of each policy and role that comes back or is back, its ID in the newest state.
@@ -249,7 +249,7 @@ impl Decider<'_, '_> {
     }
 }
 
-/// It takes the lost rows out of `losses`, and fills in the report there.
+/// Decides what comes back. It takes the lost rows out of `losses`, and fills in the report there.
 pub(super) fn decide(losses: &mut Losses<'_>, newest: &mut Newest, later: &LaterWrites) -> Result<Decisions> {
     let lost = std::mem::take(&mut losses.lost);
     let mut in_order: Vec<(&u64, &Lost)> = lost.iter().collect();

@@ -8,8 +8,9 @@ use crate::product::consul::{
     views::{register::CatalogPart, row::Row},
 };
 
-/// They are put back in this order, so that each finds what it refers to. Keys come first, because an
-/// application whose token works again would take missing keys for empty settings.
+/// The kinds of thing that an undo knows. They are put back in this order, so that each finds what it refers
+/// to. Keys come first, because an application whose token works again would take missing keys for empty
+/// settings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum UndoKind {
@@ -39,7 +40,8 @@ impl UndoKind {
         Self::of_type(entry.record_type())
     }
 
-    /// `None` for the catalog too, whose one type has three kinds.
+    /// The kind that a type of record holds. It is `None` for the catalog too, whose one type has three
+    /// kinds.
     pub fn of_type(record_type: RecordType) -> Option<Self> {
         Some(match record_type {
             RecordType::KV => Self::Key,

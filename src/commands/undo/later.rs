@@ -22,7 +22,7 @@ use crate::{
 /// One of the names by which an entry can refer to a thing.
 #[derive(PartialEq, Eq, Hash)]
 enum Mark {
-    /// With its partition and namespace in front, as is a prefix.
+    /// A key, with its partition and namespace in front, as is a prefix.
     Key(Vec<u8>),
     Prefix(Vec<u8>),
     /// A name, an ID or a secret.
@@ -33,7 +33,7 @@ enum Mark {
     InstanceRemoved(Vec<u8>, Vec<u8>),
 }
 
-/// By each mark, the last entry that has it.
+/// The writes after the undone ones. By each mark, the last entry that has it.
 #[derive(Default)]
 pub(super) struct LaterWrites(HashMap<Mark, u64>);
 

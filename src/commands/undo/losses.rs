@@ -62,7 +62,7 @@ pub(super) struct Losses<'o> {
     pub options: &'o UndoRequest,
     pub rows: RowReader<'o>,
     pub spool: Spool,
-    /// By identity.
+    /// The lost rows, by identity.
     pub lost: HashMap<u64, Lost>,
     pub holders: Holders,
     /// The IDs of the policies and roles that the steps have deleted, be they selected or not.
@@ -79,7 +79,7 @@ pub(super) struct Losses<'o> {
 /// A row of the state after a step.
 struct Later {
     version: RowVersion,
-    /// It is selected, of a kind that we put back, and has not been met in the earlier state.
+    /// The row is selected, of a kind that we put back, and has not been met in the earlier state.
     is_new: bool,
 }
 

@@ -66,7 +66,7 @@ fn require_order(good: &Source, now: &Source) -> Result<()> {
 }
 
 impl<'s> Undo<'s> {
-    /// Both must be rereadable.
+    /// Compares two snapshots. Both must be rereadable.
     pub fn between(good: &Source, now: &'s Source, options: &UndoRequest) -> Result<Self> {
         require_order(good, now)?;
         let mut losses = Losses::new(options)?;

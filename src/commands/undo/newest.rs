@@ -20,7 +20,7 @@ use crate::{
 pub(super) struct Present {
     pub ordinal: u64,
     pub version: RowVersion,
-    /// `None` for a key, whose version says all.
+    /// Where the record is spooled, or `None` for a key, whose version says all.
     pub record: Option<SpoolPlace>,
 }
 
@@ -36,7 +36,7 @@ pub(super) struct Newest {
     pub present: HashMap<u64, Present>,
     pub claimants: HashMap<u64, Claimant>,
     pub parents: HashSet<u64>,
-    /// Empty unless config entries go back into a snapshot.
+    /// The discovery chains, which are empty unless config entries go back into a snapshot.
     pub chains: Chains,
     pub origin: Origin,
     /// The IDs of the servers' nodes.

@@ -33,7 +33,7 @@ const FIRST_VERSION: u32 = 2;
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Restoration {
-    /// For people. It holds no secret.
+    /// The thing's name, for people. It holds no secret.
     pub name: Text,
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub partition: String,
@@ -55,7 +55,7 @@ pub(crate) enum PutBack {
 pub(crate) struct PlannedKey {
     pub key: Text,
     pub flags: u64,
-    /// In base64.
+    /// The value, in base64.
     pub value: String,
     /// The `ModifyIndex` that the key must still have. Without one, it must still be absent.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -70,9 +70,9 @@ pub(crate) struct Object {
     /// The ID that it had, if it had one.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub id: String,
-    /// That of the request which makes it.
+    /// The body of the request which makes it.
     pub body: Map<String, Json>,
-    /// Without one, it must still be absent.
+    /// The version that the thing replaces. Without one, it must still be absent.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub replaces: Option<Replaced>,
 }
@@ -82,7 +82,7 @@ pub(crate) struct Object {
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Replaced {
     Index(u64),
-    /// For the catalog, whose indexes a restore may change.
+    /// The content that is replaced. This is for the catalog, whose indexes a restore may change.
     Body(Json),
 }
 
@@ -208,7 +208,8 @@ impl<'de> DeserializeSeed<'de> for &mut Each<'_> {
 }
 
 impl<'a> UndoPlan<'a> {
-    /// `None` for any other file, which the reader of a prune's plan then takes or explains.
+    /// Reads an undo's plan. Returns `None` for any other file, which the reader of a prune's plan then takes
+    /// or explains.
     pub fn read(name: &'a str, open: Opener<'a>) -> Result<Option<Self>> {
         let Ok(outline) = serde_json::from_reader::<_, PlanOutline>(BufReader::new(open()?)) else {
             return Ok(None);

@@ -23,13 +23,13 @@ use crate::{
 };
 
 pub(crate) struct Replays<'a> {
-    /// Its point is that of the newest state.
+    /// The request for the replay. Its point is that of the newest state.
     request: &'a RecoverRequest,
     progress: &'a dyn Fn(Stage),
     scratch: Scratch,
 }
 
-/// In order, with those that touch or overlap joined.
+/// The ranges in order, with those that touch or overlap joined.
 fn joined(entries: &[RangeInclusive<u64>]) -> Vec<RangeInclusive<u64>> {
     let mut entries = entries.to_vec();
     entries.sort_by_key(|range| *range.start());

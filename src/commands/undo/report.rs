@@ -43,9 +43,9 @@ pub(crate) enum Conflict {
 /// What was lost, and does not come back as it was.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum NotRevived {
-    /// It grants access, and nobody asked for such things.
+    /// The record grants access, and nobody asked for such things.
     Access,
-    /// It was overwritten, and nobody asked for old values.
+    /// The record was overwritten, and nobody asked for old values.
     Overwritten,
     Session,
     Lock,

@@ -32,7 +32,7 @@ use crate::{
 /// A row at one moment. Its indexes are zero in the catalog, where a restore may have changed them.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) struct RowVersion {
-    /// That of a key covers its value and its flags.
+    /// The digest of the row's content. That of a key covers its value and its flags.
     pub content: u64,
     pub created: u64,
     pub modified: u64,
@@ -43,7 +43,7 @@ pub(super) struct Met<'m, 'a> {
     pub entry: &'m Entry<'a>,
     pub identity: u64,
     pub version: RowVersion,
-    /// It passes the filter.
+    /// The row passes the filter.
     pub is_selected: bool,
 }
 
@@ -61,7 +61,7 @@ pub(super) struct RowReader<'f> {
     digester: Digester<'f>,
 }
 
-/// For people. It holds no secret.
+/// The row's name, for people. It holds no secret.
 pub(super) fn label(entry: &Entry<'_>) -> Text {
     let arena = Bump::new();
     let identity = Identity::of(entry);

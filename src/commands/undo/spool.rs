@@ -21,7 +21,7 @@ pub(super) struct SpoolPlace {
     length: usize,
 }
 
-/// It has one position, so only one thread may use it at a time.
+/// A temporary file of records. It has one position, so only one thread may use it at a time.
 pub(super) struct Spool {
     file: File,
 }

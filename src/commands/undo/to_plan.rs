@@ -53,7 +53,7 @@ impl Undo<'_> {
         Ok(PutBack::Object(Object { kind, id, body, replaces }))
     }
 
-    /// With no destination, it only makes sure that the plan can be made.
+    /// Writes the plan. With no destination, it only makes sure that the plan can be made.
     pub(crate) fn write_plan(&self, destination: Option<&Destination>) -> Result<()> {
         let Some(destination) = destination else {
             return self.write_plan_to(io::sink(), |error| Error::io("make the plan", &error));

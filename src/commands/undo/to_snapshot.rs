@@ -128,8 +128,8 @@ impl Undo<'_> {
         }
         Ok(())
     }
-    /// With no destination, it only makes sure that the result would restore. Returns the Consul that the
-    /// result was checked for.
+    /// Writes the snapshot. With no destination, it only makes sure that the result would restore. Returns
+    /// the Consul that the result was checked for.
     pub(crate) fn write_snapshot(&self, destination: Option<&Destination>) -> Result<Release> {
         let mut parts = Parts { bookkeeping: true, ..Parts::default() };
         let (state, _) = State::read(open_consul(self.newest)?, &mut parts)?;

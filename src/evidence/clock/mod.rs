@@ -153,7 +153,8 @@ fn shows_replication(sorted: &[Point]) -> bool {
 }
 
 impl Clock {
-    /// By the file's own points, so that it is the same whatever else the user supplies.
+    /// How well the file is dated, by the file's own points, so that it is the same whatever else the user
+    /// supplies.
     pub fn dating(&self) -> Dating {
         let last = self.points.iter().rfind(|point| !point.source.is_outside());
         Dating { now: last.map(|point| point.time), is_secondary: self.is_secondary }

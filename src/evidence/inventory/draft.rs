@@ -3,7 +3,7 @@
 use super::{Inventory, InventoryKind, Sighted, Sighting, ended_if};
 use crate::base::{hint::Hint, names};
 
-/// Of one pod, allocation, app or member in JSON.
+/// The largest size of one pod, allocation, app or member in JSON.
 pub(super) const MAX_ITEM: u64 = 64 << 20;
 
 const MAX_ENTRIES: usize = 5_000_000;
@@ -29,11 +29,11 @@ pub(super) struct InventoryDraft<'a> {
     pub inventory: Inventory,
     /// What the user said it lists.
     pub given: Option<InventoryKind>,
-    /// Of the pods for which it shows none.
+    /// The namespace of the pods for which it shows none.
     pub namespace: Option<&'a str>,
 }
 
-/// It allows what a pod, a namespace or a container may be called, in either case.
+/// This check allows what a pod, a namespace or a container may be called, in either case.
 fn is_plain_name(name: &str) -> bool {
     !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte))
 }

@@ -152,7 +152,7 @@ fn text(field: &Option<String>) -> &str {
 }
 
 impl Metadata {
-    /// For the metadata of a list.
+    /// Whether a list goes on. This is for the metadata of a list.
     pub fn has_more_pages(&self) -> bool {
         !text(&self.r#continue).is_empty() || self.remaining_item_count.unwrap_or(0) > 0
     }
@@ -164,7 +164,7 @@ impl PodStatus {
         last_ending(containers.map(|container| container.state.as_ref()?.terminated))
     }
 
-    /// With spaces between them.
+    /// The item's addresses, with spaces between them.
     fn addresses(&self) -> String {
         match &self.pod_ips {
             Some(all) if !all.is_empty() => all.iter().map(|one| text(&one.ip)).collect::<Vec<_>>().join(" "),

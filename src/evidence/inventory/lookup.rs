@@ -175,7 +175,7 @@ impl Inventory {
         is_on_host.then(|| Reply::by_id(self.sighting(container.name)))
     }
 
-    /// `None` if a list like this one could not show such an owner.
+    /// What the list says of an owner, or `None` if a list like this one could not show such an owner.
     pub fn look_up(&self, owner: Owner<'_>, place: Whereabouts<'_>, covers: Covers) -> Option<Reply> {
         match (self.kind(), owner) {
             (InventoryKind::Pods, Owner::Pod(pod)) => Some(self.look_up_pod(pod, place, covers)),
@@ -192,7 +192,7 @@ impl Inventory {
         }
     }
 
-    /// For a list of nodes or services. The thing is listed if any of its names is.
+    /// Looks a thing up. This is for a list of nodes or services. The thing is listed if any of its names is.
     pub fn look_up_names(&self, names: &[&[u8]]) -> Sighting {
         names.iter().filter_map(|name| self.sighting(name)).max().unwrap_or(Sighting::NotListed)
     }

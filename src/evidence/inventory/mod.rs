@@ -60,7 +60,7 @@ struct Sighted<'a> {
     name: &'a str,
     uid: &'a str,
     host: &'a str,
-    /// With spaces between them.
+    /// The addresses, with spaces between them.
     addresses: &'a str,
     sighting: Sighting,
 }
@@ -91,7 +91,7 @@ pub(crate) struct App {
     pub id: String,
     pub wanted: u64,
     pub running: u64,
-    /// Its back-off settings, by Marathon's names.
+    /// The app's back-off settings, by Marathon's names.
     pub backoff: Vec<(&'static str, f64)>,
 }
 
@@ -109,10 +109,10 @@ pub(crate) enum ReadingNote {
 pub(crate) struct Inventory {
     /// The file, for people.
     pub name: Text,
-    /// `None` only while it is being read.
+    /// The kind of list, which is `None` only while it is being read.
     kind: Option<InventoryKind>,
     namespaces: NameTable<(), Namespace>,
-    /// Only pods are named within their namespace.
+    /// The listed things. Only pods are named within their namespace.
     entries: NameTable<Option<Id<Namespace>>, ListedEntry>,
     /// The nodes on which it shows anything.
     hosts: NameTable<(), SeenHost>,

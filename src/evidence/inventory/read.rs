@@ -18,7 +18,7 @@ use crate::base::{
     text::Text,
 };
 
-/// Of a line that is no JSON.
+/// The greatest length of a line that is no JSON.
 const MAX_LINE: u64 = 1 << 20;
 
 /// Fails once its allowance is spent, so that one endless value can't take all memory.

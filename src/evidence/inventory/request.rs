@@ -27,7 +27,7 @@ pub(crate) struct InventoryRequest {
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct InventoryFile {
-    /// Only a plain list of names needs one.
+    /// The kind that the user named. Only a plain list of names needs one.
     pub kind: Option<InventoryKind>,
     /// The host whose containers it lists.
     pub host: Option<String>,

@@ -72,7 +72,7 @@ impl Columns {
         Some(Self::Pods(PodColumns { namespace, name, ready, status, address, node }))
     }
 
-    /// From a row that kubectl printed with `--no-headers`.
+    /// Recognises a table from a row that kubectl printed with `--no-headers`.
     pub fn of_first_row(words: &[&str]) -> Option<Self> {
         let at = (1..=2).find(|&at| words.len() > at + 2 && ready(words[at]).is_some())?;
         Some(Self::Pods(PodColumns {

@@ -30,7 +30,7 @@ const SNAPSHOT_FOLDERS: [&str; 3] = [SNAPSHOTS, "server/raft/snapshots", "snapsh
 /// A server tries this many of its snapshots, newest first.
 pub(crate) const TRIED_BY_SERVER: usize = 2;
 
-/// For `map_err`, about a part of a data directory.
+/// Returns a function for `map_err`, about a part of a data directory.
 pub(crate) fn cannot<'a>(verb: &'a str, path: &'a Path) -> impl Fn(io::Error) -> Error + 'a {
     move |cause| {
         if cause.kind() != io::ErrorKind::PermissionDenied {
@@ -41,7 +41,7 @@ pub(crate) fn cannot<'a>(verb: &'a str, path: &'a Path) -> impl Fn(io::Error) ->
     }
 }
 
-/// `None` only if the path is sure not to exist.
+/// A path's metadata. It is `None` only if the path is sure not to exist.
 fn look_up(path: &Path) -> Result<Option<Metadata>> {
     match fs::metadata(path) {
         Ok(metadata) => Ok(Some(metadata)),
@@ -73,7 +73,7 @@ pub(crate) fn holds_state(folder: &Path) -> bool {
     folder.join(STATE).exists()
 }
 
-/// Sorted by name.
+/// The entries of a folder, sorted by name.
 pub(crate) fn list(folder: &Path) -> Result<Vec<PathBuf>> {
     let entries: io::Result<Vec<PathBuf>> =
         fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
@@ -137,10 +137,10 @@ pub(crate) fn index_in_name(folder: &Path) -> Option<u64> {
 /// The snapshot directories of one server.
 #[derive(Default)]
 pub(crate) struct Snapshots {
-    /// In the order in which a server would try them.
+    /// The snapshots, in the order in which a server would try them.
     pub listed: Vec<Snapshot>,
     pub unfinished: Vec<PathBuf>,
-    /// They have a state, but no readable `meta.json`.
+    /// The folders that have a state, but no readable `meta.json`.
     pub unlisted: Vec<PathBuf>,
 }
 

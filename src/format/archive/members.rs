@@ -12,7 +12,7 @@ use super::{META, SEALED, STATE, SUMS, integrity::Claims, meta, meta::Meta, tarb
 pub(crate) struct Members {
     meta: Vec<u8>,
     sealed: Option<Vec<u8>>,
-    /// `None` if they are to be worked out.
+    /// The text of SHA256SUMS, or `None` if they are to be worked out.
     sums: Option<Vec<u8>>,
     length: u64,
     mtime: u64,
@@ -42,7 +42,7 @@ fn small_member(name: &str, content: &[u8], mtime: u64) -> io::Result<Vec<u8>> {
 }
 
 impl Members {
-    /// For a state of `length` bytes, with the version and size in `meta` put right.
+    /// Makes the members for a state of `length` bytes, with the version and size in `meta` put right.
     pub fn new(meta: &Meta, length: u64) -> io::Result<Self> {
         let mtime = meta.time().map_or(0, |time| time.as_second().unsigned_abs());
         let meta =

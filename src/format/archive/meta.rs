@@ -24,7 +24,7 @@ pub struct Meta {
     pub(crate) configuration: Configuration,
     pub(crate) configuration_index: u64,
     pub(crate) size: i64,
-    /// Only in a raft directory: the CRC-64/XZ of the state, big-endian, in base64.
+    /// A checksum that is only in a raft directory: the CRC-64/XZ of the state, big-endian, in base64.
     #[serde(rename = "CRC", skip_serializing_if = "Option::is_none")]
     pub(crate) crc: Option<String>,
     /// The Consul that wrote the state, if snaptool has removed the servers that said so. A server
@@ -92,8 +92,8 @@ impl Meta {
         Self { version: VERSION, id, index, term, ..self.clone() }
     }
 
-    /// For an edited copy, which covers the same log entries. It is dated a millisecond later, so that it
-    /// has a folder of its own among a server's snapshots, and is loaded in place of the original.
+    /// The metadata for an edited copy, which covers the same log entries. It is dated a millisecond later,
+    /// so that it has a folder of its own among a server's snapshots, and is loaded in place of the original.
     pub(crate) fn of_edited_copy(&self) -> Self {
         match self.time().and_then(|time| time.checked_add(SignedDuration::from_millis(1)).ok()) {
             Some(later) => self.moved_to(self.index, Some(later)),
@@ -101,13 +101,13 @@ impl Meta {
         }
     }
 
-    /// Without the membership, whose servers are gone. A restore keeps the cluster's own anyway.
+    /// The metadata without the membership, whose servers are gone. A restore keeps the cluster's own anyway.
     pub(crate) fn for_new_cluster(&self, writer: Option<String>) -> Self {
         let configuration = Configuration::default();
         Self { peers: None, configuration, configuration_index: 0, writer, ..self.clone() }
     }
 
-    /// As it stands beside a state of this length and CRC in a raft directory.
+    /// The metadata as it stands beside a state of this length and CRC in a raft directory.
     pub(crate) fn for_directory(&self, length: u64, crc: u64) -> Self {
         Self {
             version: VERSION,

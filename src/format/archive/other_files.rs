@@ -10,7 +10,8 @@ use crate::base::text::Text;
 /// Enough of a tar's member to inflate its first bytes.
 pub(super) const HEAD_BYTES: u64 = 4096;
 
-/// Such a message starts with a packet that holds its key: the packet's tag, its length, and its version.
+/// Whether a file is encrypted with OpenPGP. Such a message starts with a packet that holds its key: the
+/// packet's tag, its length, and its version.
 fn is_openpgp(head: &[u8]) -> bool {
     let is_for_public_key = matches!(
         head,
@@ -71,7 +72,8 @@ impl OtherMembers {
         self.has_agent |= name == b"agent.json";
     }
 
-    /// Unless the tar was `read_whole`, a snapshot's members may lie in the part that was not.
+    /// Says what kind of tar this is. Unless the tar was `read_whole`, a snapshot's members may lie in the
+    /// part that was not.
     pub fn describe_tar(&self, read_whole: bool) -> Option<String> {
         if let Some(member) = &self.snapshot {
             return Some(format!("a tar that holds one, as {member}; unpack it first"));

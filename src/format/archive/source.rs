@@ -36,7 +36,7 @@ enum Opening {
 /// What a data directory's raft log adds to its snapshot.
 #[derive(Default)]
 pub(crate) struct LogFacts {
-    /// Its first and last index.
+    /// The log's first and last index.
     pub range: Option<(u64, u64)>,
     /// When the leader appended some of the entries.
     pub times: Vec<(u64, Timestamp)>,
@@ -140,9 +140,10 @@ pub(crate) struct Source {
     pub source_notes: Vec<SourceNote>,
     /// The older snapshots of the data directory that it was chosen from, newest first.
     pub siblings: Vec<PathBuf>,
-    /// Set if it is from a data directory, and is not known to be that server's latest state.
+    /// What is later than this snapshot. It is set if it is from a data directory, and is not known to be
+    /// that server's latest state.
     pub earlier: Option<EarlierState>,
-    /// Set by a command that has read the raft log beside it.
+    /// The facts of the log. They are set by a command that has read the raft log beside it.
     pub log: Option<LogFacts>,
     pub mmap: bool,
     /// A pass then takes a CRC, by which the next one notices a change.
@@ -169,7 +170,7 @@ impl Source {
         Ok(Self { beside, path, named, source_notes: notes, siblings, ..source })
     }
 
-    /// For a state that was taken out of another kind of file.
+    /// Gives the source its claims. This is for a state that was taken out of another kind of file.
     pub fn with_claims(self, beside: Claims) -> Self {
         Self { beside, ..self }
     }
@@ -179,7 +180,8 @@ impl Source {
         Some(serde_json::from_slice::<Meta>(self.beside.meta.as_ref()?).ok()?.index)
     }
 
-    /// For a command that writes: a data directory must not pass for the snapshot in it.
+    /// Refuses an earlier state. This is for a command that writes: a data directory must not pass for the
+    /// snapshot in it.
     pub fn require_latest(self) -> Result<Self> {
         match self.earlier {
             Some(earlier) if !earlier.is_asked_for() => {
@@ -263,7 +265,7 @@ impl Source {
         Some(self.file()?.metadata().ok()?.len())
     }
 
-    /// `None` for a pipe.
+    /// The length of the input, or `None` for a pipe.
     pub fn length(&self) -> Option<Length> {
         Some(Length { file: self.file()?.try_clone().ok()?, bytes: self.file_bytes()?, name: self.name() })
     }

@@ -113,7 +113,8 @@ impl StateStream {
         Ok(stream)
     }
 
-    /// For a damaged file: a bad sector under a map would end the process.
+    /// Opens the state with no memory map. This is for a damaged file: a bad sector under a map would end the
+    /// process.
     pub fn open_unmapped(source: &Source) -> Result<Self> {
         Self::start(source, false)
     }

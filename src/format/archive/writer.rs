@@ -37,7 +37,7 @@ pub(crate) struct ArchiveWriter {
     pending: Vec<u8>,
     /// The chunks that are being deflated, oldest first. The caller goes on reading meanwhile.
     deflating: VecDeque<JoinHandle<io::Result<Deflated>>>,
-    /// Without what is pending.
+    /// The bytes written, without what is pending.
     length: u64,
     sha256: Sha256,
     crc: Crc,

@@ -73,7 +73,7 @@ impl PageHeader {
 pub(crate) struct BoltPair<'a> {
     pub key: &'a [u8],
     pub value: &'a [u8],
-    /// Of the value, in the file.
+    /// The offset of the value, in the file.
     pub offset: u64,
 }
 
@@ -163,7 +163,7 @@ pub(crate) struct Bucket {
 pub(crate) struct HeldPages(BTreeMap<u64, Vec<u8>>);
 
 impl HeldPages {
-    /// `None` unless one page has all of these bytes.
+    /// Reads bytes from the held pages. Returns `None` unless one page has all of these bytes.
     pub fn get(&self, offset: u64, length: usize) -> Option<&[u8]> {
         let (start, page) = self.0.range(..=offset).next_back()?;
         page.get(usize::try_from(offset - start).ok()?..)?.get(..length)
@@ -183,7 +183,7 @@ pub(crate) struct Bolt<'f> {
 }
 
 impl<'f> Bolt<'f> {
-    /// `None` if it is no Bolt file.
+    /// Opens a store. Returns `None` if it is no Bolt file.
     pub fn open(file: &'f File) -> Option<Self> {
         let (meta, has_both) = MetaPage::newest(file)?;
         let pages = meta.high_water.min(file.metadata().ok()?.len() / meta.page_size);
@@ -200,8 +200,9 @@ impl<'f> Bolt<'f> {
         })
     }
 
-    /// For a file to which a running server appends. An append frees only the pages on the way to each
-    /// bucket's last key, so copies of those keep this moment readable while the server goes on.
+    /// Opens a store. This is for a file to which a running server appends. An append frees only the pages on
+    /// the way to each bucket's last key, so copies of those keep this moment readable while the server goes
+    /// on.
     pub fn open_appended(file: &'f File) -> Option<Self> {
         for _ in 0..MAX_ATTEMPTS {
             let mut bolt = Self::open(file)?;
@@ -309,7 +310,8 @@ impl<'f> Bolt<'f> {
         buckets
     }
 
-    /// In the order of the keys. It starts with the leaf in which the key `from` would be.
+    /// Visits a bucket's pairs in the order of the keys. It starts with the leaf in which the key `from`
+    /// would be.
     pub fn walk(&mut self, bucket: &Bucket, from: &[u8], visit: &mut VisitPair<'_>) {
         match number(&bucket.value, 0, 8) {
             // A small bucket has its one leaf inside its own value.
@@ -325,7 +327,7 @@ impl<'f> Bolt<'f> {
         }
     }
 
-    /// It walks the whole bucket, which had better be small.
+    /// Finds one key's value. It walks the whole bucket, which had better be small.
     pub fn value_of(&mut self, bucket: &Bucket, key: &[u8]) -> Option<Vec<u8>> {
         let mut found = None;
         self.walk(bucket, b"", &mut |pair| {

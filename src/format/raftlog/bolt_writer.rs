@@ -34,7 +34,7 @@ struct Child {
 /// The pairs of a leaf that is being filled.
 #[derive(Default)]
 struct Leaf {
-    /// Of each key and its value.
+    /// The lengths of each key and its value.
     lengths: Vec<(usize, usize)>,
     pairs: Vec<u8>,
 }

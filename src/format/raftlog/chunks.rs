@@ -13,7 +13,7 @@ const MAX_PENDING: usize = 4 * MAX_RECORD;
 
 /// A whole write: an entry, or the chunks that were joined for it.
 pub(crate) struct Write<'a> {
-    /// With the last chunk's index and time.
+    /// The entry, with the last chunk's index and time.
     pub entry: LogEntry<'a>,
     /// The indexes of its chunks, if it has any.
     pub chunks: Vec<u64>,
@@ -24,9 +24,9 @@ pub(crate) struct Write<'a> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Wholeness {
     Whole,
-    /// Its last chunk never came, so it took no effect. It has no data.
+    /// The write's last chunk never came, so it took no effect. It has no data.
     Unfinished,
-    /// It took effect, but the log has lost an earlier chunk. It has no data.
+    /// The write took effect, but the log has lost an earlier chunk. It has no data.
     LacksChunks,
 }
 
@@ -48,7 +48,7 @@ pub(crate) type VisitWrite<'v> = dyn FnMut(&Write<'_>) -> ControlFlow<()> + 'v;
 pub(super) struct Chunk {
     /// The same for all chunks of a write.
     write: u64,
-    /// From 0.
+    /// The chunk's place, counted from 0.
     place: u64,
     count: u64,
 }
@@ -73,7 +73,7 @@ impl Chunk {
 #[derive(Default)]
 struct Pending {
     count: u64,
-    /// By their place.
+    /// The chunks, by their place.
     chunks: BTreeMap<u64, LogEntry<'static>>,
 }
 
@@ -112,7 +112,7 @@ impl Pending {
 /// Holds the chunks of large writes until they are whole.
 #[derive(Default)]
 pub(super) struct Joiner {
-    /// By the write's number.
+    /// The unfinished writes, by the write's number.
     pending: BTreeMap<u64, Pending>,
     bytes: usize,
     term: u64,

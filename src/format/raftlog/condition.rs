@@ -34,7 +34,7 @@ pub(crate) struct Indexes {
 }
 
 impl Indexes {
-    /// Those after `before` and below `after`, if there are any.
+    /// The indexes after `before` and below `after`, if there are any.
     pub fn between(before: u64, after: u64) -> Option<Self> {
         (after.saturating_sub(before) > 1).then(|| Self { first: before + 1, last: after - 1 })
     }

@@ -33,7 +33,7 @@ pub(crate) struct LogEntry<'a> {
     pub time: Option<Timestamp>,
     /// The server that stored it knew of times, even if the leader gave it none.
     pub has_time_field: bool,
-    /// It is no part of the log any more, and was found in room that the store had freed.
+    /// The entry is no part of the log any more, and was found in room that the store had freed.
     pub is_recovered: bool,
 }
 
@@ -84,7 +84,8 @@ impl<'a> LogEntry<'a> {
         Some(Self { index, term, kind, data, extensions, time, has_time_field: true, ..Self::default() })
     }
 
-    /// Without its time, whose encoding differs by version and which no state machine reads.
+    /// Encodes the entry without its time, whose encoding differs by version and which no state machine
+    /// reads.
     pub(super) fn encode_for_bolt(&self, out: &mut Vec<u8>) {
         let data: &[u8] = &self.data;
         Fields(&[("Data", &data), ("Index", &self.index), ("Term", &self.term), ("Type", &self.kind)])

@@ -12,7 +12,7 @@ use crate::{
     },
 };
 
-/// `None` if there is no log. An error says why it can't be relied on.
+/// The facts of a directory's log, or `None` if there is no log. An error says why it can't be relied on.
 pub(crate) fn facts(data_dir: &Path) -> Result<Option<LogFacts>> {
     let Some(store) = LogStore::below(data_dir)? else { return Ok(None) };
     let mut facts = LogFacts::default();

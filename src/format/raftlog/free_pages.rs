@@ -24,7 +24,8 @@ fn header_of(id: u64, bytes: &[u8]) -> Option<PageHeader> {
         .filter(|header| header.id == id && matches!(header.kind, BRANCH | LEAF | FREELIST))
 }
 
-/// For a file with no meta pages: the size at which the most pages know their own number.
+/// Guesses the page size. For a file with no meta pages: the size at which the most pages know their own
+/// number.
 pub(super) fn guess_page_size(file: &File) -> Option<u64> {
     let mut best = None;
     let mut most = 0;

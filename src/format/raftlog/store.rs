@@ -50,7 +50,7 @@ pub(crate) struct LogStore {
 /// Where an entry's bytes are.
 #[derive(Clone, Copy)]
 pub(super) struct EntryPlace {
-    /// In the list of the store's [`Condition`].
+    /// The file's place in the list of the store's [`Condition`].
     pub file: usize,
     pub offset: u64,
     pub length: usize,
@@ -59,9 +59,9 @@ pub(super) struct EntryPlace {
 /// Which entries to read.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Extent {
-    /// Those of the log from this index on.
+    /// The entries of the log from this index on.
     From(u64),
-    /// Also those in freed room. They come in no order, and some come twice.
+    /// The log's entries, and also those in freed room. They come in no order, and some come twice.
     WithFreed,
 }
 

@@ -38,9 +38,9 @@ pub(crate) struct Slot {
     /// A whole disk sector in it is zeros, and neither a checksum nor a second copy shows that it always was.
     pub may_be_zeroed: bool,
     is_command: bool,
-    /// Of the data.
+    /// The checksum of the data.
     checksum: u32,
-    /// In [`Timeline::logs`].
+    /// The log's place in [`Timeline::logs`].
     log: usize,
     place: EntryPlace,
 }
@@ -80,9 +80,9 @@ pub(crate) struct Membership {
 #[derive(Default)]
 pub(crate) struct Timeline {
     pub logs: Vec<Log>,
-    /// By index.
+    /// The entries, by index.
     slots: BTreeMap<u64, Slot>,
-    /// In order, with those that were overruled.
+    /// The changes of membership, in order, with those that were overruled.
     memberships: Vec<Membership>,
     /// How many entries of the logs were left out, because a later term had replaced them.
     pub overruled: u64,
@@ -189,7 +189,7 @@ impl Timeline {
         self.slots.get(&index)
     }
 
-    /// From the first entry to the last.
+    /// The indexes from the first entry to the last.
     pub fn span(&self) -> Option<Indexes> {
         Some(Indexes { first: *self.slots.first_key_value()?.0, last: *self.slots.last_key_value()?.0 })
     }
@@ -242,7 +242,7 @@ impl Timeline {
         holes
     }
 
-    /// In order.
+    /// The changes of membership, in order.
     pub fn memberships(&self) -> impl DoubleEndedIterator<Item = &Membership> {
         self.memberships
             .iter()

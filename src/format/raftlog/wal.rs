@@ -65,7 +65,7 @@ pub(super) struct SegmentContents {
     pub current_term: Option<u64>,
 }
 
-/// `None` if the meta file is damaged.
+/// The segments that the store lists, or `None` if the meta file is damaged.
 pub(super) fn contents(folder: &Path, meta_file: &File) -> Option<SegmentContents> {
     let mut bolt = Bolt::open(meta_file)?;
     let buckets = bolt.buckets();
@@ -91,7 +91,7 @@ pub(super) fn starts_segment(head: &[u8]) -> bool {
 /// All from one commit up to and with the next, whose checksum covers it.
 #[derive(Default)]
 struct Commit {
-    /// In the file.
+    /// The offset in the file.
     offset: u64,
     bytes: Vec<u8>,
     /// Where the entries are in `bytes`.
@@ -136,7 +136,7 @@ impl Commit {
         }
     }
 
-    /// `None` if the batch goes on.
+    /// Reads one frame. Returns how the segment ends, or `None` if the batch goes on.
     fn read_frame(&mut self, input: &mut impl Read) -> Result<Option<SegmentEnd>, &'static str> {
         let start = self.bytes.len();
         let kind = if self.take(input, FRAME) { self.bytes[start] } else { UNWRITTEN };

@@ -22,7 +22,7 @@ impl<'a> Record<'a> {
         Self { ordinal, offset, bytes }
     }
 
-    /// Its place among the records, counted from 1.
+    /// The record's place among the records, counted from 1.
     pub fn ordinal(&self) -> u64 {
         self.ordinal
     }
@@ -68,7 +68,7 @@ impl<'a> Record<'a> {
         Location::record(self.ordinal, self.offset)
     }
 
-    /// Its share of the file. As in Consul's `inspect` the first record is charged with the header,
+    /// The record's share of the file. As in Consul's `inspect` the first record is charged with the header,
     /// so that the shares add up to the whole.
     pub(crate) fn size(&self) -> u64 {
         self.bytes.len() as u64 + if self.ordinal == 1 { self.offset } else { 0 }

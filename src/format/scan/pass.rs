@@ -46,7 +46,8 @@ pub(crate) struct Pass {
     pub(super) batch_bytes: usize,
     sums: Sums,
     records: u64,
-    /// Set once no more records can be found. The rest is then read only for its checksum.
+    /// The damage that ended the records. It is set once no more records can be found. The rest is then read
+    /// only for its checksum.
     damage: Option<Finding>,
 }
 
@@ -59,7 +60,7 @@ pub(crate) struct Scanned {
     pub header: Header,
     pub records: u64,
     pub state_bytes: u64,
-    /// Only of a source that is rereadable, or a directory.
+    /// The state's CRC. It is computed only of a source that is rereadable, or a directory.
     pub crc: u64,
     pub integrity: Integrity,
 }
@@ -144,7 +145,8 @@ impl Pass {
         Self { batch_bytes, ..self }
     }
 
-    /// To be fed the bytes of each batch, in order, and handed to [`Self::finish`].
+    /// The digests of the state, which are to be fed the bytes of each batch, in order, and handed to
+    /// [`Self::finish`].
     pub fn digests(&self) -> Digests {
         Digests::new(self.sums)
     }
@@ -254,7 +256,8 @@ impl Scanned {
         Pass::open(source, &[self.framing])
     }
 
-    /// For a prune, which refuses a damaged input before it looks for what to remove.
+    /// Fails on damage. This is for a prune, which refuses a damaged input before it looks for what to
+    /// remove.
     pub fn require_prunable(&self, source: &Source) -> Result<()> {
         let explain = |error: Error| error.hint("A damaged snapshot is never pruned.");
         self.require_intact().map_err(|error| explain(error).suggest(Hint::diagnose(&source.named)))
@@ -273,8 +276,8 @@ impl Scanned {
         self.meta.is_some() || self.integrity.checksum != Checksum::None
     }
 
-    /// Only Consul marks the end of its state. A bare one of another product may be cut, and must not get
-    /// new checksums unasked.
+    /// The warning about an end that nothing vouches for. Only Consul marks the end of its state. A bare one
+    /// of another product may be cut, and must not get new checksums unasked.
     pub fn doubtful_end(&self) -> Option<Finding> {
         if self.framing.marks_end || self.has_proven_end() || !self.is_whole() {
             return None;
@@ -284,7 +287,7 @@ impl Scanned {
         Some(Finding::new(Code::EndMissing, Location::at(Layer::State, self.state_bytes), message))
     }
 
-    /// For a command that gives the state new checksums.
+    /// Fails unless the state is known to be whole. This is for a command that gives the state new checksums.
     pub fn require_known_whole(&self) -> Result<()> {
         match self.doubtful_end() {
             Some(doubt) => Err(Error::harmful(doubt.message).suggest(Hint::SupplyMeta)),

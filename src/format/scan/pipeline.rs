@@ -32,7 +32,7 @@ pub(crate) trait Mapper: Sync {
     fn map<'a>(&self, batch: &'a Batch, arena: &'a Bump) -> Self::Part<'a>;
 }
 
-/// For a pass that does all its work in file order.
+/// A mapper that does nothing, for a pass that does all its work in file order.
 pub(crate) struct Unmapped;
 
 impl Mapper for Unmapped {
@@ -73,7 +73,7 @@ impl<T> Turn<T> {
 }
 
 struct Pipeline<'p, F> {
-    /// With the number of batches so far.
+    /// The pass, with the number of batches so far.
     reading: Mutex<(&'p mut Pass, u64)>,
     hashing: Turn<&'p mut Digests>,
     merging: Turn<(F, &'p mut Option<Error>)>,

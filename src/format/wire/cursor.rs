@@ -8,7 +8,7 @@ pub(crate) enum Token<'a> {
     Nil,
     Bool(bool),
     Uint(u64),
-    /// Always negative.
+    /// An integer that is always negative.
     Int(i64),
     F32(f32),
     F64(f64),

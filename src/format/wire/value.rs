@@ -13,7 +13,7 @@ const MAX_VALUES: u32 = 1 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Value<'a> {
-    /// Never `Token::List` or `Token::Map`.
+    /// A single value, never `Token::List` or `Token::Map`.
     Scalar(Token<'a>),
     List(&'a [Value<'a>]),
     Map(&'a [(Value<'a>, Value<'a>)]),

@@ -65,7 +65,7 @@ pub(crate) fn is_derived_kind(kind: &[u8]) -> bool {
     kind == b"bound-api-gateway"
 }
 
-/// From a thing as a snapshot or the API shows it.
+/// Makes the body of a request from a thing as a snapshot or the API shows it.
 pub(crate) fn from_stored(record_type: RecordType, mut json: Json) -> Json {
     let shape = shape_of(record_type, &json);
     tidy(&mut json, shape);

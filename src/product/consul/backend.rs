@@ -75,9 +75,9 @@ struct Storage {
 
 #[derive(Default)]
 pub(super) struct BackendRules {
-    /// By scope, and by the prefix that Vault was given.
+    /// The storages, by scope, and by the prefix that Vault was given.
     storages: BTreeMap<ScopeId, BTreeMap<Vec<u8>, Storage>>,
-    /// Of all of them, by the path that issued the lease.
+    /// The load of all of them, by the path that issued the lease.
     leases: LoadGroups,
 }
 

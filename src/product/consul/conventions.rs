@@ -47,9 +47,10 @@ pub(crate) static CONVENTIONS: Conventions = Conventions {
     unnamed_version: "version",
     restore_command: "consul snapshot restore",
     members_command: "`consul members` with --live",
-    stays_unredacted: "Names stay: those of nodes, services, checks, keys, sessions and policies, with addresses, \
-        tags, descriptions and policy rules. So does the length of every value. Look at `snaptool decode \
-        --show-secrets` before you share the file. Its tokens and its CA no longer work, so it is no backup.",
+    stays_unredacted: "Names stay: those of nodes, services, checks, keys, sessions and policies, with \
+        addresses, tags, descriptions and policy rules. So does the length of every value. Look at \
+        `snaptool decode --show-secrets` before you share the file. Its tokens and its CA no longer work, \
+        so it is no backup.",
     native_inspect: NATIVE_INSPECT,
     server: Some(ServerManual {
         setting: Setting::Consul,

@@ -76,7 +76,7 @@ impl<'a> Entry<'a> {
         Value::read(&mut Cursor::new(self.own_map()), arena).unwrap_or(Value::NIL)
     }
 
-    /// It is quicker than reading each, since neighbours repeat each other.
+    /// Reads a batch of records. That is quicker than reading each, since neighbours repeat each other.
     pub fn read_all(
         records: impl Iterator<Item = Record<'a>>,
         field_check: FieldCheck,
@@ -111,7 +111,7 @@ impl<'a> Entry<'a> {
         RecordType(self.record.type_byte())
     }
 
-    /// Its flaw, if it has one, as a finding.
+    /// The record's flaw, if it has one, as a finding.
     pub fn flaw_finding(&self) -> Option<Finding> {
         let Flaw { field, error, .. } = self.flaw.as_deref()?;
         let place = if field.is_empty() { String::new() } else { format!(", field {field}") };

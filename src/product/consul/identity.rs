@@ -74,7 +74,8 @@ impl<'a> Identity<'a> {
         }
     }
 
-    /// For the types without a view, by the key that their descriptor names.
+    /// The identity of a record. This is for the types without a view, by the key that their descriptor
+    /// names.
     fn of_rare(entry: &Entry<'a>) -> Option<Self> {
         let RowIdentity::Keyed { kind, key } = entry.record_type().descriptor()?.identity else {
             return None;
@@ -122,7 +123,7 @@ impl<'a> Identity<'a> {
         (self.kind, [fold(self.parts[0]), fold(self.parts[1])])
     }
 
-    /// For people. It holds no secret.
+    /// The record's name, for people. It holds no secret.
     pub fn label(&self, entry: &Entry<'_>) -> Text {
         let name = match (entry.row, self.name, self.parts) {
             (Row::Kv(kv), ..) => masked_flagged_key(kv.key, kv.session, kv.flags),

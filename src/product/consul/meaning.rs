@@ -131,7 +131,8 @@ fn in_legacy_token(entry: &Entry<'_>, token: &TokenView<'_>, field: &str) -> Opt
     }
 }
 
-/// `None` if nothing changes, or only the record's own scope, which is a matter of its identity.
+/// What a skipped field changes, or `None` if nothing changes, or only the record's own scope, which is a
+/// matter of its identity.
 fn effect_of(entry: &Entry<'_>, path: &[&str]) -> Option<Effect> {
     match (entry.row, path) {
         (Row::ConfigEntry(config), _) => return in_config_entry(config.kind, path),

@@ -1,6 +1,9 @@
 //! The text of an ACL policy, in HCL or in JSON: its rules, and the kinds of rule that a server would skip.
 
+use std::sync::LazyLock;
+
 use bstr::ByteSlice;
+use regex_lite::Regex;
 
 use super::versions::{HAS_MESH_RULE, HAS_NAMESPACES, HAS_PARTITIONS};
 use crate::{
@@ -19,15 +22,15 @@ const LATER_KINDS: [(&str, KnownTo); 5] = [
 
 #[derive(Debug, PartialEq)]
 pub(crate) struct Rule {
-    /// That of the block around it, if there is one.
+    /// The namespace of the block around it, if there is one.
     pub namespace: Option<Text>,
-    /// Such as `service` or `key_prefix`.
+    /// The kind of resource, such as `service` or `key_prefix`.
     pub resource: Text,
     pub name: Text,
     pub access: Text,
 }
 
-enum Token {
+enum Lexeme {
     Word(Text),
     Assign,
     Open,
@@ -36,55 +39,25 @@ enum Token {
     CloseList,
 }
 
-fn after<'a>(text: &'a [u8], end: &str) -> &'a [u8] {
-    text.split_once_str(end).map_or(&[], |(_, rest)| rest)
-}
-
-/// Reads up to the closing quote.
-fn quoted(rest: &mut &[u8]) -> Text {
-    let mut word = Vec::new();
-    loop {
-        match *rest {
-            [b'\\', byte, tail @ ..] => {
-                word.push(*byte);
-                *rest = tail;
-            }
-            [b'"', tail @ ..] => {
-                *rest = tail;
-                return Text(word);
-            }
-            [byte, tail @ ..] => {
-                word.push(*byte);
-                *rest = tail;
-            }
-            [] => return Text(word),
+/// Splits a text into lexemes, and leaves its comments out. Consul reads HCL 1, which the parsers of
+/// HCL 2 refuse in part, so this takes any text.
+fn lexemes(text: &str) -> impl Iterator<Item = Lexeme> {
+    static PATTERN: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(?s)(?:#|//)[^\n]*|/\*.*?(?:\*/|$)|"(?:\\.|[^"])*"?|[\w.-]+|[=:{}\[\]]"#)
+            .expect("it is a constant")
+    });
+    PATTERN.find_iter(text).filter_map(|found| match found.as_str() {
+        "=" | ":" => Some(Lexeme::Assign),
+        "{" => Some(Lexeme::Open),
+        "}" => Some(Lexeme::Close),
+        "[" => Some(Lexeme::OpenList),
+        "]" => Some(Lexeme::CloseList),
+        comment if comment.starts_with(['#', '/']) => None,
+        word => {
+            let unquoted = serde_json::from_str::<String>(word);
+            Some(Lexeme::Word(unquoted.as_deref().unwrap_or(word.trim_matches('"')).into()))
         }
-    }
-}
-
-fn next_token(rest: &mut &[u8]) -> Option<Token> {
-    let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.');
-    loop {
-        let text = *rest;
-        let (first, tail) = text.split_first()?;
-        *rest = tail;
-        match (first, tail) {
-            (b'#', _) | (b'/', [b'/', ..]) => *rest = after(tail, "\n"),
-            (b'/', [b'*', ..]) => *rest = after(tail, "*/"),
-            (b'=' | b':', _) => return Some(Token::Assign),
-            (b'{', _) => return Some(Token::Open),
-            (b'}', _) => return Some(Token::Close),
-            (b'[', _) => return Some(Token::OpenList),
-            (b']', _) => return Some(Token::CloseList),
-            (b'"', _) => return Some(Token::Word(quoted(rest))),
-            _ if is_word(first) => {
-                let (word, tail) = text.split_at(text.iter().take_while(|byte| is_word(byte)).count());
-                *rest = tail;
-                return Some(Token::Word(word.into()));
-            }
-            _ => {}
-        }
-    }
+    })
 }
 
 /// `path` has the labels of all blocks around a `policy`.
@@ -99,33 +72,33 @@ fn rule_at(path: &[Text], access: Text) -> Option<Rule> {
 }
 
 /// The rules that are about a name.
-pub(crate) fn rules(mut text: &[u8]) -> Vec<Rule> {
+pub(crate) fn rules(text: &[u8]) -> Vec<Rule> {
     let mut rules = Vec::new();
     // The labels of the open blocks, and how many there were before each block.
     let (mut path, mut lengths) = (Vec::new(), Vec::new());
     let mut words: Vec<Text> = Vec::new();
     let mut is_value = false;
-    while let Some(token) = next_token(&mut text) {
-        match token {
-            Token::Word(value) if is_value => {
+    for lexeme in lexemes(&text.to_str_lossy()) {
+        match lexeme {
+            Lexeme::Word(value) if is_value => {
                 is_value = false;
                 if words.last().is_some_and(|key| key.0 == b"policy") {
                     rules.extend(rule_at(&path, value));
                 }
                 words.clear();
             }
-            Token::Word(word) => words.push(word),
-            Token::Assign => is_value = true,
-            Token::Open => {
+            Lexeme::Word(word) => words.push(word),
+            Lexeme::Assign => is_value = true,
+            Lexeme::Open => {
                 is_value = false;
                 lengths.push(path.len());
                 path.append(&mut words);
             }
-            Token::Close => {
+            Lexeme::Close => {
                 is_value = false;
                 path.truncate(lengths.pop().unwrap_or(0));
             }
-            Token::OpenList | Token::CloseList => {}
+            Lexeme::OpenList | Lexeme::CloseList => {}
         }
     }
     rules
@@ -134,24 +107,24 @@ pub(crate) fn rules(mut text: &[u8]) -> Vec<Rule> {
 /// The first word of each outermost statement, in HCL or in JSON.
 fn kinds_in(rules: &[u8]) -> Vec<Text> {
     let rules = rules.trim_ascii_start();
-    let mut rest = rules.strip_prefix(b"{").unwrap_or(rules);
+    let rest = rules.strip_prefix(b"{").unwrap_or(rules);
     let (mut kinds, mut depth) = (Vec::new(), 0usize);
     let (mut is_in_statement, mut awaits_value) = (false, false);
-    while let Some(token) = next_token(&mut rest) {
-        match token {
-            Token::Open | Token::OpenList => depth += 1,
-            Token::Close | Token::CloseList => {
+    for lexeme in lexemes(&rest.to_str_lossy()) {
+        match lexeme {
+            Lexeme::Open | Lexeme::OpenList => depth += 1,
+            Lexeme::Close | Lexeme::CloseList => {
                 depth = depth.saturating_sub(1);
                 (is_in_statement, awaits_value) = (false, false);
             }
             _ if depth > 0 => {}
-            Token::Assign => awaits_value = true,
-            Token::Word(_) if awaits_value => (is_in_statement, awaits_value) = (false, false),
-            Token::Word(kind) if !is_in_statement => {
+            Lexeme::Assign => awaits_value = true,
+            Lexeme::Word(_) if awaits_value => (is_in_statement, awaits_value) = (false, false),
+            Lexeme::Word(kind) if !is_in_statement => {
                 kinds.push(kind);
                 is_in_statement = true;
             }
-            Token::Word(_) => {}
+            Lexeme::Word(_) => {}
         }
     }
     kinds

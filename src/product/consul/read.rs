@@ -87,7 +87,8 @@ impl RuleSets {
     }
 }
 
-/// Unless the user names a target, a data directory is judged for the version that its log shows.
+/// Picks the target. Unless the user names a target, a data directory is judged for the version that its log
+/// shows.
 pub(super) fn logged_target(own: Target, logged: Option<Release>) -> Target {
     let Some(logged) = logged.filter(|_| !own.is_given()) else { return own };
     let release = Release { enterprise: logged.enterprise || own.release.enterprise, ..logged };

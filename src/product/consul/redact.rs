@@ -22,15 +22,15 @@ fn is_anonymous_token(text: &[u8], record_type: RecordType) -> bool {
     text == ANONYMOUS && matches!(record_type, RecordType::TOKEN | RecordType::LEGACY_ACL | RecordType::QUERY)
 }
 
-/// Before 1.4, the ID of the CA's state held the configured key itself. An intention's hash covers
-/// its metadata.
+/// Whether a text was made from a secret. Before 1.4, the ID of the CA's state held the configured key
+/// itself. An intention's hash covers its metadata.
 fn is_made_from_secret(text: &[u8], record_type: RecordType) -> bool {
     static PEM_KEY: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("PRIVATE KEY-----"));
     text.len() >= PEM_KEY.needle().len() && PEM_KEY.find(text).is_some()
         || record_type == RecordType::INTENTION && text.len() == INTENTION_HASH_LENGTH && !text.is_utf8()
 }
 
-/// `None` if it is unknown where the record's secrets are.
+/// Redacts a record. Returns `None` if it is unknown where the record's secrets are.
 pub(super) fn redact<'a>(
     entry: &Entry<'a>,
     redactor: &mut RecordRedactor<'_>,

@@ -178,7 +178,7 @@ const DEDUP_DATA_FLAGS: u64 = 0x22b9_a127_a2c0_3520;
 pub(crate) struct DedupKey<'a> {
     /// The prefix and the template's hash.
     pub folder: &'a [u8],
-    /// It holds the rendered template's data.
+    /// The key holds the rendered template's data.
     pub has_data: bool,
 }
 

@@ -34,7 +34,7 @@ pub(crate) struct Copies {
 pub(crate) struct Leader {
     pub kind: OwnerKind,
     pub owner: OwnerRow,
-    /// Of all owners of that kind.
+    /// The count of all owners of that kind.
     pub total_count: u64,
     pub total_bytes: u64,
 }
@@ -59,7 +59,8 @@ impl Causes {
         self.state_memory < SMALL
     }
 
-    /// By memory, of the kinds that share no record. The others only group the same records anew.
+    /// The largest owner by memory, of the kinds that share no record. The others only group the same records
+    /// anew.
     pub fn largest_owner(&self) -> Option<(OwnerKind, &OwnerRow)> {
         let leaders = self.leaders.iter().filter(|leader| {
             matches!(leader.kind, OwnerKind::Service | OwnerKind::Kv | OwnerKind::Session | OwnerKind::Token)

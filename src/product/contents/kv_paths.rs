@@ -30,9 +30,9 @@ pub(super) fn is_mount(folder: &[u8]) -> bool {
 
 pub(super) struct KvPaths {
     pub prefix: Vec<u8>,
-    /// In segments below the prefix.
+    /// The depth of the rows, in segments below the prefix.
     pub depth: Option<usize>,
-    /// By path, with the prefix. Unless there is a depth, a folder counts all that is in it.
+    /// The loads, by path, with the prefix. Unless there is a depth, a folder counts all that is in it.
     pub groups: LoadGroups,
     pub total: Load,
     /// The latest folder that keeps its name.

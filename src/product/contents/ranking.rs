@@ -37,10 +37,10 @@ pub(crate) struct OwnerRow {
     pub memory_bytes: Option<u64>,
     #[serde(flatten)]
     pub health: Option<HealthCounts>,
-    /// Of an identity.
+    /// The number of tokens of an identity.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tokens: Option<u64>,
-    /// Of a node.
+    /// The number of sessions of a node.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sessions: Option<u64>,
     #[serde(flatten)]
@@ -118,8 +118,8 @@ pub(crate) struct Ranking {
     pub count: u64,
     pub bytes: u64,
     pub memory_bytes: Option<u64>,
-    /// Zero, unless there were too many names to count them all. Then it is the most bytes that a
-    /// row can lack, and `owners` is a lower bound.
+    /// The error of the counts. It is zero, unless there were too many names to count them all. Then it is
+    /// the most bytes that a row can lack, and `owners` is a lower bound.
     pub shortfall_bytes: u64,
 }
 

@@ -30,7 +30,7 @@ const HOUR: Nanos = 3_600_000_000_000;
 #[derive(Clone, Copy)]
 pub(crate) struct Cutoffs {
     jobs: Nanos,
-    /// Also for deployments and expired tokens.
+    /// The age for evaluations, and also for deployments and expired tokens.
     evaluations: Nanos,
     batch_evaluations: Nanos,
     nodes: Nanos,
@@ -208,8 +208,8 @@ pub(crate) fn collect(state: &State, cutoffs: Cutoffs) -> impl Iterator<Item = (
 
 /// The prune that removes what had ended by the cutoff.
 pub(super) fn collection_advice(source: &Source, before: Before, model: ModelRequest) -> Advice {
-    const REACH: &str = "The prune writes a copy without what had ended by then, as Nomad's collector would. On a \
-        cluster that runs, `nomad system gc` removes all that has ended, however recently.";
+    const REACH: &str = "The prune writes a copy without what had ended by then, as Nomad's collector \
+        would. On a cluster that runs, `nomad system gc` removes all that has ended, however recently.";
     let evidence = EvidenceRequest { before: Some(before), ..EvidenceRequest::default() };
     Advice::new(source, NextStep::Collect(Criteria { evidence, model, ..Criteria::default() }, REACH))
 }

@@ -1,6 +1,6 @@
 //! The names of the commands in Nomad's raft log.
 
-/// By the type byte of a log entry, which is not that of a snapshot's record.
+/// The names of commands, by the type byte of a log entry, which is not that of a snapshot's record.
 const COMMANDS: [&str; 66] = [
     "NodeRegister",
     "NodeDeregister",

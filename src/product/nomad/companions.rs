@@ -31,7 +31,7 @@ struct JobRecords {
 
 #[derive(Default)]
 pub(crate) struct Companions {
-    /// By namespace and ID.
+    /// Each job's records, by namespace and ID.
     jobs: HashMap<(Text, Text), JobRecords>,
     keeps_groups: bool,
 }
@@ -50,7 +50,7 @@ fn is_launched_by_clock(job: &Entry<'_>) -> bool {
 }
 
 impl Companions {
-    /// For a caller that will make the missing records.
+    /// The rules for a caller that will make the missing records.
     pub fn for_making() -> Self {
         Self { keeps_groups: true, ..Self::default() }
     }

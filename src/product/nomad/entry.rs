@@ -120,12 +120,12 @@ impl<'a> Entry<'a> {
         }
     }
 
-    /// Of a job. Its dispatched children keep the block that makes it so.
+    /// Whether a job is parameterized. Its dispatched children keep the block that makes it so.
     pub fn is_parameterized(&self) -> bool {
         !self.fields.is_nil("ParameterizedJob") && !self.fields.flag("Dispatched")
     }
 
-    /// Its type and name. A damaged record gives no name, since a secret may stand in its place.
+    /// The record's type and name. A damaged record gives no name, since a secret may stand in its place.
     pub fn describe(&self) -> String {
         match self.name() {
             name if name.is_empty() || self.flaw.is_some() => format!("a record of type {}", self.kind),
@@ -189,8 +189,8 @@ impl Mapper for EntryReader {
     }
 }
 
-/// Shows each record to `visit`, in file order. One that can't be read counts as damage, unless every field is
-/// checked and the caller so reports it.
+/// Shows each record to `visit`, in file order. One that can't be read counts as damage, unless every field
+/// is checked and the caller so reports it.
 pub(crate) fn walk(
     pass: Pass,
     checks_fields: bool,

@@ -58,7 +58,7 @@ pub(crate) fn write_text(report: &Compat, out: &mut impl Write) -> io::Result<()
     Ok(())
 }
 
-/// Its keys are sorted, as serde_json's own maps are.
+/// Writes the report as JSON. Its keys are sorted, as serde_json's own maps are.
 pub(crate) fn write_json(report: &Compat, out: &mut impl Write) -> io::Result<()> {
     let stats: Vec<_> = report
         .types

@@ -22,7 +22,8 @@ use crate::{
 
 #[derive(Clone, Copy)]
 pub(crate) enum Operation {
-    /// With its versions, evaluations, allocations and all else that names it. Its children stay.
+    /// Removes a job with its versions, evaluations, allocations and all else that names it. Its children
+    /// stay.
     PurgeJob(JobKey),
     /// One record. A job is purged, and an allocation takes its registrations along.
     Delete(Place),
@@ -69,7 +70,7 @@ fn add_to_count(counts: &mut Vec<u8>, path: &[&str], change: i64) {
 }
 
 impl JobStatus {
-    /// Its name in a job, and that of its count in a parent's summary.
+    /// The status's name in a job, and that of its count in a parent's summary.
     fn names(self) -> (&'static str, &'static str) {
         match self {
             Self::Pending => ("pending", "Pending"),

@@ -65,10 +65,10 @@ static CONVENTIONS: Conventions = Conventions {
     unnamed_version: "server's version",
     restore_command: "nomad operator snapshot restore",
     members_command: "`nomad server members` with --live",
-    stays_unredacted: "Names stay: those of nodes, jobs, tasks, services, variables and environment variables, \
-        with addresses, attributes, task events and policy rules. So does the length of nearly every value. \
-        Look at `snaptool decode --show-secrets` before you share the file. Its tokens, jobs and variables no \
-        longer work, so it is no backup.",
+    stays_unredacted: "Names stay: those of nodes, jobs, tasks, services, variables and environment \
+        variables, with addresses, attributes, task events and policy rules. So does the length of nearly \
+        every value. Look at `snaptool decode --show-secrets` before you share the file. Its tokens, jobs \
+        and variables no longer work, so it is no backup.",
     native_inspect: NATIVE_INSPECT,
     server: Some(ServerManual {
         setting: Setting::Nomad,
@@ -203,7 +203,8 @@ impl Product for Nomad {
         ))
     }
 
-    /// Only clients record their version, and of that only the release line binds the servers.
+    /// The client that a command registers. Only clients record their version, and of that only the release
+    /// line binds the servers.
     fn registered_agent(&self, command: &[u8], arena: &Bump) -> Option<RegisteredAgent> {
         let (REGISTER_NODE, body) = split_command(command) else { return None };
         let attributes = read_msgpack(body, arena).get("Node").get("Attributes");

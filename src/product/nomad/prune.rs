@@ -114,9 +114,13 @@ fn account(source: &Source, state: &State, effects: &Effects) -> Pruned {
     }
     if effects.live_allocations > 0 {
         let allocations = counted(effects.live_allocations, "allocation");
-        report.warn(Code::TakesLiveWork, format!(
-            "The prune takes {allocations} that may still run. A client stops what the servers no longer list."
-        ));
+        report.warn(
+            Code::TakesLiveWork,
+            format!(
+                "The prune takes {allocations} that may still run. A client stops what the servers no longer \
+                list."
+            ),
+        );
     }
     let goes = |key: &JobKey| state.jobs.get(key).is_some_and(|job| effects.patch.drops(job.place.ordinal));
     let children =

@@ -44,7 +44,7 @@ fn dropping(entry: &Entry<'_>, finding: &Finding) -> Proposal {
     Proposal { change, replacement: None }
 }
 
-/// `None` if a server would refuse the converted record too.
+/// The change that converts a record, or `None` if a server would refuse the converted record too.
 fn converting(entry: &Entry<'_>, finding: &Finding) -> Option<Proposal> {
     let (shape, field) = (&entry.kind.descriptor()?.shape, &entry.flaw.as_ref()?.field);
     let (body, loses) =

@@ -142,7 +142,7 @@ fn type_finding(kind: Type, location: Location, count: u64, target: Release) -> 
 }
 
 impl Rules {
-    /// They list all findings of these codes, and not only the first thousand.
+    /// Rules that list all findings of these codes, and not only the first thousand.
     pub fn listing_all(codes: Vec<Code>) -> Self {
         Self { findings: Collector::listing_all(codes), ..Self::default() }
     }

@@ -42,17 +42,17 @@ pub(crate) struct Job {
     pub parent: Option<JobKey>,
     pub status: JobStatus,
     pub is_stopped: bool,
-    /// It is a batch job, which ends by itself.
+    /// The job is a batch job, which ends by itself.
     pub is_batch: bool,
-    /// It is periodic or parameterized, and launches other jobs.
+    /// The job is periodic or parameterized, and launches other jobs.
     pub is_launcher: bool,
-    /// It counts as running until it is stopped, whatever its allocations do.
+    /// The job counts as running until it is stopped, whatever its allocations do.
     pub runs_until_stopped: bool,
     pub is_tagged: bool,
     pub submitted: Nanos,
     /// The raft index at which its specification last changed.
     pub specified_at: u64,
-    /// By group, for those whose failed allocations are replaced.
+    /// The policies for rescheduling, by group, for those whose failed allocations are replaced.
     pub reschedules: Vec<(Text, Reschedule)>,
 }
 
@@ -79,7 +79,7 @@ pub(crate) enum ClientStatus {
     Running,
     Unknown,
     Failed,
-    /// It is complete or lost.
+    /// The allocation is complete or lost.
     Ended,
 }
 
@@ -131,7 +131,7 @@ pub(crate) struct Registration {
 pub(crate) struct Attachment {
     pub place: Place,
     pub job: JobKey,
-    /// It is a version that a user has tagged, to keep it.
+    /// The record is a version that a user has tagged, to keep it.
     pub is_tagged: bool,
 }
 
@@ -153,11 +153,11 @@ pub(crate) enum KeyMaterial {
     /// No record has the key's ID.
     #[default]
     NoRecord,
-    /// Its record has no key in it, or not the key that unwraps it.
+    /// The root key's record has no key in it, or not the key that unwraps it.
     Removed,
-    /// Before 1.9, it is in each server's keystore.
+    /// The key is outside the snapshot. Before 1.9, it is in each server's keystore.
     InKeystore,
-    /// It is in the record, where a key management service may have wrapped it.
+    /// The key is in the record, where a key management service may have wrapped it.
     Present,
 }
 

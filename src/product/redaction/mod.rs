@@ -41,14 +41,15 @@ pub(crate) struct RecordRedactor<'r> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum TextRole {
     Secret,
-    /// It stays, but for anything in it that looks like a credential.
+    /// The value stays, but for anything in it that looks like a credential.
     Public,
-    /// It stays, but for the cluster's own credentials.
+    /// The value stays, but for the cluster's own credentials.
     Kept,
 }
 
 impl RecordRedactor<'_> {
-    /// `text` is a part of the original. The names that presenting a record adds are not, and are passed over.
+    /// `text` is a part of the original. The names that presenting a record adds are not, and are passed
+    /// over.
     #[inline]
     pub fn overwrite(&mut self, text: &[u8], role: TextRole) {
         let Redactor { disguiser, finder, .. } = self.of_file;

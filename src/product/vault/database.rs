@@ -104,7 +104,8 @@ fn read(bolt: &mut Bolt<'_>, data: &Bucket, config: &Bucket, path: &Path) -> Res
     Ok(source)
 }
 
-/// `None` unless the path is a `vault.db` by any name, or a folder that holds one.
+/// Opens Vault's database. Returns `None` unless the path is a `vault.db` by any name, or a folder that holds
+/// one.
 pub(crate) fn open(named: &Path) -> Result<Option<Source>> {
     let path: PathBuf = if named.is_dir() { named.join(FILE) } else { named.into() };
     if !path.is_file() {

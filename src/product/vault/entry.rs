@@ -86,7 +86,7 @@ pub(super) static NO_NAMES: LazyLock<Vocabulary> = LazyLock::new(Vocabulary::def
 
 pub(crate) struct Entry<'a> {
     pub record: Record<'a>,
-    /// It is empty if the entry has a flaw.
+    /// The stored key is empty if the entry has a flaw.
     pub stored: StoredKey<'a>,
     pub flaw: Option<WireError>,
 }
@@ -160,4 +160,27 @@ pub(super) fn walk(pass: Pass, mut visit: impl FnMut(&Entry<'_>) + Send) -> Resu
     })?;
     scanned.integrity.faults.extend(flaws);
     Ok(scanned)
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::{
+        product::{
+            any::AnyProduct,
+            marker::{assert_command_is_masked, assert_record_is_masked},
+        },
+        schema::sample::HIDDEN,
+    };
+
+    #[test]
+    fn no_value_shows_in_a_record_or_a_command() {
+        let field = |number: u8, content: &[u8]| [&[number << 3 | 2, content.len() as u8], content].concat();
+        // Values are shown as base64, in which this is the marker.
+        let value =
+            base64::Engine::decode(&base64::prelude::BASE64_STANDARD, format!("{HIDDEN}AAA")).unwrap();
+        let entry = [field(1, b"core/keyring"), field(2, &value)].concat();
+        assert!(assert_record_is_masked(AnyProduct::Vault, &[&[entry.len() as u8], &entry[..]].concat()));
+        let put = [vec![1 << 3, 2], field(3, b"core/keyring"), field(4, &value)].concat();
+        assert_command_is_masked(AnyProduct::Vault, &field(1, &put));
+    }
 }

@@ -39,7 +39,7 @@ pub(crate) fn build_up(by_issuer: &LoadGroups) -> Option<Finding> {
     Some(Finding::new(Code::VaultLeases, None, message).info_unless(total >= TOO_MANY).fixed_by(step))
 }
 
-/// By whole segments, so `auth/app` is not above `auth/approle`.
+/// Whether a path is under a prefix, by whole segments, so `auth/app` is not above `auth/approle`.
 pub(crate) fn is_at_or_below(path: &[u8], prefix: &[u8]) -> bool {
     matches!(path.strip_prefix(prefix), Some([] | [b'/', ..]))
 }

@@ -83,7 +83,7 @@ pub(crate) struct Vault;
 struct StorageTally {
     types: TypeTally,
     keys: KvTally,
-    /// By the path that issued them.
+    /// The leases, by the path that issued them.
     leases: LoadGroups,
     top: usize,
 }

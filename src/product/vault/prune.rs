@@ -46,8 +46,9 @@ impl LeaseRemoval {
         let Self { finder, patch, mut report } = self;
         finder.check_prefixes()?;
         report.warn(Code::LeasesNotRevoked, format!(
-            "Nothing is revoked at the source: a database user, a cloud key or a certificate stays valid, and \
-             Vault will never revoke it. This affects every client of {}, and not only the one that leaks.",
+            "Nothing is revoked at the source: a database user, a cloud key or a certificate stays valid, \
+             and Vault will never revoke it. This affects every client of {}, and not only the one that \
+             leaks.",
             some_of(finder.issuers.keys(), PATHS_SHOWN)
         ));
         if let Some(&tokens) = report.removed.get(&Thing::Token) {
@@ -66,11 +67,14 @@ impl LeaseRemoval {
             );
         }
         if finder.held_leases > 0 {
-            report.warn(Code::ReferencesStay, format!(
-                "The removed tokens had obtained {}. Unless you named its path too, such a lease stays until it \
-                 expires, or until `vault write -force sys/leases/tidy` revokes it.",
-                counted(finder.held_leases, "lease")
-            ));
+            report.warn(
+                Code::ReferencesStay,
+                format!(
+                    "The removed tokens had obtained {}. Unless you named its path too, such a lease stays \
+                 until it expires, or until `vault write -force sys/leases/tidy` revokes it.",
+                    counted(finder.held_leases, "lease")
+                ),
+            );
         }
         report.warnings.extend(source.notes());
         report.warn(Code::RestoreRollsBack, of_restore);

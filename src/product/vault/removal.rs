@@ -79,7 +79,7 @@ impl Prefix {
     }
 }
 
-/// In a namespace, a dot and the namespace's ID follow the hash.
+/// The name of a token in a key. In a namespace, a dot and the namespace's ID follow the hash.
 fn token_name(root: &[u8], segment: &[u8]) -> Vec<u8> {
     [root, segment.split_once_str(".").map_or(segment, |(hash, _)| hash)].concat()
 }

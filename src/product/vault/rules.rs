@@ -30,7 +30,7 @@ const CORE_ENTRIES: [(&str, &str); 4] = [
     ("core/auth", "lists the auth methods"),
 ];
 const SEAL_CONFIG: &str = "core/seal-config";
-/// It exists if the seal's configuration says that shares are stored.
+/// The key of the stored shares exists if the seal's configuration says that shares are stored.
 const STORED_KEYS: (&str, &str) = ("core/hsm/barrier-unseal-keys", "holds the root key");
 
 /// A sealed checksum of the right form that no seal opens: 180 zeros for nonce, text and tag. Vault

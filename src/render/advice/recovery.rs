@@ -27,7 +27,7 @@ fn repair_then_recover(earlier: &EarlierState, mut repair: Steps) -> Steps {
     repair.reaching("The recovery then adds the later writes from the raft log.")
 }
 
-/// `None` for an action that writes no snapshot.
+/// The steps that recover the state first, or `None` for an action that writes no snapshot.
 pub(super) fn word(action: &NextStep, earlier: &EarlierState) -> Option<Steps> {
     let recovered = Path::new(RECOVERED);
     Some(match action {

@@ -31,7 +31,7 @@ use crate::{
 /// JSON has them all.
 const FILES_SHOWN: usize = 10;
 const CHANGES_SHOWN: usize = 5;
-/// In JSON and in metrics.
+/// The most changes in JSON and in metrics.
 const CHANGES_LISTED: usize = 20;
 const SPARKLINE_CELLS: usize = 24;
 

@@ -26,7 +26,7 @@ use crate::{
 /// From this width on, a view has all its columns.
 const MIN_WIDE_WIDTH: u16 = 70;
 
-/// These bound the time that laying out a huge record takes.
+/// The two limits bound the time that laying out a huge record takes.
 const MAX_RECORD_LINES: usize = 2000;
 const MAX_VALUE_CHARACTERS: usize = 4000;
 const MAX_INDENT: usize = 16;

@@ -17,7 +17,7 @@ use crate::{
 /// Below this width, a field's value starts right after its label.
 const MIN_WIDTH_FOR_ALIGNED_FIELDS: u16 = 60;
 
-/// As many of the characters as fit.
+/// Takes as many of the characters as fit.
 fn fitting(characters: impl Iterator<Item = char>, mut room: usize) -> Vec<char> {
     let mut fitting = Vec::new();
     for character in characters {

@@ -38,7 +38,7 @@ pub(super) fn full_name(index: &Index, row: TreeRow) -> String {
     name_from(index, row, 0)
 }
 
-/// Without the folder that it is in.
+/// A row's name, without the folder that it is in.
 pub(super) fn short_name(index: &Index, row: TreeRow) -> String {
     let parent = index.tree().ancestors(row).next().map(|id| index.tree().group(id));
     name_from(

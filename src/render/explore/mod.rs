@@ -51,7 +51,8 @@ fn draw_lines(frame: &mut Frame<'_>, area: Rect, lines: &[Line<'_>]) {
     }
 }
 
-/// For a text that has the whole screen. It keeps `scroll` within the text.
+/// Draws a text that scrolls. This is for a text that has the whole screen. It keeps `scroll` within the
+/// text.
 fn draw_scrolled(frame: &mut Frame<'_>, area: Rect, lines: &[Line<'_>], scroll: &mut usize) {
     *scroll = (*scroll).min(lines.len().saturating_sub(area.height.into()));
     draw_lines(frame, area, &lines[*scroll..]);

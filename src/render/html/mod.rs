@@ -22,15 +22,15 @@ use crate::{
 
 const STYLE: &str = include_str!("report.css");
 const SCRIPT: &str = include_str!("report.js");
-/// It is some way below 2 MB, because the room of a table is that of its rows alone.
+/// The page's limit is some way below 2 MB, because the room of a table is that of its rows alone.
 const MAX_BYTES: usize = 1_980_000;
 
 /// How much is shown of all but the lists of names.
 #[derive(Clone, Copy)]
 struct PageDetail {
-    /// Of each kind of owner.
+    /// The most tiles of each kind of owner.
     tiles: usize,
-    /// Of each finding.
+    /// The most examples of each finding.
     examples: usize,
     /// The bytes of each table.
     room: usize,

@@ -21,7 +21,7 @@ use crate::{
     },
 };
 
-/// With at most `most` owners of each kind.
+/// The treemap, with at most `most` owners of each kind.
 pub(super) fn treemap(inspection: &Inspection, most: usize) -> Markup {
     let tree = serde_json::to_string(&tree(inspection, most)).unwrap_or_default();
     html! {
@@ -68,7 +68,7 @@ pub(super) fn peak(inspection: &Inspection, restore: &Restore, words: &Words) ->
     }
 }
 
-/// Its share of the state, and of the peak if there is one.
+/// An owner's share of the state, and of the peak if there is one.
 fn size_cells(inspection: &Inspection, bytes: u64, memory: Option<u64>) -> Vec<Cell> {
     let mut cells = vec![Cell::Share(bytes, inspection.snapshot.state_bytes)];
     if let (Some(memory), Some(restore)) = (memory, &inspection.restore) {
@@ -129,7 +129,7 @@ fn finding(group: &FindingGroup, words: &Words, examples: usize) -> Markup {
     }
 }
 
-/// With at most so many `examples` of each.
+/// The findings, with at most so many `examples` of each.
 pub(super) fn findings(diagnosis: &Diagnosis, words: &Words, examples: usize) -> Markup {
     html! {
         p { (words.prose(&diagnosis.summary().1)) }

@@ -15,7 +15,7 @@ use crate::{
     render::{evidence::describe_cutoff, stale},
 };
 
-/// It counts back from the snapshot's last known time, and sorts by whole minutes.
+/// The cell of an age. It counts back from the snapshot's last known time, and sorts by whole minutes.
 fn age(staleness: &Staleness, since: Option<Timestamp>, is_estimate: bool) -> Cell {
     match since.zip(staleness.now()).filter(|(since, now)| since < now) {
         Some((since, now)) => {

@@ -49,7 +49,7 @@ impl Cell {
         }
     }
 
-    /// It is never empty, and has no tab or line end.
+    /// The cell's text, which is never empty, and has no tab or line end.
     fn text(&self) -> String {
         match self {
             Self::Name(text) | Self::Short(text) | Self::Words(text) if text.is_empty() => "-".into(),
@@ -144,7 +144,7 @@ impl TableBody {
 }
 
 impl<'a> HtmlTable<'a> {
-    /// For a table whose rows are few by nature.
+    /// Makes a table with no search box. This is for a table whose rows are few by nature.
     pub fn small(caption: &'a str, titles: &'a [&'a str]) -> Self {
         Self { caption, titles, total: 0, room: usize::MAX, lister: None }
     }

@@ -140,7 +140,7 @@ impl Tile {
     }
 }
 
-/// With at most `most` owners of each kind.
+/// The data of the treemap, with at most `most` owners of each kind.
 pub(super) fn tree(inspection: &Inspection, most: usize) -> Labelled {
     let with_owners = |tile: Tile, kind: OwnerKind| match inspection.owners.0.get(&kind) {
         Some(ranking) => tile.with_owners(kind, ranking, most),

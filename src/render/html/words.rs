@@ -16,7 +16,7 @@ pub(super) struct Words {
     short_forms: Vec<(String, String)>,
 }
 
-/// As few of the last parts of `path` as tell it from the other files.
+/// Takes as few of the last parts of `path` as tell it from the other files.
 fn short_path(path: &Path, all: &[&Path]) -> PathBuf {
     let parts: Vec<_> = path.components().collect();
     let mut endings = (0..parts.len()).rev().map(|from| parts[from..].iter().collect::<PathBuf>());

@@ -16,10 +16,10 @@ use crate::{
     render::page::{Align, Block, Page, Report, Tone},
 };
 
-/// Of the things that one write does the same to. JSON has them all.
+/// The most that are shown of the things that one write does the same to. JSON has them all.
 const TARGETS_SHOWN: usize = 8;
 
-/// Its token's description, and enough of the accessor to find it.
+/// The caller's token's description, and enough of the accessor to find it.
 pub(super) fn describe_caller(caller: &Caller) -> String {
     match caller.description.as_ref().filter(|description| !description.0.is_empty()) {
         Some(description) => format!("{description} ({})", caller.label()),

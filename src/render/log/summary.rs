@@ -18,7 +18,7 @@ use crate::{
     render::page::{Align, Block, Page, Report, Tone, sparkline},
 };
 
-/// Of patterns, terms and changes of membership. JSON has more.
+/// The limit for lists of patterns, terms and changes of membership. JSON has more.
 const SHOWN: usize = 5;
 
 fn describe_hole(hole: &Hole) -> String {

@@ -28,7 +28,7 @@ fn describe_role(role: &RoleRow) -> String {
     format!("{} ({})", role.name, counted(role.tokens, "token"))
 }
 
-/// Its end is what tells one login from another.
+/// A token's description. Its end is what tells one login from another.
 fn describe_token(token: &TokenRow) -> String {
     let description: Vec<char> =
         token.owner.as_ref().unwrap_or(&token.description).to_string().chars().collect();

@@ -53,7 +53,7 @@ struct PageFields {
 }
 
 impl PageFields {
-    /// It is left out if it is empty.
+    /// Adds a field, which is left out if it is empty.
     fn text(&mut self, label: &'static str, text: impl ToString) {
         let text = text.to_string();
         if !text.is_empty() {

@@ -7,7 +7,7 @@ use std::{collections::BTreeMap, path::PathBuf};
 use serde::Serialize;
 
 use super::{
-    apply::add_list,
+    apply::{add_list, tally},
     command_line::CommandLine,
     page::{Block, Page, Report, Tone},
 };
@@ -17,7 +17,7 @@ use crate::{
         release::Release,
         shell::shell_path,
         text::Text,
-        units::{all_of, count, counted},
+        units::{all_of, counted},
     },
     commands::undo::{
         kind::UndoKind,
@@ -38,7 +38,7 @@ pub(crate) struct UndoReport {
     pub undone: Undone,
     #[serde(skip)]
     pub written: Written,
-    /// It compared two snapshots, between which there may be other writes too.
+    /// The undo compared two snapshots, between which there may be other writes too.
     #[serde(skip)]
     pub is_between_snapshots: bool,
 }
@@ -91,12 +91,6 @@ fn add_lists(page: &mut Page, put_back: &[PutBackThing], relinked: &[Relinked], 
     }
     let holders = relinked.iter().map(|holder| format!("{} {}", holder.kind.noun(), holder.name));
     add_list(page, "Linked again to a policy or role that is put back", holders);
-}
-
-/// ` Conflicts: 2. Already back: 1.`
-fn tally(numbers: &[(&str, u64)]) -> String {
-    let shown = numbers.iter().filter(|(_, number)| *number > 0);
-    shown.map(|(label, number)| format!(" {label}: {}.", count(*number))).collect()
 }
 
 fn describe_omission(omission: NotRevived, n: u64) -> String {

@@ -17,9 +17,10 @@ use crate::{
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct LostField {
-    /// Such as `Sources.1.Peer`. Items count from 0, and a config entry's path starts inside the entry.
+    /// The field's path, such as `Sources.1.Peer`. Items count from 0, and a config entry's path starts
+    /// inside the entry.
     pub path: String,
-    /// `None` if no version that snaptool knows has it.
+    /// The versions that have the field, or `None` if no version that snaptool knows has it.
     pub known_to: Option<KnownTo>,
 }
 

@@ -38,9 +38,9 @@ const REMEMBERED: usize = 31;
 /// A value that a server can't decode.
 #[derive(Clone, Debug)]
 pub(crate) struct Flaw {
-    /// Such as `Service.Port`. Keys that users chose are left out.
+    /// The field's path, such as `Service.Port`. Keys that users chose are left out.
     pub field: String,
-    /// Its position counts from the start of the body.
+    /// The decoder's error. Its position counts from the start of the body.
     pub error: WireError,
     pub fatal_on: Versions,
 }
@@ -67,13 +67,13 @@ fn expected(what: &'static str, at: usize) -> CheckResult {
     Err(WireError { problem: Problem::Expected(what), at }.into())
 }
 
-/// For the records of one batch.
+/// Checks fields against their descriptors. One serves for the records of one batch.
 #[derive(Default)]
 pub(crate) struct Checker<'a> {
     cursor: Cursor<'a>,
     /// Where the first time in the long form is.
     long_time: Option<usize>,
-    /// Set if a field's name that looks damaged, among these names, is a flaw too.
+    /// The known names. They are set if a field's name that looks damaged, among these names, is a flaw too.
     names: Option<&'static Vocabulary>,
     /// Some decoders panic on a field with an empty name.
     refuses_empty_names: bool,
@@ -82,7 +82,8 @@ pub(crate) struct Checker<'a> {
 }
 
 impl<'a> Checker<'a> {
-    /// For telling whether a descriptor can be trusted to say where a record's secrets are.
+    /// A stricter checker, for telling whether a descriptor can be trusted to say where a record's secrets
+    /// are.
     pub fn refusing_damaged_names(names: &'static Vocabulary) -> Self {
         Self { names: Some(names), ..Self::default() }
     }
@@ -91,7 +92,8 @@ impl<'a> Checker<'a> {
         Self { refuses_empty_names: true, ..Self::default() }
     }
 
-    /// Finds the first flaw in a value. If there is none, it returns where the first time in Go's long form is.
+    /// Finds the first flaw in a value. If there is none, it returns where the first time in Go's long form
+    /// is.
     #[inline]
     pub fn check(&mut self, shape: &Shape, encoded: &'a [u8]) -> Result<Option<usize>, Box<Flaw>> {
         self.cursor = Cursor::new(encoded);

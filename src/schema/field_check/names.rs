@@ -18,7 +18,7 @@ fn differ_in_one_byte(a: &[u8], b: &[u8]) -> bool {
     a.len() == b.len() && a.iter().zip(b).filter(|(a, b)| a != b).count() == 1
 }
 
-/// For the encoded pairs of a struct that has an unknown field.
+/// Whether field names look damaged. This is for the encoded pairs of a struct that has an unknown field.
 ///
 /// A server writes even the empty fields. So an unknown name beside a missing one is suspect: it may be
 /// that name with a flipped bit, or a field of the type that the record had before its first byte changed.

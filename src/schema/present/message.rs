@@ -89,23 +89,3 @@ impl<'a> Converter<'a> {
         })
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::product::consul::tables::{Body, RecordType};
-
-    #[test]
-    fn a_resource_has_names_maps_and_times_but_no_data() {
-        // ID{Name: "a"}, Status{"s": {UpdatedAt: 60 s}}, Data{Value: "pw"}, and an unknown field 9.
-        let bytes = b"\x0a\x03\x12\x01a\x32\x09\x0a\x01s\x12\x04\x1a\x02\x08\x3c\x3a\x04\x12\x02pw\x4a\x01x";
-        let arena = Bump::new();
-        let converter = Converter { arena: &arena, masks: true };
-        let Body::Protobuf(message) = RecordType::RESOURCE.body() else { panic!("no message") };
-        let resource = converter.message(bytes, message).unwrap();
-        assert_eq!(resource.get("ID").get("Name"), Value::raw(b"a"));
-        assert_eq!(resource.get("Status").get("s").get("UpdatedAt"), Value::raw(b"1970-01-01T00:01:00Z"));
-        assert_eq!(resource.get("Data").get("Value"), Value::raw(b"<masked>"));
-        assert_eq!(resource.get("9"), Value::raw(b"<masked>"));
-    }
-}

@@ -24,7 +24,8 @@ const SHORT_TEXT: usize = 31;
 pub(crate) enum Disclosure {
     Everything,
     AllButSecrets,
-    /// For a record that doesn't fit its type: the names of its fields, and the numbers under them.
+    /// The outline is for a record that doesn't fit its type: the names of its fields, and the numbers under
+    /// them.
     Outline,
 }
 
@@ -43,8 +44,8 @@ fn is_secret(text: &[u8], shape: Shape) -> bool {
     matches!(shape, Shape::Secret(_) | Shape::Free) || holds_other_records(text)
 }
 
-/// With a damaged length, a record's last text takes in the records after it, and the record still fits.
-/// Every type that has a secret has this field before it.
+/// Whether a text has swallowed other records. With a damaged length, a record's last text takes in the
+/// records after it, and the record still fits. Every type that has a secret has this field before it.
 #[inline(always)]
 pub(crate) fn holds_other_records(text: &[u8]) -> bool {
     text.len() > SHORT_TEXT && text.find_byte(0xab).is_some() && text.contains_str(b"\xabCreateIndex")

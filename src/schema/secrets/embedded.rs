@@ -17,7 +17,7 @@ fn end_at(text: &[u8], start: usize, stops: &[u8]) -> usize {
     text[start..].find_byteset(stops).map_or(text.len(), |length| start + length)
 }
 
-/// In the `user:password@` that may start at `start`.
+/// The place of the password in the `user:password@` that may start at `start`.
 fn password_at(text: &[u8], start: usize) -> Option<Range<usize>> {
     let near = &text[..text.len().min(start + LONGEST_LOGIN)];
     let word = &near[start..end_at(near, start, b" \t\r\n\"'")];
@@ -34,7 +34,8 @@ fn password_at(text: &[u8], start: usize) -> Option<Range<usize>> {
     }
 }
 
-/// Only the last part of a dotted name counts, since the others name a router or a service.
+/// Whether a name suggests a credential. Only the last part of a dotted name counts, since the others name a
+/// router or a service.
 fn is_name_of_credential(name: &[u8]) -> bool {
     let name = name.to_ascii_lowercase();
     match name.rsplit_str(".").next().unwrap_or_default() {
@@ -70,7 +71,7 @@ fn value_after(text: &[u8], sign: usize) -> Option<Range<usize>> {
     }
 }
 
-/// They come in order, and don't overlap.
+/// Finds the credentials in a text. They come in order, and don't overlap.
 pub(crate) fn credentials_in(text: &[u8]) -> Vec<Range<usize>> {
     // Most texts have neither sign.
     if text.find_byteset(b"=:").is_none() {

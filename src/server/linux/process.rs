@@ -38,7 +38,7 @@ impl Process {
         self.isolation
     }
 
-    /// As of the last sample.
+    /// What the process has used, as of the last sample.
     pub fn usage(&self) -> Usage {
         self.usage
     }

@@ -2,7 +2,6 @@
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
-use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
 use super::{Halt, Restorer, report::Outcome};
@@ -10,11 +9,11 @@ use crate::{
     base::error::Result,
     commands::{
         apply::{
-            api::{ATTEMPTS, folded_scope},
+            api::ATTEMPTS,
             keys::without_key,
             report::WhyFailed,
             transaction,
-            transaction::{MAX_BYTES, MAX_OPERATIONS, Unit},
+            transaction::{KeyRow, MAX_BYTES, MAX_OPERATIONS, RefusedOperation, TransactionAnswer, Unit},
         },
         undo::{
             plan::{PlannedKey, PutBack, Restoration},
@@ -30,40 +29,9 @@ pub(super) struct KeyBatch {
     bytes: usize,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "PascalCase", default)]
-struct StoredKey {
-    key: String,
-    flags: u64,
-    value: Option<String>,
-    partition: String,
-    namespace: String,
-    modify_index: u64,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "PascalCase", default)]
-struct Reads {
-    results: Option<Vec<Read>>,
-    errors: Option<Vec<ReadError>>,
-}
-
-#[derive(Deserialize)]
-struct Read {
-    #[serde(rename = "KV")]
-    row: StoredKey,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "PascalCase")]
-struct ReadError {
-    op_index: usize,
-    what: String,
-}
-
 enum LiveKey {
     Absent,
-    Present(StoredKey),
+    Present(KeyRow),
     /// The token may not read it.
     Hidden,
 }
@@ -71,15 +39,11 @@ enum LiveKey {
 /// A restoration, with the key that it holds.
 type KeyStep<'r> = (&'r Restoration, &'r PlannedKey);
 
-impl StoredKey {
-    fn is_of(&self, (restoration, key): KeyStep<'_>) -> bool {
-        self.key.as_bytes() == key.key.0
-            && folded_scope(&self.partition) == folded_scope(&restoration.partition)
-            && folded_scope(&self.namespace) == folded_scope(&restoration.namespace)
-    }
+fn is_row_of(row: &KeyRow, (restoration, key): KeyStep<'_>) -> bool {
+    row.key.as_bytes() == key.key.0 && row.scope.is(&restoration.partition, &restoration.namespace)
 }
 
-/// `None` if the key is to be written.
+/// Why a key is not to be written, if it is not.
 fn reason_to_leave(key: &PlannedKey, found: &LiveKey) -> Option<Outcome> {
     match (found, key.replaces) {
         (LiveKey::Hidden, _) => Some(Outcome::Failed(WhyFailed::Unreadable)),
@@ -117,17 +81,17 @@ impl Restorer<'_> {
                 open.iter().map(|&at| self.operation(steps[at], json!({"Verb": "get"}))).collect();
             let answer =
                 self.api.call("read keys", "PUT", "/v1/txn?consistent", reads.to_string().as_bytes())?;
-            let reads: Reads = match answer.status {
+            let reads: TransactionAnswer = match answer.status {
                 409 => serde_json::from_slice(&answer.body).unwrap_or_default(),
                 _ => self.api.parse("read keys", &answer)?.content,
             };
-            for Read { row } in reads.results.into_iter().flatten() {
-                if let Some(&at) = open.iter().find(|&&at| row.is_of(steps[at])) {
+            for row in reads.results.into_iter().flatten().map(|result| result.row) {
+                if let Some(&at) = open.iter().find(|&&at| is_row_of(&row, steps[at])) {
                     found[at] = LiveKey::Present(row);
                 }
             }
             let mut answered = Vec::new();
-            for ReadError { op_index, what } in reads.errors.into_iter().flatten() {
+            for RefusedOperation { op_index, what } in reads.errors.into_iter().flatten() {
                 let Some(&at) = open.get(op_index) else { continue };
                 if what.ends_with("doesn't exist") {
                     found[at] = LiveKey::Absent;
@@ -147,7 +111,6 @@ impl Restorer<'_> {
         for (&(restoration, key), found) in steps.iter().zip(self.read_keys(steps)?) {
             match reason_to_leave(key, &found) {
                 Some(outcome) => self.settle(restoration, outcome),
-                None if self.report.dry_run => self.settle(restoration, Outcome::PutBack),
                 None => {
                     let index = key.replaces.unwrap_or(0);
                     let write =
@@ -196,7 +159,7 @@ impl Restorer<'_> {
             .decode(&key.value)
             .map_err(|_| Halt::Refused("its value is not base64".into()))?;
         let path = format!("{path}&flags={}&cas={}", key.flags, key.replaces.unwrap_or(0));
-        if self.report.dry_run || self.write("PUT", &path, &value)? == true {
+        if self.api.dry_run || self.write("PUT", &path, &value)? == true {
             Ok(Outcome::PutBack)
         } else {
             Ok(Outcome::Conflict(Conflict::Changed))

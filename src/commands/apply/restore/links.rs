@@ -19,9 +19,9 @@ pub(super) enum LinkedTo {
     Id(String),
     /// A dry run has not created it.
     ToBeCreated,
-    /// It was not in the plan, and the cluster lacks it.
+    /// The policy or role was not in the plan, and the cluster lacks it.
     Missing,
-    /// It was in the plan, and has failed or has met a conflict.
+    /// The policy or role was in the plan, and has failed or has met a conflict.
     NotBack,
 }
 
@@ -114,7 +114,7 @@ impl Restorer<'_> {
                 (link.kind.link_field(), self.present_id(link.kind, &link.id, &query)?)
             else {
                 let target = format!("{} {}", link.kind.noun(), link.id);
-                self.report.missing_links.push(MissingLink { holder: describe(restoration), target });
+                self.report.changes.missing_links.push(MissingLink { holder: describe(restoration), target });
                 continue;
             };
             let mut held = holder.get(field).and_then(Json::as_array).cloned().unwrap_or_default();
@@ -127,9 +127,7 @@ impl Restorer<'_> {
         if !is_changed {
             return Ok(Outcome::AlreadyBack);
         }
-        if !self.report.dry_run {
-            self.write("PUT", &path, Json::Object(holder).to_string().as_bytes())?;
-        }
+        self.write("PUT", &path, Json::Object(holder).to_string().as_bytes())?;
         Ok(Outcome::PutBack)
     }
 }

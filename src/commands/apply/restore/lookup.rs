@@ -16,7 +16,7 @@ use crate::{
 pub(super) struct Live {
     pub id: String,
     pub index: Option<u64>,
-    /// That of the request which would make it.
+    /// The body of the request which would make it.
     pub body: Json,
 }
 
@@ -70,7 +70,8 @@ impl Live {
 }
 
 impl Restorer<'_> {
-    /// `None` if there is no such thing. One that the token may not read can't be written either.
+    /// Reads one thing from the API. Returns `None` if there is no such thing. One that the token may not
+    /// read can't be written either.
     pub(super) fn read(&self, path: &str) -> Result<Option<Json>, Halt> {
         let answer = self.api.call("read what the plan puts back", "GET", path, &[])?;
         match answer.status {
@@ -93,7 +94,7 @@ impl Restorer<'_> {
         Ok(checks.iter().any(|check| text(check, "CheckID").as_bytes() == SERF_HEALTH))
     }
 
-    /// With only the instance of that ID. Consul finds a node by its ID too.
+    /// Reads a node, with only the instance of that ID. Consul finds a node by its ID too.
     fn node(&self, name_or_id: &str, instance: &str, query: &str) -> Result<Json, Halt> {
         let path = format!("/v1/catalog/node/{}?{query}&{}", encoded(name_or_id), only("ID", instance));
         Ok(self.read(&path)?.unwrap_or_default())

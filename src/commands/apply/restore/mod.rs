@@ -18,12 +18,14 @@ use self::{
     links::LinkedTo,
     report::{Outcome, Restored},
 };
-use super::{ApplyOptions, api, api::Api, cluster, report::WhyFailed};
+use super::{
+    api,
+    api::Api,
+    executor::{ApplyOptions, Executed, execute},
+    report::WhyFailed,
+};
 use crate::{
-    base::{
-        error::{Error, Result},
-        interrupt,
-    },
+    base::error::{Error, Result},
     commands::undo::{
         kind::UndoKind,
         plan::{PutBack, Restoration, UndoPlan},
@@ -36,7 +38,7 @@ const CONFIG_ENTRY_ATTEMPTS: u32 = 2;
 
 /// Why one thing was not put back.
 enum Halt {
-    /// In Consul's words. The run goes on.
+    /// The reason for a refusal, in Consul's words. The run goes on.
     Refused(String),
     /// The write may or may not have been applied, and may work if it is sent again.
     Unsure(Unsure),
@@ -75,9 +77,9 @@ impl Halt {
 
 struct Restorer<'a> {
     api: Api<'a>,
-    report: Restored,
+    report: &'a mut Executed<Restored>,
     keys: KeyBatch,
-    /// By the ID that a policy or a role had, what a link to it must name now.
+    /// The new IDs of links. By the ID that a policy or a role had, what a link to it must name now.
     targets: HashMap<String, LinkedTo>,
     /// The lists that have been read, by their paths.
     lists: HashMap<String, Vec<Json>>,
@@ -96,8 +98,12 @@ impl Restorer<'_> {
         self.api.query_in(&restoration.partition, &restoration.namespace)
     }
 
-    /// It is sent once, since a second one might create a second thing. [`Self::persist`] looks first.
+    /// Sends a write. It is sent once, since a second one might create a second thing. [`Self::persist`]
+    /// looks first.
     fn write(&mut self, method: &str, path: &str, body: &[u8]) -> Result<Json, Halt> {
+        if self.api.dry_run {
+            return Ok(Json::Null);
+        }
         self.api.pace(1);
         self.api.require_no_signal()?;
         let answer = self.api.client.call(method, path, body).map_err(|error| {
@@ -179,30 +185,27 @@ impl Restorer<'_> {
     }
 }
 
-/// An error means that nothing was changed. A later failure ends the run, and is in the report.
+/// Carries an undo's plan out. `progress` is told how many more restorations have been settled.
 pub(crate) fn restore(
     plan: &UndoPlan<'_>,
     client: &Client,
     options: &ApplyOptions,
     progress: &dyn Fn(u64),
-) -> Result<Restored> {
-    let api = Api::connect(client, options.rate)?;
-    if !options.allows_other_cluster {
-        cluster::check(&api, &plan.cluster)?;
-    }
-    interrupt::leave_stopping_to_job();
-    let mut restorer = Restorer {
-        api,
-        report: Restored::new(client.address.clone(), !options.is_confirmed),
-        keys: KeyBatch::default(),
-        targets: HashMap::default(),
-        lists: HashMap::default(),
-        waiting: Vec::new(),
-        progress,
-    };
-    restorer.report.error = restorer.carry_out(plan).err();
-    for (restoration, why) in std::mem::take(&mut restorer.waiting) {
-        restorer.settle(&restoration, Outcome::Failed(WhyFailed::Refused(why)));
-    }
-    Ok(restorer.report)
+) -> Result<Executed<Restored>> {
+    execute(&plan.cluster, client, options, |api, report| {
+        let mut restorer = Restorer {
+            api,
+            report,
+            keys: KeyBatch::default(),
+            targets: HashMap::default(),
+            lists: HashMap::default(),
+            waiting: Vec::new(),
+            progress,
+        };
+        let ended = restorer.carry_out(plan);
+        for (restoration, why) in std::mem::take(&mut restorer.waiting) {
+            restorer.settle(&restoration, Outcome::Failed(WhyFailed::Refused(why)));
+        }
+        ended
+    })
 }

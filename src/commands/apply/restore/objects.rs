@@ -21,7 +21,7 @@ use crate::commands::{
 /// How Consul starts the description of a token that a login makes.
 const OF_LOGIN: &str = "token created via ";
 
-/// `None` if the thing is to be written.
+/// Why a thing stays as it is, or `None` if the thing is to be written.
 fn reason_to_leave(object: &Object, body: &Json, live: Option<&Live>) -> Option<Outcome> {
     let conflict = match (live, &object.replaces) {
         (None, None) => return None,
@@ -100,18 +100,18 @@ impl Restorer<'_> {
             body["SkipNodeUpdate"] = (kind != UndoKind::Node).into();
         }
 
-        if !self.report.dry_run {
-            let (method, path) = request(object, &body, &query);
-            let written = self.write(method, &path, body.to_string().as_bytes())?;
-            if written == false {
-                return Ok(Outcome::Conflict(Conflict::Changed));
-            }
+        let (method, path) = request(object, &body, &query);
+        let written = self.write(method, &path, body.to_string().as_bytes())?;
+        if written == false {
+            return Ok(Outcome::Conflict(Conflict::Changed));
+        }
+        if !self.api.dry_run {
             self.learn_target(object, LinkedTo::Id(text(&written, "ID").into()));
         } else if object.replaces.is_none() {
             self.learn_target(object, LinkedTo::ToBeCreated);
         }
         for target in missing {
-            self.report.missing_links.push(MissingLink { holder: describe(restoration), target });
+            self.report.changes.missing_links.push(MissingLink { holder: describe(restoration), target });
         }
         Ok(Outcome::PutBack)
     }

@@ -59,7 +59,7 @@ pub(crate) struct Context<'a> {
     model: &'a Model,
     taken: Option<Timestamp>,
     most_rows: usize,
-    /// These two are by the session's ID.
+    /// The sessions and their locks are kept by the session's ID.
     sessions: HashMap<u128, &'a Session>,
     locks: HashMap<u128, Vec<&'a Lock>>,
 }
@@ -93,7 +93,7 @@ impl<'a> Context<'a> {
         named.is_empty() || own.as_ref().is_some_and(|own| same_name(&own.0, named))
     }
 
-    /// `None` unless it is a key, a token, a session or a policy.
+    /// The view of a kept record, or `None` unless it is a key, a token, a session or a policy.
     pub fn record(&self, kept: &Kept) -> Option<ShownThing> {
         let (record, arena) = (Record::new(kept.ordinal, kept.offset, &kept.bytes), Bump::new());
         let entry = Entry::read(record, FieldCheck::Viewed, &arena);

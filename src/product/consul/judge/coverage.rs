@@ -31,7 +31,7 @@ use crate::{
 #[derive(Clone, Copy, Default)]
 pub(crate) struct OwnerStanding {
     pub sighting: Sighting,
-    /// Only for something that is not covered.
+    /// Why no inventory speaks for the thing. It is set only for something that is not covered.
     pub doubt: Option<Doubt>,
 }
 
@@ -53,7 +53,7 @@ pub(crate) struct Coverage<'a> {
     inquiry: &'a Inquiry<'a>,
     catalog: &'a Catalog,
     namesakes: Namesakes,
-    /// In the order of the inventories.
+    /// What each inventory covers, in the order of the inventories.
     reaches: Vec<Reach>,
     /// The nodes of any inventory that lists owners.
     known_nodes: HashSet<Id<Node>>,
@@ -139,8 +139,8 @@ impl<'a> Coverage<'a> {
         self.is_failing[instance] && !self.known_nodes.contains(&node) && !is_running_elsewhere
     }
 
-    /// Marathon doesn't show the tasks of Mesos's other frameworks, nor a scheduler its other namespaces unless
-    /// it is asked to. A registration doesn't say which it is from.
+    /// Marathon doesn't show the tasks of Mesos's other frameworks, nor a scheduler its other namespaces
+    /// unless it is asked to. A registration doesn't say which it is from.
     fn may_lack_service(&self, inventory: &Inventory, instance: Id<Instance>, registrar: Registrar) -> bool {
         match inventory.kind() {
             _ if self.covers(Covers::Cluster) => false,

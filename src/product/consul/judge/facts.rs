@@ -38,11 +38,11 @@ use crate::{
 pub(crate) struct NodeFacts {
     pub sighting: Sighting,
     pub doubt: Option<Doubt>,
-    /// Of anything on it.
+    /// The index of the last change of anything on it.
     pub last_change: u64,
-    /// It has a check or a session of its own, so it is more than a place for instances.
+    /// The node has a check or a session of its own, so it is more than a place for instances.
     pub is_used: bool,
-    /// Of its own record and checks.
+    /// The size of its own record and checks.
     pub bytes: u64,
 }
 
@@ -54,9 +54,9 @@ pub(crate) struct TokenFacts {
     pub ordinal: u64,
     pub accessor: Option<u128>,
     pub scope: ScopeId,
-    /// Not covered if that inventory may not speak for it.
+    /// What an inventory says of the owner. It is not covered if that inventory may not speak for it.
     pub sighting: Sighting,
-    /// Its place among the inquiry's logins.
+    /// The token's place among the inquiry's logins.
     pub(super) login: u32,
     pub last_change: u64,
     pub owner: Option<Id<OwnerName>>,
@@ -67,19 +67,19 @@ pub(crate) struct Facts<'a> {
     pub inventories: &'a Inventories,
     pub listing: Listing,
     pub(super) inquiry: Inquiry<'a>,
-    /// In the order of the inventories.
+    /// What each inventory shares with the catalog, in the order of the inventories.
     pub overlaps: Vec<Overlap>,
     points: ClockPoints,
     pub nodes: Column<Node, NodeFacts>,
-    /// Of each instance or one of its checks.
+    /// The index of the last change of each instance or one of its checks.
     pub last_changes: Column<Instance, u64>,
     pub registrars: Column<Instance, Registrar>,
-    /// Empty if the listing has only totals.
+    /// Each instance's owner. The column is empty if the listing has only totals.
     instance_owners: Column<Instance, Option<Id<OwnerName>>>,
-    /// Empty if there is no inventory.
+    /// What the inventories say of each owner. The column is empty if there is no inventory.
     standings: Column<Instance, OwnerStanding>,
     pub tokens: Vec<TokenFacts>,
-    /// Of all of `tokens` together.
+    /// The load of all of `tokens` together.
     pub token_load: Load,
     owners: NameTable<(), OwnerName>,
 }

@@ -57,7 +57,7 @@ impl Streak {
 #[derive(Default)]
 pub(super) struct History {
     pub points: Vec<Point>,
-    /// Both are empty if no older snapshot is read.
+    /// How long nodes and instances have looked dead. Both are empty if no older snapshot is read.
     nodes: Column<Node, Streak>,
     instances: Column<Instance, Streak>,
 }
@@ -108,7 +108,7 @@ fn is_same_moment(a: &Meta, b: &Meta) -> bool {
     a.index == b.index || a.time().is_some() && a.time() == b.time()
 }
 
-/// Those of the paths that are older than `own`, newest first and one for each moment.
+/// The snapshots that are older than `own`, newest first and one for each moment.
 fn older_snapshots(
     paths: Vec<PathBuf>,
     own: &Meta,

@@ -39,7 +39,7 @@ use crate::{
 /// namesakes, and that only keeps more.
 #[derive(Clone, Copy)]
 pub(crate) struct PodKey {
-    /// Of its namespace and name.
+    /// A hash of its namespace and name.
     pub name: u64,
     pub uid: Option<u32>,
 }
@@ -51,7 +51,7 @@ impl PodKey {
         Self { name: hasher.hash_one((pod.namespace, pod.name)), uid }
     }
 
-    /// For two pods of one name.
+    /// Whether two pods may be the same one. This is for two pods of one name.
     pub fn may_be(self, other: Self) -> bool {
         self.uid.is_none() || other.uid.is_none() || self.uid == other.uid
     }
@@ -71,7 +71,7 @@ pub(crate) struct InstanceAnswer {
 #[derive(Default)]
 pub(crate) struct ListReplies {
     pub instances: Vec<InstanceAnswer>,
-    /// In the order of [`Inquiry::logins`]. Only a list of pods has any.
+    /// The replies about logins, in the order of [`Inquiry::logins`]. Only a list of pods has any.
     pub logins: Vec<Reply>,
 }
 
@@ -110,13 +110,13 @@ impl Overlap {
 
 pub(crate) struct Inquiry<'a> {
     pub inventories: &'a Inventories,
-    /// In the order of the inventories.
+    /// The replies of each list, in the order of the inventories.
     pub answers: Vec<ListReplies>,
     pub pods: Column<Instance, Option<PodKey>>,
     /// For the instances of Marathon and of catalog sync, a hash of the tag that tells clusters apart.
     pub cluster_tags: HashMap<Id<Instance>, u64>,
     pub logins: Vec<Login>,
-    /// By their names, with the partition and namespace.
+    /// The auth methods, by their names, with the partition and namespace.
     pub methods: NameTable<(), AuthMethod>,
     /// The known ones of all local instances.
     pub registrars: BTreeSet<Registrar>,
@@ -237,7 +237,7 @@ impl<'a> Inquiry<'a> {
         }
     }
 
-    /// In the order of the inventories.
+    /// What each inventory shares with the catalog, in the order of the inventories.
     pub fn overlaps(&self, catalog: &Catalog) -> Vec<Overlap> {
         let mut overlaps = Vec::new();
         for (inventory, answers) in self.inventories.all.iter().zip(&self.answers) {

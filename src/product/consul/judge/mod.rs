@@ -36,7 +36,7 @@ use crate::{
 pub(crate) struct Judgement {
     pub nodes: Column<Node, Ruling>,
     pub instances: Column<Instance, Ruling>,
-    /// In the order of [`Facts::tokens`].
+    /// The rulings on tokens, in the order of [`Facts::tokens`].
     pub tokens: Vec<Ruling>,
     /// The nodes with no agent that lose their last instance, whether or not they go.
     pub emptied_nodes: Vec<Id<Node>>,

@@ -32,7 +32,8 @@ fn note<T: Copy + PartialEq>(values: &mut HashMap<u64, Shared<T>>, pod: u64, val
 /// Where each pod name occurs in the whole snapshot.
 pub(crate) struct Namesakes {
     nodes: HashMap<u64, Shared<Id<Node>>>,
-    /// Only for the names that are listed or registered. Most dead pods have left just a token.
+    /// The auth methods of each pod. They are kept only for the names that are listed or registered. Most
+    /// dead pods have left just a token.
     methods: HashMap<u64, Shared<Id<AuthMethod>>>,
 }
 
@@ -87,7 +88,7 @@ pub(crate) struct Reach {
     pub partitions: HashSet<Vec<u8>>,
     /// The services of which the inventory lists an instance.
     pub services: HashSet<Id<Service>>,
-    /// As in [`Inquiry::cluster_tags`].
+    /// The tags of the cluster, as in [`Inquiry::cluster_tags`].
     pub cluster_tags: HashSet<u64>,
 }
 

@@ -56,7 +56,7 @@ impl Judge<'_> {
         if self.facts.request.trusts_health() { ruling } else { ruling.with_evidence(Evidence::NoCutoff) }
     }
 
-    /// `None` if no inventory covers it.
+    /// The inventories' ruling on a thing, or `None` if no inventory covers it.
     fn by_inventory(&self, sighting: Sighting, last_change: u64) -> Option<Ruling> {
         Some(match sighting {
             Sighting::NotCovered => return None,

@@ -69,7 +69,7 @@ fn named(kind: TouchKind, record: Value<'_>, op: &[u8]) -> Touch {
     Touch::new(kind, op, record.text("Name")).with_id(record.text("ID")).within(record)
 }
 
-/// It has no name of its own.
+/// A binding rule has no name of its own.
 fn binding_rule(rule: Value<'_>) -> Touch {
     let name = [rule.text("AuthMethod"), b"/", rule.text("BindName")].concat();
     Touch::new(TouchKind::BindingRule, SET, &name).with_id(rule.text("ID")).within(rule)
@@ -235,7 +235,7 @@ fn single(command: RecordType, whole: &LogRequest<'_>) -> Option<Touch> {
     })
 }
 
-/// It has no touches if the command writes only one of the cluster's own settings.
+/// What a request writes. It has no touches if the command writes only one of the cluster's own settings.
 pub(crate) fn of_request(request: &LogRequest<'_>) -> Touches {
     let (command, value) = (RecordType::from(request.type_byte), request.value);
     if value == Value::NIL {

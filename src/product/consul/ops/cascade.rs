@@ -37,7 +37,7 @@ pub(crate) struct Cascade<'a> {
     /// The keys and prefixes that need a tombstone.
     pub deleted_keys: BTreeSet<(ScopeId, Box<[u8]>)>,
     pub index: u64,
-    /// It is filled when the first row that needs an address is written.
+    /// The virtual IPs. The book is filled when the first row that needs an address is written.
     pub addresses: Option<AddressBook>,
 }
 

@@ -26,11 +26,12 @@ use crate::{
 /// Which of a name's rows a change is for.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum WhichRows {
-    /// Those that exist.
+    /// The rows that exist.
     Existing,
     /// The same, and the plain one is made if it is missing.
     Table,
-    /// From 1.13, only those that name a peer. Plain ones are left over from before an upgrade.
+    /// The rows of services. From 1.13, only those that name a peer. Plain ones are left over from before an
+    /// upgrade.
     PerPeer,
 }
 
@@ -43,9 +44,9 @@ struct RowChange {
 pub(crate) struct IndexChanges<'a> {
     bookkeeping: &'a Bookkeeping,
     catalog: &'a Catalog,
-    /// By folded name. The last change to a row decides its fate and its spelling.
+    /// The changes to rows, by folded name. The last change to a row decides its fate and its spelling.
     changes: BTreeMap<Vec<u8>, BTreeMap<ScopeId, RowChange>>,
-    /// From 1.13.
+    /// Whether the version knows peers, as it does from 1.13.
     has_peers: bool,
     is_enterprise: bool,
 }

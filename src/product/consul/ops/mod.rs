@@ -78,7 +78,7 @@ pub(crate) struct Key {
 pub(crate) struct KeyTree {
     pub prefix: Vec<u8>,
     pub scope: ScopeId,
-    /// Their ordinals. A server writes keys in order, so there is mostly one range.
+    /// The keys' ordinals. A server writes keys in order, so there is mostly one range.
     pub records: Vec<Range<u64>>,
 }
 
@@ -135,7 +135,7 @@ pub(crate) struct Effects {
     pub nodes: Column<Node, bool>,
     pub instances: Column<Instance, Option<Cause>>,
     pub checks: Column<Check, Option<Cause>>,
-    /// In the order of the state's sessions.
+    /// Why each session ends, in the order of the state's sessions.
     pub sessions: Vec<Option<Cause>>,
     pub services: Column<Service, Instances>,
     pub with_them: SideEffects,
@@ -151,7 +151,8 @@ pub(crate) struct SideEffects {
     pub virtual_ips: u64,
 }
 
-/// Changes a state as a server would. The state must have the [`PARTS`], or only its bookkeeping if nothing is removed.
+/// Changes a state as a server would. The state must have the [`PARTS`], or only its bookkeeping if nothing
+/// is removed.
 ///
 /// What changes gets the state's own last `index`. The next one belongs to an entry of the raft log,
 /// which a server would skip if a snapshot claimed to cover it.

@@ -1,4 +1,5 @@
-//! What a server does when a row is written: the index rows that move, and the virtual IP that a service gets.
+//! What a server does when a row is written: the index rows that move, and the virtual IP that a service
+//! gets.
 
 use std::{net::Ipv4Addr, sync::Arc};
 
@@ -133,7 +134,8 @@ impl Cascade<'_> {
         self.patch.fetch_before(before, record);
     }
 
-    /// The address that a service has. One that has none gets its old one back, unless another has that by now.
+    /// The address that a service has. One that has none gets its old one back, unless another has that by
+    /// now.
     fn address_for(&mut self, scope: Scope<'_>, service: &[u8], old_offset: u32) -> u32 {
         let (state, label) = (self.state, folded(&scope.label(service).0));
         let book = self.addresses.get_or_insert_with(|| AddressBook::of(state));

@@ -24,13 +24,14 @@ use crate::{
 struct Holdings {
     load: Load,
     health: HealthCounts,
-    /// Only a node has any.
+    /// The number of sessions. Only a node has any.
     sessions: u64,
 }
 
 #[derive(Default)]
 pub(crate) struct CatalogTally {
-    /// By name, since a check can name a service that has no instance. A sidecar is no owner.
+    /// What each service holds, by name, since a check can name a service that has no instance. A sidecar is
+    /// no owner.
     services: NameTable<ScopeId, Holdings>,
     places: Column<Service, Option<Id<Holdings>>>,
     nodes: Column<Node, Holdings>,

@@ -75,7 +75,7 @@ impl<T: Default> Identities<T> {
 }
 
 impl<T> Identities<T> {
-    /// Such as `service web`.
+    /// An identity's name, such as `service web`.
     pub fn label(&self, id: Id<T>, catalog: &Catalog) -> Text {
         let (kind, scope) = self.0.within(id);
         let noun: &[u8] = match kind {

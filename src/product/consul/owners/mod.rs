@@ -38,7 +38,7 @@ pub(crate) struct OwnersTally {
     kv: KvTally,
     sessions: LoadGroups,
     tokens: LoadGroups,
-    /// These are tallied only if they are asked for.
+    /// The sessions' loads by node, which are tallied only if they are asked for.
     session_nodes: Option<LoadGroups>,
     session_ttls: Option<LoadGroups>,
     identities: Option<Identities<Load>>,

@@ -38,7 +38,7 @@ fn text(bytes: &[u8]) -> Result<String> {
         .map_err(|_| cannot(format_args!("\"{}\", which is not UTF-8", Safe(bytes))))
 }
 
-/// For a name that goes into the path of a URL.
+/// Makes text of bytes. This is for a name that goes into the path of a URL.
 fn path_text(bytes: &[u8]) -> Result<String> {
     let name = text(bytes)?;
     if is_tidied_in_url(&name) {
@@ -90,7 +90,7 @@ impl<'a> Planner<'a> {
         path_text(self.catalog.nodes.name(id))
     }
 
-    /// `None` if another call removes it.
+    /// The call that removes an instance, or `None` if another call removes it.
     fn instance(&self, id: Id<Instance>) -> Result<Option<(Removable, ScopeId)>> {
         let catalog = self.catalog;
         let Some(service) = catalog.instances[id].service else { return Ok(None) };
@@ -111,7 +111,7 @@ impl<'a> Planner<'a> {
         Ok(Some((target, scope)))
     }
 
-    /// `None` if another call does what this operation does.
+    /// The call that does an operation, or `None` if another call does what this operation does.
     fn call(&self, operation: &Operation) -> Result<Option<(Removable, ScopeId)>> {
         let catalog = self.catalog;
         Ok(Some(match *operation {

@@ -65,7 +65,7 @@ struct RemovalAccount<'a> {
 }
 
 impl RemovalAccount<'_> {
-    /// `None` if the instance stays.
+    /// Why an instance goes, or `None` if the instance stays.
     fn reason(&self, id: Id<Instance>) -> Option<Reason> {
         self.selection.instances[id].or(self.effects.instances[id].map(reason_for))
     }

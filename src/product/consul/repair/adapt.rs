@@ -97,7 +97,7 @@ pub(super) fn adapt(entry: &Entry<'_>, target: Release) -> Option<Mended> {
     }
 }
 
-/// From 1.13 the service's name lies one level deeper, beside its peer.
+/// Rewrites a virtual IP for the target. From 1.13 the service's name lies one level deeper, beside its peer.
 pub(super) fn translate_virtual_ip(entry: &Entry<'_>) -> Option<Mended> {
     let row: VirtualIp<'_> = entry.record.deserialize().ok()?;
     if !row.service.peer.0.is_empty() {

@@ -31,7 +31,7 @@ const SCOPE_FIELDS: [&str; 4] = ["Peer", "SamenessGroup", "Partition", "Namespac
 enum Fate {
     Kept,
     Dropped,
-    /// It denies everything to the local service of its name.
+    /// The source denies everything to the local service of its name.
     Denied,
 }
 
@@ -40,7 +40,8 @@ fn denies_something(source: Value<'_>) -> bool {
     source.text("Action") != b"allow"
 }
 
-/// For a source that would apply to another local service, or be for another destination.
+/// What becomes of an intention. This is for a source that would apply to another local service, or be for
+/// another destination.
 fn fate_when_moved(source: Value<'_>) -> Fate {
     if denies_something(source) { Fate::Denied } else { Fate::Dropped }
 }
@@ -112,7 +113,8 @@ fn remaining<'a>(
     left
 }
 
-/// For a target that has `service-intentions`, and would skip some of this entry's fields.
+/// Narrows an entry's intentions. This is for a target that has `service-intentions`, and would skip some of
+/// this entry's fields.
 pub(super) fn narrow<'a>(
     config: &ConfigEntry<'a>,
     losses: &[SkippedField],
@@ -193,7 +195,7 @@ fn legacy_record(source: Value<'_>, config: &ConfigEntry<'_>) -> Vec<u8> {
     [vec![RecordType::INTENTION.into()], body].concat()
 }
 
-/// For a target that keeps intentions as records of their own.
+/// Turns an entry into records. This is for a target that keeps intentions as records of their own.
 pub(super) fn to_legacy_records(config: &ConfigEntry<'_>) -> Option<Mended> {
     let arena = Bump::new();
     let entry = Value::read(&mut Cursor::new(config.entry), &arena).ok()?;

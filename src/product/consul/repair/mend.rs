@@ -85,7 +85,7 @@ pub(super) fn dropped(entry: &Entry<'_>) -> Mended {
 /// A record whose fields are set one by one. Every other byte of it stays.
 struct RecordEditor<'a> {
     entry: &'a Entry<'a>,
-    /// As it was.
+    /// The record's body, as it was.
     body: Value<'a>,
     edited: Vec<u8>,
     target: Release,

@@ -44,7 +44,7 @@ pub(super) struct Aftermath {
 }
 
 impl<'a> RecordMender<'a> {
-    /// Of the findings about one record, the first decides which are mended.
+    /// Prepares the mending. Of the findings about one record, the first decides which are mended.
     pub fn new(findings: &[&'a Finding], odd_sessions: &'a OddSessions, target: Release) -> Self {
         let mut mender = Self {
             by_type: HashMap::default(),

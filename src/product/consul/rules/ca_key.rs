@@ -27,7 +27,7 @@ struct KeyIds {
 #[derive(Default)]
 pub(crate) struct CaKeyRules {
     stored: Vec<(Vec<u8>, Location)>,
-    /// For a primary datacenter, and for a secondary one.
+    /// The IDs that the key should have for a primary datacenter, and for a secondary one.
     expected: Vec<KeyIds>,
 }
 

@@ -77,7 +77,7 @@ impl IdentityRules {
         }
     }
 
-    /// `None` unless the record is one row of a known table.
+    /// A hash of the row's identity, or `None` unless the record is one row of a known table.
     fn identify(&mut self, entry: &Entry<'_>) -> Option<[u8; 8]> {
         let identity = Identity::of(entry);
         let holds_several = matches!(entry.row, Row::Register(register) if register.checks.len() > 1);

@@ -81,7 +81,8 @@ impl Logins {
         self.tokens.iter().filter(|(pod, made)| *made < old_before && !pods.contains(pod)).count() as u64
     }
 
-    /// It is advice only: nothing says which of an identity's tokens are in use.
+    /// Finds identities with many tokens. That is advice only: nothing says which of an identity's tokens are
+    /// in use.
     fn find_excess(&self, assessment: &Assessment<'_>, findings: &mut Collector) {
         let catalog = &assessment.state.catalog;
         let mut live = catalog.services.column(0);

@@ -37,7 +37,7 @@ struct Uses {
 
 pub(crate) struct MeaningRules {
     target: Release,
-    /// By the type or kind of record, and the field's path.
+    /// The uses of each setting, by the type or kind of record, and the field's path.
     settings: BTreeMap<(String, String), Uses>,
 }
 
@@ -68,7 +68,7 @@ fn consequence(effect: &Effect) -> String {
     }
 }
 
-/// Such as `Listeners.*.TLS`.
+/// A path with stars for its places, such as `Listeners.*.TLS`.
 fn without_places(path: &str) -> String {
     let steps = path.split('.').map(|step| if step.parse::<usize>().is_ok() { "*" } else { step });
     steps.collect::<Vec<_>>().join(".")

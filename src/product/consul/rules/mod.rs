@@ -46,15 +46,17 @@ pub(crate) struct RestoreRules {
     records: RecordRules,
     ca_key: CaKeyRules,
     virtual_ips: VirtualIpRules,
-    /// Only a target that the user names can be another version than the writer.
+    /// The rules about lost meaning. Only a target that the user names can be another version than the
+    /// writer.
     meaning: Option<MeaningRules>,
-    /// It needs a hash of every row, so it runs only where the target may lack a scope that the file has.
+    /// The rule about rows that collide. It needs a hash of every row, so it runs only where the target may
+    /// lack a scope that the file has.
     identities: Option<IdentityRules>,
     findings: Collector,
 }
 
 impl RestoreRules {
-    /// For the version that wrote the file.
+    /// The rules for the version that wrote the file.
     pub fn new() -> Self {
         Self {
             parts: Parts { every_field: true, catalog: CatalogDetail::Outline, ..Parts::default() },
@@ -68,7 +70,7 @@ impl RestoreRules {
         }
     }
 
-    /// For the target that the user has named, if they have.
+    /// The rules for the target that the user has named, if they have.
     pub fn for_target(named: Option<Release>) -> Self {
         Self {
             identities: named.map(|_| IdentityRules::default()),
@@ -77,7 +79,8 @@ impl RestoreRules {
         }
     }
 
-    /// For a state whose nodes are distinct by construction. Memory then stays flat.
+    /// Forgets each node after its records. This is for a state whose nodes are distinct by construction.
+    /// Memory then stays flat.
     pub fn node_by_node(mut self) -> Self {
         self.parts.catalog = CatalogDetail::OneNode;
         self.registrations = RegistrationRules::node_by_node();
@@ -156,7 +159,7 @@ impl AllRules {
         Self { restore, keys: KeyRules::default(), access: AccessRules::default() }
     }
 
-    /// For the target that the user has named, if they have.
+    /// Sets the rules up for the target that the user has named, if they have.
     pub fn for_target(mut self, named: Option<Release>) -> Self {
         self.restore.meaning = named.map(MeaningRules::new);
         self

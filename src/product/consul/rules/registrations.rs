@@ -26,16 +26,16 @@ use crate::{
 /// How often a restore has taken a node's record for a rename, and so deleted the node's services.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 struct Renames {
-    /// Its ID has come under another name.
+    /// How often the node's ID has come under another name.
     deletions: u32,
-    /// It has come in another spelling, which only older versions take for another name.
+    /// How often the node has come in another spelling, which only older versions take for another name.
     respellings: u32,
 }
 
 /// A node as the restore has it so far.
 #[derive(Default)]
 struct RestoredNode {
-    /// Empty while the node doesn't exist.
+    /// The node's name as it was last written. It is empty while the node doesn't exist.
     spelling: Vec<u8>,
     id: Option<u128>,
     is_healthy: bool,
@@ -81,7 +81,7 @@ fn meta_fault(service: &ServiceView<'_>) -> Option<String> {
 }
 
 impl RegistrationRules {
-    /// For a catalog that has one node at a time.
+    /// The rules for a catalog that has one node at a time.
     pub fn node_by_node() -> Self {
         Self { forgets_nodes: true, ..Self::default() }
     }

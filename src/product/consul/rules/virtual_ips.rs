@@ -20,7 +20,7 @@ use crate::{
 /// A server writes the assignments before the catalog.
 #[derive(Default)]
 pub(super) struct VirtualIpRules {
-    /// In lower case, the services that have an address or have been reported for the lack of one.
+    /// The services, in lower case, that have an address or have been reported for the lack of one.
     settled: HashSet<Vec<u8>>,
     /// The state has handed out an address at some time.
     is_in_use: bool,

@@ -60,7 +60,7 @@ pub(crate) fn is_altered(integrity: &Integrity) -> bool {
     }
 }
 
-/// It looks at every key, because the checksum is known only at the end.
+/// The rule about zeroed values. It looks at every key, because the checksum is known only at the end.
 #[derive(Default)]
 pub(crate) struct ZeroedValues(Collector);
 

@@ -32,7 +32,7 @@ pub(crate) struct Finder<'a> {
     pub(super) names: &'a Names,
     /// The state's header, which each stamp covers.
     last_index: u64,
-    /// In the order of the prefixes.
+    /// What each prefix matches, in the order of the prefixes.
     trees: Vec<Matches>,
     pub(super) locks_in_trees: u64,
     listed: Vec<Operation>,

@@ -149,8 +149,8 @@ impl Selection {
         }
     }
 
-    /// In an order in which a running cluster can take them: instances before their nodes, and the dead
-    /// pods' tokens last.
+    /// The operations, in an order in which a running cluster can take them: instances before their nodes,
+    /// and the dead pods' tokens last.
     pub fn operations<'s>(
         &'s self,
         facts: &'s Facts<'_>,

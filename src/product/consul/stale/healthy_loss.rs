@@ -11,7 +11,8 @@ use crate::{
 };
 
 impl Assessment<'_> {
-    /// `None` if what goes leaves every service that had one a healthy instance, and most of all.
+    /// The healthy instances that would be lost, or `None` if what goes leaves every service that had one a
+    /// healthy instance, and most of all.
     pub fn healthy_loss(&self, goes: impl Fn(Id<Instance>) -> bool) -> Option<HealthyLoss> {
         let catalog = &self.state.catalog;
         let mut of_all = HealthyShare::default();

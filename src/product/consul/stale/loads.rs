@@ -47,7 +47,7 @@ impl InstanceLoad {
 pub(crate) struct InstanceLoads(Column<Instance, InstanceLoad>);
 
 impl InstanceLoads {
-    /// With its checks.
+    /// An instance's load, with its checks.
     pub(super) fn of(&self, id: Id<Instance>) -> Load {
         self.0.get(id).map_or(Load::NONE, InstanceLoad::expand)
     }

@@ -161,7 +161,7 @@ impl Assessment<'_> {
         rows
     }
 
-    /// With no advice yet.
+    /// The report, with no advice yet.
     pub fn report(&self, loads: &InstanceLoads, allows_outage: bool) -> Staleness {
         let Self { state, judgement, .. } = self;
         let mut report = Staleness {

@@ -70,7 +70,7 @@ impl Acls {
         !self.targets[id].exists && !is_built_in()
     }
 
-    /// In file order.
+    /// The links to nothing, in file order.
     pub fn broken_links(&self) -> impl Iterator<Item = BrokenLink<'_>> {
         self.links.iter().filter(|link| self.is_missing(link.target)).map(|link| BrokenLink {
             holder: link.holder.into(),

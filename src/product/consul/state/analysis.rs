@@ -61,9 +61,9 @@ pub(crate) struct Seen<'s, 'a> {
     pub entry: &'s Entry<'a>,
     /// What a Register record is in the catalog.
     pub member: Option<Member>,
-    /// That of a record outside the catalog.
+    /// The scope of a record outside the catalog.
     pub scope: ScopeId,
-    /// Empty unless the footprint is filled.
+    /// The record's load, which is empty unless the footprint is filled.
     pub load: &'s Load,
 }
 
@@ -78,7 +78,7 @@ pub(crate) trait Analysis: Send {
     fn visit(&mut self, _seen: &Seen<'_, '_>, _state: &State) {}
 }
 
-/// For a caller that wants nothing but those parts of the state.
+/// An analysis that does nothing, for a caller that wants nothing but those parts of the state.
 impl Analysis for Parts {
     fn parts(&self) -> Parts {
         *self

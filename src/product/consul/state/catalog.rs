@@ -41,7 +41,7 @@ pub(crate) struct Node {
 
 #[derive(Default)]
 pub(crate) struct Instance {
-    /// `None` if the file lacks the instance, and only something else names it.
+    /// The instance's service, or `None` if the file lacks the instance, and only something else names it.
     pub service: Option<Id<Service>>,
     /// The service that it brings into the mesh, as a sidecar or natively.
     pub connects: Option<Id<Service>>,
@@ -60,9 +60,9 @@ struct InstanceDetails {
 
 #[derive(Default)]
 pub(crate) struct Check {
-    /// `None` for a check of the node itself.
+    /// The check's instance, or `None` for a check of the node itself.
     pub instance: Option<Id<Instance>>,
-    /// `None` if the file lacks the check, and only a session names it.
+    /// The check's status, or `None` if the file lacks the check, and only a session names it.
     pub status: Option<CheckStatus>,
 }
 
@@ -297,7 +297,7 @@ impl Catalog {
             && !self.is_imported(self.node_of(sidecar))
     }
 
-    /// Such as `typical` or `connect-proxy`.
+    /// The kind of an instance, such as `typical` or `connect-proxy`.
     pub fn kind_of(&self, instance: Id<Instance>) -> &[u8] {
         let kind = self.details.get(instance).and_then(|details| details.kind);
         kind.map_or(&[], |kind| self.kinds.name(kind))

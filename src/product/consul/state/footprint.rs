@@ -22,7 +22,7 @@ use crate::{
 #[derive(Default)]
 struct CountedName {
     is_registered: bool,
-    /// Its proxies that declare upstreams, how many they declare together, and the most on one.
+    /// The service's proxies that declare upstreams, how many they declare together, and the most on one.
     proxies: u64,
     upstreams: u64,
     most_upstreams: u64,
@@ -186,7 +186,7 @@ impl Footprint {
         parts.chain([&self.by_type[usize::from(record_type.0)]]).sum()
     }
 
-    /// With the idle server.
+    /// The whole load, with the idle server.
     pub fn total(&self) -> Load {
         self.by_type.iter().chain(&self.by_part).chain([&Load::only(Feature::Base, 1)]).sum()
     }

@@ -17,7 +17,7 @@ pub(crate) struct CheckStatus {
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct NodeHealth {
-    /// Only a node with an agent has this check.
+    /// The status of `serfHealth`. Only a node with an agent has this check.
     serf: Option<CheckStatus>,
     has_other_critical_check: bool,
 }
@@ -36,7 +36,7 @@ pub(crate) enum Health {
     /// No check is critical. That includes having no check at all.
     Passing,
     OwnCheckCritical,
-    /// Its node's `serfHealth` is critical.
+    /// The instance's node's `serfHealth` is critical.
     NodeFailed,
     /// Another check of its node is critical, such as one for free disk space.
     NodeCheckCritical,
@@ -78,7 +78,7 @@ impl Catalog {
         }
     }
 
-    /// Of a check that a file has twice, only the later record counts.
+    /// Counts the checks' statuses again. Of a check that a file has twice, only the later record counts.
     pub(super) fn recount_health(&mut self) {
         for node in self.nodes.rows_mut() {
             node.health = NodeHealth::default();

@@ -10,7 +10,7 @@ use crate::{
 pub(crate) struct Lock {
     pub ordinal: u64,
     pub offset: u64,
-    /// It may hold the session's ID, which is a secret.
+    /// The locked key, which may hold the session's ID, which is a secret.
     pub key: Box<[u8]>,
     pub scope: ScopeId,
     pub session: u128,
@@ -19,7 +19,7 @@ pub(crate) struct Lock {
 }
 
 impl Lock {
-    /// `None` if no session holds the key.
+    /// The lock on a key, or `None` if no session holds the key.
     pub(super) fn of(kv: &Kv<'_>, record: Record<'_>, scope: ScopeId) -> Option<Self> {
         let session = uuid(kv.session)?;
         let spelling = kv.session.try_into().ok()?;

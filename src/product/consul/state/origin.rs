@@ -29,7 +29,8 @@ pub(crate) struct Origin {
     version: Option<Release>,
     has_enterprise_types: bool,
     has_legacy_acls: bool,
-    /// It tells of the writer where the file was cut before a server's record.
+    /// Whether a record has the fields of 1.6. That tells of the writer where the file was cut before a
+    /// server's record.
     has_fields_of_1_6: bool,
     has_seen_service: bool,
     /// A server has written a node, and no service has followed yet. Its own always does.
@@ -123,7 +124,7 @@ impl Origin {
         self.last_type.is_none_or(|last| last.section().is_some_and(is_earlier))
     }
 
-    /// Only the missing last record shows a cut between two records.
+    /// The finding about a cut file. Only the missing last record shows a cut between two records.
     pub fn cut(&self, scanned: &Scanned) -> Option<Finding> {
         let writes_end = match self.writer() {
             Some(writer) => RecordType::CHUNKING.is_restored_by(writer) == Some(true),

@@ -27,8 +27,8 @@ impl Records {
         }
     }
 
-    /// `None` if that record is no Register record. The ordinals must have come in rising order, as a
-    /// file's do and a patched result's may not.
+    /// The row that a record holds, or `None` if that record is no Register record. The ordinals must have
+    /// come in rising order, as a file's do and a patched result's may not.
     pub fn member(&self, ordinal: u64) -> Option<Member> {
         let run = self.runs.get(self.runs.partition_point(|run| run.end() <= ordinal))?;
         run.members.get(ordinal.checked_sub(run.first_ordinal)? as usize).copied()

@@ -16,13 +16,13 @@ use crate::{
 
 pub(crate) struct Session {
     pub ordinal: u64,
-    /// `None` if it is no UUID.
+    /// The session's ID, or `None` if it is no UUID.
     pub id: Option<u128>,
     pub name: Box<[u8]>,
     pub node: Id<Node>,
     pub scope: ScopeId,
     pub modify_index: u64,
-    /// Its locks are deleted with it. Otherwise they are released.
+    /// The session's locks are deleted with it. Otherwise they are released.
     pub deletes_locks: bool,
     pub has_ttl: bool,
     pub has_checks: bool,
@@ -33,7 +33,7 @@ pub(crate) type SessionPlace = usize;
 
 #[derive(Default)]
 pub(crate) struct Sessions {
-    /// In file order.
+    /// The sessions, in file order.
     pub all: Vec<Session>,
     /// Each check that ends a session when it goes or turns critical. From [`CatalogDetail::Records`] on.
     pub checks: Vec<(Id<Check>, SessionPlace)>,
@@ -67,7 +67,7 @@ impl Sessions {
         });
     }
 
-    /// Of two with one ID it has the later, as a restore does.
+    /// The sessions by their IDs. Of two with one ID it has the later, as a restore does.
     pub fn by_id(&self) -> HashMap<u128, &Session> {
         self.all.iter().filter_map(|session| Some((session.id?, session))).collect()
     }

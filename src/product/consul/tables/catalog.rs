@@ -123,7 +123,7 @@ const COORDINATE: Shape = Struct(&[
 const QUERY: Shape = Struct(&[
     CREATED,
     field("DNS", QUERY_DNS),
-    field("ID", Text),
+    field("ID", Text).derived(),
     MODIFIED,
     field("Name", Text),
     field("Service", QUERY_SERVICE),

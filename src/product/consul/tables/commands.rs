@@ -1,4 +1,5 @@
-//! The commands of the raft log, as far as they differ from records. A command wraps the record that it writes.
+//! The commands of the raft log, as far as they differ from records. A command wraps the record that it
+//! writes.
 
 use super::{
     RecordType,

@@ -11,10 +11,11 @@ use crate::{
     },
 };
 
-/// It has no defaults, so a type that leaves a part out does not compile.
+/// All that is known of one type of record. It has no defaults, so a type that leaves a part out does not
+/// compile.
 pub(crate) struct Descriptor {
     pub record_type: RecordType,
-    /// As Consul's own tools print it.
+    /// The type's name, as Consul's own tools print it.
     pub name: &'static str,
     /// The servers that restore it from a snapshot.
     pub support: Support,
@@ -22,7 +23,7 @@ pub(crate) struct Descriptor {
     pub applied_by: Support,
     /// A server writes its tables by rising rank, after the Enterprise ones.
     pub order: Option<usize>,
-    /// Its fields, and which of them are secret.
+    /// The type's fields, and which of them are secret.
     pub body: Body,
     pub identity: RowIdentity,
     /// The row that says when its table last changed, for the types with no cascade of their own.
@@ -42,14 +43,14 @@ pub(crate) struct Descriptor {
 pub(crate) enum Support {
     Versions(Versions),
     Enterprise,
-    /// It exists only in the raft log, or only in snapshots.
+    /// The type exists only in the raft log, or only in snapshots.
     Never,
-    /// It is newer than our tables.
+    /// The type is newer than our tables.
     Unknown,
 }
 
 impl Support {
-    /// `None` if our tables can't tell.
+    /// Whether a release has the type, or `None` if our tables can't tell.
     pub fn includes(&self, release: Release) -> Option<bool> {
         match self {
             Self::Versions(versions) => Some(versions.contains(&release.version)),
@@ -81,7 +82,7 @@ pub(crate) enum RowIdentity {
     FromView,
     /// `kind` is the word for such a row.
     Keyed { kind: &'static str, key: RowKey },
-    /// Only equal bytes do.
+    /// Only records with equal bytes are the same row.
     Bytes,
 }
 

@@ -16,6 +16,8 @@ mod log_only;
 mod mesh;
 mod peering;
 mod service;
+#[cfg(test)]
+mod tests;
 
 use std::{fmt, sync::LazyLock};
 
@@ -65,7 +67,7 @@ impl RecordType {
         (0..=u8::MAX).map(Self)
     }
 
-    /// `None` for a type that we know nothing about.
+    /// The type's descriptor, or `None` for a type that we know nothing about.
     #[inline]
     pub(crate) fn descriptor(self) -> Option<&'static Descriptor> {
         BY_TYPE_BYTE[usize::from(self.0)]
@@ -81,7 +83,7 @@ impl RecordType {
         }
     }
 
-    /// `None` if our tables can't tell.
+    /// Whether a release restores the type, or `None` if our tables can't tell.
     pub(crate) fn is_restored_by(self, release: Release) -> Option<bool> {
         self.support().includes(release)
     }
@@ -137,7 +139,7 @@ impl RecordType {
         }
     }
 
-    /// Its table's rank in a file that a server wrote. The ranks have gaps.
+    /// The rank of the type's table in a file that a server wrote. The ranks have gaps.
     pub(crate) fn section(self) -> Option<usize> {
         self.descriptor()?.order
     }

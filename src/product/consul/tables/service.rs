@@ -74,7 +74,7 @@ const SERVICE_ADDRESS: Shape = Struct(&[field("Address", Text), field("Port", In
 
 const WEIGHTS: Shape = Struct(&[field("Passing", Int), field("Warning", Int)]);
 
-/// It is a static because a sidecar can have a sidecar.
+/// This list is a static because a sidecar can have a sidecar.
 static CONNECT: [Field; 4] = [
     field("Native", Bool),
     field("PeerMeta", PEERING_SERVICE_META).since(1, 13, 0),

@@ -35,12 +35,12 @@ pub(crate) struct NodeView<'a> {
 pub(crate) struct ServiceView<'a> {
     pub id: &'a [u8],
     pub name: &'a [u8],
-    /// Empty for an ordinary service.
+    /// The kind of service, which is empty for an ordinary service.
     pub kind: &'a [u8],
     pub namespace: &'a [u8],
     pub peer: &'a [u8],
     pub address: &'a [u8],
-    /// Zero unless it is an unsigned integer.
+    /// The port, which is zero unless it is an unsigned integer.
     pub port: u64,
     pub meta: TextMap<'a>,
     pub tags: TextList<'a>,
@@ -68,7 +68,7 @@ pub(crate) struct Upstream<'a> {
 pub(crate) struct CheckView<'a> {
     pub id: &'a [u8],
     pub node: &'a [u8],
-    /// Empty for a check of the node itself.
+    /// The ID of the check's instance, which is empty for a check of the node itself.
     pub service_id: &'a [u8],
     pub service_name: &'a [u8],
     pub namespace: &'a [u8],

@@ -24,9 +24,10 @@ use crate::{
     },
 };
 
-/// It has no defaults, so a type that leaves a part out does not compile.
+/// All that is known of one type of record. It has no defaults, so a type that leaves a part out does not
+/// compile.
 pub(crate) struct Descriptor {
-    /// As Nomad's `inspect` prints it.
+    /// The type's name, as Nomad's `inspect` prints it.
     pub name: &'static str,
     pub restored_by: &'static [Versions],
     pub shape: Shape,
@@ -55,7 +56,7 @@ pub(super) const ORDER: [u8; 32] = [
     27, 29, 31,
 ];
 
-/// By type byte.
+/// The descriptors, by type byte.
 static DESCRIPTORS: [Descriptor; 32] = [
     Descriptor {
         name: "Node",
@@ -341,6 +342,10 @@ pub(super) static REQUEST_NAMES: LazyLock<Vocabulary> =
 mod tests {
     use std::path::Path;
 
+    use crate::{
+        product::marker::{assert_command_is_masked, assert_record_is_masked},
+        schema::sample::{encoded, sample},
+    };
     use bumpalo::Bump;
 
     use super::*;
@@ -366,6 +371,24 @@ mod tests {
                 _ => {}
             }
         }
+    }
+
+    #[test]
+    fn no_secret_field_shows_in_a_record_or_a_command() {
+        let mut secrets = 0;
+        for type_byte in 0..=u8::MAX {
+            let Some(descriptor) = descriptor(Type(type_byte)) else { continue };
+            let value = sample(descriptor.shape, &["name"]);
+            secrets += u32::from(assert_record_is_masked(
+                AnyProduct::Nomad,
+                &[vec![type_byte], encoded(&value)].concat(),
+            ));
+        }
+        let request = encoded(&sample(Shape::Struct(REQUEST_FIELDS), &["name"]));
+        for type_byte in 0..0x80 {
+            assert!(assert_command_is_masked(AnyProduct::Nomad, &[&[type_byte], &request[..]].concat()));
+        }
+        assert!(secrets >= 10, "{secrets}");
     }
 
     #[test]

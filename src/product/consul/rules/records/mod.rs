@@ -42,7 +42,7 @@ pub(crate) const LOG_FLAG: u8 = 0x80;
 
 #[derive(Default)]
 pub(crate) struct RecordRules {
-    /// Without the types that every version restores.
+    /// Where each type occurs, without the types that every version restores.
     types: BTreeMap<RecordType, Occurrences>,
     kinds: BTreeMap<Vec<u8>, Occurrences>,
     has_builtin_ca: bool,

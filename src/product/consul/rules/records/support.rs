@@ -41,7 +41,7 @@ impl RestoredBy {
         Some(Finding::new(Code::TypeUnknown, found.first, format!("{what} went unchecked: {why}")))
     }
 
-    /// `None` if the target restores the type.
+    /// The finding about a type, or `None` if the target restores the type.
     pub fn judge_type(&self, record_type: RecordType, found: Occurrences) -> Option<Finding> {
         let target = self.target;
         if record_type.is_restored_by(target) == Some(true) {
@@ -67,7 +67,7 @@ impl RestoredBy {
         Some(Finding::new(Code::TypeUnsupported, found.first, message).fixed_by(mend))
     }
 
-    /// `None` if the target restores that kind of config entry.
+    /// The finding about a kind of config entry, or `None` if the target restores that kind of config entry.
     pub fn judge_kind(&self, name: &[u8], found: Occurrences) -> Option<Finding> {
         let target = self.target;
         let entries = format!("{} of kind \"{}\"", counted(found.count, "config entry"), Safe(name));

@@ -213,7 +213,8 @@ const SAMENESS_GROUP: Shape = Struct(&[
 
 const SAMENESS_GROUP_MEMBER: Shape = Struct(&[field("Partition", Text), field("Peer", Text)]);
 
-/// Only the fields that every entry has. The rest is defined in Consul Enterprise alone.
+/// The shape of a request limit has only the fields that every entry has. The rest is defined in Consul
+/// Enterprise alone.
 const REQUEST_LIMIT: Shape = Struct(&[
     CREATED,
     ENTRY_HASH,
