@@ -12,7 +12,7 @@ use crate::support::{
 };
 
 /// The commands on a report page, in their order.
-fn commands_on_page(page: &[u8]) -> Vec<String> {
+pub fn commands_on_page(page: &[u8]) -> Vec<String> {
     let page = std::str::from_utf8(page).unwrap();
     let blocks = page.split("<pre><code>").skip(1);
     let escaped = blocks.map(|block| block.split("</code>").next().unwrap());
@@ -26,9 +26,10 @@ fn arguments(command: &str) -> &str {
 }
 
 #[track_caller]
+/// The first finding of a code.
 fn finding(diagnosis: &Json, code: &str) -> Json {
     let found = diagnosis["findings"].as_array().unwrap().iter().find(|finding| finding["code"] == code);
-    found.unwrap_or_else(|| panic!("no {code} in {diagnosis:#}")).clone()
+    found.unwrap_or_else(|| panic!("no {code} in {diagnosis:#}"))["examples"][0].clone()
 }
 
 /// The instances and sidecars that a suggested prune takes.
@@ -43,7 +44,7 @@ fn doctor_s_prune_keeps_the_cutoff() {
     let desk = Desk::new();
     let stale = finding(&desk.json("doctor @churn.snap --before-index 60000"), "stale-registrations");
     assert!(stale["message"].as_str().unwrap().starts_with("54 registrations"), "{stale}");
-    assert_eq!(registrations_removed_by(&desk, stale["fix"].as_str().unwrap()), 54);
+    assert_eq!(registrations_removed_by(&desk, stale["advice"]["command"].as_str().unwrap()), 54);
 }
 
 #[test]
@@ -74,7 +75,7 @@ fn advice_keeps_the_inventory_and_the_target() {
     let flags = format!("--live pods={} --target 1.12.0", sample("churn.live-pods.txt"));
     let desk = Desk::new();
     let stale = finding(&desk.json(&format!("doctor @churn.snap {flags}")), "stale-registrations");
-    let pruned = desk.json(&format!("{} -o out", arguments(stale["fix"].as_str().unwrap())));
+    let pruned = desk.json(&format!("{} -o out", arguments(stale["advice"]["command"].as_str().unwrap())));
     assert_eq!(pruned["target"], "1.12.0");
     // The sample's notes: the inventory leaves 82 tokens, and age alone leaves all.
     assert_eq!(State::read(desk.path("out")).of_type(17).len(), 82);
@@ -126,8 +127,8 @@ fn a_missing_policy_costs_its_link_and_nothing_else() {
         .add(19, json!({"ID": uuid(7), "Name": "kept"}))
         .add(23, json!({"ID": uuid(5), "Name": "role", "Policies": [link(9), link(7)]}));
     let desk = Desk::new();
-    let missing = finding(&desk.put("a", state.archive()).json("doctor a"), "policy-missing");
-    assert_eq!(missing["count"], 4);
+    let diagnosis = desk.put("a", state.archive()).json("doctor a");
+    assert_eq!(diagnosis["findings"][0]["count"], 4);
 
     desk.run("repair a --fix policy-missing --allow-loss -o b").exits(0);
     let after = State::read(desk.path("b"));

@@ -129,7 +129,7 @@ type Judge = fn(&[u8], &str, &mut Consul) -> &'static str;
 
 fn judge(archive: &[u8], version: &str, server: &mut Consul) -> &'static str {
     let desk = Desk::new();
-    if desk.put("a", archive).run(&format!("verify a --target {version}")).code == 0 {
+    if desk.put("a", archive).run(&format!("verify a --target {version}")).passes() {
         return if loads(server, archive) { "both accept" } else { "MISSED" };
     }
     if let Some(failure) = failure_of_repair(&desk, version, server) {
@@ -143,7 +143,7 @@ fn judge(archive: &[u8], version: &str, server: &mut Consul) -> &'static str {
 
 /// Repairs the file `a`, and has the server load the result.
 fn failure_of_repair(desk: &Desk, version: &str, server: &mut Consul) -> Option<&'static str> {
-    if desk.run(&format!("repair a --target {version} --allow-loss -o b")).code != 0 {
+    if !desk.run(&format!("repair a --target {version} --allow-loss -o b")).passes() {
         return Some("NOT REPAIRED");
     }
     (!loads(server, &desk.get("b"))).then_some("REPAIR NOT LOADED")
@@ -258,7 +258,7 @@ fn try_every_field(msgpack_values: &[Json], protobuf_values: &[Json]) {
             let mut state = base.clone();
             change_record(&mut state.records[at], &path, Some(value));
             let archive = state.archive();
-            if Desk::new().put("a", &archive).run(&format!("verify a --target {version}")).code == 0 {
+            if Desk::new().put("a", &archive).run(&format!("verify a --target {version}")).passes() {
                 passed += 1;
                 if !loads(&mut server, &archive) {
                     missed.push(format!("type {}: {} = {value}", state.records[at][0], json!(path)));

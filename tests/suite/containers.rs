@@ -94,7 +94,7 @@ fn other_products_and_other_files_are_named() {
     for (file, product) in [("nomad/nomad-1.11.3.snap", "Nomad"), ("vault/vault-1.21.4.snap", "Vault")] {
         desk.put("bare", &untar(&std::fs::read(sample(file)).unwrap())["state.bin"]);
         for input in [&format!("@{file}"), "bare"] {
-            desk.run(&format!("prune --node x {input}")).exits(2).says(&format!("is a {product} snapshot"));
+            desk.run(&format!("prune --node x {input}")).exits(2).says(&format!("a {product} snapshot"));
         }
     }
     desk.put("denied", "Permission denied\n")

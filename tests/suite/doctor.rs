@@ -115,7 +115,10 @@ fn dead_voters_are_held_against_the_quorum() {
     state.meta["Configuration"] = voters(3);
     let report = diagnose(&state);
     assert_eq!(column(&report["findings"], "code"), ["voter-failed", "tolerance-reduced"]);
-    assert_eq!(report["quorum"], json!({"voters": 3, "healthy": 2, "failure_tolerance": 0}));
+    assert_eq!(
+        report["quorum"],
+        json!({"voters": 3, "healthy": 2, "failure_tolerance": 0, "evidence": "stored"})
+    );
 
     let mut state = server(state, 4, 44, "passing");
     state.meta["Configuration"] = voters(5);
@@ -124,7 +127,10 @@ fn dead_voters_are_held_against_the_quorum() {
         column(&report["findings"], "code"),
         ["quorum-lost", "voter-replaced", "voter-missing", "voter-failed"]
     );
-    assert_eq!(report["findings"][1]["fix"], "consul members | snaptool doctor a --live -");
+    assert_eq!(
+        report["findings"][1]["examples"][0]["advice"]["command"],
+        "consul members | snaptool doctor a --live -"
+    );
 }
 
 #[test]
@@ -154,5 +160,5 @@ fn marathon_s_apps_that_are_down_come_with_their_back_off() {
         .json("doctor a --live apps");
     let expected = "app /down wants 3 instances and has none; \
                     its back-off: backoffSeconds 1, backoffFactor 1.15, maxLaunchDelaySeconds 3600";
-    assert_eq!(column(&report["findings"], "message"), [expected]);
+    assert_eq!(column(&report["findings"][0]["examples"], "message"), [expected]);
 }

@@ -213,7 +213,7 @@ fn nomad_s_jobs_and_vault_s_leases_can_be_marked_too() {
         .shows("27 records");
     terminal.press(" p").shows("Plans are only for Consul.");
     let printed = ends(terminal.press("c"), 0);
-    assert!(printed.contains("27 Eval records"), "{printed}");
+    assert!(printed.contains("27 evaluations"), "{printed}");
     desk.run(&format!("{} -o b", commands(&printed)[1])).exits(0);
     assert_eq!(desk.run("decode b --type eval").out, "");
 
@@ -222,7 +222,7 @@ fn nomad_s_jobs_and_vault_s_leases_can_be_marked_too() {
     terminal.shows("266 records").press(" ").shows("only the folders under sys/expire/id/");
     find(&mut terminal, "id/auth/approle");
     let printed = ends(terminal.press(" c"), 0);
-    assert!(printed.contains("40 leases and 40 tokens"), "{printed}");
+    assert!(printed.contains("40 tokens and 40 leases"), "{printed}");
     let [dry_run, real] = commands(&printed);
     desk.run(&dry_run).exits(0);
     desk.run(&format!("{real} -o b")).exits(0);

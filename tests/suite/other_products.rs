@@ -199,7 +199,10 @@ fn a_nomad_snapshot_knows_its_own_stale_services_and_judges_consul_s() {
     let gone = state.of_type(21)[0]["AllocID"].clone();
     let others = state.records.iter().filter(|record| record[0] != 4 || body(record)["ID"] != gone);
     desk.put("less", nomad_state(others.cloned()));
-    assert_eq!(column(&desk.json("stale less")["instances"], "evidence"), ["allocation-missing"]);
+    assert_eq!(
+        column(&desk.json("stale less")["instances"], "evidence"),
+        ["allocation-missing", "allocation-runs", "allocation-runs"]
+    );
 
     let registered = state.of_type(4).iter().fold(State::new(), |state, alloc| {
         state.service("a", &format!("_nomad-task-{}-web", alloc["ID"].as_str().unwrap()), json!({}))

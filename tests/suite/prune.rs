@@ -206,6 +206,7 @@ fn a_dry_run_foretells_the_real_one() {
     for report in [&mut dry, &mut real] {
         report["dry_run"] = Json::Null;
         report["output"] = Json::Null;
+        report["next_commands"] = Json::Null;
         report["after"]["file_bytes"] = Json::Null;
     }
     assert_eq!(dry, real);
@@ -303,4 +304,21 @@ fn a_check_that_follows_a_session_fails_with_it() {
     let after = pruned(&state, "--session-name first");
     assert_eq!(after.of_type(3).len(), 0);
     assert_eq!(after.of_type(0)[0]["Check"]["Status"], "critical");
+}
+
+#[test]
+fn the_dry_run_of_a_plan_refuses_what_the_real_run_refuses() {
+    let desk = Desk::new();
+    // A server tidies this name in a URL, so no call can remove the node.
+    desk.put("a", State::new().node("a//b").node("c").archive());
+    let [real, dry] = ["", "--dry-run"].map(|flag| desk.run(&format!("prune a --node a//b --plan p {flag}")));
+    assert_eq!((dry.code, &dry.err), (real.code, &real.err));
+    dry.exits(2).says("tidies");
+}
+
+#[test]
+fn a_target_is_one_version() {
+    for target in ["1.14.7,1.22", "'1.14.7 1.22'", "1.14.7/1.22", "1.14x"] {
+        Desk::new().run(&format!("verify @v1.7.3/rich.snap --target {target}")).exits(2).says("--target");
+    }
 }

@@ -91,7 +91,7 @@ fn each_ailment_that_a_file_can_be_cured_of_is() {
     let mut cured = Vec::new();
     for (code, state) in ailing_states() {
         let report = desk.put("a", state.archive()).run("doctor a --format json").json();
-        let fix = report["findings"][0]["fix"].as_str().unwrap_or_default();
+        let fix = report["findings"][0]["examples"][0]["advice"]["command"].as_str().unwrap_or_default();
         let Some(arguments) = fix.strip_prefix("snaptool repair ") else {
             assert!(!CURABLE.contains(&code), "the fix for {code} is no repair: {fix:?}");
             continue;

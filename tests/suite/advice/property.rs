@@ -162,14 +162,14 @@ impl Scene {
             if finding["code"] == "stale-registrations" {
                 let count = format!("{} registration", self.dead.len());
                 assert!(
-                    finding["message"].as_str().unwrap().starts_with(&count),
+                    finding["examples"][0]["message"].as_str().unwrap().starts_with(&count),
                     "{}: {finding}",
                     self.words
                 );
             }
             // This one asks for an inventory, which the operator has yet to make.
             if finding["code"] != "login-token-orphaned" || self.words.contains("--live") {
-                self.follow(&finding["advice"]);
+                self.follow(&finding["examples"][0]["advice"]);
             }
         }
     }
@@ -202,7 +202,7 @@ fn follow_all_advice(criteria: &str, seed: u64) -> (usize, usize) {
     // `inspect` takes only the target, and its advice leads to a judgement of its own.
     let target = if criteria.contains("--target") { "--target 1.14.11" } else { "" };
     let inspection = scene.report(&format!("inspect {FILE} {target}"));
-    assert!(inspection["next_command"].as_str().is_none_or(|command| command.contains(target)));
+    assert!(inspection["advice"]["command"].as_str().is_none_or(|command| command.contains(target)));
     scene.follow(&inspection["advice"]);
 
     let count = |name: &str| scene.followed.iter().filter(|command| command.starts_with(name)).count();

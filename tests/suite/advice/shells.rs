@@ -25,7 +25,7 @@ fn command_for_service(desk: &Desk, name: &str) -> String {
     desk.put("a", state.register("n", json!({"Check": check})).archive());
     let findings = desk.json("doctor a")["findings"].clone();
     let down = findings.as_array().unwrap().iter().find(|finding| finding["code"] == "service-down");
-    down.unwrap()["fix"].as_str().unwrap().into()
+    down.unwrap()["examples"][0]["advice"]["command"].as_str().unwrap().into()
 }
 
 #[test]

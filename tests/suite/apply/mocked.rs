@@ -102,7 +102,7 @@ fn first_reason(ran: Ran, list: &str) -> String {
 fn one_conflict_does_not_sink_its_batch_and_a_busy_server_is_asked_again() {
     let conflict = json!({"Errors": [{"OpIndex": 0, "What": "failed to delete service, index is stale"}]});
     let mut troubles = vec![reply(409, conflict), reply(503, json!("busy"))];
-    let (ran, sent) = apply(1, json!([instance("web-1"), instance("web-2")]), |call| match &*call.path {
+    let (ran, sent) = apply(2, json!([instance("web-1"), instance("web-2")]), |call| match &*call.path {
         "txn" => troubles.pop().flatten(),
         _ if is_node_listing(call) => reply(200, listing(json!([service("web-1"), service("web-2")]))),
         _ => None,
@@ -120,11 +120,11 @@ fn one_conflict_does_not_sink_its_batch_and_a_busy_server_is_asked_again() {
 fn a_filtered_answer_stops_only_the_removal_of_the_whole_node() {
     let answer =
         |call: &Call| if is_node_listing(call) { filtered(listing(json!([service("web-1")]))) } else { None };
-    let (ran, sent) = apply(1, json!([instance("web-1")]), answer);
+    let (ran, sent) = apply(2, json!([instance("web-1")]), answer);
     assert_eq!((&ran.exits(0).json()["removed"], sent.len()), (&json!({"instance": 1}), 1));
 
     let answer = |call: &Call| if is_node_listing(call) { filtered(listing(json!([]))) } else { None };
-    let (ran, sent) = apply(1, json!([empty_node()]), answer);
+    let (ran, sent) = apply(2, json!([empty_node()]), answer);
     assert!(first_reason(ran.exits(2), "failed").contains("may hold more than it shows") && sent.is_empty());
 }
 
@@ -147,17 +147,17 @@ fn enterprise(call: &Call) -> Option<Reply> {
 
 #[test]
 fn on_enterprise_a_node_is_empty_only_if_every_namespace_is() {
-    let (ran, sent) = apply(1, json!([empty_node()]), enterprise);
+    let (ran, sent) = apply(2, json!([empty_node()]), enterprise);
     assert_eq!((first_reason(ran.exits(1), "skipped"), sent.len()), ("it is not empty".into(), 0));
 }
 
 #[test]
 fn a_namespace_or_partition_is_part_of_every_request() {
-    let (ran, sent) = apply(1, json!([instance("web-1")]), enterprise);
+    let (ran, sent) = apply(2, json!([instance("web-1")]), enterprise);
     assert_eq!((&ran.exits(0).json()["already_gone"], sent.len()), (&json!(1), 0));
 
     let in_team = json!([with(instance("web-1"), json!({"namespace": "team"}))]);
-    let (ran, sent) = apply(1, in_team.clone(), enterprise);
+    let (ran, sent) = apply(2, in_team.clone(), enterprise);
     assert_eq!(ran.exits(0).json()["removed_names"], json!(["instance n/web-1 (namespace team)"]));
     let deleted = &sent[0][0]["Service"]["Service"];
     assert_eq!((&deleted["Namespace"], &deleted["Partition"]), (&json!("team"), &json!("default")));
@@ -166,7 +166,7 @@ fn a_namespace_or_partition_is_part_of_every_request() {
         if is_node_listing(call) { reply(200, listing(json!([service("web-1")]))) } else { None }
     };
     for actions in [in_team, json!([with(instance("web-1"), json!({"partition": "west"}))])] {
-        let (ran, sent) = apply(1, actions, community);
+        let (ran, sent) = apply(2, actions, community);
         assert!(first_reason(ran.exits(2), "failed").contains("no partitions") && sent.is_empty());
     }
 }
@@ -174,7 +174,7 @@ fn a_namespace_or_partition_is_part_of_every_request() {
 #[test]
 fn a_name_is_not_taken_for_the_start_of_another_nodes_id() {
     let (ran, sent) =
-        apply(1, json!([with(empty_node(), json!({"node": "db"}))]), |call| match &*call.path {
+        apply(2, json!([with(empty_node(), json!({"node": "db"}))]), |call| match &*call.path {
             "txn?consistent" => {
                 reply(409, json!({"Errors": [{"OpIndex": 0, "What": "node \"db\" doesn't exist"}]}))
             }

@@ -271,6 +271,6 @@ fn another_program_s_log_is_not_called_consul_s() {
     assert_eq!((&report["product"], entries(&report["types"], "Command")), (&Json::Null, json!(3)));
     desk.run(&format!("log {file}")).exits(0).says("This raft log has 3 entries");
     assert!(!desk.run(&format!("log {file} --entries")).exits(0).out.contains("hidden"));
-    desk.run("doctor data").exits(2).says("is not Consul's");
-    desk.run("recover data").exits(2).says("no entry of this raft log is Consul's");
+    desk.run("doctor data").exits(2).says("is of none of Consul, Nomad and Vault");
+    desk.run("recover data").exits(2).says("no entry of this raft log is of a product");
 }

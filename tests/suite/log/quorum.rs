@@ -70,7 +70,10 @@ fn the_runbook_brings_back_one_of_three_servers_with_the_last_write() {
 
     // There is no snapshot, and nothing on the disk shows the failures.
     let stored = survivor.desk.json("doctor data");
-    assert_eq!(stored["quorum"], json!({"voters": 3, "healthy": null, "failure_tolerance": null}));
+    assert_eq!(
+        stored["quorum"],
+        json!({"voters": 3, "healthy": null, "failure_tolerance": null, "evidence": "none"})
+    );
     survivor.desk.run("export peers data --healthy-only").exits(2).says("can't record its failures");
     let own = survivor.desk.run("export peers data --only-this-server").exits(0).json();
     assert_eq!(column(&own, "id"), [String::from_utf8(survivor.desk.get("data/node-id")).unwrap()]);
@@ -137,7 +140,9 @@ fn a_chunked_write_that_crashes_consul_s_own_recovery_gets_no_peers_json() {
     let warning = &server.desk.json("doctor data")["findings"][0];
     assert_eq!(warning["code"], "chunked-write-pending");
     let exported = server.desk.run("export peers data --only-this-server -o data/raft/peers.json").exits(1);
-    exported.says("would crash on a peers.json").says(warning["fix"].as_str().unwrap());
+    exported
+        .says("would crash on a peers.json")
+        .says(warning["examples"][0]["advice"]["command"].as_str().unwrap());
     assert!(!server.desk.path("data/raft/peers.json").exists());
 
     let id = String::from_utf8(server.desk.get("data/node-id")).unwrap();
@@ -147,7 +152,7 @@ fn a_chunked_write_that_crashes_consul_s_own_recovery_gets_no_peers_json() {
     server.restart();
     wait_for("the server to die", || !server.is_running());
     assert!(server.log().contains("failed to decode request"));
-    server.shell(warning["fix"].as_str().unwrap()).exits(0);
+    server.shell(warning["examples"][0]["advice"]["command"].as_str().unwrap()).exits(0);
     let [recovering, restoring] = &shell_blocks("docs/outage.md", "Rebuild from a disk")[..] else {
         panic!()
     };
@@ -168,7 +173,7 @@ fn a_backup_that_was_restored_on_fresh_servers_costs_no_voter() {
     let desk = Desk::new();
     let report = desk.json("doctor @cases/renewed-servers.snap");
     assert_eq!(column(&report["findings"], "code"), ["servers-renewed"]);
-    let repair = report["findings"][0]["fix"].as_str().unwrap();
+    let repair = report["findings"][0]["examples"][0]["advice"]["command"].as_str().unwrap();
     assert!(repair.ends_with("--for-new-cluster"));
     desk.run(&format!("{} -o new.snap", repair.strip_prefix("snaptool ").unwrap())).exits(0);
     let repaired = desk.json("doctor new.snap");

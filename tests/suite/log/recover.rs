@@ -336,13 +336,14 @@ fn of_two_logs_the_user_names_one() {
     desk.run("log two-logs").exits(1).says("second log, two-logs/raft/wal");
     let finding = &desk.run("doctor two-logs --format json").exits(1).json()["findings"][0];
     assert_eq!(finding["code"], "log-ignored");
-    let listing = finding["advice"]["dry_run"].as_str().unwrap().strip_prefix("snaptool ").unwrap();
+    let listing =
+        finding["examples"][0]["advice"]["dry_run"].as_str().unwrap().strip_prefix("snaptool ").unwrap();
     desk.run(listing).exits(0).says("30 entries");
 
     let refused =
         desk.run("recover two-logs -o recovered.snap").exits(1).says("recover two-logs/raft/raft.db");
     assert_eq!(refused.offered(), "recover two-logs/raft/wal -o recovered.snap");
-    assert_eq!(finding["advice"]["command"], format!("snaptool {}", refused.offered()));
+    assert_eq!(finding["examples"][0]["advice"]["command"], format!("snaptool {}", refused.offered()));
 }
 
 #[test]
@@ -425,4 +426,16 @@ fn nomad_s_log_gives_its_snapshot_and_takes_a_local_time() {
     run("--until 10:44:10").exits(0).says("taken as 2026-12-25 08:44:10 UTC (2026-12-25 10:44:10");
     run("--until 08:44").exits(2).says("06:44:00 UTC").says("out of reach");
     run("--until 10:50").exits(2).says("Leave the flag out");
+}
+
+#[test]
+fn the_command_to_try_again_keeps_a_time_with_its_zone() {
+    let desk = stores::unpacked_case("two-logs");
+    for until in ["--until '08:44:30 UTC'", "'--until=08:44:30 UTC'"] {
+        let offered = desk.run(&format!("recover two-logs {until} -o out")).offered();
+        assert!(
+            shlex::split(&offered).unwrap().iter().any(|word| word.ends_with("08:44:30 UTC")),
+            "{offered}"
+        );
+    }
 }

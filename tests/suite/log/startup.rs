@@ -68,7 +68,9 @@ fn diagnose(desk: &Desk, flags: &str, code: &str) -> Json {
     let errors: Vec<&Json> =
         report["findings"].as_array().unwrap().iter().filter(|group| group["severity"] == "error").collect();
     assert_eq!(report["start"]["ok"], code == "term-behind", "{report}");
-    errors.into_iter().find(|group| group["code"] == code).unwrap_or_else(|| panic!("{report}")).clone()
+    errors.into_iter().find(|group| group["code"] == code).unwrap_or_else(|| panic!("{report}"))["examples"]
+        [0]
+    .clone()
 }
 
 /// Runs the commands of the advice in order, and starts the server before the restore, as it says.

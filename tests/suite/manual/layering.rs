@@ -1,136 +1,138 @@
 //! The rules of `docs/architecture.md` that the compiler and rustfmt can't enforce.
 
-use std::{
-    fs,
-    path::{Path, PathBuf},
-};
+use std::{collections::BTreeSet, fs};
 
-use super::commands;
 use crate::support::{names_in, project};
 
 const MAX_COLUMNS: usize = 110;
 
-/// The lines of `src/server` that have one of these build the arguments of a program that it starts.
-const PASSES_ARGUMENTS: [&str; 2] = [".arg(", ".args("];
+/// The folders of `src`. Each may import only from those before it.
+const FOLDERS: [&str; 12] = [
+    "base", "format", "schema", "memory", "evidence", "rewrite", "product", "server", "commands", "render",
+    "cli", "library",
+];
 
-fn rust_files(folder: &Path) -> Vec<PathBuf> {
+const PRODUCTS: [&str; 3] = ["consul", "nomad", "vault"];
+
+/// The most files outside their own folders that may name Nomad or Vault.
+const MAX_NAMING_PRODUCTS: usize = 20;
+
+/// Each Rust file below a folder of the project: its path from the project, and its text.
+fn sources(folder: &str) -> Vec<(String, String)> {
     let mut files = Vec::new();
-    for name in names_in(folder) {
-        let path = folder.join(&name);
-        if path.is_dir() {
-            files.extend(rust_files(&path));
+    for name in names_in(&project(folder)) {
+        let path = format!("{folder}/{name}");
+        if project(&path).is_dir() {
+            files.extend(sources(&path));
         } else if name.ends_with(".rs") {
-            files.push(path);
+            files.push((path.clone(), fs::read_to_string(project(&path)).unwrap()));
         }
     }
     files
 }
 
-/// Each line for which `is_wrong` holds, after its place.
-fn wrong_lines(files: &[PathBuf], is_wrong: impl Fn(&Path, &str) -> bool) -> Vec<String> {
-    assert!(!files.is_empty());
-    let mut found = Vec::new();
-    for file in files {
-        let name = file.strip_prefix(project("")).unwrap();
-        for (index, line) in fs::read_to_string(file).unwrap().lines().enumerate() {
-            if is_wrong(name, line) {
-                found.push(format!("{}:{}: {}", name.display(), index + 1, line.trim()));
+/// The modules that a file names in a path, such as `base` and `error` in `crate::base::error::Error`.
+fn modules_named(text: &str) -> BTreeSet<String> {
+    let code: Vec<&str> = text.lines().filter(|line| !line.trim_start().starts_with("//")).collect();
+    let code = code.join("\n");
+    let before_each = code.match_indices("::").map(|(at, _)| &code[..at]);
+    before_each
+        .filter_map(|before| before.rsplit(|c: char| !c.is_alphanumeric() && c != '_').next().map(Into::into))
+        .collect()
+}
+
+/// The folders at the top of `src` that a file imports from.
+fn folders_imported(text: &str) -> BTreeSet<String> {
+    let mut found = BTreeSet::new();
+    for (at, start) in text.match_indices("crate::") {
+        let mut depth = 0;
+        let mut is_first = true;
+        // In `crate::{a::{b, c}, d::e}`, the folders are the first words at depth 1.
+        for piece in text[at + start.len()..].split_inclusive(|c: char| !c.is_alphanumeric() && c != '_') {
+            let word = piece.trim_end_matches(|c: char| !c.is_alphanumeric() && c != '_');
+            if is_first && !word.is_empty() {
+                found.insert(word.to_owned());
+                is_first = false;
+            }
+            depth += i32::from(piece.ends_with('{')) - i32::from(piece.ends_with('}'));
+            is_first |= depth == 1 && piece.ends_with(',');
+            if depth <= 0 {
+                break;
             }
         }
     }
     found
 }
 
-/// The line up to its comment. Two slashes start one only outside a string.
-fn without_comment(line: &str) -> &str {
-    for (at, _) in line.match_indices("//") {
-        let before = &line[..at];
-        let quotes = before.replace("\\\"", "").matches('"').count();
-        if quotes.is_multiple_of(2) && !before.ends_with(':') {
-            return before;
+#[test]
+fn imports_run_one_way() {
+    let mut expected = FOLDERS.to_vec();
+    expected.sort();
+    let mut folders = names_in(&project("src"));
+    folders.retain(|name| project("src").join(name).is_dir());
+    assert_eq!(folders, expected);
+
+    for (rank, folder) in FOLDERS.iter().enumerate() {
+        for (path, text) in sources(&format!("src/{folder}")) {
+            let code: String = text.lines().filter(|line| !line.trim_start().starts_with("//")).collect();
+            let imported = folders_imported(&code);
+            let later: Vec<_> =
+                FOLDERS[rank + 1..].iter().filter(|later| imported.contains(**later)).collect();
+            assert!(later.is_empty(), "{path} imports from {later:?}");
         }
     }
-    line
-}
-
-fn is_word_character(c: char) -> bool {
-    c.is_alphanumeric() || c == '_' || c == '-'
-}
-
-/// What follows each `start` in `code` that is not the end of a longer word.
-fn after_each<'a>(code: &'a str, start: &'a str) -> impl Iterator<Item = &'a str> {
-    let places = code.match_indices(start).filter(|(at, _)| !code[..*at].ends_with(is_word_character));
-    places.map(|(at, _)| &code[at + start.len()..])
-}
-
-fn names_clap(code: &str) -> bool {
-    after_each(code, "clap").any(|rest| !rest.starts_with(char::is_alphabetic))
-}
-
-/// A flag may also be put together, as in `--{name}`.
-fn names_flag(code: &str) -> bool {
-    after_each(code, "--").any(|rest| rest.starts_with(|c: char| c.is_ascii_lowercase() || c == '{'))
-}
-
-/// "snaptool" may be the subject of a sentence, so only a command or a placeholder after it counts.
-fn names_command(code: &str, commands: &[String]) -> bool {
-    after_each(code, "snaptool ").any(|rest| {
-        let word = rest.split(|c| !is_word_character(c)).next().unwrap_or_default();
-        rest.starts_with('{') || commands.iter().any(|command| command == word)
-    })
-}
-
-fn knows_command_line(file: &Path, line: &str, commands: &[String]) -> bool {
-    if file.starts_with("src/render") || file.starts_with("src/cli") {
-        return false;
-    }
-    let code = without_comment(line);
-    let starts_program =
-        file.starts_with("src/server") && PASSES_ARGUMENTS.iter().any(|call| code.contains(call));
-    names_clap(code) || names_command(code, commands) || (names_flag(code) && !starts_program)
 }
 
 #[test]
-fn only_render_and_cli_know_the_command_line() {
-    let commands = commands();
-    let files = rust_files(&project("src"));
-    let found = wrong_lines(&files, |file, line| knows_command_line(file, line, &commands));
-    assert!(found.is_empty(), "{} lines belong in render/ or cli/:\n{}", found.len(), found.join("\n"));
+fn the_search_for_imports_finds_each_form() {
+    let text = "use crate::{base::{a, format}, cli::b};\nfn f() { crate::render::g(x, server) }";
+    assert_eq!(Vec::from_iter(folders_imported(text)), ["base", "cli", "render"]);
+}
+
+/// Consul is the exception, since it can be Vault's storage.
+#[test]
+fn nomad_and_vault_import_from_no_other_product() {
+    for product in ["nomad", "vault"] {
+        for (path, text) in sources(&format!("src/product/{product}")) {
+            let named = modules_named(&text);
+            let others: Vec<_> =
+                PRODUCTS.iter().filter(|other| **other != product && named.contains(**other)).collect();
+            assert!(others.is_empty(), "{path} imports from {others:?}");
+        }
+    }
+}
+
+#[test]
+fn few_files_outside_their_folders_name_nomad_or_vault() {
+    let mut files = sources("src");
+    files.retain(|(path, text)| {
+        let (path, text) = (path.to_lowercase(), text.to_lowercase());
+        ["nomad", "vault"].iter().all(|name| !path.contains(name))
+            && (text.contains("nomad") || text.contains("vault"))
+    });
+    let paths: Vec<String> = files.into_iter().map(|(path, _)| path).collect();
+    assert!(paths.len() <= MAX_NAMING_PRODUCTS, "{paths:#?}");
+}
+
+#[test]
+fn only_render_and_cli_print() {
+    for folder in FOLDERS.iter().filter(|folder| !["render", "cli"].contains(folder)) {
+        for (path, text) in sources(&format!("src/{folder}")) {
+            let mut code = text.lines().filter(|line| !line.trim_start().starts_with("//"));
+            let prints = |line: &str| {
+                ["print!", "println!", "io::stdout", "io::stderr"].iter().any(|call| line.contains(call))
+            };
+            assert!(!code.any(prints), "{path} prints");
+        }
+    }
 }
 
 #[test]
 fn no_line_is_too_long() {
-    let files = ["src", "tests", "benches"].map(|folder| rust_files(&project(folder))).concat();
-    let found = wrong_lines(&files, |_, line| line.chars().count() > MAX_COLUMNS);
-    assert!(found.is_empty(), "{} lines are over {MAX_COLUMNS} columns:\n{}", found.len(), found.join("\n"));
-}
-
-#[test]
-fn the_search_tells_the_command_line_from_other_text() {
-    let commands = commands();
-    let is_found = |file: &str, line: &str| knows_command_line(Path::new(file), line, &commands);
-    for line in [
-        "#[derive(clap::ValueEnum)]",
-        "use clap_complete::Shell;",
-        r#"hint("Add --force.")"#,
-        r#"hint("See https://example.org, or add --force.")"#,
-        r#"format!("--{name}")"#,
-        r#"hint("Run `snaptool repair` first.")"#,
-        r#"format!("snaptool {command}")"#,
-        r#"command.arg("--force");"#,
-    ] {
-        assert!(is_found("src/edit/mod.rs", line), "{line}");
-        assert!(!is_found("src/render/mod.rs", line), "{line}");
+    let mut found = Vec::new();
+    for (path, text) in ["src", "tests", "benches"].map(sources).concat() {
+        let long = text.lines().enumerate().filter(|(_, line)| line.chars().count() > MAX_COLUMNS);
+        found.extend(long.map(|(index, _)| format!("{path}:{}", index + 1)));
     }
-    for line in [
-        "/// Run `snaptool verify --target 1.7.3` on it.",
-        "let x = 1; // As --force does.",
-        r#"strip_prefix("-----BEGIN")"#,
-        r#"split("consul--server")"#,
-        r#"hint("A newer snaptool wrote it.")"#,
-    ] {
-        assert!(!is_found("src/edit/mod.rs", line), "{line}");
-    }
-    assert!(!is_found("src/server/mod.rs", r#"command.arg("--version");"#));
-    assert!(is_found("src/server/mod.rs", r#"hint("Give --consul.")"#));
+    assert!(found.is_empty(), "these lines are over {MAX_COLUMNS} columns: {found:#?}");
 }

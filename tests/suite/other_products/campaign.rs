@@ -74,7 +74,7 @@ fn loads_offline(desk: &Desk, file: &str) -> bool {
 }
 
 fn passes_verify(desk: &Desk, archive: &[u8]) -> bool {
-    desk.put("a", archive).run("verify a --target 1.11.3").code == 0
+    desk.put("a", archive).run("verify a --target 1.11.3").passes()
 }
 
 fn judge(state: &State, server: &mut Server) -> (&'static str, String) {
@@ -82,7 +82,7 @@ fn judge(state: &State, server: &mut Server) -> (&'static str, String) {
     if passes_verify(&desk, &archive) {
         return refusal(server, &archive).map_or(("both accept", String::new()), |why| ("MISSED", why));
     }
-    if desk.run("repair a --target 1.11.3 --allow-loss -o b").code != 0 {
+    if !desk.run("repair a --target 1.11.3 --allow-loss -o b").passes() {
         return ("NOT REPAIRED", String::new());
     }
     if let Some(why) = refusal(server, &desk.get("b")) {
@@ -153,7 +153,7 @@ fn distinct_fields(state: &State) -> Vec<(usize, Vec<Json>)> {
 fn try_every_field(values_for: fn(&Value) -> Vec<Json>) {
     let Some(mut server) = start() else { return };
     let base = nomad();
-    let (mut passed, mut missed) = (0, 0);
+    let (mut tried, mut passed, mut missed) = (0, 0, 0);
     for (at, path) in distinct_fields(&base) {
         let mut scratch = base.records[at].clone();
         let old_value = as_type_0(&mut scratch, |record| change_record(record, &path, Some(&Json::Null)));
@@ -161,7 +161,11 @@ fn try_every_field(values_for: fn(&Value) -> Vec<Json>) {
             let mut state = base.clone();
             set(&mut state.records[at], json!(path), value.clone());
             let archive = nomad_archive(&state);
-            if state.records[at] == base.records[at] || !passes_verify(&Desk::new(), &archive) {
+            if state.records[at] == base.records[at] {
+                continue;
+            }
+            tried += 1;
+            if !passes_verify(&Desk::new(), &archive) {
                 continue;
             }
             passed += 1;
@@ -172,7 +176,8 @@ fn try_every_field(values_for: fn(&Value) -> Vec<Json>) {
         }
     }
     println!("verify passed {passed} files, and the server refused {missed}");
-    assert!(passed > 0);
+    // Most such values do no harm, so a `verify` that refuses most of them is wrong too.
+    assert!(2 * passed > tried, "verify passed only {passed} of {tried}");
     assert_eq!(missed, 0);
 }
 

@@ -9,7 +9,7 @@ use crate::support::{
     Desk, column,
     consul::wait_for,
     names_in,
-    state::{State, body, with},
+    state::{State, body, uuid, with},
 };
 
 /// The sample, as if it had been saved so many hours later.
@@ -27,7 +27,7 @@ fn group(report: &Json, code: &str) -> Json {
 /// Runs both commands of some advice, and returns the second one's report.
 fn follow(desk: &Desk, advice: &Json) -> Json {
     let line = |field: &str| advice[field].as_str().unwrap().strip_prefix("snaptool ").unwrap().to_owned();
-    desk.run(&line("dry_run")).exits(0).says("Dry run");
+    desk.run(&line("dry_run")).exits(0).says("nothing was written");
     desk.json(&line("command"))
 }
 
@@ -54,11 +54,55 @@ fn a_root_key_that_is_missing_or_redacted_is_found() {
 }
 
 #[test]
+fn the_advice_keeps_the_cutoff_and_the_target_in_every_command() {
+    let desk = Desk::new();
+    desk.put("a.snap", nomad_archive(&later(24 * 30)));
+    let advice_of = |command: &str, criteria: &str| {
+        let report = desk.json(&format!("{command} a.snap {criteria}"));
+        let of_finding =
+            report["findings"].as_array().into_iter().flatten().find(|group| group["code"] == "uncollected");
+        of_finding.map_or(&report, |group| &group["examples"][0])["advice"].clone()
+    };
+    // All that has ended did so 30 days ago.
+    assert_eq!(advice_of("doctor", "--deregistered-before 90d"), Json::Null);
+    for criteria in ["--deregistered-before 7d", "--deregistered-before 2027-01-02 --target 1.11.3"] {
+        let advice = advice_of("doctor", criteria);
+        let expected = desk.json(&format!("prune a.snap {criteria} --dry-run"));
+        let pruned = follow(&desk, &advice);
+        assert_eq!((&pruned["removed"], &pruned["target"]), (&expected["removed"], &expected["target"]));
+        assert!(
+            advice["command"].as_str().unwrap().contains(criteria.split(" --").next().unwrap()),
+            "{advice}"
+        );
+        fs::remove_file(desk.path("a.pruned.snap")).unwrap();
+
+        desk.run(&format!("report a.snap {criteria} -o page --force")).exits(0);
+        let on_page = crate::advice::commands_on_page(&desk.get("page"));
+        assert!(on_page.iter().any(|command| *command == advice["command"]), "{on_page:?}");
+    }
+}
+
+#[test]
+fn findings_past_those_that_are_listed_count_once() {
+    let mut state = later(24 * 30);
+    let expires = |record: &&Vec<u8>| record[0] == 12 && !body(record)["ExpirationTime"].is_null();
+    let expired = state.records.iter().find(expires).unwrap().clone();
+    for n in 1..1500 {
+        let mut copy = expired.clone();
+        set(&mut copy, json!(["AccessorID"]), json!(uuid(n)));
+        set(&mut copy, json!(["SecretID"]), json!(uuid(n + 5000)));
+        state.records.push(copy);
+    }
+    let report = Desk::new().put("a", nomad_archive(&state)).json("doctor a");
+    assert_eq!(group(&report, "token-expired")["count"], 1500);
+}
+
+#[test]
 fn what_is_overdue_is_found_and_the_advice_removes_it() {
     let desk = Desk::new();
     let report = desk.put("a.snap", nomad_archive(&later(24 * 30))).json("doctor a.snap");
     assert_eq!(group(&report, "token-expired")["count"], 1);
-    let uncollected = group(&report, "uncollected");
+    let uncollected = group(&report, "uncollected")["examples"][0].take();
     // `report`, `crasher`, `retired`, the child of `nightly`, and the two children of `convert`.
     assert!(uncollected["message"].as_str().unwrap().starts_with("6 dead jobs"), "{uncollected}");
     follow(&desk, &uncollected["advice"]);
@@ -66,7 +110,7 @@ fn what_is_overdue_is_found_and_the_advice_removes_it() {
 
     // Dead jobs are kept for four hours.
     let report = desk.put("b", nomad_archive(&later(2))).json("doctor b");
-    assert!(!group(&report, "uncollected")["message"].as_str().unwrap().contains("job"));
+    assert!(!group(&report, "uncollected")["examples"][0]["message"].as_str().unwrap().contains("job"));
 }
 
 #[test]
@@ -86,7 +130,7 @@ fn a_registration_without_its_allocation_is_found_and_the_advice_drops_it() {
     let gone = body(first(&mut state, 21))["AllocID"].clone();
     state.records.retain(|record| record[0] != 4 || body(record)["ID"] != gone);
     let report = desk.put("a.snap", nomad_archive(&state)).json("doctor a.snap");
-    let repaired = follow(&desk, &group(&report, "registration-orphaned")["advice"]);
+    let repaired = follow(&desk, &group(&report, "registration-orphaned")["examples"][0]["advice"]);
     assert_eq!(column(&repaired["changes"], "code"), ["registration-orphaned"]);
     assert_eq!(desk.json("doctor a.repaired.snap")["findings"], json!([]));
 }
@@ -146,7 +190,7 @@ fn the_advice_brings_back_a_server_whose_only_snapshot_is_damaged() {
     fs::write(snapshots.join(names_in(&snapshots).remove(0)).join("state.bin"), b"\x80\x02\x82").unwrap();
 
     let report = server.desk.run("doctor data --format json").exits(1).json();
-    let advice = &group(&report, "no-snapshot-loads")["advice"];
+    let advice = &group(&report, "no-snapshot-loads")["examples"][0]["advice"];
     let [recover, set_aside, restore] = [&advice["command"], &advice["then"][0], &advice["then"][1]];
     for command in [recover, set_aside] {
         server.shell(&server.desk, command.as_str().unwrap()).exits(0);

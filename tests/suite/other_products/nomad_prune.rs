@@ -134,7 +134,7 @@ fn purging_a_child_that_runs_counts_it_as_nomad_does() {
 #[test]
 fn nothing_goes_that_ended_after_the_cutoff() {
     let report = Desk::new().json(&format!("prune @{NOMAD}.snap --deregistered-before 1h --dry-run"));
-    assert_eq!((&report["removed"], &report["after"]), (&json!([]), &report["before"]));
+    assert_eq!((&report["removed"], &report["after"]["records"]), (&json!({}), &report["before"]["records"]));
 }
 
 #[test]
@@ -158,7 +158,7 @@ fn a_named_job_goes_with_all_that_hangs_on_it_and_nothing_else() {
     dry_run("--job 'a*'").exits(2).says("default").says("team-a");
     dry_run("--job Web").exits(2).says("--job Web matches no job");
     dry_run("--job web --node a").exits(2).says("a Nomad snapshot");
-    dry_run("--before-index 5").exits(2).says("not an index");
+    dry_run("--before-index 5").exits(2).says("does not apply to a Nomad snapshot");
     dry_run("--job web --target 1.8.0").exits(1).says("would not restore on Nomad 1.8.0");
     desk.run("prune @v1.7.3/rich.snap --job web --dry-run").exits(2).says("a Consul snapshot");
 }

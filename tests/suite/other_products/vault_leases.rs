@@ -104,7 +104,7 @@ fn vault_restores_a_pruned_snapshot_and_has_all_but_the_leak() {
     let desk = Desk::new();
     desk.put("a.snap", old.call("GET", SNAPSHOT, &[]).unwrap());
     let report = desk.json("prune a.snap --lease-prefix auth/approle/ --allow-loss");
-    assert_eq!(column(&report["removed"], "records"), ["20", "20", "2"]);
+    assert_eq!(column(&report["groups"], "count"), ["20", "2", "20"]);
     desk.run("verify a.pruned.snap").exits(0).says("force-needed");
     // Without force it refuses, and lives.
     old.call("PUT", SNAPSHOT, &desk.get("a.pruned.snap")).unwrap_err();
@@ -199,8 +199,16 @@ fn doctor_words_a_build_up_of_leases_as_it_does_on_consul() {
         let groups = report["findings"].as_array().unwrap();
         groups.iter().find(|group| group["code"] == "vault-leases").unwrap().clone()
     });
-    assert_eq!((&ours["advice"], &ours["explanation"]), (&theirs["advice"], &theirs["explanation"]));
-    assert!(ours["message"].as_str().unwrap().ends_with("600 are under sys/expire/id/auth/approle/login"));
+    assert_eq!(
+        (&ours["examples"][0]["advice"], &ours["explanation"]),
+        (&theirs["examples"][0]["advice"], &theirs["explanation"])
+    );
+    assert!(
+        ours["examples"][0]["message"]
+            .as_str()
+            .unwrap()
+            .ends_with("600 are under sys/expire/id/auth/approle/login")
+    );
 
     integrated.remove("core/keyring");
     let ran = desk.put("a", repacked(&integrated, None)).run("doctor a").exits(1).says("core-entry-missing");

@@ -64,7 +64,19 @@ impl Ran {
         self
     }
 
-    /// On either stream.
+    /// Whether the answer is yes. A crash is no answer, so it fails the test.
+    #[track_caller]
+    pub fn passes(&self) -> bool {
+        assert!(
+            (0..=2).contains(&self.code) && !self.err.contains("panicked"),
+            "{}: {}",
+            self.code,
+            self.err
+        );
+        self.code == 0
+    }
+
+    /// Asserts that one of the two streams has the text.
     #[track_caller]
     pub fn says(self, text: &str) -> Self {
         assert!(

@@ -174,3 +174,31 @@ fn a_check_that_follows_a_session_comes_back_critical() {
     server.restore(&server.desk.get("out.snap"));
     assert_eq!(statuses(), ["critical"]);
 }
+
+#[test]
+fn the_keys_that_a_user_chose_come_back_whatever_they_are_called() {
+    let Some(server) = filled() else { return };
+    let meta = json!({"Hash": "abc123", "CreateIndex": "1", "canary": "", "tier": "gold"});
+    let query =
+        json!({"Name": "chosen", "Service": {"Service": "db", "ServiceMeta": meta, "NodeMeta": meta}});
+    let id = server.call("POST", "query", query.to_string().as_bytes()).unwrap();
+    server.put("config", json!({"Kind": "proxy-defaults", "Name": "global", "Config": meta}));
+    save(&server, "good.snap");
+    delete(
+        &server,
+        &format!(
+            "query/{}",
+            serde_json::from_slice::<serde_json::Value>(&id).unwrap()["ID"].as_str().unwrap()
+        ),
+    );
+    save(&server, "now.snap");
+    run(&server, "undo good.snap now.snap --with-access --plan plan.json").exits(0);
+    apply(&server);
+    let queries = server.get("query");
+    let back =
+        &queries.as_array().unwrap().iter().find(|query| query["Name"] == "chosen").unwrap()["Service"];
+    assert_eq!([&back["ServiceMeta"], &back["NodeMeta"]], [&meta, &meta]);
+
+    let exported = run(&server, "export config good.snap").exits(0).lines();
+    assert_eq!(exported.iter().find(|entry| entry["Kind"] == "proxy-defaults").unwrap()["Config"], meta);
+}

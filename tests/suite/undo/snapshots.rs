@@ -1,10 +1,11 @@
 //! What `undo` makes of two snapshots, and of bad input.
 
 use serde_json::{Value as Json, json};
+use std::collections::BTreeSet;
 
 use crate::support::{
     Desk, column, sample,
-    state::{State, hours_ago, uuid, with},
+    state::{State, body, hours_ago, uuid, with},
 };
 
 fn key(name: &str, value: &str, created: u64, modified: u64) -> Json {
@@ -127,4 +128,33 @@ fn bad_input_is_refused_with_its_cause() {
     let ran = desk.run("apply edited --yes").exits(2).says("malformed restoration at line 3");
     assert!(!ran.err.contains("hunter2"));
     desk.put("short", &plan[..plan.len() - 10]).run("apply short --yes").exits(2).says("its JSON is broken");
+}
+
+/// A real 1.12.0 gives an address that no record assigns to the next new service.
+#[test]
+fn a_service_comes_back_with_its_virtual_ip() {
+    let desk = Desk::new();
+    desk.run("prune @v1.12.0/rich.snap --service search -o now").exits(0);
+    let good = std::fs::read(sample("v1.12.0/rich.snap")).unwrap();
+    // That node's agent would own the instance.
+    let without_agents = |archive: &[u8]| {
+        let mut state = State::parse(archive);
+        state.records.retain(|record| record[0] != 0 || body(record)["Check"]["CheckID"] != "serfHealth");
+        state.records.retain(|record| record[0] != 3);
+        state
+    };
+    desk.put("good", without_agents(&good).archive()).put("now", without_agents(&desk.get("now")).archive());
+    let addresses =
+        |state: &State| [state.of_type(32), state.of_type(33)].map(|rows| column(&json!(rows), "IP"));
+    let before = addresses(&State::parse(&good));
+    assert_ne!(addresses(&State::read(desk.path("now")))[0], before[0]);
+
+    desk.run("undo good now -o out").exits(0);
+    let mut out = State::read(desk.path("out"));
+    assert_eq!(BTreeSet::from_iter(&addresses(&out)[0]), BTreeSet::from_iter(&before[0]));
+    assert!(!addresses(&out)[1].iter().any(|free| before[0].contains(free)));
+    assert!(!desk.run("verify out").exits(0).out.contains("virtual-ip-unassigned"));
+
+    out.records.retain(|record| record[0] != 32 || body(record)["Service"]["Name"] != "search");
+    desk.put("lacking", out.archive()).run("verify lacking").says("virtual-ip-unassigned").says("240.0.0.5");
 }
