@@ -19,7 +19,6 @@ use crate::{
     commands::stale::StaleReport,
     evidence::{
         clock::summary::ClockSummary,
-        inventory::InventoryKind,
         owner::Registrar,
         verdict::{Evidence, Ruling, Verdict},
     },
@@ -86,18 +85,6 @@ pub(super) fn describe_service(service: &ServiceRow) -> String {
             .push(format!("A live agent may register {} of the dead again.", count(service.agent_owned)));
     }
     sentences.join(" ")
-}
-
-/// What one entry of such an inventory is called.
-fn entry_noun(kind: InventoryKind) -> &'static str {
-    match kind {
-        InventoryKind::Pods => "pod",
-        InventoryKind::Allocs => "allocation",
-        InventoryKind::Tasks => "task",
-        InventoryKind::Containers => "container",
-        InventoryKind::Nodes => "node",
-        InventoryKind::Services => "service",
-    }
 }
 
 /// Most registrars put the name of the pod, allocation or container into the instance's ID.
@@ -277,7 +264,7 @@ impl Staleness {
             facts.push(("Cutoff", describe_cutoff(cutoff) + "."));
         }
         for row in &self.inventories {
-            let listed = counted(row.entries, entry_noun(row.kind));
+            let listed = counted(row.entries, row.kind.entry_noun());
             let owned = counted(row.matched, "record");
             facts.push((
                 "Inventory",

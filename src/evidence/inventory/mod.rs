@@ -47,6 +47,20 @@ pub(crate) enum InventoryKind {
     Services,
 }
 
+impl InventoryKind {
+    /// What one entry of such an inventory is called.
+    pub fn entry_noun(self) -> &'static str {
+        match self {
+            Self::Pods => "pod",
+            Self::Allocs => "allocation",
+            Self::Tasks => "task",
+            Self::Containers => "container",
+            Self::Nodes => "node",
+            Self::Services => "service",
+        }
+    }
+}
+
 impl fmt::Display for InventoryKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(f)
