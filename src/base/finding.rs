@@ -111,6 +111,10 @@ codes! {
             "A server sorts its snapshots by term, so it deletes each new one at once, and every save \
              fails.",
         NoSnapshotLoads: "A server tries only its two newest snapshots, and does not start if neither loads.",
+        MemoryLimit: "The kernel kills a server that loads this state, at every start.",
+        RejoinRefused: "A server refuses to start, even with its raft folder moved aside, unless its \
+            server_rejoin_age_max allows that age.",
+        ServerRemoved: "Vault refuses every unseal on this directory. Empty it, and join the server again.",
         SealInvalid:
             "Vault can't open such a sealed checksum, and panics on some, unless the restore is forced.",
         CoreEntryMissing: "Vault takes the file, and then can't unseal or has lost its mounts.",

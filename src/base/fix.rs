@@ -48,6 +48,12 @@ pub(crate) enum FollowUp {
     /// Make an archive of all that is in the data directory.
     Recover,
     Rebuild(Box<Rebuild>),
+    /// Give the servers' directories a state that fits this limit.
+    Shrink {
+        limit: u64,
+    },
+    /// Mend a data directory, and remove nothing.
+    Mend,
     /// See what this ignored one of two logs has, and recover that.
     CompareLogs(PathBuf),
 }
@@ -70,11 +76,12 @@ impl From<Hint> for Fix {
     }
 }
 
-/// Recover the state, start the server on a fresh raft folder, and restore the state.
+/// Recover the state, and install it in the data directory.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Rebuild {
     pub raft_folder: PathBuf,
-    pub restore_command: &'static str,
+    /// The log has, or may have, writes that the recovered state lacks.
+    pub loses_writes: bool,
     /// How to recover the state, or `None` if nothing is left to recover.
     pub replay: Option<Replay>,
     /// The version that the server is to run.
@@ -93,4 +100,6 @@ pub(crate) struct Replay {
     /// The last index that it can reach, if later writes are or may be lost.
     pub until_index: Option<u64>,
     pub skipped: Vec<u64>,
+    /// The command that restores the result on an empty cluster. It is needed if no membership has survived.
+    pub restore_command: Option<&'static str>,
 }

@@ -39,6 +39,12 @@ hints! {
         young server has no snapshot on disk until one is saved.",
     NameDatabase: "Name the server's vault.db, the folder that holds it, or a snapshot.",
     GoToLastWrite: "Leave the flag out to go to the last write.",
+    StopServer: "Nothing was changed. Stop the server for good first, as by scaling its StatefulSet to \
+        zero. One in a crash loop would start again in the middle of the rescue.",
+    RescueOneByOne: "Nothing was changed. Name the directories of all servers. Or make the state once with \
+        -o FILE, and give it to each server with --install FILE --yes.",
+    MakeItFit: "Select more to remove: `snaptool inspect` says what fills the state. Or give the servers \
+        more memory, and name that limit with --memory-limit.",
     ReadAsLog: "`snaptool log` reads raft.db and the segments of a raft log.",
     UseCommandForAnyProduct: "snaptool's inspect, decode, verify, doctor, prune, diff, convert and report \
         read it.",
@@ -93,8 +99,8 @@ hints! {
 
     // Servers.
     NameTheDead: "Name each server that is gone with --without instead.",
-    BringLiveEvidence: "Pipe `consul members` to --live -, name each server that is gone with --without, or \
-        keep only the directory's own with --only-this-server.",
+    BringLiveEvidence: "Pipe `consul members -detailed` to --live -, name each server that is gone with \
+        --without, or keep only the directory's own with --only-this-server.",
     #[cfg(not(target_os = "linux"))]
     PredictInstead: "Run this in a Linux container. On any system, `snaptool inspect --max-rss` predicts a \
         restore's peak, and `snaptool convert` takes a data directory's newest snapshot.",
@@ -157,7 +163,7 @@ hints! {
     NameNode: "--node removes it.",
     NameChildJobs: "--job 'PARENT/*' names a parent's children.",
     ExportValue: "`snaptool export value` reads those.",
-    PipeMembers: "To check, pipe `consul members` to this command with --live -.",
+    PipeMembers: "To check, pipe `consul members -detailed` to this command with --live -.",
     RecoverSnapshot: "`snaptool recover` makes one.",
 
     // Replays.
@@ -252,7 +258,7 @@ settings! {
     KeyPrefix: "--kv-prefix",
     KillAbove: "--kill-above",
     LeasePrefix: "--lease-prefix",
-    MaxRss: "--max-rss",
+    MaxRss: "--max-rss", MemoryLimit: "--memory-limit",
     MinObservations: "--min-observations",
     Namespace: "--namespace",
     NewCluster: "--for-new-cluster",

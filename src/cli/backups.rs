@@ -55,7 +55,7 @@ pub(super) struct BackupsArgs {
     /// Exit 1 if its state has shrunk by more than this since the backup before it
     #[arg(long, value_name = "SHARE", value_parser = values::share)]
     max_shrink: Option<f64>,
-    /// Exit 1 if the predicted peak of its restore is above this, such as 4GiB
+    /// Exit 1 if the memory limit that its restore needs is above this, such as 4GiB
     #[arg(long, value_name = "SIZE", value_parser = values::size)]
     max_rss: Option<u64>,
     #[command(flatten)]

@@ -3,12 +3,13 @@
 use super::{
     console::{FormatArg, Status},
     input,
-    input::{FileArg, ModelArgs, Opened},
+    input::{FileArg, MemoryLimitArg, ModelArgs, Opened},
     selectors::EvidenceArgs,
 };
 use crate::{
     base::{error::Result, finding::Severity},
     commands::doctor::{diagnose, diagnose_without_snapshot},
+    format::archive::directory::holds_state,
     product::request::Criteria,
 };
 
@@ -16,7 +17,7 @@ const EXAMPLES: &str = "\
 Examples:
   snaptool doctor backup.snap --target 1.7.3
   snaptool doctor /opt/consul --fail-on warning
-  consul members | snaptool doctor /opt/consul --live -
+  consul members -detailed | snaptool doctor /opt/consul --live -
   snaptool doctor backup.snap --live marathon-apps.json";
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -35,6 +36,8 @@ pub(super) struct DoctorArgs {
     #[arg(long, value_enum, value_name = "LEVEL", default_value = "error", ignore_case = true)]
     fail_on: FailOn,
     #[command(flatten)]
+    limit: MemoryLimitArg,
+    #[command(flatten)]
     model_choice: ModelArgs,
     #[command(flatten)]
     format: FormatArg,
@@ -47,7 +50,10 @@ impl DoctorArgs {
         let evidence = self.evidence.request([self.file.path.as_path()])?;
         let request = Criteria { evidence, model: self.model_choice.request()?, ..Criteria::default() };
         let (diagnosis, earlier) = match self.file.open_snapshot_or_log()? {
-            Opened::Snapshot(source) => (diagnose(&source, &request)?, input::close([*source])),
+            Opened::Snapshot(source) => {
+                let limit = self.limit.read(source.named.is_dir() && !holds_state(&source.named));
+                (diagnose(&source, &request, limit)?, input::close([*source]))
+            }
             Opened::LogAlone(data_dir) => (diagnose_without_snapshot(&data_dir, &request)?, Vec::new()),
         };
         self.format.print_about(&earlier, &diagnosis)?;

@@ -11,7 +11,7 @@ use std::{
 use super::{console, console::Status};
 use crate::{
     base::{
-        error::{Error, Result},
+        error::{Error, ErrorKind, Result},
         hint::Hint,
         interrupt,
         release::Release,
@@ -27,9 +27,10 @@ use crate::{
         raftlog,
         raftlog::LogStore,
     },
-    memory::{model::ModelChoice, profile::Profile},
+    memory::{limit::MemoryLimit, model::ModelChoice, profile::Profile},
     product::any,
     render::earlier_state,
+    server::system::own_memory_limit,
 };
 
 pub(super) const DEFAULT_FILE: &str = "state.bin";
@@ -66,6 +67,21 @@ impl ModelArgs {
             target: self.target.target,
             profile: self.profile.as_deref().map(read_profile).transpose()?,
         })
+    }
+}
+
+#[derive(clap::Args)]
+pub(super) struct MemoryLimitArg {
+    /// The servers' memory limit, such as 512MiB [default for a data directory: this container's own]
+    #[arg(long, value_name = "SIZE", value_parser = super::values::size)]
+    memory_limit: Option<u64>,
+}
+
+impl MemoryLimitArg {
+    /// A debug pod that has a server's volume mostly has its limit too. One that has only a file need not.
+    pub fn read(&self, is_data_directory: bool) -> Option<MemoryLimit> {
+        let bytes = self.memory_limit.or_else(|| own_memory_limit().filter(|_| is_data_directory))?;
+        Some(MemoryLimit { bytes, is_given: self.memory_limit.is_some() })
     }
 }
 
@@ -163,7 +179,16 @@ impl FileArg {
         match self.open_with_log() {
             Ok(source) => Ok(Opened::Snapshot(Box::new(source))),
             Err(error) if error.io_cause().is_some() => Err(error),
-            Err(error) => Ok(Opened::LogAlone(Box::new(DataDir::read(&self.path)?.ok_or(error)?))),
+            Err(error) => match DataDir::read(&self.path)? {
+                // The damaged file is the database of a product whose log is no state.
+                Some(directory)
+                    if error.kind() == ErrorKind::Damaged
+                        && directory.product().conventions().server.is_none() =>
+                {
+                    Err(error)
+                }
+                directory => Ok(Opened::LogAlone(Box::new(directory.ok_or(error)?))),
+            },
         }
     }
 

@@ -32,7 +32,7 @@ pub(super) struct InspectArgs {
 
     #[command(flatten)]
     model_choice: ModelArgs,
-    /// Exit 1 if the predicted peak is above this, such as 2GiB
+    /// Exit 1 if the recommended memory limit is above this, such as 2GiB
     #[arg(long, value_name = "SIZE", value_parser = values::size)]
     max_rss: Option<u64>,
 

@@ -29,6 +29,7 @@ mod recover;
 mod redact;
 mod repair;
 mod report;
+pub(crate) mod rescue;
 mod selectors;
 mod server;
 mod show;
@@ -71,11 +72,11 @@ The snapshot is too large
   stale    List the registrations that are dead, with the evidence
   prune    Write a smaller snapshot, or a plan of what to remove
   apply    Carry out a plan of prune or undo on a running cluster
-The snapshot will not load
+The snapshot will not load, or the servers do not start
   verify   Check whether a server would restore it
   doctor   Say what is wrong with it or with a server's disk, and what to do
   repair   Write a snapshot that loads
-The servers are gone
+  rescue   Give their disks a smaller state, and keep every write
   recover  Make a snapshot from a server's disk, up to any moment
 Something was deleted
   log      Say who wrote what, and when
@@ -105,6 +106,7 @@ enum Command {
     Apply(apply::ApplyArgs),
     Repair(repair::RepairArgs),
     Recover(recover::RecoverArgs),
+    Rescue(rescue::RescueArgs),
     Convert(convert::ConvertArgs),
     Decode(decode::DecodeArgs),
     Diff(diff::DiffArgs),
@@ -157,6 +159,7 @@ impl Command {
             Self::Report(args) => args.run(),
             Self::Repair(args) => args.run(),
             Self::Recover(args) => args.run(),
+            Self::Rescue(args) => args.run(),
             Self::Convert(args) => args.run(),
             Self::Bench(command) => command.run(),
             Self::Generate(args) => args.run(),

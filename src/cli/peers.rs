@@ -20,7 +20,7 @@ use crate::{
 
 const EXAMPLES: &str = "\
 Examples:
-  consul members | snaptool export peers /opt/consul --live - > peers.json
+  consul members -detailed | snaptool export peers /opt/consul --live - > peers.json
   snaptool export peers /opt/consul --only-this-server > peers.json
   snaptool export peers backup.snap --without server-2 --without server-3";
 
@@ -41,7 +41,7 @@ pub(super) struct PeersArgs {
     healthy_only: bool,
     #[command(flatten)]
     to: To,
-    /// Keep only the servers that this output of `consul members` shows alive
+    /// Keep only the servers that this output of `consul members -detailed` shows alive
     #[arg(long, value_name = "[KIND=]FILE", value_parser = inventory_file, allow_hyphen_values = true)]
     live: Vec<InventoryFile>,
 }

@@ -1,6 +1,6 @@
 //! `snaptool prune`
 
-use std::{ffi::OsString, path::PathBuf};
+use std::{ffi::OsString, io::Write, path::PathBuf};
 
 use super::{
     console::{Format, FormatArg, Status},
@@ -13,7 +13,7 @@ use super::{
     trial::Trial,
 };
 use crate::{
-    base::{error::Result, name_match::Glob},
+    base::error::Result,
     commands::prune::{Goal, prune},
     product::staleness::Listing,
     render::json,
@@ -32,7 +32,7 @@ Examples:
 The input is never changed. The result is what deregistering on a live server gives: \
 checks, sessions, locks and coordinates go with their owner.";
 
-const OTHER_PRODUCTS: &str = "For Nomad and Vault";
+const OTHER_PRODUCTS: &str = "For Vault";
 
 /// Write a smaller snapshot, without what is dead or what you name
 #[derive(clap::Args)]
@@ -45,6 +45,9 @@ pub(super) struct PruneArgs {
     /// Write a plan for `snaptool apply` instead of a snapshot
     #[arg(long, value_name = "FILE", conflicts_with = "output")]
     plan: Option<PathBuf>,
+    /// Also save, as a shell script, the calls that remove the instances from live agents
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["plan", "dry_run"])]
+    agent_script: Option<PathBuf>,
     /// Show what would go, and write nothing
     #[arg(long)]
     dry_run: bool,
@@ -59,9 +62,6 @@ pub(super) struct PruneArgs {
     format: FormatArg,
     #[command(flatten)]
     selectors: Selectors,
-    /// Nomad's jobs whose ID or NAMESPACE/ID matches, with their versions, evaluations and allocations
-    #[arg(long, value_name = "GLOB", help_heading = OTHER_PRODUCTS)]
-    job: Vec<Glob>,
     /// Vault's leases from this path, such as auth/approle/login, with their tokens. Nothing is revoked
     #[arg(long, value_name = "PATH", help_heading = OTHER_PRODUCTS, conflicts_with = "job")]
     lease_prefix: Vec<OsString>,
@@ -76,7 +76,6 @@ impl PruneArgs {
         model.choice.target = trial.target(self.model_choice.target.target)?;
         let mut request = self.selectors.into_request(&self.file.path, model)?;
         request.allows_loss = self.allow_loss;
-        request.names.jobs = self.job;
         request.names.lease_prefixes = input::names(self.lease_prefix);
         request.refuse_empty()?;
         let source = self.file.open_with_log()?.require_latest()?;
@@ -86,9 +85,17 @@ impl PruneArgs {
             None => Some(trial.guard(self.output.beside(&source, "pruned.snap")?)),
         };
         let goal = Goal { is_plan: self.plan.is_some(), destination: destination.as_ref() };
+        let script = self
+            .agent_script
+            .map(|path| output::destination(path, self.output.force, &[&source]))
+            .transpose()?;
         let source = source.rereadable()?;
         trial.admit(&source)?;
-        let (report, plan) = prune(&source, &request, goal, listing)?;
+        let (mut report, plan) = prune(&source, &request, goal, listing)?;
+        if let Some(script) = script {
+            script.write(|out| out.write_all(report.pruned.agent_script().as_bytes()))?;
+            report.agent_script = Some(script.path);
+        }
         if let Some((plan, destination)) = plan.zip(goal.destination) {
             destination.write(|out| json::write(&plan, out))?;
         }

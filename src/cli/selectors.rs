@@ -110,6 +110,9 @@ pub(super) struct Selectors {
     #[arg(long, value_name = "PREFIX", help_heading = BY_NAME)]
     kv_prefix: Vec<OsString>,
 
+    /// Nomad's jobs whose ID or NAMESPACE/ID matches, with their versions, evaluations and allocations
+    #[arg(long, value_name = "GLOB", help_heading = BY_NAME)]
+    job: Vec<Glob>,
     /// The records whose lines from `snaptool decode` are in this file, or - for standard input
     #[arg(long, value_name = "FILE", help_heading = BY_NAME)]
     records: Vec<PathBuf>,
@@ -126,6 +129,7 @@ impl Selectors {
             session_names: self.session_name,
             session_nodes: input::names(self.session_node),
             kv_prefixes: input::names(self.kv_prefix),
+            jobs: self.job,
             ..Names::default()
         };
         names.refuse_empty_prefix()?;

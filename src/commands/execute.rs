@@ -11,7 +11,13 @@ use crate::{
         units::counted,
     },
     format::{
-        archive::{integrity::Claims, members::Members, meta::Meta, source::Source, writer::ArchiveWriter},
+        archive::{
+            integrity::Claims,
+            members::Members,
+            meta::{LogPosition, Meta},
+            source::Source,
+            writer::ArchiveWriter,
+        },
         scan::pass::{Pass, Scanned},
     },
     memory::load::Load,
@@ -33,6 +39,8 @@ pub(crate) struct Standard {
     /// A target that the user has named may skip fields, or lack scopes.
     pub allows_loss: bool,
     pub scrutiny: Scrutiny,
+    /// The last entry of the raft log whose needs the patch has spared, if it has spared any.
+    pub fits_up_to: Option<LogPosition>,
 }
 
 /// The new state, as it was read back.
@@ -50,7 +58,7 @@ fn listed(findings: &[&Finding]) -> String {
 
 impl Standard {
     pub fn new(product: AnyProduct, target: Option<Target>, allows_loss: bool) -> Self {
-        Self { product, target, allows_loss, scrutiny: Scrutiny::Restore }
+        Self { product, target, allows_loss, scrutiny: Scrutiny::Restore, fits_up_to: None }
     }
 
     /// Refuses a result that would not restore, or would lose something on the target unasked.
@@ -115,7 +123,8 @@ impl Standard {
         destination: Option<&Destination>,
     ) -> Result<Outcome> {
         let meta = revision.meta.as_ref().ok_or_else(|| no_raft_index(self.product))?;
-        let meta = if revision.patch.is_empty() { meta.clone() } else { meta.of_edited_copy() };
+        let mut meta = if revision.patch.is_empty() { meta.clone() } else { meta.of_edited_copy() };
+        meta.fits_up_to = meta.fits_up_to.map(|own| self.fits_up_to.unwrap_or(own));
         let sealed = self.product.seal(scanned.claims.sealed.as_deref());
         let rewrite = Rewrite { source, first_pass: scanned, patch: &revision.patch };
         let Some(destination) = destination else {

@@ -50,7 +50,7 @@ pub(crate) fn inspect(source: &Source, request: &InspectRequest) -> Result<Inspe
     inspection.note_errors(answers.findings.errors());
     inspection.look_closer(source, criteria);
     if let Some((max_rss_bytes, restore)) = request.max_rss.zip(inspection.restore.as_ref()) {
-        inspection.budget = Some(Budget { max_rss_bytes, ok: restore.peak_rss_bytes <= max_rss_bytes });
+        inspection.budget = Some(Budget { max_rss_bytes, ok: restore.fits(max_rss_bytes) });
     }
     Ok(inspection)
 }
@@ -82,7 +82,7 @@ pub(crate) struct Inspection {
     pub is_focused: bool,
 }
 
-/// Whether the predicted peak is within the limit that the user set.
+/// Whether the recommended limit is within the limit that the user set.
 #[derive(Serialize)]
 pub(crate) struct Budget {
     pub max_rss_bytes: u64,

@@ -34,6 +34,8 @@ pub(crate) mod repair;
 #[cfg(feature = "cli")]
 pub(crate) mod report;
 #[cfg(feature = "cli")]
+pub(crate) mod rescue;
+#[cfg(feature = "cli")]
 pub(crate) mod show;
 pub(crate) mod stale;
 #[cfg(feature = "cli")]

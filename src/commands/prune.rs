@@ -1,5 +1,7 @@
 //! Removes things from a snapshot as a running server would, or plans that for a running cluster.
 
+use std::path::PathBuf;
+
 use serde::Serialize;
 
 use super::execute::Standard;
@@ -50,6 +52,9 @@ pub(crate) struct PruneReport {
     pub after: StateSize,
     /// The commands that put the result to use.
     pub next_commands: Vec<String>,
+    /// The script with the calls for live agents, if one was asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agent_script: Option<PathBuf>,
 }
 
 #[derive(Serialize)]
@@ -63,7 +68,7 @@ pub(crate) struct StateSize {
 }
 
 impl StateSize {
-    fn new(load: &Load, file_bytes: Option<u64>, model: Option<&Model>) -> Self {
+    pub fn new(load: &Load, file_bytes: Option<u64>, model: Option<&Model>) -> Self {
         let estimates = model.map(|model| model.restore(load));
         let (peak_rss_bytes, seconds) =
             estimates.map(|restore| (restore.peak_rss_bytes, restore.seconds)).unzip();
@@ -106,7 +111,8 @@ pub(crate) fn prune(
     let (product, pass) = AnyProduct::open_for(source, CommandName::Prune, &settings)?;
     require_consent(criteria, goal)?;
     let inventories = read_inventories(&criteria.evidence.inventories)?;
-    let request = RemovalRequest { criteria, inventories: &inventories, listing, is_plan: goal.is_plan };
+    let request =
+        RemovalRequest { later: None, criteria, inventories: &inventories, listing, is_plan: goal.is_plan };
     let Removal { scanned, revision, report: mut pruned, plan, weight } =
         product.remove(source, pass, &request)?;
     drop(inventories);
@@ -134,6 +140,7 @@ pub(crate) fn prune(
         before: StateSize::new(&load, source.file_bytes(), model.as_ref()),
         after: StateSize::new(&outcome.load, outcome.file_bytes, model.as_ref()),
         next_commands: next_commands(product, goal, &pruned),
+        agent_script: None,
         pruned,
     };
     Ok((report, plan))

@@ -74,7 +74,7 @@ pub(crate) fn full_report(source: &Source, older: Option<&Source>, request: &Cri
         ..Questions::default()
     };
     let options = diff::DiffRequest::new(request.model.choice.clone(), Naming::AddedAndRemoved(CHANGES));
-    let (diagnosis, mut answers) = examine(product, source, pass, request, questions)?;
+    let (diagnosis, mut answers) = examine(product, source, pass, request, questions, None)?;
 
     let mut inspection = Inspection::new(product, source, &mut answers, &[]);
     let examples = diagnosis.findings.iter().flat_map(|group| &group.examples);

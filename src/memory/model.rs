@@ -61,6 +61,11 @@ pub(crate) struct PeakTerm {
     pub basis: Basis,
 }
 
+/// The memory limit to set for a predicted peak.
+pub(crate) fn recommended_limit(peak: u64) -> u64 {
+    (peak as f64 * HEADROOM) as u64
+}
+
 impl Model {
     pub fn new(target: Target, profile: &Profile) -> Self {
         Self {
@@ -102,7 +107,7 @@ impl Model {
             peak_rss_bytes: peak,
             settled_bytes: live as u64,
             seconds: (self.sum(total, |term| term.micros) / 1e4).round() / 100.0,
-            recommended_limit_bytes: (peak as f64 * HEADROOM) as u64,
+            recommended_limit_bytes: recommended_limit(peak),
             over_existing_state_bytes: (live * OLD_STATE) as u64,
             terms,
         }
@@ -110,6 +115,10 @@ impl Model {
 }
 
 impl Restore {
+    /// Whether a server with this much memory survives the restore, with room for the estimate's error.
+    pub fn fits(&self, limit: u64) -> bool {
+        self.recommended_limit_bytes <= limit
+    }
     pub fn describe_basis(&self) -> String {
         match self.basis {
             Basis::Measured => format!("measured on {}", self.measured_on),

@@ -10,13 +10,14 @@ use super::{
 };
 use crate::{
     base::{
+        error::Result,
         finding::{Code, Finding, in_words},
         text::Text,
     },
     evidence::{cutoff::Cutoff, inventory::Inventories, verdict::Evidence},
     format::scan::pass::Scanned,
     memory::{load::Load, model::Model},
-    rewrite::{patch::Revision, plan::OnlinePlan},
+    rewrite::{agent_call::AgentCalls, patch::Revision, plan::OnlinePlan},
 };
 
 /// Why something goes.
@@ -60,6 +61,12 @@ pub(crate) struct Pruned {
     /// The commands to run once the result has been restored.
     #[serde(skip)]
     pub after_restore: Vec<String>,
+    /// The calls for the agents that were alive, and may still hold an instance that goes.
+    #[serde(skip)]
+    pub agent_calls: AgentCalls,
+    /// How many things were selected, and stay because a later entry of the raft log needs them.
+    #[serde(skip)]
+    pub needed_later: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -104,7 +111,12 @@ pub(crate) struct RemovedInstance {
     pub estimate: bool,
 }
 
+/// Gives its visitor each command that a server will apply to the result.
+pub(crate) type LaterCommands<'l> = dyn Fn(&mut dyn FnMut(&[u8])) -> Result<()> + 'l;
+
 pub(crate) struct RemovalRequest<'a> {
+    /// The commands whose needs are spared. There are none unless the result goes under a raft log.
+    pub later: Option<&'a LaterCommands<'a>>,
     pub criteria: &'a Criteria,
     pub inventories: &'a Inventories,
     pub listing: Listing,

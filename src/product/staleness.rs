@@ -27,6 +27,8 @@ use crate::{
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Listing {
     Totals,
+    /// Nothing is listed, but each instance's owner is known.
+    Owners,
     /// Each is named with its owner, which takes much memory.
     EachInstance,
     /// Lists at most so many of those that are dead or look it. Sidecars are the first to be left out.

@@ -1,6 +1,6 @@
 //! The page of `apply`.
 
-mod calls;
+pub(super) mod calls;
 
 use std::collections::BTreeMap;
 
@@ -14,10 +14,10 @@ use super::{
 use crate::{
     base::units::{count, counted},
     commands::apply::{
-        agents::{AgentCall, AgentHost},
         executor::Executed,
         report::{Removed, Skip},
     },
+    rewrite::agent_call::{AgentCall, AgentHost},
 };
 
 /// JSON has them all.

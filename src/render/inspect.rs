@@ -264,8 +264,8 @@ impl Report for Inspection {
             page.say(
                 tone,
                 format!(
-                    "The predicted peak of {} {verb} --max-rss {}.",
-                    bytes(restore.peak_rss_bytes),
+                    "The recommended limit of {} {verb} --max-rss {}.",
+                    bytes(restore.recommended_limit_bytes),
                     bytes(budget.max_rss_bytes)
                 ),
             );

@@ -27,6 +27,7 @@ pub(crate) mod page;
 mod prune;
 mod redact;
 mod repair;
+pub(crate) mod rescue;
 mod show;
 mod stale;
 pub(crate) mod terminal;

@@ -1,8 +1,9 @@
 //! The page of `prune`.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, path::Path};
 
 use super::{
+    apply::calls,
     command_line::CommandLine,
     evidence::{FOR_UNLISTED, describe_cutoff},
     page::{Align, Block, Page, Report, Tone},
@@ -11,6 +12,7 @@ use crate::{
     base::{
         finding::{Code, Finding},
         name_pattern::UNNAMED,
+        shell::shell_path,
         units::{all_of, bytes, count, counted, seconds, some_of},
     },
     commands::prune::{PruneReport, StateSize},
@@ -110,7 +112,37 @@ impl PruneReport {
         }
     }
 }
+/// Tells how to remove the instances from the agents that may still hold them. `script` has those calls.
+pub(super) fn add_agent_step(page: &mut Page, pruned: &Pruned, script: Option<&Path>) {
+    if pruned.agent_calls.is_empty() {
+        return;
+    }
+    let instances =
+        counted(pruned.agent_calls.values().map(|calls| calls.len() as u64).sum(), "removed instance");
+    let agents = counted(pruned.agent_calls.len() as u64, "live agent");
+    page.say(Tone::Plain, format!(
+        "{agents} may still hold {instances}. An agent registers such an instance again or, if its token is \
+         gone, logs `ACL not found` for ever."
+    ));
+    if let Some(script) = script {
+        let label = "Once the cluster has the result, run this on the host of each such agent";
+        page.commands(label, vec![format!("sh {}", shell_path(script))]);
+    }
+}
+
 impl Pruned {
+    pub(crate) fn agent_script(&self) -> String {
+        calls::script(&self.agent_calls)
+    }
+
+    pub(super) fn add_groups(&self, page: &mut Page) {
+        let mut rows: Vec<Vec<String>> = self.groups.iter().take(GROUPS_SHOWN).map(group_row).collect();
+        if self.groups.len() > GROUPS_SHOWN {
+            let more = counted((self.groups.len() - GROUPS_SHOWN) as u64, "row");
+            rows.push(vec![String::new(), format!("({more} more in --format json)"), String::new()]);
+        }
+        page.table(&[("What goes", Align::Right), ("Name", Align::Left), ("Why", Align::Left)], rows);
+    }
     fn describe_spared(&self) -> String {
         if self.spared.is_empty() {
             return "No instance that looks dead is kept.".into();
@@ -154,12 +186,7 @@ impl Report for PruneReport {
         }
         page.say(if self.dry_run { Tone::Plain } else { Tone::Good }, self.summary());
 
-        let mut rows: Vec<Vec<String>> = pruned.groups.iter().take(GROUPS_SHOWN).map(group_row).collect();
-        if pruned.groups.len() > GROUPS_SHOWN {
-            let more = counted((pruned.groups.len() - GROUPS_SHOWN) as u64, "row");
-            rows.push(vec![String::new(), format!("({more} more in --format json)"), String::new()]);
-        }
-        page.table(&[("What goes", Align::Right), ("Name", Align::Left), ("Why", Align::Left)], rows);
+        pruned.add_groups(&mut page);
         let facts = pruned.facts();
         if !facts.is_empty() {
             page.push(Block::Fields(facts));
@@ -178,6 +205,14 @@ impl Report for PruneReport {
             page.commands(FOR_UNLISTED, vec![again.text()]);
         }
         page.commands("Next", self.next_commands.clone());
+        if !self.is_plan && !self.dry_run {
+            add_agent_step(&mut page, pruned, self.agent_script.as_deref());
+            if self.agent_script.is_none() && !pruned.agent_calls.is_empty() {
+                let mut again = CommandLine::running();
+                again.without("--force").switch("--force", true).value("--agent-script", "agents.sh");
+                page.commands("To save the calls that remove them there", vec![again.text()]);
+            }
+        }
         page
     }
 }

@@ -55,3 +55,7 @@ impl Process {
         match *self {}
     }
 }
+
+pub(crate) fn own_memory_limit() -> Option<u64> {
+    None
+}

@@ -9,23 +9,7 @@ use std::collections::BTreeSet;
 use serde::Deserialize;
 
 use super::api::{Api, folded};
-use crate::{base::error::Result, evidence::owner::Registrar};
-
-/// The node of an agent.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct AgentHost {
-    pub node: String,
-    pub address: String,
-    /// The node's partition, which is empty for the default one.
-    pub partition: String,
-}
-
-/// A request to the agent on a [`AgentHost`]. The default namespace is empty.
-pub(crate) enum AgentCall {
-    DeregisterService { id: String, namespace: String },
-    DeregisterCheck { id: String, namespace: String },
-    Leave,
-}
+use crate::base::error::Result;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum AgentView {
@@ -68,17 +52,5 @@ impl Agents {
         }
         let is_member = self.members.as_ref().is_some_and(|members| members.contains(&folded(node)));
         Ok(if is_member { AgentView::Live } else { AgentView::NotJoined })
-    }
-}
-
-impl AgentCall {
-    /// The tool whose own client registered the thing at the agent, and may do so again.
-    pub fn registrar(&self) -> Option<Registrar> {
-        match self {
-            Self::DeregisterService { id, .. } | Self::DeregisterCheck { id, .. } => {
-                Registrar::of_id(id.as_bytes())
-            }
-            Self::Leave => None,
-        }
     }
 }

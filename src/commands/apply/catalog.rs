@@ -6,7 +6,7 @@ use serde_json::{Value as Json, json};
 
 use super::{
     Remover,
-    agents::{AgentHost, AgentView},
+    agents::AgentView,
     api::{Api, folded, folded_scope},
     decide::{Decision, NodeRemoval, SinceSnapshot},
     node::LiveNode,
@@ -18,7 +18,10 @@ use super::{
 use crate::{
     base::error::Result,
     evidence::verdict::Evidence,
-    rewrite::plan::{Action, Removable},
+    rewrite::{
+        agent_call::AgentHost,
+        plan::{Action, Removable},
+    },
 };
 
 /// The actions on one node, in any namespace.

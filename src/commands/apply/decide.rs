@@ -3,7 +3,6 @@
 use serde_json::{Value as Json, json};
 
 use super::{
-    agents::AgentCall,
     api::Api,
     node::{LiveCheck, LiveNode, LiveService},
     report::Skip,
@@ -11,7 +10,10 @@ use super::{
 };
 use crate::{
     evidence::verdict::Evidence,
-    rewrite::plan::{Action, Removable},
+    rewrite::{
+        agent_call::AgentCall,
+        plan::{Action, Removable},
+    },
 };
 
 pub(super) enum Decision {

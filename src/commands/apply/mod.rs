@@ -5,7 +5,7 @@
 //! called gone only on evidence that the token's rights could not have produced.
 
 pub(crate) mod agents;
-mod api;
+pub(crate) mod api;
 mod catalog;
 mod cluster;
 mod decide;

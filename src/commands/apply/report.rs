@@ -5,13 +5,13 @@ use std::{collections::BTreeMap, fmt};
 use derive_more::Display;
 use serde::Serialize;
 
-use super::{
-    agents::{AgentCall, AgentHost},
-    executor::Executed,
-};
+use super::executor::Executed;
 use crate::{
     product::removal::Thing,
-    rewrite::plan::{Action, Removable},
+    rewrite::{
+        agent_call::{AgentCall, AgentHost},
+        plan::{Action, Removable},
+    },
 };
 
 pub(super) enum StepOutcome {

@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::files::BackupFigures;
+use crate::memory::model::recommended_limit;
 
 /// How far a server's clock may be ahead. A backup that is dated later would look fresh for too long.
 const MAX_SKEW_SECONDS: f64 = 3600.0;
@@ -74,7 +75,7 @@ impl BackupLimits {
             gates.push(BackupGate { gate: GateKind::Shrinkage, ok, limit, value: change });
         }
         if let Some(limit) = self.max_rss {
-            let peak = newest.and_then(|newest| newest.peak_rss_bytes);
+            let peak = newest.and_then(|newest| newest.peak_rss_bytes).map(recommended_limit);
             let ok = peak.is_some_and(|peak| peak <= limit);
             let value = peak.map(|peak| peak as f64);
             gates.push(BackupGate { gate: GateKind::Memory, ok, limit: limit as f64, value });

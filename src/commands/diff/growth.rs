@@ -5,7 +5,10 @@ use serde::Serialize;
 
 use crate::{
     format::scan::pass::Scanned,
-    memory::{load::Load, model::Model},
+    memory::{
+        load::Load,
+        model::{Model, recommended_limit},
+    },
 };
 
 /// Consul's.
@@ -83,7 +86,9 @@ impl Growth {
         let (old_peak, new_peak) = (Peak::new(model, old), Peak::new(model, new));
         let horizon = if self.bytes_per_day.is_some() { HORIZON_DAYS } else { 0 };
         let exceeds_on = limits.max_rss.and_then(|most| {
-            (0..=horizon).find(|&day| new_peak.ahead(&old_peak, f64::from(day) / days) > most as f64)
+            (0..=horizon).find(|&day| {
+                recommended_limit(new_peak.ahead(&old_peak, f64::from(day) / days) as u64) > most
+            })
         });
         let restore_seconds = model.restore(new).seconds;
         let writes = self.writes_per_second * restore_seconds;

@@ -37,7 +37,12 @@ impl<'a> Advisor<'a> {
         answers: &'a Answers,
     ) -> Self {
         let mendable = answers.findings.listed.iter().filter(|finding| finding.mend().is_some());
-        let errors = answers.findings.errors().map(|finding| finding.code).collect();
+        let errors = answers
+            .findings
+            .errors()
+            .map(|finding| finding.code)
+            .filter(|&code| code != Code::MemoryLimit)
+            .collect();
         Self {
             product,
             source,

@@ -21,20 +21,21 @@ use crate::{
         collector::Findings,
         error::{Error, Result},
         finding::{Code, Finding},
-        fix::Fix,
-        hint::Hint,
+        fix::{Fix, FollowUp},
+        hint::{Hint, Setting},
         release::Release,
     },
     format::{
         archive::source::{Source, SourceNote},
         scan::pass::Pass,
     },
+    memory::limit::MemoryLimit,
     product::{
         advice::Advice,
         any::{AnyProduct, read_inventories},
         conventions::CommandName,
         questions::{Answers, Questions, Scrutiny},
-        request::Criteria,
+        request::{Criteria, given},
     },
 };
 
@@ -57,6 +58,7 @@ pub(crate) fn examine(
     pass: Pass,
     criteria: &Criteria,
     also: Questions<'_>,
+    limit: Option<MemoryLimit>,
 ) -> Result<(Diagnosis, Answers)> {
     let criteria = product.conventions().with_usual_cutoff(criteria);
     let inventories = read_inventories(&criteria.evidence.inventories)?;
@@ -65,13 +67,17 @@ pub(crate) fn examine(
     let questions = Questions {
         criteria: criteria.clone(),
         scrutiny: Scrutiny::Everything,
+        weighs: limit.is_some(),
         logged_version: Some(&logged),
         inventories: Some(&inventories),
         owners: also.owners,
         listing: also.listing,
         ..Questions::default()
     };
-    let answers = product.read(source, pass, questions)?;
+    let mut answers = product.read(source, pass, questions)?;
+    let excess = limit
+        .zip(answers.restore())
+        .and_then(|(limit, restore)| Some((limit.excess(&restore)?, limit.bytes)));
 
     let stored = Stored { meta: answers.scanned.meta.as_ref(), nodes: &answers.nodes };
     let roster = answers.is_complete.then(|| Roster::new(Some(stored), data_dir.as_ref(), &inventories));
@@ -86,6 +92,21 @@ pub(crate) fn examine(
             .map(|folder| ExaminedSnapshot { folder, findings: &answers.findings.listed });
         directory = Some(data_dir::examine(data_dir, examined, target.release)?);
     }
+    if product.conventions().server.is_none() {
+        // A sound store shows too little to say that the server would start.
+        let verdict = DataDir::read(&source.named)?.as_ref().map(data_dir::examine_store);
+        directory = verdict.filter(|verdict| !verdict.start.ok);
+    }
+    if let Some((excess, limit)) = excess {
+        let finding = Finding::new(Code::MemoryLimit, None, excess);
+        match &mut directory {
+            Some(directory) => {
+                directory.findings.push(finding.fixed_by(FollowUp::Shrink { limit }));
+                directory.start.ok = false;
+            }
+            None => answers.findings.listed.push(finding.fixed_by(Fix::PruneDead)),
+        }
+    }
     let advisor = Advisor::new(product, source, &criteria, &answers);
     let parts = Found { in_file: &answers.findings, voters: voters.unwrap_or_default(), directory };
     let mut diagnosis =
@@ -93,6 +114,7 @@ pub(crate) fn examine(
 
     diagnosis.partial = !answers.scanned.is_whole();
     diagnosis.notes = source_notes(source, diagnosis.start.as_ref());
+    diagnosis.notes.extend(roster.as_ref().and_then(|roster| roster.note_on_names(product)));
     if let Some(Mismatch::LaterMembership(index)) = roster.and_then(|roster| roster.mismatch)
         && !answers.nodes.is_empty()
     {
@@ -108,7 +130,11 @@ pub(crate) fn examine(
         diagnosis.notes.extend(answers.evidence_warnings.iter().cloned());
     }
     if answers.for_the_dead.is_none()
-        && answers.findings.listed.iter().any(|finding| finding.fix == Fix::PruneDead)
+        && answers
+            .findings
+            .listed
+            .iter()
+            .any(|finding| finding.fix == Fix::PruneDead && finding.code != Code::MemoryLimit)
     {
         let message =
             "No prune takes this file as it is. Repair it first, and then run doctor on the result.";
@@ -117,9 +143,15 @@ pub(crate) fn examine(
     Ok((diagnosis, answers))
 }
 
-pub(crate) fn diagnose(source: &Source, criteria: &Criteria) -> Result<Diagnosis> {
-    let (product, pass) = AnyProduct::open_for(source, CommandName::Doctor, &criteria.settings())?;
-    Ok(examine(product, source, pass, criteria, Questions::default())?.0)
+pub(crate) fn diagnose(
+    source: &Source,
+    criteria: &Criteria,
+    limit: Option<MemoryLimit>,
+) -> Result<Diagnosis> {
+    let is_given = limit.is_some_and(|limit| limit.is_given);
+    let settings = [criteria.settings(), given([(Setting::MemoryLimit, is_given)])].concat();
+    let (product, pass) = AnyProduct::open_for(source, CommandName::Doctor, &settings)?;
+    Ok(examine(product, source, pass, criteria, Questions::default(), limit)?.0)
 }
 
 /// Makes the diagnosis for a data directory that has no snapshot to read.
@@ -145,6 +177,7 @@ pub(crate) fn diagnose_without_snapshot(data_dir: &DataDir, criteria: &Criteria)
     let advise =
         |finding: &Finding| Some(Advice::for_path(&data_dir.path, plain_step(&finding.fix, criteria)?));
     let mut diagnosis = Diagnosis::new(data_dir.path.as_path().into(), product, Some(target), parts, advise);
+    diagnosis.notes.extend(roster.note_on_names(product));
     let message = "There is no snapshot, so the state itself was not examined.";
     diagnosis.notes.push(Finding::note(Code::NoSnapshot, message).fixed_by(Hint::RecoverSnapshot));
     Ok(diagnosis)

@@ -145,7 +145,7 @@ pub(super) fn examine(
         findings.extend(roster.voters().filter_map(|seat| live_finding(seat, alive >= roster.majority())));
         at_most = count(|seat| seat.liveness != Liveness::Dead);
         evidence = QuorumEvidence::Live;
-        healthy = Some(alive);
+        healthy = (!roster.lacks_ids).then_some(alive);
     } else {
         findings.extend(roster.voters().filter_map(|seat| stored_finding(seat, FollowUp::AskMembers)));
         at_most = count(|seat| !seat.has_stored_failure());

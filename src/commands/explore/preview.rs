@@ -152,6 +152,7 @@ impl Index {
         self.stamp_records(selection)?;
         let criteria = Criteria { names: selection.names.clone(), ..Criteria::default() };
         let request = RemovalRequest {
+            later: None,
             criteria: &criteria,
             inventories: &Inventories::default(),
             listing: Listing::Totals,

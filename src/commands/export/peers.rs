@@ -1,5 +1,7 @@
 //! A `peers.json`, with which servers that have lost their quorum are told who they are.
 
+use std::net::{IpAddr, SocketAddr};
+
 use serde::Serialize;
 
 use crate::{
@@ -17,7 +19,7 @@ use crate::{
     evidence::inventory::Inventories,
     format::archive::source::Source,
     product::{
-        any::open_consul,
+        any::AnyProduct,
         consul::{
             rules::quorum::known_nodes,
             state::{CatalogDetail, Parts, State},
@@ -113,8 +115,7 @@ fn keep_alive(kept: &mut Vec<&Seat>, roster: &Roster, warnings: &mut Vec<Finding
         match (seat.liveness, &seat.moved_to) {
             (Liveness::Alive, None) => {}
             (Liveness::Alive, Some(host)) => warnings.push(doubt(format!(
-                "{} is listed as alive at {host}. If that is the same server, correct its address in the \
-     file. If it is a new one with the old name, leave it out.",
+                "{} is alive at {host} now, so the file has that host, with the old port.",
                 seat.label()
             ))),
             (Liveness::Dead, _) => {
@@ -122,7 +123,8 @@ fn keep_alive(kept: &mut Vec<&Seat>, roster: &Roster, warnings: &mut Vec<Finding
             }
             (Liveness::Unknown, _) => {
                 let message = format!("the list of members does not show whether {} is alive", seat.label());
-                return Err(Error::invalid(message).suggest(Hint::NameTheDead));
+                let hint = if roster.lacks_ids { Hint::BringLiveEvidence } else { Hint::NameTheDead };
+                return Err(Error::invalid(message).suggest(hint));
             }
         }
     }
@@ -174,9 +176,16 @@ fn require_replayable(directory: &DataDir, snapshot_index: u64) -> Result<()> {
     };
     let error = Error::harmful(format!("this server would crash on a peers.json: {why}"));
     Err(error.suggest(Hint::recover(
-        "Recover its state instead, and restore that on fresh servers",
+        "Recover its state first, and give that to each survivor with `snaptool rescue --install`",
         &directory.path,
     )))
+}
+
+/// A member's own port is that of gossip, so a server that has moved keeps its raft port.
+fn present_address(seat: &Seat) -> String {
+    let host = seat.moved_to.as_ref().and_then(|host| host.to_string().parse::<IpAddr>().ok());
+    let port = seat.server.address.rsplit_once(':').and_then(|(_, port)| port.parse().ok());
+    host.zip(port).map_or_else(|| seat.server.address.clone(), |moved| SocketAddr::from(moved).to_string())
 }
 
 fn choose(
@@ -216,7 +225,7 @@ fn choose(
     }
     let has_ids = roster.seats.iter().any(|seat| seat.server.id != seat.server.address);
     let peer = |seat: &Seat| {
-        let (id, address) = (seat.server.id.clone(), seat.server.address.clone());
+        let (id, address) = (seat.server.id.clone(), present_address(seat));
         if has_ids {
             Peer::Identified { id, address, non_voter: !votes(seat) }
         } else {
@@ -227,15 +236,21 @@ fn choose(
 }
 
 pub(crate) fn peers(source: &Source, request: &PeersRequest<'_>) -> Result<Peers> {
-    let mut parts = Parts { catalog: CatalogDetail::Outline, ..Parts::default() };
-    let (State { catalog, .. }, scanned) = State::read(open_consul(source)?, &mut parts)?;
+    let (product, pass) = AnyProduct::open(source)?;
+    let (nodes, scanned) = if product == AnyProduct::Consul {
+        let mut parts = Parts { catalog: CatalogDetail::Outline, ..Parts::default() };
+        let (State { catalog, .. }, scanned) = State::read(pass, &mut parts)?;
+        (known_nodes(&catalog), scanned)
+    } else {
+        (Vec::new(), product.walk(pass, |_| {})?)
+    };
     // A wrong list can split a cluster in two, so none is made from a file that is in doubt.
     scanned.require_intact()?;
-    let stored = Stored { meta: scanned.meta.as_ref(), nodes: &known_nodes(&catalog) };
+    let stored = Stored { meta: scanned.meta.as_ref(), nodes: &nodes };
     choose(Some(stored), DataDir::read(&source.named)?.as_ref(), request)
 }
 
 pub(crate) fn peers_of_log(directory: &DataDir, request: &PeersRequest<'_>) -> Result<Peers> {
-    directory.require_consul()?;
+    directory.require_known_product()?;
     choose(None, Some(directory), request)
 }

@@ -14,7 +14,11 @@ use crate::{
         user_file::as_text,
     },
     format::{
-        archive::{directory, directory::Snapshots, meta::Meta},
+        archive::{
+            directory,
+            directory::Snapshots,
+            meta::{Meta, Server},
+        },
         raftlog::{
             LogStore,
             condition::Fault,
@@ -81,15 +85,6 @@ impl DataDir {
         Ok(())
     }
 
-    pub fn require_consul(&self) -> Result<()> {
-        self.require_known_product()?;
-        if self.product() == AnyProduct::Consul {
-            return Ok(());
-        }
-        let (path, product) = (self.path.display(), self.product());
-        Err(Error::unsupported(format!("{path} is {product}'s, and this works only on Consul's")))
-    }
-
     pub fn log(&self) -> Option<&Log> {
         self.timeline.logs.first()
     }
@@ -130,6 +125,12 @@ impl DataDir {
     pub fn membership_after(&self, meta: Option<&Meta>) -> Option<&Membership> {
         let last = self.timeline.memberships().next_back()?;
         meta.is_none_or(|meta| last.index > meta.configuration_index).then_some(last)
+    }
+
+    /// The newest membership that the log or a snapshot has.
+    pub fn newest_servers(&self) -> Option<&[Server]> {
+        let meta = self.snapshots.listed.first().map(|snapshot| &snapshot.meta);
+        self.membership_after(meta).map(|change| &change.servers[..]).or(meta.map(Meta::servers))
     }
 
     /// The first chunk of a large write after a snapshot's index.

@@ -9,6 +9,7 @@ pub(crate) mod data_dir;
 pub(crate) mod events;
 pub(crate) mod filter;
 pub(crate) mod input;
+pub(crate) mod last_seen;
 pub(crate) mod lines;
 mod lookup;
 pub(crate) mod rate;

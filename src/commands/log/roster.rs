@@ -7,10 +7,14 @@ use std::net::SocketAddr;
 
 use super::data_dir::DataDir;
 use crate::{
-    base::{names::uuid, text::Text},
-    evidence::inventory::{Inventories, InventoryKind},
+    base::{
+        finding::{Code, Finding},
+        names::uuid,
+        text::Text,
+    },
+    evidence::inventory::{GossipMember, Inventories, InventoryKind},
     format::archive::meta::{Meta, Server},
-    product::questions::KnownNode,
+    product::{any::AnyProduct, questions::KnownNode},
 };
 
 /// What the lists of members say of a server.
@@ -63,6 +67,8 @@ pub(crate) struct Roster {
     pub mismatch: Option<Mismatch>,
     /// A list of members was given, and it lists one of these servers.
     pub has_live_evidence: bool,
+    /// A list shows a server's name or address alive, and no ID by which to tell that it is that server.
+    pub lacks_ids: bool,
 }
 
 /// A snapshot's own account of its servers.
@@ -74,6 +80,8 @@ pub(crate) struct Stored<'a> {
 
 struct ListedMember<'a> {
     name: &'a [u8],
+    /// The node's ID, which is empty unless the list is of the long form.
+    id: &'a [u8],
     /// The member's host, which is empty if the list has no addresses.
     host: String,
     is_alive: bool,
@@ -82,8 +90,9 @@ struct ListedMember<'a> {
 fn members(inventories: &Inventories) -> Vec<ListedMember<'_>> {
     let lists = inventories.all.iter().filter(|inventory| inventory.kind() == InventoryKind::Nodes);
     let all = lists.flat_map(|inventory| inventory.members());
-    all.map(|(name, address, is_alive)| ListedMember {
+    all.map(|GossipMember { name, id, address, is_alive }| ListedMember {
         name,
+        id,
         host: host_of(&String::from_utf8_lossy(address)),
         is_alive,
     })
@@ -100,6 +109,9 @@ fn logged_name(server: &Server, directory: &DataDir) -> Option<(Text, bool)> {
 
 /// How a server was found among the members.
 enum Match<'a> {
+    /// The member has the server's ID.
+    Identified(&'a ListedMember<'a>),
+    /// The member has its name or address. So would a successor whose disk was wiped.
     Listed(&'a ListedMember<'a>),
     Absent,
     /// The server can't be told from another.
@@ -107,6 +119,16 @@ enum Match<'a> {
 }
 
 fn find_member<'a>(seat: &Seat, all: &[Server], members: &'a [ListedMember<'a>]) -> Match<'a> {
+    // Under raft protocol 2 a server has no ID but its address.
+    if seat.server.id != seat.server.address && members.iter().any(|member| !member.id.is_empty()) {
+        let own = members.iter().filter(|member| member.id.eq_ignore_ascii_case(seat.server.id.as_bytes()));
+        let has_all_ids = members.iter().all(|member| !member.id.is_empty());
+        match own.max_by_key(|member| member.is_alive) {
+            Some(member) => return Match::Identified(member),
+            None if has_all_ids => return Match::Absent,
+            None => {}
+        }
+    }
     let host = host_of(&seat.server.address);
     let mut on_host = members.iter().filter(|member| member.host == host);
     if let Some(name) = &seat.name {
@@ -190,7 +212,7 @@ impl Roster {
         };
         let nodes = stored.map(|stored| stored.nodes);
         let members = members(inventories);
-        let mut roster = Self { seats: Vec::new(), mismatch, has_live_evidence: false };
+        let mut roster = Self { seats: Vec::new(), mismatch, has_live_evidence: false, lacks_ids: false };
         for server in servers {
             let logged = directory.and_then(|directory| logged_name(server, directory));
             let in_catalog = nodes.and_then(|nodes| node_of(server, nodes)).map(|node| node.name.clone());
@@ -202,9 +224,18 @@ impl Roster {
             let mut seat =
                 Seat { server: server.clone(), name, stored, liveness: Liveness::Unknown, moved_to: None };
             match find_member(&seat, servers, &members) {
+                Match::Identified(member) => {
+                    roster.has_live_evidence = true;
+                    seat.see(member, true);
+                }
                 Match::Listed(member) => {
                     roster.has_live_evidence = true;
-                    seat.see(member, has_successor);
+                    let is_itself = server.id == server.address && !has_successor;
+                    roster.lacks_ids |= member.is_alive && server.id != server.address;
+                    seat.see(member, is_itself);
+                    if !has_successor {
+                        seat.name.get_or_insert_with(|| member.name.into());
+                    }
                 }
                 Match::Absent => seat.liveness = Liveness::Dead,
                 Match::Unclear => {}
@@ -220,6 +251,16 @@ impl Roster {
         roster
     }
 
+    /// Says why names prove no server alive, if the list has only those.
+    pub fn note_on_names(&self, product: AnyProduct) -> Option<Finding> {
+        let message = format!(
+            "The list of members has no node IDs, and a server that was wiped comes back under its old \
+             name. To see who is alive, use {}.",
+            product.conventions().members_command
+        );
+        self.lacks_ids.then(|| Finding::note(Code::ServerInDoubt, message))
+    }
+
     pub fn voters(&self) -> impl Iterator<Item = &Seat> {
         self.seats.iter().filter(|seat| seat.server.is_voter())
     }
@@ -231,17 +272,17 @@ impl Roster {
 }
 
 impl Seat {
-    fn see(&mut self, member: &ListedMember<'_>, has_successor: bool) {
+    fn see(&mut self, member: &ListedMember<'_>, is_itself: bool) {
         if !member.is_alive {
             self.liveness = Liveness::Dead;
-        } else if !has_successor {
+        } else if is_itself {
             self.liveness = Liveness::Alive;
             if !member.host.is_empty() && member.host != host_of(&self.server.address) {
                 self.moved_to = Some(member.host.as_str().into());
             }
         }
-        if self.name.is_none() && !has_successor {
-            self.name = Some(member.name.into());
+        if is_itself {
+            self.name.get_or_insert_with(|| member.name.into());
         }
     }
 }

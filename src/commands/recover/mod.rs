@@ -256,7 +256,10 @@ impl Recovery<'_> {
         if !self.is_writer_known {
             doubt(WRITER_UNKNOWN);
         }
-        let meta = output::true_meta(&plan, &timeline);
+        let mut meta = output::true_meta(&plan, &timeline);
+        let leaves_writes_out =
+            !matches!(self.request.until, Until::LastWrite) || !self.request.skipped.is_empty();
+        meta.fits_up_to = (leaves_writes_out || meta.fits_up_to.is_some()).then_some(meta.position());
         let packed_with = if self.request.is_bare { None } else { Some(&meta) };
         let written = output::write(&snapshot, packed_with, program.release, destination)?;
         let isolation = server.process.isolation();

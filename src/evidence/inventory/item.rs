@@ -75,6 +75,8 @@ pub(super) struct JsonItem {
     member_address: Option<Json>,
     #[serde(rename = "Status")]
     member_status: Option<Json>,
+    #[serde(rename = "Tags")]
+    member_tags: Option<Json>,
 
     #[serde(rename = "Names")]
     container_names: Option<Json>,
@@ -191,14 +193,19 @@ fn add_member(
     name: &str,
     address: &Json,
     status: &Json,
+    tags: Option<&Json>,
     draft: &mut InventoryDraft<'_>,
 ) -> Result<(), Refusal> {
+    let uid = tags.and_then(|tags| tags["id"].as_str()).unwrap_or_default();
     let has_ended = match status.as_u64() {
         Some(status) => ENDED_MEMBERS.contains(&status),
         None => status == "left" || status == "failed",
     };
     let addresses = address.as_str().unwrap_or_default();
-    draft.add(InventoryKind::Nodes, Sighted { addresses, ..Sighted::named(name, ended_if(has_ended, None)) })
+    draft.add(
+        InventoryKind::Nodes,
+        Sighted { addresses, uid, ..Sighted::named(name, ended_if(has_ended, None)) },
+    )
 }
 
 impl JsonItem {
@@ -309,7 +316,7 @@ impl JsonItem {
             _ if list == "tasks" || self.app_id.is_some() => self.add_task(draft),
             Self {
                 member: Some(name), member_address: Some(address), member_status: Some(status), ..
-            } => add_member(name, address, status, draft),
+            } => add_member(name, address, status, self.member_tags.as_ref(), draft),
             Self { container_names: Some(names), .. } => {
                 add_container(names, self.container_state.as_ref(), draft)
             }

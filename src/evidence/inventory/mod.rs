@@ -100,6 +100,15 @@ struct Namespace;
 #[derive(Default)]
 struct SeenHost;
 
+/// An agent as a list of members shows it. What the list lacks is empty.
+pub(crate) struct GossipMember<'a> {
+    pub name: &'a [u8],
+    pub id: &'a [u8],
+    /// The address, which has a port in a table.
+    pub address: &'a [u8],
+    pub is_alive: bool,
+}
+
 /// A Marathon app.
 pub(crate) struct App {
     pub id: String,
@@ -163,12 +172,13 @@ impl Inventory {
         self.namespaces.iter().map(|(id, _)| self.namespaces.name(id))
     }
 
-    /// The entries of a list of nodes: name, address and whether it is alive. The address is as the
-    /// list has it, with a port in a table, and empty in a plain list.
-    pub fn members(&self) -> impl Iterator<Item = (&[u8], &[u8], bool)> {
-        let entries = self.entries.iter();
-        entries.map(|(id, listed)| {
-            (self.entries.name(id), &*listed.addresses, listed.sighting == Sighting::Alive)
+    /// The members in a list of nodes.
+    pub fn members(&self) -> impl Iterator<Item = GossipMember<'_>> {
+        self.entries.iter().map(|(id, listed)| GossipMember {
+            name: self.entries.name(id),
+            id: &listed.uid,
+            address: &listed.addresses,
+            is_alive: listed.sighting == Sighting::Alive,
         })
     }
 

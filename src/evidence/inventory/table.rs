@@ -96,21 +96,27 @@ impl Columns {
 }
 
 fn add_member(words: &[&str], draft: &mut InventoryDraft<'_>) -> Result<(), Refusal> {
-    let [name, address, status, ..] = words else { return Err(unreadable()) };
+    let [name, address, status, rest @ ..] = words else { return Err(unreadable()) };
+    // The long form of the table ends in tags, of which one is the node's ID.
+    let uid = rest
+        .iter()
+        .flat_map(|cell| cell.split(','))
+        .find_map(|tag| tag.strip_prefix("id="))
+        .unwrap_or_default();
     if !address.contains(':') {
         return Err(unreadable());
     }
     let has_ended = ["left", "failed"].iter().any(|ended| status.eq_ignore_ascii_case(ended));
     draft.add(
         InventoryKind::Nodes,
-        Sighted { addresses: address, ..Sighted::named(name, ended_if(has_ended, None)) },
+        Sighted { addresses: address, uid, ..Sighted::named(name, ended_if(has_ended, None)) },
     )
 }
 
 fn add_nomad_server(words: &[&str], draft: &mut InventoryDraft<'_>) -> Result<(), Refusal> {
-    let [name, host, port, status, ..] = *words else { return Err(unreadable()) };
+    let [name, host, port, status, ref rest @ ..] = *words else { return Err(unreadable()) };
     let (Ok(host), Ok(port)) = (host.parse::<IpAddr>(), port.parse()) else { return Err(unreadable()) };
-    add_member(&[name, &SocketAddr::new(host, port).to_string(), status], draft)
+    add_member(&[&[name, &SocketAddr::new(host, port).to_string(), status], rest].concat(), draft)
 }
 
 impl PodColumns {

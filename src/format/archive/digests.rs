@@ -47,6 +47,6 @@ impl Digests {
 }
 
 /// A CRC as a raft directory's `meta.json` holds it.
-pub(super) fn crc_text(crc: u64) -> String {
+pub(crate) fn crc_text(crc: u64) -> String {
     BASE64_STANDARD.encode(crc.to_be_bytes())
 }

@@ -109,7 +109,7 @@ pub(crate) struct Snapshot {
 
 impl Snapshot {
     /// The check that a server makes before it loads a state. Without a CRC to check, it passes.
-    fn has_sound_state(&self) -> Result<bool> {
+    pub fn has_sound_state(&self) -> Result<bool> {
         let path = self.folder.join(STATE);
         if look_up(&path)?.is_none() {
             return Ok(false);

@@ -34,6 +34,18 @@ pub struct Meta {
     /// snaptool has changed a state whose sealed checksum no longer holds. A server ignores it.
     #[serde(rename = "SnaptoolStaleSeal", skip_serializing_if = "std::ops::Not::not")]
     pub(crate) has_stale_seal: bool,
+    /// The last entry of the raft log that is known to work on this state, if snaptool has changed it. A
+    /// later entry may need what was removed. A server ignores this field.
+    #[serde(rename = "SnaptoolFitsUpTo", skip_serializing_if = "Option::is_none")]
+    pub(crate) fits_up_to: Option<LogPosition>,
+}
+
+/// A place in a raft log. As in an election, the later term is the later place.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "PascalCase")]
+pub(crate) struct LogPosition {
+    pub term: u64,
+    pub index: u64,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -96,7 +108,9 @@ impl Meta {
     /// so that it has a folder of its own among a server's snapshots, and is loaded in place of the original.
     pub(crate) fn of_edited_copy(&self) -> Self {
         match self.time().and_then(|time| time.checked_add(SignedDuration::from_millis(1)).ok()) {
-            Some(later) => self.moved_to(self.index, Some(later)),
+            Some(later) => {
+                Self { fits_up_to: Some(self.position()), ..self.moved_to(self.index, Some(later)) }
+            }
             None => self.clone(),
         }
     }
@@ -127,6 +141,10 @@ impl Meta {
     pub(crate) fn time(&self) -> Option<Timestamp> {
         let [_, _, millis] = self.id.split('-').collect::<Vec<_>>()[..] else { return None };
         Timestamp::from_millisecond(millis.parse().ok().filter(|&millis| millis > 0)?).ok()
+    }
+
+    pub(crate) fn position(&self) -> LogPosition {
+        LogPosition { term: self.term, index: self.index }
     }
 
     pub(crate) fn servers(&self) -> &[Server] {

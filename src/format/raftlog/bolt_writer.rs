@@ -1,9 +1,10 @@
-//! Writes a `raft.db` in one go, for a throwaway server to read.
+//! Writes a `raft.db` or a `wal-meta.db` in one go.
 //!
 //! The file has two equal meta pages, an empty list of free pages, the leaves in order, the branches
 //! above them, and last the root with the two buckets. Only each leaf's first index stays in memory.
 
 use std::{
+    collections::BTreeMap,
     fs::File,
     io,
     io::{BufWriter, Seek, Write},
@@ -93,6 +94,9 @@ fn meta_body(root: u64, pages: u64, transaction: u64) -> Vec<u8> {
     body
 }
 
+/// The keys and values of a bucket that is small enough for one leaf.
+pub(super) type Pairs = BTreeMap<Vec<u8>, Vec<u8>>;
+
 /// A bucket's value: its root page, and a sequence of 0.
 fn bucket(root: u64) -> Vec<u8> {
     [root.to_le_bytes(), [0; 8]].concat()
@@ -104,21 +108,13 @@ pub(crate) struct BoltWriter {
     leaf: Leaf,
     /// The last of them is the one that is being filled, if that has any pairs.
     leaves: Vec<Child>,
-    encoded: Vec<u8>,
 }
-
 impl BoltWriter {
     pub fn create(path: &Path) -> io::Result<Self> {
         let mut out = BufWriter::with_capacity(256 << 10, File::create_new(path)?);
         // The meta pages are written last.
         out.write_all(&[0; 2 * PAGE])?;
-        let mut writer = Self {
-            out,
-            next_page: FREELIST_PAGE,
-            leaf: Leaf::default(),
-            leaves: Vec::new(),
-            encoded: Vec::new(),
-        };
+        let mut writer = Self { out, next_page: FREELIST_PAGE, leaf: Leaf::default(), leaves: Vec::new() };
         writer.write_page(FREELIST, 0, &[])?;
         Ok(writer)
     }
@@ -144,16 +140,20 @@ impl BoltWriter {
 
     /// Entries must come in the order of their indexes.
     pub fn append(&mut self, entry: &LogEntry<'_>) -> io::Result<()> {
-        self.encoded.clear();
-        entry.encode_for_bolt(&mut self.encoded);
-        let would_fit = self.leaf.page_bytes() + ELEMENT + INDEX_BYTES + self.encoded.len() <= PAGE;
+        let mut encoded = Vec::with_capacity(entry.data.len() + 64);
+        entry.encode_for_bolt(&mut encoded);
+        self.append_encoded(entry.index, &encoded)
+    }
+
+    pub(super) fn append_encoded(&mut self, index: u64, encoded: &[u8]) -> io::Result<()> {
+        let would_fit = self.leaf.page_bytes() + ELEMENT + INDEX_BYTES + encoded.len() <= PAGE;
         if !would_fit && !self.leaf.lengths.is_empty() {
             self.write_leaf(IS_VALUE)?;
         }
         if self.leaf.lengths.is_empty() {
-            self.leaves.push(Child { first_index: entry.index, page: self.next_page });
+            self.leaves.push(Child { first_index: index, page: self.next_page });
         }
-        self.leaf.push(&entry.index.to_be_bytes(), &self.encoded);
+        self.leaf.push(&index.to_be_bytes(), encoded);
         Ok(())
     }
 
@@ -169,18 +169,36 @@ impl BoltWriter {
         Ok(branches)
     }
 
-    pub fn finish(mut self) -> io::Result<()> {
+    pub fn finish(self) -> io::Result<()> {
+        self.finish_with(&Pairs::new())
+    }
+
+    /// Ends a `raft.db`, whose `settings` hold the server's term and vote.
+    pub(super) fn finish_with(mut self, settings: &Pairs) -> io::Result<()> {
         let mut logs = self.write_leaf(IS_VALUE)?;
         let mut level = std::mem::take(&mut self.leaves);
         while level.len() > 1 {
             level = self.write_branches(&level)?;
             logs = level[0].page;
         }
-        let settings = self.write_page(LEAF, 0, &[])?;
-        self.leaf.push(SETTINGS, &bucket(settings));
-        self.leaf.push(LOGS, &bucket(logs));
-        let root = self.write_leaf(IS_BUCKET)?;
+        let settings = self.write_bucket(settings)?;
+        self.write_root([(SETTINGS, settings), (LOGS, logs)])
+    }
 
+    /// Writes a small bucket, and returns its page.
+    pub(super) fn write_bucket(&mut self, pairs: &Pairs) -> io::Result<u64> {
+        for (key, value) in pairs {
+            self.leaf.push(key, value);
+        }
+        self.write_leaf(IS_VALUE)
+    }
+
+    /// Ends the file. The buckets' names must be in order.
+    pub(super) fn write_root(mut self, buckets: [(&[u8], u64); 2]) -> io::Result<()> {
+        for (name, page) in buckets {
+            self.leaf.push(name, &bucket(page));
+        }
+        let root = self.write_leaf(IS_BUCKET)?;
         let pages = std::mem::take(&mut self.next_page);
         self.out.rewind()?;
         for transaction in 0..2 {

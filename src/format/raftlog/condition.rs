@@ -21,6 +21,8 @@ pub(crate) struct Condition {
     pub is_end_in_doubt: bool,
     /// The latest term that the server has seen.
     pub current_term: Option<u64>,
+    /// The server has noted that it was removed from its cluster.
+    pub is_marked_removed: bool,
     /// The files that an entry's place refers to.
     pub(super) files: Vec<PathBuf>,
     pub(super) held: HeldPages,

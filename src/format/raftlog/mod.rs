@@ -5,6 +5,7 @@ pub(crate) mod bolt_writer;
 pub(crate) mod chunks;
 pub(crate) mod condition;
 pub(crate) mod entry;
+pub(crate) mod excerpt;
 mod facts;
 mod free_pages;
 mod store;

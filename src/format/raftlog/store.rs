@@ -152,8 +152,19 @@ impl StoreReader<'_> {
             if bucket.name == LOGS {
                 bolt.walk(bucket, from, &mut |pair| self.take(entry_of(&pair), place_of(&pair)));
                 self.condition.is_end_in_doubt = bolt.ended_in_fault;
-            } else if let Some(term) = bolt.value_of(bucket, CURRENT_TERM) {
-                self.condition.current_term = term.try_into().ok().map(u64::from_be_bytes);
+            } else {
+                bolt.walk(bucket, b"", &mut |pair| {
+                    match pair.key {
+                        CURRENT_TERM => {
+                            self.condition.current_term = pair.value.try_into().ok().map(u64::from_be_bytes)
+                        }
+                        b"removed" => {
+                            self.condition.is_marked_removed = pair.value.iter().any(|&byte| byte != 0)
+                        }
+                        _ => {}
+                    }
+                    ControlFlow::Continue(())
+                });
             }
         }
         bolt.check_freelist();

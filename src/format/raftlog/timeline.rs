@@ -24,7 +24,10 @@ use super::{
 };
 use crate::{
     base::error::{Error, Result},
-    format::archive::{meta::Server, sectors::zeroed_sectors},
+    format::archive::{
+        meta::{LogPosition, Server},
+        sectors::zeroed_sectors,
+    },
 };
 
 /// An entry without its data.
@@ -37,7 +40,7 @@ pub(crate) struct Slot {
     pub is_chunk: bool,
     /// A whole disk sector in it is zeros, and neither a checksum nor a second copy shows that it always was.
     pub may_be_zeroed: bool,
-    is_command: bool,
+    pub is_command: bool,
     /// The checksum of the data.
     checksum: u32,
     /// The log's place in [`Timeline::logs`].
@@ -46,6 +49,9 @@ pub(crate) struct Slot {
 }
 
 impl Slot {
+    pub fn position(&self) -> LogPosition {
+        LogPosition { term: self.term, index: self.index }
+    }
     fn new(entry: &LogEntry<'_>, log: usize, place: EntryPlace, backend: Backend) -> Self {
         Self {
             index: entry.index,
@@ -204,6 +210,11 @@ impl Timeline {
         self.after(after).take_while(move |slot| slot.index <= last)
     }
 
+    /// How many bytes these entries take in their store.
+    pub fn bytes_of(&self, indexes: Indexes) -> u64 {
+        self.between(indexes.first.saturating_sub(1), indexes.last).map(|slot| slot.place.length as u64).sum()
+    }
+
     /// The entry at `index`, or else the nearest before it.
     pub fn at_or_before(&self, index: u64) -> Option<&Slot> {
         self.slots.range(..=index).next_back().map(|(_, slot)| slot)
@@ -247,6 +258,20 @@ impl Timeline {
         self.memberships
             .iter()
             .filter(|change| self.get(change.index).is_some_and(|slot| slot.term == change.term))
+    }
+
+    /// Gives `copy` each of these entries with its index, as its store has encoded it.
+    pub(super) fn read_encoded(
+        &self,
+        indexes: Indexes,
+        copy: &mut dyn FnMut(u64, &[u8]) -> Result<()>,
+    ) -> Result<()> {
+        let mut fetcher = Fetcher { logs: &self.logs, open: None, bytes: Vec::new() };
+        for slot in self.between(indexes.first.saturating_sub(1), indexes.last) {
+            fetcher.fetch(slot)?;
+            copy(slot.index, &fetcher.bytes)?;
+        }
+        Ok(())
     }
 
     /// Gives `visit` each write that ends after the index `after` and no later than `last`, until it

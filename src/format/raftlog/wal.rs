@@ -16,21 +16,31 @@ use super::{
 };
 use crate::format::scan::framing::MAX_RECORD;
 
-const MAGIC: u64 = 0x58eb_6b0d;
+pub(super) const MAGIC: u64 = 0x58eb_6b0d;
 const SEGMENT_HEADER: u64 = 32;
 /// A frame's header has so many bytes, and every frame starts at a multiple of that.
-const FRAME: u64 = 8;
+pub(super) const FRAME: u64 = 8;
 /// The kinds of frame.
 const UNWRITTEN: u8 = 0;
-const ENTRY: u8 = 1;
+pub(super) const ENTRY: u8 = 1;
 const INDEX: u8 = 2;
-const COMMIT: u8 = 3;
+pub(super) const COMMIT: u8 = 3;
 /// The most bytes that wait for one commit.
 const MAX_BATCH: usize = 4 * MAX_RECORD;
 
 const BUFFER: usize = 64 << 10;
 
 pub(super) const META_FILE: &str = "wal-meta.db";
+
+/// The meta file's bucket with the server's term and vote.
+pub(super) const STABLE: &[u8] = b"stable";
+
+/// The meta file's bucket and key for the list of segments.
+pub(super) const SEGMENTS: (&[u8], &[u8]) = (b"wal-meta", b"m");
+
+pub(super) fn segment_name(base_index: u64, id: u64) -> String {
+    format!("{base_index:020}-{id:016x}.wal")
+}
 
 pub(super) struct Segment {
     pub path: PathBuf,
@@ -71,12 +81,12 @@ pub(super) fn contents(folder: &Path, meta_file: &File) -> Option<SegmentContent
     let buckets = bolt.buckets();
     let mut value_of =
         |name: &[u8], key: &[u8]| bolt.value_of(buckets.iter().find(|bucket| bucket.name == name)?, key);
-    let current_term = value_of(b"stable", CURRENT_TERM).and_then(|term| number(&term, 0, 8));
-    let mut listed = serde_json::from_slice::<SegmentList>(&value_of(b"wal-meta", b"m")?).ok()?.segments;
+    let current_term = value_of(STABLE, CURRENT_TERM).and_then(|term| number(&term, 0, 8));
+    let mut listed = serde_json::from_slice::<SegmentList>(&value_of(SEGMENTS.0, SEGMENTS.1)?).ok()?.segments;
     listed.sort_by_key(|segment| (segment.base_index, segment.id));
     listed.dedup_by_key(|segment| (segment.base_index, segment.id));
     let segment = |ListedSegment { id, base_index, min_index, max_index }| Segment {
-        path: folder.join(format!("{base_index:020}-{id:016x}.wal")),
+        path: folder.join(segment_name(base_index, id)),
         min_index,
         max_index: Some(max_index).filter(|&index| index > 0),
         is_listed: true,

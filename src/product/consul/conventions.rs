@@ -46,7 +46,7 @@ pub(crate) static CONVENTIONS: Conventions = Conventions {
     usual_cutoff_hours: Some(24),
     unnamed_version: "version",
     restore_command: "consul snapshot restore",
-    members_command: "`consul members` with --live",
+    members_command: "`consul members -detailed` with --live",
     stays_unredacted: "Names stay: those of nodes, services, checks, keys, sessions and policies, with \
         addresses, tags, descriptions and policy rules. So does the length of every value. Look at \
         `snaptool decode --show-secrets` before you share the file. Its tokens and its CA no longer work, \

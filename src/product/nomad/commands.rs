@@ -1,5 +1,10 @@
 //! The names of the commands in Nomad's raft log.
 
+use crate::{
+    base::release::{Release, Version},
+    product::log_request::IGNORABLE,
+};
+
 /// The names of commands, by the type byte of a log entry, which is not that of a snapshot's record.
 const COMMANDS: [&str; 66] = [
     "NodeRegister",
@@ -69,6 +74,33 @@ const COMMANDS: [&str; 66] = [
     "NamespaceUpsert",
     "NamespaceDelete",
 ];
+
+/// The release line that brought each command, for those that came with 1.0 or later.
+fn first_version(type_byte: u8) -> Option<Version> {
+    let minor = match type_byte {
+        41..=43 | 64 | 65 => 0,
+        44..=46 => 1,
+        47..=49 => 3,
+        50..=54 => 4,
+        55..=58 => 5,
+        59 | 60 => 6,
+        61 | 62 => 9,
+        75..=77 => 10,
+        _ => return None,
+    };
+    Some(Version(1, minor, 0))
+}
+
+/// Why a server of the target panics on a command, if it does. It completes "entry N …".
+pub(super) fn command_fault(command: &[u8], target: Release) -> Option<String> {
+    let type_byte = *command.first().filter(|&&first| first & IGNORABLE == 0)?;
+    let Version(major, minor, _) = first_version(type_byte).filter(|first| target.version < *first)?;
+    let name = command_name(type_byte);
+    Some(format!(
+        "has type {type_byte} ({name}), which came with Nomad {major}.{minor}. Nomad {target} does not know \
+            it"
+    ))
+}
 
 pub(crate) fn command_name(type_byte: u8) -> String {
     let of_volumes = usize::from(type_byte)

@@ -7,6 +7,7 @@ pub(crate) mod contents;
 pub(crate) mod entry;
 pub(crate) mod health;
 pub(crate) mod native_inspect;
+pub(crate) mod needs;
 pub(crate) mod ops;
 pub(crate) mod origin;
 pub(crate) mod product;

@@ -147,12 +147,7 @@ impl Effects {
                 self.live_jobs.push(*key);
             }
         }
-        let rows = (state.attachments.iter().map(|row| (row.job, row.place)))
-            .chain(state.evaluations.iter().map(|row| (row.job, row.place)))
-            .chain(state.allocations.iter().map(|row| (row.job, row.place)))
-            .chain(state.deployments.iter().map(|row| (row.job, row.place)))
-            .chain(state.registrations.iter().map(|row| (row.job, row.place)));
-        for (job, place) in rows {
+        for (job, place) in state.rows_under_jobs() {
             if jobs.contains_key(&job) {
                 self.remove(place, Reason::WithJob);
             }

@@ -64,7 +64,7 @@ static CONVENTIONS: Conventions = Conventions {
     usual_cutoff_hours: None,
     unnamed_version: "server's version",
     restore_command: "nomad operator snapshot restore",
-    members_command: "`nomad server members` with --live",
+    members_command: "`nomad server members -verbose` with --live",
     stays_unredacted: "Names stay: those of nodes, jobs, tasks, services, variables and environment \
         variables, with addresses, attributes, task events and policy rules. So does the length of nearly \
         every value. Look at `snaptool decode --show-secrets` before you share the file. Its tokens, jobs \
@@ -145,7 +145,7 @@ impl Product for Nomad {
     }
 
     fn remove(&self, source: &Source, pass: Pass, request: &RemovalRequest<'_>) -> Result<Removal> {
-        prune::remove(source, pass, request.criteria)
+        prune::remove(source, pass, request)
     }
 
     fn mend(&self, request: &MendRequest<'_>) -> Result<Mending> {
@@ -170,6 +170,10 @@ impl Product for Nomad {
 
     fn target_of_log(&self, choice: &ModelChoice, _: Option<Release>) -> Option<Target> {
         Some(Origin::default().target(choice.target))
+    }
+
+    fn command_fault(&self, command: &[u8], target: Release) -> Option<String> {
+        super::commands::command_fault(command, target)
     }
 
     fn claims(&self, command: &[u8]) -> bool {

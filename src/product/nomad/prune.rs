@@ -9,6 +9,7 @@ use super::{
     Type,
     collection::{Cutoffs, collect},
     entry::walk,
+    needs::Needs,
     ops,
     ops::{Effects, Operation},
     origin::Origin,
@@ -25,8 +26,8 @@ use crate::{
     },
     format::{archive::source::Source, scan::pass::Pass},
     product::{
-        removal::{Pruned, Reason, Removal, Thing},
-        request::{Criteria, Names},
+        removal::{Pruned, Reason, Removal, RemovalRequest, Thing},
+        request::Names,
         traits::View,
     },
     rewrite::patch::Revision,
@@ -134,12 +135,17 @@ fn account(source: &Source, state: &State, effects: &Effects) -> Pruned {
     report
 }
 
-pub(super) fn remove(source: &Source, pass: Pass, criteria: &Criteria) -> Result<Removal> {
+pub(super) fn remove(source: &Source, pass: Pass, request: &RemovalRequest<'_>) -> Result<Removal> {
+    let criteria = request.criteria;
+    let mut needs = request.later.map(Needs::of).transpose()?;
     let (mut origin, mut state, mut named) = (Origin::default(), State::default(), BTreeMap::new());
     let records = &criteria.names.records;
     let scanned = walk(pass, false, |entry| {
         origin.visit(entry);
         state.visit(entry);
+        if let Some(needs) = &mut needs {
+            needs.visit(entry);
+        }
         let ordinal = entry.record.ordinal();
         if records.get(&ordinal).is_some_and(|stamp| entry.stamp(0).as_ref() == Some(stamp)) {
             named.insert(ordinal, Place::of(entry));
@@ -160,9 +166,10 @@ pub(super) fn remove(source: &Source, pass: Pass, criteria: &Criteria) -> Result
     if let Some(before) = criteria.evidence.before {
         operations.extend(collect(&state, Cutoffs::given(before, state.saved_at(&scanned))?));
     }
+    let needed_later = needs.map_or(0, |needs| needs.spare(&state, &mut operations));
     let effects = ops::carry_out(&state, operations);
     require_whole_jobs(&state, &effects)?;
-    let report = account(source, &state, &effects);
+    let report = Pruned { needed_later, ..account(source, &state, &effects) };
     let (meta, target) = (origin.meta(&scanned), origin.target(criteria.model.choice.target));
     let revision = Revision { patch: effects.patch, meta: Some(meta), target: Some(target) };
     Ok(Removal { scanned, revision, report, plan: None, weight: None })

@@ -58,7 +58,7 @@ pub(super) fn report(source: &Source, state: &State, listing: Listing) -> Stalen
             deletions.push(deletion(row));
         }
         let is_listed = match listing {
-            Listing::Totals => false,
+            Listing::Totals | Listing::Owners => false,
             Listing::EachInstance => true,
             Listing::Suspects(most) => ruling.is_dead() && report.instances.len() < most,
         };

@@ -235,6 +235,15 @@ impl State {
         self.keys_of_jobs.iter().map(|((namespace, id), key)| (*key, namespace, id))
     }
 
+    /// Each row that belongs to a job, and goes when that is purged.
+    pub fn rows_under_jobs(&self) -> impl Iterator<Item = (JobKey, Place)> {
+        (self.attachments.iter().map(|row| (row.job, row.place)))
+            .chain(self.evaluations.iter().map(|row| (row.job, row.place)))
+            .chain(self.allocations.iter().map(|row| (row.job, row.place)))
+            .chain(self.deployments.iter().map(|row| (row.job, row.place)))
+            .chain(self.registrations.iter().map(|row| (row.job, row.place)))
+    }
+
     /// When the state was saved. A bare state doesn't say, and its last change is an earlier and safer time.
     pub fn saved_at(&self, scanned: &Scanned) -> Timestamp {
         scanned.meta.as_ref().and_then(|meta| meta.time()).unwrap_or_else(|| {

@@ -24,9 +24,9 @@ fn with_members(command: &str, file: &Path) -> Steps {
     let mut line = CommandLine::new(command, file);
     if is_stdin(file) {
         return Steps::command(line.value("--live", "members.txt").text())
-            .reaching("Save the output of `consul members` as members.txt first.");
+            .reaching("Save the output of `consul members -detailed` as members.txt first.");
     }
-    Steps::command(format!("consul members | {}", line.value("--live", "-").text()))
+    Steps::command(format!("consul members -detailed | {}", line.value("--live", "-").text()))
 }
 
 /// Into a new folder, so that it never meets one that was set aside earlier.
@@ -36,12 +36,16 @@ fn set_raft_aside(raft_folder: &Path) -> String {
 }
 
 fn rebuild(steps: &Rebuild, data_dir: &Path) -> Steps {
-    let Rebuild { raft_folder, restore_command, replay, target, newer_writer } = steps;
+    let Rebuild { raft_folder, loses_writes, replay, target, newer_writer } = steps;
     let set_aside = set_raft_aside(raft_folder);
-    let with_leader = "If the other servers have a leader, stop this server, run only the `mv` below, and \
-        start it again. It then copies their state.";
+    let with_leader = |command: &str| {
+        format!(
+            "If the other servers have a leader, stop this server, run only {command}, and start it again. \
+     It then copies their state."
+        )
+    };
     let Some(replay) = replay else {
-        return Steps::command(set_aside).reaching(with_leader).reaching(
+        return Steps::command(set_aside).reaching(with_leader("the `mv` below")).reaching(
             "Nothing here can be recovered. With no leader, look at the other servers' directories, \
              or restore a backup.",
         );
@@ -62,11 +66,23 @@ fn rebuild(steps: &Rebuild, data_dir: &Path) -> Steps {
         worded.then.push(format!("snaptool repair {RECOVERED} --target {target} --allow-loss -o {REPAIRED}"));
         restored = REPAIRED;
     }
-    worded.then.extend([set_aside, format!("{restore_command} {restored}")]);
-    worded = worded.reaching(with_leader).reaching(
-        "If they have none, stop every server and run all the commands. Run the `mv` on each server, and \
-         start the servers before the restore. The restore replaces the whole cluster's state.",
+    worded = worded.reaching(with_leader(&format!("`{set_aside}`")));
+    if let Some(restore) = replay.restore_command {
+        worded.then.extend([set_aside, format!("{restore} {restored}")]);
+        worded = worded.reaching(
+        "If they have none, stop every server and run the commands below. No membership has survived here, \
+         so run the `mv` on each server, and start the servers before the restore. Keep the clients away \
+         until then.",
     );
+    } else {
+        let mut install = CommandLine::new("rescue", data_dir);
+        install.value("--install", restored).values("--target", newer_writer.as_ref().map(|_| target));
+        worded.then.push(install.switch("--yes", true).switch("--allow-loss", *loses_writes).text());
+        worded = worded.reaching(
+        "If they have none, stop every server and run the commands below. Run the last one on each server \
+         with the same file, and then start them all.",
+    );
+    }
     if !replay.skipped.is_empty() {
         let skipped = counted(replay.skipped.len() as u64, "entry");
         worded = worded.reaching(format!("The recovery leaves out {skipped}."));
@@ -121,11 +137,26 @@ pub(super) fn word(step: &FollowUp, file: &Path, request: &Criteria) -> Steps {
             )
         }
         FollowUp::Recover => Steps::command(recover_command(file)).reaching(
-            "If the quorum is lost, don't use a peers.json. Restore the recovered state on fresh servers.",
+            "If the quorum is lost, give each survivor the recovered state with `snaptool rescue --install` \
+                before you use a peers.json.",
         ),
         FollowUp::CompareLogs(wal) => Steps::command(recover_command(wal))
             .after_dry_run(CommandLine::new("log", wal).text())
             .reaching("The recovery has the writes of that log, and none from raft.db."),
+        FollowUp::Shrink { limit } => {
+            let mut rescue = CommandLine::new("rescue", file);
+            Steps::command(rescue.prune(request).value("--memory-limit", format!("{limit}B")).text()).reaching(
+                "Stop every server first. The command only says what it would remove, and whether that is \
+                    enough.",
+            )
+        }
+        FollowUp::Mend => {
+            let mut rescue = CommandLine::new("rescue", file);
+            let dry_run = rescue.text();
+            Steps::command(rescue.switch("--yes", true).text())
+                .after_dry_run(dry_run)
+                .reaching("If the cluster has gone on without this server, empty its directory instead.")
+        }
         FollowUp::Rebuild(steps) => rebuild(steps, file),
     }
 }

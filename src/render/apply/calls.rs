@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use crate::{
     base::{shell::shell_word, text::encoded},
-    commands::apply::agents::{AgentCall, AgentHost},
+    rewrite::agent_call::{AgentCall, AgentHost},
 };
 
 const SCRIPT_HEAD: &str = r#"#!/bin/sh
-# Tells a Consul agent to let go of what a snaptool plan removes. Run it on each host named below:
+# Tells a Consul agent to let go of what snaptool removes. Run it on each host named below:
 #   sh THIS_FILE [NODE]
 # NODE is the name of that host's agent, and by default the host's own name. The agent is reached as the
 # consul command reaches it, by CONSUL_HTTP_ADDR and the like, and never through a proxy. Running this
@@ -64,7 +64,7 @@ pub(super) fn lone_command(host: &AgentHost, call: &AgentCall) -> String {
 
 /// One script for all hosts. It makes only the calls of the host that it runs on, since another
 /// agent may have a live service with the same ID.
-pub(super) fn script(calls: &BTreeMap<AgentHost, Vec<AgentCall>>) -> String {
+pub(crate) fn script(calls: &BTreeMap<AgentHost, Vec<AgentCall>>) -> String {
     let mut script = SCRIPT_HEAD.to_owned();
     if calls.values().flatten().any(needs_function) {
         script += CONSUL_PUT;

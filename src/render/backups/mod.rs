@@ -95,7 +95,7 @@ fn describe_gate(gate: &BackupGate, has_backup: bool) -> String {
         }
         (GateKind::Age, Some(age)) => format!("the newest good backup is {} old", seconds(age)),
         (GateKind::Memory, Some(peak)) => {
-            format!("a restore of the newest good backup takes an estimated {}", bytes(peak as u64))
+            format!("a restore of the newest good backup needs a limit of {}", bytes(peak as u64))
         }
         (GateKind::Memory, None) => "memory is predicted only for Consul".into(),
         (_, Some(step)) => format!("the state changed by {} since the backup before", change(step)),

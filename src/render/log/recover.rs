@@ -89,6 +89,13 @@ impl Report for Recovered {
         page.push(Block::Fields(self.facts()));
         page.list("Notes", notes.into_iter().map(Finding::words));
         page.commands("Next", vec![self.next_command()]);
+        if !self.is_bare {
+            let output = shell_word(&not_a_flag(&self.output.0));
+            page.say(Tone::Plain, format!(
+        "If the servers are down, give it to each one's data directory instead, with `snaptool rescue \
+            --install {output}`."
+    ));
+        }
         page
     }
 }

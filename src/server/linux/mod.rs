@@ -9,7 +9,10 @@ use std::{fs::File, os::fd::AsRawFd};
 use super::client::Client;
 use crate::base::error::Result;
 
-pub(crate) use self::{host::available_memory, process::Process};
+pub(crate) use self::{
+    host::{available_memory, own_memory_limit},
+    process::Process,
+};
 
 /// Naming the socket through its open folder keeps the path below the limit of 108 bytes.
 pub(super) fn client_in(folder: &File, socket: &str) -> Result<Client> {

@@ -19,9 +19,15 @@ use crate::{
         text::Text,
         units::counted,
     },
-    commands::log::data_dir::DataDir,
+    commands::log::{
+        data_dir::DataDir,
+        last_seen::{LAST_SEEN_FILE, last_seen_fault},
+    },
     format::{
-        archive::directory::{Snapshot, TRIED_BY_SERVER},
+        archive::{
+            directory,
+            directory::{Snapshot, TRIED_BY_SERVER},
+        },
         raftlog::{chunks::Wholeness, timeline::Timeline},
     },
     product::any::AnyProduct,
@@ -143,6 +149,9 @@ fn replay_for(directory: &DataDir, loading: &Loading<'_>, lacks_entries: bool) -
     let stores = directory.log().map(|log| log.store.clone()).into_iter().collect();
     let with_freed = Timeline::build(stores, replay.uses_free_pages, &mut |_| {})?;
 
+    if loading.sound_indexes.is_empty() && with_freed.memberships().next().is_none() {
+        replay.restore_command = Some(directory.product().conventions().restore_command);
+    }
     let starts = loading.sound_indexes.iter().chain(&[0]);
     let reached = starts.map(|&index| with_freed.unbroken_from(index)).max().unwrap_or(0);
     if reached == 0 {
@@ -181,11 +190,27 @@ fn way_out(
     }
     Ok(Rebuild {
         raft_folder,
-        restore_command: product.conventions().restore_command,
+        loses_writes: replay
+            .as_ref()
+            .is_some_and(|replay| replay.until_index.is_some() || replay.allows_loss),
         replay,
         target: target.to_string(),
         newer_writer: newer_writer.map(|writer| writer.to_string()),
     })
+}
+
+/// What stops a server whose state is not in snapshots. Only its log store is looked at.
+pub(super) fn examine_store(directory: &DataDir) -> DirectoryVerdict {
+    let mut findings = Vec::new();
+    find_damage(directory, &mut findings);
+    if let Some(log) = directory.log().filter(|log| log.condition.is_marked_removed) {
+        let message = format!("{} is marked as removed from its cluster", log.store.path.display());
+        findings.push(Finding::new(Code::ServerRemoved, None, message));
+    }
+    let directory = directory.path.as_path().into();
+    let start =
+        Start { directory, ok: findings.is_empty(), snapshot: None, replays_to: None, downgraded: false };
+    DirectoryVerdict { findings, start }
 }
 
 pub(super) fn examine(
@@ -233,9 +258,15 @@ pub(super) fn examine(
         let message = format!("a chunked write starts at index {chunk}, which no snapshot covers");
         findings.push(Finding::new(Code::ChunkedWritePending, None, message).fixed_by(FollowUp::Recover));
     }
+    let home = directory.raft_folder().map(|raft| directory::parent(&raft));
+    let rejoin_fault = home.as_deref().and_then(last_seen_fault);
+    if let Some((home, fault)) = home.zip(rejoin_fault.as_ref()) {
+        let message = format!("{} {fault}", home.join(LAST_SEEN_FILE).display());
+        findings.push(Finding::new(Code::RejoinRefused, None, message).fixed_by(FollowUp::Mend));
+    }
     let start = Start {
         directory: directory.path.as_path().into(),
-        ok: would_start,
+        ok: would_start && rejoin_fault.is_none(),
         snapshot: loading.loaded.map(|snapshot| snapshot.folder.as_path().into()),
         replays_to: directory.timeline.span().map(|span| span.last).filter(|&last| last > index),
         downgraded: directory.was_downgraded && directory.product() == AnyProduct::Consul,

@@ -128,7 +128,9 @@ impl<'a> Facts<'a> {
 
     fn keep(&mut self, owner: Option<Owner<'_>>) -> Option<Id<OwnerName>> {
         match self.listing {
-            Listing::EachInstance | Listing::Suspects(_) => Some(self.owners.entry((), &owner?.label().0)),
+            Listing::Owners | Listing::EachInstance | Listing::Suspects(_) => {
+                Some(self.owners.entry((), &owner?.label().0))
+            }
             Listing::Totals => None,
         }
     }

@@ -39,6 +39,8 @@ pub(crate) struct Cascade<'a> {
     pub index: u64,
     /// The virtual IPs. The book is filled when the first row that needs an address is written.
     pub addresses: Option<AddressBook>,
+    /// A service that loses its last instance keeps its virtual IP all the same.
+    pub keeps_virtual_ips: bool,
 }
 
 impl<'a> Cascade<'a> {
@@ -60,6 +62,7 @@ impl<'a> Cascade<'a> {
             rows: IndexChanges::new(state),
             deleted_keys: BTreeSet::new(),
             addresses: None,
+            keeps_virtual_ips: false,
             index,
         }
     }
@@ -99,6 +102,13 @@ impl<'a> Cascade<'a> {
         }
     }
 
+    pub fn carry_out(mut self, operations: impl IntoIterator<Item = Operation>) -> (Patch, Effects) {
+        for operation in operations {
+            self.start(operation);
+        }
+        self.finish()
+    }
+
     pub fn finish(mut self) -> (Patch, Effects) {
         self.spread_through_catalog();
         let failing = self.end_sessions();
@@ -108,7 +118,9 @@ impl<'a> Cascade<'a> {
         self.drop_coordinates();
         self.settle_what_sessions_held();
         self.add_tombstones();
-        self.free_virtual_ips();
+        if !self.keeps_virtual_ips {
+            self.free_virtual_ips();
+        }
         self.raise_address_counter();
         if !self.patch.is_empty() {
             self.rows.apply(&mut self.patch, self.index);

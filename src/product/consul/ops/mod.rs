@@ -161,9 +161,5 @@ pub(crate) fn carry_out(
     operations: impl IntoIterator<Item = Operation>,
     index: u64,
 ) -> (Patch, Effects) {
-    let mut cascade = Cascade::new(state, index);
-    for operation in operations {
-        cascade.start(operation);
-    }
-    cascade.finish()
+    Cascade::new(state, index).carry_out(operations)
 }

@@ -10,8 +10,10 @@ pub(crate) mod warning;
 use super::{
     judge,
     judge::facts::Facts,
+    log::needs::Needs,
     ops,
-    select::{Finder, Selection},
+    ops::cascade::Cascade,
+    select::{Finder, Selection, sparing::NeededRecords},
     stale::Assessment,
     state::State,
 };
@@ -29,7 +31,8 @@ pub(super) fn remove(source: &Source, pass: Pass, request: &RemovalRequest<'_>) 
     let criteria = request.criteria;
     let mut facts = Facts::new(&criteria.evidence, request.inventories, request.listing);
     let mut finder = Finder::new(&criteria.names, &pass);
-    let (state, scanned) = State::read(pass, &mut (&mut facts, &mut finder, ops::PARTS))?;
+    let mut needed = request.later.map(Needs::of).transpose()?.map(NeededRecords::new);
+    let (state, scanned) = State::read(pass, &mut (&mut facts, &mut finder, ops::PARTS, &mut needed))?;
     scanned.require_prunable(source)?;
     if let Some(location) = state.catalog.compound {
         return Err(Error::invalid("this Register record holds several things, which no server writes")
@@ -43,9 +46,13 @@ pub(super) fn remove(source: &Source, pass: Pass, request: &RemovalRequest<'_>) 
 
     let mut selection = Selection::by_name(finder, &state, &scanned)?;
     selection.add_dead(&state.catalog, &facts, &judgement);
+    let needed_later = needed.as_ref().map_or(0, |needed| selection.spare(needed, &state, &facts));
     let operations = selection.operations(&facts, &judgement).map(|selected| selected.operation);
     let last_index = state.origin.last_index(&scanned);
-    let (patch, effects) = ops::carry_out(&state, operations, last_index);
+    let mut cascade = Cascade::new(&state, last_index);
+    // A later registration would take a freed address, in place of the one that its clients were told.
+    cascade.keeps_virtual_ips = needed.is_some_and(|needed| needed.needs.has_commands);
+    let (patch, effects) = cascade.carry_out(operations);
 
     let model = criteria.model.choice.model(&state.origin)?;
     let assessment = Assessment {
@@ -58,7 +65,7 @@ pub(super) fn remove(source: &Source, pass: Pass, request: &RemovalRequest<'_>) 
     };
     let plan = request.is_plan.then(|| plan::make(&assessment, &selection)).transpose()?;
     let warnings = warning::gather(&assessment, &selection, &effects, request.is_plan);
-    let report = Pruned { warnings, ..report::account(&assessment, &selection, &effects) };
+    let report = Pruned { warnings, needed_later, ..report::account(&assessment, &selection, &effects) };
     let meta = scanned.meta.clone().unwrap_or_else(|| Meta::new(last_index));
     // The time stays, so that ages count from the same moment if the result is pruned again.
     let revision =

@@ -10,12 +10,13 @@ use crate::{
             ops::{Cause, Effects, Operation},
             select::{Selected, Selection},
             stale::Assessment,
-            state::catalog::Instance,
+            state::{catalog::Instance, health::Agent},
             tables::RecordType,
         },
         removal::{Pruned, Reason, RemovedGroup, RemovedInstance, Thing},
         staleness::Listing,
     },
+    rewrite::agent_call::{AgentCall, AgentCalls, AgentHost},
 };
 
 fn is_estimate(reason: Reason, ruling: Ruling) -> bool {
@@ -168,7 +169,7 @@ impl RemovalAccount<'_> {
     fn instances(&self) -> Vec<RemovedInstance> {
         let Assessment { state, facts, judgement, .. } = self.assessment;
         let (catalog, mut instances) = (&state.catalog, Vec::new());
-        if facts.listing == Listing::Totals {
+        if matches!(facts.listing, Listing::Totals | Listing::Owners) {
             return instances;
         }
         for (id, _, service) in catalog.present_instances() {
@@ -182,6 +183,32 @@ impl RemovalAccount<'_> {
             });
         }
         instances
+    }
+
+    fn agent_calls(&self) -> AgentCalls {
+        let (catalog, mut calls) = (&self.assessment.state.catalog, AgentCalls::new());
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        for (id, instance, _) in catalog.present_instances() {
+            let (node, scope) = catalog.instances.within(id);
+            if self.effects.instances[id].is_none()
+                || instance.is_server
+                || catalog.agent(node) != Agent::Alive
+            {
+                continue;
+            }
+            let scope = catalog.scopes.get(scope);
+            let host = AgentHost {
+                node: text(catalog.nodes.name(node)),
+                address: text(&catalog.nodes[node].address),
+                partition: text(scope.partition),
+            };
+            let call = AgentCall::DeregisterService {
+                id: text(catalog.instances.name(id)),
+                namespace: text(scope.namespace),
+            };
+            calls.entry(host).or_default().push(call);
+        }
+        calls
     }
 
     fn emptied_services(&self) -> Vec<Text> {
@@ -205,6 +232,7 @@ pub(super) fn account(assessment: &Assessment<'_>, selection: &Selection, effect
         spared: removal.spared(),
         unsettled: assessment.judgement.unsettled.clone(),
         emptied_services: removal.emptied_services(),
+        agent_calls: removal.agent_calls(),
         ..Pruned::default()
     }
 }

@@ -2,6 +2,7 @@
 
 pub(crate) mod finder;
 pub(crate) mod lookup;
+pub(crate) mod sparing;
 
 use std::collections::BTreeSet;
 
