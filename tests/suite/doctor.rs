@@ -129,7 +129,7 @@ fn dead_voters_are_held_against_the_quorum() {
     );
     assert_eq!(
         report["findings"][1]["examples"][0]["advice"]["command"],
-        "consul members | snaptool doctor a --live -"
+        "consul members -detailed | snaptool doctor a --live -"
     );
 }
 

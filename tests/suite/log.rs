@@ -8,7 +8,7 @@ mod quorum;
 mod recover;
 #[cfg(target_os = "linux")]
 mod startup;
-mod stores;
+pub mod stores;
 #[cfg(target_os = "linux")]
 mod workloads;
 

@@ -33,6 +33,8 @@ mod prune_on_server;
 mod redact;
 mod repair;
 mod report;
+#[cfg(target_os = "linux")]
+mod rescue;
 mod salvage;
 mod show;
 mod stale;

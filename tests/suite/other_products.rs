@@ -8,7 +8,7 @@ mod nomad_prune;
 mod nomad_repair;
 mod nomad_secrets;
 mod nomad_verify;
-mod servers;
+pub mod servers;
 mod vault;
 mod vault_leases;
 
@@ -223,7 +223,7 @@ fn a_trial_on_consul_is_refused_for_nomad_s_snapshot() {
 
 #[test]
 fn every_other_command_refuses_them_by_name() {
-    let for_consul = ["prune --node a", "export kv", "export peers", "inspect --max-rss 1GiB"];
+    let for_consul = ["prune --node a", "export kv", "inspect --max-rss 1GiB"];
     let of_nomad = for_consul.map(|command| (NOMAD, "Nomad", command));
     let of_vault =
         for_consul.into_iter().chain(["repair", "redact"]).map(|command| (VAULT, "Vault", command));

@@ -8,8 +8,8 @@ use super::recover::{Saved, key};
 use crate::support::{
     Desk, Ran, column,
     consul::{Consul, wait_for},
-    shell_blocks,
-    state::with,
+    sample, shell_blocks,
+    state::{untar, with},
 };
 
 fn settings(name: &str, extra: Json) -> Json {
@@ -113,7 +113,7 @@ fn only_a_dead_voter_is_removed_and_only_while_the_others_have_a_quorum() {
     // The snapshot's catalog has never heard of the other two.
     let stored = first.desk.run("doctor data").exits(0).says("The membership changed").out;
     assert!(!stored.contains("[voter-") && !stored.contains("remove-peer"), "{stored}");
-    let live = "consul members | snaptool doctor data --live -";
+    let live = "consul members -detailed | snaptool doctor data --live -";
     first.shell(live).says("3 of 3 voters alive. The cluster survives the failure of 1 more");
 
     drop(third);
@@ -127,7 +127,9 @@ fn only_a_dead_voter_is_removed_and_only_while_the_others_have_a_quorum() {
     drop(second);
     wait_for_failures(&first, 2);
     assert!(!first.shell(live).says("[quorum-lost]").out.contains("remove-peer"));
-    first.shell("consul members | snaptool export peers data --live - -o data/raft/peers.json").exits(0);
+    first
+        .shell("consul members -detailed | snaptool export peers data --live - -o data/raft/peers.json")
+        .exits(0);
     leads_with_last_key(&mut first);
 }
 
@@ -153,18 +155,12 @@ fn a_chunked_write_that_crashes_consul_s_own_recovery_gets_no_peers_json() {
     wait_for("the server to die", || !server.is_running());
     assert!(server.log().contains("failed to decode request"));
     server.shell(warning["examples"][0]["advice"]["command"].as_str().unwrap()).exits(0);
-    let [recovering, restoring] = &shell_blocks("docs/outage.md", "Rebuild from a disk")[..] else {
-        panic!()
-    };
     fs::remove_file(server.desk.path("recovered.snap")).unwrap();
-    for line in recovering {
-        server.shell(line).exits(0);
+    for line in shell_blocks("docs/outage.md", "Rebuild from a disk").concat() {
+        server.shell(&line).exits(0);
     }
     server.restart();
-    server.wait_for_leader();
-    for line in restoring {
-        server.shell(line).exits(0);
-    }
+    wait_for("a write", || server.call("PUT", "kv/afterwards", &[]).is_ok());
     assert_eq!(server.call("GET", "kv/large?raw", &[]).unwrap().len(), 700_000);
 }
 
@@ -179,9 +175,59 @@ fn a_backup_that_was_restored_on_fresh_servers_costs_no_voter() {
     let repaired = desk.json("doctor new.snap");
     assert_eq!((&repaired["findings"], &repaired["target"]), (&json!([]), &json!("1.10.12")));
 
-    // Its servers are found by their addresses.
+    // Its servers are found by their addresses, which show none of them dead.
     let members = "Node Address Status Type\nsrv-0 127.0.0.1:8301 alive server\n\
         srv-1 127.0.0.2:8301 alive server\nsrv-2 127.0.0.3:8301 alive server\n";
-    let live = desk.pipe(members, "doctor @cases/renewed-servers.snap --live -").says("3 of 3 voters alive");
-    assert!(!live.out.contains("remove-peer"));
+    let live = desk.pipe(members, "doctor @cases/renewed-servers.snap --live -").says("has no node IDs");
+    assert!(!live.out.contains("remove-peer") && !live.out.contains("voter-failed"));
+}
+
+#[test]
+fn servers_that_were_wiped_do_not_count_as_the_voters_whose_names_they_have() {
+    let Some(mut first) = Consul::start_with(Desk::new(), settings("s1", json!({}))) else { return };
+    let mut others = ["s2", "s3"].map(|name| join(&first, name, json!({})));
+    wait_for_voters(&first, 3);
+    write_last_key(&first);
+    others.iter_mut().for_each(Consul::kill);
+    wait_for_failures(&first, 2);
+    for wiped in &mut others {
+        fs::remove_dir_all(wiped.desk.path("data")).unwrap();
+        wiped.restart();
+    }
+    wait_for_failures(&first, 0);
+
+    let by_name = first.shell("consul members | snaptool doctor data --live -").says("has no node IDs");
+    assert!(!by_name.out.contains("voters alive"), "{}", by_name.out);
+    first
+        .shell("consul members | snaptool export peers data --live -")
+        .exits(2)
+        .says("consul members -detailed");
+    first
+        .shell("consul members -detailed | snaptool doctor data --live -")
+        .says("[quorum-lost]")
+        .says("1 of 3 voters alive");
+    let peers =
+        first.shell("consul members -detailed | snaptool export peers data --live - -o data/raft/peers.json");
+    peers.exits(0);
+    first.restart();
+    wait_for_voters(&others[0], 3);
+    wait_for("the last write", || read(&others[0], "kv/last?consistent").is_array());
+}
+
+#[test]
+fn a_peers_file_has_a_server_s_new_host_and_is_made_for_every_product() {
+    let desk = Desk::new();
+    let old = desk.run("export peers @v1.7.3/rich.snap").exits(0).json();
+    let (id, port) =
+        (old[0]["id"].as_str().unwrap(), old[0]["address"].as_str().unwrap().rsplit(':').next().unwrap());
+    let members =
+        format!("Node Address Status Tags\nrenamed 10.9.9.9:8301 alive dc=dc1,id={id},role=consul\n");
+    let moved = desk.pipe(members, "export peers @v1.7.3/rich.snap --live -").exits(0).json();
+    assert_eq!(moved, json!([{"id": id, "address": format!("10.9.9.9:{port}"), "non_voter": false}]));
+    for file in ["nomad/nomad-1.11.3.snap", "vault/vault-1.21.4.snap"] {
+        let meta: Json =
+            serde_json::from_slice(&untar(&fs::read(sample(file)).unwrap())["meta.json"]).unwrap();
+        let peers = desk.run(&format!("export peers @{file}")).exits(0).json();
+        assert_eq!(column(&peers, "id"), column(&meta["Configuration"]["Servers"], "ID"));
+    }
 }

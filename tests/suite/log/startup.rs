@@ -73,9 +73,10 @@ fn diagnose(desk: &Desk, flags: &str, code: &str) -> Json {
     .clone()
 }
 
-/// Runs the commands of the advice in order, and starts the server before the restore, as it says.
+/// Runs the commands of the advice in order on a stopped server, and starts it.
 fn follow(server: &mut Consul, error: &Json) {
     let advice = &error["advice"];
+    server.kill();
     for command in [&advice["command"]].into_iter().chain(advice["then"].as_array().unwrap()) {
         let command = command.as_str().unwrap();
         if command.starts_with("consul snapshot restore") {
@@ -84,7 +85,8 @@ fn follow(server: &mut Consul, error: &Json) {
         }
         server.shell(command).exits(0);
     }
-    server.put("kv/afterwards", json!(1));
+    server.restart();
+    wait_for("a write", || server.call("PUT", "kv/afterwards", &[]).is_ok());
     server.save();
 }
 
@@ -194,7 +196,7 @@ fn a_directory_is_judged_for_the_version_in_its_log_and_needs_no_snapshot() {
     // A snapshot that is only too new stays where the recovery needs it, and the way out is told once.
     let out = unpacked("consul-1.14.11").run("doctor data --target 1.12.0").exits(1).out;
     assert!(out.contains("snapshot-unusable") && !out.contains("mv data/raft/snapshots"), "{out}");
-    assert_eq!(out.matches("consul snapshot restore").count(), 1, "{out}");
+    assert_eq!(out.matches("--install repaired").count(), 1, "{out}");
     unpacked("nomad-1.11.3").run("doctor data").exits(0).says("starting here with Nomad");
 }
 

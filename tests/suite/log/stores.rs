@@ -47,6 +47,8 @@ pub fn unpacked_case(name: &str) -> Desk {
     let desk = Desk::new();
     let packed = gunzip(&fs::read(sample(&format!("cases/{name}.tar.gz"))).unwrap());
     tar::Archive::new(&packed[..]).unpack(desk.path("")).unwrap();
+    // This file would stop a start a week after the case was made.
+    let _ = fs::remove_file(desk.path(name).join("server_metadata.json"));
     desk
 }
 

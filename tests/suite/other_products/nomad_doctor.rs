@@ -149,7 +149,7 @@ c.global  192.0.2.3  4648  left    false   3             1.11.3  dc1         glo
 ";
     let desk = Desk::new();
     let ran = desk.put("a", nomad_archive(&state)).pipe(members, "doctor a --live - --fail-on warning");
-    let ran = ran.exits(1).says("quorum-lost").says("1 of 3 voters alive");
+    let ran = ran.exits(1).says("quorum-lost").says("at most 1 of 3 voters").says("has no node IDs");
     assert!(!ran.out.contains("consul"), "{}", ran.out);
 }
 
@@ -157,7 +157,7 @@ c.global  192.0.2.3  4648  left    false   3             1.11.3  dc1         glo
 #[test]
 fn doctor_says_whether_a_real_server_will_start() {
     let Some(mut server) = Server::nomad(json!({})) else { return };
-    let live = server.shell(&server.desk, "nomad server members | snaptool doctor data --live -");
+    let live = server.shell(&server.desk, "nomad server members -verbose | snaptool doctor data --live -");
     live.exits(0).says("1 of 1 voter alive").says("replay the log from its start");
 
     // A restore leaves a snapshot on disk, and a gap in the log before it.
@@ -191,12 +191,10 @@ fn the_advice_brings_back_a_server_whose_only_snapshot_is_damaged() {
 
     let report = server.desk.run("doctor data --format json").exits(1).json();
     let advice = &group(&report, "no-snapshot-loads")["examples"][0]["advice"];
-    let [recover, set_aside, restore] = [&advice["command"], &advice["then"][0], &advice["then"][1]];
-    for command in [recover, set_aside] {
+    for command in [&advice["command"], &advice["then"][0]] {
         server.shell(&server.desk, command.as_str().unwrap()).exits(0);
     }
     server.restart();
     wait_for("Nomad to lead again", || server.call("GET", "namespaces", &[]).is_ok());
-    server.shell(&server.desk, restore.as_str().unwrap()).exits(0);
     assert_eq!(column(&server.get("namespaces"), "Name"), ["after", "before", "default"]);
 }

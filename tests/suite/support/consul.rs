@@ -170,6 +170,11 @@ impl Consul {
         });
     }
 
+    /// The ID of its process.
+    pub fn id(&self) -> u32 {
+        self.child.id()
+    }
+
     pub fn log(&self) -> String {
         String::from_utf8_lossy(&self.desk.get("log")).into_owned()
     }
