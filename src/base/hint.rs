@@ -172,6 +172,8 @@ hints! {
     UseFreePages: "Add --free-pages to look for the entries in the store's free pages.",
     CrossGaps: "Add --allow-loss to go on without them.",
     RaiseLimits: "A replay takes as much memory as a restore. --kill-above and --timeout set its limits.",
+    RescueInstead: "If the servers themselves run out of memory, `snaptool rescue` brings them back with no \
+        replay.",
     NameServersVersion: "Name the version that the servers ran with --consul PATH.",
     RecoverInTwoSteps: "If they were upgraded later, recover up to the upgrade with the older program and \
         --until-index, and give the result to --base.",

@@ -67,7 +67,7 @@ mod tests {
                 "consul-template/dedup/<hash>/data",
             ),
             ("sem/96034e7e-1dc3-b8f7-948a-6edfbbddbe9f", "sem/<uuid>"),
-            ("_nomad-task-96034e7e-1dc3-b8f7-948a-6edfbbddbe9f-web", "_nomad-task-<uuid>-web"),
+            ("task-96034e7e-1dc3-b8f7-948a-6edfbbddbe9f-web", "task-<uuid>-web"),
             ("token/id/h9e107d9d372bb6826bd81d3542a419d6", "token/id/<hash>"),
             ("jobs/17/run-1798189114", "jobs/<n>/run-<n>"),
             ("pki/issue/web/2Fq7sX9kLm3Vb8Zt1Rc4Nw6y", "pki/issue/web/<id>"),

@@ -130,6 +130,14 @@ pub(crate) fn escaped(json: &str, must_escape: impl Fn(char) -> bool) -> String 
     out
 }
 
+/// Serializes a path that need not be UTF-8, for serde's `serialize_with`.
+pub(crate) fn path_as_text<S: serde::Serializer>(
+    path: &Option<std::path::PathBuf>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    path.as_deref().map(Text::from).serialize(serializer)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -112,7 +112,7 @@ impl Stager {
 }
 
 impl Staged {
-    pub(super) fn file(&self) -> PathBuf {
+    pub fn file(&self) -> PathBuf {
         self.scratch.path().join(FILE)
     }
 

@@ -4,6 +4,7 @@ mod cluster;
 mod directories;
 mod faults;
 mod nomad;
+mod replays;
 mod sparing;
 
 use std::{collections::BTreeMap, fs, os::unix::fs::MetadataExt, path::Path};

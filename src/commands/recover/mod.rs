@@ -6,6 +6,7 @@
 mod base;
 mod fitness;
 mod losses;
+pub(crate) mod memory;
 mod output;
 mod plan;
 mod replay;
@@ -20,6 +21,7 @@ use std::{
 
 use self::{
     base::SoundBase,
+    memory::{MemoryBudget, Shelved},
     plan::Plan,
     replay::{Attempt, Replayed, Replayer},
     report::{BaseUsed, FatalCause, FatalEntry, Recovered},
@@ -83,6 +85,7 @@ struct Recovery<'a> {
     progress: &'a dyn Fn(Stage),
     program_time: Duration,
     is_writer_known: bool,
+    shelved: Option<Shelved>,
 }
 
 /// The inner error is an answer too: the entry on which the server dies.
@@ -97,8 +100,15 @@ pub(crate) fn recover(
     let survey = survey::survey(request)?;
     let named = request.inputs.iter().chain(request.programs.iter().map(|(_, path)| path));
     let destination = destination.sparing(named.chain(&survey.paths))?;
-    let mut recovery =
-        Recovery { request, survey, limits, progress, program_time: Duration::ZERO, is_writer_known: false };
+    let mut recovery = Recovery {
+        request,
+        survey,
+        limits,
+        progress,
+        program_time: Duration::ZERO,
+        is_writer_known: false,
+        shelved: None,
+    };
     loop {
         let plan = plan::plan(&recovery.survey, request)?;
         match recovery.replay(&plan)? {
@@ -191,8 +201,15 @@ impl Recovery<'_> {
         self.is_writer_known = writer.is_some() && product == AnyProduct::Consul;
         losses::require_last_write(&self.survey, plan, self.request)?;
         losses::require_whole_writes(&self.survey, plan, self.request)?;
+        self.shelved = None;
         let staged = match base {
-            Some(base) => Some(base.staged),
+            Some(base) => {
+                let (limit, timeline) = (self.limits.kill_above, &self.survey.timeline);
+                let budget = MemoryBudget { limit, program: &program, timeline, plan, request: self.request };
+                let (staged, shelved) = budget.fit(base.staged)?;
+                self.shelved = shelved;
+                Some(staged)
+            }
             None if plan.after > 0 => Some(base::stage_empty(product, plan.after)?),
             None => None,
         };
@@ -241,7 +258,7 @@ impl Recovery<'_> {
     }
 
     fn finish(
-        self,
+        mut self,
         plan: Plan,
         program: &Program,
         Replayed { server, snapshot, tally }: Replayed,
@@ -261,7 +278,8 @@ impl Recovery<'_> {
             !matches!(self.request.until, Until::LastWrite) || !self.request.skipped.is_empty();
         meta.fits_up_to = (leaves_writes_out || meta.fits_up_to.is_some()).then_some(meta.position());
         let packed_with = if self.request.is_bare { None } else { Some(&meta) };
-        let written = output::write(&snapshot, packed_with, program.release, destination)?;
+        let shelf = self.shelved.as_mut().map(|shelved| &mut shelved.shelf);
+        let written = output::write(&snapshot, shelf, packed_with, program.release, destination)?;
         let isolation = server.process.isolation();
         drop(server);
         for finding in written.findings {

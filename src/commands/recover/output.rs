@@ -21,8 +21,8 @@ use crate::{
         raftlog::timeline::Timeline,
         scan::pipeline::Unmapped,
     },
-    product::any::AnyProduct,
-    rewrite::destination::Destination,
+    product::{any::AnyProduct, consul::shelf::Shelf},
+    rewrite::{copy::Sink, destination::Destination},
 };
 
 pub(super) struct Packed {
@@ -47,9 +47,32 @@ pub(super) fn true_meta(plan: &Plan, timeline: &Timeline) -> Meta {
     }
 }
 
-/// `meta` is `None` for a bare state, which is written whatever its faults.
+/// Gives `write` the state that the server saved, with all that was on the shelf. Returns its size.
+fn copy_state(snapshot: &Path, mut shelf: Option<&mut Shelf>, write: &mut Sink<'_>) -> Result<u64> {
+    let mut state_bytes = 0;
+    let mut write = |bytes: &[u8]| {
+        state_bytes += bytes.len() as u64;
+        write(bytes)
+    };
+    let (_, pass) = AnyProduct::open(&Source::open(snapshot)?)?;
+    let scanned = pass.run(&Unmapped, |batch, ()| {
+        let Some(shelf) = &mut shelf else { return write(batch.bytes()) };
+        write(batch.header_bytes().unwrap_or_default())?;
+        for record in batch.records() {
+            write(record.bytes())?;
+            shelf.put_back(record, &mut write)?;
+        }
+        Ok(())
+    })?;
+    scanned.require_intact()?;
+    shelf.map_or(Ok(()), |shelf| shelf.require_empty())?;
+    Ok(state_bytes)
+}
+
+/// Writes the result. `meta` is `None` for a bare state, which is written whatever its faults.
 pub(super) fn write(
     snapshot: &Path,
+    shelf: Option<&mut Shelf>,
     meta: Option<&Meta>,
     program: Release,
     destination: &Destination,
@@ -57,17 +80,15 @@ pub(super) fn write(
     let failed = destination.failed();
     let draft = destination.draft()?;
     let mut file = draft.file();
-    let (_, pass) = AnyProduct::open(&Source::open(snapshot)?)?;
-    let scanned = match meta {
+    let state_bytes = match meta {
         Some(meta) => {
             let mut writer = ArchiveWriter::new(destination.folder()).map_err(&failed)?;
-            let scanned = pass.run(&Unmapped, |batch, ()| writer.write(batch.bytes()).map_err(&failed))?;
+            let state_bytes = copy_state(snapshot, shelf, &mut |bytes| writer.write(bytes).map_err(&failed))?;
             writer.finish(meta, file).map_err(&failed)?;
-            scanned
+            state_bytes
         }
-        None => pass.run(&Unmapped, |batch, ()| file.write_all(batch.bytes()).map_err(&failed))?,
+        None => copy_state(snapshot, shelf, &mut |bytes| file.write_all(bytes).map_err(&failed))?,
     };
-    scanned.require_intact()?;
     let verification = verify(&Source::open(draft.path())?, Some(program))?;
     if !verification.ok && (meta.is_some() || verification.partial) {
         let errors = verification.findings.iter().filter(|finding| finding.is_error());
@@ -78,5 +99,5 @@ pub(super) fn write(
         .suggest(Hint::Rerun("To write a bare state that `repair` can mend", Rerun::ToBareState)));
     }
     draft.commit()?;
-    Ok(Packed { records: scanned.records, state_bytes: scanned.state_bytes, findings: verification.findings })
+    Ok(Packed { records: verification.records, state_bytes, findings: verification.findings })
 }

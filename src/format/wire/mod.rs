@@ -2,6 +2,7 @@
 
 pub(crate) mod cursor;
 pub(crate) mod encode;
+pub(crate) mod field_map;
 pub(crate) mod go;
 pub(crate) mod protobuf;
 pub(crate) mod skip;

@@ -36,5 +36,6 @@ pub(crate) mod redact;
 pub(crate) mod repair;
 pub(crate) mod rules;
 pub(crate) mod select;
+pub(crate) mod shelf;
 pub(crate) mod stale;
 pub(crate) mod view;

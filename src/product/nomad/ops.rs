@@ -8,13 +8,13 @@ use foldhash::{HashMap, HashSet};
 
 use super::{
     Type,
-    entry::FieldMap,
     state::{Allocation, ClientStatus, JobKey, JobStatus, Place, State},
 };
 use crate::{
     format::wire::{
         cursor::Cursor,
         encode::{Encode, Encoded, set_field},
+        field_map::FieldMap,
     },
     product::removal::Reason,
     rewrite::patch::Patch,

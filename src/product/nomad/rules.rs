@@ -9,7 +9,7 @@ use foldhash::{HashMap, quality::RandomState};
 use super::{
     Type,
     companions::Companions,
-    entry::{Entry, FieldMap},
+    entry::Entry,
     origin::{NEWEST_KNOWN, Origin},
     tables::Descriptor,
 };
@@ -23,7 +23,10 @@ use crate::{
         release::{Release, Version},
         units::counted,
     },
-    format::{scan::pass::Scanned, wire::go},
+    format::{
+        scan::pass::Scanned,
+        wire::{field_map::FieldMap, go},
+    },
     schema::shape::RequiredForm,
 };
 

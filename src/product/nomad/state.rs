@@ -5,13 +5,13 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 use jiff::Timestamp;
 
-use super::{
-    Type,
-    entry::{Entry, FieldMap},
-};
+use super::{Type, entry::Entry};
 use crate::{
     base::{error::Location, names::uuid, text::Text},
-    format::{scan::pass::Scanned, wire::go},
+    format::{
+        scan::pass::Scanned,
+        wire::{field_map::FieldMap, go},
+    },
 };
 
 /// Nanoseconds since 1970.

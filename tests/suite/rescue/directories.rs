@@ -85,6 +85,7 @@ fn a_file_that_would_lose_writes_or_is_of_another_cluster_is_refused() {
     desk.run("rescue data --install @vault/vault-1.21.4.snap --yes").exits(2).says("Vault");
     desk.run("rescue data --install backup --service web --yes").exits(2).says("take no selector");
     desk.run("rescue data --install backup --memory-limit 50MiB --yes").exits(1).says("would still not fit");
+    unpacked("vault-1.21.4-bolt").run("rescue data --yes").exits(2).says("does not work on Vault");
     desk.run("rescue data data --yes").exits(2).says("named twice");
     desk.run("rescue data/raft/snapshots --yes").exits(2).says("no server's data directory");
     // Nothing has spared what the log needs in this one.
@@ -94,6 +95,9 @@ fn a_file_that_would_lose_writes_or_is_of_another_cluster_is_refused() {
     assert_eq!(desk.json("rescue data --install backup")["servers"][0]["later_entries"], 2772 - 1265);
     desk.run(&refused.offered()).exits(0).says("Writes are lost");
     assert_eq!(desk.run("log data --entries --from 1266").out, "");
+
+    fs::remove_dir_all(desk.path("data/before-rescue")).unwrap();
+    desk.run("rescue data --rollback --yes").exits(2).says("has been removed");
 
     let compacted = unpacked("consul-1.10.12-compacted");
     compacted

@@ -9,7 +9,9 @@ use crate::{
 
 fn register(server: &Server, id: &str) {
     let task = json!({"Name": "task", "Driver": "exec", "Config": {"command": "true"}});
-    let job = json!({"ID": id, "Type": "batch", "Datacenters": ["dc1"], "TaskGroups": [{"Name": "main", "Tasks": [task]}]});
+    let job = json!({
+        "ID": id, "Type": "batch", "Datacenters": ["dc1"], "TaskGroups": [{"Name": "main", "Tasks": [task]}],
+    });
     server.put("jobs", json!({"Job": job}));
 }
 

@@ -25,7 +25,10 @@ fn attempt(server: &Consul, path: &str, body: Json) -> Option<Json> {
 }
 
 fn create_session(server: &Consul, node: u32, number: u32) -> Option<String> {
-    let session = json!({"Name": "held", "Node": format!("n{node}"), "NodeChecks": [format!("web-{node}-{number}")], "LockDelay": "1ms"});
+    let session = json!({
+        "Name": "held", "Node": format!("n{node}"), "NodeChecks": [format!("web-{node}-{number}")],
+        "LockDelay": "1ms",
+    });
     Some(attempt(server, "session/create", session)?["ID"].as_str()?.into())
 }
 
@@ -46,7 +49,8 @@ fn write_randomly(server: &Consul, sessions: &mut Vec<String>, step: u32, rng: &
             let index = server
                 .call("GET", &format!("kv/{key}"), &[])
                 .map(|body| serde_json::from_slice::<Json>(&body).unwrap());
-            json!({"KV": {"Verb": "cas", "Key": key, "Index": index.map_or(json!(0), |rows| rows[0]["ModifyIndex"].clone())}})
+            let index = index.map_or(json!(0), |rows| rows[0]["ModifyIndex"].clone());
+            json!({"KV": {"Verb": "cas", "Key": key, "Index": index}})
         }
     };
     attempt(server, "txn", json!([condition, {"KV": {"Verb": "set", "Key": format!("done/{step}")}}]));
@@ -58,7 +62,9 @@ fn every_later_write_succeeds_or_fails_as_it_did() {
     for seed in 0..3 {
         let (rng, mut sessions) = (&mut Rng::with_seed(seed), Vec::new());
         for (node, number) in (0..NODES).flat_map(|node| (0..3).map(move |number| (node, number))) {
-            let register = json!({"Node": format!("n{node}"), "Address": "127.0.0.9", "Service": instance(node, number)});
+            let register = json!({
+                "Node": format!("n{node}"), "Address": "127.0.0.9", "Service": instance(node, number),
+            });
             server.put("catalog/register", with(register, json!({"Check": check(node, number, "passing")})));
         }
         for key in 0..24 {

@@ -1,16 +1,19 @@
 //! What the commands of a raft log need from the state that they are applied to.
 //!
 //! A command needs whatever could make it fail or mean something else by its absence. A plain removal needs
-//! nothing. Names are compared without their scope and their case, which can only spare more.
+//! //! nothing. Names are compared without their scope and their case, which can only spare more.
 
 use std::hash::BuildHasher;
 
 use bumpalo::Bump;
-use foldhash::{HashSet, fast::FixedState};
+use foldhash::{HashMap, HashSet, fast::FixedState};
 
 use super::request;
 use crate::{
-    base::{error::Result, names::folded},
+    base::{
+        error::Result,
+        names::{folded, uuid},
+    },
     format::wire::value::Value,
     product::{consul::tables::RecordType, removal::LaterCommands},
     schema::secrets::Secrets,
@@ -24,6 +27,8 @@ pub(crate) enum Need<T> {
     Instance(T, T),
     /// A check, by its node and its ID.
     Check(T, T),
+    /// An instance or a check that a command removes, by its node and its ID. An empty ID is the whole node.
+    Removed(T, T),
     Session(T),
     Key(T),
     /// A token, by its accessor or by its secret.
@@ -34,6 +39,8 @@ pub(crate) enum Need<T> {
 pub(crate) struct Needs {
     /// A hash of each need. A collision spares one thing more.
     hashes: HashSet<u64>,
+    /// The names under which each node ID is registered.
+    node_names: HashMap<u128, HashSet<Vec<u8>>>,
     pub has_commands: bool,
     /// Some command writes a policy, a config entry or the like, which may refer to any record of such a
     /// type.
@@ -45,6 +52,7 @@ fn hash(need: Need<&[u8]>) -> u64 {
         Need::Node(name) => Need::Node(folded(name)),
         Need::Instance(node, id) => Need::Instance(folded(node), folded(id)),
         Need::Check(node, id) => Need::Check(folded(node), folded(id)),
+        Need::Removed(node, id) => Need::Removed(folded(node), folded(id)),
         Need::Session(id) => Need::Session(folded(id)),
         Need::Key(key) => Need::Key(key.into()),
         Need::Token(id) => Need::Token(folded(id)),
@@ -76,6 +84,12 @@ impl Needs {
         self.hashes.contains(&hash(need))
     }
 
+    /// Whether a command removes a node, or registers its ID under another name, which removes it too.
+    pub fn removes_node(&self, name: &[u8], id: Option<u128>) -> bool {
+        let names = id.and_then(|id| self.node_names.get(&id));
+        self.has(Need::Removed(name, b"")) || names.into_iter().flatten().any(|other| other != name)
+    }
+
     fn add(&mut self, need: Need<&[u8]>) {
         self.hashes.insert(hash(need));
     }
@@ -83,6 +97,13 @@ impl Needs {
     fn add_key(&mut self, entry: Value<'_>) {
         self.add(Need::Key(entry.text("Key")));
         self.add(Need::Session(entry.text("Session")));
+    }
+
+    fn add_node(&mut self, node: Value<'_>) {
+        self.add(Need::Node(node.text("Node")));
+        if let Some(id) = uuid(node.text("ID")) {
+            self.node_names.entry(id).or_default().insert(node.text("Node").into());
+        }
     }
 
     fn add_instance(&mut self, node: &[u8], service: Value<'_>) {
@@ -114,7 +135,13 @@ impl Needs {
             match family.bytes().unwrap_or_default() {
                 _ if *operation == Value::NIL => {}
                 b"KV" => self.add_key(operation.get("DirEnt")),
-                b"Node" => self.add(Need::Node(operation.get("Node").text("Node"))),
+                b"Node" => {
+                    let node = operation.get("Node");
+                    self.add_node(node);
+                    if operation.text("Verb").starts_with(b"delete") {
+                        self.add(Need::Removed(node.text("Node"), b""));
+                    }
+                }
                 b"Service" => self.add_instance(operation.text("Node"), operation.get("Service")),
                 b"Check" => self.add_check(operation.get("Check").text("Node"), operation.get("Check")),
                 b"Session" => self.add_session(operation.get("Session")),
@@ -127,6 +154,7 @@ impl Needs {
         match command {
             RecordType::REGISTER => {
                 let node = request.text("Node");
+                self.add_node(request);
                 self.add_instance(node, request.get("Service"));
                 for &check in [request.get("Check")].iter().chain(request.get("Checks").items()) {
                     self.add_check(node, check);
@@ -140,7 +168,10 @@ impl Needs {
                     self.add(Need::Node(update.text("Node")));
                 }
             }
-            RecordType::DEREGISTER | RecordType::TOMBSTONE | RecordType::TOKEN_DELETE => {}
+            RecordType::DEREGISTER => {
+                self.add(Need::Removed(request.text("Node"), either(request, "ServiceID", "CheckID")))
+            }
+            RecordType::TOMBSTONE | RecordType::TOKEN_DELETE => {}
             _ => {
                 self.has_other_writes = true;
                 self.add(Need::Session(request.get("Query").text("Session")));
