@@ -76,6 +76,9 @@ _snaptool() {
             snaptool,report)
                 cmd="snaptool__subcmd__report"
                 ;;
+            snaptool,rescue)
+                cmd="snaptool__subcmd__rescue"
+                ;;
             snaptool,show)
                 cmd="snaptool__subcmd__show"
                 ;;
@@ -208,6 +211,9 @@ _snaptool() {
             snaptool__subcmd__help,report)
                 cmd="snaptool__subcmd__help__subcmd__report"
                 ;;
+            snaptool__subcmd__help,rescue)
+                cmd="snaptool__subcmd__help__subcmd__rescue"
+                ;;
             snaptool__subcmd__help,show)
                 cmd="snaptool__subcmd__help__subcmd__show"
                 ;;
@@ -251,7 +257,7 @@ _snaptool() {
 
     case "${cmd}" in
         snaptool)
-            opts="-h -V --threads --help --version inspect show explore verify backups doctor stale prune undo apply repair recover convert decode diff log export redact report bench generate completions man help"
+            opts="-h -V --threads --help --version inspect show explore verify backups doctor stale prune undo apply repair recover rescue convert decode diff log export redact report bench generate completions man help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -719,7 +725,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__doctor)
-            opts="-h --fail-on --target --profile --format --deregistered-before --before-index --history --clock --estimate-age --min-observations --live --live-namespace --live-covers --threads --help"
+            opts="-h --fail-on --memory-limit --target --profile --format --deregistered-before --before-index --history --clock --estimate-age --min-observations --live --live-namespace --live-covers --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -727,6 +733,10 @@ _snaptool() {
             case "${prev}" in
                 --fail-on)
                     COMPREPLY=($(compgen -W "error warning" -- "${cur}"))
+                    return 0
+                    ;;
+                --memory-limit)
+                    COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --target)
@@ -1215,7 +1225,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__help)
-            opts="inspect show explore verify backups doctor stale prune undo apply repair recover convert decode diff log export redact report bench generate completions man help"
+            opts="inspect show explore verify backups doctor stale prune undo apply repair recover rescue convert decode diff log export redact report bench generate completions man help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1620,6 +1630,20 @@ _snaptool() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        snaptool__subcmd__help__subcmd__rescue)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         snaptool__subcmd__help__subcmd__show)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
@@ -1835,7 +1859,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__prune)
-            opts="-o -h --output --force --plan --dry-run --allow-loss --target --profile --consul --allow-network --format --deregistered-before --before-index --history --clock --estimate-age --min-observations --live --live-namespace --live-covers --allow-outage --node --instance --check --service --session-name --session-node --kv-prefix --records --job --lease-prefix --threads --help"
+            opts="-o -h --output --force --plan --agent-script --dry-run --allow-loss --target --profile --consul --allow-network --format --deregistered-before --before-index --history --clock --estimate-age --min-observations --live --live-namespace --live-covers --allow-outage --node --instance --check --service --session-name --session-node --kv-prefix --job --records --lease-prefix --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1850,6 +1874,10 @@ _snaptool() {
                     return 0
                     ;;
                 --plan)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --agent-script)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1929,11 +1957,11 @@ _snaptool() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
-                --records)
+                --job)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
-                --job)
+                --records)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -2180,6 +2208,120 @@ _snaptool() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        snaptool__subcmd__rescue)
+            opts="-o -h --yes --output --force --install --rollback --allow-loss --memory-limit --target --profile --format --deregistered-before --before-index --history --clock --estimate-age --min-observations --live --live-namespace --live-covers --allow-outage --node --instance --check --service --session-name --session-node --kv-prefix --job --records --threads --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --output)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -o)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --install)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --memory-limit)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --target)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --profile)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --format)
+                    COMPREPLY=($(compgen -W "table json markdown" -- "${cur}"))
+                    return 0
+                    ;;
+                --deregistered-before)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --before-index)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --history)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --clock)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --min-observations)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --live)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --live-namespace)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --live-covers)
+                    COMPREPLY=($(compgen -W "namespaces cluster datacenter" -- "${cur}"))
+                    return 0
+                    ;;
+                --node)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --instance)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --check)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --service)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --session-name)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --session-node)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --kv-prefix)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --job)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --records)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --threads)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         snaptool__subcmd__show)
             opts="-h --top --show-secrets --target --profile --format --threads --help service node key token policy session"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
@@ -2215,7 +2357,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__stale)
-            opts="-h --instances --fail-above --target --profile --format --deregistered-before --before-index --history --clock --estimate-age --min-observations --live --live-namespace --live-covers --allow-outage --node --instance --check --service --session-name --session-node --kv-prefix --records --threads --help"
+            opts="-h --instances --fail-above --target --profile --format --deregistered-before --before-index --history --clock --estimate-age --min-observations --live --live-namespace --live-covers --allow-outage --node --instance --check --service --session-name --session-node --kv-prefix --job --records --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2294,6 +2436,10 @@ _snaptool() {
                     return 0
                     ;;
                 --kv-prefix)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --job)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;

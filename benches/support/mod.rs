@@ -33,7 +33,41 @@ pub fn client() -> ureq::Agent {
     ureq::Agent::config_builder().proxy(None).build().into()
 }
 
+/// Three in four write one of 15,000 keys. The others register one of 2,500 instances with its check.
+fn request(number: u64) -> (String, String) {
+    if !number.is_multiple_of(4) {
+        return (format!("kv/app-{}/key-{}", number % 50, number % 20_000), format!("{number:0200}"));
+    }
+    let instance = number / 4 % 2500;
+    let id = format!("service-{instance}");
+    let output = number.to_string();
+    let body = json!({
+        "Node": format!("node-{}", instance / 10), "Address": "192.0.2.1",
+        "Service": {"ID": id, "Service": format!("service-{}", instance % 100), "Port": 8080},
+        "Check": {"CheckID": id, "Name": "up", "ServiceID": id, "Status": "passing", "Output": output},
+    });
+    ("catalog/register".into(), body.to_string())
+}
+
 impl Server {
+    /// Fills the log with keys and registrations.
+    #[allow(dead_code, reason = "not every benchmark writes these")]
+    pub fn write_many(&self, writes: u64) {
+        /// Raft puts the writes of several clients into one commit.
+        const CLIENTS: u64 = 64;
+        thread::scope(|scope| {
+            for first in 0..CLIENTS {
+                scope.spawn(move || {
+                    let client = client();
+                    for number in (first..writes).step_by(CLIENTS as usize) {
+                        let (path, body) = request(number);
+                        assert!(self.put(&client, &path, body), "the server refused write {number}");
+                    }
+                });
+            }
+        });
+    }
+
     pub fn start(consul: &Path, folder: &Path) -> Self {
         let http = free_port();
         let ports =

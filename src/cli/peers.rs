@@ -20,7 +20,7 @@ use crate::{
 
 const EXAMPLES: &str = "\
 Examples:
-  consul members -detailed | snaptool export peers /opt/consul --live - > peers.json
+  consul members -detailed | snaptool export peers /opt/consul --live -
   snaptool export peers /opt/consul --only-this-server > peers.json
   snaptool export peers backup.snap --without server-2 --without server-3";
 

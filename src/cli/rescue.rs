@@ -1,9 +1,6 @@
 //! `snaptool rescue`
 
-use std::{
-    io::Write,
-    path::{Path, PathBuf},
-};
+use std::{io::Write, path::PathBuf};
 
 use super::{
     console::{FormatArg, Status},
@@ -16,6 +13,7 @@ use crate::{
     base::error::{Error, Result},
     commands::rescue::{RescueRequest, Rescued, rescue, rollback::roll_back},
     format::archive::source::Source,
+    product::removal::Pruned,
     render::rescue::RescueReport,
     rewrite::destination::Destination,
 };
@@ -35,7 +33,7 @@ Whatever those entries need is spared. What is replaced goes to before-rescue in
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct RescueArgs {
-    /// The data directories of stopped Consul or Nomad servers
+    /// The data directories of stopped servers
     #[arg(required = true, value_name = "DIR")]
     directories: Vec<PathBuf>,
     /// Really change the directories. Without it, they are only read
@@ -67,19 +65,16 @@ pub(super) struct RescueArgs {
 }
 
 /// Writes the calls for live agents beside the output, or else into the first folder that was set aside.
-fn write_agent_script(rescued: &Rescued, output: Option<&Path>) -> Result<Option<PathBuf>> {
-    let Some(pruned) =
-        rescued.pruned.as_ref().filter(|pruned| !pruned.agent_calls.is_empty() && !rescued.dry_run)
-    else {
-        return Ok(None);
+fn write_agent_script(rescued: &Rescued, beside_output: Option<Destination>) -> Result<Option<PathBuf>> {
+    let has_calls = |pruned: &&Pruned| !pruned.agent_calls.is_empty() && !rescued.dry_run;
+    let Some(pruned) = rescued.pruned.as_ref().filter(has_calls) else { return Ok(None) };
+    let script = match (beside_output, rescued.servers.iter().find_map(|server| server.set_aside.as_ref())) {
+        (Some(script), _) => script,
+        (None, Some(aside)) => Destination::new(aside.join("agents.sh"), false, &[])?,
+        (None, None) => return Ok(None),
     };
-    let aside = rescued.servers.iter().find_map(|server| server.set_aside.as_ref());
-    let beside =
-        output.map(|output| PathBuf::from([output.as_os_str(), ".agents.sh".as_ref()].join("".as_ref())));
-    let Some(path) = beside.or(aside.map(|aside| aside.join("agents.sh"))) else { return Ok(None) };
-    Destination::new(path.clone(), true, &[])?
-        .write(|out| out.write_all(pruned.agent_script().as_bytes()))?;
-    Ok(Some(path))
+    script.write(|out| out.write_all(pruned.agent_script().as_bytes()))?;
+    Ok(Some(script.path))
 }
 
 impl RescueArgs {
@@ -97,8 +92,12 @@ impl RescueArgs {
             self.format.print(&roll_back(&self.directories, self.yes, self.allow_loss)?)?;
             return Ok(Status::Fine);
         }
-        let output =
-            self.output.clone().map(|path| output::destination(path, self.force, &[])).transpose()?;
+        let beside = |ending: &str| {
+            let mut path = self.output.clone()?.into_os_string();
+            path.push(ending);
+            Some(output::destination(path.into(), self.force, &[]))
+        };
+        let (output, script) = (beside("").transpose()?, beside(".agents.sh").transpose()?);
         let request = RescueRequest {
             directories: self.directories,
             criteria,
@@ -108,7 +107,7 @@ impl RescueArgs {
             open: &|path| input::open(path).and_then(Source::require_latest),
         };
         let rescued = rescue(&request, file)?;
-        let agent_script = write_agent_script(&rescued, self.output.as_deref())?;
+        let agent_script = write_agent_script(&rescued, script)?;
         self.format.print(&RescueReport { rescued, agent_script })?;
         Ok(Status::Fine)
     }

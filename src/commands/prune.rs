@@ -12,7 +12,7 @@ use crate::{
         hint::{Hint, Setting},
         release::{Target, target_or_null},
         shell::shell_path,
-        text::Text,
+        text::{Text, path_as_text},
     },
     format::archive::source::Source,
     memory::{load::Load, model::Model},
@@ -53,7 +53,7 @@ pub(crate) struct PruneReport {
     /// The commands that put the result to use.
     pub next_commands: Vec<String>,
     /// The script with the calls for live agents, if one was asked for.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "path_as_text")]
     pub agent_script: Option<PathBuf>,
 }
 

@@ -37,7 +37,7 @@ pub(super) fn describe_unsettled(group: &Unsettled) -> String {
         Doubt::Node => "No inventory knows that node.",
         Doubt::SharedNode => "Another cluster may register its pods on that node too.",
         Doubt::AuthMethod => "Nothing ties that auth method to an inventory's cluster.",
-        Doubt::Service => "It may be of a Nomad namespace or Mesos framework that no inventory shows.",
+        Doubt::Service => "It may be of a scheduler's namespace or framework that no inventory shows.",
         Doubt::Unlisted => "No inventory is known to be whole.",
     };
     format!("A prune keeps {} of {}. {why}", group.things, group.place())

@@ -13,6 +13,7 @@ use crate::{
     base::{
         finding::Finding,
         shell::{not_a_flag, shell_path, shell_word},
+        text::path_as_text,
         units::{all_of, bytes, counted},
     },
     commands::{
@@ -30,6 +31,7 @@ use crate::{
 pub(crate) struct RescueReport {
     #[serde(flatten)]
     pub rescued: Rescued,
+    #[serde(serialize_with = "path_as_text")]
     pub agent_script: Option<PathBuf>,
 }
 

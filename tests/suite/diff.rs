@@ -113,14 +113,14 @@ fn growth_is_charged_to_its_service_and_projected() {
     };
     desk.put("a", keys(0).taken(1000, 24).archive())
         .put("b", keys(10).taken(1000 + 8_640_000_000, 0).archive());
-    // A restore starts at 69 MiB and takes 0.2 s, and each byte of a value costs 1.1.
+    // A restore starts at 69 MiB and takes 0.2 s, and each byte of a value costs 1.1. A peak of 80 needs 104.
     let term =
         |peak: f64, micros: f64| json!({"peak": peak, "live": 0, "micros": micros, "basis": "measured"});
     let terms = json!({"base": term(72_351_744.0, 200_000.0), "payload_bytes": term(1.1, 0.0)});
     let profile =
         json!({"format": "snaptool-profile", "format_version": 1, "consul": "1.10.12", "terms": terms});
     desk.put("profile", profile.to_string());
-    let report = desk.run("diff a b --profile profile --max-rss 80MiB --format json").exits(1).json();
+    let report = desk.run("diff a b --profile profile --max-rss 104MiB --format json").exits(1).json();
     let (growth, outlook) = (&report["growth"], &report["growth"]["restore"]);
     assert_eq!(
         (&growth["writes_per_second"], &outlook["exceeds_at"], &outlook["writes_during_restore"]),

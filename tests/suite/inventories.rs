@@ -291,6 +291,11 @@ fn the_large_sample_prunes_to_its_live_pods_and_their_tokens() {
     let prune = format!("prune '{folder}/seed-scale.snap' --live 'pods={folder}/live-pods.txt' -o out");
     let ran = desk.run(&prune).exits(0);
     assert!(counts()[0] == 453 && counts()[1] > 82);
-    desk.run(&ran.offered()).exits(0);
+    let wider = ran
+        .out
+        .lines()
+        .find(|line| line.starts_with("  snaptool") && line.contains("--live-covers"))
+        .unwrap();
+    desk.run(wider.trim().strip_prefix("snaptool ").unwrap()).exits(0);
     assert_eq!(counts(), [453, 82]);
 }

@@ -322,3 +322,21 @@ fn a_target_is_one_version() {
         Desk::new().run(&format!("verify @v1.7.3/rich.snap --target {target}")).exits(2).says("--target");
     }
 }
+
+#[test]
+fn a_prune_ends_with_the_step_that_tells_live_agents() {
+    let desk = Desk::new();
+    let on_both =
+        |state: State| state.service("alive", "web-1", json!({})).service("failed", "web-2", json!({}));
+    desk.put(
+        "a",
+        on_both(State::new().agent("alive", "passing", 5).agent("failed", "critical", 5)).archive(),
+    );
+    let pruned = desk
+        .run("prune a --service web -o b")
+        .exits(0)
+        .says("1 live agent may still hold 1 removed instance");
+    assert!(desk.run(&pruned.offered()).exits(0).out.ends_with("  sh agents.sh\n"));
+    let script = String::from_utf8(desk.get("agents.sh")).unwrap();
+    assert!(script.contains("consul services deregister -id web-1") && !script.contains("web-2"), "{script}");
+}

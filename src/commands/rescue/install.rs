@@ -5,15 +5,15 @@ use std::{
     path::{Path, PathBuf},
     time::SystemTime,
 };
-use walkdir::WalkDir;
 
 use serde::Serialize;
+use walkdir::WalkDir;
 
 use super::{
     draft::{RaftDraft, make_like},
     log_fate::LogFate,
     rollback::Rollback,
-    state::NewState,
+    state::{NewState, require_rescuable},
     volume::{DRAFT, RAFT, Volume, exists, rename},
 };
 use crate::{
@@ -21,7 +21,7 @@ use crate::{
         error::{Error, Result},
         hint::Hint,
         shell::shell_path,
-        text::Text,
+        text::{Text, path_as_text},
     },
     commands::log::{
         data_dir::DataDir,
@@ -40,6 +40,7 @@ pub(crate) struct ServerChange {
     pub loss: Option<String>,
     /// Why `server_metadata.json` is set aside, if it is.
     pub metadata_fault: Option<String>,
+    #[serde(serialize_with = "path_as_text")]
     pub set_aside: Option<PathBuf>,
 }
 
@@ -90,7 +91,10 @@ impl StoppedServer {
         }
         let stamps = stamps(&volume);
         let directory = volume.read()?;
-        directory.as_ref().map(DataDir::require_known_product).transpose()?;
+        if let Some(directory) = &directory {
+            directory.require_known_product()?;
+            require_rescuable(directory.product())?;
+        }
         Ok(Self { volume, directory, stamps })
     }
 
@@ -147,7 +151,9 @@ impl<'a> Installation<'a> {
         if let Some(loss) = fate.loss.as_ref().filter(|_| !allows_loss) {
             return Err(refuse_loss(volume, loss));
         }
-        fate.require_replayable(directory, &state.meta, state.target.release)?;
+        if let Some(target) = state.target {
+            fate.require_replayable(directory, &state.meta, target.release)?;
+        }
         let mut installation = Self::without_state(server, RaftChange::Installed, true)?;
         installation.change.later_entries = fate.later_entries;
         installation.change.loss = fate.loss.clone();

@@ -233,9 +233,11 @@ impl<'a> Rescue<'a> {
         (self.report.before, self.report.pruned, self.report.repaired) =
             (Some(before), Some(pruned), repaired);
         let state = NewState::read(state, &self.directories, criteria)?;
-        let is_sound = |other: &DataDir| {
-            other.damage().next().is_none()
-                && matches!(&other.snapshots.listed[..], [only] if is_the_same(only) && only.has_sound_state().unwrap_or(false))
+        let is_sound = |other: &DataDir| match &other.snapshots.listed[..] {
+            [only] if other.damage().next().is_none() => {
+                is_the_same(only) && only.has_sound_state().unwrap_or(false)
+            }
+            _ => false,
         };
         self.install(&state, is_sound)
     }

@@ -7,7 +7,10 @@ use std::{
 
 use serde::Serialize;
 
-use super::volume::{DISCARDED, RAFT, Volume, exists, numbered, rename};
+use super::{
+    state::MARK,
+    volume::{DISCARDED, RAFT, Volume, exists, numbered, rename},
+};
 use crate::{
     base::{
         error::{Error, Result},
@@ -15,7 +18,7 @@ use crate::{
         text::Text,
     },
     commands::log::{data_dir::DataDir, last_seen::LAST_SEEN_FILE},
-    format::archive::{directory::Snapshot, meta::LogPosition},
+    format::archive::{directory, directory::Snapshot, meta::LogPosition},
 };
 
 #[derive(Serialize)]
@@ -51,7 +54,19 @@ fn last_position(raft: &Path) -> Result<Option<LogPosition>> {
 impl<'a> Rollback<'a> {
     /// The rollback of the latest rescue, or `None` if there was none.
     pub fn plan(volume: &'a Volume, allows_loss: bool) -> Result<Option<Self>> {
-        let Some(aside) = volume.last_aside()? else { return Ok(None) };
+        let Some(aside) = volume.last_aside()? else {
+            let is_mark = |path: &PathBuf| {
+                path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(MARK.as_bytes()))
+            };
+            if !directory::list(&volume.raft()).unwrap_or_default().iter().any(is_mark) {
+                return Ok(None);
+            }
+            let message = format!(
+                "{} was rescued, and what that set aside has been removed since",
+                volume.named.display()
+            );
+            return Err(Error::invalid(message));
+        };
         let old = aside.join(RAFT);
         let mut kept_as = None;
         if exists(&old) && last_position(&volume.raft())? > last_position(&old)? {

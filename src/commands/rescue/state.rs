@@ -25,15 +25,26 @@ pub(super) struct NewState {
     pub source: Source,
     pub scanned: Scanned,
     pub product: AnyProduct,
-    pub target: Target,
+    pub target: Option<Target>,
     pub meta: Meta,
     /// The estimate of loading it, if the product has a memory model.
     pub restore: Option<Restore>,
 }
 
+/// How the name of a [`mark`] starts.
+pub(super) const MARK: &str = "snaptool-installed-";
+
 /// The name of the empty file that a raft folder gets with the state of this index and CRC.
 pub(super) fn mark(index: u64, crc: &str) -> String {
-    format!("snaptool-installed-{index}-{}", hex::encode(crc))
+    format!("{MARK}{index}-{}", hex::encode(crc))
+}
+
+/// Refuses a product whose servers don't start from a snapshot and a log.
+pub(super) fn require_rescuable(product: AnyProduct) -> Result<()> {
+    if product.conventions().server.is_some() {
+        return Ok(());
+    }
+    Err(Error::unsupported(format!("this is {product}'s, and rescue does not work on {product}")))
 }
 
 /// The IDs of all servers that a directory knows of.
@@ -47,6 +58,7 @@ impl NewState {
     /// Checks a rereadable source for the version that runs in these directories.
     pub fn read(source: Source, directories: &[&DataDir], criteria: &Criteria) -> Result<Self> {
         let (product, pass) = AnyProduct::open(&source)?;
+        require_rescuable(product)?;
         let logged = |of_snapshot: Option<Release>| {
             directories.iter().filter_map(|directory| directory.version(of_snapshot)).max()
         };
@@ -58,13 +70,8 @@ impl NewState {
             ..Questions::default()
         };
         let answers = product.read(&source, pass, questions)?;
-        let (Some(target), Some(_)) = (answers.target, &product.conventions().server) else {
-            return Err(Error::unsupported(format!(
-                "this is a {product} snapshot, and rescue does not work on {product}'s"
-            )));
-        };
         answers.scanned.require_intact().map_err(|error| error.suggest(Hint::diagnose(&source.named)))?;
-        Standard::new(product, Some(target), criteria.allows_loss).require_met(&answers.findings.listed)?;
+        Standard::new(product, answers.target, criteria.allows_loss).require_met(&answers.findings.listed)?;
         let Some(meta) = answers.meta().filter(|meta| !meta.servers().is_empty()) else {
             let message = format!(
                 "{} names no servers, so nothing shows that it is this cluster's",
@@ -73,7 +80,14 @@ impl NewState {
             return Err(Error::invalid(message)
                 .hint("Give an archive that was saved, or made from a data directory."));
         };
-        Ok(Self { restore: answers.restore(), scanned: answers.scanned, source, product, target, meta })
+        Ok(Self {
+            restore: answers.restore(),
+            scanned: answers.scanned,
+            source,
+            product,
+            target: answers.target,
+            meta,
+        })
     }
 
     pub fn mark(&self) -> String {

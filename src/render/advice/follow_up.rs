@@ -145,7 +145,8 @@ pub(super) fn word(step: &FollowUp, file: &Path, request: &Criteria) -> Steps {
             .reaching("The recovery has the writes of that log, and none from raft.db."),
         FollowUp::Shrink { limit } => {
             let mut rescue = CommandLine::new("rescue", file);
-            Steps::command(rescue.prune(request).value("--memory-limit", format!("{limit}B")).text()).reaching(
+            rescue.prune(request).value("--memory-limit", format!("{limit}B"));
+            Steps::command(rescue.text()).reaching(
                 "Stop every server first. The command only says what it would remove, and whether that is \
                     enough.",
             )

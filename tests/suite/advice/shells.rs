@@ -61,7 +61,7 @@ fn the_runbook_s_plain_utilities_work_in_busybox() {
         sections.map(|heading| crate::support::shell_blocks("docs/outage.md", heading).concat()).concat();
     let plain: Vec<&String> =
         lines.iter().filter(|line| !line.starts_with("consul") && !line.starts_with("snaptool")).collect();
-    assert_eq!(plain.len(), 2);
+    assert_eq!(plain.len(), 1);
     for line in plain {
         let with_folder = format!("mkdir -p data/raft && touch data/raft/peers.json && {line}");
         let in_busybox = with_folder.replace("$(", "$(busybox ").replace("&& chown", "&& busybox chown");

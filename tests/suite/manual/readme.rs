@@ -57,15 +57,26 @@ mod situations {
         let Some(mut server) = Consul::start() else { return };
         server.put("kv/last", json!(7));
         server.kill();
-        let [recovering, restoring] = &shell_blocks("README.md", "The servers are gone")[..] else {
-            panic!()
-        };
-        follow(&server, recovering);
+        follow(&server, &shell_blocks("README.md", "The servers are gone").concat());
         server.restart();
         server.wait_for_leader();
-        assert!(server.call("GET", "kv/last", &[]).is_err());
-        follow(&server, restoring);
-        assert_eq!(server.get("kv/last?raw"), 7);
+        assert_eq!(server.get("kv/last?raw&consistent"), 7);
+    }
+
+    #[test]
+    fn a_server_that_is_killed_for_memory_comes_back_with_its_last_write() {
+        let Some(mut server) = Consul::start() else { return };
+        server.restore(&fs::read(sample("churn.snap")).unwrap());
+        server.put("kv/last", json!(7));
+        server.kill();
+        let lines = shell_blocks("README.md", "The servers are killed for memory at the start").concat();
+        server
+            .shell(&lines[0].replace("server0 server1 server2", "data"))
+            .exits(0)
+            .says("Rescued 1 directory");
+        server.restart();
+        server.wait_for_leader();
+        assert_eq!(server.get("kv/last?raw&consistent"), 7);
     }
 
     #[test]
