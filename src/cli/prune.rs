@@ -69,7 +69,7 @@ pub(super) struct PruneArgs {
 
 impl PruneArgs {
     pub fn run(self) -> Result<Status> {
-        let lists = self.format.format == Format::Json || self.plan.is_some();
+        let lists = self.format.format == Format::Json || self.plan.is_some() || self.agent_script.is_some();
         let listing = if lists { Listing::EachInstance } else { Listing::Totals };
         let trial = Trial::new(&self.probe)?;
         let mut model = self.model_choice.request()?;

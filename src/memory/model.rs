@@ -61,6 +61,14 @@ pub(crate) struct PeakTerm {
     pub basis: Basis,
 }
 
+/// A rough bound on what replaying entries adds to the peak, if each of them makes a new row.
+pub(crate) fn replay_allowance(entries: u64, bytes: u64) -> u64 {
+    /// A row's place in its indexes, and the copies of an entry in the mapped log, the decoder and the row.
+    const PER_ENTRY: u64 = 3 << 10;
+    const PER_BYTE: u64 = 3;
+    entries * PER_ENTRY + bytes * PER_BYTE
+}
+
 /// The memory limit to set for a predicted peak.
 pub(crate) fn recommended_limit(peak: u64) -> u64 {
     (peak as f64 * HEADROOM) as u64

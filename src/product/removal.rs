@@ -61,7 +61,10 @@ pub(crate) struct Pruned {
     /// The commands to run once the result has been restored.
     #[serde(skip)]
     pub after_restore: Vec<String>,
-    /// The calls for the agents that were alive, and may still hold an instance that goes.
+    /// How many of the instances that go are on each node whose agent was alive.
+    #[serde(skip)]
+    pub held_by_agents: Vec<u64>,
+    /// The calls that make those agents let go. They are worked out unless the listing has only totals.
     #[serde(skip)]
     pub agent_calls: AgentCalls,
     /// How many things were selected, and stay because a later entry of the raft log needs them.

@@ -114,12 +114,11 @@ impl PruneReport {
 }
 /// Tells how to remove the instances from the agents that may still hold them. `script` has those calls.
 pub(super) fn add_agent_step(page: &mut Page, pruned: &Pruned, script: Option<&Path>) {
-    if pruned.agent_calls.is_empty() {
+    if pruned.held_by_agents.is_empty() {
         return;
     }
-    let instances =
-        counted(pruned.agent_calls.values().map(|calls| calls.len() as u64).sum(), "removed instance");
-    let agents = counted(pruned.agent_calls.len() as u64, "live agent");
+    let instances = counted(pruned.held_by_agents.iter().sum(), "removed instance");
+    let agents = counted(pruned.held_by_agents.len() as u64, "live agent");
     page.say(Tone::Plain, format!(
         "{agents} may still hold {instances}. An agent registers such an instance again or, if its token is \
          gone, logs `ACL not found` for ever."
@@ -207,7 +206,7 @@ impl Report for PruneReport {
         page.commands("Next", self.next_commands.clone());
         if !self.is_plan && !self.dry_run {
             add_agent_step(&mut page, pruned, self.agent_script.as_deref());
-            if self.agent_script.is_none() && !pruned.agent_calls.is_empty() {
+            if self.agent_script.is_none() && !pruned.held_by_agents.is_empty() {
                 let mut again = CommandLine::running();
                 again.without("--force").switch("--force", true).value("--agent-script", "agents.sh");
                 page.commands("To save the calls that remove them there", vec![again.text()]);

@@ -75,21 +75,32 @@ impl Rescued {
         }
     }
 
-    fn describe_memory(&self) -> String {
+    fn add_memory(&self, page: &mut Page) {
         let Some(restore) = &self.restore else {
-            return "Nothing predicts the memory of this product's servers.".into();
+            return page.say(Tone::Plain, "Nothing predicts the memory of this product's servers.");
         };
         let peak = self.before.as_ref().and_then(|before| before.peak_rss_bytes);
-        let before = peak.map(|peak| format!(" It was {} before.", bytes(peak))).unwrap_or_default();
-        let limit = self
-            .memory_limit
-            .map_or("no limit is known: name it with --memory-limit".into(), |limit| limit.to_string());
-        format!(
-            "Loading the state takes an estimated {}, without the later entries.{before} It needs a limit \
-                of {}, and {limit}.",
-            bytes(restore.peak_rss_bytes),
-            bytes(restore.recommended_limit_bytes),
-        )
+        let before = peak.map(|peak| format!(" It took {} before.", bytes(peak))).unwrap_or_default();
+        let later = match self.later_entries_memory_bytes {
+            0 => String::new(),
+            more => format!(" The later entries may add up to about {}.", bytes(more)),
+        };
+        let needed = restore.recommended_limit_bytes + self.later_entries_memory_bytes;
+        let (tone, limit) = match self.memory_limit {
+            Some(limit) if limit.bytes < needed => {
+                (Tone::Warning, format!("{limit}, which may be too little"))
+            }
+            Some(limit) => (Tone::Plain, limit.to_string()),
+            None => (Tone::Plain, "no limit is known: name it with --memory-limit".into()),
+        };
+        let (peak, needed) = (bytes(restore.peak_rss_bytes), bytes(needed));
+        page.say(
+            tone,
+            format!(
+                "Loading the state takes an estimated {peak}.{before}{later} The next start \
+            needs a limit of {needed}, and {limit}."
+            ),
+        );
     }
 
     fn facts(&self) -> Vec<(&'static str, String)> {
@@ -183,7 +194,7 @@ impl Report for RescueReport {
         }
         page.list("Servers", rescued.servers.iter().map(|server| describe_change(server, rescued.dry_run)));
         if rescued.snapshot.is_some() {
-            page.say(Tone::Plain, rescued.describe_memory());
+            rescued.add_memory(&mut page);
         }
         rescued.add_next(&mut page);
         if let Some(pruned) = &rescued.pruned {

@@ -27,6 +27,7 @@ use crate::{
         data_dir::DataDir,
         last_seen::{LAST_SEEN_FILE, last_seen_fault},
     },
+    memory::model::replay_allowance,
 };
 
 /// What a rescue does to one server's directory.
@@ -165,6 +166,11 @@ impl<'a> Installation<'a> {
     fn draft(&self) -> Option<RaftDraft<'_>> {
         let (state, fate) = self.replacement.as_ref()?;
         Some(RaftDraft { directory: self.server.directory.as_ref()?, state, fate })
+    }
+
+    pub fn replay_allowance(&self) -> u64 {
+        let bytes = self.draft().and_then(|draft| Some(draft.directory.timeline.bytes_of(draft.fate.kept?)));
+        replay_allowance(self.change.later_entries, bytes.unwrap_or(0))
     }
 
     pub fn require_room(&self) -> Result<()> {

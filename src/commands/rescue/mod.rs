@@ -71,6 +71,8 @@ pub(crate) struct Rescued {
     pub before: Option<StateSize>,
     /// The estimate of loading the new state, for a product that has a memory model.
     pub restore: Option<Restore>,
+    /// A rough bound on what the longest log's later entries add to that.
+    pub later_entries_memory_bytes: u64,
     pub memory_limit: Option<MemoryLimit>,
     pub servers: Vec<ServerChange>,
     /// The addresses of the cluster's servers whose directories were not named.
@@ -162,6 +164,8 @@ impl<'a> Rescue<'a> {
         }
         (self.report.product, self.report.index) = (Some(state.product), Some(state.meta.index));
         self.report.restore = state.restore.clone();
+        self.report.later_entries_memory_bytes =
+            installations.iter().map(Installation::replay_allowance).max().unwrap_or(0);
         self.carry_out(installations)
     }
 

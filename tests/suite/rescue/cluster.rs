@@ -182,7 +182,8 @@ impl Cluster {
     /// A limit a little above what the rescued state is said to need.
     fn limit(&self) -> u64 {
         let report = self.servers[0].desk.json("rescue data --live pods.json --live-covers cluster");
-        report["restore"]["recommended_limit_bytes"].as_u64().unwrap() + (16 << 20)
+        let parts = [&report["restore"]["recommended_limit_bytes"], &report["later_entries_memory_bytes"]];
+        parts.iter().map(|bytes| bytes.as_u64().unwrap()).sum::<u64>() + (16 << 20)
     }
 
     fn start(&mut self) {

@@ -185,17 +185,32 @@ impl RemovalAccount<'_> {
         instances
     }
 
+    /// The instances that go, and that a live agent may still hold.
+    fn held_by_agents(&self) -> impl Iterator<Item = Id<Instance>> {
+        let catalog = &self.assessment.state.catalog;
+        let going = catalog
+            .present_instances()
+            .filter(|(id, instance, _)| self.effects.instances[*id].is_some() && !instance.is_server);
+        going.map(|(id, ..)| id).filter(|&id| catalog.agent(catalog.node_of(id)) == Agent::Alive)
+    }
+
+    fn held_counts(&self) -> Vec<u64> {
+        let catalog = &self.assessment.state.catalog;
+        let mut by_node = catalog.nodes.column(0);
+        for id in self.held_by_agents() {
+            by_node[catalog.node_of(id)] += 1;
+        }
+        by_node.iter().map(|(_, &held)| held).filter(|&held| held > 0).collect()
+    }
+
     fn agent_calls(&self) -> AgentCalls {
         let (catalog, mut calls) = (&self.assessment.state.catalog, AgentCalls::new());
+        if self.assessment.facts.listing == Listing::Totals {
+            return calls;
+        }
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        for (id, instance, _) in catalog.present_instances() {
+        for id in self.held_by_agents() {
             let (node, scope) = catalog.instances.within(id);
-            if self.effects.instances[id].is_none()
-                || instance.is_server
-                || catalog.agent(node) != Agent::Alive
-            {
-                continue;
-            }
             let scope = catalog.scopes.get(scope);
             let host = AgentHost {
                 node: text(catalog.nodes.name(node)),
@@ -232,6 +247,7 @@ pub(super) fn account(assessment: &Assessment<'_>, selection: &Selection, effect
         spared: removal.spared(),
         unsettled: assessment.judgement.unsettled.clone(),
         emptied_services: removal.emptied_services(),
+        held_by_agents: removal.held_counts(),
         agent_calls: removal.agent_calls(),
         ..Pruned::default()
     }
