@@ -263,7 +263,7 @@ impl<'de> Deserialize<'de> for OneOrMany {
     }
 }
 
-/// The part of a [`RecordLine`] that names its record.
+/// The part of a decoded line that names its record.
 #[derive(Deserialize)]
 pub(crate) struct LineRef {
     pub ordinal: u64,

@@ -174,7 +174,7 @@ impl Diagnosis {
 }
 
 #[derive(Serialize)]
-struct Json<'a> {
+struct DiagnosisJson<'a> {
     #[serde(flatten)]
     diagnosis: &'a Diagnosis,
     findings: Vec<GroupJson<'a>>,
@@ -229,7 +229,7 @@ impl Report for Diagnosis {
     }
 
     fn json(&self) -> impl Serialize {
-        Json {
+        DiagnosisJson {
             diagnosis: self,
             findings: self.findings.iter().map(group_json).collect(),
             notes: self.notes_in_words(),

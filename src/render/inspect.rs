@@ -244,7 +244,7 @@ fn add_ranking(page: &mut Page, kind: OwnerKind, ranking: &Ranking) {
 }
 
 #[derive(Serialize)]
-struct Json<'a> {
+struct InspectionJson<'a> {
     #[serde(flatten)]
     inspection: &'a Inspection,
     verdict: Vec<String>,
@@ -285,6 +285,10 @@ impl Report for Inspection {
     }
 
     fn json(&self) -> impl Serialize {
-        Json { inspection: self, verdict: verdict(self), advice: self.advice.as_ref().map(advice::word) }
+        InspectionJson {
+            inspection: self,
+            verdict: verdict(self),
+            advice: self.advice.as_ref().map(advice::word),
+        }
     }
 }

@@ -300,7 +300,7 @@ impl Staleness {
 }
 
 #[derive(Serialize)]
-struct Json<'a> {
+struct StaleJson<'a> {
     #[serde(flatten)]
     report: &'a StaleReport,
     warnings: Vec<String>,
@@ -335,7 +335,7 @@ impl Report for StaleReport {
     }
 
     fn json(&self) -> impl Serialize {
-        Json {
+        StaleJson {
             report: self,
             warnings: self.warnings_in_words(),
             advice: self.staleness.advice.as_ref().map(advice::word),

@@ -231,7 +231,7 @@ impl Backups {
 }
 
 #[derive(Serialize)]
-struct Json<'a> {
+struct BackupsJson<'a> {
     #[serde(flatten)]
     backups: &'a Backups,
     newest: Option<&'a Text>,
@@ -276,7 +276,7 @@ impl Report for Backups {
             status: backup.status(),
             problem: describe_problem(backup),
         });
-        Json {
+        BackupsJson {
             backups: self,
             newest: self.good().next_back().map(|(backup, _)| &backup.file),
             files: files.collect(),

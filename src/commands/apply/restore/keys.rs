@@ -4,7 +4,7 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use serde_json::{Value as Json, json};
 
-use super::{Halt, Restorer, report::Outcome};
+use super::{Halt, Restorer, report::RestoreOutcome};
 use crate::{
     base::error::Result,
     commands::{
@@ -44,19 +44,19 @@ fn is_row_of(row: &KeyRow, (restoration, key): KeyStep<'_>) -> bool {
 }
 
 /// Why a key is not to be written, if it is not.
-fn reason_to_leave(key: &PlannedKey, found: &LiveKey) -> Option<Outcome> {
+fn reason_to_leave(key: &PlannedKey, found: &LiveKey) -> Option<RestoreOutcome> {
     match (found, key.replaces) {
-        (LiveKey::Hidden, _) => Some(Outcome::Failed(WhyFailed::Unreadable)),
+        (LiveKey::Hidden, _) => Some(RestoreOutcome::Failed(WhyFailed::Unreadable)),
         (LiveKey::Absent, None) => None,
-        (LiveKey::Absent, Some(_)) => Some(Outcome::Conflict(Conflict::Deleted)),
+        (LiveKey::Absent, Some(_)) => Some(RestoreOutcome::Conflict(Conflict::Deleted)),
         (LiveKey::Present(row), _)
             if row.flags == key.flags && row.value.as_deref().unwrap_or("") == key.value =>
         {
-            Some(Outcome::AlreadyBack)
+            Some(RestoreOutcome::AlreadyBack)
         }
-        (LiveKey::Present(_), None) => Some(Outcome::Conflict(Conflict::CreatedAgain)),
+        (LiveKey::Present(_), None) => Some(RestoreOutcome::Conflict(Conflict::CreatedAgain)),
         (LiveKey::Present(row), Some(index)) if row.modify_index == index => None,
-        (LiveKey::Present(_), Some(_)) => Some(Outcome::Conflict(Conflict::Changed)),
+        (LiveKey::Present(_), Some(_)) => Some(RestoreOutcome::Conflict(Conflict::Changed)),
     }
 }
 
@@ -126,25 +126,24 @@ impl Restorer<'_> {
             let mut stale = Vec::new();
             for (&step, refusal) in transaction::commit(&mut self.api, batch)? {
                 match refusal {
-                    None => self.settle(step.0, Outcome::PutBack),
+                    None => self.settle(step.0, RestoreOutcome::PutBack),
                     Some(why) if why.ends_with("index is stale") => stale.push(step),
-                    Some(why) => {
-                        self.settle(step.0, Outcome::Failed(WhyFailed::Refused(without_key(&why).into())))
-                    }
+                    Some(why) => self
+                        .settle(step.0, RestoreOutcome::Failed(WhyFailed::Refused(without_key(&why).into()))),
                 }
             }
             // A transaction whose answer was lost is sent again, and then conflicts with itself.
             for (&(restoration, key), found) in stale.iter().zip(self.read_keys(&stale)?) {
                 match reason_to_leave(key, &found) {
-                    Some(Outcome::AlreadyBack) => self.settle(restoration, Outcome::PutBack),
-                    _ => self.settle(restoration, Outcome::Conflict(Conflict::Changed)),
+                    Some(RestoreOutcome::AlreadyBack) => self.settle(restoration, RestoreOutcome::PutBack),
+                    _ => self.settle(restoration, RestoreOutcome::Conflict(Conflict::Changed)),
                 }
             }
         }
         Ok(())
     }
 
-    fn restore_alone(&mut self, (restoration, key): KeyStep<'_>) -> Result<Outcome, Halt> {
+    fn restore_alone(&mut self, (restoration, key): KeyStep<'_>) -> Result<RestoreOutcome, Halt> {
         let path =
             format!("/v1/kv/{}?{}", percent_encode(&key.key.0, NON_ALPHANUMERIC), self.query(restoration));
         let found = match self.read(&path)? {
@@ -160,9 +159,9 @@ impl Restorer<'_> {
             .map_err(|_| Halt::Refused("its value is not base64".into()))?;
         let path = format!("{path}&flags={}&cas={}", key.flags, key.replaces.unwrap_or(0));
         if self.api.dry_run || self.write("PUT", &path, &value)? == true {
-            Ok(Outcome::PutBack)
+            Ok(RestoreOutcome::PutBack)
         } else {
-            Ok(Outcome::Conflict(Conflict::Changed))
+            Ok(RestoreOutcome::Conflict(Conflict::Changed))
         }
     }
 
@@ -177,7 +176,7 @@ impl Restorer<'_> {
             }
             let outcome = match self.persist(ATTEMPTS, |own| own.restore_alone((restoration, key))) {
                 Ok(outcome) => outcome,
-                Err(halt) => Outcome::Failed(WhyFailed::Refused(halt.settled()?)),
+                Err(halt) => RestoreOutcome::Failed(WhyFailed::Refused(halt.settled()?)),
             };
             self.settle(restoration, outcome);
         }

@@ -5,7 +5,7 @@ use serde_json::{Value as Json, json};
 use super::{
     Halt, Restorer,
     lookup::{own_path, text},
-    report::{MissingLink, Outcome, describe},
+    report::{MissingLink, RestoreOutcome, describe},
 };
 use crate::commands::undo::{
     kind::UndoKind,
@@ -37,10 +37,10 @@ impl Restorer<'_> {
     }
 
     /// An overwritten one that a later write has changed is there, as its owners want it.
-    pub(super) fn learn_if_not_back(&mut self, object: &Object, outcome: &Result<Outcome, Halt>) {
+    pub(super) fn learn_if_not_back(&mut self, object: &Object, outcome: &Result<RestoreOutcome, Halt>) {
         match outcome {
-            Ok(Outcome::PutBack | Outcome::AlreadyBack) => {}
-            Ok(Outcome::Conflict(_)) if object.replaces.is_some() => {}
+            Ok(RestoreOutcome::PutBack | RestoreOutcome::AlreadyBack) => {}
+            Ok(RestoreOutcome::Conflict(_)) if object.replaces.is_some() => {}
             _ => self.learn_target(object, LinkedTo::NotBack),
         }
     }
@@ -102,11 +102,11 @@ impl Restorer<'_> {
         &mut self,
         restoration: &Restoration,
         links: &PlannedLinks,
-    ) -> Result<Outcome, Halt> {
+    ) -> Result<RestoreOutcome, Halt> {
         let query = self.query(restoration);
         let path = format!("{}?{query}", own_path(links.kind, &links.id, &Json::Null));
         let Some(Json::Object(mut holder)) = self.read(&path)? else {
-            return Ok(Outcome::Conflict(Conflict::Deleted));
+            return Ok(RestoreOutcome::Conflict(Conflict::Deleted));
         };
         let mut is_changed = false;
         for link in &links.links {
@@ -125,9 +125,9 @@ impl Restorer<'_> {
             }
         }
         if !is_changed {
-            return Ok(Outcome::AlreadyBack);
+            return Ok(RestoreOutcome::AlreadyBack);
         }
         self.write("PUT", &path, Json::Object(holder).to_string().as_bytes())?;
-        Ok(Outcome::PutBack)
+        Ok(RestoreOutcome::PutBack)
     }
 }

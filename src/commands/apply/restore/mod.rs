@@ -16,7 +16,7 @@ use serde_json::Value as Json;
 use self::{
     keys::KeyBatch,
     links::LinkedTo,
-    report::{Outcome, Restored},
+    report::{RestoreOutcome, Restored},
 };
 use super::{
     api,
@@ -89,7 +89,7 @@ struct Restorer<'a> {
 }
 
 impl Restorer<'_> {
-    fn settle(&mut self, restoration: &Restoration, outcome: Outcome) {
+    fn settle(&mut self, restoration: &Restoration, outcome: RestoreOutcome) {
         self.report.add(restoration, outcome);
         (self.progress)(1);
     }
@@ -123,14 +123,14 @@ impl Restorer<'_> {
     fn persist(
         &mut self,
         attempts: u32,
-        step: impl Fn(&mut Self) -> Result<Outcome, Halt>,
-    ) -> Result<Outcome, Halt> {
+        step: impl Fn(&mut Self) -> Result<RestoreOutcome, Halt>,
+    ) -> Result<RestoreOutcome, Halt> {
         let mut attempt = 1;
         loop {
             match step(self) {
                 Err(Halt::Unsure(_)) if attempt < attempts => api::pause_after(attempt),
                 // An earlier attempt has gone through.
-                Ok(Outcome::AlreadyBack) if attempt > 1 => return Ok(Outcome::PutBack),
+                Ok(RestoreOutcome::AlreadyBack) if attempt > 1 => return Ok(RestoreOutcome::PutBack),
                 outcome => return outcome,
             }
             self.lists.clear();
@@ -140,7 +140,7 @@ impl Restorer<'_> {
 
     fn restore(&mut self, restoration: Restoration) -> Result<()> {
         if !self.api.has_scope(&restoration.partition, &restoration.namespace) {
-            self.settle(&restoration, Outcome::Failed(WhyFailed::NoSuchScope));
+            self.settle(&restoration, RestoreOutcome::Failed(WhyFailed::NoSuchScope));
             return Ok(());
         }
         let is_config_entry = restoration.kind() == UndoKind::ConfigEntry;
@@ -161,7 +161,9 @@ impl Restorer<'_> {
         match outcome {
             Ok(outcome) => self.settle(&restoration, outcome),
             Err(halt) if is_config_entry => self.waiting.push((restoration, halt.settled()?)),
-            Err(halt) => self.settle(&restoration, Outcome::Failed(WhyFailed::Refused(halt.settled()?))),
+            Err(halt) => {
+                self.settle(&restoration, RestoreOutcome::Failed(WhyFailed::Refused(halt.settled()?)))
+            }
         }
         Ok(())
     }
@@ -204,7 +206,7 @@ pub(crate) fn restore(
         };
         let ended = restorer.carry_out(plan);
         for (restoration, why) in std::mem::take(&mut restorer.waiting) {
-            restorer.settle(&restoration, Outcome::Failed(WhyFailed::Refused(why)));
+            restorer.settle(&restoration, RestoreOutcome::Failed(WhyFailed::Refused(why)));
         }
         ended
     })

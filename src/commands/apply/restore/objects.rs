@@ -6,7 +6,7 @@ use super::{
     Halt, Restorer,
     links::LinkedTo,
     lookup::{Live, collection, own_path, text},
-    report::{MissingLink, Outcome, describe},
+    report::{MissingLink, RestoreOutcome, describe},
 };
 use crate::commands::{
     apply::report::WhyFailed,
@@ -22,17 +22,19 @@ use crate::commands::{
 const OF_LOGIN: &str = "token created via ";
 
 /// Why a thing stays as it is, or `None` if the thing is to be written.
-fn reason_to_leave(object: &Object, body: &Json, live: Option<&Live>) -> Option<Outcome> {
+fn reason_to_leave(object: &Object, body: &Json, live: Option<&Live>) -> Option<RestoreOutcome> {
     let conflict = match (live, &object.replaces) {
         (None, None) => return None,
         (None, Some(_)) => Conflict::Deleted,
-        (Some(live), _) if is_same(object.kind, body, &live.body) => return Some(Outcome::AlreadyBack),
+        (Some(live), _) if is_same(object.kind, body, &live.body) => {
+            return Some(RestoreOutcome::AlreadyBack);
+        }
         (Some(_), None) => Conflict::CreatedAgain,
         (Some(live), Some(Replaced::Index(index))) if live.index == Some(*index) => return None,
         (Some(live), Some(Replaced::Body(left))) if is_same(object.kind, left, &live.body) => return None,
         (Some(_), Some(_)) => Conflict::Changed,
     };
-    Some(Outcome::Conflict(conflict))
+    Some(RestoreOutcome::Conflict(conflict))
 }
 
 /// The method and the path of the request that writes a thing.
@@ -61,7 +63,7 @@ impl Restorer<'_> {
         &mut self,
         restoration: &Restoration,
         object: &Object,
-    ) -> Result<Outcome, Halt> {
+    ) -> Result<RestoreOutcome, Halt> {
         let (kind, query) = (object.kind, self.query(restoration));
         let mut body = Json::Object(object.body.clone());
         // Only a plan of snaptool 0.1 has such a token.
@@ -69,10 +71,10 @@ impl Restorer<'_> {
             && object.replaces.is_none()
             && text(&body, "Description").starts_with(OF_LOGIN)
         {
-            return Ok(Outcome::Failed(WhyFailed::LoginToken));
+            return Ok(RestoreOutcome::Failed(WhyFailed::LoginToken));
         }
         if let Some(target) = self.link_not_back(&body) {
-            return Ok(Outcome::Failed(WhyFailed::LinkNotBack(target)));
+            return Ok(RestoreOutcome::Failed(WhyFailed::LinkNotBack(target)));
         }
         // No session is revived, and a passing check would invent a leader.
         if kind == UndoKind::Check && text(&body["Check"], "Type") == "session" {
@@ -87,14 +89,14 @@ impl Restorer<'_> {
         }
         if let Some(outcome) = reason_to_leave(object, &body, live.as_ref()) {
             // Nobody is linked to a namesake that grants something else.
-            if let (Outcome::AlreadyBack, Some(live)) = (&outcome, live) {
+            if let (RestoreOutcome::AlreadyBack, Some(live)) = (&outcome, live) {
                 self.learn_target(object, LinkedTo::Id(live.id));
             }
             return Ok(outcome);
         }
         if kind.is_in_catalog() {
             if let Some(conflict) = self.obstacle_in_catalog(&body, &query)? {
-                return Ok(Outcome::Conflict(conflict));
+                return Ok(RestoreOutcome::Conflict(conflict));
             }
             // The node may have changed since. Consul still creates it if it is absent.
             body["SkipNodeUpdate"] = (kind != UndoKind::Node).into();
@@ -103,7 +105,7 @@ impl Restorer<'_> {
         let (method, path) = request(object, &body, &query);
         let written = self.write(method, &path, body.to_string().as_bytes())?;
         if written == false {
-            return Ok(Outcome::Conflict(Conflict::Changed));
+            return Ok(RestoreOutcome::Conflict(Conflict::Changed));
         }
         if !self.api.dry_run {
             self.learn_target(object, LinkedTo::Id(text(&written, "ID").into()));
@@ -113,6 +115,6 @@ impl Restorer<'_> {
         for target in missing {
             self.report.changes.missing_links.push(MissingLink { holder: describe(restoration), target });
         }
-        Ok(Outcome::PutBack)
+        Ok(RestoreOutcome::PutBack)
     }
 }

@@ -13,7 +13,7 @@ use crate::commands::{
     },
 };
 
-pub(super) enum Outcome {
+pub(super) enum RestoreOutcome {
     /// The thing was put back. In a dry run, it would be.
     PutBack,
     AlreadyBack,
@@ -43,24 +43,26 @@ pub(super) fn describe(restoration: &Restoration) -> String {
 }
 
 impl Executed<Restored> {
-    pub(super) fn add(&mut self, restoration: &Restoration, outcome: Outcome) {
+    pub(super) fn add(&mut self, restoration: &Restoration, outcome: RestoreOutcome) {
         let (kind, name, changes) = (restoration.kind(), restoration.name.clone(), &mut self.changes);
         match (outcome, &restoration.put_back) {
-            (Outcome::PutBack, PutBack::Links(_)) => changes.relinked.push(Relinked { kind, name }),
+            (RestoreOutcome::PutBack, PutBack::Links(_)) => changes.relinked.push(Relinked { kind, name }),
             (
-                Outcome::PutBack,
+                RestoreOutcome::PutBack,
                 PutBack::Key(PlannedKey { replaces: None, .. })
                 | PutBack::Object(Object { replaces: None, .. }),
             ) => {
                 changes.put_back.push(PutBackThing { kind, name, was: Loss::Deleted });
             }
-            (Outcome::PutBack, _) => {
+            (RestoreOutcome::PutBack, _) => {
                 changes.put_back.push(PutBackThing { kind, name, was: Loss::Overwritten })
             }
-            (Outcome::AlreadyBack, PutBack::Links(_)) => {}
-            (Outcome::AlreadyBack, _) => changes.already_back += 1,
-            (Outcome::Conflict(conflict), _) => changes.conflicts.push(Conflicting { kind, name, conflict }),
-            (Outcome::Failed(why), _) => self.failed.push(Left { what: describe(restoration), why }),
+            (RestoreOutcome::AlreadyBack, PutBack::Links(_)) => {}
+            (RestoreOutcome::AlreadyBack, _) => changes.already_back += 1,
+            (RestoreOutcome::Conflict(conflict), _) => {
+                changes.conflicts.push(Conflicting { kind, name, conflict })
+            }
+            (RestoreOutcome::Failed(why), _) => self.failed.push(Left { what: describe(restoration), why }),
         }
     }
 }
