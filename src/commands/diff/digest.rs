@@ -13,10 +13,14 @@ use crate::{
             MAX_DEPTH,
             cursor::{Cursor, Token},
             encode::Encode,
+            value::Value,
         },
     },
-    product::any::{AnyProduct, Item},
-    schema::present::Disclosure,
+    product::{
+        any::{AnyProduct, Item},
+        consul::tables::RecordType,
+    },
+    schema::present::{Disclosure, Presented},
 };
 
 #[derive(Clone)]
@@ -47,6 +51,26 @@ pub(super) fn own_field(item: &Item<'_>) -> Option<&'static str> {
         (None, [_]) => Some("Check"),
         _ => None,
     }
+}
+
+/// A record's content, without what differs between two servers that applied the same writes. Those are a
+/// config entry's hash, and the order of the conditions in its status.
+pub(super) fn compared<'s>(
+    item: &'s Item<'_>,
+    disclosure: Disclosure,
+    arena: &'s Bump,
+) -> Option<Presented<'s>> {
+    let mut content = item.content(disclosure, arena).ok()?;
+    if item.consul().is_some_and(|entry| entry.record_type() == RecordType::CONFIG_ENTRY) {
+        let entry = content.value.get("Entry");
+        let conditions = arena.alloc_slice_copy(entry.get("Status").get("Conditions").items());
+        conditions
+            .sort_by_cached_key(|condition| (condition.text("Type"), condition.get("Resource").encoded()));
+        let status = entry.get("Status").with("Conditions", Value::List(conditions), arena);
+        let entry = entry.with("Status", status, arena).with("Hash", Value::NIL, arena);
+        content.value = content.value.with("Entry", entry, arena);
+    }
+    Some(content)
 }
 
 /// Moves a cursor from the start of a map to the value of one of its fields.
@@ -117,7 +141,7 @@ impl Digester<'_> {
         match item.consul() {
             Some(entry) if entry.record_type().has_nested_body() => {
                 let arena = Bump::new();
-                let unpacked = item.content(Disclosure::Everything, &arena).ok()?;
+                let unpacked = compared(item, Disclosure::Everything, &arena)?;
                 return self.value(&mut Cursor::new(&unpacked.value.encoded()), MAX_DEPTH);
             }
             None if !self.product.conventions().framing.has_types => {

@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::Value as Json;
 use sha2::{Digest, Sha256};
 
-use super::digest::{is_index_field, own_field};
+use super::digest::{compared, is_index_field, own_field};
 use crate::{product::any::Item, schema::secrets::Secrets};
 
 /// A longer value is cut, so that memory doesn't follow the size of values.
@@ -59,7 +59,7 @@ fn flatten(path: String, shown: &Json, real: &Json, ignores_indexes: bool, into:
 /// What is compared of a record. Null if it can't be decoded.
 fn own_content(item: &Item<'_>, secrets: Secrets) -> Json {
     let arena = Bump::new();
-    let Ok(content) = item.content(item.disclosure(secrets), &arena) else { return Json::Null };
+    let Some(content) = compared(item, item.disclosure(secrets), &arena) else { return Json::Null };
     let mut json = serde_json::to_value(content).unwrap_or_default();
     match own_field(item).and_then(|field| json.get_mut(field)) {
         Some(own) if own.is_object() => own.take(),

@@ -19,6 +19,9 @@ use crate::{
     schema::secrets::Secrets,
 };
 
+/// Only a server writes so, to record in a gateway or a route whether it has accepted that.
+const STATUS_WRITE: &[u8] = b"upsert-with-status-cas";
+
 /// One of the names by which an entry can refer to a thing.
 #[derive(PartialEq, Eq, Hash)]
 enum Mark {
@@ -49,7 +52,7 @@ fn marks_of_touch(touch: &Touch) -> Vec<Mark> {
     let (name, id, node) = (&touch.name.0[..], &touch.id.0[..], folded(&touch.node.0));
     let key = || scoped_key(touch.scope().partition, touch.scope().namespace, &touch.unmasked);
     match touch.kind {
-        _ if !touch.scope().peer.is_empty() => Vec::new(),
+        _ if !touch.scope().peer.is_empty() || touch.op.0 == STATUS_WRITE => Vec::new(),
         touch::TouchKind::Key => vec![Mark::Key(key())],
         touch::TouchKind::Prefix => vec![Mark::Prefix(key())],
         touch::TouchKind::Node if touch.removes() => vec![Mark::NodeRemoved(node)],

@@ -82,7 +82,7 @@ pub(crate) struct Object {
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Replaced {
     Index(u64),
-    /// The content that is replaced. This is for the catalog, whose indexes a restore may change.
+    /// The content that is replaced. This is for a row whose index can move while its content stays.
     Body(Json),
 }
 

@@ -29,7 +29,7 @@ use crate::{
     },
 };
 
-/// A row at one moment. Its indexes are zero in the catalog, where a restore may have changed them.
+/// A row at one moment. An index that can move while the content stays is zero.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) struct RowVersion {
     /// The digest of the row's content. That of a key covers its value and its flags.
@@ -74,6 +74,16 @@ pub(super) fn label(entry: &Entry<'_>) -> Text {
     identity.scope.label(&[fields.text(first), between.as_bytes(), fields.text(second)].concat())
 }
 
+/// Whether a row's index can move while its content stays. A restore does that to the catalog, and a server
+/// to the entries into which it writes a status.
+pub(super) fn has_own_moves(entry: &Entry<'_>) -> bool {
+    match entry.row {
+        Row::Register(_) => true,
+        Row::ConfigEntry(config) => api_body::has_status(config.kind),
+        _ => false,
+    }
+}
+
 /// Whether it is a check that passes for as long as a session of some name lives. No session is revived,
 /// so such a check comes back critical.
 pub(super) fn follows_session(entry: &Entry<'_>) -> bool {
@@ -106,6 +116,12 @@ impl<'f> RowReader<'f> {
             b"ModifyIndex" => cursor.uint().map(|index| version.modified = index),
             _ => cursor.pass(),
         });
+        if has_own_moves(entry)
+            && let Ok(without_status) = api_body::body(entry)
+        {
+            version.content = self.hash(without_status.to_string());
+            version.modified = 0;
+        }
         version
     }
 

@@ -11,7 +11,7 @@ use super::{
     links::id_of,
     newest::Present,
     plan::{Object, PlanWriter, PlannedKey, PlannedLinks, PutBack, Replaced, Restoration},
-    rows::label,
+    rows::{has_own_moves, label},
 };
 use crate::{
     base::error::{Error, Result},
@@ -42,7 +42,7 @@ impl Undo<'_> {
             }));
         }
         let replaces = match returning.replaces {
-            Some(Present { record: Some(record), .. }) if kind.is_in_catalog() => {
+            Some(Present { record: Some(record), .. }) if has_own_moves(entry) => {
                 Some(Replaced::Body(api_body::body(&self.spool.read(record, arena)?)?))
             }
             Some(present) => Some(Replaced::Index(present.version.modified)),

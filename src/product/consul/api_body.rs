@@ -1,5 +1,6 @@
 //! A record as the body of the request that makes it again.
 
+use base64::{Engine, prelude::BASE64_STANDARD};
 use bumpalo::Bump;
 use serde_json::Value as Json;
 
@@ -18,8 +19,16 @@ use crate::{
 };
 
 /// A server checks an entry against those that it has, so they must come in this order. Others follow.
-const KINDS_IN_ORDER: [&str; 5] =
-    ["proxy-defaults", "service-defaults", "service-resolver", "service-splitter", "service-router"];
+const KINDS_IN_ORDER: [&str; 8] = [
+    "mesh",
+    "jwt-provider",
+    "sameness-group",
+    "proxy-defaults",
+    "service-defaults",
+    "service-resolver",
+    "service-splitter",
+    "service-router",
+];
 
 /// Leaves out the fields that are derived or unset, so that a version which lacks such a field takes the body
 /// too. Where users choose the keys, every key stays.
@@ -38,6 +47,31 @@ fn tidy(value: &mut Json, shape: Shape) {
             }
             for (key, value) in fields {
                 tidy(value, shape.under(key.as_bytes()));
+            }
+        }
+        _ => {}
+    }
+}
+
+/// Spells an answer of the API as a snapshot does. The API has some names in lower case, and bytes in base64.
+fn respell(value: &mut Json, shape: Shape) {
+    match value {
+        Json::Array(items) => {
+            for item in items {
+                respell(item, shape.item());
+            }
+        }
+        Json::Object(fields) => {
+            for (key, mut value) in std::mem::take(fields) {
+                let field = shape.fields().iter().find(|field| field.name.eq_ignore_ascii_case(&key));
+                let name = field.map_or(key, |field| field.name.into());
+                respell(&mut value, shape.under(name.as_bytes()));
+                fields.insert(name, value);
+            }
+        }
+        Json::String(text) if matches!(shape, Shape::Blob) => {
+            if let Ok(bytes) = BASE64_STANDARD.decode(&text) {
+                *text = String::from_utf8_lossy(&bytes).into();
             }
         }
         _ => {}
@@ -65,9 +99,15 @@ pub(crate) fn is_derived_kind(kind: &[u8]) -> bool {
     kind == b"bound-api-gateway"
 }
 
-/// Makes the body of a request from a thing as a snapshot or the API shows it.
-pub(crate) fn from_stored(record_type: RecordType, mut json: Json) -> Json {
+/// Whether a server writes a status into the entries of a kind, and so moves their indexes by itself.
+pub(crate) fn has_status(kind: &[u8]) -> bool {
+    ConfigKind::named(kind).is_some_and(|kind| kind.shape.field(b"Status").is_some())
+}
+
+/// Makes the body of a request from a thing as the API shows it.
+pub(crate) fn from_answer(record_type: RecordType, mut json: Json) -> Json {
     let shape = shape_of(record_type, &json);
+    respell(&mut json, shape);
     tidy(&mut json, shape);
     json
 }
@@ -86,5 +126,7 @@ pub(crate) fn body(entry: &Entry<'_>) -> Result<Json> {
         fields.insert("Kind".into(), json["Kind"].take());
         json = Json::Object(fields);
     }
-    Ok(from_stored(record_type, json))
+    let shape = shape_of(record_type, &json);
+    tidy(&mut json, shape);
+    Ok(json)
 }

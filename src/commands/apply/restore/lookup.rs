@@ -65,7 +65,7 @@ pub(super) fn own_path(kind: UndoKind, id: &str, body: &Json) -> String {
 impl Live {
     fn new(kind: UndoKind, stored: Json) -> Self {
         let (id, index) = (text(&stored, "ID").into(), stored["ModifyIndex"].as_u64());
-        Self { id, index, body: api_body::from_stored(kind.record_type(), stored) }
+        Self { id, index, body: api_body::from_answer(kind.record_type(), stored) }
     }
 }
 

@@ -38,12 +38,13 @@ fn reason_to_leave(object: &Object, body: &Json, live: Option<&Live>) -> Option<
 }
 
 /// The method and the path of the request that writes a thing.
-fn request(object: &Object, body: &Json, query: &str) -> (&'static str, String) {
+fn request(object: &Object, body: &Json, live: Option<&Live>, query: &str) -> (&'static str, String) {
     let kind = object.kind;
     let all = format!("{}?{query}", collection(kind));
     match (kind, &object.replaces) {
-        (UndoKind::ConfigEntry, Some(Replaced::Index(index))) => ("PUT", format!("{all}&cas={index}")),
-        (UndoKind::ConfigEntry, _) => ("PUT", format!("{all}&cas=0")),
+        (UndoKind::ConfigEntry, _) => {
+            ("PUT", format!("{all}&cas={}", live.and_then(|live| live.index).unwrap_or(0)))
+        }
         (UndoKind::Node | UndoKind::Instance | UndoKind::Check, _) => ("PUT", all),
         (_, Some(_)) => ("PUT", format!("{}?{query}", own_path(kind, &object.id, body))),
         (UndoKind::Intention | UndoKind::Query, None) => ("POST", all),
@@ -102,7 +103,7 @@ impl Restorer<'_> {
             body["SkipNodeUpdate"] = (kind != UndoKind::Node).into();
         }
 
-        let (method, path) = request(object, &body, &query);
+        let (method, path) = request(object, &body, live.as_ref(), &query);
         let written = self.write(method, &path, body.to_string().as_bytes())?;
         if written == false {
             return Ok(RestoreOutcome::Conflict(Conflict::Changed));

@@ -189,7 +189,7 @@ const SERVICE_IDENTITY: Shape = Struct(&[field("Datacenters", TEXTS), field("Ser
 
 const TEMPLATED_POLICY: Shape = Struct(&[
     field("Datacenters", TEXTS),
-    field("TemplateID", Text),
+    field("TemplateID", Text).derived(),
     field("TemplateName", Text),
     field("TemplateVariables", TEMPLATED_POLICY_VARIABLES),
 ]);

@@ -8,7 +8,7 @@ use crate::{
     format::wire::{encode::Encode, value::Value},
     product::{
         any::AnyProduct,
-        consul::api_body::from_stored,
+        consul::api_body::from_answer,
         marker::{assert_command_is_masked, assert_record_is_masked},
     },
     schema::{
@@ -116,7 +116,7 @@ fn empty_each_canary(value: &mut Json) {
     }
 }
 
-/// `undo` and `export` make every request with [`from_stored`].
+/// `undo` and `export` make every request with [`from_answer`].
 #[test]
 fn a_request_keeps_every_key_that_a_user_chose() {
     let mut maps = 0;
@@ -126,7 +126,7 @@ fn a_request_keeps_every_key_that_a_user_chose() {
         if let Some(kind) = kind {
             stored["Kind"] = kind.into();
         }
-        let body = from_stored(record_type, stored.clone());
+        let body = from_answer(record_type, stored.clone());
         maps += assert_keeps_user_maps(&mut stored, &body, &format!("{record_type} {kind:?}"));
     }
     assert!(maps > 50, "{maps}");

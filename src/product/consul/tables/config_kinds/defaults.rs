@@ -132,7 +132,11 @@ const PROXY_DEFAULTS: Shape = Struct(&[
     field("MutualTLSMode", Text).since(1, 16, 0),
     field("Name", Text),
     field("PrioritizeByLocality", MODE).since(1, 16, 0),
-    field("Protocol", Text).since(1, 17, 1).backported_to(&[Version(1, 15, 8), Version(1, 16, 4)]).harmless(),
+    field("Protocol", Text)
+        .since(1, 17, 1)
+        .backported_to(&[Version(1, 15, 8), Version(1, 16, 4)])
+        .harmless()
+        .derived(),
     field("TransparentProxy", TRANSPARENT_PROXY).since(1, 10, 0),
     NAMESPACE,
     PARTITION,
