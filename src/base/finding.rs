@@ -182,8 +182,7 @@ codes! {
         SummaryMissing: "Nomad can't list any job until its summaries are reconciled.",
         Duplicate: "The restore silently keeps only the later one.",
         MeaningChanged:
-            "A server skips the fields that it doesn't know. The file loads, and the rule means something \
-             else.",
+            "The target doesn't know a part of this rule. The file loads, and the rule means something else.",
         ScopeLost: "The target has no namespaces or partitions, and takes these rows for its own.",
         CaConfigBlank:
             "Old servers wrote this with Connect off. Before 1.4.1, a server that restores it can't set up \

@@ -50,6 +50,8 @@ pub(crate) struct Field {
     pub known_to: KnownTo,
     /// A server works the value out itself, and refuses or ignores it in a request.
     pub is_derived: bool,
+    /// The words that the field can hold only from a later version than its own, each with that version.
+    pub later_words: &'static [(&'static str, Version)],
 }
 
 /// The releases that read a field, among those that read the struct around it. The others skip it.
@@ -91,7 +93,7 @@ impl KnownTo {
 }
 
 pub(crate) const fn field(name: &'static str, shape: Shape) -> Field {
-    Field { name, shape, known_to: KnownTo::ALL, is_derived: false }
+    Field { name, shape, known_to: KnownTo::ALL, is_derived: false, later_words: &[] }
 }
 
 /// A field that only the Enterprise edition has.
@@ -104,6 +106,12 @@ impl Field {
         self.is_derived = true;
         self
     }
+
+    pub const fn with_later_words(mut self, words: &'static [(&'static str, Version)]) -> Self {
+        self.later_words = words;
+        self
+    }
+
     pub(crate) const fn since(mut self, major: u16, minor: u16, patch: u16) -> Self {
         self.known_to.since = Version(major, minor, patch);
         self

@@ -1,4 +1,4 @@
-//! What it means when a server skips a field that its version or edition doesn't know.
+//! What it means when a server meets a field or a word that its version or edition doesn't know.
 
 use bstr::ByteSlice;
 use bumpalo::Bump;
@@ -27,6 +27,10 @@ const ELSEWHERE: [&str; 5] = ["Peer", "PeerName", "Partition", "SamenessGroup", 
 pub(crate) enum Effect {
     /// A setting is gone, and with it whatever it has enforced. The record stays as it is.
     SettingLost,
+    /// Nobody can log in with the auth method. The record stays as it is.
+    NoLogins,
+    /// Each login that the binding rule selects would fail, whatever the other rules give it.
+    FailsLogins,
     /// The target knows the field by this name.
     Renamed(&'static str),
     /// The rule at this path would send traffic elsewhere. An empty path stands for the whole record.
@@ -56,9 +60,18 @@ pub(crate) struct SkippedField {
 }
 
 impl Effect {
+    /// Whether no change to the record would help.
+    pub fn leaves_record(&self) -> bool {
+        matches!(self, Self::SettingLost | Self::NoLogins)
+    }
+
     pub fn widens_access(&self) -> bool {
         match self {
-            Self::SettingLost | Self::Renamed(_) | Self::Redirects(_) => false,
+            Self::SettingLost
+            | Self::NoLogins
+            | Self::FailsLogins
+            | Self::Renamed(_)
+            | Self::Redirects(_) => false,
             Self::ForeignSource(_)
             | Self::ScopedSource(_)
             | Self::LooserSource(_)
@@ -148,6 +161,8 @@ fn effect_of(entry: &Entry<'_>, path: &[&str]) -> Option<Effect> {
         (RecordType::QUERY, ["Service", "Peer" | "Partition" | "SamenessGroup"]) => {
             Effect::Redirects(String::new())
         }
+        (RecordType::AUTH_METHOD, ["Type"]) => Effect::NoLogins,
+        (RecordType::BINDING_RULE, ["BindType"]) => Effect::FailsLogins,
         (RecordType::TOKEN, ["ExpirationTime"]) => Effect::NeverExpires,
         (RecordType::LEGACY_ACL, ["Rules"]) => own_rules_lost(entry),
         (

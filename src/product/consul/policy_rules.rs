@@ -135,7 +135,7 @@ pub(super) fn rules_lost(rules: &[u8], target: Release) -> Vec<LostField> {
     for (name, known_to) in LATER_KINDS {
         if !known_to.includes(target) && kinds.iter().any(|kind| kind.0.eq_ignore_ascii_case(name.as_bytes()))
         {
-            lost.push(LostField { path: format!("Rules.{name}"), known_to: Some(known_to) });
+            lost.push(LostField { path: format!("Rules.{name}"), known_to: Some(known_to), word: None });
         }
     }
     lost

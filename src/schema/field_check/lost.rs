@@ -1,4 +1,4 @@
-//! The fields in use that a release would skip, so that the record would mean something else there.
+//! The fields and words in use that a release does not know, so that the record would mean something else there.
 
 use bumpalo::Bump;
 
@@ -11,7 +11,7 @@ use crate::{
     },
     schema::{
         messages::{Message, MessageShape, NumberedField},
-        shape::{FieldLookup, KnownTo, Shape},
+        shape::{Field, FieldLookup, KnownTo, Shape},
     },
 };
 
@@ -22,6 +22,8 @@ pub(crate) struct LostField {
     pub path: String,
     /// The versions that have the field, or `None` if no version that snaptool knows has it.
     pub known_to: Option<KnownTo>,
+    /// The field's value, if the release has the field and lacks only this word for it.
+    pub word: Option<&'static str>,
 }
 
 /// The outermost such fields of a value, but for those that their descriptors call harmless. The search gives
@@ -51,12 +53,21 @@ struct LossSearch<'a> {
 }
 
 impl<'a> LossSearch<'a> {
-    fn report(&mut self, known_to: Option<KnownTo>) {
+    fn report(&mut self, known_to: Option<KnownTo>, word: Option<&'static str>) {
         let steps = self.path.iter().map(|step| match step {
             PathStep::Key(key) => Safe(key).to_string(),
             PathStep::Item(index) => index.to_string(),
         });
-        self.lost.push(LostField { path: steps.collect::<Vec<_>>().join("."), known_to });
+        self.lost.push(LostField { path: steps.collect::<Vec<_>>().join("."), known_to, word });
+    }
+
+    fn word(&mut self, field: &Field, cursor: &Cursor<'a>) {
+        for &(word, since) in field.later_words {
+            if self.target.version < since && cursor.clone().text().is_ok_and(|text| text == word.as_bytes())
+            {
+                self.report(Some(KnownTo::from_version(since, false)), Some(word));
+            }
+        }
     }
 
     fn value(&mut self, cursor: &mut Cursor<'a>, shape: Shape) -> Option<()> {
@@ -89,7 +100,10 @@ impl<'a> LossSearch<'a> {
             let key = cursor.key().ok()?;
             self.path.push(PathStep::Key(key));
             match lookup.find(key) {
-                Some(field) if field.known_to.includes(self.target) => self.value(cursor, field.shape)?,
+                Some(field) if field.known_to.includes(self.target) => {
+                    self.word(field, cursor);
+                    self.value(cursor, field.shape)?;
+                }
                 Some(field) if field.known_to.is_harmless => cursor.pass().ok()?,
                 // The descriptors have every field of the versions that we know, but not all of Enterprise's.
                 None if self.target.enterprise || self.target.version.is_newer_than_known() => {
@@ -97,7 +111,7 @@ impl<'a> LossSearch<'a> {
                 }
                 field => {
                     if is_in_use(key, cursor.skip().ok()?) {
-                        self.report(field.map(|field| field.known_to));
+                        self.report(field.map(|field| field.known_to), None);
                     }
                 }
             }
@@ -113,7 +127,7 @@ impl<'a> LossSearch<'a> {
             match (field.kind, value) {
                 (_, protobuf::WireValue::Number(0) | protobuf::WireValue::Bytes([])) => {}
                 _ if field.known_to.is_harmless => {}
-                _ if !field.known_to.includes(self.target) => self.report(Some(field.known_to)),
+                _ if !field.known_to.includes(self.target) => self.report(Some(field.known_to), None),
                 (MessageShape::Message(inner), protobuf::WireValue::Bytes(bytes)) => {
                     self.message(bytes, inner)
                 }

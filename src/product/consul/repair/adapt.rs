@@ -69,7 +69,7 @@ fn adapt_rules(entry: &Entry<'_>, losses: &[SkippedField], arena: &Bump) -> Opti
         match effect {
             Effect::Renamed(name) => _ = edits.renamed.insert(&field.path, name),
             Effect::Redirects(rule) if !rule.is_empty() => _ = edits.removed.insert(rule),
-            Effect::SettingLost => {}
+            _ if effect.leaves_record() => {}
             _ => return Some(dropped(entry)),
         }
     }

@@ -26,18 +26,21 @@ use crate::{
 
 /// Bounds the memory that the keys of maps can take.
 const MAX_SETTINGS: usize = 1000;
+const RECORDS_NAMED: usize = 5;
 
 /// The records that use one setting.
 struct Uses {
     records: u64,
     first: Location,
     last_ordinal: u64,
+    /// The first few of the records.
+    names: Vec<String>,
     why: String,
 }
 
 pub(crate) struct MeaningRules {
     target: Release,
-    /// The uses of each setting, by the type or kind of record, and the field's path.
+    /// The uses of each setting, by the type or kind of record, and what the target does with the field.
     settings: BTreeMap<(String, String), Uses>,
 }
 
@@ -53,6 +56,8 @@ fn why_unknown(field: &LostField, target: Release) -> String {
 fn consequence(effect: &Effect) -> String {
     match effect {
         Effect::SettingLost => "that setting would be gone".into(),
+        Effect::NoLogins => "nobody could log in with it".into(),
+        Effect::FailsLogins => "every login that it selects would fail".into(),
         Effect::Renamed(name) => format!("it calls that field {name}, so the service would not be exported"),
         Effect::Redirects(_) => "the rule would lose the peer or partition that it names".into(),
         Effect::ForeignSource(_) => {
@@ -72,6 +77,14 @@ fn consequence(effect: &Effect) -> String {
 fn without_places(path: &str) -> String {
     let steps = path.split('.').map(|step| if step.parse::<usize>().is_ok() { "*" } else { step });
     steps.collect::<Vec<_>>().join(".")
+}
+
+/// What a release does with a field, such as `skips Sources.0.Peer`.
+fn treatment(field: &LostField, path: &str) -> String {
+    match field.word {
+        Some(word) => format!("does not know the {path} \"{word}\""),
+        None => format!("skips {path}"),
+    }
 }
 
 impl MeaningRules {
@@ -105,9 +118,9 @@ impl MeaningRules {
             losses.retain(|loss| loss.field.known_to.is_some());
         }
         let (settings, changes): (Vec<SkippedField>, Vec<SkippedField>) =
-            losses.into_iter().partition(|loss| loss.effect == Effect::SettingLost);
+            losses.into_iter().partition(|loss| loss.effect.leaves_record());
         for loss in &settings {
-            self.count(entry, &loss.field);
+            self.count(entry, loss);
         }
         let widening = changes.iter().find(|loss| loss.effect.widens_access());
         let Some(SkippedField { field, effect }) = widening.or(changes.first()) else { return };
@@ -115,21 +128,21 @@ impl MeaningRules {
         let only_renames = changes.iter().all(|loss| matches!(loss.effect, Effect::Renamed(_)));
         let mend = if only_renames { Mend::RenameFields } else { Mend::AdaptRules };
         let message = format!(
-            "Consul {} skips {} of {}: {}",
+            "Consul {} {} of {}: {}",
             self.target,
-            field.path,
+            treatment(field, &field.path),
             Identity::of(entry).describe(entry),
             consequence(effect)
         );
         findings.about(entry.record.location()).add(code, mend, message);
     }
 
-    fn count(&mut self, entry: &Entry<'_>, field: &LostField) {
+    fn count(&mut self, entry: &Entry<'_>, SkippedField { field, effect }: &SkippedField) {
         let table = match entry.row {
             Row::ConfigEntry(config) => Safe(config.kind).to_string(),
             _ => entry.record_type().to_string(),
         };
-        let key = (table, without_places(&field.path));
+        let key = (table, treatment(field, &without_places(&field.path)));
         if self.settings.len() >= MAX_SETTINGS && !self.settings.contains_key(&key) {
             return;
         }
@@ -138,16 +151,29 @@ impl MeaningRules {
             records: 0,
             first,
             last_ordinal: u64::MAX,
-            why: why_unknown(field, target),
+            names: Vec::new(),
+            why: match effect {
+                Effect::SettingLost => why_unknown(field, target),
+                _ => format!("{}, so {}", why_unknown(field, target), consequence(effect)),
+            },
         });
-        uses.records += u64::from(uses.last_ordinal != entry.record.ordinal());
-        uses.last_ordinal = entry.record.ordinal();
+        if std::mem::replace(&mut uses.last_ordinal, entry.record.ordinal()) == entry.record.ordinal() {
+            return;
+        }
+        uses.records += 1;
+        if uses.names.len() < RECORDS_NAMED {
+            uses.names.push(Identity::of(entry).label(entry).to_string());
+        }
     }
 
     pub fn finish(self, findings: &mut Collector) {
-        for ((table, path), Uses { records, first, why, .. }) in self.settings {
-            let records = counted(records, &format!("{table} record"));
-            let message = format!("Consul {} skips {path}, which is set in {records}: {why}", self.target);
+        for ((table, treatment), Uses { records, first, names, why, .. }) in self.settings {
+            let others = if records > names.len() as u64 { " and others" } else { "" };
+            let (records, names) = (counted(records, &format!("{table} record")), names.join(", "));
+            let message = format!(
+                "Consul {} {treatment}, which is set in {records} ({names}{others}): {why}",
+                self.target
+            );
             findings.push(Finding::new(Code::FieldLost, first, message));
         }
     }

@@ -5,6 +5,7 @@ use super::{
     common::{NAMESPACE, PARTITION},
 };
 use crate::{
+    base::release::Version,
     memory::feature::Feature,
     product::consul::versions,
     schema::shape::{
@@ -190,7 +191,10 @@ const SERVICE_IDENTITY: Shape = Struct(&[field("Datacenters", TEXTS), field("Ser
 const TEMPLATED_POLICY: Shape = Struct(&[
     field("Datacenters", TEXTS),
     field("TemplateID", Text).derived(),
-    field("TemplateName", Text),
+    field("TemplateName", Text).with_later_words(&[
+        ("builtin/api-gateway", Version(1, 17, 1)),
+        ("builtin/nomad-client", Version(1, 17, 1)),
+    ]),
     field("TemplateVariables", TEMPLATED_POLICY_VARIABLES),
 ]);
 
@@ -228,7 +232,11 @@ const ROLE: Shape = Struct(&[
 const BINDING_RULE: Shape = Struct(&[
     field("AuthMethod", Text),
     field("BindName", Text),
-    field("BindType", Text),
+    field("BindType", Text).with_later_words(&[
+        ("node", Version(1, 8, 1)),
+        ("templated-policy", Version(1, 17, 0)),
+        ("policy", Version(1, 18, 0)),
+    ]),
     field("BindVars", TEMPLATED_POLICY_VARIABLES).since(1, 17, 0),
     CREATED,
     field("Description", Text),
@@ -248,7 +256,11 @@ const AUTH_METHOD: Shape = Struct(&[
     MODIFIED,
     field("Name", Text),
     field("TokenLocality", Text).since(1, 8, 0),
-    field("Type", Text),
+    field("Type", Text).with_later_words(&[
+        ("jwt", Version(1, 8, 0)),
+        ("oidc", Version(1, 8, 0)),
+        ("aws-iam", Version(1, 12, 0)),
+    ]),
     NAMESPACE,
     PARTITION,
     enterprise("NamespaceRules", List(&Struct(&[]))),

@@ -26,7 +26,12 @@ pub(super) const ENVOY_EXTENSION: Shape = Struct(&[
     field("Arguments", Settings(&["Name"])),
     field("ConsulVersion", Text).since(1, 16, 0),
     field("EnvoyVersion", Text).since(1, 16, 0),
-    field("Name", Text),
+    field("Name", Text).with_later_words(&[
+        ("builtin/ext-authz", Version(1, 16, 0)),
+        ("builtin/property-override", Version(1, 16, 0)),
+        ("builtin/wasm", Version(1, 16, 0)),
+        ("builtin/otel-access-logging", Version(1, 17, 0)),
+    ]),
     field("Required", Bool),
 ]);
 

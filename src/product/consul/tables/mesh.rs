@@ -7,6 +7,7 @@ use super::{
     service::{CHECK, SERVICE},
 };
 use crate::{
+    base::release::Version,
     memory::feature::Feature,
     product::consul::versions,
     schema::shape::{CREATED, MODIFIED, Required, RequiredForm, SECRET, Shape, Shape::*, TEXTS, field},
@@ -173,7 +174,7 @@ const CA_CONFIG: Shape = Struct(&[
     CREATED,
     field("ForceWithoutCrossSigning", Bool).since(1, 7, 0),
     MODIFIED,
-    field("Provider", Text),
+    field("Provider", Text).with_later_words(&[("aws-pca", Version(1, 7, 0))]),
     field("State", Labels).since(1, 7, 0),
 ]);
 

@@ -15,7 +15,12 @@ pub(super) const SERVICE: Shape = Struct(&[
     CREATED,
     field("EnableTagOverride", Bool),
     field("ID", Text),
-    field("Kind", Text).since(1, 2, 0),
+    field("Kind", Text).since(1, 2, 0).with_later_words(&[
+        ("mesh-gateway", Version(1, 6, 0)),
+        ("ingress-gateway", Version(1, 8, 0)),
+        ("terminating-gateway", Version(1, 8, 0)),
+        ("api-gateway", Version(1, 15, 0)),
+    ]),
     field("Locality", LOCALITY).since(1, 16, 0),
     field("LocallyRegisteredAsSidecar", Bool).since(1, 3, 0).harmless().derived(),
     field("Meta", Labels).since(1, 0, 7),
