@@ -96,6 +96,9 @@ codes! {
         NodeIdShared:
             "The restore takes it for a rename, and silently deletes the earlier node with all its \
              services.",
+        VirtualIpsMerged:
+            "The restore takes all virtual IPs for one nameless row, so no service keeps its address. A later \
+             Consul then dies on that server's snapshots.",
         AccessWidened:
             "A server skips the fields that it doesn't know. The file loads, and lets in what it kept out \
              before.",
@@ -140,6 +143,9 @@ codes! {
         FieldLost: "A server skips what it doesn't know, so these settings no longer enforce anything.",
         VirtualIpUnassigned: "A server gives that address to the next new service too, so traffic can reach \
             the wrong one. Register the sidecar again, which assigns it an address.",
+        ManualIpsDropped:
+            "Consul drops these addresses whenever it loads a snapshot, and transparent proxies then no longer \
+             know the services by them.",
         QuadraticRestore:
             "This version copies the list of a service's sidecars once for each of them, and keeps all \
              copies until the restore ends.",
@@ -192,6 +198,7 @@ codes! {
         CaIncomplete: "Without its key the CA can sign nothing. With no CA at all, a server makes a new one.",
         PolicyMissing: "The link grants nothing. Consul leaves it in place when a policy or role is deleted.",
         AuthMethodMissing: "Deleting an auth method deletes these too, so they should not exist.",
+        VirtualIpShared: "A transparent proxy can send the traffic for one service to the other.",
         LockOrphaned: "The key stays locked for ever: nobody can acquire it, and no session can release it.",
         SessionOrphaned: "Its locks are held for a client that is gone.",
         DedupDeadLock: "The other consul-template instances wait for data that will not come.",
@@ -236,6 +243,7 @@ impl Code {
                     | Self::LaunchMissing
                     | Self::ScopeCollision
                     | Self::SessionTtlInvalid
+                    | Self::VirtualIpsMerged
             )
     }
 

@@ -45,6 +45,8 @@ pub(crate) enum FollowUp {
     ExportLivePeers,
     /// Repair the file for a new cluster.
     ForgetOldServers,
+    /// Give a running cluster the manual virtual IPs that the file has.
+    AssignManualIps,
     /// Make an archive of all that is in the data directory.
     Recover,
     Rebuild(Box<Rebuild>),

@@ -48,6 +48,10 @@ pub(crate) enum Mend {
 
     /// Write a virtual IP's service in the other of its two forms.
     TranslateVirtualIp,
+    /// Give a service's virtual IP, or the counter of those, this offset.
+    MoveVirtualIp(u32),
+    /// Give the instance's tagged address of this name the virtual IP at this offset.
+    RetagVirtualIp(String, u32),
     /// Store the CA's key under this ID.
     SetCaProviderId(String),
     /// Give the fields that the target knows by other names those names.
@@ -85,6 +89,8 @@ impl Mend {
             Self::Rewrap
             | Self::RaiseIndex
             | Self::TranslateVirtualIp
+            | Self::MoveVirtualIp(_)
+            | Self::RetagVirtualIp(..)
             | Self::SetCaProviderId(_)
             | Self::RenameFields
             | Self::DropEmpty

@@ -25,7 +25,7 @@ use crate::{
     },
     commands::export::{Exported, acl, bodies, kv},
     format::archive::source::Source,
-    render::json,
+    render::{apply::calls, json},
     rewrite::destination::Destination,
 };
 
@@ -53,6 +53,12 @@ const CONFIG_EXAMPLES: &str = "\
 Examples:
   snaptool export config backup.snap |
     while read -r entry; do printf %s \"$entry\" | consul config write -; done";
+
+const VIRTUAL_IPS_EXAMPLES: &str = "\
+Examples:
+  snaptool export virtual-ips backup.snap | sh
+
+The script needs curl, and reaches the cluster by CONSUL_HTTP_ADDR and the like.";
 
 const ACL_EXAMPLES: &str = "\
 Examples:
@@ -127,6 +133,14 @@ pub(super) enum ExportCommand {
         #[arg(long, value_name = "KIND")]
         #[arg(value_parser = PossibleValuesParser::new(acl::KINDS.map(|(name, _)| name)))]
         kind: Option<String>,
+        #[command(flatten)]
+        to: Delivery,
+    },
+    /// Manual virtual IPs, which a restore drops, as a script that assigns them
+    #[command(after_help = VIRTUAL_IPS_EXAMPLES)]
+    VirtualIps {
+        #[command(flatten)]
+        file: FileArg,
         #[command(flatten)]
         to: Delivery,
     },
@@ -251,6 +265,12 @@ impl ExportCommand {
             Self::Acl { file, kind, to } => {
                 to.run(file.open_for_streaming()?, |source, out| write_acl(source, kind.as_deref(), out))
             }
+            Self::VirtualIps { file, to } => to.run(file.open_for_streaming()?, |source, out| {
+                out.write_all(calls::CONSUL_PUT.as_bytes()).map_err(unwritable)?;
+                bodies::manual_ips(source, |scope, body| {
+                    writeln!(out, "{}", calls::assign_manual_ips(scope, body)).map_err(unwritable)
+                })
+            }),
             Self::Peers(args) => args.run(),
         }
     }

@@ -1,6 +1,6 @@
 //! The page of `apply`.
 
-pub(super) mod calls;
+pub(crate) mod calls;
 
 use std::collections::BTreeMap;
 

@@ -4,7 +4,7 @@
 //! the report itself, with its warnings and advice in words.
 
 pub(crate) mod advice;
-mod apply;
+pub(crate) mod apply;
 pub(crate) mod backups;
 pub(crate) mod bench;
 pub(crate) mod command_line;

@@ -1,17 +1,22 @@
-//! The catalog and the config entries, as bodies for Consul's API.
+//! The catalog, the config entries and the manual virtual IPs, as bodies for Consul's API.
 
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
 
 use super::{Exported, left_out, walk};
 use crate::{
     base::{
         error::{Error, Result},
         hint::{Hint, Setting},
-        names::{folded, same_name},
+        names::{Scope, folded, same_name},
+        text::Text,
         units::counted,
     },
     format::archive::source::Source,
-    product::consul::{api_body, views::row::Row},
+    product::consul::{
+        api_body,
+        tables::RecordType,
+        views::{on_demand::VirtualIp, row::Row},
+    },
 };
 
 /// Gives `emit` one body for each node, instance and check, in an order in which they can be registered.
@@ -80,5 +85,26 @@ pub(crate) fn config(
         emit(entry)?;
     }
     let omissions = if entries.is_empty() { vec![left_out("No config entry matches.")] } else { Vec::new() };
+    Ok(Exported { scanned, omissions })
+}
+
+/// Gives `emit` the scope and the body for each service that has manual virtual IPs.
+pub(crate) fn manual_ips(
+    source: &Source,
+    mut emit: impl FnMut(Scope<'_>, &Json) -> Result<()> + Send,
+) -> Result<Exported> {
+    let mut omissions = vec![left_out("No service has a manual virtual IP.")];
+    let scanned = walk(source, |entry| {
+        if entry.record_type() != RecordType::VIRTUAL_IP {
+            return Ok(());
+        }
+        let row: VirtualIp<'_> = entry.record.deserialize()?;
+        let ((scope, name), addresses) = (row.owner(), row.manual_ips.iter().map(|ip| Text::from(ip.0)));
+        if row.manual_ips.is_empty() {
+            return Ok(());
+        }
+        omissions.clear();
+        emit(scope, &json!({"Service": Text::from(name), "ManualVIPs": Vec::from_iter(addresses)}))
+    })?;
     Ok(Exported { scanned, omissions })
 }

@@ -136,6 +136,12 @@ pub(super) fn word(step: &FollowUp, file: &Path, request: &Criteria) -> Steps {
                  without the old servers' nodes, and without any session.",
             )
         }
+        FollowUp::AssignManualIps => {
+            let calls = CommandLine::new("export virtual-ips", file).text();
+            Steps::command(format!("{calls} | sh")).after_dry_run(calls).reaching(
+                "The first command prints the calls that put the addresses back. Run the second after the restore.",
+            )
+        }
         FollowUp::Recover => Steps::command(recover_command(file)).reaching(
             "If the quorum is lost, give each survivor the recovered state with `snaptool rescue --install` \
                 before you use a peers.json.",

@@ -1,9 +1,9 @@
-//! The calls for agents, as commands and as a script.
+//! The calls that only curl or an agent's own host can make, as commands and as a script.
 
 use std::collections::BTreeMap;
 
 use crate::{
-    base::{shell::shell_word, text::encoded},
+    base::{names::Scope, shell::shell_word, text::encoded},
     rewrite::agent_call::{AgentCall, AgentHost},
 };
 
@@ -23,9 +23,9 @@ echo "There are no calls for this host. If its agent has another name, give that
 exit 2
 "#;
 
-/// Defines a shell function that stands in for the `consul` command, which can't deregister a check. It
-/// reads the same variables, and keeps the token out of the list of processes.
-pub(super) const CONSUL_PUT: &str = include_str!("consul_put.sh");
+/// Defines a shell function that stands in for the `consul` command, which can't make every call. It takes
+/// a path and perhaps a body, reads the same variables, and keeps the token out of the list of processes.
+pub(crate) const CONSUL_PUT: &str = include_str!("consul_put.sh");
 
 fn word(text: &str) -> String {
     shell_word(text.as_bytes())
@@ -60,6 +60,17 @@ pub(super) fn command(host: &AgentHost, call: &AgentCall) -> String {
 pub(super) fn lone_command(host: &AgentHost, call: &AgentCall) -> String {
     let definition = if needs_function(call) { CONSUL_PUT } else { "" };
     format!("{definition}{}", command(host, call))
+}
+
+/// The command that gives a service its manual virtual IPs. It needs [`CONSUL_PUT`].
+pub(crate) fn assign_manual_ips(scope: Scope<'_>, body: &serde_json::Value) -> String {
+    let parts = [("ns", scope.namespace), ("partition", scope.partition)].into_iter();
+    let query: Vec<String> = parts
+        .filter(|(_, name)| !name.is_empty())
+        .map(|(key, name)| format!("{key}={}", encoded(&String::from_utf8_lossy(name))))
+        .collect();
+    let path = format!("/v1/internal/service-virtual-ip?{}", query.join("&"));
+    format!("consul_put {} {} || exit 1", word(path.trim_end_matches('?')), word(&body.to_string()))
 }
 
 /// One script for all hosts. It makes only the calls of the host that it runs on, since another

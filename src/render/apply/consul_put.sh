@@ -1,7 +1,7 @@
 consul_put() (
   at=${CONSUL_HTTP_ADDR:-127.0.0.1:8500} path=$1 scheme=http
   case $CONSUL_HTTP_SSL in 1 | [tT]*) scheme=https ;; esac
-  set -- -q -fsS --noproxy '*' -X PUT -H @-
+  set -- -q -fsS --noproxy '*' -X PUT -H @- ${2:+--data-raw "$2"}
   case $at in
   unix://*) set -- "$@" --unix-socket "${at#*://}" && at=localhost ;;
   https://*) scheme=https ;;

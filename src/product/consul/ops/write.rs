@@ -1,7 +1,7 @@
 //! What a server does when a row is written: the index rows that move, and the virtual IP that a service
 //! gets.
 
-use std::{net::Ipv4Addr, sync::Arc};
+use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
@@ -18,7 +18,7 @@ use crate::{
         identity::Identity,
         state::{
             State,
-            virtual_ips::{VIRTUAL_TAG, address_at, offset_of, tagged_offset},
+            virtual_ips::{VIRTUAL_TAG, address_at, offset_of, stored, tagged_address, tagged_offset},
         },
         tables::RecordType,
         versions::FLAT_VIRTUAL_IPS,
@@ -77,7 +77,8 @@ impl NewRow {
             is_node: register.is_some_and(|register| register.part() == CatalogPart::Node),
             scope: [partition, peer, namespace].map(Vec::from),
             index_rows: index_rows(entry),
-            virtual_ip: in_mesh.and_then(|service| Some((service.owner().into(), tagged_offset(entry)?))),
+            virtual_ip: in_mesh
+                .and_then(|service| Some((service.owner().into(), tagged_offset(entry, VIRTUAL_TAG)?))),
         }
     }
 }
@@ -97,15 +98,9 @@ impl AddressBook {
     }
 }
 
-/// A server stores an offset as an IPv4 address in 16 bytes.
-fn stored(offset: u32) -> [u8; 16] {
-    Ipv4Addr::from_bits(offset).to_ipv6_mapped().octets()
-}
-
 fn with_address(record: &[u8], offset: u32) -> Result<Vec<u8>> {
     let (type_byte, body) = record.split_at(1.min(record.len()));
-    let path = ["Service", "TaggedAddresses", VIRTUAL_TAG, "Address"];
-    let body = set_field(body, &path, &address_at(offset).to_string().encoded());
+    let body = set_field(body, &tagged_address(VIRTUAL_TAG), &address_at(offset).to_string().encoded());
     Ok([type_byte, &body.map_err(|_| Error::damaged("a sidecar's virtual IP can't be edited"))?].concat())
 }
 

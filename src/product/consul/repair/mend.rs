@@ -25,7 +25,10 @@ use crate::{
             records::LOG_FLAG,
             registrations::{is_federation_mark, meta_pair_fault},
         },
-        state::{Analysis, Parts, Seen, State},
+        state::{
+            Analysis, Parts, Seen, State,
+            virtual_ips::{address_at, stored, tagged_address},
+        },
         tables::{RecordType, Reference, ReferenceForm},
         versions::HAS_WAN_FEDERATION,
         views::{register::Register, row, row::Row},
@@ -136,6 +139,15 @@ impl<'a> RecordEditor<'a> {
         Some("removed the link")
     }
 
+    fn retag(&mut self, findings: &[&Finding]) -> Option<&'static str> {
+        for finding in findings {
+            if let Some(Mend::RetagVirtualIp(tag, offset)) = finding.mend() {
+                self.set(&tagged_address(tag), &address_at(*offset).to_string())?;
+            }
+        }
+        Some("gave it the service's new virtual IP")
+    }
+
     /// Every mention of one odd ID gets the same UUID, so what referred to it still does.
     fn derive_uuids(&mut self, odd_sessions: &OddSessions) -> Option<&'static str> {
         let arena = self.arena;
@@ -225,6 +237,11 @@ impl<'a> RecordEditor<'a> {
                 self.set(&["ID"], id)?;
                 Some("stored it under the ID that the target looks for")
             }
+            (Mend::MoveVirtualIp(offset), _) => {
+                self.set(&["IP"], &&stored(*offset)[..])?;
+                Some("moved it past the addresses that are in use")
+            }
+            (Mend::RetagVirtualIp(..), _) => self.retag(findings),
             (Mend::UseIdAsName, _) => {
                 self.set(&["Name"], &self.body.text("ID"))?;
                 Some("took its ID for its name")

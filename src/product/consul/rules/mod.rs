@@ -98,6 +98,7 @@ impl RestoreRules {
         self.records.writer = state.origin.writer();
         self.records.finish(target, &mut self.findings);
         self.ca_key.finish(target, &mut self.findings);
+        self.virtual_ips.finish(&mut self.findings);
         if let Some(meaning) = self.meaning {
             meaning.finish(&mut self.findings);
         }

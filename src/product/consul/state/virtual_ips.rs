@@ -32,13 +32,23 @@ pub(crate) fn offset_of(stored: &[u8]) -> u32 {
     stored.last_chunk().copied().map_or(0, u32::from_be_bytes)
 }
 
+/// A server stores an offset as an IPv4 address in 16 bytes.
+pub(crate) fn stored(offset: u32) -> [u8; 16] {
+    Ipv4Addr::from_bits(offset).to_ipv6_mapped().octets()
+}
+
 pub(crate) fn address_at(offset: u32) -> Ipv4Addr {
     Ipv4Addr::from_bits(FIRST_ADDRESS.to_bits().wrapping_add(offset))
 }
 
-/// The offset of the virtual IP that an instance's record has among its tagged addresses.
-pub(crate) fn tagged_offset(entry: &Entry<'_>) -> Option<u32> {
-    let tagged = text_at(entry.record.body(), &["Service", "TaggedAddresses", VIRTUAL_TAG, "Address"])?;
+/// Where an instance's record has the address with this tag.
+pub(crate) fn tagged_address(tag: &str) -> [&str; 4] {
+    ["Service", "TaggedAddresses", tag, "Address"]
+}
+
+/// The offset of the virtual IP that an instance's record has under a tag.
+pub(crate) fn tagged_offset(entry: &Entry<'_>, tag: &str) -> Option<u32> {
+    let tagged = text_at(entry.record.body(), &tagged_address(tag))?;
     str::from_utf8(tagged).ok()?.parse::<Ipv4Addr>().ok()?.to_bits().checked_sub(FIRST_ADDRESS.to_bits())
 }
 
@@ -79,6 +89,7 @@ impl VirtualIps {
                 let Ok(row) = record.deserialize::<VirtualIp<'_>>() else { return };
                 let (scope, name) = row.owner();
                 let service = catalog.services.entry(catalog.scopes.id(scope), name);
+
                 self.assigned.push(Assigned { ordinal, service, ip: row.ip.0.into() });
             }
             (_, RecordType::FREE_VIRTUAL_IP) => {

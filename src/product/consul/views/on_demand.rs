@@ -72,7 +72,12 @@ views! {
     Federation { state: Option<FederationState<'a>> }
     FederationState { datacenter: Raw<'a>, updated_at: Raw<'a>, modify_index: u64, primary_modify_index: u64 }
     SystemMetadata { key: Raw<'a>, value: Raw<'a>, create_index: u64 }
-    VirtualIp { #[serde(rename = "IP")] ip: Raw<'a>, service: VirtualIpOwner<'a> }
+    VirtualIp {
+        #[serde(rename = "IP")] ip: Raw<'a>,
+        #[serde(rename = "ManualIPs")] manual_ips: Vec<Raw<'a>>,
+        service: VirtualIpOwner<'a>,
+        create_index: u64,
+    }
     /// 1.11 and 1.12 have the name here, and later versions inside `service_name`.
     VirtualIpOwner {
         peer: Raw<'a>,

@@ -165,23 +165,18 @@ fn check_virtual_ip(entry: &Entry<'_>, about: &mut About<'_>) {
         about.add_for(versions::NEEDS_VIRTUAL_IP_OWNER, Code::IdentityEmpty, Mend::Drop, message);
         return;
     }
-    let in_form_of =
-        |version: &str| format!("the virtual IP of {} has its name in the form of {version}", Safe(name));
-    if row.service.service_name.is_none() {
-        about.add_for(
-            versions::NESTED_VIRTUAL_IPS_ONLY,
-            Code::IdentityEmpty,
-            Mend::TranslateVirtualIp,
-            in_form_of("1.12"),
-        );
-    } else if row.service.name.0.is_empty() {
-        about.add_for(
-            versions::FLAT_VIRTUAL_IPS,
-            Code::IdentityEmpty,
-            Mend::TranslateVirtualIp,
-            in_form_of("1.13"),
-        );
-    }
+    let (versions, code, writers) = match row.service.service_name {
+        None => (versions::NESTED_VIRTUAL_IPS_ONLY, Code::IdentityEmpty, "up to 1.12"),
+        Some(_) if row.service.name.0.is_empty() => {
+            (versions::FLAT_VIRTUAL_IPS, Code::VirtualIpsMerged, "from 1.13")
+        }
+        Some(_) => return,
+    };
+    let message = format!(
+        "the target finds no service name in the virtual IP of {}, which is stored as Consul does {writers}",
+        Safe(name)
+    );
+    about.add_for(versions, code, Mend::TranslateVirtualIp, message);
 }
 
 impl RecordRules {
