@@ -153,6 +153,12 @@ codes! {
         AppDown: "Marathon waits longer after each failed launch, so it may not be trying just now.",
         StaleRegistrations:
             "They cost memory and time in every restore, and one whose checks still pass is sent traffic.",
+        AuthMethodNotSaved:
+            "This version saves only its first auth method, so the backup lacks the others. After a restore, \
+             create the method again under the same name. Its rules and tokens then work as before.",
+        CaExpiring:
+            "The mesh stops when that certificate ends. `consul connect ca set-config` with a new key makes a \
+             new root. A leader renews an intermediate itself, and logs why if it can't.",
         LoginTokenOrphaned: "A pod that dies without logging out leaves a valid token behind.",
         SessionsUnbounded:
             "Such a session outlives its client, until its TTL ends if it has one, so each crashed client \
@@ -197,7 +203,9 @@ codes! {
     Warning, CleanUp {
         CaIncomplete: "Without its key the CA can sign nothing. With no CA at all, a server makes a new one.",
         PolicyMissing: "The link grants nothing. Consul leaves it in place when a policy or role is deleted.",
-        AuthMethodMissing: "Deleting an auth method deletes these too, so they should not exist.",
+        AuthMethodMissing:
+            "Deleting an auth method deletes these too, so it was lost in another way, such as a restore of a \
+             backup from before 1.9.5. If you still need it, create it again under that name, and don't repair.",
         VirtualIpShared: "A transparent proxy can send the traffic for one service to the other.",
         LockOrphaned: "The key stays locked for ever: nobody can acquire it, and no session can release it.",
         SessionOrphaned: "Its locks are held for a client that is gone.",
@@ -213,7 +221,7 @@ codes! {
         SnapshotUnfinished: "A server was stopped while it wrote this. It is ignored, and only takes room.",
     };
     // About an input.
-    ChosenFromDirectory, NoChecksum, InputDamaged, NoSnapshot, OtherSetUp, NoRate,
+    ChosenFromDirectory, NoChecksum, InputDamaged, NoSnapshot, NoLocality, OtherSetUp, NoRate,
     // About the evidence of what is dead.
     Unlisted, MaybeOtherCluster, RegistrarNotJudged, InventoryOlder, InventoryInDoubt, OneNomadNamespace,
     CutoffNotBeforeSnapshot, CutoffFromLastKnownTime, InconsistentClock, HistoryUnused, TooFewSnapshots,

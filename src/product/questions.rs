@@ -104,6 +104,8 @@ pub(crate) struct Answers {
     /// A warning that is set if the writer is newer than the product's descriptors.
     pub newer_version: Option<Finding>,
     pub findings: Findings,
+    /// What the writer leaves out of every snapshot, so that no rule can see it.
+    pub never_saved: Option<Finding>,
     pub basis: Option<RulesBasis>,
     pub unchecked: Vec<Unchecked>,
     pub load: Load,
@@ -133,6 +135,7 @@ impl Answers {
             last_index: scanned.meta.as_ref().map(|meta| meta.index),
             newer_version: None,
             findings: Findings::default(),
+            never_saved: None,
             basis: None,
             unchecked: Vec::new(),
             load: Load::sized(scanned.records, scanned.state_bytes),

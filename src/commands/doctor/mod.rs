@@ -114,6 +114,7 @@ pub(crate) fn examine(
 
     diagnosis.partial = !answers.scanned.is_whole();
     diagnosis.notes = source_notes(source, diagnosis.start.as_ref());
+    diagnosis.notes.extend(answers.never_saved.clone());
     diagnosis.notes.extend(roster.as_ref().and_then(|roster| roster.note_on_names(product)));
     if let Some(Mismatch::LaterMembership(index)) = roster.and_then(|roster| roster.mismatch)
         && !answers.nodes.is_empty()

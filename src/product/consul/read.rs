@@ -113,6 +113,7 @@ fn first_answers(state: &State, scanned: Scanned, target: Target) -> Answers {
         datacenter: state.origin.datacenter.clone(),
         last_index: Some(state.origin.last_index(&scanned)),
         newer_version: state.origin.newer_version(),
+        never_saved: state.origin.never_saved(),
         load: state.footprint.total(),
         min_quorum: state.settings.autopilot.as_ref().map(|(autopilot, _)| autopilot.min_quorum),
         is_complete: rules::is_complete(state, &scanned),

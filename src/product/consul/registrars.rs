@@ -150,18 +150,38 @@ pub(crate) fn cluster_tag<'a>(service: &ServiceView<'a>) -> &'a [u8] {
     service.tags.iter().next().filter(|tag| !tag.starts_with(MARATHON_TASK)).unwrap_or_default()
 }
 
-/// The pod in a token's description. consul-k8s has Consul put it there as JSON.
-pub(crate) fn described_pod(description: &[u8]) -> Option<Pod<'_>> {
-    #[derive(Deserialize)]
-    struct Login<'a> {
-        pod: &'a str,
-        #[serde(rename = "pod-uid", default)]
-        uid: &'a str,
+/// What consul-k8s has Consul put in a token's description, as JSON.
+#[derive(Deserialize)]
+struct Login<'a> {
+    pod: &'a str,
+    #[serde(rename = "pod-uid", default)]
+    uid: &'a str,
+    /// The part of consul-k8s itself that logged in, such as its injector.
+    #[serde(default)]
+    component: &'a str,
+}
+
+impl<'a> Login<'a> {
+    fn read(description: &'a [u8]) -> Option<Self> {
+        serde_json::from_slice(description.strip_prefix(b"token created via login: ")?).ok()
     }
-    let json = description.strip_prefix(b"token created via login: ")?;
-    let login: Login<'_> = serde_json::from_slice(json).ok()?;
+}
+
+/// The pod in a token's description.
+pub(crate) fn described_pod(description: &[u8]) -> Option<Pod<'_>> {
+    let login = Login::read(description)?;
     let (namespace, name) = login.pod.split_once('/')?;
     Pod::new(namespace.as_bytes(), name.as_bytes(), login.uid.as_bytes())
+}
+
+/// Whether the pod that logged in for a token would be in the catalog while it runs. consul-k8s's own pods
+/// are not, and neither is one that got roles or policies and no service's identity.
+pub(crate) fn is_workload_login(token: &TokenView<'_>) -> bool {
+    let has_links = token.roles.ids().chain(token.policies.ids()).next().is_some();
+    let has_identity =
+        token.service_identities.entries().chain(token.templated_policies.entries()).next().is_some();
+    (has_identity || !has_links)
+        && Login::read(token.description).is_some_and(|login| login.component.is_empty())
 }
 
 /// The pod that logged in for a token.

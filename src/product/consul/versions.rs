@@ -119,6 +119,12 @@ pub(crate) const WILDCARD_HOLDS_VIRTUAL_IPS: [Versions; 2] =
 /// The versions built with a Go older than 1.18, which can't read a time of 16 bytes.
 pub(crate) const REFUSES_LONG_TIMES: Versions = Version(1, 12, 0).earlier();
 
+/// The versions that save only the first of their auth methods, by the order of the names.
+pub(crate) const SAVES_ONE_AUTH_METHOD: [Versions; 3] =
+    [Version(1, 7, 14).earlier(), Version(1, 8, 0)..Version(1, 8, 10), Version(1, 9, 0)..Version(1, 9, 5)];
+/// The versions whose nodes can have a locality, which none of them saves.
+pub(crate) const HAS_LOCALITIES: Versions = since(1, 16, 0);
+
 /// The versions whose answers say when ACLs have left something out.
 pub(crate) const REPORTS_FILTERING: Versions = since(1, 11, 0);
 /// The versions whose configuration has `connect`.

@@ -39,7 +39,7 @@ const TOKENS_PER_INSTANCE: u64 = 10;
 pub(crate) struct Logins {
     hasher: RandomState,
     registered_pods: Vec<u64>,
-    /// Each login token's pod, and when the token was made, in seconds.
+    /// The pod of each workload's login token, and when the token was made, in seconds.
     tokens: Vec<(u64, i64)>,
     /// How many tokens each has, made by a login or otherwise.
     identities: Identities<u64>,
@@ -59,7 +59,9 @@ impl Analysis for Logins {
             }
             Row::Token(token) => {
                 self.identities.add(token, seen.scope, |tokens| *tokens += 1);
-                if let (Some(pod), Some(made)) = (registrars::login_pod(token), token.created) {
+                if let (Some(pod), Some(made)) = (registrars::login_pod(token), token.created)
+                    && registrars::is_workload_login(token)
+                {
                     self.tokens.push((self.hash(pod), made.as_second()));
                 }
             }

@@ -4,6 +4,7 @@
 //! about the cluster that the file shows.
 
 pub(crate) mod access;
+mod ca_expiry;
 pub(crate) mod ca_key;
 pub(crate) mod gaps;
 pub(crate) mod identities;
@@ -20,9 +21,11 @@ pub(crate) mod virtual_ips;
 mod wrapper;
 pub(crate) mod zeroed;
 
+use jiff::Timestamp;
+
 use self::{
-    access::AccessRules, ca_key::CaKeyRules, identities::IdentityRules, keys::KeyRules,
-    meaning::MeaningRules, records::RecordRules, registrations::RegistrationRules,
+    access::AccessRules, ca_expiry::CaExpiryRules, ca_key::CaKeyRules, identities::IdentityRules,
+    keys::KeyRules, meaning::MeaningRules, records::RecordRules, registrations::RegistrationRules,
     virtual_ips::VirtualIpRules,
 };
 use super::{
@@ -147,6 +150,7 @@ pub(crate) struct AllRules {
     restore: RestoreRules,
     keys: KeyRules,
     access: AccessRules,
+    ca_expiry: CaExpiryRules,
 }
 
 impl AllRules {
@@ -157,7 +161,12 @@ impl AllRules {
             findings: Collector::listing_all(unlimited),
             ..RestoreRules::new()
         };
-        Self { restore, keys: KeyRules::default(), access: AccessRules::default() }
+        Self {
+            restore,
+            keys: KeyRules::default(),
+            access: AccessRules::default(),
+            ca_expiry: CaExpiryRules::default(),
+        }
     }
 
     /// Sets the rules up for the target that the user has named, if they have.
@@ -177,6 +186,7 @@ impl AllRules {
     pub fn finish(self, state: &State, scanned: &Scanned, target: Release, dating: Dating) -> Collector {
         let mut findings = self.restore.collect(state, target);
         wrapper::examine(&state.origin, scanned, &mut findings);
+        self.ca_expiry.finish(Timestamp::now(), &mut findings);
         if is_complete(state, scanned) {
             sessions::examine(state, &mut findings);
             self.keys.finish(state, &mut findings);
@@ -201,6 +211,7 @@ impl Analysis for AllRules {
         match seen.entry.row {
             Row::Kv(kv) => self.keys.visit(kv, seen),
             Row::Token(token) => self.access.visit(token, seen.entry),
+            Row::Other => self.ca_expiry.visit(seen.entry),
             _ => {}
         }
     }

@@ -70,6 +70,12 @@ impl Acls {
         !self.targets[id].exists && !is_built_in()
     }
 
+    pub fn auth_methods(&self) -> impl Iterator<Item = &[u8]> {
+        let is_method = |id: Id<LinkTarget>| self.targets.within(id) == RecordType::AUTH_METHOD;
+        let methods = self.targets.iter().filter(move |(id, target)| target.exists && is_method(*id));
+        methods.map(|(id, _)| self.targets.name(id))
+    }
+
     /// The links to nothing, in file order.
     pub fn broken_links(&self) -> impl Iterator<Item = BrokenLink<'_>> {
         self.links.iter().filter(|link| self.is_missing(link.target)).map(|link| BrokenLink {

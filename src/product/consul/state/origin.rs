@@ -18,7 +18,7 @@ use crate::{
         conventions::CONVENTIONS,
         entry::Entry,
         tables::{RecordType, Support},
-        versions::LAST_WITH_LEGACY_ACLS,
+        versions::{HAS_LOCALITIES, LAST_WITH_LEGACY_ACLS},
         views::row::Row,
     },
 };
@@ -117,6 +117,13 @@ impl Origin {
              them."
         );
         Some(Finding::new(Code::VersionUnknown, None, message))
+    }
+
+    pub fn never_saved(&self) -> Option<Finding> {
+        self.writer().filter(|writer| HAS_LOCALITIES.contains(&writer.version))?;
+        let message = "Consul saves no node's Locality. After a restore, a node has none until its agent or its \
+            registrar writes it again.";
+        Some(Finding::note(Code::NoLocality, message))
     }
 
     fn ends_before_catalog(&self) -> bool {
