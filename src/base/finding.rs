@@ -106,6 +106,7 @@ codes! {
             "The state loads, but with Connect on the leader can't set up its CA, and the restore fails.",
     }
     Error, Elsewhere {
+        RestoreEndsEarly: "The restore succeeds with nothing loaded, and the server runs on an empty state.",
         LogDamaged: "A server dies when it opens its raft log, or when it reaches the damage.",
         LogGap: "A server can't replay the entries that lie between its snapshot and its log.",
         LogIgnored: "A server that has a raft.db starts without the writes in a wal folder beside it.",
@@ -215,6 +216,9 @@ codes! {
              template.",
         DedupOrphaned: "Each edit of a template leaves one behind. The next leader writes its own again.",
         RegistrationOrphaned: "Lookups return an address at which nothing of that allocation runs.",
+        ClaimOrphaned:
+            "No other allocation gets a single-writer volume while the claim stands. Try `nomad volume detach` \
+             first: the repair frees the claim, and does not detach the volume from its node.",
         TokenExpired: "The leader should have deleted it.",
     }
     Info, Elsewhere {
@@ -249,6 +253,7 @@ impl Code {
                     | Self::CoreEntryMissing
                     | Self::EndMissing
                     | Self::LaunchMissing
+                    | Self::RestoreEndsEarly
                     | Self::ScopeCollision
                     | Self::SessionTtlInvalid
                     | Self::VirtualIpsMerged

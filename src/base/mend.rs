@@ -41,6 +41,8 @@ pub(crate) enum Mend {
     DropInvalidMeta,
     SetLongestTtl,
     ReleaseLock,
+    /// Free a volume's claims for the allocations with these IDs.
+    ReleaseClaims(Vec<u128>),
     /// Add the summary or the last launch that a job lacks.
     AddCompanion,
     /// Remove the link to the policy or role with this type byte and ID.
@@ -85,6 +87,7 @@ impl Mend {
             | Self::UseNameAsId
             | Self::DropInvalidMeta
             | Self::SetLongestTtl
+            | Self::ReleaseClaims(_)
             | Self::KeepFirstNodeId => true,
             Self::Rewrap
             | Self::RaiseIndex

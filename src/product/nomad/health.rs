@@ -1,6 +1,8 @@
 //! What is wrong with a Nomad cluster whose state restores.
 
-use foldhash::HashMap;
+use std::collections::BTreeSet;
+
+use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 
 use super::{
@@ -16,8 +18,10 @@ use crate::{
         finding::{Code, Finding},
         fix::Fix,
         mend::Mend,
+        names::uuid_text,
+        text::Text,
         units,
-        units::{all_of, bytes, counted},
+        units::{all_of, bytes, counted, some_of},
     },
     evidence::request::Before,
 };
@@ -25,14 +29,16 @@ use crate::{
 /// The collector runs every few minutes, so a busy cluster always has a few records that are overdue.
 const MANY_UNCOLLECTED: u64 = 1000;
 
-fn find_missing_keys(state: &State, findings: &mut Collector) {
+/// `in_keystore` has the IDs of the keys that lie beside the state.
+pub(crate) fn find_missing_keys(state: &State, in_keystore: &BTreeSet<Text>, findings: &mut Collector) {
     for (id, key) in &state.root_keys {
         let why = match key.material {
             KeyMaterial::Present => continue,
             KeyMaterial::NoRecord => "is not in the snapshot",
+            _ if in_keystore.contains(id) => continue,
             KeyMaterial::Removed => "has no key material, as after a redaction",
             KeyMaterial::InKeystore => {
-                "is only in the keystore of the servers' data directories, as before 1.9"
+                "is not here, since Nomad before 1.9 keeps it only in server/keystore of each data directory"
             }
         };
         let loss = match key.variables {
@@ -56,6 +62,21 @@ fn find_orphaned_registrations(state: &State, findings: &mut Collector) {
         let message = format!("service {} is registered for an allocation that {why}", registration.service);
         let finding = Finding::new(Code::RegistrationOrphaned, registration.place.location(), message);
         findings.push(finding.fixed_by(Mend::Drop));
+    }
+}
+
+fn find_orphaned_claims(state: &State, findings: &mut Collector) {
+    let existing: HashSet<u128> = state.allocations.iter().map(|allocation| allocation.id).collect();
+    for volume in &state.volumes {
+        let gone: Vec<u128> =
+            volume.allocations.iter().filter(|id| !existing.contains(id)).copied().collect();
+        if !gone.is_empty() {
+            let (count, ids) =
+                (counted(gone.len() as u64, "missing allocation"), gone.iter().copied().map(uuid_text));
+            let message = format!("{} is claimed by {count}: {}", volume.name, some_of(ids, 3));
+            let finding = Finding::new(Code::ClaimOrphaned, volume.place.location(), message);
+            findings.push(finding.fixed_by(Mend::ReleaseClaims(gone)));
+        }
     }
 }
 
@@ -100,7 +121,7 @@ pub(crate) fn examine(
     before: Option<Before>,
     findings: &mut Collector,
 ) -> Result<()> {
-    find_missing_keys(state, findings);
+    find_orphaned_claims(state, findings);
     find_orphaned_registrations(state, findings);
     find_expired_tokens(state, now, findings);
     match before {

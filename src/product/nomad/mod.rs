@@ -1,11 +1,13 @@
 //! Nomad's records. Each is a type byte and a msgpack value.
 
+mod claims;
 pub(crate) mod collection;
 mod commands;
 pub(crate) mod companions;
 pub(crate) mod contents;
 pub(crate) mod entry;
 pub(crate) mod health;
+mod keystore;
 pub(crate) mod native_inspect;
 pub(crate) mod needs;
 pub(crate) mod ops;
@@ -43,6 +45,7 @@ impl Type {
     pub const TOKEN: Self = Self(12);
     pub const CLUSTER: Self = Self(14);
     pub const SCALING_POLICY: Self = Self(16);
+    pub const CSI_VOLUME: Self = Self(18);
     pub const SCALING_EVENTS: Self = Self(19);
     pub const SERVICE: Self = Self(21);
     pub const VARIABLE: Self = Self(22);

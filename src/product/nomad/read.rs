@@ -2,8 +2,8 @@
 use jiff::Span;
 
 use super::{
-    collection::collection_advice, contents::JobTally, entry::walk, health, origin::Origin, rules::Rules,
-    stale, state::State,
+    collection::collection_advice, contents::JobTally, entry::walk, health, keystore::keys_beside,
+    origin::Origin, rules::Rules, stale, state::State,
 };
 use crate::{
     base::error::Result,
@@ -48,6 +48,7 @@ pub(super) fn read(source: &Source, pass: Pass, mut questions: Questions<'_>) ->
     if is_diagnosis {
         // What lies past damage would seem to be missing.
         if scanned.is_whole() {
+            health::find_missing_keys(&state, &keys_beside(source), &mut findings);
             health::examine(&state, state.saved_at(&scanned), before, &mut findings)?;
         }
         findings.extend(wrapper_findings(&scanned.integrity));

@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 
 use super::{
     Type,
+    claims::release,
     companions::Companions,
     entry::{Entry, walk},
     health,
+    keystore::keys_beside,
     origin::Origin,
     rules::{Rules, fault},
     state::State,
@@ -67,7 +69,7 @@ fn propose(pass: Pass, due: &[&Finding], companions: &mut Companions) -> Result<
     for &finding in due {
         match finding.mend() {
             Some(Mend::DropType(byte)) => _ = by_type.insert(Type(*byte), finding),
-            Some(Mend::Drop | Mend::ConvertFields) => {
+            Some(Mend::Drop | Mend::ConvertFields | Mend::ReleaseClaims(_)) => {
                 _ = by_record.entry(finding.ordinal()).or_insert(finding)
             }
             _ => {}
@@ -78,9 +80,18 @@ fn propose(pass: Pass, due: &[&Finding], companions: &mut Companions) -> Result<
         let Some(finding) = by_type.get(&entry.kind).or(by_record.get(&entry.record.ordinal())) else {
             return companions.visit(entry);
         };
-        let converted =
-            if finding.mend() == Some(&Mend::ConvertFields) { converting(entry, finding) } else { None };
-        let proposal = converted.unwrap_or_else(|| dropping(entry, finding));
+        let proposal = match finding.mend() {
+            Some(Mend::ConvertFields) => {
+                converting(entry, finding).unwrap_or_else(|| dropping(entry, finding))
+            }
+            Some(Mend::ReleaseClaims(allocations)) => {
+                let Some(record) = release(entry, allocations) else { return };
+                let change =
+                    Change::new(finding, "freed those claims; the volume may still be attached", true);
+                Proposal { change, replacement: Some(record) }
+            }
+            _ => dropping(entry, finding),
+        };
         if let Some(record) = &proposal.replacement {
             companions.visit(&Entry::unchecked(Record::new(
                 entry.record.ordinal(),
@@ -105,6 +116,7 @@ pub(super) fn mend(
     })?;
     let (mut meta, target) = (origin.meta(scanned), origin.target(request.target));
     let mut findings = rules.finish(scanned, &origin, target.release);
+    health::find_missing_keys(&state, &keys_beside(source), &mut findings);
     health::examine(&state, state.saved_at(scanned), None, &mut findings)?;
     let mut remaining = findings.finish().listed;
 

@@ -33,6 +33,9 @@ use crate::{
 /// Go's zero time, which means that a token does not expire.
 const ZERO_TIME_SECONDS: i64 = -62_135_596_800;
 
+/// This one release takes the time table, which earlier ones write first, for the end of the state.
+const STOPS_AT_TIME_TABLE: Version = Version(1, 9, 2);
+
 #[derive(Default)]
 pub(crate) struct Rules {
     findings: Collector,
@@ -126,6 +129,11 @@ pub(crate) fn fault(entry: &Entry<'_>) -> Option<Finding> {
 
 /// Why the target may not restore the `count` records of a type, of which the first is at `location`.
 fn type_finding(kind: Type, location: Location, count: u64, target: Release) -> Option<Finding> {
+    if kind == Type::TIME_TABLE && target.version == STOPS_AT_TIME_TABLE {
+        let message =
+            format!("Nomad {target} stops reading at the time table, which comes first. Use 1.9.3 or later");
+        return Some(Finding::new(Code::RestoreEndsEarly, location, message));
+    }
     let records = format!("{} of type {kind}", counted(count, "record"));
     let is_newer_than_known = Version(target.version.0, target.version.1, 0) > NEWEST_KNOWN;
     let is_for_enterprise = kind > Type::NAMESPACE;

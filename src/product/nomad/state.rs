@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 use jiff::Timestamp;
 
-use super::{Type, entry::Entry};
+use super::{Type, claims::claimants, entry::Entry};
 use crate::{
     base::{error::Location, names::uuid, text::Text},
     format::{
@@ -142,6 +142,12 @@ pub(crate) struct JobSummary {
     pub children: Vec<u8>,
 }
 
+pub(crate) struct ClaimedVolume {
+    pub place: Place,
+    pub name: String,
+    pub allocations: Vec<u128>,
+}
+
 pub(crate) struct ExpiringToken {
     pub place: Place,
     pub accessor: Text,
@@ -180,6 +186,7 @@ pub(crate) struct State {
     pub attachments: Vec<Attachment>,
     pub summaries: HashMap<JobKey, JobSummary>,
     pub tokens: Vec<ExpiringToken>,
+    pub volumes: Vec<ClaimedVolume>,
     /// By their IDs, the keys that exist or that a variable names.
     pub root_keys: BTreeMap<Text, RootKey>,
 }
@@ -271,6 +278,10 @@ impl State {
             Type::NODE => self.add_node(entry),
             Type::SERVICE => self.add_registration(entry),
             Type::TOKEN => self.add_token(entry),
+            Type::CSI_VOLUME => {
+                let (place, name) = (Place::of(entry), entry.describe());
+                self.volumes.push(ClaimedVolume { place, name, allocations: claimants(entry) });
+            }
             Type::JOB_VERSION
             | Type::PERIODIC_LAUNCH
             | Type::JOB_SUMMARY
