@@ -9,11 +9,14 @@ use crate::base::{
 };
 
 const WILDCARD: &[u8] = b"*";
+/// The field in which a route names its API gateways.
+pub(super) const PARENTS: &str = "Parents.Name";
 
 /// Each kind's fields that hold the name of a service. `*` stands for every value of a map.
-const NAMING_FIELDS: [(&str, &str); 18] = [
+const NAMING_FIELDS: [(&str, &str); 20] = [
     ("api-gateway", "Name"),
     ("exported-services", "Services.Name"),
+    ("http-route", PARENTS),
     ("http-route", "Rules.Services.Name"),
     ("ingress-gateway", "Name"),
     ("ingress-gateway", "Listeners.Services.Name"),
@@ -27,6 +30,7 @@ const NAMING_FIELDS: [(&str, &str); 18] = [
     ("service-router", "Routes.Destination.Service"),
     ("service-splitter", "Name"),
     ("service-splitter", "Splits.Service"),
+    ("tcp-route", PARENTS),
     ("tcp-route", "Services.Name"),
     ("terminating-gateway", "Name"),
     ("terminating-gateway", "Services.Name"),
@@ -107,7 +111,11 @@ pub(super) struct NamingField {
 impl NamingField {
     /// Whether it makes a gateway lead to its services.
     pub fn is_gateway_link(&self) -> bool {
-        (self.kind.ends_with("-gateway") || self.kind.ends_with("-route")) && self.field != "Name"
+        (self.kind.ends_with("-gateway") || self.is_of_route()) && !["Name", PARENTS].contains(&self.field)
+    }
+
+    pub fn is_of_route(&self) -> bool {
+        self.kind.ends_with("-route")
     }
 }
 
@@ -149,16 +157,27 @@ pub(super) struct Intention {
     pub destination: ServiceMention,
     pub action: Text,
     pub http_rules: usize,
+    pub jwt_providers: Vec<Text>,
     pub precedence: u64,
 }
 
 impl Intention {
-    fn new(source: ServiceMention, destination: ServiceMention, fields: &Json) -> Self {
+    /// `fields` are those of the source, and `whole` is the record around them.
+    fn new(source: ServiceMention, destination: ServiceMention, fields: &Json, whole: &Json) -> Self {
+        let mut jwt_providers = Vec::new();
+        for part in [whole].into_iter().chain(items_of(&fields["Permissions"])) {
+            jwt_providers.extend(
+                items_of(&part["JWT"]["Providers"]).iter().map(|provider| text_of(&provider["Name"])),
+            );
+        }
+        jwt_providers.sort();
+        jwt_providers.dedup();
         Self {
             source,
             destination,
             action: text_of(&fields["Action"]),
             http_rules: items_of(&fields["Permissions"]).len(),
+            jwt_providers,
             precedence: fields["Precedence"].as_u64().unwrap_or(0),
         }
     }
@@ -169,13 +188,14 @@ impl Intention {
         source.set_scope(record, ["SourcePartition", "SourcePeer", "SourceNS"]);
         let mut destination = ServiceMention::read(record, "DestinationName", Scope::default());
         destination.set_scope(record, ["DestinationPartition", "DestinationPeer", "DestinationNS"]);
-        Self::new(source, destination, record)
+        Self::new(source, destination, record, record)
     }
 
     pub fn of_entry(entry: &Json, scope: Scope<'_>) -> Vec<Self> {
         let destination = ServiceMention::read(entry, "Name", scope);
-        let of_source =
-            |source| Self::new(ServiceMention::read(source, "Name", scope), destination.clone(), source);
+        let of_source = |source| {
+            Self::new(ServiceMention::read(source, "Name", scope), destination.clone(), source, entry)
+        };
         items_of(&entry["Sources"]).iter().map(of_source).collect()
     }
 }

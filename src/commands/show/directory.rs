@@ -8,7 +8,7 @@ use super::{
     ShowKind,
     config_entries::{Intention, NamingField, ServiceMention, naming_fields},
     mentions::identities,
-    report::{Excerpt, TokenRow},
+    report::{Excerpt, TemplateRow, TokenRow},
     texts::{decoded, items_of, sound_name, text_of},
 };
 use crate::{
@@ -21,12 +21,17 @@ use crate::{
         consul::{
             entry::Entry,
             identity::Identity,
+            owners::identities::templated_policies,
             policy_rules,
             policy_rules::Rule,
             registrars::login_pod,
-            state::{Analysis, CatalogDetail, Parts, Seen, State},
+            state::{
+                Analysis, CatalogDetail, Parts, Seen, State,
+                virtual_ips::{address_at, offset_of},
+            },
             tables::RecordType,
             views::{
+                on_demand::VirtualIp,
                 register::LastNode,
                 row::{Row, TokenView},
             },
@@ -50,6 +55,7 @@ pub(crate) struct Policy {
 #[derive(Default)]
 pub(crate) struct Grants {
     pub policies: Vec<Text>,
+    pub templates: Vec<TemplateRow>,
     pub identities: Vec<(ShowKind, ServiceMention)>,
 }
 
@@ -70,6 +76,9 @@ pub(crate) struct Query {
 pub(crate) struct Directory {
     pub(super) naming_fields: Vec<NamingField>,
     pub(super) intentions: Vec<Intention>,
+    /// The services outside the catalog that a `service-defaults` entry gives addresses.
+    pub(super) destinations: Vec<ServiceMention>,
+    pub(super) virtual_ips: Vec<(ServiceMention, Vec<Text>)>,
     pub(super) queries: Vec<Query>,
     pub(super) policies: Vec<Policy>,
     pub(super) roles: Vec<Role>,
@@ -91,7 +100,13 @@ impl TokenRow {
 
 impl Grants {
     pub fn of(token: &TokenView<'_>) -> Self {
+        let template = |(template, name)| TemplateRow {
+            template: sound_name(template).into(),
+            name: sound_name(name).into(),
+            allows: policy_rules::grants_of_template(template),
+        };
         Self {
+            templates: templated_policies(token).map(template).collect(),
             policies: token.policies.ids().map(|id| sound_name(id).into()).collect(),
             identities: identities(token)
                 .map(|(kind, scope, name)| (kind, ServiceMention::new(scope, name)))
@@ -134,7 +149,11 @@ impl Analysis for Directory {
                 if config.kind == b"service-intentions" {
                     self.intentions.extend(Intention::of_entry(fields, config.scope));
                 }
+                if config.kind == b"service-defaults" && fields["Destination"].is_object() {
+                    self.destinations.push(ServiceMention::new(config.scope, config.name));
+                }
             }
+            (_, RecordType::VIRTUAL_IP) => self.add_virtual_ips(entry),
             (_, RecordType::INTENTION) => self.intentions.push(Intention::of_record(&masked(entry))),
             (_, RecordType::QUERY) => self.add_query(entry),
             (_, RecordType::POLICY) => self.add_policy(entry, seen.load),
@@ -153,6 +172,16 @@ impl Directory {
     fn add_token(&mut self, token: &TokenView<'_>) {
         for id in token.policies.ids().chain(token.roles.ids()) {
             self.holders.entry(id.into()).or_default().add(self.most_holders, || TokenRow::of(token));
+        }
+    }
+
+    fn add_virtual_ips(&mut self, entry: &Entry<'_>) {
+        let Ok(row) = entry.record.deserialize::<VirtualIp<'_>>() else { return };
+        let ((scope, name), given) = (row.owner(), address_at(offset_of(row.ip.0)).to_string());
+        let mut addresses = vec![Text(given.into())];
+        addresses.extend(row.manual_ips.iter().map(|ip| Text::from(sound_name(ip.0))));
+        if name != b"*" {
+            self.virtual_ips.push((ServiceMention::new(scope, name), addresses));
         }
     }
 

@@ -100,6 +100,8 @@ pub(crate) enum ThingView {
 pub(crate) struct ServicePage {
     #[serde(flatten)]
     pub catalog: InstanceList,
+    /// The address that Consul has given it, and then those that were assigned by hand.
+    pub virtual_ips: Vec<Text>,
     /// What its proxies declare.
     pub upstreams: Excerpt<Declared>,
     /// The services whose proxies declare it as an upstream.
@@ -108,6 +110,8 @@ pub(crate) struct ServicePage {
     pub intentions_in: Excerpt<IntentionRow>,
     pub intentions_out: Excerpt<IntentionRow>,
     pub gateways: Excerpt<EntryRow>,
+    /// The routes that are attached to it, if it is an API gateway.
+    pub routes: Excerpt<EntryRow>,
     pub config_entries: Excerpt<EntryRow>,
     pub queries: Excerpt<Text>,
     #[serde(flatten)]
@@ -167,6 +171,8 @@ pub(crate) struct IntentionRow {
     /// The action is empty if rules for HTTP requests decide.
     pub action: Text,
     pub http_rules: usize,
+    /// The providers of which a request needs a JWT, for the whole destination or for one of the rules.
+    pub jwt_providers: Vec<Text>,
     pub precedence: u64,
 }
 
@@ -177,6 +183,8 @@ pub(crate) struct EntryRow {
     pub name: Text,
     pub field: &'static str,
     pub by_wildcard: bool,
+    /// What a route joins it to: a service's gateways, or a gateway's services.
+    pub other_ends: Vec<Text>,
 }
 
 /// What in the ACL system names a service or a node.
@@ -292,7 +300,17 @@ pub(crate) struct TokenPage {
     pub has_expired: Option<bool>,
     pub identities: Vec<IdentityRow>,
     pub policies: Vec<LinkRow>,
+    pub templated_policies: Vec<TemplateRow>,
     pub roles: Vec<HeldRole>,
+}
+
+#[derive(Clone, Serialize)]
+pub(crate) struct TemplateRow {
+    pub template: Text,
+    /// The service or node that it is filled in with. It is empty if the template takes none.
+    pub name: Text,
+    /// What it allows, or `None` for a template that snaptool does not know.
+    pub allows: Option<&'static str>,
 }
 
 #[derive(Serialize)]
@@ -315,6 +333,7 @@ pub(crate) struct HeldRole {
     #[serde(flatten)]
     pub link: LinkRow,
     pub policies: Vec<LinkRow>,
+    pub templated_policies: Vec<TemplateRow>,
     pub identities: Vec<IdentityRow>,
 }
 

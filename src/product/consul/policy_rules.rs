@@ -104,6 +104,21 @@ pub(crate) fn rules(text: &[u8]) -> Vec<Rule> {
     rules
 }
 
+/// What one of Consul's templated policies allows.
+pub(crate) fn grants_of_template(name: &[u8]) -> Option<&'static str> {
+    Some(match name {
+        b"builtin/api-gateway" => "write that service; read the mesh, all nodes and all services",
+        b"builtin/dns" => "read all nodes, services and queries",
+        b"builtin/node" => "write that node; read all services",
+        b"builtin/nomad-client" => "write all services; read all agents, nodes and keys",
+        b"builtin/nomad-server" => {
+            "acl:write, which can make any token; write all services; read all agents and nodes"
+        }
+        b"builtin/service" => "write that service and its sidecar; read all nodes and services",
+        _ => return None,
+    })
+}
+
 /// The first word of each outermost statement, in HCL or in JSON.
 fn kinds_in(rules: &[u8]) -> Vec<Text> {
     let rules = rules.trim_ascii_start();

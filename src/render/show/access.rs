@@ -9,7 +9,8 @@ use crate::{
         units::{all_of, counted, seconds, time},
     },
     commands::show::report::{
-        Access, Excerpt, HeldRole, IdentityRow, LinkRow, PolicyPage, RoleRow, RuleRow, TokenPage, TokenRow,
+        Access, Excerpt, HeldRole, IdentityRow, LinkRow, PolicyPage, RoleRow, RuleRow, TemplateRow,
+        TokenPage, TokenRow,
     },
     render::page::{Page, Tone},
 };
@@ -55,9 +56,15 @@ fn describe_identity(identity: &IdentityRow) -> String {
     format!("{} {}{absence}", identity.kind.noun(), identity.name)
 }
 
+fn describe_template(row: &TemplateRow) -> String {
+    let filled_in = if row.name.0.is_empty() { String::new() } else { format!(" for {}", row.name) };
+    format!("{}{filled_in} ({})", row.template, row.allows.unwrap_or("its rules are unknown to snaptool"))
+}
+
 fn describe_held_role(role: &HeldRole) -> String {
     let policies = role.policies.iter().map(|policy| format!("policy {}", describe_link(policy)));
-    match all_of(policies.chain(role.identities.iter().map(describe_identity))) {
+    let templates = role.templated_policies.iter().map(describe_template);
+    match all_of(policies.chain(templates).chain(role.identities.iter().map(describe_identity))) {
         grants if grants.is_empty() => describe_link(&role.link),
         grants => format!("{}, with {grants}", describe_link(&role.link)),
     }
@@ -82,6 +89,11 @@ pub(super) fn token(name: &Text, view: &TokenPage, page: &mut Page, fields: &mut
     fields.text("Auth method", &view.auth_method);
     fields.list("Identities", all_of(view.identities.iter().map(describe_identity)));
     fields.list("Own policies", all_of(view.policies.iter().map(describe_link)));
+    if !view.templated_policies.is_empty() {
+        fields.rows("Templated", &Excerpt::of(&view.templated_policies, usize::MAX), |row| {
+            describe_template(row)
+        });
+    }
     fields.rows("Roles", &Excerpt::of(&view.roles, usize::MAX), |role| describe_held_role(role));
     fields.text("Created", view.created.map(time).unwrap_or_default());
     fields.text("Expires", view.expires.map_or("never".into(), time));

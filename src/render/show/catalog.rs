@@ -4,7 +4,7 @@ use super::{PageFields, Room, access, join, join_with, or_unnamed};
 use crate::{
     base::{
         text::Text,
-        units::{count, counted, some_of},
+        units::{all_of, count, counted, some_of},
     },
     commands::show::report::{
         Declared, EntryRow, InstanceCounts, InstanceHealth, InstanceList, IntentionRow, NodePage, NodeStatus,
@@ -92,11 +92,24 @@ fn describe_intention(intention: &IntentionRow) -> String {
         0 => intention.action.to_string(),
         rules => counted(rules as u64, "HTTP rule"),
     };
-    format!("{} to {}: {action}", intention.source, intention.destination)
+    let condition = match &intention.jwt_providers[..] {
+        [] => String::new(),
+        providers => format!(", with a JWT from {}", all_of(providers)),
+    };
+    format!("{} to {}: {action}{condition}", intention.source, intention.destination)
 }
 
 fn describe_gateway(entry: &EntryRow) -> String {
-    format!("{} {}{}", entry.kind, entry.name, if entry.by_wildcard { " (by *)" } else { "" })
+    match &entry.other_ends[..] {
+        _ if entry.by_wildcard => format!("{} {} (by *)", entry.kind, entry.name),
+        [] => format!("{} {}", entry.kind, entry.name),
+        gateways => format!("{} {} (from {})", entry.kind, entry.name, all_of(gateways)),
+    }
+}
+
+fn describe_route(route: &EntryRow) -> String {
+    let services = if route.other_ends.is_empty() { "no service".into() } else { all_of(&route.other_ends) };
+    format!("{} {} (to {services})", route.kind, route.name)
 }
 
 fn describe_entry(entry: &EntryRow) -> String {
@@ -114,11 +127,13 @@ pub(super) fn service(name: &Text, view: &ServicePage, room: Room, page: &mut Pa
     };
     page.say(tone(counts), sentence);
     add_instances(&view.catalog, ("Node", |row| &row.node), room, page);
+    fields.text("Virtual IPs", all_of(&view.virtual_ips));
     fields.list("Upstreams", join(&view.upstreams, describe_declared));
     fields.list("Callers", join(&view.callers, describe_declared));
     fields.list("Intentions in", join_with("; ", &view.intentions_in, describe_intention));
     fields.list("Intentions out", join_with("; ", &view.intentions_out, describe_intention));
     fields.list("Gateways", join(&view.gateways, describe_gateway));
+    fields.text("Routes", join(&view.routes, describe_route));
     fields.list("Config entries", join(&view.config_entries, describe_entry));
     fields.list("Queries", join(&view.queries, or_unnamed));
     access::add_access(&view.access, fields);

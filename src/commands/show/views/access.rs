@@ -115,6 +115,7 @@ impl Context<'_> {
         HeldRole {
             link: LinkRow { id: sound_name(id).into(), name: role.map(|role| role.name.clone()) },
             policies: self.policy_links(grants),
+            templated_policies: grants.templates.clone(),
             identities: self.identity_rows(grants),
         }
     }
@@ -133,6 +134,7 @@ impl Context<'_> {
             has_expired: self.taken.zip(token.expires).map(|(now, end)| end <= now),
             identities: self.identity_rows(&grants),
             policies: self.policy_links(&grants),
+            templated_policies: grants.templates,
             roles: token.roles.ids().map(|id| self.held_role(id)).collect(),
         }
     }

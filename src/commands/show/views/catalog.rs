@@ -12,7 +12,7 @@ use crate::{
     base::{name_table::Id, names::Scope, text::Text},
     commands::show::{
         ShowKind,
-        config_entries::{Intention, ServiceMention},
+        config_entries::{Intention, NamingField, PARENTS, ServiceMention},
         gatherer::{Gathered, InstanceFacts},
         report::{
             Declared, EntryRow, Excerpt, InstanceCounts, InstanceHealth, InstanceList, IntentionRow,
@@ -25,6 +25,16 @@ use crate::{
         health::{Agent, Health},
     },
 };
+
+/// The config entries that name a service.
+#[derive(Default)]
+struct NamingEntries {
+    /// The gateways and routes that lead to it.
+    gateways: Excerpt<EntryRow>,
+    /// The routes that are attached to it.
+    routes: Excerpt<EntryRow>,
+    others: Excerpt<EntryRow>,
+}
 
 impl Context<'_> {
     fn health(&self, id: Id<Instance>, facts: &InstanceFacts) -> InstanceHealth {
@@ -97,42 +107,82 @@ impl Context<'_> {
             destination: intention.destination.label(),
             action: intention.action.clone(),
             http_rules: intention.http_rules,
+            jwt_providers: intention.jwt_providers.clone(),
             precedence: intention.precedence,
         }))
     }
 
-    /// The gateways that lead to a service, and the other config entries that name it.
-    fn entries(&self, is_it: impl Fn(&ServiceMention) -> bool) -> (Excerpt<EntryRow>, Excerpt<EntryRow>) {
-        let (mut gateways, mut others) = (Excerpt::default(), Excerpt::default());
+    /// Whether the wildcard in a gateway of this kind reaches a service with these instances. It never reaches
+    /// Consul's servers or another gateway.
+    fn is_behind_wildcard(&self, kind: &str, gathered: &Gathered) -> bool {
+        let catalog = &self.state.catalog;
+        let (mut is_ordinary, mut is_in_mesh, mut is_outside_mesh) = (false, false, false);
+        for &id in gathered.instances.keys().filter(|&&id| catalog.is_present(id)) {
+            let instance = &catalog.instances[id];
+            is_ordinary |= catalog.kind_of(id).is_empty() && !instance.is_server;
+            is_in_mesh |= instance.connects.is_some();
+            is_outside_mesh |= instance.connects.is_none();
+        }
+        is_ordinary && if kind == "ingress-gateway" { is_in_mesh } else { is_outside_mesh }
+    }
+
+    fn other_ends(&self, field: &NamingField) -> Vec<Text> {
+        let is_other_end = |other: &&NamingField| {
+            field.is_of_route()
+                && (other.kind, &other.entry) == (field.kind, &field.entry)
+                && other.field != field.field
+        };
+        let services =
+            self.directory.naming_fields.iter().filter(is_other_end).flat_map(|other| &other.services);
+        Vec::from_iter(services.map(ServiceMention::label).collect::<BTreeSet<_>>())
+    }
+
+    fn entries(&self, is_it: impl Fn(&ServiceMention) -> bool, gathered: &Gathered) -> NamingEntries {
+        let is_destination = self.directory.destinations.iter().any(&is_it);
+        let mut entries = NamingEntries::default();
         let mut last_listed = None;
         for field in &self.directory.naming_fields {
             let naming = field.services.iter().filter(|service| is_it(service));
             let Some(by_wildcard) = naming.map(ServiceMention::is_wildcard).min() else { continue };
-            if last_listed.replace((field.kind, &field.entry)) == Some((field.kind, &field.entry)) {
+            let is_passed_over = by_wildcard
+                && field.is_gateway_link()
+                && !is_destination
+                && !self.is_behind_wildcard(field.kind, gathered);
+            if is_passed_over
+                || last_listed.replace((field.kind, &field.entry)) == Some((field.kind, &field.entry))
+            {
                 continue;
             }
-            let list = if field.is_gateway_link() { &mut gateways } else { &mut others };
+            let list = match field.field {
+                PARENTS => &mut entries.routes,
+                _ if field.is_gateway_link() => &mut entries.gateways,
+                _ => &mut entries.others,
+            };
             list.add(self.most_rows, || EntryRow {
                 kind: field.kind.into(),
                 name: field.entry.clone(),
                 field: field.field,
                 by_wildcard,
+                other_ends: self.other_ends(field),
             });
         }
-        (gateways, others)
+        entries
     }
 
     pub(crate) fn service(&self, scope: Scope<'_>, name: &[u8], gathered: Gathered) -> ShownThing {
         let is_it = |reference: &ServiceMention| reference.covers(scope, name) && self.is_here(reference);
-        let (gateways, config_entries) = self.entries(is_it);
+        let NamingEntries { gateways, routes, others: config_entries } = self.entries(is_it, &gathered);
+        let addresses = self.directory.virtual_ips.iter().find(|(service, _)| is_it(service));
         let queries = self.directory.queries.iter().filter(|query| is_it(&query.service));
         let view = ServicePage {
             catalog: self.instances(&gathered.instances),
+            virtual_ips: addresses.map(|(_, addresses)| addresses.clone()).unwrap_or_default(),
             upstreams: self.declared(gathered.upstreams),
             callers: self.declared(gathered.callers),
             intentions_in: self.intentions_where(|intention| is_it(&intention.destination)),
             intentions_out: self.intentions_where(|intention| is_it(&intention.source)),
             gateways,
+            routes,
             config_entries,
             queries: self.listed(queries.map(|query| query.name.clone())),
             access: self.access(ShowKind::Service, scope, name, gathered.tokens),

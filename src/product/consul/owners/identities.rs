@@ -44,14 +44,22 @@ fn text_field<'a>(map: TextMap<'a>, name: &str) -> Option<&'a [u8]> {
     Cursor::new(field(map, name)?).text().ok()
 }
 
-/// From 1.17, two templated policies do what the two kinds of identity do.
-fn templated_identity(policy: TextMap<'_>) -> Option<(IdentityKind, &[u8])> {
-    let kind = match text_field(policy, "TemplateName")? {
-        b"builtin/service" => IdentityKind::Service,
-        b"builtin/node" => IdentityKind::Node,
-        _ => return None,
-    };
-    Some((kind, text_field(TextMap(field(policy, "TemplateVariables")?), "Name")?))
+/// The name of each of a token's templated policies, with the name that it is filled in with, if it takes one.
+pub(crate) fn templated_policies<'a>(token: &TokenView<'a>) -> impl Iterator<Item = (&'a [u8], &'a [u8])> {
+    token.templated_policies.entries().filter_map(|policy| {
+        let variable = field(policy, "TemplateVariables").and_then(|map| text_field(TextMap(map), "Name"));
+        Some((text_field(policy, "TemplateName")?, variable.unwrap_or_default()))
+    })
+}
+
+/// From 1.17, some templated policies do what the two kinds of identity do.
+fn templated_identity<'a>((template, name): (&[u8], &'a [u8])) -> Option<(IdentityKind, &'a [u8])> {
+    match template {
+        _ if name.is_empty() => None,
+        b"builtin/service" | b"builtin/api-gateway" => Some((IdentityKind::Service, name)),
+        b"builtin/node" => Some((IdentityKind::Node, name)),
+        _ => None,
+    }
 }
 
 /// The services and nodes that a token stands for by itself, without its roles.
@@ -61,7 +69,7 @@ pub(crate) fn identities_of<'a>(token: &TokenView<'a>) -> impl Iterator<Item = (
     services
         .map(|name| (IdentityKind::Service, name))
         .chain(nodes.map(|name| (IdentityKind::Node, name)))
-        .chain(token.templated_policies.entries().filter_map(templated_identity))
+        .chain(templated_policies(token).filter_map(templated_identity))
 }
 
 impl<T: Default> Identities<T> {
