@@ -112,6 +112,11 @@ pub(crate) trait Product: Sync {
         None
     }
 
+    /// Whether a command is of a type that only the Enterprise edition is known to write.
+    fn shows_enterprise(&self, _command: &[u8]) -> bool {
+        false
+    }
+
     /// Why a server of the target would panic on a command. It completes "entry N …".
     fn command_fault(&self, _command: &[u8], _target: Release) -> Option<String> {
         None

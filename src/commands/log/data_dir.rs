@@ -110,15 +110,22 @@ impl DataDir {
     }
 
     /// The version that a server here will presumably start with. `None` if the log does not show it.
-    /// After a downgrade it is the last old one that ran here, or else the newest that knows no times.
     pub fn version(&self, of_snapshot: Option<Release>) -> Option<Release> {
-        if !self.was_downgraded {
-            return self.newest_version();
-        }
+        let is_enterprise = self.servers.are_enterprise;
+        let release = if self.was_downgraded {
+            self.version_after_downgrade(of_snapshot)
+        } else {
+            self.newest_version().or(of_snapshot.filter(|_| is_enterprise))?
+        };
+        Some(Release { enterprise: release.enterprise || is_enterprise, ..release })
+    }
+
+    /// The last old version that ran here, or else the newest that knows no times.
+    fn version_after_downgrade(&self, of_snapshot: Option<Release>) -> Release {
         let logged = self.servers.agents.iter().rev().filter_map(|(_, agent)| agent.release);
         let old = logged.chain(of_snapshot).find(|release| !HAS_LOG_TIMES.contains(&release.version));
         let Version(major, minor, _) = HAS_LOG_TIMES.start;
-        Some(old.unwrap_or(Release { version: Version(major, minor - 1, 0), enterprise: false }))
+        old.unwrap_or(Release { version: Version(major, minor - 1, 0), enterprise: false })
     }
 
     /// The log's last change of membership, unless a snapshot's `meta` has that or a later one.

@@ -13,6 +13,8 @@ pub(crate) struct Servers {
     /// The product whose log it is, by the first request that shows it.
     pub product: Option<AnyProduct>,
     has_commands: bool,
+    /// A server's version does not say which edition it is, so only its commands show that.
+    pub are_enterprise: bool,
     /// The agents that have registered, in order, each with the term in which it did.
     pub agents: Vec<(u64, RegisteredAgent)>,
     arena: Bump,
@@ -25,6 +27,7 @@ impl Servers {
         }
         self.has_commands = true;
         self.product = self.product.or_else(|| AnyProduct::of_entry(entry));
+        self.are_enterprise |= self.product.is_some_and(|product| product.shows_enterprise(&entry.data));
         self.arena.reset();
         let agent = self.product.and_then(|product| product.registered_agent(&entry.data, &self.arena));
         self.agents.extend(agent.map(|agent| (entry.term, agent)));

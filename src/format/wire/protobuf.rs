@@ -47,6 +47,32 @@ pub(crate) fn fields(message: &[u8]) -> impl Iterator<Item = WireResult<(u64, Wi
     })
 }
 
+/// The bytes of a field, if the message has it.
+pub(crate) fn bytes_of(message: &[u8], wanted: u64) -> Option<&[u8]> {
+    fields(message).flatten().find_map(|field| match field {
+        (number, WireValue::Bytes(bytes)) if number == wanted => Some(bytes),
+        _ => None,
+    })
+}
+
+/// Overwrites the start of some bytes so that they read as a message of any type: they become one field, with
+/// a number that no message uses. One byte can't be a message, and stays as it is.
+pub(crate) fn make_unknown_field(bytes: &mut [u8]) {
+    match bytes {
+        [] | [_] => {}
+        [_, _] => bytes.copy_from_slice(&[15 << 3, 0]),
+        [tag, rest @ ..] => {
+            // This is field 2047. A length may have more digits than it needs.
+            (*tag, rest[0]) = (0xfa, 0x7f);
+            let digits = (rest.len() - 1).min(5);
+            let length = rest.len() - 1 - digits;
+            for (place, digit) in rest[1..=digits].iter_mut().enumerate() {
+                *digit = (length >> (7 * place)) as u8 & 0x7f | if place + 1 < digits { 0x80 } else { 0 };
+            }
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -55,6 +81,15 @@ mod tests {
     fn reads_the_examples_of_the_protobuf_manual() {
         let read: Vec<_> = fields(b"\x08\x96\x01\x12\x07testing").flatten().collect();
         assert_eq!(read, [(1, WireValue::Number(150)), (2, WireValue::Bytes(b"testing"))]);
+    }
+
+    #[test]
+    fn bytes_of_any_length_become_one_field() {
+        for length in (2..400).chain([70_000]) {
+            let mut bytes = vec![0xff; length];
+            make_unknown_field(&mut bytes);
+            assert!(matches!(fields(&bytes).collect::<Vec<_>>()[..], [Ok(_)]), "{length}");
+        }
     }
 
     #[test]

@@ -10,7 +10,7 @@ use super::{
     prune, read,
     repair::Rounds,
     state::origin::Origin,
-    tables::RecordType,
+    tables::{RecordType, Support},
 };
 use crate::{
     base::{
@@ -103,6 +103,11 @@ impl Product for Consul {
 
     fn registered_agent(&self, command: &[u8], arena: &Bump) -> Option<RegisteredAgent> {
         request::registered_server(command, arena)
+    }
+
+    fn shows_enterprise(&self, command: &[u8]) -> bool {
+        let descriptor = RecordType(split_command(command).0).descriptor();
+        descriptor.is_some_and(|descriptor| descriptor.applied_by == Support::Enterprise)
     }
 
     fn command_fault(&self, command: &[u8], target: Release) -> Option<String> {

@@ -8,6 +8,7 @@ use bumpalo::Bump;
 use super::{entry::Entry, fields::texts, tables::RecordType, views::row::Row};
 use crate::{
     base::names::uuid,
+    format::wire::{cursor::Cursor, protobuf::bytes_of},
     product::redaction::{
         RecordRedactor, Redactor, TextRole,
         credentials::{ANONYMOUS, Credentials},
@@ -30,6 +31,14 @@ fn is_made_from_secret(text: &[u8], record_type: RecordType) -> bool {
         || record_type == RecordType::INTENTION && text.len() == INTENTION_HASH_LENGTH && !text.is_utf8()
 }
 
+/// The message that a resource holds, which is in `Value` of its `Data`.
+fn resource_data<'a>(entry: &Entry<'a>) -> Option<&'a [u8]> {
+    if entry.record_type() != RecordType::RESOURCE {
+        return None;
+    }
+    bytes_of(bytes_of(Cursor::new(entry.record.body()).text().ok()?, 7)?, 2)
+}
+
 /// Redacts a record. Returns `None` if it is unknown where the record's secrets are.
 pub(super) fn redact<'a>(
     entry: &Entry<'a>,
@@ -41,9 +50,12 @@ pub(super) fn redact<'a>(
         Row::Kv(kv) if keep.key_prefixes.iter().any(|prefix| kv.key.starts_with(prefix)) => Some(kv.value),
         _ => None,
     };
+    let message = resource_data(entry);
     redactor.keeps_value = kept_value.is_some();
     texts(entry, &keep.meta_names, *is_newer, arena, &mut |text, is_secret| {
-        let role = if is_made_from_secret(text, record_type) {
+        let role = if message.is_some_and(|message| std::ptr::eq(message, text)) {
+            TextRole::SecretMessage
+        } else if is_made_from_secret(text, record_type) {
             TextRole::Secret
         } else if kept_value.is_some_and(|value| std::ptr::eq(value, text)) {
             TextRole::Kept

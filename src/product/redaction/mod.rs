@@ -4,8 +4,7 @@ pub(crate) mod credentials;
 pub(crate) mod disguise;
 
 use self::{credentials::CopyFinder, disguise::Disguiser};
-
-// Derived, this would ask for a default record type.
+use crate::format::wire::protobuf::make_unknown_field;
 
 /// The values that stay, apart from any credential inside them.
 #[derive(Default)]
@@ -41,6 +40,8 @@ pub(crate) struct RecordRedactor<'r> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum TextRole {
     Secret,
+    /// The value is a secret that a server must still be able to read as a protobuf message.
+    SecretMessage,
     /// The value stays, but for anything in it that looks like a credential.
     Public,
     /// The value stays, but for the cluster's own credentials.
@@ -59,9 +60,13 @@ impl RecordRedactor<'_> {
         let places = match role {
             TextRole::Public => finder.find_all(text),
             TextRole::Kept => finder.find(text),
-            TextRole::Secret => {
+            TextRole::Secret | TextRole::SecretMessage => {
                 self.replaced += 1;
-                return disguiser.disguise(text, out);
+                disguiser.disguise(text, out);
+                if role == TextRole::SecretMessage {
+                    make_unknown_field(out);
+                }
+                return;
             }
         };
         for place in places {

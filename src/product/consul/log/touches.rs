@@ -125,6 +125,14 @@ fn resource(request: Value<'_>) -> Touch {
     Touch::new(TouchKind::Resource, op, &name).within(id.get("Tenancy"))
 }
 
+fn manual_virtual_ips(request: Value<'_>) -> Touch {
+    let service = request.get("Service").get("ServiceName");
+    let op = if request.get("ManualIPs").items().is_empty() { DELETE } else { SET };
+    Touch::new(TouchKind::VirtualIp, op, service.text("Name"))
+        .of_service(service.text("Name"))
+        .within(service)
+}
+
 fn register(request: Value<'_>) -> Vec<Touch> {
     let (name, service) = (request.text("Node"), request.get("Service"));
     let mut touches = Vec::new();
@@ -231,6 +239,7 @@ fn single(command: RecordType, whole: &LogRequest<'_>) -> Option<Touch> {
         }
         RecordType::TRUST_BUNDLE_DELETE => named(TouchKind::TrustBundle, request, DELETE),
         RecordType::RESOURCE => resource(request),
+        RecordType::MANUAL_VIRTUAL_IPS => manual_virtual_ips(request),
         _ => return None,
     })
 }

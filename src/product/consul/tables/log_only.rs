@@ -2,7 +2,7 @@
 
 use super::{
     Body, Descriptor, RecordType, RowIdentity, Support,
-    descriptor::Support::{Never, Versions},
+    descriptor::Support::{Enterprise, Never, Unknown, Versions},
 };
 use crate::{memory::feature::Feature, product::consul::versions};
 
@@ -17,6 +17,7 @@ impl RecordType {
     pub(crate) const PEERING_DELETE: Self = Self(36);
     pub(crate) const PEERING_TERMINATE: Self = Self(37);
     pub(crate) const TRUST_BUNDLE_DELETE: Self = Self(39);
+    pub(crate) const MANUAL_VIRTUAL_IPS: Self = Self(43);
 }
 
 /// No server applies 34, and 41 is always marked as one to pass over.
@@ -44,6 +45,8 @@ pub(super) const DESCRIPTORS: &[Descriptor] = &[
     },
     command(41, "RaftLogVerifierCheckpoint", Never),
     command(43, "UpdateManualVirtualIPRequestType", Versions(versions::APPLIES_MANUAL_VIRTUAL_IPS)),
+    // Enterprise's reports of its usage. The number is inferred: theirs is the first type that came after 43.
+    Descriptor { support: Unknown, ..command(44, "Unknown(44)", Enterprise) },
 ];
 
 const fn command(type_byte: u8, name: &'static str, applied_by: Support) -> Descriptor {
