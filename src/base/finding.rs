@@ -107,9 +107,9 @@ codes! {
     }
     Error, Elsewhere {
         RestoreEndsEarly: "The restore succeeds with nothing loaded, and the server runs on an empty state.",
-        LogDamaged: "A server dies when it opens its raft log, or when it reaches the damage.",
+        LogDamaged: "A server dies of the damage, or runs on a state that the other servers don't have.",
         LogGap: "A server can't replay the entries that lie between its snapshot and its log.",
-        LogIgnored: "A server that has a raft.db starts without the writes in a wal folder beside it.",
+        LogIgnored: "A server that uses raft.db starts without the writes in a wal folder beside it.",
         EntryUnsupported: "A server panics on this log entry at every start.",
         TermBehind:
             "A server sorts its snapshots by term, so it deletes each new one at once, and every save \
@@ -138,6 +138,12 @@ codes! {
         AutopilotCleanupOff: "Replaced servers stay voters, until a rolling replacement costs the quorum.",
         SnapshotUnusable:
             "A server tries only its two newest snapshots, and does not start if neither loads.",
+        OldEntriesDamaged:
+            "The snapshot covers these entries, so a server starts and loses nothing. They go at a later \
+             compaction. Until then it can't be trusted to send them to a server that is far behind.",
+        LastWriteDropped:
+            "A server drops it and starts. If a crash or a power cut ended the server, that write was never \
+             acknowledged. Otherwise it may have been, so compare with another server's log.",
         LogMissing: "A server starts from the snapshot, without any later write and with its term at 0.",
         ChunkedWritePending: "Consul's own peers.json recovery panics on a chunked write.",
         ServersRenewed: "The catalog is of other servers than raft's, as after a restore on fresh ones.",

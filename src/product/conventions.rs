@@ -13,7 +13,7 @@ use crate::{
     base::{
         error::{Error, Result},
         hint::{Hint, Setting},
-        release::{Release, Target, TargetSource},
+        release::{Release, Target, TargetSource, Version},
     },
     evidence::request::Before,
     format::scan::framing::Framing,
@@ -67,6 +67,9 @@ pub(crate) struct ServerManual {
     pub setting: Setting,
     /// The raft folder, below the data directory.
     pub raft_folder: &'static str,
+    /// The first version that can keep its log in raft-wal, and the first that does so unasked, if any does.
+    pub wal_since: Version,
+    pub wal_by_default_since: Option<Version>,
     /// The agent's flag for its file of configuration.
     pub config_flag: &'static str,
     pub config: fn(&ServerSetup<'_>) -> Json,

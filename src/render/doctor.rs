@@ -14,7 +14,7 @@ use crate::{
         units::{count, counted},
     },
     commands::doctor::{
-        data_dir::Start,
+        data_dir::{Start, store::Outlook},
         report::{Diagnosis, Example, FindingGroup},
         voters::{Quorum, QuorumEvidence},
     },
@@ -50,7 +50,7 @@ pub(super) fn describe_loading(start: &Start) -> Option<String> {
         (Some(snapshot), Some(last)) => {
             Some(format!("A server would load {snapshot}, and replay the log up to index {last}."))
         }
-        (Some(snapshot), None) if !start.ok => {
+        (Some(snapshot), None) if start.outlook == Outlook::Fails => {
             Some(format!("If it got that far, a server would load {snapshot}."))
         }
         (Some(snapshot), None) => Some(format!("A server would load {snapshot}.")),
@@ -128,12 +128,23 @@ impl Diagnosis {
     fn verdict_on_directory(&self, start: &Start) -> String {
         let (directory, with) = (&start.directory, self.product.conventions().describe(self.target));
         let found = self.tally().unwrap_or("no errors".into());
-        let outlook = if start.ok {
-            "Nothing was found that would stop a server from starting"
-        } else {
-            "A server would not start"
+        let outlook = match start.outlook {
+            Outlook::Starts => {
+                format!("Nothing was found that would stop a server from starting here with {with}.")
+            }
+            Outlook::Fails => format!("A server would not start here with {with}."),
+            Outlook::LosesWrites => {
+                format!(
+                    "Don't start a server here with {with}. It would run without committed writes, and say nothing."
+                )
+            }
+            Outlook::AppliesDamage => {
+                format!(
+                    "Don't start a server here with {with}. It would apply a damaged write, or die of that."
+                )
+            }
         };
-        format!("{directory} has {found}. {outlook} here with {with}.")
+        format!("{directory} has {found}. {outlook}")
     }
 
     fn verdict_on_file(&self) -> String {

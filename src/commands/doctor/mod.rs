@@ -9,7 +9,7 @@ pub(crate) mod voters;
 
 use self::{
     advisor::{Advisor, plain_step},
-    data_dir::{ExaminedSnapshot, Start},
+    data_dir::{ExaminedSnapshot, Start, store::Outlook},
     report::{Diagnosis, Found},
 };
 use super::log::{
@@ -86,15 +86,16 @@ pub(crate) fn examine(
         .map(|roster| voters::examine(product, roster, answers.min_quorum, data_dir.is_some()));
     let mut directory = None;
     if let Some((data_dir, target)) = data_dir.as_ref().zip(answers.target) {
-        let examined = source
-            .path
-            .parent()
-            .map(|folder| ExaminedSnapshot { folder, findings: &answers.findings.listed });
-        directory = Some(data_dir::examine(data_dir, examined, target.release)?);
+        let examined = source.path.parent().map(|folder| ExaminedSnapshot {
+            folder,
+            findings: &answers.findings.listed,
+            writer: answers.version,
+        });
+        directory = Some(data_dir::examine(data_dir, examined, target)?);
     }
     if product.conventions().server.is_none() {
         // A sound store shows too little to say that the server would start.
-        let verdict = DataDir::read(&source.named)?.as_ref().map(data_dir::examine_store);
+        let verdict = DataDir::read(&source.named)?.as_ref().map(data_dir::examine_store).transpose()?;
         directory = verdict.filter(|verdict| !verdict.start.ok);
     }
     if let Some((excess, limit)) = excess {
@@ -102,7 +103,7 @@ pub(crate) fn examine(
         match &mut directory {
             Some(directory) => {
                 directory.findings.push(finding.fixed_by(FollowUp::Shrink { limit }));
-                directory.start.ok = false;
+                directory.start.worsen(Outlook::Fails);
             }
             None => answers.findings.listed.push(finding.fixed_by(Fix::PruneDead)),
         }
@@ -173,7 +174,7 @@ pub(crate) fn diagnose_without_snapshot(data_dir: &DataDir, criteria: &Criteria)
     let parts = Found {
         in_file: &Findings::default(),
         voters: voters::examine(product, &roster, None, true),
-        directory: Some(data_dir::examine(data_dir, None, target.release)?),
+        directory: Some(data_dir::examine(data_dir, None, target)?),
     };
     let advise =
         |finding: &Finding| Some(Advice::for_path(&data_dir.path, plain_step(&finding.fix, criteria)?));

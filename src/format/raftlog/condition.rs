@@ -75,7 +75,7 @@ pub(crate) enum Fault {
         name: String,
         what: String,
     },
-    /// The last write to the open segment was cut off. It was never acknowledged.
+    /// The last write to the open segment is incomplete. If a crash cut it off, it was never acknowledged.
     TornWrite {
         name: String,
         what: String,
@@ -85,7 +85,7 @@ pub(crate) enum Fault {
 }
 
 impl Fault {
-    /// Whether a server starts on such a store all the same.
+    /// Whether a server starts on such a store with its writes, whichever snapshot it loads.
     pub fn is_survivable(&self) -> bool {
         matches!(
             self,

@@ -11,6 +11,7 @@ mod free_pages;
 mod store;
 pub(crate) mod timeline;
 mod wal;
+pub(crate) mod wal_start;
 
 pub(crate) use self::{
     facts::{facts, later_entries, open_source},

@@ -175,7 +175,7 @@ impl StoreReader<'_> {
     }
 
     fn list_segments(&mut self, path: &Path) -> Result<Vec<Segment>> {
-        let whole = |path: PathBuf| Segment { path, min_index: 0, max_index: None, is_listed: false };
+        let whole = |path: PathBuf| Segment { path, min_index: 0, max_index: None, listed: None };
         if path.is_file() {
             return Ok(vec![whole(path.into())]);
         }
@@ -221,16 +221,23 @@ impl StoreReader<'_> {
             self.condition.faults.push(Fault::Segment { name: name.clone(), what });
         }
         let faults_before_end = self.condition.faults.len();
+        let is_cut = segment.listed.is_some_and(|listed| length < listed.size_limit);
         match (read.bad_end, segment.max_index) {
-            (Some(what), None) => self.condition.faults.push(Fault::TornWrite { name, what }),
-            (Some(what), Some(_)) => self.condition.faults.push(Fault::Segment { name, what }),
+            (Some(what), None) if !is_cut && !read.goes_on_past_bad_end => {
+                self.condition.faults.push(Fault::TornWrite { name, what });
+            }
+            (Some(what), _) => self.condition.faults.push(Fault::Segment { name, what }),
             (None, Some(last)) if self.last < last && self.flow.is_continue() => {
                 let what = format!("it ends before its last entry, {last}");
                 self.condition.faults.push(Fault::Segment { name, what });
             }
-            (None, None) if segment.is_listed && read.used_bytes == length => {
+            (None, None) if segment.listed.is_some() && read.used_bytes == length => {
                 let what = "it ends with no room for later entries, as a cut one does".into();
-                self.condition.faults.push(Fault::TornWrite { name, what });
+                self.condition.faults.push(if is_cut {
+                    Fault::Segment { name, what }
+                } else {
+                    Fault::TornWrite { name, what }
+                });
             }
             (None, _) => self.condition.free_bytes += length.saturating_sub(read.used_bytes),
         }
@@ -274,7 +281,7 @@ fn is_segment_name(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "wal")
 }
 
-fn open_if_there(path: &Path) -> Result<Option<File>> {
+pub(super) fn open_if_there(path: &Path) -> Result<Option<File>> {
     match File::open(path) {
         Ok(file) => Ok(Some(file)),
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),

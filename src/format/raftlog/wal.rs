@@ -17,13 +17,13 @@ use super::{
 use crate::format::scan::framing::MAX_RECORD;
 
 pub(super) const MAGIC: u64 = 0x58eb_6b0d;
-const SEGMENT_HEADER: u64 = 32;
+pub(super) const SEGMENT_HEADER: u64 = 32;
 /// A frame's header has so many bytes, and every frame starts at a multiple of that.
 pub(super) const FRAME: u64 = 8;
 /// The kinds of frame.
 const UNWRITTEN: u8 = 0;
 pub(super) const ENTRY: u8 = 1;
-const INDEX: u8 = 2;
+pub(super) const INDEX: u8 = 2;
 pub(super) const COMMIT: u8 = 3;
 /// The most bytes that wait for one commit.
 const MAX_BATCH: usize = 4 * MAX_RECORD;
@@ -48,8 +48,8 @@ pub(super) struct Segment {
     pub min_index: u64,
     /// Overruling leaves those of later ones. `None` for the segment that is still open.
     pub max_index: Option<u64>,
-    /// The folder's meta file lists it. A server gives such a segment all its room in advance.
-    pub is_listed: bool,
+    /// What the folder's meta file says of it, if that lists it.
+    pub listed: Option<ListedSegment>,
 }
 
 #[derive(Deserialize)]
@@ -58,15 +58,20 @@ struct SegmentList {
     segments: Vec<ListedSegment>,
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "PascalCase")]
-struct ListedSegment {
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(rename_all = "PascalCase", default)]
+pub(super) struct ListedSegment {
     #[serde(rename = "ID")]
-    id: u64,
-    base_index: u64,
+    pub id: u64,
+    pub base_index: u64,
     min_index: u64,
     /// 0 for the open segment.
     max_index: u64,
+    pub codec: u64,
+    /// Where a sealed segment has the offsets of its entries.
+    pub index_start: u64,
+    /// The room that a server gives the segment in advance.
+    pub size_limit: u64,
 }
 
 /// What the folder's meta file holds.
@@ -85,11 +90,11 @@ pub(super) fn contents(folder: &Path, meta_file: &File) -> Option<SegmentContent
     let mut listed = serde_json::from_slice::<SegmentList>(&value_of(SEGMENTS.0, SEGMENTS.1)?).ok()?.segments;
     listed.sort_by_key(|segment| (segment.base_index, segment.id));
     listed.dedup_by_key(|segment| (segment.base_index, segment.id));
-    let segment = |ListedSegment { id, base_index, min_index, max_index }| Segment {
-        path: folder.join(segment_name(base_index, id)),
-        min_index,
-        max_index: Some(max_index).filter(|&index| index > 0),
-        is_listed: true,
+    let segment = |listed: ListedSegment| Segment {
+        path: folder.join(segment_name(listed.base_index, listed.id)),
+        min_index: listed.min_index,
+        max_index: Some(listed.max_index).filter(|&index| index > 0),
+        listed: Some(listed),
     };
     Some(SegmentContents { segments: listed.into_iter().map(segment).collect(), current_term })
 }
@@ -220,6 +225,8 @@ pub(super) struct SegmentRead {
     pub damage: Vec<String>,
     /// What is wrong after the last sound commit.
     pub bad_end: Option<String>,
+    /// Something was written past that place, so it is more than a write that a crash has cut off.
+    pub goes_on_past_bad_end: bool,
 }
 
 /// Gives `visit` each committed entry and its offset. After damage it goes on with the next batch
@@ -243,6 +250,8 @@ pub(super) fn read(segment: &File, visit: &mut dyn FnMut(&[u8], u64) -> ControlF
                 return read;
             }
             read.bad_end = read.bad_end.or(Some(what));
+            read.goes_on_past_bad_end |=
+                skip_to_next_batch(&mut input, offset + batch.bytes.len() as u64).has_content;
             searches += 1;
             match skipped.next_batch {
                 Some(next) if searches <= MAX_FAULTS && input.seek(SeekFrom::Start(next)).is_ok() => {
@@ -253,6 +262,7 @@ pub(super) fn read(segment: &File, visit: &mut dyn FnMut(&[u8], u64) -> ControlF
             continue;
         }
         read.damage.extend(read.bad_end.take());
+        read.goes_on_past_bad_end = false;
         offset += batch.bytes.len() as u64;
         read.used_bytes = offset;
         for entry in &batch.entries {

@@ -3,7 +3,9 @@ use serde_json::{Value as Json, json};
 
 use super::{
     native_inspect::NATIVE_INSPECT,
-    versions::{HAS_CONNECT, HAS_GRPC_TLS_PORT, HAS_LICENSE_REPORTING, HAS_PEERS},
+    versions::{
+        HAS_CONNECT, HAS_GRPC_TLS_PORT, HAS_LICENSE_REPORTING, HAS_PEERS, HAS_WAL, USES_WAL_BY_DEFAULT,
+    },
 };
 use crate::{
     base::hint::Setting,
@@ -55,6 +57,8 @@ pub(crate) static CONVENTIONS: Conventions = Conventions {
     server: Some(ServerManual {
         setting: Setting::Consul,
         raft_folder: "raft",
+        wal_since: HAS_WAL.start,
+        wal_by_default_since: Some(USES_WAL_BY_DEFAULT.start),
         config_flag: "-config-file",
         config: server_config,
         tls_name: "server.dc1.consul",

@@ -125,6 +125,10 @@ pub(crate) const SAVES_ONE_AUTH_METHOD: [Versions; 3] =
 /// The versions whose nodes can have a locality, which none of them saves.
 pub(crate) const HAS_LOCALITIES: Versions = since(1, 16, 0);
 
+/// The versions that can keep their log in raft-wal, and those that do so unless they are told otherwise.
+pub(crate) const HAS_WAL: Versions = since(1, 15, 0);
+pub(crate) const USES_WAL_BY_DEFAULT: Versions = since(1, 20, 0);
+
 /// The versions whose answers say when ACLs have left something out.
 pub(crate) const REPORTS_FILTERING: Versions = since(1, 11, 0);
 /// The versions whose configuration has `connect`.

@@ -73,6 +73,8 @@ static CONVENTIONS: Conventions = Conventions {
     server: Some(ServerManual {
         setting: Setting::Nomad,
         raft_folder: "server/raft",
+        wal_since: Version(2, 0, 0),
+        wal_by_default_since: None,
         config_flag: "-config",
         config: server_config,
         tls_name: "server.global.nomad",

@@ -4,18 +4,22 @@
 //! entry from there to the log's end.
 
 mod snapshots;
+pub(crate) mod store;
 
 use std::{fs, ops::ControlFlow, path::Path};
 
 use serde::Serialize;
 
-use self::snapshots::Loading;
+use self::{
+    snapshots::Loading,
+    store::{Outlook, find_damage, find_ignored_log},
+};
 use crate::{
     base::{
         error::{Error, Result},
         finding::{Code, Finding},
         fix::{Fix, FollowUp, Rebuild, Replay},
-        release::Release,
+        release::{Release, Target},
         text::Text,
         units::counted,
     },
@@ -39,14 +43,27 @@ const FIRST_TERM: u64 = 1;
 #[derive(Clone, Serialize)]
 pub(crate) struct Start {
     pub directory: Text,
-    /// Nothing was found that stops the server.
+    /// Nothing was found that stops the server, or makes it lose writes.
     pub ok: bool,
+    pub outlook: Outlook,
     /// The one that it loads.
     pub snapshot: Option<Text>,
     /// The log's last index, if that is past the snapshot.
     pub replays_to: Option<u64>,
     /// The last Consul to run here was too old to date its entries, and an earlier one was not.
     pub downgraded: bool,
+}
+
+impl Start {
+    fn new(directory: &DataDir, outlook: Outlook) -> Self {
+        let (directory, ok) = (directory.path.as_path().into(), outlook == Outlook::Starts);
+        Self { directory, ok, outlook, snapshot: None, replays_to: None, downgraded: false }
+    }
+
+    pub(super) fn worsen(&mut self, outlook: Outlook) {
+        self.outlook = self.outlook.max(outlook);
+        self.ok = self.outlook == Outlook::Starts;
+    }
 }
 
 pub(super) struct DirectoryVerdict {
@@ -59,14 +76,7 @@ pub(super) struct DirectoryVerdict {
 pub(super) struct ExaminedSnapshot<'a> {
     pub folder: &'a Path,
     pub findings: &'a [Finding],
-}
-
-fn find_damage(directory: &DataDir, findings: &mut Vec<Finding>) {
-    let Some(log) = directory.log() else { return };
-    for fault in directory.damage() {
-        let message = format!("{} is damaged: {fault}", log.store.path.display());
-        findings.push(Finding::new(Code::LogDamaged, None, message));
-    }
+    pub writer: Option<Release>,
 }
 
 fn find_gaps(timeline: &Timeline, loaded: Option<&Snapshot>, findings: &mut Vec<Finding>) {
@@ -200,33 +210,32 @@ fn way_out(
 }
 
 /// What stops a server whose state is not in snapshots. Only its log store is looked at.
-pub(super) fn examine_store(directory: &DataDir) -> DirectoryVerdict {
+pub(super) fn examine_store(directory: &DataDir) -> Result<DirectoryVerdict> {
     let mut findings = Vec::new();
-    find_damage(directory, &mut findings);
+    let mut start = Start::new(directory, find_damage(directory, 0, &mut findings)?);
     if let Some(log) = directory.log().filter(|log| log.condition.is_marked_removed) {
         let message = format!("{} is marked as removed from its cluster", log.store.path.display());
         findings.push(Finding::new(Code::ServerRemoved, None, message));
+        start.worsen(Outlook::Fails);
     }
-    let directory = directory.path.as_path().into();
-    let start =
-        Start { directory, ok: findings.is_empty(), snapshot: None, replays_to: None, downgraded: false };
-    DirectoryVerdict { findings, start }
+    Ok(DirectoryVerdict { findings, start })
 }
 
 pub(super) fn examine(
     directory: &DataDir,
     examined: Option<ExaminedSnapshot<'_>>,
-    target: Release,
+    chosen: Target,
 ) -> Result<DirectoryVerdict> {
-    let mut findings = Vec::new();
+    let (mut findings, target) = (Vec::new(), chosen.release);
     let loading = snapshots::examine(directory, examined, target, &mut findings)?;
     let index = loading.loaded.map_or(0, |snapshot| snapshot.meta.index);
-    find_damage(directory, &mut findings);
+    let mut start = Start::new(directory, find_damage(directory, index, &mut findings)?);
     if loading.loaded.is_none() && !directory.snapshots.listed.is_empty() {
         let tried = directory.snapshots.listed.len().min(TRIED_BY_SERVER) as u64;
         let message = format!("a server tries {} here, and can load none", counted(tried, "snapshot"));
         findings.push(Finding::new(Code::NoSnapshotLoads, None, message));
-    } else {
+    } else if matches!(start.outlook, Outlook::Starts | Outlook::Fails) {
+        // Otherwise the server sees no gap where our reader does.
         find_gaps(&directory.timeline, loading.loaded, &mut findings);
     }
     let fatal_entries = find_fatal_entries(directory, index, target, &mut findings)?;
@@ -236,7 +245,9 @@ pub(super) fn examine(
             format!("entry {chunk} is a chunk, which the recovery from raft/peers.json can't decode");
         findings.push(Finding::new(Code::EntryUnsupported, None, message));
     }
-    let would_start = !findings.iter().any(Finding::is_error);
+    if findings.iter().any(|finding| finding.is_error() && finding.code != Code::LogDamaged) {
+        start.worsen(Outlook::Fails);
+    }
     find_term_behind(directory, &mut findings);
 
     if findings.iter().any(Finding::is_error) {
@@ -250,10 +261,15 @@ pub(super) fn examine(
             }
         }
     }
-    if let Some(wal) = directory.log().and_then(|log| log.store.second_log.clone()) {
-        let message = format!("{} is a second raft log, beside raft.db", wal.display());
-        findings.push(Finding::new(Code::LogIgnored, None, message).fixed_by(FollowUp::CompareLogs(wal)));
+    let writer = directory.newest_version().or(examined.and_then(|examined| examined.writer));
+    let ignored_log = find_ignored_log(directory, chosen, writer);
+    let loads_nothing = |examined: ExaminedSnapshot<'_>| {
+        examined.findings.iter().any(|finding| finding.code == Code::RestoreEndsEarly)
+    };
+    if ignored_log.is_some() || examined.is_some_and(loads_nothing) {
+        start.worsen(Outlook::LosesWrites);
     }
+    findings.extend(ignored_log);
     if let Some(chunk) = first_chunk {
         let message = format!("a chunked write starts at index {chunk}, which no snapshot covers");
         findings.push(Finding::new(Code::ChunkedWritePending, None, message).fixed_by(FollowUp::Recover));
@@ -263,13 +279,13 @@ pub(super) fn examine(
     if let Some((home, fault)) = home.zip(rejoin_fault.as_ref()) {
         let message = format!("{} {fault}", home.join(LAST_SEEN_FILE).display());
         findings.push(Finding::new(Code::RejoinRefused, None, message).fixed_by(FollowUp::Mend));
+        start.worsen(Outlook::Fails);
     }
     let start = Start {
-        directory: directory.path.as_path().into(),
-        ok: would_start && rejoin_fault.is_none(),
         snapshot: loading.loaded.map(|snapshot| snapshot.folder.as_path().into()),
         replays_to: directory.timeline.span().map(|span| span.last).filter(|&last| last > index),
         downgraded: directory.was_downgraded && directory.product() == AnyProduct::Consul,
+        ..start
     };
     Ok(DirectoryVerdict { findings, start })
 }
