@@ -148,6 +148,8 @@ codes! {
         ChunkedWritePending: "Consul's own peers.json recovery panics on a chunked write.",
         ServersRenewed: "The catalog is of other servers than raft's, as after a restore on fresh ones.",
         FieldLost: "A server skips what it doesn't know, so these settings no longer enforce anything.",
+        BehaviourChanged: "The record loads as it is, and Consul's upgrade guide says that it then acts otherwise.",
+        UpgradeStepFails: "An upgrade passes through this release, so its servers must load the state too.",
         VirtualIpUnassigned: "A server gives that address to the next new service too, so traffic can reach \
             the wrong one. Register the sidecar again, which assigns it an address.",
         ManualIpsDropped:

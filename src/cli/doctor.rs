@@ -15,7 +15,7 @@ use crate::{
 
 const EXAMPLES: &str = "\
 Examples:
-  snaptool doctor backup.snap --target 1.7.3
+  snaptool doctor backup.snap --target 1.22
   snaptool doctor /opt/consul --fail-on warning
   consul members -detailed | snaptool doctor /opt/consul --live -
   snaptool doctor backup.snap --live marathon-apps.json";
@@ -50,7 +50,11 @@ impl DoctorArgs {
         let evidence = self.evidence.request([self.file.path.as_path()])?;
         let request = Criteria { evidence, model: self.model_choice.request()?, ..Criteria::default() };
         let (diagnosis, earlier) = match self.file.open_snapshot_or_log()? {
-            Opened::Snapshot(source) => {
+            Opened::Snapshot(mut source) => {
+                // An upgrade takes a pass for each of its steps.
+                if request.model.choice.target.is_some() {
+                    *source = source.rereadable()?;
+                }
                 let limit = self.limit.read(source.named.is_dir() && !holds_state(&source.named));
                 (diagnose(&source, &request, limit)?, input::close([*source]))
             }

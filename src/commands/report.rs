@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::{
     diff,
     diff::{Naming, report::Difference},
-    doctor::{examine, report::Diagnosis},
+    doctor::{FurtherChecks, examine, report::Diagnosis},
     inspect::Inspection,
     stale::StaleReport,
 };
@@ -74,7 +74,8 @@ pub(crate) fn full_report(source: &Source, older: Option<&Source>, request: &Cri
         ..Questions::default()
     };
     let options = diff::DiffRequest::new(request.model.choice.clone(), Naming::AddedAndRemoved(CHANGES));
-    let (diagnosis, mut answers) = examine(product, source, pass, request, questions, None)?;
+    let (diagnosis, mut answers) =
+        examine(product, source, pass, request, questions, FurtherChecks::default())?;
 
     let mut inspection = Inspection::new(product, source, &mut answers, &[]);
     let examples = diagnosis.findings.iter().flat_map(|group| &group.examples);

@@ -8,7 +8,7 @@ use super::feature::Feature;
 use crate::base::{
     error::{Error, Result},
     hint::Hint,
-    release::{Release, Version},
+    release::{Release, Version, Versions},
     versioned_json,
     versioned_json::OwnFormat,
 };
@@ -61,6 +61,23 @@ struct BuiltIn {
     profiles: Vec<Profile>,
 }
 
+fn broken() -> Error {
+    Error::invalid("the built-in coefficients are unreadable")
+}
+
+impl BuiltIn {
+    fn read() -> Result<Self> {
+        serde_json::from_str(include_str!("profiles.json")).map_err(|_| broken())
+    }
+}
+
+/// The runs of versions that have the same built-in coefficients, in order.
+pub(crate) fn alike_versions() -> Result<Vec<Versions>> {
+    let starts: Vec<Version> = BuiltIn::read()?.ranges.iter().map(|range| range.from.version).collect();
+    let ends = starts.iter().skip(1).copied().chain([Version::ALL.end]);
+    Ok(starts.iter().zip(ends).map(|(&start, end)| start..end).collect())
+}
+
 impl Profile {
     pub fn read(name: &str, text: impl Read) -> Result<Self> {
         let profile: Self = versioned_json::read(&FORMAT, name, text)?;
@@ -75,9 +92,7 @@ impl Profile {
 
     /// The nearest measured version's profile, with every term marked inferred unless it is this one.
     pub fn built_in(version: Version) -> Result<Self> {
-        let broken = || Error::invalid("the built-in coefficients are unreadable");
-        let BuiltIn { ranges, profiles } =
-            serde_json::from_str(include_str!("profiles.json")).map_err(|_| broken())?;
+        let BuiltIn { ranges, profiles } = BuiltIn::read()?;
         let range = ranges.iter().rfind(|range| range.from.version <= version).ok_or_else(broken)?;
         let mut profile =
             profiles.into_iter().find(|profile| profile.consul == range.profile).ok_or_else(broken)?;

@@ -87,6 +87,17 @@ pub(crate) trait Product: Sync {
         false
     }
 
+    /// The releases that an upgrade passes through, with `to` as the last. It is empty if that is no upgrade, or
+    /// if snaptool does not know the product's rules for one.
+    fn upgrade_path(&self, _from: Release, _to: Release) -> Vec<Release> {
+        Vec::new()
+    }
+
+    /// Whether a cluster that runs `release` cures what a later release finds in the file.
+    fn is_cured_by(&self, _finding: &Finding, _release: Release) -> bool {
+        false
+    }
+
     /// The target for a data directory that has only its log, which may show a version. `None` if a log alone
     /// holds no state.
     fn target_of_log(&self, _choice: &ModelChoice, _logged: Option<Release>) -> Option<Target> {

@@ -5,6 +5,7 @@ use serde::Serialize;
 use super::{
     advice,
     page::{Block, Page, Report, Tone},
+    upgrade::add_upgrade,
 };
 use crate::{
     base::{
@@ -231,6 +232,9 @@ impl Report for Diagnosis {
         let mut given = Vec::new();
         for group in &self.findings {
             add_group(&mut page, group, &mut given);
+        }
+        if let Some(upgrade) = &self.upgrade {
+            add_upgrade(upgrade, &mut page);
         }
         if let Some(quorum) = self.quorum {
             page.push(Block::Fields(vec![("Quorum", describe_quorum(quorum, self.product))]));

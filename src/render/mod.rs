@@ -32,5 +32,6 @@ mod show;
 mod stale;
 pub(crate) mod terminal;
 pub(crate) mod undo;
+mod upgrade;
 mod verdict;
 pub(crate) mod verify;

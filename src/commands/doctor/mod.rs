@@ -5,12 +5,14 @@
 pub(crate) mod advisor;
 pub(crate) mod data_dir;
 pub(crate) mod report;
+pub(crate) mod upgrade;
 pub(crate) mod voters;
 
 use self::{
     advisor::{Advisor, plain_step},
     data_dir::{ExaminedSnapshot, Start, store::Outlook},
     report::{Diagnosis, Found},
+    upgrade::Upgrade,
 };
 use super::log::{
     data_dir::DataDir,
@@ -51,6 +53,14 @@ fn source_notes(source: &Source, start: Option<&Start>) -> Vec<Finding> {
     source.source_notes.iter().filter(|note| !is_told(note)).map(SourceNote::finding).collect()
 }
 
+/// What a diagnosis checks besides the file.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct FurtherChecks {
+    pub limit: Option<MemoryLimit>,
+    /// It takes a pass for each step, so the source must be rereadable if a target is given.
+    pub checks_upgrade: bool,
+}
+
 /// Diagnoses a snapshot. What `also` asks shares the pass, and is among the answers.
 pub(crate) fn examine(
     product: AnyProduct,
@@ -58,7 +68,7 @@ pub(crate) fn examine(
     pass: Pass,
     criteria: &Criteria,
     also: Questions<'_>,
-    limit: Option<MemoryLimit>,
+    FurtherChecks { limit, checks_upgrade }: FurtherChecks,
 ) -> Result<(Diagnosis, Answers)> {
     let criteria = product.conventions().with_usual_cutoff(criteria);
     let inventories = read_inventories(&criteria.evidence.inventories)?;
@@ -108,11 +118,19 @@ pub(crate) fn examine(
             None => answers.findings.listed.push(finding.fixed_by(Fix::PruneDead)),
         }
     }
+    let mut upgrade = None;
+    if let Some(from) =
+        logged(answers.version).or(answers.version).filter(|_| checks_upgrade && answers.is_complete)
+    {
+        upgrade = Upgrade::foresee(product, source, from, &answers)?;
+        answers.findings.listed.extend(upgrade.iter().flat_map(|upgrade| upgrade.failing_steps(limit)));
+    }
     let advisor = Advisor::new(product, source, &criteria, &answers);
     let parts = Found { in_file: &answers.findings, voters: voters.unwrap_or_default(), directory };
     let mut diagnosis =
         Diagnosis::new(source.name(), product, answers.target, parts, |finding| advisor.advise(finding));
 
+    diagnosis.upgrade = upgrade;
     diagnosis.partial = !answers.scanned.is_whole();
     diagnosis.notes = source_notes(source, diagnosis.start.as_ref());
     diagnosis.notes.extend(answers.never_saved.clone());
@@ -153,7 +171,15 @@ pub(crate) fn diagnose(
     let is_given = limit.is_some_and(|limit| limit.is_given);
     let settings = [criteria.settings(), given([(Setting::MemoryLimit, is_given)])].concat();
     let (product, pass) = AnyProduct::open_for(source, CommandName::Doctor, &settings)?;
-    Ok(examine(product, source, pass, criteria, Questions::default(), limit)?.0)
+    Ok(examine(
+        product,
+        source,
+        pass,
+        criteria,
+        Questions::default(),
+        FurtherChecks { limit, checks_upgrade: true },
+    )?
+    .0)
 }
 
 /// Makes the diagnosis for a data directory that has no snapshot to read.

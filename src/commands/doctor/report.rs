@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::{
     data_dir::{DirectoryVerdict, Start},
+    upgrade::Upgrade,
     voters::{Quorum, Voters},
 };
 use crate::{
@@ -33,6 +34,9 @@ pub(crate) struct Diagnosis {
     /// What a server would do at its next start. It is set only for a data directory.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub start: Option<Start>,
+    /// The way to the target. It is set only if the user named one of a later line than the cluster runs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub upgrade: Option<Upgrade>,
     #[serde(skip)]
     pub findings: Vec<FindingGroup>,
     #[serde(skip)]
@@ -93,6 +97,7 @@ impl Diagnosis {
             quorum: found.voters.quorum,
             start: found.directory.map(|directory| directory.start),
             findings: groups.into_values().collect(),
+            upgrade: None,
             notes: Vec::new(),
         }
     }

@@ -1,5 +1,6 @@
 //! What Consul's records mean. Each module uses only those above it.
 
+mod upgrade_path;
 pub(crate) mod versions;
 
 pub(crate) mod tables;

@@ -11,10 +11,12 @@ use super::{
     repair::Rounds,
     state::origin::Origin,
     tables::{RecordType, Support},
+    upgrade_path,
 };
 use crate::{
     base::{
         error::Result,
+        finding::Finding,
         release::{Release, Target},
     },
     format::{
@@ -75,6 +77,14 @@ impl Product for Consul {
 
     fn fit_checker<'a>(&self) -> Checker<'a> {
         fit_checker()
+    }
+
+    fn upgrade_path(&self, from: Release, to: Release) -> Vec<Release> {
+        upgrade_path::releases_between(from, to)
+    }
+
+    fn is_cured_by(&self, finding: &Finding, release: Release) -> bool {
+        upgrade_path::is_converted_by(finding, release)
     }
 
     fn target_of_log(&self, choice: &ModelChoice, logged: Option<Release>) -> Option<Target> {

@@ -125,6 +125,12 @@ pub(crate) const SAVES_ONE_AUTH_METHOD: [Versions; 3] =
 /// The versions whose nodes can have a locality, which none of them saves.
 pub(crate) const HAS_LOCALITIES: Versions = since(1, 16, 0);
 
+// The versions from which the upgrade guide says that a record acts otherwise.
+pub(crate) const REFUSES_FIRST_PEERINGS: Versions = since(1, 14, 0);
+pub(crate) const IGNORES_LAMBDA_META: Versions = since(1, 15, 0);
+pub(crate) const OVERRIDES_NEED_PEER: Versions = since(1, 16, 0);
+pub(crate) const NORMALIZES_PATHS: Versions = since(1, 20, 1);
+
 /// The versions that can keep their log in raft-wal, and those that do so unless they are told otherwise.
 pub(crate) const HAS_WAL: Versions = since(1, 15, 0);
 pub(crate) const USES_WAL_BY_DEFAULT: Versions = since(1, 20, 0);

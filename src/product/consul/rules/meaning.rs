@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::behaviour::BehaviourRules;
 use crate::{
     base::{
         collector::Collector,
@@ -42,6 +43,7 @@ pub(crate) struct MeaningRules {
     target: Release,
     /// The uses of each setting, by the type or kind of record, and what the target does with the field.
     settings: BTreeMap<(String, String), Uses>,
+    behaviour: BehaviourRules,
 }
 
 fn why_unknown(field: &LostField, target: Release) -> String {
@@ -89,7 +91,7 @@ fn treatment(field: &LostField, path: &str) -> String {
 
 impl MeaningRules {
     pub fn new(target: Release) -> Self {
-        Self { target, settings: BTreeMap::new() }
+        Self { target, settings: BTreeMap::new(), behaviour: BehaviourRules::default() }
     }
 
     /// Whether the target would skip anything of this record that it loads as one of its own.
@@ -108,6 +110,9 @@ impl MeaningRules {
     pub fn visit(&mut self, entry: &Entry<'_>, origin: &Origin, findings: &mut Collector) {
         if !self.is_at_risk(entry, origin) {
             return;
+        }
+        if let Some(writer) = origin.writer() {
+            self.behaviour.visit(entry, writer, findings);
         }
         let mut losses = losses(entry, self.target);
         if origin.writer().is_some_and(|writer| writer.version >= OBEYS_LEGACY_ACLS.end) {

@@ -4,6 +4,7 @@
 //! about the cluster that the file shows.
 
 pub(crate) mod access;
+mod behaviour;
 mod ca_expiry;
 pub(crate) mod ca_key;
 pub(crate) mod gaps;
