@@ -32,7 +32,7 @@ fn describe_costly(releases: &CostlyReleases) -> String {
         Version(major, minor, 0) => format!("{major}.{}.x", minor.saturating_sub(1)),
         Version(major, minor, patch) => Version(major, minor, patch - 1).to_string(),
     };
-    format!("{} to {last} need {}", releases.first.version, bytes(releases.recommended_limit_bytes))
+    format!("{} to {last} need up to {}", releases.first.version, bytes(releases.recommended_limit_bytes))
 }
 
 pub(super) fn add_upgrade(upgrade: &Upgrade, page: &mut Page) {
@@ -48,7 +48,10 @@ pub(super) fn add_upgrade(upgrade: &Upgrade, page: &mut Page) {
     page.table(&columns, upgrade.steps.iter().map(row));
     if !upgrade.costly_releases.is_empty() {
         let costly = all_of(upgrade.costly_releases.iter().map(describe_costly));
-        page.say(Tone::Warning, format!("Other releases on the way need a far higher limit: {costly}."));
+        page.say(
+            Tone::Warning,
+            format!("Some releases before the target need a far higher limit: {costly}."),
+        );
     }
     for step in &upgrade.steps {
         let shown = step.findings.iter().take(FINDINGS_SHOWN);

@@ -71,14 +71,19 @@ fn restore_on(release: Release, answers: &Answers) -> Result<Restore> {
 
 fn costly_releases(from: Release, to: Release, answers: &Answers) -> Result<Vec<CostlyReleases>> {
     let of_target = restore_on(to, answers)?.recommended_limit_bytes;
-    let mut costly = Vec::new();
+    let mut costly: Vec<CostlyReleases> = Vec::new();
+    let next_line = Version(from.version.0, from.version.1 + 1, 0);
     for versions in alike_versions()? {
-        let after_writer = Version(from.version.0, from.version.1, from.version.2 + 1);
-        let [first, before] = [versions.start.max(after_writer), versions.end.min(to.version)]
+        let [first, before] = [versions.start.max(next_line), versions.end.min(to.version)]
             .map(|version| Release { version, ..to });
-        let recommended_limit_bytes = restore_on(first, answers)?.recommended_limit_bytes;
-        if first < before && recommended_limit_bytes > COSTLY * of_target {
-            costly.push(CostlyReleases { first, before, recommended_limit_bytes });
+        let limit = restore_on(first, answers)?.recommended_limit_bytes;
+        match costly.last_mut() {
+            _ if first >= before || limit <= COSTLY * of_target => {}
+            Some(last) if last.before == first => {
+                last.before = before;
+                last.recommended_limit_bytes = last.recommended_limit_bytes.max(limit);
+            }
+            _ => costly.push(CostlyReleases { first, before, recommended_limit_bytes: limit }),
         }
     }
     Ok(costly)

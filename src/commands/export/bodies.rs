@@ -1,5 +1,7 @@
 //! The catalog, the config entries and the manual virtual IPs, as bodies for Consul's API.
 
+use std::collections::BTreeMap;
+
 use serde_json::{Value as Json, json};
 
 use super::{Exported, left_out, walk};
@@ -60,6 +62,34 @@ pub(crate) fn services(
     Ok(Exported { scanned, omissions })
 }
 
+/// The services of which a resolver names a subset.
+fn subset_owners(resolver: &Json) -> impl Iterator<Item = &str> {
+    let failovers = resolver["Failover"].as_object().into_iter().flat_map(|by_subset| by_subset.values());
+    let targets = failovers.clone().filter_map(|failover| failover["Targets"].as_array()).flatten();
+    let rules = failovers.chain(targets).chain([&resolver["Redirect"]]);
+    rules.filter(|rule| rule["ServiceSubset"].is_string()).filter_map(|rule| rule["Service"].as_str())
+}
+
+/// The places of the entries in their order, except that a resolver follows those whose subsets it names.
+fn with_subsets_first(entries: &[Json]) -> Vec<usize> {
+    let resolvers = entries.iter().enumerate().filter(|(_, entry)| entry["Kind"] == "service-resolver");
+    let by_name: BTreeMap<&str, usize> =
+        resolvers.filter_map(|(place, entry)| Some((entry["Name"].as_str()?, place))).collect();
+    let (mut order, mut is_met) = (Vec::new(), vec![false; entries.len()]);
+    for first in 0..entries.len() {
+        let mut waiting = if is_met[first] { Vec::new() } else { vec![first] };
+        while let Some(&place) = waiting.last() {
+            is_met[place] = true;
+            let mut needed = subset_owners(&entries[place]).filter_map(|name| by_name.get(name));
+            match needed.find(|&&other| !is_met[other]) {
+                Some(&other) => waiting.push(other),
+                None => order.extend(waiting.pop()),
+            }
+        }
+    }
+    order
+}
+
 /// Gives `emit` each config entry of this kind and name, or of any.
 pub(crate) fn config(
     source: &Source,
@@ -81,8 +111,10 @@ pub(crate) fn config(
         Ok(())
     })?;
     entries.sort_by_key(|(rank, _)| *rank);
-    for (_, entry) in &entries {
-        emit(entry)?;
+    let entries: Vec<Json> =
+        entries.into_iter().map(|(_, entry)| api_body::for_config_write(entry)).collect();
+    for place in with_subsets_first(&entries) {
+        emit(&entries[place])?;
     }
     let omissions = if entries.is_empty() { vec![left_out("No config entry matches.")] } else { Vec::new() };
     Ok(Exported { scanned, omissions })

@@ -106,9 +106,41 @@ pub(super) fn is_same_but_for_result(a: &Json, b: &Json) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use std::{collections::BTreeMap, fs::File};
+
+    use bumpalo::Bump;
+    use flate2::read::GzDecoder;
     use serde_json::json;
 
     use super::*;
+    use crate::{
+        Reader,
+        format::scan::batch::Record,
+        product::consul::entry::{Entry, FieldCheck},
+    };
+
+    #[test]
+    fn each_record_is_the_same_as_what_consul_1_22_answers_for_it() {
+        let packed = File::open("testdata/v1.22.0/rich.answers.json.gz").unwrap();
+        let answers: BTreeMap<String, Vec<Json>> = serde_json::from_reader(GzDecoder::new(packed)).unwrap();
+        let (mut reader, mut compared) = (Reader::open("testdata/v1.22.0/rich.snap").unwrap(), 0);
+        while let Some(record) = reader.next_record().unwrap() {
+            let (arena, bytes) = (Bump::new(), [&[record.type_byte()], record.body()].concat());
+            let entry = Entry::read(Record::new(1, 0, &bytes), FieldCheck::Viewed, &arena);
+            let Some(kind) = UndoKind::of(&entry) else { continue };
+            let body = api_body::body(&entry).unwrap();
+            let path = match kind {
+                UndoKind::ConfigEntry => format!("config/{}", body["Kind"].as_str().unwrap()),
+                _ => format!("acl/{}s", kind.noun().replace(' ', "-")),
+            };
+            let Some(answers) = answers.get(&path) else { continue };
+            let mut shown =
+                answers.iter().map(|answer| api_body::from_answer(kind.record_type(), answer.clone()));
+            assert!(shown.any(|shown| is_same(kind, &body, &shown)), "{body}");
+            compared += 1;
+        }
+        assert!(compared > 45, "{compared}");
+    }
 
     #[test]
     fn only_the_spelling_may_differ() {

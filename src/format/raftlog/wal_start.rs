@@ -82,7 +82,8 @@ fn reads_sealed(file: &File, segment: &Segment, listed: ListedSegment, covered: 
 
 /// The last index that a server has after opening the folder, or `None` if it dies.
 fn last_kept(folder: &Path, covered: u64) -> Result<Option<u64>> {
-    // Without the meta file it makes a new log, and deletes every segment.
+    // Without the meta file it makes a new log, and deletes the segments. If the very first segment is still
+    // there, it dies once, and keeps only that one at its next start.
     let Some(meta_file) = open_if_there(&folder.join(wal::META_FILE))? else { return Ok(Some(0)) };
     let Some(contents) = wal::contents(folder, &meta_file) else { return Ok(None) };
     let mut last = 0;

@@ -112,6 +112,14 @@ pub(crate) fn from_answer(record_type: RecordType, mut json: Json) -> Json {
     json
 }
 
+/// A config entry's body as `consul config write` takes it. That command puts bytes into base64, and a server
+/// stores that text as it comes.
+pub(crate) fn for_config_write(mut body: Json) -> Json {
+    let shape = shape_of(RecordType::CONFIG_ENTRY, &body);
+    respell(&mut body, shape);
+    body
+}
+
 pub(crate) fn body(entry: &Entry<'_>) -> Result<Json> {
     let arena = Bump::new();
     let record_type = entry.record_type();

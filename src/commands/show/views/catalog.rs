@@ -119,7 +119,7 @@ impl Context<'_> {
         let (mut is_ordinary, mut is_in_mesh, mut is_outside_mesh) = (false, false, false);
         for &id in gathered.instances.keys().filter(|&&id| catalog.is_present(id)) {
             let instance = &catalog.instances[id];
-            is_ordinary |= catalog.kind_of(id).is_empty() && !instance.is_server;
+            is_ordinary |= catalog.kind_of(id) == b"typical" && !instance.is_server;
             is_in_mesh |= instance.connects.is_some();
             is_outside_mesh |= instance.connects.is_none();
         }

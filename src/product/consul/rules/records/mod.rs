@@ -31,7 +31,7 @@ use crate::{
             row::{Coordinate, Kv, Row, SessionView, TokenView},
         },
     },
-    schema::secrets::masked_key,
+    schema::secrets::{masked_key, without_credentials},
 };
 
 /// Bounds the memory that made-up kinds of config entry can take.
@@ -111,7 +111,7 @@ fn check_token(token: &TokenView<'_>, about: &mut About<'_>) {
             versions::NEEDS_ACCESSOR,
             Code::IdentityEmpty,
             Mend::DeriveAccessor,
-            "a token has no AccessorID".into(),
+            format!("the token \"{}\" has no AccessorID", Safe(&without_credentials(token.description))),
         );
     }
 }
