@@ -28,6 +28,27 @@ fn pods_cost_what_they_did_on_1_10_12() {
 }
 
 #[test]
+fn states_of_each_kind_cost_what_they_did_on_1_15_to_1_22() {
+    // The peaks in MiB on each of the versions below.
+    for (content, measured) in [
+        (
+            "--pods 700 --services 35 --vms 300 --kv 20000 --sessions 900 --tokens 1200",
+            [194.0, 197.0, 202.0, 204.0],
+        ),
+        ("--pods 4000 --services 0 --upstreams 1", [347.0, 355.0, 349.0, 358.0]),
+        ("--vms 6000 --services-per-vm 3", [379.0, 387.0, 387.0, 395.0]),
+        ("--sessions 52000", [214.0, 214.0, 222.0, 219.0]),
+    ] {
+        let desk = Desk::new();
+        desk.run(&format!("generate {content} --target 1.15.10 -o state.snap")).exits(0);
+        for (target, measured) in ["1.15.10", "1.17.3", "1.19.2", "1.22.0"].into_iter().zip(measured) {
+            let predicted = peak(&desk.json(&format!("inspect state.snap --target {target}"))["restore"]);
+            assert!((predicted / measured - 1.0).abs() < 0.1, "{content} on {target}: {predicted}");
+        }
+    }
+}
+
+#[test]
 fn the_large_sample_costs_what_it_did_on_each_version() {
     let Some(file) = outside_sample("churn/seed-scale.snap") else { return };
     for (target, measured, basis) in [
@@ -36,6 +57,10 @@ fn the_large_sample_costs_what_it_did_on_each_version() {
         ("1.12.0", 8090.0, "measured"),
         ("1.14.7", 8539.0, "measured"),
         ("1.14.8", 519.0, "inferred"),
+        ("1.15.10", 532.0, "measured"),
+        ("1.17.3", 534.0, "measured"),
+        ("1.19.2", 544.0, "measured"),
+        ("1.22.0", 544.0, "measured"),
     ] {
         let restore = &Desk::new().json(&format!("inspect '{file}' --target {target}"))["restore"];
         assert!((peak(restore) / measured - 1.0).abs() < 0.12, "{target}: {restore}");
@@ -53,7 +78,10 @@ fn a_version_without_a_profile_takes_the_nearest_that_behaves_like_it() {
         ("1.14.0", "1.14.7"),
         ("1.14.8", "1.14.11"),
         ("1.15.2", "1.14.7"),
-        ("1.22.0", "1.14.11"),
+        ("1.15.3", "1.15.10"),
+        ("1.16.6", "1.17.3"),
+        ("1.19.2", "1.19.2"),
+        ("1.21.5", "1.22.0"),
     ] {
         let restore = &desk.json(&format!("inspect @v1.7.3/rich.snap --target {target}"))["restore"];
         assert_eq!(restore["measured_on"], measured_on, "{target}");
