@@ -12,22 +12,18 @@ use serde_json::{Value as Json, json};
 use crate::{
     support::{
         Desk,
-        consul::Consul,
+        consul::{Consul, own_sample},
         sample,
         state::{State, gzip, hours_ago, tar, uuid},
     },
     verify::change::{change_record, is_protobuf, paths},
 };
 
-/// The samples, oldest first, by the release line that wrote them.
-const SAMPLES: [(u32, &str); 5] =
-    [(7, "1.7.3"), (10, "1.10.12"), (12, "1.12.0"), (13, "1.13.9"), (14, "1.14.11")];
-
 /// The CA, intentions, config entries, federation, system metadata, virtual IPs and peerings.
 const MESH_TYPES: [u8; 12] = [12, 13, 14, 15, 22, 30, 31, 32, 33, 35, 38, 40];
 
 /// A value of some other type or form than the field has.
-fn odd_value(rng: &mut Rng, is_protobuf: bool) -> Json {
+pub fn odd_value(rng: &mut Rng, is_protobuf: bool) -> Json {
     let scalars = [json!(""), json!("x"), json!("X-Y"), json!(uuid(7)), json!(0), json!(7), json!(u64::MAX)];
     let of_msgpack = [
         json!(null),
@@ -104,7 +100,7 @@ fn mutant(base: &State, seed: u64) -> (Vec<u8>, String) {
 
 /// Whether the server loads it, and then leads. One that doesn't is replaced. A leader may die of a file
 /// only after its write, and the next file then gets the blame, so the cause is printed.
-fn loads(server: &mut Consul, archive: &[u8]) -> bool {
+pub fn loads(server: &mut Consul, archive: &[u8]) -> bool {
     let outcome = server.call("PUT", "snapshot", archive).and_then(|_| server.call("PUT", "kv/led", b""));
     let Err(error) = outcome else { return true };
     let log = server.log();
@@ -112,13 +108,6 @@ fn loads(server: &mut Consul, archive: &[u8]) -> bool {
     println!("the server failed: {error}: {}", panic.join(" "));
     *server = Consul::start().unwrap();
     false
-}
-
-/// The newest sample that is no newer than the server.
-fn sample_for(version: &str) -> State {
-    let line: u32 = version.split('.').nth(1).unwrap().parse().unwrap();
-    let (_, writer) = SAMPLES.iter().rfind(|(first_line, _)| *first_line <= line).unwrap_or(&SAMPLES[0]);
-    State::read(sample(&format!("v{writer}/rich.snap")))
 }
 
 /// Makes an archive from a state and a seed, and says what it changed.
@@ -166,7 +155,7 @@ fn judge_mutants(seeds: Range<u64>, servers: u64, mutant: Mutation, judge: Judge
     let Some(version) = Consul::start().map(|server| server.version()) else { return };
     let seeds = Mutex::new(seeds);
     let next_seed = || seeds.lock().unwrap().next();
-    let base = sample_for(&version);
+    let base = State::read(sample(&own_sample()));
     let counts = Mutex::new(BTreeMap::<&str, u64>::new());
     std::thread::scope(|scope| {
         for _ in 0..servers {
@@ -229,7 +218,7 @@ fn no_repair_of_a_flipped_bit_in_the_mesh_crashes_a_server() {
 }
 
 /// Each field of each type and kind once, with a record that has it.
-fn distinct_fields(state: &State) -> Vec<(usize, Vec<Json>)> {
+pub fn distinct_fields(state: &State) -> Vec<(usize, Vec<Json>)> {
     let mut seen = BTreeSet::new();
     let mut fields = Vec::new();
     for (at, record) in state.records.iter().enumerate() {
@@ -250,7 +239,7 @@ fn distinct_fields(state: &State) -> Vec<(usize, Vec<Json>)> {
 fn try_every_field(msgpack_values: &[Json], protobuf_values: &[Json]) {
     let Some(mut server) = Consul::start() else { return };
     let version = server.version();
-    let base = sample_for(&version);
+    let base = State::read(sample(&own_sample()));
     let (mut passed, mut missed) = (0, Vec::new());
     for (at, path) in distinct_fields(&base) {
         let values = if is_protobuf(&base.records[at]) { protobuf_values } else { msgpack_values };

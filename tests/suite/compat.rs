@@ -25,6 +25,9 @@ fn equals_consul_on_every_sample() {
             same(flags, &format!("{stem}.snap"), &format!("{stem}.{expected}"));
         }
     }
+    for (flags, expected) in &forms[..3] {
+        same(flags, &sample("v1.22.0/rich.snap"), &sample(&format!("v1.22.0/rich.{expected}")));
+    }
     for pair in
         ["v1.7.3/cascade/before", "v1.7.3/cascade/after", "v1.10.12/cascade/before", "v1.10.12/cascade/after"]
     {

@@ -20,10 +20,18 @@ const MESH_CASCADE: &str = "--node node-02 --instance node-03/cache-1 \
                             --instance node-06/terminating --check node-04/node-alive \
                             --instance NODE-06/batch-a";
 
+/// The same for the pair from 1.22, which has an API gateway too.
+const LATEST_CASCADE: &str = "--node node-02 --instance node-03/cache-1 --instance \
+                              node-03/search-1-sidecar-proxy --instance node-04/ledger-1 --instance \
+                              node-04/mail-1 --instance node-04/reports-1 --instance external-db/legacy-db \
+                              --instance node-01/edge --instance node-01/ingress --check \
+                              node-04/node-alive";
+
 /// Each record in order, with the indexes from `last` on made alike.
 pub fn but_for_new_indexes(state: &State, last: u64) -> Vec<(u8, Json)> {
     let level = |record: &Vec<u8>| {
-        let mut body = if record[0] == 22 { json!(record.len()) } else { body(record) };
+        // A server writes the maps inside these in any order.
+        let mut body = if [22, 42].contains(&record[0]) { json!(record.len()) } else { body(record) };
         let field = if record[0] == 16 { "Value" } else { "ModifyIndex" };
         if body.get(field).and_then(Json::as_u64).is_some_and(|index| index >= last) {
             body[field] = json!("new");
@@ -83,6 +91,7 @@ fn every_cascade_pair_comes_out_as_the_live_server_left_it() {
         ("v1.12.0", MESH_CASCADE),
         ("v1.13.9", MESH_CASCADE),
         ("v1.14.11", MESH_CASCADE),
+        ("v1.22.0", LATEST_CASCADE),
     ];
     for (version, requests) in pairs {
         let before = State::read(sample(&format!("{version}/cascade/before.snap")));

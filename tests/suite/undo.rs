@@ -3,7 +3,7 @@
 #[cfg(unix)]
 mod clone;
 #[cfg(unix)]
-mod cluster;
+pub mod cluster;
 #[cfg(unix)]
 mod conflicts;
 #[cfg(unix)]

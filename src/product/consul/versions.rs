@@ -148,9 +148,18 @@ pub(crate) const INSPECT_LISTS_TYPES: Versions = since(1, 9, 0);
 /// A version whose built-in memory profile has every term.
 pub(crate) const PROFILE_WITH_ALL_TERMS: Version = Version(1, 10, 12);
 
-/// The community releases whose verdicts on changed files the rules were held against.
-const RUN_AGAINST: [Version; 5] =
-    [Version(1, 7, 3), Version(1, 10, 12), Version(1, 12, 0), Version(1, 13, 9), Version(1, 14, 11)];
+/// The community releases whose verdicts on changed files the rules were held against. Of 1.22, only a build
+/// from before its release was run.
+const RUN_AGAINST: [Version; 8] = [
+    Version(1, 7, 3),
+    Version(1, 10, 12),
+    Version(1, 12, 0),
+    Version(1, 13, 9),
+    Version(1, 14, 11),
+    Version(1, 15, 10),
+    Version(1, 17, 3),
+    Version(1, 19, 2),
+];
 
 const fn since(major: u16, minor: u16, patch: u16) -> Versions {
     Version(major, minor, patch).onward()

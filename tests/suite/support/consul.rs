@@ -55,7 +55,7 @@ pub struct Consul {
 }
 
 /// The minor version of the program, which is 1.x.
-fn minor_version() -> Option<u32> {
+pub fn minor_version() -> Option<u32> {
     static MINOR: OnceLock<u32> = OnceLock::new();
     let binary = binary()?;
     Some(*MINOR.get_or_init(|| {
@@ -67,6 +67,26 @@ fn minor_version() -> Option<u32> {
 /// Whether the program is of the release line that CI runs, and that wrote most samples.
 pub fn is_1_7() -> bool {
     minor_version() == Some(7)
+}
+
+/// The rich samples, oldest first, by the release line that wrote them.
+const SAMPLES: [(u32, &str); 9] = [
+    (7, "1.7.3"),
+    (10, "1.10.12"),
+    (12, "1.12.0"),
+    (13, "1.13.9"),
+    (14, "1.14.11"),
+    (15, "1.15.10"),
+    (17, "1.17.3"),
+    (19, "1.19.2"),
+    (22, "1.22.0"),
+];
+
+/// The newest rich sample that is no newer than the program, as a path below `testdata`.
+pub fn own_sample() -> String {
+    let line = minor_version().unwrap_or(0);
+    let (_, writer) = SAMPLES.iter().rfind(|(first_line, _)| *first_line <= line).unwrap_or(&SAMPLES[0]);
+    format!("v{writer}/rich.snap")
 }
 
 /// A type of log entry that the program dies on, with its name. For 1.7 it is one of a later Consul.

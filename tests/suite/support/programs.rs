@@ -47,6 +47,15 @@ fn install(name: &str, version: &str) -> Option<PathBuf> {
     Some(binary)
 }
 
+/// That very version from conda-forge. `None`, after saying that the test is skipped, if it can't be had.
+pub fn release(name: &str, version: &str) -> Option<PathBuf> {
+    let binary = install(name, version);
+    if binary.is_none() {
+        skip(&format!("no {name} {version}: put micromamba on PATH"));
+    }
+    binary
+}
+
 /// `$<NAME>_BIN`, or the one on PATH, or that version from conda-forge. `None`, after saying that the
 /// test is skipped, if there is none to be had.
 pub fn program(name: &'static str, version: &str) -> Option<PathBuf> {
