@@ -130,6 +130,9 @@ _snaptool() {
             snaptool__subcmd__export,value)
                 cmd="snaptool__subcmd__export__subcmd__value"
                 ;;
+            snaptool__subcmd__export,virtual-ips)
+                cmd="snaptool__subcmd__export__subcmd__virtual__subcmd__ips"
+                ;;
             snaptool__subcmd__export__subcmd__help,acl)
                 cmd="snaptool__subcmd__export__subcmd__help__subcmd__acl"
                 ;;
@@ -150,6 +153,9 @@ _snaptool() {
                 ;;
             snaptool__subcmd__export__subcmd__help,value)
                 cmd="snaptool__subcmd__export__subcmd__help__subcmd__value"
+                ;;
+            snaptool__subcmd__export__subcmd__help,virtual-ips)
+                cmd="snaptool__subcmd__export__subcmd__help__subcmd__virtual__subcmd__ips"
                 ;;
             snaptool__subcmd__help,apply)
                 cmd="snaptool__subcmd__help__subcmd__apply"
@@ -249,6 +255,9 @@ _snaptool() {
                 ;;
             snaptool__subcmd__help__subcmd__export,value)
                 cmd="snaptool__subcmd__help__subcmd__export__subcmd__value"
+                ;;
+            snaptool__subcmd__help__subcmd__export,virtual-ips)
+                cmd="snaptool__subcmd__help__subcmd__export__subcmd__virtual__subcmd__ips"
                 ;;
             *)
                 ;;
@@ -821,7 +830,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__export)
-            opts="-h --threads --help kv value services config acl peers help"
+            opts="-h --threads --help kv value services config acl virtual-ips peers help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -903,7 +912,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__export__subcmd__help)
-            opts="kv value services config acl peers help"
+            opts="kv value services config acl virtual-ips peers help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1001,6 +1010,20 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__export__subcmd__help__subcmd__value)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        snaptool__subcmd__export__subcmd__help__subcmd__virtual__subcmd__ips)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -1119,6 +1142,32 @@ _snaptool() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --output)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -o)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --threads)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        snaptool__subcmd__export__subcmd__virtual__subcmd__ips)
+            opts="-o -h --output --force --allow-loss --threads --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
                 --output)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -1393,7 +1442,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__help__subcmd__export)
-            opts="kv value services config acl peers"
+            opts="kv value services config acl virtual-ips peers"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1477,6 +1526,20 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__help__subcmd__export__subcmd__value)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        snaptool__subcmd__help__subcmd__export__subcmd__virtual__subcmd__ips)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )

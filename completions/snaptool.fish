@@ -384,15 +384,16 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand log" -l free-pages -d 
 complete -c snaptool -n "__fish_snaptool_using_subcommand log" -l entries -d 'List every entry instead of a summary: as lines of JSON, or with --format table for people'
 complete -c snaptool -n "__fish_snaptool_using_subcommand log" -l show-secrets -d 'Print tokens, keys, KV values, check output and the like instead of masking them'
 complete -c snaptool -n "__fish_snaptool_using_subcommand log" -s h -l help -d 'Print help'
-complete -c snaptool -n "__fish_snaptool_using_subcommand export; and not __fish_seen_subcommand_from kv value services config acl peers help" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand export; and not __fish_seen_subcommand_from kv value services config acl peers help" -s h -l help -d 'Print help'
-complete -c snaptool -n "__fish_snaptool_using_subcommand export; and not __fish_seen_subcommand_from kv value services config acl peers help" -f -a "kv" -d 'Keys and values, as the JSON that `consul kv import` reads'
-complete -c snaptool -n "__fish_snaptool_using_subcommand export; and not __fish_seen_subcommand_from kv value services config acl peers help" -f -a "value" -d 'The bytes of one value'
-complete -c snaptool -n "__fish_snaptool_using_subcommand export; and not __fish_seen_subcommand_from kv value services config acl peers help" -f -a "services" -d 'Nodes, instances and checks, one body for /v1/catalog/register on each line'
-complete -c snaptool -n "__fish_snaptool_using_subcommand export; and not __fish_seen_subcommand_from kv value services config acl peers help" -f -a "config" -d 'Config entries, one for `consul config write` on each line'
-complete -c snaptool -n "__fish_snaptool_using_subcommand export; and not __fish_seen_subcommand_from kv value services config acl peers help" -f -a "acl" -d 'Policies, roles, auth methods, binding rules and tokens, one on each line'
-complete -c snaptool -n "__fish_snaptool_using_subcommand export; and not __fish_seen_subcommand_from kv value services config acl peers help" -f -a "peers" -d 'A peers.json, for a cluster that has lost its quorum'
-complete -c snaptool -n "__fish_snaptool_using_subcommand export; and not __fish_seen_subcommand_from kv value services config acl peers help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and not __fish_seen_subcommand_from kv value services config acl virtual-ips peers help" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and not __fish_seen_subcommand_from kv value services config acl virtual-ips peers help" -s h -l help -d 'Print help'
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and not __fish_seen_subcommand_from kv value services config acl virtual-ips peers help" -f -a "kv" -d 'Keys and values, as the JSON that `consul kv import` reads'
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and not __fish_seen_subcommand_from kv value services config acl virtual-ips peers help" -f -a "value" -d 'The bytes of one value'
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and not __fish_seen_subcommand_from kv value services config acl virtual-ips peers help" -f -a "services" -d 'Nodes, instances and checks, one body for /v1/catalog/register on each line'
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and not __fish_seen_subcommand_from kv value services config acl virtual-ips peers help" -f -a "config" -d 'Config entries, one for `consul config write` on each line'
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and not __fish_seen_subcommand_from kv value services config acl virtual-ips peers help" -f -a "acl" -d 'Policies, roles, auth methods, binding rules and tokens, one on each line'
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and not __fish_seen_subcommand_from kv value services config acl virtual-ips peers help" -f -a "virtual-ips" -d 'Manual virtual IPs, which a restore drops, as a script that assigns them'
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and not __fish_seen_subcommand_from kv value services config acl virtual-ips peers help" -f -a "peers" -d 'A peers.json, for a cluster that has lost its quorum'
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and not __fish_seen_subcommand_from kv value services config acl virtual-ips peers help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from kv" -l prefix -d 'Only keys that start with this' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from kv" -s o -l output -d 'Write to this file, which only you can read, instead of standard output' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from kv" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
@@ -428,6 +429,11 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_see
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from acl" -l force -d 'Replace that file if it exists'
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from acl" -l allow-loss -d 'Export what there is, even if the file is damaged or something must be left out'
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from acl" -s h -l help -d 'Print help'
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from virtual-ips" -s o -l output -d 'Write to this file, which only you can read, instead of standard output' -r -F
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from virtual-ips" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from virtual-ips" -l force -d 'Replace that file if it exists'
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from virtual-ips" -l allow-loss -d 'Export what there is, even if the file is damaged or something must be left out'
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from virtual-ips" -s h -l help -d 'Print help'
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from peers" -l without -d 'Leave out this server' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from peers" -s o -l output -d 'Write to this file, which only you can read, instead of standard output' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from peers" -l live -d 'Keep only the servers that this output of `consul members -detailed` shows alive' -r
@@ -441,6 +447,7 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_see
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from help" -f -a "services" -d 'Nodes, instances and checks, one body for /v1/catalog/register on each line'
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from help" -f -a "config" -d 'Config entries, one for `consul config write` on each line'
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from help" -f -a "acl" -d 'Policies, roles, auth methods, binding rules and tokens, one on each line'
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from help" -f -a "virtual-ips" -d 'Manual virtual IPs, which a restore drops, as a script that assigns them'
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from help" -f -a "peers" -d 'A peers.json, for a cluster that has lost its quorum'
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
 complete -c snaptool -n "__fish_snaptool_using_subcommand redact" -s o -l output -d 'The file to write [default: in this folder, named after the input or the command]' -r -F
@@ -570,6 +577,7 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand help; and __fish_seen_
 complete -c snaptool -n "__fish_snaptool_using_subcommand help; and __fish_seen_subcommand_from export" -f -a "services" -d 'Nodes, instances and checks, one body for /v1/catalog/register on each line'
 complete -c snaptool -n "__fish_snaptool_using_subcommand help; and __fish_seen_subcommand_from export" -f -a "config" -d 'Config entries, one for `consul config write` on each line'
 complete -c snaptool -n "__fish_snaptool_using_subcommand help; and __fish_seen_subcommand_from export" -f -a "acl" -d 'Policies, roles, auth methods, binding rules and tokens, one on each line'
+complete -c snaptool -n "__fish_snaptool_using_subcommand help; and __fish_seen_subcommand_from export" -f -a "virtual-ips" -d 'Manual virtual IPs, which a restore drops, as a script that assigns them'
 complete -c snaptool -n "__fish_snaptool_using_subcommand help; and __fish_seen_subcommand_from export" -f -a "peers" -d 'A peers.json, for a cluster that has lost its quorum'
 complete -c snaptool -n "__fish_snaptool_using_subcommand help; and __fish_seen_subcommand_from bench" -f -a "restore" -d 'Restore snapshots on a throwaway server, and report its memory and time'
 complete -c snaptool -n "__fish_snaptool_using_subcommand help; and __fish_seen_subcommand_from bench" -f -a "calibrate" -d 'Fit the memory model to a Consul program, in a few minutes'

@@ -97,8 +97,8 @@ codes! {
             "The restore takes it for a rename, and silently deletes the earlier node with all its \
              services.",
         VirtualIpsMerged:
-            "The restore takes all virtual IPs for one nameless row, so no service keeps its address. A later \
-             Consul then dies on that server's snapshots.",
+            "The restore takes all virtual IPs for one nameless row, so no service keeps its address. A \
+             later Consul then dies on that server's snapshots.",
         AccessWidened:
             "A server skips the fields that it doesn't know. The file loads, and lets in what it kept out \
              before.",
@@ -148,13 +148,14 @@ codes! {
         ChunkedWritePending: "Consul's own peers.json recovery panics on a chunked write.",
         ServersRenewed: "The catalog is of other servers than raft's, as after a restore on fresh ones.",
         FieldLost: "A server skips what it doesn't know, so these settings no longer enforce anything.",
-        BehaviourChanged: "The record loads as it is, and Consul's upgrade guide says that it then acts otherwise.",
+        BehaviourChanged: "The record loads as it is, and Consul's upgrade guide says that it then acts \
+                           otherwise.",
         UpgradeStepFails: "An upgrade passes through this release, so its servers must load the state too.",
         VirtualIpUnassigned: "A server gives that address to the next new service too, so traffic can reach \
             the wrong one. Register the sidecar again, which assigns it an address.",
         ManualIpsDropped:
-            "Consul drops these addresses whenever it loads a snapshot, and transparent proxies then no longer \
-             know the services by them.",
+            "Consul drops these addresses whenever it loads a snapshot, and transparent proxies then no \
+             longer know the services by them.",
         QuadraticRestore:
             "This version copies the list of a service's sidecars once for each of them, and keeps all \
              copies until the restore ends.",
@@ -166,8 +167,8 @@ codes! {
             "This version saves only its first auth method, so the backup lacks the others. After a restore, \
              create the method again under the same name. Its rules and tokens then work as before.",
         CaExpiring:
-            "The mesh stops when that certificate ends. `consul connect ca set-config` with a new key makes a \
-             new root. A leader renews an intermediate itself, and logs why if it can't.",
+            "The mesh stops when that certificate ends. `consul connect ca set-config` with a new key makes \
+             a new root. A leader renews an intermediate itself, and logs why if it can't.",
         LoginTokenOrphaned: "A pod that dies without logging out leaves a valid token behind.",
         SessionsUnbounded:
             "Such a session outlives its client, until its TTL ends if it has one, so each crashed client \
@@ -213,8 +214,9 @@ codes! {
         CaIncomplete: "Without its key the CA can sign nothing. With no CA at all, a server makes a new one.",
         PolicyMissing: "The link grants nothing. Consul leaves it in place when a policy or role is deleted.",
         AuthMethodMissing:
-            "Deleting an auth method deletes these too, so it was lost in another way, such as a restore of a \
-             backup from before 1.9.5. If you still need it, create it again under that name, and don't repair.",
+            "Deleting an auth method deletes these too, so it was lost in another way, such as a restore of \
+             a backup from before 1.9.5. If you still need it, create it again under that name, and don't \
+             repair.",
         VirtualIpShared: "A transparent proxy can send the traffic for one service to the other.",
         LockOrphaned: "The key stays locked for ever: nobody can acquire it, and no session can release it.",
         SessionOrphaned: "Its locks are held for a client that is gone.",
@@ -225,8 +227,8 @@ codes! {
         DedupOrphaned: "Each edit of a template leaves one behind. The next leader writes its own again.",
         RegistrationOrphaned: "Lookups return an address at which nothing of that allocation runs.",
         ClaimOrphaned:
-            "No other allocation gets a single-writer volume while the claim stands. Try `nomad volume detach` \
-             first: the repair frees the claim, and does not detach the volume from its node.",
+            "No other allocation gets a single-writer volume while the claim stands. Try `nomad volume \
+             detach` first: the repair frees the claim, and does not detach the volume from its node.",
         TokenExpired: "The leader should have deleted it.",
     }
     Info, Elsewhere {

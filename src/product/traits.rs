@@ -87,8 +87,8 @@ pub(crate) trait Product: Sync {
         false
     }
 
-    /// The releases that an upgrade passes through, with `to` as the last. It is empty if that is no upgrade, or
-    /// if snaptool does not know the product's rules for one.
+    /// The releases that an upgrade passes through, with `to` as the last. It is empty if that is no upgrade,
+    /// or if snaptool does not know the product's rules for one.
     fn upgrade_path(&self, _from: Release, _to: Release) -> Vec<Release> {
         Vec::new()
     }

@@ -136,7 +136,8 @@ impl Diagnosis {
             Outlook::Fails => format!("A server would not start here with {with}."),
             Outlook::LosesWrites => {
                 format!(
-                    "Don't start a server here with {with}. It would run without committed writes, and say nothing."
+                    "Don't start a server here with {with}. It would run without committed writes, and say \
+                     nothing."
                 )
             }
             Outlook::AppliesDamage => {

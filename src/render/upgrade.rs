@@ -63,5 +63,9 @@ pub(super) fn add_upgrade(upgrade: &Upgrade, page: &mut Page) {
         );
         page.list(&format!("With {}", step.release), items);
     }
-    page.say(Tone::Plain, "Save a snapshot before each step. That is the way back, since no release is sure to load a later one's.");
+    page.say(
+        Tone::Plain,
+        "Save a snapshot before each step. That is the way back, since no release is sure to load a \
+         later one's.",
+    );
 }

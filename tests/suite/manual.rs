@@ -35,7 +35,8 @@ fn every_command_s_help_has_examples_that_fit() {
     desk.run("man .").exits(0);
     assert!(desk.files().contains(&"snaptool-bench-restore.1".into()));
     for page in desk.files() {
-        let words: Vec<&str> = page.trim_end_matches(".1").split('-').skip(1).collect();
+        // A command has at most one subcommand, whose own name may have a hyphen.
+        let words: Vec<&str> = page.trim_end_matches(".1").splitn(3, '-').skip(1).collect();
         let help = desk.run(&format!("{} --help", words.join(" "))).exits(0).out;
         let (_, examples) = help.split_once("Examples:").unwrap_or_else(|| panic!("{page} has no example"));
         for line in examples.lines().skip(1).take_while(|line| !line.is_empty()) {

@@ -139,7 +139,8 @@ mod tests {
             assert!(shown.any(|shown| is_same(kind, &body, &shown)), "{body}");
             compared += 1;
         }
-        assert!(compared > 45, "{compared}");
+        let records = answers.iter().filter(|(path, _)| !path.starts_with("catalog/"));
+        assert_eq!(compared, records.map(|(_, answers)| answers.len()).sum::<usize>());
     }
 
     #[test]

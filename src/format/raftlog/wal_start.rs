@@ -1,8 +1,8 @@
 //! What a server makes of a damaged raft-wal folder when it starts.
 //!
-//! It checks far less than our reader does. It looks at each segment's header, and walks the frames of the open
-//! segment until one makes no sense. Of the checksums, it checks only the very last. It then decodes the entries
-//! that its snapshot does not cover.
+//! It checks far less than our reader does. It looks at each segment's header, and walks the frames of the
+//! open segment until one makes no sense. Of the checksums, it checks only the very last. It then decodes the
+//! entries that its snapshot does not cover.
 
 use std::{
     fs::File,
@@ -109,7 +109,8 @@ fn last_kept(folder: &Path, covered: u64) -> Result<Option<u64>> {
     Ok(Some(last))
 }
 
-/// `timeline` is what our reader has found in the folder, and `covered` is the index of the snapshot that loads.
+/// `timeline` is what our reader has found in the folder, and `covered` is the index of the snapshot that
+/// loads.
 pub(crate) fn foresee(folder: &Path, timeline: &Timeline, covered: u64) -> Result<WalStart> {
     let Some(last) = last_kept(folder, covered)? else { return Ok(WalStart::Dies) };
     let is_end_in_doubt = timeline.logs.iter().any(|log| log.condition.is_end_in_doubt);

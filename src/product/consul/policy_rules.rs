@@ -7,7 +7,10 @@ use regex_lite::Regex;
 
 use super::versions::{HAS_MESH_RULE, HAS_NAMESPACES, HAS_PARTITIONS};
 use crate::{
-    base::{release::Release, text::Text},
+    base::{
+        release::{Release, Version},
+        text::Text,
+    },
     schema::{field_check::lost::LostField, shape::KnownTo},
 };
 
@@ -103,6 +106,10 @@ pub(crate) fn rules(text: &[u8]) -> Vec<Rule> {
     }
     rules
 }
+
+/// The templated policies that came after the first ones, each with its release.
+pub(crate) const LATER_TEMPLATES: &[(&str, Version)] =
+    &[("builtin/api-gateway", Version(1, 17, 1)), ("builtin/nomad-client", Version(1, 17, 1))];
 
 /// What one of Consul's templated policies allows.
 pub(crate) fn grants_of_template(name: &[u8]) -> Option<&'static str> {

@@ -56,8 +56,8 @@ pub(super) fn releases_between(from: Release, to: Release) -> Vec<Release> {
     before_target.map(|version| Release { version, ..to }).chain([to]).collect()
 }
 
-/// Whether a leader of `release` rewrites the record that a later release finds fault with. It does so for the
-/// tokens from before 1.4.
+/// Whether a leader of `release` rewrites the record that a later release finds fault with. It does so for
+/// the tokens from before 1.4.
 pub(super) fn is_converted_by(finding: &Finding, release: Release) -> bool {
     let is_legacy = match finding.mend() {
         Some(Mend::DropType(byte)) => {

@@ -139,7 +139,8 @@ pub(super) fn word(step: &FollowUp, file: &Path, request: &Criteria) -> Steps {
         FollowUp::AssignManualIps => {
             let calls = CommandLine::new("export virtual-ips", file).text();
             Steps::command(format!("{calls} | sh")).after_dry_run(calls).reaching(
-                "The first command prints the calls that put the addresses back. Run the second after the restore.",
+                "The first command prints the calls that put the addresses back. Run the second after the \
+                 restore.",
             )
         }
         FollowUp::Recover => Steps::command(recover_command(file)).reaching(

@@ -1,4 +1,5 @@
-//! The fields and words in use that a release does not know, so that the record would mean something else there.
+//! The fields and words in use that a release does not know, so that the record would mean something else
+//! there.
 
 use bumpalo::Bump;
 

@@ -161,7 +161,7 @@ fn no_writer_lets_the_target_skip_a_setting_unasked() {
 
 #[test]
 fn what_a_server_only_shows_needs_no_consent() {
-    let state = State::new().add(27, json!({"Name": "k8s", "Type": "jwt", "DisplayName": "Kubernetes"}));
+    let state = State::new().add(27, json!({"Name": "k8s", "Type": "kubernetes", "DisplayName": "Pods"}));
     let state =
         state.add(19, json!({"ID": uuid(5), "Name": "p", "Rules": r#"key "mesh" { policy = "read" }"#}));
     let linked = json!({"Type": "client", "Rules": "x", "Policies": [{"ID": uuid(5)}]});

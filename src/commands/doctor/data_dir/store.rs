@@ -75,7 +75,10 @@ fn why_not_opened(directory: &DataDir, target: Release, writer: Option<Release>)
     let by_default = manual.wal_by_default_since?;
     let was_asked_for = writer.is_some_and(|writer| writer.version < by_default);
     (target.version < by_default && !was_asked_for).then(|| {
-        format!("{product} {target} opens that only with `raft_logstore {{ backend = \"wal\" }}` in its configuration")
+        format!(
+            "{product} {target} opens that only with `raft_logstore {{ backend = \"wal\" }}` in its \
+             configuration"
+        )
     })
 }
 

@@ -112,8 +112,8 @@ impl Context<'_> {
         }))
     }
 
-    /// Whether the wildcard in a gateway of this kind reaches a service with these instances. It never reaches
-    /// Consul's servers or another gateway.
+    /// Whether the wildcard in a gateway of this kind reaches a service with these instances. It never
+    /// reaches Consul's servers or another gateway.
     fn is_behind_wildcard(&self, kind: &str, gathered: &Gathered) -> bool {
         let catalog = &self.state.catalog;
         let (mut is_ordinary, mut is_in_mesh, mut is_outside_mesh) = (false, false, false);

@@ -44,7 +44,8 @@ fn text_field<'a>(map: TextMap<'a>, name: &str) -> Option<&'a [u8]> {
     Cursor::new(field(map, name)?).text().ok()
 }
 
-/// The name of each of a token's templated policies, with the name that it is filled in with, if it takes one.
+/// The name of each of a token's templated policies, with the name that it is filled in with, if it takes
+/// one.
 pub(crate) fn templated_policies<'a>(token: &TokenView<'a>) -> impl Iterator<Item = (&'a [u8], &'a [u8])> {
     token.templated_policies.entries().filter_map(|policy| {
         let variable = field(policy, "TemplateVariables").and_then(|map| text_field(TextMap(map), "Name"));

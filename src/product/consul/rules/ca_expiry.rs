@@ -15,8 +15,8 @@ use crate::{
     product::consul::{entry::Entry, tables::RecordType},
 };
 
-/// A certificate ends soon if it has less than this left, and less than a quarter of its life. A leader renews
-/// an intermediate when half of its life is left.
+/// A certificate ends soon if it has less than this left, and less than a quarter of its life. A leader
+/// renews an intermediate when half of its life is left.
 const SOON: SignedDuration = SignedDuration::from_hours(90 * 24);
 
 struct Life {

@@ -121,8 +121,8 @@ impl Origin {
 
     pub fn never_saved(&self) -> Option<Finding> {
         self.writer().filter(|writer| HAS_LOCALITIES.contains(&writer.version))?;
-        let message = "Consul saves no node's Locality. After a restore, a node has none until its agent or its \
-            registrar writes it again.";
+        let message = "Consul saves no node's Locality. After a restore, a node has none until its agent or \
+            its registrar writes it again.";
         Some(Finding::note(Code::NoLocality, message))
     }
 

@@ -7,7 +7,7 @@ use super::{
 use crate::{
     base::release::Version,
     memory::feature::Feature,
-    product::consul::versions,
+    product::consul::{policy_rules::LATER_TEMPLATES, versions},
     schema::shape::{
         CREATED, MODIFIED, Required, RequiredForm, SECRET, Shape, Shape::*, TEXTS, enterprise, field,
     },
@@ -191,10 +191,7 @@ const SERVICE_IDENTITY: Shape = Struct(&[field("Datacenters", TEXTS), field("Ser
 const TEMPLATED_POLICY: Shape = Struct(&[
     field("Datacenters", TEXTS),
     field("TemplateID", Text).derived(),
-    field("TemplateName", Text).with_later_words(&[
-        ("builtin/api-gateway", Version(1, 17, 1)),
-        ("builtin/nomad-client", Version(1, 17, 1)),
-    ]),
+    field("TemplateName", Text).with_later_words(LATER_TEMPLATES),
     field("TemplateVariables", TEMPLATED_POLICY_VARIABLES),
 ]);
 
