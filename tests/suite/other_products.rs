@@ -8,6 +8,7 @@ mod nomad_prune;
 mod nomad_repair;
 mod nomad_secrets;
 mod nomad_verify;
+mod nomad_versions;
 pub mod servers;
 mod vault;
 mod vault_leases;

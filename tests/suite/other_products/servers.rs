@@ -69,7 +69,17 @@ impl Server {
     /// A server only: a client would look for Docker and for cloud metadata. `settings` go in its `server`
     /// block, and its data directory is `data` on the desk.
     pub fn nomad(settings: Json) -> Option<Self> {
-        let (desk, http) = (Desk::new(), free_port());
+        let mut server = Self::spawn_nomad(nomad_binary()?, Desk::new(), settings);
+        wait_for("Nomad to lead", || {
+            assert!(server.is_running(), "{}", server.log());
+            server.call("GET", "operator/keyring/keys", &[]).is_ok_and(|keys| keys.len() > 10)
+        });
+        Some(server)
+    }
+
+    /// Starts such a server, and does not wait for it.
+    pub fn spawn_nomad(binary: PathBuf, desk: Desk, settings: Json) -> Self {
+        let http = free_port();
         let config = json!({
             "data_dir": desk.path("data"), "bind_addr": "127.0.0.1", "disable_update_check": true,
             "advertise": {"http": "127.0.0.1", "rpc": "127.0.0.1", "serf": "127.0.0.1"},
@@ -80,12 +90,7 @@ impl Server {
             },
             "server": with(json!({"enabled": true, "bootstrap_expect": 1}), settings),
         });
-        let mut server = Self::spawn(nomad_binary()?, "agent", desk, config, http);
-        wait_for("Nomad to lead", || {
-            assert!(server.is_running(), "{}", server.log());
-            server.call("GET", "operator/keyring/keys", &[]).is_ok_and(|keys| keys.len() > 10)
-        });
-        Some(server)
+        Self::spawn(binary, "agent", desk, config, http)
     }
 
     /// With integrated storage in `data` on the desk.
