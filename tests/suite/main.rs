@@ -10,6 +10,8 @@ mod campaign;
 mod compat;
 mod containers;
 mod convert;
+#[cfg(unix)]
+mod current;
 mod decode;
 mod diff;
 mod doctor;
