@@ -12,7 +12,7 @@ use crate::support::{
 fn without_indexes(mut value: Json) -> Json {
     match &mut value {
         Json::Object(fields) => {
-            fields.retain(|key, _| !key.ends_with("Index") && key != "Session");
+            fields.retain(|key, _| !key.ends_with("Index") && key != "Session" && key != "Hash");
             fields.values_mut().for_each(|field| *field = without_indexes(field.take()));
         }
         Json::Array(items) => items.iter_mut().for_each(|item| *item = without_indexes(item.take())),

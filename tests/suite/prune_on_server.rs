@@ -32,6 +32,10 @@ fn a_pruned_file_restores_and_reads_back() {
     server.restore(&desk.get("churn"));
     assert_eq!(length(&server.get("catalog/service/workflow-worker")), 20);
 
+    // Later releases can't restore the legacy ACLs of the oldest sample.
+    if crate::support::consul::minor_version() > Some(14) {
+        return;
+    }
     desk.run("prune @v0.9.3/rich.snap --node node-02 -o old").exits(0);
     server.restore(&desk.get("old"));
     assert_eq!(server.get("catalog/node/node-02"), json!(null));

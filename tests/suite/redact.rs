@@ -156,7 +156,8 @@ fn the_secrets_of_newer_versions_go_too() {
 #[cfg(target_os = "linux")]
 fn the_user_s_own_program_can_try_the_copy() {
     let Some(program) = crate::support::consul::binary() else { return };
-    let ran = Desk::new().run(&format!("redact @v1.7.3/rich.snap -o b --consul '{}'", program.display()));
+    let file = crate::support::consul::own_sample();
+    let ran = Desk::new().run(&format!("redact @{file} -o b --consul '{}'", program.display()));
     ran.exits(0).says("loaded the result, and led with it");
 }
 

@@ -280,7 +280,9 @@ fn a_log_whose_end_is_lost_gives_no_state_unasked() {
 
 #[test]
 fn a_zeroed_block_inside_a_value_needs_consent_or_a_second_copy() {
-    let Some(mut server) = consul::Consul::start() else { return };
+    let Some(mut server) = consul::Consul::start_with(Desk::new(), consul::on_bolt(json!({}))) else {
+        return;
+    };
     let value = "v".repeat(5 * PAGE);
     server.call("PUT", "kv/large", value.as_bytes()).unwrap();
     server.put("kv/later", json!(1));

@@ -14,7 +14,7 @@ use crate::support::{
 
 /// Its compaction leaves little, so that the log does not reach the older snapshot.
 fn settings() -> Json {
-    json!({"raft_trailing_logs": 5})
+    consul::on_bolt(json!({"raft_trailing_logs": 5}))
 }
 
 /// A server that was killed after two restarts, with two snapshots and later writes.

@@ -109,7 +109,7 @@ fn consul_flag() -> String {
 
 #[test]
 fn a_consul_workload_is_replayed_to_each_saved_snapshot() {
-    let limits = json!({"limits": {"kv_max_value_size": 2_000_000}});
+    let limits = consul::on_bolt(json!({"limits": {"kv_max_value_size": 2_000_000}}));
     let Some(mut server) = Consul::start_with(Desk::new(), limits) else { return };
     let mut rng = Rng::with_seed(15);
     let mut sessions = Vec::new();

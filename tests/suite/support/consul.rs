@@ -94,6 +94,14 @@ pub fn unknown_entry_type() -> (u8, &'static str) {
     if is_1_7() { (30, "FederationState") } else { (62, "Unknown(62)") }
 }
 
+/// The settings, with BoltDB as the log store where the program would choose raft-wal.
+pub fn on_bolt(settings: Json) -> Json {
+    if minor_version() < Some(20) {
+        return settings;
+    }
+    with(settings, json!({"raft_logstore": {"backend": "boltdb"}}))
+}
+
 fn run_agent(desk: &Desk) -> Option<Child> {
     let log = fs::File::create(desk.path("log")).unwrap();
     let mut command = Command::new(binary()?);

@@ -111,12 +111,21 @@ fn it_says_how_it_knows() {
 }
 
 #[test]
-fn an_unknown_type_in_the_target_s_own_file_is_a_warning() {
+fn an_unknown_type_in_enterprise_s_own_file_is_a_warning() {
     let with_unknown_type = |writer: &str| State::new().written_by(writer).add(60, json!({"ID": "a"}));
-    assert_eq!(codes(&with_unknown_type("1.20.1"), "1.20.1"), ["type-unknown"]);
-    assert_eq!(codes(&with_unknown_type("1.20.1"), "1.20.0"), ["type-unsupported"]);
-    // A real 1.12.0 dies on every type that the tables lack, so there it can only be damage.
-    assert_eq!(codes(&with_unknown_type("1.12.0"), "1.12.0"), ["type-unsupported"]);
+    assert_eq!(codes(&with_unknown_type("1.20.1+ent"), "1.20.1+ent"), ["type-unknown"]);
+    assert_eq!(codes(&with_unknown_type("1.20.1+ent"), "1.20.0+ent"), ["type-unsupported"]);
+}
+
+#[test]
+fn an_unknown_type_or_kind_in_a_community_release_s_own_file_is_damage() {
+    // A real 1.12.0 died on the type, and a real 1.22.0-dev on the kind.
+    for release in ["1.12.0", "1.15.4", "1.20.1", "1.22.0"] {
+        let state = State::new().written_by(release);
+        assert_eq!(codes(&state.clone().add(60, json!({"ID": "a"})), release), ["type-unsupported"]);
+        let misspelt = state.config_entry("survice-defaults", json!({"Name": "web"}));
+        assert_eq!(codes(&misspelt, release), ["config-kind-unsupported"]);
+    }
 }
 
 #[test]

@@ -28,12 +28,13 @@ pub(super) struct RestoredBy {
 const ONLY_ENTERPRISE: &str = "only Consul Enterprise has it";
 
 impl RestoredBy {
-    /// A warning, if the target may know what our tables lack. A server restores what it writes, but of
-    /// a release that was run we know all that it can write.
+    /// A warning, if the target may know what our tables lack. A server restores what it writes, and
+    /// Enterprise's source is closed. The tables have all that a known community release can write, so
+    /// anything else in its file is damage.
     fn may_know(&self, what: &str, found: Occurrences) -> Option<Finding> {
         let why = if self.target.version.is_newer_than_known() {
             "no version that snaptool knows has it"
-        } else if self.wrote_the_file && !self.target.was_run() {
+        } else if self.wrote_the_file && self.target.enterprise {
             "snaptool doesn't know it, but the target wrote this file"
         } else {
             return None;
