@@ -20,6 +20,12 @@ fn example(desk: &Desk, command: &str) -> String {
     format!("export CONSUL_HTTP_TOKEN={MASTER_TOKEN}\n{example}")
 }
 
+/// A sample whose config entries the program would all take through its API. Those of 1.15 and 1.17 hold
+/// words of later releases, which these servers load from a snapshot and refuse in a write.
+fn writable_sample() -> String {
+    if consul_is_from(15) && !consul_is_from(19) { "v1.14.11/rich.snap".into() } else { own_sample() }
+}
+
 fn restored(snapshot: &[u8]) -> Option<Consul> {
     let server = cluster::start()?;
     server.restore(snapshot);
@@ -43,7 +49,7 @@ fn entries(server: &Consul, kinds: &[String]) -> Json {
 
 #[test]
 fn the_loop_of_the_help_gives_another_cluster_every_config_entry() {
-    let snapshot = std::fs::read(sample(&own_sample())).unwrap();
+    let snapshot = std::fs::read(sample(&writable_sample())).unwrap();
     let (Some(old), Some(new)) = (restored(&snapshot), cluster::start()) else { return };
     let subsets = json!({"v1": {"OnlyPassing": true}});
     old.put("config", json!({"Kind": "service-resolver", "Name": "zulu", "Subsets": subsets}));
@@ -67,7 +73,7 @@ fn the_latest_sample_is_exported_in_an_order_that_consul_takes() {
 
 #[test]
 fn a_plan_that_is_applied_again_finds_everything_back() {
-    let whole = State::read(sample(&own_sample()));
+    let whole = State::read(sample(&writable_sample()));
     let mut emptied = whole.clone();
     emptied.records.retain(|record| ![17, 22, 23, 25, 27].contains(&record[0]));
     let Some(server) = restored(&emptied.archive()) else { return };
@@ -143,7 +149,7 @@ fn manual_virtual_ips_are_reported_and_the_advice_puts_them_back() {
     let file = if consul_is_from(16) { own_sample() } else { LATEST.into() };
     let command =
         found(&desk, &format!("@{file}"), "manual-ips-dropped")["examples"][0]["advice"]["command"].take();
-    let Some(server) = restored(&std::fs::read(sample(&own_sample())).unwrap()) else { return };
+    let Some(server) = restored(&std::fs::read(sample(&writable_sample())).unwrap()) else { return };
     let manual_ips = |state: State| column(&state.of_type(32).into(), "ManualIPs");
     let saved = manual_ips(State::read(sample(&file)));
     assert_ne!(manual_ips(server.save()), saved);

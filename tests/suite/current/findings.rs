@@ -250,3 +250,14 @@ fn consul_1_12_loads_later_virtual_ips_as_one_nameless_row() {
         assert_eq!((names("a"), names("b")), (vec![json!("")], vec![json!("api"), json!("web")]));
     }
 }
+
+/// Real servers of 1.15.10 and 1.17.3 loaded such a gateway, and refused to have it written.
+#[test]
+fn a_gateway_s_certificate_on_disk_is_a_loss_before_1_19() {
+    let tls = json!({"Certificates": [{"Kind": "file-system-certificate", "Name": "disk"}]});
+    let gateway = json!({"Name": "edge", "Listeners": [{"Name": "https", "Port": 443, "TLS": tls}]});
+    let desk = Desk::new();
+    desk.put("a", State::new().written_by("1.22.0").config_entry("api-gateway", gateway).archive());
+    desk.run("repair a --target 1.17.3 --dry-run").exits(1).says("file-system-certificate");
+    desk.run("repair a --target 1.19.2 --dry-run").exits(0);
+}

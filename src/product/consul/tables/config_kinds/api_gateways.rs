@@ -82,8 +82,14 @@ const API_GATEWAY_TLS: Shape = Struct(&[
     field("MinVersion", Text),
 ]);
 
-const RESOURCE_REFERENCE: Shape =
-    Struct(&[field("Kind", Text), field("Name", Text), field("SectionName", Text), NAMESPACE, PARTITION]);
+const RESOURCE_REFERENCE: Shape = Struct(&[
+    field("Kind", Text)
+        .with_later_words(&[("file-system-certificate", versions::HAS_FILE_CERTIFICATES.start)]),
+    field("Name", Text),
+    field("SectionName", Text),
+    NAMESPACE,
+    PARTITION,
+]);
 
 const STATUS: Shape = Struct(&[field("Conditions", List(&CONDITION))]);
 
