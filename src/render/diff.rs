@@ -7,7 +7,7 @@ use crate::{
         units::{bytes, count, counted, seconds, share, signed_bytes},
     },
     commands::diff::{
-        growth::{Growth, Outlook},
+        growth::{Forecast, Growth},
         report::{ChangedRecord, Difference},
         tally::{Delta, DeltaRow, How},
     },
@@ -65,7 +65,7 @@ pub(super) fn describe_growth(growth: &Growth) -> Vec<(&'static str, String)> {
     facts
 }
 
-fn describe_limit(outlook: &Outlook, most: &str) -> String {
+fn describe_limit(outlook: &Forecast, most: &str) -> String {
     if outlook.already_exceeds {
         return format!("a restore already needs more than {most}");
     }
@@ -80,7 +80,7 @@ fn describe_limit(outlook: &Outlook, most: &str) -> String {
     }
 }
 
-fn describe_trailing_logs(outlook: &Outlook) -> String {
+fn describe_trailing_logs(outlook: &Forecast) -> String {
     let (set, wanted) = (outlook.raft_trailing_logs, outlook.recommended_raft_trailing_logs);
     let advice = if outlook.writes_during_restore > set {
         format!("is too few: a follower would load snapshots for ever. Set it to {wanted}")

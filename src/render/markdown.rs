@@ -2,7 +2,7 @@
 
 use std::{io, io::Write};
 
-use super::page::{Align, Block, Page, Table};
+use super::page::{Align, Block, Page, PageTable};
 use crate::base::text::Safe;
 
 /// Text that can start no markup, link, mention or emoji.
@@ -26,7 +26,7 @@ fn table_line(cells: impl Iterator<Item = String>) -> String {
     format!("| {} |", cells.collect::<Vec<_>>().join(" | "))
 }
 
-fn table(table: &Table) -> Vec<String> {
+fn table(table: &PageTable) -> Vec<String> {
     let rule = |align: Align| if align == Align::Right { "---:" } else { "---" };
     let mut lines = vec![
         table_line(table.columns.iter().map(|(title, _)| plain(title))),

@@ -20,7 +20,7 @@ pub(crate) enum Align {
     Bar,
 }
 
-pub(crate) struct Table {
+pub(crate) struct PageTable {
     pub columns: Vec<(String, Align)>,
     pub rows: Vec<Vec<String>>,
 }
@@ -31,7 +31,7 @@ pub(crate) enum Block {
     Paragraph(Tone, String),
     List(Vec<String>),
     Fields(Vec<(&'static str, String)>),
-    Table(Table),
+    Table(PageTable),
     /// A label, and commands that are never wrapped, so that they can be copied.
     Commands(String, Vec<String>),
 }
@@ -103,7 +103,7 @@ impl Page {
     pub fn table(&mut self, columns: &[(&str, Align)], rows: impl IntoIterator<Item = Vec<String>>) {
         let rows: Vec<Vec<String>> = rows.into_iter().collect();
         if !rows.is_empty() {
-            self.push(Block::Table(Table {
+            self.push(Block::Table(PageTable {
                 columns: columns.iter().map(|&(title, align)| (title.into(), align)).collect(),
                 rows,
             }));

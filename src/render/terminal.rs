@@ -6,7 +6,7 @@ use anstyle::{AnsiColor, Style};
 use comfy_table::{CellAlignment, ColumnConstraint, ContentArrangement, presets};
 use textwrap::core::display_width;
 
-use super::page::{Align, Block, Page, Table, Tone};
+use super::page::{Align, Block, Page, PageTable, Tone};
 use crate::base::text::Safe;
 
 /// Sentences are hard to read past this width.
@@ -42,7 +42,7 @@ impl Screen {
         textwrap::fill(&safe(text), options)
     }
 
-    fn table(self, table: &Table) -> String {
+    fn table(self, table: &PageTable) -> String {
         let has_room = self.width.is_none_or(|width| width >= MIN_WIDTH_FOR_BARS);
         let is_shown = |align: Align| has_room || align != Align::Bar;
         let shown = |cells: Vec<&String>| {

@@ -27,12 +27,12 @@ pub(crate) struct Growth {
     pub writes_per_second: f64,
     /// The rate of growth, or `None` if the snapshots are too close in time to say.
     pub bytes_per_day: Option<f64>,
-    pub restore: Option<Outlook>,
+    pub restore: Option<Forecast>,
 }
 
 /// All of it is an estimate.
 #[derive(Serialize)]
-pub(crate) struct Outlook {
+pub(crate) struct Forecast {
     pub memory_bytes_per_day: Option<f64>,
     pub max_rss_bytes: Option<u64>,
     /// When a restore stops fitting. The new snapshot's time if it has already. `None` if not in ten years,
@@ -81,7 +81,7 @@ impl Growth {
         model: &Model,
         [old, new]: &[Load; 2],
         limits: &GrowthLimits,
-    ) -> Outlook {
+    ) -> Forecast {
         let days = self.seconds / DAY;
         let (old_peak, new_peak) = (Peak::new(model, old), Peak::new(model, new));
         let horizon = if self.bytes_per_day.is_some() { HORIZON_DAYS } else { 0 };
@@ -93,7 +93,7 @@ impl Growth {
         let restore_seconds = model.restore(new).seconds;
         let writes = self.writes_per_second * restore_seconds;
         let enough_logs = ((writes * MARGIN / 1000.0).ceil() * 1000.0) as u64;
-        Outlook {
+        Forecast {
             memory_bytes_per_day: per_day(model.peak(old), model.peak(new), self.seconds),
             max_rss_bytes: limits.max_rss,
             exceeds_at: exceeds_on

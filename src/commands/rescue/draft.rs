@@ -24,7 +24,7 @@ use crate::{
         },
         raftlog::{
             Backend,
-            excerpt::{Excerpt, SEGMENT_BYTES},
+            excerpt::{LogExcerpt, SEGMENT_BYTES},
         },
     },
     rewrite::copy::reread,
@@ -155,7 +155,7 @@ impl RaftDraft<'_> {
         let failed = Error::on("write", new);
         self.write_snapshot(new)?;
         let snapshot = self.state.meta.position();
-        Excerpt { timeline: &self.directory.timeline, kept: self.fate.kept, snapshot }.write(new)?;
+        LogExcerpt { timeline: &self.directory.timeline, kept: self.fate.kept, snapshot }.write(new)?;
         Self::copy_the_rest(old, new).map_err(&failed)?;
         File::create(new.join(self.state.mark())).map_err(&failed)?;
         self.read_back(new)?;

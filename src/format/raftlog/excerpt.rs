@@ -34,7 +34,7 @@ const SEGMENT_ID: u64 = 1;
 const CODEC: u64 = 1;
 
 /// The part of one server's log that goes with a snapshot.
-pub(crate) struct Excerpt<'a> {
+pub(crate) struct LogExcerpt<'a> {
     /// The entries of one store, or of none.
     pub timeline: &'a Timeline,
     /// The entries to copy, which have no hole between them.
@@ -71,7 +71,7 @@ fn write_batch(out: &mut impl Write, mut batch: Vec<u8>, payload: &[u8]) -> io::
     out.write_all(&batch)
 }
 
-impl Excerpt<'_> {
+impl LogExcerpt<'_> {
     fn term(&self) -> u64 {
         let stored = self.timeline.logs.first().and_then(|log| log.condition.current_term);
         let logged = self.timeline.after(0).next_back().map(|slot| slot.term);

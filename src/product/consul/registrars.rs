@@ -152,7 +152,7 @@ pub(crate) fn cluster_tag<'a>(service: &ServiceView<'a>) -> &'a [u8] {
 
 /// What consul-k8s has Consul put in a token's description, as JSON.
 #[derive(Deserialize)]
-struct Login<'a> {
+struct LoginDescription<'a> {
     pod: &'a str,
     #[serde(rename = "pod-uid", default)]
     uid: &'a str,
@@ -161,7 +161,7 @@ struct Login<'a> {
     component: &'a str,
 }
 
-impl<'a> Login<'a> {
+impl<'a> LoginDescription<'a> {
     fn read(description: &'a [u8]) -> Option<Self> {
         serde_json::from_slice(description.strip_prefix(b"token created via login: ")?).ok()
     }
@@ -169,7 +169,7 @@ impl<'a> Login<'a> {
 
 /// The pod in a token's description.
 pub(crate) fn described_pod(description: &[u8]) -> Option<Pod<'_>> {
-    let login = Login::read(description)?;
+    let login = LoginDescription::read(description)?;
     let (namespace, name) = login.pod.split_once('/')?;
     Pod::new(namespace.as_bytes(), name.as_bytes(), login.uid.as_bytes())
 }
@@ -181,7 +181,7 @@ pub(crate) fn is_workload_login(token: &TokenView<'_>) -> bool {
     let has_identity =
         token.service_identities.entries().chain(token.templated_policies.entries()).next().is_some();
     (has_identity || !has_links)
-        && Login::read(token.description).is_some_and(|login| login.component.is_empty())
+        && LoginDescription::read(token.description).is_some_and(|login| login.component.is_empty())
 }
 
 /// The pod that logged in for a token.

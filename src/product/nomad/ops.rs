@@ -30,7 +30,7 @@ pub(crate) enum Operation {
 }
 
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Removed {
+pub(crate) struct Freed {
     pub records: u64,
     pub bytes: u64,
 }
@@ -117,9 +117,9 @@ impl Recount {
 }
 
 impl Effects {
-    pub fn total(&self) -> Removed {
+    pub fn total(&self) -> Freed {
         let bytes = self.removed.iter().map(|(place, _)| u64::from(place.bytes)).sum();
-        Removed { records: self.removed.len() as u64, bytes }
+        Freed { records: self.removed.len() as u64, bytes }
     }
 
     pub fn count(&self, kind: Type) -> u64 {

@@ -26,12 +26,12 @@ use crate::{
 };
 
 /// What a finding's record could become. Without a replacement, it is dropped.
-struct Proposal {
+struct ProposedChange {
     change: Change,
     replacement: Option<Vec<u8>>,
 }
 
-fn dropping(entry: &Entry<'_>, finding: &Finding) -> Proposal {
+fn dropping(entry: &Entry<'_>, finding: &Finding) -> ProposedChange {
     let action = match entry.kind {
         _ if finding.code == Code::Duplicate => "dropped the earlier one",
         Type::JOB => "dropped; submit the job again, or Nomad stops its allocations",
@@ -43,11 +43,11 @@ fn dropping(entry: &Entry<'_>, finding: &Finding) -> Proposal {
     };
     let what = if finding.code == Code::TypeUnsupported { entry.describe() } else { finding.message.clone() };
     let change = Change { record: Some(entry.record.ordinal()), what, ..Change::new(finding, action, true) };
-    Proposal { change, replacement: None }
+    ProposedChange { change, replacement: None }
 }
 
 /// The change that converts a record, or `None` if a server would refuse the converted record too.
-fn converting(entry: &Entry<'_>, finding: &Finding) -> Option<Proposal> {
+fn converting(entry: &Entry<'_>, finding: &Finding) -> Option<ProposedChange> {
     let (shape, field) = (&entry.kind.descriptor()?.shape, &entry.flaw.as_ref()?.field);
     let (body, loses) =
         convert_values(entry.record.body(), |body| Checker::refusing_empty_names().check(shape, body).err())?;
@@ -59,12 +59,12 @@ fn converting(entry: &Entry<'_>, finding: &Finding) -> Option<Proposal> {
     let action = if loses { "emptied the field" } else { "wrote the value in the form that Nomad reads" };
     let change =
         Change { what: format!("{}, at {field}", mended.describe()), ..Change::new(finding, action, loses) };
-    Some(Proposal { change, replacement: Some(record) })
+    Some(ProposedChange { change, replacement: Some(record) })
 }
 
 /// Meets each record with the finding about it or about its type.
 /// `companions` is shown the result.
-fn propose(pass: Pass, due: &[&Finding], companions: &mut Companions) -> Result<Vec<Proposal>> {
+fn propose(pass: Pass, due: &[&Finding], companions: &mut Companions) -> Result<Vec<ProposedChange>> {
     let (mut by_type, mut by_record) = (BTreeMap::new(), BTreeMap::new());
     for &finding in due {
         match finding.mend() {
@@ -88,7 +88,7 @@ fn propose(pass: Pass, due: &[&Finding], companions: &mut Companions) -> Result<
                 let Some(record) = release(entry, allocations) else { return };
                 let change =
                     Change::new(finding, "freed those claims; the volume may still be attached", true);
-                Proposal { change, replacement: Some(record) }
+                ProposedChange { change, replacement: Some(record) }
             }
             _ => dropping(entry, finding),
         };
@@ -123,7 +123,7 @@ pub(super) fn mend(
     let (mut patch, mut ledger) = (Patch::default(), Ledger::new(request.allows_loss));
     let due: Vec<&Finding> = remaining.iter().filter(|finding| chosen.contains(&finding.code)).collect();
     let mut companions = Companions::for_making();
-    for Proposal { change, replacement } in propose(scanned.reopen(source)?, &due, &mut companions)? {
+    for ProposedChange { change, replacement } in propose(scanned.reopen(source)?, &due, &mut companions)? {
         let ordinal = change.record.unwrap_or(0);
         if ledger.admit(change) {
             patch.replace(ordinal, Vec::from_iter(replacement));
