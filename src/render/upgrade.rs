@@ -57,10 +57,11 @@ pub(super) fn add_upgrade(upgrade: &Upgrade, page: &mut Page) {
         let shown = step.findings.iter().take(FINDINGS_SHOWN);
         let mut items: Vec<String> =
             shown.map(|finding| format!("[{}] {}", finding.code, finding.message)).collect();
-        let more = (step.findings.len() - items.len()) as u64 + step.unlisted;
-        items.extend(
-            (more > 0).then(|| format!("There are {} more, which --format json lists.", count(more))),
-        );
+        let in_json = (step.findings.len() - items.len()) as u64;
+        if in_json > 0 {
+            let all = count(in_json + step.unlisted);
+            items.push(format!("There are {all} more, of which --format json lists {}.", count(in_json)));
+        }
         page.list(&format!("With {}", step.release), items);
     }
     page.say(

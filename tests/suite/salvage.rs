@@ -186,3 +186,23 @@ fn a_zeroed_block_after_a_gap_is_found_at_its_place_in_the_input() {
     let (_, report) = salvaged(&damaged);
     assert_eq!(report["zeroed_values"], json!([{"key": "b", "offset": 12_288, "bytes": 4096}]));
 }
+
+#[test]
+fn an_unknown_type_in_enterprise_s_own_file_goes_only_if_the_checksum_fails() {
+    let state = State::new()
+        .written_by("1.19.2+ent")
+        .add(2, json!({"CreateIndex": 5, "Key": "k"}))
+        .add(60, json!({"ID": "a"}))
+        .add(29, json!({"ChunkMap": {}}));
+    let mut altered = state.members();
+    let mut altered_state = state.clone();
+    altered_state.records[3] = State::new().add(60, json!({"ID": "b"})).records.remove(0);
+    altered[1].1 = altered_state.bare();
+
+    let desk = Desk::new();
+    desk.put("sound", state.archive()).run("repair sound -o kept --allow-loss").exits(0);
+    assert_eq!(State::read(desk.path("kept")).of_type(60).len(), 1);
+    let report = desk.put("altered", gzip(&tar(&altered))).json("repair altered -o dropped --allow-loss");
+    assert!(column(&report["changes"], "code").contains(&"type-unsupported".into()), "{report}");
+    assert_eq!(State::read(desk.path("dropped")).of_type(60).len(), 0);
+}

@@ -17,8 +17,8 @@ use crate::{
     },
 };
 
-/// What becomes of a server at its next start. Each is more urgent to know than those before it, but that a
-/// server which fails does no harm.
+/// What becomes of a server at its next start. Where several apply, the last one is reported: a server that
+/// fails to start can't lose or damage anything.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Outlook {

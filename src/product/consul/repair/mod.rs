@@ -55,6 +55,7 @@ pub(crate) struct Rounds<'a> {
     last_index: u64,
     /// The metadata's index is behind, and is to stay so.
     keeps_meta_index: bool,
+    is_salvaged: bool,
 }
 
 /// The result so far, and what is still wrong with it.
@@ -79,6 +80,7 @@ impl<'a> Rounds<'a> {
             writer: None,
             last_index: 0,
             keeps_meta_index: false,
+            is_salvaged: *is_salvaged,
         };
         if *is_salvaged {
             rounds.release_orphaned_locks();
@@ -115,7 +117,8 @@ impl<'a> Rounds<'a> {
 
     fn examine(&mut self) -> Result<Examined> {
         let listed_in_full = self.chosen.iter().copied().chain([Code::FieldLost]).collect();
-        let mut rules = AllRules::listing_all(listed_in_full).for_target(self.request.target);
+        let mut rules =
+            AllRules::listing_all(listed_in_full).for_target(self.request.target).salvaged(self.is_salvaged);
         let (mut points, mut odd_sessions) = (ClockPoints::default(), OddSessions::default());
         let records = Parts { catalog: CatalogDetail::Records, ..Parts::default() };
         let state = self.rewrite().preview(&mut (&mut rules, &mut points, &mut odd_sessions, records))?;

@@ -58,6 +58,9 @@ impl BehaviourRules {
             let what = "no longer works. Delete it before the upgrade, and make it again afterwards";
             found.extend(change(entry, writer, REFUSES_FIRST_PEERINGS, what));
         } else if let Row::ConfigEntry(config) = entry.row {
+            if config.kind != INTENTIONS_KIND && config.kind != b"service-defaults" {
+                return;
+            }
             let arena = Bump::new();
             let fields = Value::read(&mut Cursor::new(config.entry), &arena).unwrap_or(Value::NIL);
             if config.kind == INTENTIONS_KIND && matches_paths(fields) {
@@ -65,7 +68,7 @@ impl BehaviourRules {
                     entry,
                     writer,
                     NORMALIZES_PATHS,
-                    "is held against paths after they are normalized",
+                    "sees a request for /a/../b as one for /b, so check its rules about paths",
                 ));
             }
             if config.kind == b"service-defaults" && has_lambda_meta(fields) {

@@ -176,6 +176,12 @@ impl AllRules {
         self
     }
 
+    /// Sets the rules up for what a salvage has left, which need not be as its writer wrote it.
+    pub fn salvaged(mut self, is_salvaged: bool) -> Self {
+        self.restore.records.is_salvaged = is_salvaged;
+        self
+    }
+
     /// Frees the largest table. Call it after the last record, and before other work that needs room.
     pub fn finish_identities(&mut self, target: Release) {
         if let Some(identities) = self.restore.identities.take() {

@@ -49,6 +49,8 @@ pub(crate) struct RecordRules {
     active_root: Option<Location>,
     /// The release that wrote the file, if it says.
     pub writer: Option<Release>,
+    /// The file's checksum failed, so a type or kind that we don't know may be damage.
+    pub is_salvaged: bool,
 }
 
 fn require_uuid(id: &[u8], what: impl FnOnce() -> String, about: &mut About<'_>) {
@@ -235,7 +237,8 @@ impl RecordRules {
     }
 
     pub fn finish(&self, target: Release, findings: &mut Collector) {
-        let restorer = RestoredBy { target, wrote_the_file: self.writer == Some(target) };
+        let wrote_the_file = self.writer == Some(target) && !self.is_salvaged;
+        let restorer = RestoredBy { target, wrote_the_file };
         let of_types =
             self.types.iter().filter_map(|(&record_type, &found)| restorer.judge_type(record_type, found));
         let of_kinds = self.kinds.iter().filter_map(|(kind, &found)| restorer.judge_kind(kind, found));
