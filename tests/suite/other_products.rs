@@ -1,5 +1,6 @@
 //! Nomad's and Vault's snapshots.
 
+mod advice;
 mod campaign;
 #[cfg(target_os = "linux")]
 mod nomad_bench;
@@ -38,6 +39,13 @@ const VAULT: &str = "vault/vault-1.21.4";
 fn nomad() -> State {
     let members = untar(&fs::read(sample(&format!("{NOMAD}.snap"))).unwrap());
     nomad_members(&members)
+}
+
+/// Nomad's sample, as if it had been saved so many hours later.
+fn later(hours: u64) -> State {
+    let id = format!("2-147-{}", 1_798_188_301_540 + hours * 3_600_000);
+    let state = nomad();
+    State { meta: with(state.meta.clone(), json!({"ID": id})), ..state }
 }
 
 fn nomad_members(members: &BTreeMap<String, Vec<u8>>) -> State {

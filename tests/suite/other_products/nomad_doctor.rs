@@ -4,20 +4,13 @@ use std::fs;
 
 use serde_json::{Value as Json, json};
 
-use super::{NOMAD, first, nomad, nomad_archive, servers::Server, set};
+use super::{NOMAD, first, later, nomad, nomad_archive, servers::Server, set};
 use crate::support::{
     Desk, column,
     consul::wait_for,
     names_in,
-    state::{State, body, uuid, with},
+    state::{body, uuid},
 };
-
-/// The sample, as if it had been saved so many hours later.
-fn later(hours: u64) -> State {
-    let id = format!("2-147-{}", 1_798_188_301_540 + hours * 3_600_000);
-    let state = nomad();
-    State { meta: with(state.meta.clone(), json!({"ID": id})), ..state }
-}
 
 fn group(report: &Json, code: &str) -> Json {
     let found = report["findings"].as_array().unwrap().iter().find(|group| group["code"] == code);
