@@ -37,6 +37,8 @@ mod repair;
 mod report;
 #[cfg(target_os = "linux")]
 mod rescue;
+#[cfg(target_os = "linux")]
+mod runbook;
 mod salvage;
 mod show;
 mod stale;

@@ -1,9 +1,7 @@
-//! `rescue`: on real clusters, on the directories of real servers, and with a fault at every step.
+//! `rescue`: on the directories of real servers, and with a fault at every step.
 
-mod cluster;
 mod directories;
 mod faults;
-mod nomad;
 mod replays;
 mod sparing;
 

@@ -24,16 +24,12 @@ fn join(first: &Consul, name: &str, extra: Json) -> Consul {
     Consul::spawn(Desk::new(), settings(name, with(joining, extra))).unwrap()
 }
 
-fn read(server: &Consul, path: &str) -> Json {
-    server.call("GET", path, &[]).map_or(Json::Null, |body| serde_json::from_slice(&body).unwrap())
-}
-
 /// By the server's own copy of the membership and the catalog.
 fn wait_for_voters(server: &Consul, count: usize) {
     wait_for("the voters", || {
-        let raft = read(server, "operator/raft/configuration?stale");
+        let raft = server.read("operator/raft/configuration?stale");
         let voters = raft["Servers"].as_array().into_iter().flatten().filter(|peer| peer["Voter"] == true);
-        let registered = read(server, "catalog/service/consul?stale");
+        let registered = server.read("catalog/service/consul?stale");
         voters.count() == count && registered.as_array().is_some_and(|all| all.len() >= count)
     });
 }
@@ -44,13 +40,13 @@ fn wait_for_failures(server: &Consul, count: usize) {
 
 fn write_last_key(server: &Consul) {
     wait_for("a write", || server.call("PUT", "kv/last", b"write").is_ok());
-    wait_for("its copy", || read(server, "kv/last?stale").is_array());
+    wait_for("its copy", || server.read("kv/last?stale").is_array());
 }
 
 fn leads_with_last_key(server: &mut Consul) {
     server.restart();
     server.wait_for_leader();
-    wait_for("a consistent read", || read(server, "kv/last?consistent")[0]["Value"] == "d3JpdGU=");
+    wait_for("a consistent read", || server.read("kv/last?consistent")[0]["Value"] == "d3JpdGU=");
     assert_eq!(server.get("status/peers"), json!([server.get("status/leader")]));
 }
 
@@ -60,7 +56,7 @@ fn the_runbook_brings_back_one_of_three_servers_with_the_last_write() {
     let Some(first) = Consul::spawn(Desk::new(), settings("s1", founding.clone())) else { return };
     let mut servers = vec![join(&first, "s2", founding.clone()), join(&first, "s3", founding), first];
     wait_for_voters(&servers[0], 3);
-    let leads = |server: &Consul| read(server, "agent/self")["Stats"]["consul"]["leader"] == "true";
+    let leads = |server: &Consul| server.read("agent/self")["Stats"]["consul"]["leader"] == "true";
     let mut survivor = servers.remove(servers.iter().position(|server| !leads(server)).unwrap());
     wait_for_voters(&survivor, 3);
     write_last_key(&survivor);
@@ -211,7 +207,7 @@ fn servers_that_were_wiped_do_not_count_as_the_voters_whose_names_they_have() {
     peers.exits(0);
     first.restart();
     wait_for_voters(&others[0], 3);
-    wait_for("the last write", || read(&others[0], "kv/last?consistent").is_array());
+    wait_for("the last write", || others[0].read("kv/last?consistent").is_array());
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::{
     fs,
     path::{Path, PathBuf},
-    process::{Child, Command, Stdio},
+    process::{Command, Stdio},
     time::Duration,
 };
 
@@ -13,12 +13,15 @@ use crate::support::{
     Desk, Ran,
     consul::{free_port, wait_for},
     finish,
+    process::Process,
     programs::program,
     state::with,
 };
 
 pub struct Server {
-    child: Child,
+    pub process: Process,
+    /// The limit at which it is killed, from its next start on.
+    pub memory_limit: Option<u64>,
     binary: PathBuf,
     subcommand: &'static str,
     pub desk: Desk,
@@ -43,11 +46,11 @@ pub fn bare_command(binary: &Path, desk: &Desk) -> Command {
     command
 }
 
-fn run(binary: &Path, subcommand: &str, desk: &Desk) -> Child {
+fn run(binary: &Path, subcommand: &str, desk: &Desk, memory_limit: Option<u64>) -> Process {
     let log = fs::File::create(desk.path("log")).unwrap();
     let mut command = bare_command(binary, desk);
     command.args([subcommand, "-config", "config.json"]).stdout(log.try_clone().unwrap()).stderr(log);
-    command.spawn().unwrap()
+    Process::spawn(&mut command, memory_limit)
 }
 
 impl Server {
@@ -55,7 +58,8 @@ impl Server {
         desk.put("config.json", config.to_string());
         let agent = ureq::Agent::config_builder().http_status_as_error(false).proxy(None);
         Self {
-            child: run(&binary, subcommand, &desk),
+            process: run(&binary, subcommand, &desk, None),
+            memory_limit: None,
             binary,
             subcommand,
             desk,
@@ -81,7 +85,8 @@ impl Server {
     pub fn spawn_nomad(binary: PathBuf, desk: Desk, settings: Json) -> Self {
         let http = free_port();
         let config = json!({
-            "data_dir": desk.path("data"), "bind_addr": "127.0.0.1", "disable_update_check": true,
+            "name": format!("server-{http}"), "data_dir": desk.path("data"),
+            "bind_addr": "127.0.0.1", "disable_update_check": true,
             "advertise": {"http": "127.0.0.1", "rpc": "127.0.0.1", "serf": "127.0.0.1"},
             "ports": {"http": http, "rpc": free_port(), "serf": free_port()},
             "consul": {
@@ -142,18 +147,17 @@ impl Server {
 
     /// As a power cut would.
     pub fn kill(&mut self) {
-        let _ = self.child.kill();
-        let _ = self.child.wait();
+        self.process.kill();
     }
 
     /// With the same configuration and data directory, and a new log. It does not wait.
     pub fn restart(&mut self) {
         self.kill();
-        self.child = run(&self.binary, self.subcommand, &self.desk);
+        self.process = run(&self.binary, self.subcommand, &self.desk, self.memory_limit);
     }
 
     pub fn is_running(&mut self) -> bool {
-        self.child.try_wait().unwrap().is_none()
+        self.process.is_running()
     }
 
     pub fn log(&self) -> String {
@@ -202,11 +206,5 @@ impl Server {
         shell.args(["-c", line]).env("PATH", format!("{}:/usr/bin:/bin", bin.display()));
         shell.env("NOMAD_ADDR", &self.address).env("VAULT_ADDR", &self.address);
         finish(shell.env("VAULT_TOKEN", &self.token), None)
-    }
-}
-
-impl Drop for Server {
-    fn drop(&mut self) {
-        self.kill();
     }
 }

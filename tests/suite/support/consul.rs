@@ -4,7 +4,7 @@ use std::{
     fs,
     net::TcpListener,
     path::PathBuf,
-    process::{Child, Command},
+    process::Command,
     sync::{
         OnceLock,
         atomic::{AtomicU16, Ordering},
@@ -16,6 +16,7 @@ use serde_json::{Value as Json, json};
 
 use super::{
     Desk,
+    process::Process,
     programs::program,
     state::{State, with},
 };
@@ -46,7 +47,9 @@ pub fn wait_for(what: &str, mut is_done: impl FnMut() -> bool) {
 pub const MASTER_TOKEN: &str = "00000000-0000-4000-8000-00000000f00d";
 
 pub struct Consul {
-    child: Child,
+    pub process: Process,
+    /// The limit at which it is killed, from its next start on.
+    pub memory_limit: Option<u64>,
     pub desk: Desk,
     pub address: String,
     /// Where other agents join it.
@@ -102,7 +105,7 @@ pub fn on_bolt(settings: Json) -> Json {
     with(settings, json!({"raft_logstore": {"backend": "boltdb"}}))
 }
 
-fn run_agent(desk: &Desk) -> Option<Child> {
+fn run_agent(desk: &Desk, memory_limit: Option<u64>) -> Option<Process> {
     let log = fs::File::create(desk.path("log")).unwrap();
     let mut command = Command::new(binary()?);
     command
@@ -113,7 +116,7 @@ fn run_agent(desk: &Desk) -> Option<Child> {
         .env("TMPDIR", desk.path(""))
         .stdout(log.try_clone().unwrap())
         .stderr(log);
-    Some(command.spawn().unwrap())
+    Some(Process::spawn(&mut command, memory_limit))
 }
 
 impl Consul {
@@ -144,6 +147,10 @@ impl Consul {
 
     /// Starts an agent, and does not wait for it.
     pub fn spawn(desk: Desk, extra: Json) -> Option<Self> {
+        Self::spawn_within(None, desk, extra)
+    }
+
+    pub fn spawn_within(memory_limit: Option<u64>, desk: Desk, extra: Json) -> Option<Self> {
         let (http, gossip) = (free_port(), free_port());
         let ports =
             json!({"http": http, "server": free_port(), "serf_lan": gossip, "serf_wan": -1, "dns": -1});
@@ -163,7 +170,8 @@ impl Consul {
         }
         desk.put("config.json", with(with(config, extra), json!({"ports": ports})).to_string());
         Some(Self {
-            child: run_agent(&desk)?,
+            process: run_agent(&desk, memory_limit)?,
+            memory_limit,
             desk,
             address: format!("127.0.0.1:{http}"),
             gossip_address: format!("127.0.0.1:{gossip}"),
@@ -180,14 +188,13 @@ impl Consul {
 
     /// As a power cut would.
     pub fn kill(&mut self) {
-        let _ = self.child.kill();
-        let _ = self.child.wait();
+        self.process.kill();
     }
 
     /// With the same configuration and data directory, and a new log. It does not wait.
     pub fn restart(&mut self) {
         self.kill();
-        self.child = run_agent(&self.desk).unwrap();
+        self.process = run_agent(&self.desk, self.memory_limit).unwrap();
     }
 
     /// The leader registers its node bare, and its agent fills that in up to a few seconds later. A test
@@ -198,17 +205,12 @@ impl Consul {
         });
     }
 
-    /// The ID of its process.
-    pub fn id(&self) -> u32 {
-        self.child.id()
-    }
-
     pub fn log(&self) -> String {
         String::from_utf8_lossy(&self.desk.get("log")).into_owned()
     }
 
     pub fn is_running(&mut self) -> bool {
-        self.child.try_wait().unwrap().is_none()
+        self.process.is_running()
     }
 
     pub fn call(&self, method: &str, path: &str, body: &[u8]) -> Result<Vec<u8>, String> {
@@ -229,6 +231,11 @@ impl Consul {
     #[track_caller]
     pub fn get(&self, path: &str) -> Json {
         serde_json::from_slice(&self.call("GET", path, &[]).unwrap()).unwrap()
+    }
+
+    /// The answer, or null while the agent can't give one.
+    pub fn read(&self, path: &str) -> Json {
+        self.call("GET", path, &[]).map_or(Json::Null, |body| serde_json::from_slice(&body).unwrap())
     }
 
     #[track_caller]
@@ -281,11 +288,5 @@ impl Consul {
 
     pub fn save(&self) -> State {
         State::parse(&self.call("GET", "snapshot", &[]).unwrap())
-    }
-}
-
-impl Drop for Consul {
-    fn drop(&mut self) {
-        self.kill();
     }
 }

@@ -2,6 +2,7 @@
 
 pub mod browser;
 pub mod consul;
+pub mod process;
 pub mod programs;
 pub mod state;
 pub mod terminal;
