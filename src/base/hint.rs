@@ -117,11 +117,17 @@ hints! {
     GrantServerRights: "Nothing was changed. Check CONSUL_HTTP_ADDR, and use a token that may read a \
         server's node or has operator = \"read\". If this cluster was restored from the plan's snapshot, add \
         --allow-other-cluster.",
+    CheckKubeconfig: "Check that `kubectl get pods -A` works here. snaptool finds the cluster as that does.",
+    GrantPodRights: "It takes a ClusterRole that may get and list pods.",
+    RunAgain: "Nothing was judged by a part of the list. Run this again.",
+    ListAfterSnapshot: "Give --live kube://, which lists the pods after the snapshot. Or add \
+        --deregistered-before 10m, which spares whatever is younger.",
     FetchAllPages: "Fetch the whole list in one call: whatever is on the other pages would look dead.",
     NameNamespace: "List all namespaces with `kubectl get pods -A`, write namespace/name, or name the one \
         namespace with --live-namespace.",
     GiveKnownJson: "Give `kubectl get pods -o json`, Nomad's /v1/allocations, Marathon's /v2/tasks or \
         /v2/apps?embed=apps.tasks, `docker ps --format json`, or Consul's /v1/agent/members.",
+    ListPods: "Give the output of `kubectl get pods -A -o json`, or --live kube://.",
     WritePodNames: "Write one namespace/name on each line, or give kubectl's own output.",
     GiveWholeAllocationIds: "Nomad shortens IDs unless it is given -verbose. Its /v1/allocations has them \
         whole.",

@@ -39,3 +39,13 @@ pub(crate) fn as_text<R: Read>(bytes: R) -> BufReader<impl Read + use<R>> {
 pub(crate) fn open_text(path: &Path) -> Result<BufReader<impl Read + use<>>> {
     open_bytes(path).map(as_text)
 }
+
+/// The two parts of a name such as `kube://staging`, which stands for a running cluster and for no file.
+pub(crate) fn scheme_and_rest(path: &Path) -> Option<(&str, &str)> {
+    let (scheme, rest) = path.to_str()?.split_once("://")?;
+    (!scheme.is_empty() && scheme.bytes().all(|byte| byte.is_ascii_alphabetic())).then_some((scheme, rest))
+}
+
+pub(crate) fn is_running_cluster(path: &Path) -> bool {
+    scheme_and_rest(path).is_some()
+}

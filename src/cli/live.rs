@@ -12,7 +12,7 @@ fn kind_named(name: &str) -> Option<InventoryKind> {
 
 /// `[KIND=]FILE` or `containers@HOST=FILE`. The name of a file may have a `=` in it too.
 pub(crate) fn inventory_file(text: &str) -> Result<InventoryFile, String> {
-    let whole = InventoryFile { kind: None, host: None, path: text.into() };
+    let whole = InventoryFile { kind: None, host: None, path: text.into(), fetch: None };
     let Some((label, path)) = text.split_once('=') else { return Ok(whole) };
     let (name, host) = match label.split_once('@') {
         Some((name, host)) => (name, Some(host.trim())),
@@ -23,8 +23,9 @@ pub(crate) fn inventory_file(text: &str) -> Result<InventoryFile, String> {
             kind: Some(InventoryKind::Containers),
             host: Some(host.into()),
             path: path.into(),
+            fetch: None,
         }),
-        (Some(kind), None) => Ok(InventoryFile { kind: Some(kind), host: None, path: path.into() }),
+        (Some(kind), None) => Ok(InventoryFile { kind: Some(kind), path: path.into(), ..whole }),
         _ if name.chars().all(char::is_alphanumeric) && !fs::exists(text).unwrap_or(false) => {
             Err("KIND is one of pods, allocs, tasks, nodes, services and containers@HOST".into())
         }

@@ -19,6 +19,14 @@ impl Refusal {
         Self { why: why.into(), hint }
     }
 
+    pub fn other_kind(kind: &str) -> Self {
+        let why = match kind {
+            "node" | "service" => format!("it lists Kubernetes' {kind}s, and no pods"),
+            _ => format!("it lists Kubernetes' objects of the kind {kind}, and no pods"),
+        };
+        Self::new(why, Hint::ListPods)
+    }
+
     pub fn one_page() -> Self {
         Self::new("it is one page of several", Hint::FetchAllPages)
     }
@@ -31,6 +39,8 @@ pub(super) struct InventoryDraft<'a> {
     pub given: Option<InventoryKind>,
     /// The namespace of the pods for which it shows none.
     pub namespace: Option<&'a str>,
+    /// The first kind of Kubernetes object in it that is no pod.
+    other_kind: Option<String>,
 }
 
 /// This check allows what a pod, a namespace or a container may be called, in either case.
@@ -58,7 +68,27 @@ fn check_name(kind: InventoryKind, entry: &Sighted<'_>) -> Result<(), Refusal> {
     }
 }
 
-impl InventoryDraft<'_> {
+impl<'a> InventoryDraft<'a> {
+    pub fn new(given: Option<InventoryKind>, namespace: Option<&'a str>) -> Self {
+        Self { inventory: Inventory::default(), given, namespace, other_kind: None }
+    }
+
+    /// Notes a Kubernetes object that is no pod.
+    pub fn pass_over(&mut self, kind: &str) {
+        self.other_kind.get_or_insert_with(|| kind.to_lowercase());
+    }
+
+    /// Refuses a list that has nothing to judge by.
+    pub fn finish(self) -> Result<Inventory, Refusal> {
+        if self.inventory.len() > 0 || !self.inventory.apps.is_empty() {
+            return Ok(self.inventory);
+        }
+        Err(match self.other_kind {
+            Some(kind) => Refusal::other_kind(&kind),
+            None => Refusal::new("it is empty, which would make everything look dead", Hint::CheckItsCommand),
+        })
+    }
+
     /// Notes what the content turned out to list.
     pub fn lists(&mut self, kind: InventoryKind) -> Result<(), Refusal> {
         let expected = self.inventory.kind.replace(kind).or(self.given);
@@ -107,13 +137,21 @@ impl InventoryDraft<'_> {
 
     /// One name of a plain list.
     pub fn add_name(&mut self, name: &str) -> Result<(), Refusal> {
-        let Some(kind) = self.given else {
-            let why = "it is no known table or JSON, and nothing says what kind of list it is";
-            return Err(Refusal::new(why, Hint::NameKind));
+        // `kubectl get -o name` puts the kind first. With KIND=pods, that may be a namespace instead.
+        let kind = match (self.given, name.split_once('/')) {
+            (Some(kind), _) => kind,
+            (None, Some(("pod", _))) => InventoryKind::Pods,
+            (None, Some((kind, _))) if matches!(kind, "node" | "service") || kind.ends_with(".apps") => {
+                self.pass_over(kind);
+                return Ok(());
+            }
+            (None, _) => {
+                let why = "it is no known table or JSON, and nothing says what kind of list it is";
+                return Err(Refusal::new(why, Hint::NameKind));
+            }
         };
         if kind == InventoryKind::Pods {
             let (namespace, name) = match name.split_once('/') {
-                // This is how `kubectl get -o name` writes a pod.
                 Some(("pod" | "pods", name)) => (None, name),
                 Some((namespace, name)) => (Some(namespace), name),
                 None => (None, name),

@@ -10,6 +10,8 @@ use super::{
     App, InventoryKind, Sighted,
     draft::{InventoryDraft, Refusal},
     ended_if, is_ended_pod,
+    limits::{AgentPod, ContainerSpec},
+    pages::PodNow,
 };
 use crate::{base::hint::Hint, evidence::owner::alloc_may_run};
 
@@ -99,6 +101,8 @@ pub(super) struct Metadata {
 #[serde(default, rename_all = "camelCase")]
 struct PodStatus {
     phase: Option<String>,
+    #[serde(rename = "hostIP")]
+    host_ip: Option<String>,
     #[serde(rename = "podIP")]
     pod_ip: Option<String>,
     #[serde(rename = "podIPs")]
@@ -111,6 +115,7 @@ struct PodStatus {
 #[serde(default, rename_all = "camelCase")]
 struct PodSpec {
     node_name: Option<String>,
+    containers: Option<Vec<ContainerSpec>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -154,9 +159,14 @@ fn text(field: &Option<String>) -> &str {
 }
 
 impl Metadata {
+    /// The token that asks for the next page of a list.
+    pub fn next_page(&self) -> Option<&str> {
+        self.r#continue.as_deref().filter(|token| !token.is_empty())
+    }
+
     /// Whether a list goes on. This is for the metadata of a list.
     pub fn has_more_pages(&self) -> bool {
-        !text(&self.r#continue).is_empty() || self.remaining_item_count.unwrap_or(0) > 0
+        self.next_page().is_some() || self.remaining_item_count.unwrap_or(0) > 0
     }
 }
 
@@ -217,14 +227,30 @@ impl JsonItem {
         let status = self.status.as_ref().unwrap_or(&no_status);
         let finished = status.finished();
         draft.inventory.saw_time(finished.max(metadata.creation_timestamp.0));
-        draft.add_pod(Sighted {
+        let pod = Sighted {
             namespace: metadata.namespace.as_deref().filter(|namespace| !namespace.is_empty()),
             name,
             uid: text(&metadata.uid),
             host: self.spec.as_ref().map_or("", |spec| text(&spec.node_name)),
             addresses: &status.addresses(),
             sighting: ended_if(is_ended_pod(text(&status.phase)), finished),
-        })
+        };
+        let mut containers = self.spec.iter().flat_map(|spec| spec.containers.iter().flatten());
+        if let Some(agent) = containers.find(|container| container.runs_consul()) {
+            draft.inventory.agent_pods.push(AgentPod {
+                namespace: pod.namespace.unwrap_or_default().into(),
+                name: name.clone(),
+                host: pod.host.into(),
+                addresses: format!("{} {}", pod.addresses, text(&status.host_ip)),
+                limits: agent.limits(),
+            });
+        }
+        draft.add_pod(pod)
+    }
+
+    pub fn as_pod_now(&self) -> Option<PodNow> {
+        let uid = self.metadata.as_ref()?.uid.clone().filter(|_| text(&self.kind) == "Pod")?;
+        Some(PodNow { uid, has_ended: is_ended_pod(text(&self.status.as_ref()?.phase)) })
     }
 
     /// `kubectl get all` has other things among the pods.
@@ -236,6 +262,7 @@ impl JsonItem {
         if kind.is_empty() || !kind.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
             return Err(Refusal::new("an item's kind is none that Kubernetes has", Hint::GiveKnownJson));
         }
+        draft.pass_over(kind);
         Ok(())
     }
 

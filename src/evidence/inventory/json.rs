@@ -51,6 +51,14 @@ struct Envelope {
 }
 
 impl Envelope {
+    /// The API's own lists name the kind once, and not in their items.
+    fn require_no_other_kind(&self) -> Result<(), Refusal> {
+        match self.kind.as_deref().and_then(|kind| kind.strip_suffix("List")) {
+            Some(kind @ ("Node" | "Service")) => Err(Refusal::other_kind(&kind.to_lowercase())),
+            _ => Ok(()),
+        }
+    }
+
     fn finish(self, draft: &mut InventoryDraft<'_>) -> Result<(), Refusal> {
         if let Some(names) = &self.container_names {
             return item::add_container(names, self.container_state.as_ref(), draft);
@@ -87,7 +95,11 @@ impl<'r, 'd> JsonReading<'r, 'd> {
                 continue;
             }
             match key.as_str() {
-                "kind" => envelope.kind = map.next_value()?,
+                "kind" => {
+                    envelope.kind = map.next_value()?;
+                    let outcome = envelope.require_no_other_kind();
+                    self.settle(outcome)?;
+                }
                 "metadata" => envelope.metadata = map.next_value()?,
                 "Names" => envelope.container_names = map.next_value()?,
                 "State" => envelope.container_state = map.next_value()?,

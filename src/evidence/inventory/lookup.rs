@@ -141,9 +141,9 @@ impl Inventory {
         Reply { sighting: listed.sighting, likeness }
     }
 
-    fn look_up_pod(&self, pod: Pod<'_>, place: Whereabouts<'_>, covers: Covers) -> Reply {
+    fn look_up_pod(&self, pod: Pod<'_>, place: Whereabouts<'_>) -> Reply {
         let Some(namespace) = self.namespaces.find((), pod.namespace) else {
-            return Reply::unlike(if covers >= Covers::Cluster {
+            return Reply::unlike(if self.covers >= Covers::Cluster {
                 Sighting::NotListed
             } else {
                 Sighting::NotCovered
@@ -176,9 +176,9 @@ impl Inventory {
     }
 
     /// What the list says of an owner, or `None` if a list like this one could not show such an owner.
-    pub fn look_up(&self, owner: Owner<'_>, place: Whereabouts<'_>, covers: Covers) -> Option<Reply> {
+    pub fn look_up(&self, owner: Owner<'_>, place: Whereabouts<'_>) -> Option<Reply> {
         match (self.kind(), owner) {
-            (InventoryKind::Pods, Owner::Pod(pod)) => Some(self.look_up_pod(pod, place, covers)),
+            (InventoryKind::Pods, Owner::Pod(pod)) => Some(self.look_up_pod(pod, place)),
             (InventoryKind::Allocs, Owner::Alloc(id)) | (InventoryKind::Tasks, Owner::Task(id)) => {
                 Some(Reply::by_id(self.sighting(id)))
             }
@@ -190,6 +190,11 @@ impl Inventory {
             }
             _ => None,
         }
+    }
+
+    /// Whether it lists a pod of that name with that very UID.
+    pub fn has_pod(&self, pod: Pod<'_>) -> bool {
+        self.look_up_pod(pod, Whereabouts::default()).likeness == Likeness::Id
     }
 
     /// Looks a thing up. This is for a list of nodes or services. The thing is listed if any of its names is.

@@ -3,11 +3,14 @@
 mod draft;
 mod item;
 mod json;
+pub(crate) mod limits;
 mod lines;
 mod lookup;
+pub(crate) mod pages;
 mod read;
 pub(crate) mod request;
 mod table;
+mod yaml;
 
 use std::fmt;
 
@@ -15,6 +18,10 @@ use bstr::ByteSlice;
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 
+pub(crate) use self::{
+    lookup::{Likeness, Reply, Sighting, Whereabouts},
+    request::{InventoryFile, InventoryRequest},
+};
 use crate::{
     base::{
         error::{Error, Result},
@@ -25,11 +32,6 @@ use crate::{
         units,
     },
     format::archive::meta::Meta,
-};
-
-pub(crate) use self::{
-    lookup::{Likeness, Reply, Sighting, Whereabouts},
-    request::{InventoryFile, InventoryRequest},
 };
 
 /// A file that was saved this shortly before the snapshot counts as saved with it.
@@ -147,7 +149,12 @@ pub(crate) struct Inventory {
     pub newest: Option<Timestamp>,
     /// When its file was last written.
     pub saved: Option<Timestamp>,
+    /// How much it is known to show in full.
+    pub covers: Covers,
+    /// snaptool has fetched it itself, after it took or opened the snapshot.
+    pub is_fetched: bool,
     pub apps: Vec<App>,
+    pub agent_pods: Vec<limits::AgentPod>,
     pub notes: Vec<ReadingNote>,
 }
 
@@ -195,7 +202,7 @@ impl Inventory {
     }
 
     /// What the user should check about the way in which the list was read or made.
-    pub fn doubts(&self, covers: Covers) -> Vec<Finding> {
+    pub fn doubts(&self) -> Vec<Finding> {
         let (name, mut doubts) = (&self.name, Vec::new());
         for note in &self.notes {
             let message = match note {
@@ -211,7 +218,7 @@ impl Inventory {
         }
         if let [only] = self.namespaces().collect::<Vec<_>>()[..]
             && self.kind() == InventoryKind::Allocs
-            && covers == Covers::Namespaces
+            && self.covers == Covers::Namespaces
         {
             let message = format!(
                 "{name} shows only the namespace {}. A registration doesn't name the namespace of its \
@@ -284,7 +291,12 @@ pub enum Covers {
 #[derive(Default)]
 pub(crate) struct Inventories {
     pub all: Vec<Inventory>,
-    pub covers: Covers,
+}
+
+impl Inventories {
+    pub fn of_pods(&self) -> impl Iterator<Item = &Inventory> {
+        self.all.iter().filter(|inventory| inventory.kind() == InventoryKind::Pods)
+    }
 }
 
 /// Whether a pod's phase says that it has ended for good. `Completed` and `Error` are no phases: kubectl

@@ -1,4 +1,4 @@
-//! Reads an inventory as a stream of lines, any of which may start a JSON document.
+//! Reads an inventory as a stream of lines, any of which may start a JSON or YAML document.
 
 use std::{
     cell::Cell,
@@ -11,6 +11,7 @@ use super::{
     draft::{InventoryDraft, MAX_ITEM, Refusal},
     json,
     lines::Lines,
+    yaml::{YamlDocument, starts_yaml},
 };
 use crate::base::{
     error::{Error, Result},
@@ -54,10 +55,12 @@ struct InventoryReader<'a, R> {
     carried: Cursor<Vec<u8>>,
     line_number: u64,
     lines: Lines,
+    /// The YAML document that has begun. It lasts until the next one does.
+    yaml: Option<YamlDocument>,
     draft: InventoryDraft<'a>,
 }
 
-fn refuse(name: &Text, line: Option<u64>, refusal: Refusal) -> Error {
+pub(super) fn refuse(name: &Text, line: Option<u64>, refusal: Refusal) -> Error {
     let message = match line {
         Some(line) => format!("{name}, line {line}: {}", refusal.why),
         None => format!("{name}: {}", refusal.why),
@@ -99,9 +102,21 @@ impl<R: BufRead> InventoryReader<'_, R> {
             return Err(Refusal::new("the line is over the limit of 1 MiB", Hint::GiveKnownForm));
         }
         for part in String::from_utf8_lossy(line).split('\r') {
-            self.lines.take(part, self.line_number, &mut self.draft)?;
+            if starts_yaml(part) {
+                self.end_yaml()?;
+                self.lines.found_structure(&mut self.draft);
+                self.yaml = Some(YamlDocument::default());
+            }
+            match &mut self.yaml {
+                Some(document) => document.take(part.trim_end_matches('\n'), &mut self.draft)?,
+                None => self.lines.take(part, self.line_number, &mut self.draft)?,
+            }
         }
         Ok(())
+    }
+
+    fn end_yaml(&mut self) -> Result<(), Refusal> {
+        self.yaml.take().map_or(Ok(()), |document| document.finish(&mut self.draft))
     }
 }
 
@@ -114,23 +129,22 @@ pub(super) fn read(file: &InventoryFile, text: impl BufRead, namespace: Option<&
         carried: Cursor::default(),
         line_number: 0,
         lines: Lines::default(),
-        draft: InventoryDraft { inventory: Inventory::default(), given: file.kind, namespace },
+        yaml: None,
+        draft: InventoryDraft::new(file.kind, namespace),
     };
     let mut line = Vec::new();
     while reader.next_line(&mut line)? {
-        if starts_json(&line) {
+        // YAML may have JSON inside it, as an annotation.
+        if reader.yaml.is_none() && starts_json(&line) {
             reader.take_document(&line)?;
         } else {
             reader.take_text(&line).map_err(|refusal| refuse(&name, Some(reader.line_number), refusal))?;
         }
     }
+    reader.end_yaml().map_err(|refusal| refuse(&name, None, refusal))?;
     let InventoryReader { lines, mut draft, .. } = reader;
     lines.finish(&mut draft).map_err(|(number, refusal)| refuse(&name, Some(number), refusal))?;
-    let inventory = draft.inventory;
-    if inventory.len() == 0 && inventory.apps.is_empty() {
-        let why = "it is empty, which would make everything look dead";
-        return Err(refuse(&name, None, Refusal::new(why, Hint::CheckItsCommand)));
-    }
+    let inventory = draft.finish().map_err(|refusal| refuse(&name, None, refusal))?;
     if inventory.kind() == InventoryKind::Containers && file.host.is_none() {
         let why = "it lists containers, and nothing says of which host";
         return Err(refuse(&name, None, Refusal::new(why, Hint::NameHost)));

@@ -2,7 +2,7 @@
 
 use std::{
     fs,
-    io::{BufRead, BufReader},
+    io::{BufRead, BufReader, Read},
     path::{Path, PathBuf},
 };
 
@@ -33,6 +33,8 @@ pub(crate) struct InventoryFile {
     pub host: Option<String>,
     /// `-` is standard input.
     pub path: PathBuf,
+    /// What makes the list, if the path names a running cluster.
+    pub fetch: Option<fn(&InventoryFile) -> Result<Inventory>>,
 }
 
 /// Makes an inventory of a scheduler's own snapshot. It is given the kind that the user has named.
@@ -48,9 +50,10 @@ impl InventoryRequest {
     pub fn read(&self, read_snapshot: SnapshotReader) -> Result<Inventories> {
         let mut all = Vec::new();
         for file in &self.files {
-            all.push(file.read(self.namespace.as_deref(), read_snapshot)?);
+            let inventory = file.read(self.namespace.as_deref(), read_snapshot)?;
+            all.push(Inventory { covers: inventory.covers.max(self.covers), ..inventory });
         }
-        Ok(Inventories { all, covers: self.covers })
+        Ok(Inventories { all })
     }
 }
 
@@ -65,7 +68,14 @@ impl InventoryFile {
         metadata.modified().ok()?.try_into().ok()
     }
 
+    pub fn read_text(&self, bytes: impl Read, namespace: Option<&str>) -> Result<Inventory> {
+        read::read(self, as_text(bytes), namespace)
+    }
+
     fn read(&self, namespace: Option<&str>, read_snapshot: SnapshotReader) -> Result<Inventory> {
+        if let Some(fetch) = self.fetch {
+            return fetch(self);
+        }
         if self.path.is_dir() {
             return read_snapshot(&Source::open(&self.path)?, self.kind);
         }
@@ -75,7 +85,7 @@ impl InventoryFile {
             source.path.clone_from(&self.path);
             return read_snapshot(&source, self.kind);
         }
-        let mut inventory = read::read(self, as_text(bytes), namespace)?;
+        let mut inventory = self.read_text(bytes, namespace)?;
         inventory.saved = self.saved();
         Ok(inventory)
     }

@@ -16,6 +16,8 @@ pub(super) enum Columns {
     Containers(ContainerColumns),
     Members,
     NomadServers,
+    /// A table of Kubernetes' objects of this kind.
+    NoPods(&'static str),
 }
 
 #[derive(Clone, Copy)]
@@ -65,6 +67,11 @@ impl Columns {
         {
             return Some(Self::Containers(ContainerColumns { starts_with_id, has_names_first: names == 0 }));
         }
+        for (title, kind) in [("roles", "node"), ("cluster-ip", "service")] {
+            if at("name").is_some_and(|name| name <= 1) && at(title).is_some() && at("age").is_some() {
+                return Some(Self::NoPods(kind));
+            }
+        }
         let namespace = at("namespace");
         let status = at("status").or(at("phase"));
         let name = at("name").filter(|&name| name <= 1 && (namespace.is_some() || status.is_some()))?;
@@ -91,6 +98,10 @@ impl Columns {
             Self::Containers(columns) => columns.add_row(words, draft),
             Self::Members => add_member(words, draft),
             Self::NomadServers => add_nomad_server(words, draft),
+            Self::NoPods(kind) => {
+                draft.pass_over(kind);
+                Ok(())
+            }
         }
     }
 }

@@ -111,14 +111,6 @@ impl<'a> Coverage<'a> {
         }
     }
 
-    fn covers(&self, level: Covers) -> bool {
-        self.inquiry.inventories.covers >= level
-    }
-
-    fn is_mere_absence(&self, sighting: Sighting) -> bool {
-        sighting.is_mere_absence(self.inquiry.inventories.covers)
-    }
-
     /// Whether it passes its checks on a node that no inventory knows.
     fn is_stranger(&self, instance: Id<Instance>) -> bool {
         !self.is_failing[instance] && !self.known_nodes.contains(&self.catalog.node_of(instance))
@@ -143,16 +135,16 @@ impl<'a> Coverage<'a> {
     /// unless it is asked to. A registration doesn't say which it is from.
     fn may_lack_service(&self, inventory: &Inventory, instance: Id<Instance>, registrar: Registrar) -> bool {
         match inventory.kind() {
-            _ if self.covers(Covers::Cluster) => false,
+            _ if inventory.covers >= Covers::Cluster => false,
             InventoryKind::Tasks => registrar == Registrar::Mesos,
             InventoryKind::Allocs => inventory.namespaces().count() == 1 && !self.is_failing[instance],
             _ => false,
         }
     }
 
-    fn is_of_other_marathon(&self, reach: &Reach, instance: Id<Instance>) -> bool {
+    fn is_of_other_marathon(&self, inventory: &Inventory, reach: &Reach, instance: Id<Instance>) -> bool {
         let marathon = self.inquiry.cluster_tags.get(&instance);
-        !self.covers(Covers::Cluster) && marathon.is_some_and(|tag| !reach.cluster_tags.contains(tag))
+        inventory.covers < Covers::Cluster && marathon.is_some_and(|tag| !reach.cluster_tags.contains(tag))
     }
 
     /// Catalog sync registers every pod on one node of its own, so that node says nothing of the cluster.
@@ -189,7 +181,7 @@ impl<'a> Coverage<'a> {
         let inventory = &self.inquiry.inventories.all[position];
         let reach = &self.reaches[position];
         let node = self.catalog.node_of(asked.instance);
-        if !self.covers(Covers::Datacenter) {
+        if inventory.covers < Covers::Datacenter {
             if !reach.partitions.contains(&partition_of(self.catalog, self.catalog.nodes.within(node))) {
                 return Some(Doubt::Partition);
             }
@@ -203,7 +195,9 @@ impl<'a> Coverage<'a> {
                 return Some(Doubt::SharedNode);
             }
         }
-        if inventory.kind() == InventoryKind::Tasks && self.is_of_other_marathon(reach, asked.instance) {
+        if inventory.kind() == InventoryKind::Tasks
+            && self.is_of_other_marathon(inventory, reach, asked.instance)
+        {
             return Some(Doubt::Service);
         }
         let service = self.catalog.instances[asked.instance].service?;
@@ -215,7 +209,8 @@ impl<'a> Coverage<'a> {
     fn lacks_second_sign(&self, position: usize, asked: &InstanceAnswer) -> Option<Doubt> {
         let knows_node = self.reaches[position].nodes.contains(&self.catalog.node_of(asked.instance));
         let has_second_sign = self.is_failing[asked.instance] && (knows_node || self.has_cutoff);
-        (self.is_mere_absence(asked.answer.sighting) && !has_second_sign).then_some(Doubt::Unlisted)
+        let covers = self.inquiry.inventories.all[position].covers;
+        (asked.answer.sighting.is_mere_absence(covers) && !has_second_sign).then_some(Doubt::Unlisted)
     }
 
     /// A list of owners decides before a list of services does.
@@ -268,13 +263,14 @@ impl<'a> Coverage<'a> {
             let is_untraceable =
                 shared_methods.contains(&login.method) && !self.namesakes.is_registered(login);
             let mut standing = OwnerStanding::default();
-            for (answers, reach) in self.inquiry.answers.iter().zip(&self.reaches) {
+            for (position, inventory) in self.inquiry.inventories.all.iter().enumerate() {
+                let (answers, reach) = (&self.inquiry.answers[position], &self.reaches[position]);
                 let Some(answer) = answers.logins.get(place as usize) else { continue };
                 let is_tied = reach.methods.contains(&login.method) && !is_untraceable;
                 let is_covered = if login.is_global {
                     is_tied && self.inquiry.methods[login.method].serves_one_cluster
                 } else {
-                    is_tied || self.covers(Covers::Datacenter)
+                    is_tied || inventory.covers >= Covers::Datacenter
                 };
                 standing.add(answer.sighting, || (!is_covered).then_some(Doubt::AuthMethod));
             }
@@ -311,14 +307,14 @@ impl<'a> Coverage<'a> {
         {
             let partitions = self.partitions_of_members(inventory, &agents);
             for &id in &agents {
-                let is_covered = self.covers(Covers::Datacenter)
+                let is_covered = inventory.covers >= Covers::Datacenter
                     || partitions.contains(&partition_of(self.catalog, nodes.within(id)));
                 let sighting = inventory.look_up_names(&[nodes.name(id)]);
                 standings[id].add(sighting, || {
                     if !is_covered {
                         return Some(Doubt::Partition);
                     }
-                    self.is_mere_absence(sighting).then_some(Doubt::Unlisted)
+                    sighting.is_mere_absence(inventory.covers).then_some(Doubt::Unlisted)
                 });
             }
         }

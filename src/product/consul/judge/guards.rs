@@ -97,7 +97,7 @@ pub(super) fn check_inventories(
         }
         inventory.require_no_older(scanned.meta.as_ref())?;
         warnings.extend(looks_older(inventory, scanned));
-        warnings.extend(inventory.doubts(facts.inventories.covers));
+        warnings.extend(inventory.doubts());
     }
     for (&registrar, &instances) in &facts.inquiry.unjudged {
         let (instances, name, needed) =

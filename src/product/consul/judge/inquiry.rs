@@ -159,7 +159,6 @@ impl<'a> Inquiry<'a> {
             let tag = registrars::cluster_tag(service);
             self.cluster_tags.insert(instance, FixedState::default().hash_one(tag));
         }
-        let covers = self.inventories.covers;
         let mut is_judged = false;
         for (inventory, answers) in self.inventories.all.iter().zip(&mut self.answers) {
             let answer = if inventory.kind() == InventoryKind::Services {
@@ -167,7 +166,7 @@ impl<'a> Inquiry<'a> {
                 let likeness = if sighting == Sighting::Alive { Likeness::Id } else { Likeness::None };
                 Some(Reply { sighting, likeness })
             } else {
-                owner.and_then(|owner| inventory.look_up(owner, place, covers))
+                owner.and_then(|owner| inventory.look_up(owner, place))
             };
             if let Some(answer) = answer {
                 answers.instances.push(InstanceAnswer {
@@ -214,10 +213,9 @@ impl<'a> Inquiry<'a> {
 
     /// Returns the login's place, if an inventory calls its pod dead and none calls it alive.
     pub fn add_login(&mut self, pod: Pod<'_>, token: &TokenView<'_>, scope: ScopeId) -> Option<u32> {
-        let covers = self.inventories.covers;
         let mut best = Sighting::NotCovered;
         for (inventory, answers) in self.inventories.all.iter().zip(&mut self.answers) {
-            if let Some(answer) = inventory.look_up(Owner::Pod(pod), Whereabouts::default(), covers) {
+            if let Some(answer) = inventory.look_up(Owner::Pod(pod), Whereabouts::default()) {
                 best = best.max(answer.sighting);
                 answers.logins.push(answer);
             }

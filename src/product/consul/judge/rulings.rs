@@ -279,6 +279,8 @@ impl Judge<'_> {
     pub fn token_rulings(&self, instances: &Column<Instance, Ruling>) -> Vec<Ruling> {
         let inquiry = &self.facts.inquiry;
         let by_pod = self.instances_by_pod();
+        // A token's sighting may be that of any list of pods.
+        let covers = inquiry.inventories.of_pods().map(|list| list.covers).min().unwrap_or_default();
         let mut rulings = Vec::with_capacity(self.facts.tokens.len());
         for token in &self.facts.tokens {
             let ruling = self.by_inventory(token.sighting, token.last_change);
@@ -290,7 +292,7 @@ impl Judge<'_> {
             let of_pod = namesakes.filter(|&&id| inquiry.pod_of(id).is_some_and(|own| own.may_be(pod)));
             // The evidence that keeps an instance sorts after all that removes one.
             let of_instances = of_pod.map(|&id| instances[id].evidence).max();
-            let is_mere_absence = token.sighting.is_mere_absence(inquiry.inventories.covers);
+            let is_mere_absence = token.sighting.is_mere_absence(covers);
             rulings.push(match of_instances {
                 _ if !ruling.is_dead() => ruling,
                 None if is_mere_absence => Evidence::Unlisted.into(),
