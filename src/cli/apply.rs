@@ -29,7 +29,7 @@ use crate::{
     render,
     render::page::Report,
     rewrite::plan::OnlinePlan,
-    server::client::Client,
+    server::running,
 };
 
 const EXAMPLES: &str = "\
@@ -112,7 +112,7 @@ impl ApplyArgs {
         let script =
             self.agent_script.clone().map(|path| output::destination(path, self.force, &[])).transpose()?;
         let verb = if self.yes { "Removing" } else { "Checking" };
-        let client = Client::from_environment()?;
+        let client = running::consul()?;
         let report = apply(plan, &client, &self.options(), &progress(verb, plan.actions.len() as u64))?;
         let status = self.conclude(&report, !report.changes.skipped.is_empty())?;
         if let Some(script) = script {
@@ -127,7 +127,7 @@ impl ApplyArgs {
                 .hint("Leave --agent-script and --agent-calls-done out."));
         }
         let verb = if self.yes { "Putting back" } else { "Checking" };
-        let client = Client::from_environment()?;
+        let client = running::consul()?;
         let report = restore(plan, &client, &self.options(), &progress(verb, plan.restorations))?;
         self.conclude(&report, !report.changes.conflicts.is_empty())
     }

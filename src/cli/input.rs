@@ -15,7 +15,7 @@ use crate::{
         hint::Hint,
         interrupt,
         release::Release,
-        user_file::{is_stdin, open_text, stdin},
+        user_file::{is_running_cluster, is_stdin, open_text, stdin},
     },
     commands::log::{data_dir::DataDir, input::LogInput},
     format::{
@@ -30,7 +30,7 @@ use crate::{
     memory::{limit::MemoryLimit, model::ModelChoice, profile::Profile},
     product::any,
     render::earlier_state,
-    server::system::own_memory_limit,
+    server::{running, system::own_memory_limit},
 };
 
 pub(super) const DEFAULT_FILE: &str = "state.bin";
@@ -40,7 +40,8 @@ const PROGRESS_FROM: u64 = 1 << 20;
 
 #[derive(clap::Args)]
 pub(super) struct FileArg {
-    /// A saved snapshot, a state.bin, a snapshot or data directory, or - for standard input
+    /// A saved snapshot, a state.bin, a snapshot or data directory, - for standard input, or a running
+    /// cluster such as consul://
     #[arg(default_value = DEFAULT_FILE, value_name = "FILE")]
     pub path: PathBuf,
 }
@@ -123,6 +124,8 @@ fn with_way_out(error: Error, path: &Path) -> Error {
 pub(super) fn open(path: &Path) -> Result<Source> {
     let mut source = if is_stdin(path) {
         Source::from_stream(Box::new(stdin()?))
+    } else if is_running_cluster(path) {
+        running::snapshot(path)?
     } else {
         any::open_source(path).map_err(|error| with_way_out(error, path))?
     };
@@ -178,7 +181,7 @@ impl FileArg {
     pub fn open_snapshot_or_log(&self) -> Result<Opened> {
         match self.open_with_log() {
             Ok(source) => Ok(Opened::Snapshot(Box::new(source))),
-            Err(error) if error.io_cause().is_some() => Err(error),
+            Err(error) if error.io_cause().is_some() || is_running_cluster(&self.path) => Err(error),
             Err(error) => match DataDir::read(&self.path)? {
                 // The damaged file is the database of a product whose log is no state.
                 Some(directory)

@@ -39,6 +39,7 @@ pub(crate) struct Conventions {
     /// What a redaction leaves in the file.
     pub stays_unredacted: &'static str,
     pub native_inspect: NativeInspect,
+    pub api: ApiManual,
     /// How to run the product's server, or `None` if snaptool starts no server of this product.
     pub server: Option<ServerManual>,
 }
@@ -59,6 +60,27 @@ pub(crate) enum CommandName {
     Report,
     Stale,
     Verify,
+}
+
+/// How the product's own command reaches a running cluster.
+pub(crate) struct ApiManual {
+    /// How the names of its variables start, as in `CONSUL_CACERT`.
+    pub prefix: &'static str,
+    /// The same for those of the address, the token and the login, as in `CONSUL_HTTP_ADDR`.
+    pub http_prefix: &'static str,
+    pub default_address: &'static str,
+    pub token_header: &'static str,
+    /// The file in the user's home folder in which a login leaves its token.
+    pub saved_token: Option<&'static str>,
+    /// The variable, and its value, that turn the check of the server's certificate off.
+    pub skips_verification: (&'static str, bool),
+    pub snapshot_path: &'static str,
+    /// The variable that names another region than the agent's own.
+    pub region: Option<&'static str>,
+    /// Any server gives its own state if it is asked with `stale`.
+    pub serves_stale: bool,
+    /// What a token needs for a snapshot.
+    pub snapshot_right: &'static str,
 }
 
 /// How to start a server that keeps to itself.

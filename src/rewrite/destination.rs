@@ -18,6 +18,7 @@ use crate::{
         interrupt,
         interrupt::DraftRemoval,
         text::Text,
+        user_file::scheme_and_rest,
     },
     format::archive::{
         directory,
@@ -46,6 +47,7 @@ pub(crate) struct Draft<'a> {
 
 /// `<stem>.<ending>` in the current folder, for an input that the user named so.
 pub(crate) fn default_path(input: &Path, ending: &str) -> PathBuf {
+    let input = scheme_and_rest(input).map_or(input, |(product, _)| Path::new(product));
     let whole = std::path::absolute(input).unwrap_or_default();
     let mut stem = Path::new(whole.file_name().filter(|name| *name != "-").unwrap_or("snapshot".as_ref()));
     let is_container = |extension: &std::ffi::OsStr| {

@@ -1,12 +1,14 @@
 //! Real servers: a client for Consul's HTTP API, and throwaway servers to measure, probe and replay on.
 
 pub(crate) mod client;
+mod environment;
 pub(crate) mod keys;
 pub(crate) mod last_words;
 pub(crate) mod measure;
 pub(crate) mod probe;
 pub(crate) mod program;
 pub(crate) mod run;
+pub(crate) mod running;
 #[cfg(unix)]
 mod socket;
 pub(crate) mod stage;

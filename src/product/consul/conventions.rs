@@ -11,7 +11,7 @@ use crate::{
     base::hint::Setting,
     format::scan::framing::{Framing, encode_header, header_with_index},
     product::{
-        conventions::{CommandName, Conventions, Ports, ServerManual, ServerSetup},
+        conventions::{ApiManual, CommandName, Conventions, Ports, ServerManual, ServerSetup},
         request::OwnerKind,
     },
 };
@@ -54,6 +54,18 @@ pub(crate) static CONVENTIONS: Conventions = Conventions {
         `snaptool decode --show-secrets` before you share the file. Its tokens and its CA no longer work, \
         so it is no backup.",
     native_inspect: NATIVE_INSPECT,
+    api: ApiManual {
+        prefix: "CONSUL",
+        http_prefix: "CONSUL_HTTP",
+        default_address: "127.0.0.1:8500",
+        token_header: "X-Consul-Token",
+        saved_token: None,
+        skips_verification: ("CONSUL_HTTP_SSL_VERIFY", false),
+        snapshot_path: "/v1/snapshot",
+        region: None,
+        serves_stale: true,
+        snapshot_right: "acl = \"write\"",
+    },
     server: Some(ServerManual {
         setting: Setting::Consul,
         raft_folder: "raft",

@@ -23,7 +23,7 @@ use crate::{
     },
     memory::model::ModelChoice,
     product::{
-        conventions::{CommandName, Conventions, Ports, ServerManual, ServerSetup},
+        conventions::{ApiManual, CommandName, Conventions, Ports, ServerManual, ServerSetup},
         log_request::{
             LogRequest, PresentedRequest, RegisteredAgent, field_names, read_msgpack, split_command,
         },
@@ -70,6 +70,18 @@ static CONVENTIONS: Conventions = Conventions {
         every value. Look at `snaptool decode --show-secrets` before you share the file. Its tokens, jobs \
         and variables no longer work, so it is no backup.",
     native_inspect: NATIVE_INSPECT,
+    api: ApiManual {
+        prefix: "NOMAD",
+        http_prefix: "NOMAD",
+        default_address: "127.0.0.1:4646",
+        token_header: "X-Nomad-Token",
+        saved_token: None,
+        skips_verification: ("NOMAD_SKIP_VERIFY", true),
+        snapshot_path: "/v1/operator/snapshot",
+        region: Some("NOMAD_REGION"),
+        serves_stale: true,
+        snapshot_right: "the type management",
+    },
     server: Some(ServerManual {
         setting: Setting::Nomad,
         raft_folder: "server/raft",

@@ -29,7 +29,7 @@ use crate::{
             kv_owners::KvTally,
             ranking::{Owners, Ranking},
         },
-        conventions::{CommandName, Conventions},
+        conventions::{ApiManual, CommandName, Conventions},
         log_request::{LogRequest, PresentedRequest},
         mending::wrapper_findings,
         questions::{Answers, Questions, Scrutiny},
@@ -74,6 +74,18 @@ static CONVENTIONS: Conventions = Conventions {
     members_command: "`vault operator raft autopilot state`",
     stays_unredacted: "",
     native_inspect: NATIVE_INSPECT,
+    api: ApiManual {
+        prefix: "VAULT",
+        http_prefix: "VAULT",
+        default_address: "https://127.0.0.1:8200",
+        token_header: "X-Vault-Token",
+        saved_token: Some(".vault-token"),
+        skips_verification: ("VAULT_SKIP_VERIFY", true),
+        snapshot_path: "/v1/sys/storage/raft/snapshot",
+        region: None,
+        serves_stale: false,
+        snapshot_right: "the right to read sys/storage/raft/snapshot",
+    },
     server: None,
 };
 
