@@ -1,8 +1,15 @@
 //! The arguments that name inventories.
 
-use std::{fs, path::PathBuf};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
-use crate::evidence::inventory::{Covers, InventoryFile, InventoryKind, InventoryRequest};
+use crate::{
+    base::user_file::{is_running_cluster, scheme_and_rest},
+    evidence::inventory::{Covers, InventoryFile, InventoryKind, InventoryRequest},
+    server::{kubernetes, running},
+};
 
 const HEADING: &str = "By what is really alive";
 
@@ -10,9 +17,22 @@ fn kind_named(name: &str) -> Option<InventoryKind> {
     clap::ValueEnum::from_str(name.trim(), true).ok()
 }
 
-/// `[KIND=]FILE` or `containers@HOST=FILE`. The name of a file may have a `=` in it too.
+fn running_cluster(name: &Path) -> Result<InventoryFile, String> {
+    let (scheme, rest) = scheme_and_rest(name).unwrap_or_default();
+    let fetch = match (scheme.to_ascii_lowercase().as_str(), rest) {
+        ("kube", _) => kubernetes::pods,
+        ("consul", "") => running::members,
+        _ => return Err("of running clusters, only kube://[CONTEXT] and consul:// give a list".into()),
+    };
+    Ok(InventoryFile { path: name.into(), fetch: Some(fetch), ..InventoryFile::default() })
+}
+
+/// `[KIND=]FILE`, `containers@HOST=FILE` or a running cluster. The name of a file may have a `=` in it too.
 pub(crate) fn inventory_file(text: &str) -> Result<InventoryFile, String> {
-    let whole = InventoryFile { kind: None, host: None, path: text.into(), fetch: None };
+    if is_running_cluster(Path::new(text)) {
+        return running_cluster(Path::new(text));
+    }
+    let whole = InventoryFile { path: text.into(), ..InventoryFile::default() };
     let Some((label, path)) = text.split_once('=') else { return Ok(whole) };
     let (name, host) = match label.split_once('@') {
         Some((name, host)) => (name, Some(host.trim())),
@@ -23,7 +43,7 @@ pub(crate) fn inventory_file(text: &str) -> Result<InventoryFile, String> {
             kind: Some(InventoryKind::Containers),
             host: Some(host.into()),
             path: path.into(),
-            fetch: None,
+            ..whole
         }),
         (Some(kind), None) => Ok(InventoryFile { kind: Some(kind), path: path.into(), ..whole }),
         _ if name.chars().all(char::is_alphanumeric) && !fs::exists(text).unwrap_or(false) => {
@@ -37,7 +57,8 @@ pub(crate) fn inventory_file(text: &str) -> Result<InventoryFile, String> {
 pub(super) struct LiveArgs {
     /// An inventory, or - for standard input: kubectl's pods, Nomad's allocations or snapshot,
     /// Marathon's tasks or `consul members`. A plain list needs its KIND: pods, allocs, tasks, nodes or
-    /// services. `docker ps` is containers@HOST=FILE
+    /// services. `docker ps` is containers@HOST=FILE. kube://[CONTEXT] asks Kubernetes for all its pods,
+    /// and consul:// asks for the members
     #[arg(long, value_name = "[KIND=]FILE", value_parser = inventory_file, allow_hyphen_values = true)]
     #[arg(help_heading = HEADING)]
     live: Vec<InventoryFile>,

@@ -3,6 +3,7 @@
 pub(crate) mod client;
 mod environment;
 pub(crate) mod keys;
+pub(crate) mod kubernetes;
 pub(crate) mod last_words;
 pub(crate) mod measure;
 pub(crate) mod probe;
