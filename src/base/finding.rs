@@ -116,6 +116,7 @@ codes! {
              fails.",
         NoSnapshotLoads: "A server tries only its two newest snapshots, and does not start if neither loads.",
         MemoryLimit: "The kernel kills a server that loads this state, at every start.",
+        ProbeLimit: "Kubernetes restarts a server before it has loaded this state, at every start.",
         RejoinRefused: "A server refuses to start, even with its raft folder moved aside, unless its \
             server_rejoin_age_max allows that age.",
         ServerRemoved: "Vault refuses every unseal on this directory. Empty it, and join the server again.",
@@ -268,6 +269,11 @@ impl Code {
                     | Self::SessionTtlInvalid
                     | Self::VirtualIpsMerged
             )
+    }
+
+    /// Whether it is about the limits that a server runs under, and no fault of the file.
+    pub fn is_about_limits(self) -> bool {
+        matches!(self, Self::MemoryLimit | Self::ProbeLimit)
     }
 
     /// Whether the target loads the file, and takes it to mean something else than its writer did.

@@ -12,11 +12,12 @@ use crate::{
         error::Location,
         finding::{Code, Severity, words_of},
         steps::Steps,
-        units::{count, counted},
+        units::{all_of, bytes, count, counted, seconds},
     },
     commands::doctor::{
         data_dir::{Start, store::Outlook},
         report::{Diagnosis, Example, FindingGroup},
+        restart::NextRestart,
         voters::{Quorum, QuorumEvidence},
     },
     product::any::AnyProduct,
@@ -87,6 +88,28 @@ fn describe_quorum(quorum: Quorum, product: AnyProduct) -> String {
     }
 }
 
+pub(super) fn describe_restart(restart: &NextRestart) -> String {
+    if restart.pods.is_empty() {
+        return "The list shows no server's pod with its limits, so it is unknown whether a restart would \
+                survive."
+            .into();
+    }
+    let (memory, time) = (bytes(restart.recommended_limit_bytes), seconds(restart.restore_seconds));
+    let mut text = format!("By an estimate, a server needs a limit of {memory}, and {time} on a whole core.");
+    text += &match restart.lowest_memory_limit() {
+        Some(limit) => format!(" The lowest limit of a server's pod is {}.", bytes(limit)),
+        None => " No server's pod has a memory limit.".into(),
+    };
+    text += &match restart.pods.iter().filter_map(|pod| pod.start_limit_seconds).min() {
+        Some(limit) => format!(" A probe allows {limit} s for the start."),
+        None => " No probe limits the start.".into(),
+    };
+    if !restart.unlisted_servers.is_empty() {
+        text += &format!(" The list has no pod for {}.", all_of(&restart.unlisted_servers));
+    }
+    text
+}
+
 /// What was found, why it matters, and what to do. `given` has the advice of the groups before it.
 fn add_group(page: &mut Page, group: &FindingGroup, given: &mut Vec<(Code, Vec<Steps>)>) {
     let examples = group.examples.iter().take(EXAMPLES_SHOWN);
@@ -154,6 +177,12 @@ impl Diagnosis {
         let state = self.tally().map_or("is healthy".into(), |tally| format!("has {tally}"));
         if self.count(Severity::Error) == 0 {
             return format!("{file} {state}. Nothing was found that would stop a restore on {on}.");
+        }
+        let mut errors = self.findings.iter().filter(|group| group.severity == Severity::Error);
+        if errors.all(|group| group.code.is_about_limits()) {
+            return format!(
+                "{file} {state}. Under its limits, a server would be killed while it loads this."
+            );
         }
         let partial =
             if self.partial { " The file is damaged, so only what could be read was examined." } else { "" };
@@ -237,8 +266,11 @@ impl Report for Diagnosis {
         if let Some(upgrade) = &self.upgrade {
             add_upgrade(upgrade, &mut page);
         }
-        if let Some(quorum) = self.quorum {
-            page.push(Block::Fields(vec![("Quorum", describe_quorum(quorum, self.product))]));
+        let mut fields = Vec::new();
+        fields.extend(self.quorum.map(|quorum| ("Quorum", describe_quorum(quorum, self.product))));
+        fields.extend(self.restart.as_ref().map(|restart| ("Restart", describe_restart(restart))));
+        if !fields.is_empty() {
+            page.push(Block::Fields(fields));
         }
         page.list("Notes", self.notes_in_words());
         page

@@ -5,6 +5,7 @@
 pub(crate) mod advisor;
 pub(crate) mod data_dir;
 pub(crate) mod report;
+pub(crate) mod restart;
 pub(crate) mod upgrade;
 pub(crate) mod voters;
 
@@ -12,6 +13,7 @@ use self::{
     advisor::{Advisor, plain_step},
     data_dir::{ExaminedSnapshot, Start, store::Outlook},
     report::{Diagnosis, Found},
+    restart::NextRestart,
     upgrade::Upgrade,
 };
 use super::log::{
@@ -31,7 +33,7 @@ use crate::{
         archive::source::{Source, SourceNote},
         scan::pass::Pass,
     },
-    memory::limit::MemoryLimit,
+    memory::{limit::MemoryLimit, model::Restore},
     product::{
         advice::Advice,
         any::{AnyProduct, read_inventories},
@@ -61,6 +63,20 @@ pub(crate) struct FurtherChecks {
     pub checks_upgrade: bool,
 }
 
+/// The finding for a state that does not fit, and the limit. One that the user names comes before that of the
+/// servers' pods, and that before the limit of snaptool's own container.
+fn memory_excess(
+    restore: &Restore,
+    limit: Option<MemoryLimit>,
+    restart: Option<&NextRestart>,
+) -> Option<(Finding, u64)> {
+    let is_given = limit.is_some_and(|limit| limit.is_given);
+    if let Some(restart) = restart.filter(|restart| !is_given && !restart.pods.is_empty()) {
+        return restart.memory_finding().zip(restart.lowest_memory_limit());
+    }
+    Some((Finding::new(Code::MemoryLimit, None, limit?.excess(restore)?), limit?.bytes))
+}
+
 /// Diagnoses a snapshot. What `also` asks shares the pass, and is among the answers.
 pub(crate) fn examine(
     product: AnyProduct,
@@ -85,10 +101,10 @@ pub(crate) fn examine(
         ..Questions::default()
     };
     let mut answers = product.read(source, pass, questions)?;
-    let excess = limit
-        .zip(answers.restore())
-        .and_then(|(limit, restore)| Some((limit.excess(&restore)?, limit.bytes)));
-
+    let restore = answers.restore();
+    let restart =
+        restore.as_ref().and_then(|restore| NextRestart::new(&answers.nodes, &inventories, restore));
+    let excess = restore.and_then(|restore| memory_excess(&restore, limit, restart.as_ref()));
     let stored = Stored { meta: answers.scanned.meta.as_ref(), nodes: &answers.nodes };
     let roster = answers.is_complete.then(|| Roster::new(Some(stored), data_dir.as_ref(), &inventories));
     let voters = roster
@@ -108,14 +124,19 @@ pub(crate) fn examine(
         let verdict = DataDir::read(&source.named)?.as_ref().map(data_dir::examine_store).transpose()?;
         directory = verdict.filter(|verdict| !verdict.start.ok);
     }
-    if let Some((excess, limit)) = excess {
-        let finding = Finding::new(Code::MemoryLimit, None, excess);
+    if let Some((finding, limit)) = excess {
         match &mut directory {
             Some(directory) => {
                 directory.findings.push(finding.fixed_by(FollowUp::Shrink { limit }));
                 directory.start.worsen(Outlook::Fails);
             }
             None => answers.findings.listed.push(finding.fixed_by(Fix::PruneDead)),
+        }
+    }
+    if let Some(finding) = restart.as_ref().and_then(NextRestart::probe_finding) {
+        answers.findings.listed.push(finding.fixed_by(Fix::PruneDead));
+        if let Some(directory) = &mut directory {
+            directory.start.worsen(Outlook::Fails);
         }
     }
     let mut upgrade = None;
@@ -131,6 +152,7 @@ pub(crate) fn examine(
         Diagnosis::new(source.name(), product, answers.target, parts, |finding| advisor.advise(finding));
 
     diagnosis.upgrade = upgrade;
+    diagnosis.restart = restart;
     diagnosis.partial = !answers.scanned.is_whole();
     diagnosis.notes = source_notes(source, diagnosis.start.as_ref());
     diagnosis.notes.extend(answers.never_saved.clone());
@@ -154,7 +176,7 @@ pub(crate) fn examine(
             .findings
             .listed
             .iter()
-            .any(|finding| finding.fix == Fix::PruneDead && finding.code != Code::MemoryLimit)
+            .any(|finding| finding.fix == Fix::PruneDead && !finding.code.is_about_limits())
     {
         let message =
             "No prune takes this file as it is. Repair it first, and then run doctor on the result.";

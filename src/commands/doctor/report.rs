@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::{
     data_dir::{DirectoryVerdict, Start},
+    restart::NextRestart,
     upgrade::Upgrade,
     voters::{Quorum, Voters},
 };
@@ -37,6 +38,9 @@ pub(crate) struct Diagnosis {
     /// The way to the target. It is set only if the user named one of a later line than the cluster runs.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub upgrade: Option<Upgrade>,
+    /// The limits of the servers' pods. It is set only if there is a list of pods.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub restart: Option<NextRestart>,
     #[serde(skip)]
     pub findings: Vec<FindingGroup>,
     #[serde(skip)]
@@ -98,6 +102,7 @@ impl Diagnosis {
             start: found.directory.map(|directory| directory.start),
             findings: groups.into_values().collect(),
             upgrade: None,
+            restart: None,
             notes: Vec::new(),
         }
     }

@@ -37,6 +37,7 @@ pub(crate) mod redact;
 pub(crate) mod repair;
 pub(crate) mod rules;
 pub(crate) mod select;
+pub(crate) mod server_pods;
 pub(crate) mod shelf;
 pub(crate) mod stale;
 pub(crate) mod view;

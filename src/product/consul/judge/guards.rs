@@ -2,7 +2,7 @@
 
 use jiff::SignedDuration;
 
-use super::{Judgement, facts::Facts};
+use super::{Judgement, facts::Facts, inquiry::Overlap};
 use crate::{
     base::{
         error::{Error, Result},
@@ -10,15 +10,20 @@ use crate::{
         hint::{Hint, Setting},
         units,
         units::{all_of, count, counted, some_of},
+        user_file::is_running_cluster,
     },
     evidence::{
         clock::{Clock, Point},
         cutoff::Cutoff,
-        inventory::{Inventory, Sighting},
+        inventory::{Inventory, InventoryKind, Sighting},
         verdict::{Evidence, Ruling},
     },
-    format::scan::pass::Scanned,
-    product::consul::state::{catalog::Catalog, health::Agent},
+    format::{archive::source::Source, scan::pass::Scanned},
+    product::consul::{
+        rules::quorum::known_servers,
+        server_pods::{pod_of, shows_server},
+        state::{catalog::Catalog, health::Agent},
+    },
 };
 
 /// A cluster that leaves stale registrations starts something at least this often.
@@ -80,23 +85,53 @@ fn lacks_latest_instance(facts: &Facts<'_>, catalog: &Catalog) -> Option<Finding
     Some(Finding::note(Code::InventoryOlder, message))
 }
 
+/// Refuses a list that has none of the snapshot's owners, unless something else shows that it is no mistake.
+fn require_other_tie(
+    inventory: &Inventory,
+    overlap: Overlap,
+    facts: &Facts<'_>,
+    catalog: &Catalog,
+) -> Result<()> {
+    let servers = known_servers(catalog);
+    if overlap.asked > 0 {
+        let is_own_cluster = servers.iter().any(|server| shows_server(inventory, server));
+        return if is_own_cluster { Ok(()) } else { Err(shares_nothing(inventory)) };
+    }
+    // It then judges nothing, and may still show the servers' limits.
+    let has_server = servers.iter().any(|server| pod_of(server, [inventory].into_iter()).is_some());
+    if inventory.is_fetched || has_server { Ok(()) } else { Err(cannot_judge(inventory, facts)) }
+}
+
+/// A file or a pipe is older than a snapshot that was taken just now. `apply` itself asks for the members.
+fn require_fetched(inventory: &Inventory) -> Result<()> {
+    if inventory.is_fetched || inventory.kind() == InventoryKind::Nodes {
+        return Ok(());
+    }
+    let message = format!(
+        "{} was made before the snapshot, which was taken just now. Whatever started in between would \
+         look dead",
+        inventory.name
+    );
+    Err(Error::invalid(message).about(Setting::Inventory).suggest(Hint::ListAfterSnapshot))
+}
+
 /// Refuses an inventory that shares nothing with the snapshot, and returns warnings about the others.
 pub(super) fn check_inventories(
     facts: &Facts<'_>,
     catalog: &Catalog,
+    source: &Source,
     scanned: &Scanned,
 ) -> Result<Vec<Finding>> {
     let mut warnings = Vec::new();
     for (inventory, overlap) in facts.inventories.all.iter().zip(&facts.overlaps) {
         if overlap.listed == 0 && inventory.len() > 0 {
-            return Err(if overlap.asked == 0 {
-                cannot_judge(inventory, facts)
-            } else {
-                shares_nothing(inventory)
-            });
+            require_other_tie(inventory, *overlap, facts, catalog)?;
+        }
+        if is_running_cluster(&source.named) && facts.request.before.is_none() {
+            require_fetched(inventory)?;
         }
         inventory.require_no_older(scanned.meta.as_ref())?;
-        warnings.extend(looks_older(inventory, scanned));
+        warnings.extend(looks_older(inventory, scanned).filter(|_| !inventory.is_fetched));
         warnings.extend(inventory.doubts());
     }
     for (&registrar, &instances) in &facts.inquiry.unjudged {
@@ -105,7 +140,9 @@ pub(super) fn check_inventories(
         let message = format!("No inventory can judge {instances} of {name}. To judge them, give {needed}.");
         warnings.push(Finding::note(Code::RegistrarNotJudged, message));
     }
-    warnings.extend(lacks_latest_instance(facts, catalog));
+    if facts.inventories.all.iter().any(|inventory| !inventory.is_fetched) {
+        warnings.extend(lacks_latest_instance(facts, catalog));
+    }
     Ok(warnings)
 }
 

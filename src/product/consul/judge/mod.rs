@@ -91,7 +91,7 @@ pub(crate) fn judge(
 ) -> Result<Judgement> {
     let own_points = facts.finish(state);
     let (catalog, facts, request) = (&state.catalog, &*facts, facts.request);
-    let mut warnings = guards::check_inventories(facts, catalog, scanned)?;
+    let mut warnings = guards::check_inventories(facts, catalog, source, scanned)?;
     let history = History::read(source, scanned, state, facts, &mut warnings)?;
     let outside_points = [&logged_points(source, scanned)[..], &history.points, &request.points].concat();
     let clock = own_points.into_clock(scanned.meta.as_ref(), outside_points);

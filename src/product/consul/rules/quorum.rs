@@ -25,6 +25,10 @@ pub(crate) fn examine_autopilot(state: &State, findings: &mut Collector) {
 }
 
 /// The datacenter's own nodes.
+pub(crate) fn known_servers(catalog: &Catalog) -> Vec<KnownNode> {
+    known_nodes(catalog).into_iter().filter(|node| node.is_server).collect()
+}
+
 pub(crate) fn known_nodes(catalog: &Catalog) -> Vec<KnownNode> {
     let mut nodes = Vec::new();
     for (id, node) in catalog.nodes.iter().filter(|(id, node)| node.present && !catalog.is_imported(*id)) {
