@@ -73,6 +73,11 @@ pub(crate) enum Mend {
 }
 
 impl Mend {
+    /// Whether Consul's API can do the same on a running cluster.
+    pub fn is_in_api(&self) -> bool {
+        matches!(self, Self::Remove | Self::ReleaseLock | Self::Unlink(..))
+    }
+
     /// Whether it can drop data. For some mends, only the attempt shows whether it does.
     pub fn may_lose(&self) -> bool {
         match self {

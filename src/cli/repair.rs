@@ -1,5 +1,7 @@
 //! `snaptool repair`
 
+use std::path::PathBuf;
+
 use super::{
     console::{FormatArg, Status},
     input::{FileArg, TargetArg},
@@ -10,9 +12,11 @@ use super::{
 };
 use crate::{
     base::{error::Result, finding::Code},
-    commands::repair::{repair, side_file::Outputs},
+    commands::repair::{plan::plan, repair, side_file::Outputs},
     format::archive::source::Source,
     product::request::{NewIdentity, RepairRequest},
+    render::json,
+    rewrite::destination::Destination,
     schema::secrets::Secrets,
 };
 
@@ -21,6 +25,7 @@ Examples:
   snaptool repair backup.snap -o fixed.snap
   snaptool repair backup.snap --target 1.7.3 --allow-loss --dry-run
   snaptool repair backup.snap --fix token-expired --allow-loss
+  snaptool repair consul:// --fix dedup-no-data --plan plan.json
   snaptool repair backup.snap --for-new-cluster --datacenter staging --fresh-ca
 
 The input is never changed. What is dropped goes to <output>.dropped.jsonl.";
@@ -33,6 +38,9 @@ pub(super) struct RepairArgs {
     file: FileArg,
     #[command(flatten)]
     output: OutputArgs,
+    /// Write a plan for `snaptool apply` instead, with the fixes that a running cluster's API can make
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["output", "for_new_cluster", "target", "consul"])]
+    plan: Option<PathBuf>,
     /// Show every change, and write nothing
     #[arg(long)]
     dry_run: bool,
@@ -97,7 +105,8 @@ impl RepairArgs {
     pub fn run(self) -> Result<Status> {
         let trial = Trial::new(&self.probe)?;
         let source = self.file.open()?.require_latest()?;
-        let outputs = if self.dry_run { None } else { Some(self.outputs(&source, &trial)?) };
+        let outputs =
+            if self.dry_run || self.plan.is_some() { None } else { Some(self.outputs(&source, &trial)?) };
         let request = RepairRequest {
             target: trial.target(self.target.target)?,
             allows_loss: self.allow_loss,
@@ -112,6 +121,17 @@ impl RepairArgs {
             },
         };
         let source = source.rereadable()?;
+        if let Some(path) = self.plan {
+            let destination =
+                (!self.dry_run).then(|| output::destination(path, self.output.force, &[&source]));
+            let destination = destination.transpose()?;
+            let (report, plan) = plan(&source, &request, destination.as_ref().map(Destination::name))?;
+            if let Some(destination) = destination {
+                destination.write(|out| json::write(&plan, out))?;
+            }
+            self.format.print(&report)?;
+            return Ok(Status::no_if(!report.beyond_plan.is_empty()));
+        }
         trial.admit(&source)?;
         let repaired = repair(&source, &request, outputs.as_ref())?;
         self.format.print(&repaired)?;

@@ -13,6 +13,7 @@ use crate::{
         release::{Target, target_or_null},
         shell::shell_path,
         text::{Text, path_as_text},
+        user_file::is_running_cluster,
     },
     format::archive::source::Source,
     memory::{load::Load, model::Model},
@@ -50,6 +51,9 @@ pub(crate) struct PruneReport {
     pub pruned: Pruned,
     pub before: StateSize,
     pub after: StateSize,
+    /// The input is a running cluster, which only a plan should change.
+    #[serde(skip)]
+    pub needs_plan: bool,
     /// The commands that put the result to use.
     pub next_commands: Vec<String>,
     /// The script with the calls for live agents, if one was asked for.
@@ -90,10 +94,14 @@ fn require_consent(criteria: &Criteria, goal: Goal<'_>) -> Result<()> {
     Err(Error::invalid(message).hint("Look at --dry-run first.").suggest(Hint::ACCEPT_LOSS))
 }
 
-fn next_commands(product: AnyProduct, goal: Goal<'_>, pruned: &Pruned) -> Vec<String> {
+fn next_commands(product: AnyProduct, source: &Source, goal: Goal<'_>, pruned: &Pruned) -> Vec<String> {
     let Some(destination) = goal.destination.filter(|_| !pruned.removed.is_empty()) else {
         return Vec::new();
     };
+    // A restore would cost a running cluster its later writes.
+    if is_running_cluster(&source.named) && !goal.is_plan {
+        return Vec::new();
+    }
     let command = if goal.is_plan { "snaptool apply" } else { product.conventions().restore_command };
     let mut commands = vec![format!("{command} {}", shell_path(&destination.path))];
     commands.extend(pruned.after_restore.iter().cloned());
@@ -139,7 +147,10 @@ pub(crate) fn prune(
         target: revision.target,
         before: StateSize::new(&load, source.file_bytes(), model.as_ref()),
         after: StateSize::new(&outcome.load, outcome.file_bytes, model.as_ref()),
-        next_commands: next_commands(product, goal, &pruned),
+        next_commands: next_commands(product, source, goal, &pruned),
+        needs_plan: is_running_cluster(&source.named)
+            && !goal.is_plan
+            && product.conventions().admit(CommandName::Prune, &[Setting::Plan]).is_ok(),
         agent_script: None,
         pruned,
     };

@@ -21,6 +21,7 @@ pub(crate) enum Evidence {
     AllocationTerminal,
     NodeMissing,
     NodeDown,
+    MethodGone,
     /// An inventory lacks it, and may not speak for it.
     MaybeOtherCluster,
     /// An inventory lacks it, and is not known to be whole.
@@ -67,7 +68,8 @@ impl Evidence {
             | Self::AllocationMissing
             | Self::AllocationTerminal
             | Self::NodeMissing
-            | Self::NodeDown => Verdict::Dead,
+            | Self::NodeDown
+            | Self::MethodGone => Verdict::Dead,
             Self::Listed | Self::AllocationRuns => Verdict::Alive,
             Self::MaybeOtherCluster
             | Self::Unlisted
@@ -132,6 +134,7 @@ impl Evidence {
             Self::AllocationRuns => "its allocation may run",
             Self::NodeMissing => "its node is missing",
             Self::NodeDown => "its node is down",
+            Self::MethodGone => "its auth method is gone",
         }
     }
 }

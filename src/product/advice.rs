@@ -45,6 +45,8 @@ pub(crate) enum NextStep {
         request: RepairRequest,
         mends: Vec<Code>,
     },
+    /// The repair of a running cluster, for the findings of one code.
+    PlanRepair(Code),
     Run(Steps),
     /// The request is the one that led to the finding.
     FollowUp(FollowUp, Criteria),

@@ -85,6 +85,8 @@ pub(crate) enum Thing {
     Coordinate,
     VirtualIp,
     Token,
+    Lock,
+    DeadLink,
     Job,
     Allocation,
     Evaluation,

@@ -3,6 +3,7 @@
 use std::{collections::BTreeMap, path::Path};
 
 use super::{
+    advice::running::plan_and_apply,
     apply::calls,
     command_line::CommandLine,
     evidence::{FOR_UNLISTED, describe_cutoff},
@@ -35,6 +36,8 @@ fn noun(thing: Thing) -> &'static str {
         Thing::Coordinate => "coordinate",
         Thing::VirtualIp => "virtual IP",
         Thing::Token => "token",
+        Thing::Lock => "lock",
+        Thing::DeadLink => "dead link",
         Thing::Job => "job",
         Thing::Allocation => "allocation",
         Thing::Evaluation => "evaluation",
@@ -204,7 +207,14 @@ impl Report for PruneReport {
             page.commands(FOR_UNLISTED, vec![again.text()]);
         }
         page.commands("Next", self.next_commands.clone());
-        if !self.is_plan && !self.dry_run {
+        if self.needs_plan && !pruned.removed.is_empty() {
+            let mut again = CommandLine::running();
+            for flag in ["-o", "--dry-run", "--agent-script"] {
+                again.without(flag);
+            }
+            let steps = plan_and_apply(&mut again, "plan.json");
+            page.commands("To remove the same from the running cluster", steps.commands());
+        } else if !self.is_plan && !self.dry_run {
             add_agent_step(&mut page, pruned, self.agent_script.as_deref());
             if self.agent_script.is_none() && !pruned.held_by_agents.is_empty() {
                 let mut again = CommandLine::running();

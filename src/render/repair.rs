@@ -7,7 +7,7 @@ use crate::{
         shell::shell_word,
         units::{all_of, bytes, count, counted},
     },
-    commands::repair::{Repaired, salvaged::Gap},
+    commands::repair::{Repaired, plan::RepairPlanReport, salvaged::Gap},
     product::{consul::rules::zeroed::ZeroedValue, mending::Change},
 };
 
@@ -84,6 +84,27 @@ impl Report for Repaired {
             let command = format!("snaptool bench restore {}", shell_word(&output.0));
             page.push(Block::Commands("Next".into(), vec![command]));
             page.commands("After the restore", self.after_restore.clone());
+        }
+        page
+    }
+}
+
+impl Report for RepairPlanReport {
+    fn page(&self) -> Page {
+        let (mut page, changes) = (Page::default(), counted(self.changes.len() as u64, "change"));
+        let summary = match &self.output {
+            Some(plan) => {
+                format!("Wrote the plan {plan}, which has {changes}. Nothing has been changed yet.")
+            }
+            None => format!("This is a dry run, so nothing was written. The plan would have {changes}."),
+        };
+        page.say(Tone::Plain, summary);
+        page.short_list("The plan", CHANGES_SHOWN, self.changes.iter().map(describe_change));
+        page.list("Left as it is", self.left.iter().map(|(&code, &findings)| describe_left(code, findings)));
+        let beyond = self.beyond_plan.iter().map(|(code, &n)| format!("[{code}] {}", counted(n, "finding")));
+        page.list("The API can't fix these, and only the repair of a saved snapshot can", beyond);
+        if let Some(plan) = self.output.as_ref().filter(|_| !self.changes.is_empty()) {
+            page.commands("Next", vec![format!("snaptool apply {}", shell_word(&plan.0))]);
         }
         page
     }

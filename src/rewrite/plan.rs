@@ -1,4 +1,4 @@
-//! A prune as a file, to be reviewed and then carried out on a running cluster. It holds no secret.
+//! A prune or a repair as a file, to be reviewed and then carried out on a cluster. It holds no secret.
 
 use std::io::Read;
 
@@ -57,6 +57,9 @@ pub(crate) struct Action {
     pub partition: String,
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub namespace: String,
+    /// It is an instance that passed its checks. Only a plan that has just been made knows that.
+    #[serde(skip)]
+    pub is_passing: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -83,6 +86,13 @@ pub(crate) enum Removable {
         node: String,
         name: String,
         index: u64,
+        /// The session stays if a key under this prefix has been written since the snapshot.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        unless_written: Option<String>,
+    },
+    /// The lock on a key, whose session does not exist. The key and its value stay.
+    Lock {
+        key: String,
     },
     Key {
         key: String,
@@ -92,6 +102,18 @@ pub(crate) enum Removable {
     },
     Token {
         accessor: String,
+    },
+    /// A binding rule whose auth method does not exist.
+    BindingRule {
+        id: String,
+    },
+    /// The links of a token to policies and roles that do not exist.
+    TokenLinks {
+        accessor: String,
+    },
+    /// The same for a role.
+    RoleLinks {
+        id: String,
     },
 }
 
@@ -109,7 +131,7 @@ impl Removable {
     pub fn catalog_node(&self) -> Option<&str> {
         match self {
             Self::Instance { node, .. } | Self::Check { node, .. } | Self::Node { node } => Some(node),
-            Self::Session { .. } | Self::Key { .. } | Self::KeysUnder { .. } | Self::Token { .. } => None,
+            _ => None,
         }
     }
 
@@ -118,13 +140,17 @@ impl Removable {
             Self::Instance { node, id, .. } => format!("instance {node}/{id}"),
             Self::Check { node, id } => format!("check {node}/{id}"),
             Self::Node { node } => format!("node {node}"),
-            Self::Session { node, name, index } if name.is_empty() => {
+            Self::Session { node, name, index, .. } if name.is_empty() => {
                 format!("unnamed session of index {index} on {node}")
             }
             Self::Session { node, name, .. } => format!("session \"{name}\" on {node}"),
             Self::Key { key } => format!("key {key}"),
             Self::KeysUnder { prefix } => format!("keys under {prefix}"),
             Self::Token { accessor } => format!("token {accessor}"),
+            Self::Lock { key } => format!("lock on key {key}"),
+            Self::BindingRule { id } => format!("binding rule {id}"),
+            Self::TokenLinks { accessor } => format!("dead links of token {accessor}"),
+            Self::RoleLinks { id } => format!("dead links of role {id}"),
         }
     }
 }

@@ -49,6 +49,11 @@ pub(super) fn is_passing(answer: &Answer) -> bool {
     answer.status == 429 || answer.status >= 500
 }
 
+/// Consul says "ACL not found" of the caller's own token too.
+pub(super) fn is_not_found(answer: &Answer) -> bool {
+    answer.status == 404 || answer.status != 200 && answer.text().contains("ACL not found")
+}
+
 pub(super) fn pause_after(attempt: u32) {
     thread::sleep(FIRST_PAUSE * (1 << (attempt - 1)));
 }

@@ -20,16 +20,6 @@ use crate::{
 };
 
 impl KeyRow {
-    /// A server tidies paths, and one without namespaces ignores them, so it may answer for another key.
-    fn belongs_to(&self, action: &Action) -> bool {
-        let has_name = match &action.target {
-            Removable::KeysUnder { prefix } => self.key.starts_with(prefix),
-            Removable::Key { key } => self.key == *key,
-            _ => false,
-        };
-        has_name && self.scope.is(&action.partition, &action.namespace)
-    }
-
     /// The action as it would be for this key alone, fit to be shown.
     fn own_action(&self, action: &Action) -> Action {
         let key = Safe(&masked_key(self.key.as_bytes(), self.session.as_bytes())).to_string();
@@ -46,8 +36,12 @@ pub(super) fn without_key(why: &str) -> &str {
 }
 
 impl<'a> Remover<'a> {
-    fn read_keys(&mut self, action: &Action, path: &str) -> Result<Fetched<Vec<KeyRow>>> {
-        let is_prefix = matches!(action.target, Removable::KeysUnder { .. });
+    pub(super) fn read_keys(
+        &mut self,
+        action: &Action,
+        path: &str,
+        is_prefix: bool,
+    ) -> Result<Fetched<Vec<KeyRow>>> {
         let recurse = if is_prefix { "&recurse" } else { "" };
         let url = format!("/v1/kv/{}?{}{recurse}", encoded(path), self.api.query(action));
         let what = format!("read {}", action.describe());
@@ -56,7 +50,11 @@ impl<'a> Remover<'a> {
             return Ok(Fetched { content: Vec::new(), is_filtered: true });
         }
         let mut listing = self.api.parse::<Vec<KeyRow>>(&what, &answer)?;
-        listing.content.retain(|row| row.belongs_to(action));
+        // A server tidies paths, and one without namespaces ignores them, so it may answer for another key.
+        listing.content.retain(|row| {
+            let has_name = if is_prefix { row.key.starts_with(path) } else { row.key == path };
+            has_name && row.scope.is(&action.partition, &action.namespace)
+        });
         if !self.rights.may_read(&self.api, Resource::KeysUnder { prefix: path }, action)? {
             listing.is_filtered = true;
         }
@@ -64,7 +62,7 @@ impl<'a> Remover<'a> {
     }
 
     fn remove_keys_at(&mut self, action: &Action, path: &str) -> Result<()> {
-        let listing = self.read_keys(action, path)?;
+        let listing = self.read_keys(action, path, matches!(action.target, Removable::KeysUnder { .. }))?;
         if listing.is_filtered {
             self.report.add(action, StepOutcome::Failed(WhyFailed::Unreadable));
         } else if listing.content.is_empty() {

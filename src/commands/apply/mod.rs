@@ -12,6 +12,7 @@ mod decide;
 pub(crate) mod executor;
 mod imports;
 mod keys;
+mod leftovers;
 mod node;
 pub(crate) mod report;
 pub(crate) mod restore;
@@ -97,7 +98,8 @@ impl<'a> Remover<'a> {
         self.remove_keys(&actions)?;
         self.remove_from_catalog(&actions)?;
         self.remove_sessions(&actions)?;
-        self.remove_tokens(&actions)
+        self.remove_tokens(&actions)?;
+        self.remove_leftovers(&actions)
     }
 }
 

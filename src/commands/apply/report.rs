@@ -32,6 +32,8 @@ pub(crate) enum Skip {
     Recovered,
     #[display("its agent is alive, although the list of members for this plan said otherwise")]
     LiveMember,
+    #[display("its auth method exists again")]
+    MethodIsBack,
     #[display("it is not empty")]
     NotEmpty,
     #[display("something on it stays")]
@@ -141,6 +143,9 @@ impl Executed<Removed> {
             Removable::Session { .. } => Thing::Session,
             Removable::Key { .. } | Removable::KeysUnder { .. } => Thing::Key,
             Removable::Token { .. } => Thing::Token,
+            Removable::Lock { .. } => Thing::Lock,
+            Removable::BindingRule { .. } => Thing::OtherRecord,
+            Removable::TokenLinks { .. } | Removable::RoleLinks { .. } => Thing::DeadLink,
         };
         *self.changes.removed.entry(thing).or_default() += 1;
         let mut name = action.describe();

@@ -7,11 +7,13 @@ use serde::Deserialize;
 use super::{
     Remover, api,
     api::LiveScope,
-    report::{StepOutcome, WhyFailed},
+    node::LiveNode,
+    report::{Skip, StepOutcome, WhyFailed},
     rights::Resource,
 };
 use crate::{
     base::{error::Result, text::encoded},
+    evidence::verdict::Evidence,
     rewrite::plan::{Action, Removable},
 };
 
@@ -32,12 +34,12 @@ type SessionIds = BTreeMap<(u64, String), String>;
 impl<'a> Remover<'a> {
     /// Makes one call that removes a thing. This is for the calls that have no compare-and-set. The path may
     /// hold a secret.
-    pub(super) fn remove_directly(&mut self, method: &str, path: &str) -> Result<StepOutcome> {
+    pub(super) fn write_directly(&mut self, method: &str, path: &str, body: &[u8]) -> Result<StepOutcome> {
         if self.api.dry_run {
             return Ok(StepOutcome::Removed);
         }
         self.api.pace(1);
-        let answer = self.api.call("remove a session or token", method, path, &[])?;
+        let answer = self.api.call("change a session or the ACLs", method, path, body)?;
         if answer.status == 200 {
             Ok(StepOutcome::Removed)
         } else {
@@ -56,10 +58,32 @@ impl<'a> Remover<'a> {
         Ok(ids)
     }
 
+    /// The outcome for a session whose holder may be at work again since a repair was planned.
+    fn has_come_back(
+        &mut self,
+        action: &Action,
+        node: &str,
+        folder: Option<&str>,
+    ) -> Result<Option<StepOutcome>> {
+        if action.reason == Evidence::FailedNode {
+            let live = LiveNode::read(&self.api, &action.partition, node)?;
+            if live.is_some_and(|live| !live.has_failed_agent()) {
+                return Ok(Some(StepOutcome::Skipped(Skip::Recovered)));
+            }
+        }
+        let Some(folder) = folder else { return Ok(None) };
+        let keys = self.read_keys(action, folder, true)?;
+        if keys.is_filtered {
+            return Ok(Some(StepOutcome::Failed(WhyFailed::Unreadable)));
+        }
+        let is_written = keys.content.iter().any(|key| key.modify_index > self.index);
+        Ok(is_written.then_some(StepOutcome::Skipped(Skip::Recovered)))
+    }
+
     pub(super) fn remove_sessions(&mut self, actions: &[&'a Action]) -> Result<()> {
         let mut by_path = BTreeMap::<String, SessionIds>::new();
         for action in actions {
-            let Removable::Session { node, name, index } = &action.target else { continue };
+            let Removable::Session { node, name, index, unless_written } = &action.target else { continue };
             let query = self.api.query(action);
             let path = format!("/v1/session/node/{}?{query}", encoded(node));
             if !by_path.contains_key(&path) {
@@ -72,9 +96,14 @@ impl<'a> Remover<'a> {
                 };
             }
             let outcome = match by_path[&path].get(&(*index, name.clone())) {
-                Some(id) => {
-                    self.remove_directly("PUT", &format!("/v1/session/destroy/{}?{query}", encoded(id)))?
-                }
+                Some(id) => match self.has_come_back(action, node, unless_written.as_deref())? {
+                    Some(outcome) => outcome,
+                    None => self.write_directly(
+                        "PUT",
+                        &format!("/v1/session/destroy/{}?{query}", encoded(id)),
+                        &[],
+                    )?,
+                },
                 None if self.rights.may_read(&self.api, Resource::SessionsOf { node }, action)? => {
                     StepOutcome::Gone
                 }

@@ -29,6 +29,7 @@ use crate::{
 #[serde(rename_all = "PascalCase", default)]
 struct LiveToken {
     description: String,
+    auth_method: String,
     service_identities: Option<Vec<TokenIdentity>>,
     modify_index: u64,
 }
@@ -115,6 +116,9 @@ impl<'a> Remover<'a> {
         if token.modify_index > self.index {
             return Ok(Some(Skip::Changed));
         }
+        if action.reason == Evidence::MethodGone {
+            return Ok(self.has_auth_method(action, &token.auth_method)?.then_some(Skip::MethodIsBack));
+        }
         if let Some(owner) = &action.owner {
             if self.kept_owners.contains(owner) {
                 return Ok(Some(Skip::InstanceStays));
@@ -137,7 +141,7 @@ impl<'a> Remover<'a> {
         if answer.status == 200 {
             return Ok(Some(self.api.parse("read a token", &answer)?.content));
         }
-        if answer.status == 404 || answer.text().contains("ACL not found") {
+        if api::is_not_found(&answer) {
             return Ok(None);
         }
         let message = format!("cannot read token {accessor}: {}", api::refusal(&answer));
@@ -156,7 +160,7 @@ impl<'a> Remover<'a> {
             };
             let outcome = match self.reason_to_keep(action, &token, &mut known)? {
                 Some(why) => StepOutcome::Skipped(why),
-                None => self.remove_directly("DELETE", &path)?,
+                None => self.write_directly("DELETE", &path, &[])?,
             };
             self.settle(action, outcome);
         }

@@ -6,7 +6,9 @@ use crate::{
     base::{
         finding::{Code, Finding, Remedy},
         fix::Fix,
+        hint::Setting,
         release::TargetSource,
+        user_file::is_running_cluster,
     },
     format::archive::source::Source,
     product::{
@@ -41,7 +43,7 @@ impl<'a> Advisor<'a> {
             .findings
             .errors()
             .map(|finding| finding.code)
-            .filter(|&code| code != Code::MemoryLimit)
+            .filter(|&code| !code.is_about_limits())
             .collect();
         Self {
             product,
@@ -57,10 +59,16 @@ impl<'a> Advisor<'a> {
     pub fn advise(&self, finding: &Finding) -> Option<Advice> {
         let step = match &finding.fix {
             Fix::PruneDead => return self.answers.for_the_dead.clone(),
+            Fix::Mend(mend) if mend.is_in_api() && self.takes_plans() => NextStep::PlanRepair(finding.code),
             Fix::Mend(_) => self.repair(finding.code)?,
             other => plain_step(other, self.criteria)?,
         };
         Some(Advice::new(self.source, step))
+    }
+
+    fn takes_plans(&self) -> bool {
+        is_running_cluster(&self.source.named)
+            && self.product.conventions().admit(CommandName::Repair, &[Setting::Plan]).is_ok()
     }
 
     /// A repair writes only a file that restores, so it must be allowed to mend every error too.

@@ -1,5 +1,6 @@
 //! Carries out the fixes that the rules' findings name.
 
+pub(crate) mod plan;
 mod salvage;
 pub(crate) mod salvaged;
 pub(crate) mod side_file;

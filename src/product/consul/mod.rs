@@ -28,6 +28,7 @@ pub(crate) mod log;
 pub(crate) mod native_inspect;
 pub(crate) mod ops;
 pub(crate) mod owners;
+mod plan;
 pub(crate) mod policy_rules;
 pub(crate) mod preview;
 pub(crate) mod product;

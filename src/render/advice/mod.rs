@@ -2,6 +2,7 @@
 
 pub(crate) mod follow_up;
 pub(crate) mod recovery;
+pub(crate) mod running;
 
 use std::path::Path;
 
@@ -11,7 +12,7 @@ use crate::{
         finding::Code,
         steps::{Removals, Steps},
         units::{all_of, counted},
-        user_file::is_stdin,
+        user_file::{is_running_cluster, is_stdin},
     },
     evidence::request::EvidenceRequest,
     product::{
@@ -27,7 +28,8 @@ pub(super) fn with_dry_run(line: &CommandLine) -> Steps {
     Steps::command(line.text()).after_dry_run(line.clone().switch("--dry-run", true).text())
 }
 
-fn prune(file: &Path, request: &Criteria, removes: Removals) -> Steps {
+/// What a prune removes, as the end of a sentence and one more.
+fn describe_prune(request: &Criteria, removes: Removals) -> String {
     let counts = [
         (removes.instances, "instance"),
         (removes.sidecars, "sidecar"),
@@ -39,12 +41,25 @@ fn prune(file: &Path, request: &Criteria, removes: Removals) -> Steps {
     if request.names.reach_beyond_instances() {
         things.push("the other records that you named".into());
     }
-    let reach = format!(
-        "The prune writes a copy without {}. Checks, sessions and locks go with their owner.",
-        all_of(things)
-    );
+    format!("{}. Checks, sessions and locks go with their owner.", all_of(things))
+}
+
+fn prune(file: &Path, request: &Criteria, removes: Removals) -> Steps {
+    let reach = format!("The prune writes a copy without {}", describe_prune(request, removes));
     Steps { removes: Some(removes), ..with_dry_run(CommandLine::new("prune", file).prune(request)) }
         .reaching(reach)
+}
+
+fn reach_of_repair(mut steps: Steps) -> Steps {
+    if steps.mends.len() > 1 {
+        let codes = all_of(&steps.mends);
+        steps = steps.reaching(format!("The repair acts on all of these findings: {codes}."));
+    }
+    if steps.mends.iter().any(|code| END_SESSIONS.contains(code)) {
+        steps =
+            steps.reaching("A session that ends loses every lock that it holds, and its prepared queries.");
+    }
+    steps
 }
 
 fn repair(file: &Path, request: &RepairRequest, mends: &[Code]) -> Steps {
@@ -53,13 +68,7 @@ fn repair(file: &Path, request: &RepairRequest, mends: &[Code]) -> Steps {
     if request.allows_loss || !request.fixes.is_empty() || mends.len() > 1 {
         worded = worded.after_dry_run(format!("{command} --dry-run"));
     }
-    if mends.len() > 1 {
-        worded = worded.reaching(format!("The repair acts on all of these findings: {}.", all_of(mends)));
-    }
-    if mends.iter().any(|code| END_SESSIONS.contains(code)) {
-        worded =
-            worded.reaching("A session that ends loses every lock that it holds, and its prepared queries.");
-    }
+    worded = reach_of_repair(worded);
     if request.allows_loss {
         worded = worded.reaching("Whatever the repair drops goes to a side file.");
     }
@@ -72,7 +81,9 @@ pub(crate) fn pipes_inventory(evidence: &EvidenceRequest) -> bool {
 
 fn reads_stdin(advice: &Advice) -> bool {
     match &advice.action {
-        NextStep::ListOwners { .. } | NextStep::Repair { .. } => is_stdin(&advice.file),
+        NextStep::ListOwners { .. } | NextStep::Repair { .. } | NextStep::PlanRepair(_) => {
+            is_stdin(&advice.file)
+        }
         NextStep::Doctor(request) => is_stdin(&advice.file) || pipes_inventory(&request.evidence),
         NextStep::Stale(request)
         | NextStep::Collect(request, _)
@@ -92,6 +103,11 @@ pub(crate) fn word(advice: &Advice) -> Steps {
         return worded;
     }
     let file = &advice.file;
+    if is_running_cluster(file)
+        && let Some(worded) = running::word(advice)
+    {
+        return worded;
+    }
     let worded = match &advice.action {
         NextStep::ListOwners { kind, model } => Steps::command(
             CommandLine::new("inspect", file).value("--by", kind.to_string()).model(model).text(),
@@ -104,6 +120,12 @@ pub(crate) fn word(advice: &Advice) -> Steps {
         }
         NextStep::PruneUnlisted(request) => with_dry_run(CommandLine::new("prune", file).prune(request)),
         NextStep::Repair { request, mends } => repair(file, request, mends),
+        NextStep::PlanRepair(code) => {
+            let mut line = CommandLine::new("repair", file);
+            let steps =
+                running::plan_and_apply(line.value("--fix", code.to_string()), &format!("{code}.plan.json"));
+            reach_of_repair(Steps { mends: vec![*code], ..steps })
+        }
         NextStep::Run(steps) => steps.clone(),
         NextStep::FollowUp(step, request) => follow_up::word(step, file, request),
     };

@@ -5,6 +5,7 @@ pub(crate) mod catalog;
 pub(crate) mod intentions;
 pub(crate) mod mend;
 mod new_cluster;
+pub(crate) mod plan;
 pub(crate) mod records;
 pub(crate) mod removal;
 
