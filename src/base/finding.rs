@@ -164,6 +164,7 @@ codes! {
         AppDown: "Marathon waits longer after each failed launch, so it may not be trying just now.",
         StaleRegistrations:
             "They cost memory and time in every restore, and one whose checks still pass is sent traffic.",
+        NodesEmpty: "consul-k8s made these for Kubernetes' nodes, and may leave them when those are gone.",
         AuthMethodNotSaved:
             "This version saves only its first auth method, so the backup lacks the others. After a restore, \
              create the method again under the same name. Its rules and tokens then work as before.",
@@ -243,7 +244,8 @@ codes! {
     NotPrunable, ServerInDoubt,
     // About a result.
     TakesHealthy, TakesLiveWork, SidecarsLeftBehind, ServersRemoved, NodesLeftEmpty, ReferencesStay,
-    LocksRemoved, LeasesNotRevoked, TokensEnded, RestoreRollsBack, AgentsRegisterAgain, NewChecksums,
+    LocksRemoved, LoginsOfPodsStay, LeasesNotRevoked,
+    TokensEnded, RestoreRollsBack, AgentsRegisterAgain, NewChecksums,
     WritesLost, DataLeftOut, LeftOut, ResultInDoubt,
 }
 

@@ -12,7 +12,7 @@ use crate::{
         clock::{Point, Witness},
         request::{Before, EvidenceRequest},
     },
-    product::request::{Criteria, ModelRequest, Names},
+    product::request::{Criteria, ModelRequest, Names, OldLogins},
 };
 
 const BY_AGE: &str = "By age";
@@ -66,6 +66,7 @@ impl EvidenceArgs {
         input::only_one_stdin(others.into_iter().chain(self.live.paths().map(PathBuf::as_path)))?;
         Ok(EvidenceRequest {
             before: self.deregistered_before.or(self.before_index.map(Before::Index)),
+            is_grace: false,
             inventories: self.live.request(),
             history: self.history.clone(),
             points: self.clock.clone(),
@@ -110,6 +111,9 @@ pub(super) struct Selectors {
     #[arg(long, value_name = "PREFIX", help_heading = BY_NAME)]
     kv_prefix: Vec<OsString>,
 
+    /// The login tokens of this auth method that are older than AGE, such as 7d, and name no pod
+    #[arg(long, value_name = "METHOD=AGE", help_heading = BY_NAME)]
+    logins: Vec<OldLogins>,
     /// Nomad's jobs whose ID or NAMESPACE/ID matches, with their versions, evaluations and allocations
     #[arg(long, value_name = "GLOB", help_heading = BY_NAME)]
     job: Vec<Glob>,
@@ -129,6 +133,7 @@ impl Selectors {
             session_names: self.session_name,
             session_nodes: input::names(self.session_node),
             kv_prefixes: input::names(self.kv_prefix),
+            logins: self.logins,
             jobs: self.job,
             ..Names::default()
         };

@@ -10,6 +10,8 @@ use crate::base::error::{Error, Result};
 #[derive(Clone, Default)]
 pub(crate) struct EvidenceRequest {
     pub before: Option<Before>,
+    /// The cutoff only spares what is younger, or can't be dated yet. A failing check stays no evidence.
+    pub is_grace: bool,
     pub inventories: InventoryRequest,
     /// Older snapshots, or folders of them.
     pub history: Vec<PathBuf>,
@@ -27,7 +29,11 @@ impl EvidenceRequest {
 
     /// A check that failed a moment ago proves nothing. It must be old, or be seen again and again.
     pub fn trusts_health(&self) -> bool {
-        self.before.is_some() || self.min_observations > 1
+        self.age_is_evidence() || self.min_observations > 1
+    }
+
+    pub fn age_is_evidence(&self) -> bool {
+        self.before.is_some() && !self.is_grace
     }
 }
 
@@ -63,6 +69,17 @@ impl std::str::FromStr for Before {
         span.map_err(|_| {
             "expected a duration such as 24h or 7d, a date such as 2026-12-25, or an RFC 3339 time".into()
         })
+    }
+}
+
+/// It prints as it can be typed.
+impl std::fmt::Display for Before {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Ago(span) => write!(f, "{span:#}"),
+            Self::Time(time) => write!(f, "{time}"),
+            Self::Index(index) => write!(f, "{index}"),
+        }
     }
 }
 

@@ -72,6 +72,7 @@ impl Criteria {
             (Setting::SessionName, !names.session_names.is_empty()),
             (Setting::SessionNode, !names.session_nodes.is_empty()),
             (Setting::KeyPrefix, !names.kv_prefixes.is_empty()),
+            (Setting::Logins, !names.logins.is_empty()),
             (Setting::Records, !names.records.is_empty()),
             (Setting::Job, !names.jobs.is_empty()),
             (Setting::LeasePrefix, !names.lease_prefixes.is_empty()),
@@ -167,12 +168,29 @@ pub(crate) struct Names {
     /// The nodes whose sessions go. With `session_names`, a session must fit both.
     pub session_nodes: Vec<Vec<u8>>,
     pub kv_prefixes: Vec<Vec<u8>>,
+    pub logins: Vec<OldLogins>,
     pub jobs: Vec<Glob>,
     pub lease_prefixes: Vec<Vec<u8>>,
     /// The stamp that each named ordinal must have.
     pub records: BTreeMap<u64, String>,
     /// Where those were read.
     pub record_files: Vec<PathBuf>,
+}
+
+/// The tokens that logins with one auth method made before some time.
+#[derive(Clone)]
+pub(crate) struct OldLogins {
+    pub method: String,
+    pub before: Before,
+}
+
+impl std::str::FromStr for OldLogins {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (method, age) = text.split_once('=').ok_or("expected METHOD=AGE, such as ci-jwt=7d")?;
+        Ok(Self { method: method.trim().into(), before: age.parse()? })
+    }
 }
 
 impl Names {
@@ -189,6 +207,7 @@ impl Names {
             && self.session_names.is_empty()
             && self.session_nodes.is_empty()
             && self.kv_prefixes.is_empty()
+            && self.logins.is_empty()
             && self.jobs.is_empty()
             && self.lease_prefixes.is_empty()
             && self.records.is_empty())

@@ -95,11 +95,18 @@ impl CommandLine {
     }
 
     fn evidence(&mut self, request: &EvidenceRequest) -> &mut Self {
-        let EvidenceRequest { before, inventories, history, points, estimates, min_observations } = request;
+        let EvidenceRequest {
+            before,
+            is_grace: _,
+            inventories,
+            history,
+            points,
+            estimates,
+            min_observations,
+        } = request;
         match before {
-            Some(Before::Ago(span)) => self.value("--deregistered-before", format!("{span:#}")),
-            Some(Before::Time(time)) => self.value("--deregistered-before", time.to_string()),
             Some(Before::Index(index)) => self.value("--before-index", index.to_string()),
+            Some(when) => self.value("--deregistered-before", when.to_string()),
             None => self,
         };
         self.values("--history", history.iter().map(|path| path_bytes(path)));
@@ -132,6 +139,7 @@ impl CommandLine {
             session_names,
             session_nodes,
             kv_prefixes,
+            logins,
             jobs,
             lease_prefixes,
             records: _,
@@ -144,6 +152,7 @@ impl CommandLine {
         self.values("--session-name", session_names.iter().map(ToString::to_string));
         self.values("--session-node", session_nodes);
         self.values("--kv-prefix", kv_prefixes);
+        self.values("--logins", logins.iter().map(|old| format!("{}={}", old.method, old.before)));
         self.values("--job", jobs.iter().map(ToString::to_string));
         self.values("--lease-prefix", lease_prefixes);
         self.values("--records", record_files.iter().map(|path| path_bytes(path)))

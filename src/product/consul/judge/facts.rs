@@ -200,7 +200,7 @@ impl<'a> Facts<'a> {
     fn settle_sightings(&mut self, catalog: &Catalog) {
         self.inquiry.finish();
         self.overlaps = self.inquiry.overlaps(catalog);
-        let coverage = Coverage::new(&self.inquiry, catalog, self.request.before.is_some());
+        let coverage = Coverage::new(&self.inquiry, catalog, self.request.age_is_evidence());
         for (id, standing) in coverage.node_standings().iter() {
             self.nodes[id].sighting = standing.sighting;
             self.nodes[id].doubt = standing.doubt;

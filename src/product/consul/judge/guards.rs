@@ -184,7 +184,12 @@ pub(super) fn outage(catalog: &Catalog, facts: &Facts<'_>) -> Option<(u64, u64)>
 
 pub(super) fn undatable(judgement: &Judgement, catalog: &Catalog) -> Option<String> {
     let cutoff = judgement.cutoff?;
-    let nodes = judgement.nodes.iter().map(|(_, ruling)| ruling);
+    // An old virtual node says nothing of whether the dead can be dated.
+    let nodes = judgement
+        .nodes
+        .iter()
+        .map(|(_, ruling)| ruling)
+        .filter(|ruling| ruling.evidence != Evidence::EmptyNode);
     let instances = catalog.present_instances().map(|(id, ..)| &judgement.instances[id]);
     let mut candidates = 0;
     for Ruling { evidence, .. } in nodes.chain(instances).chain(&judgement.tokens) {

@@ -57,6 +57,9 @@ impl Streak {
 #[derive(Default)]
 pub(super) struct History {
     pub points: Vec<Point>,
+    /// The times of the snapshots that repeat another's index, as those of a cluster with no writes do.
+    /// They date that index, and are no further observations.
+    pub repeats: Vec<Point>,
     /// How long nodes and instances have looked dead. Both are empty if no older snapshot is read.
     nodes: Column<Node, Streak>,
     instances: Column<Instance, Streak>,
@@ -108,7 +111,12 @@ fn is_same_moment(a: &Meta, b: &Meta) -> bool {
     a.index == b.index || a.time().is_some() && a.time() == b.time()
 }
 
-/// The snapshots that are older than `own`, newest first and one for each moment.
+/// A pruned copy's time is one millisecond after that of its original.
+fn is_well_before(time: Timestamp, other: &Meta) -> bool {
+    other.time().is_some_and(|later| later.duration_since(time).as_millis() > 100)
+}
+
+/// The snapshots that are no newer than `own`, newest first.
 fn older_snapshots(
     paths: Vec<PathBuf>,
     own: &Meta,
@@ -117,14 +125,14 @@ fn older_snapshots(
     let mut older = Vec::new();
     for path in paths {
         match read_meta(&path) {
-            Ok(meta) if is_same_moment(&meta, own) => {}
-            Ok(meta) if meta.index > own.index => unused.push((path, "it is newer")),
+            Ok(meta) if meta.index > own.index && !is_same_moment(&meta, own) => {
+                unused.push((path, "it is newer"))
+            }
             Ok(meta) => older.push((meta, path)),
             Err(_) => unused.push((path, "no Consul snapshot")),
         }
     }
     older.sort_by_key(|(meta, _)| (Reverse(meta.index), meta.time().is_none()));
-    older.dedup_by(|(meta, _), (newer, _)| is_same_moment(meta, newer));
     older
 }
 
@@ -175,9 +183,19 @@ impl History {
         let mut history = Self::default();
         // Servers are replaced one by one, so each snapshot shares one with the next.
         let mut servers: BTreeSet<String> = own.servers().iter().map(|server| server.id.clone()).collect();
-        let (mut unused, mut distinct) = (Vec::new(), 1);
+        let (mut unused, mut distinct, mut previous) = (Vec::new(), 1, own.clone());
         for (meta, path) in older_snapshots(paths, &own, &mut unused) {
             let shares_server = meta.servers().iter().any(|server| servers.contains(&server.id));
+            if let Some(same) = [&own, &previous].into_iter().find(|other| is_same_moment(&meta, other)) {
+                let earlier = meta.time().filter(|&time| shares_server && is_well_before(time, same));
+                history.repeats.extend(earlier.map(|time| Point {
+                    index: meta.index,
+                    time,
+                    source: Witness::History,
+                }));
+                continue;
+            }
+            previous = meta.clone();
             match history.add(&path, &meta, shares_server, state, facts) {
                 Ok(()) => {
                     distinct += 1;

@@ -40,6 +40,8 @@ pub(crate) struct Judgement {
     pub tokens: Vec<Ruling>,
     /// The nodes with no agent that lose their last instance, whether or not they go.
     pub emptied_nodes: Vec<Id<Node>>,
+    /// The virtual nodes that are empty already, whether or not they go.
+    pub idle_nodes: Vec<Id<Node>>,
     pub cutoff: Option<Cutoff>,
     pub clock: Clock,
     /// What stays only because no list is known to be whole.
@@ -93,7 +95,8 @@ pub(crate) fn judge(
     let (catalog, facts, request) = (&state.catalog, &*facts, facts.request);
     let mut warnings = guards::check_inventories(facts, catalog, source, scanned)?;
     let history = History::read(source, scanned, state, facts, &mut warnings)?;
-    let outside_points = [&logged_points(source, scanned)[..], &history.points, &request.points].concat();
+    let outside_points =
+        [&logged_points(source, scanned)[..], &history.points, &history.repeats, &request.points].concat();
     let clock = own_points.into_clock(scanned.meta.as_ref(), outside_points);
     let cutoff = request.before.map(|before| Cutoff::new(before, &clock, request.estimates)).transpose()?;
     warnings.extend(guards::clock_warnings(&clock, cutoff));
@@ -103,12 +106,14 @@ pub(crate) fn judge(
     let instances = judge.instance_rulings(&nodes);
     judge.keep_nodes_in_use(&mut nodes, &instances);
     let emptied_nodes = judge.empty_nodes(&mut nodes, &instances);
+    let idle_nodes = judge.idle_virtual_nodes(&mut nodes);
     let tokens = judge.token_rulings(&instances);
     let mut judgement = Judgement {
         nodes,
         instances,
         tokens,
         emptied_nodes,
+        idle_nodes,
         cutoff,
         clock,
         unlisted: Things::default(),
@@ -117,7 +122,7 @@ pub(crate) fn judge(
         undatable: None,
         warnings,
     };
-    judgement.undatable = guards::undatable(&judgement, catalog);
+    judgement.undatable = guards::undatable(&judgement, catalog).filter(|_| !request.is_grace);
     judgement.unlisted = unsettled::unlisted(catalog, &judgement);
     judgement.unsettled = unsettled::gather(catalog, facts, &judgement);
     judgement.warnings.splice(..0, unsettled::warnings(&judgement.unsettled, judgement.unlisted));

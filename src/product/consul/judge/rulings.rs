@@ -143,9 +143,10 @@ impl Judge<'_> {
             if self.is_orphan(id) {
                 // A proxy that was registered by hand needs no instance of its service, and may be in use.
                 let orphaned = self.aged(Evidence::ServiceGone, last_change, None);
-                rulings[id] = rulings[id].min(match self.cutoff {
-                    Some(_) => orphaned,
-                    None => orphaned.with_evidence(Evidence::NoCutoff),
+                rulings[id] = rulings[id].min(if self.facts.request.age_is_evidence() {
+                    orphaned
+                } else {
+                    orphaned.with_evidence(Evidence::NoCutoff)
                 });
             }
             let ruling = self.by_inventory(standing.sighting, last_change).unwrap_or(rulings[id]);
@@ -262,6 +263,31 @@ impl Judge<'_> {
             }
         }
         emptied
+    }
+
+    /// Finds the nodes that consul-k8s made for its pods, and that have nothing left on them. It makes one
+    /// again with the next pod, so that is evidence enough for whoever asks what is dead by age or by pods.
+    pub fn idle_virtual_nodes(&self, nodes: &mut Column<Node, Ruling>) -> Vec<Id<Node>> {
+        let catalog = self.catalog;
+        let mut has_instance = catalog.nodes.column(false);
+        for (id, ..) in catalog.present_instances() {
+            has_instance[catalog.node_of(id)] = true;
+        }
+        let is_asked =
+            self.facts.request.trusts_health() || self.facts.inventories.of_pods().next().is_some();
+        let mut idle = Vec::new();
+        for (id, node) in catalog.nodes.iter() {
+            let facts = self.facts.nodes[id];
+            if !node.is_synthetic || has_instance[id] || facts.is_used || catalog.is_imported(id) {
+                continue;
+            }
+            idle.push(id);
+            let ruling = self.observed(self.aged(Evidence::EmptyNode, facts.last_change, None), 0);
+            if is_asked && ruling.is_dead() {
+                nodes[id] = ruling;
+            }
+        }
+        idle
     }
 
     fn instances_by_pod(&self) -> HashMap<u64, Vec<Id<Instance>>> {

@@ -75,6 +75,14 @@ fn about_names(selection: &Selection, warnings: &mut Vec<Finding>) {
         );
         warnings.push(Finding::note(Code::ReferencesStay, message));
     }
+    if selection.old_logins_of_pods > 0 {
+        let message = format!(
+            "{} passes over {} of pods, since a pod can run for longer. Only a list of pods judges those.",
+            Setting::Logins,
+            counted(selection.old_logins_of_pods, "old token")
+        );
+        warnings.push(Finding::note(Code::LoginsOfPodsStay, message));
+    }
     if selection.locks_in_trees > 0 {
         let keys = counted(selection.locks_in_trees, "key");
         let message = format!("{} removes {keys} that a session holds as a lock.", Setting::KeyPrefix);

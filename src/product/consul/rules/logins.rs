@@ -121,8 +121,7 @@ impl Logins {
 
     pub fn finish(&self, assessment: &Assessment<'_>, findings: &mut Collector) {
         self.find_excess(assessment, findings);
-        let has_pod_list =
-            assessment.facts.inventories.all.iter().any(|inventory| inventory.kind() == InventoryKind::Pods);
+        let has_pod_list = assessment.facts.inventories.of_pods().next().is_some();
         let (orphans, evidence, fix) = if has_pod_list {
             (assessment.judgement.dead_tokens(), "that the inventory shows to be dead", Fix::PruneDead)
         } else {

@@ -164,6 +164,7 @@ pub(crate) fn find_down_and_dead(assessment: &Assessment<'_>, findings: &mut Col
     find_down(assessment, findings);
     find_much_critical(assessment, findings);
     find_failed_nodes(assessment, findings);
+    find_idle_nodes(assessment, findings);
     for app in assessment.facts.inventories.all.iter().flat_map(|inventory| &inventory.apps) {
         if app.wanted > 0 && app.running == 0 {
             findings.push(app_finding(app));
@@ -176,4 +177,22 @@ pub(crate) fn find_down_and_dead(assessment: &Assessment<'_>, findings: &mut Col
         let message = format!("{} {verb} dead, sidecars included", counted(dead, "registration"));
         findings.push(Finding::new(Code::StaleRegistrations, None, message).fixed_by(Fix::PruneDead));
     }
+}
+
+fn find_idle_nodes(assessment: &Assessment<'_>, findings: &mut Collector) {
+    /// A cluster has a few nodes that run no pod of the mesh just now.
+    const MANY_IDLE: usize = 20;
+    let Assessment { judgement, state, .. } = assessment;
+    let idle = &judgement.idle_nodes;
+    if idle.is_empty() {
+        return;
+    }
+    let names = some_of(idle.iter().map(|&id| state.catalog.node_label(id)), 3);
+    let message = format!("nothing is registered on {}: {names}", counted(idle.len() as u64, "virtual node"));
+    let all_go = idle.iter().all(|&id| judgement.nodes[id].is_dead());
+    let has_pod_list = assessment.facts.inventories.of_pods().next().is_some();
+    let fix = if all_go || has_pod_list { Fix::PruneDead } else { FollowUp::JudgeByPods.into() };
+    findings.push(
+        Finding::new(Code::NodesEmpty, None, message).fixed_by(fix).info_unless(idle.len() >= MANY_IDLE),
+    );
 }

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, ops::Range};
 
-use super::lookup;
+use super::{logins::LoginPicker, lookup};
 use crate::{
     base::{
         error::Result,
@@ -35,6 +35,7 @@ pub(crate) struct Finder<'a> {
     /// What each prefix matches, in the order of the prefixes.
     trees: Vec<Matches>,
     pub(super) locks_in_trees: u64,
+    pub(super) logins: LoginPicker<'a>,
     listed: Vec<Operation>,
     /// The first record whose stamp is not the one that names it.
     foreign: Option<u64>,
@@ -44,17 +45,18 @@ impl Analysis for Finder<'_> {
     fn parts(&self) -> Parts {
         let may_name_checks = !self.names.checks.is_empty() || !self.names.records.is_empty();
         let catalog = if may_name_checks { CatalogDetail::CheckIds } else { CatalogDetail::Checks };
-        Parts { catalog, sessions: true, ..Parts::default() }
+        Parts { catalog, sessions: true, acls: !self.names.logins.is_empty(), ..Parts::default() }
     }
 
     fn visit(&mut self, seen: &Seen<'_, '_>, state: &State) {
         let ordinal = seen.entry.record.ordinal();
         let is_in_tree = matches!(seen.entry.row, Row::Kv(kv) if self.add_to_trees(kv, ordinal, seen.scope));
-        let Some(claimed) = self.names.records.get(&ordinal) else { return };
-        if *claimed != stamp(seen.entry, self.last_index) {
+        let is_old_login = matches!(seen.entry.row, Row::Token(token) if self.logins.picks(token));
+        let claimed = self.names.records.get(&ordinal);
+        if claimed.is_some_and(|claimed| *claimed != stamp(seen.entry, self.last_index)) {
             self.foreign.get_or_insert(ordinal);
         }
-        if !is_in_tree {
+        if is_old_login || claimed.is_some() && !is_in_tree {
             self.listed.push(Operation::removing(seen, state));
         }
     }
@@ -67,6 +69,7 @@ impl<'a> Finder<'a> {
             last_index: pass.header.last_index,
             trees: vec![Matches::default(); names.kv_prefixes.len()],
             locks_in_trees: 0,
+            logins: LoginPicker::new(&names.logins, pass.meta().and_then(|meta| meta.time())),
             listed: Vec::new(),
             foreign: None,
         }

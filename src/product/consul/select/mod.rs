@@ -1,11 +1,13 @@
 //! Turns what a user names, and what the evidence shows to be dead, into operations.
 
 pub(crate) mod finder;
+mod logins;
 pub(crate) mod lookup;
 pub(crate) mod sparing;
 
 use std::collections::BTreeSet;
 
+pub(crate) use self::finder::Finder;
 use super::{
     judge::{
         Judgement,
@@ -29,8 +31,6 @@ use crate::{
     product::{removal::Reason, request::Names},
 };
 
-pub(crate) use self::finder::Finder;
-
 /// What is to go, before any cascade.
 pub(crate) struct Selection {
     pub nodes: Column<Node, Option<Reason>>,
@@ -43,6 +43,8 @@ pub(crate) struct Selection {
     dead_tokens: Vec<usize>,
     /// How many keys under the named prefixes are locks.
     pub locks_in_trees: u64,
+    /// How many login tokens are old enough, and stay because they name a pod.
+    pub old_logins_of_pods: u64,
 }
 
 /// An operation, and the grounds for it.
@@ -77,7 +79,9 @@ impl Selection {
             deletions: Vec::new(),
             dead_tokens: Vec::new(),
             locks_in_trees: finder.locks_in_trees,
+            old_logins_of_pods: finder.logins.of_pods,
         };
+        finder.logins.finish(state)?;
         for operation in finder.finish(scanned)? {
             selection.add(operation);
         }
