@@ -123,32 +123,32 @@ impl Drop for Guard {
 }
 
 /// Waits for its input to end, which it does when we do, however we are killed.
-const JANITOR: &str = r#"read _; rm -rf -- "$1" || { sleep 1; rm -rf -- "$1"; }"#;
+const SWEEPER: &str = r#"read _; rm -rf -- "$1" || { sleep 1; rm -rf -- "$1"; }"#;
 
 /// While it lives, a file or folder is removed if the process ends.
 pub(crate) struct DraftRemoval {
     /// The shell that cleans up after a kill. Without a shell there is none, and SIGKILL leaves the thing
     /// behind.
-    janitor: Option<Child>,
+    sweeper: Option<Child>,
     _guard: Guard,
 }
 
 impl Drop for DraftRemoval {
     fn drop(&mut self) {
         // Waiting closes its input.
-        if let Some(janitor) = &mut self.janitor {
-            let _ = janitor.wait();
+        if let Some(sweeper) = &mut self.sweeper {
+            let _ = sweeper.wait();
         }
     }
 }
 
-fn start_janitor(path: &Path) -> io::Result<Child> {
-    let mut janitor = Command::new("/bin/sh");
-    janitor.args(["-c", JANITOR, "sh"]).arg(path);
-    janitor.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+fn start_sweeper(path: &Path) -> io::Result<Child> {
+    let mut sweeper = Command::new("/bin/sh");
+    sweeper.args(["-c", SWEEPER, "sh"]).arg(path);
+    sweeper.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
     #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(&mut janitor, 0);
-    janitor.spawn()
+    std::os::unix::process::CommandExt::process_group(&mut sweeper, 0);
+    sweeper.spawn()
 }
 
 /// Makes a temporary file or folder that does not outlive the process.
@@ -160,8 +160,8 @@ pub(crate) fn temporary<T: AsRef<Path>>(
         let path = made.as_ref().to_owned();
         io::Result::Ok((made, move || drop(fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path)))))
     })?;
-    let janitor = start_janitor(made.as_ref()).ok();
-    Ok((made, DraftRemoval { janitor, _guard: guard }))
+    let sweeper = start_sweeper(made.as_ref()).ok();
+    Ok((made, DraftRemoval { sweeper, _guard: guard }))
 }
 
 /// A [`temporary`] folder that only its owner may enter.

@@ -43,7 +43,7 @@ It reaches Consul as the consul command does: by CONSUL_HTTP_ADDR, CONSUL_HTTP_T
 CONSUL_HTTP_TOKEN_FILE, CONSUL_CACERT and the other TLS variables. Whatever has changed \
 since the snapshot is skipped, so running it again is safe.";
 
-/// Carry out a plan from `prune` or `undo` on a running cluster
+/// Carry out a plan from `prune`, `repair` or `undo` on a running cluster
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct ApplyArgs {
@@ -52,9 +52,8 @@ pub(super) struct ApplyArgs {
     /// Really change the cluster. Without it, the cluster is only read
     #[arg(long)]
     yes: bool,
-    /// The most things to remove or put back in a second
-    #[arg(long, value_name = "N", default_value = "200", value_parser = clap::value_parser!(u32).range(1..))]
-    rate: u32,
+    #[command(flatten)]
+    rate: RateArg,
     /// Go on although the cluster has other servers than the plan's, as after a restore
     #[arg(long)]
     allow_other_cluster: bool,
@@ -71,6 +70,27 @@ pub(super) struct ApplyArgs {
     format: FormatArg,
 }
 
+#[derive(clap::Args)]
+pub(super) struct RateArg {
+    /// The most things to remove or put back in a second
+    #[arg(long, value_name = "N", default_value = "200", value_parser = clap::value_parser!(u32).range(1..))]
+    pub rate: u32,
+}
+
+/// Tells why a run stopped early if it did, and returns its exit status.
+pub(super) fn status_after<C>(report: &Executed<C>, has_left_some: bool) -> Status {
+    if let Some(error) = &report.error {
+        console::tell("error", &format!("stopped early: {}", render::error::describe(error)));
+    }
+    if interrupt::is_asked_to_stop() {
+        Status::Interrupted
+    } else if report.has_failed() {
+        Status::Failed
+    } else {
+        Status::no_if(has_left_some)
+    }
+}
+
 /// The function that moves a bar on by so many of its `total` steps.
 fn progress(verb: &str, total: u64) -> impl Fn(u64) + use<> {
     let (bar, done) = (console::steps(verb), Cell::new(0));
@@ -84,7 +104,7 @@ impl ApplyArgs {
     fn options(&self) -> ApplyOptions {
         ApplyOptions {
             is_confirmed: self.yes,
-            rate: self.rate,
+            rate: self.rate.rate,
             allows_other_cluster: self.allow_other_cluster,
             agent_calls_are_done: self.agent_calls_done,
         }
@@ -96,16 +116,7 @@ impl ApplyArgs {
         Executed<C>: Report,
     {
         self.format.print(report)?;
-        if let Some(error) = &report.error {
-            console::tell("error", &format!("stopped early: {}", render::error::describe(error)));
-        }
-        Ok(if interrupt::is_asked_to_stop() {
-            Status::Interrupted
-        } else if report.has_failed() {
-            Status::Failed
-        } else {
-            Status::no_if(has_left_some)
-        })
+        Ok(status_after(report, has_left_some))
     }
 
     fn remove(&self, plan: &OnlinePlan) -> Result<Status> {
@@ -113,7 +124,7 @@ impl ApplyArgs {
             self.agent_script.clone().map(|path| output::destination(path, self.force, &[])).transpose()?;
         let verb = if self.yes { "Removing" } else { "Checking" };
         let client = running::consul()?;
-        let report = apply(plan, &client, &self.options(), &progress(verb, plan.actions.len() as u64))?;
+        let report = apply(plan, &client, &self.options(), None, &progress(verb, plan.actions.len() as u64))?;
         let status = self.conclude(&report, !report.changes.skipped.is_empty())?;
         if let Some(script) = script {
             script.write(|out| out.write_all(report.changes.agent_script().as_bytes()))?;

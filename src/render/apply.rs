@@ -86,7 +86,8 @@ impl Removed {
         calls::script(&self.agent_calls)
     }
 
-    fn add_agent_calls(&self, page: &mut Page) {
+    /// `other_ways` has the sentences that name the command's own flags.
+    fn add_agent_calls(&self, page: &mut Page, other_ways: &str) {
         if self.agent_calls.is_empty() {
             return;
         }
@@ -95,9 +96,8 @@ impl Removed {
             Tone::Warning,
             format!(
                 "First make these calls, on the hosts of {agents}. An agent registers again what it still \
-                 holds, and it needs an instance's token to deregister it. --agent-script FILE saves the \
-                 calls. Then run this again for the rest. If an agent doesn't know what the catalog still \
-                 has, add --agent-calls-done."
+                 holds, and it needs an instance's token to deregister it. Then run this again for the \
+                 rest. {other_ways}"
             ),
         );
         if self.agent_calls.values().flatten().any(calls::needs_function) {
@@ -111,7 +111,7 @@ impl Removed {
             let mut commands: Vec<String> =
                 calls[..shown].iter().map(|call| calls::command(host, call)).collect();
             if shown < calls.len() {
-                commands.push(format!("# and {} more in the script", count((calls.len() - shown) as u64)));
+                commands.push(format!("# and {} more in --format json", count((calls.len() - shown) as u64)));
             }
             page.push(Block::Commands(format!("On {}", describe_host(host)), commands));
         }
@@ -128,10 +128,10 @@ impl Removed {
     }
 }
 
-impl Report for Executed<Removed> {
-    fn page(&self) -> Page {
-        let (mut page, changes) = (Page::default(), &self.changes);
-        changes.add_agent_calls(&mut page);
+impl Executed<Removed> {
+    pub(super) fn add_to(&self, page: &mut Page, other_ways: &str) {
+        let changes = &self.changes;
+        changes.add_agent_calls(page, other_ways);
         let (waiting, skipped): (Vec<_>, Vec<_>) =
             changes.skipped.iter().partition(|left| left.why == Skip::HeldByAgent);
         let things =
@@ -142,18 +142,27 @@ impl Report for Executed<Removed> {
             ("Skipped", skipped.len() as u64),
         ];
         self.add_summary(
-            &mut page,
+            page,
             ["Removed", "remove"],
             &format!("{things} from"),
             &numbers,
             waiting.is_empty(),
         );
         if self.dry_run {
-            add_list(&mut page, "Would remove", changes.removed_names.iter().cloned());
+            add_list(page, "Would remove", changes.removed_names.iter().cloned());
         }
-        add_list(&mut page, "Waiting for agents", waiting.iter().map(|left| left.what.clone()));
-        add_list(&mut page, "Skipped", skipped.iter().map(ToString::to_string));
-        add_list(&mut page, "Failed", self.failed.iter().map(ToString::to_string));
+        add_list(page, "Waiting for agents", waiting.iter().map(|left| left.what.clone()));
+        add_list(page, "Skipped", skipped.iter().map(ToString::to_string));
+        add_list(page, "Failed", self.failed.iter().map(ToString::to_string));
+    }
+}
+
+impl Report for Executed<Removed> {
+    fn page(&self) -> Page {
+        let mut page = Page::default();
+        let other_ways = "--agent-script FILE saves the calls. If an agent doesn't know what the catalog \
+                          still has, add --agent-calls-done.";
+        self.add_to(&mut page, other_ways);
         page
     }
 

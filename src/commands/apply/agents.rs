@@ -4,7 +4,7 @@
 //! catalog has lost, and it deregisters what it doesn't hold. So a row on its node stays until the
 //! agent has been told, and that row is how a later run knows that the call is still to be made.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeMap, net::IpAddr};
 
 use serde::Deserialize;
 
@@ -24,12 +24,16 @@ pub(super) enum AgentView {
 #[serde(rename_all = "PascalCase")]
 struct PoolMember {
     name: String,
+    addr: Option<IpAddr>,
 }
+
+/// The members' addresses, by their names.
+type Pool = BTreeMap<Vec<u8>, Option<IpAddr>>;
 
 pub(super) struct Agents {
     calls_are_done: bool,
     /// The gossip pool, once it has been read.
-    members: Option<BTreeSet<Vec<u8>>>,
+    members: Option<Pool>,
 }
 
 impl Agents {
@@ -46,11 +50,19 @@ impl Agents {
         if api.takes_scopes {
             return Ok(AgentView::Live);
         }
+        let is_member = self.pool(api)?.contains_key(&folded(node));
+        Ok(if is_member { AgentView::Live } else { AgentView::NotJoined })
+    }
+
+    pub fn address_of(&mut self, api: &Api<'_>, node: &str) -> Result<Option<IpAddr>> {
+        Ok(self.pool(api)?.get(&folded(node)).copied().flatten())
+    }
+
+    fn pool(&mut self, api: &Api<'_>) -> Result<&Pool> {
         if self.members.is_none() {
             let members: Vec<PoolMember> = api.get("list the members", "/v1/agent/members")?.content;
-            self.members = Some(members.iter().map(|member| folded(&member.name)).collect());
+            self.members = Some(members.iter().map(|member| (folded(&member.name), member.addr)).collect());
         }
-        let is_member = self.members.as_ref().is_some_and(|members| members.contains(&folded(node)));
-        Ok(if is_member { AgentView::Live } else { AgentView::NotJoined })
+        Ok(self.members.get_or_insert_default())
     }
 }

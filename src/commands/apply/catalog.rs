@@ -36,7 +36,7 @@ struct NodeWork<'a> {
 }
 
 /// The reads of each row of an action that the node's listing doesn't show.
-fn unseen_rows(api: &Api<'_>, action: &Action, live: Option<&LiveNode>) -> Vec<Json> {
+pub(super) fn unseen_rows(api: &Api<'_>, action: &Action, live: Option<&LiveNode>) -> Vec<Json> {
     let mut reads = Vec::new();
     match &action.target {
         Removable::Instance { node, id, sidecars, .. } => {
@@ -125,6 +125,15 @@ impl<'a> Remover<'a> {
             return Ok(None);
         }
         if agent != AgentView::HoldsNothing && !removal.calls.is_empty() {
+            if self.is_objected_to(action)? {
+                return Ok(None);
+            }
+            if let Some(unattended) = self.unattended.filter(|_| agent == AgentView::Live)
+                && let Some(outcome) = self.remove_at_agent(action, live, &removal, unattended.agent_port)?
+            {
+                self.settle(action, outcome);
+                return Ok(None);
+            }
             let host = AgentHost {
                 node: live.node.name.clone(),
                 address: live.node.address.clone(),
@@ -164,7 +173,13 @@ impl<'a> Remover<'a> {
     fn send(&mut self, work: &NodeWork<'a>, units: &[Unit<&'a Action>]) -> Result<()> {
         let mut refused = Vec::new();
         for batch in transaction::batches(units, self.api.rate) {
-            for (&action, refusal) in transaction::commit(&mut self.api, batch)? {
+            let mut cleared = Vec::new();
+            for unit in batch {
+                if !self.is_objected_to(unit.subject)? {
+                    cleared.push(unit.clone());
+                }
+            }
+            for (&action, refusal) in transaction::commit(&mut self.api, &cleared)? {
                 match refusal {
                     None => self.settle(action, StepOutcome::Removed),
                     Some(why) => refused.push((action, why)),

@@ -6,6 +6,7 @@
 
 pub(crate) mod agents;
 pub(crate) mod api;
+mod at_agent;
 mod catalog;
 mod cluster;
 mod decide;
@@ -40,7 +41,17 @@ use crate::{
     server::client::Client,
 };
 
+/// What a run does that nobody watches.
+#[derive(Clone, Copy)]
+pub(crate) struct Unattended<'a> {
+    /// Is asked just before each removal, and may give a reason to leave the thing.
+    pub objection: &'a dyn Fn(&Action) -> Result<Option<Skip>>,
+    /// The run calls live agents itself. This is their port, if it is not that of its own agent.
+    pub agent_port: Option<u16>,
+}
+
 struct Remover<'a> {
+    unattended: Option<Unattended<'a>>,
     api: Api<'a>,
     rights: Rights,
     agents: Agents,
@@ -51,6 +62,8 @@ struct Remover<'a> {
     held_owners: BTreeSet<&'a Text>,
     /// The owners of the instances that stay for another reason.
     kept_owners: BTreeSet<&'a Text>,
+    /// The owners of the instances that their agents have let go of.
+    released_owners: BTreeSet<&'a Text>,
     progress: &'a dyn Fn(u64),
 }
 
@@ -63,6 +76,15 @@ impl<'a> Remover<'a> {
         }
         self.report.add(action, outcome);
         (self.progress)(1);
+    }
+
+    /// Settles the action if there is an objection to it, and returns whether there was.
+    fn is_objected_to(&mut self, action: &'a Action) -> Result<bool> {
+        let Some(Unattended { objection, .. }) = self.unattended else { return Ok(false) };
+        self.api.require_no_signal()?;
+        let Some(why) = objection(action)? else { return Ok(false) };
+        self.settle(action, StepOutcome::Skipped(why));
+        Ok(true)
     }
 
     /// Fails the actions if the error is about their name alone. Any other error ends the run.
@@ -108,10 +130,12 @@ pub(crate) fn apply(
     plan: &OnlinePlan,
     client: &Client,
     options: &ApplyOptions,
+    unattended: Option<Unattended<'_>>,
     progress: &dyn Fn(u64),
 ) -> Result<Executed<Removed>> {
     execute(&plan.cluster, client, options, |api, report| {
         let mut remover = Remover {
+            unattended,
             api,
             rights: Rights::default(),
             agents: Agents::new(options.agent_calls_are_done),
@@ -119,6 +143,7 @@ pub(crate) fn apply(
             report,
             held_owners: BTreeSet::new(),
             kept_owners: BTreeSet::new(),
+            released_owners: BTreeSet::new(),
             progress,
         };
         remover.carry_out(plan)

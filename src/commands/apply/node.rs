@@ -27,6 +27,9 @@ pub(super) struct LiveService {
     pub name: String,
     #[serde(default)]
     namespace: String,
+    #[serde(default)]
+    pub address: String,
+    pub meta: Option<BTreeMap<String, String>>,
     pub modify_index: u64,
     #[serde(skip)]
     pub checks: Vec<LiveCheck>,

@@ -34,6 +34,10 @@ pub(crate) enum Skip {
     LiveMember,
     #[display("its auth method exists again")]
     MethodIsBack,
+    #[display("a pod of its name has started since the list was made")]
+    PodRuns,
+    #[display("it passes its checks, and too many such instances would go at once")]
+    OverLimit,
     #[display("it is not empty")]
     NotEmpty,
     #[display("something on it stays")]
@@ -111,6 +115,9 @@ pub(crate) struct Removed {
     pub removed_names: Vec<String>,
     pub already_gone: u64,
     pub skipped: Vec<Left<Skip>>,
+    /// The nodes whose agents the run tried to call itself, and could not.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unreached_agents: Vec<Left<String>>,
     #[serde(skip)]
     pub agent_calls: BTreeMap<AgentHost, Vec<AgentCall>>,
 }

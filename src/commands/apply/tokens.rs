@@ -126,6 +126,10 @@ impl<'a> Remover<'a> {
             if self.held_owners.contains(owner) {
                 return Ok(Some(Skip::HeldByAgent));
             }
+            // The catalog still shows what a dry run has only imagined gone.
+            if self.api.dry_run && self.released_owners.contains(owner) {
+                return Ok(None);
+            }
         }
         match registrars::described_pod(token.description.as_bytes()) {
             Some(pod) if self.agent_holds(action, token, pod, known)? => Ok(Some(Skip::NeededByAgent)),
@@ -160,6 +164,7 @@ impl<'a> Remover<'a> {
             };
             let outcome = match self.reason_to_keep(action, &token, &mut known)? {
                 Some(why) => StepOutcome::Skipped(why),
+                None if self.is_objected_to(action)? => continue,
                 None => self.write_directly("DELETE", &path, &[])?,
             };
             self.settle(action, outcome);

@@ -55,6 +55,7 @@ pub(crate) struct RefusedOperation {
 }
 
 /// Operations that happen together or not at all.
+#[derive(Clone)]
 pub(super) struct Unit<T> {
     /// What the caller knows them by.
     pub subject: T,
