@@ -118,6 +118,9 @@ pub(crate) struct Touch {
     /// A check's.
     #[serde(skip)]
     pub instance_id: Vec<u8>,
+    /// The thing is an instance that consul-k8s registered for a pod.
+    #[serde(skip)]
+    pub is_of_pod: bool,
     /// The thing is a key of consul-template's de-duplication.
     #[serde(skip)]
     pub is_dedup: bool,
@@ -172,6 +175,14 @@ impl Touch {
 
     pub fn removes(&self) -> bool {
         self.op.0.starts_with(b"delete") || matches!(&self.op.0[..], b"deregister" | b"destroy")
+    }
+
+    /// Whether it removes what a program clears away: a pod's instance, a login token, or a row of the
+    /// catalog by compare-and-set, as `apply` and the janitor do.
+    pub fn is_clean_up(&self) -> bool {
+        let is_in_catalog = matches!(self.kind, TouchKind::Service | TouchKind::Check | TouchKind::Node);
+        self.removes()
+            && (self.is_of_pod || !self.login.is_empty() || is_in_catalog && self.op.0 == b"delete-cas")
     }
 
     /// The same for all entries that touch one thing. That of a recursive delete is the start of its keys'.

@@ -20,6 +20,9 @@ pub(crate) struct Event {
     pub attempt: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub recovered: bool,
+    /// The write only clears dead registrations or logins away.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub clean_up: bool,
     pub touches: Vec<Touch>,
     /// How many keys or instances it is known to take along. It may have taken more.
     pub takes_along: u64,
@@ -35,6 +38,7 @@ impl Event {
             caller: caller.clone(),
             attempt: is_attempt,
             recovered: write.entry.is_recovered,
+            clean_up: !touches.is_empty() && touches.iter().all(Touch::is_clean_up),
             takes_along: touches.iter().map(|touch| touch.takes_along).sum(),
             touches,
         }
@@ -56,9 +60,9 @@ fn weight(touch: &Touch) -> u64 {
     }
 }
 
-/// Keeps the writes that remove most. Of equal ones it keeps the later.
+/// Keeps the writes that remove most. Of equal ones it keeps the later. Clean-ups come last.
 #[derive(Default)]
-pub(super) struct Destructive(BTreeMap<(u64, u64), Event>);
+pub(super) struct Destructive(BTreeMap<(bool, u64, u64), Event>);
 
 impl Destructive {
     pub fn add(&mut self, event: &Event, most: usize) {
@@ -68,7 +72,7 @@ impl Destructive {
         }
         let mut event = event.clone();
         event.touches.retain(Touch::removes);
-        self.0.insert((weight, event.index), event);
+        self.0.insert((!event.clean_up, weight, event.index), event);
         if self.0.len() > most {
             self.0.pop_first();
         }

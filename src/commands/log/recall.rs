@@ -24,6 +24,7 @@ struct KnownNames {
     node: Text,
     service: Text,
     login: Vec<u8>,
+    is_of_pod: bool,
 }
 
 #[derive(Clone)]
@@ -118,8 +119,8 @@ impl Recall {
         }
         let identity = self.identity(touch);
         if let Some(names) = self.names.get_mut(&identity) {
-            let Touch { name, node, service, login, .. } = touch.clone();
-            *names = Some(KnownNames { name, node, service, login });
+            let Touch { name, node, service, login, is_of_pod, .. } = touch.clone();
+            *names = Some(KnownNames { name, node, service, login, is_of_pod });
         }
     }
 
@@ -133,9 +134,9 @@ impl Recall {
             touch.service = if instance.service.0.is_empty() { instance.name } else { instance.service };
         }
         if lacks_names(touch)
-            && let Some(KnownNames { name, node, service, login }) = known(&self.identity(touch))
+            && let Some(KnownNames { name, node, service, login, is_of_pod }) = known(&self.identity(touch))
         {
-            (touch.name, touch.service, touch.login) = (name, service, login);
+            (touch.name, touch.service, touch.login, touch.is_of_pod) = (name, service, login, is_of_pod);
             if touch.node.0.is_empty() {
                 touch.node = node;
             }

@@ -194,7 +194,9 @@ impl LogTally {
             self.history.push_back(event);
         }
         if self.history.len() > most {
-            self.history.pop_front();
+            // Whoever asks for deletions must not find a person's pushed out by a program's.
+            let is_spare = |event: &Event| event.clean_up && !filter.operations.is_empty();
+            self.history.remove(self.history.iter().position(is_spare).unwrap_or(0));
         }
     }
 }

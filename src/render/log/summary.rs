@@ -10,11 +10,12 @@ use crate::{
         units::{all_of, bytes, count, counted, percent, seconds, share, some_of},
     },
     commands::log::{
+        events::Event,
         rate::Rate,
         summary::{Count, Hole, LogReport},
     },
     format::raftlog::Backend,
-    product::any::AnyProduct,
+    product::{any::AnyProduct, touch::Touch},
     render::page::{Align, Block, Page, Report, Tone, sparkline},
 };
 
@@ -148,11 +149,22 @@ impl LogReport {
 
     fn add_history(&self, page: &mut Page) {
         let shown = self.history.len() as u64;
-        if shown == self.writes {
-            return events::add_table(page, "The matching writes", &self.history);
+        let only_removals = self.history.iter().flat_map(|event| &event.touches).all(Touch::removes);
+        let (clean_ups, others): (Vec<Event>, Vec<Event>) =
+            self.history.iter().cloned().partition(|event| event.clean_up);
+        if only_removals && !clean_ups.is_empty() && !others.is_empty() {
+            events::add_table(page, "The matching writes, apart from clean-ups", &others);
+            let title = format!(
+                "The last {} of registrations and logins",
+                counted(clean_ups.len() as u64, "clean-up")
+            );
+            events::add_table(page, &title, &clean_ups);
+        } else if shown == self.writes {
+            events::add_table(page, "The matching writes", &self.history);
+        } else {
+            events::add_table(page, &format!("The last {}", counted(shown, "matching write")), &self.history);
         }
-        events::add_table(page, &format!("The last {}", counted(shown, "matching write")), &self.history);
-        if shown > 0 {
+        if shown > 0 && shown < self.writes {
             let all = count(self.writes);
             page.say(Tone::Plain, format!("Add --entries --format table to list all {all}."));
         }

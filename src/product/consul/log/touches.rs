@@ -39,7 +39,10 @@ fn node(name: &[u8], op: &[u8]) -> Touch {
 fn instance(service: Value<'_>, node: &[u8], op: &[u8]) -> Touch {
     let name = service.text("Service");
     let id = if service.text("ID").is_empty() { name } else { service.text("ID") };
-    let touch = Touch::new(TouchKind::Service, op, name).with_id(id).on_node(node);
+    let meta = service.get("Meta").pairs().iter();
+    let marks = meta.filter_map(|(key, value)| key.bytes().zip(value.bytes()));
+    let is_of_pod = registrars::marked_pod(marks).is_some();
+    let touch = Touch { is_of_pod, ..Touch::new(TouchKind::Service, op, name) }.with_id(id).on_node(node);
     touch.of_service(service.get("Proxy").text("DestinationServiceName")).within(service)
 }
 
