@@ -1,12 +1,11 @@
 //! `snaptool backups`
 
-use std::{io::Write, path::PathBuf};
+use std::path::PathBuf;
 
 use jiff::Timestamp;
 
 use super::{
-    console,
-    console::{FormatArg, Status},
+    console::{MetricsFormatArg, Status},
     input::ModelArgs,
     values,
 };
@@ -28,14 +27,6 @@ Examples:
 
 It exits 1 if a file is bad or foreign, if there is no backup, or if a limit is
 exceeded.";
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum BackupsFormat {
-    Table,
-    Json,
-    Markdown,
-    Prometheus,
-}
 
 /// Verify a folder of backups, and watch their age and growth
 #[derive(clap::Args)]
@@ -60,9 +51,8 @@ pub(super) struct BackupsArgs {
     max_rss: Option<u64>,
     #[command(flatten)]
     model_choice: ModelArgs,
-    /// How to print the result. prometheus is for the node exporter's textfile collector
-    #[arg(long, value_enum, default_value = "table", ignore_case = true, display_order = 800)]
-    format: BackupsFormat,
+    #[command(flatten)]
+    format: MetricsFormatArg,
 }
 
 fn age_in_seconds(text: &str) -> Result<f64, String> {
@@ -92,15 +82,7 @@ impl BackupsArgs {
             model: self.model_choice.request()?,
             now: Timestamp::now(),
         })?;
-        let print = |format: console::Format| FormatArg { format }.print(&backups);
-        match self.format {
-            BackupsFormat::Table => print(console::Format::Table)?,
-            BackupsFormat::Json => print(console::Format::Json)?,
-            BackupsFormat::Markdown => print(console::Format::Markdown)?,
-            BackupsFormat::Prometheus => {
-                console::write_out(|out| out.write_all(prometheus::metrics(&backups).as_bytes()))?;
-            }
-        }
+        self.format.print(&backups, prometheus::metrics)?;
         Ok(Status::no_if(!backups.ok))
     }
 }

@@ -54,6 +54,34 @@ pub(super) struct FormatArg {
     pub format: Format,
 }
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum MetricsFormat {
+    Table,
+    Json,
+    Markdown,
+    Prometheus,
+}
+
+/// The format, for a command that has metrics too.
+#[derive(clap::Args)]
+pub(super) struct MetricsFormatArg {
+    /// How to print the result. prometheus is for the node exporter's textfile collector
+    #[arg(long, value_enum, default_value = "table", ignore_case = true, display_order = 800)]
+    format: MetricsFormat,
+}
+
+impl MetricsFormatArg {
+    pub fn print<R: Report>(&self, report: &R, metrics: fn(&R) -> String) -> Result<()> {
+        let format = match self.format {
+            MetricsFormat::Table => Format::Table,
+            MetricsFormat::Json => Format::Json,
+            MetricsFormat::Markdown => Format::Markdown,
+            MetricsFormat::Prometheus => return write_out(|out| out.write_all(metrics(report).as_bytes())),
+        };
+        FormatArg { format }.print(report)
+    }
+}
+
 /// `COLUMNS` sets a width even for a pipe.
 fn screen(is_terminal: bool, measured: Option<(terminal_size::Width, terminal_size::Height)>) -> Screen {
     let given = env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());

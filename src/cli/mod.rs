@@ -19,6 +19,7 @@ mod generate;
 mod input;
 mod inspect;
 pub(crate) mod invocation;
+mod janitor;
 mod live;
 mod log;
 mod manual;
@@ -71,7 +72,7 @@ The snapshot is too large
   inspect  Say what fills it, and what a restore will cost
   stale    List the registrations that are dead, with the evidence
   prune    Write a smaller snapshot, or a plan of what to remove
-  apply    Carry out a plan of prune or undo on a running cluster
+  apply    Carry out a plan of prune, repair or undo on a running cluster
 The snapshot will not load, or the servers do not start
   verify   Check whether a server would restore it
   doctor   Say what is wrong with it or with a server's disk, and what to do
@@ -83,7 +84,7 @@ Something was deleted
   undo     Put back what a write deleted or overwrote
 Look around:    show, explore, report, diff, decode
 Take data out:  export, redact, convert
-Be prepared:    backups, bench, generate, completions, man{after-help}";
+Be prepared:    janitor, backups, bench, generate, completions, man{after-help}";
 
 const AFTER_HELP: &str = "\
 Examples:  snaptool inspect backup.snap      snaptool doctor /opt/consul
@@ -104,6 +105,7 @@ enum Command {
     Prune(prune::PruneArgs),
     Undo(undo::UndoArgs),
     Apply(apply::ApplyArgs),
+    Janitor(janitor::JanitorArgs),
     Repair(repair::RepairArgs),
     Recover(recover::RecoverArgs),
     Rescue(rescue::RescueArgs),
@@ -151,6 +153,7 @@ impl Command {
             Self::Prune(args) => args.run(),
             Self::Undo(args) => args.run(),
             Self::Apply(args) => args.run(),
+            Self::Janitor(args) => args.run(),
             Self::Doctor(args) => args.run(),
             Self::Log(args) => args.run(),
             Self::Diff(args) => args.run(),

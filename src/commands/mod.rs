@@ -24,6 +24,8 @@ pub(crate) mod export;
 pub(crate) mod generate;
 pub(crate) mod inspect;
 #[cfg(feature = "cli")]
+pub(crate) mod janitor;
+#[cfg(feature = "cli")]
 pub(crate) mod log;
 pub(crate) mod prune;
 #[cfg(feature = "cli")]

@@ -121,7 +121,7 @@ pub(crate) fn prune(
     let inventories = read_inventories(&criteria.evidence.inventories)?;
     let request =
         RemovalRequest { later: None, criteria, inventories: &inventories, listing, is_plan: goal.is_plan };
-    let Removal { scanned, revision, report: mut pruned, plan, weight } =
+    let Removal { scanned, revision, report: mut pruned, plan, weight, .. } =
         product.remove(source, pass, &request)?;
     drop(inventories);
     scanned.require_known_whole()?;

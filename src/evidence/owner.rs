@@ -1,5 +1,6 @@
 //! The tools that register services, and the things in a scheduler that a registration stands for.
 
+use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
 use crate::base::{hint::Setting, names, text::Text};
@@ -114,6 +115,12 @@ impl<'a> Pod<'a> {
             return None;
         }
         Some(Self { namespace, name, uid: if is_name(uid, b"-") { uid } else { b"" } })
+    }
+
+    /// The pod that [`Owner::label`] names so.
+    pub fn from_label(label: &'a Text) -> Option<Self> {
+        let (namespace, name) = label.0.strip_prefix(b"pod ")?.split_once_str("/")?;
+        Self::new(namespace, name, b"")
     }
 
     /// Whether both are known, and differ.

@@ -17,6 +17,7 @@ use crate::{
     evidence::{cutoff::Cutoff, inventory::Inventories, verdict::Evidence},
     format::scan::pass::Scanned,
     memory::{load::Load, model::Model},
+    product::questions::KnownNode,
     rewrite::{agent_call::AgentCalls, patch::Revision, plan::OnlinePlan},
 };
 
@@ -137,6 +138,8 @@ pub(crate) struct Removal {
     pub plan: Option<OnlinePlan>,
     /// The load of the input, and the model that weighs it, if the product has one.
     pub weight: Option<(Load, Model)>,
+    /// The servers' nodes, if there is a plan.
+    pub servers: Vec<KnownNode>,
 }
 
 impl Pruned {

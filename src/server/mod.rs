@@ -8,6 +8,7 @@ pub(crate) mod last_words;
 pub(crate) mod measure;
 pub(crate) mod probe;
 pub(crate) mod program;
+pub(crate) mod pushgateway;
 pub(crate) mod run;
 pub(crate) mod running;
 #[cfg(unix)]

@@ -167,6 +167,11 @@ impl Inventory {
     pub fn add_allocation(&mut self, id: &[u8], has_ended: bool, modified: Option<Timestamp>) {
         self.add(&Sighted::named(&id.to_str_lossy(), ended_if(has_ended, modified)));
     }
+    /// The same list, of which the user says that it covers at least so much.
+    pub fn covering(self, covers: Covers) -> Self {
+        Self { covers: self.covers.max(covers), ..self }
+    }
+
     pub fn kind(&self) -> InventoryKind {
         self.kind.unwrap_or(InventoryKind::Pods)
     }

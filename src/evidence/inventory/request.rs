@@ -50,8 +50,7 @@ impl InventoryRequest {
     pub fn read(&self, read_snapshot: SnapshotReader) -> Result<Inventories> {
         let mut all = Vec::new();
         for file in &self.files {
-            let inventory = file.read(self.namespace.as_deref(), read_snapshot)?;
-            all.push(Inventory { covers: inventory.covers.max(self.covers), ..inventory });
+            all.push(file.read(self.namespace.as_deref(), read_snapshot)?.covering(self.covers));
         }
         Ok(Inventories { all })
     }

@@ -245,6 +245,12 @@ impl Source {
         Ok(Self { origin: Opening::File(spool), is_reread: true, ..self })
     }
 
+    /// Copies the input as it comes.
+    pub fn copy_to(&self, mut out: &File) -> Result<()> {
+        let saving = |error| Error::io(format_args!("save {}", self.path.display()), &error);
+        io::copy(&mut self.bytes()?, &mut out).map(drop).map_err(saving)
+    }
+
     pub(super) fn file(&self) -> Option<&File> {
         match &self.origin {
             Opening::File(file) => Some(file),

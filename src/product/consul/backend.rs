@@ -255,5 +255,12 @@ pub(super) fn remove_stored_leases(
     let model = criteria.model.choice.model(&state.origin)?;
     let meta = Some(Meta::covering(scanned.meta.as_ref(), state.origin.last_index(&scanned)));
     let revision = Revision { patch, meta, target: Some(model.target) };
-    Ok(Removal { scanned, revision, report, plan: None, weight: Some((state.footprint.total(), model)) })
+    Ok(Removal {
+        scanned,
+        revision,
+        report,
+        plan: None,
+        servers: Vec::new(),
+        weight: Some((state.footprint.total(), model)),
+    })
 }

@@ -172,5 +172,5 @@ pub(super) fn remove(source: &Source, pass: Pass, request: &RemovalRequest<'_>) 
     let report = Pruned { needed_later, ..account(source, &state, &effects) };
     let (meta, target) = (origin.meta(&scanned), origin.target(criteria.model.choice.target));
     let revision = Revision { patch: effects.patch, meta: Some(meta), target: Some(target) };
-    Ok(Removal { scanned, revision, report, plan: None, weight: None })
+    Ok(Removal { scanned, revision, report, plan: None, servers: Vec::new(), weight: None })
 }

@@ -185,6 +185,7 @@ impl Product for Vault {
             revision: Revision { patch, meta, target: None },
             report,
             plan: None,
+            servers: Vec::new(),
             weight: None,
         })
     }

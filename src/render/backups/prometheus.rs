@@ -1,29 +1,16 @@
-//! The result of `backups` in Prometheus's text format, with no timestamps, as a textfile must be.
-
-use std::collections::BTreeMap;
+//! The result of `backups` as metrics.
 
 use super::changes;
 use crate::{
-    base::text::Text,
     commands::backups::{
         Backups,
         files::{BackupFigures, BackupStatus},
     },
+    render::metrics::{Metrics, label},
 };
 
 /// Each is a series of its own, so a folder full of rubbish may not name them all.
 const MAX_FAILED_FILES: usize = 20;
-
-struct Metrics {
-    /// The label that every sample has, so that the files of several folders can lie side by side.
-    folder: String,
-    text: String,
-}
-
-/// [`Text`] has escaped line ends and invalid bytes already, with backslashes.
-fn label(name: &str, value: impl Into<Text>) -> String {
-    format!("{name}=\"{}\"", value.into().to_string().replace('\\', "\\\\").replace('"', "\\\""))
-}
 
 fn status_label(status: BackupStatus) -> String {
     let name = match status {
@@ -35,28 +22,6 @@ fn status_label(status: BackupStatus) -> String {
 }
 
 impl Metrics {
-    /// Nothing if there is no sample. Two names can look alike once they are escaped, and are then summed:
-    /// a series that comes twice would spoil the whole file.
-    fn gauges(&mut self, name: &str, help: &str, samples: impl IntoIterator<Item = (Vec<String>, f64)>) {
-        let mut series = BTreeMap::<String, f64>::new();
-        for (mut labels, value) in samples {
-            labels.insert(0, self.folder.clone());
-            *series.entry(labels.join(",")).or_default() += value;
-        }
-        if series.is_empty() {
-            return;
-        }
-        self.text +=
-            &format!("# HELP snaptool_backups_{name} {help}\n# TYPE snaptool_backups_{name} gauge\n");
-        for (labels, value) in series {
-            self.text += &format!("snaptool_backups_{name}{{{labels}}} {value}\n");
-        }
-    }
-
-    fn gauge(&mut self, name: &str, help: &str, value: Option<f64>) {
-        self.gauges(name, help, value.map(|value| (Vec::new(), value)));
-    }
-
     fn add_verdict(&mut self, backups: &Backups) {
         self.gauge("ok", "1 if every gate passed, and else 0.", Some(f64::from(backups.ok)));
         let checked_at = backups.checked_at.as_second() as f64;
@@ -94,7 +59,7 @@ impl Metrics {
 }
 
 pub(crate) fn metrics(backups: &Backups) -> String {
-    let mut metrics = Metrics { folder: label("folder", backups.folder.clone()), text: String::new() };
+    let mut metrics = Metrics::new("snaptool_backups", label("folder", backups.folder.clone()));
     metrics.add_verdict(backups);
     if let Some((_, newest)) = backups.good().next_back() {
         metrics.add_newest(newest);

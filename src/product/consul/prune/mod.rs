@@ -23,7 +23,10 @@ use crate::{
         archive::{meta::Meta, source::Source},
         scan::pass::Pass,
     },
-    product::removal::{Pruned, Removal, RemovalRequest},
+    product::{
+        consul::rules::quorum::known_servers,
+        removal::{Pruned, Removal, RemovalRequest},
+    },
     rewrite::patch::Revision,
 };
 
@@ -70,5 +73,6 @@ pub(super) fn remove(source: &Source, pass: Pass, request: &RemovalRequest<'_>) 
     // The time stays, so that ages count from the same moment if the result is pruned again.
     let revision =
         Revision { patch, meta: Some(meta.moved_to(last_index, meta.time())), target: Some(model.target) };
-    Ok(Removal { scanned, revision, report, plan, weight: Some((state.footprint.total(), model)) })
+    let servers = if request.is_plan { known_servers(&state.catalog) } else { Vec::new() };
+    Ok(Removal { scanned, revision, report, plan, servers, weight: Some((state.footprint.total(), model)) })
 }

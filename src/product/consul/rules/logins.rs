@@ -14,7 +14,6 @@ use crate::{
         units::counted,
     },
     evidence::{
-        inventory::InventoryKind,
         owner::{Owner, Pod},
         verdict::Verdict,
     },
