@@ -79,6 +79,7 @@ pub(crate) fn snapshot(name: &Path) -> Result<Source> {
         500.. if manual.serves_stale && !is_stale => {
             format!("If there is no leader, '{}?stale' reads one server's own copy.", name.display())
         }
+        500.. => "Try again, or ask another server.".into(),
         _ => format!("Check {} and the TLS variables.", manual.address_variable()),
     };
     Err(refused(WHAT, &client, &answer).hint(hint))

@@ -22,7 +22,7 @@ use crate::{
         hint::Hint,
     },
     evidence::{
-        inventory::{Covers, Inventories},
+        inventory::{Covers, Inventories, InventoryFile, InventoryRequest},
         owner::Pod,
         request::{Before, EvidenceRequest},
         verdict::Evidence,
@@ -69,8 +69,18 @@ impl JanitorRequest {
     fn criteria(&self, history: Vec<PathBuf>) -> Result<Criteria> {
         let span = Span::try_from(self.grace).map_err(|_| Error::invalid("that grace is too long"))?;
         let before = (!self.grace.is_zero()).then_some(Before::Ago(span));
+        let list =
+            |cluster: &Kubernetes| InventoryFile { path: cluster.name.clone(), ..InventoryFile::default() };
+        let files = self.clusters.iter().map(list).collect();
+        let inventories = InventoryRequest { files, namespace: None, covers: self.covers };
         Ok(Criteria {
-            evidence: EvidenceRequest { before, is_grace: true, history, ..EvidenceRequest::default() },
+            evidence: EvidenceRequest {
+                before,
+                is_grace: true,
+                inventories,
+                history,
+                ..EvidenceRequest::default()
+            },
             names: Names { logins: self.logins.clone(), ..Names::default() },
             allows_outage: true,
             allows_loss: false,

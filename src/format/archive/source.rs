@@ -20,6 +20,7 @@ use crate::base::{
     hint::{Hint, recover_command},
     text::Text,
     units::counted,
+    user_file::is_stdin,
 };
 
 /// Is told how many bytes of the input have been read, and how many there are.
@@ -239,8 +240,9 @@ impl Source {
         let spool =
             tempfile::tempfile().and_then(|mut spool| io::copy(&mut stream, &mut spool).map(|_| spool));
         let spool = spool.map_err(|error| {
-            Error::io("keep a copy of the piped input", &error)
-                .hint("Set TMPDIR to a folder with room for it.")
+            let input = if is_stdin(&self.path) { "the piped input".into() } else { self.name().to_string() };
+            Error::io(format_args!("keep a copy of {input}"), &error)
+                .hint("If there was no room for it, set TMPDIR to a folder that has some.")
         })?;
         Ok(Self { origin: Opening::File(spool), is_reread: true, ..self })
     }

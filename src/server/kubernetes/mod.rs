@@ -6,7 +6,7 @@ mod connection;
 #[path = "left_out.rs"]
 mod connection;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 use serde::Deserialize;
@@ -17,7 +17,7 @@ use crate::{
     base::{
         error::{Error, Result},
         hint::Hint,
-        text::{Text, encoded},
+        text::encoded,
         user_file::scheme_and_rest,
     },
     evidence::{
@@ -42,7 +42,7 @@ struct ApiStatus {
 
 pub(crate) struct Kubernetes {
     /// `kube://CONTEXT`, as the user wrote it.
-    name: Text,
+    pub name: PathBuf,
     connection: Connection,
 }
 
@@ -62,7 +62,7 @@ impl Kubernetes {
 
     /// `what` completes "cannot …".
     fn failure(&self, what: &str, why: &str) -> Error {
-        Error::invalid(format!("cannot {what} of {}: {why}", self.name))
+        Error::invalid(format!("cannot {what} of {}: {why}", self.name.display()))
     }
 
     fn get(&self, what: &str, path: &str) -> Result<Answer> {
@@ -83,7 +83,7 @@ impl Kubernetes {
     pub fn pods(&self) -> Result<Inventory> {
         const WHAT: &str = "list the pods";
         let first_page = format!("/api/v1/pods?limit={PODS_IN_A_PAGE}");
-        let (mut pages, mut path) = (PodPages::new(self.name.clone()), first_page.clone());
+        let (mut pages, mut path) = (PodPages::new(self.name.as_path().into()), first_page.clone());
         loop {
             let answer = self.get(WHAT, &path)?;
             if answer.status != 200 {
