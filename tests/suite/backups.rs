@@ -1,7 +1,6 @@
 //! `backups`
 
 use std::{
-    path::PathBuf,
     process::{Command, Stdio},
     time::{SystemTime, UNIX_EPOCH},
 };
@@ -10,8 +9,8 @@ use serde_json::json;
 
 use crate::support::{
     Desk, column, finish,
-    programs::on_path,
-    sample, skip,
+    programs::promtool,
+    sample,
     state::{NOW, State, gzip, uuid},
 };
 
@@ -123,14 +122,6 @@ fn vault_s_backups_are_dated_by_their_archive() {
     // As `tar tvf` shows it.
     assert!(desk.json("backups in")["files"][0]["time"].as_str().unwrap().starts_with("2026-12-25T08:44"));
     desk.run("backups in --max-rss 1GiB").exits(1).says("predicted only for Consul");
-}
-
-fn promtool() -> Option<PathBuf> {
-    let found = on_path("promtool");
-    if found.is_none() {
-        skip("no promtool on PATH");
-    }
-    found
 }
 
 #[test]

@@ -2,6 +2,8 @@
 
 mod absence;
 mod clusters;
+mod kubectl;
+mod leftovers;
 mod property;
 mod registrars;
 

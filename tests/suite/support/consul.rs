@@ -282,6 +282,7 @@ impl Consul {
         let mut shell = Command::new("/bin/sh");
         shell.args(["-c", line]).current_dir(self.desk.path("")).env_clear();
         shell.env("PATH", self.search_path()).env("CONSUL_HTTP_ADDR", &self.address);
+        shell.env("KUBECONFIG", self.desk.path("kubeconfig"));
         shell.stdout(std::process::Stdio::piped()).stderr(std::process::Stdio::piped());
         super::finish(&mut shell, None)
     }

@@ -29,7 +29,7 @@ pub fn posix_shells() -> Vec<Command> {
 }
 
 /// The program keeps its own name, so that its folder can go on a test's PATH.
-fn install(name: &str, version: &str) -> Option<PathBuf> {
+fn install(package: &str, name: &str, version: &str) -> Option<PathBuf> {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("programs").join(format!("{name}-{version}"));
     let binary = folder.join(name);
     if !binary.exists() {
@@ -37,7 +37,7 @@ fn install(name: &str, version: &str) -> Option<PathBuf> {
         let prefix = scratch.path().join("env");
         let mut create = Command::new(on_path("micromamba")?);
         create
-            .args(["create", "-y", "-q", "-c", "conda-forge", &format!("{name}={version}"), "-p"])
+            .args(["create", "-y", "-q", "-c", "conda-forge", &format!("{package}={version}"), "-p"])
             .arg(&prefix)
             .stdout(Stdio::null());
         create.status().ok().filter(|status| status.success())?;
@@ -49,7 +49,7 @@ fn install(name: &str, version: &str) -> Option<PathBuf> {
 
 /// That very version from conda-forge. `None`, after saying that the test is skipped, if it can't be had.
 pub fn release(name: &str, version: &str) -> Option<PathBuf> {
-    let binary = install(name, version);
+    let binary = install(name, name, version);
     if binary.is_none() {
         skip(&format!("no {name} {version}: put micromamba on PATH"));
     }
@@ -59,14 +59,30 @@ pub fn release(name: &str, version: &str) -> Option<PathBuf> {
 /// `$<NAME>_BIN`, or the one on PATH, or that version from conda-forge. `None`, after saying that the
 /// test is skipped, if there is none to be had.
 pub fn program(name: &'static str, version: &str) -> Option<PathBuf> {
+    program_of(name, name, version)
+}
+
+/// The same for a program whose package has another name.
+pub fn program_of(package: &str, name: &'static str, version: &str) -> Option<PathBuf> {
     static FOUND: Mutex<BTreeMap<&str, Option<PathBuf>>> = Mutex::new(BTreeMap::new());
-    let variable = format!("{}_BIN", name.to_uppercase());
+    let variable = format!("{}_BIN", name.to_uppercase().replace('-', "_"));
     let find = || {
-        env::var_os(&variable).map(PathBuf::from).or_else(|| on_path(name)).or_else(|| install(name, version))
+        env::var_os(&variable)
+            .map(PathBuf::from)
+            .or_else(|| on_path(name))
+            .or_else(|| install(package, name, version))
     };
     let found = FOUND.lock().unwrap().entry(name).or_insert_with(find).clone();
     if found.is_none() {
         skip(&format!("no real {name}: set ${variable}, or put {name} or micromamba on PATH"));
+    }
+    found
+}
+
+pub fn promtool() -> Option<PathBuf> {
+    let found = on_path("promtool");
+    if found.is_none() {
+        skip("no promtool on PATH");
     }
     found
 }
