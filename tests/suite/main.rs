@@ -22,6 +22,8 @@ mod inspect;
 mod inventories;
 #[cfg(target_os = "linux")]
 mod isolation;
+#[cfg(all(unix, feature = "kubernetes"))]
+mod kubernetes;
 mod library;
 mod limits;
 mod log;
@@ -39,6 +41,8 @@ mod report;
 mod rescue;
 #[cfg(target_os = "linux")]
 mod runbook;
+#[cfg(unix)]
+mod running;
 mod salvage;
 mod show;
 mod stale;

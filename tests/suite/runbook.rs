@@ -1,6 +1,8 @@
 //! Each path of the runbook, as it is printed, on three real servers under a memory limit.
 
 mod cluster;
+#[cfg(feature = "kubernetes")]
+mod helm;
 mod nomad;
 
 use self::cluster::Cluster;

@@ -2,6 +2,8 @@
 
 pub mod browser;
 pub mod consul;
+#[cfg(all(unix, feature = "kubernetes"))]
+pub mod kubernetes;
 pub mod process;
 pub mod programs;
 pub mod state;
@@ -139,11 +141,12 @@ impl Desk {
         command.args(arguments).current_dir(self.0.path()).env_remove("COLUMNS").stdin(Stdio::null());
         // No test may reach a cluster that the developer's shell is set up for.
         for (name, _) in std::env::vars_os() {
-            if name.as_encoded_bytes().starts_with(b"CONSUL_") {
+            let prefixes = ["CONSUL_", "NOMAD_", "VAULT_", "KUBE"];
+            if prefixes.iter().any(|prefix| name.as_encoded_bytes().starts_with(prefix.as_bytes())) {
                 command.env_remove(name);
             }
         }
-        command.stdout(Stdio::piped()).stderr(Stdio::piped());
+        command.env("KUBECONFIG", self.path("kubeconfig")).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }
 
