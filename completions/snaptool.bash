@@ -55,6 +55,9 @@ _snaptool() {
             snaptool,inspect)
                 cmd="snaptool__subcmd__inspect"
                 ;;
+            snaptool,janitor)
+                cmd="snaptool__subcmd__janitor"
+                ;;
             snaptool,log)
                 cmd="snaptool__subcmd__log"
                 ;;
@@ -196,6 +199,9 @@ _snaptool() {
             snaptool__subcmd__help,inspect)
                 cmd="snaptool__subcmd__help__subcmd__inspect"
                 ;;
+            snaptool__subcmd__help,janitor)
+                cmd="snaptool__subcmd__help__subcmd__janitor"
+                ;;
             snaptool__subcmd__help,log)
                 cmd="snaptool__subcmd__help__subcmd__log"
                 ;;
@@ -266,7 +272,7 @@ _snaptool() {
 
     case "${cmd}" in
         snaptool)
-            opts="-h -V --threads --help --version inspect show explore verify backups doctor stale prune undo apply repair recover rescue convert decode diff log export redact report bench generate completions man help"
+            opts="-h -V --threads --help --version inspect show explore verify backups doctor stale prune undo apply janitor repair recover rescue convert decode diff log export redact report bench generate completions man help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1274,7 +1280,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__help)
-            opts="inspect show explore verify backups doctor stale prune undo apply repair recover rescue convert decode diff log export redact report bench generate completions man help"
+            opts="inspect show explore verify backups doctor stale prune undo apply janitor repair recover rescue convert decode diff log export redact report bench generate completions man help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1595,6 +1601,20 @@ _snaptool() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        snaptool__subcmd__help__subcmd__janitor)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         snaptool__subcmd__help__subcmd__log)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
@@ -1833,6 +1853,80 @@ _snaptool() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        snaptool__subcmd__janitor)
+            opts="-h --yes --grace --max-remove --namespace --logins --state --keep --live --live-covers --agent-port --rate --pushgateway --target --profile --format --threads --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --grace)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-remove)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --namespace)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --logins)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --state)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --keep)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --live)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --live-covers)
+                    COMPREPLY=($(compgen -W "namespaces cluster datacenter" -- "${cur}"))
+                    return 0
+                    ;;
+                --agent-port)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --rate)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --pushgateway)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --target)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --profile)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --format)
+                    COMPREPLY=($(compgen -W "table json markdown prometheus" -- "${cur}"))
+                    return 0
+                    ;;
+                --threads)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         snaptool__subcmd__log)
             opts="-h --top --free-pages --format --entries --from --to --since --until --key --prefix --node --service --op --caller --type --show-secrets --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
@@ -1922,7 +2016,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__prune)
-            opts="-o -h --output --force --plan --agent-script --dry-run --allow-loss --target --profile --consul --allow-network --format --deregistered-before --before-index --history --clock --estimate-age --min-observations --live --live-namespace --live-covers --allow-outage --node --instance --check --service --session-name --session-node --kv-prefix --job --records --lease-prefix --threads --help"
+            opts="-o -h --output --force --plan --agent-script --dry-run --allow-loss --target --profile --consul --allow-network --format --deregistered-before --before-index --history --clock --estimate-age --min-observations --live --live-namespace --live-covers --allow-outage --node --instance --check --service --session-name --session-node --kv-prefix --logins --job --records --lease-prefix --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2017,6 +2111,10 @@ _snaptool() {
                     return 0
                     ;;
                 --kv-prefix)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --logins)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -2152,7 +2250,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__repair)
-            opts="-o -h --output --force --dry-run --allow-loss --fix --skip --for-new-cluster --as-replacement --datacenter --fresh-ca --drop-tokens --show-secrets --target --consul --allow-network --format --threads --help"
+            opts="-o -h --output --force --plan --dry-run --allow-loss --fix --skip --for-new-cluster --as-replacement --datacenter --fresh-ca --drop-tokens --show-secrets --target --consul --allow-network --format --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2163,6 +2261,10 @@ _snaptool() {
                     return 0
                     ;;
                 -o)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --plan)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -2272,7 +2374,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__rescue)
-            opts="-o -h --yes --output --force --install --rollback --allow-loss --memory-limit --target --profile --format --deregistered-before --before-index --history --clock --estimate-age --min-observations --live --live-namespace --live-covers --allow-outage --node --instance --check --service --session-name --session-node --kv-prefix --job --records --threads --help"
+            opts="-o -h --yes --output --force --install --rollback --allow-loss --memory-limit --target --profile --format --deregistered-before --before-index --history --clock --estimate-age --min-observations --live --live-namespace --live-covers --allow-outage --node --instance --check --service --session-name --session-node --kv-prefix --logins --job --records --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2366,6 +2468,10 @@ _snaptool() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --logins)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --job)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -2420,7 +2526,7 @@ _snaptool() {
             return 0
             ;;
         snaptool__subcmd__stale)
-            opts="-h --instances --fail-above --target --profile --format --deregistered-before --before-index --history --clock --estimate-age --min-observations --live --live-namespace --live-covers --allow-outage --node --instance --check --service --session-name --session-node --kv-prefix --job --records --threads --help"
+            opts="-h --instances --fail-above --target --profile --format --deregistered-before --before-index --history --clock --estimate-age --min-observations --live --live-namespace --live-covers --allow-outage --node --instance --check --service --session-name --session-node --kv-prefix --logins --job --records --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2499,6 +2605,10 @@ _snaptool() {
                     return 0
                     ;;
                 --kv-prefix)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --logins)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
