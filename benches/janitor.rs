@@ -30,10 +30,11 @@ fn pod(number: u64) -> String {
         .collect();
     let container = json!({"name": "app", "image": "app:1", "env": variables});
     let uid = format!("00000000-0000-4000-8000-{number:012}");
+    let address = std::net::Ipv4Addr::from(0x0a00_0000 + number as u32);
     json!({
         "metadata": {"name": name(number), "namespace": "shop", "uid": uid},
         "spec": {"nodeName": format!("node-{}", number % 1000), "containers": [container, container]},
-        "status": {"phase": "Running", "podIP": format!("10.{}.{}.{}", number >> 16, number >> 8 & 255, number & 255)},
+        "status": {"phase": "Running", "podIP": address},
     })
     .to_string()
 }

@@ -37,7 +37,7 @@ fn every_reader_takes_the_running_cluster_and_none_advises_a_restore() {
         "doctor consul:// --live consul://",
         "stale consul://",
         "show consul:// service web",
-        "diff before.snap consul://",
+        "diff before.snap consul:// --type kv",
         "undo before.snap consul:// --dry-run",
         "report consul://",
         "repair consul:// --dry-run",
