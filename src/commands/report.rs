@@ -28,7 +28,7 @@ use crate::{
 /// How many owners of each kind are ranked.
 const OWNERS: usize = 2000;
 
-/// How many records of each kind are named as added, and as removed. It is about what a page holds.
+/// How many records of each kind are named as added, removed and changed. It is about what a page holds.
 const CHANGES: usize = 30_000;
 
 /// How many dead instances are named. A page has no room for more, even if their names are short.
@@ -73,7 +73,7 @@ pub(crate) fn full_report(source: &Source, older: Option<&Source>, request: &Cri
         listing: Some(Listing::Suspects(SUSPECTS)),
         ..Questions::default()
     };
-    let options = diff::DiffRequest::new(request.model.choice.clone(), Naming::AddedAndRemoved(CHANGES));
+    let options = diff::DiffRequest::new(request.model.choice.clone(), Naming::OfEachKind(CHANGES));
     let (diagnosis, mut answers) =
         examine(product, source, pass, request, questions, FurtherChecks::default())?;
 

@@ -32,6 +32,8 @@ pub(crate) struct Conventions {
     pub usual_cutoff_hours: Option<i64>,
     /// Completes "the file names no …", where a target had to be assumed.
     pub unnamed_version: &'static str,
+    /// Follows the version that a state names, if that is not its servers'.
+    pub version_is_of: &'static str,
     /// The command that restores a file of ours, without the file.
     pub restore_command: &'static str,
     /// How to learn which servers are alive.
@@ -151,7 +153,7 @@ impl Conventions {
         match source {
             TargetSource::Given => format!("{self} {release}"),
             TargetSource::Writer => format!("{self} {release}, which wrote the file"),
-            TargetSource::Log => format!("{self} {release}, by the raft log"),
+            TargetSource::Log => format!("{self} {release}, which is the version in the raft log"),
             TargetSource::Assumed => {
                 format!("{self} {release}, assumed because the file names no {}", self.unnamed_version)
             }

@@ -14,6 +14,7 @@ use crate::{
         finding::words_of,
         name_pattern::UNNAMED,
         steps::Steps,
+        text::Text,
         units,
         units::{bytes, count, counted, percent, share, some_of},
     },
@@ -78,7 +79,9 @@ impl Inspection {
         let snapshot = &self.snapshot;
         let taken = snapshot.time.map_or("at an unknown time".into(), units::time);
         let id = snapshot.id.as_deref().unwrap_or("no ID");
-        let version = snapshot.version.as_deref().unwrap_or("version not recorded");
+        let whose = self.product.conventions().version_is_of;
+        let version =
+            snapshot.version.as_ref().map_or("version not recorded".into(), |own| format!("{own}{whose}"));
         let datacenter = snapshot.datacenter.as_ref().map(|name| format!(" in {name}")).unwrap_or_default();
         let servers = match snapshot.servers.len() {
             0 => "servers not recorded".into(),
@@ -183,6 +186,18 @@ pub(super) fn owner_name(owner: &OwnerRow) -> String {
     if owner.name.0.is_empty() { UNNAMED.into() } else { owner.name.to_string() }
 }
 
+/// The top owners, with the totals of their folders among them.
+pub(super) fn with_folders(ranking: &Ranking) -> Vec<OwnerRow> {
+    let total = |folder: &OwnerRow| OwnerRow {
+        name: Text([&folder.name.0[..], b" (in all)"].concat()),
+        ..folder.clone()
+    };
+    let mut rows: Vec<OwnerRow> =
+        ranking.folders.iter().map(total).chain(ranking.top.iter().cloned()).collect();
+    rows.sort_by(OwnerRow::larger_first);
+    rows
+}
+
 /// The owners that are not among the top, as one.
 pub(super) fn the_rest(ranking: &Ranking) -> Option<OwnerRow> {
     let left =
@@ -231,7 +246,7 @@ fn add_ranking(page: &mut Page, kind: OwnerKind, ranking: &Ranking) {
             .chain(memory(owner.memory_bytes))
             .collect()
     };
-    page.table(&columns, ranking.top.iter().chain(&the_rest(ranking)).map(row));
+    page.table(&columns, with_folders(ranking).iter().chain(&the_rest(ranking)).map(row));
     if let Some(warning) = approximation(ranking) {
         page.say(Tone::Warning, warning);
     }

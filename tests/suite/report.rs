@@ -1,6 +1,8 @@
 //! `report`
 
+mod agreement;
 mod jobs;
+mod tables;
 
 use serde_json::json;
 

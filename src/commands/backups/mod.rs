@@ -90,7 +90,7 @@ fn set_other_clusters_apart(files: &mut [Backup]) {
 
 fn trend(old: &Backup, new: &Backup, model: &ModelRequest) -> Result<Trend> {
     let open = |path: &Path| Source::open(path)?.rereadable();
-    let options = diff::DiffRequest::new(model.choice.clone(), Naming::AddedAndRemoved(0));
+    let options = diff::DiffRequest::new(model.choice.clone(), Naming::OfEachKind(0));
     let difference = diff::diff(&open(&old.path)?, &open(&new.path)?, &options)?;
     Ok(Trend { since: old.file.clone(), difference })
 }

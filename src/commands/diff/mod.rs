@@ -59,9 +59,9 @@ pub(crate) const DEFAULT_DEPTH: usize = 3;
 pub(crate) enum Naming {
     /// The first few of each file.
     First,
-    /// Up to this many that were added, and as many that were removed. Each part of the catalog has that
-    /// room to itself, so that checks can't crowd out instances.
-    AddedAndRemoved(usize),
+    /// Up to this many that were added, removed and changed. Each part of the catalog has that room to
+    /// itself, so that checks can't crowd out instances.
+    OfEachKind(usize),
 }
 
 pub(crate) struct DiffRequest {
@@ -133,7 +133,7 @@ struct Comparison<'o> {
     tally: DiffTally,
     changes: Vec<ChangedRecord>,
     /// How many records have been offered a name, by whether they were removed and by their part.
-    named: HashMap<(bool, Option<usize>), usize>,
+    named: HashMap<(usize, Option<usize>), usize>,
     /// The old version of each changed record, by its place in the new file, if details are asked for.
     old_fields: HashMap<usize, FlatFields>,
 }
@@ -164,10 +164,15 @@ impl Comparison<'_> {
     fn take_room(&mut self, change: How, part: Option<CatalogPart>) -> bool {
         let (part, most) = match self.options.naming {
             Naming::First => (None, MAX_NAMED),
-            Naming::AddedAndRemoved(_) if change == How::Changed => return false,
-            Naming::AddedAndRemoved(most) => (part, most),
+            Naming::OfEachKind(most) => (part, most),
         };
-        let named = self.named.entry((change == How::Removed, part.map(|part| part as usize))).or_default();
+        // `First` has room for each side, and a changed record is on the new one.
+        let side = if matches!(self.options.naming, Naming::First) && change == How::Changed {
+            How::Added
+        } else {
+            change
+        };
+        let named = self.named.entry((side as usize, part.map(|part| part as usize))).or_default();
         *named += 1;
         *named <= most
     }

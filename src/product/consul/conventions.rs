@@ -47,6 +47,7 @@ pub(crate) static CONVENTIONS: Conventions = Conventions {
     ],
     usual_cutoff_hours: Some(24),
     unnamed_version: "version",
+    version_is_of: "",
     restore_command: "consul snapshot restore",
     members_command: "`consul members -detailed` with --live",
     stays_unredacted: "Names stay: those of nodes, services, checks, keys, sessions and policies, with \

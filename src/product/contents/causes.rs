@@ -43,7 +43,7 @@ impl Causes {
     pub(crate) fn of_owners(owners: &Owners) -> Self {
         let mut leaders = Vec::new();
         for (&kind, ranking) in &owners.0 {
-            if let Some(owner) = ranking.top.first() {
+            if let Some(owner) = ranking.largest_part.as_ref().or(ranking.top.first()) {
                 leaders.push(Leader {
                     kind,
                     owner: owner.clone(),

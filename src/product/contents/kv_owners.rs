@@ -7,7 +7,7 @@ use super::{
     ranking::{OwnerRow, Ranking},
 };
 use crate::{
-    base::{key_prefix, name_pattern::pattern, text::Text},
+    base::{key_prefix, name_pattern::pattern},
     memory::{load::Load, model::Model},
 };
 
@@ -35,6 +35,14 @@ fn has_generated_name(path: &[u8]) -> bool {
 /// A row's path and its load.
 type PrefixRow = (Vec<u8>, Load);
 
+#[derive(Default)]
+struct PrefixRows {
+    /// These share no key with each other.
+    parts: Vec<PrefixRow>,
+    /// The folders that several of those make up.
+    folders: Vec<PrefixRow>,
+}
+
 impl KvTally {
     /// `depth` counts segments from the start of a key, the prefix's included.
     pub fn new(prefix: &[u8], depth: Option<usize>) -> Self {
@@ -48,8 +56,14 @@ impl KvTally {
     pub fn ranking(mut self, most: usize, model: Option<&Model>) -> Ranking {
         self.0.finish();
         self.fold_lesser_folders();
-        let rows = self.rows().into_iter().map(|(name, load)| OwnerRow::new(Text(name), &load, model));
-        Ranking::new(rows, &self.0.total, self.0.groups.shortfall, most, model)
+        let PrefixRows { parts, folders } = self.rows();
+        let rank = |rows: &[PrefixRow]| {
+            let rows = rows.iter().map(|(name, load)| OwnerRow::new(name[..].into(), load, model));
+            Ranking::new(rows, &self.0.total, self.0.groups.shortfall, most, model)
+        };
+        let (ranking, folders) = (rank(&parts), rank(&folders).top);
+        let largest = ranking.top.first().into_iter().chain(folders.first()).min_by(|a, b| a.larger_first(b));
+        Ranking { largest_part: largest.cloned(), folders, ..ranking }
     }
 
     fn folder_weights(&self) -> BTreeMap<&[u8], Weight> {
@@ -113,11 +127,11 @@ impl KvTally {
         });
     }
 
-    /// Rows that share no key with each other.
-    fn rows(&self) -> Vec<PrefixRow> {
+    fn rows(&self) -> PrefixRows {
         let KvPaths { prefix, groups, total, .. } = &self.0;
         if self.0.depth.is_some() {
-            return groups.iter().map(|(path, load)| (path.to_vec(), *load)).collect();
+            let parts = groups.iter().map(|(path, load)| (path.to_vec(), *load)).collect();
+            return PrefixRows { parts, folders: Vec::new() };
         }
         let mut tree = PrefixTree { children: Children::new(), of_mounts: self.folders_of_mounts(), total };
         let mut top = Vec::new();
@@ -129,7 +143,7 @@ impl KvTally {
                 tree.children.entry(parent).or_default().push((path, load));
             }
         }
-        let mut rows = Vec::new();
+        let mut rows = PrefixRows::default();
         for (path, load) in top {
             tree.descend(path, load, &mut rows);
         }
@@ -167,10 +181,15 @@ impl PrefixTree<'_> {
         if is_worth_opening { apart } else { Vec::new() }
     }
 
-    fn descend(&self, path: &[u8], load: &Load, rows: &mut Vec<PrefixRow>) {
+    fn descend(&self, path: &[u8], load: &Load, rows: &mut PrefixRows) {
         let apart = self.listed_apart(path, load);
         if apart.is_empty() {
-            return rows.push((path.to_vec(), *load));
+            return rows.parts.push((path.to_vec(), *load));
+        }
+        // The total of nearly all keys says nothing, nor does one that a single thing makes up.
+        let is_nearly_all = |part: &Load, whole: &Load| part.bytes >= whole.bytes - whole.bytes / 10;
+        if !is_nearly_all(load, self.total) && !apart.iter().any(|(_, child)| is_nearly_all(child, load)) {
+            rows.folders.push((path.to_vec(), *load));
         }
         let mut rest = *load;
         for (child_path, child) in apart {
@@ -178,7 +197,7 @@ impl PrefixTree<'_> {
             rest = rest.without(child);
         }
         if rest.records > 0 {
-            rows.push(([path, b" (the rest)"].concat(), rest));
+            rows.parts.push(([path, b" (the rest)"].concat(), rest));
         }
     }
 }

@@ -1,6 +1,9 @@
 //! Owners of one kind, largest first.
 
-use std::{cmp::Reverse, collections::BTreeMap};
+use std::{
+    cmp::{Ordering, Reverse},
+    collections::BTreeMap,
+};
 
 use serde::Serialize;
 
@@ -51,6 +54,12 @@ pub(crate) struct OwnerRow {
 }
 
 impl OwnerRow {
+    /// Orders by memory, or else by size.
+    pub fn larger_first(&self, other: &Self) -> Ordering {
+        let key = |row: &Self| Reverse((row.memory_bytes, row.bytes));
+        key(self).cmp(&key(other)).then_with(|| self.name.cmp(&other.name))
+    }
+
     pub(crate) fn new(name: Text, load: &Load, model: Option<&Model>) -> Self {
         let copies_bytes = model.map_or(0, |model| model.copies(load));
         Self {
@@ -75,10 +84,7 @@ impl Ranking {
     ) -> Self {
         let (mut top, mut owners) = (Vec::new(), 0);
         let cut = |top: &mut Vec<OwnerRow>| {
-            top.sort_by(|a, b| {
-                (Reverse((a.memory_bytes, a.bytes)), &a.name)
-                    .cmp(&(Reverse((b.memory_bytes, b.bytes)), &b.name))
-            });
+            top.sort_by(OwnerRow::larger_first);
             top.truncate(most);
         };
         for row in rows {
@@ -91,6 +97,8 @@ impl Ranking {
         cut(&mut top);
         Self {
             top,
+            folders: Vec::new(),
+            largest_part: None,
             owners,
             count: total.records,
             bytes: total.bytes,
@@ -114,6 +122,12 @@ impl Ranking {
 pub(crate) struct Ranking {
     /// The largest by memory, or else by size. `count`, `bytes` and `memory_bytes` cover all.
     pub top: Vec<OwnerRow>,
+    /// The totals of the largest folders of keys that `top` has only in parts.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub folders: Vec<OwnerRow>,
+    /// The largest part of all keys, which may be a folder with several rows.
+    #[serde(skip)]
+    pub largest_part: Option<OwnerRow>,
     pub owners: u64,
     pub count: u64,
     pub bytes: u64,

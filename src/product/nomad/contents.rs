@@ -89,10 +89,12 @@ impl JobTally {
 
     pub fn visit(&mut self, entry: &Entry<'_>) {
         self.types.add(entry.kind.0, entry.record.size());
-        if let Some(job) = entry.parent_job() {
+        let job = entry.parent_job();
+        let is_in_namespace = job.is_some() || !entry.fields.text("Namespace").is_empty();
+        if let Some(job) = job {
             self.jobs.entry(job).or_default().add(entry);
         }
-        if !entry.fields.text("Namespace").is_empty() {
+        if is_in_namespace {
             self.namespaces.entry(entry.namespace().into()).or_default().add(entry);
         }
         if entry.is_terminal() {

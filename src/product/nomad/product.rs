@@ -62,7 +62,8 @@ static CONVENTIONS: Conventions = Conventions {
     takes,
     owner_kinds: &[OwnerKind::Job, OwnerKind::Namespace],
     usual_cutoff_hours: None,
-    unnamed_version: "server's version",
+    unnamed_version: "version of its servers",
+    version_is_of: " on its newest client",
     restore_command: "nomad operator snapshot restore",
     members_command: "`nomad server members -verbose` with --live",
     stays_unredacted: "Names stay: those of nodes, jobs, tasks, services, variables and environment \

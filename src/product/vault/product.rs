@@ -70,6 +70,7 @@ static CONVENTIONS: Conventions = Conventions {
     owner_kinds: &[OwnerKind::Kv, OwnerKind::Lease],
     usual_cutoff_hours: None,
     unnamed_version: "version",
+    version_is_of: "",
     restore_command: "vault operator raft snapshot restore -force",
     members_command: "`vault operator raft autopilot state`",
     stays_unredacted: "",

@@ -98,21 +98,29 @@ fn rank(change: &ChangedRecord) -> u8 {
     }
 }
 
-/// What was added and removed, by name.
+/// What was added, removed and changed, by name.
 pub(super) fn names(difference: &Difference, room: usize) -> Markup {
     let mut changes: Vec<&ChangedRecord> = difference.changes.iter().collect();
-    changes.sort_by_key(|change| rank(change));
+    // Checks change all the time, and must not take the room of what came and went.
+    changes.sort_by_key(|change| (change.change == How::Changed, rank(change)));
     let rows = changes.into_iter().map(|change| {
         vec![
             Cell::Name(change.name.to_string()),
             Cell::Short(change.part.map_or(change.kind.as_str(), |part| noun(part)).into()),
-            Cell::Short(if change.change == How::Added { "added" } else { "removed" }.into()),
+            Cell::Short(
+                match change.change {
+                    How::Added => "added",
+                    How::Removed => "removed",
+                    How::Changed => "changed",
+                }
+                .into(),
+            ),
         ]
     });
     let table = HtmlTable {
-        caption: "Added and removed",
+        caption: "Added, removed and changed",
         titles: &["Name", "Kind", "Change"],
-        total: difference.total.added + difference.total.removed,
+        total: difference.total.added + difference.total.removed + difference.total.changed,
         room,
         lister: Some("snaptool diff --details"),
     };

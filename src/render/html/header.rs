@@ -5,7 +5,7 @@ use maud::{Markup, html};
 use super::{changes, words::Words};
 use crate::{
     base::{
-        finding::Severity,
+        finding::{Code, Severity},
         units,
         units::{bytes, count, counted, seconds},
     },
@@ -86,6 +86,21 @@ fn obstacle(report: &FullReport, words: &Words) -> Markup {
     }
 }
 
+/// A cut that is only a warning, since the file has a checksum, still puts every figure in doubt.
+fn probable_cut(report: &FullReport, words: &Words) -> Markup {
+    let is_told = error_group(report).is_some_and(|group| group.code == Code::EndMissing);
+    let cut = report.diagnosis.findings.iter().find(|group| group.code == Code::EndMissing && !is_told);
+    html! {
+        @if let Some(example) = cut.and_then(|group| group.examples.first()) {
+            div.obstacle role="alert" {
+                p { b { "This file was probably cut, so the figures below may be too low." } }
+                p { span.badge { (example.finding.severity) } " " (words.prose(&describe_example(example))) }
+                p.aside { (Code::EndMissing.explanation()) }
+            }
+        }
+    }
+}
+
 /// `contents` are the links to the sections.
 pub(super) fn header(report: &FullReport, file: &str, words: &Words, contents: &Markup) -> Markup {
     let inspection = &report.inspection;
@@ -101,6 +116,7 @@ pub(super) fn header(report: &FullReport, file: &str, words: &Words, contents: &
                 p.compared { (words.prose(&earlier_state::describe(earlier))) }
             }
             (obstacle(report, words))
+            (probable_cut(report, words))
             @if let Some(difference) = &report.difference {
                 p.compared { (words.prose(&changes::headline(difference))) }
             }
@@ -111,7 +127,7 @@ pub(super) fn header(report: &FullReport, file: &str, words: &Words, contents: &
             }
             p.verdict { (words.prose(&describe_contents(inspection).join(" "))) }
             @if let Some(next) = inspection.advice.as_ref().filter(|_| restores) {
-                (words.advice(&advice::word(next)))
+                div.next { (words.advice(&advice::word(next))) }
             }
             @if words.hides_folders() { p.aside { "Files are named here without their folders." } }
             nav.contents aria-label="Sections" { (contents) }

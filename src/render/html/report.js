@@ -58,6 +58,7 @@ class Treemap {
   static HUES = [212, 28, 152, 276, 48, 186, 344, 96];
   // The height of a tile's label of two lines.
   static LABEL = 44;
+  static SMALLEST_STOP = 8;
 
   constructor(map) {
     this.map = map;
@@ -65,8 +66,8 @@ class Treemap {
     this.switches = document.querySelectorAll("[data-measure]");
     this.tiles = [];
     this.number(this.root, null);
-    // Beside the idle server, every part of a small state would be under 1% of the peak.
-    this.measureBy(parseInt(this.root.memory?.[2].replace(">", "")) >= 20 ? "memory" : "bytes");
+    // The headline and the tables go by memory too, where there is an estimate of it.
+    this.measureBy(this.root.memory ? "memory" : "bytes");
     // The tile that each step down has opened. Each step is an entry in the browser's history.
     this.steps = [];
     this.drawn = new Map();
@@ -94,12 +95,12 @@ class Treemap {
     this.map.onkeydown = (event) => {
       if (!event.key.startsWith("Arrow") || event.altKey || event.metaKey) return;
       event.preventDefault();
-      neighbour(event.target, this.map.children, event.key)?.focus();
+      neighbour(event.target, this.map.querySelectorAll('.tile:not([tabindex="-1"])'), event.key)?.focus();
     };
     this.map.onmouseleave = () => this.tell(this.chosen ?? this.here());
     document.onkeydown = (event) => {
-      // In a search box, Escape first clears the text.
-      if (event.key === "Escape" && !event.target.value && this.steps.length) this.up(this.steps.length - 1);
+      // In a search box, Escape only clears the text.
+      if (event.key === "Escape" && !event.target.matches("input") && this.steps.length) this.up(this.steps.length - 1);
     };
     window.onpopstate = (event) => this.restore(event.state);
     new ResizeObserver(() => this.width !== this.map.clientWidth && this.render()).observe(this.map);
@@ -142,7 +143,8 @@ class Treemap {
     const { tile } = box;
     const label = element("span", "label");
     const [, amount, share] = tile[this.measure];
-    const size = box.width > 125 ? `${amount}, ${share}` : amount;
+    // Beside the idle server, every part of a small state is under 1% of the peak.
+    const size = box.width > 125 && !share.startsWith("<") ? `${amount}, ${share}` : amount;
     const isWide = box.width > 250;
     label.append(element("b", "", this.chainName(tile)));
     // A figure that is cut off would mislead.
@@ -192,6 +194,8 @@ class Treemap {
     const place = (this.steps[0]?.parent.children.indexOf(this.steps[0]) ?? 0) + siblings.indexOf(box.tile);
     button.style.setProperty("--hue", Treemap.HUES[place % Treemap.HUES.length]);
     button.setAttribute("aria-label", button.title);
+    // Nobody could see the focus on such a tile. The tables have its figures.
+    if (Math.min(box.width, box.height) < Treemap.SMALLEST_STOP) button.tabIndex = -1;
     button.onfocus = () => this.choose(box.tile);
     this.drawn.set(box.tile, button);
     return button;
@@ -262,13 +266,14 @@ class Table {
     this.heads = [...box.querySelectorAll("thead th")];
     this.search = box.querySelector("input");
     this.status = box.querySelector(".status");
+    this.scroll = box.querySelector(".scroll");
     this.pattern = this.body.rows[0];
     if (!this.pattern) return;
     this.rows = [...[...this.body.rows].map(Table.read), ...this.unpack(box.querySelector("template"))];
-    this.most = Table.FIRST;
     this.heads.forEach((head, column) => (head.onclick = () => this.sort(column)));
-    if (this.search) Object.assign(this.search, { hidden: false, oninput: () => this.render() });
-    this.render();
+    if (this.search) Object.assign(this.search, { hidden: false, oninput: () => this.startOver() });
+    this.startOver();
+    new ResizeObserver(() => this.tell()).observe(this.scroll);
   }
 
   static read(row) {
@@ -317,29 +322,54 @@ class Table {
     this.rows.sort((a, b) => (ascends ? 1 : -1) * compare(a[column], b[column]));
     this.heads.forEach((head) => head.removeAttribute("aria-sort"));
     this.heads[column].setAttribute("aria-sort", ascends ? "ascending" : "descending");
-    this.render();
+    this.startOver();
   }
 
-  // A row matches if each word of the search is in one of its cells.
-  render() {
-    const typed = this.search?.value.trim() ?? "";
-    const words = typed.toLowerCase().split(/\s+/);
-    const has = (row, word) => row.some(({ text, percent }) => text.toLowerCase().includes(word) || percent === word);
-    const found = typed ? this.rows.filter((row) => words.every((word) => has(row, word))) : this.rows;
-    this.body.replaceChildren(...found.slice(0, this.most).map((row) => this.draw(row)));
+  // A row matches if each word is in one of its cells. A number needs no commas.
+  matching(words) {
+    const isIn = ({ text, percent }, word) =>
+      text.toLowerCase().includes(word) || percent === word || (/^\d+$/.test(word) && text.replaceAll(",", "").includes(word));
+    return this.rows.filter((row) => words.every((word) => row.some((cell) => isIn(cell, word))));
+  }
 
-    const count = (n) => n.toLocaleString("en");
-    this.status.replaceChildren();
-    this.status.classList.toggle("nothing", !found.length);
-    if (!found.length) this.status.append(`Nothing matches “${typed}”.`);
-    else if (typed) this.status.append(`${count(found.length)} of ${count(this.rows.length)} rows match. `);
-    if (found.length <= this.most) return;
-    const more = element("button", "more", "Show more");
-    more.onclick = () => {
-      this.most *= 5;
-      this.render();
-    };
-    this.status.append(`The first ${count(this.most)} of ${count(found.length)} are shown. `, more);
+  // People paste pod/NAME and NAMESPACE/NAME, and an instance's ID has only the name.
+  find() {
+    this.typed = this.search?.value.trim() ?? "";
+    if (!this.typed) return this.rows;
+    const words = this.typed.toLowerCase().split(/\s+/);
+    const names = words.map((word) => word.split("/").at(-1) || word);
+    const found = this.matching(words);
+    return found.length || names.join() === words.join() ? found : this.matching(names);
+  }
+
+  // Shows the first rows of a new order or a new search.
+  startOver() {
+    this.found = this.find();
+    this.body.replaceChildren();
+    this.showUpTo(Table.FIRST);
+    this.scroll.scrollTop = 0;
+  }
+
+  showUpTo(most) {
+    this.body.append(...this.found.slice(this.body.rows.length, most).map((row) => this.draw(row)));
+    this.tell();
+  }
+
+  // Says how many rows there are, and what is out of sight.
+  tell() {
+    const [found, shown, count] = [this.found.length, this.body.rows.length, (n) => n.toLocaleString("en")];
+    const { scrollHeight, clientHeight, scrollWidth, clientWidth } = this.scroll;
+    const sentences = [
+      !found && `Nothing matches “${this.typed}”.`,
+      found && this.typed && `${count(found)} of ${count(this.rows.length)} rows match.`,
+      shown < found && `The first ${count(shown)} of ${count(found)} are shown.`,
+      shown === found && scrollHeight > clientHeight + 1 && `Scroll the table for all ${count(found)} rows.`,
+      found && scrollWidth > clientWidth + 1 && "It has more columns to the side.",
+    ];
+    this.status.replaceChildren(...[sentences.filter(Boolean).join(" ")].filter(Boolean));
+    this.status.classList.toggle("nothing", !found);
+    if (shown === found) return;
+    this.status.append(" ", Object.assign(element("button", "more", "Show more"), { onclick: () => this.showUpTo(5 * shown) }));
   }
 }
 

@@ -82,11 +82,11 @@ fn owner_table(inspection: &Inspection, kind: OwnerKind, ranking: &Ranking, room
     let table = HtmlTable {
         caption: &format!("By {}", title.to_lowercase()),
         titles: &[&[title], counts, &["Size", "Est. memory"]].concat(),
-        total: ranking.owners,
+        total: ranking.owners + ranking.folders.len() as u64,
         room,
         lister: Some(&format!("snaptool inspect --by {kind} --top {}", ranking.owners)),
     };
-    table.of(ranking.top.iter().map(|owner| {
+    table.of(inspect::with_folders(ranking).iter().map(|owner| {
         let mut row = vec![Cell::Name(inspect::owner_name(owner))];
         row.extend(inspect::counts(owner).into_iter().map(Cell::count));
         row.extend(size_cells(inspection, owner.bytes, owner.memory_bytes));

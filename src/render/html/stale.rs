@@ -16,12 +16,11 @@ use crate::{
 };
 
 /// The cell of an age. It counts back from the snapshot's last known time, and sorts by whole minutes.
-fn age(staleness: &Staleness, since: Option<Timestamp>, is_estimate: bool) -> Cell {
+fn age(staleness: &Staleness, since: Option<Timestamp>, lead: &str) -> Cell {
     match since.zip(staleness.now()).filter(|(since, now)| since < now) {
         Some((since, now)) => {
             let age = now.duration_since(since);
-            let about = if is_estimate { "about " } else { "" };
-            Cell::Figure(format!("{about}{}", seconds(age.as_secs_f64())), age.as_secs() / 60)
+            Cell::Figure(format!("{lead}{}", seconds(age.as_secs_f64())), age.as_secs() / 60)
         }
         None => Cell::Figure("-".into(), -1),
     }
@@ -33,7 +32,7 @@ fn ruling_cells(staleness: &Staleness, ruling: Ruling, is_sidecar: bool) -> [Cel
     [
         Cell::Short(if is_sidecar { format!("{verdict} sidecar") } else { verdict.into() }),
         Cell::Short(ruling.evidence.describe().into()),
-        age(staleness, ruling.since, ruling.estimate),
+        age(staleness, ruling.since, &stale::words_before_age(ruling)),
     ]
 }
 
@@ -64,26 +63,20 @@ fn service_table(staleness: &Staleness, room: usize) -> Markup {
         staleness.services.iter().filter(|service| service.counts.dead + service.counts.spared > 0).collect();
     let table = HtmlTable {
         caption: "By service",
-        titles: &[
-            "Service",
-            "Dead",
-            "Kept",
-            "Newest dead for",
-            "Oldest dead for",
-            "Frees memory",
-            "Evidence",
-        ],
+        titles: &["Service", "Dead", "Kept", "Newest", "Oldest", "Frees memory", "Evidence"],
         total: services.len() as u64,
         room,
         lister: Some("snaptool stale --format json"),
     };
     table.of(services.iter().map(|service| {
+        let is_unchanged = service.evidence.keys().copied().any(stale::is_dated_by_last_change);
+        let lead = if is_unchanged { "unchanged for " } else { "dead for " };
         vec![
             Cell::Name(service.name.to_string()),
             Cell::count(service.counts.dead),
             Cell::count(service.counts.spared),
-            age(staleness, service.since, false),
-            age(staleness, service.oldest_since, false),
+            age(staleness, service.since, lead),
+            age(staleness, service.oldest_since, lead),
             if staleness.clock.is_some() {
                 Cell::bytes(service.frees.memory_bytes)
             } else {
@@ -119,7 +112,8 @@ pub(super) fn section(report: &StaleReport, names: &Markup, words: &Words, room:
         (names)
         (node_table(staleness, room))
         p.aside {
-            "An age is a lower bound. For what an inventory lacks, it is the time since its last change."
+            "An age is a lower bound. Nothing shows when a pod left an inventory, only when its record last \
+             changed."
             @if let Some(cutoff) = staleness.cutoff { " The cutoff is " (describe_cutoff(cutoff)) "." }
         }
     }

@@ -1,5 +1,7 @@
 //! The tree that the treemap draws: types, their owners, and below a key prefix its folders.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
 use super::table::clip;
@@ -10,7 +12,7 @@ use crate::{
         any::AnyProduct,
         contents::{
             TypeRow,
-            ranking::{OwnerRow, Ranking},
+            ranking::{OwnerRow, Owners},
         },
         request::OwnerKind,
     },
@@ -94,16 +96,30 @@ impl Tile {
             self.children.push(Self { name, noun: self.noun, ..Self::default() });
         }
         let folder = &mut self.children[at];
-        folder.records += owner.count;
-        folder.bytes += owner.bytes;
-        folder.memory += owner.memory_bytes.unwrap_or(0);
         folder.add_path(rest, owner, depth - 1);
     }
 
-    fn with_owners(mut self, kind: OwnerKind, ranking: &Ranking, most: usize) -> Self {
+    /// Gives each folder below this one its total: the one that a table has, or else that of its tiles.
+    fn add_up_folders(&mut self, path: &str, totals: &BTreeMap<String, &OwnerRow>) {
+        for folder in self.children.iter_mut().filter(|child| !child.children.is_empty()) {
+            let path = format!("{path}{}", folder.name);
+            folder.add_up_folders(&path, totals);
+            let sum = |part: fn(&Self) -> u64| folder.children.iter().map(part).sum();
+            (folder.records, folder.bytes, folder.memory) = match totals.get(&path) {
+                Some(total) => (total.count, total.bytes, total.memory_bytes.unwrap_or(0)),
+                None => (sum(|tile| tile.records), sum(|tile| tile.bytes), sum(|tile| tile.memory)),
+            };
+            *folder = std::mem::take(folder).fill("the rest");
+        }
+    }
+
+    fn with_owners(mut self, kind: OwnerKind, owners: &Owners, most: usize) -> Self {
+        let Some(ranking) = owners.0.get(&kind) else { return self };
         self.noun = noun_of(kind);
         // The row for the rest stands for the owners after the last, so it holds only if all are shown.
-        let rest = if ranking.top.len() <= most { the_rest(ranking) } else { None };
+        // A folder's total has those owners already.
+        let is_flat = ranking.folders.is_empty() && kind != OwnerKind::Job;
+        let rest = if ranking.top.len() <= most && is_flat { the_rest(ranking) } else { None };
         for owner in ranking.top.iter().take(most).chain(&rest) {
             let name = owner_name(owner);
             if matches!(kind, OwnerKind::Kv | OwnerKind::Job) {
@@ -117,6 +133,13 @@ impl Tile {
                 tile.children.push(Self::new("copies of its list of sidecars", self.noun, 0, 0, copies));
             }
             self.children.push(tile.fill("its instances, sidecars and checks"));
+        }
+        if matches!(kind, OwnerKind::Kv | OwnerKind::Job) {
+            // A job's folder is its namespace.
+            let namespaces = owners.0.get(&OwnerKind::Namespace).into_iter().flat_map(|ranking| &ranking.top);
+            let mut totals: BTreeMap<_, _> = namespaces.map(|row| (format!("{}/", row.name), row)).collect();
+            totals.extend(ranking.folders.iter().map(|row| (row.name.to_string(), row)));
+            self.add_up_folders("", &totals);
         }
         self.fill(if kind == OwnerKind::Service { "nodes and the rest" } else { "the rest" })
     }
@@ -142,10 +165,7 @@ impl Tile {
 
 /// The data of the treemap, with at most `most` owners of each kind.
 pub(super) fn tree(inspection: &Inspection, most: usize) -> Labelled {
-    let with_owners = |tile: Tile, kind: OwnerKind| match inspection.owners.0.get(&kind) {
-        Some(ranking) => tile.with_owners(kind, ranking, most),
-        None => tile,
-    };
+    let with_owners = |tile: Tile, kind: OwnerKind| tile.with_owners(kind, &inspection.owners, most);
     let of_type = |row: &TypeRow| {
         let tile = Tile::new(&row.name, "record", row.count, row.bytes, row.memory_bytes);
         match row.name.as_str() {

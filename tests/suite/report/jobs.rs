@@ -10,18 +10,18 @@ use crate::support::{Desk, browser::Browser, consul::wait_for, project, sample, 
 const LEFT_KEY: &str = "\u{e012}";
 const RIGHT_KEY: &str = "\u{e014}";
 
-fn open_report(desk: &Desk, arguments: &str) -> Option<Browser> {
+pub(super) fn open_report(desk: &Desk, arguments: &str) -> Option<Browser> {
     desk.run(&format!("report {arguments} -o page.html")).exits(0);
     Browser::open(&desk.path("page.html"))
 }
 
 #[track_caller]
-fn text(browser: &Browser, selector: &str) -> String {
+pub(super) fn text(browser: &Browser, selector: &str) -> String {
     browser.texts(selector).into_iter().next().unwrap_or_else(|| panic!("{selector} is not shown"))
 }
 
 /// The cells of the rows that a search leaves in a table.
-fn search(browser: &Browser, table: &str, words: &str) -> Vec<String> {
+pub(super) fn search(browser: &Browser, table: &str, words: &str) -> Vec<String> {
     // Only the last key is typed, since each one draws the table again.
     let (start, last) = words.split_at(words.len() - 1);
     browser.evaluate(&format!("document.querySelector('{table} input').value = {}", json!(start)));
@@ -139,6 +139,10 @@ fn the_treemap_is_walked_by_mouse_keys_and_history() {
     browser.press(LEFT_KEY);
     assert!(text(&browser, "#detail").starts_with("web: 300 instances"));
     browser.click("#owners input");
+    browser.press(ESCAPE_KEY);
+    assert_eq!(trail(), ["All", "Register"]);
+    assert_eq!(browser.evaluate("document.activeElement.type"), "search");
+    browser.evaluate("document.activeElement.blur()");
     browser.press(ESCAPE_KEY);
     assert_eq!(trail(), ["All"]);
     wait_for("the history", || browser.evaluate("history.state").is_null());
