@@ -99,7 +99,7 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand explore" -l threads -d
 complete -c snaptool -n "__fish_snaptool_using_subcommand explore" -l show-secrets -d 'Print tokens, keys, KV values, check output and the like instead of masking them'
 complete -c snaptool -n "__fish_snaptool_using_subcommand explore" -s h -l help -d 'Print help'
 complete -c snaptool -n "__fish_snaptool_using_subcommand verify" -l target -d 'The version that will restore it, such as 1.12.0 or 1.19.2+ent [default: the one that wrote it]' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand verify" -l consul -d 'Also restore it on a throwaway server of this Consul program, which must lead with it' -r -F
+complete -c snaptool -n "__fish_snaptool_using_subcommand verify" -l consul -d 'Your Consul program. A throwaway server of it must restore the snapshot, and lead with it' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand verify" -l format -d 'How to print the result' -r -f -a "table\t''
 json\t''
 markdown\t''"
@@ -176,7 +176,7 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l plan -d 'Wri
 complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l agent-script -d 'Also save, as a shell script, the calls that remove the instances from live agents' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l target -d 'The version that will restore it, such as 1.12.0 or 1.19.2+ent [default: the one that wrote it]' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l profile -d 'Predict with this file from `snaptool bench calibrate`' -r -F
-complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l consul -d 'Also restore it on a throwaway server of this Consul program, which must lead with it' -r -F
+complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l consul -d 'Your Consul program. A throwaway server of it must restore the snapshot, and lead with it' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l format -d 'How to print the result' -r -f -a "table\t''
 json\t''
 markdown\t''"
@@ -218,7 +218,7 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l prefix -d 'On
 complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l peer -d 'Only what was imported from this peer; \'\' for only the local records' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l partition -d 'Only this Enterprise partition' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l namespace -d 'Only this namespace' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l consul -d 'The Consul program [default: the one on PATH]' -r -F
+complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l consul -d 'Your Consul program. A throwaway server of it does the job [default: the one on PATH]' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l kill-above -d 'Stop a server that takes more memory than this [default: 80% of what is available]' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l timeout -d 'Stop a server that takes longer than this' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l format -d 'How to print the result' -r -f -a "table\t''
@@ -277,7 +277,7 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand repair" -l fix -d 'Als
 complete -c snaptool -n "__fish_snaptool_using_subcommand repair" -l skip -d 'Leave this code unfixed' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand repair" -l datacenter -d 'For a new cluster: give the datacenter this name, wherever it is named' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand repair" -l target -d 'The version that will restore it, such as 1.12.0 or 1.19.2+ent [default: the one that wrote it]' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand repair" -l consul -d 'Also restore it on a throwaway server of this Consul program, which must lead with it' -r -F
+complete -c snaptool -n "__fish_snaptool_using_subcommand repair" -l consul -d 'Your Consul program. A throwaway server of it must restore the snapshot, and lead with it' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand repair" -l format -d 'How to print the result' -r -f -a "table\t''
 json\t''
 markdown\t''"
@@ -293,7 +293,7 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand repair" -l show-secret
 complete -c snaptool -n "__fish_snaptool_using_subcommand repair" -l allow-network -d 'Let a throwaway server lead where the system allows no network namespace. It may dial out'
 complete -c snaptool -n "__fish_snaptool_using_subcommand repair" -s h -l help -d 'Print help'
 complete -c snaptool -n "__fish_snaptool_using_subcommand recover" -s o -l output -d 'The file to write [default: in this folder, named after the input or the command]' -r -F
-complete -c snaptool -n "__fish_snaptool_using_subcommand recover" -l consul -d 'The Consul program [default: the one on PATH]' -r -F
+complete -c snaptool -n "__fish_snaptool_using_subcommand recover" -l consul -d 'Your Consul program. A throwaway server of it does the job [default: the one on PATH]' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand recover" -l kill-above -d 'Stop a server that takes more memory than this [default: 80% of what is available]' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand recover" -l timeout -d 'Stop a server that takes longer than this' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand recover" -l nomad -d 'The Nomad program [default: the one on PATH]' -r -F
@@ -352,7 +352,7 @@ directory\t'ID/meta.json and ID/state.bin, as a server keeps them in raft/snapsh
 state\t'A bare state.bin'
 zstd\t'The archive with zstd for gzip: smaller, and only for storage'"
 complete -c snaptool -n "__fish_snaptool_using_subcommand convert" -l target -d 'The version that will restore it, such as 1.12.0 or 1.19.2+ent [default: the one that wrote it]' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand convert" -l consul -d 'Also restore it on a throwaway server of this Consul program, which must lead with it' -r -F
+complete -c snaptool -n "__fish_snaptool_using_subcommand convert" -l consul -d 'Your Consul program. A throwaway server of it must restore the snapshot, and lead with it' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand convert" -l format -d 'How to print the result' -r -f -a "table\t''
 json\t''
 markdown\t''"
@@ -481,7 +481,7 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand redact" -s o -l output
 complete -c snaptool -n "__fish_snaptool_using_subcommand redact" -l keep-prefix -d 'Keep the values of the keys that start with this. It may be given again' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand redact" -l keep-meta -d 'Keep the Meta values of this name, which resolvers and queries may filter by' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand redact" -l target -d 'The version that will restore it, such as 1.12.0 or 1.19.2+ent [default: the one that wrote it]' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand redact" -l consul -d 'Also restore it on a throwaway server of this Consul program, which must lead with it' -r -F
+complete -c snaptool -n "__fish_snaptool_using_subcommand redact" -l consul -d 'Your Consul program. A throwaway server of it must restore the snapshot, and lead with it' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand redact" -l format -d 'How to print the result' -r -f -a "table\t''
 json\t''
 markdown\t''"
@@ -516,7 +516,7 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and not __fish_
 complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and __fish_seen_subcommand_from restore" -l mode -d 'How the server gets the snapshot' -r -f -a "boot\t'A non-voter starts from the snapshot, as a restarted follower does'
 put\t'A running leader is sent the snapshot, as by `consul snapshot restore`'"
 complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and __fish_seen_subcommand_from restore" -l runs -d 'Restore each file this often, each time on a fresh server' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and __fish_seen_subcommand_from restore" -l consul -d 'The Consul program [default: the one on PATH]' -r -F
+complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and __fish_seen_subcommand_from restore" -l consul -d 'Your Consul program. A throwaway server of it does the job [default: the one on PATH]' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and __fish_seen_subcommand_from restore" -l kill-above -d 'Stop a server that takes more memory than this [default: 80% of what is available]' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and __fish_seen_subcommand_from restore" -l timeout -d 'Stop a server that takes longer than this' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and __fish_seen_subcommand_from restore" -l nomad -d 'The Nomad program, for Nomad\'s snapshots [default: the one on PATH]' -r -F
@@ -535,7 +535,7 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and __fish_seen
 complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and __fish_seen_subcommand_from restore" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and __fish_seen_subcommand_from calibrate" -s o -l output -d 'The file to write [default: in this folder, named after the input or the command]' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and __fish_seen_subcommand_from calibrate" -l runs -d 'Measure each of some 30 shapes at this many sizes' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and __fish_seen_subcommand_from calibrate" -l consul -d 'The Consul program [default: the one on PATH]' -r -F
+complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and __fish_seen_subcommand_from calibrate" -l consul -d 'Your Consul program. A throwaway server of it does the job [default: the one on PATH]' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and __fish_seen_subcommand_from calibrate" -l kill-above -d 'Stop a server that takes more memory than this [default: 80% of what is available]' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and __fish_seen_subcommand_from calibrate" -l timeout -d 'Stop a server that takes longer than this' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and __fish_seen_subcommand_from calibrate" -l format -d 'How to print the result' -r -f -a "table\t''
@@ -550,7 +550,7 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and __fish_seen
 complete -c snaptool -n "__fish_snaptool_using_subcommand generate" -s o -l output -d 'The file to write [default: in this folder, named after the input or the command]' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand generate" -l seed -d 'Another number gives other names, IDs and values' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand generate" -l target -d 'The Consul version that the snapshot names as its writer' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand generate" -l consul -d 'Also restore it on a throwaway server of this Consul program, which must lead with it' -r -F
+complete -c snaptool -n "__fish_snaptool_using_subcommand generate" -l consul -d 'Your Consul program. A throwaway server of it must restore the snapshot, and lead with it' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand generate" -l format -d 'How to print the result' -r -f -a "table\t''
 json\t''
 markdown\t''"

@@ -51,4 +51,7 @@ pub(crate) struct Removals {
     pub sidecars: u64,
     pub nodes: u64,
     pub tokens: u64,
+    /// How many of those instances are on the node of an agent that is alive.
+    #[serde(skip)]
+    pub on_live_agents: u64,
 }

@@ -26,7 +26,7 @@ impl NetworkArg {
 /// For a command that runs a server only if it is asked to.
 #[derive(clap::Args)]
 pub(super) struct ProbeArg {
-    /// Also restore it on a throwaway server of this Consul program, which must lead with it
+    /// Your Consul program. A throwaway server of it must restore the snapshot, and lead with it
     #[arg(long, value_name = "PATH")]
     pub consul: Option<PathBuf>,
     #[command(flatten)]
@@ -42,7 +42,7 @@ impl ProbeArg {
 
 #[derive(clap::Args)]
 pub(super) struct ServerArgs {
-    /// The Consul program [default: the one on PATH]
+    /// Your Consul program. A throwaway server of it does the job [default: the one on PATH]
     #[arg(long, value_name = "PATH")]
     pub consul: Option<PathBuf>,
     /// Stop a server that takes more memory than this [default: 80% of what is available]

@@ -14,7 +14,11 @@ use crate::{
         finding::{Code, Finding, in_words},
         text::Text,
     },
-    evidence::{cutoff::Cutoff, inventory::Inventories, verdict::Evidence},
+    evidence::{
+        cutoff::Cutoff,
+        inventory::Inventories,
+        verdict::{Evidence, Verdict},
+    },
     format::scan::pass::Scanned,
     memory::{load::Load, model::Model},
     product::questions::KnownNode,
@@ -113,6 +117,9 @@ pub(crate) struct RemovedInstance {
     pub node: Text,
     pub id: Text,
     pub service: Text,
+    pub sidecar: bool,
+    /// It is always dead. With it, one filter reads these rows and those of `stale`.
+    pub verdict: Verdict,
     pub reason: Reason,
     pub estimate: bool,
 }

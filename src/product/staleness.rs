@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::advice::Advice;
+use super::{advice::Advice, removal::Thing};
 use crate::{
     base::{
         error::Error,
@@ -244,6 +244,23 @@ pub(crate) struct InventoryRow {
     pub entries: u64,
     /// The snapshot's records that belong to one of them.
     pub matched: u64,
+}
+
+impl Staleness {
+    pub fn dead_nodes(&self) -> u64 {
+        self.nodes.iter().filter(|node| node.verdict == Verdict::Dead).count() as u64
+    }
+
+    /// The dead things of each kind that has any.
+    pub fn removed(&self) -> BTreeMap<Thing, u64> {
+        let counts = [
+            (Thing::Node, self.dead_nodes()),
+            (Thing::Instance, self.counts.dead),
+            (Thing::Sidecar, self.dead_sidecars),
+            (Thing::Token, self.dead_tokens),
+        ];
+        counts.into_iter().filter(|(_, count)| *count > 0).collect()
+    }
 }
 
 impl VerdictCounts {

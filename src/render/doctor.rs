@@ -153,23 +153,16 @@ impl Diagnosis {
         let (directory, with) = (&start.directory, self.product.conventions().describe(self.target));
         let found = self.tally().unwrap_or("no errors".into());
         let outlook = match start.outlook {
-            Outlook::Starts => {
-                format!("Nothing was found that would stop a server from starting here with {with}.")
-            }
-            Outlook::Fails => format!("A server would not start here with {with}."),
+            Outlook::Starts => "Nothing was found that would stop a server from starting here.",
+            Outlook::Fails => "A server would not start here.",
             Outlook::LosesWrites => {
-                format!(
-                    "Don't start a server here with {with}. It would run without committed writes, and say \
-                     nothing."
-                )
+                "Don't start a server here. It would run without committed writes, and say nothing."
             }
             Outlook::AppliesDamage => {
-                format!(
-                    "Don't start a server here with {with}. It would apply a damaged write, or die of that."
-                )
+                "Don't start a server here. It would apply a damaged write, or die of that."
             }
         };
-        format!("{directory} has {found}. {outlook}")
+        format!("{directory} has {found}. {outlook} This was checked for {with}.")
     }
 
     fn verdict_on_file(&self) -> String {

@@ -14,14 +14,19 @@ pub(super) const FOR_UNLISTED: &str = "If the inventory is whole, this removes w
 pub(super) fn describe_cutoff(cutoff: Cutoff) -> String {
     let mut text = match (cutoff.time.map(units::time), cutoff.index) {
         (Some(time), Some(index)) => {
-            format!("{time}. A record is that old if it last changed at raft index {index} or lower")
+            format!(
+                "{time}. Raft had written up to index {index} by then, so whatever has not changed since \
+ that index is old enough"
+            )
         }
-        (Some(time), None) => format!("{time}. Nothing in the snapshot dates a raft index that far back"),
+        (Some(time), None) => {
+            format!("{time}. Nothing in the snapshot shows which records are older than that")
+        }
         (None, Some(index)) => format!("raft index {index}. A record is old if it has not changed since"),
         (None, None) => "unknown, because the file holds no time".into(),
     };
     if let Some(index) = cutoff.estimated_index {
-        text += &format!(". By an estimate, what last changed at index {index} or lower is old too");
+        text += &format!(". By an estimate, raft had reached index {index}, and that counts too");
     }
     text
 }

@@ -1,5 +1,7 @@
 //! The page of `stale`.
 
+use std::collections::BTreeMap;
+
 use bstr::ByteSlice;
 use jiff::Timestamp;
 use serde::Serialize;
@@ -22,7 +24,10 @@ use crate::{
         owner::Registrar,
         verdict::{Evidence, Ruling, Verdict},
     },
-    product::staleness::{InstanceRow, ServiceRow, Staleness, VerdictCounts},
+    product::{
+        removal::Thing,
+        staleness::{InstanceRow, ServiceRow, Staleness, VerdictCounts},
+    },
 };
 
 const PARTIAL: &str = "The snapshot is damaged, and this report is partial. ";
@@ -37,8 +42,14 @@ fn describe_rest(rows: usize) -> Option<String> {
 }
 
 /// Absence from a list has no date. The time of such a ruling is that of the record's last change.
-fn is_dated_by_last_change(evidence: Evidence) -> bool {
+pub(super) fn is_dated_by_last_change(evidence: Evidence) -> bool {
     matches!(evidence, Evidence::NotListed | Evidence::Replaced | Evidence::NotMember | Evidence::EmptyNode)
+}
+
+/// What an age needs before it, lest it be taken for the time since a death.
+pub(super) fn words_before_age(ruling: Ruling) -> String {
+    let unchanged = if is_dated_by_last_change(ruling.evidence) { "unchanged for " } else { "" };
+    format!("{unchanged}{}", if ruling.estimate { "about " } else { "" })
 }
 
 fn describe_ruling(ruling: Ruling) -> String {
@@ -107,8 +118,7 @@ fn instance_row(row: &InstanceRow, now: Option<Timestamp>) -> Vec<String> {
     let since = row.ruling.since.filter(|_| row.ruling.evidence.looks_dead());
     let age = match since.zip(now).filter(|(since, now)| since < now) {
         Some((since, now)) => {
-            let about = if row.ruling.estimate { "about " } else { "" };
-            format!("{about}{}", seconds(now.duration_since(since).as_secs_f64()))
+            format!("{}{}", words_before_age(row.ruling), seconds(now.duration_since(since).as_secs_f64()))
         }
         None => "-".into(),
     };
@@ -119,11 +129,10 @@ fn instance_row(row: &InstanceRow, now: Option<Timestamp>) -> Vec<String> {
 impl StaleReport {
     fn describe_dead(&self) -> String {
         let staleness = &self.staleness;
-        let dead_nodes = staleness.nodes.iter().filter(|node| node.verdict == Verdict::Dead).count() as u64;
         let dead = [
             (staleness.counts.dead, "instance"),
             (staleness.dead_sidecars, "sidecar"),
-            (dead_nodes, "node"),
+            (staleness.dead_nodes(), "node"),
             (staleness.dead_tokens, "login token"),
         ];
         let verb = match dead.iter().map(|(n, _)| n).sum::<u64>() {
@@ -154,9 +163,10 @@ impl StaleReport {
             }
         } else if others > 0 {
             summary += &format!(
-                " Nothing proves {} dead or alive, since a dead pod's checks can pass for ever. To judge \
-             them, give a list of what runs with --live.",
-                counted(others, "instance")
+                " It is unknown whether {} still {}, since a dead pod's checks can pass for ever. To find \
+                 out, give a list of what runs with --live.",
+                counted(others, if self.staleness.counts.dead > 0 { "other instance" } else { "instance" }),
+                if others == 1 { "runs" } else { "run" }
             );
         } else if alive > 0 {
             summary += &format!(" The state itself shows {} alive.", counted(alive, "instance"));
@@ -245,6 +255,15 @@ impl Staleness {
         page.table(&columns[..shown], instances.iter().map(|row| instance_row(row, now)[..shown].to_vec()));
     }
 
+    /// The clock, if anything was held against a time.
+    fn deciding_clock(&self) -> Option<&ClockSummary> {
+        let has_candidates =
+            self.counts.dead + self.counts.spared + self.dead_tokens > 0 || !self.nodes.is_empty();
+        self.clock
+            .as_ref()
+            .filter(|_| has_candidates && self.cutoff.is_some_and(|cutoff| cutoff.time.is_some()))
+    }
+
     fn describe_clock(clock: &ClockSummary) -> String {
         match (clock.points.first(), clock.points.last()) {
             (Some(first), Some(last)) if first.time < last.time => format!(
@@ -282,12 +301,12 @@ impl Staleness {
                 format!("These nodes have no agent, and lose their last instance: {names}."),
             ));
         }
-        facts.extend(self.clock.as_ref().map(|clock| ("Clock", Self::describe_clock(clock))));
+        facts.extend(self.deciding_clock().map(|clock| ("Clock", Self::describe_clock(clock))));
         facts
     }
 
     fn add_clock_sources(&self, page: &mut Page) {
-        let rows = self.clock.iter().flat_map(|clock| &clock.sources).map(|row| {
+        let rows = self.deciding_clock().into_iter().flat_map(|clock| &clock.sources).map(|row| {
             vec![
                 row.source.describe().into(),
                 count(row.count),
@@ -303,6 +322,8 @@ impl Staleness {
 struct StaleJson<'a> {
     #[serde(flatten)]
     report: &'a StaleReport,
+    /// What a prune would remove for being dead, counted as its report counts.
+    removed: BTreeMap<Thing, u64>,
     warnings: Vec<String>,
     advice: Option<Steps>,
     unlisted_advice: Option<Steps>,
@@ -337,6 +358,7 @@ impl Report for StaleReport {
     fn json(&self) -> impl Serialize {
         StaleJson {
             report: self,
+            removed: self.staleness.removed(),
             warnings: self.warnings_in_words(),
             advice: self.staleness.advice.as_ref().map(advice::word),
             unlisted_advice: self.staleness.unlisted_advice.as_ref().map(advice::word),

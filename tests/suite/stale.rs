@@ -196,3 +196,26 @@ fn the_sidecar_that_an_import_makes_up_is_no_orphan_and_no_instance() {
     let ran = desk.run(&format!("stale '{real}' --before-index 1000 --instances")).exits(0);
     assert!(!ran.out.contains("instance-0"), "{}", ran.out);
 }
+
+#[test]
+fn one_filter_reads_the_json_of_stale_and_of_a_dry_run() {
+    let flags = "@churn.snap --live pods=pods --live-covers cluster";
+    let desk = Desk::new();
+    desk.put("pods", std::fs::read(crate::support::sample("churn.live-pods.txt")).unwrap());
+    let read = |command: &str| {
+        let report = desk.json(&format!("{command} {flags}"));
+        let dead = report["instances"].as_array().unwrap().iter().filter(|row| row["verdict"] == "dead");
+        let rows: Vec<_> =
+            dead.map(|row| ["node", "id", "service", "sidecar"].map(|key| row[key].clone())).collect();
+        (rows, ["node", "instance", "sidecar", "token"].map(|kind| report["removed"][kind].clone()))
+    };
+    let (stale, prune) = (read("stale"), read("prune --dry-run"));
+    assert!(stale.0.len() == 3000 && stale == prune);
+}
+
+#[test]
+fn the_known_times_are_shown_only_if_something_is_held_against_a_time() {
+    let desk = Desk::new();
+    desk.run("stale @churn.snap").says("Known times from");
+    assert!(!desk.run("stale @churn.snap --service frontend").exits(0).out.contains("Known times"));
+}

@@ -41,7 +41,14 @@ fn describe_prune(request: &Criteria, removes: Removals) -> String {
     if request.names.reach_beyond_instances() {
         things.push("the other records that you named".into());
     }
-    format!("{}. Checks, sessions and locks go with their owner.", all_of(things))
+    let mut text = format!("{}. Checks, sessions and locks go with their owner.", all_of(things));
+    if removes.on_live_agents > 0 {
+        let held = counted(removes.on_live_agents, "instance");
+        text += &format!(
+            " Live agents may hold {held}, and will register what they hold again until they are told."
+        );
+    }
+    text
 }
 
 fn prune(file: &Path, request: &Criteria, removes: Removals) -> Steps {

@@ -83,14 +83,14 @@ fn add_lists(page: &mut Page, put_back: &[PutBackThing], relinked: &[Relinked], 
     conflicts.sort_by_key(|conflict| is_key(conflict.kind));
     add_list(page, "Conflicts, where the later write stays", conflicts.into_iter().map(describe_conflict));
     for (heading, loss) in
-        [("Deleted, and put back", Loss::Deleted), ("Overwritten, and put back", Loss::Overwritten)]
+        [("Deleted things to put back", Loss::Deleted), ("Overwritten things to put back", Loss::Overwritten)]
     {
         let mut things: Vec<&PutBackThing> = put_back.iter().filter(|thing| thing.was == loss).collect();
         things.sort_by_key(|thing| is_key(thing.kind));
         add_list(page, heading, things.iter().map(|thing| format!("{} {}", thing.kind.noun(), thing.name)));
     }
     let holders = relinked.iter().map(|holder| format!("{} {}", holder.kind.noun(), holder.name));
-    add_list(page, "Linked again to a policy or role that is put back", holders);
+    add_list(page, "Tokens and roles to link again to a policy or role", holders);
 }
 
 fn describe_omission(omission: NotRevived, n: u64) -> String {

@@ -197,7 +197,7 @@ fn a_directory_is_judged_for_the_version_in_its_log_and_needs_no_snapshot() {
     let out = unpacked("consul-1.14.11").run("doctor data --target 1.12.0").exits(1).out;
     assert!(out.contains("snapshot-unusable") && !out.contains("mv data/raft/snapshots"), "{out}");
     assert_eq!(out.matches("--install repaired").count(), 1, "{out}");
-    unpacked("nomad-1.11.3").run("doctor data").exits(0).says("starting here with Nomad");
+    unpacked("nomad-1.11.3").run("doctor data").exits(0).says("starting here. This was checked for Nomad");
 }
 
 #[test]

@@ -165,7 +165,8 @@ fn doctor_says_whether_a_real_server_will_start() {
     for name in names_in(&snapshots) {
         fs::write(snapshots.join(name).join("state.bin"), b"\x80\x02\x82").unwrap();
     }
-    let ran = server.desk.run("doctor data").exits(1).says("would not start here with Nomad");
+    let ran =
+        server.desk.run("doctor data").exits(1).says("would not start here. This was checked for Nomad");
     assert!(!ran.out.contains("consul"), "{}", ran.out);
     server.restart();
     wait_for("Nomad to give up", || !server.is_running());

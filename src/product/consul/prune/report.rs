@@ -4,7 +4,7 @@ use std::{cmp::Reverse, collections::BTreeMap};
 
 use crate::{
     base::{name_pattern::pattern, name_table::Id, text::Text},
-    evidence::verdict::{Evidence, Ruling},
+    evidence::verdict::{Evidence, Ruling, Verdict},
     product::{
         consul::{
             ops::{Cause, Effects, Operation},
@@ -172,12 +172,14 @@ impl RemovalAccount<'_> {
         if matches!(facts.listing, Listing::Totals | Listing::Owners) {
             return instances;
         }
-        for (id, _, service) in catalog.present_instances() {
+        for (id, instance, service) in catalog.present_instances() {
             let Some(reason) = self.reason(id) else { continue };
             instances.push(RemovedInstance {
                 node: catalog.node_label(catalog.node_of(id)),
                 id: catalog.instances.name(id).into(),
                 service: catalog.service_label(service),
+                sidecar: instance.is_sidecar,
+                verdict: Verdict::Dead,
                 reason,
                 estimate: is_estimate(reason, judgement.instances[id]),
             });

@@ -17,6 +17,7 @@ use crate::{
     memory::model::Model,
     product::{
         advice::{Advice, NextStep},
+        consul::state::health::Agent,
         questions::Answers,
         removal::Reason,
         request::Criteria,
@@ -49,6 +50,8 @@ impl Assessment<'_> {
                 removals.sidecars += 1;
             } else {
                 removals.instances += 1;
+                let catalog = &self.state.catalog;
+                removals.on_live_agents += u64::from(catalog.agent(catalog.node_of(id)) == Agent::Alive);
             }
         }
         removals
