@@ -5,11 +5,13 @@ mod cluster;
 mod helm;
 mod nomad;
 
+use serde_json::Value as Json;
+
 use self::cluster::Cluster;
 use crate::support::{
     consul::wait_for,
     shell_blocks,
-    state::{State, body, encode},
+    state::{State, body},
 };
 
 /// The pods that are listed, or that a later entry of the log needs.
@@ -28,6 +30,7 @@ fn killed(mut cluster: Cluster) -> Cluster {
 }
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn servers_that_are_killed_for_memory_come_back_with_every_write() {
     let Some(mut cluster) = Cluster::founded(1200, None).map(killed) else { return };
     cluster.lower_limit();
@@ -54,6 +57,7 @@ fn servers_that_are_killed_for_memory_come_back_with_every_write() {
 }
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn one_volume_at_a_time_gives_one_state_too() {
     let Some(mut cluster) = Cluster::running(20).map(killed) else { return };
     cluster.lower_limit();
@@ -79,6 +83,7 @@ fn one_volume_at_a_time_gives_one_state_too() {
 }
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn a_recovered_state_brings_the_cluster_back_with_its_own_ca() {
     let Some(mut cluster) = Cluster::running(20).map(killed) else { return };
     let [recover, install] = &runbook("Rebuild from a disk", 0)[..] else { panic!() };
@@ -92,6 +97,7 @@ fn a_recovered_state_brings_the_cluster_back_with_its_own_ca() {
 }
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn the_one_server_that_is_left_wins_back_the_quorum() {
     let Some(mut cluster) = Cluster::running(20) else { return };
     cluster.kill_all_but(1);
@@ -110,19 +116,19 @@ fn the_one_server_that_is_left_wins_back_the_quorum() {
     cluster.assert_has_every_write(LIVE_PODS + 20);
 }
 
-/// Spells the node of one check in another case, as servers do, which stops a restore.
+/// Puts one check before its service, which stops a restore on every version.
 fn with_a_fault(mut state: State) -> State {
-    let is_its_check =
-        |record: &&mut Vec<u8>| record[0] == 0 && body(record)["Check"]["CheckID"] == "is-read";
-    let record = state.records.iter_mut().find(is_its_check).unwrap();
-    let mut fields = body(record);
-    fields["Check"]["Node"] = "PODS".into();
-    record.truncate(1);
-    encode(&fields, record);
+    let place = |part: &str, field: &str, id: &Json| {
+        state.records.iter().position(|record| record[0] == 0 && body(record)[part][field] == *id).unwrap()
+    };
+    let check = place("Check", "CheckID", &"is-read".into());
+    let service = place("Service", "ID", &body(&state.records[check])["Check"]["ServiceID"]);
+    state.records[service..=check].rotate_right(1);
     state
 }
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn a_cluster_that_runs_is_made_smaller_gets_a_deletion_undone_and_restores_a_repaired_backup() {
     let Some(cluster) = Cluster::running(20) else { return };
     cluster.run("consul snapshot save backup.snap").exits(0);
@@ -146,7 +152,7 @@ fn a_cluster_that_runs_is_made_smaller_gets_a_deletion_undone_and_restores_a_rep
     let restoring = runbook("Rehearse, then restore", 0);
     let desk = &cluster.servers[0].desk;
     desk.put("backup.snap", with_a_fault(State::read(desk.path("backup.snap"))).archive());
-    cluster.run("snaptool doctor backup.snap").exits(1).says("check-node-mismatch");
+    cluster.run("snaptool doctor backup.snap").exits(1).says("check-without-service");
     cluster.follow(&runbook("Make it load", 0));
     cluster.follow(&restoring.iter().map(|line| line.replace("small", "fixed")).collect::<Vec<_>>());
     cluster.assert_has_every_write(LIVE_PODS + 20);

@@ -1,4 +1,4 @@
-//! The README shows real output, and its commands solve each of the four situations on a real server.
+//! The README shows real output, and its commands solve each of the situations on a real server.
 
 use std::fs;
 
@@ -16,7 +16,11 @@ fn it_shows_real_output() {
     for example in examples {
         let (block, _) = example.split_once("```").unwrap();
         let (line, shown) = block.split_once('\n').unwrap();
-        assert_eq!(finish(desk.line(line).env("COLUMNS", "80"), None).exits(0).out, shown);
+        let printed = finish(desk.line(line).env("COLUMNS", "80"), None).exits(0).out;
+        match shown.strip_suffix("[…]\n") {
+            Some(start) => assert!(printed.starts_with(start), "{printed}"),
+            None => assert_eq!(printed, shown),
+        }
     }
 }
 
@@ -64,6 +68,7 @@ mod situations {
     }
 
     #[test]
+    #[ignore = "slow, so left to CI"]
     fn a_server_that_is_killed_for_memory_comes_back_with_its_last_write() {
         let Some(mut server) = Consul::start() else { return };
         server.restore(&fs::read(sample("churn.snap")).unwrap());

@@ -87,7 +87,7 @@ fn ask(server: &Consul, token: &str, path: &str) -> Ran {
 fn the_recipe_s_clone_issues_a_leaf_and_refuses_production_s_tokens() {
     let (Some(production), Some((staging, first_token))) = (production(), staging()) else { return };
     staging.desk.put("production.snap", production.save().archive());
-    let page = std::fs::read_to_string(project("docs/clone.md")).unwrap();
+    let page = std::fs::read_to_string(project("docs/repair.md")).unwrap();
     let recipe = page.split("```sh\n").nth(1).unwrap().split("```").next().unwrap();
     let ran = staging.shell(&format!("set -e; export CONSUL_HTTP_TOKEN={first_token}\n{recipe}")).exits(0);
     let token = ran.out.lines().find_map(|line| line.strip_prefix("SecretID:")).unwrap().trim();
