@@ -45,7 +45,10 @@ impl ReportArgs {
         let evidence =
             self.evidence.request(self.compare.as_deref().into_iter().chain([self.file.path.as_path()]))?;
         let request = Criteria { evidence, model: self.model_choice.request()?, ..Criteria::default() };
-        let source = self.file.open_with_log()?.rereadable()?;
+        let mut source = self.file.open_with_log()?;
+        if self.compare.is_some() {
+            source = source.rereadable()?;
+        }
         let older = self.compare.as_ref().map(|path| input::open(path)?.rereadable()).transpose()?;
         let path = self.output.output.unwrap_or_else(|| default_path(&source.named, "report.html"));
         let destination =

@@ -64,7 +64,7 @@ fn inputs(source: &Source, older: Option<&Source>, request: &Criteria) -> Vec<Pa
     paths
 }
 
-/// The sources must be rereadable.
+/// With an `older` source, both must be rereadable.
 pub(crate) fn full_report(source: &Source, older: Option<&Source>, request: &Criteria) -> Result<FullReport> {
     let (product, pass) = AnyProduct::open_for(source, CommandName::Report, &request.settings())?;
     let owners = OwnersRequest::all(OWNERS);
