@@ -30,6 +30,7 @@ fn bench(desk: &Desk, flags: &str) -> Option<Ran> {
 }
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn both_modes_measure_a_restore() {
     for mode in ["boot", "put"] {
         let Some(ran) =

@@ -178,6 +178,7 @@ fn judge_mutants(seeds: Range<u64>, servers: u64, mutant: Mutation, judge: Judge
 }
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn the_first_mutants_that_verify_passes_crash_no_server() {
     judge_mutants(0..24, 2, mutant, judge);
 }
@@ -207,6 +208,7 @@ fn judge_repair(archive: &[u8], version: &str, server: &mut Consul) -> &'static 
 }
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn the_first_repairs_of_a_flipped_bit_in_the_mesh_crash_no_server() {
     judge_mutants(0..16, 1, with_a_flip_in_the_mesh, judge_repair);
 }

@@ -13,6 +13,7 @@ use crate::support::{
 const MIB: u64 = 1 << 20;
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn the_outage_is_explained() {
     let Some(file) = outside_sample("churn/seed-scale.snap") else { return };
     let desk = Desk::new();

@@ -286,6 +286,7 @@ fn an_inventory_that_looks_older_is_warned_of() {
 }
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn the_large_sample_prunes_to_its_live_pods_and_their_tokens() {
     let Some(folder) = outside_sample("churn") else { return };
     let desk = Desk::new();

@@ -84,6 +84,7 @@ fn secret_state() -> Desk {
 }
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn consul_answers_no_other_client() {
     let Some(program) = consul::binary() else { return };
     let desk = secret_state();
@@ -127,6 +128,7 @@ fn nomad_answers_no_other_client() {
 }
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn a_server_leads_there_only_if_a_flag_accepts_it() {
     let Some(program) = consul::binary() else { return };
     let desk = secret_state();

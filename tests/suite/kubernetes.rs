@@ -25,6 +25,7 @@ fn run_kubectl(cluster: &Kubernetes, line: &str) -> Ran {
 }
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn the_api_s_pages_give_what_kubectl_prints() {
     let (Some(cluster), Some(_)) = (Kubernetes::start(), kubectl()) else { return };
     // The last of these is on the second page.

@@ -28,6 +28,7 @@ fn pods_cost_what_they_did_on_1_10_12() {
 }
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn states_of_each_kind_cost_what_they_did_on_1_15_to_1_22() {
     // The peaks in MiB on each of the versions below.
     for (content, measured) in [
@@ -49,6 +50,7 @@ fn states_of_each_kind_cost_what_they_did_on_1_15_to_1_22() {
 }
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn the_large_sample_costs_what_it_did_on_each_version() {
     let Some(file) = outside_sample("churn/seed-scale.snap") else { return };
     for (target, measured, basis) in [

@@ -87,6 +87,7 @@ impl<'a> Selection<'a> {
 }
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn any_prune_verifies_is_idempotent_and_keeps_what_it_did_not_select() {
     let desk = Desk::new();
     for seed in SEEDS {

@@ -26,6 +26,7 @@ fn survivors(state: &State, flags: &str) -> (String, Json) {
 }
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn the_large_sample_prunes_to_its_live_pods() {
     let Some(file) = outside_sample("churn/seed-scale.snap") else { return };
     let desk = Desk::new();

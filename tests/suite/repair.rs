@@ -25,6 +25,7 @@ fn repaired(state: &State, flags: &str) -> (State, Json) {
 
 /// `verify::a_real_server_agrees` shows that the server dies on each of these as it stands.
 #[test]
+#[ignore = "slow, so left to CI"]
 fn every_fatal_state_is_repaired_with_all_else_intact() {
     let server = Consul::start();
     for (case, (code, broken)) in fatal_states().into_iter().enumerate() {
@@ -145,6 +146,7 @@ fn assert_1_7_3_loads_it_only_once_repaired(file: &str, flags: &str) {
 }
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn the_samples_that_1_7_3_dies_on_load_once_repaired() {
     assert_1_7_3_loads_it_only_once_repaired(&sample("v1.7.3/unrestorable-node-case.snap"), "");
     assert_1_7_3_loads_it_only_once_repaired(&sample("v1.10.12/rich.snap"), "--allow-loss");

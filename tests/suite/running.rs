@@ -80,6 +80,7 @@ fn a_list_from_before_the_snapshot_judges_only_with_a_cutoff() {
 }
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn stale_reads_a_server_that_has_no_leader() {
     let Some(first) =
         Consul::start_with(Desk::new(), json!({"autopilot": {"server_stabilization_time": "1s"}}))

@@ -154,6 +154,7 @@ fn each_fatal_state_is_named_and_no_tolerated_one() {
 }
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn a_real_server_agrees() {
     let Some(server) = consul::binary().and_then(|_| Consul::start()) else { return };
     let version = server.version();
@@ -173,6 +174,7 @@ fn a_real_server_agrees() {
 
 #[test]
 #[cfg(target_os = "linux")]
+#[ignore = "slow, so left to CI"]
 fn the_user_s_own_program_has_the_last_word() {
     let Some(program) = consul::binary() else { return };
     let verify = |file: &str| format!("verify {file} --consul '{}' --format json", program.display());

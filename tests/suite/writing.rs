@@ -69,6 +69,7 @@ fn left_behind(desk: &Desk) -> Vec<String> {
 }
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn a_full_disk_leaves_nothing() {
     let input = std::fs::read(sample("churn.snap")).unwrap();
     for line in WRITERS {
@@ -81,6 +82,7 @@ fn a_full_disk_leaves_nothing() {
 }
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn a_writer_that_dies_in_a_write_leaves_nothing() {
     let input = std::fs::read(sample("churn.snap")).unwrap();
     for line in WRITERS {

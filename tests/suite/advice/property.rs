@@ -210,6 +210,7 @@ fn follow_all_advice(criteria: &str, seed: u64) -> (usize, usize) {
 }
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn every_suggested_command_does_what_was_reported() {
     let (mut with_prune, mut with_repair) = (0, 0);
     let all = combinations();

@@ -145,6 +145,7 @@ fn a_live_agent_that_a_list_of_members_lacked_is_not_told_to_leave() {
 }
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn every_kind_of_call_works_as_printed_and_from_the_script() {
     let Some(cluster) = Cluster::start() else { return };
     let ids = [format!("_nomad-task-{}-web-web-http", uuid(1)), "it's $(touch odd); `touch odd`".into()];

@@ -56,6 +56,7 @@ fn a_legacy_token_is_named_and_stops_only_the_upgrade_that_never_converts_it() {
 }
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn a_step_that_needs_more_memory_than_the_target_is_told() {
     let desk = Desk::new();
     let ran = desk.run("doctor @churn.snap --target 1.22").exits(0).says("takes 6 steps");

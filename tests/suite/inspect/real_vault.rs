@@ -100,6 +100,7 @@ impl Drop for Vault {
 }
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn the_advice_revokes_the_leases_that_it_names_and_no_others() {
     let Some(vault) = Vault::start() else { return };
     for _ in 0..500 {
@@ -119,6 +120,7 @@ fn the_advice_revokes_the_leases_that_it_names_and_no_others() {
 }
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn the_advice_mends_a_lock_that_has_lost_its_flags() {
     let Some(vault) = Vault::start() else { return };
     assert_eq!(vault.advice("vault-lock-broken"), None);

@@ -111,6 +111,7 @@ fn addresses(state: &State) -> Vec<String> {
 }
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn no_list_of_one_cluster_removes_a_live_instance_or_token() {
     let desk = Desk::new();
     let (mut removed_instances, mut removed_tokens) = (0, 0);

@@ -21,6 +21,7 @@ use crate::{
 };
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn it_removes_what_dead_pods_left_within_its_limits_and_can_be_undone() {
     let Some(mesh) = Mesh::start() else { return };
     let (kubernetes, consul) = (&mesh.kubernetes, &mesh.consul);
@@ -97,6 +98,7 @@ fn it_removes_what_dead_pods_left_within_its_limits_and_can_be_undone() {
 }
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn it_deregisters_on_a_live_agent_that_it_reaches() {
     let Some(mesh) = Mesh::start() else { return };
     let agent = Consul::start_client(&mesh.consul, "pool-a", with_acls()).unwrap();
@@ -141,6 +143,7 @@ fn it_deregisters_on_a_live_agent_that_it_reaches() {
 
 /// Each name comes again and again, as a StatefulSet's does. Nothing but the janitor cleans up.
 #[test]
+#[ignore = "slow, so left to CI"]
 fn under_churn_nothing_alive_goes_and_all_that_is_dead_does() {
     const RUNS: usize = 25;
     let Some(mesh) = Mesh::start() else { return };

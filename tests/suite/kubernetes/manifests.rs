@@ -20,6 +20,7 @@ fn rules() -> String {
 }
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn the_shipped_job_runs_with_the_shipped_rights_and_feeds_the_shipped_alerts() {
     let (Some(mesh), Some(kubectl)) = (Mesh::start(), kubectl()) else { return };
     let (cluster, desk) = (&mesh.kubernetes, &mesh.consul.desk);

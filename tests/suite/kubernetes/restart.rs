@@ -41,6 +41,7 @@ fn limits(limits: Json) -> Json {
 }
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn a_limit_that_the_restore_would_pass_fails_and_the_advised_one_does_not() {
     let small = [("consul", "127.0.0.1", limits(json!({"memory": "512Mi"})))];
     let (report, found) = diagnose(&small, "");
@@ -54,6 +55,7 @@ fn a_limit_that_the_restore_would_pass_fails_and_the_advised_one_does_not() {
 }
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn only_a_probe_that_kills_and_asks_the_server_limits_its_start() {
     let probe = json!({"tcpSocket": {"port": 8300}, "periodSeconds": 3});
     let command = |line: &str| json!({"exec": {"command": ["sh", "-c", line]}, "periodSeconds": 3});

@@ -51,6 +51,7 @@ fn leads_with_last_key(server: &mut Consul) {
 }
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn the_runbook_brings_back_one_of_three_servers_with_the_last_write() {
     let founding = json!({"bootstrap": false, "bootstrap_expect": 3});
     let Some(first) = Consul::spawn(Desk::new(), settings("s1", founding.clone())) else { return };
@@ -98,6 +99,7 @@ fn the_runbook_brings_back_one_of_three_servers_with_the_last_write() {
 }
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn only_a_dead_voter_is_removed_and_only_while_the_others_have_a_quorum() {
     let Some(mut first) = Consul::start_with(Desk::new(), settings("s1", json!({}))) else { return };
     first.save();
@@ -179,6 +181,7 @@ fn a_backup_that_was_restored_on_fresh_servers_costs_no_voter() {
 }
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn servers_that_were_wiped_do_not_count_as_the_voters_whose_names_they_have() {
     let Some(mut first) = Consul::start_with(Desk::new(), settings("s1", json!({}))) else { return };
     let mut others = ["s2", "s3"].map(|name| join(&first, name, json!({})));

@@ -246,6 +246,7 @@ fn a_damaged_snapshot_is_passed_over_and_a_lost_start_needs_consent() {
 }
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn a_log_whose_end_is_lost_gives_no_state_unasked() {
     let Some(desk) = consul_sample() else { return };
     copy_folder(&desk.path("data"), &desk, "other");

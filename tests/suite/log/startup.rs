@@ -103,6 +103,7 @@ fn dies_and_comes_back(original: &Consul, fault: fn(&Desk), code: &str, kept: &s
 }
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn a_damaged_store_and_a_fatal_entry_have_a_way_out() {
     let Some(original) = killed_server() else { return };
     let report = original.desk.json("doctor data --fail-on warning");
@@ -122,6 +123,7 @@ fn a_damaged_store_and_a_fatal_entry_have_a_way_out() {
 }
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn missing_entries_and_missing_snapshots_have_a_way_out() {
     let Some(original) = killed_server() else { return };
     let drop_entry = |desk: &Desk| change_log(desk, |log, index| _ = log.drop_entry_near(index));
@@ -141,6 +143,7 @@ fn missing_entries_and_missing_snapshots_have_a_way_out() {
 }
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn a_term_below_the_snapshots_has_a_way_out() {
     let Some(original) = killed_server() else { return };
     let desk = copy_of(&original);
@@ -156,6 +159,7 @@ fn a_term_below_the_snapshots_has_a_way_out() {
 }
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn a_restore_that_killed_the_server_has_a_way_out() {
     let Some(mut server) = Consul::start() else { return };
     server.put("kv/before", json!(1));

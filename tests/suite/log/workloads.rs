@@ -108,6 +108,7 @@ fn consul_flag() -> String {
 }
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn a_consul_workload_is_replayed_to_each_saved_snapshot() {
     let limits = consul::on_bolt(json!({"limits": {"kv_max_value_size": 2_000_000}}));
     let Some(mut server) = Consul::start_with(Desk::new(), limits) else { return };
@@ -235,6 +236,7 @@ fn forget_pool_hashes(records: &mut Records) {
 }
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn a_nomad_workload_is_replayed_to_each_saved_snapshot() {
     let Some(binary) = program("nomad", "1.11.3") else { return };
     let desk = Desk::new();

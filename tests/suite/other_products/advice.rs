@@ -97,6 +97,7 @@ fn with_some_faults(mut state: State, rng: &mut Rng) -> State {
 }
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn every_command_that_is_suggested_for_nomad_does_what_was_reported() {
     let (mut rng, mut followed) = (Rng::with_seed(23), Vec::new());
     for hours in [2, 24 * 30] {

@@ -111,6 +111,7 @@ fn run_campaign(seeds: std::ops::Range<u64>) {
 }
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn nomad_restores_the_first_mutants_that_verify_passes() {
     run_campaign(0..20);
 }
@@ -211,6 +212,7 @@ fn assert_fatal_until_repaired(state: &State, reason: &str) {
 }
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn a_leader_dies_of_a_nil_group_in_unfinished_work_unless_it_is_repaired() {
     for (type_byte, status, field, group) in [
         (10, "running", "TaskGroups", json!(null)),
@@ -225,6 +227,7 @@ fn a_leader_dies_of_a_nil_group_in_unfinished_work_unless_it_is_repaired() {
 }
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn a_leader_dies_of_an_unknown_status_or_too_wide_a_number_unless_it_is_repaired() {
     let key_type = json!(["WrappedKeys", 0, "WrappedRSAKey", "KeyInfo", "KeyType"]);
     for (type_byte, path, value, reason) in [

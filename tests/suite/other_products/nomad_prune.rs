@@ -109,6 +109,7 @@ fn assert_prunes_as_nomad_collects(dead_jobs: usize) {
 
 #[cfg(unix)]
 #[test]
+#[ignore = "slow, so left to CI"]
 fn a_prune_leaves_what_nomad_s_collector_does() {
     assert_prunes_as_nomad_collects(50);
 }

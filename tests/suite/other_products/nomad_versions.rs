@@ -59,11 +59,13 @@ fn hold_against(version: &str) {
 }
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn nomad_1_4_9_agrees_with_the_verdicts_for_it() {
     hold_against("1.4.9");
 }
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn nomad_1_7_7_agrees_with_the_verdicts_for_it() {
     hold_against("1.7.7");
 }

@@ -72,6 +72,7 @@ fn a_missing_core_entry_fails_verify() {
 }
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn a_dead_server_s_vault_db_is_its_snapshot_and_another_vault_restores_it() {
     let Some(mut dead) = Server::vault() else { return };
     dead.put("sys/mounts/kv", json!({"type": "kv"}));

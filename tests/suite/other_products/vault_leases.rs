@@ -98,6 +98,7 @@ fn assert_tidies(vault: &Server, clients: &Clients, report: &Json) {
 
 #[cfg(unix)]
 #[test]
+#[ignore = "slow, so left to CI"]
 fn vault_restores_a_pruned_snapshot_and_has_all_but_the_leak() {
     let Some(old) = Server::vault() else { return };
     let clients = fill(&old);

@@ -60,6 +60,7 @@ fn assert_mesh_works_and_stays_shut(file: &str) {
 }
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn older_samples_sign_and_stay_shut_once_repaired_for_the_real_server() {
     for file in ["v0.9.3/rich.snap", "v1.7.3/rich.snap", "v1.10.12/rich.snap", "v1.12.0/rich.snap"] {
         assert_mesh_works_and_stays_shut(file);
@@ -67,6 +68,7 @@ fn older_samples_sign_and_stay_shut_once_repaired_for_the_real_server() {
 }
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn peered_samples_sign_and_stay_shut_once_repaired_for_the_real_server() {
     for file in ["v1.13.9/rich.snap", "v1.14.11/rich.snap", "cases/peer-intention.snap"] {
         assert_mesh_works_and_stays_shut(file);

@@ -214,6 +214,7 @@ fn enterprise_kinds_are_dropped_for_the_community_edition() {
 
 #[cfg(target_os = "linux")]
 #[test]
+#[ignore = "slow, so left to CI"]
 fn every_writer_lets_the_operator_s_own_consul_try_the_result() {
     let Some(consul) = binary() else { return };
     let desk = Desk::new();

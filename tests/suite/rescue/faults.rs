@@ -37,6 +37,7 @@ fn meets_fault(desk: &Desk, line: &str, calls: &str, fault: &str, nth: u32) -> b
 }
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn a_fault_at_any_step_leaves_the_old_directory_or_the_new_one_or_one_that_is_mended() {
     if Command::new("strace").arg("-V").output().is_err() {
         return skip("there is no strace");

@@ -37,6 +37,7 @@ fn catalog(state: &State) -> Vec<String> {
 }
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn a_replay_within_a_small_limit_gives_the_state_that_a_whole_one_gives() {
     let Some(mut server) = Consul::start() else { return };
     for number in 0..1000 {

@@ -57,6 +57,7 @@ fn write_randomly(server: &Consul, sessions: &mut Vec<String>, step: u32, rng: &
 }
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn every_later_write_succeeds_or_fails_as_it_did() {
     let Some(mut server) = Consul::start() else { return };
     for seed in 0..3 {

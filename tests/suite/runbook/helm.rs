@@ -30,6 +30,7 @@ kubectl() {
 "#;
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn the_servers_come_back_through_one_pod_for_each_volume() {
     let (Some(kubernetes), Some(kubectl)) = (Kubernetes::start(), kubectl()) else { return };
     let Some(mut cluster) = Cluster::running(20).map(killed) else { return };

@@ -49,6 +49,7 @@ fn cluster() -> Option<Vec<Server>> {
 }
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn nomad_comes_back_with_its_variables_and_the_job_that_a_later_entry_needs() {
     let Some(mut servers) = cluster() else { return };
     register(&servers[0], "kept", 1);

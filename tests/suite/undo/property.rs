@@ -175,11 +175,13 @@ fn undo_by_a_snapshot(server: &Consul, inputs: &str) {
 }
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn by_a_plan() {
     check_every_sort(1, 7, undo_by_a_plan);
 }
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn by_a_snapshot() {
     check_every_sort(2, 14, undo_by_a_snapshot);
 }

@@ -76,6 +76,7 @@ fn assert_is_undone(server: &Consul, keys_before: &Json) {
 }
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn after_undo_and_apply_only_what_was_lost_is_back() {
     let Some(server) = cluster::start() else { return };
     let (keys_before, entries) = accident(&server);
@@ -118,6 +119,7 @@ fn after_undo_and_apply_only_what_was_lost_is_back() {
 }
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn a_cluster_that_is_down_gets_the_same_as_a_snapshot() {
     let (Some(mut server), Some(fresh)) = (cluster::start(), cluster::start()) else { return };
     let (keys_before, entries) = accident(&server);

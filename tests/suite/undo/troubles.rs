@@ -76,6 +76,7 @@ fn lose_token_and_policy(server: &Consul) {
 }
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn a_token_waits_for_its_policy_and_a_busy_server_is_asked_again() {
     let Some(server) = cluster::filled() else { return };
     lose_token_and_policy(&server);

@@ -127,26 +127,31 @@ fn hold_against_verdicts(file: &str) {
 }
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn no_change_that_was_fatal_on_1_10_12_passes() {
     hold_against_verdicts("v1.10.12/rich.snap");
 }
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn no_change_that_was_fatal_on_1_12_0_passes() {
     hold_against_verdicts("v1.12.0/rich.snap");
 }
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn no_change_that_was_fatal_on_1_13_9_passes() {
     hold_against_verdicts("v1.13.9/rich.snap");
 }
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn no_change_that_was_fatal_on_1_14_11_passes() {
     hold_against_verdicts("v1.14.11/rich.snap");
 }
 
 #[test]
+#[ignore = "slow, so left to CI"]
 fn no_change_that_was_fatal_on_1_15_10_or_later_passes() {
     for file in
         ["v1.15.10/rich.snap", "v1.17.3/rich.snap", "v1.19.2/rich.snap", "v1.22.0/cascade/before.snap"]
