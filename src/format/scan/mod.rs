@@ -2,5 +2,6 @@
 
 pub(crate) mod batch;
 pub(crate) mod framing;
+mod layouts;
 pub(crate) mod pass;
 pub(crate) mod pipeline;

@@ -4,6 +4,7 @@ use super::{
     batch::Batch,
     framing,
     framing::{Framing, Header, MAX_RECORD, NoRecord},
+    layouts::Layouts,
 };
 use crate::{
     base::{
@@ -168,12 +169,13 @@ impl Pass {
             let mut bounds = vec![start as u32];
             let mut used = start;
             let mut stop = None;
+            let mut layouts = Layouts::default();
             while self.damage.is_none()
                 && stop.is_none()
                 && used < window.len()
                 && bounds.len() <= BATCH_RECORDS
             {
-                match framing::record_end(self.framing, &window, used) {
+                match layouts.record_end(self.framing, &window, used) {
                     Ok(end) => {
                         used = end;
                         bounds.push(end as u32);

@@ -1,0 +1,141 @@
+//! Finds where a record ends by comparing it with the records just before it.
+//!
+//! The records that bloat a state differ in their names and numbers, and hardly ever in their lengths. Two
+//! records with the same tags and lengths in the same places are equally long, and comparing those is several
+//! times faster than following them one by one.
+
+use super::{
+    framing,
+    framing::{Framing, NoRecord},
+};
+use crate::format::wire::skip::walk_value;
+
+/// A shorter record is followed as fast as it is compared, and a longer one is mostly one value.
+const WORTHWHILE_BYTES: std::ops::RangeInclusive<usize> = 256..=8192;
+
+const REMEMBERED: usize = 8;
+
+/// After so many layouts, the records are too varied for comparing them to pay.
+const MAX_LEARNED: usize = 24;
+
+/// So many bytes are compared with no branch, which the compiler does many at a time.
+const STRIDE: usize = 64;
+
+struct Layout<'a> {
+    record: &'a [u8],
+    /// All bits are set for each byte that is a tag or a length, and none for any other.
+    mask: Vec<u8>,
+}
+
+impl<'a> Layout<'a> {
+    fn of(record: &'a [u8]) -> Option<Self> {
+        let mut mask = vec![0; record.len()];
+        walk_value(record, 1, |head| mask.get_mut(head).unwrap_or_default().fill(0xff)).ok()?;
+        Some(Self { record, mask })
+    }
+
+    fn starts(&self, bytes: &[u8]) -> bool {
+        let Some(other) = bytes.get(..self.record.len()) else { return false };
+        let (strides, rest) = other.as_chunks::<STRIDE>();
+        let (own_strides, own_rest) = self.record.as_chunks::<STRIDE>();
+        let (mask_strides, mask_rest) = self.mask.as_chunks::<STRIDE>();
+        for ((stride, own), mask) in strides.iter().zip(own_strides).zip(mask_strides) {
+            if !agree(stride, own, mask) {
+                return false;
+            }
+        }
+        agree(rest, own_rest, mask_rest)
+    }
+}
+
+#[inline(always)]
+fn agree(left: &[u8], right: &[u8], mask: &[u8]) -> bool {
+    let mut difference = 0;
+    for ((left, right), mask) in left.iter().zip(right).zip(mask) {
+        difference |= (left ^ right) & mask;
+    }
+    difference == 0
+}
+
+/// The layouts of the latest records in one window.
+#[derive(Default)]
+pub(super) struct Layouts<'a> {
+    /// The one that was seen last is first.
+    known: Vec<Layout<'a>>,
+    learned: usize,
+}
+
+impl<'a> Layouts<'a> {
+    /// Gives the same result as [`framing::record_end`].
+    pub fn record_end(
+        &mut self,
+        framing: &Framing,
+        window: &'a [u8],
+        start: usize,
+    ) -> Result<usize, NoRecord> {
+        if !framing.has_types || self.learned > MAX_LEARNED {
+            return framing::record_end(framing, window, start);
+        }
+        let rest = window.get(start..).unwrap_or_default();
+        if let Some(place) = self.known.iter().position(|layout| layout.starts(rest)) {
+            self.known[..=place].rotate_right(1);
+            return Ok(start + self.known[0].record.len());
+        }
+        let end = framing::record_end(framing, window, start)?;
+        if WORTHWHILE_BYTES.contains(&(end - start))
+            && let Some(layout) = Layout::of(&window[start..end])
+        {
+            self.known.truncate(REMEMBERED - 1);
+            self.known.insert(0, layout);
+            self.learned += 1;
+        }
+        Ok(end)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rmpv::Value;
+
+    use super::*;
+
+    const TYPED: Framing = Framing {
+        name: "test",
+        header_of: |_| None,
+        new_header: |_| Vec::new(),
+        marks: &[],
+        has_types: true,
+        marks_end: false,
+        is_sealed: false,
+    };
+
+    #[test]
+    fn no_changed_byte_or_cut_makes_a_known_layout_give_another_end() {
+        let fields = [
+            Value::from("x".repeat(300)),
+            Value::from(vec![Value::from(7), Value::from(70_000), Value::Nil, Value::from(true)]),
+            Value::Binary(vec![1; 40]),
+            Value::Ext(3, vec![2; 5]),
+            Value::from("short"),
+        ];
+        let mut record = vec![0];
+        let map = Value::Map(fields.map(|field| (Value::from("key"), field)).to_vec());
+        rmpv::encode::write_value(&mut record, &map).unwrap();
+        let assert_same_end = |window: &[u8]| {
+            let mut layouts = Layouts::default();
+            assert_eq!(layouts.record_end(&TYPED, window, 0).ok(), Some(record.len()));
+            assert_eq!(layouts.known.len(), 1);
+            let mut rest = window.get(record.len() + 1..).unwrap_or_default();
+            let theirs = rmpv::decode::read_value_ref(&mut rest).ok().map(|_| window.len() - rest.len());
+            assert_eq!(layouts.record_end(&TYPED, window, record.len()).ok(), theirs);
+        };
+        for place in record.len() + 2..2 * record.len() {
+            let mut window = record.repeat(3);
+            assert_same_end(&window[..place]);
+            for byte in [0x00, 0x05, 0x81, 0x92, 0xa3, 0xc4, 0xcd, 0xff] {
+                window[place] = byte;
+                assert_same_end(&window);
+            }
+        }
+    }
+}
