@@ -132,7 +132,7 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand doctor" -l before-inde
 complete -c snaptool -n "__fish_snaptool_using_subcommand doctor" -l history -d 'Older snapshots of this cluster, or folders of them' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand doctor" -l clock -d 'A raft index that had been reached by a time' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand doctor" -l min-observations -d 'It must be dead in this many snapshots in a row, this one included' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand doctor" -l live -d 'An inventory, or - for standard input: kubectl\'s pods, Nomad\'s allocations or snapshot, Marathon\'s tasks or `consul members`. A plain list needs its KIND: pods, allocs, tasks, nodes or services. `docker ps` is containers@HOST=FILE. kube://[CONTEXT] asks Kubernetes for all its pods, and consul:// asks for the members' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand doctor" -l live -d 'An inventory, or - for standard input: kubectl\'s pods, Nomad\'s allocations or snapshot, Marathon\'s tasks or `consul members`. A plain list needs its KIND: pods, allocs, tasks, nodes or services. `docker ps` is containers@HOST=FILE. `kube://[CONTEXT]` asks Kubernetes for its pods, and consul:// asks for the members' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand doctor" -l live-namespace -d 'The namespace of pods that are listed without one' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand doctor" -l live-covers -d 'What the inventories show in full. Without it, what they lack is dead only if it fails a check too' -r -f -a "namespaces\t'Each list has everything in the namespaces that it shows'
 cluster\t'Each list has everything in its cluster'
@@ -151,7 +151,7 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l before-index
 complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l history -d 'Older snapshots of this cluster, or folders of them' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l clock -d 'A raft index that had been reached by a time' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l min-observations -d 'It must be dead in this many snapshots in a row, this one included' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l live -d 'An inventory, or - for standard input: kubectl\'s pods, Nomad\'s allocations or snapshot, Marathon\'s tasks or `consul members`. A plain list needs its KIND: pods, allocs, tasks, nodes or services. `docker ps` is containers@HOST=FILE. kube://[CONTEXT] asks Kubernetes for all its pods, and consul:// asks for the members' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l live -d 'An inventory, or - for standard input: kubectl\'s pods, Nomad\'s allocations or snapshot, Marathon\'s tasks or `consul members`. A plain list needs its KIND: pods, allocs, tasks, nodes or services. `docker ps` is containers@HOST=FILE. `kube://[CONTEXT]` asks Kubernetes for its pods, and consul:// asks for the members' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l live-namespace -d 'The namespace of pods that are listed without one' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l live-covers -d 'What the inventories show in full. Without it, what they lack is dead only if it fails a check too' -r -f -a "namespaces\t'Each list has everything in the namespaces that it shows'
 cluster\t'Each list has everything in its cluster'
@@ -185,7 +185,7 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l before-index
 complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l history -d 'Older snapshots of this cluster, or folders of them' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l clock -d 'A raft index that had been reached by a time' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l min-observations -d 'It must be dead in this many snapshots in a row, this one included' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l live -d 'An inventory, or - for standard input: kubectl\'s pods, Nomad\'s allocations or snapshot, Marathon\'s tasks or `consul members`. A plain list needs its KIND: pods, allocs, tasks, nodes or services. `docker ps` is containers@HOST=FILE. kube://[CONTEXT] asks Kubernetes for all its pods, and consul:// asks for the members' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l live -d 'An inventory, or - for standard input: kubectl\'s pods, Nomad\'s allocations or snapshot, Marathon\'s tasks or `consul members`. A plain list needs its KIND: pods, allocs, tasks, nodes or services. `docker ps` is containers@HOST=FILE. `kube://[CONTEXT]` asks Kubernetes for its pods, and consul:// asks for the members' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l live-namespace -d 'The namespace of pods that are listed without one' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l live-covers -d 'What the inventories show in full. Without it, what they lack is dead only if it fails a check too' -r -f -a "namespaces\t'Each list has everything in the namespaces that it shows'
 cluster\t'Each list has everything in its cluster'
@@ -323,7 +323,7 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand rescue" -l before-inde
 complete -c snaptool -n "__fish_snaptool_using_subcommand rescue" -l history -d 'Older snapshots of this cluster, or folders of them' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand rescue" -l clock -d 'A raft index that had been reached by a time' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand rescue" -l min-observations -d 'It must be dead in this many snapshots in a row, this one included' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand rescue" -l live -d 'An inventory, or - for standard input: kubectl\'s pods, Nomad\'s allocations or snapshot, Marathon\'s tasks or `consul members`. A plain list needs its KIND: pods, allocs, tasks, nodes or services. `docker ps` is containers@HOST=FILE. kube://[CONTEXT] asks Kubernetes for all its pods, and consul:// asks for the members' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand rescue" -l live -d 'An inventory, or - for standard input: kubectl\'s pods, Nomad\'s allocations or snapshot, Marathon\'s tasks or `consul members`. A plain list needs its KIND: pods, allocs, tasks, nodes or services. `docker ps` is containers@HOST=FILE. `kube://[CONTEXT]` asks Kubernetes for its pods, and consul:// asks for the members' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand rescue" -l live-namespace -d 'The namespace of pods that are listed without one' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand rescue" -l live-covers -d 'What the inventories show in full. Without it, what they lack is dead only if it fails a check too' -r -f -a "namespaces\t'Each list has everything in the namespaces that it shows'
 cluster\t'Each list has everything in its cluster'
@@ -499,7 +499,7 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand report" -l before-inde
 complete -c snaptool -n "__fish_snaptool_using_subcommand report" -l history -d 'Older snapshots of this cluster, or folders of them' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand report" -l clock -d 'A raft index that had been reached by a time' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand report" -l min-observations -d 'It must be dead in this many snapshots in a row, this one included' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand report" -l live -d 'An inventory, or - for standard input: kubectl\'s pods, Nomad\'s allocations or snapshot, Marathon\'s tasks or `consul members`. A plain list needs its KIND: pods, allocs, tasks, nodes or services. `docker ps` is containers@HOST=FILE. kube://[CONTEXT] asks Kubernetes for all its pods, and consul:// asks for the members' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand report" -l live -d 'An inventory, or - for standard input: kubectl\'s pods, Nomad\'s allocations or snapshot, Marathon\'s tasks or `consul members`. A plain list needs its KIND: pods, allocs, tasks, nodes or services. `docker ps` is containers@HOST=FILE. `kube://[CONTEXT]` asks Kubernetes for its pods, and consul:// asks for the members' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand report" -l live-namespace -d 'The namespace of pods that are listed without one' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand report" -l live-covers -d 'What the inventories show in full. Without it, what they lack is dead only if it fails a check too' -r -f -a "namespaces\t'Each list has everything in the namespaces that it shows'
 cluster\t'Each list has everything in its cluster'

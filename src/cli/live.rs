@@ -57,7 +57,7 @@ pub(crate) fn inventory_file(text: &str) -> Result<InventoryFile, String> {
 pub(super) struct LiveArgs {
     /// An inventory, or - for standard input: kubectl's pods, Nomad's allocations or snapshot,
     /// Marathon's tasks or `consul members`. A plain list needs its KIND: pods, allocs, tasks, nodes or
-    /// services. `docker ps` is containers@HOST=FILE. kube://[CONTEXT] asks Kubernetes for all its pods,
+    /// services. `docker ps` is containers@HOST=FILE. `kube://[CONTEXT]` asks Kubernetes for its pods,
     /// and consul:// asks for the members
     #[arg(long, value_name = "[KIND=]FILE", value_parser = inventory_file, allow_hyphen_values = true)]
     #[arg(help_heading = HEADING)]
