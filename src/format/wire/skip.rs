@@ -17,8 +17,8 @@ pub(crate) fn value_end(bytes: &[u8], start: usize) -> Result<usize, Unfinished>
     walk_value(bytes, start, |_| {})
 }
 
-/// Like [`value_end`], and tells `on_head` where each tag is, with the length that follows it. Only those bytes
-/// decide where the value ends.
+/// Like [`value_end`], and tells `on_head` where each tag is, with the length that follows it. Only those
+/// bytes decide where the value ends.
 #[inline(always)]
 pub(crate) fn walk_value(
     bytes: &[u8],
