@@ -32,11 +32,8 @@ fn jobs(server: &Server) -> Vec<String> {
     column(&serde_json::from_slice(&listing).unwrap(), "ID")
 }
 
-fn cluster() -> Option<Vec<Server>> {
-    let settings = json!({"num_schedulers": 0, "bootstrap_expect": 3, "raft_trailing_logs": 20});
-    let binary = nomad_binary()?;
-    let servers: Vec<Server> =
-        (0..3).map(|_| Server::spawn_nomad(binary.clone(), Desk::new(), settings.clone())).collect();
+/// Does what `retry_join` would. Nomad itself looks for its old peers only once, as it starts.
+fn join(servers: &[Server]) {
     for other in &servers[1..] {
         let config: Json = serde_json::from_slice(&other.desk.get("config.json")).unwrap();
         let join = format!("agent/join?address=127.0.0.1:{}", config["ports"]["serf"]);
@@ -45,6 +42,14 @@ fn cluster() -> Option<Vec<Server>> {
             serde_json::from_slice::<Json>(&answer).is_ok_and(|answer| answer["num_joined"] == 1)
         });
     }
+}
+
+fn cluster() -> Option<Vec<Server>> {
+    let settings = json!({"num_schedulers": 0, "bootstrap_expect": 3, "raft_trailing_logs": 20});
+    let binary = nomad_binary()?;
+    let servers: Vec<Server> =
+        (0..3).map(|_| Server::spawn_nomad(binary.clone(), Desk::new(), settings.clone())).collect();
+    join(&servers);
     Some(servers)
 }
 
@@ -82,6 +87,7 @@ fn nomad_comes_back_with_its_variables_and_the_job_that_a_later_entry_needs() {
         [&json!(JUNK - 1), &json!(1), &Json::Null]
     );
     servers.iter_mut().for_each(Server::restart);
+    join(&servers);
     register(&servers[0], "afterwards", 1);
     for server in &servers {
         wait_for("one state on all servers", || jobs(server) == ["afterwards", "junk-2", "kept", "later"]);
