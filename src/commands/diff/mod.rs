@@ -132,8 +132,8 @@ struct Comparison<'o> {
     model: Option<Model>,
     tally: DiffTally,
     changes: Vec<ChangedRecord>,
-    /// How many records have been offered a name, by whether they were removed and by their part.
-    named: HashMap<(usize, Option<usize>), usize>,
+    /// How many records have been offered a name, by their change and their part.
+    named: HashMap<(How, Option<CatalogPart>), usize>,
     /// The old version of each changed record, by its place in the new file, if details are asked for.
     old_fields: HashMap<usize, FlatFields>,
 }
@@ -162,17 +162,13 @@ impl Comparison<'_> {
 
     /// Counts a record against the room for names, and says whether there was some left.
     fn take_room(&mut self, change: How, part: Option<CatalogPart>) -> bool {
-        let (part, most) = match self.options.naming {
-            Naming::First => (None, MAX_NAMED),
-            Naming::OfEachKind(most) => (part, most),
+        let (room, most) = match (self.options.naming, change) {
+            (Naming::First, How::Removed) => ((How::Removed, None), MAX_NAMED),
+            // A changed record is named as one of the new file.
+            (Naming::First, How::Added | How::Changed) => ((How::Added, None), MAX_NAMED),
+            (Naming::OfEachKind(most), _) => ((change, part), most),
         };
-        // `First` has room for each side, and a changed record is on the new one.
-        let side = if matches!(self.options.naming, Naming::First) && change == How::Changed {
-            How::Added
-        } else {
-            change
-        };
-        let named = self.named.entry((side as usize, part.map(|part| part as usize))).or_default();
+        let named = self.named.entry(room).or_default();
         *named += 1;
         *named <= most
     }

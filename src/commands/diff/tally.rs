@@ -16,7 +16,7 @@ use crate::{
 /// Past this many names of one kind, further ones count as one.
 const MAX_ROWS: usize = 200_000;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum How {
     Added,

@@ -90,7 +90,7 @@ pub(crate) struct LastNode<'a> {
 }
 
 /// The part of the catalog that a record is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum CatalogPart {
     Node,
