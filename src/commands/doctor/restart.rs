@@ -60,7 +60,9 @@ fn names(pods: &[&ServerPod]) -> String {
 impl NextRestart {
     /// `None` unless there is a list of pods.
     pub fn new(nodes: &[KnownNode], inventories: &Inventories, restore: &Restore) -> Option<Self> {
-        inventories.of_pods().next()?;
+        if !inventories.has_pod_list() {
+            return None;
+        }
         let (mut pods, mut unlisted_servers) = (Vec::new(), Vec::new());
         for server in nodes.iter().filter(|node| node.is_server) {
             match pod_of(server, inventories.of_pods()) {

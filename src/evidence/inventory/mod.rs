@@ -299,6 +299,10 @@ pub(crate) struct Inventories {
 }
 
 impl Inventories {
+    pub fn has_pod_list(&self) -> bool {
+        self.of_pods().next().is_some()
+    }
+
     pub fn of_pods(&self) -> impl Iterator<Item = &Inventory> {
         self.all.iter().filter(|inventory| inventory.kind() == InventoryKind::Pods)
     }

@@ -273,8 +273,7 @@ impl Judge<'_> {
         for (id, ..) in catalog.present_instances() {
             has_instance[catalog.node_of(id)] = true;
         }
-        let is_asked =
-            self.facts.request.trusts_health() || self.facts.inventories.of_pods().next().is_some();
+        let is_asked = self.facts.request.trusts_health() || self.facts.inventories.has_pod_list();
         let mut idle = Vec::new();
         for (id, node) in catalog.nodes.iter() {
             let facts = self.facts.nodes[id];

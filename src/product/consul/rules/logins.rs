@@ -120,7 +120,7 @@ impl Logins {
 
     pub fn finish(&self, assessment: &Assessment<'_>, findings: &mut Collector) {
         self.find_excess(assessment, findings);
-        let has_pod_list = assessment.facts.inventories.of_pods().next().is_some();
+        let has_pod_list = assessment.facts.inventories.has_pod_list();
         let (orphans, evidence, fix) = if has_pod_list {
             (assessment.judgement.dead_tokens(), "that the inventory shows to be dead", Fix::PruneDead)
         } else {

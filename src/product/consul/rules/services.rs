@@ -190,7 +190,7 @@ fn find_idle_nodes(assessment: &Assessment<'_>, findings: &mut Collector) {
     let names = some_of(idle.iter().map(|&id| state.catalog.node_label(id)), 3);
     let message = format!("nothing is registered on {}: {names}", counted(idle.len() as u64, "virtual node"));
     let all_go = idle.iter().all(|&id| judgement.nodes[id].is_dead());
-    let has_pod_list = assessment.facts.inventories.of_pods().next().is_some();
+    let has_pod_list = assessment.facts.inventories.has_pod_list();
     let fix = if all_go || has_pod_list { Fix::PruneDead } else { FollowUp::JudgeByPods.into() };
     findings.push(
         Finding::new(Code::NodesEmpty, None, message).fixed_by(fix).info_unless(idle.len() >= MANY_IDLE),
