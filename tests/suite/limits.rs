@@ -43,13 +43,6 @@ fn millions_of_tiny_items_in_one_record_are_refused() {
     let list = |item: &[u8]| [&[0xdd][..], &count.to_be_bytes(), &item.repeat(count as usize)].concat();
     let records = [
         [&b"\x00\x81\xa6Checks"[..], &list(b"\x80")].concat(),
-        [
-            &b"\x00\xdf"[..],
-            &count.to_be_bytes(),
-            &b"\xa5Check\x80".repeat(count as usize / 16),
-            &b"\xa0\x00".repeat(count as usize / 16 * 15),
-        ]
-        .concat(),
         [&b"\x00\x81\xa7Service\x81\xa5Proxy\x81\xa9Upstreams"[..], &list(b"\x80")].concat(),
         [&b"\x03\x81\xa6Checks"[..], &list(b"\xa0")].concat(),
         [&b"\x06"[..], &list(b"\x80")].concat(),
@@ -59,6 +52,8 @@ fn millions_of_tiny_items_in_one_record_are_refused() {
             .exits(1)
             .says("over the limit of 65536 items");
     }
+    let checks = [&b"\x00\xdf"[..], &count.to_be_bytes(), &b"\xa5Check\x80".repeat(count as usize)].concat();
+    capped(&gzip(&[HEADER, &checks].concat()), "inspect file").exits(1).says("expected each field only once");
 }
 
 #[test]

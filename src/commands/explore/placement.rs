@@ -23,7 +23,10 @@ use crate::{
                 Analysis, CatalogDetail, Parts, Seen, State,
                 catalog::{Catalog, Member},
             },
-            views::row::{Kv, Row, TokenView},
+            views::{
+                row::{Kv, Row},
+                token::TokenView,
+            },
         },
     },
     schema::secrets::{masked_deleted_key, masked_flagged_key, masked_session},

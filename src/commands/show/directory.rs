@@ -1,6 +1,5 @@
 //! What the config entries, intentions, queries, policies and roles say. A state has few of them.
 
-use bumpalo::Bump;
 use foldhash::HashMap;
 use serde_json::Value as Json;
 
@@ -14,7 +13,6 @@ use super::{
 use crate::{
     base::text::Text,
     evidence::owner::Owner,
-    format::wire::cursor::Cursor,
     memory::load::Load,
     product::{
         any::AnyProduct,
@@ -30,11 +28,7 @@ use crate::{
                 virtual_ips::{address_at, offset_of},
             },
             tables::RecordType,
-            views::{
-                on_demand::VirtualIp,
-                register::LastNode,
-                row::{Row, TokenView},
-            },
+            views::{on_demand::VirtualIp, row::Row, token::TokenView},
         },
     },
     schema::secrets::Secrets,
@@ -116,11 +110,7 @@ impl Grants {
 
     /// A role has its policies and identities under the same names as a token.
     fn of_role(body: &[u8]) -> Self {
-        let arena = Bump::new();
-        match Row::read(RecordType::TOKEN, &mut Cursor::new(body), &mut LastNode::default(), &arena) {
-            Ok(Row::Token(role)) => Self::of(role),
-            _ => Self::default(),
-        }
+        TokenView::of_body(body).map(|role| Self::of(&role)).unwrap_or_default()
     }
 }
 

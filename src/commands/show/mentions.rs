@@ -11,7 +11,8 @@ use crate::{
         },
         views::{
             register::{Register, ServiceView, Upstream},
-            row::{Row, TokenView},
+            row::Row,
+            token::TokenView,
         },
     },
 };

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::framing::Header;
+use super::{framing::Header, layouts::LayoutId};
 use crate::{
     base::error::{Error, Location},
     format::archive::stream::Window,
@@ -15,11 +15,17 @@ pub struct Record<'a> {
     ordinal: u64,
     offset: u64,
     bytes: &'a [u8],
+    layout: Option<LayoutId>,
 }
 
 impl<'a> Record<'a> {
     pub(crate) fn new(ordinal: u64, offset: u64, bytes: &'a [u8]) -> Self {
-        Self { ordinal, offset, bytes }
+        Self { ordinal, offset, bytes, layout: None }
+    }
+
+    /// The same for records of one batch that are laid out alike. It means nothing in another batch.
+    pub(crate) fn layout(&self) -> Option<LayoutId> {
+        self.layout
     }
 
     /// The record's place among the records, counted from 1.
@@ -89,6 +95,7 @@ pub(crate) struct Batch {
     pub(super) used: usize,
     /// Where each record starts, and where the last one ends.
     pub(super) bounds: Vec<u32>,
+    pub(super) layouts: Vec<Option<LayoutId>>,
     pub(super) offset: u64,
     pub(super) first_ordinal: u64,
     pub header: Header,
@@ -113,7 +120,12 @@ impl Batch {
     /// If `index` isn't below `len()`.
     pub fn record(&self, index: usize) -> Record<'_> {
         let (start, end) = (self.bounds[index] as usize, self.bounds[index + 1] as usize);
-        Record::new(self.first_ordinal + index as u64, self.offset + start as u64, &self.window[start..end])
+        Record {
+            ordinal: self.first_ordinal + index as u64,
+            offset: self.offset + start as u64,
+            bytes: &self.window[start..end],
+            layout: self.layouts[index],
+        }
     }
 
     pub fn records(&self) -> impl ExactSizeIterator<Item = Record<'_>> {

@@ -169,16 +169,17 @@ impl Pass {
             let mut bounds = vec![start as u32];
             let mut used = start;
             let mut stop = None;
-            let mut layouts = Layouts::default();
+            let (mut known, mut layouts) = (Layouts::default(), Vec::new());
             while self.damage.is_none()
                 && stop.is_none()
                 && used < window.len()
                 && bounds.len() <= BATCH_RECORDS
             {
-                match layouts.record_end(self.framing, &window, used) {
-                    Ok(end) => {
+                match known.record_end(self.framing, &window, used) {
+                    Ok((end, layout)) => {
                         used = end;
                         bounds.push(end as u32);
+                        layouts.push(layout);
                     }
                     Err(why) => stop = Some(why),
                 }
@@ -201,8 +202,15 @@ impl Pass {
                 used = window.len();
             }
             self.stream.advance(&window, used);
-            let batch =
-                Batch { window, used, bounds, offset, first_ordinal: self.records + 1, header: self.header };
+            let batch = Batch {
+                window,
+                used,
+                bounds,
+                layouts,
+                offset,
+                first_ordinal: self.records + 1,
+                header: self.header,
+            };
             self.records += batch.len() as u64;
             return Some(batch);
         }

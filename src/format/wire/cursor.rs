@@ -29,17 +29,14 @@ pub(crate) struct Cursor<'a> {
     items: u32,
 }
 
-/// The last value that was read in some place, and what came of it.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Last<'a, T> {
-    encoded: &'a [u8],
-    payload: u64,
-    result: T,
-}
-
 impl<'a> Cursor<'a> {
     pub fn new(bytes: &'a [u8]) -> Self {
-        Self { bytes, at: 0, payload: 0, items: 0 }
+        Self::starting_at(bytes, 0)
+    }
+
+    #[inline]
+    pub fn starting_at(bytes: &'a [u8], at: usize) -> Self {
+        Self { bytes, at, payload: 0, items: 0 }
     }
 
     pub fn position(&self) -> usize {
@@ -223,24 +220,6 @@ impl<'a> Cursor<'a> {
             field(self, key)?;
         }
         Ok(())
-    }
-
-    /// Reads the next value, unless it is the `last` one over again. The instances of a service repeat
-    /// most of each other's bytes, and comparing those is many times faster than parsing them.
-    #[inline(always)]
-    pub fn unless_repeated<T: Copy, E>(
-        &mut self,
-        last: &mut Last<'a, T>,
-        read: impl FnOnce(&mut Self) -> Result<T, E>,
-    ) -> Result<T, E> {
-        if self.pass_if(last.encoded) {
-            self.payload += last.payload;
-            return Ok(last.result);
-        }
-        let (start, payload) = (self.at, self.payload);
-        let result = read(self)?;
-        *last = Last { encoded: self.since(start), payload: self.payload - payload, result };
-        Ok(result)
     }
 
     /// Passes the next value.

@@ -4,6 +4,7 @@ pub(crate) mod cursor;
 pub(crate) mod encode;
 pub(crate) mod field_map;
 pub(crate) mod go;
+pub(crate) mod places;
 pub(crate) mod protobuf;
 pub(crate) mod skip;
 pub(crate) mod value;

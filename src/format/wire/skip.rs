@@ -1,8 +1,6 @@
 //! Finds where a msgpack value ends. It counts pending values instead of recursing, so neither
 //! depth nor a lying length costs memory.
 
-use std::ops::Range;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Unfinished {
     /// The value needs the buffer to be at least this long.
@@ -14,29 +12,16 @@ pub(crate) enum Unfinished {
 /// The position just past the value that starts at `start`.
 #[inline]
 pub(crate) fn value_end(bytes: &[u8], start: usize) -> Result<usize, Unfinished> {
-    walk_value(bytes, start, |_| {})
-}
-
-/// Like [`value_end`], and tells `on_head` where each tag is, with the length that follows it. Only those
-/// bytes decide where the value ends.
-#[inline(always)]
-pub(crate) fn walk_value(
-    bytes: &[u8],
-    start: usize,
-    mut on_head: impl FnMut(Range<usize>),
-) -> Result<usize, Unfinished> {
     let mut at = start as u64;
     let mut pending: u64 = 1;
     while pending > 0 {
         let Some(&tag) = usize::try_from(at).ok().and_then(|at| bytes.get(at)) else {
             return Err(Unfinished::Needs(at.saturating_add(pending)));
         };
-        let head = at as usize;
         pending -= 1;
         at += 1;
         // Field names make short strings half of all values, so they skip the jump table.
         if tag & 0xe0 == 0xa0 {
-            on_head(head..at as usize);
             at += u64::from(tag & 0x1f);
             continue;
         }
@@ -69,7 +54,6 @@ pub(crate) fn walk_value(
             0xdf => (0, 2 * length(4)?),
             _ => (0, 0),
         };
-        on_head(head..at as usize);
         at += payload;
         pending = pending.saturating_add(values);
     }

@@ -9,7 +9,7 @@ use super::{
         config_kinds::{ConfigKind, UNKNOWN_KIND},
         descriptor::Body,
     },
-    views::{register::LastNode, row::Row},
+    views::row::{Row, RowReader},
 };
 use crate::{
     base::{
@@ -20,6 +20,7 @@ use crate::{
     format::{
         scan::{
             batch::{Batch, Record},
+            layouts::LayoutId,
             pass::{Pass, Scanned},
             pipeline::Mapper,
         },
@@ -50,9 +51,45 @@ pub(crate) enum FieldCheck {
     Every,
 }
 
+/// What the earlier records of a batch tell of the later ones.
+#[derive(Default)]
+struct BatchReader<'a> {
+    rows: RowReader<'a>,
+    checker: Checker<'a>,
+    /// No record of these layouts can have a flaw.
+    sound_layouts: Vec<LayoutId>,
+}
+
+impl<'a> BatchReader<'a> {
+    fn flaw(&mut self, record: Record<'a>) -> Option<Box<Flaw>> {
+        if record.layout().is_some_and(|layout| self.sound_layouts.contains(&layout)) {
+            return None;
+        }
+        let record_type = RecordType(record.type_byte());
+        let flaw = check_with(&mut self.checker, record_type, record.body()).err();
+        // The other kinds of body are one string, and a layout says nothing of what is in that.
+        if flaw.is_none()
+            && matches!(record_type.body(), Body::Msgpack { .. })
+            && self.checker.went_by_layout()
+        {
+            self.sound_layouts.extend(record.layout());
+        }
+        flaw
+    }
+
+    #[inline(always)]
+    fn read(&mut self, record: Record<'a>, field_check: FieldCheck, arena: &'a Bump) -> Entry<'a> {
+        let view = self.rows.read(record, arena);
+        // The check also names the field at which a view gave up.
+        let flaw = if field_check == FieldCheck::Every || view.is_err() { self.flaw(record) } else { None };
+        let (row, payload) = view.unwrap_or((Row::Other, 0));
+        Entry { record, row, payload, has_view: view.is_ok(), flaw: flaw.or(view.err().map(Into::into)) }
+    }
+}
+
 impl<'a> Entry<'a> {
     pub fn read(record: Record<'a>, field_check: FieldCheck, arena: &'a Bump) -> Self {
-        Self::read_next(record, field_check, &mut Default::default(), arena)
+        BatchReader::default().read(record, field_check, arena)
     }
 
     /// The encoded map of its fields, which a config entry has inside a wrapper.
@@ -76,35 +113,14 @@ impl<'a> Entry<'a> {
         Value::read(&mut Cursor::new(self.own_map()), arena).unwrap_or(Value::NIL)
     }
 
-    /// Reads a batch of records. That is quicker than reading each, since neighbours repeat each other.
+    /// Reads records of one batch. That is quicker than reading each, since neighbours repeat each other.
     pub fn read_all(
         records: impl Iterator<Item = Record<'a>>,
         field_check: FieldCheck,
         arena: &'a Bump,
     ) -> Vec<Self> {
-        let mut earlier = Default::default();
-        records.map(|record| Self::read_next(record, field_check, &mut earlier, arena)).collect()
-    }
-
-    fn read_next(
-        record: Record<'a>,
-        field_check: FieldCheck,
-        (repeats, checker): &mut (LastNode<'a>, Checker<'a>),
-        arena: &'a Bump,
-    ) -> Self {
-        let record_type = RecordType(record.type_byte());
-        let mut cursor = Cursor::new(record.body());
-        let row = Row::read(record_type, &mut cursor, repeats, arena);
-        // The check also names the field at which a view gave up.
-        let is_checked = field_check == FieldCheck::Every || row.is_err();
-        let flaw = is_checked.then(|| check_with(checker, record_type, record.body()).err()).flatten();
-        Self {
-            record,
-            row: row.unwrap_or(Row::Other),
-            payload: cursor.payload(),
-            has_view: row.is_ok(),
-            flaw: flaw.or(row.err().map(Into::into)),
-        }
+        let mut reader = BatchReader::default();
+        records.map(|record| reader.read(record, field_check, arena)).collect()
     }
 
     pub fn record_type(&self) -> RecordType {
@@ -145,4 +161,83 @@ pub(crate) fn walk_batches(
 pub(crate) fn note_unreadable(entries: &[Entry<'_>], flaws: &mut Vec<Finding>) {
     let room = MAX_FLAWS.saturating_sub(flaws.len());
     flaws.extend(entries.iter().filter(|entry| !entry.has_view).filter_map(Entry::flaw_finding).take(room));
+}
+
+#[cfg(test)]
+mod tests {
+    use std::{collections::BTreeMap, io, path::Path};
+
+    use super::*;
+    use crate::{
+        format::{archive::source::Source, scan::framing::encode_header, wire::encode::set_field},
+        product::consul::{conventions::CONVENTIONS, identity::stamp},
+    };
+
+    fn open(source: &Source) -> Pass {
+        Pass::open(source, &[CONVENTIONS.framing]).unwrap()
+    }
+
+    /// The longest service, sidecar, check and token of a real server's file.
+    fn models() -> Vec<Vec<u8>> {
+        let mut longest = BTreeMap::<Option<&str>, Vec<u8>>::new();
+        let source = Source::open(Path::new("testdata/v1.14.11/rich.snap")).unwrap();
+        let keep_longest = |entries: &[Entry<'_>]| {
+            for entry in entries.iter().filter(|entry| entry.record.bytes().len() < 1500) {
+                let kept = match entry.row {
+                    Row::Register(register) => longest.entry(Some(register.part().plural())).or_default(),
+                    Row::Token(_) => longest.entry(None).or_default(),
+                    _ => continue,
+                };
+                if entry.record.bytes().len() > kept.len() {
+                    *kept = entry.record.bytes().into();
+                }
+            }
+        };
+        walk_batches(open(&source), FieldCheck::Viewed, keep_longest).unwrap();
+        longest.into_values().filter(|record| record.len() >= 256).collect()
+    }
+
+    /// Reads `record` after `model` and alone. Returns whether the two had one layout.
+    fn assert_reads_as_alone(model: &[u8], record: &[u8]) -> bool {
+        let state = [&encode_header(1), model, record].concat();
+        let source = Source::from_stream(Box::new(io::Cursor::new(state)));
+        let (batch, arena) = (open(&source).with_batch_bytes(4096).next_batch().unwrap(), Bump::new());
+        let entries = FieldCheck::Every.map(&batch, &arena);
+        let [first, after, ..] = &entries[..] else { return false };
+        let alone = Record::new(2, after.record.offset(), after.record.bytes());
+        let summary = |entry: &Entry<'_>| {
+            (entry.flaw_finding().map(|flaw| flaw.message), entry.payload, entry.has_view, stamp(entry, 0))
+        };
+        assert_eq!(summary(after), summary(&Entry::read(alone, FieldCheck::Every, &arena)));
+        first.record.layout() == after.record.layout()
+    }
+
+    #[test]
+    fn no_changed_byte_makes_a_record_read_otherwise_after_one_like_it() {
+        let models = models();
+        assert!(models.len() >= 4);
+        for model in models {
+            let mut alike = 0;
+            for place in 0..model.len() {
+                for flipped in [0x02, 0x80] {
+                    let mut record = model.clone();
+                    record[place] ^= flipped;
+                    alike += usize::from(assert_reads_as_alone(&model, &record));
+                }
+            }
+            assert!(alike > 100, "{alike}");
+        }
+    }
+
+    #[test]
+    fn a_number_whose_size_matters_is_checked_in_every_record() {
+        let token = &models()[0];
+        let with_flag =
+            |n: u8| [&token[..1], &set_field(&token[1..], &["Local"], &[0xcc, n]).unwrap()].concat();
+        let is_flawed = |n: u8| {
+            Entry::read(Record::new(1, 0, &with_flag(n)), FieldCheck::Every, &Bump::new()).flaw.is_some()
+        };
+        assert_eq!([is_flawed(1), is_flawed(2)], [false, true]);
+        assert!(assert_reads_as_alone(&with_flag(1), &with_flag(2)));
+    }
 }

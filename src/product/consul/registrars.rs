@@ -5,13 +5,11 @@ use std::net::Ipv4Addr;
 use bstr::ByteSlice;
 use serde::Deserialize;
 
-use super::views::{
-    register::ServiceView,
-    row::{Kv, TokenView},
-};
+use super::views::{register::ServiceView, row::Kv};
 use crate::{
     base::names,
     evidence::owner::{ContainerName, Endpoint, Owner, Pod, Registrar, is_name},
+    product::consul::views::token::TokenView,
 };
 
 /// How the tag starts that names an instance's task.
@@ -165,23 +163,28 @@ impl<'a> LoginDescription<'a> {
     fn read(description: &'a [u8]) -> Option<Self> {
         serde_json::from_slice(description.strip_prefix(b"token created via login: ")?).ok()
     }
+
+    fn pod(&self) -> Option<Pod<'a>> {
+        let (namespace, name) = self.pod.split_once('/')?;
+        Pod::new(namespace.as_bytes(), name.as_bytes(), self.uid.as_bytes())
+    }
 }
 
 /// The pod in a token's description.
 pub(crate) fn described_pod(description: &[u8]) -> Option<Pod<'_>> {
-    let login = LoginDescription::read(description)?;
-    let (namespace, name) = login.pod.split_once('/')?;
-    Pod::new(namespace.as_bytes(), name.as_bytes(), login.uid.as_bytes())
+    LoginDescription::read(description)?.pod()
 }
 
-/// Whether the pod that logged in for a token would be in the catalog while it runs. consul-k8s's own pods
-/// are not, and neither is one that got roles or policies and no service's identity.
-pub(crate) fn is_workload_login(token: &TokenView<'_>) -> bool {
-    let has_links = token.roles.ids().chain(token.policies.ids()).next().is_some();
+/// The pod that logged in for a token, if it would be in the catalog while it runs. consul-k8s's own pods are
+/// not, and neither is one that got roles or policies and no service's identity.
+pub(crate) fn workload_pod<'a>(token: &TokenView<'a>) -> Option<Pod<'a>> {
+    let has_links = || token.roles.ids().chain(token.policies.ids()).next().is_some();
     let has_identity =
         token.service_identities.entries().chain(token.templated_policies.entries()).next().is_some();
-    (has_identity || !has_links)
-        && LoginDescription::read(token.description).is_some_and(|login| login.component.is_empty())
+    if token.auth_method.is_empty() || !has_identity && has_links() {
+        return None;
+    }
+    LoginDescription::read(token.description).filter(|login| login.component.is_empty())?.pod()
 }
 
 /// The pod that logged in for a token.

@@ -73,6 +73,8 @@ pub(crate) struct Checker<'a> {
     cursor: Cursor<'a>,
     /// Where the first time in the long form is.
     long_time: Option<usize>,
+    /// The size of a number in the last value has mattered, and not only its type and sign.
+    has_weighed_number: bool,
     /// The known names. They are set if a field's name that looks damaged, among these names, is a flaw too.
     names: Option<&'static Vocabulary>,
     /// Some decoders panic on a field with an empty name.
@@ -98,8 +100,14 @@ impl<'a> Checker<'a> {
     pub fn check(&mut self, shape: &Shape, encoded: &'a [u8]) -> Result<Option<usize>, Box<Flaw>> {
         self.cursor = Cursor::new(encoded);
         self.long_time = None;
+        self.has_weighed_number = false;
         self.value(shape, MAX_DEPTH)?;
         Ok(self.long_time)
+    }
+
+    /// Whether the last check holds for every value with the same keys, types, signs and forms of time.
+    pub fn went_by_layout(&self) -> bool {
+        !self.has_weighed_number
     }
 
     /// Checks the fields of a struct one by one, without the one that is `left_out`.
@@ -130,7 +138,7 @@ impl<'a> Checker<'a> {
             return Ok(());
         }
         self.value(shape, depth)?;
-        if self.long_time.is_none() {
+        if self.long_time.is_none() && !self.has_weighed_number {
             self.sound[slot] = (place, self.cursor.since(start));
         }
         Ok(())
@@ -180,6 +188,10 @@ impl<'a> Checker<'a> {
             (Settings(_), Token::Map(count)) => self.pairs(count, &Text, &Free, depth),
             (Free | Loose, Token::Map(count)) => self.pairs(count, &Text, shape, depth),
             (Time, Token::Raw(bytes) | Token::Bin(bytes)) => self.time(bytes, at),
+            (Bounded(..) | Uint32 | Float32 | Bool, _) => {
+                self.has_weighed_number = true;
+                check_scalar(shape, token, at)
+            }
             _ => check_scalar(shape, token, at),
         }
     }

@@ -18,7 +18,7 @@ use crate::{
         },
         texts::{sound_name, text_of},
     },
-    product::consul::views::row::TokenView,
+    product::consul::views::token::TokenView,
 };
 
 impl Context<'_> {

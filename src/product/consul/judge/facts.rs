@@ -25,10 +25,7 @@ use crate::{
                 catalog::{Catalog, Instance, Member, Node},
             },
             tables::RecordType,
-            views::{
-                register::Register,
-                row::{Row, TokenView},
-            },
+            views::{register::Register, row::Row, token::TokenView},
         },
         staleness::{Doubt, Listing},
     },

@@ -30,7 +30,7 @@ use crate::{
         views::{
             on_demand::Raw,
             register::{Register, ServiceView},
-            row::TokenView,
+            token::TokenView,
         },
     },
 };

@@ -9,7 +9,7 @@ use crate::{
     format::wire::cursor::{Cursor, TextMap},
     product::consul::{
         state::catalog::{Catalog, Node, Service},
-        views::row::TokenView,
+        views::token::TokenView,
     },
 };
 

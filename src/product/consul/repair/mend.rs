@@ -31,7 +31,7 @@ use crate::{
         },
         tables::{RecordType, Reference, ReferenceForm},
         versions::HAS_WAN_FEDERATION,
-        views::{register::Register, row, row::Row},
+        views::{register::Register, row::Row, token::TokenView},
     },
     schema::field_check::convert::convert_values,
 };
@@ -178,7 +178,7 @@ impl<'a> RecordEditor<'a> {
     }
 
     /// A server before 1.15 does the same to a token from before 1.4.
-    fn upgrade_token(&mut self, token: &row::TokenView<'_>) -> Option<&'static str> {
+    fn upgrade_token(&mut self, token: &TokenView<'_>) -> Option<&'static str> {
         let is_anonymous = token.secret == b"anonymous";
         let accessor = if is_anonymous { uuid_text(ANONYMOUS_ACCESSOR) } else { derived_uuid(token.secret) };
         self.set(&["AccessorID"], &accessor)?;

@@ -21,7 +21,7 @@ use crate::{
         state::{State, acls::BrokenLink},
         tables::RecordType,
         versions::SAVES_ONE_AUTH_METHOD,
-        views::row::TokenView,
+        views::token::TokenView,
     },
 };
 

@@ -58,9 +58,7 @@ impl Analysis for Logins {
             }
             Row::Token(token) => {
                 self.identities.add(token, seen.scope, |tokens| *tokens += 1);
-                if let (Some(pod), Some(made)) = (registrars::login_pod(token), token.created)
-                    && registrars::is_workload_login(token)
-                {
+                if let (Some(pod), Some(made)) = (registrars::workload_pod(token), token.created) {
                     self.tokens.push((self.hash(pod), made.as_second()));
                 }
             }

@@ -10,7 +10,7 @@ use crate::{
     },
     evidence::request::Before,
     product::{
-        consul::{registrars, state::State, views::row::TokenView},
+        consul::{registrars, state::State, views::token::TokenView},
         request::OldLogins,
     },
 };

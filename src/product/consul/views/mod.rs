@@ -4,3 +4,4 @@ pub(crate) mod config_entry;
 pub(crate) mod on_demand;
 pub(crate) mod register;
 pub(crate) mod row;
+pub(crate) mod token;

@@ -6,7 +6,8 @@ use crate::{
     base::names::{SERF_HEALTH, SERVER_SERVICE, Scope, unless_default},
     format::wire::{
         WireResult,
-        cursor::{Cursor, Last, TextList, TextMap},
+        cursor::{Cursor, TextList, TextMap},
+        places::{Place, Places, places},
     },
 };
 
@@ -82,11 +83,65 @@ pub(crate) struct CheckView<'a> {
     pub payload: u64,
 }
 
-/// The long values that records in a row mostly share.
+places! {
+    RegisterPlaces {
+        address: Place = b"Address",
+        check: Option<CheckPlaces> = b"Check",
+        checks: Place = b"Checks",
+        datacenter: Place = b"Datacenter",
+        id: Place = b"ID",
+        modify_index: Place = b"ModifyIndex",
+        name: Place = b"Node",
+        meta: Place = b"NodeMeta",
+        partition: Place = b"Partition",
+        peer: Place = b"PeerName",
+        service: Option<ServicePlaces> = b"Service",
+        skip_update: Place = b"SkipNodeUpdate",
+    }
+    ServicePlaces {
+        address: Place = b"Address",
+        connect: ConnectPlaces = b"Connect",
+        id: Place = b"ID",
+        kind: Place = b"Kind",
+        meta: Place = b"Meta",
+        modify_index: Place = b"ModifyIndex",
+        namespace: Place = b"Namespace",
+        peer: Place = b"PeerName",
+        port: Place = b"Port",
+        proxy: ProxyPlaces = b"Proxy",
+        name: Place = b"Service",
+        tagged_addresses: Place = b"TaggedAddresses",
+        tags: Place = b"Tags",
+    }
+    ConnectPlaces {
+        is_native: Place = b"Native",
+    }
+    ProxyPlaces {
+        config: Place = b"Config",
+        destination_id: Place = b"DestinationServiceID",
+        destination_name: Place = b"DestinationServiceName",
+        upstreams: Place = b"Upstreams",
+    }
+    CheckPlaces {
+        id: Place = b"CheckID",
+        definition: Place = b"Definition",
+        modify_index: Place = b"ModifyIndex",
+        namespace: Place = b"Namespace",
+        node: Place = b"Node",
+        peer: Place = b"PeerName",
+        service_id: Place = b"ServiceID",
+        service_name: Place = b"ServiceName",
+        tags: Place = b"ServiceTags",
+        status: Place = b"Status",
+        kind: Place = b"Type",
+    }
+}
+
+/// The upstreams that were read last. The sidecars of one service mostly have the same.
 #[derive(Default)]
-pub(crate) struct LastNode<'a> {
-    upstreams: Last<'a, &'a [Upstream<'a>]>,
-    definition: Last<'a, &'a [u8]>,
+pub(super) struct LastUpstreams<'a> {
+    encoded: &'a [u8],
+    upstreams: &'a [Upstream<'a>],
 }
 
 /// The part of the catalog that a record is.
@@ -108,38 +163,38 @@ impl CatalogPart {
 }
 
 impl<'a> Register<'a> {
-    pub(crate) fn read(
-        cursor: &mut Cursor<'a>,
-        repeats: &mut LastNode<'a>,
+    pub(super) fn read(
+        body: &'a [u8],
+        places: &RegisterPlaces,
+        last: &mut LastUpstreams<'a>,
         arena: &'a Bump,
     ) -> WireResult<Self> {
-        let mut node = NodeView::default();
-        let mut service = None;
-        let mut checks = ArenaVec::new_in(arena);
-        cursor.fields(|cursor, key| {
-            match key {
-                b"Address" => node.address = cursor.text()?,
-                b"Check" | b"Service" if cursor.nil() => {}
-                b"Check" => {
-                    cursor.allow(1)?;
-                    checks.reserve_exact(checks.is_empty().into());
-                    checks.push(CheckView::read(cursor, repeats)?);
-                }
-                b"Checks" => (0..cursor.list()?)
-                    .try_for_each(|_| CheckView::read(cursor, repeats).map(|check| checks.push(check)))?,
-                b"Datacenter" => node.datacenter = cursor.text()?,
-                b"ID" => node.id = cursor.text()?,
-                b"ModifyIndex" => node.modify_index = cursor.uint()?,
-                b"Node" => node.name = cursor.text()?,
-                b"NodeMeta" => node.meta = TextMap(cursor.skip()?),
-                b"Partition" => node.scope.partition = unless_default(cursor.text()?),
-                b"PeerName" => node.scope.peer = cursor.text()?,
-                b"Service" => service = Some(&*arena.alloc(ServiceView::read(cursor, repeats, arena)?)),
-                b"SkipNodeUpdate" => node.skip_update = cursor.bool()?,
-                _ => cursor.pass()?,
-            }
-            Ok(())
-        })?;
+        let node = NodeView {
+            name: places.name.text(body)?,
+            id: places.id.text(body)?,
+            address: places.address.text(body)?,
+            datacenter: places.datacenter.text(body)?,
+            meta: TextMap(places.meta.encoded(body)),
+            scope: Scope {
+                partition: unless_default(places.partition.text(body)?),
+                peer: places.peer.text(body)?,
+                namespace: b"",
+            },
+            skip_update: places.skip_update.cursor(body).bool()?,
+            modify_index: places.modify_index.uint(body)?,
+        };
+        let mut checks = ArenaVec::with_capacity_in(places.check.is_some().into(), arena);
+        if let Some(check) = &places.check {
+            checks.push(CheckView::read(body, check)?);
+        }
+        let mut listed = places.checks.cursor(body);
+        for _ in 0..listed.list()? {
+            checks.push(CheckView::read(body, &CheckPlaces::find(&mut listed)?)?);
+        }
+        let service = match &places.service {
+            Some(service) => Some(&*arena.alloc(ServiceView::read(body, service, last, arena)?)),
+            None => None,
+        };
         Ok(Self { node, service, checks: checks.into_bump_slice() })
     }
 
@@ -159,63 +214,31 @@ impl<'a> Register<'a> {
 }
 
 impl<'a> ServiceView<'a> {
-    fn read(cursor: &mut Cursor<'a>, repeats: &mut LastNode<'a>, arena: &'a Bump) -> WireResult<Self> {
-        let (mut service, payload_before) = (Self::default(), cursor.payload());
-        cursor.fields(|cursor, key| {
-            match key {
-                b"Address" => service.address = Cursor::new(cursor.skip()?).text().unwrap_or_default(),
-                b"Connect" => cursor.fields(|cursor, key| match key {
-                    b"Native" => cursor.bool().map(|is_native| service.is_native = is_native),
-                    _ => cursor.pass(),
-                })?,
-                b"ID" => service.id = cursor.text()?,
-                b"Kind" => service.kind = cursor.text()?,
-                b"Meta" => service.meta = service.count_map(cursor)?,
-                b"ModifyIndex" => service.modify_index = cursor.uint()?,
-                b"Namespace" => service.namespace = unless_default(cursor.text()?),
-                b"PeerName" => service.peer = cursor.text()?,
-                b"Port" => service.port = Cursor::new(cursor.skip()?).uint().unwrap_or_default(),
-                b"Proxy" => service.read_proxy(cursor, repeats, arena)?,
-                b"Service" => service.name = cursor.text()?,
-                b"TaggedAddresses" => drop(service.count_map(cursor)?),
-                b"Tags" => service.tags = TextList(cursor.skip()?),
-                _ => cursor.pass()?,
-            }
-            Ok(())
-        })?;
-        Ok(Self { payload: cursor.payload() - payload_before, ..service })
-    }
-
-    fn count_map(&mut self, cursor: &mut Cursor<'a>) -> WireResult<TextMap<'a>> {
-        let map = TextMap(cursor.skip()?);
-        self.maps = self.maps.saturating_add(u8::from(map.len() > 0));
-        Ok(map)
-    }
-
-    fn read_proxy(
-        &mut self,
-        cursor: &mut Cursor<'a>,
-        repeats: &mut LastNode<'a>,
+    fn read(
+        body: &'a [u8],
+        places: &ServicePlaces,
+        last: &mut LastUpstreams<'a>,
         arena: &'a Bump,
-    ) -> WireResult<()> {
-        cursor.fields(|cursor, key| {
-            match key {
-                b"Config" => drop(self.count_map(cursor)?),
-                b"DestinationServiceID" => self.destination_id = cursor.text()?,
-                b"DestinationServiceName" => self.destination_name = cursor.text()?,
-                b"Upstreams" if cursor.nil() => {}
-                b"Upstreams" => {
-                    self.upstreams = cursor.unless_repeated(&mut repeats.upstreams, |cursor| {
-                        let mut upstreams = ArenaVec::new_in(arena);
-                        for _ in 0..cursor.list()? {
-                            upstreams.push(Upstream::read(cursor)?);
-                        }
-                        WireResult::Ok(upstreams.into_bump_slice())
-                    })?;
-                }
-                _ => cursor.pass()?,
-            }
-            Ok(())
+    ) -> WireResult<Self> {
+        let proxy = &places.proxy;
+        let has_entries = |map: Place| u8::from(TextMap(map.encoded(body)).len() > 0);
+        Ok(Self {
+            id: places.id.text(body)?,
+            name: places.name.text(body)?,
+            kind: places.kind.text(body)?,
+            namespace: unless_default(places.namespace.text(body)?),
+            peer: places.peer.text(body)?,
+            address: places.address.text(body).unwrap_or_default(),
+            port: places.port.uint(body).unwrap_or_default(),
+            meta: TextMap(places.meta.encoded(body)),
+            tags: TextList(places.tags.encoded(body)),
+            is_native: places.connect.is_native.cursor(body).bool()?,
+            destination_id: proxy.destination_id.text(body)?,
+            destination_name: proxy.destination_name.text(body)?,
+            upstreams: last.read(body, proxy.upstreams, arena)?,
+            modify_index: places.modify_index.uint(body)?,
+            maps: has_entries(places.meta) + has_entries(places.tagged_addresses) + has_entries(proxy.config),
+            payload: places.payload,
         })
     }
 
@@ -230,6 +253,24 @@ impl<'a> ServiceView<'a> {
     /// The service that it is charged to: its own, or the one that it is a sidecar of.
     pub fn owner(&self) -> &'a [u8] {
         if self.is_sidecar() && !self.destination_name.is_empty() { self.destination_name } else { self.name }
+    }
+}
+
+impl<'a> LastUpstreams<'a> {
+    fn read(&mut self, body: &'a [u8], place: Place, arena: &'a Bump) -> WireResult<&'a [Upstream<'a>]> {
+        let mut cursor = place.cursor(body);
+        let count = cursor.list()?;
+        if count == 0 {
+            return Ok(&[]);
+        }
+        if place.encoded(body) != self.encoded {
+            let mut upstreams = ArenaVec::new_in(arena);
+            for _ in 0..count {
+                upstreams.push(Upstream::read(&mut cursor)?);
+            }
+            *self = Self { encoded: place.encoded(body), upstreams: upstreams.into_bump_slice() };
+        }
+        Ok(self.upstreams)
     }
 }
 
@@ -253,33 +294,25 @@ impl<'a> Upstream<'a> {
 }
 
 impl<'a> CheckView<'a> {
-    fn read(cursor: &mut Cursor<'a>, repeats: &mut LastNode<'a>) -> WireResult<Self> {
-        let (mut check, payload_before) = (Self::default(), cursor.payload());
-        let mut definition: &[u8] = &[];
-        cursor.fields(|cursor, key| {
-            match key {
-                b"CheckID" => check.id = cursor.text()?,
-                b"Definition" => {
-                    // That of a check which an agent runs has no text at all, and is not worth a second look.
-                    let (before, encoded) =
-                        (cursor.payload(), cursor.unless_repeated(&mut repeats.definition, Cursor::skip)?);
-                    definition = if cursor.payload() > before { encoded } else { &[] };
-                }
-                b"ServiceTags" => check.tags = TextList(cursor.skip()?),
-                b"ModifyIndex" => check.modify_index = cursor.uint()?,
-                b"Namespace" => check.namespace = unless_default(cursor.text()?),
-                b"Node" => check.node = cursor.text()?,
-                b"PeerName" => check.peer = cursor.text()?,
-                b"ServiceID" => check.service_id = cursor.text()?,
-                b"ServiceName" => check.service_name = cursor.text()?,
-                b"Status" => check.status = cursor.text()?,
-                b"Type" => check.kind = cursor.text()?,
-                _ => cursor.pass()?,
-            }
-            Ok(())
-        })?;
-        if !definition.is_empty() {
-            Cursor::new(definition).fields(|cursor, key| match key {
+    fn read(body: &'a [u8], places: &CheckPlaces) -> WireResult<Self> {
+        let mut check = Self {
+            id: places.id.text(body)?,
+            node: places.node.text(body)?,
+            service_id: places.service_id.text(body)?,
+            service_name: places.service_name.text(body)?,
+            namespace: unless_default(places.namespace.text(body)?),
+            peer: places.peer.text(body)?,
+            status: places.status.text(body)?,
+            kind: places.kind.text(body)?,
+            session_name: b"",
+            tags: TextList(places.tags.encoded(body)),
+            has_headers: false,
+            modify_index: places.modify_index.uint(body)?,
+            payload: places.payload,
+        };
+        // The definition of a check which an agent runs has no text at all, and is not worth a second look.
+        if places.definition.payload > 0 {
+            places.definition.cursor(body).fields(|cursor, key| match key {
                 b"Header" => cursor.skip().map(|headers| check.has_headers = TextMap(headers).len() > 0),
                 b"SessionName" if check.kind == b"session" => {
                     cursor.text().map(|name| check.session_name = name)
@@ -287,7 +320,7 @@ impl<'a> CheckView<'a> {
                 _ => cursor.pass(),
             })?;
         }
-        Ok(Self { payload: cursor.payload() - payload_before, ..check })
+        Ok(check)
     }
 
     /// A restore takes an empty status for critical.

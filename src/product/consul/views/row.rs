@@ -4,19 +4,22 @@
 //! skipped and missing ones are zero, so one view serves every Consul version.
 
 use bumpalo::{Bump, collections::Vec as ArenaVec};
-use jiff::Timestamp;
 
 use super::{
     config_entry::ConfigEntry,
-    register::{LastNode, Register},
+    register::{LastUpstreams, Register, RegisterPlaces},
+    token::{TokenPlaces, TokenView},
 };
 use crate::{
     base::names::{Scope, unless_default},
-    format::wire::{
-        WireResult,
-        cursor::{Cursor, TextMap},
-        encode::{Encode, Encoded, Fields},
-        go,
+    format::{
+        scan::{batch::Record, layouts::LayoutId},
+        wire::{
+            WireResult,
+            cursor::Cursor,
+            encode::{Encode, Encoded, Fields},
+            places::Places,
+        },
     },
     product::consul::tables::RecordType,
 };
@@ -58,43 +61,6 @@ pub(crate) struct SessionView<'a> {
     pub checks: &'a [(&'a [u8], &'a [u8])],
     pub scope: Scope<'a>,
     pub modify_index: u64,
-}
-
-#[derive(Default)]
-pub(crate) struct TokenView<'a> {
-    pub accessor: &'a [u8],
-    pub secret: &'a [u8],
-    pub description: &'a [u8],
-    pub auth_method: &'a [u8],
-    pub is_local: bool,
-    pub policies: LinkList<'a>,
-    pub roles: LinkList<'a>,
-    pub service_identities: LinkList<'a>,
-    pub node_identities: LinkList<'a>,
-    pub templated_policies: LinkList<'a>,
-    pub expires: Option<Timestamp>,
-    /// `expires` leaves such a time out.
-    pub expires_before_1970: bool,
-    pub created: Option<Timestamp>,
-    pub scope: Scope<'a>,
-    pub create_index: u64,
-    pub modify_index: u64,
-}
-
-/// An encoded list of policies, roles or identities, read only when someone asks.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct LinkList<'a>(&'a [u8]);
-
-impl<'a> LinkList<'a> {
-    /// The encoded map of each entry.
-    pub fn entries(self) -> impl Iterator<Item = TextMap<'a>> {
-        let mut cursor = Cursor::new(self.0);
-        (0..cursor.list().unwrap_or(0)).map_while(move |_| cursor.skip().ok().map(TextMap))
-    }
-
-    pub fn ids(self) -> impl Iterator<Item = &'a [u8]> {
-        self.entries().map(|link| link.get("ID").unwrap_or_default())
-    }
 }
 
 #[derive(Default)]
@@ -142,19 +108,69 @@ fn scope_or_pass<'a>(cursor: &mut Cursor<'a>, key: &[u8], scope: &mut Scope<'a>)
     Ok(())
 }
 
+/// The places of the fields in each layout that has come so far.
+#[derive(Default)]
+struct PlacesByLayout<P> {
+    known: Vec<(LayoutId, P)>,
+    /// Room for the places of a record that has no layout.
+    latest: P,
+}
+
+impl<P: Places> PlacesByLayout<P> {
+    fn of(&mut self, record: Record<'_>) -> WireResult<&P> {
+        let find = || P::find(&mut Cursor::new(record.body()));
+        let Some(layout) = record.layout() else {
+            self.latest = find()?;
+            return Ok(&self.latest);
+        };
+        let index = self.known.iter().position(|(known, _)| *known == layout).unwrap_or(self.known.len());
+        if index == self.known.len() {
+            self.known.push((layout, find()?));
+        }
+        Ok(&self.known[index].1)
+    }
+}
+
+/// Reads the views of the records of one batch, which mostly repeat each other.
+#[derive(Default)]
+pub(crate) struct RowReader<'a> {
+    registers: PlacesByLayout<RegisterPlaces>,
+    tokens: PlacesByLayout<TokenPlaces>,
+    upstreams: LastUpstreams<'a>,
+}
+
+impl<'a> RowReader<'a> {
+    /// Returns a record's view, and the total length of its string values.
+    pub fn read(&mut self, record: Record<'a>, arena: &'a Bump) -> WireResult<(Row<'a>, u64)> {
+        let body = record.body();
+        match RecordType(record.type_byte()) {
+            RecordType::REGISTER => {
+                let places = self.registers.of(record)?;
+                let register = Register::read(body, places, &mut self.upstreams, arena)?;
+                Ok((Row::Register(arena.alloc(register)), places.payload))
+            }
+            RecordType::TOKEN => {
+                let places = self.tokens.of(record)?;
+                Ok((Row::Token(arena.alloc(TokenView::read(body, places)?)), places.payload))
+            }
+            other => {
+                let mut cursor = Cursor::new(body);
+                Ok((Row::read_in_one_walk(other, &mut cursor, arena)?, cursor.payload()))
+            }
+        }
+    }
+}
+
 impl<'a> Row<'a> {
-    pub(crate) fn read(
+    fn read_in_one_walk(
         record_type: RecordType,
         cursor: &mut Cursor<'a>,
-        repeats: &mut LastNode<'a>,
         arena: &'a Bump,
     ) -> WireResult<Self> {
         Ok(match record_type {
-            RecordType::REGISTER => Self::Register(arena.alloc(Register::read(cursor, repeats, arena)?)),
             RecordType::KV => Self::Kv(arena.alloc(Kv::read(cursor)?)),
             RecordType::TOMBSTONE => Self::Tombstone(arena.alloc(Kv::read(cursor)?)),
             RecordType::SESSION => Self::Session(arena.alloc(SessionView::read(cursor, arena)?)),
-            RecordType::TOKEN => Self::Token(arena.alloc(TokenView::read(cursor)?)),
             RecordType::INDEX => Self::Index(arena.alloc(IndexRowView::read(cursor)?)),
             RecordType::CONFIG_ENTRY => Self::ConfigEntry(arena.alloc(ConfigEntry::read(cursor)?)),
             RecordType::COORDINATES => {
@@ -238,45 +254,6 @@ impl<'a> SessionView<'a> {
             Ok(())
         })?;
         Ok(Self { checks: checks.into_bump_slice(), ..session })
-    }
-}
-
-/// Go's zero time is no time at all. A year too early for us to hold is a time too.
-fn is_set_before_1970(time: &[u8]) -> bool {
-    const SECONDS_TO_1970: i64 = 62_135_596_800;
-    let Some((seconds, rest)) = time.get(1..).and_then(<[u8]>::split_first_chunk::<8>) else { return false };
-    let seconds = i64::from_be_bytes(*seconds);
-    seconds.wrapping_sub(SECONDS_TO_1970) < 0 && (seconds != 0 || !rest.starts_with(&[0; 4]))
-}
-
-impl<'a> TokenView<'a> {
-    fn read(cursor: &mut Cursor<'a>) -> WireResult<Self> {
-        let mut token = Self::default();
-        cursor.fields(|cursor, key| {
-            match key {
-                b"AccessorID" => token.accessor = cursor.text()?,
-                b"AuthMethod" => token.auth_method = cursor.text()?,
-                b"CreateIndex" => token.create_index = cursor.uint()?,
-                b"CreateTime" => token.created = go::time(cursor.text()?),
-                b"Description" => token.description = cursor.text()?,
-                b"ExpirationTime" => {
-                    let time = cursor.text()?;
-                    token.expires = go::time(time);
-                    token.expires_before_1970 = token.expires.is_none() && is_set_before_1970(time);
-                }
-                b"Local" => token.is_local = cursor.bool()?,
-                b"Policies" => token.policies = LinkList(cursor.skip()?),
-                b"Roles" => token.roles = LinkList(cursor.skip()?),
-                b"ServiceIdentities" => token.service_identities = LinkList(cursor.skip()?),
-                b"NodeIdentities" => token.node_identities = LinkList(cursor.skip()?),
-                b"TemplatedPolicies" => token.templated_policies = LinkList(cursor.skip()?),
-                b"ModifyIndex" => token.modify_index = cursor.uint()?,
-                b"SecretID" => token.secret = cursor.text()?,
-                _ => scope_or_pass(cursor, key, &mut token.scope)?,
-            }
-            Ok(())
-        })?;
-        Ok(token)
     }
 }
 

@@ -28,7 +28,8 @@ use crate::{
         versions,
         views::{
             on_demand::{CaConfig, CaRoot, Query, Role, VirtualIp},
-            row::{Coordinate, Kv, Row, SessionView, TokenView},
+            row::{Coordinate, Kv, Row, SessionView},
+            token::TokenView,
         },
     },
     schema::secrets::{masked_key, without_credentials},
