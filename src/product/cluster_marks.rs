@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::format::scan::pass::Scanned;
+use crate::format::{archive::digests::crc64, scan::pass::Scanned};
 
 /// The nodes with the lowest digests are kept, so two snapshots of a cluster keep mostly the same ones.
 const NODES_KEPT: usize = 32;
@@ -19,9 +19,9 @@ pub(crate) struct ClusterMarks {
 
 /// The digest of a mark, or `None` for an empty text.
 fn digest(text: &[u8]) -> Option<u64> {
-    let mut digest = crc64fast::Digest::new();
-    digest.write(text);
-    (!text.is_empty()).then(|| digest.sum64())
+    let mut digest = crc64();
+    digest.update(text);
+    (!text.is_empty()).then(|| digest.finalize())
 }
 
 /// Whether two sets of marks share one, or `None` unless both have some.

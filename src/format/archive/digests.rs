@@ -14,31 +14,36 @@ impl Sums {
     pub const CRC: Self = Self { sha256: false, crc: true };
 }
 
+/// CRC-64/XZ, which Go calls ECMA.
+pub(crate) fn crc64() -> crc_fast::Digest {
+    crc_fast::Digest::new(crc_fast::CrcAlgorithm::Crc64Xz)
+}
+
 /// The length and checksums of a state, fed in order.
 pub(crate) struct Digests {
     pub length: u64,
-    crc: Option<crc64fast::Digest>,
+    crc: Option<crc_fast::Digest>,
     sha256: Option<Sha256>,
 }
 
 impl Digests {
     pub fn new(sums: Sums) -> Self {
-        Self { length: 0, crc: sums.crc.then(crc64fast::Digest::new), sha256: sums.sha256.then(Sha256::new) }
+        Self { length: 0, crc: sums.crc.then(crc64), sha256: sums.sha256.then(Sha256::new) }
     }
 
     pub fn update(&mut self, bytes: &[u8]) {
         self.length += bytes.len() as u64;
         if let Some(crc) = &mut self.crc {
-            crc.write(bytes);
+            crc.update(bytes);
         }
         if let Some(sha256) = &mut self.sha256 {
             sha256.update(bytes);
         }
     }
 
-    /// CRC-64/XZ, which Go calls ECMA. It is 0 unless it was asked for.
+    /// The [`crc64`], which is 0 unless it was asked for.
     pub fn crc(&self) -> u64 {
-        self.crc.as_ref().map_or(0, crc64fast::Digest::sum64)
+        self.crc.as_ref().map_or(0, crc_fast::Digest::finalize)
     }
 
     pub fn sha256(&self) -> Option<[u8; 32]> {

@@ -22,21 +22,18 @@ use super::{members::Members, meta::Meta};
 
 const CHUNK: usize = 1 << 20;
 
-/// Over twice as fast as gzip's default, for about a sixth more bytes.
-const LEVEL: Compression = Compression::new(2);
+/// A state is so repetitive that a slower level gains little.
+const LEVEL: Compression = Compression::fast();
 
 /// No name, no time and an unknown system, as Consul writes it.
 const GZIP_HEADER: [u8; 10] = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff];
-
-/// A piece of the stream, with the CRC of the bytes that it stands for.
-type Deflated = (Vec<u8>, Crc);
 
 pub(crate) struct ArchiveWriter {
     spool: File,
     /// Less than a chunk.
     pending: Vec<u8>,
     /// The chunks that are being deflated, oldest first. The caller goes on reading meanwhile.
-    deflating: VecDeque<JoinHandle<io::Result<Deflated>>>,
+    deflating: VecDeque<JoinHandle<io::Result<Vec<u8>>>>,
     /// The bytes written, without what is pending.
     length: u64,
     sha256: Sha256,
@@ -44,12 +41,10 @@ pub(crate) struct ArchiveWriter {
 }
 
 /// Deflates a piece of the stream. Only the last piece ends it.
-fn deflate(bytes: &[u8], is_last: bool) -> io::Result<Deflated> {
-    let mut crc = Crc::new();
-    crc.update(bytes);
+fn deflate(bytes: &[u8], is_last: bool) -> io::Result<Vec<u8>> {
     let mut encoder = DeflateEncoder::new(Vec::new(), LEVEL);
     encoder.write_all(bytes)?;
-    Ok((if is_last { encoder.finish()? } else { encoder.flush_finish()? }, crc))
+    if is_last { encoder.finish() } else { encoder.flush_finish() }
 }
 
 impl ArchiveWriter {
@@ -68,6 +63,8 @@ impl ArchiveWriter {
 
     /// Appends to the state.
     pub fn write(&mut self, mut bytes: &[u8]) -> io::Result<()> {
+        // A whole chunk takes so long to hash that the threads which read would run out of work meanwhile.
+        self.sha256.update(bytes);
         while let Some((filling, rest)) = bytes.split_at_checked(CHUNK - self.pending.len()) {
             self.pending.extend_from_slice(filling);
             self.deflate_pending()?;
@@ -85,11 +82,11 @@ impl ArchiveWriter {
     /// Waiting for a chunk blocks, and the threads are therefore not rayon's.
     fn deflate_pending(&mut self) -> io::Result<()> {
         let chunk = mem::replace(&mut self.pending, Vec::with_capacity(CHUNK));
-        self.sha256.update(&chunk);
+        self.crc.update(&chunk);
         self.length += chunk.len() as u64;
         let threads = rayon::current_num_threads();
         if threads == 1 {
-            return self.add_to_spool(deflate(&chunk, false)?);
+            return self.spool.write_all(&deflate(&chunk, false)?);
         }
         self.spool_until(threads)?;
         self.deflating.push_back(thread::Builder::new().spawn(move || deflate(&chunk, false))?);
@@ -102,14 +99,9 @@ impl ArchiveWriter {
             && let Some(oldest) = self.deflating.pop_front()
         {
             let deflated = oldest.join().map_err(|_| io::Error::other("a thread failed to deflate"))??;
-            self.add_to_spool(deflated)?;
+            self.spool.write_all(&deflated)?;
         }
         Ok(())
-    }
-
-    fn add_to_spool(&mut self, (deflated, crc): Deflated) -> io::Result<()> {
-        self.crc.combine(&crc);
-        self.spool.write_all(&deflated)
     }
 
     /// Writes the whole archive, with the version and size in `meta` put right.
@@ -124,15 +116,16 @@ impl ArchiveWriter {
         let (head, tail) = (members.head()?, members.tail(self.sha256.finalize().into())?);
         let tar_length = self.length + (head.len() + tail.len()) as u64;
 
-        let (head, mut crc) = deflate(&head, false)?;
-        let (tail, tail_crc) = deflate(&tail, true)?;
+        let mut crc = Crc::new();
+        crc.update(&head);
         crc.combine(&self.crc);
-        crc.combine(&tail_crc);
+        crc.update(&tail);
+
         out.write_all(&GZIP_HEADER)?;
-        out.write_all(&head)?;
+        out.write_all(&deflate(&head, false)?)?;
         self.spool.rewind()?;
         io::copy(&mut self.spool, &mut out)?;
-        out.write_all(&tail)?;
+        out.write_all(&deflate(&tail, true)?)?;
         out.write_all(&crc.sum().to_le_bytes())?;
         out.write_all(&(tar_length as u32).to_le_bytes())?;
         out.flush()

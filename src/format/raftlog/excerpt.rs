@@ -65,7 +65,7 @@ fn write_batch(out: &mut impl Write, mut batch: Vec<u8>, payload: &[u8]) -> io::
     batch.extend((payload.len() as u32).to_le_bytes());
     batch.extend(payload);
     batch.resize(batch.len().next_multiple_of(wal::FRAME as usize), 0);
-    let checksum = crc32c::crc32c(&batch);
+    let checksum = crc_fast::crc32_iscsi(&batch);
     batch.extend([wal::COMMIT, 0, 0, 0]);
     batch.extend(checksum.to_le_bytes());
     out.write_all(&batch)

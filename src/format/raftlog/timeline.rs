@@ -62,7 +62,7 @@ impl Slot {
             may_be_zeroed: backend == Backend::Bolt
                 && zeroed_sectors(&entry.data, place.offset + entry.data_offset).is_some(),
             is_command: entry.is_command(),
-            checksum: crc32c::crc32c(&entry.data),
+            checksum: crc_fast::crc32_iscsi(&entry.data),
             log,
             place,
         }
@@ -334,7 +334,9 @@ impl<'a> Fetcher<'a> {
             Backend::Wal => LogEntry::from_wal(&self.bytes),
         };
         match entry {
-            Some(mut entry) if entry.index == slot.index && crc32c::crc32c(&entry.data) == slot.checksum => {
+            Some(mut entry)
+                if entry.index == slot.index && crc_fast::crc32_iscsi(&entry.data) == slot.checksum =>
+            {
                 entry.is_recovered = slot.is_recovered;
                 Ok(entry)
             }

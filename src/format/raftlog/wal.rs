@@ -176,7 +176,8 @@ impl Commit {
             }
             // A fuzzer would never get past the checksum.
             COMMIT
-                if cfg!(fuzzing) || u64::from(crc32c::crc32c(&self.bytes[..start])) == length_or_checksum =>
+                if cfg!(fuzzing)
+                    || u64::from(crc_fast::crc32_iscsi(&self.bytes[..start])) == length_or_checksum =>
             {
                 Ok(Some(SegmentEnd::Committed))
             }

@@ -18,7 +18,10 @@ use crate::{
         names::{Scope, unless_default},
         text::Text,
     },
-    format::wire::{cursor::Cursor, protobuf, protobuf::WireValue},
+    format::{
+        archive::digests::crc64,
+        wire::{cursor::Cursor, protobuf, protobuf::WireValue},
+    },
     schema::secrets::{masked_deleted_key, masked_flagged_key, masked_session},
 };
 
@@ -180,7 +183,7 @@ pub(crate) fn derived_uuid(text: &[u8]) -> String {
 /// It covers the state's last index, the record's place and size, and its name and index. It leaves
 /// the content out, because a digest of a short secret gives the secret away.
 pub(crate) fn stamp(entry: &Entry<'_>, last_index: u64) -> String {
-    let mut digest = crc64fast::Digest::new();
+    let mut digest = crc64();
     let record = entry.record;
     let numbers = [
         last_index,
@@ -191,27 +194,27 @@ pub(crate) fn stamp(entry: &Entry<'_>, last_index: u64) -> String {
         entry.row.highest_index(),
     ];
     for number in numbers {
-        digest.write(&number.to_be_bytes());
+        digest.update(&number.to_be_bytes());
     }
     match entry.row {
         Row::Register(register) => {
-            digest.write(register.node.name);
-            digest.write(register.node.id);
+            digest.update(register.node.name);
+            digest.update(register.node.id);
             if let Some(service) = register.service {
-                digest.write(service.id);
+                digest.update(service.id);
             }
             for check in register.checks {
-                digest.write(check.id);
+                digest.update(check.id);
             }
         }
         Row::Kv(kv) | Row::Tombstone(kv) => {
-            digest.write(kv.key.get(..kv.key.len().saturating_sub(kv.session.len())).unwrap_or_default())
+            digest.update(kv.key.get(..kv.key.len().saturating_sub(kv.session.len())).unwrap_or_default())
         }
-        Row::Session(session) => digest.write(session.id.get(..8).unwrap_or_default()),
-        Row::Token(token) => digest.write(token.accessor),
-        Row::ConfigEntry(config) => digest.write(config.name),
-        Row::Index(row) => digest.write(row.key),
+        Row::Session(session) => digest.update(session.id.get(..8).unwrap_or_default()),
+        Row::Token(token) => digest.update(token.accessor),
+        Row::ConfigEntry(config) => digest.update(config.name),
+        Row::Index(row) => digest.update(row.key),
         Row::Coordinates(_) | Row::Other => {}
     }
-    format!("{:016x}", digest.sum64())
+    format!("{:016x}", digest.finalize())
 }

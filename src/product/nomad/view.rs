@@ -13,6 +13,7 @@ use crate::{
         text::Text,
     },
     format::{
+        archive::digests::crc64,
         scan::batch::Record,
         wire::{
             WireResult,
@@ -80,12 +81,12 @@ impl<'a> View<'a> for Entry<'a> {
     }
 
     fn stamp(&self, _: u64) -> Option<String> {
-        let (record, mut digest) = (self.record, crc64fast::Digest::new());
+        let (record, mut digest) = (self.record, crc64());
         for number in [record.ordinal(), record.offset(), record.size(), record.type_byte().into()] {
-            digest.write(&number.to_be_bytes());
+            digest.update(&number.to_be_bytes());
         }
-        digest.write(&self.name());
-        Some(format!("{:016x}", digest.sum64()))
+        digest.update(&self.name());
+        Some(format!("{:016x}", digest.finalize()))
     }
 
     fn scope(&self) -> Scope<'a> {
