@@ -1,28 +1,29 @@
 //! Runs a pass on several threads.
 //!
-//! Each thread takes one batch through all four steps, so its bytes stay in that core's cache: read,
-//! hash, map, merge. Only mapping is done by several threads at once. For the other steps they take
-//! turns in file order, so nothing depends on the number of threads. Waiting for a turn blocks, and
-//! the threads are therefore not rayon's.
+//! Each thread reads a batch, maps it and merges it, so its bytes stay in that core's cache. Only mapping is
+//! done by several threads at once. For the other steps they take turns in file order, so nothing depends on
+//! the number of threads. A merged batch goes to the [`Backlog`], to be hashed. Waiting for a turn blocks,
+//! and the threads are therefore not rayon's.
 
 use std::{
-    sync::{Condvar, Mutex},
+    sync::{Condvar, Mutex, MutexGuard, PoisonError},
     thread,
 };
 
 use bumpalo::Bump;
 
 use super::{
+    backlog::Backlog,
     batch::Batch,
     pass::{Pass, Scanned},
 };
-use crate::{
-    base::error::{Error, Result},
-    format::archive::digests::Digests,
-};
+use crate::base::error::{Error, Result};
 
-/// Nothing more is read until a batch above this size is merged, so huge records come one at a time.
+/// Nothing more is read until a batch above this size is hashed, so huge records come one at a time.
 const LARGE_BATCH: usize = 4 << 20;
+
+/// A thread reads on while no more batches than this are unhashed.
+const MAX_UNHASHED: usize = 3;
 
 /// Work on one batch that any thread may do.
 pub(crate) trait Mapper: Sync {
@@ -41,42 +42,19 @@ impl Mapper for Unmapped {
     fn map(&self, _: &Batch, _: &Bump) {}
 }
 
-/// A step that batches take one by one, in the order of their numbers.
-struct Turn<T> {
-    /// Whose turn it is, or `None` once the pass is called off.
-    state: Mutex<(Option<u64>, T)>,
-    changed: Condvar,
-}
-
-impl<T> Turn<T> {
-    fn new(work: T) -> Self {
-        Self { state: Mutex::new((Some(0), work)), changed: Condvar::new() }
-    }
-
-    /// `act` returns whether to go on. `None` if the pass is called off.
-    fn take(&self, turn: u64, act: impl FnOnce(&mut T) -> bool) -> Option<()> {
-        let is_early = |(next, _): &mut (Option<u64>, T)| next.is_some_and(|next| next != turn);
-        let mut state = self.changed.wait_while(self.state.lock().ok()?, is_early).ok()?;
-        let goes_on = state.0.is_some() && act(&mut state.1);
-        state.0 = goes_on.then_some(turn + 1);
-        drop(state);
-        self.changed.notify_all();
-        goes_on.then_some(())
-    }
-
-    fn call_off(&self) {
-        if let Ok(mut state) = self.state.lock() {
-            state.0 = None;
-        }
-        self.changed.notify_all();
-    }
+struct Merging<F> {
+    /// The number of the batch whose turn it is, or `None` once the pass is called off.
+    turn: Option<u64>,
+    merge: F,
+    failure: Option<Error>,
 }
 
 struct Pipeline<'p, F> {
     /// The pass, with the number of batches so far.
     reading: Mutex<(&'p mut Pass, u64)>,
-    hashing: Turn<&'p mut Digests>,
-    merging: Turn<(F, &'p mut Option<Error>)>,
+    merging: Mutex<Merging<F>>,
+    turn_changed: Condvar,
+    hashing: Backlog<'p>,
 }
 
 /// Calls the pass off if its thread panics, so that no other waits for its turn for ever.
@@ -85,37 +63,47 @@ struct Watch<'w, 'p, F>(&'w Pipeline<'p, F>);
 impl<F> Drop for Watch<'_, '_, F> {
     fn drop(&mut self) {
         if thread::panicking() {
-            self.0.hashing.call_off();
-            self.0.merging.call_off();
+            self.0.merging.lock().unwrap_or_else(PoisonError::into_inner).turn = None;
+            self.0.turn_changed.notify_all();
         }
     }
 }
 
 impl<F> Pipeline<'_, F> {
+    /// Returns `None` if the pass is called off.
+    fn wait_for_turn(&self, number: u64) -> Option<MutexGuard<'_, Merging<F>>> {
+        let is_early = |merging: &mut Merging<F>| merging.turn.is_some_and(|turn| turn != number);
+        let merging = self.turn_changed.wait_while(self.merging.lock().ok()?, is_early).ok()?;
+        merging.turn.is_some().then_some(merging)
+    }
+
     /// Takes batches until there are none, or the pass is called off.
     fn work<M: Mapper>(&self, mapper: &M) -> Option<()>
     where
         F: FnMut(&Batch, M::Part<'_>) -> Result<()>,
     {
-        let (_watch, mut arena, mut spent) = (Watch(self), Bump::new(), None);
+        let (_watch, mut arena) = (Watch(self), Bump::new());
         loop {
             let mut reading = self.reading.lock().ok()?;
-            if let Some(batch) = spent.take() {
-                reading.0.recycle(batch);
+            for spent in self.hashing.take_hashed()? {
+                reading.0.recycle(spent);
             }
-            let (batch, turn) = (reading.0.next_batch()?, reading.1);
+            let (batch, number) = (reading.0.next_batch()?, reading.1);
             reading.1 += 1;
             let alone = (batch.bytes().len() > LARGE_BATCH).then_some(reading);
-            self.hashing.take(turn, |digests| {
-                digests.update(batch.bytes());
-                true
-            })?;
             let part = mapper.map(&batch, &arena);
-            self.merging.take(turn, |(merge, failure)| {
-                merge(&batch, part).map_err(|error| **failure = Some(error)).is_ok()
-            })?;
+
+            let mut merging = self.wait_for_turn(number)?;
+            merging.failure = (merging.merge)(&batch, part).err();
+            let goes_on = merging.failure.is_none() && self.hashing.add(batch).is_some();
+            merging.turn = goes_on.then_some(number + 1);
+            drop(merging);
+            self.turn_changed.notify_all();
+            if !goes_on {
+                return None;
+            }
             arena.reset();
-            spent = alone.is_none().then_some(batch);
+            self.hashing.work_off(if alone.is_some() { 0 } else { MAX_UNHASHED })?;
         }
     }
 }
@@ -127,11 +115,12 @@ impl Pass {
         mapper: &M,
         merge: impl FnMut(&Batch, M::Part<'_>) -> Result<()> + Send,
     ) -> Result<Scanned> {
-        let (mut digests, mut failure) = (self.digests(), None);
+        let mut digests = self.digests();
         let pipeline = Pipeline {
             reading: Mutex::new((&mut self, 0)),
-            hashing: Turn::new(&mut digests),
-            merging: Turn::new((merge, &mut failure)),
+            merging: Mutex::new(Merging { turn: Some(0), merge, failure: None }),
+            turn_changed: Condvar::new(),
+            hashing: Backlog::new(&mut digests),
         };
         thread::scope(|scope| {
             for _ in 1..rayon::current_num_threads() {
@@ -140,7 +129,7 @@ impl Pass {
             }
             pipeline.work(mapper);
         });
-        drop(pipeline);
+        let failure = pipeline.merging.into_inner().unwrap_or_else(PoisonError::into_inner).failure;
         // An input that has shrunk explains any other failure.
         let scanned = self.finish(&digests)?;
         failure.map_or(Ok(scanned), Err)
