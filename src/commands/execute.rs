@@ -113,6 +113,29 @@ impl Standard {
         Ok(outcome)
     }
 
+    /// The metadata that the result of a revision gets.
+    fn meta_of(self, revision: &Revision) -> Result<Meta> {
+        let meta = revision.meta.as_ref().ok_or_else(|| no_raft_index(self.product))?;
+        let mut meta = if revision.patch.is_empty() { meta.clone() } else { meta.of_edited_copy() };
+        meta.fits_up_to = meta.fits_up_to.map(|own| self.fits_up_to.unwrap_or(own));
+        Ok(meta)
+    }
+
+    /// Lets `read` have the result of a revision while that is made, with none of it stored. The result has
+    /// no wrapper, so the faults of one mean nothing.
+    pub fn read_unstored<T>(
+        self,
+        source: &Source,
+        scanned: &Scanned,
+        revision: &Revision,
+        read: impl FnOnce(&Source) -> Result<T>,
+    ) -> Result<T> {
+        let sealed = self.product.seal(scanned.claims.sealed.as_deref());
+        let claims = Claims { meta: self.meta_of(revision)?.to_bytes().ok(), sealed, ..Claims::default() };
+        let rewrite = Rewrite { source, first_pass: scanned, patch: &revision.patch };
+        read_as_made(|write| rewrite.stream(write), |result| read(&result.with_claims(claims)))
+    }
+
     /// Carries a revision out on the file that `scanned` is the first pass of. With no destination, it is a
     /// dry run.
     pub fn execute(
@@ -122,18 +145,11 @@ impl Standard {
         revision: &Revision,
         destination: Option<&Destination>,
     ) -> Result<Outcome> {
-        let meta = revision.meta.as_ref().ok_or_else(|| no_raft_index(self.product))?;
-        let mut meta = if revision.patch.is_empty() { meta.clone() } else { meta.of_edited_copy() };
-        meta.fits_up_to = meta.fits_up_to.map(|own| self.fits_up_to.unwrap_or(own));
-        let sealed = self.product.seal(scanned.claims.sealed.as_deref());
-        let rewrite = Rewrite { source, first_pass: scanned, patch: &revision.patch };
         let Some(destination) = destination else {
-            let claims = Claims { meta: meta.to_bytes().ok(), sealed, ..Claims::default() };
-            return read_as_made(
-                |write| rewrite.stream(write),
-                |result| self.read_back(&result.with_claims(claims)),
-            );
+            return self.read_unstored(source, scanned, revision, |result| self.read_back(result));
         };
+        let (meta, sealed) = (self.meta_of(revision)?, self.product.seal(scanned.claims.sealed.as_deref()));
+        let rewrite = Rewrite { source, first_pass: scanned, patch: &revision.patch };
         let mut writer = ArchiveWriter::new(destination.folder()).map_err(destination.failed())?;
         rewrite.stream(&mut |bytes| writer.write(bytes).map_err(destination.failed()))?;
         self.deliver(writer, &meta, sealed, destination)

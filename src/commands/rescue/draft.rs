@@ -4,7 +4,7 @@ use std::{
     fs,
     fs::File,
     io,
-    io::Write,
+    io::{BufWriter, Write},
     path::{Path, PathBuf},
 };
 
@@ -27,7 +27,6 @@ use crate::{
             excerpt::{LogExcerpt, SEGMENT_BYTES},
         },
     },
-    rewrite::copy::reread,
 };
 
 /// Room for the small files, and for a server's first writes.
@@ -66,8 +65,7 @@ impl RaftDraft<'_> {
         let is_wal = self.directory.log().is_some_and(|log| log.store.backend == Backend::Wal);
         // BoltDB's pages are at least half full.
         let log = 2 * self.fate.kept.map_or(0, |kept| self.directory.timeline.bytes_of(kept));
-        let needed =
-            self.state.scanned.state_bytes + log.max(if is_wal { SEGMENT_BYTES } else { 0 }) + SPARE_BYTES;
+        let needed = self.state.bytes + log.max(if is_wal { SEGMENT_BYTES } else { 0 }) + SPARE_BYTES;
         let free = free_bytes(home).map_err(Error::on("find the free space of", home))?;
         if free >= needed {
             return Ok(());
@@ -80,12 +78,12 @@ impl RaftDraft<'_> {
 
     /// The state's metadata. If later entries are dropped, it takes over the membership that they had made.
     fn meta(&self) -> Meta {
-        let NewState { meta, scanned, .. } = self.state;
+        let NewState { meta, bytes, crc, .. } = self.state;
         let mut meta = Meta { fits_up_to: None, ..meta.moved_to(meta.index, meta.time()) };
         if let Some(servers) = self.directory.newest_servers().filter(|_| self.fate.loss.is_some()) {
             meta.configuration = Configuration { servers: Some(servers.into()) };
         }
-        meta.for_directory(scanned.state_bytes, scanned.crc)
+        meta.for_directory(*bytes, *crc)
     }
 
     fn write_snapshot(&self, raft: &Path) -> Result<()> {
@@ -93,10 +91,10 @@ impl RaftDraft<'_> {
         let folder = raft.join("snapshots").join(&meta.id);
         let failed = Error::on("write", &folder);
         fs::create_dir_all(&folder).map_err(&failed)?;
-        let mut file = directory::write_meta(&folder, &meta).and_then(File::create_new).map_err(&failed)?;
-        reread(&self.state.source, &self.state.scanned, |batch| {
-            file.write_all(batch.bytes()).map_err(&failed)
-        })
+        let file = directory::write_meta(&folder, &meta).and_then(File::create_new).map_err(&failed)?;
+        let mut out = BufWriter::with_capacity(256 << 10, file);
+        self.state.stream(&mut |bytes| out.write_all(bytes).map_err(&failed))?;
+        out.flush().map_err(&failed)
     }
 
     /// Copies the files that are no part of the state, such as `peers.info`.

@@ -152,7 +152,7 @@ impl<'a> Installation<'a> {
         if let Some(loss) = fate.loss.as_ref().filter(|_| !allows_loss) {
             return Err(refuse_loss(volume, loss));
         }
-        if let Some(target) = state.target {
+        if let Some(target) = state.standard.target {
             fate.require_replayable(directory, &state.meta, target.release)?;
         }
         let mut installation = Self::without_state(server, RaftChange::Installed, true)?;

@@ -1,13 +1,19 @@
 //! Makes the one state that all servers get: their newest snapshot, pruned and repaired, with all that their
 //! logs need.
 
-use std::{cmp::Reverse, ops::ControlFlow, path::Path};
+use std::{
+    cmp::Reverse,
+    ops::ControlFlow,
+    path::{Path, PathBuf},
+};
 
+use super::state::NewState;
 use crate::{
     base::{
         error::{Error, ErrorKind, Result},
         finding::Code,
         hint::Hint,
+        interrupt,
     },
     commands::{
         execute::Standard,
@@ -21,7 +27,6 @@ use crate::{
             meta::LogPosition,
             source::Source,
         },
-        raftlog,
         raftlog::chunks::Wholeness,
     },
     memory::load::Load,
@@ -38,8 +43,7 @@ use crate::{
 
 /// The new state, and how it came about.
 pub(super) struct Made {
-    /// An archive in the private folder.
-    pub state: Source,
+    pub state: NewState,
     pub before: StateSize,
     pub pruned: Pruned,
     pub repaired: Option<Repaired>,
@@ -48,7 +52,7 @@ pub(super) struct Made {
 pub(super) struct Maker<'a> {
     pub directories: Vec<&'a DataDir>,
     pub criteria: &'a Criteria,
-    /// A private folder for the files on the way.
+    /// Where a repaired snapshot may wait.
     pub folder: &'a Path,
     /// Opens a snapshot directory.
     pub open: &'a dyn Fn(&Path) -> Result<Source>,
@@ -65,7 +69,7 @@ pub(super) fn newest_snapshot<'a>(
     }
     all.sort_by_key(|(_, snapshot)| Reverse((snapshot.meta.position(), &snapshot.meta.id)));
     for &(directory, snapshot) in &all {
-        if snapshot.has_sound_state()? {
+        if all.len() == 1 || snapshot.has_sound_state()? {
             return Ok(Some((directory, snapshot)));
         }
     }
@@ -73,10 +77,6 @@ pub(super) fn newest_snapshot<'a>(
 }
 
 impl Maker<'_> {
-    fn destination(&self, name: &str) -> Result<Destination> {
-        Destination::new(self.folder.join(name), true, &[])
-    }
-
     /// Gives `visit` the commands of every log, even those that another server's log overrules.
     fn read_later(&self, index: u64, visit: &mut dyn FnMut(&[u8])) -> Result<()> {
         let mut unknown = None;
@@ -104,9 +104,9 @@ impl Maker<'_> {
         ends.map(|slot| slot.position()).max()
     }
 
-    fn prune(&self, source: &Source, snapshot: &Snapshot) -> Result<Made> {
+    fn prune(&self, source: Source, snapshot: &Snapshot) -> Result<Made> {
         let criteria = self.criteria;
-        let (product, pass) = AnyProduct::open_for(source, CommandName::Prune, &criteria.settings())?;
+        let (product, pass) = AnyProduct::open_for(&source, CommandName::Prune, &criteria.settings())?;
         let inventories = read_inventories(&criteria.evidence.inventories)?;
         let request = RemovalRequest {
             later: Some(&|visit| self.read_later(snapshot.meta.index, visit)),
@@ -116,49 +116,50 @@ impl Maker<'_> {
             is_plan: false,
         };
         let Removal { scanned, revision, report: mut pruned, weight, .. } =
-            product.remove(source, pass, &request)?;
+            product.remove(&source, pass, &request)?;
         let fits_up_to = self.last_position().max(Some(snapshot.meta.position()));
         let standard =
             Standard { fits_up_to, ..Standard::new(product, revision.target, criteria.allows_loss) };
-        let destination = self.destination("rescued.snap")?;
-        let outcome = standard.execute(source, &scanned, &revision, Some(&destination))?;
-
-        pruned.warnings.extend(outcome.warnings);
-        let is_about_restore = [Code::RestoreRollsBack, Code::AgentsRegisterAgain, Code::ChosenFromDirectory];
-        pruned.warnings.retain(|warning| !is_about_restore.contains(&warning.code));
         let (load, model) = weight.unzip();
         let load = load.unwrap_or(Load::sized(scanned.records, scanned.state_bytes));
         let before = StateSize::new(&load, None, model.as_ref());
-        Ok(Made { state: Source::open(&destination.path)?.rereadable()?, before, pruned, repaired: None })
+        let (state, warnings) =
+            NewState::of_revision(source, scanned, revision, standard, &self.directories, criteria)?;
+        pruned.warnings.extend(warnings);
+        let is_about_restore = [Code::RestoreRollsBack, Code::AgentsRegisterAgain, Code::ChosenFromDirectory];
+        pruned.warnings.retain(|warning| !is_about_restore.contains(&warning.code));
+        Ok(Made { state, before, pruned, repaired: None })
     }
 
+    /// The repaired snapshot's file has no name once this returns.
     fn repair(&self, source: &Source) -> Result<(Repaired, Source)> {
+        let (folder, _removal) = interrupt::private_folder(self.folder, ".snaptool-", ".tmp")
+            .map_err(Error::on("write in", self.folder))?;
         let (target, allows_loss) = (self.criteria.model.choice.target, self.criteria.allows_loss);
         let outputs = Outputs {
-            snapshot: self.destination("repaired.snap")?,
-            side_file: self.destination("dropped.jsonl")?,
+            snapshot: Destination::new(folder.path().join("repaired.snap"), true, &[])?,
+            side_file: Destination::new(folder.path().join("dropped.jsonl"), true, &[])?,
             secrets: Secrets::Masked,
         };
-        let repaired = repair(
-            source,
-            &RepairRequest { target, allows_loss, ..RepairRequest::default() },
-            Some(&outputs),
-        )?;
+        let request = RepairRequest { target, allows_loss, ..RepairRequest::default() };
+        let repaired = repair(source, &request, Some(&outputs))?;
         Ok((repaired, Source::open(&outputs.snapshot.path)?.rereadable()?))
     }
 
     /// A repair takes two more passes, so it is made only if the state does not load without it.
     pub fn make(&self, directory: &DataDir, snapshot: &Snapshot) -> Result<Made> {
-        let mut source = (self.open)(&snapshot.folder)?.rereadable()?;
         let older = directory.snapshots.listed.iter().filter(|other| other.meta.index < snapshot.meta.index);
-        source.siblings =
+        let siblings: Vec<PathBuf> =
             older.map(|other| other.folder.clone()).filter(|folder| holds_state(folder)).collect();
-        source.log = raftlog::facts(&directory.path).ok().flatten();
-        match self.prune(&source, snapshot) {
+        let prune = |mut source: Source| {
+            (source.siblings, source.log) = (siblings.clone(), directory.timeline.facts());
+            self.prune(source, snapshot)
+        };
+        let open = || (self.open)(&snapshot.folder)?.rereadable();
+        match prune(open()?) {
             Err(error) if error.kind() == ErrorKind::Damaged => {
-                let (repaired, mut sound) = self.repair(&source)?;
-                (sound.siblings, sound.log) = (source.siblings, source.log);
-                Ok(Made { repaired: Some(repaired), ..self.prune(&sound, snapshot)? })
+                let (repaired, sound) = self.repair(&open()?)?;
+                Ok(Made { repaired: Some(repaired), ..prune(sound)? })
             }
             made => made,
         }

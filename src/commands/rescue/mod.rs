@@ -13,8 +13,6 @@ mod volume;
 
 use std::{
     env,
-    fs::File,
-    io,
     path::{Path, PathBuf},
 };
 
@@ -31,7 +29,6 @@ use crate::{
     base::{
         error::{Error, Result},
         hint::Hint,
-        interrupt,
         text::Text,
         units::all_of,
     },
@@ -160,9 +157,9 @@ impl<'a> Rescue<'a> {
             state.require_fit(self.request.limit)?;
         }
         if let Some(output) = self.request.output {
-            output.write(|out| io::copy(&mut File::open(&state.source.path)?, out).map(drop))?;
+            state.write_archive(output)?;
         }
-        (self.report.product, self.report.index) = (Some(state.product), Some(state.meta.index));
+        (self.report.product, self.report.index) = (Some(state.standard.product), Some(state.meta.index));
         self.report.restore = state.restore.clone();
         self.report.later_entries_memory_bytes =
             installations.iter().map(Installation::replay_allowance).max().unwrap_or(0);
@@ -172,7 +169,7 @@ impl<'a> Rescue<'a> {
     fn install_file(mut self, file: &Path, has_it: impl Fn(&DataDir) -> bool) -> Result<Rescued> {
         self.report.snapshot = Some(file.into());
         let source = (self.request.open)(file)?.rereadable()?;
-        let state = NewState::read(source, &self.directories, &self.request.criteria)?;
+        let state = NewState::of_file(source, &self.directories, &self.request.criteria)?;
         self.install(&state, has_it)
     }
 
@@ -219,15 +216,13 @@ impl<'a> Rescue<'a> {
         }
 
         // A pod's temporary folder may be in memory, so a real run uses the disk that it writes to.
-        let parent = match self.request.output {
+        let folder = match self.request.output {
             Some(output) => output.folder().into(),
             None if self.request.is_confirmed => directory::parent(&directory.path),
             None => env::temp_dir(),
         };
-        let (folder, _removal) = interrupt::private_folder(&parent, ".snaptool-", ".tmp")
-            .map_err(Error::on("write in", &parent))?;
         let RescueRequest { criteria, open, .. } = self.request;
-        let maker = Maker { directories: self.directories.clone(), criteria, folder: folder.path(), open };
+        let maker = Maker { directories: self.directories.clone(), criteria, folder: &folder, open };
         let Made { state, before, pruned, repaired } = maker.make(directory, snapshot)?;
         if !pruned.removed.is_empty() || repaired.is_some() {
             self.require_every_server()?;
@@ -236,7 +231,6 @@ impl<'a> Rescue<'a> {
         self.report.needed_by_log = pruned.needed_later;
         (self.report.before, self.report.pruned, self.report.repaired) =
             (Some(before), Some(pruned), repaired);
-        let state = NewState::read(state, &self.directories, criteria)?;
         let is_sound = |other: &DataDir| match &other.snapshots.listed[..] {
             [only] if other.damage().next().is_none() => {
                 is_the_same(only) && only.has_sound_state().unwrap_or(false)

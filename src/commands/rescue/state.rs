@@ -5,28 +5,38 @@ use std::path::Path;
 use crate::{
     base::{
         error::{Error, Result},
+        finding::Finding,
         hint::Hint,
-        release::{Release, Target},
+        release::Release,
     },
     commands::{execute::Standard, log::data_dir::DataDir},
     format::{
         archive::{digests::crc_text, meta::Meta, source::Source},
-        scan::pass::Scanned,
+        scan::pass::{Pass, Scanned},
     },
     memory::{limit::MemoryLimit, model::Restore},
     product::{
         any::AnyProduct,
-        questions::{Questions, Scrutiny},
+        questions::{Answers, Questions, Scrutiny},
         request::Criteria,
+    },
+    rewrite::{
+        copy::{Rewrite, Sink},
+        destination::Destination,
+        patch::{Patch, Revision},
     },
 };
 
+/// The state is never stored on its way. Each server's copy is made anew from the source, and must have the
+/// CRC of the bytes that passed the rules.
 pub(super) struct NewState {
-    pub source: Source,
-    pub scanned: Scanned,
-    pub product: AnyProduct,
-    pub target: Option<Target>,
+    source: Source,
+    first_pass: Scanned,
+    revision: Revision,
+    pub standard: Standard,
     pub meta: Meta,
+    pub bytes: u64,
+    pub crc: u64,
     /// The estimate of loading it, if the product has a memory model.
     pub restore: Option<Restore>,
 }
@@ -54,24 +64,66 @@ fn known_servers(directory: &DataDir) -> Vec<String> {
     stored.chain(logged).map(|server| server.id.clone()).chain(directory.node_id().ok()).collect()
 }
 
+/// Reads a state for the version that runs in these directories.
+fn examine(
+    state: &Source,
+    product: AnyProduct,
+    directories: &[&DataDir],
+    criteria: &Criteria,
+) -> Result<Answers> {
+    let logged = |of_snapshot: Option<Release>| {
+        directories.iter().filter_map(|directory| directory.version(of_snapshot)).max()
+    };
+    let questions = Questions {
+        criteria: Criteria { model: criteria.model.clone(), ..Criteria::default() },
+        scrutiny: Scrutiny::Restore,
+        logged_version: Some(&logged),
+        weighs: true,
+        ..Questions::default()
+    };
+    product.read(state, Pass::open(state, &[product.conventions().framing])?, questions)
+}
+
 impl NewState {
-    /// Checks a rereadable source for the version that runs in these directories.
-    pub fn read(source: Source, directories: &[&DataDir], criteria: &Criteria) -> Result<Self> {
-        let (product, pass) = AnyProduct::open(&source)?;
+    /// Checks a rereadable source as it is.
+    pub fn of_file(source: Source, directories: &[&DataDir], criteria: &Criteria) -> Result<Self> {
+        let product = AnyProduct::open(&source)?.0;
         require_rescuable(product)?;
-        let logged = |of_snapshot: Option<Release>| {
-            directories.iter().filter_map(|directory| directory.version(of_snapshot)).max()
-        };
-        let questions = Questions {
-            criteria: Criteria { model: criteria.model.clone(), ..Criteria::default() },
-            scrutiny: Scrutiny::Restore,
-            logged_version: Some(&logged),
-            weighs: true,
-            ..Questions::default()
-        };
-        let answers = product.read(&source, pass, questions)?;
+        let answers = examine(&source, product, directories, criteria)?;
         answers.scanned.require_intact().map_err(|error| error.suggest(Hint::diagnose(&source.named)))?;
-        Standard::new(product, answers.target, criteria.allows_loss).require_met(&answers.findings.listed)?;
+        let revision = Revision { patch: Patch::default(), meta: answers.meta(), target: answers.target };
+        let standard = Standard::new(product, answers.target, criteria.allows_loss);
+        Self::new(source, answers.scanned.clone(), revision, standard, &answers)
+    }
+
+    /// Checks the result of a revision, and also returns the warnings about it.
+    pub fn of_revision(
+        source: Source,
+        first_pass: Scanned,
+        revision: Revision,
+        standard: Standard,
+        directories: &[&DataDir],
+        criteria: &Criteria,
+    ) -> Result<(Self, Vec<Finding>)> {
+        let answers = standard.read_unstored(&source, &first_pass, &revision, |result| {
+            examine(result, standard.product, directories, criteria)
+        })?;
+        // In the middle of an upgrade, some servers still run the version that wrote the snapshot.
+        if answers.target.map(|target| target.release) != standard.target.map(|target| target.release) {
+            standard.execute(&source, &first_pass, &revision, None)?;
+        }
+        let standard = Standard { target: answers.target, ..standard };
+        Ok((Self::new(source, first_pass, revision, standard, &answers)?, answers.findings.listed))
+    }
+
+    fn new(
+        source: Source,
+        first_pass: Scanned,
+        revision: Revision,
+        standard: Standard,
+        answers: &Answers,
+    ) -> Result<Self> {
+        standard.require_met(&answers.findings.listed)?;
         let Some(meta) = answers.meta().filter(|meta| !meta.servers().is_empty()) else {
             let message = format!(
                 "{} names no servers, so nothing shows that it is this cluster's",
@@ -80,18 +132,22 @@ impl NewState {
             return Err(Error::invalid(message)
                 .hint("Give an archive that was saved, or made from a data directory."));
         };
-        Ok(Self {
-            restore: answers.restore(),
-            scanned: answers.scanned,
-            source,
-            product,
-            target: answers.target,
-            meta,
-        })
+        let (bytes, crc) = (answers.scanned.state_bytes, answers.scanned.crc);
+        Ok(Self { source, first_pass, revision, standard, meta, bytes, crc, restore: answers.restore() })
+    }
+
+    /// Gives `write` the state's bytes.
+    pub fn stream(&self, write: &mut Sink<'_>) -> Result<()> {
+        Rewrite { source: &self.source, first_pass: &self.first_pass, patch: &self.revision.patch }
+            .stream(write)
+    }
+
+    pub fn write_archive(&self, destination: &Destination) -> Result<()> {
+        self.standard.execute(&self.source, &self.first_pass, &self.revision, Some(destination)).map(drop)
     }
 
     pub fn mark(&self) -> String {
-        mark(self.meta.index, &crc_text(self.scanned.crc))
+        mark(self.meta.index, &crc_text(self.crc))
     }
 
     /// Fails unless the directory is of the state's product, and knows one of its servers.
@@ -102,7 +158,7 @@ impl NewState {
             .servers()
             .iter()
             .any(|server| known.iter().any(|id| id.eq_ignore_ascii_case(&server.id)));
-        if knows_one && directory.servers.product.is_none_or(|product| product == self.product) {
+        if knows_one && directory.servers.product.is_none_or(|product| product == self.standard.product) {
             return Ok(());
         }
         let message = format!(

@@ -2,7 +2,12 @@
 
 use std::{fs, ops::ControlFlow, path::Path};
 
-use super::store::{Extent, LogStore};
+use jiff::Timestamp;
+
+use super::{
+    store::{Extent, LogStore},
+    timeline::Timeline,
+};
 use crate::{
     base::error::{Error, Result},
     format::archive::{
@@ -12,20 +17,37 @@ use crate::{
     },
 };
 
+impl LogFacts {
+    /// Takes the next entry.
+    fn add(&mut self, index: u64, time: Option<Timestamp>) {
+        let (first, last) = self.range.unwrap_or((index, index));
+        // A restore skips an index, and the entries before it are of a state that is gone.
+        if index - last > 1 {
+            self.times.clear();
+        }
+        self.range = Some((first, index));
+        self.times.extend(time.map(|time| (index, time)));
+    }
+}
+
+impl Timeline {
+    /// The facts of one server's log, or `None` if it has none that can be relied on.
+    pub fn facts(&self) -> Option<LogFacts> {
+        self.logs.first().filter(|log| log.condition.faults.is_empty())?;
+        let mut facts = LogFacts::default();
+        for slot in self.after(0) {
+            facts.add(slot.index, slot.time);
+        }
+        Some(facts)
+    }
+}
+
 /// The facts of a directory's log, or `None` if there is no log. An error says why it can't be relied on.
 pub(crate) fn facts(data_dir: &Path) -> Result<Option<LogFacts>> {
     let Some(store) = LogStore::below(data_dir)? else { return Ok(None) };
     let mut facts = LogFacts::default();
     let condition = store.scan(Extent::From(0), &mut |entry, _| {
-        let (first, last) = facts.range.unwrap_or((entry.index, entry.index));
-        // A restore skips an index, and the entries before it are of a state that is gone.
-        if entry.index - last > 1 {
-            facts.times.clear();
-        }
-        facts.range = Some((first, entry.index));
-        if let Some(time) = entry.time {
-            facts.times.push((entry.index, time));
-        }
+        facts.add(entry.index, entry.time);
         ControlFlow::Continue(())
     })?;
     match condition.faults.first() {
