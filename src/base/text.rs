@@ -34,13 +34,17 @@ impl fmt::Display for Safe<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (shown, rest) = self.0.split_at(self.0.len().min(MAX_SHOWN));
         for chunk in shown.utf8_chunks() {
-            for c in chunk.valid().chars() {
-                match c {
-                    c if !is_unsafe(c) => fmt::Write::write_char(f, c)?,
-                    c if c.is_ascii() => write!(f, "{}", (c as u8).escape_ascii())?,
-                    c => write!(f, "{}", c.escape_unicode())?,
+            let mut rest = chunk.valid();
+            while let Some((at, c)) = rest.char_indices().find(|(_, c)| is_unsafe(*c)) {
+                f.write_str(&rest[..at])?;
+                if c.is_ascii() {
+                    write!(f, "{}", (c as u8).escape_ascii())?;
+                } else {
+                    write!(f, "{}", c.escape_unicode())?;
                 }
+                rest = &rest[at + c.len_utf8()..];
             }
+            f.write_str(rest)?;
             write!(f, "{}", chunk.invalid().escape_ascii())?;
         }
         if rest.is_empty() { Ok(()) } else { write!(f, "… ({} more bytes)", rest.len()) }

@@ -54,8 +54,8 @@ impl AddAssign<&Load> for Load {
     fn add_assign(&mut self, other: &Self) {
         self.records += other.records;
         self.bytes += other.bytes;
-        for (own, other) in self.amounts.iter_mut().zip(other.amounts) {
-            *own = own.wrapping_add(other);
+        for (own, other) in self.amounts.iter_mut().zip(&other.amounts) {
+            *own = own.wrapping_add(*other);
         }
     }
 }

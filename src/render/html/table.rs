@@ -196,8 +196,10 @@ impl<'a> HtmlTable<'a> {
 }
 
 pub(super) fn clip_to(text: &str, most: usize) -> String {
-    let clipped: String = text.chars().take(most).chain(text.chars().nth(most).map(|_| '…')).collect();
-    Safe(clipped.as_bytes()).to_string()
+    match text.char_indices().nth(most) {
+        Some((end, _)) => format!("{}…", Safe(&text.as_bytes()[..end])),
+        None => Safe(text.as_bytes()).to_string(),
+    }
 }
 
 pub(super) fn clip(name: &str) -> String {

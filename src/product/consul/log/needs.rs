@@ -1,7 +1,7 @@
 //! What the commands of a raft log need from the state that they are applied to.
 //!
 //! A command needs whatever could make it fail or mean something else by its absence. A plain removal needs
-//! //! nothing. Names are compared without their scope and their case, which can only spare more.
+//! nothing. Names are compared without their scope and their case, which can only spare more.
 
 use std::hash::BuildHasher;
 
@@ -12,7 +12,7 @@ use super::request;
 use crate::{
     base::{
         error::Result,
-        names::{folded, uuid},
+        names::{fold, uuid},
     },
     format::wire::value::Value,
     product::{consul::tables::RecordType, removal::LaterCommands},
@@ -49,13 +49,13 @@ pub(crate) struct Needs {
 
 fn hash(need: Need<&[u8]>) -> u64 {
     FixedState::default().hash_one(match need {
-        Need::Node(name) => Need::Node(folded(name)),
-        Need::Instance(node, id) => Need::Instance(folded(node), folded(id)),
-        Need::Check(node, id) => Need::Check(folded(node), folded(id)),
-        Need::Removed(node, id) => Need::Removed(folded(node), folded(id)),
-        Need::Session(id) => Need::Session(folded(id)),
+        Need::Node(name) => Need::Node(fold(name)),
+        Need::Instance(node, id) => Need::Instance(fold(node), fold(id)),
+        Need::Check(node, id) => Need::Check(fold(node), fold(id)),
+        Need::Removed(node, id) => Need::Removed(fold(node), fold(id)),
+        Need::Session(id) => Need::Session(fold(id)),
         Need::Key(key) => Need::Key(key.into()),
-        Need::Token(id) => Need::Token(folded(id)),
+        Need::Token(id) => Need::Token(fold(id)),
     })
 }
 

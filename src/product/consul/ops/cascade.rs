@@ -17,7 +17,7 @@ use crate::{
     product::consul::{
         state::{
             State,
-            catalog::{Catalog, Check, Member, Node, Service},
+            catalog::{Catalog, Check, Instance, Member, Node, Service},
             sessions::SessionPlace,
         },
         tables::RecordType,
@@ -218,23 +218,37 @@ impl<'a> Cascade<'a> {
     fn note_changed_checks(&mut self, failing: &FailingChecks) {
         let catalog = self.catalog;
         let mut changed_instances = catalog.instances.column(false);
+        let mut changed_tables = BTreeSet::new();
         let mut changed_nodes = catalog.nodes.column(false);
         for (id, check) in catalog.checks.iter() {
             if self.effects.checks[id].is_none() && !failing.contains_key(&id) {
                 continue;
             }
             let (node, scope) = catalog.checks.within(id);
-            self.rows.check_changed(scope, check.instance.is_none());
+            changed_tables.insert((scope, check.instance.is_none()));
             match check.instance {
                 Some(instance) => changed_instances[instance] = true,
                 None => changed_nodes[node] = true,
             }
         }
-        for (id, ..) in catalog.present_instances() {
-            if changed_instances[id] || changed_nodes[catalog.node_of(id)] {
-                self.rows.instance_changed(id);
-            }
+        for (scope, is_node_check) in changed_tables {
+            self.rows.check_changed(scope, is_node_check);
         }
+        for id in self.distinct_instances(|id| changed_instances[id] || changed_nodes[catalog.node_of(id)]) {
+            self.rows.instance_changed(id);
+        }
+    }
+
+    /// The chosen instances, with only the last of those that move the same index rows.
+    fn distinct_instances(&self, is_chosen: impl Fn(Id<Instance>) -> bool) -> Vec<Id<Instance>> {
+        let (catalog, mut last_of_each) = (self.catalog, HashMap::default());
+        for (id, instance, _) in catalog.present_instances().filter(|(id, ..)| is_chosen(*id)) {
+            let place = catalog.instances.within(id);
+            last_of_each.insert((place, catalog.spelling(id), catalog.kind_of(id), instance.connects), id);
+        }
+        let mut distinct: Vec<Id<Instance>> = last_of_each.into_values().collect();
+        distinct.sort_unstable();
+        distinct
     }
 
     fn note_removed_members(&mut self) {
@@ -242,11 +256,11 @@ impl<'a> Cascade<'a> {
         let staying = catalog.present_instances().filter(|(id, ..)| effects.instances[*id].is_none());
         let still_in_mesh: HashSet<Id<Service>> =
             staying.filter_map(|(_, instance, _)| instance.connects).collect();
-        for (id, instance, service) in catalog.present_instances() {
-            if effects.instances[id].is_some() {
-                let leaves_mesh = instance.connects.is_some_and(|service| !still_in_mesh.contains(&service));
-                self.rows.instance_removed(id, effects.services[service].all_go(), leaves_mesh);
-            }
+        for id in self.distinct_instances(|id| effects.instances[id].is_some()) {
+            let Instance { service, connects, .. } = catalog.instances[id];
+            let was_last = service.is_some_and(|service| effects.services[service].all_go());
+            let leaves_mesh = connects.is_some_and(|service| !still_in_mesh.contains(&service));
+            self.rows.instance_removed(id, was_last, leaves_mesh);
         }
         for (id, &goes) in effects.nodes.iter() {
             if goes {

@@ -38,6 +38,8 @@ struct RestoredNode {
     /// The node's name as it was last written. It is empty while the node doesn't exist.
     spelling: Vec<u8>,
     id: Option<u128>,
+    /// That ID as it was last written, if it is a UUID. Each of the node's records repeats it.
+    written_id: Option<[u8; 36]>,
     is_healthy: bool,
     renames: Renames,
     last_ordinal: u64,
@@ -131,7 +133,9 @@ impl RegistrationRules {
         about: &mut About<'_>,
     ) {
         let (view, restored) = (&register.node, &self.nodes[node]);
-        if view.skip_update && !restored.spelling.is_empty() {
+        let is_repeated =
+            restored.written_id.is_some_and(|id| id == view.id) && restored.spelling == view.name;
+        if is_repeated || view.skip_update && !restored.spelling.is_empty() {
             return;
         }
         let (id, name) = (uuid(view.id), Safe(view.name));
@@ -166,6 +170,7 @@ impl RegistrationRules {
             self.by_id.insert((scope, id), node);
         }
         restored.spelling = view.name.into();
+        restored.written_id = id.and(view.id.try_into().ok());
     }
 
     /// The restore deletes the `earlier` node, because the `later` one has its ID.
