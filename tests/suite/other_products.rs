@@ -41,6 +41,16 @@ fn nomad() -> State {
     nomad_members(&members)
 }
 
+/// Nomad's sample for a real server, which would otherwise launch its periodic job as soon as that is due.
+fn nomad_at_rest() -> State {
+    let mut state = nomad();
+    for job in state.records.iter_mut().filter(|job| job[0] == 1 && body(job)["ID"] == "nightly") {
+        set(job, json!(["Periodic", "Spec"]), json!("0 0 1 1 * 2099"));
+        set(job, json!(["Periodic", "Specs"]), Json::Null);
+    }
+    state
+}
+
 /// Nomad's sample, as if it had been saved so many hours later.
 fn later(hours: u64) -> State {
     let id = format!("2-147-{}", 1_798_188_301_540 + hours * 3_600_000);

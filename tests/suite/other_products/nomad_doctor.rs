@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::{Value as Json, json};
 
-use super::{NOMAD, first, later, nomad, nomad_archive, servers::Server, set};
+use super::{NOMAD, first, later, nomad, nomad_archive, nomad_at_rest, servers::Server, set};
 use crate::support::{
     Desk, column,
     consul::wait_for,
@@ -154,7 +154,7 @@ fn doctor_says_whether_a_real_server_will_start() {
     live.exits(0).says("1 of 1 voter alive").says("replay the log from its start");
 
     // A restore leaves a snapshot on disk, and a gap in the log before it.
-    server.call("PUT", "operator/snapshot", &nomad_archive(&nomad())).unwrap();
+    server.call("PUT", "operator/snapshot", &nomad_archive(&nomad_at_rest())).unwrap();
     server.kill();
     assert_eq!(server.desk.json("doctor data")["start"]["ok"], true);
     server.restart();

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value as Json, json};
 
-use super::{NOMAD, nomad, nomad_archive, nomad_members, servers::Server, set};
+use super::{NOMAD, nomad, nomad_archive, nomad_at_rest, nomad_members, servers::Server};
 use crate::support::{
     Desk, column,
     consul::wait_for,
@@ -47,13 +47,7 @@ fn wait_until_idle(server: &Server) {
 /// The sample's nodes count as ready for an hour, so its jobs get real allocations with no client.
 fn server_with_the_sample() -> Option<Server> {
     let server = Server::nomad(json!({"failover_heartbeat_ttl": "1h"}))?;
-    let mut state = nomad();
-    // Nothing may change by itself between two saves.
-    for job in state.records.iter_mut().filter(|job| job[0] == JOB && body(job)["ID"] == "nightly") {
-        set(job, json!(["Periodic", "Spec"]), json!("0 0 1 1 * 2099"));
-        set(job, json!(["Periodic", "Specs"]), Json::Null);
-    }
-    server.call("PUT", "operator/snapshot", &nomad_archive(&state)).unwrap();
+    server.call("PUT", "operator/snapshot", &nomad_archive(&nomad_at_rest())).unwrap();
     wait_until_idle(&server);
     Some(server)
 }

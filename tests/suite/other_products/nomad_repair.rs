@@ -6,7 +6,9 @@ use bstr::ByteSlice;
 use fastrand::Rng;
 use serde_json::json;
 
-use super::{NOMAD, first, nomad, nomad_archive, nomad_members, nomad_state, servers::Server, set};
+use super::{
+    NOMAD, first, nomad, nomad_archive, nomad_at_rest, nomad_members, nomad_state, servers::Server, set,
+};
 use crate::support::{
     Desk, column, length,
     state::{State, body, untar},
@@ -76,7 +78,7 @@ fn a_salvage_keeps_every_record_that_the_damage_missed_and_makes_up_none() {
 #[test]
 fn nomad_restores_what_is_salvaged_from_a_cut_archive() {
     let Some(server) = Server::nomad(json!({"num_schedulers": 0})) else { return };
-    let (desk, archive) = (Desk::new(), nomad_archive(&nomad()));
+    let (desk, archive) = (Desk::new(), nomad_archive(&nomad_at_rest()));
     desk.put("a", &archive[..archive.len() * 2 / 3])
         .run("repair a -o b --allow-loss")
         .exits(0)
@@ -93,7 +95,7 @@ fn nomad_restores_what_is_salvaged_from_a_cut_archive() {
 
 #[test]
 fn redact_leaves_no_secret_and_nomad_restores_the_result() {
-    let (desk, mut state) = (Desk::new(), nomad().add(99, json!({"Name": "canary-unknown-type"})));
+    let (desk, mut state) = (Desk::new(), nomad_at_rest().add(99, json!({"Name": "canary-unknown-type"})));
     let token = body(first(&mut state, 12))["SecretID"].clone();
     set(first(&mut state, 11), json!(["Description"]), json!(format!("use {token}")));
     let assertion = json!({"PrivateKey": {"PemKey": "canary-pem"}});
