@@ -127,6 +127,18 @@ fn a_rescue_that_reached_only_one_server_is_finished_with_the_same_state() {
 }
 
 #[test]
+fn the_state_of_an_unfinished_rescue_is_saved_as_an_archive_that_the_rest_install() {
+    let desk = unpacked(SAMPLE);
+    copy_folder(&desk.path("data"), &desk, "other");
+    desk.run(&format!("rescue data {SELECTOR} --yes")).exits(0);
+    desk.run(&format!("rescue data other {SELECTOR} -o state")).exits(0);
+    assert!(desk.get("state").starts_with(&[0x1f, 0x8b]), "an archive is a gzip file");
+    desk.run("rescue other --install state --yes").exits(0);
+    let [ours, theirs] = ["data", "other"].map(|name| contents(&desk.path(name).join("raft/snapshots")));
+    assert!(ours == theirs);
+}
+
+#[test]
 fn an_empty_or_old_server_metadata_file_stops_a_start_until_it_is_set_aside() {
     for (content, why) in [("", "is empty"), (r#"{"last_seen_unix":1700000000}"#, "over seven days ago")] {
         let desk = unpacked_case("server-metadata");
