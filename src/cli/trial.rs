@@ -53,7 +53,7 @@ impl Trial {
         }
     }
 
-    /// An archive then gets its name only once the server has loaded it and led with it.
+    /// An archive then gets its name only once the server has loaded it and become the leader.
     pub fn guard(&self, destination: Destination) -> Destination {
         let Some(program) = self.0.clone() else { return destination };
         destination.with_trial(Some(Box::new(move |draft| try_archive(&program, draft))))
@@ -63,7 +63,7 @@ impl Trial {
     pub fn tell(&self, has_written: bool) {
         let Some(Program { release, .. }) = &self.0 else { return };
         let note = if has_written {
-            format!("A throwaway Consul {release} loaded the result, and led with it.")
+            format!("A throwaway Consul {release} loaded the result and became the leader.")
         } else {
             format!("No snapshot was written, so Consul {release} has not tried one.")
         };

@@ -90,9 +90,10 @@ fn describe_trailing_logs(outlook: &Forecast) -> String {
         "is enough".into()
     };
     format!(
-        "about {} during a restore of an estimated {}; raft_trailing_logs = {set} {advice}",
-        counted(outlook.writes_during_restore, "write"),
-        seconds(outlook.restore_seconds)
+        "A restore takes an estimated {}, during which the cluster makes about {}. A raft_trailing_logs of \
+         {set} {advice}.",
+        seconds(outlook.restore_seconds),
+        counted(outlook.writes_during_restore, "write")
     )
 }
 

@@ -44,20 +44,22 @@ impl Repaired {
     fn summary(&self) -> String {
         let lossy = self.changes.iter().filter(|change| change.loses).count() as u64;
         let changes = match (self.changes.len() as u64, lossy) {
-            (0, _) => "nothing to repair".into(),
-            (all, 0) => format!("{}, with no loss", counted(all, "change")),
-            (all, lossy) => format!("{}, {} with loss", counted(all, "change"), count(lossy)),
+            (0, _) => "There is nothing to repair.".into(),
+            (all, 0) => format!("The repair makes {}, with no loss.", counted(all, "change")),
+            (all, lossy) => {
+                format!("The repair makes {}, {} with loss.", counted(all, "change"), count(lossy))
+            }
         };
         let result = format!(
-            "has {} and passes verify for {} {}",
+            "The result has {} and passes verify for {} {}.",
             counted(self.records, "record"),
             self.product,
             self.target.map(|target| target.to_string()).unwrap_or_default()
         );
         let Some(output) = &self.output else {
-            return format!("Dry run, nothing was written: {changes}. The result {result}.");
+            return format!("This is a dry run, so nothing was written. {changes} {result}");
         };
-        let mut summary = format!("Wrote {output}: {changes}. It {result}.");
+        let mut summary = format!("Wrote {output}. {changes} {result}");
         if let Some(side) = &self.side_file {
             let secrets =
                 if self.side_file_has_secrets { "secrets included" } else { "with its secrets masked" };

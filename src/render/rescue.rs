@@ -80,7 +80,7 @@ impl Rescued {
             return page.say(Tone::Plain, "Nothing predicts the memory of this product's servers.");
         };
         let peak = self.before.as_ref().and_then(|before| before.peak_rss_bytes);
-        let before = peak.map(|peak| format!(" It took {} before.", bytes(peak))).unwrap_or_default();
+        let before = peak.map(|peak| format!(" The old state takes {}.", bytes(peak))).unwrap_or_default();
         let later = match self.later_entries_memory_bytes {
             0 => String::new(),
             more => format!(" The later entries may add up to about {}.", bytes(more)),
@@ -153,7 +153,7 @@ impl Rescued {
                 format!("Every server must get the same state, and no directory is that of {missing}."),
             );
             page.commands(
-                "Name those too. Or make the state once, to install it on each",
+                "Add their directories to the command. Or make the state once, to install it on each server",
                 vec![again.value("-o", "rescued.snap").text()],
             );
         } else if self.dry_run && !self.asides().is_empty() {

@@ -54,7 +54,7 @@ pub(super) fn words_before_age(ruling: Ruling) -> String {
 
 fn describe_ruling(ruling: Ruling) -> String {
     let evidence = ruling.evidence.describe();
-    let state = if is_dated_by_last_change(ruling.evidence) { "unchanged" } else { "so" };
+    let state = if is_dated_by_last_change(ruling.evidence) { "unchanged" } else { "in that state" };
     match ruling.since.filter(|_| ruling.evidence.looks_dead()).map(units::time) {
         Some(since) if ruling.estimate => {
             format!("{evidence}, and {state} since about {since} (an estimate)")
@@ -80,7 +80,7 @@ pub(super) fn describe_service(service: &ServiceRow) -> String {
         sentences.push(if service.evidence.keys().copied().any(is_dated_by_last_change) {
             format!("The dead ones last changed or ended by {since}.")
         } else {
-            format!("The dead ones have been so since at least {since}.")
+            format!("The dead ones have been dead since at least {since}.")
         });
     }
     if service.estimates > 0 {

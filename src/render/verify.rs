@@ -39,7 +39,9 @@ fn describe(finding: &Finding) -> String {
 fn describe_basis(basis: RulesBasis) -> String {
     const ASK: &str = "Add --consul PATH to try the file on your own program.";
     match basis {
-        RulesBasis::OwnProgram => "A throwaway server of your Consul program was asked too.".into(),
+        RulesBasis::OwnProgram => {
+            "The file was also tried on a throwaway server of your Consul program.".into()
+        }
         RulesBasis::RealServer => "These rules were checked against a real server of this version.".into(),
         RulesBasis::Source => format!("For this version, the rules come from Consul's source only. {ASK}"),
         RulesBasis::OlderSource => {
@@ -60,7 +62,9 @@ fn describe_verdict(result: &Verification) -> String {
                 " `snaptool convert` makes it an archive to restore."
             }
         };
-        return format!("{file}: OK. Nothing found that stops a restore on {target} ({read}).{packing}");
+        return format!(
+            "{file}: OK. No check found a fault that stops a restore on {target} ({read}).{packing}"
+        );
     }
     let mut errors = result.findings.iter().filter(|finding| finding.is_error());
     let unlisted =
@@ -75,7 +79,7 @@ fn describe_verdict(result: &Verification) -> String {
 
 fn describe_trial(trial: &TrialOutcome) -> String {
     match trial {
-        TrialOutcome::Led => "It loaded the file, and led with it.".into(),
+        TrialOutcome::Led => "That server loaded the file and became the leader.".into(),
         TrialOutcome::Failed(why) => format!("The trial failed: {why}"),
     }
 }

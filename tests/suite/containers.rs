@@ -155,7 +155,7 @@ fn a_cut_file_gets_a_partial_report_that_says_where() {
         json!({"layer": "state.bin", "offset": whole, "record": 101})
     );
     assert_eq!(desk.run("decode cut").exits(1).says("record 101").lines().len(), 100);
-    desk.run("prune cut --node node-01").exits(1).says("never pruned");
+    desk.run("prune cut --node node-01").exits(1).says("can't show what is safe to remove");
 
     desk.put("cut.snap", &rich()[..9000])
         .run("inspect cut.snap")

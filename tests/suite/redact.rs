@@ -158,7 +158,7 @@ fn the_user_s_own_program_can_try_the_copy() {
     let Some(program) = crate::support::consul::binary() else { return };
     let file = crate::support::consul::own_sample();
     let ran = Desk::new().run(&format!("redact @{file} -o b --consul '{}'", program.display()));
-    ran.exits(0).says("loaded the result, and led with it");
+    ran.exits(0).says("loaded the result and became the leader");
 }
 
 #[test]

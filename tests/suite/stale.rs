@@ -155,7 +155,7 @@ fn instances_are_listed_as_a_table() {
     assert_eq!(cells("west-0-virtual/cart-7-cart ")[1..], ["not covered", "perhaps another cluster's", "-"]);
     let first = out.lines().skip_while(|line| !line.starts_with("Node/instance")).nth(1).unwrap();
     assert!(first.starts_with("east-a-virtual/cart-0-cart "), "the dead come first: {first}");
-    assert!(!out.contains("have been so since"), "absence from a list has no date: {out}");
+    assert!(!out.contains("have been dead since"), "absence from a list has no date: {out}");
 
     let meta = json!({"pod-name": "cart-0", "k8s-namespace": "shop"});
     let state = State::new().service("a", "web-1", json!({"Meta": meta}));

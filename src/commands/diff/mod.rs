@@ -223,8 +223,8 @@ impl Comparison<'_> {
                            datacenters or cluster IDs differ, or they share no server and no node.";
             notes.push(Finding::note(Code::NoRate, message));
         } else if growth.is_none() && (total.records() > 0 || self.options.limits.max_rss.is_some()) {
-            let message =
-                "There is no rate: that needs a time in both IDs, and the new snapshot to be the later one.";
+            let message = "The rate of growth is unknown. It needs a time in the ID of each snapshot, and \
+                           the second snapshot must be the later one.";
             notes.push(Finding::note(Code::NoRate, message));
         }
         let parts =

@@ -178,8 +178,7 @@ pub(crate) fn examine(
             .iter()
             .any(|finding| finding.fix == Fix::PruneDead && !finding.code.is_about_limits())
     {
-        let message =
-            "No prune takes this file as it is. Repair it first, and then run doctor on the result.";
+        let message = "prune refuses this file as it is. Repair it first, and then run doctor on the result.";
         diagnosis.notes.push(Finding::note(Code::NotPrunable, message));
     }
     Ok((diagnosis, answers))

@@ -98,7 +98,8 @@ impl Collected {
         let mut omissions = Vec::new();
         for (code, count, noun, which) in kinds {
             if count > 0 {
-                omissions.push(Finding::note(code, format!("Left out {}{which}.", counted(count, noun))));
+                let message = format!("The export leaves out {}{which}.", counted(count, noun));
+                omissions.push(Finding::note(code, message));
             }
         }
         omissions

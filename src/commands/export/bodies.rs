@@ -55,7 +55,8 @@ pub(crate) fn services(
         return Err(error.suggest(Hint::ListServices));
     }
     let message = format!(
-        "Left out {}: servers' own services, serfHealth checks and peers' rows, which Consul makes itself.",
+        "The export leaves out {} that Consul makes itself: servers' own services, serfHealth checks and \
+         peers' rows.",
         counted(left_out, "record")
     );
     let omissions = Vec::from_iter((left_out > 0).then(|| super::left_out(message)));

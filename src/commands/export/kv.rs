@@ -68,8 +68,9 @@ pub(crate) fn pairs(
     let mut omissions = Vec::new();
     if !unfit.is_empty() {
         let keys = some_of(unfit, 5);
-        let message =
-            format!("Left out the keys that `consul kv import` can't write under their own name: {keys}.");
+        let message = format!(
+            "The export leaves out the keys that `consul kv import` can't write under their own name: {keys}."
+        );
         omissions.push(Finding::note(Code::DataLeftOut, message).fixed_by(Hint::ExportValue));
     }
     if locked > 0 {

@@ -119,7 +119,7 @@ fn keep_alive(kept: &mut Vec<&Seat>, roster: &Roster, warnings: &mut Vec<Finding
                 seat.label()
             ))),
             (Liveness::Dead, _) => {
-                warnings.push(doubt(format!("Left out {}, which is not alive.", seat.label())))
+                warnings.push(doubt(format!("The file leaves out {}, which is not alive.", seat.label())))
             }
             (Liveness::Unknown, _) => {
                 let message = format!("the list of members does not show whether {} is alive", seat.label());
@@ -145,8 +145,8 @@ fn go_by_stored(
             Some(Standing::Replaced(_)) => "may have been replaced under another ID",
             Some(Standing::Missing) => "is not in the snapshot's catalog",
         };
-        let fate = if only_healthy { "Left out" } else { "Still listed:" };
-        warnings.push(doubt(format!("{fate} {}, which {what}.", seat.label())));
+        let fate = if only_healthy { "leaves out" } else { "still lists" };
+        warnings.push(doubt(format!("The file {fate} {}, which {what}.", seat.label())));
     }
     if only_healthy {
         kept.retain(|seat| !seat.has_stored_failure());

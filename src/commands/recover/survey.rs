@@ -142,7 +142,7 @@ pub(super) fn survey(request: &RecoverRequest) -> Result<Survey> {
         let entries = counted(timeline.overruled, "entry");
         warnings.push(Finding::note(
             Code::LeftOut,
-            format!("Left out {entries} that a later term had overruled."),
+            format!("The replay leaves out {entries} that a later term had overruled."),
         ));
     }
     let backup = request.base.as_deref().map(|path| open_backup(path, &timeline)).transpose()?;

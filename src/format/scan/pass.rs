@@ -266,12 +266,12 @@ impl Scanned {
         Pass::open(source, &[self.framing])
     }
 
-    /// Fails on damage. This is for a prune, which refuses a damaged input before it looks for what to
-    /// remove.
+    /// Fails on damage. A command calls this before it looks for what to remove.
     pub fn require_prunable(&self, source: &Source) -> Result<()> {
-        let explain = |error: Error| error.hint("A damaged snapshot is never pruned.");
+        let explain = |error: Error| error.hint("A damaged snapshot can't show what is safe to remove.");
         self.require_intact().map_err(|error| explain(error).suggest(Hint::diagnose(&source.named)))
     }
+
     /// Whether every record could be read, be they sound or not.
     pub fn is_whole(&self) -> bool {
         !self

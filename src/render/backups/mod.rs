@@ -214,7 +214,7 @@ impl Backups {
         let undated = self.good().filter(|(_, figures)| figures.time_source == TimeSource::File).count();
         if undated > 0 {
             notes.push(format!(
-                "The file system's time stands in for that of {} with none of their own. A copy changes it.",
+                "The file's own time dates {} with no time inside. Copying a file changes that time.",
                 counted(undated as u64, "backup")
             ));
         }

@@ -58,7 +58,7 @@ impl JanitorReport {
         let reason = |(evidence, &number): (&Evidence, &u64)| {
             let why = match evidence {
                 Evidence::Recent => "younger than the grace",
-                Evidence::Undated => "not known to be older than the grace, until a later run",
+                Evidence::Undated => "of unknown age, which a later run can tell",
                 other => other.describe(),
             };
             (number > 0).then(|| format!("{} ({why})", count(number)))

@@ -68,7 +68,7 @@ pub(crate) fn metrics(report: &JanitorReport) -> String {
     let is_done = !report.needs_a_person() && !report.applied.has_failed();
     metrics.gauge(
         "ok",
-        "1 if the run left nothing for a person to do, and else 0.",
+        "0 if a removal failed, was over --max-remove, or needs a call to an agent, and else 1.",
         Some(f64::from(is_done)),
     );
     metrics.gauge("run_timestamp_seconds", "When the run ended.", Some(report.time.as_second() as f64));

@@ -46,7 +46,11 @@ fn describe_rate(rate: &Rate) -> String {
         causes.push(format!("{} came from {}", count(rate.peak_caller_entries), describe_caller(caller)));
     }
     if !causes.is_empty() {
-        text += &format!(" Of its {}, {}.", counted(rate.peak_entries, "entry"), causes.join(", and "));
+        text += &format!(
+            " Of the {} at that peak, {}.",
+            counted(rate.peak_entries, "entry"),
+            causes.join(", and ")
+        );
     }
     text
 }

@@ -126,7 +126,9 @@ impl UndoReport {
         let undone = &self.undone;
         let things = count_kinds(undone.put_back.iter().map(|thing| thing.kind));
         let sentence = match &self.written {
-            Written::Nothing => format!("Dry run, nothing was written. This would put back {things}."),
+            Written::Nothing => {
+                format!("This is a dry run, so nothing was written. The undo would put back {things}.")
+            }
             Written::Plan(path) => format!("Wrote {}, a plan that puts back {things}.", path.display()),
             Written::Snapshot { path, target } => format!(
                 "Wrote {}, the state at index {} with {things} put back. It passes verify for Consul \

@@ -221,7 +221,7 @@ fn every_writer_lets_the_operator_s_own_consul_try_the_result() {
     desk.put("a", State::new().node("a").node("b").add(3, json!({"ID": uuid(1), "Node": "b"})).archive());
     for writer in ["prune a --node a", "repair a", "convert a --to zstd", "generate --kv 1"] {
         let ran = desk.run(&format!("{writer} -o out --force --consul '{}'", consul.display()));
-        ran.exits(0).says("loaded the result, and led with it");
+        ran.exits(0).says("loaded the result and became the leader");
     }
 
     // Our rules can't compile this query template, and the server dies on it.
