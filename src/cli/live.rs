@@ -7,7 +7,10 @@ use std::{
 
 use crate::{
     base::user_file::{is_running_cluster, scheme_and_rest},
-    evidence::inventory::{Covers, InventoryFile, InventoryKind, InventoryRequest},
+    evidence::{
+        inventory::{Covers, InventoryFile, InventoryRequest},
+        owner::InventoryKind,
+    },
     server::{kubernetes, running},
 };
 

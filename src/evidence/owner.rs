@@ -1,4 +1,7 @@
-//! The tools that register services, and the things in a scheduler that a registration stands for.
+//! The tools that register services, the things in a scheduler that a registration stands for, and the
+//! kinds of inventory that list such things.
+
+use std::fmt;
 
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
@@ -55,12 +58,44 @@ impl Registrar {
     }
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum InventoryKind {
+    Pods,
+    Allocs,
+    Tasks,
+    Containers,
+    Nodes,
+    Services,
+}
+
+impl InventoryKind {
+    /// What one entry of such an inventory is called.
+    pub fn entry_noun(self) -> &'static str {
+        match self {
+            Self::Pods => "pod",
+            Self::Allocs => "allocation",
+            Self::Tasks => "task",
+            Self::Containers => "container",
+            Self::Nodes => "node",
+            Self::Services => "service",
+        }
+    }
+}
+
+impl fmt::Display for InventoryKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
 /// The thing in a scheduler that an instance stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Owner<'a> {
     Pod(Pod<'a>),
-    Alloc(&'a [u8]),
-    Task(&'a [u8]),
+    /// An inventory of this kind lists the thing by this ID, as it does an allocation or a task.
+    Id(InventoryKind, &'a [u8]),
     Endpoint(Endpoint<'a>),
     Container(ContainerName<'a>),
 }
@@ -92,8 +127,7 @@ impl Owner<'_> {
     pub fn label(self) -> Text {
         Text(match self {
             Self::Pod(pod) => [b"pod ", pod.namespace, b"/", pod.name].concat(),
-            Self::Alloc(id) => [b"allocation ", id].concat(),
-            Self::Task(id) => [b"task ", id].concat(),
+            Self::Id(kind, id) => [kind.entry_noun().as_bytes(), b" ", id].concat(),
             Self::Endpoint(endpoint) => [b"task at ", endpoint.host, b":", endpoint.port].concat(),
             Self::Container(container) => [b"container ", container.host, b"/", container.name].concat(),
         })

@@ -21,7 +21,10 @@ use crate::{
         hint::{Hint, Setting},
         release::Release,
     },
-    evidence::inventory::{Inventories, InventoryKind, request::InventoryRequest},
+    evidence::{
+        inventory::{Inventories, request::InventoryRequest},
+        owner::InventoryKind,
+    },
     format::{
         archive::source::Source,
         raftlog,

@@ -17,8 +17,7 @@ use crate::{
     evidence::{
         clock::summary::ClockSummary,
         cutoff::Cutoff,
-        inventory::InventoryKind,
-        owner::Registrar,
+        owner::{InventoryKind, Registrar},
         verdict::{Evidence, Ruling, Verdict},
     },
 };

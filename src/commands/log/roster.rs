@@ -12,7 +12,10 @@ use crate::{
         names::uuid,
         text::Text,
     },
-    evidence::inventory::{GossipMember, Inventories, InventoryKind},
+    evidence::{
+        inventory::{GossipMember, Inventories},
+        owner::InventoryKind,
+    },
     format::archive::meta::{Meta, Server},
     product::{any::AnyProduct, questions::KnownNode},
 };

@@ -1,7 +1,10 @@
 //! An inventory while it is read, and why one is refused.
 
-use super::{Inventory, InventoryKind, Sighted, Sighting, ended_if};
-use crate::base::{hint::Hint, names};
+use super::{Inventory, Sighted, Sighting, ended_if};
+use crate::{
+    base::{hint::Hint, names},
+    evidence::owner::InventoryKind,
+};
 
 /// The largest size of one pod, allocation, app or member in JSON.
 pub(super) const MAX_ITEM: u64 = 64 << 20;

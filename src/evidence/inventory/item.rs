@@ -7,13 +7,16 @@ use serde::{Deserialize, Deserializer};
 use serde_json::Value as Json;
 
 use super::{
-    App, InventoryKind, Sighted,
+    App, Sighted,
     draft::{InventoryDraft, Refusal},
     ended_if, is_ended_pod,
     limits::{AgentPod, ContainerSpec},
     pages::PodNow,
 };
-use crate::{base::hint::Hint, evidence::owner::alloc_may_run};
+use crate::{
+    base::hint::Hint,
+    evidence::owner::{InventoryKind, alloc_may_run},
+};
 
 /// Mesos tasks that are surely over. One that is lost or unreachable may still be running.
 const ENDED_TASKS: [&str; 6] =

@@ -3,10 +3,10 @@
 use bstr::ByteSlice;
 use jiff::Timestamp;
 
-use super::{Covers, Inventory, InventoryKind, ListedEntry};
+use super::{Covers, Inventory, ListedEntry};
 use crate::{
     base::names::same_name,
-    evidence::owner::{ContainerName, Endpoint, Owner, Pod},
+    evidence::owner::{ContainerName, Endpoint, InventoryKind, Owner, Pod},
 };
 
 /// What an inventory says of something. Of two sightings, the greater is the one that keeps more.
@@ -179,9 +179,7 @@ impl Inventory {
     pub fn look_up(&self, owner: Owner<'_>, place: Whereabouts<'_>) -> Option<Reply> {
         match (self.kind(), owner) {
             (InventoryKind::Pods, Owner::Pod(pod)) => Some(self.look_up_pod(pod, place)),
-            (InventoryKind::Allocs, Owner::Alloc(id)) | (InventoryKind::Tasks, Owner::Task(id)) => {
-                Some(Reply::by_id(self.sighting(id)))
-            }
+            (own, Owner::Id(kind, id)) if own == kind => Some(Reply::by_id(self.sighting(id))),
             (InventoryKind::Tasks, Owner::Endpoint(endpoint)) if self.endpoints.len() > 0 => {
                 Some(self.look_up_endpoint(endpoint, place))
             }
@@ -207,10 +205,10 @@ impl Inventory {
         let is_named = |host: &[u8]| !host.is_empty() && self.hosts.find((), host).is_some();
         match self.kind() {
             InventoryKind::Pods => is_named(place.node) || is_named(place.scheduler_node),
-            InventoryKind::Allocs => is_named(place.node),
             InventoryKind::Tasks => is_named(place.node) || is_named(place.node_address),
             // The user has named the host, and a list of names stands for the whole datacenter.
             InventoryKind::Containers | InventoryKind::Nodes | InventoryKind::Services => true,
+            _ => is_named(place.node),
         }
     }
 }

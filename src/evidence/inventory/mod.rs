@@ -12,16 +12,14 @@ pub(crate) mod request;
 mod table;
 mod yaml;
 
-use std::fmt;
-
 use bstr::ByteSlice;
 use jiff::{SignedDuration, Timestamp};
-use serde::Serialize;
 
 pub(crate) use self::{
     lookup::{Likeness, Reply, Sighting, Whereabouts},
     request::{InventoryFile, InventoryRequest},
 };
+use super::owner::InventoryKind;
 use crate::{
     base::{
         error::{Error, Result},
@@ -36,38 +34,6 @@ use crate::{
 
 /// A file that was saved this shortly before the snapshot counts as saved with it.
 const SAME_MOMENT: SignedDuration = SignedDuration::from_mins(1);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum InventoryKind {
-    Pods,
-    Allocs,
-    Tasks,
-    Containers,
-    Nodes,
-    Services,
-}
-
-impl InventoryKind {
-    /// What one entry of such an inventory is called.
-    pub fn entry_noun(self) -> &'static str {
-        match self {
-            Self::Pods => "pod",
-            Self::Allocs => "allocation",
-            Self::Tasks => "task",
-            Self::Containers => "container",
-            Self::Nodes => "node",
-            Self::Services => "service",
-        }
-    }
-}
-
-impl fmt::Display for InventoryKind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
-    }
-}
 
 /// One thing as an inventory shows it. What it doesn't show is empty.
 #[derive(Clone, Copy)]

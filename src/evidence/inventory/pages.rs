@@ -3,12 +3,15 @@
 use serde::Deserialize;
 
 use super::{
-    Covers, Inventory, InventoryKind,
+    Covers, Inventory,
     draft::{InventoryDraft, Refusal},
     item::{JsonItem, Metadata},
     read::refuse,
 };
-use crate::base::{error::Result, hint::Hint, text::Text};
+use crate::{
+    base::{error::Result, hint::Hint, text::Text},
+    evidence::owner::InventoryKind,
+};
 
 #[derive(Deserialize)]
 struct PodPage {

@@ -7,16 +7,19 @@ use std::{
 };
 
 use super::{
-    Inventory, InventoryFile, InventoryKind,
+    Inventory, InventoryFile,
     draft::{InventoryDraft, MAX_ITEM, Refusal},
     json,
     lines::Lines,
     yaml::{YamlDocument, starts_yaml},
 };
-use crate::base::{
-    error::{Error, Result},
-    hint::{Hint, Setting},
-    text::Text,
+use crate::{
+    base::{
+        error::{Error, Result},
+        hint::{Hint, Setting},
+        text::Text,
+    },
+    evidence::owner::InventoryKind,
 };
 
 /// The greatest length of a line that is no JSON.

@@ -8,12 +8,13 @@ use std::{
 
 use jiff::Timestamp;
 
-use super::{Covers, Inventories, Inventory, InventoryKind, read};
+use super::{Covers, Inventories, Inventory, read};
 use crate::{
     base::{
         error::{Error, Result},
         user_file::{as_text, is_stdin, open_bytes},
     },
+    evidence::owner::InventoryKind,
     format::archive::source::Source,
 };
 

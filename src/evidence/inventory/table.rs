@@ -3,11 +3,11 @@
 use std::net::{IpAddr, SocketAddr};
 
 use super::{
-    InventoryKind, ReadingNote, Sighted,
+    ReadingNote, Sighted,
     draft::{InventoryDraft, Refusal},
     ended_if, is_ended_pod,
 };
-use crate::base::hint::Hint;
+use crate::{base::hint::Hint, evidence::owner::InventoryKind};
 
 /// Where the cells are, counted in words.
 #[derive(Clone, Copy)]

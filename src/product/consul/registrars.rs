@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::views::{register::ServiceView, row::Kv};
 use crate::{
     base::names,
-    evidence::owner::{ContainerName, Endpoint, Owner, Pod, Registrar, is_name},
+    evidence::owner::{ContainerName, Endpoint, InventoryKind, Owner, Pod, Registrar, is_name},
     product::consul::views::token::TokenView,
 };
 
@@ -74,7 +74,7 @@ pub(crate) fn marked_pod<'a>(meta: impl Iterator<Item = (&'a [u8], &'a [u8])>) -
 fn nomad_owner(id: &[u8]) -> Option<Owner<'_>> {
     let rest = id.strip_prefix(b"_nomad-task-").or(id.strip_prefix(b"_nomad-executor-"))?;
     let alloc = rest.get(..36)?;
-    names::uuid(alloc).map(|_| Owner::Alloc(alloc))
+    names::uuid(alloc).map(|_| Owner::Id(InventoryKind::Allocs, alloc))
 }
 
 /// `<agent's address>:<service>:[<task's address>:]<port>`, after the prefix. The IDs of Mesos's own
@@ -113,7 +113,8 @@ pub(crate) fn registration<'a>(service: &ServiceView<'a>) -> (Registrar, Option<
         return (Registrar::Nomad, nomad_owner(service.id));
     }
     if let Some(task) = service.tags.iter().find_map(|tag| tag.strip_prefix(MARATHON_TASK)) {
-        return (Registrar::Marathon, is_name(task, b"-._").then_some(Owner::Task(task)));
+        let owner = Owner::Id(InventoryKind::Tasks, task);
+        return (Registrar::Marathon, is_name(task, b"-._").then_some(owner));
     }
     if let Some(rest) = service.id.strip_prefix(b"mesos-consul:") {
         return (Registrar::Mesos, mesos_owner(rest));

@@ -14,7 +14,7 @@ use crate::{
     base::{error::Result, names::uuid_text, shell::shell_word, steps::Steps, text::Text},
     evidence::{
         inventory::Inventory,
-        owner::{Owner, Registrar},
+        owner::{InventoryKind, Owner, Registrar},
         verdict::{Evidence, Ruling},
     },
     format::{
@@ -71,7 +71,7 @@ pub(super) fn report(source: &Source, state: &State, listing: Listing) -> Stalen
                 verdict: ruling.evidence.verdict(),
                 ruling,
                 registrar: Registrar::Nomad,
-                owner: Some(Owner::Alloc(uuid_text(row.allocation).as_bytes()).label()),
+                owner: Some(Owner::Id(InventoryKind::Allocs, uuid_text(row.allocation).as_bytes()).label()),
                 agent_owned: false,
                 frees,
             });

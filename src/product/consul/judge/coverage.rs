@@ -15,8 +15,8 @@ use crate::{
         names,
     },
     evidence::{
-        inventory::{Covers, Inventory, InventoryKind, Likeness, Sighting},
-        owner::Registrar,
+        inventory::{Covers, Inventory, Likeness, Sighting},
+        owner::{InventoryKind, Registrar},
     },
     product::{
         consul::state::{

@@ -15,7 +15,8 @@ use crate::{
     evidence::{
         clock::{Clock, Point},
         cutoff::Cutoff,
-        inventory::{Inventory, InventoryKind, Sighting},
+        inventory::{Inventory, Sighting},
+        owner::InventoryKind,
         verdict::{Evidence, Ruling},
     },
     format::{archive::source::Source, scan::pass::Scanned},

@@ -16,8 +16,8 @@ use crate::{
         text::Text,
     },
     evidence::{
-        inventory::{Inventories, InventoryKind, Likeness, Reply, Sighting, Whereabouts},
-        owner::{Owner, Pod, Registrar},
+        inventory::{Inventories, Likeness, Reply, Sighting, Whereabouts},
+        owner::{InventoryKind, Owner, Pod, Registrar},
     },
     product::consul::{
         entry::Entry,
