@@ -17,7 +17,7 @@ use crate::{
 /// The program that `--consul` names, if it is given.
 pub(super) struct Trial(pub Option<Program>);
 
-fn try_archive(program: &Program, archive: &Path) -> Result<()> {
+fn require_restore(program: &Program, archive: &Path) -> Result<()> {
     match probe(program, archive)? {
         None => Ok(()),
         Some(failure) => Err(Error::damaged(format!(
@@ -56,7 +56,7 @@ impl Trial {
     /// An archive then gets its name only once the server has loaded it and become the leader.
     pub fn guard(&self, destination: Destination) -> Destination {
         let Some(program) = self.0.clone() else { return destination };
-        destination.with_trial(Some(Box::new(move |draft| try_archive(&program, draft))))
+        destination.with_trial(Some(Box::new(move |draft| require_restore(&program, draft))))
     }
 
     /// Says what the server has seen. Call it after a command has succeeded.

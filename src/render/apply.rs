@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::{
     error,
-    page::{Block, Page, Report, Tone},
+    page::{Page, Report, Tone},
     prune::describe_things,
 };
 use crate::{
@@ -102,7 +102,7 @@ impl Removed {
         );
         if self.agent_calls.values().flatten().any(calls::needs_function) {
             let definition = calls::CONSUL_PUT.lines().map(Into::into).collect();
-            page.push(Block::Commands("Where a call is consul_put, paste this first".into(), definition));
+            page.commands("Where a call is consul_put, paste this first", definition);
         }
         let mut room = ITEMS_SHOWN;
         for (host, calls) in &self.agent_calls {
@@ -113,7 +113,7 @@ impl Removed {
             if shown < calls.len() {
                 commands.push(format!("# and {} more in --format json", count((calls.len() - shown) as u64)));
             }
-            page.push(Block::Commands(format!("On {}", describe_host(host)), commands));
+            page.commands(&format!("On {}", describe_host(host)), commands);
         }
         if let Some(tool) = self.agent_calls.values().flatten().find_map(AgentCall::registrar) {
             page.say(

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::page::{Align, Block, Page, Report, Tone, sparkline};
+use super::page::{Align, Page, Report, Tone, sparkline};
 use crate::{
     base::{
         finding::Finding,
@@ -202,7 +202,7 @@ impl Report for Benchmark {
         if let Some(isolation) = self.isolation {
             fields.push(("Isolation", describe_isolation(isolation).into()));
         }
-        page.push(Block::Fields(fields));
+        page.fields(fields);
         page.list("Notes", self.notes.iter().map(Finding::words));
         page
     }
@@ -241,7 +241,7 @@ impl Report for Calibration {
             ]
         });
         page.table(&[&[("Snapshot", Align::Left)], &figures[..]].concat(), rows);
-        page.push(Block::Fields(vec![("Isolation", describe_isolation(self.isolation).into())]));
+        page.fields(vec![("Isolation", describe_isolation(self.isolation).into())]);
         page
     }
 }

@@ -1,6 +1,6 @@
 //! The page of `diff`.
 
-use super::page::{Align, Block, Page, Report, Tone, bar};
+use super::page::{Align, Page, Report, Tone, bar};
 use crate::{
     base::{
         finding::words_of,
@@ -9,7 +9,7 @@ use crate::{
     commands::diff::{
         growth::{Forecast, Growth},
         report::{ChangedRecord, Difference},
-        tally::{Delta, DeltaRow, How},
+        tally::{Delta, DeltaRow},
     },
 };
 
@@ -24,13 +24,9 @@ fn describe_change(change: &ChangedRecord) -> String {
         .iter()
         .map(|field| format!("{}: {} -> {}", field.field, value(&field.old), value(&field.new)))
         .collect();
-    let how = match change.change {
-        How::Added => "added",
-        How::Removed => "removed",
-        How::Changed => "changed",
-    };
     format!(
-        "{how} {} {}{}{}",
+        "{} {} {}{}{}",
+        change.change,
         change.kind,
         change.name,
         if fields.is_empty() { "" } else { ": " },
@@ -183,7 +179,7 @@ impl Report for Difference {
             page.list("Records", self.changes.iter().map(describe_change));
         }
         if let Some(growth) = &self.growth {
-            page.push(Block::Fields(describe_growth(growth)));
+            page.fields(describe_growth(growth));
         }
         page.list("Notes", words_of(&self.notes));
         page

@@ -12,7 +12,7 @@ use crate::{
         error::Location,
         finding::{Code, Severity, words_of},
         steps::Steps,
-        units::{all_of, bytes, count, counted, seconds},
+        units::{all_counted, all_of, bytes, count, counted, seconds},
     },
     commands::doctor::{
         data_dir::{Start, store::Outlook},
@@ -133,19 +133,15 @@ fn add_group(page: &mut Page, group: &FindingGroup, given: &mut Vec<(Code, Vec<S
         given.push((group.code, advice));
     }
     page.push(Block::Heading(format!("{} [{}]", group.severity, group.code)));
-    page.push(Block::Fields(fields));
-    if !commands.is_empty() {
-        page.push(Block::Commands("Next".into(), commands));
-    }
+    page.fields(fields);
+    page.commands("Next", commands);
 }
 
 impl Diagnosis {
     /// `2 errors and 1 warning`. `None` if there are neither.
     fn tally(&self) -> Option<String> {
         let counts = [(self.count(Severity::Error), "error"), (self.count(Severity::Warning), "warning")];
-        let parts: Vec<String> =
-            counts.iter().filter(|(n, _)| *n > 0).map(|&(n, noun)| counted(n, noun)).collect();
-        (!parts.is_empty()).then(|| parts.join(" and "))
+        Some(all_counted(counts)).filter(|tally| !tally.is_empty())
     }
 
     /// The first question about a data directory is whether its server will start.
@@ -262,9 +258,7 @@ impl Report for Diagnosis {
         let mut fields = Vec::new();
         fields.extend(self.quorum.map(|quorum| ("Quorum", describe_quorum(quorum, self.product))));
         fields.extend(self.restart.as_ref().map(|restart| ("Restart", describe_restart(restart))));
-        if !fields.is_empty() {
-            page.push(Block::Fields(fields));
-        }
+        page.fields(fields);
         page.list("Notes", self.notes_in_words());
         page
     }

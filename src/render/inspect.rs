@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::{
     advice,
-    page::{Align, Block, Page, Report, Tone, bar},
+    page::{Align, Page, Report, Tone, bar},
     verdict::verdict,
 };
 use crate::{
@@ -289,7 +289,7 @@ impl Report for Inspection {
         page.list("Notes", words_of(&self.notes));
         let mut facts = self.file_facts();
         facts.extend(self.restore.iter().flat_map(memory_facts));
-        page.push(Block::Fields(facts));
+        page.fields(facts);
         if !self.is_focused && self.product.conventions().framing.has_types {
             self.add_types(&mut page);
         }

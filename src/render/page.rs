@@ -84,6 +84,13 @@ impl Page {
         self.list(heading, shown);
     }
 
+    /// Values beside their labels, unless there are none.
+    pub fn fields(&mut self, fields: Vec<(&'static str, String)>) {
+        if !fields.is_empty() {
+            self.push(Block::Fields(fields));
+        }
+    }
+
     /// Commands under a label, unless there are none.
     pub fn commands(&mut self, label: &str, commands: Vec<String>) {
         if !commands.is_empty() {

@@ -7,7 +7,7 @@ use super::{
     apply::calls,
     command_line::CommandLine,
     evidence::{FOR_UNLISTED, describe_cutoff},
-    page::{Align, Block, Page, Report, Tone},
+    page::{Align, Page, Report, Tone},
 };
 use crate::{
     base::{
@@ -189,10 +189,7 @@ impl Report for PruneReport {
         page.say(if self.dry_run { Tone::Plain } else { Tone::Good }, self.summary());
 
         pruned.add_groups(&mut page);
-        let facts = pruned.facts();
-        if !facts.is_empty() {
-            page.push(Block::Fields(facts));
-        }
+        page.fields(pruned.facts());
         let sizes = [size_row("Before", &self.before), size_row("After", &self.after)];
         page.figures(&["", "Records", "State", "File", "Est. memory", "Est. time"][..sizes[0].len()], sizes);
 

@@ -1,6 +1,6 @@
 //! The page of `repair`.
 
-use super::page::{Block, Page, Report, Tone};
+use super::page::{Page, Report, Tone};
 use crate::{
     base::{
         finding::{Code, Remedy, words_of},
@@ -84,7 +84,7 @@ impl Report for Repaired {
         page.list("Warnings", words_of(&self.warnings));
         if let Some(output) = &self.output {
             let command = format!("snaptool bench restore {}", shell_word(&output.0));
-            page.push(Block::Commands("Next".into(), vec![command]));
+            page.commands("Next", vec![command]);
             page.commands("After the restore", self.after_restore.clone());
         }
         page

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::{
     command_line::CommandLine,
-    page::{Block, Page, Report, Tone},
+    page::{Page, Report, Tone},
     prune::{add_agent_step, describe_things},
 };
 use crate::{
@@ -186,7 +186,7 @@ impl Report for RescueReport {
             rescued.summary(),
         );
         if rescued.snapshot.is_some() {
-            page.push(Block::Fields(rescued.facts()));
+            page.fields(rescued.facts());
         }
         if let Some(pruned) = &rescued.pruned {
             pruned.add_groups(&mut page);

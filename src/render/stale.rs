@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::{
     advice,
     evidence::{FOR_UNLISTED, describe_cutoff, describe_obstacle, describe_unsettled},
-    page::{Align, Block, Page, Report, Tone},
+    page::{Align, Page, Report, Tone},
 };
 use crate::{
     base::{
@@ -340,10 +340,7 @@ impl Report for StaleReport {
         staleness.add_nodes(&mut page);
         staleness.add_unsettled(&mut page);
         staleness.add_instances(&mut page);
-        let facts = staleness.facts();
-        if !facts.is_empty() {
-            page.push(Block::Fields(facts));
-        }
+        page.fields(staleness.facts());
         staleness.add_clock_sources(&mut page);
         page.list("Warnings", self.lesser_warnings());
         if let Some(advice) = &staleness.advice {

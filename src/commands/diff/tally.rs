@@ -1,6 +1,6 @@
 //! Sums differences by type, by service or job, and by key prefix.
 
-use std::{cmp::Reverse, collections::BTreeMap};
+use std::{cmp::Reverse, collections::BTreeMap, fmt};
 
 use foldhash::HashMap;
 use serde::Serialize;
@@ -22,6 +22,12 @@ pub(crate) enum How {
     Added,
     Removed,
     Changed,
+}
+
+impl fmt::Display for How {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
 }
 
 #[derive(Clone, Copy, Default, Serialize)]

@@ -2,6 +2,7 @@
 
 use std::{
     fs, io,
+    ops::ControlFlow,
     path::{Path, PathBuf},
 };
 
@@ -21,6 +22,7 @@ use crate::{
         },
         raftlog::{
             LogStore,
+            chunks::Wholeness,
             condition::Fault,
             timeline::{Log, Membership, Timeline},
         },
@@ -143,6 +145,23 @@ impl DataDir {
     /// The first chunk of a large write after a snapshot's index.
     pub fn first_chunk_after(&self, index: u64) -> Option<u64> {
         self.timeline.after(index).find(|slot| slot.is_chunk).map(|slot| slot.index)
+    }
+
+    /// The first entries after the index `after` and up to `last` on which a server panics, each with why.
+    pub fn fatal_entries(&self, after: u64, last: u64, target: Release) -> Result<Vec<(u64, String)>> {
+        /// A recovery names any further ones itself.
+        const MAX_FOUND: usize = 100;
+        let mut found = Vec::new();
+        self.timeline.read(after, last, &mut |write| {
+            if write.entry.is_command()
+                && write.wholeness == Wholeness::Whole
+                && let Some(fault) = self.product().command_fault(&write.entry.data, target)
+            {
+                found.push((write.entry.index, fault));
+            }
+            if found.len() < MAX_FOUND { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        })?;
+        Ok(found)
     }
 
     /// Whether the server will rewrite its membership at the next start. It needs both files for that.

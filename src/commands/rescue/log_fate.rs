@@ -3,8 +3,6 @@
 //! The entries before the snapshot's own always go. A leader that had them would send them to a new server in
 //! place of the snapshot, and that server would end with the old state.
 
-use std::ops::ControlFlow;
-
 use crate::{
     base::{
         error::{Error, Result},
@@ -13,10 +11,7 @@ use crate::{
         units::counted,
     },
     commands::log::data_dir::DataDir,
-    format::{
-        archive::meta::Meta,
-        raftlog::{chunks::Wholeness, condition::Indexes},
-    },
+    format::{archive::meta::Meta, raftlog::condition::Indexes},
 };
 
 pub(super) struct LogFate {
@@ -81,16 +76,9 @@ impl LogFate {
 
     /// Fails if the server would panic on an entry that stays.
     pub fn require_replayable(&self, directory: &DataDir, meta: &Meta, target: Release) -> Result<()> {
-        let mut fatal = None;
-        directory.timeline.read(meta.index, meta.index + self.later_entries, &mut |write| {
-            if write.entry.is_command() && write.wholeness == Wholeness::Whole {
-                let fault = directory.product().command_fault(&write.entry.data, target);
-                fatal = fault.map(|fault| format!("entry {} {fault}", write.entry.index));
-            }
-            if fatal.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-        })?;
-        let Some(fatal) = fatal else { return Ok(()) };
-        Err(Error::harmful(format!("the server would still not start: {fatal}"))
+        let fatal = directory.fatal_entries(meta.index, meta.index + self.later_entries, target)?;
+        let Some((entry, fault)) = fatal.first() else { return Ok(()) };
+        Err(Error::harmful(format!("the server would still not start: entry {entry} {fault}"))
             .suggest(Hint::diagnose(&directory.path)))
     }
 }

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use bumpalo::Bump;
 use foldhash::{HashMap, HashSet};
 
-use super::{kind::UndoKind, plan::PlannedLink, rows::RowReader};
+use super::{kind::UndoKind, plan::PlannedLink, rows::RowHasher};
 use crate::{base::error::Result, format::archive::source::Source, product::consul::entry::Entry};
 
 /// By the identity of a token or a role, its links to what was deleted.
@@ -42,7 +42,7 @@ impl Holders {
 
     pub fn find(
         &mut self,
-        rows: &RowReader<'_>,
+        rows: &RowHasher<'_>,
         states: [&Source; 2],
         targets: &HashSet<String>,
     ) -> Result<()> {

@@ -9,7 +9,7 @@ use super::{
     kind::UndoKind,
     links::Holders,
     report::{NotRevived, Undone},
-    rows::{Claim, Met, RowReader, RowVersion},
+    rows::{Claim, Met, RowHasher, RowVersion},
     spool::{Spool, SpoolPlace},
 };
 use crate::{
@@ -60,7 +60,7 @@ pub(super) struct Lost {
 
 pub(super) struct Losses<'o> {
     pub options: &'o UndoRequest,
-    pub rows: RowReader<'o>,
+    pub rows: RowHasher<'o>,
     pub spool: Spool,
     /// The lost rows, by identity.
     pub lost: HashMap<u64, Lost>,
@@ -87,7 +87,7 @@ impl<'o> Losses<'o> {
     pub fn new(options: &'o UndoRequest) -> Result<Self> {
         Ok(Self {
             options,
-            rows: RowReader::new(&options.filter),
+            rows: RowHasher::new(&options.filter),
             spool: Spool::new()?,
             lost: HashMap::default(),
             holders: Holders::default(),

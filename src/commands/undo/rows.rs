@@ -57,7 +57,7 @@ pub(super) struct Claim {
 }
 
 #[derive(Clone)]
-pub(super) struct RowReader<'f> {
+pub(super) struct RowHasher<'f> {
     digester: Digester<'f>,
 }
 
@@ -91,7 +91,7 @@ pub(super) fn follows_session(entry: &Entry<'_>) -> bool {
     register.checks.iter().any(|check| check.kind == b"session")
 }
 
-impl<'f> RowReader<'f> {
+impl<'f> RowHasher<'f> {
     pub fn new(filter: &'f RecordFilter) -> Self {
         let hasher = RandomState::default();
         Self { digester: Digester { product: AnyProduct::Consul, filter, ignores_indexes: true, hasher } }

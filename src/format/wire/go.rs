@@ -29,6 +29,13 @@ pub(crate) fn any_time(bytes: &[u8]) -> Option<Timestamp> {
     Timestamp::new(i64::from_be_bytes(*seconds).checked_sub(UNIX_EPOCH)?, nanos).ok()
 }
 
+/// Go's zero time is no time at all. A year too early for us to hold is a time too.
+pub(crate) fn is_set_before_1970(time: &[u8]) -> bool {
+    let Some((seconds, rest)) = time.get(1..).and_then(<[u8]>::split_first_chunk::<8>) else { return false };
+    let seconds = i64::from_be_bytes(*seconds);
+    seconds.wrapping_sub(UNIX_EPOCH) < 0 && (seconds != 0 || !rest.starts_with(&[0; 4]))
+}
+
 /// An encoded time that is set.
 pub(crate) fn time(bytes: &[u8]) -> Option<Timestamp> {
     any_time(bytes).filter(|time| time.as_second() > 0)

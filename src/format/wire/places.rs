@@ -17,14 +17,14 @@ pub(crate) trait Places: Default {
 
 /// Where one field's value is in a record's body. A field that is missing reads as nil.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Place {
+pub(crate) struct FieldPlace {
     start: u32,
     end: u32,
     /// The total length of the strings in the value.
     pub payload: u32,
 }
 
-impl Place {
+impl FieldPlace {
     #[inline(always)]
     pub fn encoded(self, body: &[u8]) -> &[u8] {
         body.get(self.start as usize..self.end as usize).unwrap_or_default()
@@ -46,7 +46,7 @@ impl Place {
     }
 }
 
-impl Places for Place {
+impl Places for FieldPlace {
     /// A record is far shorter than 4 GiB.
     #[inline(always)]
     fn find(cursor: &mut Cursor<'_>) -> WireResult<Self> {

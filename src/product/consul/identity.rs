@@ -20,7 +20,7 @@ use crate::{
     },
     format::{
         archive::digests::crc64,
-        wire::{cursor::Cursor, protobuf, protobuf::WireValue},
+        wire::{cursor::Cursor, protobuf},
     },
     schema::secrets::{masked_deleted_key, masked_flagged_key, masked_session},
 };
@@ -164,11 +164,7 @@ pub(crate) fn text_at<'a>(body: &'a [u8], path: &[&str]) -> Option<&'a [u8]> {
 
 /// The bytes of a field of a protobuf body.
 fn message_field(body: &[u8], wanted: u64) -> Option<&[u8]> {
-    let message = Cursor::new(body).text().ok()?;
-    protobuf::fields(message).flatten().find_map(|field| match field {
-        (number, WireValue::Bytes(bytes)) if number == wanted => Some(bytes),
-        _ => None,
-    })
+    protobuf::bytes_of(Cursor::new(body).text().ok()?, wanted)
 }
 
 /// A UUID that stands for some text, and gives nothing of it away.

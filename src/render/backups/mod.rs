@@ -157,7 +157,7 @@ impl Backups {
         let fields: Vec<_> = all.into_iter().filter_map(|(label, line)| Some((label, line?))).collect();
         if !fields.is_empty() {
             page.push(Block::Heading("From the oldest good backup to the newest".into()));
-            page.push(Block::Fields(fields));
+            page.fields(fields);
         }
     }
 
@@ -205,7 +205,7 @@ impl Backups {
         }
         page.list(&format!("What changed most since {since}"), items);
         if let Some(growth) = &difference.growth {
-            page.push(Block::Fields(vec![("Growth", describe_daily_rate(growth))]));
+            page.fields(vec![("Growth", describe_daily_rate(growth))]);
         }
     }
 

@@ -107,14 +107,7 @@ pub(super) fn names(difference: &Difference, room: usize) -> Markup {
         vec![
             Cell::Name(change.name.to_string()),
             Cell::Short(change.part.map_or(change.kind.as_str(), |part| noun(part)).into()),
-            Cell::Short(
-                match change.change {
-                    How::Added => "added",
-                    How::Removed => "removed",
-                    How::Changed => "changed",
-                }
-                .into(),
-            ),
+            Cell::Short(change.change.to_string()),
         ]
     });
     let table = HtmlTable {

@@ -8,7 +8,7 @@ use super::{
     advice::running::plan_and_apply,
     command_line::CommandLine,
     doctor::describe_restart,
-    page::{Block, Page, Report, Tone},
+    page::{Page, Report, Tone},
 };
 use crate::{
     base::{
@@ -105,7 +105,7 @@ impl Report for JanitorReport {
         let mut fields = vec![("Snapshot", self.snapshot.to_string())];
         fields.extend(self.describe_unlisted().map(|text| ("Spared", text)));
         fields.extend(self.restart.as_ref().map(|restart| ("Restart", describe_restart(restart))));
-        page.push(Block::Fields(fields));
+        page.fields(fields);
         page.list("Notes", words_of(&self.warnings));
         page.commands("To put the instances back, without their login tokens", self.undo_commands());
         page

@@ -16,7 +16,7 @@ use crate::{
     render::{
         bench::describe_isolation,
         command_line::CommandLine,
-        page::{Block, Page, Report, Tone},
+        page::{Page, Report, Tone},
     },
 };
 
@@ -86,7 +86,7 @@ impl Report for Recovered {
         for loss in losses {
             page.say(Tone::Warning, loss.words());
         }
-        page.push(Block::Fields(self.facts()));
+        page.fields(self.facts());
         page.list("Notes", notes.into_iter().map(Finding::words));
         page.commands("Next", vec![self.next_command()]);
         if !self.is_bare {
@@ -124,7 +124,7 @@ impl Report for FatalEntry {
             Tone::Plain,
             "The server's own message is not shown, because it can hold the entry's secrets.",
         );
-        page.push(Block::Commands("To leave that entry out".into(), vec![without_entry(self.entry.index)]));
+        page.commands("To leave that entry out", vec![without_entry(self.entry.index)]);
         page
     }
 

@@ -16,7 +16,7 @@ use crate::{
     },
     format::raftlog::Backend,
     product::{any::AnyProduct, touch::Touch},
-    render::page::{Align, Block, Page, Report, Tone, sparkline},
+    render::page::{Align, Page, Report, Tone, sparkline},
 };
 
 /// The limit for lists of patterns, terms and changes of membership. JSON has more.
@@ -146,9 +146,7 @@ impl LogReport {
         if !self.filtered {
             facts.extend(self.store_facts());
         }
-        if !facts.is_empty() {
-            page.push(Block::Fields(facts));
-        }
+        page.fields(facts);
     }
 
     fn add_history(&self, page: &mut Page) {

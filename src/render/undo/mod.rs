@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::{
     apply::{add_list, tally},
     command_line::CommandLine,
-    page::{Block, Page, Report, Tone},
+    page::{Page, Report, Tone},
 };
 use crate::{
     base::{
@@ -177,7 +177,7 @@ impl UndoReport {
             if self.undone.omitted.contains_key(&omission) {
                 let what =
                     if omission == NotRevived::Access { "what grants access" } else { "the old values" };
-                page.push(Block::Commands(format!("To put back {what} too"), vec![again.text()]));
+                page.commands(&format!("To put back {what} too"), vec![again.text()]);
             }
         }
     }
@@ -190,15 +190,12 @@ impl UndoReport {
                     "The plan holds values and secrets. Only you can read it; delete it when you are done.";
                 page.say(Tone::Warning, warning);
                 let apply = format!("snaptool apply {}", shell_path(path));
-                let label = "Check it against the running cluster, then carry it out".into();
-                page.push(Block::Commands(label, vec![apply.clone(), format!("{apply} --yes")]));
+                let label = "Check it against the running cluster, then carry it out";
+                page.commands(label, vec![apply.clone(), format!("{apply} --yes")]);
             }
             Written::Snapshot { path, .. } => {
                 let label = format!("A restore discards every write after index {}", self.undone.index);
-                page.push(Block::Commands(
-                    label,
-                    vec![format!("consul snapshot restore {}", shell_path(path))],
-                ));
+                page.commands(&label, vec![format!("consul snapshot restore {}", shell_path(path))]);
             }
         }
     }

@@ -6,7 +6,7 @@
 mod snapshots;
 pub(crate) mod store;
 
-use std::{fs, ops::ControlFlow, path::Path};
+use std::{fs, path::Path};
 
 use serde::Serialize;
 
@@ -32,7 +32,7 @@ use crate::{
             directory,
             directory::{Snapshot, TRIED_BY_SERVER},
         },
-        raftlog::{chunks::Wholeness, timeline::Timeline},
+        raftlog::timeline::Timeline,
     },
     product::any::AnyProduct,
 };
@@ -92,34 +92,6 @@ fn find_gaps(timeline: &Timeline, loaded: Option<&Snapshot>, findings: &mut Vec<
         };
         findings.push(Finding::new(Code::LogGap, None, message));
     }
-}
-
-/// Looks for the entries after the index `after` on which a server panics, and returns their indexes.
-fn find_fatal_entries(
-    directory: &DataDir,
-    after: u64,
-    target: Release,
-    findings: &mut Vec<Finding>,
-) -> Result<Vec<u64>> {
-    /// A recovery names any further ones itself.
-    const MAX_FOUND: usize = 100;
-    let mut indexes = Vec::new();
-    directory.timeline.read(after, u64::MAX, &mut |write| {
-        let entry = &write.entry;
-        if entry.is_command()
-            && write.wholeness == Wholeness::Whole
-            && let Some(fault) = directory.product().command_fault(&entry.data, target)
-        {
-            findings.push(Finding::new(
-                Code::EntryUnsupported,
-                None,
-                format!("entry {} {fault}", entry.index),
-            ));
-            indexes.push(entry.index);
-        }
-        if indexes.len() < MAX_FOUND { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
-    })?;
-    Ok(indexes)
 }
 
 /// Raft never lowers its term, so one below a snapshot's shows that the log store was replaced.
@@ -238,7 +210,11 @@ pub(super) fn examine(
         // Otherwise the server sees no gap where our reader does.
         find_gaps(&directory.timeline, loading.loaded, &mut findings);
     }
-    let fatal_entries = find_fatal_entries(directory, index, target, &mut findings)?;
+    let mut fatal_entries = Vec::new();
+    for (entry, fault) in directory.fatal_entries(index, u64::MAX, target)? {
+        findings.push(Finding::new(Code::EntryUnsupported, None, format!("entry {entry} {fault}")));
+        fatal_entries.push(entry);
+    }
     let first_chunk = directory.first_chunk_after(index);
     if let Some(chunk) = first_chunk.filter(|_| directory.has_peers_json()) {
         let message =

@@ -7,7 +7,7 @@ use crate::{
     format::wire::{
         WireResult,
         cursor::{Cursor, TextList, TextMap},
-        places::{Place, Places, places},
+        places::{FieldPlace, Places, places},
     },
 };
 
@@ -85,55 +85,55 @@ pub(crate) struct CheckView<'a> {
 
 places! {
     RegisterPlaces {
-        address: Place = b"Address",
+        address: FieldPlace = b"Address",
         check: Option<CheckPlaces> = b"Check",
-        checks: Place = b"Checks",
-        datacenter: Place = b"Datacenter",
-        id: Place = b"ID",
-        modify_index: Place = b"ModifyIndex",
-        name: Place = b"Node",
-        meta: Place = b"NodeMeta",
-        partition: Place = b"Partition",
-        peer: Place = b"PeerName",
+        checks: FieldPlace = b"Checks",
+        datacenter: FieldPlace = b"Datacenter",
+        id: FieldPlace = b"ID",
+        modify_index: FieldPlace = b"ModifyIndex",
+        name: FieldPlace = b"Node",
+        meta: FieldPlace = b"NodeMeta",
+        partition: FieldPlace = b"Partition",
+        peer: FieldPlace = b"PeerName",
         service: Option<ServicePlaces> = b"Service",
-        skip_update: Place = b"SkipNodeUpdate",
+        skip_update: FieldPlace = b"SkipNodeUpdate",
     }
     ServicePlaces {
-        address: Place = b"Address",
+        address: FieldPlace = b"Address",
         connect: ConnectPlaces = b"Connect",
-        id: Place = b"ID",
-        kind: Place = b"Kind",
-        meta: Place = b"Meta",
-        modify_index: Place = b"ModifyIndex",
-        namespace: Place = b"Namespace",
-        peer: Place = b"PeerName",
-        port: Place = b"Port",
+        id: FieldPlace = b"ID",
+        kind: FieldPlace = b"Kind",
+        meta: FieldPlace = b"Meta",
+        modify_index: FieldPlace = b"ModifyIndex",
+        namespace: FieldPlace = b"Namespace",
+        peer: FieldPlace = b"PeerName",
+        port: FieldPlace = b"Port",
         proxy: ProxyPlaces = b"Proxy",
-        name: Place = b"Service",
-        tagged_addresses: Place = b"TaggedAddresses",
-        tags: Place = b"Tags",
+        name: FieldPlace = b"Service",
+        tagged_addresses: FieldPlace = b"TaggedAddresses",
+        tags: FieldPlace = b"Tags",
     }
     ConnectPlaces {
-        is_native: Place = b"Native",
+        is_native: FieldPlace = b"Native",
     }
     ProxyPlaces {
-        config: Place = b"Config",
-        destination_id: Place = b"DestinationServiceID",
-        destination_name: Place = b"DestinationServiceName",
-        upstreams: Place = b"Upstreams",
+        config: FieldPlace = b"Config",
+        destination_id: FieldPlace = b"DestinationServiceID",
+        destination_name: FieldPlace = b"DestinationServiceName",
+        upstreams: FieldPlace = b"Upstreams",
     }
     CheckPlaces {
-        id: Place = b"CheckID",
-        definition: Place = b"Definition",
-        modify_index: Place = b"ModifyIndex",
-        namespace: Place = b"Namespace",
-        node: Place = b"Node",
-        peer: Place = b"PeerName",
-        service_id: Place = b"ServiceID",
-        service_name: Place = b"ServiceName",
-        tags: Place = b"ServiceTags",
-        status: Place = b"Status",
-        kind: Place = b"Type",
+        id: FieldPlace = b"CheckID",
+        definition: FieldPlace = b"Definition",
+        modify_index: FieldPlace = b"ModifyIndex",
+        namespace: FieldPlace = b"Namespace",
+        node: FieldPlace = b"Node",
+        peer: FieldPlace = b"PeerName",
+        service_id: FieldPlace = b"ServiceID",
+        service_name: FieldPlace = b"ServiceName",
+        tags: FieldPlace = b"ServiceTags",
+        status: FieldPlace = b"Status",
+        kind: FieldPlace = b"Type",
     }
 }
 
@@ -221,7 +221,7 @@ impl<'a> ServiceView<'a> {
         arena: &'a Bump,
     ) -> WireResult<Self> {
         let proxy = &places.proxy;
-        let has_entries = |map: Place| u8::from(TextMap(map.encoded(body)).len() > 0);
+        let has_entries = |map: FieldPlace| u8::from(TextMap(map.encoded(body)).len() > 0);
         Ok(Self {
             id: places.id.text(body)?,
             name: places.name.text(body)?,
@@ -257,7 +257,7 @@ impl<'a> ServiceView<'a> {
 }
 
 impl<'a> LastUpstreams<'a> {
-    fn read(&mut self, body: &'a [u8], place: Place, arena: &'a Bump) -> WireResult<&'a [Upstream<'a>]> {
+    fn read(&mut self, body: &'a [u8], place: FieldPlace, arena: &'a Bump) -> WireResult<&'a [Upstream<'a>]> {
         let mut cursor = place.cursor(body);
         let count = cursor.list()?;
         if count == 0 {

@@ -8,7 +8,7 @@ use crate::{
         WireResult,
         cursor::{Cursor, TextMap},
         go,
-        places::{Place, Places, places},
+        places::{FieldPlace, Places, places},
     },
 };
 
@@ -51,31 +51,23 @@ impl<'a> LinkList<'a> {
 
 places! {
     TokenPlaces {
-        accessor: Place = b"AccessorID",
-        auth_method: Place = b"AuthMethod",
-        create_index: Place = b"CreateIndex",
-        created: Place = b"CreateTime",
-        description: Place = b"Description",
-        expires: Place = b"ExpirationTime",
-        is_local: Place = b"Local",
-        modify_index: Place = b"ModifyIndex",
-        namespace: Place = b"Namespace",
-        node_identities: Place = b"NodeIdentities",
-        partition: Place = b"Partition",
-        policies: Place = b"Policies",
-        roles: Place = b"Roles",
-        secret: Place = b"SecretID",
-        service_identities: Place = b"ServiceIdentities",
-        templated_policies: Place = b"TemplatedPolicies",
+        accessor: FieldPlace = b"AccessorID",
+        auth_method: FieldPlace = b"AuthMethod",
+        create_index: FieldPlace = b"CreateIndex",
+        created: FieldPlace = b"CreateTime",
+        description: FieldPlace = b"Description",
+        expires: FieldPlace = b"ExpirationTime",
+        is_local: FieldPlace = b"Local",
+        modify_index: FieldPlace = b"ModifyIndex",
+        namespace: FieldPlace = b"Namespace",
+        node_identities: FieldPlace = b"NodeIdentities",
+        partition: FieldPlace = b"Partition",
+        policies: FieldPlace = b"Policies",
+        roles: FieldPlace = b"Roles",
+        secret: FieldPlace = b"SecretID",
+        service_identities: FieldPlace = b"ServiceIdentities",
+        templated_policies: FieldPlace = b"TemplatedPolicies",
     }
-}
-
-/// Go's zero time is no time at all. A year too early for us to hold is a time too.
-fn is_set_before_1970(time: &[u8]) -> bool {
-    const SECONDS_TO_1970: i64 = 62_135_596_800;
-    let Some((seconds, rest)) = time.get(1..).and_then(<[u8]>::split_first_chunk::<8>) else { return false };
-    let seconds = i64::from_be_bytes(*seconds);
-    seconds.wrapping_sub(SECONDS_TO_1970) < 0 && (seconds != 0 || !rest.starts_with(&[0; 4]))
 }
 
 impl<'a> TokenView<'a> {
@@ -98,7 +90,7 @@ impl<'a> TokenView<'a> {
             node_identities: LinkList(places.node_identities.encoded(body)),
             templated_policies: LinkList(places.templated_policies.encoded(body)),
             expires,
-            expires_before_1970: expires.is_none() && is_set_before_1970(expiry),
+            expires_before_1970: expires.is_none() && go::is_set_before_1970(expiry),
             created: go::time(places.created.text(body)?),
             scope: Scope {
                 partition: unless_default(places.partition.text(body)?),
