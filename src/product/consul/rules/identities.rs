@@ -41,11 +41,22 @@ struct ScopedRow {
     location: Location,
 }
 
+/// The last record of each row, by a 64-bit hash of its identity, as bytes that need no padding. A table
+/// that grows is in memory twice, so this is many small ones.
+#[derive(Default)]
+struct LastRecords([HashMap<[u8; 8], u32>; 32]);
+
+impl LastRecords {
+    /// Returns the row's earlier record, if it has one.
+    fn insert(&mut self, hash: [u8; 8], ordinal: u32) -> Option<u32> {
+        self.0[usize::from(hash[0]) % self.0.len()].insert(hash, ordinal)
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct IdentityRules {
     hasher: RandomState,
-    /// The last record of each row, by a 64-bit hash of its identity, as bytes that need no padding.
-    ordinals: HashMap<[u8; 8], u32>,
+    ordinals: LastRecords,
     scoped: Vec<ScopedRow>,
     /// The last value of each index row. Consul Enterprise writes some of these rows twice.
     index_values: HashMap<[u8; 8], u64>,
