@@ -79,23 +79,28 @@ impl<'a> Layout<'a> {
 
     fn starts(&self, bytes: &[u8]) -> bool {
         let Some(other) = bytes.get(..self.record.len()) else { return false };
-        let (strides, rest) = other.as_chunks::<STRIDE>();
-        let (own_strides, own_rest) = self.record.as_chunks::<STRIDE>();
-        let (mask_strides, mask_rest) = self.mask.as_chunks::<STRIDE>();
-        for ((stride, own), mask) in strides.iter().zip(own_strides).zip(mask_strides) {
+        let (strides, own_strides) = (other.as_chunks().0, self.record.as_chunks().0);
+        for ((stride, own), mask) in strides.iter().zip(own_strides).zip(self.mask.as_chunks().0) {
             if !agree(stride, own, mask) {
                 return false;
             }
         }
-        agree(rest, own_rest, mask_rest)
+        // The last stride overlaps the one before it.
+        match (other.last_chunk(), self.record.last_chunk(), self.mask.last_chunk()) {
+            (Some(stride), Some(own), Some(mask)) => agree(stride, own, mask),
+            _ => false,
+        }
     }
 }
 
+/// Compares by words, since a build that is not optimised is slow at each step of a loop.
 #[inline(always)]
-fn agree(left: &[u8], right: &[u8], mask: &[u8]) -> bool {
+fn agree(left: &[u8; STRIDE], right: &[u8; STRIDE], mask: &[u8; STRIDE]) -> bool {
+    let (left, right, mask) = (left.as_chunks().0, right.as_chunks().0, mask.as_chunks().0);
     let mut difference = 0;
-    for ((left, right), mask) in left.iter().zip(right).zip(mask) {
-        difference |= (left ^ right) & mask;
+    for word in 0..mask.len() {
+        let differing = u64::from_ne_bytes(left[word]) ^ u64::from_ne_bytes(right[word]);
+        difference |= differing & u64::from_ne_bytes(mask[word]);
     }
     difference == 0
 }
