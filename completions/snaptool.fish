@@ -99,7 +99,7 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand explore" -l threads -d
 complete -c snaptool -n "__fish_snaptool_using_subcommand explore" -l show-secrets -d 'Print tokens, keys, KV values, check output and the like instead of masking them'
 complete -c snaptool -n "__fish_snaptool_using_subcommand explore" -s h -l help -d 'Print help'
 complete -c snaptool -n "__fish_snaptool_using_subcommand verify" -l target -d 'The version that will restore it, such as 1.12.0 or 1.19.2+ent [default: the one that wrote it]' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand verify" -l consul -d 'Your Consul program. A throwaway server of it must restore the snapshot, and lead with it' -r -F
+complete -c snaptool -n "__fish_snaptool_using_subcommand verify" -l consul -d 'Your Consul program. A throwaway server of it must restore the snapshot and become the leader' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand verify" -l format -d 'How to print the result' -r -f -a "table\t''
 json\t''
 markdown\t''"
@@ -131,7 +131,7 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand doctor" -l deregistere
 complete -c snaptool -n "__fish_snaptool_using_subcommand doctor" -l before-index -d 'What has been dead and unchanged since this raft index or earlier' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand doctor" -l history -d 'Older snapshots of this cluster, or folders of them' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand doctor" -l clock -d 'A raft index that had been reached by a time' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand doctor" -l min-observations -d 'It must be dead in this many snapshots in a row, this one included' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand doctor" -l min-observations -d 'A thing must be dead in this many snapshots in a row, this one included' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand doctor" -l live -d 'An inventory, or - for standard input: kubectl\'s pods, Nomad\'s allocations or snapshot, Marathon\'s tasks or `consul members`. A plain list needs its KIND: pods, allocs, tasks, nodes or services. `docker ps` is containers@HOST=FILE. `kube://[CONTEXT]` asks Kubernetes for its pods, and consul:// asks for the members' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand doctor" -l live-namespace -d 'The namespace of pods that are listed without one' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand doctor" -l live-covers -d 'What the inventories show in full. Without it, what they lack is dead only if it fails a check too' -r -f -a "namespaces\t'Each list has everything in the namespaces that it shows'
@@ -150,14 +150,14 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l deregistered
 complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l before-index -d 'What has been dead and unchanged since this raft index or earlier' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l history -d 'Older snapshots of this cluster, or folders of them' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l clock -d 'A raft index that had been reached by a time' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l min-observations -d 'It must be dead in this many snapshots in a row, this one included' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l min-observations -d 'A thing must be dead in this many snapshots in a row, this one included' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l live -d 'An inventory, or - for standard input: kubectl\'s pods, Nomad\'s allocations or snapshot, Marathon\'s tasks or `consul members`. A plain list needs its KIND: pods, allocs, tasks, nodes or services. `docker ps` is containers@HOST=FILE. `kube://[CONTEXT]` asks Kubernetes for its pods, and consul:// asks for the members' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l live-namespace -d 'The namespace of pods that are listed without one' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l live-covers -d 'What the inventories show in full. Without it, what they lack is dead only if it fails a check too' -r -f -a "namespaces\t'Each list has everything in the namespaces that it shows'
 cluster\t'Each list has everything in its cluster'
 datacenter\t'The same, and no other cluster uses this datacenter'"
 complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l node -d 'A node, with all that is on it' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l instance -d 'One service instance and its checks, but not its sidecar' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l instance -d 'One service instance, with its sidecar and their checks' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l check -d 'One check' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l service -d 'All instances of the services that match, with their sidecars' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand stale" -l session-name -d 'The sessions whose name matches, or is as `inspect` prints it, such as `job-<n>` or `(unnamed)`' -r
@@ -176,7 +176,7 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l plan -d 'Wri
 complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l agent-script -d 'Also save, as a shell script, the calls that remove the instances from live agents' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l target -d 'The version that will restore it, such as 1.12.0 or 1.19.2+ent [default: the one that wrote it]' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l profile -d 'Predict with this file from `snaptool bench calibrate`' -r -F
-complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l consul -d 'Your Consul program. A throwaway server of it must restore the snapshot, and lead with it' -r -F
+complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l consul -d 'Your Consul program. A throwaway server of it must restore the snapshot and become the leader' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l format -d 'How to print the result' -r -f -a "table\t''
 json\t''
 markdown\t''"
@@ -184,14 +184,14 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l deregistered
 complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l before-index -d 'What has been dead and unchanged since this raft index or earlier' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l history -d 'Older snapshots of this cluster, or folders of them' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l clock -d 'A raft index that had been reached by a time' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l min-observations -d 'It must be dead in this many snapshots in a row, this one included' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l min-observations -d 'A thing must be dead in this many snapshots in a row, this one included' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l live -d 'An inventory, or - for standard input: kubectl\'s pods, Nomad\'s allocations or snapshot, Marathon\'s tasks or `consul members`. A plain list needs its KIND: pods, allocs, tasks, nodes or services. `docker ps` is containers@HOST=FILE. `kube://[CONTEXT]` asks Kubernetes for its pods, and consul:// asks for the members' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l live-namespace -d 'The namespace of pods that are listed without one' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l live-covers -d 'What the inventories show in full. Without it, what they lack is dead only if it fails a check too' -r -f -a "namespaces\t'Each list has everything in the namespaces that it shows'
 cluster\t'Each list has everything in its cluster'
 datacenter\t'The same, and no other cluster uses this datacenter'"
 complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l node -d 'A node, with all that is on it' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l instance -d 'One service instance and its checks, but not its sidecar' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l instance -d 'One service instance, with its sidecar and their checks' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l check -d 'One check' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l service -d 'All instances of the services that match, with their sidecars' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand prune" -l session-name -d 'The sessions whose name matches, or is as `inspect` prints it, such as `job-<n>` or `(unnamed)`' -r
@@ -230,7 +230,7 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l until-index -
 complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l force -d 'Replace that file if it exists'
 complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l dry-run -d 'Show what would be put back, and write nothing'
-complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l only-deleted -d 'Leave what was overwritten as it is [default, but for --index]'
+complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l only-deleted -d 'Leave what was overwritten as it is. Without --index, that is the default'
 complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l allow-network -d 'Let a throwaway server lead where the system allows no network namespace. It may dial out'
 complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l with-overwritten -d 'Also give what was overwritten its old value'
 complete -c snaptool -n "__fish_snaptool_using_subcommand undo" -l with-access -d 'Also put back ACLs, intentions, exports and prepared queries, revoked or not'
@@ -277,7 +277,7 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand repair" -l fix -d 'Als
 complete -c snaptool -n "__fish_snaptool_using_subcommand repair" -l skip -d 'Leave this code unfixed' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand repair" -l datacenter -d 'For a new cluster: give the datacenter this name, wherever it is named' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand repair" -l target -d 'The version that will restore it, such as 1.12.0 or 1.19.2+ent [default: the one that wrote it]' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand repair" -l consul -d 'Your Consul program. A throwaway server of it must restore the snapshot, and lead with it' -r -F
+complete -c snaptool -n "__fish_snaptool_using_subcommand repair" -l consul -d 'Your Consul program. A throwaway server of it must restore the snapshot and become the leader' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand repair" -l format -d 'How to print the result' -r -f -a "table\t''
 json\t''
 markdown\t''"
@@ -322,14 +322,14 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand rescue" -l deregistere
 complete -c snaptool -n "__fish_snaptool_using_subcommand rescue" -l before-index -d 'What has been dead and unchanged since this raft index or earlier' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand rescue" -l history -d 'Older snapshots of this cluster, or folders of them' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand rescue" -l clock -d 'A raft index that had been reached by a time' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand rescue" -l min-observations -d 'It must be dead in this many snapshots in a row, this one included' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand rescue" -l min-observations -d 'A thing must be dead in this many snapshots in a row, this one included' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand rescue" -l live -d 'An inventory, or - for standard input: kubectl\'s pods, Nomad\'s allocations or snapshot, Marathon\'s tasks or `consul members`. A plain list needs its KIND: pods, allocs, tasks, nodes or services. `docker ps` is containers@HOST=FILE. `kube://[CONTEXT]` asks Kubernetes for its pods, and consul:// asks for the members' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand rescue" -l live-namespace -d 'The namespace of pods that are listed without one' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand rescue" -l live-covers -d 'What the inventories show in full. Without it, what they lack is dead only if it fails a check too' -r -f -a "namespaces\t'Each list has everything in the namespaces that it shows'
 cluster\t'Each list has everything in its cluster'
 datacenter\t'The same, and no other cluster uses this datacenter'"
 complete -c snaptool -n "__fish_snaptool_using_subcommand rescue" -l node -d 'A node, with all that is on it' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand rescue" -l instance -d 'One service instance and its checks, but not its sidecar' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand rescue" -l instance -d 'One service instance, with its sidecar and their checks' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand rescue" -l check -d 'One check' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand rescue" -l service -d 'All instances of the services that match, with their sidecars' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand rescue" -l session-name -d 'The sessions whose name matches, or is as `inspect` prints it, such as `job-<n>` or `(unnamed)`' -r
@@ -352,7 +352,7 @@ directory\t'ID/meta.json and ID/state.bin, as a server keeps them in raft/snapsh
 state\t'A bare state.bin'
 zstd\t'The archive with zstd for gzip: smaller, and only for storage'"
 complete -c snaptool -n "__fish_snaptool_using_subcommand convert" -l target -d 'The version that will restore it, such as 1.12.0 or 1.19.2+ent [default: the one that wrote it]' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand convert" -l consul -d 'Your Consul program. A throwaway server of it must restore the snapshot, and lead with it' -r -F
+complete -c snaptool -n "__fish_snaptool_using_subcommand convert" -l consul -d 'Your Consul program. A throwaway server of it must restore the snapshot and become the leader' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand convert" -l format -d 'How to print the result' -r -f -a "table\t''
 json\t''
 markdown\t''"
@@ -466,7 +466,7 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_see
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from peers" -l live -d 'Keep only the servers that this output of `consul members -detailed` shows alive' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from peers" -l threads -d 'Worker threads [default: one for each core, up to 8]' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from peers" -l only-this-server -d 'Keep only the server whose data directory this is'
-complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from peers" -l healthy-only -d 'Leave out the servers that are recorded as failed. It refuses if that explains no lost quorum'
+complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from peers" -l healthy-only -d 'Leave out the servers that are recorded as failed. It refuses if the rest are still a quorum'
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from peers" -l force -d 'Replace that file if it exists'
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from peers" -s h -l help -d 'Print help'
 complete -c snaptool -n "__fish_snaptool_using_subcommand export; and __fish_seen_subcommand_from help" -f -a "kv" -d 'Keys and values, as the JSON that `consul kv import` reads'
@@ -481,7 +481,7 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand redact" -s o -l output
 complete -c snaptool -n "__fish_snaptool_using_subcommand redact" -l keep-prefix -d 'Keep the values of the keys that start with this. It may be given again' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand redact" -l keep-meta -d 'Keep the Meta values of this name, which resolvers and queries may filter by' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand redact" -l target -d 'The version that will restore it, such as 1.12.0 or 1.19.2+ent [default: the one that wrote it]' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand redact" -l consul -d 'Your Consul program. A throwaway server of it must restore the snapshot, and lead with it' -r -F
+complete -c snaptool -n "__fish_snaptool_using_subcommand redact" -l consul -d 'Your Consul program. A throwaway server of it must restore the snapshot and become the leader' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand redact" -l format -d 'How to print the result' -r -f -a "table\t''
 json\t''
 markdown\t''"
@@ -498,7 +498,7 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand report" -l deregistere
 complete -c snaptool -n "__fish_snaptool_using_subcommand report" -l before-index -d 'What has been dead and unchanged since this raft index or earlier' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand report" -l history -d 'Older snapshots of this cluster, or folders of them' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand report" -l clock -d 'A raft index that had been reached by a time' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand report" -l min-observations -d 'It must be dead in this many snapshots in a row, this one included' -r
+complete -c snaptool -n "__fish_snaptool_using_subcommand report" -l min-observations -d 'A thing must be dead in this many snapshots in a row, this one included' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand report" -l live -d 'An inventory, or - for standard input: kubectl\'s pods, Nomad\'s allocations or snapshot, Marathon\'s tasks or `consul members`. A plain list needs its KIND: pods, allocs, tasks, nodes or services. `docker ps` is containers@HOST=FILE. `kube://[CONTEXT]` asks Kubernetes for its pods, and consul:// asks for the members' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand report" -l live-namespace -d 'The namespace of pods that are listed without one' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand report" -l live-covers -d 'What the inventories show in full. Without it, what they lack is dead only if it fails a check too' -r -f -a "namespaces\t'Each list has everything in the namespaces that it shows'
@@ -550,7 +550,7 @@ complete -c snaptool -n "__fish_snaptool_using_subcommand bench; and __fish_seen
 complete -c snaptool -n "__fish_snaptool_using_subcommand generate" -s o -l output -d 'The file to write [default: in this folder, named after the input or the command]' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand generate" -l seed -d 'Another number gives other names, IDs and values' -r
 complete -c snaptool -n "__fish_snaptool_using_subcommand generate" -l target -d 'The Consul version that the snapshot names as its writer' -r
-complete -c snaptool -n "__fish_snaptool_using_subcommand generate" -l consul -d 'Your Consul program. A throwaway server of it must restore the snapshot, and lead with it' -r -F
+complete -c snaptool -n "__fish_snaptool_using_subcommand generate" -l consul -d 'Your Consul program. A throwaway server of it must restore the snapshot and become the leader' -r -F
 complete -c snaptool -n "__fish_snaptool_using_subcommand generate" -l format -d 'How to print the result' -r -f -a "table\t''
 json\t''
 markdown\t''"

@@ -36,7 +36,7 @@ pub(super) struct PeersArgs {
     /// Keep only the server whose data directory this is
     #[arg(long, conflicts_with_all = ["live", "healthy_only"])]
     only_this_server: bool,
-    /// Leave out the servers that are recorded as failed. It refuses if that explains no lost quorum
+    /// Leave out the servers that are recorded as failed. It refuses if the rest are still a quorum
     #[arg(long)]
     healthy_only: bool,
     #[command(flatten)]

@@ -46,7 +46,7 @@ pub(super) struct EvidenceArgs {
     /// Interpolate ages that can't be proved, and label them as estimates
     #[arg(long, help_heading = BY_AGE)]
     estimate_age: bool,
-    /// It must be dead in this many snapshots in a row, this one included
+    /// A thing must be dead in this many snapshots in a row, this one included
     #[arg(long, value_name = "N", default_value = "1", help_heading = BY_AGE)]
     #[arg(value_parser = clap::value_parser!(u32).range(1..))]
     min_observations: u32,
@@ -87,7 +87,7 @@ pub(super) struct Selectors {
     #[arg(long, value_name = "NAME", help_heading = BY_NAME)]
     node: Vec<OsString>,
 
-    /// One service instance and its checks, but not its sidecar
+    /// One service instance, with its sidecar and their checks
     #[arg(long, value_name = "NODE/ID", help_heading = BY_NAME)]
     instance: Vec<OsString>,
 

@@ -26,7 +26,7 @@ impl NetworkArg {
 /// For a command that runs a server only if it is asked to.
 #[derive(clap::Args)]
 pub(super) struct ProbeArg {
-    /// Your Consul program. A throwaway server of it must restore the snapshot, and lead with it
+    /// Your Consul program. A throwaway server of it must restore the snapshot and become the leader
     #[arg(long, value_name = "PATH")]
     pub consul: Option<PathBuf>,
     #[command(flatten)]

@@ -40,7 +40,7 @@ impl clap::ValueEnum for ShowKind {
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct ShowArgs {
-    /// A saved snapshot, a state.bin, a snapshot or data directory, or - for standard input
+    /// The snapshot, in any form
     file: PathBuf,
     /// What kind of thing to show
     #[arg(value_enum, ignore_case = true)]

@@ -60,7 +60,7 @@ pub(super) struct UndoArgs {
     /// Show what would be put back, and write nothing
     #[arg(long)]
     dry_run: bool,
-    /// Leave what was overwritten as it is [default, but for --index]
+    /// Leave what was overwritten as it is. Without --index, that is the default
     #[arg(long)]
     only_deleted: bool,
     #[command(flatten)]

@@ -26,7 +26,7 @@ Examples:
   snaptool recover /opt/consul --until '2026-12-25 09:41' -o before.snap
   snaptool recover server1/ server2/ --base nightly.snap -o recovered.snap
 
-The product's own program replays the log, cut off from the network. The
+The product's own program replays the log, on a server that dials nobody. The
 inputs are only read.";
 
 const POINT: &str = "How far";
