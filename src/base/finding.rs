@@ -417,12 +417,26 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_manual_lists_every_code_with_its_severity() {
-        let manual = include_str!("../../docs/findings.md");
-        for code in Code::ALL {
-            let row = format!("| `{code}` | {} |", code.traits().0);
-            assert!(manual.contains(&row), "docs/findings.md lacks {row}");
+    fn the_manual_lists_every_code_under_its_severity_and_remedy() {
+        let mut listed = Vec::new();
+        for section in include_str!("../../docs/findings.md").split("\n### ").skip(1) {
+            let heading = section.lines().next().unwrap();
+            for row in section.lines().filter(|line| line.starts_with("| `")) {
+                let codes = row.split('|').nth(1).unwrap().split(',');
+                listed.extend(codes.map(|code| (code.trim().trim_matches('`').to_owned(), heading)));
+            }
         }
-        assert_eq!(manual.lines().filter(|line| line.starts_with("| `")).count(), Code::ALL.len());
+        for code in Code::ALL {
+            let heading = match code.traits() {
+                (Severity::Error, Remedy::Repair, _) => "Errors that [`repair`](repair.md) fixes",
+                (Severity::Error, ..) => "Errors that need another cure",
+                (Severity::Warning, Remedy::Repair, _) => "Warnings that `repair` fixes",
+                (Severity::Warning, Remedy::CleanUp, _) => "Warnings that `repair --fix CODE` cleans up",
+                (Severity::Warning, Remedy::Elsewhere, _) => "Other warnings",
+                (Severity::Info, ..) => "For information",
+            };
+            assert!(listed.contains(&(code.to_string(), heading)), "{code} is not under {heading}");
+        }
+        assert_eq!(listed.len(), Code::ALL.len());
     }
 }
