@@ -12,7 +12,7 @@ use super::{
 use crate::base::release::{Release, Target};
 
 /// When the built-in profiles have [`Feature::SetEntries`], for people.
-pub(crate) const COPIES_CAME_AND_WENT: &str = "came with 1.9, and went with 1.14.8 and 1.15.3";
+pub(crate) const COPIES_CAME_AND_WENT: &str = "began in 1.9, and ended in 1.14.8 and 1.15.3";
 
 /// Room for the model's error and for the collector's worst case.
 const HEADROOM: f64 = 1.3;

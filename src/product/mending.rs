@@ -98,7 +98,7 @@ impl Ledger {
         lines.sort_by_key(|(code, _)| !code.changes_meaning());
         let mut message = String::from("nothing was written: the file can't be repaired without loss:");
         for (code, change) in lines.iter().take(MAX_SHOWN) {
-            message += &format!("\n  {code}: {}: {}", change.what, change.action);
+            message += &format!("\n  [{code}] {}; {}", change.what, change.action);
         }
         if lines.len() > MAX_SHOWN {
             message += &format!("\n  and {} more", lines.len() - MAX_SHOWN);

@@ -163,7 +163,7 @@ impl Diagnosis {
 
     fn verdict_on_file(&self) -> String {
         let (file, on) = (&self.file, self.product.conventions().describe(self.target));
-        let state = self.tally().map_or("is healthy".into(), |tally| format!("has {tally}"));
+        let state = format!("has {}", self.tally().unwrap_or("no errors and no warnings".into()));
         if self.count(Severity::Error) == 0 {
             return format!("{file} {state}. Nothing was found that would stop a restore on {on}.");
         }

@@ -95,7 +95,9 @@ fn each_ailment_has_its_code_and_no_other() {
 #[test]
 fn a_healthy_cluster_gives_no_warning() {
     let desk = Desk::new();
-    desk.run("doctor @vault/vault-on-consul-1.10.12.snap --fail-on warning").exits(0).says("healthy");
+    desk.run("doctor @vault/vault-on-consul-1.10.12.snap --fail-on warning")
+        .exits(0)
+        .says("no errors and no warnings");
     let Some(server) = Consul::start_with(Desk::new(), json!({"connect": {"enabled": true}})) else { return };
     server.put("agent/service/register", json!({"Name": "web", "Check": {"TTL": "1h", "Status": "passing"}}));
     let session = server.put("session/create", json!({}));

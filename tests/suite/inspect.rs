@@ -21,7 +21,7 @@ fn the_outage_is_explained() {
         .run(&format!("inspect '{file}'"))
         .exits(0)
         .says("7,669 sidecars of workflow-worker, with 4 upstreams each, cause 9")
-        .says("went with 1.14.8 and 1.15.3")
+        .says("ended in 1.14.8 and 1.15.3")
         .says("--deregistered-before 24h");
     assert!(ran.out.lines().count() < 45);
     let report = desk.json(&format!("inspect '{file}'"));

@@ -97,7 +97,7 @@ pub(super) fn command_fault(command: &[u8], target: Release) -> Option<String> {
     let Version(major, minor, _) = first_version(type_byte).filter(|first| target.version < *first)?;
     let name = command_name(type_byte);
     Some(format!(
-        "has type {type_byte} ({name}), which came with Nomad {major}.{minor}. Nomad {target} does not know \
+        "has type {type_byte} ({name}), which is new in Nomad {major}.{minor}. Nomad {target} does not know \
             it"
     ))
 }

@@ -50,8 +50,8 @@ fn why_unknown(field: &LostField, target: Release) -> String {
     let Some(known_to) = field.known_to else { return "that version has no such field".into() };
     match known_to.until {
         _ if known_to.needs_enterprise && !target.enterprise => "only Consul Enterprise has it".into(),
-        Some(until) if until <= target.version => format!("it went with {until}"),
-        _ => format!("it came with {}", known_to.since),
+        Some(until) if until <= target.version => format!("it was dropped in {until}"),
+        _ => format!("it was added in {}", known_to.since),
     }
 }
 

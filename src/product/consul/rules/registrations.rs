@@ -267,7 +267,7 @@ fn check_service(register: &Register<'_>, service: &ServiceView<'_>, about: &mut
         && service.meta.iter().any(|(key, _)| is_federation_mark(service.kind, key))
     {
         let message = format!(
-            "invalid Meta of {}: key \"consul-wan-federation\" came with {}",
+            "invalid Meta of {}: key \"consul-wan-federation\" was added in {}",
             which(),
             HAS_WAN_FEDERATION.start
         );

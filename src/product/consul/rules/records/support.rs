@@ -51,7 +51,7 @@ impl RestoredBy {
         let records = format!("{} of type {} ({record_type})", counted(found.count, "record"), record_type.0);
         let why = match record_type.support() {
             Support::Versions(versions) if target.version < versions.start => {
-                format!("it came with {}", versions.start)
+                format!("it was added in {}", versions.start)
             }
             Support::Versions(versions) => format!("it was dropped in {}", versions.end),
             Support::Enterprise => ONLY_ENTERPRISE.into(),
@@ -75,7 +75,7 @@ impl RestoredBy {
         let why = match ConfigKind::named(name) {
             Some(kind) if kind.is_restored_by(target) => return None,
             Some(kind) if kind.versions.contains(&target.version) => ONLY_ENTERPRISE.into(),
-            Some(kind) => format!("that kind came with {}", kind.versions.start),
+            Some(kind) => format!("that kind was added in {}", kind.versions.start),
             None => match self.may_know(&entries, found) {
                 Some(warning) => return Some(warning),
                 None => "no version that snaptool knows has that kind".into(),
