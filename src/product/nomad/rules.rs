@@ -30,9 +30,6 @@ use crate::{
     schema::shape::RequiredForm,
 };
 
-/// Go's zero time, which means that a token does not expire.
-const ZERO_TIME_SECONDS: i64 = -62_135_596_800;
-
 /// This one release takes the time table, which earlier ones write first, for the end of the state.
 const STOPS_AT_TIME_TABLE: Version = Version(1, 9, 2);
 
@@ -74,7 +71,7 @@ fn index_fault(entry: &Entry<'_>, descriptor: &Descriptor) -> Option<(Code, Stri
         Type::SCALING_POLICY if fields.is_nil("Target") => {
             Some((Code::IdentityEmpty, "has no Target".into()))
         }
-        Type::TOKEN if expires_before_1970(entry) => {
+        Type::TOKEN if go::is_set_before_1970(fields.text("ExpirationTime")) => {
             Some((Code::FieldInvalid, "has an ExpirationTime before 1970".into()))
         }
         _ => None,
@@ -101,17 +98,6 @@ fn allocation_fault(entry: &Entry<'_>) -> Option<(Code, String)> {
         ));
     }
     None
-}
-
-fn expires_before_1970(token: &Entry<'_>) -> bool {
-    let encoded = token.fields.text("ExpirationTime");
-    match go::any_time(encoded) {
-        Some(time) => {
-            time.as_nanosecond() < 0 && time.as_nanosecond() != i128::from(ZERO_TIME_SECONDS) * 1_000_000_000
-        }
-        // It is too far from today to be read.
-        None => !encoded.is_empty(),
-    }
 }
 
 /// Why a server can't restore a record of a type that it knows.

@@ -150,3 +150,17 @@ fn nomad_leads_again_once_a_periodic_job_s_lost_launch_is_replaced() {
     let refusal = server.call("PUT", "operator/snapshot", &desk.get("lacking")).unwrap_err();
     assert!(refusal.contains("no recorded periodic launch"), "{refusal}");
 }
+
+#[test]
+fn a_token_s_expiry_is_refused_only_where_nomad_refuses_it() {
+    const YEAR: i64 = 31_557_600;
+    for (year, restores) in [(1960, false), (2100, true), (20_000, true)] {
+        let (desk, mut state) = (Desk::new(), nomad_at_rest());
+        // Go's form: a version, the seconds from the year 1, the nanoseconds and the zone.
+        let time = format!("hex:01{:016x}00000000ffff", (year - 1) * YEAR);
+        set(first(&mut state, 12), json!(["ExpirationTime"]), json!(time));
+        assert_eq!(desk.put("a", nomad_archive(&state)).run("verify a").passes(), restores, "{year}");
+        let Some(server) = Server::nomad(json!({"num_schedulers": 0})) else { return };
+        assert_eq!(server.call("PUT", "operator/snapshot", &desk.get("a")).is_ok(), restores, "{year}");
+    }
+}
