@@ -63,8 +63,10 @@ pub(crate) struct PeakTerm {
 
 /// A rough bound on what replaying entries adds to the peak, if each of them makes a new row.
 pub(crate) fn replay_allowance(entries: u64, bytes: u64) -> u64 {
-    /// A row's place in its indexes, and the copies of an entry in the mapped log, the decoder and the row.
-    const PER_ENTRY: u64 = 3 << 10;
+    /// A row's place in its indexes, and its garbage. Real servers that applied 16,000 small keys passed the
+    /// recommended limit for their snapshot by up to 4.8 KiB for each.
+    const PER_ENTRY: u64 = 6 << 10;
+    /// The copies of an entry in the mapped log, the decoder and the row.
     const PER_BYTE: u64 = 3;
     entries * PER_ENTRY + bytes * PER_BYTE
 }

@@ -120,11 +120,10 @@ impl Maker<'_> {
         let fits_up_to = self.last_position().max(Some(snapshot.meta.position()));
         let standard =
             Standard { fits_up_to, ..Standard::new(product, revision.target, criteria.allows_loss) };
-        let (load, model) = weight.unzip();
-        let load = load.unwrap_or(Load::sized(scanned.records, scanned.state_bytes));
-        let before = StateSize::new(&load, None, model.as_ref());
+        let load = weight.map_or(Load::sized(scanned.records, scanned.state_bytes), |(load, _)| load);
         let (state, warnings) =
             NewState::of_revision(source, scanned, revision, standard, &self.directories, criteria)?;
+        let before = StateSize::new(&load, None, state.model.as_ref());
         pruned.warnings.extend(warnings);
         let is_about_restore = [Code::RestoreRollsBack, Code::AgentsRegisterAgain, Code::ChosenFromDirectory];
         pruned.warnings.retain(|warning| !is_about_restore.contains(&warning.code));

@@ -14,7 +14,10 @@ use crate::{
         archive::{digests::crc_text, meta::Meta, source::Source},
         scan::pass::{Pass, Scanned},
     },
-    memory::{limit::MemoryLimit, model::Restore},
+    memory::{
+        limit::MemoryLimit,
+        model::{Model, Restore},
+    },
     product::{
         any::AnyProduct,
         questions::{Answers, Questions, Scrutiny},
@@ -39,6 +42,8 @@ pub(super) struct NewState {
     pub crc: u64,
     /// The estimate of loading it, if the product has a memory model.
     pub restore: Option<Restore>,
+    /// The model of the version that will load it.
+    pub model: Option<Model>,
 }
 
 /// How the name of a [`mark`] starts.
@@ -133,7 +138,8 @@ impl NewState {
                 .hint("Give an archive that was saved, or made from a data directory."));
         };
         let (bytes, crc) = (answers.scanned.state_bytes, answers.scanned.crc);
-        Ok(Self { source, first_pass, revision, standard, meta, bytes, crc, restore: answers.restore() })
+        let (restore, model) = (answers.restore(), answers.model.clone());
+        Ok(Self { source, first_pass, revision, standard, meta, bytes, crc, restore, model })
     }
 
     /// Gives `write` the state's bytes.

@@ -5,12 +5,12 @@ use std::{
     os::unix::fs::{PermissionsExt, chown},
 };
 
-use serde_json::json;
+use serde_json::{Value as Json, json};
 
 use super::contents;
 use crate::{
     log::stores::{RaftDb, copy_folder, unpacked, unpacked_case},
-    support::{Desk, column, names_in},
+    support::{Desk, column, names_in, state::with},
 };
 
 /// A real 1.10.12's directory, whose snapshot ends at index 1265 and whose log at 2772.
@@ -21,7 +21,7 @@ fn later_entries(desk: &Desk, from: u64) -> String {
     desk.run(&format!("log data --entries --show-secrets --from {from} --format json"))
         .out
         .lines()
-        .map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap())
+        .map(|line| serde_json::from_str::<Json>(line).unwrap())
         .map(|line| format!("{} {} {} {}\n", line["index"], line["term"], line["time"], line["data"]))
         .collect()
 }
@@ -136,6 +136,35 @@ fn the_state_of_an_unfinished_rescue_is_saved_as_an_archive_that_the_rest_instal
     desk.run("rescue other --install state --yes").exits(0);
     let [ours, theirs] = ["data", "other"].map(|name| contents(&desk.path(name).join("raft/snapshots")));
     assert!(ours == theirs);
+}
+
+#[test]
+fn the_old_state_and_the_new_are_both_weighed_for_the_version_in_the_log() {
+    let desk = unpacked(SAMPLE);
+    desk.run("generate --pods 300 --upstreams 4 --target 1.14.11 -o made").exits(0);
+    desk.run("convert made --to directory -o other").exits(0);
+    let [own, other] = ["data/raft/snapshots", "other"]
+        .map(|folder| format!("{folder}/{}", names_in(&desk.path(folder)).remove(0)));
+    let meta =
+        |folder: &str| serde_json::from_slice::<Json>(&desk.get(&format!("{folder}/meta.json"))).unwrap();
+    let claims = json!({"Size": meta(&other)["Size"], "CRC": meta(&other)["CRC"]});
+    desk.put(&format!("{own}/meta.json"), with(meta(&own), claims).to_string());
+    desk.put(&format!("{own}/state.bin"), desk.get(&format!("{other}/state.bin")));
+
+    let report = desk.json("rescue data");
+    let on_logged = desk.json("inspect made --target 1.10.12")["restore"]["peak_rss_bytes"].take();
+    assert_ne!(on_logged, desk.json("inspect made")["restore"]["peak_rss_bytes"]);
+    assert_eq!([&report["before"]["peak_rss_bytes"], &report["restore"]["peak_rss_bytes"]], [&on_logged; 2]);
+}
+
+#[test]
+fn the_allowance_for_later_entries_covers_what_real_servers_took() {
+    let desk = unpacked(SAMPLE);
+    let report = desk.json("rescue data");
+    let entries = report["servers"][0]["later_entries"].as_u64().unwrap();
+    let for_16_000 = report["later_entries_memory_bytes"].as_u64().unwrap() * 16_000 / entries;
+    // Under 16,000 later keys, a real 1.12.0 took 353 MiB where the limit for its snapshot alone was 279.
+    assert!(for_16_000 > (353 - 279) << 20, "{for_16_000}");
 }
 
 #[test]
