@@ -42,8 +42,12 @@ fn describe_rest(rows: usize) -> Option<String> {
 }
 
 /// Absence from a list has no date. The time of such a ruling is that of the record's last change.
-pub(super) fn is_dated_by_last_change(evidence: Evidence) -> bool {
+fn is_dated_by_last_change(evidence: Evidence) -> bool {
     matches!(evidence, Evidence::NotListed | Evidence::Replaced | Evidence::NotMember | Evidence::EmptyNode)
+}
+
+pub(super) fn has_dates_of_last_change(service: &ServiceRow) -> bool {
+    service.evidence.keys().copied().any(is_dated_by_last_change)
 }
 
 /// What an age needs before it, lest it be taken for the time since a death.
@@ -77,7 +81,7 @@ pub(super) fn describe_service(service: &ServiceRow) -> String {
         sentences.push(format!("{} {fate} ({}).", counted(n, "instance"), evidence.describe()));
     }
     if let Some(since) = service.since.map(units::time) {
-        sentences.push(if service.evidence.keys().copied().any(is_dated_by_last_change) {
+        sentences.push(if has_dates_of_last_change(service) {
             format!("The dead ones last changed or ended by {since}.")
         } else {
             format!("The dead ones have been dead since at least {since}.")

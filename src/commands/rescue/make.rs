@@ -69,6 +69,7 @@ pub(super) fn newest_snapshot<'a>(
     }
     all.sort_by_key(|(_, snapshot)| Reverse((snapshot.meta.position(), &snapshot.meta.id)));
     for &(directory, snapshot) in &all {
+        // The only snapshot is taken either way, and the pass that prunes it checks its CRC.
         if all.len() == 1 || snapshot.has_sound_state()? {
             return Ok(Some((directory, snapshot)));
         }

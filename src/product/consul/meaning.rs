@@ -4,12 +4,15 @@ use bstr::ByteSlice;
 use bumpalo::Bump;
 
 use super::{
-    entry::Entry, fields::fields_lost, policy_rules::rules_lost, tables::RecordType, versions::HAS_PEERS,
-    views::row::Row,
+    entry::Entry,
+    fields::fields_lost,
+    policy_rules::rules_lost,
+    tables::RecordType,
+    versions::HAS_PEERS,
+    views::{row::Row, token::TokenView},
 };
 use crate::{
     base::{names::uuid, release::Release},
-    product::consul::views::token::TokenView,
     schema::field_check::lost::LostField,
 };
 

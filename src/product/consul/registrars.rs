@@ -5,11 +5,10 @@ use std::net::Ipv4Addr;
 use bstr::ByteSlice;
 use serde::Deserialize;
 
-use super::views::{register::ServiceView, row::Kv};
+use super::views::{register::ServiceView, row::Kv, token::TokenView};
 use crate::{
     base::names,
     evidence::owner::{ContainerName, Endpoint, InventoryKind, Owner, Pod, Registrar, is_name},
-    product::consul::views::token::TokenView,
 };
 
 /// How the tag starts that names an instance's task.

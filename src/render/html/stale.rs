@@ -69,8 +69,7 @@ fn service_table(staleness: &Staleness, room: usize) -> Markup {
         lister: Some("snaptool stale --format json"),
     };
     table.of(services.iter().map(|service| {
-        let is_unchanged = service.evidence.keys().copied().any(stale::is_dated_by_last_change);
-        let lead = if is_unchanged { "unchanged for " } else { "dead for " };
+        let lead = if stale::has_dates_of_last_change(service) { "unchanged for " } else { "dead for " };
         vec![
             Cell::Name(service.name.to_string()),
             Cell::count(service.counts.dead),

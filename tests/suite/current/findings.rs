@@ -46,7 +46,10 @@ fn an_auth_method_that_the_writer_never_saved_is_not_blamed_on_a_deletion() {
 
 #[test]
 fn the_tokens_of_consul_k8s_s_own_pods_are_not_orphaned() {
-    Desk::new().run("doctor @cases/component-tokens.snap --fail-on warning").exits(0).says("no warnings");
+    Desk::new()
+        .run("doctor @cases/component-tokens.snap --fail-on warning")
+        .exits(0)
+        .says("no errors and no warnings");
     let login = |extra: Json| {
         let description = format!("token created via login: {}", json!({"pod": "jobs/backup-1"}));
         State::new().node("a").token(

@@ -16,13 +16,15 @@ use super::{
     backend::lease_source,
     registrars,
     state::{Analysis, CatalogDetail, Parts, Seen, State},
-    views::row::{Row, SessionView},
+    views::{
+        row::{Row, SessionView},
+        token::TokenView,
+    },
 };
 use crate::{
     base::{name_pattern::push_pattern, names::Scope},
     memory::{load::Load, load_groups::LoadGroups, model::Model},
     product::{
-        consul::views::token::TokenView,
         contents::{
             kv_owners::KvTally,
             ranking::{Owners, Ranking},

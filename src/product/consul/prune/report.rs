@@ -10,7 +10,7 @@ use crate::{
             ops::{Cause, Effects, Operation},
             select::{Selected, Selection},
             stale::Assessment,
-            state::{catalog::Instance, health::Agent},
+            state::catalog::Instance,
             tables::RecordType,
         },
         removal::{Pruned, Reason, RemovedGroup, RemovedInstance, Thing},
@@ -193,7 +193,7 @@ impl RemovalAccount<'_> {
         let going = catalog
             .present_instances()
             .filter(|(id, instance, _)| self.effects.instances[*id].is_some() && !instance.is_server);
-        going.map(|(id, ..)| id).filter(|&id| catalog.agent(catalog.node_of(id)) == Agent::Alive)
+        going.map(|(id, ..)| id).filter(|&id| catalog.is_on_live_agent(id))
     }
 
     fn held_counts(&self) -> Vec<u64> {

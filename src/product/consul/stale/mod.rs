@@ -17,7 +17,6 @@ use crate::{
     memory::model::Model,
     product::{
         advice::{Advice, NextStep},
-        consul::state::health::Agent,
         questions::Answers,
         removal::Reason,
         request::Criteria,
@@ -50,8 +49,7 @@ impl Assessment<'_> {
                 removals.sidecars += 1;
             } else {
                 removals.instances += 1;
-                let catalog = &self.state.catalog;
-                removals.on_live_agents += u64::from(catalog.agent(catalog.node_of(id)) == Agent::Alive);
+                removals.on_live_agents += u64::from(self.state.catalog.is_on_live_agent(id));
             }
         }
         removals

@@ -10,10 +10,7 @@ use crate::{
     evidence::clock::summary::ClockSummary,
     memory::{feature::Feature, load::Load},
     product::{
-        consul::state::{
-            catalog::{Instance, Service},
-            health::Agent,
-        },
+        consul::state::catalog::{Instance, Service},
         staleness::{Frees, InstanceRow, InventoryRow, Listing, NodeRow, ServiceRow, Staleness},
     },
 };
@@ -51,10 +48,6 @@ impl Assessment<'_> {
         Frees { bytes: load.bytes, memory_bytes: self.model.peak(&load) }
     }
 
-    fn is_on_live_agent(&self, id: Id<Instance>) -> bool {
-        self.state.catalog.agent(self.state.catalog.node_of(id)) == Agent::Alive
-    }
-
     fn instance_row(&self, id: Id<Instance>, service: Id<Service>, frees: Frees) -> InstanceRow {
         let (catalog, ruling) = (&self.state.catalog, self.judgement.instances[id]);
         InstanceRow {
@@ -66,7 +59,7 @@ impl Assessment<'_> {
             ruling,
             registrar: self.facts.registrars[id],
             owner: self.facts.owner(self.facts.owner_of(id)),
-            agent_owned: self.is_on_live_agent(id),
+            agent_owned: self.state.catalog.is_on_live_agent(id),
             frees,
         }
     }
@@ -107,7 +100,7 @@ impl Assessment<'_> {
             if shares_verdict {
                 report.dead_sidecars += u64::from(ruling.is_dead());
             } else {
-                row.count(ruling, self.is_on_live_agent(id));
+                row.count(ruling, self.state.catalog.is_on_live_agent(id));
                 report.counts.add(ruling.evidence);
             }
             if ruling.is_dead() {

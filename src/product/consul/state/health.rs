@@ -127,6 +127,11 @@ impl Catalog {
         }
     }
 
+    /// Whether a live agent may hold the instance, and so register it again.
+    pub fn is_on_live_agent(&self, instance: Id<Instance>) -> bool {
+        self.agent(self.node_of(instance)) == Agent::Alive
+    }
+
     /// Each critical check's node, its instance if it has one, and the raft index of its last change.
     pub fn critical_checks(&self) -> impl Iterator<Item = (Id<Node>, Option<Id<Instance>>, u64)> {
         self.checks.iter().filter_map(|(id, check)| {

@@ -11,7 +11,6 @@ use crate::{
     },
 };
 
-#[derive(Default)]
 pub(crate) struct Register<'a> {
     pub node: NodeView<'a>,
     pub service: Option<&'a ServiceView<'a>>,
@@ -20,7 +19,6 @@ pub(crate) struct Register<'a> {
 }
 
 /// The node's fields, which every record of that node repeats.
-#[derive(Default)]
 pub(crate) struct NodeView<'a> {
     pub name: &'a [u8],
     pub id: &'a [u8],
@@ -32,7 +30,6 @@ pub(crate) struct NodeView<'a> {
     pub modify_index: u64,
 }
 
-#[derive(Default)]
 pub(crate) struct ServiceView<'a> {
     pub id: &'a [u8],
     pub name: &'a [u8],
@@ -65,7 +62,6 @@ pub(crate) struct Upstream<'a> {
     pub is_query: bool,
 }
 
-#[derive(Default)]
 pub(crate) struct CheckView<'a> {
     pub id: &'a [u8],
     pub node: &'a [u8],

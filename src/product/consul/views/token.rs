@@ -12,7 +12,6 @@ use crate::{
     },
 };
 
-#[derive(Default)]
 pub(crate) struct TokenView<'a> {
     pub accessor: &'a [u8],
     pub secret: &'a [u8],
@@ -34,7 +33,7 @@ pub(crate) struct TokenView<'a> {
 }
 
 /// An encoded list of policies, roles or identities, read only when someone asks.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub(crate) struct LinkList<'a>(&'a [u8]);
 
 impl<'a> LinkList<'a> {
@@ -77,7 +76,6 @@ impl<'a> TokenView<'a> {
 
     pub(super) fn read(body: &'a [u8], places: &TokenPlaces) -> WireResult<Self> {
         let expiry = places.expires.text(body)?;
-        let expires = go::time(expiry);
         Ok(Self {
             accessor: places.accessor.text(body)?,
             secret: places.secret.text(body)?,
@@ -89,8 +87,8 @@ impl<'a> TokenView<'a> {
             service_identities: LinkList(places.service_identities.encoded(body)),
             node_identities: LinkList(places.node_identities.encoded(body)),
             templated_policies: LinkList(places.templated_policies.encoded(body)),
-            expires,
-            expires_before_1970: expires.is_none() && go::is_set_before_1970(expiry),
+            expires: go::time(expiry),
+            expires_before_1970: go::is_set_before_1970(expiry),
             created: go::time(places.created.text(body)?),
             scope: Scope {
                 partition: unless_default(places.partition.text(body)?),
