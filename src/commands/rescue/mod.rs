@@ -153,16 +153,16 @@ impl<'a> Rescue<'a> {
                 }
             });
         }
+        let later_bytes = installations.iter().map(Installation::replay_allowance).max().unwrap_or(0);
         if installations.iter().any(|installation| installation.change.change == RaftChange::Installed) {
-            state.require_fit(self.request.limit)?;
+            state.require_fit(self.request.limit, later_bytes)?;
         }
         if let Some(output) = self.request.output {
             state.write_archive(output)?;
         }
         (self.report.product, self.report.index) = (Some(state.standard.product), Some(state.meta.index));
         self.report.restore = state.restore.clone();
-        self.report.later_entries_memory_bytes =
-            installations.iter().map(Installation::replay_allowance).max().unwrap_or(0);
+        self.report.later_entries_memory_bytes = later_bytes;
         self.carry_out(installations)
     }
 

@@ -8,6 +8,7 @@ use crate::{
         finding::Finding,
         hint::Hint,
         release::Release,
+        units::bytes,
     },
     commands::{execute::Standard, log::data_dir::DataDir},
     format::{
@@ -174,13 +175,28 @@ impl NewState {
         Err(Error::invalid(message).hint("Nothing was changed."))
     }
 
-    pub fn require_fit(&self, limit: Option<MemoryLimit>) -> Result<()> {
-        match limit.zip(self.restore.as_ref()).and_then(|(limit, restore)| limit.excess(restore)) {
-            Some(excess) => {
-                Err(Error::harmful(format!("the result would still not fit: {excess}"))
-                    .suggest(Hint::MakeItFit))
+    /// `later_bytes` is the allowance for the entries that a server applies after it has loaded the state.
+    pub fn require_fit(&self, limit: Option<MemoryLimit>, later_bytes: u64) -> Result<()> {
+        let Some((limit, restore)) = limit.zip(self.restore.as_ref()) else { return Ok(()) };
+        let needed = restore.recommended_limit_bytes + later_bytes;
+        if let Some(excess) = limit.excess(restore) {
+            let message = format!("the result would still not fit: {excess}");
+            let mut error = Error::harmful(message);
+            if later_bytes > 0 {
+                error = error.hint(format!("With the log's later entries, allow {}.", bytes(needed)));
             }
-            None => Ok(()),
+            return Err(error.suggest(Hint::MakeItFit));
         }
+        if limit.bytes >= needed {
+            return Ok(());
+        }
+        let (needed, later) = (bytes(needed), bytes(later_bytes));
+        let message = format!("the result may still not fit: the next start needs {needed}, and {limit}");
+        Err(Error::harmful(message)
+            .hint(format!(
+                "Of that, {later} is a rough bound for the log's later entries. They take less if they only \
+                 rewrite the same rows. To try that, name a higher --memory-limit than the servers have."
+            ))
+            .suggest(Hint::MakeItFit))
     }
 }

@@ -168,6 +168,19 @@ fn the_allowance_for_later_entries_covers_what_real_servers_took() {
 }
 
 #[test]
+fn a_limit_with_no_room_for_the_later_entries_is_refused_and_the_advised_one_is_not() {
+    let desk = unpacked(SAMPLE);
+    let (before, report) = (contents(&desk.path("data")), desk.json(&format!("rescue data {SELECTOR}")));
+    let for_state = report["restore"]["recommended_limit_bytes"].as_u64().unwrap();
+    let advised = for_state + report["later_entries_memory_bytes"].as_u64().unwrap();
+    let rescue = |limit: u64| desk.run(&format!("rescue data {SELECTOR} --memory-limit {limit}B --yes"));
+    rescue(for_state - 1).exits(1).says("would still not fit").says("With the log's later entries");
+    rescue(advised - 1).exits(1).says("may still not fit");
+    assert!(contents(&desk.path("data")) == before);
+    rescue(advised).exits(0).says("Rescued 1 directory");
+}
+
+#[test]
 fn an_empty_or_old_server_metadata_file_stops_a_start_until_it_is_set_aside() {
     for (content, why) in [("", "is empty"), (r#"{"last_seen_unix":1700000000}"#, "over seven days ago")] {
         let desk = unpacked_case("server-metadata");
