@@ -7,7 +7,7 @@ use serde_json::{Value as Json, json};
 use super::recover::{Saved, key};
 use crate::support::{
     Desk, Ran, column,
-    consul::{Consul, wait_for},
+    consul::{Consul, free_port, wait_for},
     sample, shell_blocks,
     state::{untar, with},
 };
@@ -191,6 +191,10 @@ fn servers_that_were_wiped_do_not_count_as_the_voters_whose_names_they_have() {
     wait_for_failures(&first, 2);
     for wiped in &mut others {
         fs::remove_dir_all(wiped.desk.path("data")).unwrap();
+        // At its old raft address it would vote for the survivor, which would then mend the membership.
+        let mut config: Json = serde_json::from_slice(&wiped.desk.get("config.json")).unwrap();
+        config["ports"]["server"] = json!(free_port());
+        wiped.desk.put("config.json", config.to_string());
         wiped.restart();
     }
     wait_for_failures(&first, 0);
