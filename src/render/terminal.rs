@@ -94,7 +94,7 @@ impl Screen {
             }
             Block::Table(table) => self.table(table),
             Block::Commands(label, commands) => {
-                let mut text = format!("{}:", safe(label));
+                let mut text = self.wrap("", &format!("{label}:"));
                 for command in commands {
                     text.push('\n');
                     text += &self.paint(AnsiColor::Cyan.on_default(), &format!("  {}", safe(command)));

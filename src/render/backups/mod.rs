@@ -214,7 +214,7 @@ impl Backups {
         let undated = self.good().filter(|(_, figures)| figures.time_source == TimeSource::File).count();
         if undated > 0 {
             notes.push(format!(
-                "The file's own time dates {} with no time inside. Copying a file changes that time.",
+                "For {} with no time inside, the time shown is the file's. Copying a file changes that.",
                 counted(undated as u64, "backup")
             ));
         }
